@@ -1,0 +1,1 @@
+"""Tests of the built binary against real agents and a real Docker engine. See README.md."""

@@ -1,0 +1,1 @@
+"""One package an agent: its driver, its recorded homes and its tests."""

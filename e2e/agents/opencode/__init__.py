@@ -1,0 +1,1 @@
+"""Drives the real OpenCode, and tests the janitor on the homes that it leaves."""

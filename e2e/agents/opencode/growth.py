@@ -1,0 +1,84 @@
+"""Makes a recorded database large in the ways that real ones get large."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Mapping
+from random import Random
+
+from e2e.agents.opencode.home import Home
+from e2e.harness.database import Database
+
+MEGABYTE = 1_000_000
+
+# With this `--older-than` the janitor may remove what `add_backlog` adds, and nothing recorded.
+BACKLOG_AGE_LIMIT = "30d"
+BACKLOG_AGE_MILLISECONDS = 90 * 24 * 60 * 60 * 1000
+
+
+def add_backlog(home: Home, megabytes: int) -> None:
+    """Work for a live pass. 2.x keeps no event log, so there it is old sessions."""
+    add = add_redundant_events if home.release.number < (2,) else add_old_sessions
+    add(home.database, megabytes)
+
+
+def add_waste(home: Home, megabytes: int) -> None:
+    """What the default policy reclaims: events where the release logs them, or else free pages."""
+    add = add_redundant_events if home.release.number[:2] == (1, 19) else add_free_pages
+    add(home.database, megabytes)
+
+
+def add_redundant_events(database: Database, megabytes: int) -> None:
+    """Logs recorded parts again and again, as the streaming of a long reply does."""
+    with database.transaction() as connection:
+        connection.row_factory = sqlite3.Row
+        query = "SELECT * FROM event WHERE type = 'message.part.updated.1' ORDER BY id"
+        recorded = connection.execute(query).fetchall()
+        for number, text in enumerate(_texts(megabytes)):
+            event = recorded[number % len(recorded)]
+            (seq,) = connection.execute(
+                "UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ? RETURNING seq",
+                [event["aggregate_id"]],
+            ).fetchone()
+            data = json.loads(event["data"])
+            data["part"]["text"] = text
+            changed = {"id": f"{event['id']}{seq}", "seq": seq, "data": json.dumps(data)}
+            _insert(connection, "event", {**event, **changed})
+
+
+def add_old_sessions(database: Database, megabytes: int) -> None:
+    """Adds 2.x sessions of twenty long prompts each, three months old."""
+    with database.transaction() as connection:
+        connection.row_factory = sqlite3.Row
+        pattern = connection.execute("SELECT * FROM session_v2 WHERE parent_id IS NULL").fetchone()
+        then = pattern["time_created"] - BACKLOG_AGE_MILLISECONDS
+        times = {"time_created": then, "time_updated": then}
+        for number, text in enumerate(_texts(megabytes)):
+            serial, seq = divmod(number, 20)
+            session = f"ses_{serial:026}"
+            if seq == 0:
+                idle = dict.fromkeys(("time_busy", "time_idle", "time_viewed"))
+                _insert(connection, "session_v2", {**pattern, **times, **idle, "id": session})
+            data = json.dumps({"time": {"created": then}, "text": text})
+            prompt = {"id": f"msg_{number:026}", "session_id": session, "type": "user", "seq": seq}
+            _insert(connection, "session_message", {**prompt, **times, "data": data})
+
+
+def add_free_pages(database: Database, megabytes: int) -> None:
+    """Leaves the file as OpenCode's own deletions do."""
+    with database.transaction() as connection:
+        connection.execute(f"CREATE TABLE filler AS SELECT zeroblob({megabytes * MEGABYTE})")
+        connection.execute("DROP TABLE filler")
+
+
+def _texts(megabytes: int) -> Iterator[str]:
+    dice = Random(megabytes)
+    remaining = megabytes * MEGABYTE
+    while remaining > 0:
+        text = dice.randbytes(dice.randint(200, 20_000)).hex(" ", 4)
+        remaining -= len(text)
+        yield text
+
+
+def _insert(connection: sqlite3.Connection, table: str, row: Mapping[str, object]) -> None:
+    slots = ", ".join(f":{column}" for column in row)
+    connection.execute(f"INSERT INTO {table} ({', '.join(row)}) VALUES ({slots})", row)

@@ -1,0 +1,80 @@
+"""An OpenCode installed in a sandbox: its files, and its server."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from e2e.agents.opencode.api import MODEL, PASSWORD, PORT, PROVIDER, Api, api_for
+from e2e.agents.opencode.conversations import USERS_FILE, USERS_TEXT
+from e2e.harness.database import Database
+from e2e.harness.janitor import Janitor
+from e2e.harness.model import shared_model
+from e2e.harness.sandbox import Process, Sandbox, files_under
+from e2e.releases import Release
+
+OFFLINE_ENVIRONMENT = {
+    "OPENCODE_PURE": "1",
+    "OPENCODE_SERVER_PASSWORD": PASSWORD,
+    **{
+        f"OPENCODE_DISABLE_{feature}": "1"
+        for feature in ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
+    },
+}
+
+
+class Home:
+    def __init__(self, release: Release) -> None:
+        self.release = release
+        self.sandbox = Sandbox()
+        self.janitor = Janitor(self.sandbox)
+        self.config_dir = self.sandbox.home / ".config/opencode"
+        self.data_dir = self.sandbox.home / ".local/share/opencode"
+        self.snapshot_dir = self.data_dir / "snapshot"
+        self.database = Database(self.data_dir / "opencode.db")
+        self.write_config()
+        # Uncommitted work, of which a snapshot store is the only other copy.
+        self.sandbox.commit_project({USERS_FILE: "To be written.\n"})
+        (self.sandbox.project / USERS_FILE).write_text(USERS_TEXT)
+
+    def write_config(self, settings: object = None, name: str = "opencode.json") -> None:
+        self.config_dir.mkdir(parents=True, exist_ok=True)
+        text = json.dumps(settings or self._usual_settings(), indent=2)
+        (self.config_dir / name).write_text(f"// Settings for the test suite.\n{text}\n")
+
+    def message_counts(self) -> Counter[str]:
+        """By session, in the table that this release reads."""
+        table = "message" if self.release.number < (2,) else "session_message"
+        return Counter(self.database.column(f"SELECT session_id FROM {table}"))
+
+    def snapshot_files(self) -> set[Path]:
+        return files_under(self.snapshot_dir)
+
+    @contextmanager
+    def starting(self) -> Iterator[tuple[Api, Process]]:
+        """Launches the server and does not wait for it."""
+        command = [str(self.release.executable), "serve", "--hostname=127.0.0.1", f"--port={PORT}"]
+        with self.sandbox.background(command, OFFLINE_ENVIRONMENT) as process:
+            yield api_for(self.release, self.sandbox.project), process
+
+    @contextmanager
+    def serving(self) -> Iterator[Api]:
+        with self.starting() as (api, process):
+            api.await_ready(process.require_running)
+            yield api
+
+    def _usual_settings(self) -> dict[str, object]:
+        # A short tail leaves history to trim. Releases before 1.15 reject these keys.
+        tail = {"preserve_recent_tokens": 1000, "tail_turns": 1}
+        provider = {
+            "models": {MODEL: {"limit": {"context": 128_000, "output": 4096}}},
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"apiKey": "unused", "baseURL": shared_model().url},
+        }
+        return {
+            "compaction": {"auto": False, **(tail if self.release.number >= (1, 15) else {})},
+            "model": f"{PROVIDER}/{MODEL}",
+            "permission": "allow",
+            "provider": {PROVIDER: provider},
+        }

@@ -1,0 +1,59 @@
+"""The agent releases under test. `python3 -m e2e.releases` fetches the missing ones."""
+
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from e2e.harness.paths import CACHE
+
+
+@dataclass(frozen=True)
+class Release:
+    """A program inside an npm package of its own makers."""
+
+    package: str
+    version: str
+    program: str
+
+    @property
+    def number(self) -> tuple[int, ...]:
+        return tuple(int(part) for part in self.version.split("."))
+
+    @property
+    def folder(self) -> Path:
+        return CACHE / "npm" / self.package / self.version
+
+    @property
+    def executable(self) -> Path:
+        return self.folder / self.program
+
+    def fetch(self) -> None:
+        """Unpacks the package without running its scripts. A killed fetch leaves no half."""
+        if self.folder.exists():
+            return
+        print(f"Fetching {self.package}@{self.version}", flush=True)
+        self.folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder.parent) as name:
+            staging = Path(name)
+            subprocess.run(
+                ["npm", "pack", "--loglevel=error", "--cache=.", f"{self.package}@{self.version}"],
+                cwd=staging,
+                stdout=subprocess.DEVNULL,
+                check=True,
+            )
+            (archive,) = staging.glob("*.tgz")
+            subprocess.run(["tar", "-xf", archive, "--no-same-owner"], cwd=staging, check=True)
+            (staging / "package").rename(self.folder)
+
+
+OPENCODE_1_3 = Release("opencode-linux-x64", "1.3.0", "bin/opencode")
+OPENCODE_1_15 = Release("opencode-linux-x64", "1.15.13", "bin/opencode")
+OPENCODE_1_19 = Release("opencode-linux-x64", "1.19.5", "bin/opencode")
+OPENCODE_2_2 = Release("@opencode/cli-linux-x64", "2.2.5", "bin/opencode")
+
+ALL = (OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2)
+
+if __name__ == "__main__":
+    for release in ALL:
+        release.fetch()

@@ -1,0 +1,83 @@
+"""Runs the tests under one folder, a class at a time on each core."""
+
+import argparse
+import io
+import os
+import sys
+import tempfile
+import time
+import unittest
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from dataclasses import dataclass
+
+from e2e.harness.paths import BINARY, REPOSITORY
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: str
+    passed: int
+    failed: int
+
+
+def tests_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
+    for item in suite:
+        if isinstance(item, unittest.TestSuite):
+            yield from tests_in(item)
+        else:
+            yield item
+
+
+def select(folder: str, words: list[str]) -> list[list[str]]:
+    """Test names, grouped by class because a class records its home once."""
+    loader = unittest.TestLoader()
+    suite = loader.discover(str(REPOSITORY / "e2e" / folder), top_level_dir=str(REPOSITORY))
+    if loader.errors:
+        sys.exit("\n".join(map(str, loader.errors)))
+    classes = defaultdict(list)
+    for test in tests_in(suite):
+        if all(word in test.id() for word in words):
+            classes[type(test)].append(test.id())
+    return list(classes.values())
+
+
+def run_class(names: list[str]) -> Outcome:
+    report = io.StringIO()
+    with tempfile.TemporaryDirectory(prefix="janitor-e2e-") as scratch:
+        tempfile.tempdir = scratch
+        suite = unittest.defaultTestLoader.loadTestsFromNames(names)
+        result = unittest.TextTestRunner(report, verbosity=2, descriptions=False).run(suite)
+    # Nothing here may be skipped, and a class that cannot be set up fails all of its tests.
+    faults = len(result.failures) + len(result.errors) + len(result.skipped)
+    passed = max(result.testsRun - faults, 0)
+    return Outcome(report.getvalue(), passed, len(names) - passed)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python3 -m e2e.run", description=__doc__)
+    parser.add_argument("folder", choices=["agents", "containers"])
+    parser.add_argument("words", nargs="*", help="run only tests whose full name has them all")
+    arguments = parser.parse_args()
+    if not BINARY.is_file():
+        sys.exit(f"{BINARY} is missing: build the static binary, or set E2E_BINARY")
+    classes = select(arguments.folder, arguments.words)
+    if not classes:
+        sys.exit(f"no test name has all of: {' '.join(arguments.words)}")
+
+    started = time.monotonic()
+    passed = failed = 0
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), max_tasks_per_child=1) as pool:
+        for job in as_completed(pool.submit(run_class, names) for names in classes):
+            outcome = job.result()
+            print(outcome.report, flush=True)
+            passed += outcome.passed
+            failed += outcome.failed
+    print(f"Finished in {time.monotonic() - started:.0f} s")
+    print(f"{arguments.folder}: {passed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
