@@ -1,0 +1,77 @@
+# Ways to run opencode-janitor with OpenCode. Copy the ones you want; docs/docker.md compares them.
+#
+#   docker compose up opencode-hooked            clean at each start, inside OpenCode's container
+#   docker compose up opencode                   clean first, in an init service
+#   docker compose up opencode janitor-sidecar   the same, and every six hours while it runs
+#   docker compose run --rm janitor scan         once: scan, clean, sessions, restore, ...
+#
+# The variables can stand in .env. OPENCODE_USER is the uid:gid that owns OPENCODE_HOME.
+
+x-opencode: &opencode
+  image: ${OPENCODE_IMAGE:-my-opencode}
+  user: &owner ${OPENCODE_USER:-1000:1000}
+  init: true
+  working_dir: /workspace
+  environment:
+    HOME: /home/opencode
+    OPENCODE_SERVER_PASSWORD:
+  volumes:
+    - &home ${OPENCODE_HOME:-./home}:/home/opencode
+    - ${OPENCODE_WORKSPACE:-./workspace}:/workspace
+  ports:
+    - 127.0.0.1:${OPENCODE_PORT:-4096}:${OPENCODE_PORT:-4096}
+
+x-janitor: &janitor
+  image: ${OPENCODE_JANITOR_IMAGE:-opencode-janitor}
+  user: *owner
+  network_mode: none
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  environment:
+    JANITOR_HOME: /home/opencode
+    # Each policy option is a variable too. These two remove content, after archiving it:
+    # JANITOR_TRIM_COMPACTED: "true"
+    # JANITOR_OLDER_THAN: 90d
+  volumes:
+    - *home
+
+services:
+  # The hook as a command. OpenCode's image needs this line in its Dockerfile:
+  #   COPY --from=opencode-janitor /opencode-janitor /usr/local/bin/
+  opencode-hooked:
+    <<: *opencode
+    profiles: [hook]
+    entrypoint: []
+    command: >-
+      opencode-janitor run --
+      opencode serve --hostname 0.0.0.0 --port ${OPENCODE_PORT:-4096}
+
+  # The hook as an init service, for an image that you do not build.
+  opencode:
+    <<: *opencode
+    entrypoint: []
+    command: opencode serve --hostname 0.0.0.0 --port ${OPENCODE_PORT:-4096}
+    depends_on:
+      janitor-init:
+        condition: service_completed_successfully
+
+  janitor-init:
+    <<: *janitor
+    # Exits 0 whatever goes wrong, so that OpenCode starts.
+    command: clean --best-effort
+
+  janitor-sidecar:
+    <<: *janitor
+    profiles: [sidecar]
+    command: watch --every ${JANITOR_EVERY:-6h}
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, /opencode-janitor, health]
+      interval: 1m
+      start_period: 10m
+
+  janitor:
+    <<: *janitor
+    profiles: [one-off]
+    command: clean

@@ -1,0 +1,1 @@
+"""Tests the image and the compose example on a private Docker engine."""
