@@ -1,0 +1,130 @@
+//! Turning snapshots off in the global config, and respecting what the user has set.
+
+mod document;
+
+use std::io::Read;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::OFlags;
+
+use self::document::Document;
+use super::OpenCode;
+use crate::error::{Problem, if_found, outdated};
+use crate::fs::{self, Place, Stat};
+use crate::survey::Notice;
+use crate::units::Size;
+
+/// The one that wins comes first.
+const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", "config.json"];
+const NEW_CONFIG: &str = "{\n  \"$schema\": \"https://opencode.ai/config.json\",\n  \"snapshot\": false\n}\n";
+const LARGEST_CONFIG: Size = Size(16_000_000);
+const HINT: &str = "fix it, add \"snapshot\": false yourself, or pass --snapshots keep";
+
+impl OpenCode {
+    /// The file to turn snapshots off in, unless the user has decided about them, and what to say about that.
+    pub(super) fn snapshot_setting(&self, is_v2: bool) -> Result<(Option<PathBuf>, Vec<Notice>)> {
+        let Some(folder) = &self.home.config else { return Ok(Default::default()) };
+        // 2.x does not read `config.json`.
+        let names = &GLOBAL_FILES[..if is_v2 { 2 } else { 3 }];
+        let mut notices = self.overriding_layers();
+        let mut winner = None;
+        for (name, file) in GLOBAL_FILES.map(|name| (name, folder.join(name))) {
+            let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(HINT);
+            let Some(bytes) = read(&file).map_err(|error| explain(&error, unusable()))? else { continue };
+            let setting = Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?.setting;
+            match setting {
+                Some(setting) if setting.is_off && !names.contains(&name) => {}
+                Some(setting) => {
+                    let respected = format!("{} sets {}, which is respected", self.home.shown(&file), setting.text);
+                    notices.extend((!setting.is_off).then(|| Notice::note(Problem::new(respected))));
+                    return Ok((None, notices));
+                }
+                None => winner = winner.or(names.contains(&name).then_some(file)),
+            }
+        }
+        Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), notices))
+    }
+
+    /// Layers above the global one that keep snapshots on. They are the user's, and are only read.
+    fn overriding_layers(&self) -> Vec<Notice> {
+        let folders = self
+            .home
+            .below(".opencode")
+            .into_iter()
+            .chain(self.home.variable("OPENCODE_CONFIG_DIR").map(PathBuf::from));
+        let files = folders
+            .flat_map(|folder| [folder.join(GLOBAL_FILES[0]), folder.join(GLOBAL_FILES[1])])
+            .chain(self.home.variable("OPENCODE_CONFIG").map(PathBuf::from));
+        let layers = files.filter_map(|file| Some((self.home.shown(&file), read(&file).ok()??)));
+        let inline = self
+            .home
+            .variable("OPENCODE_CONFIG_CONTENT")
+            .map(|text| ("OPENCODE_CONFIG_CONTENT".into(), text.into_encoded_bytes()));
+        let overrides = |(name, bytes): (String, Vec<u8>)| {
+            let setting = Document::parse(&bytes).ok()?.setting.filter(|setting| !setting.is_off)?;
+            Some(Notice::note(Problem::new(format!("{name} sets {}, which overrides the global config", setting.text))))
+        };
+        layers.chain(inline).filter_map(overrides).collect()
+    }
+}
+
+fn explain(cause: &anyhow::Error, problem: Problem) -> Problem {
+    Problem { message: format!("{}: {}", problem.message, Problem::from(cause)), ..problem }
+}
+
+fn read(file: &Path) -> Result<Option<Vec<u8>>> {
+    let Some(real) = if_found(file.canonicalize())? else {
+        ensure!(!file.is_symlink(), "it is a link to {}, which is not here", file.read_link()?.display());
+        return Ok(None);
+    };
+    let mut bytes = Vec::new();
+    Place::of_file(&real).open()?.take(LARGEST_CONFIG.0 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= LARGEST_CONFIG.0, "it is larger than {LARGEST_CONFIG}");
+    Ok(Some(bytes))
+}
+
+pub fn disable_snapshots(file: &Path) -> Result<()> {
+    let edit = || -> Result<()> {
+        let Some(old) = read(file)? else {
+            fs::create_dirs(file.parent().context("it has no folder")?, 0o755)?;
+            return Ok(fs::replace(&Place::of_file(file), NEW_CONFIG.as_bytes(), 0o644)?);
+        };
+        let document = Document::parse(&old)?;
+        ensure!(document.setting.is_none(), outdated("snapshots have been set there since"));
+        let new = if old.is_empty() { NEW_CONFIG.into() } else { document.with_snapshots_off() };
+        ensure!(Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off), "the edit would not have worked");
+        write(file, old.len(), &new)
+    };
+    edit().map_err(|error| match error.is::<crate::error::Refusal>() {
+        true => error,
+        false => {
+            explain(&error, Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(HINT))
+                .into()
+        }
+    })
+}
+
+fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
+    let real = file.canonicalize()?;
+    let (stat, named_by) = (Stat::of(&real)?, file.symlink_metadata()?.uid());
+    if stat.mode & 0o222 == 0 {
+        bail!("it is read-only");
+    }
+    // As root, a user's link must not lead us to write a file that is not theirs.
+    ensure!(named_by == 0 || named_by == stat.owner.0, "it is a link to another user's file");
+    let place = Place::of_file(&real);
+    let open = place.open_as(OFlags::WRONLY)?;
+    let is_replaceable = stat.links == 1 && !stat.is_mount;
+    match is_replaceable.then(|| fs::replace(&place, new, stat.mode)) {
+        None => {}
+        Some(Err(error)) if matches!(error.raw_os_error(), Some(libc::EBUSY | libc::EACCES | libc::EROFS)) => {}
+        Some(replaced) => return Ok(replaced?),
+    }
+    // A mounted or hard-linked file has to keep its inode. Spaces at its end secure the room and keep it valid,
+    // so the one write that follows cannot run out of disk halfway.
+    open.write_all_at(&vec![b' '; new.len() - old_len], old_len as u64)?;
+    open.write_all_at(new, 0)?;
+    Ok(open.sync_all()?)
+}

@@ -1,0 +1,120 @@
+//! Where OpenCode's files are, and what to say when they are not.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::OpenCode;
+use crate::error::Problem;
+use crate::fs::{Kind, Place, Stat};
+use crate::sqlite::sidecar;
+use crate::survey::{Level, Notice};
+
+/// Paths that give away which folder was mounted in place of the home.
+const MISTAKES: [(&str, &str); 4] = [
+    ("opencode.db", "this is OpenCode's data folder: name it with --data-dir, or mount the home above .local"),
+    ("opencode/opencode.db", "this is .local/share: mount the home two levels above it"),
+    ("share/opencode", "this is .local: mount the home above it"),
+    ("opencode.jsonc", "this is OpenCode's config folder or a project: mount the home"),
+];
+
+impl OpenCode {
+    /// Every database of OpenCode's, once each, by its real path.
+    pub fn databases(&self) -> Vec<PathBuf> {
+        // Something else leaves `opencode-wal-*.db` files there.
+        let is_channel =
+            |name: &str| name == "opencode.db" || (name.starts_with("opencode-") && !name.starts_with("opencode-wal-"));
+        let from_variable =
+            self.home.variable("OPENCODE_DB").filter(|name| name != ":memory:").map(|name| self.data.path().join(name));
+        let found =
+            self.database_names().into_iter().filter(|name| is_channel(name)).map(|name| self.data.path().join(name));
+        self.distinct(found.chain(from_variable).chain(self.home.databases.iter().cloned()))
+    }
+
+    /// Other `.db` files in the data folder. We leave them alone, but one may be a database that OpenCode is
+    /// pointed to, and so have sessions that need their files.
+    pub(super) fn possible_databases(&self, known: &[PathBuf]) -> Vec<PathBuf> {
+        let names = self.database_names().into_iter().filter(|name| !name.starts_with("opencode-wal-"));
+        self.distinct(known.iter().cloned().chain(names.map(|name| self.data.path().join(name)))).split_off(known.len())
+    }
+
+    fn database_names(&self) -> Vec<String> {
+        let mut names = self.data.names().unwrap_or_default();
+        names.retain(|name| name.ends_with(".db"));
+        names.sort_by_key(|name| (name != "opencode.db", name.clone()));
+        names
+    }
+
+    /// A link stands for its target, whose name the WAL has. A link to nowhere stays, to be reported.
+    fn distinct(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+        let (mut found, mut ids) = (Vec::new(), Vec::new());
+        for path in paths.filter(|path| path.symlink_metadata().is_ok()) {
+            let id = Stat::of(&path).ok().map(|file| file.id);
+            if id.is_none() || !ids.contains(&id) {
+                ids.push(id);
+                found.push(if path.is_symlink() { path.canonicalize().unwrap_or(path) } else { path });
+            }
+        }
+        found
+    }
+
+    /// The database that an archive entry or a backup came from, wherever the home is mounted now.
+    pub fn database_named(&self, source: &str) -> Result<PathBuf> {
+        let databases = self.databases();
+        let by_path = databases.iter().find(|path| self.home.shown(path) == source);
+        let by_name = || databases.iter().find(|path| path.file_name() == Path::new(source).file_name());
+        let missing = || {
+            Problem::new(format!("there is no database {source}"))
+                .hint("start OpenCode once to create it, or name it with --db")
+        };
+        Ok(by_path.or_else(by_name).ok_or_else(missing)?.clone())
+    }
+
+    pub(super) fn categories(&self) -> Vec<(PathBuf, &'static str)> {
+        let in_data = [
+            ("log", "logs"),
+            ("snapshot", "snapshots"),
+            ("tool-output", "output"),
+            ("shell", "output"),
+            ("storage", "storage"),
+        ];
+        let mut roots = vec![(self.data.path(), "other")];
+        roots.extend(in_data.map(|(name, category)| (self.data.path().join(name), category)));
+        roots.extend(
+            self.databases()
+                .iter()
+                .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (sidecar(path, suffix), "database"))),
+        );
+        roots.extend(self.home.config.clone().map(|config| (config, "config")));
+        roots.extend(self.home.xdg("XDG_CACHE_HOME", ".cache").map(|cache| (cache.join("opencode"), "packages")));
+        roots.extend(self.download_caches().iter().map(|cache| (cache.path(), "caches")));
+        roots
+    }
+
+    /// What to tell the user if OpenCode has no data here, and whether this still looks like its home.
+    pub(super) fn absence(&self, precedes_start: bool) -> Option<(Notice, bool)> {
+        if self.data.path().is_dir() || self.home.databases.iter().any(|path| path.exists()) {
+            return None;
+        }
+        let looked_in = self.home.data.as_ref().or(self.home.databases.first())?;
+        let problem = Problem::new(format!("found no OpenCode data in {}", looked_in.display()));
+        let entries =
+            self.home.dir.as_ref().map(|home| Place::root(home).list().unwrap_or_default()).unwrap_or_default();
+        let nested = entries
+            .iter()
+            .find(|entry| entry.stat.kind == Kind::Folder && entry.place.path().join(".local/share/opencode").is_dir());
+        let mistake = MISTAKES.iter().find(|(sign, _)| self.home.below(sign).is_some_and(|path| path.exists()));
+        if let Some(hint) = mistake
+            .map(|(_, hint)| (*hint).to_owned())
+            .or(nested.map(|home| format!("the home is one level down: use --home {}", home.place)))
+        {
+            return Some((Notice { level: Level::Error, problem: problem.hint(hint) }, precedes_start));
+        }
+        let is_unused =
+            entries.iter().all(|entry| entry.place.name().starts_with('.') || entry.place.name() == "lost+found");
+        let hint =
+            "that is right before OpenCode's first start; otherwise mount the folder that holds .local/share/opencode";
+        let level = if is_unused { Level::Note } else { Level::Warning };
+        Some((Notice { level, problem: problem.hint(hint) }, is_unused || precedes_start))
+    }
+}

@@ -1,0 +1,79 @@
+//! OpenCode: its databases, logs, config, snapshots and leftovers.
+
+pub mod boundary;
+mod config;
+mod content;
+pub mod database;
+mod events;
+mod imported;
+mod layout;
+mod leftovers;
+mod legacy;
+mod logs;
+mod removal;
+mod restore;
+mod sessions;
+mod snapshots;
+mod survey;
+pub mod v1;
+pub mod v2;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Agent, AgentId};
+use crate::apply::{self, Worker};
+use crate::archive::{Archive, Archived};
+use crate::fs::Place;
+use crate::home::Home;
+use crate::plan::{Action, Step};
+use crate::survey::{Request, Survey};
+
+pub struct OpenCode {
+    home: Home,
+    archive: Archive,
+    /// The data folder. Where only a database is mounted, a place at which nothing is.
+    data: Place,
+}
+
+impl OpenCode {
+    pub fn new(home: &Home, archive: &Archive) -> Self {
+        let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
+        Self { home: home.clone(), archive: archive.clone(), data }
+    }
+}
+
+impl Agent for OpenCode {
+    fn id(&self) -> AgentId {
+        AgentId::Opencode
+    }
+
+    fn roots(&self) -> Vec<(PathBuf, &'static str)> {
+        self.categories()
+    }
+
+    fn survey(&self, request: Request) -> Survey {
+        self.take_survey(request)
+    }
+
+    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
+        match actions[0].step.clone() {
+            Step::DisableSnapshots(file) => actions[0].settle(config::disable_snapshots(&file).map(|()| 0)),
+            Step::RemoveStore(_) | Step::PurgeStore(_) => self.remove_stores(actions, worker),
+            on_database => apply::database::apply(&on_database.path(), actions, worker, self),
+        }
+    }
+
+    fn still_holds(&self, entry: &Archived) -> Result<bool> {
+        self.is_in_place(entry)
+    }
+
+    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+        self.restore_sessions(sessions, live, done);
+    }
+
+    fn restore_backup(&self, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+        self.restore_database(backup)
+    }
+}

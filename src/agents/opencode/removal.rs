@@ -1,0 +1,358 @@
+//! Exactly what each change takes from a session. Measuring, archiving and removing all go by this one description.
+
+use anyhow::Result;
+use rusqlite::params_from_iter;
+
+use super::database::{Db, Generation};
+use super::{events, sessions, v1, v2};
+use crate::archive::{Changed, RowNote, Sink, Spend};
+use crate::fs::Item;
+use crate::sqlite::rows::{Closure, Selection};
+use crate::sqlite::{self, lossy, quoted, unsigned};
+use crate::survey::Rows;
+use crate::units::Size;
+
+/// Rows that stay, with `column` replaced.
+pub struct Edit {
+    table: &'static str,
+    session: &'static str,
+    column: &'static str,
+    test: String,
+    replacement: &'static str,
+}
+
+impl Edit {
+    /// `json_test` is tried only on valid JSON for which the cheap `gate` holds.
+    fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &'static str) -> Self {
+        Self {
+            table,
+            session: "session_id",
+            column: "data",
+            test: format!("CASE WHEN {gate} AND json_valid(data) THEN {json_test} END"),
+            replacement,
+        }
+    }
+
+    /// OpenCode sends a fixed text in place of output that it has marked as compacted.
+    pub fn compacted_output() -> Self {
+        let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
+                    AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
+        Self::of_json("part", "data GLOB '*compacted*'", test, "json_set(data, '$.state.output', '')")
+    }
+
+    /// Undo deletes each listed file that it cannot find in the snapshot. With no files listed it does nothing.
+    pub fn undo_lists() -> Self {
+        let test = "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0";
+        Self::of_json("part", "data GLOB '*patch*'", test, "json_set(data, '$.files', json('[]'))")
+    }
+
+    /// The patches that OpenCode shows beside a turn or a session. The model never sees them.
+    pub fn diffs_over(db: &Db, limit: Size) -> Result<Vec<Self>> {
+        let limit = limit.0.max(2);
+        let mut edits = Vec::new();
+        if db.has(&v1::GENERATION) {
+            let test = format!(
+                "json_type(data, '$.summary.diffs') = 'array' AND octet_length(data -> '$.summary.diffs') > {limit}"
+            );
+            edits.push(Self::of_json(
+                "message",
+                &format!("octet_length(data) > {limit}"),
+                &test,
+                "json_set(data, '$.summary.diffs', json('[]'))",
+            ));
+        }
+        for table in db.generations.iter().map(|generation| generation.sessions) {
+            if db.schema.has_columns(table, &["summary_diffs"])? {
+                edits.push(Self {
+                    table,
+                    session: "id",
+                    column: "summary_diffs",
+                    test: format!("octet_length(summary_diffs) > {limit}"),
+                    replacement: "'[]'",
+                });
+            }
+        }
+        Ok(edits)
+    }
+
+    /// The sessions that have such rows.
+    pub fn sessions<C: FromIterator<String>>(&self, db: &Db) -> Result<C> {
+        let sql = format!("SELECT DISTINCT {} FROM {} NOT INDEXED WHERE {}", self.session, self.table, self.test);
+        Ok(sqlite::strings(db.connection, &sql, [])?)
+    }
+
+    /// Rows of messages that go are not also edited.
+    fn selection(&self) -> Selection {
+        let message = if self.table == "part" { "message_id" } else { "id" };
+        Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({V1_IDS}) AND {}", self.session, self.test))
+    }
+}
+
+const V1_IDS: &str = "SELECT value FROM json_each(?2)";
+const V2_IDS: &str = "SELECT value FROM json_each(?3)";
+
+pub struct Removal<'a> {
+    db: &'a Db<'a>,
+    /// `?1` is the session; `?2` and `?3` list its 1.x and 2.x messages that go, in a trim.
+    values: [String; 3],
+    /// Rows that others may use too. They are archived, so that a restore finds all that it needs.
+    shared: Vec<Selection>,
+    rows: Closure,
+    edits: Vec<Edit>,
+    pub files: Vec<Item>,
+}
+
+impl<'a> Removal<'a> {
+    pub fn of_edits(db: &'a Db<'a>, session: &str, edits: Vec<Edit>) -> Self {
+        Self {
+            db,
+            values: [session.into(), "[]".into(), "[]".into()],
+            shared: Vec::new(),
+            rows: Closure::default(),
+            edits,
+            files: Vec::new(),
+        }
+    }
+
+    fn of_rows(db: &'a Db<'a>, session: &str, roots: Vec<Selection>) -> Result<Self> {
+        let mut removal = Self { rows: Closure::of(&db.schema, roots)?, ..Self::of_edits(db, session, Vec::new()) };
+        if let Some(references) = removal.member("blob_ref").filter(|_| db.schema.has_table("blob")) {
+            let blobs =
+                Selection::new("blob", format!("hash IN (SELECT hash FROM blob_ref WHERE {})", references.condition));
+            removal.shared.push(blobs);
+        }
+        Ok(removal)
+    }
+
+    /// Every row of the session, in every generation.
+    pub fn whole(db: &'a Db<'a>, session: &str) -> Result<Self> {
+        let mut roots: Vec<_> =
+            db.generations.iter().map(|generation| Selection::new(generation.sessions, "id = ?1")).collect();
+        let owned = sessions::OWNED_TABLES.map(|table| (table, "session_id"));
+        for (table, column) in owned.into_iter().chain([
+            ("job", "child_session_id"),
+            ("event_sequence", "aggregate_id"),
+            (events::TABLE, "aggregate_id"),
+        ]) {
+            if db.schema.has_columns(table, &[column])? {
+                roots.push(Selection::new(table, format!("{column} = ?1")));
+            }
+        }
+        let mut removal = Self::of_rows(db, session, roots)?;
+        if db.schema.has_columns("project", &["id"])? {
+            let projects: Vec<_> = db
+                .generations
+                .iter()
+                .map(|generation| format!("SELECT project_id FROM {} WHERE id = ?1", generation.sessions))
+                .collect();
+            removal.shared.push(Selection::new("project", format!("id IN ({})", projects.join(" UNION "))));
+        }
+        if has_instructions(db)? {
+            let hashes = |column| {
+                format!(
+                    "SELECT value FROM instruction_state, json_each(iif(json_valid({column}), {column}, NULL)) WHERE session_id = ?1"
+                )
+            };
+            removal.shared.push(Selection::new(
+                "instruction_blob",
+                format!("hash IN ({} UNION {})", hashes("initial_values"), hashes("current_values")),
+            ));
+        }
+        Ok(removal)
+    }
+
+    pub fn orphan_events(db: &'a Db<'a>, session: &str) -> Result<Self> {
+        Self::of_rows(
+            db,
+            session,
+            ["event_sequence", events::TABLE].map(|table| Selection::new(table, "aggregate_id = ?1")).into(),
+        )
+    }
+
+    /// The messages that resume no longer reads in `generations`, and with `clears_output` the tool output that
+    /// it no longer reads in the others.
+    pub fn trim(db: &'a Db<'a>, session: &str, generations: &[&Generation], clears_output: bool) -> Result<Self> {
+        let (mut roots, mut lists, mut edits) = (Vec::new(), ["[]".to_owned(), "[]".to_owned()], Vec::new());
+        for &generation in generations {
+            if db.has_pending_revert(generation, session)? {
+                continue;
+            }
+            let is_v1 = *generation == v1::GENERATION;
+            edits.extend((is_v1 && clears_output).then(Edit::compacted_output));
+            let outline = (generation.outline)(db.connection, session)?;
+            let unread: Vec<&str> = outline.unread().collect();
+            if unread.is_empty() {
+                continue;
+            }
+            let ids = if is_v1 { V1_IDS } else { V2_IDS };
+            lists[usize::from(!is_v1)] = serde_json::to_string(&unread)?;
+            roots.push(Selection::new(generation.messages, format!("id IN ({ids})")));
+            roots.push(Selection::new(generation.parts, format!("message_id IN ({ids})")));
+            if !is_v1 && sessions::has_blobs(db)? {
+                roots.push(Selection::new("blob_ref", format!("session_id = ?1 AND message_id IN ({ids})")));
+            }
+        }
+        let [v1_ids, v2_ids] = lists;
+        Ok(Self { values: [session.into(), v1_ids, v2_ids], edits, ..Self::of_rows(db, session, roots)? })
+    }
+
+    /// The 1.x rows of a session that 2.x has imported. Its row stays while anything else hangs from it, such as
+    /// a to-do list, which the import leaves behind.
+    pub fn old_rows(db: &'a Db<'a>, session: &str) -> Result<Self> {
+        let conversation = || ["message", "part"].map(|table| Selection::new(table, "session_id = ?1"));
+        let with_row = Self::of_rows(
+            db,
+            session,
+            [Selection::new("session", "id = ?1")].into_iter().chain(conversation()).collect(),
+        )?;
+        for other in with_row
+            .rows
+            .members
+            .iter()
+            .filter(|member| !["session", "message", "part"].contains(&member.table.as_str()))
+        {
+            if other.exists(&db.schema, &with_row.values())? {
+                return Self::of_rows(db, session, conversation().into());
+            }
+        }
+        Ok(with_row)
+    }
+
+    /// These edits, on what is left after this removal.
+    pub fn then_edit(self, edits: Vec<Edit>) -> Self {
+        Self { values: self.values, ..Self::of_edits(self.db, "", edits) }
+    }
+
+    fn values(&self) -> [&str; 3] {
+        self.values.each_ref().map(String::as_str)
+    }
+
+    fn member(&self, table: &str) -> Option<&Selection> {
+        self.rows.members.iter().find(|member| member.table == table)
+    }
+
+    fn query<T>(&self, sql: &str, read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        let used = self.db.connection.prepare_cached(sql)?.parameter_count();
+        Ok(sqlite::collect(self.db.connection, sql, params_from_iter(&self.values[..used]), read)?)
+    }
+
+    pub fn measure(&self) -> Result<Rows> {
+        let mut total = Rows { count: 0, bytes: self.files.iter().map(|file| file.stat.len).sum() };
+        for member in &self.rows.members {
+            let (count, bytes) = member.measure(&self.db.schema, &self.values())?;
+            total += Rows { count, bytes };
+        }
+        for edit in &self.edits {
+            let sql = format!(
+                "SELECT octet_length({}) - octet_length({}) FROM {} WHERE {}",
+                edit.column,
+                edit.replacement,
+                edit.table,
+                edit.selection().condition
+            );
+            total.bytes += self.query(&sql, |row| unsigned(row, 0))?.iter().sum::<u64>();
+        }
+        Ok(total)
+    }
+
+    /// What the messages that go have cost, by model and day.
+    pub fn usage(&self, generation: &Generation) -> Result<Vec<Spend>> {
+        let Some(messages) = self.member(generation.messages) else { return Ok(Vec::new()) };
+        let tokens = ["input", "output", "reasoning", "cache.read", "cache.write"]
+            .map(|kind| format!("CAST(total(data ->> '$.tokens.{kind}') AS INTEGER)"));
+        let sql = format!(
+            "SELECT {}, date(time_created / 1000, 'unixepoch'), total(data ->> 'cost'), {} FROM {}
+             WHERE ({}) AND iif(json_valid(data), json_type(data, '$.tokens'), NULL) = 'object' GROUP BY 2, 1",
+            generation.model,
+            tokens.join(", "),
+            quoted(&messages.table),
+            messages.condition
+        );
+        self.query(&sql, |row| {
+            Ok(Spend {
+                model: lossy(row, 0)?.unwrap_or_default(),
+                day: lossy(row, 1)?.unwrap_or_default(),
+                cost: row.get::<_, Option<f64>>(2)?.filter(|cost| cost.is_finite()).unwrap_or(0.0),
+                input: unsigned(row, 3)?,
+                output: unsigned(row, 4)?,
+                reasoning: unsigned(row, 5)?,
+                cache_read: unsigned(row, 6)?,
+                cache_write: unsigned(row, 7)?,
+            })
+        })
+    }
+
+    /// Every row and file as it is now, parents before children.
+    pub fn write(&self, sink: &mut Sink) -> Result<()> {
+        let (schema, values) = (&self.db.schema, &self.values());
+        self.rows.require_self_contained(schema, values)?;
+        for (selections, shared) in [(&self.shared, true), (&self.rows.members, false)] {
+            let note = RowNote { shared, changed: None };
+            for rows in selections {
+                rows.each(schema, values, "NULL", |rowid, columns, _| sink.row(&rows.table, rowid, columns, &note))?;
+            }
+        }
+        for edit in &self.edits {
+            edit.selection().each(schema, values, edit.replacement, |rowid, columns, replacement| {
+                sink.row(
+                    edit.table,
+                    rowid,
+                    columns,
+                    &RowNote { shared: false, changed: Some(Changed::new(edit.column, replacement)) },
+                )
+            })?;
+        }
+        self.files.iter().try_for_each(|file| sink.whole_file(file))
+    }
+
+    /// Changes the rows, inside the caller's transaction, and returns the shared rows that may now be unused.
+    pub fn carry_out(&self) -> Result<Vec<SharedRow>> {
+        let (schema, values) = (&self.db.schema, &self.values());
+        let mut shared = Vec::new();
+        for rows in self.shared.iter().filter(|rows| rows.table != "project") {
+            let sql = format!("SELECT hash FROM {} WHERE {}", rows.table, rows.condition);
+            shared.extend(self.query(&sql, |row| {
+                Ok(SharedRow {
+                    is_instruction: rows.table == "instruction_blob",
+                    hash: lossy(row, 0)?.unwrap_or_default(),
+                })
+            })?);
+        }
+        for edit in &self.edits {
+            edit.selection().update(schema, values, edit.column, edit.replacement)?;
+        }
+        self.rows.delete(schema, values)?;
+        Ok(shared)
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct SharedRow {
+    is_instruction: bool,
+    hash: String,
+}
+
+impl SharedRow {
+    /// An instruction's users are found by a scan, which is too slow beside a live agent; those few bytes stay.
+    pub fn delete_if_unused(&self, db: &Db, may_scan: bool) -> Result<()> {
+        let mut sql = match self.is_instruction {
+            true if !may_scan => return Ok(()),
+            true => "DELETE FROM instruction_blob WHERE hash = ?1
+                     AND NOT EXISTS (SELECT 1 FROM instruction_state WHERE instr(initial_values, ?1) OR instr(current_values, ?1))"
+                .to_owned(),
+            false => "DELETE FROM blob WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM blob_ref WHERE hash = ?1)".to_owned(),
+        };
+        for (table, column) in [("session_inbox", "payload"), (events::TABLE, "data")] {
+            if db.has(&v2::GENERATION) && db.schema.has_columns(table, &[column])? {
+                sql += &format!(" AND NOT EXISTS (SELECT 1 FROM {table} WHERE instr({column}, ?1))");
+            }
+        }
+        db.connection.prepare_cached(&sql)?.execute([&self.hash])?;
+        Ok(())
+    }
+}
+
+fn has_instructions(db: &Db) -> Result<bool> {
+    Ok(db.schema.has_columns("instruction_blob", &["hash"])?
+        && db.schema.has_columns("instruction_state", &["session_id", "initial_values", "current_values"])?)
+}

@@ -1,0 +1,208 @@
+//! Putting archived rows and files back, and whole backups.
+
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::content::LARGEST_LIVE_CHANGE;
+use super::database::Db;
+use super::removal::{Edit, Removal};
+use super::{OpenCode, events, snapshots, v1, v2};
+use crate::apply::database::explained;
+use crate::archive::{Archived, Changed, FileHead, Memory, Record, StoredRow, backup};
+use crate::error::{Problem, Refusal, busy};
+use crate::fs::{self, Draft};
+use crate::plan::Change;
+use crate::progress::Progress;
+use crate::sqlite::rows::{Twin, insert_missing};
+use crate::sqlite::{self, Access, Writer, quoted};
+use crate::units;
+
+impl OpenCode {
+    pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+        let mut restore_all = || -> Result<()> {
+            let writer = self.open_for_restoring(&sessions[0][0].source, live)?;
+            let (db, memory) = (Db::recognise(&writer.connection)?, Memory::load(&self.home.own)?);
+            let mut progress = Progress::start("restoring", sessions.len() as u64);
+            for (count, entries) in (0..).zip(sessions) {
+                progress.reach(count);
+                done(self.restore_session(&writer, &db, entries, &memory));
+            }
+            // The rows are durable in the WAL either way.
+            let _ = writer.fold_wal();
+            Ok(())
+        };
+        if let Err(error) = restore_all() {
+            let copy = || if error.is::<Refusal>() { busy(error.to_string()) } else { Problem::from(&error).into() };
+            sessions.iter().for_each(|_| done(Err(copy())));
+        }
+    }
+
+    fn open_for_restoring(&self, source: &str, live: bool) -> Result<Writer> {
+        let path = self.database_named(source)?;
+        let is_trusted = fs::untrusted_locks(&path).is_none();
+        let is_running = self.is_running();
+        ensure!(!is_running || live, busy("OpenCode is running; stop it, or add --live"));
+        ensure!(!is_running || is_trusted, busy("OpenCode is running, and locks cannot be trusted on this mount"));
+        let open = || {
+            let mut writer = Writer::open(&path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
+            writer.require_sound(Some(events::TABLE))?;
+            Ok(writer)
+        };
+        open().map_err(|error| explained(error, &path))
+    }
+
+    fn restore_session(&self, writer: &Writer, db: &Db, entries: &[Archived], memory: &Memory) -> Result<()> {
+        let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
+        ensure!(
+            bytes <= LARGEST_LIVE_CHANGE.0 || !writer.has_company()?,
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs"))
+        );
+        let transaction = writer.transaction()?;
+        // Older content may have expired. The newest has to be there, and says so itself if it is not.
+        for (_, entry) in entries.iter().enumerate().filter(|(index, entry)| *index == 0 || entry.content.is_some()) {
+            require_fit(db, entry)?;
+            let mut file = None;
+            entry.read(|record| match record {
+                Record::Row(row) => {
+                    put_row(db, &row).with_context(|| format!("cannot put a row back into {}", row.table))
+                }
+                Record::File(head) => {
+                    finish_file(file.take())?;
+                    file = self.start_file(head)?;
+                    Ok(())
+                }
+                Record::Bytes { offset, bytes } => {
+                    Ok(file.as_ref().map_or(Ok(()), |(draft, _)| draft.file.write_all_at(&bytes, offset))?)
+                }
+            })?;
+            finish_file(file)?;
+            let lost_its_snapshots =
+                memory.removed_stores.get(&entry.session.project_id).is_some_and(|removed| *removed >= entry.time);
+            if lost_its_snapshots && db.has(&v1::GENERATION) {
+                Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]).carry_out()?;
+            }
+        }
+        transaction.commit()?;
+        // The session is back, whatever becomes of the checkpoint.
+        let _ = writer.make_way();
+        Ok(())
+    }
+
+    /// `None` if a file is there already, which is then the newer one.
+    fn start_file(&self, head: FileHead) -> Result<Option<(Draft, FileHead)>> {
+        ensure!(head.file.starts_with("storage/"), "the archive names a file outside storage/: {}", head.file);
+        let place = self.data.join(&head.file);
+        if place.item()?.is_some() {
+            return Ok(None);
+        }
+        place.create_parents()?;
+        Ok(Some((Draft::new(&place, head.mode & 0o777)?, head)))
+    }
+
+    pub(super) fn is_in_place(&self, entry: &Archived) -> Result<bool> {
+        sqlite::read(&self.database_named(&entry.source)?, |connection| {
+            let (db, mut is_in_place) = (Db::recognise(connection)?, true);
+            entry.read(|record| {
+                is_in_place &= match record {
+                    Record::Row(row) => row.note.shared || state_of(&db, &row)? == RowState::Present,
+                    Record::File(head) => self.data.join(head.file).item()?.is_some(),
+                    Record::Bytes { .. } => true,
+                };
+                Ok(())
+            })?;
+            Ok(is_in_place)
+        })
+    }
+
+    pub(super) fn restore_database(&self, file: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let (original, made) = backup::origin(&name).unwrap_or(("opencode.db", ""));
+        let database = match &self.home.databases[..] {
+            [named] => named.clone(),
+            _ => self.database_named(original).unwrap_or_else(|_| self.data.path().join(original)),
+        };
+        ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
+        let removed_since: Vec<String> = Memory::load(&self.home.own)?
+            .removed_stores
+            .into_iter()
+            .filter(|(_, time)| units::stamp(*time).as_str() >= made)
+            .map(|(project, _)| project)
+            .collect();
+        let disarm = |copy: &rusqlite::Connection| {
+            let db = Db::recognise(copy)
+                .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
+            let armed = if removed_since.is_empty() { Vec::new() } else { snapshots::armed_sessions(&db, &[])? };
+            let mut harmful = armed.iter().filter(|session| removed_since.contains(&session.project_id));
+            harmful.try_for_each(|session| {
+                Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
+            })
+        };
+        let saved = backup::restore(file, &database, &self.home.own, units::now(), disarm)?;
+        Ok((database, saved))
+    }
+}
+
+/// Fails where the rows would land in tables that OpenCode does not read, or hang from a session that is gone.
+fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
+    let id = &entry.session.id;
+    let was_v1 = entry.layout == v1::GENERATION.name;
+    if was_v1 == db.has(&v2::GENERATION) && entry.change != Change::DropImported {
+        let problem = Problem::new(format!(
+            "it was archived from a {} database, and this one is {}, which would not read its rows",
+            entry.layout,
+            db.name()
+        ));
+        bail!(problem.hint(format!("`export {id}` writes it as a file for OpenCode's own import")));
+    }
+    if matches!(entry.change, Change::TrimSession | Change::StripDiffs) && db.generation_of(id)?.is_none() {
+        bail!(
+            Problem::new("the rest of the session is no longer in the database")
+                .hint(format!("`show {id} --dump --all` reads what the archive has"))
+        );
+    }
+    Ok(())
+}
+
+#[derive(PartialEq, Eq)]
+enum RowState {
+    Missing,
+    /// There, just as our edit left it.
+    Edited,
+    Present,
+}
+
+fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
+    if !db.schema.has_table(&row.table) {
+        return Ok(RowState::Missing);
+    }
+    let twin = Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns());
+    let state = match &row.note.changed {
+        Some(changed) => twin.get(&db.schema, &quoted(&changed.column), |now| {
+            if Changed::new(&changed.column, now) == *changed { RowState::Edited } else { RowState::Present }
+        }),
+        None => twin.get(&db.schema, "1", |_| RowState::Present),
+    };
+    Ok(state?.unwrap_or(RowState::Missing))
+}
+
+/// Never overwrites anything newer. A table that OpenCode has dropped since is passed over; the archive keeps its rows.
+fn put_row(db: &Db, row: &StoredRow) -> Result<()> {
+    let original = row.note.changed.as_ref().and_then(|changed| Some((&changed.column, row.get(&changed.column)?)));
+    match (state_of(db, row)?, original) {
+        (RowState::Edited, Some((column, value))) => {
+            Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns()).set(&db.schema, column, value)
+        }
+        (RowState::Missing, None) if db.schema.has_table(&row.table) => {
+            insert_missing(&db.schema, &row.table, row.rowid, &row.columns()).map(drop)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn finish_file(file: Option<(Draft, FileHead)>) -> Result<()> {
+    let Some((draft, head)) = file else { return Ok(()) };
+    draft.set_modified(head.modified)?;
+    Ok(draft.commit()?)
+}

@@ -1,0 +1,163 @@
+//! Each session's name, activity and size, and what holds it back from deletion.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use rusqlite::OptionalExtension;
+
+use super::database::Db;
+use crate::sqlite::{self, collect, lossy, rows_size, unsigned};
+use crate::survey::{Rows, SessionInfo};
+use crate::units::Millis;
+
+/// The tables whose rows belong to the session in their `session_id`. Foreign keys may lead to more.
+pub const OWNED_TABLES: [&str; 14] = [
+    "message",
+    "part",
+    "todo",
+    "session_share",
+    "session_input",
+    "session_context_epoch",
+    "session_message",
+    "session_part",
+    "session_inbox",
+    "instruction_entry",
+    "instruction_state",
+    "blob_ref",
+    "schedule",
+    "job",
+];
+
+const SHARED: &str = "it is shared";
+const IN_WORKSPACE: &str = "it is bound to a workspace";
+const WORK_AHEAD: &str = "it has work ahead of it";
+
+/// A session is held if one of these tables has a row for it: table, its column for the session, the column
+/// that the test needs, the test, and why.
+const HOLDS: [(&str, &str, &str, &str, &str); 12] = [
+    ("session", "id", "share_url", "share_url <> ''", SHARED),
+    ("session_v2", "id", "share_url", "share_url <> ''", SHARED),
+    ("session_share", "session_id", "session_id", "true", SHARED),
+    ("session", "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
+    ("session_v2", "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
+    ("event_sequence", "aggregate_id", "owner_id", "owner_id IS NOT NULL", IN_WORKSPACE),
+    ("schedule", "session_id", "status", "status = 'active'", WORK_AHEAD),
+    ("session_inbox", "session_id", "session_id", "true", WORK_AHEAD),
+    ("session_input", "session_id", "promoted_seq", "promoted_seq IS NULL", WORK_AHEAD),
+    ("session_v2", "id", "time_suspended", "time_suspended IS NOT NULL", WORK_AHEAD),
+    ("job", "session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
+    ("job", "child_session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
+];
+
+/// Why each held session is held; of all sessions, or of `only` one.
+pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, &'static str>> {
+    let mut held = HashMap::new();
+    for (table, session, column, test, why) in HOLDS {
+        if db.schema.has_columns(table, &[session, column])? {
+            let filter = only.map_or("?1 IS NULL".into(), |_| format!("{session} = ?1"));
+            for id in sqlite::strings::<Vec<_>>(
+                db.connection,
+                &format!("SELECT {session} FROM {table} WHERE {filter} AND {test}"),
+                [only],
+            )? {
+                held.entry(id).or_insert(why);
+            }
+        }
+    }
+    Ok(held)
+}
+
+pub fn ids(db: &Db) -> Result<Vec<String>> {
+    let selects: Vec<_> = db
+        .generations
+        .iter()
+        .map(|generation| format!("SELECT id FROM {} WHERE id IS NOT NULL", generation.sessions))
+        .collect();
+    Ok(sqlite::strings(db.connection, &format!("{} ORDER BY 1", selects.join(" UNION ")), [])?)
+}
+
+/// The session as its newest generation has it, with its last activity in any.
+pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
+    let worktree = if db.schema.has_columns("project", &["id", "worktree"])? {
+        "(SELECT nullif(worktree, '/') FROM project WHERE project.id = project_id)"
+    } else {
+        "NULL"
+    };
+    let mut found: Option<SessionInfo> = None;
+    for generation in &db.generations {
+        let sql = format!(
+            "SELECT title, coalesce({worktree}, directory), project_id, nullif(parent_id, ''), CAST(time_updated AS INTEGER),
+                    (SELECT count(*) FROM {} WHERE session_id = ?1) FROM {} WHERE id = ?1",
+            generation.messages, generation.sessions
+        );
+        let earlier = found.as_ref().map_or(0, |older| older.last_active);
+        let read = |row: &rusqlite::Row| {
+            Ok(SessionInfo {
+                id: id.into(),
+                title: lossy(row, 0)?.unwrap_or_default(),
+                project: lossy(row, 1)?.unwrap_or_default(),
+                project_id: lossy(row, 2)?.unwrap_or_default(),
+                parent: lossy(row, 3)?,
+                last_active: row.get::<_, Option<Millis>>(4)?.unwrap_or(0).max(earlier),
+                messages: unsigned(row, 5)?,
+            })
+        };
+        found = db.connection.prepare_cached(&sql)?.query_row([id], read).optional()?.or(found);
+    }
+    let Some(mut info) = found else { return Ok(None) };
+    // 1.19 fills `session_message` too, for its experimental API.
+    for table in ["message", "session_message"] {
+        if db.schema.has_columns(table, &["session_id", "time_created", "time_updated"])? {
+            let sql = format!(
+                "SELECT max(max(CAST(time_created AS INTEGER), CAST(time_updated AS INTEGER))) FROM {table} WHERE session_id = ?1"
+            );
+            info.last_active = info.last_active.max(sqlite::count(db.connection, &sql, [id])?.cast_signed());
+        }
+    }
+    Ok(Some(info))
+}
+
+pub fn children(db: &Db, id: &str) -> Result<Vec<String>> {
+    let selects: Vec<_> = db
+        .generations
+        .iter()
+        .map(|generation| format!("SELECT id FROM {} WHERE parent_id = ?1", generation.sessions))
+        .collect();
+    Ok(sqlite::strings(db.connection, &selects.join(" UNION "), [id])?)
+}
+
+/// The rows of every session, without its events. A blob counts in equal shares for those that use it.
+pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
+    let own_rows = db.generations.iter().map(|generation| (generation.sessions, "id"));
+    let mut queries = Vec::new();
+    for (table, session) in own_rows.chain(OWNED_TABLES.map(|table| (table, "session_id"))) {
+        if db.schema.has_columns(table, &[session])? {
+            queries.push(format!(
+                "SELECT {session}, count(*), sum({}) FROM {table} GROUP BY 1",
+                rows_size(&db.schema, table)?
+            ));
+        }
+    }
+    if has_blobs(db)? {
+        queries.push(
+            "SELECT session_id, 0, sum(octet_length(data) / (SELECT count(*) FROM blob_ref user WHERE user.hash = blob.hash))
+             FROM blob_ref JOIN blob USING (hash) GROUP BY 1"
+                .into(),
+        );
+    }
+    let mut sizes: BTreeMap<String, Rows> = BTreeMap::new();
+    for sql in queries {
+        let read = |row: &rusqlite::Row| {
+            Ok((lossy(row, 0)?.unwrap_or_default(), Rows { count: unsigned(row, 1)?, bytes: unsigned(row, 2)? }))
+        };
+        for (id, rows) in collect::<_, Vec<_>>(db.connection, &sql, [], read)? {
+            *sizes.entry(id).or_default() += rows;
+        }
+    }
+    Ok(sizes)
+}
+
+pub fn has_blobs(db: &Db) -> Result<bool> {
+    Ok(db.schema.has_columns("blob", &["hash", "data"])?
+        && db.schema.has_columns("blob_ref", &["session_id", "message_id", "hash"])?)
+}

@@ -1,0 +1,116 @@
+//! All the work on one database, under one lock.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+
+use super::{Worker, abandon};
+use crate::archive::backup;
+use crate::error::{Problem, Refusal};
+use crate::plan::{Action, Outcome, Step, Work};
+use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
+use crate::survey::Rows;
+
+/// What only the agent knows about its database.
+pub trait Owner {
+    /// Fails if the schema is not one that we may change. Else the rows that are redundant, if any can be.
+    fn recognise(&self, writer: &Writer) -> Result<Option<Sweep>>;
+
+    /// Carries out and settles actions that change sessions.
+    fn change_sessions(&self, writer: &Writer, actions: &mut [&mut Action], worker: &mut Worker);
+}
+
+pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Owner) {
+    let before = files_on_disk(path);
+    if let Err(error) = apply_locked(path, actions, worker, owner) {
+        abandon(actions, &explained(error, path));
+    }
+    worker.freed_bytes += before.saturating_sub(files_on_disk(path));
+}
+
+/// Names a damaged file as such, and says what is left to do about it.
+pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
+    if error.is::<Refusal>() {
+        return error;
+    }
+    if !sqlite::is_corruption(&error) {
+        return error.context(format!("{} is left as it is", path.display()));
+    }
+    let problem =
+        Problem::new(format!("{} is corrupt, and is left untouched: {}", path.display(), Problem::from(&error)));
+    problem
+        .hint("`restore --backup` puts a backup in its place; `sqlite3 FILE .recover` salvages what can be read")
+        .into()
+}
+
+/// An error from here ends the work on this database; any other belongs to one action.
+fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Owner) -> Result<()> {
+    let mut writer = Writer::open(path, if worker.policy.live { Access::Guest } else { Access::Exclusive })?;
+    let sweep = owner.recognise(&writer)?;
+    let bulk = sweep.as_ref().map(|sweep| sweep.table);
+    // Content is counted on its own actions, though it is the shrinking that returns it to the disk.
+    let mut counted_already = 0;
+    for group in actions.chunk_by_mut(|a, b| a.content().is_some() && b.content().is_some()) {
+        let work = match &group[0].step {
+            Step::Database(_, work) if !matches!(work, Work::DisarmUndo { .. }) => work.clone(),
+            _ => {
+                writer.require_sound(bulk)?;
+                owner.change_sessions(&writer, group, worker);
+                counted_already += group
+                    .iter()
+                    .filter(|action| action.outcome == Outcome::Done)
+                    .map(|action| action.bytes)
+                    .sum::<u64>();
+                writer.fold_wal()?;
+                continue;
+            }
+        };
+        let before = files_on_disk(path);
+        match carry_out(&work, &mut writer, sweep.as_ref(), worker) {
+            Ok(()) => group[0].settle(Ok(before.saturating_sub(files_on_disk(path) + counted_already))),
+            Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
+            Err(error) => group[0].settle(Err(error)),
+        }
+    }
+    Ok(())
+}
+
+fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+    let policy = worker.policy;
+    let (sweep_now, events, by_rebuild) = match *work {
+        Work::PruneEvents { events, by_rebuild } => {
+            (Some(sweep.ok_or_else(|| anyhow!("its event log has changed shape"))?), events, by_rebuild)
+        }
+        Work::Shrink { by_rebuild } => (None, Rows::default(), by_rebuild),
+        Work::FoldWal => return writer.fold_wal().map(drop),
+        Work::Backup => {
+            let keep = policy.way_back.backup_keep as usize;
+            return policy
+                .way_back
+                .backup_dir
+                .iter()
+                .try_for_each(|folder| backup::make(writer, folder, keep, worker.now));
+        }
+        Work::Skip | Work::DisarmUndo { .. } => return Ok(()),
+    };
+    let pages = Pages::read(&writer.connection)?;
+    if by_rebuild {
+        let room = Room {
+            kept_bytes: pages.used_bytes().saturating_sub(events.bytes),
+            scratch: policy.scratch_dir.as_deref(),
+        };
+        match writer.rebuild(sweep_now, events.count, &room) {
+            // The agent has arrived. What can be done in place still is.
+            Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {}
+            other => return other,
+        }
+    }
+    writer.require_sound(sweep.map(|sweep| sweep.table))?;
+    if let Some(sweep) = sweep_now {
+        writer.sweep(sweep, events.count)?;
+    }
+    if pages.is_incremental {
+        writer.give_back_pages()?;
+    }
+    writer.fold_wal().map(drop)
+}

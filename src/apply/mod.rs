@@ -1,0 +1,164 @@
+//! The only part that writes. Each group of actions is in the journal before it starts.
+
+pub mod database;
+mod logs;
+
+use anyhow::{Context, Result};
+
+use crate::agents::Agent;
+use crate::archive::journal::{ActionRecord, Journal};
+use crate::archive::{Archive, Volume, VolumeWriter};
+use crate::error::busy;
+use crate::fs::{self, Place, Stat};
+use crate::home::Home;
+use crate::plan::{Action, Outcome, Policy, Step, Work};
+use crate::progress::Progress;
+use crate::survey::Notice;
+use crate::units::{Millis, stamp};
+
+/// What one pass needs in order to write, and what it has achieved.
+pub struct Worker<'a> {
+    pub home: &'a Home,
+    pub policy: &'a Policy,
+    pub archive: &'a Archive,
+    pub now: Millis,
+    pub run: String,
+    pub journal: Journal,
+    /// Measured on the disk, and so not the sum of the actions where a database could not shrink.
+    pub freed_bytes: u64,
+    pub archived_bytes: u64,
+    pub notices: Vec<Notice>,
+    volumes: u32,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(home: &'a Home, archive: &'a Archive, policy: &'a Policy, command: &'static str, now: Millis) -> Self {
+        let run = stamp(now);
+        let journal = Journal::new(&home.own, &run, now, command);
+        Self {
+            home,
+            policy,
+            archive,
+            now,
+            run,
+            journal,
+            freed_bytes: 0,
+            archived_bytes: 0,
+            notices: Vec::new(),
+            volumes: 0,
+        }
+    }
+
+    /// Carries out the planned actions in order. One that fails does not stop the others.
+    pub fn apply(&mut self, agent: &dyn Agent, actions: &mut [Action]) {
+        for group in actions.chunk_by_mut(|a, b| Group::of(&a.step) == Group::of(&b.step)) {
+            let mut planned: Vec<&mut Action> = group.iter_mut().filter(|action| action.is_planned()).collect();
+            let Some(first) = planned.first() else { continue };
+            let is_generic = Group::of(&first.step) == Group::Files;
+            let number = self.journal.begin(records(&planned, self.home));
+            if is_generic {
+                planned.iter_mut().for_each(|action| self.apply_to_files(action));
+            } else {
+                agent.apply(&mut planned, self);
+            }
+            self.journal.end(number, records(&planned, self.home));
+        }
+    }
+
+    fn apply_to_files(&mut self, action: &mut Action) {
+        let result = match &action.step {
+            Step::Remove { places, .. } => remove_all(places, action.category == "output"),
+            Step::ExpireArchive(place) => remove_all(std::slice::from_ref(place), false),
+            Step::CompressLog(log) => logs::compress(log),
+            Step::RotateLog { log, keep } => logs::rotate(log, *keep, self.now),
+            _ => return,
+        };
+        self.settle(action, result);
+    }
+
+    /// Records the outcome of an action whose bytes are what the disk got back.
+    pub fn settle(&mut self, action: &mut Action, result: Result<u64>) {
+        self.freed_bytes += result.as_ref().map_or(0, |bytes| *bytes);
+        action.settle(result);
+    }
+
+    pub fn start_volume(&mut self) -> Result<VolumeWriter> {
+        self.volumes += 1;
+        VolumeWriter::start(self.archive, &self.run, self.volumes, self.now, !self.policy.way_back.no_archive)
+    }
+
+    /// Records what became of each entry. If that fails, the next pass finds it out from the volume.
+    pub fn settle_volume(&mut self, volume: &Volume) {
+        if let Err(error) = self.archive.settle(volume) {
+            self.notices.push(Notice::error(&error));
+        }
+        self.archived_bytes +=
+            volume.content.as_ref().and_then(|file| Stat::of(&file.path()).ok()).map_or(0, |file| file.disk);
+    }
+}
+
+/// Gives every action that is still planned the same outcome.
+pub fn abandon(actions: &mut [&mut Action], error: &anyhow::Error) {
+    for action in actions.iter_mut().filter(|action| action.is_planned()) {
+        action.outcome = Outcome::from(error);
+    }
+}
+
+#[derive(PartialEq, Eq)]
+enum Group<'a> {
+    Files,
+    Database(&'a std::path::Path),
+    Other(&'static str),
+}
+
+impl<'a> Group<'a> {
+    fn of(step: &'a Step) -> Self {
+        match step {
+            Step::Remove { .. } | Step::CompressLog(_) | Step::RotateLog { .. } | Step::ExpireArchive(_) => Self::Files,
+            Step::Database(path, _) => Self::Database(path),
+            Step::Content(content) => Self::Database(&content.source),
+            Step::DisableSnapshots(_) | Step::RemoveStore(_) | Step::PurgeStore(_) => Self::Other(step.kind()),
+        }
+    }
+}
+
+/// Folding in a WAL changes no data and follows almost every restart, so it is kept out of the journal.
+fn records<'r>(actions: &'r [&mut Action], home: &'r Home) -> impl Iterator<Item = ActionRecord> + 'r {
+    actions
+        .iter()
+        .filter(|action| !matches!(action.step, Step::Database(_, Work::FoldWal)))
+        .map(|action| record(action, home))
+}
+
+pub fn record(action: &Action, home: &Home) -> ActionRecord {
+    let session = action.content().map(|content| &content.session);
+    ActionRecord {
+        kind: action.step.kind().into(),
+        target: session.map_or_else(|| home.shown(&action.step.path()), |session| session.id.clone()),
+        bytes: action.bytes,
+        reason: action.reason.clone(),
+        outcome: action.outcome.name().into(),
+        agent: action.agent.name().into(),
+        title: session.map(|session| session.title.clone()),
+        detail: action.outcome.detail().map(str::to_owned),
+    }
+}
+
+/// Goes on past a place that fails, and returns the first such error.
+fn remove_all(places: &[Place], may_be_open: bool) -> Result<u64> {
+    let mut progress = Progress::start("removing files", places.len() as u64);
+    let (mut freed, mut first_error) = (0, None);
+    for (done, place) in (0..).zip(places) {
+        progress.reach(done);
+        // Unlinking a file that is being written would free nothing, and hide its growth.
+        let removed = match may_be_open && fs::is_open_for_writing(place) == Some(true) {
+            true => Err(busy("it is still being written")),
+            false => place.remove().with_context(|| format!("cannot remove {place}")),
+        };
+        match removed {
+            Ok(bytes) => freed += bytes,
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
+    first_error.map_or(Ok(freed), Err)
+}

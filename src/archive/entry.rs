@@ -1,0 +1,110 @@
+//! What the archive says about each thing that it holds.
+
+use serde::{Deserialize, Serialize};
+
+use crate::fs::Place;
+use crate::plan::Change;
+use crate::survey::SessionInfo;
+use crate::units::Millis;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Volume {
+    pub version: u32,
+    pub run: String,
+    pub time: Millis,
+    pub entries: Vec<Entry>,
+    #[serde(skip)]
+    pub name: String,
+    /// `None` once it has expired, and for a pass with `--no-archive`.
+    #[serde(skip)]
+    pub content: Option<Place>,
+}
+
+/// One change to one session.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub agent: String,
+    /// The database or folder, relative to the home where it is inside it.
+    pub source: String,
+    /// How the agent stored the session then, such as `1.x`.
+    pub layout: String,
+    pub change: Change,
+    pub session: SessionInfo,
+    pub reason: String,
+    /// The size of what was removed, before compression.
+    pub bytes: u64,
+    pub usage: Vec<Spend>,
+    pub status: Status,
+    pub frame: Frame,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Removed,
+    /// Archived, but the removal did not go ahead.
+    NotRemoved,
+    Restored,
+}
+
+/// Where an entry's zstd frame is in the file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Frame {
+    pub offset: u64,
+    pub length: u64,
+    /// XXH3-64 of the frame's lines, in hex.
+    pub xxh3: String,
+}
+
+/// What the removed messages cost, for one model on one day (UTC).
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    pub model: String,
+    pub day: String,
+    pub cost: f64,
+    pub input: u64,
+    pub output: u64,
+    pub reasoning: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+impl Spend {
+    pub fn tokens(&self) -> u64 {
+        [self.input, self.output, self.reasoning, self.cache_read, self.cache_write]
+            .into_iter()
+            .fold(0, u64::saturating_add)
+    }
+}
+
+/// An entry together with its place in the archive.
+#[derive(Clone, Debug)]
+pub struct Archived {
+    pub entry: Entry,
+    pub run: String,
+    pub time: Millis,
+    pub volume: String,
+    pub position: usize,
+    pub content: Option<Place>,
+}
+
+impl std::ops::Deref for Archived {
+    type Target = Entry;
+
+    fn deref(&self) -> &Entry {
+        &self.entry
+    }
+}
+
+impl Volume {
+    pub fn into_entries(self) -> impl Iterator<Item = Archived> {
+        self.entries.into_iter().enumerate().map(move |(position, entry)| Archived {
+            entry,
+            run: self.run.clone(),
+            time: self.time,
+            volume: self.name.clone(),
+            position,
+            content: self.content.clone(),
+        })
+    }
+}

@@ -1,0 +1,157 @@
+//! The record of every action: one line before it starts, and one with its outcome.
+
+use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rustix::fs::OFlags;
+use serde::{Deserialize, Serialize};
+
+use super::VERSION;
+use crate::error::if_found;
+use crate::fs::{self, Place};
+use crate::units::Millis;
+
+const CURRENT: &str = "journal.jsonl";
+const PREVIOUS: &str = "journal.1.jsonl";
+/// At this size the current file becomes the previous one, so the journal never takes more than twice that.
+const FILE_BYTES: u64 = 4_000_000;
+/// The outcome of an action whose second line never came.
+pub const STARTED: &str = "started";
+
+/// An action as reports and the journal show it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ActionRecord {
+    pub kind: String,
+    pub target: String,
+    pub bytes: u64,
+    pub reason: String,
+    pub outcome: String,
+    pub agent: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    /// Why it was deferred or skipped, or how it failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    version: u32,
+    run: String,
+    time: Millis,
+    command: String,
+    number: usize,
+    #[serde(flatten)]
+    action: ActionRecord,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PastRun {
+    pub run: String,
+    pub time: Millis,
+    pub command: String,
+    pub actions: Vec<ActionRecord>,
+}
+
+impl PastRun {
+    pub fn freed_bytes(&self) -> u64 {
+        let frees = |action: &&ActionRecord| action.outcome == "done" && !action.kind.starts_with("restore");
+        self.actions.iter().filter(frees).map(|action| action.bytes).fold(0, u64::saturating_add)
+    }
+}
+
+pub struct Journal {
+    folder: PathBuf,
+    run: String,
+    time: Millis,
+    command: &'static str,
+    next_number: usize,
+    /// On a full disk, lines wait here until an action has made room.
+    unwritten: Vec<u8>,
+}
+
+impl Journal {
+    pub fn new(own: &Path, run: &str, time: Millis, command: &'static str) -> Self {
+        Self { folder: own.into(), run: run.into(), time, command, next_number: 0, unwritten: Vec::new() }
+    }
+
+    /// Puts the actions on record as started, and returns the number of the first.
+    pub fn begin(&mut self, actions: impl IntoIterator<Item = ActionRecord>) -> usize {
+        let first = self.next_number;
+        let started = actions.into_iter().map(|action| ActionRecord { outcome: STARTED.into(), ..action });
+        self.next_number += self.append(first, started);
+        first
+    }
+
+    pub fn end(&mut self, first: usize, actions: impl IntoIterator<Item = ActionRecord>) {
+        self.append(first, actions);
+    }
+
+    fn append(&mut self, first: usize, actions: impl IntoIterator<Item = ActionRecord>) -> usize {
+        let mut count = 0;
+        for (number, action) in (first..).zip(actions) {
+            let line = Line {
+                version: VERSION,
+                run: self.run.clone(),
+                time: self.time,
+                command: self.command.into(),
+                number,
+                action,
+            };
+            self.unwritten.extend(serde_json::to_vec(&line).unwrap_or_default());
+            self.unwritten.push(b'\n');
+            count += 1;
+        }
+        // The pass flushes once more at its end, and reports the error then.
+        let _ = self.flush();
+        count
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.unwritten.is_empty() {
+            self.write().with_context(|| format!("cannot write the journal in {}", self.folder.display()))?;
+            self.unwritten.clear();
+        }
+        Ok(())
+    }
+
+    fn write(&self) -> std::io::Result<()> {
+        fs::create_dirs(&self.folder, 0o700)?;
+        let current = Place::root(&self.folder).join(CURRENT);
+        let lines = &self.unwritten[self.unwritten.len().saturating_sub(FILE_BYTES as usize)..];
+        if current.item()?.is_some_and(|item| item.stat.len + lines.len() as u64 > FILE_BYTES) {
+            current.rename(PREVIOUS)?;
+        }
+        let mut file = fs::create_private(&current, OFlags::RDWR | OFlags::APPEND)?;
+        // A killed pass may have left half a line, which must not swallow the next one.
+        let mut last = [b'\n'];
+        file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
+        if last != [b'\n'] {
+            file.write_all(b"\n")?;
+        }
+        file.write_all(lines)?;
+        file.sync_data()
+    }
+}
+
+/// Every pass on record, newest first.
+pub fn read(own: &Path) -> Result<Vec<PastRun>> {
+    let mut runs: BTreeMap<(String, Millis, String), BTreeMap<usize, ActionRecord>> = BTreeMap::new();
+    for place in [PREVIOUS, CURRENT].map(|name| Place::root(own).join(name)) {
+        let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else { continue };
+        for line in BufReader::new(file).split(b'\n') {
+            let Ok(line) = serde_json::from_slice::<Line>(&line?) else { continue };
+            runs.entry((line.run, line.time, line.command)).or_default().insert(line.number, line.action);
+        }
+    }
+    let past = |((run, time, command), actions): (_, BTreeMap<_, _>)| PastRun {
+        run,
+        time,
+        command,
+        actions: actions.into_values().collect(),
+    };
+    Ok(runs.into_iter().rev().map(past).collect())
+}

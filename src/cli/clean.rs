@@ -1,0 +1,55 @@
+//! `clean`: one pass.
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::BoolishValueParser;
+
+use super::{Exit, Options};
+use crate::home::Home;
+use crate::pass::Pass;
+use crate::plan::Policy;
+use crate::report;
+
+#[derive(Args)]
+pub struct Clean {
+    /// List what would be done, and change nothing
+    #[arg(long, short = 'n', env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
+    dry_run: bool,
+    /// Work beside a running OpenCode, in short transactions
+    #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
+    live: bool,
+    /// Exit with 0 instead of 1 or 75, so that a service that depends on this one still starts
+    #[arg(long, env = "JANITOR_BEST_EFFORT", value_parser = BoolishValueParser::new())]
+    best_effort: bool,
+    #[command(flatten)]
+    policy: Policy,
+}
+
+impl Clean {
+    pub fn execute(self, options: &Options) -> Exit {
+        let policy = Policy { live: self.live, ..self.policy };
+        let exit = Exit::reporting(options.janitor().and_then(|janitor| {
+            let pass = if self.dry_run {
+                Pass::preview(&janitor, &policy)
+            } else {
+                Pass::carry_out(&janitor, &policy, "clean")?
+            };
+            present(&pass, &janitor.home, options)
+        }));
+        match exit {
+            Exit::Failed | Exit::AgentIsRunning if self.best_effort => Exit::Done,
+            Exit::AgentIsRunning if self.dry_run => Exit::Done,
+            exit => exit,
+        }
+    }
+}
+
+pub fn present(pass: &Pass, home: &Home, options: &Options) -> Result<Exit> {
+    if options.json {
+        report::print_json(report::pass::document(pass, home))?;
+    } else {
+        report::print(&report::pass::text(pass, home))?;
+    }
+    report::pass::say_problems(pass.outcomes(), &pass.notices);
+    Ok(Exit::of(pass.outcomes(), &pass.notices))
+}

@@ -1,0 +1,150 @@
+//! Flags, and one file a command. Knows no storage.
+
+mod clean;
+mod delete;
+mod history;
+mod options;
+mod restore;
+mod run;
+mod scan;
+mod sessions;
+mod watch;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::options::Options;
+use crate::error::Refusal;
+use crate::plan::Outcome;
+use crate::report;
+use crate::survey::{Level, Notice};
+
+const AFTER_HELP: &str = "\
+Examples:
+  opencode-janitor scan                         see where the space is
+  opencode-janitor clean                        free it; no conversation is removed
+  opencode-janitor clean --older-than 90d       also archive old sessions
+  opencode-janitor run -- opencode serve        clean, then start OpenCode
+
+Exit status: 0 done, 1 something failed, 2 usage, 75 work was left because the agent is running.";
+
+/// Keeps an OpenCode home small: prunes opencode.db, rotates logs and turns snapshots off, with a way back.
+#[derive(Parser)]
+#[command(name = "opencode-janitor", version, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show where the space is and what cleaning would free; changes nothing
+    Scan(scan::Scan),
+    /// Make one cleaning pass
+    Clean(clean::Clean),
+    /// Make one pass, then become CMD, whatever went wrong in the pass
+    Run(run::Run),
+    /// Clean on a schedule, as a guest beside a running OpenCode
+    Watch(watch::Watch),
+    /// Succeed if the last pass of `watch` is recent and went well
+    Health(watch::Health),
+    /// List sessions by name and size
+    Sessions(sessions::Sessions),
+    /// Archive and delete sessions by id or title
+    Delete(delete::Delete),
+    /// Show what past passes did
+    History(history::History),
+    /// Bring back sessions, a whole pass, or a backup
+    Restore(restore::Restore),
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    AgentIsRunning = 75,
+}
+
+impl Exit {
+    fn of<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, notices: &[Notice]) -> Self {
+        let mut exit =
+            if notices.iter().any(|notice| notice.level == Level::Error) { Self::Failed } else { Self::Done };
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Failed(_) => exit = Self::Failed,
+                Outcome::Deferred(_) if exit == Self::Done => exit = Self::AgentIsRunning,
+                _ => {}
+            }
+        }
+        exit
+    }
+
+    /// Says what went wrong, if anything did.
+    fn reporting(result: Result<Self>) -> Self {
+        result.unwrap_or_else(|error| {
+            report::say_problem(Level::Error, &(&error).into());
+            match error.downcast_ref() {
+                Some(Refusal::Usage(_)) => Self::Usage,
+                Some(Refusal::Busy(_)) => Self::AgentIsRunning,
+                _ => Self::Failed,
+            }
+        })
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { command, options } = match parsed {
+        Ok(cli) => cli,
+        Err(error) => return run::despite(&error),
+    };
+    if !matches!(command, Command::Watch(_)) {
+        // Without a handler the signals keep their default, which is right everywhere but in PID 1.
+        let _ = crate::process::exit_on_stop_signals(|signal| 128 + signal);
+    }
+    let result = match command {
+        Command::Run(run) => return run.execute(&options),
+        Command::Scan(scan) => scan.execute(&options),
+        Command::Clean(clean) => Ok(clean.execute(&options)),
+        Command::Watch(watch) => watch.execute(&options),
+        Command::Health(health) => health.execute(&options),
+        Command::Sessions(sessions) => sessions.execute(&options),
+        Command::Delete(delete) => delete.execute(&options),
+        Command::History(history) => history.execute(&options),
+        Command::Restore(restore) => restore.execute(&options),
+        Command::Completions { shell } => completions(shell),
+    };
+    ExitCode::from(Exit::reporting(result) as u8)
+}
+
+/// Compose turns `${UNSET}` into an empty variable, which has to mean the same as none.
+fn definition() -> clap::Command {
+    let is_blank = |name: &std::ffi::OsStr| {
+        std::env::var_os(name).is_some_and(|value| value.as_encoded_bytes().trim_ascii().is_empty())
+    };
+    let tidy =
+        |arg: clap::Arg| if arg.get_env().is_some_and(is_blank) { arg.env(None) } else { arg.hide_env_values(true) };
+    Cli::command().mut_args(tidy).mut_subcommands(|command| command.mut_args(tidy))
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut definition(), "opencode-janitor", &mut script);
+    report::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::definition().debug_assert();
+    }
+}

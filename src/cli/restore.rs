@@ -1,0 +1,65 @@
+//! `restore`: the way back.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::builder::BoolishValueParser;
+use clap::{ArgGroup, Args};
+
+use super::{Exit, Options};
+use crate::plan::Outcome;
+use crate::report;
+use crate::restore::{self, Wanted};
+use crate::text::{counted, one_line};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("what").required(true)))]
+pub struct Restore {
+    /// An id, a unique start of one, or an exact title, as `sessions --archived` lists them
+    #[arg(value_name = "SESSION", group = "what")]
+    sessions: Vec<String>,
+    /// Everything that one pass removed; `history` lists the ids
+    #[arg(long, value_name = "ID", group = "what")]
+    run: Option<String>,
+    /// Replace the database with this backup; the present one is saved first
+    #[arg(long, value_name = "PATH", group = "what")]
+    backup: Option<PathBuf>,
+    /// Restore sessions beside a running OpenCode
+    #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
+    live: bool,
+}
+
+impl Restore {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        let janitor = options.janitor()?;
+        if let Some(backup) = &self.backup {
+            let (database, saved) = restore::restore_backup(&janitor, backup)?;
+            let saved = saved.map(|file| file.display().to_string());
+            if options.json {
+                report::print_json(
+                    serde_json::json!({ "database": janitor.home.shown(&database), "replaced_copy": saved }),
+                )?;
+            } else {
+                let kept =
+                    saved.map(|file| format!("What it replaced is in {}.\n", one_line(&file))).unwrap_or_default();
+                report::print(&format!("Restored {}.\n{kept}", one_line(&janitor.home.shown(&database))))?;
+            }
+            return Ok(Exit::Done);
+        }
+        let wanted = self.run.as_deref().map_or(Wanted::Sessions(&self.sessions), Wanted::Run);
+        let restoration = restore::restore(&janitor, &wanted, self.live)?;
+        let (records, outcomes): (Vec<_>, Vec<_>) = restoration.sessions.into_iter().unzip();
+        if options.json {
+            report::print_json(serde_json::json!({ "actions": records, "notices": restoration.notices }))?;
+        } else {
+            let restored = outcomes.iter().filter(|outcome| **outcome == Outcome::Done).count();
+            report::print(&format!(
+                "{}\nRestored {}.\n",
+                report::pass::actions(&records),
+                counted(restored, "session")
+            ))?;
+        }
+        report::pass::say_problems(outcomes.iter(), &restoration.notices);
+        Ok(Exit::of(&outcomes, &restoration.notices))
+    }
+}

@@ -1,0 +1,81 @@
+//! The errors that pick an exit status or carry a hint. All others are plain `anyhow` chains.
+
+use serde::{Deserialize, Serialize};
+
+/// Why work was not done, where that is something other than a failure.
+#[derive(Debug, thiserror::Error)]
+pub enum Refusal {
+    /// The agent is running.
+    #[error("{0}")]
+    Busy(String),
+    /// What the plan relied on is no longer true.
+    #[error("{0}")]
+    Outdated(String),
+    /// The command line asks for something that cannot be meant.
+    #[error("{0}")]
+    Usage(String),
+}
+
+/// A message for the user, with the next thing to try.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hint: Option<String>,
+}
+
+impl Problem {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl From<&anyhow::Error> for Problem {
+    fn from(error: &anyhow::Error) -> Self {
+        // rusqlite repeats each message in its source, as a bare code.
+        let causes = error.chain().filter(|cause| !cause.is::<rusqlite::ffi::Error>());
+        Self {
+            message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+            hint: error.chain().find_map(hint_for),
+        }
+    }
+}
+
+fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
+    use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
+    if let Some(problem) = cause.downcast_ref::<Problem>() {
+        return problem.hint.clone();
+    }
+    let hint = match cause.downcast_ref::<std::io::Error>()?.kind() {
+        PermissionDenied => "run as the home's owner, such as with `--user \"$(id -u):$(id -g)\"`",
+        ReadOnlyFilesystem => "mount the home without `:ro`",
+        StorageFull | QuotaExceeded => "free some space on that disk, and run again",
+        _ => return None,
+    };
+    Some(hint.into())
+}
+
+pub fn busy(why: impl Into<String>) -> anyhow::Error {
+    Refusal::Busy(why.into()).into()
+}
+
+pub fn outdated(why: impl Into<String>) -> anyhow::Error {
+    Refusal::Outdated(why.into()).into()
+}
+
+pub fn usage(why: impl Into<String>) -> anyhow::Error {
+    Refusal::Usage(why.into()).into()
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_found<T>(result: std::io::Result<T>) -> std::io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}

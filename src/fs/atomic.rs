@@ -1,0 +1,125 @@
+//! Files that appear whole or not at all, and belong to the home's owner.
+
+use std::ffi::OsString;
+use std::fs::{File, FileTimes, Permissions};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use rustix::fs::OFlags;
+
+use super::dir::Dir;
+use super::{Kind, Place, Stat};
+use crate::error::if_found;
+use crate::units::Millis;
+
+const DRAFT_PREFIX: &str = ".janitor-draft-";
+
+/// A file under a temporary name beside its target. Dropping it removes it.
+pub struct Draft {
+    dir: Dir,
+    name: OsString,
+    target: OsString,
+    pub file: File,
+}
+
+impl Draft {
+    /// Takes owner and mode from the file that it replaces, else the folder's owner and `mode`.
+    pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
+        let (dir, target) = target.parent_and_name()?;
+        // One name a target, so the next attempt reuses what a killed one left.
+        let hash = xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes());
+        let name = OsString::from(format!("{DRAFT_PREFIX}{hash:016x}"));
+        let (owner, mode) = match if_found(dir.stat(target))? {
+            Some(old) if old.kind == Kind::File => (old.owner, old.mode),
+            _ => (Stat::of_open(&dir)?.owner, mode),
+        };
+        dir.unlink(&name, Kind::File)?;
+        let file = dir.file(&name, OFlags::RDWR | OFlags::CREATE | OFlags::EXCL)?;
+        let draft = Self { dir, name, target: target.to_owned(), file };
+        draft.set_owner_and_mode(owner, mode)?;
+        Ok(draft)
+    }
+
+    pub fn set_owner_and_mode(&self, owner: (u32, u32), mode: u32) -> io::Result<()> {
+        adopt(&self.file, owner)?;
+        unless_unsupported(self.file.set_permissions(Permissions::from_mode(mode)))
+    }
+
+    /// Call it after the last write.
+    pub fn set_modified(&self, time: Millis) -> io::Result<()> {
+        let time = UNIX_EPOCH + Duration::from_millis(time.max(0).unsigned_abs());
+        unless_unsupported(self.file.set_times(FileTimes::new().set_modified(time)))
+    }
+
+    /// The temporary name, for a library that opens files itself.
+    pub fn name(&self) -> &std::ffi::OsStr {
+        &self.name
+    }
+
+    /// Makes it durable under its real name.
+    pub fn commit(self) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.dir.rename(&self.name, &self.target)?;
+        self.dir.sync()
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = self.dir.unlink(&self.name, Kind::File);
+    }
+}
+
+/// Replaces or creates the file in one step.
+pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
+    let mut draft = Draft::new(target, mode)?;
+    draft.file.write_all(contents)?;
+    draft.commit()
+}
+
+/// Removes what a killed pass left in the folder. The caller holds the janitor's lock.
+pub fn remove_drafts(folder: &Place) {
+    for draft in folder.files(|name| name.starts_with(DRAFT_PREFIX)).unwrap_or_default() {
+        let _ = draft.place.remove();
+    }
+}
+
+/// Opens a file that only the folder's owner can read, creating it if need be.
+pub fn create_private(place: &Place, access: OFlags) -> io::Result<File> {
+    let (dir, name) = place.parent_and_name()?;
+    let file = dir.file(name, access | OFlags::CREATE)?;
+    if Stat::of_open(&file)?.len == 0 {
+        adopt(&file, Stat::of_open(&dir)?.owner)?;
+        dir.sync()?;
+    }
+    Ok(file)
+}
+
+/// Makes the folder with `mode`, and its missing parents, for the owner of the nearest one that exists.
+pub fn create_dirs(path: &Path, mode: u32) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+    create_dirs(parent, 0o755)?;
+    Dir::open(parent)?.make_child(name, mode).map(drop)
+}
+
+/// Gives a new file to `owner`. Only root can, and only root needs to.
+pub fn adopt(file: impl AsFd, owner: (u32, u32)) -> io::Result<()> {
+    if !rustix::process::geteuid().is_root() || Stat::of_open(&file)?.owner == owner {
+        return Ok(());
+    }
+    std::os::unix::fs::fchown(file, Some(owner.0), Some(owner.1))
+}
+
+/// Windows shares fix modes and times for the whole mount, and refuse to change them.
+fn unless_unsupported(result: io::Result<()>) -> io::Result<()> {
+    match result {
+        Err(error) if matches!(error.raw_os_error(), Some(libc::EPERM | libc::EOPNOTSUPP)) => Ok(()),
+        other => other,
+    }
+}

@@ -1,0 +1,147 @@
+//! An open folder. Names are resolved against the descriptor, so a link swapped in higher up has no effect.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, StatxAttributes, StatxFlags};
+
+use crate::error::if_found;
+use crate::units::Millis;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    /// A link, FIFO, socket or device: never opened.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stat {
+    pub kind: Kind,
+    pub len: u64,
+    /// What it takes on the disk, which is less than `len` for a sparse file.
+    pub disk: u64,
+    pub links: u32,
+    pub modified: Millis,
+    /// Device and inode.
+    pub id: (u64, u64),
+    pub owner: (u32, u32),
+    pub mode: u32,
+    pub is_mount: bool,
+}
+
+impl Stat {
+    /// Follows links, as the agent does for its roots and its database.
+    pub fn of(path: &Path) -> io::Result<Self> {
+        Self::at(CWD, path.as_os_str(), AtFlags::empty())
+    }
+
+    pub fn of_open(file: impl AsFd) -> io::Result<Self> {
+        Self::at(file, OsStr::new(""), AtFlags::EMPTY_PATH)
+    }
+
+    fn at(dir: impl AsFd, name: &OsStr, flags: AtFlags) -> io::Result<Self> {
+        let raw = rustix::fs::statx(dir, name, flags, StatxFlags::BASIC_STATS)?;
+        let time = raw.stx_mtime;
+        Ok(Self {
+            kind: match FileType::from_raw_mode(raw.stx_mode.into()) {
+                FileType::RegularFile => Kind::File,
+                FileType::Directory => Kind::Folder,
+                _ => Kind::Other,
+            },
+            len: raw.stx_size,
+            disk: raw.stx_blocks * 512,
+            links: raw.stx_nlink,
+            modified: time.tv_sec.saturating_mul(1000).saturating_add(i64::from(time.tv_nsec / 1_000_000)),
+            id: (rustix::fs::makedev(raw.stx_dev_major, raw.stx_dev_minor), raw.stx_ino),
+            owner: (raw.stx_uid, raw.stx_gid),
+            mode: u32::from(raw.stx_mode) & 0o7777,
+            is_mount: raw.stx_attributes.contains(StatxAttributes::MOUNT_ROOT),
+        })
+    }
+
+    /// What removing this one name gives back: nothing while another name holds the file.
+    pub fn freeable(&self) -> u64 {
+        if self.kind == Kind::Folder || self.links <= 1 { self.disk } else { 0 }
+    }
+}
+
+pub struct Dir(OwnedFd);
+
+const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+
+impl Dir {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(rustix::fs::open(path, FOLDER, Mode::empty())?))
+    }
+
+    pub fn child(&self, name: &OsStr) -> io::Result<Self> {
+        Ok(Self(rustix::fs::openat(&self.0, name, FOLDER | OFlags::NOFOLLOW, Mode::empty())?))
+    }
+
+    /// The subfolder, made for this folder's owner if it is missing.
+    pub fn make_child(&self, name: &OsStr, mode: u32) -> io::Result<Self> {
+        match rustix::fs::mkdirat(&self.0, name, Mode::from_raw_mode(mode)) {
+            Err(rustix::io::Errno::EXIST) => return self.child(name),
+            made => made?,
+        }
+        let child = self.child(name)?;
+        super::adopt(&child, Stat::of_open(self)?.owner)?;
+        self.sync()?;
+        Ok(child)
+    }
+
+    /// Opens a regular file. A FIFO in its place does not block.
+    pub fn file(&self, name: &OsStr, access: OFlags) -> io::Result<std::fs::File> {
+        let flags = access | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let file = rustix::fs::openat(&self.0, name, flags, Mode::from_raw_mode(0o600))?;
+        match Stat::of_open(&file)?.kind {
+            Kind::File => Ok(file.into()),
+            _ => Err(io::Error::other("not a regular file")),
+        }
+    }
+
+    pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
+        Stat::at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)
+    }
+
+    pub fn names(&self) -> io::Result<Vec<OsString>> {
+        let mut names = Vec::new();
+        for entry in rustix::fs::Dir::read_from(&self.0)? {
+            let entry = entry?;
+            let name = entry.file_name().to_bytes();
+            if name != b"." && name != b".." {
+                names.push(OsStr::from_bytes(name).to_owned());
+            }
+        }
+        Ok(names)
+    }
+
+    /// A name that is already gone is no error.
+    pub fn unlink(&self, name: &OsStr, kind: Kind) -> io::Result<()> {
+        let flags = if kind == Kind::Folder { AtFlags::REMOVEDIR } else { AtFlags::empty() };
+        if_found(rustix::fs::unlinkat(&self.0, name, flags).map_err(io::Error::from)).map(drop)
+    }
+
+    pub fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
+        Ok(rustix::fs::renameat(&self.0, from, &self.0, to)?)
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        match rustix::fs::fsync(&self.0) {
+            // Some network and FUSE mounts have no fsync for folders.
+            Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOTSUP) => Ok(()),
+            other => Ok(other?),
+        }
+    }
+}
+
+impl AsFd for Dir {
+    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}

@@ -1,0 +1,197 @@
+//! A path below a root. The root may be a link; nothing below it is followed.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use rustix::fs::OFlags;
+
+use super::dir::Dir;
+use super::{Kind, Stat, Usage, tree};
+use crate::error::if_found;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    root: Arc<Path>,
+    relative: PathBuf,
+}
+
+/// A place, and what was there when it was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Item {
+    pub place: Place,
+    pub stat: Stat,
+}
+
+impl Item {
+    pub fn is_file(&self) -> bool {
+        self.stat.kind == Kind::File && !self.stat.is_mount
+    }
+
+    pub fn is_folder(&self) -> bool {
+        self.stat.kind == Kind::Folder && !self.stat.is_mount
+    }
+}
+
+impl Place {
+    pub fn root(root: impl AsRef<Path>) -> Self {
+        Self { root: root.as_ref().into(), relative: PathBuf::new() }
+    }
+
+    /// A file whose folder is trusted as it stands.
+    pub fn of_file(path: &Path) -> Self {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        Self::root(folder.unwrap_or(Path::new("."))).join(path.file_name().unwrap_or_default())
+    }
+
+    pub fn join(&self, below: impl AsRef<Path>) -> Self {
+        Self { root: self.root.clone(), relative: self.relative.join(below) }
+    }
+
+    pub fn with_name(&self, name: impl AsRef<OsStr>) -> Self {
+        Self { root: self.root.clone(), relative: self.relative.with_file_name(name) }
+    }
+
+    pub fn folder_above(&self) -> Self {
+        Self { root: self.root.clone(), relative: self.relative.parent().unwrap_or(Path::new("")).into() }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.root.components().chain(self.relative.components()).collect()
+    }
+
+    pub fn relative(&self) -> &Path {
+        &self.relative
+    }
+
+    pub fn name(&self) -> Cow<'_, str> {
+        self.relative.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    fn descend(&self, below: &Path, step: impl Fn(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
+        below.components().try_fold(Dir::open(&self.root)?, |dir, component| match component {
+            Component::Normal(name) => step(&dir, name),
+            _ => Err(io::Error::other("the path leaves its folder")),
+        })
+    }
+
+    fn split(&self) -> io::Result<(&Path, &OsStr)> {
+        self.relative.parent().zip(self.relative.file_name()).ok_or_else(|| io::Error::other("the path names no file"))
+    }
+
+    pub(super) fn parent_and_name(&self) -> io::Result<(Dir, &OsStr)> {
+        let (parent, name) = self.split()?;
+        Ok((self.descend(parent, Dir::child)?, name))
+    }
+
+    pub fn create_parents(&self) -> io::Result<()> {
+        self.descend(self.split()?.0, |dir, name| dir.make_child(name, 0o755)).map(drop)
+    }
+
+    /// The folder here, or `None` where there is none or a link stands in the way.
+    fn folder(&self) -> io::Result<Option<Dir>> {
+        match self.descend(&self.relative, Dir::child) {
+            Err(error) if error.kind() == io::ErrorKind::NotADirectory => Ok(None),
+            other => if_found(other),
+        }
+    }
+
+    /// What is here, if anything.
+    pub fn item(&self) -> io::Result<Option<Item>> {
+        let stat = match self.parent_and_name() {
+            Err(error) if error.kind() == io::ErrorKind::NotADirectory => None,
+            found => if_found(found.and_then(|(dir, name)| dir.stat(name)))?,
+        };
+        Ok(stat.map(|stat| Item { place: self.clone(), stat }))
+    }
+
+    /// The folder's entries by name; none if it is missing.
+    pub fn list(&self) -> io::Result<Vec<Item>> {
+        self.list_named(|_| true)
+    }
+
+    /// Just the names in the folder, in no order.
+    pub fn names(&self) -> io::Result<Vec<String>> {
+        let names = self.folder().and_then(|dir| dir.map_or(Ok(Vec::new()), |dir| dir.names()));
+        Ok(names
+            .map_err(|error| self.labelled(error))?
+            .iter()
+            .map(|name| name.to_string_lossy().into_owned())
+            .collect())
+    }
+
+    /// Like [`Self::list`], without the cost of looking at the entries that are not wanted.
+    pub fn list_named(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
+        self.list_unlabelled(wanted).map_err(|error| self.labelled(error))
+    }
+
+    fn list_unlabelled(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
+        let Some(dir) = self.folder()? else { return Ok(Vec::new()) };
+        let mut names = dir.names()?;
+        names.retain(|name| wanted(&name.to_string_lossy()));
+        names.sort_unstable();
+        let mut items = Vec::with_capacity(names.len());
+        for name in names {
+            if let Some(stat) = if_found(dir.stat(&name))? {
+                items.push(Item { place: self.join(name), stat });
+            }
+        }
+        Ok(items)
+    }
+
+    fn labelled(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot read {self}: {error}"))
+    }
+
+    pub fn files(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
+        Ok(self.list_named(wanted)?.into_iter().filter(Item::is_file).collect())
+    }
+
+    pub fn folders(&self) -> io::Result<Vec<Item>> {
+        Ok(self.list()?.into_iter().filter(Item::is_folder).collect())
+    }
+
+    pub fn open(&self) -> io::Result<File> {
+        self.open_as(OFlags::RDONLY)
+    }
+
+    pub fn open_as(&self, access: OFlags) -> io::Result<File> {
+        let (dir, name) = self.parent_and_name()?;
+        dir.file(name, access)
+    }
+
+    /// Everything here and below, on this mount.
+    pub fn usage(&self) -> Usage {
+        self.item().ok().flatten().map_or_else(Usage::default, |item| tree::Meter::default().measure(&item))
+    }
+
+    /// Removes the file or the whole tree, and returns the bytes that the disk got back.
+    pub fn remove(&self) -> io::Result<u64> {
+        match if_found(self.parent_and_name())? {
+            Some((dir, name)) => tree::remove(&dir, name),
+            None => Ok(0),
+        }
+    }
+
+    /// Removes the folder if nothing is left in it.
+    pub fn remove_if_empty(&self) {
+        let _ = self.parent_and_name().and_then(|(dir, name)| dir.unlink(name, Kind::Folder));
+    }
+
+    /// Renames it within its folder, durably.
+    pub fn rename(&self, new_name: &str) -> io::Result<Self> {
+        let (dir, name) = self.parent_and_name()?;
+        dir.rename(name, new_name.as_ref())?;
+        dir.sync()?;
+        Ok(self.with_name(new_name))
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.path().display().fmt(f)
+    }
+}

@@ -1,0 +1,118 @@
+//! Measuring and removing whole trees.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::io;
+
+use super::dir::Dir;
+use super::{Item, Kind, Stat};
+use crate::error::if_found;
+use crate::units::Millis;
+
+/// Each level holds a descriptor, and a process may have as few as 1,024.
+const MAX_DEPTH: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// On the disk, with each hard-linked file counted once.
+    pub bytes: u64,
+    /// Without the files that a name outside the tree would keep.
+    pub freeable: u64,
+    pub files: u64,
+    pub newest: Millis,
+    /// Folders that could not be read, and so are not counted.
+    pub unreadable: u64,
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.bytes += other.bytes;
+        self.freeable += other.freeable;
+        self.files += other.files;
+        self.newest = self.newest.max(other.newest);
+        self.unreadable += other.unreadable;
+    }
+}
+
+/// Measures one tree after another, and counts a file that is linked into several of them once.
+#[derive(Default)]
+pub struct Meter {
+    usage: Usage,
+    links_seen: HashMap<(u64, u64), u32>,
+}
+
+impl Meter {
+    /// The item and everything below it, on its mount.
+    pub fn measure(&mut self, item: &Item) -> Usage {
+        self.count(&item.stat);
+        if item.stat.kind == Kind::Folder
+            && let Ok((parent, name)) = item.place.parent_and_name()
+        {
+            self.descend(&parent, name, 0);
+        }
+        std::mem::take(&mut self.usage)
+    }
+
+    fn count(&mut self, stat: &Stat) {
+        self.usage.newest = self.usage.newest.max(stat.modified);
+        self.usage.files += u64::from(stat.kind != Kind::Folder);
+        let (mut is_first, mut is_last) = (true, true);
+        if stat.kind != Kind::Folder && stat.links > 1 {
+            let seen = self.links_seen.entry(stat.id).or_default();
+            *seen += 1;
+            (is_first, is_last) = (*seen == 1, *seen == stat.links);
+        }
+        self.usage.bytes += if is_first { stat.disk } else { 0 };
+        self.usage.freeable += if is_last { stat.disk } else { 0 };
+    }
+
+    fn descend(&mut self, parent: &Dir, name: &OsStr, depth: usize) {
+        let Ok((dir, names)) = open_and_list(parent, name, depth) else {
+            self.usage.unreadable += 1;
+            return;
+        };
+        for name in names {
+            let Some(stat) = dir.stat(&name).ok().filter(|stat| !stat.is_mount) else { continue };
+            self.count(&stat);
+            if stat.kind == Kind::Folder {
+                self.descend(&dir, &name, depth + 1);
+            }
+        }
+    }
+}
+
+fn open_and_list(parent: &Dir, name: &OsStr, depth: usize) -> io::Result<(Dir, Vec<std::ffi::OsString>)> {
+    if depth > MAX_DEPTH {
+        return Err(io::Error::other(format!("folders are nested more than {MAX_DEPTH} deep")));
+    }
+    let dir = parent.child(name)?;
+    let names = dir.names()?;
+    Ok((dir, names))
+}
+
+pub fn remove(parent: &Dir, name: &OsStr) -> io::Result<u64> {
+    remove_at(parent, name, Stat::of_open(parent)?.id.0, 0)
+}
+
+/// Goes on past an entry that fails, and returns the first such error.
+fn remove_at(parent: &Dir, name: &OsStr, device: u64, depth: usize) -> io::Result<u64> {
+    let Some(stat) = if_found(parent.stat(name))? else { return Ok(0) };
+    // Kernels before 5.8 do not flag a mount; there the device tells.
+    if stat.is_mount || (stat.kind == Kind::Folder && stat.id.0 != device) {
+        return Err(io::Error::other(format!("{} is a mount point, and stays", name.display())));
+    }
+    let mut freed = stat.freeable();
+    if stat.kind == Kind::Folder {
+        let (dir, names) = open_and_list(parent, name, depth)?;
+        let mut first_error = None;
+        for name in names {
+            match remove_at(&dir, &name, device, depth + 1) {
+                Ok(bytes) => freed += bytes,
+                Err(error) => first_error = first_error.or(Some(error)),
+            }
+        }
+        first_error.map_or(Ok(()), Err)?;
+    }
+    parent.unlink(name, stat.kind)?;
+    Ok(freed)
+}

@@ -1,0 +1,86 @@
+//! One home, its archive and its agents: what every command starts from.
+
+use anyhow::{Context, Result};
+
+use crate::agents::{Agent, AgentId};
+use crate::archive::{Archive, Memory, Status};
+use crate::fs::{self, JanitorLock, Place};
+use crate::home::Home;
+use crate::plan::{Policy, was_just_restored};
+use crate::survey::{Depth, Notice, Request, Survey};
+use crate::units;
+
+pub struct Janitor {
+    pub home: Home,
+    pub archive: Archive,
+    pub agents: Vec<Box<dyn Agent>>,
+}
+
+impl Janitor {
+    pub fn new(home: Home, archive_dir: Option<std::path::PathBuf>, agents: &[AgentId]) -> Self {
+        let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")));
+        let agents = agents.iter().map(|id| id.in_home(&home, &archive)).collect();
+        Self { home, archive, agents }
+    }
+
+    pub fn agent(&self, name: &str) -> Option<&dyn Agent> {
+        self.agents.iter().map(Box::as_ref).find(|agent| agent.id().name() == name)
+    }
+
+    pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
+        self.agents.iter().map(|agent| self.survey_of(agent.as_ref(), Request { policy, depth })).collect()
+    }
+
+    pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
+        let mut survey = agent.survey(request);
+        if !request.wants_sessions() {
+            return survey;
+        }
+        match Memory::load(&self.home.own) {
+            Ok(Memory { restored, .. }) => {
+                survey
+                    .sessions
+                    .iter_mut()
+                    .for_each(|session| session.restored = restored.get(&session.info.id).copied());
+                let now = units::now();
+                for database in &mut survey.databases {
+                    database.orphan_events.retain(|(id, _)| !was_just_restored(restored.get(id).copied(), now));
+                }
+            }
+            Err(error) => {
+                survey.sessions.iter_mut().for_each(|session| session.restored = Some(units::now()));
+                survey.notices.push(Notice::error(&error.context("every session counts as just restored")));
+            }
+        }
+        survey
+    }
+
+    /// Waits until no other janitor works here, then tidies up after one that was killed.
+    pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
+        let waiting = || crate::report::say("waiting for another opencode-janitor to finish");
+        let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
+        let data_folders = self.home.data.iter().flat_map(|data| [data.clone(), data.join("log")]);
+        for folder in
+            data_folders.chain(self.home.config.clone()).chain([self.home.own.clone(), self.archive.folder().into()])
+        {
+            fs::remove_drafts(&Place::root(folder));
+        }
+        let errors = match self.archive.unsettled() {
+            Ok(names) => names.iter().filter_map(|name| self.settle(name).err()).collect(),
+            Err(error) => vec![error],
+        };
+        Ok((lock, errors.iter().map(|error| Notice::warning(error.into())).collect()))
+    }
+
+    /// Finds out from the agent's own files which of a volume's removals happened.
+    fn settle(&self, name: &str) -> Result<()> {
+        let mut volume = self.archive.volume(name)?;
+        for archived in volume.clone().into_entries() {
+            let Some(agent) = self.agent(&archived.agent) else { return Ok(()) };
+            if agent.still_holds(&archived)? {
+                volume.entries[archived.position].status = Status::NotRemoved;
+            }
+        }
+        self.archive.settle(&volume)
+    }
+}

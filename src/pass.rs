@@ -1,0 +1,140 @@
+//! One pass: survey, plan, apply. `clean`, `run`, `watch` and `delete` are all this.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::agents::Agent;
+use crate::apply::Worker;
+use crate::error::Problem;
+use crate::fs::Stat;
+use crate::janitor::Janitor;
+use crate::plan::{self, Action, Outcome, Plan, Policy, Step, Work};
+use crate::survey::{Depth, Level, Notice, Request, Survey};
+use crate::units::{self, Millis};
+use crate::warn_size;
+
+/// `--max-size` plans from an estimate. If the file still does not fit, the pass plans again, this often at most.
+const BUDGET_ROUNDS: usize = 3;
+
+#[derive(Debug, Default)]
+pub struct Pass {
+    /// The id for `restore --run`. A dry run has none.
+    pub run: Option<String>,
+    pub actions: Vec<Action>,
+    pub notices: Vec<Notice>,
+    pub freed_bytes: u64,
+    pub archived_bytes: u64,
+    pub duration: Duration,
+}
+
+impl Pass {
+    /// What a pass would do. Writes nothing, and takes no lock.
+    pub fn preview(janitor: &Janitor, policy: &Policy) -> Self {
+        let (started, now) = (Instant::now(), units::now());
+        let mut pass = Self::default();
+        pass.actions = pass.expired_archives(janitor, policy, now);
+        for agent in &janitor.agents {
+            let survey = janitor.survey_of(agent.as_ref(), Request { policy, depth: Depth::Pass });
+            let mut plan = plan::plan(&survey, policy, now);
+            plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
+            pass.add(survey, plan);
+        }
+        pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(|action| action.bytes).sum();
+        Self { duration: started.elapsed(), ..pass }
+    }
+
+    pub fn carry_out(janitor: &Janitor, policy: &Policy, command: &'static str) -> Result<Self> {
+        let (_lock, notices) = janitor.take_turn()?;
+        let (started, now) = (Instant::now(), units::now());
+        let mut worker = Worker::new(&janitor.home, &janitor.archive, policy, command, now);
+        let mut pass = Self { notices, ..Self::default() };
+        // Only archives of earlier passes can expire, so what a pass removes can always be restored after it.
+        let mut expiries = pass.expired_archives(janitor, policy, now);
+        for agent in janitor.agents.iter().map(Box::as_ref) {
+            worker.apply(agent, &mut expiries);
+            pass.actions.append(&mut expiries);
+            pass.clean_agent(janitor, agent, &mut worker);
+        }
+        pass.notices.append(&mut worker.notices);
+        pass.notices.extend(worker.journal.flush().err().as_ref().map(Notice::error));
+        Ok(Self {
+            run: Some(worker.run),
+            freed_bytes: worker.freed_bytes,
+            archived_bytes: worker.archived_bytes,
+            duration: started.elapsed(),
+            ..pass
+        })
+    }
+
+    fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, worker: &mut Worker) {
+        let mut policy = worker.policy.clone();
+        for round in 1.. {
+            let survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
+            let mut plan = plan::plan(&survey, &policy, worker.now);
+            worker.apply(agent, &mut plan.actions);
+            if round == BUDGET_ROUNDS || !missed_budget(&plan.actions, &policy) {
+                plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));
+                self.add(survey, plan);
+                break;
+            }
+            self.actions.append(&mut plan.actions);
+            policy.way_back.backup_dir = None;
+        }
+        if self
+            .actions
+            .iter()
+            .any(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.outcome == Outcome::Done)
+        {
+            let what = "snapshots are now off: Undo will take back messages but no longer file changes, and Redo will not bring back files that an Undo of an earlier turn reverts";
+            self.notices.push(Notice::note(
+                Problem::new(what).hint("to keep snapshots, set \"snapshot\": true in that config"),
+            ));
+        }
+    }
+
+    fn add(&mut self, survey: Survey, plan: Plan) {
+        self.actions.extend(plan.actions);
+        self.notices.extend(survey.notices.into_iter().chain(plan.notices));
+    }
+
+    fn expired_archives(&mut self, janitor: &Janitor, policy: &Policy, now: Millis) -> Vec<Action> {
+        if policy.way_back.archive_max_age.is_none() && policy.way_back.archive_max_size.is_none() {
+            return Vec::new();
+        }
+        let files = janitor.archive.expirable().unwrap_or_else(|error| {
+            self.notices.push(Notice::error(&error));
+            Vec::new()
+        });
+        plan::archive_expiry(&files, policy, now)
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.actions.iter().map(|action| &action.outcome)
+    }
+
+    pub fn first_failure(&self) -> Option<&Problem> {
+        let of_actions = self
+            .outcomes()
+            .find_map(|outcome| if let Outcome::Failed(problem) = outcome { Some(problem) } else { None });
+        of_actions.or(self.notices.iter().find(|notice| notice.level == Level::Error).map(|notice| &notice.problem))
+    }
+
+    /// Whether `restore --run` has anything to bring back.
+    pub fn is_restorable(&self) -> bool {
+        let removed = |action: &Action| action.outcome == Outcome::Done && action.content().is_some();
+        self.archived_bytes > 0 && self.actions.iter().any(removed)
+    }
+}
+
+/// Whether everything went as planned, and a rebuilt database is over `--max-size` all the same.
+fn missed_budget(actions: &[Action], policy: &Policy) -> bool {
+    let is_still_over = |action: &Action| match (&action.step, policy.max_size) {
+        (
+            Step::Database(path, Work::Shrink { by_rebuild: true } | Work::PruneEvents { by_rebuild: true, .. }),
+            Some(budget),
+        ) => Stat::of(path).is_ok_and(|file| file.len > budget.0),
+        _ => false,
+    };
+    actions.iter().all(|action| action.outcome == Outcome::Done) && actions.iter().any(is_still_over)
+}

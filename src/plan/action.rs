@@ -1,0 +1,217 @@
+//! One thing to do, why, and what came of it.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents::AgentId;
+use crate::error::{Problem, Refusal};
+use crate::fs::Place;
+use crate::survey::{Rows, SessionInfo};
+
+#[derive(Clone, Debug)]
+pub struct Action {
+    pub agent: AgentId,
+    /// The category of `scan` that its bytes count under.
+    pub category: &'static str,
+    pub step: Step,
+    /// What it should free; once done, what it did.
+    pub bytes: u64,
+    pub reason: String,
+    pub outcome: Outcome,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// Files or trees in `target`, or `target` itself.
+    Remove {
+        target: Place,
+        places: Vec<Place>,
+    },
+    CompressLog(Place),
+    /// Copy the last `keep` bytes to a compressed file, then truncate.
+    RotateLog {
+        log: Place,
+        keep: u64,
+    },
+    /// Remove an archive file, and keep its catalogue.
+    ExpireArchive(Place),
+    DisableSnapshots(PathBuf),
+    /// Remove a snapshot store that nothing refers to.
+    RemoveStore(Place),
+    /// Remove a snapshot store after [`Work::DisarmUndo`].
+    PurgeStore(Place),
+    Database(PathBuf, Work),
+    Content(Box<Content>),
+}
+
+/// Work on a database as a whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Work {
+    /// Stands for all work on a database that is left alone.
+    Skip,
+    Backup,
+    PruneEvents {
+        events: Rows,
+        by_rebuild: bool,
+    },
+    /// Make Undo harmless in every project but these, whose stores stay.
+    DisarmUndo {
+        spared: Vec<String>,
+    },
+    Shrink {
+        by_rebuild: bool,
+    },
+    FoldWal,
+}
+
+/// A change to one session's content. It is archived first.
+#[derive(Clone, Debug)]
+pub struct Content {
+    pub change: Change,
+    pub source: PathBuf,
+    pub session: SessionInfo,
+    /// For a deletion, the descendants that go with it, children before parents.
+    pub descendants: Vec<SessionInfo>,
+    /// Whether the user picked it, rather than a rule.
+    pub is_chosen: bool,
+}
+
+/// In the order of work: an old copy is compared with the newer one before either is trimmed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Change {
+    RemoveOrphanEvents,
+    DeleteSession,
+    DropImported,
+    TrimSession,
+    StripDiffs,
+    DisarmUndo,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Planned,
+    Done,
+    /// Left for later because the agent is running.
+    Deferred(String),
+    /// No longer right when its turn came.
+    Skipped(String),
+    Failed(Problem),
+}
+
+impl Action {
+    pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Self {
+        Self { agent, category, step, bytes, reason: reason.into(), outcome: Outcome::Planned }
+    }
+
+    pub fn deferred_if(self, why: Option<impl Into<String>>) -> Self {
+        Self { outcome: why.map_or(self.outcome, |why| Outcome::Deferred(why.into())), ..self }
+    }
+
+    pub fn is_planned(&self) -> bool {
+        self.outcome == Outcome::Planned
+    }
+
+    /// Planned or done: its bytes count as freed.
+    pub fn counts(&self) -> bool {
+        matches!(self.outcome, Outcome::Planned | Outcome::Done)
+    }
+
+    /// Records what came of it, and the bytes that it freed.
+    pub fn settle(&mut self, result: anyhow::Result<u64>) {
+        self.outcome = match result {
+            Ok(bytes) => {
+                self.bytes = bytes;
+                Outcome::Done
+            }
+            Err(error) => Outcome::from(&error),
+        };
+    }
+
+    pub fn content(&self) -> Option<&Content> {
+        match &self.step {
+            Step::Content(content) => Some(content),
+            _ => None,
+        }
+    }
+}
+
+impl Step {
+    /// The name in JSON and in the journal.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Remove { .. } => "remove",
+            Self::CompressLog(_) => "compress-log",
+            Self::RotateLog { .. } => "rotate-log",
+            Self::ExpireArchive(_) => "expire-archive",
+            Self::DisableSnapshots(_) => "disable-snapshots",
+            Self::RemoveStore(_) => "remove-store",
+            Self::PurgeStore(_) => "purge-store",
+            Self::Database(_, Work::Skip) => "clean-database",
+            Self::Database(_, Work::Backup) => "backup",
+            Self::Database(_, Work::PruneEvents { .. }) => "prune-events",
+            Self::Database(_, Work::DisarmUndo { .. }) => Change::DisarmUndo.name(),
+            Self::Database(_, Work::Shrink { .. }) => "shrink",
+            Self::Database(_, Work::FoldWal) => "fold-wal",
+            Self::Content(content) => content.change.name(),
+        }
+    }
+
+    /// The file or folder that it changes.
+    pub fn path(&self) -> PathBuf {
+        match self {
+            Self::Remove { target: place, .. }
+            | Self::CompressLog(place)
+            | Self::RotateLog { log: place, .. }
+            | Self::ExpireArchive(place)
+            | Self::RemoveStore(place)
+            | Self::PurgeStore(place) => place.path(),
+            Self::DisableSnapshots(path) | Self::Database(path, _) => path.clone(),
+            Self::Content(content) => content.source.clone(),
+        }
+    }
+}
+
+impl Change {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DeleteSession => "delete-session",
+            Self::TrimSession => "trim-session",
+            Self::StripDiffs => "strip-diffs",
+            Self::DropImported => "drop-imported",
+            Self::RemoveOrphanEvents => "remove-orphan-events",
+            Self::DisarmUndo => "disarm-undo",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Planned => "planned",
+            Self::Done => "done",
+            Self::Deferred(_) => "deferred",
+            Self::Skipped(_) => "skipped",
+            Self::Failed(_) => "failed",
+        }
+    }
+
+    pub fn detail(&self) -> Option<&str> {
+        match self {
+            Self::Planned | Self::Done => None,
+            Self::Deferred(why) | Self::Skipped(why) => Some(why),
+            Self::Failed(problem) => Some(&problem.message),
+        }
+    }
+}
+
+impl From<&anyhow::Error> for Outcome {
+    fn from(error: &anyhow::Error) -> Self {
+        match error.downcast_ref() {
+            Some(Refusal::Busy(why)) => Self::Deferred(why.clone()),
+            Some(Refusal::Outdated(why)) => Self::Skipped(why.clone()),
+            _ => Self::Failed(error.into()),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! `--max-size`: deleting the least recently active sessions until the file fits.
+
+use super::sessions::Decisions;
+use crate::error::Problem;
+use crate::survey::{Database, Notice, Rows};
+use crate::units::Size;
+
+/// A row's header and its entries in about three indexes.
+const ROW_OVERHEAD: u64 = 150;
+/// Rows never fill their pages, but a rebuild leaves no more slack than this.
+const MOST_SLACK: f64 = 1.25;
+/// The estimate aims this far below the budget, so that one round is nearly always enough.
+const AIM: f64 = 0.98;
+
+fn weight(rows: Rows) -> u64 {
+    rows.bytes + rows.count * ROW_OVERHEAD
+}
+
+/// `kept` is the database without its free pages and the events that this pass prunes.
+pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64, budget: Size) -> Option<Notice> {
+    let sessions = &decisions.facts.survey.sessions;
+    let here: Vec<usize> = (0..sessions.len()).filter(|&at| *sessions[at].source == *database.path).collect();
+    let orphans: u64 = database.orphan_events.iter().map(|(_, rows)| weight(*rows)).sum();
+    let whole = here.iter().map(|&at| weight(sessions[at].size)).sum::<u64>() + orphans;
+    let slack = (database.conversation_bytes as f64 / whole.max(1) as f64).min(MOST_SLACK);
+    let size_with = |left: u64| kept.saturating_sub(database.conversation_bytes) as f64 + left as f64 * slack;
+
+    let mut left: u64 = here.iter().map(|&at| weight(decisions.remainder(at))).sum();
+    if kept <= budget.0 || size_with(left) <= budget.0 as f64 {
+        return None;
+    }
+    let mut candidates: Vec<usize> = here.into_iter().filter(|&at| decisions.families.parent(at).is_none()).collect();
+    candidates.retain(|&at| decisions.may_delete(at));
+    candidates.sort_by_key(|&at| (decisions.families.last_active(at), &sessions[at].info.id));
+    for root in candidates {
+        if size_with(left) <= budget.0 as f64 * AIM {
+            break;
+        }
+        left -=
+            decisions.families.family(root).into_iter().map(|member| weight(decisions.remainder(member))).sum::<u64>();
+        decisions.delete(root, format!("least recently active, and the database is over {budget}"), false);
+    }
+    let protected = Size(size_with(left) as u64);
+    (protected > budget).then(|| {
+        let problem =
+            Problem::new(format!("protected sessions alone take about {protected}, more than --max-size {budget}"));
+        Notice::warning(problem.hint("raise the budget, add --trim-compacted, or `delete` some by name"))
+    })
+}

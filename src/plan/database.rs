@@ -1,0 +1,171 @@
+//! The work on each database, in order: backup, events, content, and giving the space back.
+
+use super::sessions::Decisions;
+use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Step, Work, budget};
+use crate::error::Problem;
+use crate::survey::{Database, Notice, SessionInfo, StoreUse};
+use crate::text::counted;
+use crate::units::Size;
+
+/// A rebuild writes all that stays, so it has to win a tenth of the file, and more than a few pages.
+fn is_worth_rebuilding(gain: u64, file: u64) -> bool {
+    gain >= (file / 10).max(64 * 1024)
+}
+
+pub(super) fn all(facts: Facts, plan: &mut Plan) {
+    let mut decisions = facts.policy.removes_content().then(|| Decisions::by_name_and_age(facts));
+    for database in &facts.survey.databases {
+        let mut work = DatabasePlan { facts, database, actions: Vec::new(), notices: &mut plan.notices };
+        work.fill(decisions.as_mut());
+        plan.actions.append(&mut work.actions);
+    }
+    plan.notices.extend(decisions.iter().flat_map(Decisions::notices));
+}
+
+struct DatabasePlan<'a, 'n> {
+    facts: Facts<'a>,
+    database: &'a Database,
+    actions: Vec<Action>,
+    notices: &'n mut Vec<Notice>,
+}
+
+impl DatabasePlan<'_, '_> {
+    fn fill(&mut self, decisions: Option<&mut Decisions>) {
+        let policy = self.facts.policy;
+        if !policy.covers(Area::Database) {
+            return self.disarm_undo();
+        }
+        let (file, free) = self.prune_events();
+        if let Some(decisions) = decisions {
+            self.orphan_events();
+            let over_budget =
+                policy.max_size.and_then(|size| budget::enforce(decisions, self.database, file - free, size));
+            self.notices.extend(over_budget);
+            self.actions.extend(decisions.actions(&self.database.path));
+        }
+        self.disarm_undo();
+        self.shrink(file, free);
+        self.back_up();
+        if self.actions.is_empty() && self.database.wal_bytes > 0 && !self.database.is_in_use {
+            self.add(Work::FoldWal, self.database.wal_bytes, "a WAL was left behind");
+        }
+        self.mind_the_agent();
+    }
+
+    fn add(&mut self, work: Work, bytes: u64, reason: impl Into<String>) {
+        self.actions.push(self.facts.action(
+            "database",
+            Step::Database(self.database.path.clone(), work),
+            bytes,
+            reason,
+        ));
+    }
+
+    /// A rebuild holds the write lock for too long to do it beside the agent.
+    fn may_rebuild(&self) -> bool {
+        !(self.database.is_in_use && self.facts.policy.live)
+    }
+
+    /// Returns the file's size afterwards, and how much of it is free.
+    fn prune_events(&mut self) -> (u64, u64) {
+        let (pages, events) = (self.database.pages, self.database.redundant_events);
+        let (file, free) = (pages.total_bytes(), pages.free_bytes().min(pages.total_bytes()));
+        if self.facts.policy.events == Events::Keep || events.count == 0 {
+            return (file, free);
+        }
+        let gain = (events.bytes + free).min(file);
+        let by_rebuild = self.may_rebuild() && is_worth_rebuilding(gain, file);
+        let returned = if by_rebuild || pages.is_incremental { gain } else { 0 };
+        let reason = format!("{} that resume never reads", counted(events.count, "event"));
+        self.add(Work::PruneEvents { events, by_rebuild }, returned, reason);
+        (file - returned, gain - returned)
+    }
+
+    fn orphan_events(&mut self) {
+        for (id, rows) in self.database.orphan_events.iter().filter(|_| self.facts.policy.has_content_rule()) {
+            let content = Content {
+                change: Change::RemoveOrphanEvents,
+                source: self.database.path.clone(),
+                session: SessionInfo { id: id.clone(), ..SessionInfo::default() },
+                descendants: Vec::new(),
+                is_chosen: false,
+            };
+            let reason = format!("{} of a session that is gone", counted(rows.count, "event"));
+            self.actions.push(self.facts.action("database", Step::Content(Box::new(content)), rows.bytes, reason));
+        }
+    }
+
+    fn disarm_undo(&mut self) {
+        let stores = &self.facts.survey.stores;
+        let purges_one = stores.iter().any(|store| store.needed_by == StoreUse::Sessions);
+        if self.facts.policy.purges_snapshots() && purges_one && !self.facts.survey.is_running {
+            let staying = stores.iter().filter(|store| matches!(store.needed_by, StoreUse::Pinned(_)));
+            let spared = staying.map(|store| store.place.name().into_owned()).collect();
+            self.add(Work::DisarmUndo { spared }, 0, "without its store, Undo would delete files");
+        }
+    }
+
+    fn shrink(&mut self, file: u64, free: u64) {
+        let removals = self.actions.iter().filter(|action| action.is_planned() && action.content().is_some());
+        let gain = free + removals.map(|action| action.bytes).sum::<u64>();
+        let is_over_budget = self.facts.policy.max_size.is_some_and(|budget| file > budget.0);
+        let wants_rebuild = is_worth_rebuilding(gain, file) || (is_over_budget && gain > 0);
+        let by_rebuild = wants_rebuild && self.may_rebuild();
+        let was_rebuilt = self
+            .actions
+            .iter()
+            .any(|action| matches!(action.step, Step::Database(_, Work::PruneEvents { by_rebuild: true, .. })));
+        if by_rebuild || (gain > 0 && (self.database.pages.is_incremental || was_rebuilt)) {
+            // What the content rules free is counted on their own actions.
+            self.add(Work::Shrink { by_rebuild }, free, "give free pages back to the disk");
+        } else if wants_rebuild {
+            let (name, agent) = (self.name(), self.facts.survey.agent.title());
+            let problem = Problem::new(format!(
+                "{} of {name} is free and will be reused, but the file cannot shrink yet",
+                Size(gain)
+            ));
+            self.notices.push(Notice::note(
+                problem.hint(format!("one pass while {agent} is stopped returns it, and lets live passes shrink it")),
+            ));
+        }
+    }
+
+    fn back_up(&mut self) {
+        if self.facts.policy.way_back.backup_dir.is_some() && self.actions.iter().any(Action::is_planned) {
+            self.add(Work::Backup, 0, "--backup-dir");
+            self.actions.rotate_right(1);
+        }
+    }
+
+    fn mind_the_agent(&mut self) {
+        let (name, agent, live) = (self.name(), self.facts.survey.agent.title(), self.facts.policy.live);
+        let why = match self.database.untrusted_mount {
+            Some(mount) if live => {
+                let problem = Problem::new(format!(
+                    "{name} is on a {mount} mount, where locks cannot be trusted, so it gets no live work"
+                ));
+                self.notices
+                    .push(Notice::warning(problem.hint(format!("use `run` or `clean` while {agent} is stopped"))));
+                format!("locks cannot be trusted on {mount}")
+            }
+            _ if self.database.is_in_use && !live => {
+                if self.actions.is_empty() {
+                    self.add(Work::Skip, 0, "it is in use");
+                }
+                format!("{agent} is running")
+            }
+            Some(mount) => {
+                let problem = Problem::new(format!(
+                    "{name} is on a {mount} mount: an {agent} on the host or on another machine cannot be seen"
+                ));
+                return self.notices.push(Notice::warning(problem.hint("make sure that none is running there")));
+            }
+            None => return,
+        };
+        self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
+    }
+
+    fn name(&self) -> String {
+        self.database.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}

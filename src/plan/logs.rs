@@ -1,0 +1,88 @@
+//! Log rotation by age, count and total bytes.
+
+use std::cmp::Reverse;
+
+use super::{Area, Facts, Plan, Step};
+use crate::survey::{Log, LogKind};
+
+/// A file of one block takes one block when compressed, too.
+const WORTH_COMPRESSING: u64 = 4096;
+
+pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
+    if !facts.policy.covers(Area::Logs) {
+        return;
+    }
+    let mut logs: Vec<&Log> = facts.survey.logs.iter().collect();
+    let is_active = |log: &Log| matches!(log.kind, LogKind::Active { .. });
+    logs.sort_by_key(|log| Reverse((is_active(log), log.item.stat.modified, &log.item.place)));
+    let mut room = Room { facts, bytes: facts.policy.log_max_size.0, files: facts.policy.log_keep };
+    let mut steps = Vec::new();
+    for log in logs {
+        let decision = match log.kind {
+            LogKind::Active { began } => room.for_active(log, began),
+            LogKind::Closed | LogKind::Compressed => room.for_closed(log),
+        };
+        steps.extend(decision.map(|(step, bytes, reason)| facts.action("logs", step, bytes, reason)));
+    }
+    // Removals first: the copies need room.
+    steps.sort_by_key(|action| !matches!(action.step, Step::Remove { .. }));
+    plan.actions.append(&mut steps);
+}
+
+/// What is left of the limits, as the logs take their share from the newest on.
+///
+/// A log that is yet to be compressed counts at its full size, so the limits hold whatever it compresses to.
+struct Room<'a> {
+    facts: Facts<'a>,
+    bytes: u64,
+    files: usize,
+}
+
+type Decision = Option<(Step, u64, String)>;
+
+impl Room<'_> {
+    fn for_active(&mut self, log: &Log, began: Option<i64>) -> Decision {
+        let (policy, stat) = (self.facts.policy, &log.item.stat);
+        let is_old = |time| policy.log_max_age.has_passed(time, self.facts.now);
+        let (keep, reason) = if stat.len == 0 {
+            return None;
+        } else if is_old(stat.modified) {
+            (0, format!("older than {}", policy.log_max_age))
+        } else if stat.len > self.bytes {
+            (self.bytes / 2, format!("over {}; its end is kept", policy.log_max_size))
+        } else if began.is_some_and(is_old) {
+            (stat.len, format!("began more than {} ago", policy.log_max_age))
+        } else {
+            self.bytes -= stat.len;
+            return None;
+        };
+        let keep = if self.files == 0 { 0 } else { keep };
+        self.take(keep);
+        Some((Step::RotateLog { log: log.item.place.clone(), keep }, stat.disk.saturating_sub(keep), reason))
+    }
+
+    fn for_closed(&mut self, log: &Log) -> Decision {
+        let (policy, stat, place) = (self.facts.policy, &log.item.stat, &log.item.place);
+        let is_newest = self.files == policy.log_keep;
+        let reason = if policy.log_max_age.has_passed(stat.modified, self.facts.now) {
+            format!("older than {}", policy.log_max_age)
+        } else if self.files == 0 {
+            format!("beyond the newest {}", policy.log_keep)
+        } else if stat.len <= self.bytes {
+            self.take(stat.len.max(1));
+            let compresses = log.kind == LogKind::Closed && stat.len > WORTH_COMPRESSING && !is_newest;
+            return compresses.then(|| (Step::CompressLog(place.clone()), 0, "closed".into()));
+        } else if log.kind == LogKind::Closed && is_newest {
+            return self.for_active(log, None);
+        } else {
+            self.bytes = 0;
+            format!("over {} in all", policy.log_max_size)
+        };
+        Some((Step::Remove { target: place.clone(), places: vec![place.clone()] }, stat.freeable(), reason))
+    }
+
+    fn take(&mut self, bytes: u64) {
+        self.bytes = self.bytes.saturating_sub(bytes);
+        self.files = self.files.saturating_sub(usize::from(bytes > 0));
+    }
+}

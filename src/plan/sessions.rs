@@ -1,0 +1,189 @@
+//! The content rules: which sessions are deleted, and what is taken out of the others.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::protection::{Protection, names};
+use super::{Action, Change, Content, Facts, Families, Step, protections};
+use crate::error::Problem;
+use crate::survey::{Notice, OldCopy, Rows, Session};
+use crate::text::{clipped, counted};
+use crate::units::{Age, DAY, since};
+
+/// Beside a live agent, only a session that has been quiet for this long is changed.
+pub const QUIET: Age = Age(DAY);
+
+/// The sessions of one survey, and what has been decided about each so far.
+pub(super) struct Decisions<'a> {
+    pub facts: Facts<'a>,
+    pub families: Families,
+    protections: Vec<Option<Protection>>,
+    /// The reason on the session that a deletion starts from, and whether the user chose it.
+    deletions: Vec<Option<(String, bool)>>,
+    is_going: Vec<bool>,
+    chosen_trims: HashSet<&'a str>,
+}
+
+/// Something taken out of a session that stays.
+struct Cut {
+    change: Change,
+    size: Rows,
+    reason: String,
+}
+
+impl<'a> Decisions<'a> {
+    /// Decides everything but the budget.
+    pub fn by_name_and_age(facts: Facts<'a>) -> Self {
+        let (sessions, policy) = (&facts.survey.sessions, facts.policy);
+        let families = Families::of(sessions);
+        let mut decisions = Self {
+            facts,
+            protections: protections(sessions, &families, policy, facts.now),
+            families,
+            deletions: vec![None; sessions.len()],
+            is_going: vec![false; sessions.len()],
+            chosen_trims: policy.chosen.trim.iter().map(String::as_str).collect(),
+        };
+        let chosen: HashSet<&String> = policy.chosen.delete.iter().collect();
+        for at in decisions.families.top_down().to_vec() {
+            if decisions.is_going[at] {
+                continue;
+            }
+            if chosen.contains(&sessions[at].info.id) {
+                decisions.delete(at, "chosen".into(), true);
+            } else if let Some(reason) = decisions.too_old(at) {
+                decisions.delete(at, reason, false);
+            }
+        }
+        decisions
+    }
+
+    fn too_old(&self, at: usize) -> Option<String> {
+        let (policy, session) = (self.facts.policy, &self.facts.survey.sessions[at]);
+        let by_age = policy.older_than.filter(|_| self.families.parent(at).is_none());
+        let as_subagent = policy.subagents_older_than.filter(|_| session.info.parent.is_some());
+        let last_active = self.families.last_active(at);
+        let has_passed = |age: &Age| age.has_passed(last_active.max(session.restored.unwrap_or(0)), self.facts.now);
+        let age = by_age.into_iter().chain(as_subagent).find(has_passed).filter(|_| self.may_delete(at))?;
+        Some(format!("quiet for {}, over {age}", since(last_active, self.facts.now)))
+    }
+
+    pub fn may_delete(&self, at: usize) -> bool {
+        self.protections[at].is_none() && !self.is_going[at]
+    }
+
+    pub fn delete(&mut self, at: usize, reason: String, is_chosen: bool) {
+        for member in self.families.family(at) {
+            self.is_going[member] = true;
+            self.deletions[member] = None;
+        }
+        self.deletions[at] = Some((reason, is_chosen));
+    }
+
+    /// What will be left of the session.
+    pub fn remainder(&self, at: usize) -> Rows {
+        let whole = if self.is_going[at] { Rows::default() } else { self.facts.survey.sessions[at].size };
+        self.cuts(at).iter().fold(whole, |left, cut| Rows {
+            count: left.count.saturating_sub(cut.size.count),
+            bytes: left.bytes.saturating_sub(cut.size.bytes),
+        })
+    }
+
+    fn cuts(&self, at: usize) -> Vec<Cut> {
+        let (policy, session) = (self.facts.policy, &self.facts.survey.sessions[at]);
+        let is_open_to_rules = !self.protections[at].as_ref().is_some_and(|protection| protection.is_untouchable);
+        let mut cuts = Vec::new();
+        if let Some(OldCopy::Redundant(size)) =
+            session.old_copy.as_ref().filter(|_| policy.drop_imported && is_open_to_rules)
+        {
+            cuts.push(Cut {
+                change: Change::DropImported,
+                size: *size,
+                reason: "the newer store holds its content".into(),
+            });
+        }
+        if (policy.trim_compacted && is_open_to_rules) || self.chosen_trims.contains(session.info.id.as_str()) {
+            cuts.push(Cut {
+                change: Change::TrimSession,
+                size: session.trimmable,
+                reason: "resume no longer reads it".into(),
+            });
+        }
+        if let Some(limit) = policy.max_diff_size.filter(|_| is_open_to_rules) {
+            let size = Rows { count: 0, bytes: session.oversized_diff_bytes };
+            cuts.push(Cut { change: Change::StripDiffs, size, reason: format!("stored patches over {limit}") });
+        }
+        cuts.retain(|cut| cut.size.bytes > 0 && !self.is_going[at]);
+        cuts
+    }
+
+    /// The actions for the sessions in `source`: deletions from the oldest on, then each kind of cut.
+    pub fn actions(&self, source: &Path) -> Vec<Action> {
+        let sessions = &self.facts.survey.sessions;
+        let mut order: Vec<usize> = (0..sessions.len()).filter(|&at| *sessions[at].source == *source).collect();
+        order.sort_by_key(|&at| (self.families.last_active(at), &sessions[at].info.id));
+        let mut actions = Vec::new();
+        for at in order {
+            if let Some((reason, is_chosen)) = &self.deletions[at] {
+                let family: Vec<&Session> =
+                    self.families.family(at).into_iter().map(|member| &sessions[member]).collect();
+                let size = Rows { count: 0, bytes: family.iter().map(|member| member.size.bytes).sum() };
+                let reason = match family.len() - 1 {
+                    0 => reason.clone(),
+                    subagents => format!("{reason}; with {}", counted(subagents, "subagent")),
+                };
+                actions.push(self.action(
+                    at,
+                    Cut { change: Change::DeleteSession, size, reason },
+                    &family[1..],
+                    *is_chosen,
+                ));
+            }
+            let is_chosen = self.chosen_trims.contains(sessions[at].info.id.as_str());
+            actions.extend(self.cuts(at).into_iter().map(|cut| self.action(at, cut, &[], is_chosen)));
+        }
+        actions.sort_by_key(|action| action.content().map(|content| content.change));
+        actions
+    }
+
+    fn action(&self, at: usize, cut: Cut, descendants: &[&Session], is_chosen: bool) -> Action {
+        let session = &self.facts.survey.sessions[at];
+        let content = Content {
+            change: cut.change,
+            source: session.source.to_path_buf(),
+            session: session.info.clone(),
+            descendants: descendants.iter().rev().map(|member| member.info.clone()).collect(),
+            is_chosen,
+        };
+        let action = self.facts.action("database", Step::Content(Box::new(content)), cut.size.bytes, cut.reason);
+        action.deferred_if((!self.is_quiet_enough(at)).then_some("active in the last day, and this is a live pass"))
+    }
+
+    pub fn is_quiet_enough(&self, at: usize) -> bool {
+        !self.facts.policy.live || QUIET.has_passed(self.families.last_active(at), self.facts.now)
+    }
+
+    /// What the user should know about the sessions that the rules left.
+    pub fn notices(&self) -> Vec<Notice> {
+        let Facts { survey, policy, now } = self.facts;
+        let mut notices = Vec::new();
+        let names_nothing =
+            |id: &&String| !id.trim().is_empty() && !survey.sessions.iter().any(|session| names(id, &session.info.id));
+        for id in policy.keep.iter().filter(names_nothing) {
+            notices.push(Notice::warning(
+                Problem::new(format!("--keep {id} names no session")).hint("`sessions` lists the ids"),
+            ));
+        }
+        if survey.sessions.iter().any(|session| QUIET.has_passed(now, session.info.last_active)) {
+            let problem = Problem::new("some sessions are dated in the future, so no age rule reaches them");
+            notices.push(Notice::warning(problem.hint("check the clock")));
+        }
+        for (at, session) in survey.sessions.iter().enumerate().filter(|_| policy.drop_imported) {
+            if let Some(OldCopy::MayBeOnlyCopy(why)) = session.old_copy.as_ref().filter(|_| !self.is_going[at]) {
+                let (id, title) = (&session.info.id, clipped(&session.info.title, 40));
+                notices.push(Notice::note(Problem::new(format!("the old copy of {id} ({title}) stays: {why}"))));
+            }
+        }
+        notices
+    }
+}

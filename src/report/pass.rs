@@ -1,0 +1,107 @@
+//! What a pass did, or would do.
+
+use serde::Serialize;
+
+use super::{Table, say_notices, say_problem};
+use crate::apply::record;
+use crate::archive::journal::ActionRecord;
+use crate::home::Home;
+use crate::pass::Pass;
+use crate::plan::Outcome;
+use crate::survey::{Level, Notice};
+use crate::text::{clipped, counted};
+use crate::units::Size;
+
+#[derive(Serialize)]
+pub struct PassDocument<'a> {
+    run: Option<&'a str>,
+    dry_run: bool,
+    ok: bool,
+    freed_bytes: u64,
+    archived_bytes: u64,
+    duration_seconds: f64,
+    actions: Vec<ActionRecord>,
+    notices: &'a [Notice],
+}
+
+pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
+    PassDocument {
+        run: pass.run.as_deref(),
+        dry_run: pass.run.is_none(),
+        ok: pass.first_failure().is_none(),
+        freed_bytes: pass.freed_bytes,
+        archived_bytes: pass.archived_bytes,
+        duration_seconds: pass.duration.as_secs_f64(),
+        actions: pass.actions.iter().map(|action| record(action, home)).collect(),
+        notices: &pass.notices,
+    }
+}
+
+pub fn text(pass: &Pass, home: &Home) -> String {
+    let records: Vec<_> = pass.actions.iter().map(|action| record(action, home)).collect();
+    let mut text = if records.is_empty() { String::new() } else { format!("{}\n", actions(&records)) };
+    text += &format!("{}\n", summary(pass));
+    if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+        text += &format!("To bring it back: opencode-janitor restore --run {run}\n");
+    }
+    text
+}
+
+pub fn actions(records: &[ActionRecord]) -> Table {
+    let mut table = Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]);
+    for action in records {
+        let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
+            Some(title) => format!("{} {}", action.target, clipped(title, 32)),
+            None => action.target.clone(),
+        };
+        let reason = action
+            .detail
+            .as_ref()
+            .map_or_else(|| action.reason.clone(), |detail| format!("{} ({detail})", action.reason));
+        let size = if action.bytes == 0 { "-".into() } else { Size(action.bytes).to_string() };
+        table.row([action.outcome.clone(), action.kind.clone(), size, target, reason]);
+    }
+    table
+}
+
+/// One line.
+pub fn summary(pass: &Pass) -> String {
+    let count = |name: &str| pass.actions.iter().filter(|action| action.outcome.name() == name).count();
+    let mut line = match (&pass.run, count("planned") + count("done")) {
+        (_, 0) if pass.actions.is_empty() && pass.first_failure().is_none() => "Nothing to clean".into(),
+        (_, 0) => "Nothing was changed".into(),
+        (None, planned) => format!(
+            "Would free about {} in {}; nothing was changed",
+            Size(pass.freed_bytes),
+            counted(planned, "action")
+        ),
+        (Some(_), done) => format!(
+            "Freed {} in {} ({:.1} s)",
+            Size(pass.freed_bytes),
+            counted(done, "action"),
+            pass.duration.as_secs_f64()
+        ),
+    };
+    if pass.archived_bytes > 0 {
+        line += &format!("; the archive grew by {}", Size(pass.archived_bytes));
+    }
+    for (name, what) in
+        [("deferred", "left for later"), ("failed", "failed")].into_iter().filter(|(name, _)| count(name) > 0)
+    {
+        line += &format!("; {} {what}", counted(count(name), "action"));
+    }
+    line + "."
+}
+
+/// Each distinct failure once, then the notices.
+pub fn say_problems<'a>(outcomes: impl Iterator<Item = &'a Outcome>, notices: &[Notice]) {
+    let mut said = std::collections::HashSet::new();
+    for outcome in outcomes {
+        if let Outcome::Failed(problem) = outcome
+            && said.insert(&problem.message)
+        {
+            say_problem(Level::Error, problem);
+        }
+    }
+    say_notices(notices);
+}

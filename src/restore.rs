@@ -1,0 +1,213 @@
+//! Choosing what to bring back from the archive, and having each agent do it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::archive::journal::{ActionRecord, Journal};
+use crate::archive::{Archived, Memory, Status};
+use crate::error::Problem;
+use crate::janitor::Janitor;
+use crate::plan::{Change, Outcome};
+use crate::select;
+use crate::survey::Notice;
+use crate::units;
+
+pub enum Wanted<'a> {
+    Sessions(&'a [String]),
+    Run(&'a str),
+}
+
+#[derive(Debug, Default)]
+pub struct Restoration {
+    pub sessions: Vec<(ActionRecord, Outcome)>,
+    pub notices: Vec<Notice>,
+}
+
+pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restoration> {
+    let (_lock, mut notices) = janitor.take_turn()?;
+    let (mut entries, errors) = janitor.archive.standing()?;
+    notices.extend(errors.iter().map(Notice::error));
+    // The lists that Undo works from cannot come back without their snapshots.
+    entries.retain(|entry| entry.change != Change::DisarmUndo);
+    let from = match (starting_points(&entries, wanted), errors.first()) {
+        (Err(error), Some(unreadable)) => bail!("{error}, but {}", Problem::from(unreadable)),
+        (from, _) => from?,
+    };
+    let mut by_source: BTreeMap<_, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();
+    for entry in
+        entries.into_iter().rev().filter(|entry| from.get(&entry.session.id).is_some_and(|run| entry.run >= *run))
+    {
+        by_source
+            .entry((entry.agent.clone(), entry.source.clone()))
+            .or_default()
+            .entry(entry.session.id.clone())
+            .or_default()
+            .push(entry);
+    }
+
+    let now = units::now();
+    Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.into_keys().map(|id| (id, now))))?;
+    let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
+    let mut restoration = Restoration { notices, ..Restoration::default() };
+    for ((agent, _), sessions) in by_source {
+        let sessions: Vec<_> = sessions.into_values().collect();
+        let first = journal.begin(sessions.iter().map(|entries| record(entries, &Outcome::Planned)));
+        let mut outcomes = Vec::new();
+        match janitor.agent(&agent) {
+            Some(agent) => agent.restore(&sessions, live, &mut |result| {
+                outcomes.push(result.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done))
+            }),
+            None => {
+                outcomes = vec![
+                    Outcome::Failed(
+                        Problem::new(format!("it belongs to {agent}")).hint(format!("add --agent {agent}"))
+                    );
+                    sessions.len()
+                ]
+            }
+        }
+        let restored = sessions
+            .iter()
+            .zip(&outcomes)
+            .filter(|(_, outcome)| **outcome == Outcome::Done)
+            .flat_map(|(entries, _)| entries);
+        restoration.notices.extend(mark_restored(janitor, restored).err().as_ref().map(Notice::error));
+        let settled: Vec<_> =
+            sessions.iter().zip(outcomes).map(|(entries, outcome)| (record(entries, &outcome), outcome)).collect();
+        journal.end(first, settled.iter().map(|(record, _)| record.clone()));
+        restoration.sessions.extend(settled);
+    }
+    restoration.notices.extend(journal.flush().err().as_ref().map(Notice::error));
+    Ok(restoration)
+}
+
+/// Returns the database, and the file in which the one that it replaced was saved.
+pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+    let agent = &janitor.agents[0];
+    let (_lock, _) = janitor.take_turn()?;
+    let now = units::now();
+    let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
+    let record = |outcome: &Outcome| ActionRecord {
+        kind: "restore-backup".into(),
+        target: janitor.home.shown(backup),
+        bytes: backup.metadata().map_or(0, |file| file.len()),
+        reason: "--backup".into(),
+        outcome: outcome.name().into(),
+        agent: agent.id().name().into(),
+        title: None,
+        detail: outcome.detail().map(str::to_owned),
+    };
+    let first = journal.begin([record(&Outcome::Planned)]);
+    let restored = agent.restore_backup(backup);
+    journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
+    restored
+}
+
+/// For each session to restore, the run from which on its entries are undone. Later ones build on earlier ones.
+fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<String, String>> {
+    let mut from = HashMap::new();
+    let deleted: HashMap<&str, &Archived> = entries
+        .iter()
+        .filter(|entry| entry.change == Change::DeleteSession)
+        .map(|entry| (entry.session.id.as_str(), entry))
+        .collect();
+    match wanted {
+        Wanted::Run(run) => {
+            let runs: BTreeSet<&String> = entries
+                .iter()
+                .map(|entry| &entry.run)
+                .filter(|known| !run.is_empty() && known.starts_with(run))
+                .collect();
+            match runs.len() {
+                1 => from.extend(
+                    entries
+                        .iter()
+                        .filter(|entry| runs.contains(&entry.run))
+                        .map(|entry| (entry.session.id.clone(), entry.run.clone())),
+                ),
+                0 => bail!(
+                    Problem::new(format!("the archive holds nothing to restore from a run \"{run}\""))
+                        .hint("`history` lists the runs")
+                ),
+                several => bail!(
+                    Problem::new(format!("\"{run}\" could mean {several} runs")).hint("`history` lists their full ids")
+                ),
+            }
+        }
+        Wanted::Sessions(names) => {
+            let mut queue = Vec::new();
+            for name in *names {
+                queue.push(
+                    select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")?
+                        .id
+                        .as_str(),
+                );
+            }
+            let mut children: HashMap<&str, Vec<&str>> = HashMap::new();
+            for (id, entry) in &deleted {
+                children.entry(entry.session.parent.as_deref().unwrap_or_default()).or_default().push(id);
+            }
+            while let Some(id) = queue.pop() {
+                from.insert(id.to_owned(), String::new());
+                queue.extend(children.remove(id).unwrap_or_default());
+            }
+        }
+    }
+    // A subagent cannot be reached without its parent.
+    let mut queue: Vec<String> = from.keys().cloned().collect();
+    while let Some(id) = queue.pop() {
+        let parent = deleted.get(id.as_str()).and_then(|child| deleted.get(child.session.parent.as_deref()?));
+        if let Some(parent) = parent.filter(|parent| !from.contains_key(&parent.session.id)) {
+            from.insert(parent.session.id.clone(), parent.run.clone());
+            queue.push(parent.session.id.clone());
+        }
+    }
+    Ok(from)
+}
+
+fn mark_restored<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>) -> Result<()> {
+    let mut by_volume: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    // An entry whose content has expired was passed over, and stays on record as removed.
+    for entry in entries.filter(|entry| entry.content.is_some()) {
+        by_volume.entry(&entry.volume).or_default().push(entry.position);
+    }
+    for (name, positions) in by_volume {
+        let mut volume = janitor.archive.volume(name)?;
+        for position in positions {
+            volume.entries.get_mut(position).into_iter().for_each(|entry| entry.status = Status::Restored);
+        }
+        janitor.archive.settle(&volume)?;
+    }
+    Ok(())
+}
+
+fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
+    let newest = &entries[0];
+    let undone: Vec<_> = entries
+        .iter()
+        .map(|entry| {
+            format!(
+                "{} of {}{}",
+                entry.change.name(),
+                entry.run,
+                if entry.content.is_some() { "" } else { " (not in the archive)" }
+            )
+        })
+        .collect();
+    ActionRecord {
+        kind: "restore-session".into(),
+        target: newest.session.id.clone(),
+        bytes: entries
+            .iter()
+            .filter(|entry| entry.content.is_some())
+            .map(|entry| entry.bytes)
+            .fold(0, u64::saturating_add),
+        reason: format!("undoes {}", undone.join(", ")),
+        outcome: outcome.name().into(),
+        agent: newest.agent.clone(),
+        title: Some(newest.session.title.clone()),
+        detail: outcome.detail().map(str::to_owned),
+    }
+}

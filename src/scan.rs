@@ -1,0 +1,105 @@
+//! What `scan` finds: where the space is, what `clean` would free, and what each further option would add.
+
+use serde::Serialize;
+
+use crate::footprint::Footprint;
+use crate::janitor::Janitor;
+use crate::plan::{self, Action, Policy, Snapshots};
+use crate::survey::{Depth, Notice, Survey};
+use crate::units::{self, Age, DAY, Size};
+use crate::warn_size;
+
+pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
+
+/// Flags worth trying, what each takes, and how it changes a policy. One that is already set stays as it is.
+type Suggestion = (&'static str, &'static str, fn(&mut Policy));
+const SUGGESTIONS: [Suggestion; 8] = [
+    ("--caches", "download caches", |policy| policy.caches = true),
+    ("--snapshots purge", "the stores behind Undo", |policy| policy.snapshots = Snapshots::Purge),
+    ("--drop-imported", "old copies of imported sessions", |policy| policy.drop_imported = true),
+    ("--trim-compacted", "history that resume no longer reads", |policy| policy.trim_compacted = true),
+    ("--max-diff-size 1MB", "oversized stored patches", |policy| {
+        policy.max_diff_size = policy.max_diff_size.or(Some(SUGGESTED_DIFF_SIZE))
+    }),
+    ("--subagents-older-than 30d", "old subagent sessions", |policy| {
+        policy.subagents_older_than = policy.subagents_older_than.or(Some(Age(30 * DAY)))
+    }),
+    ("--older-than 90d", "sessions quiet for 90 days", |policy| {
+        policy.older_than = policy.older_than.or(Some(Age(90 * DAY)))
+    }),
+    ("--older-than 30d", "sessions quiet for 30 days", |policy| {
+        policy.older_than = policy.older_than.or(Some(Age(30 * DAY)))
+    }),
+];
+
+#[derive(Debug, Serialize)]
+pub struct Category {
+    pub name: &'static str,
+    pub bytes: u64,
+    pub files: u64,
+    pub reclaimable_bytes: u64,
+}
+
+/// What adding `flags` would free on top.
+#[derive(Debug, Serialize)]
+pub struct Saving {
+    pub flags: &'static str,
+    pub what: &'static str,
+    pub bytes: u64,
+}
+
+pub struct Scan {
+    pub footprint: Footprint,
+    pub surveys: Vec<Survey>,
+    /// What `clean` would do with the agents stopped.
+    pub actions: Vec<Action>,
+    pub savings: Vec<Saving>,
+    pub running: Vec<&'static str>,
+    pub notices: Vec<Notice>,
+}
+
+impl Scan {
+    pub fn take(janitor: &Janitor, policy: &Policy) -> Self {
+        let (now, mut surveys) = (units::now(), janitor.survey(policy, Depth::Everything));
+        let running = surveys.iter().filter(|survey| survey.is_running).map(|survey| survey.agent.title()).collect();
+        let (mut actions, mut notices) = (Vec::new(), Vec::new());
+        for (agent, survey) in janitor.agents.iter().zip(&mut surveys) {
+            survey.is_running = false;
+            survey.databases.iter_mut().for_each(|database| database.is_in_use = false);
+            let plan = plan::plan(survey, policy, now);
+            notices.extend(survey.notices.iter().cloned().chain(plan.notices));
+            notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
+            actions.extend(plan.actions);
+        }
+        let freed_by =
+            |policy: &Policy| surveys.iter().map(|survey| plan::plan(survey, policy, now).freed_bytes()).sum::<u64>();
+        let baseline = freed_by(policy);
+        let saving = |(flags, what, add): Suggestion| {
+            let mut wider = policy.clone();
+            add(&mut wider);
+            Saving { flags, what, bytes: freed_by(&wider).saturating_sub(baseline) }
+        };
+        let savings = SUGGESTIONS.map(saving).into_iter().filter(|saving| saving.bytes > 0).collect();
+        Self { footprint: Footprint::of_home(janitor), surveys, actions, savings, running, notices }
+    }
+
+    pub fn reclaimable_bytes(&self) -> u64 {
+        self.categories().iter().map(|category| category.reclaimable_bytes).sum()
+    }
+
+    /// Largest first.
+    pub fn categories(&self) -> Vec<Category> {
+        let category = |(&name, usage): (&&'static str, &crate::fs::Usage)| {
+            let planned: u64 = self
+                .actions
+                .iter()
+                .filter(|action| action.category == name && action.counts())
+                .map(|action| action.bytes)
+                .sum();
+            Category { name, bytes: usage.bytes, files: usage.files, reclaimable_bytes: planned.min(usage.bytes) }
+        };
+        let mut categories: Vec<_> = self.footprint.categories.iter().map(category).collect();
+        categories.sort_by_key(|category| std::cmp::Reverse(category.bytes));
+        categories
+    }
+}

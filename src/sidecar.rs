@@ -1,0 +1,71 @@
+//! When `watch` makes a pass, and what it leaves for `health` and for the metrics.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::archive::{read_versioned, write_private};
+use crate::fs::Place;
+use crate::units::{Age, Millis};
+
+/// On top of a whole interval and two passes, for a busy machine.
+const GRACE: Millis = 10_000;
+
+pub enum Schedule {
+    /// From the end of one pass to the start of the next, so they never overlap.
+    Every(Age),
+    Cron(Box<croner::Cron>),
+}
+
+impl Schedule {
+    pub fn next_after(&self, time: Millis) -> Result<Millis> {
+        match self {
+            Self::Every(interval) => Ok(time.saturating_add(interval.0)),
+            Self::Cron(cron) => {
+                let local =
+                    jiff::ZonedDateTime::new(jiff::Timestamp::from_second(time / 1000)?, jiff::tz::TimeZone::system());
+                let next = cron.find_next_occurrence(&local, false).context("--cron never comes round")?;
+                Ok(next.timestamp().as_millisecond())
+            }
+        }
+    }
+}
+
+/// The last pass of `watch`, and its totals so far.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pulse {
+    pub version: u32,
+    pub finished: Millis,
+    pub duration: Millis,
+    pub next_due: Millis,
+    /// What went wrong, if anything did.
+    pub failure: Option<String>,
+    pub last_success: Option<Millis>,
+    pub freed_bytes: u64,
+    pub freed_bytes_total: u64,
+    pub passes_total: u64,
+    /// The notes and warnings of that pass, so that the next one does not repeat them.
+    pub said: Vec<String>,
+}
+
+impl Pulse {
+    fn place(own: &Path) -> Place {
+        Place::root(own).join("watch.json")
+    }
+
+    pub fn load(own: &Path) -> Result<Option<Self>> {
+        read_versioned(&Self::place(own))
+    }
+
+    pub fn save(&self, own: &Path) -> Result<()> {
+        write_private(&Self::place(own), self)
+    }
+
+    /// Whether a whole further pass should have ended by now.
+    pub fn is_overdue(&self, now: Millis) -> bool {
+        let interval = self.next_due.saturating_sub(self.finished);
+        now > [interval, self.duration, self.duration, GRACE].into_iter().fold(self.next_due, Millis::saturating_add)
+    }
+}

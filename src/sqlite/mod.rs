@@ -1,0 +1,92 @@
+//! SQLite files that another program owns: probing, reading, batches and rebuilds. Knows no agent.
+
+mod batches;
+mod copy;
+mod holes;
+mod probe;
+mod reader;
+mod rebuild;
+pub mod rows;
+mod schema;
+mod size;
+mod writer;
+
+use std::path::{Path, PathBuf};
+
+pub use probe::is_locked;
+pub use reader::read;
+pub use rebuild::Room;
+pub use schema::{Schema, quoted};
+pub use size::{Pages, TableSize, files_on_disk, rows_size, table_sizes, wal_len};
+pub use writer::{Access, Writer};
+
+/// Rows to remove from one table that has rowids.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sweep {
+    pub table: &'static str,
+    /// True for a row that goes. Written to judge a few rows at a time.
+    pub goes: String,
+    /// The same test, written to judge the whole table at once from an index.
+    pub goes_in_bulk: String,
+}
+
+/// `opencode.db-wal` for `opencode.db`.
+pub fn sidecar(database: &Path, suffix: &str) -> PathBuf {
+    let mut name = database.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+pub fn has_code(error: &anyhow::Error, codes: &[rusqlite::ErrorCode]) -> bool {
+    let code = error.chain().find_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
+    code.is_some_and(|code| codes.contains(&code))
+}
+
+pub fn is_corruption(error: &anyhow::Error) -> bool {
+    has_code(error, &[rusqlite::ErrorCode::DatabaseCorrupt, rusqlite::ErrorCode::NotADatabase])
+}
+
+/// Runs `integrity_check` or `quick_check`, on one table or on all, and reports a finding as corruption.
+pub fn check(connection: &rusqlite::Connection, pragma: &str, table: Option<&str>) -> anyhow::Result<()> {
+    let sql = format!("PRAGMA main.{pragma}({})", table.map_or("1".into(), quoted));
+    let verdict: String = connection.query_row(&sql, [], |row| row.get(0))?;
+    if verdict == "ok" { Ok(()) } else { Err(corrupt(verdict.lines().last().unwrap_or_default())) }
+}
+
+fn corrupt(finding: &str) -> anyhow::Error {
+    let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+    rusqlite::Error::SqliteFailure(code, Some(finding.into())).into()
+}
+
+/// A text column as it can be shown, whatever bytes or type it holds.
+pub fn lossy(row: &rusqlite::Row, index: usize) -> rusqlite::Result<Option<String>> {
+    let bytes = row.get_ref(index)?.as_bytes_or_null().ok().flatten();
+    Ok(bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()))
+}
+
+/// A count or a size, which SQLite hands over signed, or as NULL for no rows.
+pub fn unsigned(row: &rusqlite::Row, index: usize) -> rusqlite::Result<u64> {
+    Ok(row.get::<_, Option<i64>>(index)?.unwrap_or(0).max(0).unsigned_abs())
+}
+
+pub fn count(connection: &rusqlite::Connection, sql: &str, params: impl rusqlite::Params) -> rusqlite::Result<u64> {
+    connection.prepare_cached(sql)?.query_row(params, |row| unsigned(row, 0))
+}
+
+pub fn collect<T, C: FromIterator<T>>(
+    connection: &rusqlite::Connection,
+    sql: &str,
+    params: impl rusqlite::Params,
+    map: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+) -> rusqlite::Result<C> {
+    connection.prepare_cached(sql)?.query_map(params, map)?.collect()
+}
+
+/// The first column of every row, as text.
+pub fn strings<C: FromIterator<String>>(
+    connection: &rusqlite::Connection,
+    sql: &str,
+    params: impl rusqlite::Params,
+) -> rusqlite::Result<C> {
+    collect(connection, sql, params, |row| Ok(lossy(row, 0)?.unwrap_or_default()))
+}

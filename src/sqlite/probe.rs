@@ -1,0 +1,23 @@
+//! Asks the kernel whether another process has a database open. Works across pid namespaces.
+
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use rustix::process::{Flock, FlockOffsetType, FlockType, fcntl_getlk};
+
+use crate::fs::Place;
+
+/// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
+const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
+
+/// Call it only while this process has no connection to the file: closing any descriptor drops our own locks.
+pub fn is_locked(database: &Path) -> io::Result<bool> {
+    is_locked_by_another(&Place::of_file(database).open()?)
+}
+
+pub(super) fn is_locked_by_another(database: &File) -> io::Result<bool> {
+    let (start, length) = LOCK_BYTES;
+    let wanted = Flock { start, length, pid: None, typ: FlockType::WriteLock, offset_type: FlockOffsetType::Set };
+    Ok(fcntl_getlk(database, &wanted)?.is_some())
+}

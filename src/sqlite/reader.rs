@@ -1,0 +1,51 @@
+//! Reading a database without changing a byte of it, also on a read-only mount.
+
+use std::fmt::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+
+use super::{is_locked, sidecar, wal_len};
+use crate::fs::Stat;
+
+/// Runs `query` on one consistent state of the database. It runs a second time if a writer arrived meanwhile.
+///
+/// An idle database is read without locks, because an ordinary reader would create `-wal` and `-shm` files
+/// and look like a live agent to everyone else.
+pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
+    let path = &path.canonicalize()?;
+    let state = || [path.clone(), sidecar(path, "-wal")].map(|file| Stat::of(&file).ok());
+    let before = state();
+    if !is_locked(path)? {
+        let answer = open_idle(path).and_then(|connection| query(&connection));
+        if state() == before {
+            return answer;
+        }
+    }
+    query(&open(path, "mode=ro", "")?)
+}
+
+fn open_idle(path: &Path) -> Result<Connection> {
+    if wal_len(path) == 0 {
+        open(path, "immutable=1", "")
+    } else {
+        // Exclusive mode keeps the WAL's index in memory, and this VFS takes no lock for it.
+        open(path, "mode=ro&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE;")
+    }
+}
+
+fn open(path: &Path, parameters: &str, setup: &str) -> Result<Connection> {
+    let mut uri = String::from("file:");
+    for byte in path.as_os_str().as_bytes() {
+        write!(uri, "%{byte:02x}")?;
+    }
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(format!("{uri}?{parameters}"), flags)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    connection.execute_batch(&format!("{setup} PRAGMA temp_store = MEMORY; BEGIN"))?;
+    Ok(connection)
+}

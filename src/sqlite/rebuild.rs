@@ -1,0 +1,158 @@
+//! Shrinking by copying what stays, verifying the copy and writing it back through SQLite.
+//!
+//! The file is never swapped: a process that had opened the old one would lose every later write.
+
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::Connection;
+use rusqlite::backup::{Backup, StepResult};
+
+use super::copy::WorkingCopy;
+use super::writer::{connect, data_version};
+use super::{Access, Pages, Sweep, Writer, probe, sidecar};
+use crate::error::{Problem, busy};
+use crate::fs::{self, Draft, Place};
+use crate::progress::Progress;
+use crate::units::Size;
+
+const PAGES_A_STEP: i32 = 512;
+/// Steps between fsyncs of the WAL, so that the commit has little left to wait for.
+const STEPS_A_SYNC: u64 = 8;
+/// What the batches that make room need for their WAL.
+const ROOM_FOR_BATCHES: u64 = 8_000_000;
+
+/// What a rebuild has to work with.
+pub struct Room<'a> {
+    /// An estimate of the file's size afterwards.
+    pub kept_bytes: u64,
+    /// Where the working copy goes, if not beside the database.
+    pub scratch: Option<&'a Path>,
+}
+
+impl Writer {
+    /// Rebuilds the file without its free pages and without the `swept_rows` rows of `sweep`.
+    ///
+    /// As a guest it gives up, changing nothing, as soon as another process opens the database.
+    pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
+        let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
+        fs::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
+        if self.is_small()? || super::wal_len(&self.path) > ROOM_FOR_BATCHES {
+            self.require_sound(sweep.map(|sweep| sweep.table))?;
+            // The write-back is appended to the WAL, so a large one is emptied first.
+            self.fold_wal()?;
+        }
+        let needed = self.room_needed(room, &scratch)?;
+        if self.free_space()? < needed {
+            self.make_room(sweep.take(), swept_rows, room, needed)?;
+            if Pages::read(&self.connection)?.free == 0 {
+                return Ok(());
+            }
+        }
+        // A guest copies through a second connection, which can tell later whether anyone has committed since.
+        let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
+        let draft =
+            Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", fs::Stat::of_open(&self.file)?.id)), 0o600)?;
+        let path = scratch.join(draft.name());
+        let source = witness.as_mut().unwrap_or(&mut self.connection);
+        let version = data_version(source)?;
+        let WorkingCopy { for_reading, for_checking, inventory } =
+            WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes)?;
+        std::thread::scope(|scope| {
+            let verdict = scope.spawn(move || inventory.verify(&for_checking));
+            self.write_back(&for_reading, || {
+                verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))??;
+                match &witness {
+                    Some(witness) if data_version(witness)? != version => {
+                        bail!(busy("the database changed during the rebuild"))
+                    }
+                    _ => Ok(()),
+                }
+            })
+        })?;
+        // The checkpoint may need the room that the copy had.
+        drop((for_reading, witness));
+        self.is_known_sound = true;
+        self.fold_wal().map(drop)
+    }
+
+    /// Replaces the database with `source` in one transaction, which commits only if `approve` agrees.
+    pub fn write_back(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
+        let wal_before = super::wal_len(&self.path);
+        let written = self.write_pages(source, approve);
+        if written.is_err() && wal_before == 0 {
+            // Only our abandoned pages are in the WAL, and they may be what filled the disk.
+            let _ = self.fold_wal();
+        }
+        written
+    }
+
+    fn write_pages(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
+        let total = Pages::read(source)?.total;
+        let mut progress = Progress::start("writing it back", total);
+        let backup = Backup::new(source, &mut self.connection)?;
+        let step = |pages: i32| match backup.step(pages)? {
+            _ if self.access == Access::Guest && probe::is_locked_by_another(&self.file)? => Ok(None),
+            StepResult::Busy | StepResult::Locked => Ok::<_, anyhow::Error>(None),
+            result => Ok(Some(result)),
+        };
+        let arrived = || busy("another process opened the database, so the rebuild was rolled back");
+        // A step of no pages takes the write lock. The last page is held back, because it commits.
+        step(0)?.ok_or_else(arrived)?;
+        let wal = File::open(sidecar(&self.path, "-wal")).ok();
+        let mut steps = 0;
+        while backup.progress().remaining > 1 {
+            step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(arrived)?;
+            steps += 1;
+            progress.reach(steps * PAGES_A_STEP as u64);
+            if let Some(wal) = wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
+                wal.sync_data()?;
+            }
+        }
+        approve()?;
+        step(0)?.ok_or_else(arrived)?;
+        anyhow::ensure!(backup.step(-1)? == StepResult::Done, "the write-back did not finish");
+        Ok(())
+    }
+
+    /// On the database's own disk: the WAL, and the working copy unless that goes to another one.
+    fn room_needed(&self, room: &Room, scratch: &Path) -> Result<u64> {
+        let one_copy = room.kept_bytes + room.kept_bytes / 16 + 1_000_000;
+        if fs::Stat::of(scratch)?.id.0 == fs::Stat::of(self.folder())?.id.0 {
+            return Ok(2 * one_copy);
+        }
+        let free = fs::free_space(scratch)?;
+        if free < one_copy {
+            bail!(too_little_room(scratch, one_copy, free));
+        }
+        Ok(one_copy)
+    }
+
+    /// Deletes in place and hands the freed pages to the file system, if that is sure to be enough.
+    fn make_room(&mut self, sweep: Option<&Sweep>, swept_rows: u64, room: &Room, needed: u64) -> Result<()> {
+        let free = self.free_space()?;
+        let is_incremental = Pages::read(&self.connection)?.is_incremental;
+        let gain = fs::Stat::of_open(&self.file)?.disk.saturating_sub(room.kept_bytes);
+        let is_enough = is_incremental || (self.can_punch_holes() && free + gain >= needed);
+        if !is_enough || free < ROOM_FOR_BATCHES {
+            let least = if is_enough { ROOM_FOR_BATCHES.min(needed) } else { needed };
+            bail!(too_little_room(self.folder(), least, free));
+        }
+        self.require_sound(sweep.map(|sweep| sweep.table))?;
+        if let Some(sweep) = sweep {
+            self.sweep(sweep, swept_rows)?;
+        }
+        if is_incremental {
+            self.give_back_pages()?;
+            self.fold_wal().map(drop)
+        } else {
+            self.punch_free_pages()
+        }
+    }
+}
+
+fn too_little_room(folder: &Path, needed: u64, free: u64) -> Problem {
+    Problem::new(format!("shrinking needs {} free in {}, which has {}", Size(needed), folder.display(), Size(free)))
+        .hint("free that much, or put the working copy on another disk with --scratch-dir")
+}

@@ -1,0 +1,87 @@
+//! How large a database is, and where its pages go.
+
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::Connection;
+
+use super::{Schema, collect, count, quoted, sidecar, unsigned};
+use crate::fs::Stat;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pages {
+    pub size: u64,
+    pub total: u64,
+    pub free: u64,
+    /// Whether free pages can be given back without a rebuild.
+    pub is_incremental: bool,
+}
+
+impl Pages {
+    pub fn read(connection: &Connection) -> Result<Self> {
+        let pragma = |name: &str| count(connection, &format!("PRAGMA main.{name}"), []);
+        Ok(Self {
+            size: pragma("page_size")?,
+            total: pragma("page_count")?,
+            free: pragma("freelist_count")?,
+            is_incremental: pragma("auto_vacuum")? != 0,
+        })
+    }
+
+    pub fn total_bytes(&self) -> u64 {
+        self.total * self.size
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        self.free * self.size
+    }
+
+    pub fn used_bytes(&self) -> u64 {
+        self.total.saturating_sub(self.free) * self.size
+    }
+}
+
+/// A table together with its indexes.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct TableSize {
+    pub name: String,
+    pub bytes: u64,
+    pub rows: u64,
+}
+
+/// Every table, largest first. `bulk` is not read: it has the pages that are left over.
+pub fn table_sizes(schema: &Schema, bulk: &str) -> Result<Vec<TableSize>> {
+    let connection = schema.connection;
+    let sql = "SELECT tbl_name, sum((SELECT pgsize FROM dbstat('main', 1) WHERE dbstat.name = tree.name))
+               FROM main.sqlite_schema tree WHERE rootpage > 0 AND tbl_name <> ?1 GROUP BY 1";
+    let mut sizes: Vec<TableSize> =
+        collect(connection, sql, [bulk], |row| Ok(TableSize { name: row.get(0)?, bytes: unsigned(row, 1)?, rows: 0 }))?;
+    if schema.has_table(bulk) {
+        let pages = Pages::read(connection)?;
+        let pointer_maps = if pages.is_incremental { pages.total.div_ceil(pages.size / 5) * pages.size } else { 0 };
+        let catalogue = count(connection, "SELECT pgsize FROM dbstat('main', 1) WHERE name = 'sqlite_schema'", [])?;
+        let others = sizes.iter().map(|table| table.bytes).sum::<u64>() + pointer_maps + catalogue;
+        sizes.push(TableSize { name: bulk.into(), bytes: pages.used_bytes().saturating_sub(others), rows: 0 });
+    }
+    for table in &mut sizes {
+        table.rows = count(connection, &format!("SELECT count(*) FROM main.{}", quoted(&table.name)), [])?;
+    }
+    sizes.sort_by(|a, b| b.bytes.cmp(&a.bytes).then_with(|| a.name.cmp(&b.name)));
+    Ok(sizes)
+}
+
+/// SQL for the bytes of one row. `octet_length` takes them from the row's header and loads no value.
+pub fn rows_size(schema: &Schema, table: &str) -> Result<String> {
+    let lengths =
+        schema.table(table)?.columns.iter().map(|column| format!("ifnull(octet_length({}), 0)", quoted(&column.name)));
+    Ok(lengths.collect::<Vec<_>>().join(" + "))
+}
+
+pub fn wal_len(database: &Path) -> u64 {
+    Stat::of(&sidecar(database, "-wal")).map_or(0, |wal| wal.len)
+}
+
+/// What the database takes on the disk, with its WAL.
+pub fn files_on_disk(database: &Path) -> u64 {
+    ["", "-wal"].iter().filter_map(|suffix| Stat::of(&sidecar(database, suffix)).ok()).map(|file| file.disk).sum()
+}

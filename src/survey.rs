@@ -1,0 +1,265 @@
+//! What an agent has in the home, as plain data. The agents fill it by reading; the plan decides from it alone.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::agents::AgentId;
+use crate::error::Problem;
+use crate::fs::{Item, Place};
+use crate::plan::{Area, Policy};
+use crate::sqlite::{Pages, TableSize};
+use crate::units::{Age, Millis};
+
+/// What a survey has to find out. A quiet start stays quick because it asks for little.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub policy: &'a Policy,
+    pub depth: Depth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// Only what the policy can act on.
+    Pass,
+    /// Also every session, with what a trim would free.
+    Sessions,
+    /// Also what each further option would act on.
+    Everything,
+}
+
+impl Request<'_> {
+    /// Whether to gather something that the policy needs if `needed`, and that is always part of `depth`.
+    pub fn wants(&self, needed: bool, depth: Depth) -> bool {
+        needed || self.depth >= depth
+    }
+
+    pub fn wants_sessions(&self) -> bool {
+        self.wants(self.policy.removes_content(), Depth::Sessions)
+    }
+}
+
+#[derive(Debug)]
+pub struct Survey {
+    pub agent: AgentId,
+    pub is_running: bool,
+    pub logs: Vec<Log>,
+    pub piles: Vec<Pile>,
+    /// The config file to turn snapshots off in, if they are not set anywhere yet.
+    pub snapshots_on_in: Option<PathBuf>,
+    pub stores: Vec<SnapshotStore>,
+    pub databases: Vec<Database>,
+    pub sessions: Vec<Session>,
+    pub notices: Vec<Notice>,
+}
+
+impl Survey {
+    pub fn new(agent: AgentId) -> Self {
+        Self {
+            agent,
+            is_running: false,
+            logs: Vec::new(),
+            piles: Vec::new(),
+            snapshots_on_in: None,
+            stores: Vec::new(),
+            databases: Vec::new(),
+            sessions: Vec::new(),
+            notices: Vec::new(),
+        }
+    }
+
+    /// One part that cannot be read is reported, and does not stop the others.
+    pub fn or_report<T: Default>(&mut self, result: anyhow::Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.notices.push(Notice::error(&error));
+            T::default()
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Log {
+    pub item: Item,
+    pub kind: LogKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LogKind {
+    /// A process has it open or may open it at any moment. `began` is the time of its first line.
+    Active {
+        began: Option<Millis>,
+    },
+    Closed,
+    Compressed,
+}
+
+/// Files or folders that one rule covers, and that hold no conversation.
+#[derive(Debug)]
+pub struct Pile {
+    pub area: Area,
+    /// The category of `scan` that they count under.
+    pub category: &'static str,
+    /// What they are, such as "abandoned git pack".
+    pub what: &'static str,
+    pub expiry: Expiry,
+    /// Whether they have to wait while the agent runs.
+    pub needs_idle_agent: bool,
+    pub leftovers: Vec<Leftover>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Expiry {
+    Now,
+    After(Age),
+    /// By `--output-max-age` and `--output-max-size`.
+    LikeOutput,
+}
+
+#[derive(Clone, Debug)]
+pub struct Leftover {
+    pub place: Place,
+    /// What removing it gives back.
+    pub bytes: u64,
+    pub modified: Millis,
+}
+
+impl From<Item> for Leftover {
+    fn from(item: Item) -> Self {
+        if item.is_folder() {
+            let usage = item.place.usage();
+            Self { place: item.place, bytes: usage.freeable, modified: usage.newest }
+        } else {
+            Self { place: item.place, bytes: item.stat.freeable(), modified: item.stat.modified }
+        }
+    }
+}
+
+/// One project's undo data.
+#[derive(Debug)]
+pub struct SnapshotStore {
+    pub place: Place,
+    pub bytes: u64,
+    pub needed_by: StoreUse,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum StoreUse {
+    Nothing,
+    /// Sessions whose Undo can be made harmless.
+    Sessions,
+    /// Something that a purge cannot make harmless; the text says what.
+    Pinned(&'static str),
+}
+
+#[derive(Debug, Default)]
+pub struct Database {
+    pub path: PathBuf,
+    pub generation: &'static str,
+    pub is_in_use: bool,
+    /// The kind of mount, if its locks cannot be trusted.
+    pub untrusted_mount: Option<&'static str>,
+    pub pages: Pages,
+    pub wal_bytes: u64,
+    pub redundant_events: Rows,
+    /// Events whose session is gone, by its id.
+    pub orphan_events: Vec<(String, Rows)>,
+    pub tables: Vec<TableSize>,
+    /// The pages of the tables that sessions own, without the events that the policy prunes.
+    pub conversation_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rows {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Rows {
+    fn add_assign(&mut self, other: Self) {
+        self.count += other.count;
+        self.bytes += other.bytes;
+    }
+}
+
+/// What names a session, in the database and in the archive.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionInfo {
+    pub id: String,
+    pub title: String,
+    /// The project's folder.
+    pub project: String,
+    pub project_id: String,
+    pub parent: Option<String>,
+    pub messages: u64,
+    pub last_active: Millis,
+}
+
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub info: SessionInfo,
+    /// The database or folder that holds it. Parents are looked for in the same one.
+    pub source: Arc<Path>,
+    pub size: Rows,
+    /// What `--trim-compacted` would remove.
+    pub trimmable: Rows,
+    /// What `--max-diff-size` would remove.
+    pub oversized_diff_bytes: u64,
+    pub old_copy: Option<OldCopy>,
+    /// Why the agent still needs it, such as "it is shared".
+    pub hold: Option<&'static str>,
+    pub restored: Option<Millis>,
+}
+
+impl Session {
+    pub fn new(info: SessionInfo, source: Arc<Path>, size: Rows) -> Self {
+        Self {
+            info,
+            source,
+            size,
+            trimmable: Rows::default(),
+            oversized_diff_bytes: 0,
+            old_copy: None,
+            hold: None,
+            restored: None,
+        }
+    }
+}
+
+/// The session as an older release stored it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum OldCopy {
+    Redundant(Rows),
+    /// The text says what the newer store lacks.
+    MayBeOnlyCopy(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Notice {
+    pub level: Level,
+    #[serde(flatten)]
+    pub problem: Problem,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Note,
+    Warning,
+    /// Makes the exit status 1.
+    Error,
+}
+
+impl Notice {
+    pub fn note(problem: Problem) -> Self {
+        Self { level: Level::Note, problem }
+    }
+
+    pub fn warning(problem: Problem) -> Self {
+        Self { level: Level::Warning, problem }
+    }
+
+    pub fn error(error: &anyhow::Error) -> Self {
+        Self { level: Level::Error, problem: error.into() }
+    }
+}
