@@ -1,0 +1,4 @@
+//! The real binary on real files, each test in a scratch home with a cleared environment.
+
+mod database;
+mod support;

@@ -1,0 +1,241 @@
+//! A scratch home, and the binary run in it.
+
+mod database;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+
+pub use database::{Database, Generation, Session, Tables};
+use regex::Regex;
+use serde_json::Value;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_opencode-janitor");
+pub const DATA: &str = ".local/share/opencode";
+pub const DB: &str = ".local/share/opencode/opencode.db";
+pub const OWN: &str = ".local/share/opencode-janitor";
+pub const CONFIG: &str = ".config/opencode/opencode.json";
+pub const DAY: i64 = 86_400_000;
+
+/// A child that another test is just starting would inherit a file that we are writing, and look like its writer.
+static STARTING_OR_WRITING: Mutex<()> = Mutex::new(());
+
+pub fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64
+}
+
+pub struct Sandbox {
+    root: tempfile::TempDir,
+}
+
+impl Sandbox {
+    /// A home with nothing in it.
+    pub fn empty() -> Self {
+        let sandbox = Self { root: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap() };
+        fs::create_dir(sandbox.home()).unwrap();
+        fs::create_dir(sandbox.outside("tmp")).unwrap();
+        sandbox
+    }
+
+    /// A home in which OpenCode has a data folder and snapshots off, so that a pass has nothing to do.
+    pub fn new() -> Self {
+        let sandbox = Self::empty();
+        fs::create_dir_all(sandbox.path(DATA)).unwrap();
+        sandbox.write(CONFIG, r#"{"snapshot": false}"#);
+        sandbox
+    }
+
+    pub fn home(&self) -> PathBuf {
+        self.outside("home")
+    }
+
+    pub fn path(&self, in_home: impl AsRef<Path>) -> PathBuf {
+        self.home().join(in_home)
+    }
+
+    /// A path beside the home. `tmp` is the temp folder.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.root.path().join(name)
+    }
+
+    pub fn write(&self, in_home: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
+        let (path, _turn) = (self.path(in_home), STARTING_OR_WRITING.lock());
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, contents).unwrap();
+        path
+    }
+
+    pub fn write_aged(&self, in_home: impl AsRef<Path>, contents: impl AsRef<[u8]>, days: f64) -> PathBuf {
+        let path = self.write(in_home, contents);
+        set_age(&path, days);
+        path
+    }
+
+    pub fn read(&self, in_home: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(in_home)).unwrap()
+    }
+
+    pub fn has(&self, in_home: impl AsRef<Path>) -> bool {
+        self.path(in_home).symlink_metadata().is_ok()
+    }
+
+    /// The sorted names in a folder of the home; none if it is missing.
+    pub fn names(&self, in_home: impl AsRef<Path>) -> Vec<String> {
+        let entries = fs::read_dir(self.path(in_home)).into_iter().flatten();
+        let mut names: Vec<_> =
+            entries.map(|entry| entry.unwrap().file_name().to_string_lossy().into_owned()).collect();
+        names.sort();
+        names
+    }
+
+    /// Every regular file in the home with its bytes. Reading a database drops this process's locks on it.
+    pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let (mut files, mut folders) = (BTreeMap::new(), vec![self.home()]);
+        while let Some(folder) = folders.pop() {
+            for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+                if entry.file_type().unwrap().is_dir() {
+                    folders.push(entry.path());
+                } else if entry.file_type().unwrap().is_file() {
+                    files.insert(
+                        entry.path().strip_prefix(self.home()).unwrap().into(),
+                        fs::read(entry.path()).unwrap(),
+                    );
+                }
+            }
+        }
+        files
+    }
+
+    /// Creates `opencode.db`. While the result lives, its connection looks like a running OpenCode.
+    pub fn create_database(&self, generation: Generation) -> Database {
+        Database::create(&self.path(DB), generation)
+    }
+
+    pub fn database(&self) -> Database {
+        Database::open(&self.path(DB))
+    }
+
+    /// `program` with nothing in its environment but the scratch temp folder.
+    pub fn bare_command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().env("TMPDIR", self.outside("tmp")).current_dir(self.root.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    /// The binary, with `--home` and then `arguments`.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.bare_command(BINARY);
+        command.arg("--home").arg(self.home()).args(arguments);
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        self.output_of(&mut self.command(arguments))
+    }
+
+    pub fn output_of(&self, command: &mut Command) -> Output {
+        self.finish(spawn(command))
+    }
+
+    pub fn finish(&self, child: Child) -> Output {
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let root = self.root.path().to_string_lossy().into_owned();
+        Output {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+            root,
+        }
+    }
+
+    /// The document of a run with `--json` that has to succeed.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        self.run(&[&["--json"], arguments].concat()).success().json()
+    }
+}
+
+pub fn spawn(command: &mut Command) -> Child {
+    let _turn = STARTING_OR_WRITING.lock();
+    command.spawn().unwrap()
+}
+
+pub fn set_age(path: &Path, days: f64) {
+    fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs_f64(days * 86_400.0)).unwrap();
+}
+
+/// Waits for something that has to happen, however slow the machine is.
+#[track_caller]
+pub fn eventually(what: &str, mut has_happened: impl FnMut() -> bool) {
+    let started = Instant::now();
+    while !has_happened() {
+        assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[derive(Debug)]
+pub struct Output {
+    /// -1 if a signal ended it.
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+    root: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub fn success(self) -> Self {
+        self.exits_with(0)
+    }
+
+    #[track_caller]
+    pub fn exits_with(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in:\n{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{self}"))
+    }
+
+    /// For a snapshot: what the user sees, without what differs between runs and file systems.
+    pub fn shown(&self) -> String {
+        let masks = [
+            (r"\d{8}-\d{6}-\d{3}", "[RUN]"),
+            (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?", "[TIME]"),
+            (r"\(\d+\.\d s\)", "([DURATION])"),
+            (r"(?m)(^ +)?\b\d+(\.\d)? [kMG]?B\b", "[SIZE]"),
+            (r"(?m)^ +SIZE", "SIZE"),
+            (r"(\S) {2,}", "$1  "),
+        ];
+        let text = self.to_string().replace(&self.root, "[ROOT]");
+        masks
+            .iter()
+            .fold(text, |text, (pattern, mask)| Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned())
+    }
+}
+
+impl std::fmt::Display for Output {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit {}\n--- stdout\n{}--- stderr\n{}", self.status, self.stdout, self.stderr)
+    }
+}
+
+/// `kind target` of each action in a pass's document.
+pub fn actions(pass: &Value) -> Vec<String> {
+    let line = |action: &Value| format!("{} {}", action["kind"].as_str().unwrap(), action["target"].as_str().unwrap());
+    pass["actions"].as_array().unwrap().iter().map(line).collect()
+}
