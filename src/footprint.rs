@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::agents::Agent;
 use crate::fs::{Item, Kind, Meter, Place, Stat, Usage};
 use crate::janitor::Janitor;
 
@@ -37,16 +38,16 @@ struct Walk {
 
 impl Footprint {
     pub fn of_home(janitor: &Janitor) -> Self {
-        Self::measure(janitor, janitor.home.dir.clone())
+        Self::measure(janitor, janitor.every_agent(), janitor.home.dir.clone())
     }
 
-    /// Without the rest of the home, which may hold whole projects.
+    /// Only the selected agents, without the rest of the home, which may hold whole projects.
     pub fn of_agents(janitor: &Janitor) -> Self {
-        Self::measure(janitor, None)
+        Self::measure(janitor, janitor.agents.iter().map(Box::as_ref), None)
     }
 
-    fn measure(janitor: &Janitor, home: Option<PathBuf>) -> Self {
-        let mut unreached: Vec<_> = janitor.agents.iter().flat_map(|agent| agent.roots()).collect();
+    fn measure<'a>(janitor: &Janitor, agents: impl Iterator<Item = &'a dyn Agent>, home: Option<PathBuf>) -> Self {
+        let mut unreached: Vec<_> = agents.flat_map(Agent::roots).collect();
         unreached.extend([(janitor.home.own.clone(), "janitor"), (janitor.archive.folder().into(), "archive")]);
         unreached.extend(home.map(|home| (home, OTHER)));
         unreached.retain(|(path, _)| path.exists());

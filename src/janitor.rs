@@ -1,8 +1,9 @@
 //! One home, its archive and its agents: what every command starts from.
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 
-use crate::agents::{Agent, AgentId};
+use crate::agents::{Agent, AgentId, Selection};
 use crate::archive::{Archive, Memory, Status};
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
@@ -13,18 +14,27 @@ use crate::units;
 pub struct Janitor {
     pub home: Home,
     pub archive: Archive,
+    /// Those that `--agent` selects. No pass changes the files of another.
     pub agents: Vec<Box<dyn Agent>>,
+    pub bystanders: Vec<Box<dyn Agent>>,
+    selection: Selection,
 }
 
 impl Janitor {
-    pub fn new(home: Home, archive_dir: Option<std::path::PathBuf>, agents: &[AgentId]) -> Self {
+    pub fn new(home: Home, archive_dir: Option<std::path::PathBuf>, selection: Selection) -> Self {
         let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")));
-        let agents = agents.iter().map(|id| id.in_home(&home, &archive)).collect();
-        Self { home, archive, agents }
+        let all = AgentId::value_variants().iter().map(|id| id.in_home(&home, &archive));
+        let (agents, bystanders) = all.partition(|agent| selection.includes(agent.id()));
+        Self { home, archive, agents, bystanders, selection }
+    }
+
+    /// Selected or not, present or not.
+    pub fn every_agent(&self) -> impl Iterator<Item = &dyn Agent> {
+        self.agents.iter().chain(&self.bystanders).map(Box::as_ref)
     }
 
     pub fn agent(&self, name: &str) -> Option<&dyn Agent> {
-        self.agents.iter().map(Box::as_ref).find(|agent| agent.id().name() == name)
+        self.every_agent().find(|agent| agent.id().name() == name)
     }
 
     pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
@@ -32,7 +42,11 @@ impl Janitor {
     }
 
     pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
-        let mut survey = agent.survey(request);
+        let mut survey = match agent.is_present() {
+            true => agent.survey(request),
+            false if self.expects(agent.id()) => agent.survey_absent(request),
+            false => return Survey::new(agent.id()),
+        };
         if !request.wants_sessions() {
             return survey;
         }
@@ -55,14 +69,17 @@ impl Janitor {
         survey
     }
 
+    /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
+    fn expects(&self, id: AgentId) -> bool {
+        self.selection.named.contains(&id) || (id == AgentId::Opencode && !self.every_agent().any(Agent::is_present))
+    }
+
     /// Waits until no other janitor works here, then tidies up after one that was killed.
     pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
         let waiting = || crate::report::say("waiting for another opencode-janitor to finish");
         let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
-        let data_folders = self.home.data.iter().flat_map(|data| [data.clone(), data.join("log")]);
-        for folder in
-            data_folders.chain(self.home.config.clone()).chain([self.home.own.clone(), self.archive.folder().into()])
-        {
+        self.agents.iter().for_each(|agent| agent.remove_drafts());
+        for folder in [&self.home.own, self.archive.folder()] {
             fs::remove_drafts(&Place::root(folder));
         }
         let errors = match self.archive.unsettled() {

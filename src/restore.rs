@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use crate::agents::AgentId;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archived, Memory, Status};
 use crate::error::Problem;
@@ -62,7 +63,8 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
             None => {
                 outcomes = vec![
                     Outcome::Failed(
-                        Problem::new(format!("it belongs to {agent}")).hint(format!("add --agent {agent}"))
+                        Problem::new(format!("it belongs to {agent}, which this release does not know"))
+                            .hint("restore it with the release that archived it")
                     );
                     sessions.len()
                 ]
@@ -85,7 +87,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
 
 /// Returns the database, and the file in which the one that it replaced was saved.
 pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
-    let agent = &janitor.agents[0];
+    let agent = AgentId::Opencode.in_home(&janitor.home, &janitor.archive);
     let (_lock, _) = janitor.take_turn()?;
     let now = units::now();
     let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
+use crate::agents::Agent;
 use crate::footprint::Footprint;
 use crate::janitor::Janitor;
 use crate::plan::{self, Action, Policy, Snapshots};
-use crate::survey::{Depth, Notice, Survey};
+use crate::survey::{Depth, Level, Notice, Request, Survey};
 use crate::units::{self, Age, DAY, Size};
 use crate::warn_size;
 
@@ -13,8 +14,11 @@ pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
 
 /// Flags worth trying, what each takes, and how it changes a policy. One that is already set stays as it is.
 type Suggestion = (&'static str, &'static str, fn(&mut Policy));
-const SUGGESTIONS: [Suggestion; 8] = [
-    ("--caches", "download caches", |policy| policy.caches = true),
+const CACHES: Suggestion = ("--caches", "download caches", |policy| policy.caches = true);
+const MEDIA: Suggestion = ("--media", "old recordings and images", |policy| policy.media = true);
+const SUGGESTIONS: [Suggestion; 9] = [
+    CACHES,
+    MEDIA,
     ("--snapshots purge", "the stores behind Undo", |policy| policy.snapshots = Snapshots::Purge),
     ("--drop-imported", "old copies of imported sessions", |policy| policy.drop_imported = true),
     ("--trim-compacted", "history that resume no longer reads", |policy| policy.trim_compacted = true),
@@ -43,13 +47,14 @@ pub struct Category {
 /// What adding `flags` would free on top.
 #[derive(Debug, Serialize)]
 pub struct Saving {
-    pub flags: &'static str,
-    pub what: &'static str,
+    pub flags: String,
+    pub what: String,
     pub bytes: u64,
 }
 
 pub struct Scan {
     pub footprint: Footprint,
+    /// Of the selected agents, as are the actions.
     pub surveys: Vec<Survey>,
     /// What `clean` would do with the agents stopped.
     pub actions: Vec<Action>,
@@ -64,8 +69,7 @@ impl Scan {
         let running = surveys.iter().filter(|survey| survey.is_running).map(|survey| survey.agent.title()).collect();
         let (mut actions, mut notices) = (Vec::new(), Vec::new());
         for (agent, survey) in janitor.agents.iter().zip(&mut surveys) {
-            survey.is_running = false;
-            survey.databases.iter_mut().for_each(|database| database.is_in_use = false);
+            suppose_stopped(survey);
             let plan = plan::plan(survey, policy, now);
             notices.extend(survey.notices.iter().cloned().chain(plan.notices));
             notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
@@ -77,9 +81,13 @@ impl Scan {
         let saving = |(flags, what, add): Suggestion| {
             let mut wider = policy.clone();
             add(&mut wider);
-            Saving { flags, what, bytes: freed_by(&wider).saturating_sub(baseline) }
+            Saving { flags: flags.into(), what: what.into(), bytes: freed_by(&wider).saturating_sub(baseline) }
         };
-        let savings = SUGGESTIONS.map(saving).into_iter().filter(|saving| saving.bytes > 0).collect();
+        let mut savings = Vec::from(SUGGESTIONS.map(saving));
+        for agent in janitor.bystanders.iter().filter(|agent| agent.is_present()) {
+            savings.extend(savings_by_naming(janitor, agent.as_ref(), policy, &mut notices));
+        }
+        savings.retain(|saving| saving.bytes > 0);
         Self { footprint: Footprint::of_home(janitor), surveys, actions, savings, running, notices }
     }
 
@@ -102,4 +110,35 @@ impl Scan {
         categories.sort_by_key(|category| std::cmp::Reverse(category.bytes));
         categories
     }
+}
+
+fn suppose_stopped(survey: &mut Survey) {
+    survey.is_running = false;
+    survey.databases.iter_mut().for_each(|database| database.is_in_use = false);
+}
+
+/// What `clean` would free of an agent that is not selected: as the policy stands, and with each flag for files.
+fn savings_by_naming(janitor: &Janitor, agent: &dyn Agent, policy: &Policy, notices: &mut Vec<Notice>) -> Vec<Saving> {
+    let widest = Policy { caches: true, media: true, ..policy.clone() };
+    let mut survey = janitor.survey_of(agent, Request { policy: &widest, depth: Depth::Pass });
+    suppose_stopped(&mut survey);
+    // Nobody asked for this agent, so a fault in its files does not fail the scan.
+    let faults = survey.notices.iter().filter(|notice| notice.level == Level::Error);
+    notices.extend(faults.map(|fault| Notice::warning(fault.problem.clone())));
+
+    let (name, title) = (agent.id().name(), agent.id().title());
+    let freed_by = |policy: &Policy| plan::plan(&survey, policy, units::now()).freed_bytes();
+    let alone = freed_by(policy);
+    let mut savings =
+        vec![Saving { flags: format!("--agent {name}"), what: format!("the same pass over {title}"), bytes: alone }];
+    for (flag, _, add) in [CACHES, MEDIA] {
+        let mut wider = policy.clone();
+        add(&mut wider);
+        let (bytes, noun) = (freed_by(&wider), flag.trim_start_matches('-'));
+        if bytes > alone {
+            let what = if alone > 0 { format!("that, and {title}'s {noun}") } else { format!("{title}'s {noun}") };
+            savings.push(Saving { flags: format!("--agent {name} {flag}"), what, bytes });
+        }
+    }
+    savings
 }

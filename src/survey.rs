@@ -10,7 +10,7 @@ use crate::error::Problem;
 use crate::fs::{Item, Place};
 use crate::plan::{Area, Policy};
 use crate::sqlite::{Pages, TableSize};
-use crate::units::{Age, Millis};
+use crate::units::{Age, DAY, Millis};
 
 /// What a survey has to find out. A quiet start stays quick because it asks for little.
 #[derive(Clone, Copy)]
@@ -114,6 +114,12 @@ pub enum Expiry {
     After(Age),
     /// By `--output-max-age` and `--output-max-size`.
     LikeOutput,
+    /// By `--log-max-age`.
+    LikeLogs,
+}
+
+impl Expiry {
+    pub const OF_MEDIA: Self = Self::After(Age(7 * DAY));
 }
 
 #[derive(Clone, Debug)]

@@ -1,21 +1,24 @@
 //! The agents whose files we know. Everything outside this module serves them all alike.
 
+mod antigravity;
 pub mod opencode;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
-use crate::apply::Worker;
-use crate::archive::Archived;
+use crate::apply::{self, Worker};
+use crate::archive::{Archive, Archived};
+use crate::error::Problem;
 use crate::home::Home;
 use crate::plan::Action;
-use crate::survey::{Request, Survey};
+use crate::survey::{Notice, Request, Survey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum AgentId {
     Opencode,
+    Antigravity,
 }
 
 impl AgentId {
@@ -23,41 +26,86 @@ impl AgentId {
     pub fn name(self) -> &'static str {
         match self {
             Self::Opencode => "opencode",
+            Self::Antigravity => "antigravity",
         }
     }
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Opencode => "OpenCode",
+            Self::Antigravity => "Antigravity",
         }
     }
 
-    pub fn in_home(self, home: &Home, archive: &crate::archive::Archive) -> Box<dyn Agent> {
+    pub fn in_home(self, home: &Home, archive: &Archive) -> Box<dyn Agent> {
         match self {
             Self::Opencode => Box::new(opencode::OpenCode::new(home, archive)),
+            Self::Antigravity => Box::new(antigravity::Antigravity::new(home)),
         }
+    }
+
+    fn has_no(self, things: &str) -> anyhow::Error {
+        anyhow!("this release handles no {things} of {}", self.title())
     }
 }
 
+/// What `--agent` says.
+#[derive(Clone, Debug)]
+pub struct Selection {
+    /// Given by name, and so expected in the home.
+    pub named: Vec<AgentId>,
+    pub is_all: bool,
+}
+
+impl Selection {
+    pub fn includes(&self, id: AgentId) -> bool {
+        self.is_all || self.named.contains(&id)
+    }
+}
+
+/// An agent without sessions needs only the first three methods. Making one must not touch the disk.
 pub trait Agent {
     fn id(&self) -> AgentId;
 
     /// Its folders and files, each with the category that `scan` counts it under. The deepest match wins.
+    /// A category starts with the agent's name, as in `codex` and `codex-logs`; only OpenCode's do not.
     fn roots(&self) -> Vec<(PathBuf, &'static str)>;
 
     /// Only reads. What cannot be read becomes a notice.
     fn survey(&self, request: Request) -> Survey;
 
+    fn is_present(&self) -> bool {
+        self.roots().iter().any(|(path, _)| path.exists())
+    }
+
+    /// Stands in for the survey of an agent that was named, and is not present.
+    fn survey_absent(&self, _request: Request) -> Survey {
+        let looked_in = self.roots().first().map(|(path, _)| format!(" in {}", path.display())).unwrap_or_default();
+        let note = Notice::note(Problem::new(format!("found no {} data{looked_in}", self.id().title())));
+        Survey { notices: vec![note], ..Survey::new(self.id()) }
+    }
+
+    /// Removes the drafts that a killed pass left among its files. The caller holds the janitor's lock.
+    fn remove_drafts(&self) {}
+
     /// Carries out and settles actions that need knowledge of the agent. They are all of one kind, or all on one
     /// database. It checks again, under its lock, what the plan relied on.
-    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker);
+    fn apply(&self, actions: &mut [&mut Action], _worker: &mut Worker) {
+        apply::abandon(actions, &self.id().has_no("sessions"));
+    }
 
     /// Whether everything in the entry is still in the agent's own files, so that its removal never happened.
-    fn still_holds(&self, entry: &Archived) -> Result<bool>;
+    fn still_holds(&self, _entry: &Archived) -> Result<bool> {
+        Err(self.id().has_no("sessions"))
+    }
 
     /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>));
+    fn restore(&self, sessions: &[Vec<Archived>], _live: bool, done: &mut dyn FnMut(Result<()>)) {
+        sessions.iter().for_each(|_| done(Err(self.id().has_no("sessions"))));
+    }
 
     /// Replaces a database with a backup, and returns where the replaced one was saved.
-    fn restore_backup(&self, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)>;
+    fn restore_backup(&self, _backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+        Err(self.id().has_no("backups"))
+    }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
-use crate::agents::AgentId;
+use crate::agents::{AgentId, Selection};
 use crate::home::{Home, Mounts};
 use crate::janitor::Janitor;
 
@@ -26,31 +26,33 @@ pub struct Options {
     /// A database besides those in the data folder; repeat it for several
     #[arg(long, global = true, env = "JANITOR_DB", value_name = "FILE", help_heading = WHERE)]
     db: Vec<PathBuf>,
-    /// The agent's temp folder, in which --caches removes leaked libraries
+    /// The agent's temp folder, for the leaked libraries of --caches and the clipboard images of --media
     #[arg(long, global = true, env = "JANITOR_TMP_DIR", value_name = "DIR", help_heading = WHERE)]
     tmp_dir: Option<PathBuf>,
     /// Where removed content goes [default: .local/share/opencode-janitor/archive in the home]
     #[arg(long, global = true, env = "JANITOR_ARCHIVE_DIR", value_name = "DIR", help_heading = WHERE)]
     archive_dir: Option<PathBuf>,
-    /// Whose files to work on, or `all`
-    #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = agents, help_heading = WHERE)]
-    agent: Agents,
+    /// Whose files to work on, or `all`; `scan` names the agents that it finds
+    #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = selection, help_heading = WHERE)]
+    agent: Selection,
     /// Print one JSON document instead of text
     #[arg(long, global = true, env = "JANITOR_JSON", value_parser = BoolishValueParser::new())]
     pub json: bool,
 }
 
-#[derive(Clone)]
-struct Agents(Vec<AgentId>);
-
-fn agents(typed: &str) -> Result<Agents, String> {
-    let (known, names): (_, Vec<_>) =
-        (AgentId::value_variants(), typed.split(',').map(|name| name.trim().to_lowercase()).collect());
-    if let Some(unknown) = names.iter().find(|name| *name != "all" && !known.iter().any(|id| id.name() == *name)) {
-        let known: Vec<_> = known.iter().map(|id| id.name()).collect();
-        return Err(format!("{unknown} is not one of {} and all", known.join(", ")));
+fn selection(typed: &str) -> Result<Selection, String> {
+    let (known, mut selection) = (AgentId::value_variants(), Selection { named: Vec::new(), is_all: false });
+    for name in typed.split(',').map(|name| name.trim().to_lowercase()) {
+        match known.iter().find(|id| id.name() == name) {
+            Some(id) => selection.named.push(*id),
+            None if name == "all" => selection.is_all = true,
+            None => {
+                let names: Vec<_> = known.iter().map(|id| id.name()).collect();
+                return Err(format!("\"{name}\" is not one of {} and all", names.join(", ")));
+            }
+        }
     }
-    Ok(Agents(known.iter().copied().filter(|id| names.iter().any(|name| name == "all" || name == id.name())).collect()))
+    Ok(selection)
 }
 
 impl Options {
@@ -62,6 +64,6 @@ impl Options {
             databases: self.db.clone(),
             tmp: self.tmp_dir.clone(),
         })?;
-        Ok(Janitor::new(home, self.archive_dir.as_ref().map(std::path::absolute).transpose()?, &self.agent.0))
+        Ok(Janitor::new(home, self.archive_dir.as_ref().map(std::path::absolute).transpose()?, self.agent.clone()))
     }
 }

@@ -17,6 +17,7 @@ pub(super) fn piles(facts: Facts, plan: &mut Plan) {
         let (age, size) = match pile.expiry {
             Expiry::Now => (None, None),
             Expiry::After(age) => (Some(age), None),
+            Expiry::LikeLogs => (Some(facts.policy.log_max_age), None),
             Expiry::LikeOutput => (Some(facts.policy.output_max_age), Some(facts.policy.output_max_size)),
         };
         let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.now));

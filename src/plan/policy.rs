@@ -16,6 +16,7 @@ pub enum Area {
     Output,
     Database,
     Caches,
+    Media,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -59,7 +60,7 @@ pub struct Policy {
     /// Keep all spilled output together under this size
     #[arg(long, env = "JANITOR_OUTPUT_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Self::DEFAULT.output_max_size, help_heading = CLEANING)]
     pub output_max_size: Size,
-    /// Also remove download caches, and leaked libraries in --tmp-dir
+    /// Also remove download caches, editor caches, and leaked libraries in --tmp-dir
     #[arg(long, env = "JANITOR_CACHES", value_parser = BoolishValueParser::new(), help_heading = CLEANING)]
     pub caches: bool,
     /// Above this size of database, say so and name the largest sessions
@@ -68,7 +69,7 @@ pub struct Policy {
     /// Work only on these areas
     #[arg(long, env = "JANITOR_ONLY", value_name = "AREA,…", value_delimiter = ',', value_parser = area, help_heading = CLEANING)]
     pub only: Vec<Area>,
-    /// Leave these areas alone: logs, config, snapshots, output, database, caches
+    /// Leave these areas alone: logs, config, snapshots, output, database, caches, media
     #[arg(long, env = "JANITOR_SKIP", value_name = "AREA,…", value_delimiter = ',', value_parser = area, help_heading = CLEANING)]
     pub skip: Vec<Area>,
     /// Put the working copy of a rebuild here, such as on another disk
@@ -84,6 +85,9 @@ pub struct Policy {
     /// Remove old copies of sessions that a newer OpenCode has imported
     #[arg(long, env = "JANITOR_DROP_IMPORTED", value_parser = BoolishValueParser::new(), help_heading = CONTENT)]
     pub drop_imported: bool,
+    /// Remove browser recordings and temporary images that are older than 7 days
+    #[arg(long, env = "JANITOR_MEDIA", value_parser = BoolishValueParser::new(), help_heading = CONTENT)]
+    pub media: bool,
     /// Delete sessions, with their subagents, that have been quiet for this long
     #[arg(long, env = "JANITOR_OLDER_THAN", value_name = "AGE", allow_hyphen_values = true, help_heading = CONTENT)]
     pub older_than: Option<Age>,
@@ -160,6 +164,7 @@ impl Policy {
         trim_compacted: false,
         max_diff_size: None,
         drop_imported: false,
+        media: false,
         older_than: None,
         subagents_older_than: None,
         max_size: None,
@@ -186,6 +191,7 @@ impl Policy {
     pub fn covers(&self, area: Area) -> bool {
         let is_asked_for = match area {
             Area::Caches => self.caches,
+            Area::Media => self.media,
             Area::Config | Area::Snapshots => self.snapshots != Snapshots::Keep,
             Area::Logs | Area::Output | Area::Database => true,
         };
@@ -211,7 +217,8 @@ impl Policy {
 }
 
 fn area(typed: &str) -> Result<Area, &'static str> {
-    Area::from_str(typed.trim(), true).or(Err("the areas are logs, config, snapshots, output, database and caches"))
+    Area::from_str(typed.trim(), true)
+        .or(Err("the areas are logs, config, snapshots, output, database, caches and media"))
 }
 
 fn absolute(typed: &str) -> std::io::Result<PathBuf> {

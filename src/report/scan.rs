@@ -75,9 +75,9 @@ pub fn text(scan: &Scan, home: &Home) -> String {
 
     if !scan.savings.is_empty() {
         let mut savings = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES"]);
-        scan.savings
-            .iter()
-            .for_each(|saving| savings.row([Size(saving.bytes).to_string(), saving.flags.into(), saving.what.into()]));
+        scan.savings.iter().for_each(|saving| {
+            savings.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.clone()])
+        });
         sections.push(savings.to_string());
     }
     sections.join("\n")

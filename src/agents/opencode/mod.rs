@@ -25,7 +25,7 @@ use anyhow::Result;
 use super::{Agent, AgentId};
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
-use crate::fs::Place;
+use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Step};
 use crate::survey::{Request, Survey};
@@ -55,6 +55,20 @@ impl Agent for OpenCode {
 
     fn survey(&self, request: Request) -> Survey {
         self.take_survey(request)
+    }
+
+    fn is_present(&self) -> bool {
+        self.data.path().is_dir() || !self.home.databases.is_empty()
+    }
+
+    /// A new home gets its config before the first start, and a wrong mount gets a hint.
+    fn survey_absent(&self, request: Request) -> Survey {
+        self.take_survey(request)
+    }
+
+    fn remove_drafts(&self) {
+        let folders = [self.data.path(), self.data.path().join("log")].into_iter().chain(self.home.config.clone());
+        folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
     }
 
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
