@@ -24,6 +24,8 @@ mod sidecar;
 mod sqlite;
 mod survey;
 mod text;
+#[allow(dead_code, unused_imports)]
+mod transcript;
 mod units;
 mod warn_size;
 

@@ -3,6 +3,7 @@
 mod antigravity;
 pub mod opencode;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
@@ -13,7 +14,8 @@ use crate::archive::{Archive, Archived};
 use crate::error::Problem;
 use crate::home::Home;
 use crate::plan::Action;
-use crate::survey::{Notice, Request, Survey};
+use crate::survey::{Notice, Request, SessionInfo, Survey};
+use crate::transcript::{Conversation, Which};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum AgentId {
@@ -107,5 +109,23 @@ pub trait Agent {
     /// Replaces a database with a backup, and returns where the replaced one was saved.
     fn restore_backup(&self, _backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         Err(self.id().has_no("backups"))
+    }
+
+    /// The sessions whose conversation it can read, also those that only the archive has. Only their ids, titles
+    /// and last activity are looked at.
+    #[allow(dead_code)]
+    fn readable_sessions(&self, _notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        Vec::new()
+    }
+
+    /// Offers each conversation once, joined with what the archive has of it, and an error for each thing that
+    /// cannot be read. Only reads.
+    fn conversations(&self, _which: Which, _offer: &mut dyn FnMut(Result<Conversation>)) {}
+
+    /// Writes the session as the agent's own import takes it, and returns warnings.
+    #[allow(dead_code)]
+    fn export(&self, _session: &str, _out: &mut dyn Write) -> Result<Vec<String>> {
+        let problem = Problem::new(format!("{} has no import to write a file for", self.id().title()));
+        Err(problem.hint("add --format markdown").into())
     }
 }
