@@ -7,9 +7,11 @@ from collections.abc import Callable
 PATIENCE_SECONDS = 120
 
 
-def wait_until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+def wait_until(
+    condition: Callable[[], object], what: str, seconds: float = PATIENCE_SECONDS
+) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
-            raise TimeoutError(f"waited {PATIENCE_SECONDS} s for {what}")
+            raise TimeoutError(f"waited {seconds} s for {what}")
         time.sleep(0.05)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from e2e.agents.opencode.api import ApiError
 from e2e.agents.opencode.conversations import USERS_FILE, Conversation, hold_all
 from e2e.agents.opencode.home import Home
 from e2e.harness.model import shared_model
@@ -19,6 +20,7 @@ class Sequel:
     """By scene, the whole requests that one more prompt sends to the model."""
     new_snapshot_files: set[Path]
     """What those prompts, and a new session that writes a file, added to the stores."""
+    undo_error: str | None
     file_after_undo: str | None
     """The user's file once its rewrite is undone; None if that deleted it."""
 
@@ -54,6 +56,10 @@ class Recording:
                     raise AssertionError(f"resuming {scene} sent nothing to the model")
             Conversation.begin(api, "A new visit").write("harbour.txt", "Open all year.\n")
             added = self.home.snapshot_files() - stored
-            Conversation(api, self.sessions["rewritten_file"]).undo_from(0)
+            undo_error = None
+            try:
+                Conversation(api, self.sessions["rewritten_file"]).undo_from(0)
+            except ApiError as error:
+                undo_error = str(error)
         file = self.home.sandbox.project / USERS_FILE
-        return Sequel(requests, added, file.read_text() if file.exists() else None)
+        return Sequel(requests, added, undo_error, file.read_text() if file.exists() else None)

@@ -44,6 +44,7 @@ class Config(unittest.TestCase):
             wait_until(
                 lambda: "pilot" in {agent["id"] for agent in api.request("GET /api/agent")["data"]},
                 "the user's agent to be listed",
+                seconds=20,
             )
 
     def test_lone_config_json_on_2_2(self) -> None:

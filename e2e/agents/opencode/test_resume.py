@@ -37,6 +37,9 @@ class EveryHome(unittest.TestCase):
         for scene, requests in (expected or self.recording.untouched).requests.items():
             self.assertEqual(sequel.requests[scene], requests, f"{scene} resumes differently")
         self.assertIn(sequel.file_after_undo, (USERS_TEXT, AGENTS_TEXT), "Undo harmed the file")
+        # With snapshots off, 2.x itself refuses to undo a turn whose file changes it had stored.
+        if self.home.release.number < (2,) or sequel.new_snapshot_files:
+            self.assertIsNone(sequel.undo_error)
         return sequel
 
     def test_untouched_home_takes_snapshots_and_undoes(self) -> None:
@@ -161,6 +164,7 @@ class Release2_2(EveryHome):
     def test_control_careless_cleaning_is_noticed(self) -> None:
         sequel = self.careless_cleaning("session_message")
         self.assertEqual(sequel.differs_from(self.recording.untouched), ["spilled_output"])
+        self.assertIsNotNone(sequel.undo_error)
 
 
 class Upgraded(EveryHome):
