@@ -15,11 +15,28 @@ const HISTORY: Millis = 180 * DAY;
 /// The last session starts this long ago, so that it ends before the present.
 const QUIET: Millis = DAY / 8;
 
+/// What an earlier cleaning would have left.
+#[derive(clap::Args)]
+pub struct State {
+    /// Leave out the redundant events, so that all of the size is conversations
+    #[arg(long)]
+    pruned: bool,
+    /// Switch on incremental auto-vacuum, as a rebuild does
+    #[arg(long)]
+    auto_vacuum: bool,
+}
+
 /// Returns the number of sessions.
-pub fn write(path: &Path, size: u64, now: Millis, dice: &mut Dice) -> Result<i64> {
+pub fn write(path: &Path, size: u64, state: &State, now: Millis, dice: &mut Dice) -> Result<i64> {
     let db = Connection::open(path)?;
+    db.pragma_update(None, "auto_vacuum", if state.auto_vacuum { "INCREMENTAL" } else { "NONE" })?;
     db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; BEGIN")?;
     db.execute_batch(SCHEMA)?;
+    if state.pruned {
+        db.execute_batch(
+            "CREATE TEMP TRIGGER pruned BEFORE INSERT ON event WHEN new.seq > 0 BEGIN SELECT raise(IGNORE); END",
+        )?;
+    }
     let began = now - QUIET - HISTORY;
     for project in &PROJECTS {
         db.execute(

@@ -33,17 +33,19 @@ struct Arguments {
     /// Another seed gives other conversations
     #[arg(long, default_value_t = 1)]
     seed: u64,
+    #[command(flatten)]
+    state: database::State,
 }
 
 fn main() -> Result<()> {
-    let Arguments { dir, size, seed } = Arguments::parse();
+    let Arguments { dir, size, seed, state } = Arguments::parse();
     std::fs::create_dir_all(&dir).with_context(|| format!("cannot create {}", dir.display()))?;
     ensure!(dir.read_dir()?.next().is_none(), "{} is not empty, so nothing was written", dir.display());
     std::fs::create_dir_all(dir.join(DATA))?;
 
     let now = jiff::Timestamp::now().as_millisecond();
     let mut dice = Dice::new(seed, (size as f64 / FULL_LENGTH_FROM).min(1.0));
-    let sessions = database::write(&dir.join(DATA).join("opencode.db"), size, now, &mut dice)?;
+    let sessions = database::write(&dir.join(DATA).join("opencode.db"), size, &state, now, &mut dice)?;
     files::write(&dir, size, now, &mut dice)?;
     println!("Wrote a home with {sessions} sessions to {}", dir.display());
     Ok(())

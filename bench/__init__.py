@@ -1,0 +1,1 @@
+"""The benchmark: the static binary and `sqlite3`, in turn, on generated homes."""

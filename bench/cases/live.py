@@ -1,0 +1,78 @@
+"""How long a writer waits while `clean --live` removes the events beside it."""
+
+import sqlite3
+import statistics
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from bench.homes import Bench, Home
+from bench.pruning import REDUNDANT
+from bench.table import Table, duration, size
+
+PAUSE = 0.02
+LONGEST_WAIT = 0.25
+# The share of a generated database that is redundant events.
+EVENTS = 0.92
+
+
+@dataclass
+class Writes:
+    """The seconds that each write waited for the lock, and those that it took in all."""
+
+    waits: list[float] = field(default_factory=list)
+    totals: list[float] = field(default_factory=list)
+    largest_wal: int = 0
+
+    def add_one(self, connection: sqlite3.Connection) -> None:
+        row = (f"evt_bench{len(self.waits)}", len(self.waits), "x" * 2000)
+        started = time.perf_counter()
+        connection.execute("BEGIN IMMEDIATE")
+        self.waits.append(time.perf_counter() - started)
+        connection.execute("INSERT INTO event VALUES (?, 'bench', ?, 'bench', ?)", row)
+        connection.execute("COMMIT")
+        self.totals.append(time.perf_counter() - started)
+
+
+def write_beside_a_pass(bench: Bench, home: Home) -> tuple[Writes, float]:
+    writes, wal = Writes(), home.database.with_name("opencode.db-wal")
+    with home.connect() as connection, ThreadPoolExecutor() as pool:
+        connection.executescript("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL")
+        writes.add_one(connection)
+        command = bench.janitor(home, "clean", "--live", "--only", "database")
+        cleaning = pool.submit(bench.measure, command)
+        while not cleaning.done():
+            writes.add_one(connection)
+            writes.largest_wal = max(writes.largest_wal, wal.stat().st_size)
+            time.sleep(PAUSE)
+    left = home.number(f"SELECT count(*) FROM event WHERE {REDUNDANT}")
+    lost = len(writes.waits) - home.number(
+        "SELECT count(*) FROM event WHERE aggregate_id = 'bench'"
+    )
+    if left or lost:
+        sys.exit(f"{left} redundant events were left, and {lost} writes were lost")
+    return writes, cleaning.result().seconds
+
+
+def run(bench: Bench) -> Table:
+    table = Table(
+        f"A writer beside `clean --live`, which removes {size(bench.size)} of events",
+        f"Another process commits a row of 2 kB every {duration(PAUSE)}, with OpenCode's busy "
+        "timeout of 5 s. A whole write includes its commit and any checkpoint that this starts.",
+        ["Auto-vacuum", "Pass", "Writes", "Median write", "99th percentile", "Longest write"],
+    )
+    table.columns += ["Longest wait for the lock", "Largest WAL", "File afterwards"]
+    for mode, options in {"off": [], "incremental": ["--auto-vacuum"]}.items():
+        home = bench.generate("live", bench.size / EVENTS, *options)
+        home.settle("warm")
+        writes, seconds = write_beside_a_pass(bench, home)
+        percentiles = statistics.quantiles(writes.totals, n=100, method="inclusive")
+        longest = max(writes.totals)
+        times = map(duration, (percentiles[49], percentiles[98], longest, max(writes.waits)))
+        sizes = map(size, (writes.largest_wal, home.database_bytes))
+        table.add(mode, duration(seconds), f"{len(writes.totals):,}", *times, *sizes)
+        target = f"No write takes over {duration(LONGEST_WAIT)}, auto-vacuum {mode}"
+        table.judge(target, duration(longest), longest <= LONGEST_WAIT)
+        home.remove()
+    return table

@@ -1,0 +1,64 @@
+"""What one command costs."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+from bench.table import duration, size
+
+Command = Sequence[str | Path]
+
+BLOCK = 512
+MEMORY_LIMIT = 64e6
+COST_COLUMNS = ["Time", "CPU", "Read from disk", "Written", "Peak memory"]
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    bytes_read: float
+    bytes_written: float
+    peak_bytes: float
+
+    def cells(self) -> list[str]:
+        sizes = (self.bytes_read, self.bytes_written, self.peak_bytes)
+        return [duration(self.seconds), duration(self.cpu_seconds), *map(size, sizes)]
+
+
+def environment(scratch: Path) -> dict[str, str]:
+    """Nothing of the user's, so that no command can find the real home."""
+    return {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": str(scratch), "TMPDIR": str(scratch)}
+
+
+def execute(command: Command, scratch: Path) -> bytes:
+    """Returns its output. A command that fails ends the benchmark."""
+    done = subprocess.run(command, env=environment(scratch), capture_output=True, check=False)
+    if done.returncode != 0:
+        words = " ".join(map(str, command))
+        sys.exit(f"{words} exited with {done.returncode}:\n{done.stderr.decode()}")
+    return done.stdout
+
+
+def measure(command: Command, scratch: Path) -> Cost:
+    # GNU time starts it, because a child of Python would inherit Python's peak memory.
+    report = scratch / "usage"
+    started = time.perf_counter()
+    execute(["time", "--format=%U %S %I %O %M", f"--output={report}", *command], scratch)
+    seconds = time.perf_counter() - started
+    user, system, blocks_in, blocks_out, peak_kib = map(float, report.read_text().split())
+    return Cost(seconds, user + system, blocks_in * BLOCK, blocks_out * BLOCK, peak_kib * 1024)
+
+
+def in_turn(rounds: int, contenders: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:
+    """The medians of each. Taking turns spreads a slow spell of the machine over all of them."""
+    results = [{name: run() for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: median([result[name] for result in results]) for name in contenders}
+
+
+def median(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(statistics.median, zip(*map(astuple, costs), strict=True)))
