@@ -1,13 +1,13 @@
 //! One home, its archive and its agents: what every command starts from.
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 
 use crate::agents::{Agent, AgentId, Selection};
+use crate::apply::media;
 use crate::archive::{Archive, Memory, Status};
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
-use crate::plan::{Policy, was_just_restored};
+use crate::plan::{Area, Change, Policy, was_just_restored};
 use crate::survey::{Depth, Notice, Request, Survey};
 use crate::units;
 
@@ -23,7 +23,7 @@ pub struct Janitor {
 impl Janitor {
     pub fn new(home: Home, archive_dir: Option<std::path::PathBuf>, selection: Selection) -> Self {
         let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")));
-        let all = AgentId::value_variants().iter().map(|id| id.in_home(&home, &archive));
+        let all = AgentId::all().map(|id| id.in_home(&home, &archive));
         let (agents, bystanders) = all.partition(|agent| selection.includes(agent.id()));
         Self { home, archive, agents, bystanders, selection }
     }
@@ -47,7 +47,7 @@ impl Janitor {
             false if self.expects(agent.id()) => agent.survey_absent(request),
             false => return Survey::new(agent.id()),
         };
-        if !request.wants_sessions() {
+        if !request.wants_sessions() && !request.policy.covers(Area::Media) {
             return survey;
         }
         match Memory::load(&self.home.own) {
@@ -57,6 +57,10 @@ impl Janitor {
                     .iter_mut()
                     .for_each(|session| session.restored = restored.get(&session.info.id).copied());
                 let now = units::now();
+                for pile in survey.piles.iter_mut().filter(|pile| pile.area == Area::Media) {
+                    let restored = |place: &Place| restored.get(&self.home.shown(&place.path())).copied();
+                    pile.leftovers.retain(|media| !was_just_restored(restored(&media.place), now));
+                }
                 for database in &mut survey.databases {
                     database.orphan_events.retain(|(id, _)| !was_just_restored(restored.get(id).copied(), now));
                 }
@@ -94,7 +98,11 @@ impl Janitor {
         let mut volume = self.archive.volume(name)?;
         for archived in volume.clone().into_entries() {
             let Some(agent) = self.agent(&archived.agent) else { return Ok(()) };
-            if agent.still_holds(&archived)? {
+            let is_in_place = match archived.change {
+                Change::RemoveMedia => media::is_in_place(&archived, agent, &self.home)?,
+                _ => agent.still_holds(&archived)?,
+            };
+            if is_in_place {
                 volume.entries[archived.position].status = Status::NotRemoved;
             }
         }

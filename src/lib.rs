@@ -21,6 +21,7 @@ mod restore;
 mod scan;
 mod select;
 mod sidecar;
+mod skills;
 mod sqlite;
 mod survey;
 mod text;

@@ -122,7 +122,8 @@ impl Pass {
 
     /// Whether `restore --run` has anything to bring back.
     pub fn is_restorable(&self) -> bool {
-        let removed = |action: &Action| action.outcome == Outcome::Done && action.content().is_some();
+        let is_archived = |step: &Step| matches!(step, Step::Content(_) | Step::RemoveMedia { .. });
+        let removed = |action: &Action| action.outcome == Outcome::Done && is_archived(&action.step);
         self.archived_bytes > 0 && self.actions.iter().any(removed)
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::agents::AgentId;
+use crate::apply::media;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archived, Memory, Status};
 use crate::error::Problem;
@@ -14,6 +15,8 @@ use crate::plan::{Change, Outcome};
 use crate::select;
 use crate::survey::Notice;
 use crate::units;
+
+pub const MEDIA_KIND: &str = "restore-media";
 
 pub enum Wanted<'a> {
     Sessions(&'a [String]),
@@ -28,7 +31,7 @@ pub struct Restoration {
 
 pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restoration> {
     let (_lock, mut notices) = janitor.take_turn()?;
-    let (mut entries, errors) = janitor.archive.standing()?;
+    let (mut entries, errors) = janitor.archive.removed()?;
     notices.extend(errors.iter().map(Notice::error));
     // The lists that Undo works from cannot come back without their snapshots.
     entries.retain(|entry| entry.change != Change::DisarmUndo);
@@ -41,7 +44,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
         entries.into_iter().rev().filter(|entry| from.get(&entry.session.id).is_some_and(|run| entry.run >= *run))
     {
         by_source
-            .entry((entry.agent.clone(), entry.source.clone()))
+            .entry((entry.agent.clone(), entry.source.clone(), entry.change == Change::RemoveMedia))
             .or_default()
             .entry(entry.session.id.clone())
             .or_default()
@@ -52,11 +55,15 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
     Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.into_keys().map(|id| (id, now))))?;
     let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
     let mut restoration = Restoration { notices, ..Restoration::default() };
-    for ((agent, _), sessions) in by_source {
+    for ((agent, _, is_media), sessions) in by_source {
         let sessions: Vec<_> = sessions.into_values().collect();
         let first = journal.begin(sessions.iter().map(|entries| record(entries, &Outcome::Planned)));
         let mut outcomes = Vec::new();
         match janitor.agent(&agent) {
+            Some(agent) if is_media => outcomes.extend(sessions.iter().map(|entries| {
+                let restored = entries.iter().try_for_each(|entry| media::restore(entry, agent, &janitor.home));
+                restored.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done)
+            })),
             Some(agent) => agent.restore(&sessions, live, &mut |result| {
                 outcomes.push(result.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done))
             }),
@@ -199,7 +206,7 @@ fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
         })
         .collect();
     ActionRecord {
-        kind: "restore-session".into(),
+        kind: if newest.change == Change::RemoveMedia { MEDIA_KIND } else { "restore-session" }.into(),
         target: newest.session.id.clone(),
         bytes: entries
             .iter()

@@ -94,7 +94,7 @@ pub enum LogKind {
     Compressed,
 }
 
-/// Files or folders that one rule covers, and that hold no conversation.
+/// Files or folders that one rule covers, and that hold no conversation. Only those of [`Area::Media`] are archived.
 #[derive(Debug)]
 pub struct Pile {
     pub area: Area,

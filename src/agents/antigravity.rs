@@ -82,7 +82,7 @@ impl Agent for Antigravity {
                 }
             }
             if request.wants(request.policy.covers(Area::Media), Depth::Everything) {
-                let recordings = survey.or_report(closed_entries(&edition.join(RECORDINGS)));
+                let recordings = survey.or_report(recordings(&edition.join(RECORDINGS)));
                 let images = survey.or_report(temporary_images(&edition.join("brain")));
                 survey.piles.push(media(MEDIA, "browser recording", recordings));
                 survey.piles.push(media(CONVERSATIONS, "temporary image", images));
@@ -90,12 +90,24 @@ impl Agent for Antigravity {
         }
         survey
     }
+
+    fn skill_folders(&self) -> Vec<PathBuf> {
+        let holders = EDITIONS.iter().chain(&[".gemini", ".antigravity"]);
+        holders.filter_map(|holder| Some(self.home.below(holder)?.join("skills"))).collect()
+    }
 }
 
 /// Files that nothing is writing, and folders. A folder is as old as the newest thing in it.
 fn closed_entries(folder: &Place) -> Result<Vec<Leftover>> {
     let is_closed = |item: &Item| item.is_file() && fs::is_open_for_writing(&item.place) != Some(true);
     Ok(folder.list()?.into_iter().filter(|item| item.is_folder() || is_closed(item)).map(Leftover::from).collect())
+}
+
+/// A recording is a video, or a folder of frames.
+fn recordings(folder: &Place) -> Result<Vec<Leftover>> {
+    let mut entries = closed_entries(folder)?;
+    entries.retain(|entry| !entry.place.files_below().is_ok_and(|files| files.is_empty()));
+    Ok(entries)
 }
 
 /// The folder for them is in `brain` itself or in a conversation's part of it.

@@ -1,6 +1,7 @@
 //! The agents whose files we know. Everything outside this module serves them all alike.
 
 mod antigravity;
+mod editors;
 pub mod opencode;
 
 use std::io::Write;
@@ -21,14 +22,21 @@ use crate::transcript::{Conversation, Which};
 pub enum AgentId {
     Opencode,
     Antigravity,
+    #[value(skip)]
+    Editor(&'static editors::Editor),
 }
 
 impl AgentId {
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::value_variants().iter().copied().chain(editors::EDITORS.iter().map(Self::Editor))
+    }
+
     /// The name in `--agent`, in JSON and in the archive.
     pub fn name(self) -> &'static str {
         match self {
             Self::Opencode => "opencode",
             Self::Antigravity => "antigravity",
+            Self::Editor(editor) => editor.name,
         }
     }
 
@@ -36,6 +44,7 @@ impl AgentId {
         match self {
             Self::Opencode => "OpenCode",
             Self::Antigravity => "Antigravity",
+            Self::Editor(editor) => editor.title,
         }
     }
 
@@ -43,6 +52,7 @@ impl AgentId {
         match self {
             Self::Opencode => Box::new(opencode::OpenCode::new(home, archive)),
             Self::Antigravity => Box::new(antigravity::Antigravity::new(home)),
+            Self::Editor(editor) => Box::new(editors::EditorInHome::new(editor, home)),
         }
     }
 
@@ -85,6 +95,11 @@ pub trait Agent {
         let looked_in = self.roots().first().map(|(path, _)| format!(" in {}", path.display())).unwrap_or_default();
         let note = Notice::note(Problem::new(format!("found no {} data{looked_in}", self.id().title())));
         Survey { notices: vec![note], ..Survey::new(self.id()) }
+    }
+
+    /// Its own folders of skills, whether or not they exist.
+    fn skill_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
     }
 
     /// Removes the drafts that a killed pass left among its files. The caller holds the janitor's lock.

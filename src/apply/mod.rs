@@ -2,6 +2,7 @@
 
 pub mod database;
 mod logs;
+pub mod media;
 
 use anyhow::{Context, Result};
 
@@ -54,10 +55,13 @@ impl<'a> Worker<'a> {
         for group in actions.chunk_by_mut(|a, b| Group::of(&a.step) == Group::of(&b.step)) {
             let mut planned: Vec<&mut Action> = group.iter_mut().filter(|action| action.is_planned()).collect();
             let Some(first) = planned.first() else { continue };
-            let is_generic = Group::of(&first.step) == Group::Files;
+            let (is_generic, is_media) =
+                (Group::of(&first.step) == Group::Files, Group::of(&first.step) == Group::Media);
             let number = self.journal.begin(records(&planned, self.home));
             if is_generic {
                 planned.iter_mut().for_each(|action| self.apply_to_files(action));
+            } else if is_media {
+                media::remove(&mut planned, self);
             } else {
                 agent.apply(&mut planned, self);
             }
@@ -107,6 +111,7 @@ pub fn abandon(actions: &mut [&mut Action], error: &anyhow::Error) {
 #[derive(PartialEq, Eq)]
 enum Group<'a> {
     Files,
+    Media,
     Database(&'a std::path::Path),
     Other(&'static str),
 }
@@ -115,6 +120,7 @@ impl<'a> Group<'a> {
     fn of(step: &'a Step) -> Self {
         match step {
             Step::Remove { .. } | Step::CompressLog(_) | Step::RotateLog { .. } | Step::ExpireArchive(_) => Self::Files,
+            Step::RemoveMedia { .. } => Self::Media,
             Step::Database(path, _) => Self::Database(path),
             Step::Content(content) => Self::Database(&content.source),
             Step::DisableSnapshots(_) | Step::RemoveStore(_) | Step::PurgeStore(_) => Self::Other(step.kind()),

@@ -23,6 +23,7 @@ pub use writer::VolumeWriter;
 
 use crate::error::{Problem, if_found};
 use crate::fs::{self, Place};
+use crate::plan::Change;
 use crate::survey::Leftover;
 
 /// The version of every format in this module. A file of a later one is refused, never guessed at.
@@ -64,8 +65,15 @@ impl Archive {
         Ok(names.iter().map(|name| self.volume(name)).collect())
     }
 
-    /// The entries whose content is out of the agent's hands, oldest first, and what could not be read.
+    /// Like [`Self::removed`], but only what was part of a session.
     pub fn standing(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
+        let (mut entries, errors) = self.removed()?;
+        entries.retain(|entry| entry.change != Change::RemoveMedia);
+        Ok((entries, errors))
+    }
+
+    /// The entries whose content is out of the agent's hands, oldest first, and what could not be read.
+    pub fn removed(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         let (mut entries, mut errors) = (Vec::new(), Vec::new());
         for volume in self.volumes()? {
             match volume {

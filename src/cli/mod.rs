@@ -8,6 +8,7 @@ mod restore;
 mod run;
 mod scan;
 mod sessions;
+mod skills;
 mod watch;
 
 use std::process::ExitCode;
@@ -60,6 +61,8 @@ enum Command {
     History(history::History),
     /// Bring back sessions, a whole pass, or a backup
     Restore(restore::Restore),
+    /// List every agent's skills, and find the copies among them; changes nothing
+    Skills,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -120,6 +123,7 @@ pub fn main() -> ExitCode {
         Command::Delete(delete) => delete.execute(&options),
         Command::History(history) => history.execute(&options),
         Command::Restore(restore) => restore.execute(&options),
+        Command::Skills => skills::execute(&options),
         Command::Completions { shell } => completions(shell),
     };
     ExitCode::from(Exit::reporting(result) as u8)

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use clap::Args;
 use clap::builder::BoolishValueParser;
-use clap::{Args, ValueEnum};
 
 use crate::agents::{AgentId, Selection};
 use crate::home::{Home, Mounts};
@@ -41,13 +41,13 @@ pub struct Options {
 }
 
 fn selection(typed: &str) -> Result<Selection, String> {
-    let (known, mut selection) = (AgentId::value_variants(), Selection { named: Vec::new(), is_all: false });
+    let mut selection = Selection { named: Vec::new(), is_all: false };
     for name in typed.split(',').map(|name| name.trim().to_lowercase()) {
-        match known.iter().find(|id| id.name() == name) {
-            Some(id) => selection.named.push(*id),
+        match AgentId::all().find(|id| id.name() == name) {
+            Some(id) => selection.named.push(id),
             None if name == "all" => selection.is_all = true,
             None => {
-                let names: Vec<_> = known.iter().map(|id| id.name()).collect();
+                let names: Vec<_> = AgentId::all().map(AgentId::name).collect();
                 return Err(format!("\"{name}\" is not one of {} and all", names.join(", ")));
             }
         }

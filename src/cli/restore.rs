@@ -52,12 +52,14 @@ impl Restore {
         if options.json {
             report::print_json(serde_json::json!({ "actions": records, "notices": restoration.notices }))?;
         } else {
-            let restored = outcomes.iter().filter(|outcome| **outcome == Outcome::Done).count();
-            report::print(&format!(
-                "{}\nRestored {}.\n",
-                report::pass::actions(&records),
-                counted(restored, "session")
-            ))?;
+            let done = records.iter().filter(|record| record.outcome == Outcome::Done.name());
+            let (media, sessions): (Vec<_>, Vec<_>) = done.partition(|record| record.kind == restore::MEDIA_KIND);
+            let restored = match (counted(sessions.len(), "session"), counted(media.len(), "media item")) {
+                (sessions, _) if media.is_empty() => sessions,
+                (_, media) if sessions.is_empty() => media,
+                (sessions, media) => format!("{sessions} and {media}"),
+            };
+            report::print(&format!("{}\nRestored {restored}.\n", report::pass::actions(&records)))?;
         }
         report::pass::say_problems(outcomes.iter(), &restoration.notices);
         Ok(Exit::of(&outcomes, &restoration.notices))

@@ -6,6 +6,7 @@ use std::os::fd::AsRawFd;
 use std::path::Path;
 
 use rustix::fs::{FlockOperation, flock};
+use rustix::process::{FlockType, fcntl_getlk};
 
 use super::dir::Dir;
 use super::{Place, Stat};
@@ -37,6 +38,11 @@ impl JanitorLock {
         }
         Ok(Self { _folders: held })
     }
+}
+
+/// Whether another process holds a record lock on any part of the file.
+pub fn is_locked(place: &Place) -> bool {
+    place.open().is_ok_and(|file| matches!(fcntl_getlk(&file, &FlockType::WriteLock.into()), Ok(Some(_))))
 }
 
 /// Whether any process has the file open for writing; `None` where the kernel will not say.

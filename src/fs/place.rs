@@ -63,6 +63,10 @@ impl Place {
         self.root.components().chain(self.relative.components()).collect()
     }
 
+    pub fn root_path(&self) -> &Path {
+        &self.root
+    }
+
     pub fn relative(&self) -> &Path {
         &self.relative
     }
@@ -152,6 +156,19 @@ impl Place {
 
     pub fn folders(&self) -> io::Result<Vec<Item>> {
         Ok(self.list()?.into_iter().filter(Item::is_folder).collect())
+    }
+
+    /// The regular files here and below, on this mount.
+    pub fn files_below(&self) -> io::Result<Vec<Item>> {
+        let (mut files, mut pending) = (Vec::new(), Vec::from_iter(self.item()?));
+        while let Some(item) = pending.pop() {
+            if item.is_folder() {
+                pending.extend(item.place.list()?.into_iter().rev());
+            } else if item.is_file() {
+                files.push(item);
+            }
+        }
+        Ok(files)
     }
 
     pub fn open(&self) -> io::Result<File> {

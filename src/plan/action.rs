@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::AgentId;
 use crate::error::{Problem, Refusal};
 use crate::fs::Place;
-use crate::survey::{Rows, SessionInfo};
+use crate::survey::{Leftover, Rows, SessionInfo};
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -27,6 +27,11 @@ pub enum Step {
     Remove {
         target: Place,
         places: Vec<Place>,
+    },
+    /// The same for recordings and images, which are archived first.
+    RemoveMedia {
+        target: Place,
+        media: Vec<Leftover>,
     },
     CompressLog(Place),
     /// Copy the last `keep` bytes to a compressed file, then truncate.
@@ -87,6 +92,8 @@ pub enum Change {
     TrimSession,
     StripDiffs,
     DisarmUndo,
+    /// Of no session: a path stands in the place of its id.
+    RemoveMedia,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -142,6 +149,7 @@ impl Step {
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Remove { .. } => "remove",
+            Self::RemoveMedia { .. } => Change::RemoveMedia.name(),
             Self::CompressLog(_) => "compress-log",
             Self::RotateLog { .. } => "rotate-log",
             Self::ExpireArchive(_) => "expire-archive",
@@ -162,6 +170,7 @@ impl Step {
     pub fn path(&self) -> PathBuf {
         match self {
             Self::Remove { target: place, .. }
+            | Self::RemoveMedia { target: place, .. }
             | Self::CompressLog(place)
             | Self::RotateLog { log: place, .. }
             | Self::ExpireArchive(place)
@@ -182,6 +191,7 @@ impl Change {
             Self::DropImported => "drop-imported",
             Self::RemoveOrphanEvents => "remove-orphan-events",
             Self::DisarmUndo => "disarm-undo",
+            Self::RemoveMedia => "remove-media",
         }
     }
 }

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::{Action, Area, Facts, Plan, Policy, Step};
 use crate::agents::AgentId;
 use crate::error::Problem;
+use crate::fs::Place;
 use crate::survey::{Expiry, Leftover, Notice, Pile, StoreUse};
 use crate::text::counted;
 use crate::units::Millis;
@@ -48,12 +49,23 @@ fn remove(facts: Facts, pile: &Pile, leftovers: &[&Leftover], reason: &str, plan
     for group in leftovers.chunks(group_size) {
         let (target, reason) = match group {
             [single] => (single.place.clone(), reason.to_owned()),
-            many => (many[0].place.folder_above(), format!("{}: {reason}", counted(many.len(), "item"))),
+            many => (common_folder(many), format!("{}: {reason}", counted(many.len(), "item"))),
         };
-        let step = Step::Remove { target, places: group.iter().map(|leftover| leftover.place.clone()).collect() };
+        let step = match pile.area {
+            Area::Media => Step::RemoveMedia { target, media: group.iter().copied().cloned().collect() },
+            _ => Step::Remove { target, places: group.iter().map(|leftover| leftover.place.clone()).collect() },
+        };
         let action = facts.action(pile.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
         plan.actions.push(action.deferred_if(facts.while_running().filter(|_| pile.needs_idle_agent)));
     }
+}
+
+fn common_folder(leftovers: &[&Leftover]) -> Place {
+    let mut folder = leftovers[0].place.folder_above();
+    while !leftovers.iter().all(|leftover| leftover.place.relative().starts_with(folder.relative())) {
+        folder = folder.folder_above();
+    }
+    folder
 }
 
 pub(super) fn config(facts: Facts, plan: &mut Plan) {

@@ -5,6 +5,7 @@ pub mod metrics;
 pub mod pass;
 pub mod scan;
 pub mod sessions;
+pub mod skills;
 mod table;
 
 use std::io::Write;

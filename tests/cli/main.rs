@@ -1,4 +1,6 @@
 //! The real binary on real files, each test in a scratch home with a cleared environment.
 
 mod database;
+mod other_agents;
+mod skills;
 mod support;

@@ -251,6 +251,7 @@ impl<'a> Surgery<'a> {
             Change::TrimSession => Removal::trim(db, session, &db.generations, true)?,
             Change::DropImported => OldCopies::of(db, data, self.legacy, session)?.removal,
             Change::DisarmUndo => Removal::of_edits(db, session, vec![Edit::undo_lists()]),
+            Change::RemoveMedia => anyhow::bail!("OpenCode keeps no media"),
             Change::DeleteSession => {
                 let mut removal = Removal::whole(db, session)?;
                 removal.files.extend(legacy::diff_file(data, session)?);

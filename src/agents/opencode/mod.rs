@@ -66,6 +66,10 @@ impl Agent for OpenCode {
         self.take_survey(request)
     }
 
+    fn skill_folders(&self) -> Vec<PathBuf> {
+        self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
+    }
+
     fn remove_drafts(&self) {
         let folders = [self.data.path(), self.data.path().join("log")].into_iter().chain(self.home.config.clone());
         folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
