@@ -56,6 +56,7 @@ impl Pass {
             pass.actions.append(&mut expiries);
             pass.clean_agent(janitor, agent, &mut worker);
         }
+        pass.explain_snapshots();
         pass.notices.append(&mut worker.notices);
         pass.notices.extend(worker.journal.flush().err().as_ref().map(Notice::error));
         Ok(Self {
@@ -81,6 +82,9 @@ impl Pass {
             self.actions.append(&mut plan.actions);
             policy.way_back.backup_dir = None;
         }
+    }
+
+    fn explain_snapshots(&mut self) {
         if self
             .actions
             .iter()

@@ -157,6 +157,14 @@ fn an_absent_agent_gets_a_note_only_if_it_is_named() {
 }
 
 #[test]
+fn a_note_about_one_agent_is_not_repeated_for_the_others() {
+    let sandbox = with_antigravity();
+    sandbox.write(CONFIG, "{}");
+    let pass = sandbox.run(&["clean", "--agent", "all"]).success();
+    assert_eq!(pass.stderr.matches("snapshots are now off").count(), 1);
+}
+
+#[test]
 fn all_in_a_wrongly_mounted_home_still_gives_the_hint() {
     let sandbox = Sandbox::empty();
     sandbox.write(format!("node/{DATA}/auth.json"), "{}");
