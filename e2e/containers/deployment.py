@@ -41,13 +41,13 @@ class Deployment:
         self.hand_over()
 
         name = f"e2e-{os.getpid()}"
-        janitor_image = build_janitor(f"{name}-janitor")
+        self.janitor_image = build_janitor(f"{name}-janitor")
         self._variables = {
             "COMPOSE_PROJECT_NAME": name,
             "JANITOR_EVERY": "1s",
             "OPENCODE_HOME": str(sandbox.home),
-            "OPENCODE_IMAGE": build_opencode(f"{name}-opencode", release, janitor_image),
-            "OPENCODE_JANITOR_IMAGE": janitor_image,
+            "OPENCODE_IMAGE": build_opencode(f"{name}-opencode", release, self.janitor_image),
+            "OPENCODE_JANITOR_IMAGE": self.janitor_image,
             "OPENCODE_PORT": str(PORT),
             "OPENCODE_USER": "{}:{}".format(*OWNER),
             "OPENCODE_WORKSPACE": str(sandbox.project),

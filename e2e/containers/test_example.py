@@ -112,11 +112,9 @@ class Example(unittest.TestCase):
         self.assert_serves_a_cleaned_home(self.deployment.serve("opencode", "--no-deps"))
 
     def test_one_off_as_root_leaves_everything_to_the_owner(self) -> None:
-        delete = ("delete", "--yes", self.session)
-        for command in (("clean",), delete, ("restore", self.session)):
-            self.deployment.compose(
-                "run", "--rm", "--user=0:0", "--cap-add=ALL", "janitor", *command
-            )
+        as_root = ("run", "--rm", "--network=none", f"--volume={self.home.sandbox.home}:/mounted")
+        for command in (["clean"], ["delete", "--yes", self.session], ["restore", self.session]):
+            docker(*as_root, self.deployment.janitor_image, *command, "--home=/mounted")
             self.assertEqual(self.deployment.files_of_others(), [], command)
         self.assert_serves_a_cleaned_home(self.deployment.serve("opencode"))
 

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
+from itertools import cycle
 from random import Random
 
 from e2e.agents.opencode.home import Home
@@ -31,18 +32,22 @@ def add_redundant_events(database: Database, megabytes: int) -> None:
     """Logs recorded parts again and again, as the streaming of a long reply does."""
     with database.transaction() as connection:
         connection.row_factory = sqlite3.Row
-        query = "SELECT * FROM event WHERE type = 'message.part.updated.1' ORDER BY id"
-        recorded = connection.execute(query).fetchall()
-        for number, text in enumerate(_texts(megabytes)):
-            event = recorded[number % len(recorded)]
+        parts = connection.execute("SELECT * FROM part ORDER BY id").fetchall()
+        for part, text in zip(cycle(parts), _texts(megabytes)):
+            session = part["session_id"]
             (seq,) = connection.execute(
                 "UPDATE event_sequence SET seq = seq + 1 WHERE aggregate_id = ? RETURNING seq",
-                [event["aggregate_id"]],
+                [session],
             ).fetchone()
-            data = json.loads(event["data"])
-            data["part"]["text"] = text
-            changed = {"id": f"{event['id']}{seq}", "seq": seq, "data": json.dumps(data)}
-            _insert(connection, "event", {**event, **changed})
+            update = {"id": part["id"], "messageID": part["message_id"], "text": text}
+            event = {
+                "id": f"evt_{part['id']}_{seq}",
+                "aggregate_id": session,
+                "seq": seq,
+                "type": "message.part.updated.1",
+                "data": json.dumps({"sessionID": session, "part": update}),
+            }
+            _insert(connection, "event", event)
 
 
 def add_old_sessions(database: Database, megabytes: int) -> None:
