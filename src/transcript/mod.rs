@@ -3,6 +3,7 @@
 pub mod json;
 mod message;
 mod sieve;
+pub mod stream;
 
 use anyhow::{Context, Result};
 use serde::Serialize;

@@ -1,5 +1,7 @@
 //! Where a conversation's context starts. Trimming and reading both go by this one rule, which is OpenCode's own.
 
+use std::collections::HashSet;
+
 /// What a message means for the start of the context.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Mark {
@@ -29,20 +31,25 @@ pub struct Outline(pub Vec<(String, Mark)>);
 
 impl Outline {
     pub fn start(&self) -> Start {
-        let mut completed = Vec::new();
-        for (index, (id, mark)) in self.0.iter().enumerate().rev() {
-            match mark {
-                Mark::Completes { request } => completed.push(request),
-                Mark::Request { tail } if completed.contains(&id) => return self.start_of(index, tail.as_deref()),
-                Mark::Compaction { tail } => return self.start_of(index, tail.as_deref()),
-                Mark::Request { .. } | Mark::None => {}
+        self.starts().next().map_or(Start::Whole, |(_, start)| start)
+    }
+
+    /// The index of each compaction that counts, newest first, and where the context starts after it.
+    pub fn starts(&self) -> impl Iterator<Item = (usize, Start)> {
+        let mut completed = HashSet::new();
+        self.0.iter().enumerate().rev().filter_map(move |(index, (id, mark))| match mark {
+            Mark::Request { tail } if completed.contains(id) => Some((index, self.start_of(index, tail.as_deref()))),
+            Mark::Compaction { tail } => Some((index, self.start_of(index, tail.as_deref()))),
+            Mark::Completes { request } => {
+                completed.insert(request);
+                None
             }
-        }
-        Start::Whole
+            Mark::Request { .. } | Mark::None => None,
+        })
     }
 
     /// Where the context starts once the compaction at `index` counts.
-    pub fn start_of(&self, index: usize, tail: Option<&str>) -> Start {
+    fn start_of(&self, index: usize, tail: Option<&str>) -> Start {
         let Some(tail) = tail else { return Start::At(index) };
         self.0[..=index]
             .iter()

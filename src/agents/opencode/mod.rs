@@ -10,6 +10,8 @@ mod layout;
 mod leftovers;
 mod legacy;
 mod logs;
+#[allow(dead_code, unused_imports)]
+pub mod reading;
 mod removal;
 mod restore;
 mod sessions;
@@ -18,6 +20,7 @@ mod survey;
 pub mod v1;
 pub mod v2;
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -28,7 +31,8 @@ use crate::archive::{Archive, Archived};
 use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Step};
-use crate::survey::{Request, Survey};
+use crate::survey::{Notice, Request, SessionInfo, Survey};
+use crate::transcript::{Conversation, Which};
 
 pub struct OpenCode {
     home: Home,
@@ -93,5 +97,17 @@ impl Agent for OpenCode {
 
     fn restore_backup(&self, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         self.restore_database(backup)
+    }
+
+    fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        self.list_readable(notices)
+    }
+
+    fn conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+        self.offer_conversations(which, offer);
+    }
+
+    fn export(&self, session: &str, out: &mut dyn Write) -> Result<Vec<String>> {
+        self.write_export(session, out)
     }
 }

@@ -1,0 +1,173 @@
+//! Reading OpenCode's conversations: from its databases joined with our archive, and from its exports.
+
+mod decode;
+mod export;
+mod file;
+mod joined;
+mod rows;
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+pub use self::file::read_export;
+use self::joined::Joined;
+use super::database::Db;
+use super::{OpenCode, sessions};
+use crate::agents::AgentId;
+use crate::archive::{Archived, Memory};
+use crate::error::Problem;
+use crate::plan::Change;
+use crate::sqlite;
+use crate::survey::{Notice, SessionInfo};
+use crate::text::counted;
+use crate::transcript::{Conversation, Sieve, Which};
+
+/// A read of the database may have to be repeated, so nothing is offered before it ends. It ends after about this
+/// much has been loaded, which also keeps it from holding up a checkpoint.
+const BATCH_BYTES: usize = 16_000_000;
+
+/// The archive's entries by session, oldest first.
+type Entries = BTreeMap<String, Vec<Archived>>;
+
+impl OpenCode {
+    /// The entries that hold some of a conversation. Old copies have a newer one, and Undo stays disarmed.
+    fn entries(&self, mut report: impl FnMut(anyhow::Error)) -> Entries {
+        let (standing, errors) = self.archive.standing().unwrap_or_else(|error| (Vec::new(), vec![error]));
+        errors.into_iter().for_each(&mut report);
+        let mut entries = Entries::new();
+        for entry in standing {
+            let has_content = matches!(entry.change, Change::DeleteSession | Change::TrimSession | Change::StripDiffs);
+            if has_content && entry.agent == AgentId::Opencode.name() {
+                entries.entry(entry.session.id.clone()).or_default().push(entry);
+            }
+        }
+        entries
+    }
+
+    pub(super) fn list_readable(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        let mut found = Vec::new();
+        for path in self.databases() {
+            let infos =
+                |db: &Db| sessions::ids(db)?.iter().filter_map(|id| sessions::info(db, id).transpose()).collect();
+            match read::<Vec<_>>(&path, infos) {
+                Ok(infos) => found.extend(infos),
+                Err(error) => notices.push(Notice::error(&error)),
+            }
+        }
+        let entries = self.entries(|error| notices.push(Notice::error(&error)));
+        found.extend(entries.into_values().filter_map(|mut entries| Some(entries.pop()?.entry.session)));
+        found
+    }
+
+    pub(super) fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+        match which {
+            Which::One(id) => {
+                let found = self.whole(id, false).transpose();
+                found
+                    .into_iter()
+                    .for_each(|joined| offer(joined.map(|joined| joined.into_conversation(&Sieve::open()))));
+            }
+            Which::All(sieve) => {
+                self.each_session(sieve, &mut |joined| offer(joined.map(|joined| joined.into_conversation(sieve))))
+            }
+        }
+    }
+
+    fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined>> {
+        let load = |db: &Db| {
+            let mut joined = Joined::load(db, id, None)?;
+            joined.iter_mut().filter(|_| with_blobs).try_for_each(|joined| joined.rows.load_blobs(db, id))?;
+            Ok(joined)
+        };
+        let mut errors = Vec::new();
+        let live = self
+            .databases()
+            .iter()
+            .find_map(|path| read(path, load).map_err(|error| errors.push(error)).ok().flatten());
+        let entries = self.entries(|error| errors.push(error)).remove(id).unwrap_or_default();
+        let Some(mut joined) = live.or_else(|| Some(Joined::gone(entries.last()?.session.clone()))) else {
+            return errors.pop().map_or(Ok(None), Err);
+        };
+        joined
+            .warnings
+            .extend(errors.iter().map(|error| format!("some of it may be missing: {}", Problem::from(error))));
+        joined.join(&entries).map(Some).with_context(|| format!("cannot read {id}"))
+    }
+
+    fn each_session(&self, sieve: &Sieve, offer: &mut dyn FnMut(Result<Joined>)) {
+        let entries = self.entries(|error| offer(Err(error)));
+        let join = |joined: Joined| {
+            let id = joined.info.id.clone();
+            joined.join(entries.get(&id).map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
+        };
+        // An archived original replaces a row only if that row is loaded.
+        let sieve_for = |id: &str| (!entries.contains_key(id)).then_some(sieve);
+        let mut seen = HashSet::new();
+        for path in self.databases() {
+            let mut read_all = || {
+                let mut ids = read(&path, sessions::ids)?;
+                ids.retain(|id| seen.insert(id.clone()));
+                let mut rest = &ids[..];
+                while !rest.is_empty() {
+                    let batch = read(&path, |db| load_batch(db, rest, sieve_for))?;
+                    rest = &rest[batch.len()..];
+                    batch.into_iter().filter_map(Result::transpose).for_each(|joined| offer(joined.and_then(join)));
+                }
+                Ok(())
+            };
+            read_all().unwrap_or_else(|error| offer(Err(error)));
+        }
+        let newest = entries.values().filter_map(|entries| entries.last());
+        for entry in newest.filter(|entry| entry.content.is_some() && !seen.contains(&entry.session.id)) {
+            offer(join(Joined::gone(entry.session.clone())));
+        }
+    }
+
+    pub(super) fn write_export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
+        let Some(Joined { info, rows, earlier, mut warnings }) = self.whole(id, true)? else {
+            bail!("there is no session {id}");
+        };
+        if rows.session.is_empty() {
+            bail!(
+                Problem::new("the archive has some of its messages, but the session itself is gone")
+                    .hint("--format markdown writes what there is")
+            );
+        }
+        if !earlier.messages.is_empty() {
+            warnings.push(format!(
+                "left out {} trimmed before the upgrade, in a form that 2.x cannot import; --format markdown has them",
+                counted(earlier.messages.len(), "message")
+            ));
+        }
+        let has_archived = rows.messages.values().any(|row| row.origin != rows::Origin::Database);
+        let disarms_undo = has_archived && Memory::load(&self.home.own)?.removed_stores.contains_key(&info.project_id);
+        export::write(&rows, disarms_undo, out)?;
+        Ok(warnings)
+    }
+}
+
+fn read<T>(database: &Path, query: impl Fn(&Db) -> Result<T>) -> Result<T> {
+    sqlite::read(database, |connection| query(&Db::recognise(connection)?))
+        .with_context(|| format!("cannot read {}", database.display()))
+}
+
+/// What there is of each of the first of `ids`, and of at least one.
+fn load_batch<'a>(
+    db: &Db,
+    ids: &[String],
+    sieve_for: impl Fn(&str) -> Option<&'a Sieve>,
+) -> Result<Vec<Result<Option<Joined>>>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    for id in ids {
+        let loaded = Joined::load(db, id, sieve_for(id)).with_context(|| format!("cannot read {id}"));
+        bytes += loaded.iter().flatten().map(|joined| joined.rows.bytes()).sum::<usize>();
+        batch.push(loaded);
+        if bytes > BATCH_BYTES {
+            break;
+        }
+    }
+    Ok(batch)
+}
