@@ -25,7 +25,6 @@ mod skills;
 mod sqlite;
 mod survey;
 mod text;
-#[allow(dead_code, unused_imports)]
 mod transcript;
 mod units;
 mod warn_size;

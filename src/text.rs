@@ -6,19 +6,44 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Spells out every character that a terminal would act on, line breaks included.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    let acts = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(acts) {
+    spelled_out(text, acts_on_terminal, |c| c.escape_default().to_string())
+}
+
+/// Like [`one_line`], but keeps line breaks and tabs.
+pub fn lines(text: &str) -> String {
+    let acts = |c: char| acts_on_terminal(c) && !matches!(c, '\n' | '\t');
+    spelled_out(&text.replace("\r\n", "\n"), acts, |c| c.escape_default().to_string()).into_owned()
+}
+
+/// The same JSON, with an escape for each character that JSON may hold raw and a terminal would act on.
+pub fn inert_json(json: &str) -> Cow<'_, str> {
+    let acts = |c: char| acts_on_terminal(c) && !c.is_ascii_whitespace();
+    spelled_out(json, acts, |c| format!("\\u{:04x}", u32::from(c)))
+}
+
+fn acts_on_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn spelled_out(text: &str, acts: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(&acts) {
         return text.into();
     }
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         if acts(c) {
-            safe.extend(c.escape_default());
+            safe += &spell(c);
         } else {
             safe.push(c);
         }
     }
     safe.into()
+}
+
+/// The text as one word of a command that the user may paste into a shell.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", one_line(text).replace('\'', r"'\''")) }
 }
 
 /// One safe line of at most `columns` cells.

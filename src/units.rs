@@ -66,6 +66,27 @@ impl fmt::Display for Age {
     }
 }
 
+/// A point in time: a date or a time in ISO 8601, in UTC unless it has an offset, or an age.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Moment(pub Millis);
+
+impl FromStr for Moment {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let text = typed.trim();
+        if let Ok(time) = text.parse::<Timestamp>().or_else(|_| {
+            let time = if text.contains([':', 'T']) { text.to_owned() } else { format!("{text}T00:00") };
+            format!("{time}Z").parse()
+        }) {
+            return Ok(Self(time.as_millisecond()));
+        }
+        let age: Age =
+            text.parse().map_err(|_| "not a time; write it like 2026-03-01, 2026-03-01T09:30+02:00 or 3d")?;
+        Ok(Self(now().saturating_sub(age.0)))
+    }
+}
+
 /// A number of bytes. `MB` is a million, `MiB` is 2^20.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Size(pub u64);
@@ -148,6 +169,16 @@ mod tests {
         assert!(refusal("30").ends_with("write 30h, 30d or 30months"));
         assert!(refusal("0d").contains("would match everything"));
         assert!(refusal("soon").starts_with("not an age"));
+    }
+
+    #[test]
+    fn times_are_utc_unless_they_say_otherwise() {
+        for typed in ["1970-01-02", "1970-01-02 00:00", "1970-01-02T00:00:00Z", "1970-01-02T02:00+02:00"] {
+            assert_eq!(typed.parse(), Ok(Moment(DAY)), "{typed}");
+        }
+        for typed in ["01/02/2024", "2026-02-30", "30", ""] {
+            assert!(typed.parse::<Moment>().is_err(), "{typed}");
+        }
     }
 
     #[test]

@@ -128,7 +128,6 @@ pub trait Agent {
 
     /// The sessions whose conversation it can read, also those that only the archive has. Only their ids, titles
     /// and last activity are looked at.
-    #[allow(dead_code)]
     fn readable_sessions(&self, _notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         Vec::new()
     }
@@ -138,7 +137,6 @@ pub trait Agent {
     fn conversations(&self, _which: Which, _offer: &mut dyn FnMut(Result<Conversation>)) {}
 
     /// Writes the session as the agent's own import takes it, and returns warnings.
-    #[allow(dead_code)]
     fn export(&self, _session: &str, _out: &mut dyn Write) -> Result<Vec<String>> {
         let problem = Problem::new(format!("{} has no import to write a file for", self.id().title()));
         Err(problem.hint("add --format markdown").into())

@@ -2,12 +2,16 @@
 
 mod clean;
 mod delete;
+mod export;
 mod history;
 mod options;
+mod reading;
 mod restore;
 mod run;
 mod scan;
+mod search;
 mod sessions;
+mod show;
 mod skills;
 mod watch;
 
@@ -61,6 +65,12 @@ enum Command {
     History(history::History),
     /// Bring back sessions, a whole pass, or a backup
     Restore(restore::Restore),
+    /// Find text in conversations, also in what compaction or cleaning removed
+    Search(search::Search),
+    /// Read one conversation: its figures, its summaries or its messages
+    Show(show::Show),
+    /// Write a session as a file for OpenCode's import, or as Markdown
+    Export(export::Export),
     /// List every agent's skills, and find the copies among them; changes nothing
     Skills,
     /// Print completions for a shell
@@ -123,6 +133,9 @@ pub fn main() -> ExitCode {
         Command::Delete(delete) => delete.execute(&options),
         Command::History(history) => history.execute(&options),
         Command::Restore(restore) => restore.execute(&options),
+        Command::Search(search) => search.execute(&options),
+        Command::Show(show) => show.execute(&options),
+        Command::Export(export) => export.execute(&options),
         Command::Skills => skills::execute(&options),
         Command::Completions { shell } => completions(shell),
     };

@@ -1,10 +1,14 @@
 //! What the user sees. Results go to stdout and the rest to stderr; users' text is never sent raw.
 
 pub mod history;
+pub mod markdown;
+pub mod messages;
 pub mod metrics;
 pub mod pass;
 pub mod scan;
+pub mod search;
 pub mod sessions;
+pub mod show;
 pub mod skills;
 mod table;
 
@@ -16,7 +20,7 @@ pub use table::Table;
 
 use crate::error::Problem;
 use crate::survey::{Level, Notice};
-use crate::text::one_line;
+use crate::text::{inert_json, one_line};
 
 /// Prints a result. A closed pipe is no error: the reader has what it wanted.
 pub fn print(text: &str) -> anyhow::Result<()> {
@@ -36,7 +40,7 @@ pub fn print_json(body: impl Serialize) -> anyhow::Result<()> {
         #[serde(flatten)]
         body: T,
     }
-    print(&(serde_json::to_string(&Document { version: 1, body })? + "\n"))
+    print(&inert_json(&(serde_json::to_string(&Document { version: 1, body })? + "\n")))
 }
 
 /// A line on stderr. One that cannot be written must not stop the work.

@@ -1,18 +1,26 @@
 //! Conversations as every reader sees them, whichever agent, database, archive or export they come from.
 
+pub mod course;
+pub mod excerpt;
 pub mod json;
 mod message;
+pub mod overview;
+pub mod query;
+pub mod search;
 mod sieve;
+pub mod source;
 pub mod stream;
+pub mod summary;
 
-use anyhow::{Context, Result};
-use serde::Serialize;
+use anyhow::{Context, Result, bail};
 
 pub use message::{Attachment, Field, Message, Part, Role, Tokens, ToolCall};
 pub use sieve::Sieve;
 
 use crate::agents::Agent;
+use crate::error::Problem;
 use crate::survey::SessionInfo;
+use crate::text::counted;
 
 /// Which conversations an agent is asked for.
 #[derive(Clone, Copy)]
@@ -66,8 +74,7 @@ pub struct Compaction {
 }
 
 /// What a compaction does to the context.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effect {
     /// It failed, has not finished, or serves one model only.
     #[default]
@@ -97,6 +104,31 @@ impl Conversation {
         Some((position + 1, &self.compactions[position]))
     }
 
+    pub fn ruling_number(&self) -> Result<usize> {
+        let none = || Problem::new("no compaction has taken effect, so the agent still reads all of it");
+        Ok(self.ruling_compaction().ok_or_else(none)?.0)
+    }
+
+    /// By its number from 1.
+    pub fn compaction(&self, number: usize) -> Result<&Compaction> {
+        let count = counted(self.compactions.len(), "compaction");
+        let found = number.checked_sub(1).and_then(|position| self.compactions.get(position));
+        found.with_context(|| format!("there is no compaction {number}: it has {count}, numbered from 1"))
+    }
+
+    /// Where the compaction with this number made the context start. That is never guessed.
+    pub fn start_after(&self, number: usize) -> Result<usize> {
+        let compaction = self.compaction(number)?;
+        match compaction.effect {
+            Effect::StartsAt(index) => Ok(index),
+            Effect::None => bail!("compaction {number} had no effect: it failed, is unfinished, or serves one model"),
+            Effect::TailMissing => bail!(Problem::new(missing_tail(number, compaction)).hint(format!(
+                "the compaction itself is message {0}; `--to-index {0}` ends a search or a dump there",
+                compaction.index
+            ))),
+        }
+    }
+
     /// The index of the first message that the agent still reads.
     pub fn context_start(&self) -> usize {
         match self.ruling_compaction() {
@@ -109,8 +141,31 @@ impl Conversation {
         compaction.summary.and_then(|index| self.messages.get(index)).map(Message::text).unwrap_or_default()
     }
 
+    /// Of the compaction with this number.
+    pub fn summary(&self, number: usize) -> Result<String> {
+        Ok(self.summary_of(self.compaction(number)?))
+    }
+
     /// The summary that the agent works from now.
     pub fn last_summary(&self) -> Option<String> {
         Some(self.summary_of(self.ruling_compaction()?.1)).filter(|summary| !summary.is_empty())
     }
+
+    /// Whether only the archive has it.
+    pub fn is_archived(&self) -> bool {
+        self.archived_messages > 0 && self.archived_messages == self.messages.len()
+    }
+
+    /// What every reader of it should be told.
+    pub fn caveats(&self) -> Vec<String> {
+        let lost = self.ruling_compaction().filter(|(_, compaction)| compaction.effect == Effect::TailMissing);
+        let lost =
+            lost.map(|(number, compaction)| missing_tail(number, compaction) + ", so nothing is marked as before it");
+        self.warnings.iter().cloned().chain(lost).collect()
+    }
+}
+
+fn missing_tail(number: usize, compaction: &Compaction) -> String {
+    let tail = compaction.tail.as_deref().unwrap_or_default();
+    format!("the tail of compaction {number} starts at \"{tail}\", which is not among the messages before it")
 }

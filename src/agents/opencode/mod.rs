@@ -10,7 +10,6 @@ mod layout;
 mod leftovers;
 mod legacy;
 mod logs;
-#[allow(dead_code, unused_imports)]
 pub mod reading;
 mod removal;
 mod restore;

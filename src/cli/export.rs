@@ -1,0 +1,74 @@
+//! `export`: a session as a file, for the agent's own import or for people.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use super::reading::warnings;
+use super::{Exit, Options};
+use crate::error::usage;
+use crate::fs::{self, Place};
+use crate::report;
+use crate::text::{inert_json, one_line};
+use crate::transcript::Conversation;
+use crate::transcript::source::find_session;
+
+#[derive(Args)]
+pub struct Export {
+    /// An id, a unique start of one, or an exact title; it may be trimmed or archived
+    session: String,
+    #[arg(long, value_enum, default_value_t = Format::Json)]
+    format: Format,
+    /// Write this file, whole or not at all and for its owner only, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    /// For `opencode import` (1.x) or `opencode session import` (2.x)
+    Json,
+    /// For reading
+    #[value(alias = "md")]
+    Markdown,
+}
+
+impl Export {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        if self.output.as_ref().and_then(|file| file.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
+            return Err(usage(
+                "--output names something other than a plain file; without it the export goes to stdout",
+            ));
+        }
+        let janitor = options.janitor()?;
+        let (agent, id) = find_session(&janitor, &self.session)?;
+        let (text, caveats) = if self.format == Format::Json {
+            let mut json = Vec::new();
+            let caveats = agent.export(&id, &mut json)?;
+            (inert_json(&String::from_utf8_lossy(&json)).into_owned(), caveats)
+        } else {
+            let conversation = Conversation::read(agent, &id)?;
+            (report::markdown::conversation(&conversation), conversation.caveats())
+        };
+        let notices = warnings(caveats);
+        match &self.output {
+            Some(file) => {
+                let name = file.to_string_lossy();
+                fs::replace(&Place::of_file(file), text.as_bytes(), 0o600)
+                    .with_context(|| format!("cannot write {name}"))?;
+                if options.json {
+                    report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))
+                } else {
+                    report::print(&format!("Wrote {}.\n", one_line(&name)))
+                }
+            }
+            None if options.json && self.format == Format::Markdown => {
+                report::print_json(serde_json::json!({ "session": id, "markdown": text, "notices": notices }))
+            }
+            None => report::print(&text),
+        }?;
+        report::say_notices(&notices);
+        Ok(Exit::Done)
+    }
+}

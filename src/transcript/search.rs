@@ -1,0 +1,271 @@
+//! Finding messages, in one conversation or in any number, with exact totals and little memory.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
+
+use anyhow::{Result, ensure};
+use serde::Serialize;
+
+use super::query::{Matching, Query, snippet};
+use super::{Conversation, Effect, Field, Message, Part, Role, Sieve};
+use crate::error::usage;
+use crate::units::Millis;
+
+const MAX_QUERIES: usize = 1000;
+
+pub struct Search {
+    queries: Vec<Query>,
+    pub sieve: Sieve,
+    pub scope: Scope,
+    pub page: Page,
+}
+
+/// Which messages and texts are looked at. An empty list means all.
+pub struct Scope {
+    pub roles: Vec<Role>,
+    pub fields: Vec<Field>,
+    pub indexes: RangeInclusive<usize>,
+    pub since: Option<Millis>,
+    pub until: Option<Millis>,
+    pub before: Option<Before>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Before {
+    Tail,
+    /// The tail of the compaction with this number.
+    Compaction(usize),
+}
+
+/// Which of each query's hits are shown, and with how many characters around the match.
+#[derive(Clone, Copy)]
+pub struct Page {
+    pub offset: usize,
+    pub limit: usize,
+    pub margin: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Hit {
+    pub query: String,
+    pub session: String,
+    pub index: usize,
+    pub id: String,
+    pub time: Option<Millis>,
+    pub role: Role,
+    pub model: Option<String>,
+    pub field: Field,
+    pub snippet: String,
+    /// A compaction has taken the message out of the context.
+    pub before_tail: bool,
+    /// The agent has taken this tool output out of the context.
+    pub cleared: bool,
+}
+
+/// A conversation with hits.
+#[derive(Clone, Debug, Serialize)]
+pub struct Origin {
+    pub id: String,
+    pub agent: &'static str,
+    pub title: String,
+    pub last_active: Millis,
+    /// Whether all of it is in the archive only.
+    pub archived: bool,
+    pub context_start: usize,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Tally {
+    pub query: String,
+    pub total: usize,
+    /// In how many sessions.
+    pub sessions: usize,
+    pub before_tail: usize,
+    pub fields: BTreeMap<Field, usize>,
+}
+
+/// The state of a search in one conversation. Where its context starts is known only at its end.
+pub struct Scan<'a> {
+    search: &'a Search,
+    next_index: usize,
+    /// For each query: every match, and the first of them as hits.
+    matches: Vec<Vec<(usize, Field)>>,
+    hits: Vec<Vec<Hit>>,
+}
+
+/// All that a search has found so far.
+pub struct Findings {
+    pub tallies: Vec<Tally>,
+    /// With each query's first hits there, the most recent conversation first.
+    conversations: Vec<(Origin, Vec<Vec<Hit>>)>,
+    page: Page,
+}
+
+impl Search {
+    pub fn new(mut texts: Vec<String>, matching: Matching, scope: Scope, page: Page) -> Result<Self> {
+        let mut seen = HashSet::new();
+        texts.retain(|text| seen.insert(text.clone()));
+        ensure!(!texts.is_empty(), usage("there is no query to search for"));
+        ensure!(texts.len() <= MAX_QUERIES, usage(format!("one search takes at most {MAX_QUERIES} queries")));
+        let queries = texts.iter().map(|text| Query::new(text, matching)).collect::<Result<_>>()?;
+        let sieve =
+            if matching.is_regex { Sieve::open() } else { Sieve::for_literals(&texts, matching.is_case_sensitive) };
+        Ok(Self { queries, sieve, scope, page })
+    }
+
+    pub fn findings(&self) -> Findings {
+        let tallies = self.queries.iter().map(|query| Tally { query: query.text.clone(), ..Tally::default() });
+        Findings { tallies: tallies.collect(), conversations: Vec::new(), page: self.page }
+    }
+
+    pub fn start(&self) -> Scan<'_> {
+        let queries = self.queries.iter();
+        let (matches, hits) = queries.map(|_| (Vec::new(), Vec::new())).unzip();
+        Scan { search: self, next_index: 0, matches, hits }
+    }
+
+    pub fn scan(&self, conversation: &Conversation) -> Scan<'_> {
+        let mut scan = self.start();
+        conversation.messages.iter().for_each(|message| scan.see(message));
+        scan
+    }
+}
+
+impl Scope {
+    fn includes(&self, index: usize, message: &Message) -> bool {
+        self.indexes.contains(&index)
+            && (self.roles.is_empty() || self.roles.contains(&message.role))
+            && self.since.is_none_or(|since| message.time.is_some_and(|time| time >= since))
+            && self.until.is_none_or(|until| message.time.is_some_and(|time| time < until))
+    }
+
+    /// The index from which on nothing counts in this conversation.
+    pub fn end_in(&self, conversation: &Conversation) -> Result<usize> {
+        match self.before {
+            None => Ok(usize::MAX),
+            Some(Before::Tail) => conversation.start_after(conversation.ruling_number()?),
+            Some(Before::Compaction(number)) => conversation.start_after(number),
+        }
+    }
+
+    /// Whether the conversation has the compaction that the search is to stay before.
+    pub fn applies_to(&self, conversation: &Conversation) -> bool {
+        match self.before {
+            None => true,
+            Some(Before::Tail) => conversation.ruling_compaction().is_some(),
+            Some(Before::Compaction(number)) => {
+                conversation.compaction(number).is_ok_and(|compaction| compaction.effect != Effect::None)
+            }
+        }
+    }
+}
+
+impl Scan<'_> {
+    pub fn see(&mut self, message: &Message) {
+        let (Search { queries, scope, page, .. }, index) = (self.search, self.next_index);
+        self.next_index += 1;
+        if message.parts.is_empty() || !scope.includes(index, message) {
+            return;
+        }
+        let texts = message.parts.iter().flat_map(|part| part.fields().into_iter().map(move |field| (part, field)));
+        let texts: Vec<_> = texts
+            .filter(|(_, (field, text))| !text.is_empty() && (scope.fields.is_empty() || scope.fields.contains(field)))
+            .collect();
+        for ((query, matches), hits) in queries.iter().zip(&mut self.matches).zip(&mut self.hits) {
+            let first = texts.iter().find_map(|&(part, (field, text))| Some((part, field, text, query.find(text)?)));
+            let Some((part, field, text, found)) = first else { continue };
+            matches.push((index, field));
+            if hits.len() < page.offset.saturating_add(page.limit) {
+                hits.push(Hit {
+                    query: query.text.clone(),
+                    session: String::new(),
+                    index,
+                    id: message.id.clone(),
+                    time: message.time,
+                    role: message.role,
+                    model: message.model.clone(),
+                    field,
+                    snippet: snippet(text, found, page.margin),
+                    before_tail: false,
+                    cleared: field == Field::ToolOutput && matches!(part, Part::Tool(call) if call.is_cleared),
+                });
+            }
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.matches.iter().all(Vec::is_empty)
+    }
+}
+
+impl Findings {
+    pub fn add(&mut self, mut scan: Scan, conversation: &Conversation) -> Result<()> {
+        let (end, start) = (scan.search.scope.end_in(conversation)?, conversation.context_start());
+        for ((tally, matches), hits) in self.tallies.iter_mut().zip(&mut scan.matches).zip(&mut scan.hits) {
+            matches.retain(|(index, _)| *index < end);
+            tally.total += matches.len();
+            tally.sessions += usize::from(!matches.is_empty());
+            tally.before_tail += matches.partition_point(|(index, _)| *index < start);
+            matches.iter().for_each(|(_, field)| *tally.fields.entry(*field).or_default() += 1);
+            hits.retain(|hit| hit.index < end);
+            for hit in hits {
+                (hit.session, hit.before_tail) = (conversation.session.id.clone(), hit.index < start);
+            }
+        }
+        let origin = Origin {
+            id: conversation.session.id.clone(),
+            agent: conversation.agent,
+            title: conversation.session.title.clone(),
+            last_active: conversation.session.last_active,
+            archived: conversation.is_archived(),
+            context_start: start,
+        };
+        let at = self.conversations.partition_point(|(known, _)| known.rank() < origin.rank());
+        self.conversations.insert(at, (origin, scan.hits));
+        self.forget_beyond_the_page();
+        Ok(())
+    }
+
+    fn forget_beyond_the_page(&mut self) {
+        let mut room = vec![self.page.offset.saturating_add(self.page.limit); self.tallies.len()];
+        self.conversations.retain_mut(|(_, by_query)| {
+            for (hits, room) in by_query.iter_mut().zip(&mut room) {
+                hits.truncate(*room);
+                *room -= hits.len();
+            }
+            by_query.iter().any(|hits| !hits.is_empty())
+        });
+    }
+
+    /// The page of hits for the query at this position.
+    pub fn hits(&self, query: usize) -> impl Iterator<Item = (&Origin, &Hit)> {
+        let all =
+            self.conversations.iter().flat_map(move |(origin, hits)| hits[query].iter().map(move |hit| (origin, hit)));
+        all.skip(self.page.offset)
+    }
+
+    pub fn all_hits(&self) -> impl Iterator<Item = (&Origin, &Hit)> {
+        (0..self.tallies.len()).flat_map(|query| self.hits(query))
+    }
+
+    /// The conversations that have a hit on the page.
+    pub fn origins(&self) -> Vec<&Origin> {
+        let mut origins: Vec<_> = self.all_hits().map(|(origin, _)| origin).collect();
+        origins.sort_by_key(|origin| origin.rank());
+        origins.dedup_by_key(|origin| origin.rank());
+        origins
+    }
+
+    /// The offset of the next page, if any query has one.
+    pub fn next_offset(&self) -> Option<usize> {
+        let next = self.page.offset.saturating_add(self.page.limit);
+        self.tallies.iter().any(|tally| tally.total > next).then_some(next)
+    }
+}
+
+impl Origin {
+    fn rank(&self) -> impl Ord {
+        (Reverse(self.last_active), &self.id, self.agent)
+    }
+}
