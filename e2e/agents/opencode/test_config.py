@@ -48,10 +48,12 @@ class Config(unittest.TestCase):
             )
 
     def test_lone_config_json_on_2_2(self) -> None:
-        """2.x does not read that file, so the setting has to go into another."""
+        """2.x does not read that file, so beside a 2.x database the setting goes into another."""
         home = Home(OPENCODE_2_2)
         (home.config_dir / "opencode.json").rename(home.sandbox.project / "opencode.json")
         home.write_config({"username": "skipper"}, "config.json")
+        with home.serving():
+            pass
 
         home.janitor.run("clean")
 
