@@ -90,7 +90,7 @@ impl Pass {
             .iter()
             .any(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.outcome == Outcome::Done)
         {
-            let what = "snapshots are now off: Undo will take back messages but no longer file changes, and Redo will not bring back files that an Undo of an earlier turn reverts";
+            let what = "snapshots are now off: Undo takes back new turns but not their file changes. On earlier turns that changed files, 1.x reverts the files but Redo cannot bring them back, and 2.x refuses the Undo";
             self.notices.push(Notice::note(
                 Problem::new(what).hint("to keep snapshots, set \"snapshot\": true in that config"),
             ));

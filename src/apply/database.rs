@@ -5,11 +5,12 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 
 use super::{Worker, abandon};
-use crate::archive::backup;
+use crate::archive::{Memory, backup};
 use crate::error::{Problem, Refusal};
 use crate::plan::{Action, Outcome, Step, Work};
 use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
 use crate::survey::Rows;
+use crate::units::DAY;
 
 /// What only the agent knows about its database.
 pub trait Owner {
@@ -105,7 +106,7 @@ fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &W
             other => return other,
         }
     }
-    writer.require_sound(sweep.map(|sweep| sweep.table))?;
+    check_daily(writer, sweep, worker)?;
     if let Some(sweep) = sweep_now {
         writer.sweep(sweep, events.count)?;
     }
@@ -113,4 +114,19 @@ fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &W
         writer.give_back_pages()?;
     }
     writer.fold_wal().map(drop)
+}
+
+/// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.
+fn check_daily(writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+    let (name, is_large) = (worker.home.shown(writer.path()), !writer.is_small()?);
+    let last = Memory::load(&worker.home.own).ok().and_then(|memory| memory.checked.get(&name).copied());
+    if is_large && last.is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
+        return Ok(());
+    }
+    writer.require_sound(sweep.map(|sweep| sweep.table))?;
+    if is_large {
+        // Without the record, the next pass only checks again.
+        let _ = Memory::update(&worker.home.own, |memory| memory.checked.extend([(name, worker.now)]));
+    }
+    Ok(())
 }

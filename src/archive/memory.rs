@@ -11,12 +11,15 @@ use crate::fs::Place;
 use crate::units::Millis;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Memory {
     version: u32,
     /// When each session was last restored, so that the next pass does not take it again.
     pub restored: BTreeMap<String, Millis>,
     /// When each project's snapshot store was last removed, so that a restore brings back no harmful Undo.
     pub removed_stores: BTreeMap<String, Millis>,
+    /// When each large database was last found sound.
+    pub checked: BTreeMap<String, Millis>,
 }
 
 impl Memory {

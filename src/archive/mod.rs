@@ -4,6 +4,7 @@
 //! catalogue, is written once the removal has committed, says what became of each entry, and outlives the content.
 
 pub mod backup;
+mod compressor;
 mod entry;
 pub mod journal;
 mod memory;

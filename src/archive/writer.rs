@@ -1,30 +1,22 @@
 //! Writes a volume: a header, one zstd frame an entry, an index, and a pointer to that index.
 
-use std::io::{BufWriter, Seek, Write};
+use std::io::Write;
 
 use anyhow::{Context, Result};
-use zstd::stream::raw::{CParameter, Encoder, Operation};
-use zstd::stream::zio;
 
+use super::compressor::Compressor;
 use super::entry::Frame;
 use super::{Archive, CONTENT_SUFFIX, Digest, Entry, Sink, VERSION, Volume, reader};
 use crate::fs::{self, Draft};
 use crate::units::Millis;
 
-const LEVEL: i32 = 3;
 /// Starts a frame of eight bytes that `zstd -d` skips.
 pub(super) const POINTER_HEAD: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
 
 pub struct VolumeWriter {
     volume: Volume,
     /// `None` with `--no-archive`, where only the catalogue is kept.
-    file: Option<FrameFile>,
-}
-
-struct FrameFile {
-    draft: Draft,
-    out: BufWriter<std::fs::File>,
-    encoder: Option<Encoder<'static>>,
+    file: Option<(Draft, Compressor)>,
 }
 
 impl VolumeWriter {
@@ -32,15 +24,16 @@ impl VolumeWriter {
     pub fn start(archive: &Archive, run: &str, number: u32, time: Millis, keeps_content: bool) -> Result<Self> {
         let name = format!("{run}.{number:04}");
         let place = archive.place(&name, CONTENT_SUFFIX);
-        let create = || -> Result<FrameFile> {
+        let create = || -> Result<_> {
             fs::create_dirs(archive.folder(), 0o700)?;
             anyhow::ensure!(place.item()?.is_none(), "it exists already");
             let draft = Draft::new(&place, 0o600)?;
-            let mut file =
-                FrameFile { out: BufWriter::with_capacity(1 << 18, draft.file.try_clone()?), draft, encoder: None };
-            let header = serde_json::json!({ "format": "opencode-janitor-archive", "version": VERSION, "run": run });
-            file.frame(|out| Ok(writeln!(out, "{header}")?))?;
-            Ok(file)
+            append_line(
+                &draft,
+                &serde_json::json!({ "format": "opencode-janitor-archive", "version": VERSION, "run": run }),
+            )?;
+            let compressor = Compressor::start(draft.file.try_clone()?)?;
+            Ok((draft, compressor))
         };
         let file = keeps_content.then(create).transpose().with_context(|| format!("cannot write {place}"))?;
         let content = keeps_content.then_some(place);
@@ -50,64 +43,48 @@ impl VolumeWriter {
         })
     }
 
-    /// Adds an entry with the lines that `fill` writes, and returns its position.
+    /// Adds an entry with the lines that `fill` writes, and returns its position. One that fails leaves no trace.
     pub fn add(&mut self, mut entry: Entry, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<usize> {
-        let write = |out: &mut dyn Write| fill(&mut Sink::new(out, &entry.session.id));
-        entry.frame = match &mut self.file {
-            Some(file) => file.frame(write)?,
-            None => {
-                let mut digest = Digest::new(std::io::sink());
-                write(&mut digest)?;
-                Frame { xxh3: digest.hex(), ..Frame::default() }
-            }
-        };
+        let mut nowhere = std::io::sink();
+        let mut digest =
+            Digest::new(self.file.as_mut().map_or(&mut nowhere as &mut dyn Write, |(_, compressor)| compressor));
+        let filled = fill(&mut Sink::new(&mut digest, &entry.session.id));
+        entry.frame = Frame { xxh3: digest.hex(), ..Frame::default() };
+        if let Some((_, compressor)) = &mut self.file {
+            compressor.end_frame(filled.is_ok());
+        }
+        filled?;
         self.volume.entries.push(entry);
         Ok(self.volume.entries.len() - 1)
     }
 
     /// When this returns, the volume is on the disk, and has been read back and checked.
     pub fn finish(self) -> Result<Volume> {
-        let Self { volume, file } = self;
-        if let Some(file) = file.filter(|_| !volume.entries.is_empty()) {
-            file.close(&volume).context("cannot write the archive")?;
+        let Self { mut volume, file } = self;
+        if let Some((draft, compressor)) = file.filter(|_| !volume.entries.is_empty()) {
+            close(draft, compressor, &mut volume).context("cannot write the archive")?;
         }
         Ok(volume)
     }
 }
 
-impl FrameFile {
-    /// A frame that fails is cut off again, so that the file stays one valid stream.
-    fn frame(&mut self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Frame> {
-        let offset = self.out.stream_position()?;
-        let written = self.compress(fill);
-        if written.is_err() {
-            self.out.seek(std::io::SeekFrom::Start(offset))?;
-            self.draft.file.set_len(offset)?;
-        }
-        Ok(Frame { offset, xxh3: written?, length: self.out.stream_position()? - offset })
+fn close(mut draft: Draft, compressor: Compressor, volume: &mut Volume) -> Result<()> {
+    for (entry, range) in volume.entries.iter_mut().zip(compressor.finish()?) {
+        (entry.frame.offset, entry.frame.length) = (range.start, range.end - range.start);
     }
+    let index_offset = draft.file.metadata()?.len();
+    append_line(&draft, volume)?;
+    draft.file.write_all(&[POINTER_HEAD, index_offset.to_le_bytes()].concat())?;
+    for entry in reader::index_of(&draft.file)?.entries {
+        reader::verify(&draft.file, &entry.frame)?;
+    }
+    Ok(draft.commit()?)
+}
 
-    fn compress(&mut self, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<String> {
-        // One context for all frames: making one costs more than compressing a small session.
-        let mut encoder = self.encoder.take().map_or_else(|| Encoder::new(LEVEL), Ok)?;
-        encoder.reinit()?;
-        encoder.set_parameter(CParameter::ChecksumFlag(true))?;
-        let mut digest = Digest::new(zio::Writer::new(&mut self.out, encoder));
-        fill(&mut digest)?;
-        digest.inner.finish()?;
-        let checksum = digest.hex();
-        self.encoder = Some(digest.inner.into_inner().1);
-        Ok(checksum)
-    }
-
-    fn close(mut self, volume: &Volume) -> Result<()> {
-        let index = self.frame(|out| Ok(writeln!(out, "{}", serde_json::to_string(volume)?)?))?;
-        self.out.write_all(&POINTER_HEAD)?;
-        self.out.write_all(&index.offset.to_le_bytes())?;
-        self.out.flush()?;
-        for entry in reader::index_of(&self.draft.file)?.entries {
-            reader::verify(&self.draft.file, &entry.frame)?;
-        }
-        Ok(self.draft.commit()?)
-    }
+/// One line, as a frame of its own.
+fn append_line(draft: &Draft, line: &impl serde::Serialize) -> Result<()> {
+    let mut encoder = zstd::Encoder::new(&draft.file, 0)?;
+    encoder.include_checksum(true)?;
+    writeln!(encoder, "{}", serde_json::to_string(line)?)?;
+    Ok(encoder.finish().map(drop)?)
 }

@@ -24,8 +24,7 @@ impl Inventory {
         for table in schema.tables() {
             let mut stay = count(schema.connection, &format!("SELECT count(*) FROM main.{}", quoted(table)), [])?;
             if let Some(sweep) = sweep.filter(|sweep| sweep.table == table) {
-                let sql = format!("SELECT count(*) FROM main.{} WHERE {}", quoted(table), sweep.goes_in_bulk);
-                stay = stay.saturating_sub(count(schema.connection, &sql, [])?);
+                stay = stay.saturating_sub(sweep.count(schema.connection)?);
             }
             rows.push((table.to_owned(), stay));
         }
@@ -65,7 +64,7 @@ impl WorkingCopy {
             let connection = Connection::open_with_flags(path, flags)?;
             connection.execute_batch(
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
-                 PRAGMA ignore_check_constraints = ON",
+                 PRAGMA cache_size = -8000; PRAGMA ignore_check_constraints = ON",
             )?;
             Ok(connection)
         };
@@ -154,7 +153,7 @@ fn copy_rows(schema: &Schema, name: &str, sweep: Option<&Sweep>) -> Result<()> {
         sql = format!("INSERT INTO copy.{from} ({columns}) SELECT {columns} FROM main.{from}");
     }
     if let Some(sweep) = sweep {
-        sql += &format!(" WHERE rowid IN (SELECT rowid FROM main.{from} WHERE ({}) IS NOT TRUE)", sweep.goes_in_bulk);
+        sql += &format!(" WHERE rowid IN ({})", sweep.staying);
     }
     connection.execute(&sql, [])?;
     Ok(())

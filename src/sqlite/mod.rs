@@ -24,10 +24,17 @@ pub use writer::{Access, Writer};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sweep {
     pub table: &'static str,
-    /// True for a row that goes. Written to judge a few rows at a time.
+    /// A condition that is true for a row that goes.
     pub goes: String,
-    /// The same test, written to judge the whole table at once from an index.
-    pub goes_in_bulk: String,
+    /// Queries for the rowids of all rows that go and of all that stay, as quick as the indexes allow.
+    pub going: String,
+    pub staying: String,
+}
+
+impl Sweep {
+    pub fn count(&self, connection: &rusqlite::Connection) -> rusqlite::Result<u64> {
+        count(connection, &format!("SELECT count(*) FROM ({})", self.going), [])
+    }
 }
 
 /// `opencode.db-wal` for `opencode.db`.

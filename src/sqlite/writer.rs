@@ -91,7 +91,7 @@ impl Writer {
         Ok(())
     }
 
-    pub(super) fn is_small(&self) -> Result<bool> {
+    pub fn is_small(&self) -> Result<bool> {
         Ok(Stat::of_open(&self.file)?.len <= CHECK_WHOLE_UP_TO)
     }
 

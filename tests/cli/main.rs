@@ -3,4 +3,11 @@
 mod database;
 mod other_agents;
 mod skills;
+mod commands;
+mod config;
+mod files;
+mod live;
+mod properties;
+mod retention;
+mod way_back;
 mod support;

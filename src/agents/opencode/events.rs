@@ -14,6 +14,25 @@ const MEASURED_DIRECTLY: u64 = 10_000;
 /// An event's entries in its three indexes.
 const INDEX_BYTES: u64 = 160;
 
+/// Whether a whole index starts with these two columns, and neither can be NULL.
+const HAS_KIND_INDEX: &str = "
+    SELECT count(*) FROM pragma_index_list('event', 'main') list
+    WHERE NOT partial AND 2 = (
+        SELECT count(*) FROM pragma_index_xinfo(list.name, 'main') key JOIN pragma_table_info('event', 'main') own USING (name)
+        WHERE (seqno, name) IN (VALUES (0, 'aggregate_id'), (1, 'type')) AND coll = 'BINARY' AND own.\"notnull\")";
+
+/// Each distinct aggregate and type, found by jumping through that index instead of reading it.
+const KINDS: &str = "
+    WITH RECURSIVE aggregate(id) AS (
+        SELECT min(aggregate_id) FROM main.event
+        UNION ALL SELECT (SELECT min(aggregate_id) FROM main.event WHERE aggregate_id > aggregate.id)
+        FROM aggregate WHERE id IS NOT NULL
+    ), kind(aggregate_id, type) AS (
+        SELECT id, (SELECT min(type) FROM main.event WHERE aggregate_id = aggregate.id) FROM aggregate
+        UNION ALL SELECT aggregate_id, (SELECT min(type) FROM main.event WHERE aggregate_id = kind.aggregate_id AND type > kind.type)
+        FROM kind WHERE type IS NOT NULL
+    )";
+
 pub fn has_log(db: &Db) -> Result<bool> {
     Ok(db.schema.has_columns(TABLE, &["aggregate_id", "type"])?
         && db.schema.has_columns("event_sequence", &["aggregate_id"])?
@@ -28,44 +47,51 @@ pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
     }
     let (workspace, owner) =
         (db.schema.column_or_null("session", "workspace_id")?, db.schema.column_or_null("event_sequence", "owner_id")?);
-    let sessions = format!(
-        "SELECT session.id FROM main.session JOIN main.event_sequence sequence ON sequence.aggregate_id = session.id
-         WHERE {workspace} IS NULL AND {owner} IS NULL AND EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id)"
-    );
+    let is_redundant = |event: &str| {
+        format!(
+            "{event}.type IN ({REDUNDANT_TYPES}) AND EXISTS (
+                 SELECT 1 FROM main.session JOIN main.event_sequence sequence ON sequence.aggregate_id = session.id
+                 WHERE session.id = {event}.aggregate_id AND {workspace} IS NULL AND {owner} IS NULL
+                   AND EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id))"
+        )
+    };
+    let has_index = count(db.connection, HAS_KIND_INDEX, [])? > 0;
+    let rowids = |verdict: &str| match has_index {
+        true => format!(
+            "{KINDS} SELECT event.rowid FROM kind CROSS JOIN main.event USING (aggregate_id, type) WHERE ({}) {verdict}",
+            is_redundant("kind")
+        ),
+        false => format!("SELECT rowid FROM main.event WHERE ({}) {verdict}", is_redundant("event")),
+    };
     Ok(Some(Sweep {
         table: TABLE,
-        goes: format!("type IN ({REDUNDANT_TYPES}) AND EXISTS ({sessions} AND session.id = event.aggregate_id)"),
-        // The plus keeps SQLite from starting at the sessions, which a database without such events need not read.
-        goes_in_bulk: format!("type IN ({REDUNDANT_TYPES}) AND +aggregate_id IN ({sessions})"),
+        goes: is_redundant("event"),
+        going: rowids("IS TRUE"),
+        staying: rowids("IS NOT TRUE"),
     }))
 }
 
 /// How many rows the sweep takes, and about how much of the file. It reads no payload, and fills `tables` if it
 /// has to measure them.
 pub fn measure(db: &Db, sweep: &Sweep, tables: &mut Vec<TableSize>) -> Result<Rows> {
-    let rows = count(db.connection, &format!("SELECT count(*) FROM event WHERE {}", sweep.goes_in_bulk), [])?;
-    let bytes_where = |test: &str| -> Result<u64> {
-        let size = rows_size(&db.schema, TABLE)?;
-        Ok(count(
-            db.connection,
-            &format!(
-                "SELECT sum({size} + {INDEX_BYTES}) FROM event WHERE rowid IN (SELECT rowid FROM event WHERE {test})"
-            ),
-            [],
-        )?)
+    // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
+    let any = format!("SELECT 1 FROM event WHERE type <> ?1 AND {}", sweep.goes);
+    if !db.exists(&any, "session.created.1")? {
+        return Ok(Rows::default());
+    }
+    let rows = sweep.count(db.connection)?;
+    let size = rows_size(&db.schema, TABLE)?;
+    let bytes_of = |rowids: &str| {
+        count(db.connection, &format!("SELECT sum({size} + {INDEX_BYTES}) FROM event WHERE rowid IN ({rowids})"), [])
     };
-    let bytes = match rows {
-        0 => 0,
-        ..=MEASURED_DIRECTLY if tables.is_empty() => bytes_where(&sweep.goes_in_bulk)?,
-        _ => {
-            if tables.is_empty() {
-                *tables = sqlite::table_sizes(&db.schema, TABLE)?;
-            }
-            let whole = tables.iter().find(|table| table.name == TABLE).map_or(0, |table| table.bytes);
-            whole.saturating_sub(bytes_where(&format!("({}) IS NOT TRUE", sweep.goes_in_bulk))?)
+    if tables.is_empty() {
+        if rows <= MEASURED_DIRECTLY {
+            return Ok(Rows { count: rows, bytes: bytes_of(&sweep.going)? });
         }
-    };
-    Ok(Rows { count: rows, bytes })
+        *tables = sqlite::table_sizes(&db.schema, TABLE)?;
+    }
+    let whole = tables.iter().find(|table| table.name == TABLE).map_or(0, |table| table.bytes);
+    Ok(Rows { count: rows, bytes: whole.saturating_sub(bytes_of(&sweep.staying)?) })
 }
 
 /// The events of each aggregate, without those of `except`.
@@ -73,8 +99,7 @@ pub fn by_aggregate(db: &Db, except: Option<&Sweep>) -> Result<Vec<(String, Rows
     if !has_log(db)? {
         return Ok(Vec::new());
     }
-    let filter = except
-        .map(|sweep| format!("WHERE rowid IN (SELECT rowid FROM event WHERE ({}) IS NOT TRUE)", sweep.goes_in_bulk));
+    let filter = except.map(|sweep| format!("WHERE rowid IN ({})", sweep.staying));
     let sql = format!(
         "SELECT aggregate_id, count(*), sum({}) FROM event {} GROUP BY 1",
         rows_size(&db.schema, TABLE)?,

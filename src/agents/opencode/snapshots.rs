@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::database::{Db, PENDING_REVERT};
+use super::database::{Db, PENDING_REVERT, UPGRADED};
 use super::legacy::Legacy;
 use super::removal::Edit;
 use super::{OpenCode, sessions, v1};
@@ -50,7 +50,11 @@ impl Needs {
                     && db
                         .exists(&format!("SELECT 1 FROM {table} WHERE project_id = ?1 AND {PENDING_REVERT}"), project)?
                 {
-                    *need = StoreUse::Pinned("a session has a pending revert, and Redo needs it");
+                    *need = StoreUse::Pinned(if db.name() == UPGRADED && table == v1::GENERATION.sessions {
+                        "a 1.x session has a pending revert, which a return to 1.x would need; --drop-imported gives that up"
+                    } else {
+                        "a session has a pending revert, and Redo needs it"
+                    });
                 }
             }
         }

@@ -5,7 +5,27 @@ use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-const PROPERTY: &str = "\"snapshot\": false";
+/// 1.19 reads a file with any of these keys as an old-style one, and then drops the new-style keys in it.
+const OLD_KEYS: [&str; 16] = [
+    "logLevel",
+    "server",
+    "command",
+    "reference",
+    "plugin",
+    "autoshare",
+    "disabled_providers",
+    "enabled_providers",
+    "small_model",
+    "mode",
+    "agent",
+    "provider",
+    "permission",
+    "tools",
+    "attachment",
+    "layout",
+];
+/// 1.15 and earlier refuse a file with any of these, as they refuse `snapshots`.
+const NEW_KEYS: [&str; 5] = ["providers", "agents", "commands", "permissions", "plugins"];
 const BOM: &[u8] = b"\xef\xbb\xbf";
 const AS_OPENCODE_READS: ParseOptions = ParseOptions {
     allow_comments: true,
@@ -30,6 +50,8 @@ pub struct Document<'a> {
     bytes: &'a [u8],
     /// A setting that keeps snapshots on counts before one that turns them off, as releases rank the two keys differently.
     pub setting: Option<Setting>,
+    /// `snapshot`, which every release takes, unless it would change how the rest of the file is read.
+    key: &'static str,
     brace: usize,
     first_property: Option<usize>,
 }
@@ -37,7 +59,7 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         if bytes.is_empty() {
-            return Ok(Self { bytes, setting: None, brace: 0, first_property: None });
+            return Ok(Self { bytes, setting: None, key: "snapshot", brace: 0, first_property: None });
         }
         if bytes.contains(&0) {
             bail!("it is saved as UTF-16 or is not text; OpenCode needs UTF-8");
@@ -48,6 +70,7 @@ impl<'a> Document<'a> {
             anyhow!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind())
         })?;
         let Some(Value::Object(object)) = parsed.value else { bail!("line 1: it holds no JSON object") };
+        let has_any = |keys: &[&str]| object.properties.iter().any(|property| keys.contains(&property.name.as_str()));
         let last_of = |key| object.properties.iter().rfind(|property| property.name.as_str() == key);
         let settings = ["snapshot", "snapshots"].into_iter().filter_map(last_of).map(|property| Setting {
             is_off: matches!(&property.value, Value::BooleanLit(flag) if !flag.value),
@@ -56,6 +79,7 @@ impl<'a> Document<'a> {
         Ok(Self {
             bytes,
             setting: settings.min_by_key(|setting| setting.is_off),
+            key: if has_any(&NEW_KEYS) && !has_any(&OLD_KEYS) { "snapshots" } else { "snapshot" },
             brace: object.start(),
             first_property: object.properties.first().map(Ranged::start),
         })
@@ -64,7 +88,7 @@ impl<'a> Document<'a> {
     /// The file with our property first, in its own indentation and line ends. Every other byte stays.
     pub fn with_snapshots_off(&self) -> Vec<u8> {
         let is_line_end = |byte: &u8| matches!(byte, b'\r' | b'\n');
-        let comma = if self.first_property.is_some() { "," } else { "" };
+        let property = format!("\"{}\": false{}", self.key, if self.first_property.is_some() { "," } else { "" });
         let after_brace = self.brace + 1;
         let line_end = self.bytes[after_brace..].iter().position(is_line_end).map(|offset| after_brace + offset);
         let ends_its_line = |end: &usize| {
@@ -76,9 +100,9 @@ impl<'a> Document<'a> {
                 let eol = &self.bytes[end..end + if self.bytes[end..].starts_with(b"\r\n") { 2 } else { 1 }];
                 let line = self.first_property.and_then(|start| self.bytes[..start].rsplit(is_line_end).next());
                 let indent = line.map_or(&b"  "[..], |line| &line[..line.len() - line.trim_ascii_start().len()]);
-                (end, [eol, indent, PROPERTY.as_bytes(), comma.as_bytes()].concat())
+                (end, [eol, indent, property.as_bytes()].concat())
             }
-            None => (after_brace, format!("{PROPERTY}{comma}").into_bytes()),
+            None => (after_brace, property.into_bytes()),
         };
         [&self.bytes[..at], &insertion, &self.bytes[at..]].concat()
     }
@@ -123,6 +147,12 @@ mod tests {
             "{ // mine\r\n\t\"snapshot\": false,\r\n\t\"a\": {env:A},\r\n}"
         );
         assert_eq!(edited("\u{feff}/* { */ {\n}\n"), "\u{feff}/* { */ {\n  \"snapshot\": false\n}\n");
+    }
+
+    #[test]
+    fn a_file_purely_in_new_keys_gets_the_new_key() {
+        assert_eq!(edited(r#"{"agents":{}}"#), r#"{"snapshots": false,"agents":{}}"#);
+        assert_eq!(edited(r#"{"agents":{},"provider":{}}"#), r#"{"snapshot": false,"agents":{},"provider":{}}"#);
     }
 
     #[test]

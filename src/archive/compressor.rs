@@ -1,0 +1,102 @@
+//! Compresses frames into a file on a second thread, while the first reads the next rows.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread::JoinHandle;
+
+use zstd::stream::raw::{CParameter, Encoder, Operation};
+use zstd::stream::zio;
+
+const LEVEL: i32 = 3;
+const PIECE_BYTES: usize = 256 * 1024;
+const PIECES_IN_FLIGHT: usize = 16;
+
+enum Message {
+    Piece(Vec<u8>),
+    EndFrame { keep: bool },
+}
+
+pub struct Compressor {
+    piece: Vec<u8>,
+    messages: SyncSender<Message>,
+    thread: JoinHandle<io::Result<Vec<Range<u64>>>>,
+}
+
+impl Compressor {
+    /// Writes from the file's present position on.
+    pub fn start(file: File) -> io::Result<Self> {
+        let (messages, inbox) = sync_channel(PIECES_IN_FLIGHT);
+        Ok(Self {
+            piece: Vec::new(),
+            messages,
+            thread: std::thread::Builder::new().spawn(move || compress(&file, &inbox))?,
+        })
+    }
+
+    /// A frame that is not kept is cut off again, so that the file stays one valid stream.
+    pub fn end_frame(&mut self, keep: bool) {
+        self.send_piece();
+        self.send(Message::EndFrame { keep });
+    }
+
+    /// Where each kept frame is in the file, or the first error in writing them.
+    pub fn finish(self) -> io::Result<Vec<Range<u64>>> {
+        drop(self.messages);
+        self.thread.join().map_err(|_| io::Error::other("the compression crashed"))?
+    }
+
+    fn send_piece(&mut self) {
+        let piece = std::mem::take(&mut self.piece);
+        self.send(Message::Piece(piece));
+    }
+
+    /// A thread that has stopped has an error, which `finish` returns.
+    fn send(&self, message: Message) {
+        let _ = self.messages.send(message);
+    }
+}
+
+impl Write for Compressor {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = bytes.len().min(PIECE_BYTES - self.piece.len());
+        self.piece.reserve_exact(PIECE_BYTES - self.piece.len());
+        self.piece.extend_from_slice(&bytes[..taken]);
+        if self.piece.len() == PIECE_BYTES {
+            self.send_piece();
+        }
+        Ok(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+fn compress(file: &File, inbox: &Receiver<Message>) -> io::Result<Vec<Range<u64>>> {
+    let (mut out, mut frames) = (BufWriter::with_capacity(PIECE_BYTES, file), Vec::new());
+    // One context for all frames: making one costs more than compressing a small session.
+    let mut encoder = Encoder::new(LEVEL)?;
+    encoder.set_parameter(CParameter::ChecksumFlag(true))?;
+    loop {
+        let start = out.stream_position()?;
+        let mut frame = zio::Writer::new(&mut out, encoder);
+        let keep = loop {
+            match inbox.recv() {
+                Ok(Message::Piece(piece)) => frame.write_all(&piece)?,
+                Ok(Message::EndFrame { keep }) => break keep,
+                Err(_) => return Ok(frames),
+            }
+        };
+        frame.finish()?;
+        encoder = frame.into_inner().1;
+        encoder.reinit()?;
+        if keep {
+            frames.push(start..out.stream_position()?);
+        } else {
+            out.seek(SeekFrom::Start(start))?;
+            file.set_len(start)?;
+        }
+    }
+}

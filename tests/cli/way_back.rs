@@ -1,0 +1,315 @@
+//! `sessions`, `delete`, the archive, `restore`, backups and `history`.
+
+use std::fs;
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::PathBuf;
+
+use serde_json::{Value, json};
+
+use crate::database::without_events;
+use crate::support::{DATA, DB, Generation, OWN, Sandbox, set_age};
+
+fn family(generation: Generation) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(generation);
+    let parent = database.session("ses_parent", "Größe 日本語 \"quoted\"; DROP TABLE session", 40.0);
+    parent.turns(3);
+    parent.compact(None);
+    database.session("ses_child", "Look around", 41.0).set("parent_id", "ses_parent").turns(1);
+    database.session("ses_twin1", "Twin", 50.0).turns(2);
+    database.session("ses_twin2", "Twin", 1.0).set("project_id", "site").turns(1);
+    sandbox.write(format!("{DATA}/storage/session_diff/ses_parent.json"), b"[\xff]");
+    sandbox
+}
+
+fn volumes(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let names = sandbox.names(format!("{OWN}/archive")).into_iter().filter(|name| name.ends_with(".zst"));
+    names.map(|name| sandbox.path(format!("{OWN}/archive/{name}"))).collect()
+}
+
+fn listed(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
+    let document = sandbox.json(&[&["sessions"], flags].concat());
+    document["sessions"].as_array().unwrap().iter().map(|session| session["id"].as_str().unwrap().into()).collect()
+}
+
+#[test]
+fn sessions_are_listed_under_their_parents_and_can_be_sorted_and_filtered() {
+    let sandbox = family(Generation::V1_19);
+
+    insta::assert_snapshot!(sandbox.run(&["sessions"]).shown());
+
+    assert_eq!(listed(&sandbox, &["--sort", "size"]), ["ses_parent", "ses_child", "ses_twin1", "ses_twin2"]);
+    assert_eq!(listed(&sandbox, &["--sort", "oldest", "--limit", "1"]), ["ses_twin1"]);
+    assert_eq!(listed(&sandbox, &["GRÖßE"]), ["ses_parent"]);
+    assert_eq!(listed(&sandbox, &["--project", "site"]), ["ses_twin2"]);
+    assert_eq!(listed(&sandbox, &["--older-than", "45d"]), ["ses_twin1"]);
+    let child = &sandbox.json(&["sessions", "look"])["sessions"][0];
+    assert_eq!([&child["parent"], &child["messages"], &child["archived"], &child["project"]], [&json!("ses_parent"), &json!(2), &json!(false), &json!("/work/app")]);
+}
+
+#[test]
+fn delete_shows_what_goes_and_needs_an_answer_and_one_meaning() {
+    let sandbox = family(Generation::V2);
+    let files = sandbox.files();
+
+    insta::assert_snapshot!("unconfirmed", sandbox.run(&["delete", "ses_par"]).shown());
+    insta::assert_snapshot!("ambiguous", sandbox.run(&["delete", "--yes", "ses_child", "Twin"]).shown());
+    sandbox.run(&["delete", "--yes", ""]).exits_with(1).says("no session has the id or title");
+    sandbox.run(&["delete", "--dry-run", "Look around"]).success().says("delete-session");
+
+    assert!(sandbox.files() == files);
+}
+
+#[test]
+fn deleting_everything_and_restoring_it_leaves_every_table_identical() {
+    for generation in Generation::ALL {
+        let sandbox = family(generation);
+        let before = sandbox.database().tables();
+
+        let pass = sandbox.json(&["delete", "--yes", "ses_parent", "ses_twin1", "ses_twin2"]);
+
+        let emptied = sandbox.database().tables();
+        assert!(emptied.iter().all(|(table, rows)| rows.is_empty() || ["project", "kv"].contains(&table.as_str())), "{emptied:?}");
+        assert!(sandbox.names(format!("{DATA}/storage/session_diff")).is_empty());
+        sandbox.database().execute("DELETE FROM project");
+
+        sandbox.run(&["restore", "--run", pass["run"].as_str().unwrap()]).success().says("Restored 4 sessions.");
+
+        assert_eq!(sandbox.database().tables(), before, "{generation:?}");
+        assert_eq!(fs::read(sandbox.path(format!("{DATA}/storage/session_diff/ses_parent.json"))).unwrap(), b"[\xff]");
+        assert!(listed(&sandbox, &["--archived"]).is_empty());
+    }
+}
+
+#[test]
+fn a_restore_reaches_through_repeated_trims_and_overwrites_nothing_newer() {
+    for generation in [Generation::V1_15, Generation::V2, Generation::Upgraded] {
+        let (trimmed, untouched) = (family(generation), family(generation));
+        trimmed.run(&["clean", "--trim-compacted"]).success();
+        for sandbox in [&trimmed, &untouched] {
+            let database = sandbox.database();
+            let session = database.resume("ses_parent", 100);
+            session.compact(Some(&session.turns(2)[1]));
+        }
+        trimmed.run(&["clean", "--trim-compacted"]).success().says("trim-session");
+        for sandbox in [&trimmed, &untouched] {
+            sandbox.database().resume("ses_parent", 200).set("title", "Renamed").turns(1);
+        }
+
+        trimmed.run(&["restore", "ses_parent"]).success();
+
+        assert_eq!(trimmed.database().message_ids("ses_parent"), untouched.database().message_ids("ses_parent"));
+        assert_eq!(listed(&trimmed, &["Renamed"]), ["ses_parent"]);
+        trimmed.run(&["clean", "--trim-compacted"]).success().says("Nothing to clean.");
+    }
+}
+
+#[test]
+fn a_row_that_opencode_has_rewritten_since_stays_as_it_is() {
+    let sandbox = Sandbox::new();
+    let diffs = json!({ "role": "user", "summary": { "diffs": ["x".repeat(5000)] } });
+    sandbox.create_database(Generation::V1_3).session("ses_a", "", 1.0).message(diffs, &[], None);
+    sandbox.run(&["clean", "--max-diff-size", "1kB"]).success();
+    sandbox.database().execute(r#"UPDATE message SET data = '{"newer":true}'"#);
+
+    sandbox.run(&["restore", "ses_a"]).success();
+
+    assert_eq!(sandbox.database().rows("SELECT data FROM message"), [r#"{"newer":true}"#]);
+}
+
+#[test]
+fn a_restored_subagent_brings_its_parent_and_the_next_pass_leaves_both() {
+    let sandbox = family(Generation::V1_19);
+    sandbox.database().session("ses_newest", "", 0.0);
+    sandbox.run(&["clean", "--older-than", "30d"]).success();
+    insta::assert_snapshot!(sandbox.run(&["sessions", "--archived"]).shown());
+
+    sandbox.run(&["restore", "Look around"]).success();
+    sandbox.run(&["clean", "--older-than", "30d", "--max-size", "1kB"]).success();
+
+    assert_eq!(sandbox.database().session_ids(), ["ses_child", "ses_newest", "ses_parent", "ses_twin2"]);
+}
+
+#[test]
+fn a_restore_adapts_to_the_columns_of_a_newer_release() {
+    let sandbox = family(Generation::V1_3);
+    let messages = sandbox.database().message_ids("ses_twin1");
+    sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
+    fs::remove_file(sandbox.path(DB)).unwrap();
+    sandbox.create_database(Generation::V1_19).execute("ALTER TABLE session DROP COLUMN slug; ALTER TABLE message ADD COLUMN seq INTEGER NOT NULL");
+
+    sandbox.run(&["restore", "ses_twin1"]).success();
+
+    assert_eq!(sandbox.database().message_ids("ses_twin1"), messages);
+    assert_eq!(sandbox.database().rows("SELECT title, tokens_input FROM session"), ["Twin|0"]);
+}
+
+#[test]
+fn the_archive_is_private_and_is_plain_json_lines_in_zstd() {
+    let sandbox = family(Generation::V1_15);
+    let parts = sandbox.database().rows("SELECT data FROM part WHERE session_id = 'ses_twin1'");
+    sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
+
+    let text = String::from_utf8(zstd::decode_all(fs::File::open(&volumes(&sandbox)[0]).unwrap()).unwrap()).unwrap();
+    let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+
+    assert_eq!((&lines[0]["format"], &lines[0]["version"]), (&json!("opencode-janitor-archive"), &json!(1)));
+    assert_eq!(lines.iter().filter(|line| line["table"] == "part").map(|line| line["row"]["data"].as_str().unwrap()).collect::<Vec<_>>(), parts);
+    for path in sandbox.files().keys().filter(|path| path.starts_with(OWN)) {
+        assert_eq!(fs::metadata(sandbox.path(path)).unwrap().mode() & 0o777, 0o600, "{path:?}");
+    }
+}
+
+#[test]
+fn a_damaged_archive_restores_nothing_rather_than_half() {
+    let sandbox = family(Generation::V1_15);
+    sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
+    let tables = sandbox.database().tables();
+    fs::File::options().write(true).open(&volumes(&sandbox)[0]).unwrap().write_all_at(b"rot", 400).unwrap();
+
+    sandbox.run(&["restore", "ses_twin1"]).exits_with(1).says("is damaged");
+
+    assert_eq!(sandbox.database().tables(), tables);
+    assert_eq!(listed(&sandbox, &["--archived"]), ["ses_twin1"]);
+}
+
+#[test]
+fn an_archive_file_alone_is_enough_and_one_whose_removal_never_happened_is_tidied_away() {
+    let sandbox = family(Generation::V1_15);
+    let (tables, database) = (sandbox.database().tables(), fs::read(sandbox.path(DB)).unwrap());
+    let forget = || fs::remove_file(volumes(&sandbox).pop().unwrap().to_string_lossy().replace(".jsonl.zst", ".json")).unwrap();
+    sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
+    forget();
+    sandbox.run(&["restore", "ses_twin1"]).success();
+    assert_eq!(sandbox.database().tables(), tables);
+
+    sandbox.run(&["delete", "--yes", "ses_twin2"]).success();
+    forget();
+    fs::write(sandbox.path(DB), database).unwrap();
+    sandbox.run(&["clean"]).success();
+    assert_eq!((volumes(&sandbox).len(), listed(&sandbox, &["--archived"]).len()), (1, 0));
+}
+
+#[test]
+fn content_stays_if_it_cannot_be_archived() {
+    let sandbox = family(Generation::V2);
+    let tables = sandbox.database().tables();
+    sandbox.write("../in-the-way", "");
+
+    sandbox.run(&["delete", "--yes", "ses_twin1", "--archive-dir", "in-the-way"]).exits_with(1).says("could not be archived");
+
+    assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
+fn cost_and_tokens_stay_on_record_without_an_archive_and_after_it_expires() {
+    let sandbox = family(Generation::Upgraded);
+    sandbox.run(&["delete", "--yes", "ses_twin1", "--no-archive"]).success();
+    assert!(volumes(&sandbox).is_empty());
+    sandbox.run(&["delete", "--yes", "ses_twin2", "--archive-max-size", "1B"]).success();
+    set_age(&volumes(&sandbox)[0], 10.0);
+    sandbox.run(&["clean", "--archive-max-age", "11d"]).success().says("Nothing to clean.");
+    sandbox.run(&["clean", "--archive-max-age", "9d"]).success().says("expire-archive");
+
+    let archived = sandbox.json(&["sessions", "--archived"]);
+
+    let summary = |session: &Value| json!([session["cost"], session["tokens"], session["usage"][0]["model"], session["restorable"]]);
+    let summaries: Vec<_> = archived["sessions"].as_array().unwrap().iter().map(summary).collect();
+    assert_eq!(summaries, [json!([0.25, 125, "local/mock", false]), json!([0.5, 250, "local/mock", false])]);
+    sandbox.run(&["restore", "ses_twin1"]).exits_with(1).says("not in the archive");
+}
+
+#[test]
+fn backups_come_before_a_change_rotate_and_really_restore() {
+    let sandbox = family(Generation::V1_19);
+    let backed_up = |arguments: &[&str]| sandbox.run(&[arguments, &["--backup-dir", "backups", "--backup-keep", "2"]].concat()).success();
+    sandbox.write("../backups/mine.backup", "not ours");
+    backed_up(&["clean"]);
+    backed_up(&["clean"]).says("Nothing to clean.");
+    let tables = sandbox.database().tables();
+    backed_up(&["delete", "--yes", "ses_twin1"]);
+    backed_up(&["delete", "--yes", "ses_twin2"]);
+    let names = sandbox.names("../backups");
+    assert_eq!(names.len(), 3);
+    let backup = format!("backups/{}", names[1]);
+    assert_eq!(fs::metadata(sandbox.outside(&backup)).unwrap().mode() & 0o777, 0o600);
+
+    let opencode = sandbox.database();
+    sandbox.run(&["restore", "--backup", &backup]).exits_with(75);
+    drop(opencode);
+    sandbox.run(&["restore", "--backup", "backups/mine.backup"]).exits_with(1).says("cannot use");
+
+    let inode = fs::metadata(sandbox.path(DB)).unwrap().ino();
+    let replaced = sandbox.json(&["restore", "--backup", &backup])["replaced_copy"].as_str().unwrap().to_owned();
+    assert_eq!((sandbox.database().tables(), fs::metadata(sandbox.path(DB)).unwrap().ino()), (tables.clone(), inode));
+    assert_eq!(crate::support::Database::open(replaced.as_ref()).session_ids(), ["ses_child", "ses_parent"]);
+
+    for is_missing in [false, true] {
+        let broken = sandbox.write(DB, "garbage ".repeat(1000));
+        is_missing.then(|| fs::remove_file(broken).unwrap());
+        sandbox.run(&["restore", "--backup", &backup]).success();
+        assert_eq!((sandbox.database().tables(), sandbox.database().rows("PRAGMA journal_mode")), (tables.clone(), vec!["wal".into()]));
+    }
+}
+
+#[test]
+fn nothing_changes_if_the_backup_fails() {
+    let sandbox = family(Generation::V1_19);
+    let tables = sandbox.database().tables();
+    sandbox.write("../in-the-way", "");
+
+    sandbox.run(&["clean", "--backup-dir", "in-the-way"]).exits_with(1).says("cannot back up");
+
+    assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
+fn history_has_every_pass_that_changed_something_even_a_killed_one() {
+    let sandbox = family(Generation::V1_19);
+    sandbox.run(&["clean"]).success();
+    sandbox.run(&["clean"]).success();
+    let run = sandbox.json(&["delete", "--yes", "ses_twin1"])["run"].as_str().unwrap().to_owned();
+    let journal = sandbox.read(format!("{OWN}/journal.jsonl"));
+    let outcomes_start = journal.rfind(r#""outcome":"started""#).map(|at| at + journal[at..].find('\n').unwrap()).unwrap();
+    sandbox.write(format!("{OWN}/journal.jsonl"), &journal[..outcomes_start + 20]);
+    sandbox.run(&["restore", "ses_twin1"]).success();
+
+    insta::assert_snapshot!("overview", sandbox.run(&["history"]).shown());
+    insta::assert_snapshot!("details", sandbox.run(&["history", &run]).shown());
+}
+
+#[test]
+fn the_journal_is_bounded() {
+    let sandbox = family(Generation::V1_19);
+    for name in ["journal.jsonl", "journal.1.jsonl"] {
+        sandbox.write(format!("{OWN}/{name}"), "\n".repeat(4_000_000));
+    }
+
+    sandbox.run(&["clean"]).success();
+
+    assert!(sandbox.read(format!("{OWN}/journal.jsonl")).len() < 10_000);
+    assert_eq!(sandbox.names(OWN), ["journal.1.jsonl", "journal.jsonl"]);
+}
+
+/// `tests/fixtures/format-1` has the backup, archive and journal that format 1 wrote for a trim and a deletion.
+#[test]
+fn what_format_1_stored_still_opens_whole() {
+    let fixture = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    let sandbox = Sandbox::new();
+    let backup = fs::read_dir(&fixture).unwrap().map(|file| file.unwrap().path()).find(|file| file.to_string_lossy().ends_with(".backup.zst")).unwrap();
+    let unpacked = sandbox.write(format!("../{}", backup.file_stem().unwrap().display()), zstd::decode_all(fs::File::open(backup).unwrap()).unwrap());
+    for folder in ["", "archive"] {
+        for file in fs::read_dir(fixture.join("own").join(folder)).unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
+            sandbox.write(PathBuf::from(OWN).join(folder).join(file.file_name()), fs::read(file.path()).unwrap());
+        }
+    }
+    sandbox.run(&["history"]).success().says("delete-session").says("trim-session");
+    sandbox.run(&["restore", "--backup", &unpacked.to_string_lossy()]).success();
+    let original = without_events(sandbox.database().tables());
+    sandbox.database().execute("DELETE FROM session; DELETE FROM event_sequence");
+
+    sandbox.run(&["restore", "ses_parent", "ses_twin1", "ses_twin2"]).success();
+
+    assert_eq!(without_events(sandbox.database().tables()), original);
+    assert_eq!(fs::read(sandbox.path(format!("{DATA}/storage/session_diff/ses_parent.json"))).unwrap(), b"[\xff]");
+}
