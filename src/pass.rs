@@ -9,7 +9,7 @@ use crate::apply::Worker;
 use crate::error::Problem;
 use crate::fs::Stat;
 use crate::janitor::Janitor;
-use crate::plan::{self, Action, Outcome, Plan, Policy, Step, Work};
+use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, Work};
 use crate::survey::{Depth, Level, Notice, Request, Survey};
 use crate::units::{self, Millis};
 use crate::warn_size;
@@ -136,7 +136,10 @@ impl Pass {
 fn missed_budget(actions: &[Action], policy: &Policy) -> bool {
     let is_still_over = |action: &Action| match (&action.step, policy.max_size) {
         (
-            Step::Database(path, Work::Shrink { by_rebuild: true } | Work::PruneEvents { by_rebuild: true, .. }),
+            Step::Database(
+                path,
+                Work::Shrink { rebuild: Rebuild::Yes } | Work::PruneEvents { rebuild: Rebuild::Yes, .. },
+            ),
             Some(budget),
         ) => Stat::of(path).is_ok_and(|file| file.len > budget.0),
         _ => false,

@@ -1,13 +1,13 @@
 //! All the work on one database, under one lock.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
 use super::{Worker, abandon};
 use crate::archive::{Memory, backup};
 use crate::error::{Problem, Refusal};
-use crate::plan::{Action, Outcome, Step, Work};
+use crate::plan::{Action, Outcome, Rebuild, Step, Work};
 use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
 use crate::survey::Rows;
 use crate::units::DAY;
@@ -77,30 +77,37 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
 }
 
 fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
-    let policy = worker.policy;
-    let (sweep_now, events, by_rebuild) = match *work {
-        Work::PruneEvents { events, by_rebuild } => {
-            (Some(sweep.ok_or_else(|| anyhow!("its event log has changed shape"))?), events, by_rebuild)
+    let way_back = &worker.policy.way_back;
+    match *work {
+        Work::PruneEvents { events, rebuild } => {
+            anyhow::ensure!(sweep.is_some(), "its event log has changed shape");
+            shrink(writer, sweep, Some(events), rebuild, worker)
         }
-        Work::Shrink { by_rebuild } => (None, Rows::default(), by_rebuild),
-        Work::FoldWal => return writer.fold_wal().map(drop),
+        Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
+        Work::FoldWal => writer.fold_wal().map(drop),
         Work::Backup => {
-            let keep = policy.way_back.backup_keep as usize;
-            return policy
-                .way_back
-                .backup_dir
-                .iter()
-                .try_for_each(|folder| backup::make(writer, folder, keep, worker.now));
+            let back_up = |folder: &PathBuf| backup::make(writer, folder, way_back.backup_keep as usize, worker.now);
+            way_back.backup_dir.iter().try_for_each(back_up)
         }
-        Work::Skip | Work::DisarmUndo { .. } => return Ok(()),
-    };
-    let pages = Pages::read(&writer.connection)?;
-    if by_rebuild {
+        Work::Skip | Work::DisarmUndo { .. } => Ok(()),
+    }
+}
+
+/// Gives the free pages back, and with `swept` also those of the sweep's rows.
+fn shrink(
+    writer: &mut Writer,
+    sweep: Option<&Sweep>,
+    swept: Option<Rows>,
+    rebuild: Rebuild,
+    worker: &Worker,
+) -> Result<()> {
+    let (sweep_now, rows, pages) = (swept.and(sweep), swept.unwrap_or_default(), Pages::read(&writer.connection)?);
+    if rebuild == Rebuild::Yes {
         let room = Room {
-            kept_bytes: pages.used_bytes().saturating_sub(events.bytes),
-            scratch: policy.scratch_dir.as_deref(),
+            kept_bytes: pages.used_bytes().saturating_sub(rows.bytes),
+            scratch: worker.policy.scratch_dir.as_deref(),
         };
-        match writer.rebuild(sweep_now, events.count, &room) {
+        match writer.rebuild(sweep_now, rows.count, &room) {
             // The agent has arrived. What can be done in place still is.
             Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {}
             other => return other,
@@ -108,7 +115,11 @@ fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &W
     }
     check_daily(writer, sweep, worker)?;
     if let Some(sweep) = sweep_now {
-        writer.sweep(sweep, events.count)?;
+        writer.sweep(sweep, rows.count)?;
+    }
+    let pages = Pages::read(&writer.connection)?;
+    if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
+        return shrink(writer, sweep, None, Rebuild::Yes, worker);
     }
     if pages.is_incremental {
         writer.give_back_pages()?;

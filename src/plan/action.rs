@@ -58,16 +58,32 @@ pub enum Work {
     Backup,
     PruneEvents {
         events: Rows,
-        by_rebuild: bool,
+        rebuild: Rebuild,
     },
     /// Make Undo harmless in every project but these, whose stores stay.
     DisarmUndo {
         spared: Vec<String>,
     },
     Shrink {
-        by_rebuild: bool,
+        rebuild: Rebuild,
     },
     FoldWal,
+}
+
+/// Whether to give the space back by a rebuild, rather than in place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rebuild {
+    Yes,
+    /// Only if the work in place frees more than the plan could tell.
+    IfWorthIt,
+    No,
+}
+
+impl Rebuild {
+    /// A rebuild writes all that stays, so it has to win a tenth of the file, and more than a few pages.
+    pub fn is_worth_it(gain: u64, file: u64) -> bool {
+        gain >= (file / 10).max(64 * 1024)
+    }
 }
 
 /// A change to one session's content. It is archived first.

@@ -7,8 +7,8 @@ use crate::units::Size;
 
 /// A row's header and its entries in about three indexes.
 const ROW_OVERHEAD: u64 = 150;
-/// Rows never fill their pages, but a rebuild leaves no more slack than this.
-const MOST_SLACK: f64 = 1.25;
+/// Rows that waste more than half of their pages are few, and their waste stays when they go.
+const MOST_SLACK: f64 = 2.0;
 /// The estimate aims this far below the budget, so that one round is nearly always enough.
 const AIM: f64 = 0.98;
 
@@ -23,10 +23,10 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
     let orphans: u64 = database.orphan_events.iter().map(|(_, rows)| weight(*rows)).sum();
     let whole = here.iter().map(|&at| weight(sessions[at].size)).sum::<u64>() + orphans;
     let slack = (database.conversation_bytes as f64 / whole.max(1) as f64).min(MOST_SLACK);
-    let size_with = |left: u64| kept.saturating_sub(database.conversation_bytes) as f64 + left as f64 * slack;
+    let size_with = |left: u64| kept as f64 - whole.saturating_sub(left) as f64 * slack;
 
     let mut left: u64 = here.iter().map(|&at| weight(decisions.remainder(at))).sum();
-    if kept <= budget.0 || size_with(left) <= budget.0 as f64 {
+    if size_with(left) <= budget.0 as f64 {
         return None;
     }
     let mut candidates: Vec<usize> = here.into_iter().filter(|&at| decisions.families.parent(at).is_none()).collect();

@@ -1,16 +1,11 @@
 //! The work on each database, in order: backup, events, content, and giving the space back.
 
 use super::sessions::Decisions;
-use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Step, Work, budget};
+use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Rebuild, Step, Work, budget};
 use crate::error::Problem;
 use crate::survey::{Database, Notice, SessionInfo, StoreUse};
 use crate::text::counted;
 use crate::units::Size;
-
-/// A rebuild writes all that stays, so it has to win a tenth of the file, and more than a few pages.
-fn is_worth_rebuilding(gain: u64, file: u64) -> bool {
-    gain >= (file / 10).max(64 * 1024)
-}
 
 pub(super) fn all(facts: Facts, plan: &mut Plan) {
     let mut decisions = facts.policy.removes_content().then(|| Decisions::by_name_and_age(facts));
@@ -62,8 +57,12 @@ impl DatabasePlan<'_, '_> {
     }
 
     /// A rebuild holds the write lock for too long to do it beside the agent.
-    fn may_rebuild(&self) -> bool {
-        !(self.database.is_in_use && self.facts.policy.live)
+    fn rebuild(&self, is_wanted: bool) -> Rebuild {
+        match is_wanted {
+            _ if self.database.is_in_use && self.facts.policy.live => Rebuild::No,
+            true => Rebuild::Yes,
+            false => Rebuild::IfWorthIt,
+        }
     }
 
     /// Returns the file's size afterwards, and how much of it is free.
@@ -74,10 +73,10 @@ impl DatabasePlan<'_, '_> {
             return (file, free);
         }
         let gain = (events.bytes + free).min(file);
-        let by_rebuild = self.may_rebuild() && is_worth_rebuilding(gain, file);
-        let returned = if by_rebuild || pages.is_incremental { gain } else { 0 };
+        let rebuild = self.rebuild(Rebuild::is_worth_it(gain, file));
+        let returned = if rebuild == Rebuild::Yes || pages.is_incremental { gain } else { 0 };
         let reason = format!("{} that resume never reads", counted(events.count, "event"));
-        self.add(Work::PruneEvents { events, by_rebuild }, returned, reason);
+        self.add(Work::PruneEvents { events, rebuild }, returned, reason);
         (file - returned, gain - returned)
     }
 
@@ -109,15 +108,12 @@ impl DatabasePlan<'_, '_> {
         let removals = self.actions.iter().filter(|action| action.is_planned() && action.content().is_some());
         let gain = free + removals.map(|action| action.bytes).sum::<u64>();
         let is_over_budget = self.facts.policy.max_size.is_some_and(|budget| file > budget.0);
-        let wants_rebuild = is_worth_rebuilding(gain, file) || (is_over_budget && gain > 0);
-        let by_rebuild = wants_rebuild && self.may_rebuild();
-        let was_rebuilt = self
-            .actions
-            .iter()
-            .any(|action| matches!(action.step, Step::Database(_, Work::PruneEvents { by_rebuild: true, .. })));
-        if by_rebuild || (gain > 0 && (self.database.pages.is_incremental || was_rebuilt)) {
+        let wants_rebuild = Rebuild::is_worth_it(gain, file) || (is_over_budget && gain > 0);
+        let rebuild = self.rebuild(wants_rebuild);
+        let works_in_place = self.database.pages.is_incremental && gain > 0;
+        if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
-            self.add(Work::Shrink { by_rebuild }, free, "give free pages back to the disk");
+            self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
         } else if wants_rebuild {
             let (name, agent) = (self.name(), self.facts.survey.agent.title());
             let problem = Problem::new(format!(

@@ -10,7 +10,7 @@ mod policy;
 mod protection;
 mod sessions;
 
-pub use action::{Action, Change, Content, Outcome, Step, Work};
+pub use action::{Action, Change, Content, Outcome, Rebuild, Step, Work};
 pub use family::Families;
 pub use files::archive_expiry;
 pub use policy::{Area, Events, Policy, Snapshots, WayBack};

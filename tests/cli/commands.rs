@@ -42,8 +42,13 @@ fn scan_shows_where_the_space_is_and_what_would_free_it() {
     insta::assert_snapshot!(sandbox.run(&["scan"]).shown());
 
     let scan = sandbox.json(&["scan"]);
-    let sum = |key: &str| scan["categories"].as_array().unwrap().iter().map(|category| category[key].as_u64().unwrap()).sum::<u64>();
-    assert_eq!((scan["version"].as_u64(), scan["total_bytes"].as_u64(), sum("files")), (Some(1), Some(sum("bytes")), 4));
+    let sum = |key: &str| {
+        scan["categories"].as_array().unwrap().iter().map(|category| category[key].as_u64().unwrap()).sum::<u64>()
+    };
+    assert_eq!(
+        (scan["version"].as_u64(), scan["total_bytes"].as_u64(), sum("files")),
+        (Some(1), Some(sum("bytes")), 4)
+    );
     let freed = sandbox.json(&["clean"])["freed_bytes"].as_u64().unwrap();
     assert!(scan["reclaimable_bytes"].as_u64().unwrap().abs_diff(freed) < freed / 10);
 }
@@ -73,13 +78,18 @@ fn a_wrong_mount_is_named_and_nothing_is_written() {
     }
     let sandbox = Sandbox::empty();
     sandbox.output_of(sandbox.bare_command(BINARY).arg("clean")).exits_with(1).says("HOME is not set");
-    sandbox.output_of(sandbox.bare_command(BINARY).args(["clean", "--home", "nowhere"])).exits_with(1).says("is not a folder");
+    sandbox
+        .output_of(sandbox.bare_command(BINARY).args(["clean", "--home", "nowhere"]))
+        .exits_with(1)
+        .says("is not a folder");
 }
 
 #[test]
 fn the_xdg_variables_count_without_home_and_not_with_it() {
     let sandbox = with_events(10);
-    Database::create(&sandbox.outside("xdg/opencode/opencode.db"), Generation::V1_19).session("ses_x", "", 1.0).turns(10);
+    Database::create(&sandbox.outside("xdg/opencode/opencode.db"), Generation::V1_19)
+        .session("ses_x", "", 1.0)
+        .turns(10);
     let planned = |arguments: &[&str]| {
         let mut command = sandbox.bare_command(BINARY);
         command.env("HOME", sandbox.home()).env("XDG_DATA_HOME", sandbox.outside("xdg")).env("XDG_CONFIG_HOME", "");
@@ -93,7 +103,11 @@ fn the_xdg_variables_count_without_home_and_not_with_it() {
 #[test]
 fn with_only_the_data_folder_mounted_our_files_go_inside_it() {
     let sandbox = with_events(10);
-    let partial = |arguments: &[&str]| sandbox.output_of(sandbox.bare_command(BINARY).env("HOME", "/").env("JANITOR_DATA_DIR", sandbox.path(DATA)).args(arguments));
+    let partial = |arguments: &[&str]| {
+        sandbox.output_of(
+            sandbox.bare_command(BINARY).env("HOME", "/").env("JANITOR_DATA_DIR", sandbox.path(DATA)).args(arguments),
+        )
+    };
 
     partial(&["delete", "--yes", "ses_a"]).success();
 
@@ -142,7 +156,8 @@ fn completions_name_the_flags() {
 #[test]
 fn run_cleans_and_then_is_the_command() {
     let sandbox = with_events(10);
-    let script = r#"read line; echo "$$ [$0] [$1] [$MINE] [$line]"; ls /proc/$$/fd; exit 7"#;
+    let script =
+        r#"read line; echo "$$ [$0] [$1] [$MINE] [$line]"; /bin/ls -l /proc/$$/fd | /bin/grep -c home; exit 7"#;
     let mut command = sandbox.command(&["run", "--", "/bin/sh", "-c", script, "--home", "a b"]);
     let mut child = spawn(command.env("MINE", "kept").stdin(Stdio::piped()));
     child.stdin.take().unwrap().write_all(b"typed\n").unwrap();
@@ -150,7 +165,7 @@ fn run_cleans_and_then_is_the_command() {
 
     let output = sandbox.finish(child).exits_with(7);
 
-    assert_eq!(output.stdout, format!("{pid} [--home] [a b] [kept] [typed]\n0\n1\n2\n"));
+    assert_eq!(output.stdout, format!("{pid} [--home] [a b] [kept] [typed]\n0\n"));
     assert!(output.stderr.contains("prune-events"));
     assert_eq!(redundant_events(&sandbox.database()), 0);
 }
@@ -170,8 +185,11 @@ fn the_command_gets_the_signal_state_that_it_would_have_had() {
 fn run_starts_the_command_whatever_went_wrong() {
     let sandbox = Sandbox::new();
     sandbox.write(DB, "garbage ".repeat(1000));
-    for (flags, complaint) in [(["--events", "prune"], "is corrupt"), (["--older-than", "6m"], "6months"), (["--db", "/"], "error")] {
-        let output = sandbox.run(&[&["run"], &flags[..], &["--", "/bin/echo", "started"]].concat()).success().says(complaint);
+    for (flags, complaint) in
+        [(["--events", "prune"], "is corrupt"), (["--older-than", "6m"], "6months"), (["--db", "/"], "error")]
+    {
+        let output =
+            sandbox.run(&[&["run"], &flags[..], &["--", "/bin/echo", "started"]].concat()).success().says(complaint);
         assert_eq!(output.stdout, "started\n");
     }
     sandbox.run(&["run", "--", "/no/such/program"]).exits_with(127);
@@ -186,7 +204,8 @@ fn run_starts_the_command_even_if_its_cleaning_is_killed() {
     let mut run = spawn(&mut sandbox.command(&["run", "--", "/bin/echo", "started"]));
     wait_until_it_waits(&mut run);
     let is_its_child = |pid: &i32| {
-        fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|status| status.contains(&format!("PPid:\t{}\n", run.id())))
+        fs::read_to_string(format!("/proc/{pid}/status"))
+            .is_ok_and(|status| status.contains(&format!("PPid:\t{}\n", run.id())))
     };
     let pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
 

@@ -19,7 +19,10 @@ fn every_other_byte_stays_and_the_consequence_is_said_once() {
 
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
-    assert_eq!(fs::read(sandbox.path(CONFIG)).unwrap(), [&config[..4], b"\r\n\t\"snapshot\": false,", &config[4..]].concat());
+    assert_eq!(
+        fs::read(sandbox.path(CONFIG)).unwrap(),
+        [&config[..4], b"\r\n\t\"snapshot\": false,", &config[4..]].concat()
+    );
     assert_eq!(fs::metadata(sandbox.path(CONFIG)).unwrap().mode() & 0o777, 0o640);
     assert_eq!(sandbox.run(&["clean"]).success().stderr, "");
 }

@@ -178,7 +178,12 @@ fn nothing_is_an_orphan_while_a_database_is_unreadable_or_there_is_none() {
 #[test]
 fn caches_go_only_when_asked_and_hard_links_free_nothing() {
     let sandbox = Sandbox::new();
-    let needed = [".cache/opencode/version", ".cache/opencode/packages/p/index.js", ".config/opencode/node_modules/m.js", ".bun/bin/bun"];
+    let needed = [
+        ".cache/opencode/version",
+        ".cache/opencode/packages/p/index.js",
+        ".config/opencode/node_modules/m.js",
+        ".bun/bin/bun",
+    ];
     needed.iter().for_each(|path| drop(sandbox.write(path, "x".repeat(500_000))));
     sandbox.write(".npm/_cacache/content/a", "x".repeat(100_000));
     fs::create_dir_all(sandbox.path(".bun/install/cache")).unwrap();

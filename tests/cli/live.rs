@@ -86,7 +86,10 @@ fn live_only_sessions_that_have_been_quiet_for_a_day_change_and_no_store_is_purg
     }
     sandbox.write(format!("{DATA}/snapshot/app/HEAD"), "ref");
 
-    sandbox.run(&["clean", "--live", "--older-than", "1h", "--snapshots", "purge"]).exits_with(75).says("active in the last day");
+    sandbox
+        .run(&["clean", "--live", "--older-than", "1h", "--snapshots", "purge"])
+        .exits_with(75)
+        .says("active in the last day");
 
     assert_eq!(opencode.session_ids(), ["ses_newest", "ses_today"]);
     assert!(sandbox.has(format!("{DATA}/snapshot/app")));
@@ -110,7 +113,9 @@ fn a_session_that_changes_between_its_archiving_and_its_deletion_stays() {
         opencode.session("ses_new", "", 0.0);
         opencode.execute(&format!("BEGIN IMMEDIATE; {change}"));
         let janitor = spawn(&mut sandbox.command(&["clean", "--live", "--older-than", "30d"]));
-        eventually("the archive is written", || sandbox.names(format!("{OWN}/archive")).iter().any(|name| name.ends_with(".zst")));
+        eventually("the archive is written", || {
+            sandbox.names(format!("{OWN}/archive")).iter().any(|name| name.ends_with(".zst"))
+        });
 
         opencode.execute("COMMIT");
 
@@ -132,7 +137,8 @@ fn watch_rebuilds_when_alone_passes_on_sighup_and_holds_nothing_in_between() {
     assert_eq!(actions(&first), [format!("prune-events {DB}")]);
     assert!(size(&sandbox) < before / 2);
     assert_eq!(without_events(sandbox.database().tables()), without_events(tables));
-    let open_files = fs::read_dir(format!("/proc/{}/fd", sidecar.child.id())).unwrap().flat_map(|fd| fs::read_link(fd?.path()));
+    let open_files =
+        fs::read_dir(format!("/proc/{}/fd", sidecar.child.id())).unwrap().flat_map(|fd| fs::read_link(fd?.path()));
     assert_eq!(open_files.filter(|file| file.starts_with(sandbox.home())).count(), 0);
     sandbox.run(&["health"]).success();
 
@@ -154,7 +160,11 @@ fn a_failed_pass_makes_it_unhealthy_and_the_next_one_still_runs() {
     sandbox.write(CONFIG, r#"{"snapshot": true}"#);
     let recovered = std::iter::repeat_with(|| sidecar.next_pass()).find(|pass| pass["ok"] == true).unwrap();
     sandbox.run(&["health"]).success();
-    assert_eq!([&recovered, &sidecar.next_pass()].map(|pass| pass["notices"].as_array().unwrap().len()), [1, 0], "a note is said once");
+    assert_eq!(
+        [&recovered, &sidecar.next_pass()].map(|pass| pass["notices"].as_array().unwrap().len()),
+        [1, 0],
+        "a note is said once"
+    );
 }
 
 #[test]

@@ -1,13 +1,13 @@
 //! The real binary on real files, each test in a scratch home with a cleared environment.
 
-mod database;
-mod other_agents;
-mod skills;
 mod commands;
 mod config;
+mod database;
 mod files;
 mod live;
+mod other_agents;
 mod properties;
 mod retention;
-mod way_back;
+mod skills;
 mod support;
+mod way_back;

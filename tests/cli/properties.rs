@@ -32,15 +32,30 @@ fn shape() -> impl Strategy<Value = Shape> {
     let guard = prop_oneof![8 => Just(Guard::None), 1 => Just(Guard::Shared), 1 => Just(Guard::Workspace), 1 => Just(Guard::Kept), 1 => Just(Guard::Titled)];
     let compactions = prop::collection::vec((any::<bool>(), prop::bool::weighted(0.7)), 0..3);
     (option::weighted(0.4, 0..10usize), any::<bool>(), 0..100u32, guard, prop::bool::weighted(0.15), compactions)
-        .prop_map(|(parent, project, days, guard, has_revert, compactions)| Shape { parent, project, days, guard, has_revert, compactions })
+        .prop_map(|(parent, project, days, guard, has_revert, compactions)| Shape {
+            parent,
+            project,
+            days,
+            guard,
+            has_revert,
+            compactions,
+        })
 }
 
 fn flags() -> impl Strategy<Value = Vec<String>> {
     let age = |flag: &'static str| option::of((1..80u32).prop_map(move |days| format!("{flag}={days}d")));
     let switch = |flag: &'static str| option::of(Just(flag.to_owned()));
-    let rules = [switch("--trim-compacted"), switch("--max-diff-size=1kB"), switch("--drop-imported"), switch("--events=keep")];
-    (age("--older-than"), age("--subagents-older-than"), option::weighted(0.25, Just("--max-size=1kB".to_owned())), rules)
-        .prop_map(|(old, subagents, budget, rules)| [old, subagents, budget].into_iter().chain(rules).flatten().collect())
+    let rules =
+        [switch("--trim-compacted"), switch("--max-diff-size=1kB"), switch("--drop-imported"), switch("--events=keep")];
+    (
+        age("--older-than"),
+        age("--subagents-older-than"),
+        option::weighted(0.25, Just("--max-size=1kB".to_owned())),
+        rules,
+    )
+        .prop_map(|(old, subagents, budget, rules)| {
+            [old, subagents, budget].into_iter().chain(rules).flatten().collect()
+        })
 }
 
 fn id(index: usize) -> String {
@@ -51,7 +66,11 @@ fn id(index: usize) -> String {
 fn build(sandbox: &Sandbox, generation: Generation, shapes: &[Shape]) -> Vec<Option<String>> {
     let database = sandbox.create_database(generation);
     let build_one = |(index, shape): (usize, &Shape)| {
-        let session = database.session(&id(index), if shape.guard == Guard::Titled { "Precious" } else { "Plain" }, f64::from(shape.days) + 0.5 + index as f64 / 100.0);
+        let session = database.session(
+            &id(index),
+            if shape.guard == Guard::Titled { "Precious" } else { "Plain" },
+            f64::from(shape.days) + 0.5 + index as f64 / 100.0,
+        );
         session.set("project_id", if shape.project { "app" } else { "site" });
         // Parents may be missing, and may form cycles.
         shape.parent.map(|parent| session.set("parent_id", &id(parent)));

@@ -35,11 +35,17 @@ fn a_trim_takes_exactly_what_resume_no_longer_reads() {
         with_tail.compact(None);
         let tail = with_tail.turns(3).remove(1);
         with_tail.compact(Some(&tail));
-        with_tail.compaction(Some(&with_tail.turn("later")), json!({ "finish": "error", "error": { "name": "x" } }), json!({ "status": "failed" }));
+        with_tail.compaction(
+            Some(&with_tail.turn("later")),
+            json!({ "finish": "error", "error": { "name": "x" } }),
+            json!({ "status": "failed" }),
+        );
         let without = database.session("ses_plain", "", 2.0);
         without.turns(2);
         let marker = without.compact(None);
-        let from = |session: &str, first: &str| database.message_ids(session).into_iter().skip_while(|id| id != first).collect::<Vec<_>>();
+        let from = |session: &str, first: &str| {
+            database.message_ids(session).into_iter().skip_while(|id| id != first).collect::<Vec<_>>()
+        };
         let expected = [from("ses_tail", &tail), from("ses_plain", &marker)];
         drop(database);
 
@@ -72,7 +78,10 @@ fn a_trim_never_cuts_where_resume_might_read_on() {
     database.resume("ses_reverted", 99).set("revert", r#"{"messageID":"msg_reverted_0002"}"#);
     drop(database);
 
-    sandbox.run(&["clean", "--trim-compacted", "--keep", "ses_kept", "--keep-title", "TITL*"]).success().says("Nothing to clean.");
+    sandbox
+        .run(&["clean", "--trim-compacted", "--keep", "ses_kept", "--keep-title", "TITL*"])
+        .success()
+        .says("Nothing to clean.");
 }
 
 #[test]
@@ -82,7 +91,11 @@ fn output_that_opencode_marked_and_oversized_patches_are_cleared_and_the_rest_of
     let session = database.session("ses_a", "", 2.0);
     let tool = |time: Value| json!({ "type": "tool", "state": { "status": "completed", "output": "long output", "time": time } });
     for patch in ["x".repeat(5000), "small".into()] {
-        let prompt = session.message(json!({ "role": "user", "summary": { "title": "CUT", "diffs": [{ "patch": patch }] } }), &[], None);
+        let prompt = session.message(
+            json!({ "role": "user", "summary": { "title": "CUT", "diffs": [{ "patch": patch }] } }),
+            &[],
+            None,
+        );
         session.reply(&prompt, &[tool(json!({ "compacted": 5 })), tool(json!({ "end": 5 }))], json!([]));
     }
     database.execute(r"UPDATE message SET data = replace(data, 'CUT', 'cut \ud83d'); INSERT INTO part VALUES ('prt_x', 'msg_a_0000', 'ses_a', 0, 0, 'compacted { patch')");
@@ -109,8 +122,20 @@ fn age_goes_by_the_whole_family_and_subagents_have_their_own() {
     for generation in Generation::ALL {
         let sandbox = Sandbox::new();
         let database = sandbox.create_database(generation);
-        let tree = [("new", None, 1.0), ("new1", Some("new"), 20.0), ("old", None, 50.0), ("old1", Some("old"), 50.0), ("old2", Some("old1"), 50.0)];
-        let mixed = [("mixed", None, 50.0), ("mixed1", Some("mixed"), 50.0), ("mixed2", Some("mixed1"), 2.0), ("loop", Some("loop2"), 60.0), ("loop2", Some("loop"), 60.0)];
+        let tree = [
+            ("new", None, 1.0),
+            ("new1", Some("new"), 20.0),
+            ("old", None, 50.0),
+            ("old1", Some("old"), 50.0),
+            ("old2", Some("old1"), 50.0),
+        ];
+        let mixed = [
+            ("mixed", None, 50.0),
+            ("mixed1", Some("mixed"), 50.0),
+            ("mixed2", Some("mixed1"), 2.0),
+            ("loop", Some("loop2"), 60.0),
+            ("loop2", Some("loop"), 60.0),
+        ];
         for (id, parent, days) in tree.into_iter().chain(mixed) {
             let session = database.session(&format!("ses_{id}"), id, days);
             session.turns(1);
@@ -131,12 +156,27 @@ fn age_goes_by_the_whole_family_and_subagents_have_their_own() {
 fn no_rule_deletes_a_protected_session() {
     let sandbox = Sandbox::new();
     let database = sandbox.create_database(Generation::Upgraded);
-    let protected = ["child", "inbox", "job", "kept", "lone", "newest", "parent", "schedule", "second", "shared", "titled", "workspace"];
+    let protected = [
+        "child",
+        "inbox",
+        "job",
+        "kept",
+        "lone",
+        "newest",
+        "parent",
+        "schedule",
+        "second",
+        "shared",
+        "titled",
+        "workspace",
+    ];
     for name in protected.iter().chain(&["plain", "done"]) {
         let days = if ["newest", "second"].contains(name) { 40.0 } else { 50.0 };
         database.session(&format!("ses_{name}"), name, days).turns(1);
     }
-    let set = |name: &str, column, value| { database.resume(&format!("ses_{name}"), 0).set(column, value); };
+    let set = |name: &str, column, value| {
+        database.resume(&format!("ses_{name}"), 0).set(column, value);
+    };
     set("shared", "share_url", "https://example.invalid/s");
     set("workspace", "workspace_id", "wrk");
     set("lone", "project_id", "other");
@@ -148,7 +188,18 @@ fn no_rule_deletes_a_protected_session() {
          VALUES ('1', 'j', 'ses_job', 'shell', 'running', '', 0, 0), ('2', 'k', 'ses_done', 'shell', 'completed', '', 0, 0)",
     );
     drop(database);
-    let flags = ["--older-than", "1d", "--max-size", "1kB", "--keep-last", "2", "--keep", "ses_kept,ses_child", "--keep-title", "t?tl*"];
+    let flags = [
+        "--older-than",
+        "1d",
+        "--max-size",
+        "1kB",
+        "--keep-last",
+        "2",
+        "--keep",
+        "ses_kept,ses_child",
+        "--keep-title",
+        "t?tl*",
+    ];
 
     sandbox.run(&[&["clean"], &flags[..]].concat()).success().says("protected sessions alone take");
 
@@ -288,21 +339,34 @@ fn an_old_copy_goes_only_where_the_newer_store_has_its_content() {
     for (name, text) in [("whole", "say \"hello\"\n"), ("todo", "only here"), ("json", "only here")] {
         sandbox.write(format!("{DATA}/storage/session/app/ses_{name}.json"), "{}");
         sandbox.write(format!("{DATA}/storage/message/ses_{name}/msg_{name}_0000.json"), r#"{"role": "user"}"#);
-        sandbox.write(format!("{DATA}/storage/part/msg_{name}_0000/prt_1.json"), json!({ "type": "text", "text": text }).to_string());
+        sandbox.write(
+            format!("{DATA}/storage/part/msg_{name}_0000/prt_1.json"),
+            json!({ "type": "text", "text": text }).to_string(),
+        );
     }
     let files = sandbox.files();
 
     insta::assert_snapshot!(sandbox.run(&["clean", "--drop-imported"]).shown());
 
     let database = sandbox.database();
-    assert_eq!(database.rows("SELECT DISTINCT session_id FROM part ORDER BY 1"), ["ses_altered", "ses_invalid", "ses_never", "ses_skipped"]);
-    assert_eq!((&database.tables()["session_message"], &database.tables()["todo"]), (&before["session_message"], &before["todo"]));
+    assert_eq!(
+        database.rows("SELECT DISTINCT session_id FROM part ORDER BY 1"),
+        ["ses_altered", "ses_invalid", "ses_never", "ses_skipped"]
+    );
+    assert_eq!(
+        (&database.tables()["session_message"], &database.tables()["todo"]),
+        (&before["session_message"], &before["todo"])
+    );
     assert_eq!(sandbox.names(format!("{DATA}/storage/part")), ["msg_json_0000", "msg_todo_0000"]);
     drop(database);
 
     sandbox.run(&["restore", "whole", "todo"]).success();
     assert_eq!(sandbox.database().tables(), before);
-    assert!(files.iter().all(|(path, bytes)| path.ends_with("opencode.db") || fs::read(sandbox.path(path)).unwrap() == *bytes));
+    assert!(
+        files
+            .iter()
+            .all(|(path, bytes)| path.ends_with("opencode.db") || fs::read(sandbox.path(path)).unwrap() == *bytes)
+    );
 }
 
 #[test]

@@ -44,7 +44,10 @@ fn sessions_are_listed_under_their_parents_and_can_be_sorted_and_filtered() {
     assert_eq!(listed(&sandbox, &["--project", "site"]), ["ses_twin2"]);
     assert_eq!(listed(&sandbox, &["--older-than", "45d"]), ["ses_twin1"]);
     let child = &sandbox.json(&["sessions", "look"])["sessions"][0];
-    assert_eq!([&child["parent"], &child["messages"], &child["archived"], &child["project"]], [&json!("ses_parent"), &json!(2), &json!(false), &json!("/work/app")]);
+    assert_eq!(
+        [&child["parent"], &child["messages"], &child["archived"], &child["project"]],
+        [&json!("ses_parent"), &json!(2), &json!(false), &json!("/work/app")]
+    );
 }
 
 #[test]
@@ -69,7 +72,10 @@ fn deleting_everything_and_restoring_it_leaves_every_table_identical() {
         let pass = sandbox.json(&["delete", "--yes", "ses_parent", "ses_twin1", "ses_twin2"]);
 
         let emptied = sandbox.database().tables();
-        assert!(emptied.iter().all(|(table, rows)| rows.is_empty() || ["project", "kv"].contains(&table.as_str())), "{emptied:?}");
+        assert!(
+            emptied.iter().all(|(table, rows)| rows.is_empty() || ["project", "kv"].contains(&table.as_str())),
+            "{emptied:?}"
+        );
         assert!(sandbox.names(format!("{DATA}/storage/session_diff")).is_empty());
         sandbox.database().execute("DELETE FROM project");
 
@@ -136,7 +142,9 @@ fn a_restore_adapts_to_the_columns_of_a_newer_release() {
     let messages = sandbox.database().message_ids("ses_twin1");
     sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
     fs::remove_file(sandbox.path(DB)).unwrap();
-    sandbox.create_database(Generation::V1_19).execute("ALTER TABLE session DROP COLUMN slug; ALTER TABLE message ADD COLUMN seq INTEGER NOT NULL");
+    sandbox
+        .create_database(Generation::V1_19)
+        .execute("ALTER TABLE session DROP COLUMN slug; ALTER TABLE message ADD COLUMN seq INTEGER NOT NULL");
 
     sandbox.run(&["restore", "ses_twin1"]).success();
 
@@ -154,7 +162,14 @@ fn the_archive_is_private_and_is_plain_json_lines_in_zstd() {
     let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
 
     assert_eq!((&lines[0]["format"], &lines[0]["version"]), (&json!("opencode-janitor-archive"), &json!(1)));
-    assert_eq!(lines.iter().filter(|line| line["table"] == "part").map(|line| line["row"]["data"].as_str().unwrap()).collect::<Vec<_>>(), parts);
+    assert_eq!(
+        lines
+            .iter()
+            .filter(|line| line["table"] == "part")
+            .map(|line| line["row"]["data"].as_str().unwrap())
+            .collect::<Vec<_>>(),
+        parts
+    );
     for path in sandbox.files().keys().filter(|path| path.starts_with(OWN)) {
         assert_eq!(fs::metadata(sandbox.path(path)).unwrap().mode() & 0o777, 0o600, "{path:?}");
     }
@@ -177,7 +192,8 @@ fn a_damaged_archive_restores_nothing_rather_than_half() {
 fn an_archive_file_alone_is_enough_and_one_whose_removal_never_happened_is_tidied_away() {
     let sandbox = family(Generation::V1_15);
     let (tables, database) = (sandbox.database().tables(), fs::read(sandbox.path(DB)).unwrap());
-    let forget = || fs::remove_file(volumes(&sandbox).pop().unwrap().to_string_lossy().replace(".jsonl.zst", ".json")).unwrap();
+    let forget =
+        || fs::remove_file(volumes(&sandbox).pop().unwrap().to_string_lossy().replace(".jsonl.zst", ".json")).unwrap();
     sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
     forget();
     sandbox.run(&["restore", "ses_twin1"]).success();
@@ -196,7 +212,10 @@ fn content_stays_if_it_cannot_be_archived() {
     let tables = sandbox.database().tables();
     sandbox.write("../in-the-way", "");
 
-    sandbox.run(&["delete", "--yes", "ses_twin1", "--archive-dir", "in-the-way"]).exits_with(1).says("could not be archived");
+    sandbox
+        .run(&["delete", "--yes", "ses_twin1", "--archive-dir", "in-the-way"])
+        .exits_with(1)
+        .says("could not be archived");
 
     assert_eq!(sandbox.database().tables(), tables);
 }
@@ -213,7 +232,9 @@ fn cost_and_tokens_stay_on_record_without_an_archive_and_after_it_expires() {
 
     let archived = sandbox.json(&["sessions", "--archived"]);
 
-    let summary = |session: &Value| json!([session["cost"], session["tokens"], session["usage"][0]["model"], session["restorable"]]);
+    let summary = |session: &Value| {
+        json!([session["cost"], session["tokens"], session["usage"][0]["model"], session["restorable"]])
+    };
     let summaries: Vec<_> = archived["sessions"].as_array().unwrap().iter().map(summary).collect();
     assert_eq!(summaries, [json!([0.25, 125, "local/mock", false]), json!([0.5, 250, "local/mock", false])]);
     sandbox.run(&["restore", "ses_twin1"]).exits_with(1).says("not in the archive");
@@ -222,7 +243,9 @@ fn cost_and_tokens_stay_on_record_without_an_archive_and_after_it_expires() {
 #[test]
 fn backups_come_before_a_change_rotate_and_really_restore() {
     let sandbox = family(Generation::V1_19);
-    let backed_up = |arguments: &[&str]| sandbox.run(&[arguments, &["--backup-dir", "backups", "--backup-keep", "2"]].concat()).success();
+    let backed_up = |arguments: &[&str]| {
+        sandbox.run(&[arguments, &["--backup-dir", "backups", "--backup-keep", "2"]].concat()).success()
+    };
     sandbox.write("../backups/mine.backup", "not ours");
     backed_up(&["clean"]);
     backed_up(&["clean"]).says("Nothing to clean.");
@@ -248,7 +271,10 @@ fn backups_come_before_a_change_rotate_and_really_restore() {
         let broken = sandbox.write(DB, "garbage ".repeat(1000));
         is_missing.then(|| fs::remove_file(broken).unwrap());
         sandbox.run(&["restore", "--backup", &backup]).success();
-        assert_eq!((sandbox.database().tables(), sandbox.database().rows("PRAGMA journal_mode")), (tables.clone(), vec!["wal".into()]));
+        assert_eq!(
+            (sandbox.database().tables(), sandbox.database().rows("PRAGMA journal_mode")),
+            (tables.clone(), vec!["wal".into()])
+        );
     }
 }
 
@@ -270,7 +296,8 @@ fn history_has_every_pass_that_changed_something_even_a_killed_one() {
     sandbox.run(&["clean"]).success();
     let run = sandbox.json(&["delete", "--yes", "ses_twin1"])["run"].as_str().unwrap().to_owned();
     let journal = sandbox.read(format!("{OWN}/journal.jsonl"));
-    let outcomes_start = journal.rfind(r#""outcome":"started""#).map(|at| at + journal[at..].find('\n').unwrap()).unwrap();
+    let outcomes_start =
+        journal.rfind(r#""outcome":"started""#).map(|at| at + journal[at..].find('\n').unwrap()).unwrap();
     sandbox.write(format!("{OWN}/journal.jsonl"), &journal[..outcomes_start + 20]);
     sandbox.run(&["restore", "ses_twin1"]).success();
 
@@ -296,10 +323,21 @@ fn the_journal_is_bounded() {
 fn what_format_1_stored_still_opens_whole() {
     let fixture = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     let sandbox = Sandbox::new();
-    let backup = fs::read_dir(&fixture).unwrap().map(|file| file.unwrap().path()).find(|file| file.to_string_lossy().ends_with(".backup.zst")).unwrap();
-    let unpacked = sandbox.write(format!("../{}", backup.file_stem().unwrap().display()), zstd::decode_all(fs::File::open(backup).unwrap()).unwrap());
+    let backup = fs::read_dir(&fixture)
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .find(|file| file.to_string_lossy().ends_with(".backup.zst"))
+        .unwrap();
+    let unpacked = sandbox.write(
+        format!("../{}", backup.file_stem().unwrap().display()),
+        zstd::decode_all(fs::File::open(backup).unwrap()).unwrap(),
+    );
     for folder in ["", "archive"] {
-        for file in fs::read_dir(fixture.join("own").join(folder)).unwrap().map(Result::unwrap).filter(|file| file.path().is_file()) {
+        for file in fs::read_dir(fixture.join("own").join(folder))
+            .unwrap()
+            .map(Result::unwrap)
+            .filter(|file| file.path().is_file())
+        {
             sandbox.write(PathBuf::from(OWN).join(folder).join(file.file_name()), fs::read(file.path()).unwrap());
         }
     }
