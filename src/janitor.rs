@@ -1,5 +1,7 @@
 //! One home, its archive and its agents: what every command starts from.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 
 use crate::agents::{Agent, AgentId, Selection};
@@ -8,8 +10,8 @@ use crate::archive::{Archive, Memory, Status};
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
 use crate::plan::{Area, Change, Policy, was_just_restored};
-use crate::survey::{Depth, Notice, Request, Survey};
-use crate::units;
+use crate::survey::{Depth, Notice, Request, Session, Survey};
+use crate::units::{self, Millis};
 
 pub struct Janitor {
     pub home: Home,
@@ -50,6 +52,9 @@ impl Janitor {
         if !request.wants_sessions() && !request.policy.covers(Area::Media) {
             return survey;
         }
+        if request.policy.has_content_rule() {
+            self.credit_removed_subagents(&mut survey.sessions);
+        }
         match Memory::load(&self.home.own) {
             Ok(Memory { restored, .. }) => {
                 survey
@@ -76,6 +81,23 @@ impl Janitor {
     /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
     fn expects(&self, id: AgentId) -> bool {
         self.selection.named.contains(&id) || (id == AgentId::Opencode && !self.every_agent().any(Agent::is_present))
+    }
+
+    /// A family's last activity includes subagents that are gone, or removing one would age its parent at a stroke.
+    fn credit_removed_subagents(&self, sessions: &mut [Session]) {
+        let (mut entries, _) = self.archive.standing().unwrap_or_default();
+        entries.retain(|entry| entry.change == Change::DeleteSession);
+        // Children are archived before their parents, so one sweep carries each time to the top.
+        let mut below: HashMap<&String, Millis> = HashMap::new();
+        for session in entries.iter().map(|entry| &entry.session) {
+            let latest = session.last_active.max(below.get(&session.id).copied().unwrap_or(0));
+            if let Some(parent) = &session.parent {
+                below.entry(parent).and_modify(|time| *time = latest.max(*time)).or_insert(latest);
+            }
+        }
+        for Session { info, .. } in sessions {
+            info.last_active = info.last_active.max(below.get(&info.id).copied().unwrap_or(0));
+        }
     }
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.

@@ -169,7 +169,7 @@ impl OpenCode {
         if request.policy.drop_imported && !suspects.legacy_sessions.is_empty() {
             let only_copies = counted(suspects.legacy_sessions.len(), "session");
             survey.notices.push(Notice::note(Problem::new(format!(
-                "the legacy JSON of {only_copies} stays: no database has them, so it is the only copy"
+                "the legacy JSON of {only_copies} stays: it is in no database, so it is the only copy"
             ))));
         }
     }
