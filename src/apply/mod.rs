@@ -65,6 +65,7 @@ impl<'a> Worker<'a> {
             } else {
                 agent.apply(&mut planned, self);
             }
+            self.journal.freed_bytes = self.freed_bytes;
             self.journal.end(number, records(&planned, self.home));
         }
     }

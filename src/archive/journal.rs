@@ -44,6 +44,9 @@ struct Line {
     time: Millis,
     command: String,
     number: usize,
+    /// What the disk had got back from the whole pass when the line was written.
+    #[serde(default)]
+    freed_bytes: u64,
     #[serde(flatten)]
     action: ActionRecord,
 }
@@ -54,12 +57,12 @@ pub struct PastRun {
     pub time: Millis,
     pub command: String,
     pub actions: Vec<ActionRecord>,
+    freed_bytes: u64,
 }
 
 impl PastRun {
     pub fn freed_bytes(&self) -> u64 {
-        let frees = |action: &&ActionRecord| action.outcome == "done" && !action.kind.starts_with("restore");
-        self.actions.iter().filter(frees).map(|action| action.bytes).fold(0, u64::saturating_add)
+        self.freed_bytes
     }
 }
 
@@ -69,13 +72,22 @@ pub struct Journal {
     time: Millis,
     command: &'static str,
     next_number: usize,
+    pub freed_bytes: u64,
     /// On a full disk, lines wait here until an action has made room.
     unwritten: Vec<u8>,
 }
 
 impl Journal {
     pub fn new(own: &Path, run: &str, time: Millis, command: &'static str) -> Self {
-        Self { folder: own.into(), run: run.into(), time, command, next_number: 0, unwritten: Vec::new() }
+        Self {
+            folder: own.into(),
+            run: run.into(),
+            time,
+            command,
+            next_number: 0,
+            freed_bytes: 0,
+            unwritten: Vec::new(),
+        }
     }
 
     /// Puts the actions on record as started, and returns the number of the first.
@@ -99,6 +111,7 @@ impl Journal {
                 time: self.time,
                 command: self.command.into(),
                 number,
+                freed_bytes: self.freed_bytes,
                 action,
             };
             self.unwritten.extend(serde_json::to_vec(&line).unwrap_or_default());
@@ -139,19 +152,24 @@ impl Journal {
 
 /// Every pass on record, newest first.
 pub fn read(own: &Path) -> Result<Vec<PastRun>> {
-    let mut runs: BTreeMap<(String, Millis, String), BTreeMap<usize, ActionRecord>> = BTreeMap::new();
+    let mut runs: BTreeMap<String, BTreeMap<usize, Line>> = BTreeMap::new();
     for place in [PREVIOUS, CURRENT].map(|name| Place::root(own).join(name)) {
         let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else { continue };
         for line in BufReader::new(file).split(b'\n') {
             let Ok(line) = serde_json::from_slice::<Line>(&line?) else { continue };
-            runs.entry((line.run, line.time, line.command)).or_default().insert(line.number, line.action);
+            runs.entry(line.run.clone()).or_default().insert(line.number, line);
         }
     }
-    let past = |((run, time, command), actions): (_, BTreeMap<_, _>)| PastRun {
-        run,
-        time,
-        command,
-        actions: actions.into_values().collect(),
+    let past = |(run, lines): (String, BTreeMap<usize, Line>)| {
+        let freed_bytes = lines.values().map(|line| line.freed_bytes).max()?;
+        let (time, command) = lines.values().next().map(|line| (line.time, line.command.clone()))?;
+        Some(PastRun {
+            run,
+            time,
+            command,
+            freed_bytes,
+            actions: lines.into_values().map(|line| line.action).collect(),
+        })
     };
-    Ok(runs.into_iter().rev().map(past).collect())
+    Ok(runs.into_iter().rev().filter_map(past).collect())
 }

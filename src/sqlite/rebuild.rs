@@ -61,14 +61,15 @@ impl Writer {
             WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes)?;
         std::thread::scope(|scope| {
             let verdict = scope.spawn(move || inventory.verify(&for_checking));
+            let mut verdict =
+                Some(|| verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))?);
+            // Alone, the check runs beside the write-back. A guest must not hold the write lock while it waits for it.
+            verdict.take_if(|_| witness.is_some()).map_or(Ok(()), |wait| wait())?;
             self.write_back(&for_reading, || {
-                verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))??;
-                match &witness {
-                    Some(witness) if data_version(witness)? != version => {
-                        bail!(busy("the database changed during the rebuild"))
-                    }
-                    _ => Ok(()),
-                }
+                verdict.map_or(Ok(()), |wait| wait())?;
+                let is_unchanged = witness.as_ref().map_or(Ok(version), data_version)? == version;
+                anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
+                Ok(())
             })
         })?;
         // The checkpoint may need the room that the copy had.

@@ -292,8 +292,9 @@ fn nothing_changes_if_the_backup_fails() {
 #[test]
 fn history_has_every_pass_that_changed_something_even_a_killed_one() {
     let sandbox = family(Generation::V1_19);
+    let freed = sandbox.json(&["clean"])["freed_bytes"].clone();
     sandbox.run(&["clean"]).success();
-    sandbox.run(&["clean"]).success();
+    assert_eq!(sandbox.json(&["history"])["runs"][0]["freed_bytes"], freed);
     let run = sandbox.json(&["delete", "--yes", "ses_twin1"])["run"].as_str().unwrap().to_owned();
     let journal = sandbox.read(format!("{OWN}/journal.jsonl"));
     let outcomes_start =
