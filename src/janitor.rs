@@ -19,7 +19,7 @@ pub struct Janitor {
     /// Those that `--agent` selects. No pass changes the files of another.
     pub agents: Vec<Box<dyn Agent>>,
     pub bystanders: Vec<Box<dyn Agent>>,
-    selection: Selection,
+    pub selection: Selection,
 }
 
 impl Janitor {
@@ -102,7 +102,7 @@ impl Janitor {
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.
     pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
-        let waiting = || crate::report::say("waiting for another opencode-janitor to finish");
+        let waiting = || crate::progress::waiting("waiting for another opencode-janitor to finish");
         let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
         self.agents.iter().for_each(|agent| agent.remove_drafts());
         for folder in [&self.home.own, self.archive.folder()] {

@@ -21,6 +21,14 @@ pub fn redirect(listener: Option<Listener>) {
     }
 }
 
+/// Says why nothing moves.
+pub fn waiting(why: &str) {
+    match LISTENER.lock().as_deref() {
+        Ok(Some(listener)) => listener(why, 0.0),
+        _ => crate::report::say(why),
+    }
+}
+
 pub struct Progress {
     label: &'static str,
     total: u64,

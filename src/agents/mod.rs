@@ -12,6 +12,7 @@ use clap::ValueEnum;
 
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
+use crate::composition::Composition;
 use crate::error::Problem;
 use crate::home::Home;
 use crate::plan::Action;
@@ -124,6 +125,11 @@ pub trait Agent {
     /// Replaces a database with a backup, and returns where the replaced one was saved.
     fn restore_backup(&self, _backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         Err(self.id().has_no("backups"))
+    }
+
+    /// What the conversations in one of its databases consist of. It reads every message, and so is slow.
+    fn composition(&self, _database: &Path) -> Result<Composition> {
+        Ok(Composition::default())
     }
 
     /// The sessions whose conversation it can read, also those that only the archive has. Only their ids, titles

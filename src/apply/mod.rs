@@ -52,6 +52,7 @@ impl<'a> Worker<'a> {
 
     /// Carries out the planned actions in order. One that fails does not stop the others.
     pub fn apply(&mut self, agent: &dyn Agent, actions: &mut [Action]) {
+        self.policy.approval.iter().for_each(|approval| approval.confine(actions));
         for group in actions.chunk_by_mut(|a, b| Group::of(&a.step) == Group::of(&b.step)) {
             let mut planned: Vec<&mut Action> = group.iter_mut().filter(|action| action.is_planned()).collect();
             let Some(first) = planned.first() else { continue };

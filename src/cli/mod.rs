@@ -5,6 +5,7 @@ mod delete;
 mod export;
 mod history;
 mod options;
+mod pick;
 mod reading;
 mod restore;
 mod run;
@@ -59,6 +60,8 @@ enum Command {
     Health(watch::Health),
     /// List sessions by name and size
     Sessions(sessions::Sessions),
+    /// See sessions and other data on a screen, and choose what goes
+    Pick(pick::Pick),
     /// Archive and delete sessions by id or title
     Delete(delete::Delete),
     /// Show what past passes did
@@ -119,7 +122,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return run::despite(&error),
     };
-    if !matches!(command, Command::Watch(_)) {
+    if !matches!(command, Command::Watch(_) | Command::Pick(_)) {
         // Without a handler the signals keep their default, which is right everywhere but in PID 1.
         let _ = crate::process::exit_on_stop_signals(|signal| 128 + signal);
     }
@@ -130,6 +133,7 @@ pub fn main() -> ExitCode {
         Command::Watch(watch) => watch.execute(&options),
         Command::Health(health) => health.execute(&options),
         Command::Sessions(sessions) => sessions.execute(&options),
+        Command::Pick(pick) => pick.execute(&options),
         Command::Delete(delete) => delete.execute(&options),
         Command::History(history) => history.execute(&options),
         Command::Restore(restore) => restore.execute(&options),

@@ -1,14 +1,21 @@
 //! `scan`: where the space is.
 
-use anyhow::Result;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
 use clap::Args;
+use clap::parser::ValueSource;
 
 use super::{Exit, Options};
+use crate::janitor::Janitor;
 use crate::plan::Policy;
-use crate::report;
+use crate::report::{self, html};
 
 #[derive(Args)]
 pub struct Scan {
+    /// Also write the report as one web page, with titles but no conversation text
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     policy: Policy,
 }
@@ -23,6 +30,43 @@ impl Scan {
             report::print(&report::scan::text(&scan, &janitor.home))?;
         }
         report::say_notices(&scan.notices);
+        if let Some(file) = &self.html {
+            write_page(file, &janitor, &scan, &self.policy)?;
+        }
         Ok(Exit::of([], &scan.notices))
     }
+}
+
+fn write_page(file: &Path, janitor: &Janitor, scan: &crate::scan::Scan, policy: &Policy) -> Result<()> {
+    let page = html::page(janitor, scan, policy, &flags_in_force());
+    std::fs::write(file, page).with_context(|| format!("cannot write {}", file.display()))?;
+    report::say(&format!("Wrote {}.", crate::text::one_line(&file.to_string_lossy())));
+    Ok(())
+}
+
+/// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.
+fn flags_in_force() -> Vec<html::Flag> {
+    let mut definition = super::definition();
+    let matches = definition.get_matches_mut();
+    let Some((scan, given)) = definition.find_subcommand("scan").zip(matches.subcommand_matches("scan")) else {
+        return Vec::new();
+    };
+    let mut flags = Vec::new();
+    for arg in scan.get_arguments() {
+        let (id, Some(name)) = (arg.get_id().as_str(), arg.get_long()) else { continue };
+        if ["html", "json", "help"].contains(&name)
+            || given.value_source(id).is_none_or(|from| from == ValueSource::DefaultValue)
+        {
+            continue;
+        }
+        let flag = |value| html::Flag { name: format!("--{name}"), value };
+        if arg.get_action().takes_values() {
+            flags.extend(
+                given.get_raw(id).into_iter().flatten().map(|value| flag(Some(value.to_string_lossy().into()))),
+            );
+        } else if given.get_flag(id) {
+            flags.push(flag(None));
+        }
+    }
+    flags
 }

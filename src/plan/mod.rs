@@ -1,6 +1,7 @@
 //! What to do: a pure function of the survey, the policy and the clock. No I/O happens here.
 
 mod action;
+mod approval;
 mod budget;
 mod database;
 mod family;
@@ -11,10 +12,11 @@ mod protection;
 mod sessions;
 
 pub use action::{Action, Change, Content, Outcome, Rebuild, Step, Work};
+pub use approval::Approval;
 pub use family::Families;
 pub use files::archive_expiry;
 pub use policy::{Area, Events, Policy, Snapshots, WayBack};
-pub use protection::{protections, was_just_restored};
+pub use protection::{Protection, protections, was_just_restored};
 
 use crate::survey::{Notice, Survey};
 use crate::units::Millis;

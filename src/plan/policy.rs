@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
+use super::Approval;
 use crate::units::{Age, DAY, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, serde::Serialize)]
@@ -119,6 +120,9 @@ pub struct Policy {
     pub precedes_start: bool,
     #[arg(skip)]
     pub chosen: Chosen,
+    /// The list that the user confirmed, beyond which nothing is done.
+    #[arg(skip)]
+    pub approval: Option<Approval>,
 }
 
 #[derive(Clone, Debug, Args)]
@@ -181,6 +185,7 @@ impl Policy {
         live: false,
         precedes_start: false,
         chosen: Chosen { delete: Vec::new(), trim: Vec::new() },
+        approval: None,
     };
 
     /// Touches the database only for what is added to it.

@@ -6,7 +6,7 @@ use super::{Table, pass};
 use crate::archive::journal::{PastRun, STARTED};
 use crate::units::{self, Size};
 
-fn outcome(run: &PastRun) -> &'static str {
+pub fn outcome(run: &PastRun) -> &'static str {
     let has = |outcome: &str| run.actions.iter().any(|action| action.outcome == outcome);
     match (has(STARTED), has("failed"), has("deferred")) {
         (true, ..) => "interrupted",
@@ -14,6 +14,14 @@ fn outcome(run: &PastRun) -> &'static str {
         (.., true) => "partly done",
         _ => "done",
     }
+}
+
+/// "prune-events, remove ×3".
+pub fn kinds(run: &PastRun) -> String {
+    let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
+    run.actions.iter().for_each(|action| *kinds.entry(&action.kind).or_default() += 1);
+    let named = |(kind, count): (&str, usize)| if count == 1 { kind.into() } else { format!("{kind} ×{count}") };
+    kinds.into_iter().map(named).collect::<Vec<String>>().join(", ")
 }
 
 pub fn document(runs: &[PastRun]) -> serde_json::Value {
@@ -33,18 +41,12 @@ pub fn document(runs: &[PastRun]) -> serde_json::Value {
 pub fn overview(runs: &[PastRun]) -> String {
     let mut table = Table::new(["RUN", "COMMAND", "OUTCOME", ">FREED", "ACTIONS"]);
     for run in runs {
-        let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
-        run.actions.iter().for_each(|action| *kinds.entry(&action.kind).or_default() += 1);
-        let kinds: Vec<_> = kinds
-            .into_iter()
-            .map(|(kind, count)| if count == 1 { kind.into() } else { format!("{kind} ×{count}") })
-            .collect();
         table.row([
             run.run.clone(),
             run.command.clone(),
             outcome(run).into(),
             Size(run.freed_bytes()).to_string(),
-            kinds.join(", "),
+            kinds(run),
         ]);
     }
     format!("{table}\n`history RUN` shows each action and its reason.\n")

@@ -1,6 +1,7 @@
 //! What the user sees. Results go to stdout and the rest to stderr; users' text is never sent raw.
 
 pub mod history;
+pub mod html;
 pub mod markdown;
 pub mod messages;
 pub mod metrics;

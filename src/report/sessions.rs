@@ -11,7 +11,7 @@ use crate::archive::{Archived, Spend};
 use crate::home::Home;
 use crate::plan::{Change, Families, Policy, protections};
 use crate::survey::{Rows, Session, Survey};
-use crate::text::{clipped, counted, number};
+use crate::text::{clipped, counted, last_name, number};
 use crate::units::{self, Millis, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -158,7 +158,7 @@ impl Listed {
     }
 
     fn project_name(&self) -> String {
-        clipped(self.project.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(&self.project), 20)
+        clipped(last_name(&self.project), 20)
     }
 }
 

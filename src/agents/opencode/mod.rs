@@ -1,6 +1,7 @@
 //! OpenCode: its databases, logs, config, snapshots and leftovers.
 
 pub mod boundary;
+mod composition;
 mod config;
 mod content;
 pub mod database;
@@ -27,6 +28,7 @@ use anyhow::Result;
 use super::{Agent, AgentId};
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
+use crate::composition::Composition;
 use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Step};
@@ -84,6 +86,10 @@ impl Agent for OpenCode {
             Step::RemoveStore(_) | Step::PurgeStore(_) => self.remove_stores(actions, worker),
             on_database => apply::database::apply(&on_database.path(), actions, worker, self),
         }
+    }
+
+    fn composition(&self, database: &Path) -> Result<Composition> {
+        composition::of(database)
     }
 
     fn still_holds(&self, entry: &Archived) -> Result<bool> {

@@ -1,6 +1,8 @@
 //! A scratch home, and the binary run in it.
 
+pub mod browser;
 mod database;
+pub mod terminal;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,0 +1,66 @@
+//! Taking the terminal, and giving it back whatever happens.
+
+use std::io::stdout;
+use std::mem::ManuallyDrop;
+use std::sync::mpsc::Sender;
+use std::thread;
+
+use anyhow::{Context, Result};
+use ratatui::crossterm::cursor::Show;
+use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
+use ratatui::crossterm::execute;
+use ratatui::crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
+use ratatui::style::Color;
+use ratatui::{DefaultTerminal, Frame};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use super::Event;
+
+pub struct Screen {
+    /// Its own drop panics if the terminal has hung up.
+    terminal: ManuallyDrop<DefaultTerminal>,
+    has_colour: bool,
+}
+
+impl Screen {
+    /// Sends keys and stop signals to `events` from now on.
+    pub fn open(events: &Sender<Event>) -> Result<Self> {
+        let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+        // This also installs a panic hook, which leaves the screen before the message is printed.
+        let terminal = ManuallyDrop::new(ratatui::try_init().context("cannot take over the terminal")?);
+        let screen = Self { terminal, has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) };
+        // Pasted text must not be taken for keys, which could mark and confirm.
+        execute!(stdout(), EnableBracketedPaste)?;
+        let (for_signals, for_keys) = (events.clone(), events.clone());
+        thread::spawn(move || signals.forever().try_for_each(|signal| for_signals.send(Event::Signal(signal)).ok()));
+        thread::spawn(move || {
+            while event::read().is_ok_and(|input| for_keys.send(Event::Input(input)).is_ok()) {}
+            let _ = for_keys.send(Event::Signal(SIGHUP));
+        });
+        Ok(screen)
+    }
+
+    pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> Result<()> {
+        execute!(stdout(), BeginSynchronizedUpdate)?;
+        let drawn = self.terminal.draw(|frame| {
+            render(frame);
+            if !self.has_colour {
+                frame
+                    .buffer_mut()
+                    .content
+                    .iter_mut()
+                    .for_each(|cell| (cell.fg, cell.bg) = (Color::Reset, Color::Reset));
+            }
+        });
+        drawn.and(execute!(stdout(), EndSynchronizedUpdate)).context("cannot draw on the terminal")
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        // A terminal that has gone away needs no restoring.
+        let _ = execute!(stdout(), EndSynchronizedUpdate, DisableBracketedPaste, Show);
+        let _ = ratatui::try_restore();
+    }
+}

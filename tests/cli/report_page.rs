@@ -1,0 +1,137 @@
+//! `scan --html`: what the page holds, and how it behaves in a browser.
+
+use regex::Regex;
+use serde_json::json;
+
+use crate::support::browser::Browser;
+use crate::support::{DATA, Generation, Sandbox, eventually};
+
+const MARKUP: &str = r#"</td></script><img src=x onerror="document.title='owned'"> &amp; <b>it's</b>"#;
+
+fn home(generation: Generation) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(generation);
+    database.session("ses_a", "Add search", 200.0).turns(30);
+    database.session("ses_b", MARKUP, 100.0).set("project_id", "<i>\"app").turns(10);
+    let session = database.session("ses_c", "Zip the logs", 1.0);
+    let prompt = session.turn("a private thought");
+    let tool = json!({ "type": "tool", "state": { "status": "completed", "output": "x".repeat(50_000) } });
+    let thought = json!({ "type": "reasoning", "text": "y".repeat(9_000) });
+    session.reply(&prompt, &[tool.clone(), thought.clone()], json!([tool, thought]));
+    sandbox.write("<u>notes/a.txt", "n".repeat(90_000));
+    sandbox
+}
+
+fn page(sandbox: &Sandbox, flags: &[&str]) -> String {
+    sandbox.run(&[&["scan", "--html", "report.html"], flags].concat()).success().says("Wrote report.html");
+    std::fs::read_to_string(sandbox.outside("report.html")).unwrap()
+}
+
+/// The text of one section, with one space for each run of tags.
+fn section(page: &str, id: &str) -> String {
+    let (_, rest) = page.split_once(&format!("<section id=\"{id}\">")).unwrap_or_else(|| panic!("no section {id}"));
+    Regex::new(r"(\s*<[^>]*>\s*)+").unwrap().replace_all(rest.split_once("</section>").unwrap().0, " ").into_owned()
+}
+
+#[test]
+fn it_holds_titles_as_text_and_no_conversation_and_changes_nothing() {
+    let sandbox = home(Generation::V1_19);
+    let before = sandbox.files();
+
+    let page = page(&sandbox, &[]);
+
+    assert!(page.contains("Add search") && page.contains("&lt;/script&gt;&lt;img src=x onerror=&quot;"));
+    for absent in ["<img", "<u>", "<i>\"", "private thought", "cache warm", "http:", "https:"] {
+        assert!(!page.contains(absent), "{absent}");
+    }
+    assert!(sandbox.files() == before);
+}
+
+#[test]
+fn content_is_sorted_into_the_same_kinds_in_every_generation() {
+    for generation in Generation::ALL {
+        let sandbox = home(generation);
+        let table = if generation == Generation::V2 { "session_message" } else { "part" };
+        sandbox.database().execute(&format!("UPDATE {table} SET data = '{{broken' WHERE rowid = 2"));
+
+        let page = page(&sandbox, &[]);
+
+        let kinds = section(&page, "database-1");
+        assert!(kinds.contains("Tool calls and output 50.1 kB") && kinds.contains("Reasoning 9.0 kB"), "{kinds}");
+        assert!(Regex::new(r"Prompts and answers (8[89]|9\d)\.\d kB").unwrap().is_match(&kinds), "{kinds}");
+        assert_eq!(kinds.contains("Copies in the 1.x tables"), generation == Generation::Upgraded);
+        assert_eq!(kinds.contains("Redundant event log"), generation == Generation::V1_19);
+        let growth = section(&page, "growth");
+        let months = Regex::new(r"(\S+) k?B [A-Z][a-z]{2} 2\d{3}").unwrap();
+        let sizes: Vec<_> = months.captures_iter(&growth).map(|month| month[1].to_owned()).collect();
+        assert!((7..=8).contains(&sizes.len()), "{growth}");
+        assert_eq!(sizes.iter().filter(|size| *size != "0").count(), 3, "{growth}");
+    }
+}
+
+#[test]
+fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
+    let sandbox = home(Generation::V1_19);
+    sandbox.database().session("ses_d", "Don't touch", 300.0).turns(3);
+    let mut scan = sandbox.command(&["scan", "--html", "report.html", "--keep-last", "1"]);
+    sandbox.output_of(scan.env("JANITOR_KEEP_TITLE", "don't *")).success();
+    let savings = section(&std::fs::read_to_string(sandbox.outside("report.html")).unwrap(), "savings");
+    let found = Regex::new(r"90 days opencode-janitor (clean .*? --older-than 90d)").unwrap().captures(&savings);
+
+    let script = format!("\"$0\" {}", &found.unwrap_or_else(|| panic!("{savings}"))[1]);
+    sandbox.output_of(sandbox.bare_command("/bin/sh").args(["-c", &script, crate::support::BINARY])).success();
+
+    assert_eq!(sandbox.database().session_ids(), ["ses_b", "ses_c", "ses_d"]);
+    assert!(section(&page(&sandbox, &[]), "passes").contains("clean , done delete-session, prune-events"));
+}
+
+#[test]
+fn an_empty_home_gets_a_page_and_a_file_that_cannot_be_written_an_error() {
+    let sandbox = Sandbox::empty();
+    assert!(section(&page(&sandbox, &[]), "notices").contains("found no OpenCode data"));
+    sandbox.run(&["scan", "--html", "missing/report.html"]).exits_with(1).says("cannot write missing/report.html");
+}
+
+#[test]
+#[ignore = "needs Chromium: run scripts/test-browser.sh"]
+fn in_a_browser_it_sorts_filters_and_zooms_and_markup_stays_text() {
+    let sandbox = home(Generation::V1_19);
+    sandbox.write_aged(format!("{DATA}/log/2020-01-01T000000.log"), "old\n".repeat(50_000), 99.0);
+    page(&sandbox, &[]);
+    let mut browser = Browser::open(&sandbox, &sandbox.outside("report.html"));
+
+    assert_eq!(browser.texts(".title"), ["Add search", "Zip the logs", MARKUP]);
+    browser.click("#sessions th", "Size");
+    assert_eq!(browser.texts(".title"), [MARKUP, "Zip the logs", "Add search"]);
+    browser.click("#sessions th", "Messages");
+    assert_eq!(browser.texts(".title"), ["Add search", MARKUP, "Zip the logs"]);
+    browser.click("#sessions th", "Session");
+    assert_eq!(browser.texts(".title"), [MARKUP, "Add search", "Zip the logs"]);
+
+    let tiles = browser.texts(".tile span");
+    assert!(["event", "log", "<u>notes"].iter().all(|name| tiles.iter().any(|tile| tile == name)), "{tiles:?}");
+    browser.click(".tile", "opencode.db");
+    assert_eq!(browser.texts("#trail button").last().unwrap(), "opencode.db");
+    assert!(!browser.texts(".tile span").contains(&"log".into()));
+
+    browser.set_width(360);
+    eventually("the page fits a phone", || {
+        browser.evaluate("document.documentElement.scrollWidth <= innerWidth") == true
+    });
+    browser.click("#filter", "");
+    browser.call("Input.insertText", json!({ "text": "<IMG" }));
+    assert_eq!(browser.texts(".title"), [MARKUP]);
+
+    let backgrounds = ["light", "dark"].map(|scheme| {
+        let features = json!([{ "name": "prefers-color-scheme", "value": scheme }]);
+        browser.call("Emulation.setEmulatedMedia", json!({ "features": features }));
+        browser.evaluate("getComputedStyle(document.body).backgroundColor")
+    });
+    assert_ne!(backgrounds[0], backgrounds[1]);
+
+    assert_eq!(browser.evaluate("document.images.length + document.title.split(':')[0]"), "0Where the space is");
+    assert_eq!(browser.events("Network.requestWillBeSent").len(), 1, "only the page itself is loaded");
+    for complaints in ["Runtime.exceptionThrown", "Log.entryAdded"].map(|kind| browser.events(kind)) {
+        assert!(complaints.is_empty(), "{complaints:?}");
+    }
+}
