@@ -60,7 +60,8 @@ fn filter_mark_confirm_and_that_session_is_gone_and_restorable() {
     insta::assert_snapshot!("filtered", steady(&terminal.shows("1 to delete")));
     insta::assert_snapshot!("confirmation", steady(&terminal.press("c").shows("yes, do it")));
     terminal.press("y").shows("Delete “Rework the payment flow”");
-    insta::assert_snapshot!("archive", steady(&terminal.press("q3").shows("deleted")));
+    let archive = steady(&terminal.press("q3").shows("deleted"));
+    insta::assert_snapshot!("archive", archive.split_once(" opencode.db").unwrap().0);
     let left = terminal.press("q").ends_with(0);
 
     assert_eq!(sandbox.database().session_ids(), ALL[..5]);
@@ -249,4 +250,16 @@ fn a_database_that_cannot_be_read_is_a_notice_and_no_key_minds_an_empty_list() {
 #[test]
 fn without_a_terminal_it_points_to_the_commands() {
     insta::assert_snapshot!(home().run(&["pick"]).shown());
+}
+
+#[test]
+fn the_preview_has_the_last_summary_and_the_talk_and_follows_the_cursor_where_there_is_room() {
+    let sandbox = home();
+    let mut terminal = pick(&sandbox, &[]);
+
+    insta::assert_snapshot!("preview", terminal.press("p").shows("Last summary"));
+    terminal.press("G").shows("Done: ses_pay step 39");
+    terminal.press("q").shows("? help");
+    terminal.resize(130, 24).shows("Why do refunds fail?");
+    insta::assert_snapshot!("wide", steady(&terminal.press("j").shows("ses_login step 0")));
 }

@@ -49,6 +49,8 @@ fn it_holds_titles_as_text_and_no_conversation_and_changes_nothing() {
 
 #[test]
 fn content_is_sorted_into_the_same_kinds_in_every_generation() {
+    let text = Regex::new(r"Prompts and answers (8[89]|9\d)\.\d kB").unwrap();
+    let months = Regex::new(r"(\S+) k?B [A-Z][a-z]{2} 2\d{3}").unwrap();
     for generation in Generation::ALL {
         let sandbox = home(generation);
         let table = if generation == Generation::V2 { "session_message" } else { "part" };
@@ -58,11 +60,10 @@ fn content_is_sorted_into_the_same_kinds_in_every_generation() {
 
         let kinds = section(&page, "database-1");
         assert!(kinds.contains("Tool calls and output 50.1 kB") && kinds.contains("Reasoning 9.0 kB"), "{kinds}");
-        assert!(Regex::new(r"Prompts and answers (8[89]|9\d)\.\d kB").unwrap().is_match(&kinds), "{kinds}");
+        assert!(text.is_match(&kinds), "{kinds}");
         assert_eq!(kinds.contains("Copies in the 1.x tables"), generation == Generation::Upgraded);
         assert_eq!(kinds.contains("Redundant event log"), generation == Generation::V1_19);
         let growth = section(&page, "growth");
-        let months = Regex::new(r"(\S+) k?B [A-Z][a-z]{2} 2\d{3}").unwrap();
         let sizes: Vec<_> = months.captures_iter(&growth).map(|month| month[1].to_owned()).collect();
         assert!((7..=8).contains(&sizes.len()), "{growth}");
         assert_eq!(sizes.iter().filter(|size| *size != "0").count(), 3, "{growth}");

@@ -25,12 +25,13 @@ pub fn cleaning(app: &App) -> Sheet {
     };
     let (parts, others): (Vec<_>, Vec<_>) =
         proposal.planned().filter(|action| !is_marked(action)).partition(|action| is_content(action));
-    for (heading, actions) in [("Other conversation data", parts), ("Other data, which is not archived", others)] {
+    for (heading, actions) in [("Other conversation data", parts), ("Other data, not archived", others)] {
         if !actions.is_empty() {
             sheet.heading(heading, GOOD, actions.iter().copied().map(room_made).sum());
         }
-        for action in actions {
-            sheet.item(&described(action, &app.home), &action.reason, room_made(action));
+        for alike in actions.chunk_by(|a, b| a.reason == b.reason) {
+            alike.iter().for_each(|action| sheet.item(&described(action, &app.home), "", room_made(action)));
+            sheet.text(4, &alike[0].reason, FAINT);
         }
     }
     left_undone(

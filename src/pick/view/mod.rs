@@ -60,6 +60,7 @@ fn tab(frame: &mut Frame, area: Rect, app: &mut App) {
 fn side_preview(frame: &mut Frame, area: Rect, app: &mut App) {
     let area = ruled(frame, area, Line::styled("Preview ", STRONG));
     if let Some(sheet) = app.preview_sheet() {
+        sheet.scroll(isize::MIN);
         frame.render_widget(Text::from(sheet.window(area.width.into(), area.height.into()).0.to_vec()), area);
     }
 }

@@ -71,7 +71,7 @@ impl Gauge {
             name: clipped(last_name(&database.path.to_string_lossy()), 20),
             before,
             after: before.saturating_sub(room_in.get(&database.path).copied().unwrap_or(0)),
-            limit: Some(app.flags.max_size.map_or(("warning at", app.flags.warn_size), |size| ("budget", size))),
+            limit: Some(app.flags.max_size.map_or(("warning", app.flags.warn_size), |size| ("budget", size))),
         }
     }
 
@@ -81,9 +81,9 @@ impl Gauge {
         let style = if is_over { DANGER } else { GOOD };
         let mut line = Span::raw(format!("{} {} → ", self.name, Size(self.before)))
             + Span::styled(format!("{} ", Size(self.after)), style.patch(STRONG));
-        let verdict = self
-            .limit
-            .map_or(String::new(), |(name, limit)| format!(" {}{name} {limit}", if is_over { "over: " } else { "" }));
+        let verdict = self.limit.map_or(String::new(), |(name, limit)| {
+            format!(" {} {limit} {name}", if is_over { "over" } else { "under" })
+        });
         let cells = width.saturating_sub(line.width() + verdict.len());
         let whole = self.before.max(self.limit.map_or(0, |(_, limit)| limit.0));
         let limit_at = self.limit.map(|(_, limit)| share(limit.0, whole, cells.saturating_sub(1)));
