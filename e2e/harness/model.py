@@ -16,12 +16,16 @@ from typing import Any
 @dataclass(frozen=True)
 class Say:
     text: str
+    # A large count makes an agent compact before its next request.
+    input_tokens: int = 64
 
 
 @dataclass(frozen=True)
 class UseTool:
     name: str
     arguments: Mapping[str, object]
+    namespace: str | None = None
+    input_tokens: int = 64
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,14 @@ class Refuse:
     """Answers with an error that no client retries."""
 
 
-Reply = Say | UseTool | Refuse
+@dataclass(frozen=True)
+class Decide:
+    """Picks the reply once the request is there, and may take its time."""
+
+    reply_to: Callable[[Any], Say | UseTool]
+
+
+Reply = Say | UseTool | Refuse | Decide
 
 ACKNOWLEDGEMENT = Say("Understood.")
 
@@ -56,9 +67,56 @@ def _chat_completions(reply: Say | UseTool) -> Iterator[str]:
     yield "data: [DONE]\n\n"
 
 
+def _named_event(kind: str, **fields: object) -> str:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _responses(reply: Say | UseTool) -> Iterator[str]:
+    serial = next(_serial)
+    item: dict[str, object]
+    if isinstance(reply, Say):
+        content = [{"type": "output_text", "text": reply.text}]
+        item = {"type": "message", "id": f"msg_{serial}", "role": "assistant", "content": content}
+    else:
+        item = {
+            "type": "function_call",
+            "call_id": f"call_{serial}",
+            "name": reply.name,
+            "namespace": reply.namespace,
+            "arguments": json.dumps(reply.arguments),
+        }
+    tokens = reply.input_tokens
+    usage = {"input_tokens": tokens, "output_tokens": 16, "total_tokens": tokens + 16}
+    yield _named_event("response.created", response={"id": f"resp_{serial}"})
+    yield _named_event("response.output_item.done", item=item)
+    yield _named_event("response.completed", response={"id": f"resp_{serial}", "usage": usage})
+
+
+def _messages(reply: Say | UseTool) -> Iterator[str]:
+    serial = next(_serial)
+    block: dict[str, object]
+    if isinstance(reply, Say):
+        block, stop = {"type": "text", "text": ""}, "end_turn"
+        delta = {"type": "text_delta", "text": reply.text}
+    else:
+        block = {"type": "tool_use", "id": f"toolu_{serial}", "name": reply.name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
+        stop = "tool_use"
+    usage = {"input_tokens": reply.input_tokens, "output_tokens": 16}
+    message = {"id": f"msg_{serial}", "type": "message", "role": "assistant", "model": "scripted"}
+    yield _named_event("message_start", message={**message, "content": [], "usage": usage})
+    yield _named_event("content_block_start", index=0, content_block=block)
+    yield _named_event("content_block_delta", index=0, delta=delta)
+    yield _named_event("content_block_stop", index=0)
+    yield _named_event("message_delta", delta={"stop_reason": stop}, usage=usage)
+    yield _named_event("message_stop")
+
+
 # An agent with another wire format adds its endpoint here.
 STREAMS: dict[str, Callable[[Say | UseTool], Iterator[str]]] = {
     "/v1/chat/completions": _chat_completions,
+    "/v1/responses": _responses,
+    "/v1/messages?beta=true": _messages,
 }
 
 
@@ -88,8 +146,11 @@ class Model:
         return self._requests
 
     def _answer(self, http: BaseHTTPRequestHandler) -> None:
-        self._requests.append(json.loads(http.rfile.read(int(http.headers["Content-Length"]))))
+        request = json.loads(http.rfile.read(int(http.headers["Content-Length"])))
+        self._requests.append(request)
         reply = self._script.popleft() if self._script else ACKNOWLEDGEMENT
+        if isinstance(reply, Decide):
+            reply = reply.reply_to(request)
         if isinstance(reply, Refuse):
             http.send_error(HTTPStatus.BAD_REQUEST, "Refused by the script")
             return

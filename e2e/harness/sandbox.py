@@ -105,6 +105,25 @@ class Sandbox:
             finally:
                 process.stop()
 
+    @contextmanager
+    def dialogue(
+        self, command: Command, env: Mapping[str, str] | None = None
+    ) -> Iterator[subprocess.Popen[str]]:
+        """A program that is spoken to on its standard streams, and ends when its input does."""
+        with subprocess.Popen(
+            ["timeout", str(PATIENCE_SECONDS), *command],
+            cwd=self.project,
+            env=self._environment(env),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        ) as child:
+            try:
+                yield child
+            finally:
+                child.communicate()
+
     def commit_project(self, files: Mapping[str, str]) -> None:
         """Makes the project a git repository that holds `files`."""
         for name, text in files.items():

@@ -1,0 +1,1 @@
+"""Claude Code: its command line, its recorded homes and their tests."""

@@ -1,0 +1,1 @@
+"""Codex: its command line, its recorded homes and their tests."""
