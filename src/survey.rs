@@ -50,6 +50,7 @@ pub struct Survey {
     pub snapshots_on_in: Option<PathBuf>,
     pub stores: Vec<SnapshotStore>,
     pub databases: Vec<Database>,
+    pub transcripts: Option<Transcripts>,
     pub sessions: Vec<Session>,
     pub notices: Vec<Notice>,
 }
@@ -64,6 +65,7 @@ impl Survey {
             snapshots_on_in: None,
             stores: Vec::new(),
             databases: Vec::new(),
+            transcripts: None,
             sessions: Vec::new(),
             notices: Vec::new(),
         }
@@ -175,6 +177,37 @@ pub struct Database {
     pub conversation_bytes: u64,
 }
 
+/// The folder of an agent that keeps each session in files of its own.
+#[derive(Debug)]
+pub struct Transcripts {
+    pub folder: PathBuf,
+    pub category: &'static str,
+    pub cold: Vec<ColdTranscript>,
+    pub side_databases: Vec<SideDatabase>,
+}
+
+/// A transcript that has long been unused, and that the agent reads just as well when it is compressed.
+#[derive(Debug)]
+pub struct ColdTranscript {
+    pub place: Place,
+    pub session: String,
+    pub modified: Millis,
+    pub bytes: u64,
+    /// The share of its bytes that compression should save, from a sample.
+    pub saving: f64,
+    pub is_in_use: bool,
+}
+
+/// A database that holds no session, and is only ever made smaller.
+#[derive(Debug)]
+pub struct SideDatabase {
+    pub database: Database,
+    pub area: Area,
+    pub category: &'static str,
+    /// Whether trimming or deleting a session takes rows out of it.
+    pub indexes_sessions: bool,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rows {
     pub count: u64,
@@ -214,6 +247,8 @@ pub struct Session {
     pub old_copy: Option<OldCopy>,
     /// Why the agent still needs it, such as "it is shared".
     pub hold: Option<&'static str>,
+    /// Why any change to it has to wait, where that is not decided for its whole database.
+    pub in_use: Option<&'static str>,
     pub restored: Option<Millis>,
 }
 
@@ -227,6 +262,7 @@ impl Session {
             oversized_diff_bytes: 0,
             old_copy: None,
             hold: None,
+            in_use: None,
             restored: None,
         }
     }

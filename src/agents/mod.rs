@@ -1,8 +1,12 @@
 //! The agents whose files we know. Everything outside this module serves them all alike.
 
 mod antigravity;
+mod claude;
+mod codex;
 mod editors;
+mod jsonl;
 pub mod opencode;
+mod releases;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -22,6 +26,8 @@ use crate::transcript::{Conversation, Which};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum AgentId {
     Opencode,
+    Codex,
+    Claude,
     Antigravity,
     #[value(skip)]
     Editor(&'static editors::Editor),
@@ -36,6 +42,8 @@ impl AgentId {
     pub fn name(self) -> &'static str {
         match self {
             Self::Opencode => "opencode",
+            Self::Codex => "codex",
+            Self::Claude => "claude",
             Self::Antigravity => "antigravity",
             Self::Editor(editor) => editor.name,
         }
@@ -44,6 +52,8 @@ impl AgentId {
     pub fn title(self) -> &'static str {
         match self {
             Self::Opencode => "OpenCode",
+            Self::Codex => "Codex",
+            Self::Claude => "Claude Code",
             Self::Antigravity => "Antigravity",
             Self::Editor(editor) => editor.title,
         }
@@ -52,6 +62,8 @@ impl AgentId {
     pub fn in_home(self, home: &Home, archive: &Archive) -> Box<dyn Agent> {
         match self {
             Self::Opencode => Box::new(opencode::OpenCode::new(home, archive)),
+            Self::Codex => Box::new(jsonl::JsonlAgent::new(codex::Codex::new(home), archive)),
+            Self::Claude => Box::new(jsonl::JsonlAgent::new(claude::Claude::new(home), archive)),
             Self::Antigravity => Box::new(antigravity::Antigravity::new(home)),
             Self::Editor(editor) => Box::new(editors::EditorInHome::new(editor, home)),
         }

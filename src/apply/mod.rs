@@ -125,7 +125,9 @@ impl<'a> Group<'a> {
             Step::RemoveMedia { .. } => Self::Media,
             Step::Database(path, _) => Self::Database(path),
             Step::Content(content) => Self::Database(&content.source),
-            Step::DisableSnapshots(_) | Step::RemoveStore(_) | Step::PurgeStore(_) => Self::Other(step.kind()),
+            Step::CompressTranscript(_) | Step::DisableSnapshots(_) | Step::RemoveStore(_) | Step::PurgeStore(_) => {
+                Self::Other(step.kind())
+            }
         }
     }
 }

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 
 pub use entry::{Archived, Entry, Spend, Status, Volume};
 pub use memory::Memory;
-pub use record::{Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
+pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
 pub use writer::VolumeWriter;
 
 use crate::error::{Problem, if_found};

@@ -48,11 +48,24 @@ pub struct FileHead {
     pub size: u64,
     pub mode: u32,
     pub modified: Millis,
+    /// The file is compressed, and the archive has the bytes that it unpacks to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unpacked: bool,
+    /// Set where the file stayed, and the archive has only the bytes that were taken out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rest: Option<Beginning>,
+}
+
+/// How a file begins. A restore knows by it that the file has only been appended to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Beginning {
+    pub size: u64,
+    pub xxh3: String,
 }
 
 impl FileHead {
     pub fn new(file: String, stat: &Stat) -> Self {
-        Self { file, size: stat.len, mode: stat.mode, modified: stat.modified }
+        Self { file, size: stat.len, mode: stat.mode, modified: stat.modified, unpacked: false, rest: None }
     }
 }
 

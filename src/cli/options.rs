@@ -43,7 +43,7 @@ pub struct Options {
 fn selection(typed: &str) -> Result<Selection, String> {
     let mut selection = Selection { named: Vec::new(), is_all: false };
     for name in typed.split(',').map(|name| name.trim().to_lowercase()) {
-        match AgentId::all().find(|id| id.name() == name) {
+        match AgentId::all().find(|id| id.name() == name || (*id == AgentId::Claude && name == "claude-code")) {
             Some(id) => selection.named.push(id),
             None if name == "all" => selection.is_all = true,
             None => {

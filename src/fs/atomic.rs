@@ -54,6 +54,11 @@ impl Draft {
         unless_unsupported(self.file.set_times(FileTimes::new().set_modified(time)))
     }
 
+    /// Like [`Self::set_modified`], to the nanosecond.
+    pub fn set_modified_like(&self, other: &File) -> io::Result<()> {
+        unless_unsupported(self.file.set_modified(other.metadata()?.modified()?))
+    }
+
     /// The temporary name, for a library that opens files itself.
     pub fn name(&self) -> &std::ffi::OsStr {
         &self.name

@@ -47,11 +47,20 @@ pub fn is_locked(place: &Place) -> bool {
 
 /// Whether any process has the file open for writing; `None` where the kernel will not say.
 pub fn is_open_for_writing(place: &Place) -> Option<bool> {
+    refuses_lease(place, libc::F_RDLCK)
+}
+
+/// Whether any process has the file open or runs it; `None` where the kernel will not say.
+pub fn is_open(place: &Place) -> Option<bool> {
+    refuses_lease(place, libc::F_WRLCK)
+}
+
+fn refuses_lease(place: &Place, lease: libc::c_int) -> Option<bool> {
     const F_SETSIG: libc::c_int = 10;
     let file = place.open().ok()?;
     // A writer that arrives during the lease signals us. SIGURG is ignored by default; SIGIO would kill.
     control(&file, F_SETSIG, libc::SIGURG).ok()?;
-    match control(&file, libc::F_SETLEASE, libc::F_RDLCK) {
+    match control(&file, libc::F_SETLEASE, lease) {
         Ok(()) => Some(false),
         // Network mounts refuse every lease with the same error.
         Err(_) if super::untrusted_locks(&place.path()).is_some() => None,

@@ -9,7 +9,7 @@ mod tree;
 
 pub use atomic::{Draft, adopt, create_dirs, create_private, remove_drafts, replace};
 pub use dir::{Kind, Stat};
-pub use lock::{JanitorLock, is_locked, is_open_for_writing};
+pub use lock::{JanitorLock, is_locked, is_open, is_open_for_writing};
 pub use mount::{free_space, is_on_root_mount, punch_hole, untrusted_locks};
 pub use place::{Item, Place};
 pub use tree::{Meter, Usage};

@@ -39,6 +39,8 @@ pub enum Step {
         log: Place,
         keep: u64,
     },
+    /// Replace a transcript with a compressed one that its agent reads.
+    CompressTranscript(Place),
     /// Remove an archive file, and keep its catalogue.
     ExpireArchive(Place),
     DisableSnapshots(PathBuf),
@@ -168,6 +170,7 @@ impl Step {
             Self::RemoveMedia { .. } => Change::RemoveMedia.name(),
             Self::CompressLog(_) => "compress-log",
             Self::RotateLog { .. } => "rotate-log",
+            Self::CompressTranscript(_) => "compress-transcript",
             Self::ExpireArchive(_) => "expire-archive",
             Self::DisableSnapshots(_) => "disable-snapshots",
             Self::RemoveStore(_) => "remove-store",
@@ -189,6 +192,7 @@ impl Step {
             | Self::RemoveMedia { target: place, .. }
             | Self::CompressLog(place)
             | Self::RotateLog { log: place, .. }
+            | Self::CompressTranscript(place)
             | Self::ExpireArchive(place)
             | Self::RemoveStore(place)
             | Self::PurgeStore(place) => place.path(),

@@ -7,14 +7,12 @@ use crate::survey::{Database, Notice, SessionInfo, StoreUse};
 use crate::text::counted;
 use crate::units::Size;
 
-pub(super) fn all(facts: Facts, plan: &mut Plan) {
-    let mut decisions = facts.policy.removes_content().then(|| Decisions::by_name_and_age(facts));
+pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, plan: &mut Plan) {
     for database in &facts.survey.databases {
         let mut work = DatabasePlan { facts, database, actions: Vec::new(), notices: &mut plan.notices };
-        work.fill(decisions.as_mut());
+        work.fill(decisions.as_deref_mut());
         plan.actions.append(&mut work.actions);
     }
-    plan.notices.extend(decisions.iter().flat_map(Decisions::notices));
 }
 
 struct DatabasePlan<'a, 'n> {

@@ -10,6 +10,7 @@ mod logs;
 mod policy;
 mod protection;
 mod sessions;
+mod transcripts;
 
 pub use action::{Action, Change, Content, Outcome, Rebuild, Step, Work};
 pub use approval::Approval;
@@ -60,7 +61,10 @@ pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
     files::unused_stores(facts, &mut plan);
     logs::rotation(facts, &mut plan);
     files::config(facts, &mut plan);
-    database::all(facts, &mut plan);
+    let mut decisions = policy.removes_content().then(|| sessions::Decisions::by_name_and_age(facts));
+    database::all(facts, decisions.as_mut(), &mut plan);
+    transcripts::all(facts, decisions.as_ref(), &mut plan);
+    plan.notices.extend(decisions.iter().flat_map(sessions::Decisions::notices));
     files::purged_stores(facts, &mut plan);
     plan
 }

@@ -156,7 +156,9 @@ impl<'a> Decisions<'a> {
             is_chosen,
         };
         let action = self.facts.action("database", Step::Content(Box::new(content)), cut.size.bytes, cut.reason);
-        action.deferred_if((!self.is_quiet_enough(at)).then_some("active in the last day, and this is a live pass"))
+        action
+            .deferred_if((!self.is_quiet_enough(at)).then_some("active in the last day, and this is a live pass"))
+            .deferred_if(descendants.iter().chain([&session]).find_map(|member| member.in_use))
     }
 
     pub fn is_quiet_enough(&self, at: usize) -> bool {

@@ -1,0 +1,141 @@
+//! Claude Code: its transcripts, the files that belong to them, and what it leaves behind.
+
+mod layout;
+mod leftovers;
+mod narrator;
+mod outline;
+mod registry;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use self::outline::Outline;
+use self::registry::Registry;
+use super::AgentId;
+use super::jsonl::{self, Examined, Files, Narrator, Purpose, Store, Trim};
+use crate::error::busy;
+use crate::fs::{Item, Place};
+use crate::home::Home;
+use crate::survey::{Request, SessionInfo, Survey};
+use crate::transcript::json::Index;
+use crate::units::{self, Age, DAY, Millis};
+
+/// Claude Code takes no lock and keeps no transcript open, so only time can show that a session is idle.
+const QUIET: Age = Age(DAY);
+const HAS_IT_OPEN: &str = "Claude Code has it open";
+const DEFAULT_CLEANUP_DAYS: f64 = 30.0;
+
+pub struct Claude {
+    folder: Place,
+    home: Home,
+}
+
+impl Claude {
+    pub fn new(home: &Home) -> Self {
+        Self { folder: jsonl::agent_folder(home, "CLAUDE_CONFIG_DIR", ".claude"), home: home.clone() }
+    }
+
+    /// The age at which Claude Code deletes a session by itself.
+    fn cleanup_period(&self) -> Age {
+        let file = self.folder.join("settings.json").path();
+        let settings = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
+        let days = Index::default().parse(&settings).ok().and_then(|all| all.get("cleanupPeriodDays").number());
+        Age((days.unwrap_or(DEFAULT_CLEANUP_DAYS) * DAY as f64) as Millis)
+    }
+}
+
+fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
+    let transcript = files.transcripts.last().context("a session has no transcript")?;
+    let outline = Outline::read(&transcript.place).with_context(|| format!("cannot read {}", transcript.place))?;
+    let is_subagent = layout::is_subagent(&files.id);
+    let project_id = layout::project_of(&transcript.place);
+    let info = SessionInfo {
+        id: files.id.clone(),
+        title: layout::description(&files).unwrap_or_else(|| outline.title()),
+        project: outline.folder.clone().unwrap_or_else(|| project_id.clone()),
+        project_id,
+        parent: layout::session_above(&transcript.place).or(outline.session.clone()).filter(|_| is_subagent),
+        messages: outline.messages,
+        last_active: files.last_active(),
+    };
+    Ok(Examined {
+        layout: "jsonl",
+        flaw: outline.flaw.as_ref().map(|flaw| format!("in {}, {flaw}", transcript.place.name())),
+        hold: None,
+        in_use: use_of(&info, registry),
+        spent: outline.spent(|_| true),
+        trim: match outline.into_trim() {
+            Trim::Cut(_) if is_subagent => Trim::Unsafe("it is a subagent"),
+            trim => trim,
+        },
+        info,
+        files,
+    })
+}
+
+fn use_of(session: &SessionInfo, registry: &Registry) -> Option<&'static str> {
+    if registry.lists(session) {
+        Some(HAS_IT_OPEN)
+    } else if !QUIET.has_passed(session.last_active, units::now()) {
+        Some("active in the last day, so Claude Code may have it open")
+    } else {
+        None
+    }
+}
+
+impl Store for Claude {
+    const ID: AgentId = AgentId::Claude;
+    const SESSIONS: &'static str = "claude-sessions";
+    const SESSION_FOLDERS: &'static [&'static str] = &[layout::PROJECTS, layout::FILE_HISTORY];
+
+    type Claim = ();
+
+    fn folder(&self) -> &Place {
+        &self.folder
+    }
+
+    fn roots(&self) -> Vec<(PathBuf, &'static str)> {
+        [(self.folder.path(), "claude")].into_iter().chain(self.leftover_roots()).collect()
+    }
+
+    fn survey_files(&self, request: Request, survey: &mut Survey) {
+        survey.is_running = Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty());
+        self.survey_leftovers(request, survey);
+    }
+
+    fn list(&self) -> Result<Vec<Files>> {
+        layout::sessions(&self.folder)
+    }
+
+    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>> {
+        let registry = Registry::read(&self.folder)?;
+        Ok(listed.into_iter().map(|files| examine_session(files, &registry)).collect())
+    }
+
+    fn transcript_folders(&self) -> Result<Vec<Place>> {
+        layout::projects(&self.folder)
+    }
+
+    /// Claude Code opens the transcript anew for each append, so a restore needs no quiet time.
+    fn claim(&self, session: &SessionInfo, _transcripts: &[Item], purpose: Purpose) -> Result<()> {
+        let registry = Registry::read(&self.folder)?;
+        let obstacle = match purpose {
+            Purpose::Removal => use_of(session, &registry),
+            Purpose::Restore { live } => {
+                (!live && registry.lists(session)).then_some("Claude Code has it open; close it, or add --live")
+            }
+        };
+        obstacle.map_or(Ok(()), |why| bail!(busy(why)))
+    }
+
+    /// With its old time, a session might be deleted for good by the next Claude Code that starts.
+    fn time_on_return(&self, modified: Millis) -> Millis {
+        let now = units::now();
+        if self.cleanup_period().has_passed(modified, now + DAY) { now } else { modified }
+    }
+
+    fn narrator() -> impl Narrator {
+        narrator::Session::default()
+    }
+}

@@ -1,0 +1,102 @@
+//! Cold rollouts become `.jsonl.zst`, which Codex reads as it is and unpacks when the thread goes on.
+
+use std::os::unix::fs::FileExt;
+
+use anyhow::{Context, Result};
+
+use super::Codex;
+use super::rollouts::{Name, packed};
+use crate::agents::jsonl::{Reader, put_in_place, write_draft};
+use crate::apply::Worker;
+use crate::error::outdated;
+use crate::fs::{Item, Place};
+use crate::plan::{Action, Step};
+use crate::progress::Progress;
+use crate::survey::ColdTranscript;
+use crate::units::{self, Age, DAY};
+
+const FIRST_TO_READ_THEM: [u64; 3] = [0, 140, 0];
+/// The age at which Codex's own compressor, which is off by default, takes them.
+const COLD: Age = Age(7 * DAY);
+/// An older Codex that began a thread this shortly before the newest one may still share the home.
+const STILL_IN_USE: Age = Age(30 * DAY);
+/// A file of one block takes one block when compressed, too.
+const WORTH_COMPRESSING: u64 = 4096;
+const SAMPLE_BYTES: u64 = 128 * 1024;
+
+impl Codex {
+    pub(super) fn cold_rollouts(&self) -> Result<Vec<ColdTranscript>> {
+        let (all, mut cold) = (self.rollouts.all()?, Vec::new());
+        for (name, place) in all.iter().filter(|(name, _)| !name.is_packed) {
+            cold.extend(place.item()?.filter(is_cold).map(|rollout| (&name.thread, rollout)));
+        }
+        if cold.is_empty() || !self.reads_packed_rollouts(&all)? {
+            return Ok(Vec::new());
+        }
+        let (is_running, mut found) = (self.databases.are_in_use(), Vec::new());
+        for (thread, rollout) in cold {
+            if self.rollouts.head(&rollout.place)?.flaw.is_none() {
+                found.push(ColdTranscript {
+                    session: thread.clone(),
+                    modified: rollout.stat.modified,
+                    bytes: rollout.stat.freeable(),
+                    saving: saving(&rollout).with_context(|| format!("cannot read {}", rollout.place))?,
+                    is_in_use: self.use_of(thread, std::slice::from_ref(&rollout), is_running).is_some(),
+                    place: rollout.place,
+                });
+            }
+        }
+        Ok(found)
+    }
+
+    /// Whether every thread of the last month of use was begun by a release that reads them.
+    fn reads_packed_rollouts(&self, all: &[(Name, Place)]) -> Result<bool> {
+        let mut places: Vec<&Place> = all.iter().map(|(_, place)| place).collect();
+        // A name starts with the time.
+        places.sort_by_cached_key(|place| place.name().into_owned());
+        let mut newest = None;
+        for place in places.into_iter().rev() {
+            let head = self.rollouts.head(place)?;
+            let Some(began) = head.began else { continue };
+            if STILL_IN_USE.has_passed(began, *newest.get_or_insert(began)) {
+                break;
+            }
+            if head.version < Some(FIRST_TO_READ_THEM) {
+                return Ok(false);
+            }
+        }
+        Ok(newest.is_some())
+    }
+
+    pub(super) fn compress_all(&self, actions: &mut [&mut Action], worker: &mut Worker) {
+        let mut progress = Progress::start("compressing rollouts", actions.len() as u64);
+        for (done, action) in (0..).zip(actions) {
+            progress.reach(done);
+            let Step::CompressTranscript(place) = &action.step else { continue };
+            let result = self.compress(place).with_context(|| format!("cannot compress {place}, so it stays"));
+            worker.settle(action, result);
+        }
+    }
+
+    /// The lock is taken only for the exchange, so a resume is refused for an instant at most.
+    fn compress(&self, place: &Place) -> Result<u64> {
+        let found = Name::of(place).zip(place.item()?.filter(is_cold));
+        let (name, rollout) = found.ok_or_else(|| outdated("it is no longer worth compressing"))?;
+        let target = packed(place);
+        let draft = write_draft(&target, &rollout, |out| Ok(Reader::open(place)?.copy(u64::MAX, out).map(drop)?))?;
+        let _lock = self.lock(&name.thread, std::slice::from_ref(&rollout))?;
+        put_in_place(draft, &target, &rollout)
+    }
+}
+
+fn is_cold(rollout: &Item) -> bool {
+    rollout.is_file() && rollout.stat.len > WORTH_COMPRESSING && COLD.has_passed(rollout.stat.modified, units::now())
+}
+
+/// From the middle, because every rollout starts with the same instructions.
+fn saving(rollout: &Item) -> std::io::Result<f64> {
+    let length = rollout.stat.len.min(SAMPLE_BYTES);
+    let mut sample = vec![0; length as usize];
+    rollout.place.open()?.read_exact_at(&mut sample, (rollout.stat.len - length) / 2)?;
+    Ok((1.0 - zstd::bulk::compress(&sample, 1)?.len() as f64 / length as f64).max(0.0))
+}

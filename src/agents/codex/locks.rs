@@ -1,0 +1,92 @@
+//! Whether Codex is writing a thread, and keeping it from starting to.
+//!
+//! Since 0.150 a writer holds `thread-writer-locks/THREAD.lock`. Such a file is opened only under a shared lock on
+//! `.coordination.lock`, and removed only under an exclusive one. Older releases just keep the rollout open.
+
+use std::fs::File;
+
+use anyhow::{Result, bail};
+use rustix::fs::{FlockOperation, OFlags, flock};
+
+use super::Codex;
+use crate::error::busy;
+use crate::fs::{self, Item, Place};
+use crate::units::{self, Age, DAY};
+
+const HAS_IT_OPEN: &str = "Codex has it open";
+/// Where locks may not reach us, only time can tell.
+const QUIET_WITHOUT_LOCKS: Age = Age(DAY);
+
+/// While it lives, `codex resume` refuses the thread.
+pub struct WriterLock {
+    place: Place,
+    _file: File,
+}
+
+impl Codex {
+    fn locks(&self) -> Place {
+        self.folder.join("thread-writer-locks")
+    }
+
+    fn has_locks(&self) -> bool {
+        self.locks().item().is_ok_and(|folder| folder.is_some())
+    }
+
+    /// Why the thread cannot be changed now. Only reads.
+    pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
+        let lock = self.locks().join(format!("{thread}.lock")).open();
+        let is_locked = lock.is_ok_and(|lock| flock(lock, FlockOperation::NonBlockingLockShared).is_err());
+        is_locked.then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
+    }
+
+    fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
+        let is_recent = |rollout: &Item| !QUIET_WITHOUT_LOCKS.has_passed(rollout.stat.modified, units::now());
+        if rollouts.iter().any(|rollout| fs::is_open_for_writing(&rollout.place) == Some(true)) {
+            Some(HAS_IT_OPEN)
+        } else if is_running && !self.has_locks() {
+            Some("Codex is running, and this release of it does not lock its threads")
+        } else if fs::untrusted_locks(&self.folder.path()).is_some() && rollouts.iter().any(is_recent) {
+            Some("active in the last day, and locks cannot be trusted on this mount")
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn lock(&self, thread: &str, rollouts: &[Item]) -> Result<Option<WriterLock>> {
+        let lock =
+            self.has_locks().then(|| WriterLock::take(self.locks().join(format!("{thread}.lock")))).transpose()?;
+        match self.use_without_lock(rollouts, self.databases.are_in_use()) {
+            Some(why) => bail!(busy(why)),
+            None => Ok(lock),
+        }
+    }
+}
+
+impl WriterLock {
+    fn take(place: Place) -> Result<Self> {
+        let _coordination = held(&coordination(&place), FlockOperation::NonBlockingLockShared)?;
+        Ok(Self { _file: held(&place, FlockOperation::NonBlockingLockExclusive)?, place })
+    }
+}
+
+impl Drop for WriterLock {
+    /// A file that stays is harmless: Codex leaves one whenever it is killed.
+    fn drop(&mut self) {
+        if let Ok(_coordination) = held(&coordination(&self.place), FlockOperation::NonBlockingLockExclusive) {
+            let _ = self.place.remove();
+        }
+    }
+}
+
+fn coordination(lock: &Place) -> Place {
+    lock.with_name(".coordination.lock")
+}
+
+fn held(lock: &Place, how: FlockOperation) -> Result<File> {
+    let file = fs::create_private(lock, OFlags::RDWR)?;
+    match flock(&file, how) {
+        Err(rustix::io::Errno::WOULDBLOCK) => bail!(busy(HAS_IT_OPEN)),
+        other => other?,
+    }
+    Ok(file)
+}

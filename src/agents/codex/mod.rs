@@ -1,0 +1,272 @@
+//! Codex: its rollouts, the databases that index them, and its installed releases.
+
+mod compression;
+mod databases;
+mod locks;
+mod narrator;
+mod outline;
+mod rollouts;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use self::databases::Databases;
+use self::outline::Outline;
+use self::rollouts::{Head, Name, Rollouts};
+use super::jsonl::{self, Examined, Files, Narrator, Purpose, Reader, Store, Trim};
+use super::{AgentId, releases};
+use crate::apply::{self, Worker};
+use crate::archive::{Sink, StoredRow};
+use crate::error::Problem;
+use crate::fs::{self, Item, Place};
+use crate::home::Home;
+use crate::plan::{Action, Area, Step};
+use crate::survey::{ColdTranscript, Depth, Expiry, Leftover, Pile, Request, SessionInfo, SideDatabase, Survey};
+
+const REST: &str = "codex";
+const LOGS: &str = "codex-logs";
+const RELEASES: &str = "codex-releases";
+const MEDIA: &str = "codex-media";
+
+pub struct Codex {
+    folder: Place,
+    tmp: Option<PathBuf>,
+    rollouts: Rollouts,
+    databases: Databases,
+}
+
+impl Codex {
+    pub fn new(home: &Home) -> Self {
+        let folder = jsonl::agent_folder(home, "CODEX_HOME", ".codex");
+        let (rollouts, databases) = (Rollouts::new(&folder), Databases::new(&folder, home));
+        Self { folder, tmp: home.tmp.clone(), rollouts, databases }
+    }
+
+    fn old_releases(&self) -> Result<Vec<Pile>> {
+        let superseded = |package: Item| {
+            releases::superseded(&package.place.join("releases"), &package.place.join("current").path(), RELEASES)
+        };
+        self.folder.join("packages").folders()?.into_iter().map(superseded).collect()
+    }
+
+    fn clipboard_images(&self) -> Result<Vec<Item>> {
+        let is_pasted = |name: &str| name.starts_with("codex-clipboard-");
+        Ok(self.tmp.as_ref().map(|tmp| Place::root(tmp).files(is_pasted)).transpose()?.unwrap_or_default())
+    }
+
+    fn examine_thread(&self, files: Files, known: &Known) -> Result<Examined> {
+        let mut outline = Outline::default();
+        for rollout in &files.transcripts {
+            outline.read(&rollout.place).with_context(|| format!("cannot read {}", rollout.place))?;
+        }
+        let current = files.transcripts.last().context("a thread has no rollout")?;
+        let (head, row) = (self.rollouts.head(&current.place)?, known.threads.get(&files.id));
+        let is_foreign = |thread: &&String| **thread != files.id && !known.is_below(thread, &files.id);
+        let is_forked =
+            files.transcripts.iter().flat_map(|rollout| known.built_on(rollout)).any(|one| is_foreign(&one));
+        let obstacle = if !known.built_on(current).is_empty() {
+            Some("a fork or a revert points into it")
+        } else if head.parent.is_some() {
+            Some("it is a subagent")
+        } else {
+            known.index_obstacle.filter(|_| head.is_paginated)
+        };
+        let title = row.and_then(|row| row.name.clone()).or(outline.first_prompt.take());
+        Ok(Examined {
+            info: SessionInfo {
+                id: files.id.clone(),
+                title: title.or_else(|| row.map(|row| jsonl::title_from(&row.title))).unwrap_or_default(),
+                project: head.folder.clone(),
+                project_id: head.folder.clone(),
+                parent: head.parent.clone(),
+                messages: outline.messages,
+                last_active: files.last_active(),
+            },
+            layout: if head.is_paginated { "paginated" } else { "legacy" },
+            flaw: head.flaw.map(str::to_owned).or(outline.flaw.take()),
+            hold: is_forked
+                .then_some("a fork points into it")
+                .or(row.and_then(|row| row.is_pinned.then_some("it is pinned"))),
+            in_use: self.use_of(&files.id, &files.transcripts, known.is_running),
+            spent: std::mem::take(&mut outline.spending).into_records(),
+            trim: match (outline.into_trim(), obstacle) {
+                (Trim::Cut(_), Some(why)) => Trim::Unsafe(why),
+                (trim, _) => trim,
+            },
+            files,
+        })
+    }
+}
+
+/// What is looked up once for all threads.
+struct Known {
+    threads: BTreeMap<String, databases::Thread>,
+    /// For each rollout's id, the threads whose history starts in it.
+    dependants: BTreeMap<String, Vec<String>>,
+    parents: BTreeMap<String, String>,
+    index_obstacle: Option<&'static str>,
+    is_running: bool,
+}
+
+impl Known {
+    fn built_on(&self, rollout: &Item) -> &[String] {
+        Name::of(&rollout.place).and_then(|name| self.dependants.get(&name.rollout)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether `thread` is a subagent of `ancestor`, and so is deleted with it.
+    fn is_below(&self, thread: &str, ancestor: &str) -> bool {
+        let ancestors = std::iter::successors(self.parents.get(thread), |parent| self.parents.get(*parent));
+        ancestors.take(self.parents.len()).any(|parent| parent == ancestor)
+    }
+}
+
+impl Store for Codex {
+    const ID: AgentId = AgentId::Codex;
+    const SESSIONS: &'static str = "codex-sessions";
+    const SESSION_FOLDERS: &'static [&'static str] = &rollouts::FOLDERS;
+
+    type Claim = Option<locks::WriterLock>;
+
+    fn folder(&self) -> &Place {
+        &self.folder
+    }
+
+    fn roots(&self) -> Vec<(PathBuf, &'static str)> {
+        let mut roots = vec![(self.folder.path(), REST)];
+        roots.extend([("log", LOGS), ("packages", RELEASES)].map(|(name, kind)| (self.folder.join(name).path(), kind)));
+        roots.extend(self.databases.roots());
+        if self.folder.path().is_dir() {
+            roots.extend(self.clipboard_images().iter().flatten().map(|image| (image.place.path(), MEDIA)));
+        }
+        roots
+    }
+
+    fn survey_files(&self, request: Request, survey: &mut Survey) {
+        let pile = |area, category, what, expiry, files: Vec<Item>| Pile {
+            area,
+            category,
+            what,
+            expiry,
+            needs_idle_agent: false,
+            leftovers: files.into_iter().map(Leftover::from).collect(),
+        };
+        survey.is_running = self.databases.are_in_use();
+        if request.policy.covers(Area::Logs) {
+            let mut logs =
+                survey.or_report(self.folder.join("log").files(|name| name.ends_with(".log")).map_err(Into::into));
+            logs.retain(|log| fs::is_open_for_writing(&log.place) != Some(true));
+            survey.piles.push(pile(Area::Logs, LOGS, "log", Expiry::LikeLogs, logs));
+        }
+        if request.policy.covers(Area::Output) {
+            let releases = survey.or_report(self.old_releases());
+            survey.piles.extend(releases);
+        }
+        if request.wants(request.policy.covers(Area::Media), Depth::Everything) {
+            let images = survey.or_report(self.clipboard_images());
+            survey.piles.push(pile(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA, images));
+        }
+    }
+
+    fn cold_transcripts(&self, request: Request) -> Result<Vec<ColdTranscript>> {
+        if request.policy.covers(Area::Database) { self.cold_rollouts() } else { Ok(Vec::new()) }
+    }
+
+    fn side_databases(&self, request: Request) -> Result<Vec<SideDatabase>> {
+        self.databases.survey(request)
+    }
+
+    fn list(&self) -> Result<Vec<Files>> {
+        let mut threads = BTreeMap::<String, Files>::new();
+        for (name, place) in self.rollouts.all()? {
+            let Some(file) = place.item()?.filter(Item::is_file) else { continue };
+            let thread = threads.entry(name.thread.clone()).or_insert(Files { id: name.thread, ..Files::default() });
+            // Where a compression was interrupted, Codex reads the plain file.
+            let is_shadowed =
+                name.is_packed && thread.transcripts.last().is_some_and(|last| rollouts::packed(&last.place) == place);
+            if is_shadowed { &mut thread.companions } else { &mut thread.transcripts }.push(file);
+        }
+        Ok(threads.into_values().collect())
+    }
+
+    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>> {
+        let mut known = Known {
+            threads: self.databases.threads()?,
+            dependants: BTreeMap::new(),
+            parents: BTreeMap::new(),
+            index_obstacle: self.databases.index_obstacle()?,
+            is_running: self.databases.are_in_use(),
+        };
+        for (name, head) in self.rollouts.heads()? {
+            known.parents.extend(head.parent.clone().map(|parent| (name.thread.clone(), parent)));
+            if let Some(base) = &head.base {
+                known.dependants.entry(base.rollout.clone()).or_default().push(name.thread);
+            }
+        }
+        Ok(listed.into_iter().map(|files| self.examine_thread(files, &known)).collect())
+    }
+
+    fn transcript_folders(&self) -> Result<Vec<Place>> {
+        self.rollouts.folders()
+    }
+
+    fn find(&self, place: &Place) -> Result<Option<Item>> {
+        Name::of(place).map_or(Ok(None), |name| self.rollouts.find(&name.rollout))
+    }
+
+    fn claim(&self, session: &SessionInfo, rollouts: &[Item], _purpose: Purpose) -> Result<Self::Claim> {
+        self.lock(&session.id, rollouts)
+    }
+
+    fn release(&self, rollouts: &[Item], family: &[&str]) -> Result<()> {
+        let ids: Vec<String> = rollouts.iter().filter_map(|file| Some(Name::of(&file.place)?.rollout)).collect();
+        for (name, head) in self.rollouts.heads()? {
+            if head.base.as_ref().is_some_and(|base| ids.contains(&base.rollout)) && !family.contains(&&*name.thread) {
+                let problem =
+                    Problem::new(format!("the thread {} points into its rollout, and would not resume", name.thread));
+                bail!(problem.hint("`show` reads the whole thread, archived parts included; or delete that one first"));
+            }
+        }
+        if let Some(why) = self.databases.index_obstacle()?.filter(|_| family.is_empty()) {
+            for rollout in rollouts {
+                anyhow::ensure!(!self.rollouts.head(&rollout.place)?.is_paginated, why);
+            }
+        }
+        self.databases.forget_rollouts(&ids)
+    }
+
+    fn archive_rows(&self, session: &str, sink: &mut Sink) -> Result<()> {
+        self.databases.archive_thread(session, sink)
+    }
+
+    fn delete_rows(&self, session: &str) -> Result<()> {
+        self.databases.delete_thread(session)
+    }
+
+    fn restore_rows(&self, rows: &[StoredRow]) -> Result<()> {
+        self.databases.restore_thread(rows)
+    }
+
+    fn admit(&self, rollout: Reader) -> Result<()> {
+        match Head::read(rollout)?.base {
+            Some(base) if !self.rollouts.has(&base)? => {
+                let problem =
+                    format!("its history starts in the thread {}, which is gone or has changed", base.rollout);
+                bail!(Problem::new(problem).hint("restore that thread first"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
+        match actions[0].step.clone() {
+            Step::CompressTranscript(_) => self.compress_all(actions, worker),
+            on_database => apply::database::apply(&on_database.path(), actions, worker, &self.databases),
+        }
+    }
+
+    fn narrator() -> impl Narrator {
+        narrator::Thread::default()
+    }
+}

@@ -1,0 +1,337 @@
+//! Agents that keep each session in files of JSON lines. A [`Store`] says where those are and what they mean;
+//! archiving, trimming, deleting, restoring and reading are the same for all of them.
+
+mod file;
+mod lines;
+mod reading;
+mod removal;
+mod restore;
+mod spending;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+
+pub use file::{PACKED, Reader, is_unchanged, put_in_place, write_draft};
+pub use lines::{Line, Splitter};
+pub use reading::{Narrative, Narrator, count, text_of, time_of};
+pub use spending::Spending;
+
+use super::{Agent, AgentId};
+use crate::apply::Worker;
+use crate::archive::{Archive, Archived, Sink, Spend, StoredRow};
+use crate::error::Problem;
+use crate::fs::{Item, Place};
+use crate::home::Home;
+use crate::plan::{Action, Change};
+use crate::survey::{ColdTranscript, Notice, Request, Rows, Session, SessionInfo, SideDatabase, Survey, Transcripts};
+use crate::text::clipped;
+use crate::transcript::{Conversation, Which};
+use crate::units::Millis;
+
+/// What only the agent knows. Methods with a default are for agents that keep an index beside their files.
+pub trait Store {
+    const ID: AgentId;
+    /// The category of `scan` for its sessions.
+    const SESSIONS: &'static str;
+    /// The folders in [`Self::folder`] that hold sessions' files. A restore writes nowhere else.
+    const SESSION_FOLDERS: &'static [&'static str];
+
+    /// Keeps the agent away from a session for as long as it lives.
+    type Claim;
+
+    fn folder(&self) -> &Place;
+
+    /// As [`Agent::roots`].
+    fn roots(&self) -> Vec<(PathBuf, &'static str)>;
+
+    /// Adds what is not a session.
+    fn survey_files(&self, request: Request, survey: &mut Survey);
+
+    fn cold_transcripts(&self, _request: Request) -> Result<Vec<ColdTranscript>> {
+        Ok(Vec::new())
+    }
+
+    fn side_databases(&self, _request: Request) -> Result<Vec<SideDatabase>> {
+        Ok(Vec::new())
+    }
+
+    /// The files of every session, without reading them through.
+    fn list(&self) -> Result<Vec<Files>>;
+
+    /// Reads each session through.
+    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>>;
+
+    /// The folders in which transcripts are replaced.
+    fn transcript_folders(&self) -> Result<Vec<Place>>;
+
+    /// Where the transcript that was at `place` is now.
+    fn find(&self, place: &Place) -> Result<Option<Item>> {
+        Ok(place.item()?)
+    }
+
+    /// Fails as busy if the agent may be using the session.
+    fn claim(&self, session: &SessionInfo, transcripts: &[Item], purpose: Purpose) -> Result<Self::Claim>;
+
+    /// The last step before transcripts are replaced or deleted, under their claim. It may still refuse.
+    /// `family` are the sessions that are deleted together.
+    fn release(&self, _transcripts: &[Item], _family: &[&str]) -> Result<()> {
+        Ok(())
+    }
+
+    fn archive_rows(&self, _session: &str, _sink: &mut Sink) -> Result<()> {
+        Ok(())
+    }
+
+    fn delete_rows(&self, _session: &str) -> Result<()> {
+        Ok(())
+    }
+
+    fn restore_rows(&self, _rows: &[StoredRow]) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fails if the agent could not resume a deleted transcript that is about to come back.
+    fn admit(&self, _transcript: Reader) -> Result<()> {
+        Ok(())
+    }
+
+    /// The time to give a deleted file that comes back.
+    fn time_on_return(&self, modified: Millis) -> Millis {
+        modified
+    }
+
+    /// Carries out actions other than trims and deletions.
+    fn apply(&self, actions: &mut [&mut Action], _worker: &mut Worker) {
+        crate::apply::abandon(actions, &Self::ID.has_no("databases"));
+    }
+
+    /// What turns its lines into messages.
+    fn narrator() -> impl Narrator;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    Removal,
+    Restore { live: bool },
+}
+
+/// One session's files.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    pub id: String,
+    /// Oldest first. The agent appends to the last one.
+    pub transcripts: Vec<Item>,
+    /// Files that go only with the session.
+    pub companions: Vec<Item>,
+    /// Its own folders, which go once they are empty.
+    pub folders: Vec<Place>,
+}
+
+/// A session that has been read through.
+#[derive(Debug, Default)]
+pub struct Examined {
+    pub info: SessionInfo,
+    pub files: Files,
+    pub layout: &'static str,
+    pub trim: Trim,
+    pub spent: Vec<Spend>,
+    /// What is broken or unknown in a transcript. No rule touches such a session.
+    pub flaw: Option<String>,
+    /// As in [`Session`].
+    pub hold: Option<&'static str>,
+    pub in_use: Option<&'static str>,
+}
+
+/// What `--trim-compacted` can do to the last transcript.
+#[derive(Debug, Default)]
+pub enum Trim {
+    #[default]
+    Nothing,
+    Cut(Cut),
+    /// It has been compacted, and the text says why it has to stay whole.
+    Unsafe(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Cut {
+    /// Whole lines, in order.
+    dropped: Vec<Range<u64>>,
+    /// The end of the line that records the compaction.
+    end: u64,
+    /// The length of the transcript when it is unpacked.
+    length: u64,
+    /// What the dropped lines alone have on record.
+    spent: Vec<Spend>,
+}
+
+impl Trim {
+    pub fn of(mut dropped: Vec<Range<u64>>, end: u64, length: u64, spent: Vec<Spend>) -> Self {
+        dropped.dedup_by(|next, run| {
+            let touches = run.end == next.start;
+            run.end = if touches { next.end } else { run.end };
+            touches
+        });
+        dropped.shrink_to_fit();
+        if dropped.is_empty() { Self::Nothing } else { Self::Cut(Cut { dropped, end, length, spent }) }
+    }
+}
+
+impl Cut {
+    fn bytes(&self) -> u64 {
+        self.dropped.iter().map(|lines| lines.end - lines.start).sum()
+    }
+}
+
+impl Files {
+    /// Transcripts come last.
+    fn all(&self) -> impl DoubleEndedIterator<Item = &Item> {
+        self.companions.iter().chain(&self.transcripts)
+    }
+
+    fn bytes(&self) -> u64 {
+        self.all().map(|file| file.stat.len).sum()
+    }
+
+    /// A session's own folder may be written to later, by the agent's housekeeping.
+    pub fn last_active(&self) -> Millis {
+        self.transcripts.iter().map(|transcript| transcript.stat.modified).max().unwrap_or_default()
+    }
+}
+
+impl Examined {
+    fn cut(&self) -> Option<(&Item, &Cut)> {
+        match &self.trim {
+            Trim::Cut(cut) if self.flaw.is_none() => Some((self.files.transcripts.last()?, cut)),
+            _ => None,
+        }
+    }
+
+    fn session(&self, source: Arc<Path>) -> Session {
+        // A compressed transcript shrinks by about the share that its lines do.
+        let on_disk =
+            |(file, cut): (&Item, &Cut)| (cut.bytes() as f64 * file.stat.len as f64 / cut.length as f64).ceil();
+        Session {
+            trimmable: Rows { count: 0, bytes: self.cut().map_or(0.0, on_disk) as u64 },
+            hold: self.flaw.as_ref().map(|_| "its transcript has a broken or unknown shape").or(self.hold),
+            in_use: self.in_use,
+            ..Session::new(self.info.clone(), source, Rows { count: self.info.messages, bytes: self.files.bytes() })
+        }
+    }
+
+    fn notice(&self, request: Request) -> Option<Notice> {
+        let (policy, name) = (request.policy, format!("{} ({})", self.info.id, clipped(&self.info.title, 40)));
+        match (&self.flaw, &self.trim) {
+            (Some(flaw), _) if policy.has_content_rule() => {
+                Some(Notice::warning(Problem::new(format!("{name} is skipped: {flaw}"))))
+            }
+            (_, Trim::Unsafe(why)) if policy.trim_compacted => {
+                Some(Notice::note(Problem::new(format!("{name} is not trimmed: {why}"))))
+            }
+            _ => None,
+        }
+    }
+}
+
+pub struct JsonlAgent<S> {
+    store: S,
+    archive: Archive,
+    /// The last survey's sessions by id. An action works from them if their files are unchanged, which saves
+    /// reading every line again.
+    examined: RefCell<HashMap<String, Examined>>,
+}
+
+impl<S: Store> JsonlAgent<S> {
+    pub fn new(store: S, archive: &Archive) -> Self {
+        Self { store, archive: archive.clone(), examined: RefCell::default() }
+    }
+
+    fn survey_sessions(&self, request: Request, survey: &mut Survey) {
+        let (source, mut examined) = (Arc::<Path>::from(self.store.folder().path()), HashMap::new());
+        for session in survey.or_report(self.store.list().and_then(|listed| self.store.examine(listed))) {
+            let Some(session) = survey.or_report(session.map(Some)) else { continue };
+            survey.notices.extend(session.notice(request));
+            survey.sessions.push(session.session(source.clone()));
+            examined.insert(session.info.id.clone(), session);
+        }
+        self.examined.replace(examined);
+    }
+}
+
+impl<S: Store> Agent for JsonlAgent<S> {
+    fn id(&self) -> AgentId {
+        S::ID
+    }
+
+    fn roots(&self) -> Vec<(PathBuf, &'static str)> {
+        let mut roots = self.store.roots();
+        roots.extend(S::SESSION_FOLDERS.iter().map(|name| (self.store.folder().join(name).path(), S::SESSIONS)));
+        roots
+    }
+
+    fn survey(&self, request: Request) -> Survey {
+        let mut survey = Survey::new(S::ID);
+        self.store.survey_files(request, &mut survey);
+        survey.transcripts = Some(Transcripts {
+            folder: self.store.folder().path(),
+            category: S::SESSIONS,
+            cold: survey.or_report(self.store.cold_transcripts(request)),
+            side_databases: survey.or_report(self.store.side_databases(request)),
+        });
+        if request.wants_sessions() {
+            self.survey_sessions(request, &mut survey);
+        }
+        survey
+    }
+
+    fn skill_folders(&self) -> Vec<PathBuf> {
+        vec![self.store.folder().join("skills").path()]
+    }
+
+    fn remove_drafts(&self) {
+        self.store.transcript_folders().iter().flatten().for_each(crate::fs::remove_drafts);
+    }
+
+    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
+        match actions[0].content() {
+            Some(_) => removal::apply(&self.store, &self.examined.borrow(), actions, worker),
+            None => self.store.apply(actions, worker),
+        }
+    }
+
+    fn still_holds(&self, entry: &Archived) -> Result<bool> {
+        restore::is_in_place(&self.store, entry)
+    }
+
+    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+        restore::sessions(&self.store, sessions, live, done);
+    }
+
+    fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        self.all_sessions(notices)
+    }
+
+    fn conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+        if let Err(error) = self.offer_conversations(which, offer) {
+            offer(Err(error));
+        }
+    }
+}
+
+/// The agent's folder: where `variable` points, else `default` in the home. Without a home, a place where nothing is.
+pub fn agent_folder(home: &Home, variable: &str, default: &str) -> Place {
+    Place::root(home.xdg(variable, default).unwrap_or_else(|| home.own.join("no-home").join(default)))
+}
+
+/// What stands in for a title: the start of the prompt's first line.
+pub fn title_from(prompt: &str) -> String {
+    prompt.trim().lines().next().unwrap_or_default().chars().take(120).collect()
+}
+
+fn is_deletion(change: Change) -> bool {
+    change == Change::DeleteSession
+}

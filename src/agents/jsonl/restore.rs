@@ -1,0 +1,230 @@
+//! Putting deleted files back, and trimmed lines back between the lines that stayed.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::file::{Output, is_packed};
+use super::{Purpose, Reader, Store, is_deletion, put_in_place, write_draft};
+use crate::archive::{Archived, FileHead, Record};
+use crate::error::Problem;
+use crate::fs::{Draft, Item, Place};
+use crate::progress::Progress;
+
+pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+    let mut progress = Progress::start("restoring", sessions.len() as u64);
+    for (count, entries) in (0..).zip(sessions) {
+        progress.reach(count);
+        done(session(store, entries, Purpose::Restore { live }));
+    }
+}
+
+/// Each entry is undone in a step of its own, so a restore that was killed may have left any number of them undone.
+fn session(store: &impl Store, entries: &[Archived], purpose: Purpose) -> Result<()> {
+    // Older content may have expired. The newest has to be there, and says so itself if it is not.
+    let entries: Vec<_> = entries[..1].iter().chain(entries[1..].iter().filter(|old| old.content.is_some())).collect();
+    for (at, entry) in entries.iter().enumerate() {
+        let undone =
+            if is_deletion(entry.change) { undelete(store, entry, purpose) } else { untrim(store, entry, purpose) };
+        if let Err(error) = undone {
+            let was_undone = |entry: &&Archived| is_in_place(store, entry).unwrap_or(false);
+            ensure!(error.is::<Mismatch>() && entries[at..].iter().any(was_undone), explained(error, entry));
+        }
+    }
+    Ok(())
+}
+
+/// The agent's files are not as the removal left them.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Mismatch(String);
+
+fn explained(error: anyhow::Error, entry: &Archived) -> anyhow::Error {
+    match error.downcast() {
+        Ok(Mismatch(what)) => {
+            let hint =
+                format!("`show {} --agent {} --dump --all` reads what the archive has", entry.session.id, entry.agent);
+            Problem::new(what).hint(hint).into()
+        }
+        Err(other) => other,
+    }
+}
+
+/// An archive may have come from elsewhere, and must not reach the agent's settings.
+fn place_of<S: Store>(store: &S, head: &FileHead) -> Result<Place> {
+    let is_of_a_session = S::SESSION_FOLDERS.iter().any(|folder| Path::new(&head.file).starts_with(folder));
+    ensure!(is_of_a_session, "the archive names a file that is no part of a session: {}", head.file);
+    Ok(store.folder().join(&head.file))
+}
+
+pub(super) fn is_transcript(head: &FileHead) -> bool {
+    head.unpacked || head.file.ends_with(".jsonl")
+}
+
+/// Whether each of the entry's files has the archived bytes where they were.
+pub fn is_in_place(store: &impl Store, entry: &Archived) -> Result<bool> {
+    let (mut is_in_place, mut reader) = (true, None);
+    entry.read(|record| {
+        match record {
+            _ if !is_in_place => {}
+            Record::File(head) => {
+                reader = Present::of(store, &head)?.map(|present| present.reader);
+                is_in_place = reader.is_some();
+            }
+            Record::Bytes { offset, bytes } => {
+                is_in_place = reader.as_mut().map_or(Ok(false), |reader| has_at(reader, offset, &bytes))?;
+            }
+            Record::Row(_) => {}
+        }
+        Ok(())
+    })?;
+    Ok(is_in_place)
+}
+
+fn has_at(reader: &mut Reader, offset: u64, bytes: &[u8]) -> Result<bool> {
+    let mut found = Vec::with_capacity(bytes.len());
+    Ok(reader.skip(offset)? && reader.copy(offset.saturating_add(bytes.len() as u64), &mut found)? && found == bytes)
+}
+
+/// An archived file as the agent has it now.
+struct Present {
+    item: Item,
+    reader: Reader,
+}
+
+impl Present {
+    fn of(store: &impl Store, head: &FileHead) -> Result<Option<Self>> {
+        let (place, is_transcript) = (place_of(store, head)?, is_transcript(head));
+        let Some(item) = (if is_transcript { store.find(&place)? } else { place.item()? }) else { return Ok(None) };
+        let file = item.place.open().with_context(|| format!("cannot read {}", item.place))?;
+        Ok(Some(Self { reader: Reader::of(file, is_transcript && is_packed(&item.place))?, item }))
+    }
+}
+
+fn untrim(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> {
+    let head = entry.first_file()?;
+    let Some(Present { item, reader }) = Present::of(store, &head)? else {
+        bail!(Mismatch(format!("the rest of the session, {}, is gone", head.file)));
+    };
+    let rest = head.rest.as_ref().context("the archive does not say what the trim left")?;
+    ensure!(
+        reader.beginning(rest.size)? == *rest,
+        Mismatch(format!("{} has been rewritten since the trim", item.place))
+    );
+    // A transcript that was compressed after the trim comes back plain, as it was.
+    let target = match item.place.name().strip_suffix(super::PACKED) {
+        Some(plain) if !head.unpacked => item.place.with_name(plain),
+        _ => item.place.clone(),
+    };
+    let draft = write_draft(&target, &item, |out| interleave(Reader::open(&item.place)?, entry, out))?;
+    let transcripts = std::slice::from_ref(&item);
+    let _claim = store.claim(&entry.session, transcripts, purpose)?;
+    store.release(transcripts, &[])?;
+    put_in_place(draft, &target, &item).map(drop).map_err(|error| match error.is::<crate::error::Refusal>() {
+        true => crate::error::busy("it is being written to"),
+        false => error,
+    })
+}
+
+pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write) -> Result<()> {
+    let mut put_back = 0;
+    entry.read(|record| {
+        if let Record::Bytes { offset, bytes } = record {
+            let end = offset.checked_sub(put_back).filter(|end| *end >= kept.position());
+            ensure!(kept.copy(end.context("its archived lines overlap")?, out)?, "its archived lines lie past its end");
+            out.write_all(&bytes)?;
+            put_back += bytes.len() as u64;
+        }
+        Ok(())
+    })?;
+    kept.copy(u64::MAX, out)?;
+    Ok(())
+}
+
+fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> {
+    let _claim = store.claim(&entry.session, &[], purpose)?;
+    let (mut file, mut rows) = (Returning::Ignored, Vec::new());
+    entry.read(|record| {
+        match record {
+            Record::File(head) => {
+                std::mem::replace(&mut file, Returning::Ignored).finish(store)?;
+                file = Returning::start(store, head)?;
+            }
+            Record::Bytes { offset, bytes } => file.take(offset, &bytes)?,
+            Record::Row(row) => rows.push(row),
+        }
+        Ok(())
+    })?;
+    file.finish(store)?;
+    store.restore_rows(&rows)
+}
+
+/// A deleted file on its way back. Nothing that has taken its name is overwritten.
+enum Returning {
+    Missing {
+        head: FileHead,
+        draft: Draft,
+        out: Output,
+    },
+    /// A transcript that is there, and has to be the archived one.
+    Compared(Present),
+    Ignored,
+}
+
+impl Returning {
+    fn start(store: &impl Store, head: FileHead) -> Result<Self> {
+        match Present::of(store, &head)? {
+            Some(present) if is_transcript(&head) => return Ok(Self::Compared(present)),
+            Some(_) => return Ok(Self::Ignored),
+            None => {}
+        }
+        let place = place_of(store, &head)?;
+        let start = || {
+            crate::fs::create_dirs(&store.folder().path(), 0o700)?;
+            place.create_parents()?;
+            let draft = Draft::new(&place, head.mode & 0o777)?;
+            Output::new(&draft, head.unpacked).map(|out| (draft, out))
+        };
+        let (draft, out) = start().with_context(|| format!("cannot write {place}"))?;
+        Ok(Self::Missing { head, draft, out })
+    }
+
+    fn take(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+        match self {
+            Self::Missing { out, .. } => out.write_all(bytes)?,
+            Self::Compared(Present { item, reader }) => {
+                ensure!(
+                    has_at(reader, offset, bytes)?,
+                    Mismatch(format!("another {} has taken its place", item.place))
+                );
+            }
+            Self::Ignored => {}
+        }
+        Ok(())
+    }
+
+    fn finish(self, store: &impl Store) -> Result<()> {
+        let Self::Missing { head, draft, out } = self else { return Ok(()) };
+        out.finish()?;
+        if is_transcript(&head) {
+            store.admit(Reader::of(draft.file.try_clone()?, head.unpacked)?)?;
+        }
+        draft.set_modified(store.time_on_return(head.modified))?;
+        Ok(draft.commit()?)
+    }
+}
+
+impl Archived {
+    /// The head of the entry's first file.
+    pub(super) fn first_file(&self) -> Result<FileHead> {
+        #[derive(Debug, thiserror::Error)]
+        #[error("found")]
+        struct Found(FileHead);
+        let searched = self.read(|record| if let Record::File(head) = record { bail!(Found(head)) } else { Ok(()) });
+        match searched {
+            Ok(()) => bail!("the archive has no file for it"),
+            Err(error) => Ok(error.downcast::<Found>()?.0),
+        }
+    }
+}
