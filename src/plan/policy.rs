@@ -216,8 +216,11 @@ impl Policy {
     }
 
     pub fn removes_content(&self) -> bool {
-        let has_choice = !self.chosen.delete.is_empty() || !self.chosen.trim.is_empty();
-        self.covers(Area::Database) && (self.has_content_rule() || has_choice)
+        self.covers(Area::Database) && (self.has_content_rule() || self.has_choice())
+    }
+
+    pub fn has_choice(&self) -> bool {
+        !self.chosen.delete.is_empty() || !self.chosen.trim.is_empty()
     }
 }
 

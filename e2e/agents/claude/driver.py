@@ -1,12 +1,13 @@
 """Drives a real Claude Code in its print mode."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from e2e.agents.transcripts import Prompter
 from e2e.harness.model import Reply, Say, UseTool, shared_model
 from e2e.harness.sandbox import Command, Sandbox
 from e2e.releases import Release
@@ -15,6 +16,8 @@ CONTEXT_IS_FULL = 195_000
 
 
 class Claude:
+    name = "claude"
+
     def __init__(self, release: Release) -> None:
         self.release = release
         self.sandbox = Sandbox()
@@ -44,12 +47,15 @@ class Claude:
         self._ask(["--resume", session, "--fork-session", "--session-id", fork, prompt], replies)
         return fork
 
-    def transcript(self, session: str) -> Path:
-        (only,) = self.folder.glob(f"projects/*/{session}.jsonl")
-        return only
+    def next_request(self, session: str) -> Any:
+        (request,) = self.resume(session, "One more prompt")
+        return request
+
+    def transcripts(self, session: str = "") -> list[Path]:
+        return sorted(self.folder.glob(f"projects/**/*{session}.jsonl"))
 
     @contextmanager
-    def holding_open(self, session: str) -> Iterator[Callable[[str], None]]:
+    def holding_open(self, session: str) -> Iterator[Prompter]:
         """Keeps the session open in one process, and gives a way to prompt it."""
         streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
         command = self._command([*streams, "--resume", session])

@@ -2,11 +2,13 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from e2e.agents.transcripts import Prompter
 from e2e.harness.model import Decide, Reply, Say, UseTool, shared_model
 from e2e.harness.sandbox import Sandbox
 from e2e.releases import Release
@@ -19,6 +21,9 @@ model_auto_compact_token_limit = 100000
 approval_policy = "never"
 sandbox_mode = "danger-full-access"
 check_for_update_on_startup = false
+[features]
+plugins = false
+shell_snapshot = false
 [analytics]
 enabled = false
 [model_providers.scripted]
@@ -32,10 +37,11 @@ stream_max_retries = 0
 ENVIRONMENT = {"SCRIPTED_KEY": "dummy"}
 CONTEXT_IS_FULL = 150_000
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+CLOCK = r'((?:create_time|turn_started_at_unix_ms)\\?": ?)[0-9.]+'
 
 
 class AppServer:
-    def __init__(self, send: Any, receive: Any) -> None:
+    def __init__(self, send: IO[str], receive: IO[str]) -> None:
         self._send, self._receive = send, receive
         client = {"name": "e2e", "version": "1"}
         self.call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
@@ -53,6 +59,8 @@ class AppServer:
 
 
 class Codex:
+    name = "codex"
+
     def __init__(self, release: Release) -> None:
         self.release = release
         self.sandbox = Sandbox()
@@ -68,6 +76,19 @@ class Codex:
 
     def resume(self, thread: str, prompt: str, *replies: Reply) -> list[Any]:
         return shared_model().during(lambda: self._exec("resume", thread, prompt), *replies)
+
+    def next_request(self, session: str) -> Any:
+        """Masks the clock and the ids that this very turn mints, and nothing else."""
+        began = time.time() * 1000
+        (request,) = self.resume(session, "One more prompt")
+
+        def unless_new(found: re.Match[str]) -> str:
+            # A UUID of version 7 starts with its time.
+            is_new = found[0][14] == "7" and int(found[0].replace("-", "")[:12], 16) >= began
+            return "NEW" if is_new else found[0]
+
+        text = re.sub(UUID, unless_new, json.dumps(request))
+        return json.loads(re.sub(CLOCK, r"\g<1>0", text))
 
     def compact(self, thread: str, summary: str) -> None:
         def ask() -> None:
@@ -109,13 +130,25 @@ class Codex:
     def is_paginated(self) -> bool:
         return self.release.number >= (0, 150)
 
-    def rollouts(self, thread: str = "") -> list[Path]:
-        return sorted(self.folder.glob(f"*sessions/**/rollout-*{thread}*"))
+    def transcripts(self, session: str = "") -> list[Path]:
+        return sorted(self.folder.glob(f"*sessions/**/rollout-*{session}*"))
 
     @contextmanager
     def serving(self) -> Iterator[AppServer]:
         with self.sandbox.dialogue([self.release.executable, "app-server"], ENVIRONMENT) as child:
+            assert child.stdin and child.stdout
             yield AppServer(child.stdin, child.stdout)
+
+    @contextmanager
+    def holding_open(self, session: str) -> Iterator[Prompter]:
+        with self.serving() as server:
+
+            def prompt(text: str) -> None:
+                server.call("turn/start", threadId=session, input=[{"type": "text", "text": text}])
+                server.wait_for("method", "turn/completed")
+
+            server.call("thread/resume", threadId=session)
+            yield prompt
 
     def _exec(self, *arguments: str) -> str:
         command = ["exec", "--json", "--skip-git-repo-check", *arguments]
