@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::database::is_worth_rebuilding;
 use super::sessions::Decisions;
-use super::{Action, Area, Change, Facts, Plan, Step, Work};
+use super::{Action, Area, Change, Facts, Plan, Rebuild, Step, Work};
 use crate::survey::{SideDatabase, Transcripts};
 use crate::units::since;
 
@@ -46,7 +45,7 @@ fn compressions(facts: Facts, transcripts: &Transcripts, content: &[Action]) -> 
 fn shrink(facts: Facts, side: &SideDatabase, removes_content: bool) -> Option<Action> {
     let (database, policy) = (&side.database, facts.policy);
     let gain = database.pages.free_bytes() + database.wal_bytes;
-    let is_due = is_worth_rebuilding(gain, database.pages.total_bytes());
+    let is_due = Rebuild::is_worth_it(gain, database.pages.total_bytes());
     let loses_rows = side.indexes_sessions && removes_content && !database.is_in_use;
     if !policy.covers(side.area) || !(is_due || loses_rows) {
         return None;
@@ -56,7 +55,8 @@ fn shrink(facts: Facts, side: &SideDatabase, removes_content: bool) -> Option<Ac
         Some(_) => database.is_in_use || policy.live,
         None => database.is_in_use && (by_rebuild || !policy.live),
     };
-    let step = Step::Database(database.path.clone(), Work::Shrink { by_rebuild });
+    let rebuild = if by_rebuild { Rebuild::Yes } else { Rebuild::No };
+    let step = Step::Database(database.path.clone(), Work::Shrink { rebuild });
     let action = facts.action(side.category, step, gain, "give free pages back to the disk");
     Some(action.deferred_if(has_to_wait.then(|| format!("{} may be using it", facts.survey.agent.title()))))
 }

@@ -1,5 +1,7 @@
 //! The real binary on real files, each test in a scratch home with a cleared environment.
 
+mod claude;
+mod codex;
 mod commands;
 mod config;
 mod database;

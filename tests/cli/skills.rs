@@ -54,6 +54,8 @@ fn every_agents_folder_is_read() {
         (".agents/skills", "shared"),
         (".config/opencode/skill", "opencode"),
         (".config/opencode/skills", "opencode"),
+        (".codex/skills", "codex"),
+        (".claude/skills", "claude"),
         (".gemini/skills", "antigravity"),
         (".gemini/antigravity-cli/skills", "antigravity"),
         (".antigravity/skills", "antigravity"),

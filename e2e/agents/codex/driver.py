@@ -80,7 +80,7 @@ class Codex:
     def next_request(self, session: str) -> Any:
         """Masks the clock and the ids that this very turn mints, and nothing else."""
         began = time.time() * 1000
-        (request,) = self.resume(session, "One more prompt")
+        request = self.resume(session, "One more prompt")[0]
 
         def unless_new(found: re.Match[str]) -> str:
             # A UUID of version 7 starts with its time.
@@ -131,7 +131,7 @@ class Codex:
         return self.release.number >= (0, 150)
 
     def transcripts(self, session: str = "") -> list[Path]:
-        return sorted(self.folder.glob(f"*sessions/**/rollout-*{session}*"))
+        return sorted(file for file in self.folder.rglob("rollout-*") if session in file.name)
 
     @contextmanager
     def serving(self) -> Iterator[AppServer]:

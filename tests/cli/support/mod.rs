@@ -3,6 +3,7 @@
 pub mod browser;
 mod database;
 pub mod terminal;
+pub mod transcripts;
 
 use std::collections::BTreeMap;
 use std::fs;
