@@ -14,7 +14,7 @@ use crate::units::{self, Size};
 const TOOLS_A_WINDOW: usize = 3;
 
 fn dollars(cost: f64) -> String {
-    if cost > 0.0 && cost < 1.0 { format!("${cost:.4}") } else { format!("${cost:.2}") }
+    if cost > 0.0 && cost < 0.1 { format!("${cost:.4}") } else { format!("${cost:.2}") }
 }
 
 /// `read ×3, edit ×1`.

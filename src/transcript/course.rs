@@ -120,11 +120,11 @@ pub struct Line<'a> {
 pub fn digest(conversation: &Conversation, limit: usize) -> Result<Digest<'_>> {
     let compaction = conversation.ruling_compaction().map(|(number, _)| number);
     let boundary_index = compaction.map(|number| conversation.start_after(number)).transpose()?;
-    let spoken = conversation.messages.iter().enumerate();
+    let spoken = conversation.messages.iter().enumerate().take(boundary_index.unwrap_or(usize::MAX));
     let mut spoken =
         spoken.filter(|(_, message)| message.role != Role::System && !message.is_of_compaction()).peekable();
     let (mut requests, mut turn_end) = (Vec::new(), Vec::new());
-    while let Some((index, message)) = spoken.next_if(|(index, _)| boundary_index.is_none_or(|end| *index < end)) {
+    while let Some((index, message)) = spoken.next() {
         let line = |text| Line { index, id: &message.id, time: message.time, text };
         requests.extend(request(message).map(line));
         let ends_turn = spoken.peek().is_none_or(|(_, next)| next.role == Role::User);

@@ -5,6 +5,8 @@ pub mod excerpt;
 pub mod json;
 mod message;
 pub mod overview;
+#[cfg(test)]
+mod properties;
 pub mod query;
 pub mod search;
 mod sieve;

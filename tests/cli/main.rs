@@ -11,6 +11,7 @@ mod other_agents;
 mod pick;
 mod properties;
 mod report_page;
+mod reading;
 mod retention;
 mod skills;
 mod support;

@@ -154,7 +154,17 @@ fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
             entry.layout,
             db.name()
         ));
-        bail!(problem.hint(format!("`export {id}` writes it as a file for OpenCode's own import")));
+        let way_over = if was_v1 {
+            format!(
+                "\n  To resume it, let OpenCode convert it in a spare home: `export {id} -o old.json`, `opencode import \
+                 old.json` with 1.x there, start 2.x there, `opencode session export`, then `opencode session import` here"
+            )
+        } else {
+            String::new()
+        };
+        bail!(problem.hint(format!(
+            "OpenCode imports only exports of its own generation; `show`, `search` and `export` still read it.{way_over}"
+        )));
     }
     if matches!(entry.change, Change::TrimSession | Change::StripDiffs) && db.generation_of(id)?.is_none() {
         bail!(

@@ -31,7 +31,7 @@ const LARGEST_SUMMARY_ROW: u32 = 1_000_000;
 pub fn message_mark(json: &[u8]) -> Mark {
     #[derive(Deserialize)]
     struct Message<'a> {
-        role: &'a str,
+        role: String,
         summary: bool,
         finish: String,
         #[serde(rename = "parentID")]
@@ -40,7 +40,9 @@ pub fn message_mark(json: &[u8]) -> Mark {
         error: Option<&'a RawValue>,
     }
     match serde_json::from_slice(json) {
-        Ok(Message { role: "assistant", summary: true, finish, parent, error: None }) if !finish.is_empty() => {
+        Ok(Message { role, summary: true, finish, parent, error: None })
+            if role == "assistant" && !finish.is_empty() =>
+        {
             Mark::Completes { request: parent }
         }
         _ => Mark::None,
@@ -50,8 +52,8 @@ pub fn message_mark(json: &[u8]) -> Mark {
 /// The mark that a user message has by one of its parts, if that is a compaction.
 pub fn part_mark(json: &[u8]) -> Option<Mark> {
     #[derive(Deserialize)]
-    struct Part<'a> {
-        r#type: &'a str,
+    struct Part {
+        r#type: String,
         tail_start_id: Option<String>,
     }
     let part: Part = serde_json::from_slice(json).ok()?;

@@ -27,8 +27,8 @@ pub static GENERATION: Generation = Generation {
 pub fn compaction_mark(json: &[u8]) -> Mark {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Compaction<'a> {
-        status: &'a str,
+    struct Compaction {
+        status: String,
         native: Option<Native>,
         provider_context: Option<IgnoredAny>,
         metadata: Option<Metadata>,
@@ -44,12 +44,11 @@ pub fn compaction_mark(json: &[u8]) -> Mark {
     }
     match serde_json::from_slice(json) {
         // A provider's own compaction serves one model only; any other reads past it.
-        Ok(Compaction {
-            status: "completed",
-            provider_context: None,
-            native: None | Some(Native { messages: None }),
-            metadata,
-        }) => Mark::Compaction { tail: metadata.and_then(|metadata| metadata.keep) },
+        Ok(Compaction { status, provider_context: None, native: None | Some(Native { messages: None }), metadata })
+            if status == "completed" =>
+        {
+            Mark::Compaction { tail: metadata.and_then(|metadata| metadata.keep) }
+        }
         _ => Mark::None,
     }
 }

@@ -12,7 +12,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
-pub use database::{Database, Generation, Tables};
+pub use database::{Database, Generation, Session, Tables};
 use regex::Regex;
 use serde_json::Value;
 

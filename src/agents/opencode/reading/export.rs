@@ -38,7 +38,7 @@ pub fn info(rows: &SessionRows) -> Raw {
     };
     let json = |column: &str| {
         let stored = rows.session.get(column).map_or(&[][..], Cell::bytes);
-        Index::default().parse(stored).ok().filter(|json| json.exists()).map_or(Raw::new(), |json| json.raw().into())
+        Index::default().parse(stored).ok().filter(|json| json.exists()).map_or(Raw::new(), verbatim)
     };
     let time = ["created", "updated", "compacting", "archived", "busy", "idle", "viewed"];
     let cache = object([("read", plain("tokens_cache_read")), ("write", plain("tokens_cache_write"))]);
@@ -48,9 +48,7 @@ pub fn info(rows: &SessionRows) -> Raw {
         ("projectID", plain("project_id")),
         ("parentID", plain("parent_id")),
         ("title", plain("title")),
-        ("version", plain("version")),
         ("agent", plain("agent")),
-        ("model", json("model")),
         ("cost", plain("cost")),
         ("tokens", object(tokens.into_iter().chain([("cache", cache)]))),
         ("metadata", json("metadata")),
@@ -62,6 +60,8 @@ pub fn info(rows: &SessionRows) -> Raw {
         let has_counts = counts.iter().all(|(_, count)| !count.is_empty());
         members.extend([
             ("slug", plain("slug")),
+            ("version", plain("version")),
+            ("model", json("model")),
             ("workspaceID", plain("workspace_id")),
             ("directory", plain("directory")),
             ("path", plain("path")),
@@ -71,6 +71,7 @@ pub fn info(rows: &SessionRows) -> Raw {
         ]);
     } else {
         members.extend([
+            ("model", with_variant(json("model"))),
             ("fork", object([("sessionID", plain("fork_session_id")), ("boundary", json("fork_boundary"))])),
             ("location", object([("directory", plain("directory")), ("workspaceID", plain("workspace_id"))])),
             ("subpath", Some(plain("path")).filter(|path| path != b"\"\"").unwrap_or_default()),
@@ -79,6 +80,18 @@ pub fn info(rows: &SessionRows) -> Raw {
         ]);
     }
     object(members)
+}
+
+/// 2.x stores no variant for the default one, and names it in an export.
+fn with_variant(model: Raw) -> Raw {
+    match Index::default().parse(&model) {
+        Ok(json) if !json.get("variant").exists() => amended(json, vec![("variant", string("default"))], verbatim),
+        _ => model,
+    }
+}
+
+fn verbatim(json: Json) -> Raw {
+    json.raw().into()
 }
 
 fn v1_message(rows: &SessionRows, id: &str, row: &MessageRow, parts: &[PartRow], disarms_undo: bool) -> Result<Raw> {
@@ -91,9 +104,9 @@ fn v1_message(rows: &SessionRows, id: &str, row: &MessageRow, parts: &[PartRow],
         if disarms_undo && json.get("type").is("patch") {
             keys.push(("files", b"[]".into()));
         }
-        written.push(amended(json, keys, |value| value.raw().into()));
+        written.push(amended(json, keys, verbatim));
     }
-    let info = amended(index.parse(row.data.bytes())?, vec![("id", string(id)), session], |value| value.raw().into());
+    let info = amended(index.parse(row.data.bytes())?, vec![("id", string(id)), session], verbatim);
     Ok(object([("info", info), ("parts", list(written))]))
 }
 
@@ -110,7 +123,7 @@ fn v2_message(rows: &SessionRows, id: &str, row: &MessageRow, parts: &[PartRow])
 /// The value, with each attachment that it refers to put back in its place.
 fn with_blobs(json: Json, rows: &SessionRows) -> Raw {
     if rows.blobs.is_empty() || !(json.is_object() || json.is_array()) {
-        return json.raw().into();
+        return verbatim(json);
     }
     if json.is_array() {
         return list(json.items().map(|item| with_blobs(item, rows)).collect());

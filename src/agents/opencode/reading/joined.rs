@@ -6,7 +6,7 @@ use super::super::database::Db;
 use super::super::{sessions, v1, v2};
 use super::decode::{self, Decoder};
 use super::export;
-use super::rows::{Origin, SessionRows};
+use super::rows::{Cell, Origin, SessionRows};
 use crate::agents::AgentId;
 use crate::archive::{Archived, Record};
 use crate::error::Problem;
@@ -92,6 +92,7 @@ impl Joined {
         };
         let (mut decoder, mut index, mut unreadable) = (Decoder::new(sieve), Index::default(), 0_u64);
         conversation.reported = decode::reported(index.parse(&export::info(&self.rows)).unwrap_or_default());
+        conversation.reported.version = self.rows.session.get("version").map(Cell::string);
         for rows in [&self.earlier, &self.rows] {
             for (id, row, parts) in rows.in_order() {
                 let json = index.parse(row.data.bytes()).inspect_err(|_| unreadable += 1).unwrap_or_default();
