@@ -3,10 +3,11 @@
 //! The means and chances give the mix that users report: about 105 events and 950 KB a session, of which 7% stay.
 
 use anyhow::Result;
-use rusqlite::{Connection, Params};
+use rusqlite::Params;
 use serde_json::{Value, json};
 
 use crate::Millis;
+use crate::database::Database;
 use crate::dice::Dice;
 use crate::topics::{self, PROJECTS, Project};
 
@@ -16,7 +17,7 @@ const MODELS: [(&str, f64); 3] = [("coder-large", 3.0), ("coder-small", 0.8), ("
 const STREAMED_COPIES: usize = 14;
 
 pub struct Conversation<'a> {
-    db: &'a Connection,
+    db: &'a Database,
     dice: &'a mut Dice,
     project: &'static Project,
     subject: &'static str,
@@ -31,7 +32,7 @@ pub struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Writes a session that starts at `time`, with its subagents.
-    pub fn write(db: &'a Connection, dice: &'a mut Dice, project: &'static Project, time: Millis) -> Result<()> {
+    pub fn write(db: &'a Database, dice: &'a mut Dice, project: &'static Project, time: Millis) -> Result<()> {
         let subject = project.subject(dice);
         let mut session = Self::start(db, dice, project, subject, None, time)?;
         for _ in 0..2 + session.dice.around(4.2).min(40) {
@@ -49,7 +50,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn start(
-        db: &'a Connection,
+        db: &'a Database,
         dice: &'a mut Dice,
         project: &'static Project,
         subject: &'static str,
@@ -224,6 +225,9 @@ impl<'a> Conversation<'a> {
     }
 
     fn events(&mut self, kind: &str, fields: &str, copies: usize) -> Result<()> {
+        if self.db.is_pruned && self.next_event > 0 {
+            return Ok(());
+        }
         let data = format!(r#"{{"sessionID":"{}",{fields}}}"#, self.id);
         for _ in 0..copies {
             let id = self.next_id("evt");
@@ -250,7 +254,7 @@ impl<'a> Conversation<'a> {
     }
 
     fn execute(&self, sql: &str, values: impl Params) -> Result<()> {
-        self.db.prepare_cached(sql)?.execute(values)?;
+        self.db.connection.prepare_cached(sql)?.execute(values)?;
         Ok(())
     }
 }

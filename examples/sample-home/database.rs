@@ -26,17 +26,18 @@ pub struct State {
     auto_vacuum: bool,
 }
 
+pub struct Database {
+    pub connection: Connection,
+    pub is_pruned: bool,
+}
+
 /// Returns the number of sessions.
 pub fn write(path: &Path, size: u64, state: &State, now: Millis, dice: &mut Dice) -> Result<i64> {
-    let db = Connection::open(path)?;
+    let database = Database { connection: Connection::open(path)?, is_pruned: state.pruned };
+    let db = &database.connection;
     db.pragma_update(None, "auto_vacuum", if state.auto_vacuum { "INCREMENTAL" } else { "NONE" })?;
     db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF; BEGIN")?;
     db.execute_batch(SCHEMA)?;
-    if state.pruned {
-        db.execute_batch(
-            "CREATE TEMP TRIGGER pruned BEFORE INSERT ON event WHEN new.seq > 0 BEGIN SELECT raise(IGNORE); END",
-        )?;
-    }
     let began = now - QUIET - HISTORY;
     for project in &PROJECTS {
         db.execute(
@@ -53,7 +54,7 @@ pub fn write(path: &Path, size: u64, state: &State, now: Millis, dice: &mut Dice
             break;
         }
         let project = dice.common(&PROJECTS);
-        Conversation::write(&db, dice, project, began + (HISTORY as f64 * filled) as Millis)?;
+        Conversation::write(&database, dice, project, began + (HISTORY as f64 * filled) as Millis)?;
     }
     db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
     Ok(number("SELECT count(*) FROM session")?)
