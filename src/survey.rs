@@ -167,6 +167,8 @@ pub struct Database {
     pub is_in_use: bool,
     /// The kind of mount, if its locks cannot be trusted.
     pub untrusted_mount: Option<&'static str>,
+    /// Why only a pass in the agent's own container may change it.
+    pub unseen_wal: Option<Problem>,
     pub pages: Pages,
     pub wal_bytes: u64,
     pub redundant_events: Rows,

@@ -133,6 +133,9 @@ impl DatabasePlan<'_, '_> {
 
     fn mind_the_agent(&mut self) {
         let (name, agent, live) = (self.name(), self.facts.survey.agent.title(), self.facts.policy.live);
+        if let Some(problem) = self.database.unseen_wal.as_ref().filter(|_| !self.facts.policy.precedes_start) {
+            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Failed(problem.clone()));
+        }
         let why = match self.database.untrusted_mount {
             Some(mount) if live => {
                 let problem = Problem::new(format!(

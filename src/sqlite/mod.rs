@@ -13,7 +13,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use probe::is_locked;
+pub use probe::{is_locked, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};

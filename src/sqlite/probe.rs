@@ -6,7 +6,8 @@ use std::path::Path;
 
 use rustix::process::{Flock, FlockOffsetType, FlockType, fcntl_getlk};
 
-use crate::fs::Place;
+use crate::error::Problem;
+use crate::fs::{Place, Stat};
 
 /// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
 const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
@@ -14,6 +15,15 @@ const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
 /// Call it only while this process has no connection to the file: closing any descriptor drops our own locks.
 pub fn is_locked(database: &Path) -> io::Result<bool> {
     is_locked_by_another(&Place::of_file(database).open()?)
+}
+
+/// Why the file must not be changed from here, if it is a mount of its own. Its WAL then lies in a folder that we
+/// do not see, and the owner would replay that over whatever we had written.
+pub fn unseen_wal(database: &Path) -> Option<Problem> {
+    Stat::of(database).ok().filter(|file| file.is_mount)?;
+    let what =
+        format!("{} is mounted without its folder, so its WAL cannot be seen and it is left alone", database.display());
+    Some(Problem::new(what).hint("mount the folder, or clean with `run` in the agent's own container"))
 }
 
 pub(super) fn is_locked_by_another(database: &File) -> io::Result<bool> {

@@ -41,6 +41,7 @@ impl OpenCode {
 
     fn open_for_restoring(&self, source: &str, live: bool) -> Result<Writer> {
         let path = self.database_named(source)?;
+        sqlite::unseen_wal(&path).map_or(Ok(()), Err)?;
         let is_trusted = fs::untrusted_locks(&path).is_none();
         let is_running = self.is_running();
         ensure!(!is_running || live, busy("OpenCode is running; stop it, or add --live"));
@@ -123,6 +124,7 @@ impl OpenCode {
             [named] => named.clone(),
             _ => self.database_named(original).unwrap_or_else(|_| self.data.path().join(original)),
         };
+        sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
         ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
         let removed_since: Vec<String> = Memory::load(&self.home.own)?
             .removed_stores

@@ -186,6 +186,7 @@ impl OpenCode {
             path: path.into(),
             generation: db.name(),
             untrusted_mount: fs::untrusted_locks(path),
+            unseen_wal: sqlite::unseen_wal(path),
             pages: Pages::read(db.connection)?,
             wal_bytes: sqlite::wal_len(path),
             ..Database::default()
