@@ -1,6 +1,6 @@
 //! Files that appear whole or not at all, and belong to the home's owner.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::fs::{File, FileTimes, Permissions};
 use std::io::{self, Write};
 use std::os::fd::AsFd;
@@ -17,6 +17,11 @@ use crate::units::Millis;
 
 const DRAFT_PREFIX: &str = ".janitor-draft-";
 
+/// One name a target, so the next attempt reuses what a killed one left.
+pub(super) fn draft_name(target: &OsStr) -> OsString {
+    format!("{DRAFT_PREFIX}{:016x}", xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes())).into()
+}
+
 /// A file under a temporary name beside its target. Dropping it removes it.
 pub struct Draft {
     dir: Dir,
@@ -29,9 +34,7 @@ impl Draft {
     /// Takes owner and mode from the file that it replaces, else the folder's owner and `mode`.
     pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
         let (dir, target) = target.parent_and_name()?;
-        // One name a target, so the next attempt reuses what a killed one left.
-        let hash = xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes());
-        let name = OsString::from(format!("{DRAFT_PREFIX}{hash:016x}"));
+        let name = draft_name(target);
         let (owner, mode) = match if_found(dir.stat(target))? {
             Some(old) if old.kind == Kind::File => (old.owner, old.mode),
             _ => (Stat::of_open(&dir)?.owner, mode),
@@ -60,7 +63,7 @@ impl Draft {
     }
 
     /// The temporary name, for a library that opens files itself.
-    pub fn name(&self) -> &std::ffi::OsStr {
+    pub fn name(&self) -> &OsStr {
         &self.name
     }
 

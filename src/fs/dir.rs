@@ -85,12 +85,22 @@ impl Dir {
 
     /// The subfolder, made for this folder's owner if it is missing.
     pub fn make_child(&self, name: &OsStr, mode: u32) -> io::Result<Self> {
-        match rustix::fs::mkdirat(&self.0, name, Mode::from_raw_mode(mode)) {
-            Err(rustix::io::Errno::EXIST) => return self.child(name),
+        if let Some(child) = if_found(self.child(name))? {
+            return Ok(child);
+        }
+        let owner = Stat::of_open(self)?.owner;
+        // It gets its name only once it is handed over: a kill in between would shut the owner out for good.
+        let is_for_another = rustix::process::geteuid().is_root() && owner.0 != 0;
+        let first_name = if is_for_another { super::atomic::draft_name(name) } else { name.to_owned() };
+        match rustix::fs::mkdirat(&self.0, &first_name, Mode::from_raw_mode(mode)) {
+            Err(rustix::io::Errno::EXIST) => {}
             made => made?,
         }
-        let child = self.child(name)?;
-        super::adopt(&child, Stat::of_open(self)?.owner)?;
+        let child = self.child(&first_name)?;
+        super::adopt(&child, owner)?;
+        if is_for_another {
+            self.rename(&first_name, name)?;
+        }
         self.sync()?;
         Ok(child)
     }
