@@ -67,6 +67,11 @@ impl Draft {
         &self.name
     }
 
+    /// Like dropping it, for a caller that must not go on while the name is there.
+    pub fn discard(self) -> io::Result<()> {
+        self.dir.unlink(&self.name, Kind::File)
+    }
+
     /// Makes it durable under its real name.
     pub fn commit(self) -> io::Result<()> {
         self.file.sync_all()?;

@@ -76,7 +76,7 @@ impl WorkingCopy {
             source.execute_batch(
                 "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -8000",
             )?;
-            drop(draft);
+            draft.discard()?;
             let mut progress = Progress::start("copying what stays", kept_bytes);
             let report = move || {
                 progress.reach(file.metadata().map_or(0, |file| file.len()));
