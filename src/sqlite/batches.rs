@@ -21,6 +21,8 @@ impl Writer {
         self.checkpoint("PASSIVE")?;
         if self.has_company()? {
             std::thread::sleep(PAUSE);
+            // The WAL starts over only if all of it is folded in, also what the owner has just written.
+            self.checkpoint("PASSIVE")?;
         }
         Ok(())
     }
