@@ -51,7 +51,11 @@ fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
     if let Some(problem) = cause.downcast_ref::<Problem>() {
         return problem.hint.clone();
     }
-    let hint = match cause.downcast_ref::<std::io::Error>()?.kind() {
+    let kind = match cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(rusqlite::ErrorCode::DiskFull) => StorageFull,
+        _ => cause.downcast_ref::<std::io::Error>()?.kind(),
+    };
+    let hint = match kind {
         PermissionDenied => "run as the home's owner, such as with `--user \"$(id -u):$(id -g)\"`",
         ReadOnlyFilesystem => "mount the home without `:ro`",
         StorageFull | QuotaExceeded => "free some space on that disk, and run again",

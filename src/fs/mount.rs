@@ -29,7 +29,10 @@ fn untrusted_kind(magic: u32) -> Option<&'static str> {
 /// The bytes that this process may still write there.
 pub fn free_space(path: &Path) -> io::Result<u64> {
     let disk = rustix::fs::statvfs(path)?;
-    let blocks = if rustix::process::geteuid().is_root() { disk.f_bfree } else { disk.f_bavail };
+    // Root may use its reserve, but not the blocks that ext4 keeps for its own metadata and still counts as free.
+    const EXT4_OWN_BLOCKS: u64 = 4096;
+    let for_root = disk.f_bfree.saturating_sub(EXT4_OWN_BLOCKS).max(disk.f_bavail);
+    let blocks = if rustix::process::geteuid().is_root() { for_root } else { disk.f_bavail };
     Ok(blocks.saturating_mul(disk.f_frsize))
 }
 
