@@ -1,0 +1,1 @@
+"""Kills, failing system calls, full disks and odd mounts. Run by scripts/test-faults.sh."""

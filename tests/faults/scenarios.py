@@ -1,0 +1,259 @@
+"""Each kind of work that writes, and what has to hold wherever it is cut short."""
+
+import re
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from faults import mounts, trace
+from faults.home import Digests, Home, Words, assert_same, contents, sample
+
+RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "500B"]
+PURGE = ["--snapshots", "purge"]
+DATABASE = ["clean", "--only", "database"]
+
+
+class Scenario:
+    """Holds the home before the work, and the home after it when nothing went wrong."""
+
+    words: Words
+    # A pattern for a step that shows that the work in question takes place.
+    sign: str
+    megabytes = 2
+    generator_options: Sequence[str] = ()
+    keeps_undo_lists = True
+    statuses_when_repeated: Sequence[int] = (0,)
+
+    def __init__(self, home: Home) -> None:
+        self.rows = self.conversations(home)
+        self.stores = contents(home.data / "snapshot")
+        self.settings = home.settings()
+        self.prepare(home)
+        self.before = home
+        with home.copy() as done:
+            with self.surroundings(done):
+                self.steps = trace.record(done, self.words)
+            assert any(re.search(self.sign, str(step)) for step in self.steps), f"no {self.sign}"
+            self.goal = self.outcome(done)
+            self.learn(done)
+
+    @classmethod
+    @contextmanager
+    def set_up(cls, megabytes: int = 0) -> Iterator["Scenario"]:
+        with sample(megabytes or cls.megabytes, *cls.generator_options).copy() as home:
+            yield cls(home)
+
+    def prepare(self, home: Home) -> None:
+        pass
+
+    def learn(self, done: Home) -> None:
+        pass
+
+    def surroundings(self, home: Home) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def conversations(self, home: Home) -> Digests:
+        return home.conversations(with_undo_lists=self.keeps_undo_lists)
+
+    def outcome(self, home: Home) -> Digests:
+        pages, free = (int(home.column(f"PRAGMA {it}_count")[0]) for it in ("page", "freelist"))
+        return {
+            **home.conversations(),
+            **contents(home.data / "snapshot"),
+            **contents(home.data / "tool-output"),
+            "config": home.config.read_text().rstrip(),
+            "redundant events": str(home.redundant_events()),
+            "is shrunk": str(free <= pages / 10),
+        }
+
+    def check(self, home: Home) -> None:
+        """Looks at a copy first, because looking recovers the WAL that the next pass must meet."""
+        with home.copy() as copy:
+            self.check_nothing_is_lost(copy)
+        with self.surroundings(home):
+            home.janitor(*self.words).expect(*self.statuses_when_repeated)
+        assert not home.leftovers(), f"the next pass left {home.leftovers()}"
+        assert_same(self.outcome(home), self.goal, "the next pass did not finish the work")
+        self.check_nothing_is_lost(home)
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        settings = home.settings()
+        assert settings in (self.settings, {**self.settings, "snapshot": False}), settings
+        self.check_undo_is_harmless(home)
+        home.restore_everything()
+        assert_same(self.conversations(home), self.rows, "rows are not in the database or archive")
+        self.check_undo_is_harmless(home)
+
+    def check_undo_is_harmless(self, home: Home) -> None:
+        armed = tuple(home.armed_projects())
+        needed = (name for name in self.stores if name.startswith(armed) and "tmp_pack" not in name)
+        missing = [name for name in needed if not (home.data / "snapshot" / name).exists()]
+        assert not missing, f"Undo is armed without {missing}"
+
+
+class Rebuild(Scenario):
+    sign = "ftruncate .*opencode.db$"
+    words: Words = DATABASE
+
+
+class RebuildInScratchDir(Scenario):
+    sign = "pwrite64 .* scratch/"
+    words: Words = (*DATABASE, "--scratch-dir", "scratch")
+
+
+class RebuildAsGuest(Scenario):
+    sign = "ftruncate .*opencode.db$"
+    words: Words = (*DATABASE, "--live")
+
+
+class RebuildOnFullDisk(Scenario):
+    sign = "fallocate #9 "
+    words: Words = DATABASE
+    megabytes = 60
+
+    def prepare(self, home: Home) -> None:
+        shutil.rmtree(home.data / "log")
+
+    def surroundings(self, home: Home) -> AbstractContextManager[object]:
+        if not home.own.exists():
+            mounts.shrink(home.path.parent, free=9 * mounts.MB)
+        return nullcontext()
+
+
+class Retention(Scenario):
+    sign = "rename.*0003.jsonl.zst"
+    words: Words = (*DATABASE, *RULES)
+
+    def prepare(self, home: Home) -> None:
+        home.janitor(*DATABASE).expect(0)
+
+
+class LiveRetention(Scenario):
+    sign = "rename.*jsonl.zst"
+    words: Words = (*DATABASE, "--live", "--older-than", "130d")
+    generator_options = ("--auto-vacuum",)
+
+    @contextmanager
+    def surroundings(self, home: Home) -> Iterator[None]:
+        with home.connect() as opencode:
+            opencode.execute("SELECT count(*) FROM session").fetchall()
+            yield
+
+
+class Purge(Scenario):
+    sign = "unlink.*/HEAD"
+    words: Words = ("clean", "--only", "snapshots", *PURGE)
+    keeps_undo_lists = False
+
+    def prepare(self, home: Home) -> None:
+        home.janitor("clean").expect(0)
+
+
+class LogRotation(Scenario):
+    sign = "ftruncate .*opencode.log"
+    words: Words = ("clean", "--only", "logs,output")
+
+    def learn(self, done: Home) -> None:
+        self.lines = done.log_lines()
+
+    def outcome(self, home: Home) -> Digests:
+        logs = {log.name: str(log.stat().st_size) for log in home.data.glob("log/*.log")}
+        return super().outcome(home) | logs
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        assert self.lines <= home.log_lines(), "log lines that should stay are lost"
+
+
+class ConfigEdit(Scenario):
+    sign = "rename.*opencode.jsonc"
+    words: Words = ("clean", "--only", "config")
+
+
+class MountedConfigEdit(ConfigEdit):
+    sign = "pwrite64 .*opencode.jsonc"
+
+    def surroundings(self, home: Home) -> AbstractContextManager[object]:
+        return mounts.mounted(home.config, "--bind", home.config)
+
+
+class JournalRotation(ConfigEdit):
+    sign = "rename.*journal.1"
+
+    def prepare(self, home: Home) -> None:
+        home.janitor("clean", "--only", "output").expect(0)
+        journal = home.own / "journal.jsonl"
+        lines = journal.read_text()
+        journal.write_text(lines * (4 * mounts.MB // len(lines)) + "\n" * len(lines))
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        super().check_nothing_is_lost(home)
+        home.janitor("history", "--json").expect(0, saying="tool-output")
+
+
+class Backup(Scenario):
+    sign = "unlink.*backup$"
+    words: Words = (*DATABASE, "--backup-dir", "backups", "--backup-keep", "1")
+
+    def prepare(self, home: Home) -> None:
+        (home.path / "backups").mkdir()
+        shutil.copy(home.database, home.path / "backups/opencode.db.20200101-000000-000.backup")
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        super().check_nothing_is_lost(home)
+        backups = list(home.path.glob("backups/*.backup"))
+        assert backups, "the old backup went before the new one was there"
+        for backup in backups:
+            shutil.copy(backup, home.database)
+            assert_same(self.conversations(home), self.rows, f"{backup.name} is not whole")
+
+
+class Restore(Scenario):
+    sign = "pwrite64 .*-wal"
+    # With everything back already, there is nothing to restore.
+    statuses_when_repeated = (0, 1)
+
+    def prepare(self, home: Home) -> None:
+        home.janitor(*DATABASE, "--older-than", "130d", "--max-diff-size", "500B").expect(0)
+        self.words = ["restore", "--run", next(home.own.glob("archive/*")).name.split(".")[0]]
+
+
+class RestoreBackup(Scenario):
+    """The backup is older than a purge, so its Undo lists must not come back armed."""
+
+    sign = "rename.*replaced"
+    keeps_undo_lists = False
+
+    def prepare(self, home: Home) -> None:
+        options = ["--backup-dir", "backups", "--older-than", "90d", "--no-archive"]
+        home.janitor("clean", *options, *PURGE).expect(0)
+        backup = next(home.path.glob("backups/*")).relative_to(home.path)
+        self.words = ["restore", "--backup", backup]
+        self.replaced = self.conversations(home)
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        self.check_undo_is_harmless(home)
+        if self.conversations(home) != self.replaced:
+            assert_same(self.conversations(home), self.rows, "it is neither old nor new")
+            shutil.copy(min(home.own.glob("*.replaced")), home.database)
+            assert_same(self.conversations(home), self.replaced, "the old one was not saved")
+
+
+class RestoreBackupOverDamage(RestoreBackup):
+    def prepare(self, home: Home) -> None:
+        super().prepare(home)
+        self.damaged = b"not a database" + home.database.read_bytes()
+        home.database.write_bytes(self.damaged)
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        files = [home.database, *home.own.glob("*.replaced")]
+        assert self.damaged in (file.read_bytes() for file in files), "the damaged file is lost"
+
+
+class Everything(Scenario):
+    sign = "unlink.*/HEAD"
+    words: Words = ("clean", *RULES, *PURGE, "--backup-dir", "backups")
+    keeps_undo_lists = False
+
+
+class EverythingBeforeACommand(Everything):
+    words: Words = ("run", *Everything.words[1:], "--", "true")

@@ -1,0 +1,98 @@
+"""Homes as containers see them: read-only, in pieces, or over FUSE."""
+
+import shutil
+import unittest
+
+from faults import mounts
+from faults.home import Home, Words, assert_same, contents, sample
+
+
+class Mounts(unittest.TestCase):
+    def setUp(self) -> None:
+        self.home = self.enterContext(sample(2).copy())
+        self.disk = self.home.path.parent
+        self.rows = self.home.conversations()
+
+    def tearDown(self) -> None:
+        assert_same(self.home.conversations(), self.rows, "rows were lost")
+
+    def test_read_only_home_can_be_scanned_but_not_cleaned(self) -> None:
+        home = self.home
+        expected = home.janitor("scan").expect(0, saying="would free")
+        with mounts.mounted(home.path, "--bind", "-o", "ro", home.path):
+            self.assertEqual(home.janitor("scan"), expected)
+            home.janitor("clean", "--dry-run").expect(0, saying="prune-events")
+            home.janitor("clean").expect(1, saying="without `:ro`")
+            home.janitor("run", "--", "sh", "-c", "exit 42").expect(42)
+
+    def test_read_only_scan_sees_what_is_only_in_the_wal(self) -> None:
+        with self.home.connect() as opencode:
+            opencode.execute("DELETE FROM event WHERE seq > 0")
+            with self.home.copy() as crashed:
+                for home in (crashed, self.home):
+                    with mounts.mounted(home.path, "--bind", "-o", "ro", home.path):
+                        home.janitor("scan", "--json").expect(0, saying='"redundant_events":0')
+
+    def test_run_changes_single_file_mounts_in_place(self) -> None:
+        home = self.home
+        with (
+            home.copy() as host,
+            mounts.mounted(home.config, "--bind", host.config),
+            mounts.mounted(home.database, "--bind", host.database),
+        ):
+            home.janitor("run", "--", "true").expect(0)
+            self.assertIs(host.settings()["snapshot"], False)
+            self.assertEqual(host.redundant_events(), 0)
+            assert_same(host.conversations(), self.rows, "rows were lost")
+
+    def test_database_mounted_without_its_wal_is_left_alone(self) -> None:
+        """OpenCode would replay that WAL over whatever the janitor had made of the file."""
+        home = self.home
+        home.janitor("clean", "--older-than", "130d", "--events", "keep").expect(0)
+        self.rows = home.conversations()
+        run = next(home.own.glob("archive/*")).name.split(".")[0]
+        backup = shutil.copy(home.database, self.disk)
+        commands: list[Words] = [
+            ["clean"],
+            ["clean", "--live"],
+            ["restore", "--run", run],
+            ["restore", "--backup", backup],
+        ]
+        with home.copy() as running, running.connect() as opencode:
+            opencode.execute("UPDATE session SET title = 'Only in the WAL'")
+            host = self.enterContext(running.copy())
+            rows = running.conversations()
+        with mounts.mounted(home.database, "--bind", host.database):
+            for words in commands:
+                result = home.janitor(*words)
+                with host.copy() as restarted:
+                    assert_same(restarted.conversations(), rows, "rows were lost")
+                result.expect(1, saying="mounted without its folder")
+
+    def test_read_only_config_mount_stops_nothing_else(self) -> None:
+        home = self.home
+        with mounts.mounted(home.config, "--bind", "-o", "ro", home.config):
+            home.janitor("clean").expect(0, 1, saying="opencode.jsonc.*(?i:read-only)")
+        self.assertEqual(home.redundant_events(), 0)
+
+    def test_removal_stops_at_a_mount_inside_a_store(self) -> None:
+        precious = self.disk / "precious"
+        precious.mkdir()
+        (precious / "thesis.txt").write_text("the only copy")
+        store = self.home.data / "snapshot" / min(self.home.armed_projects())
+        inside = next(store.glob("*/objects"))
+        # A bind mount from the same disk, so the device number does not give it away.
+        with mounts.mounted(inside, "--bind", precious):
+            self.home.janitor("clean", "--snapshots", "purge").expect(1, saying="mount point")
+        self.assertEqual((precious / "thesis.txt").read_text(), "the only copy")
+        self.assertNotIn(store.name, self.home.armed_projects())
+        self.rows = self.home.conversations()
+
+    def test_fuse_gets_no_live_work_but_an_offline_pass_with_a_warning(self) -> None:
+        before = contents(self.home.data)["opencode.db"]
+        with mounts.fuse(self.home.path) as view:
+            Home(view).janitor("clean", "--live").expect(75, saying="locks cannot be trusted")
+            self.assertEqual(contents(self.home.data)["opencode.db"], before)
+            Home(view).janitor("clean").expect(0, saying="on the host .* cannot be seen")
+        self.assertEqual(self.home.redundant_events(), 0)
+        self.assertIs(self.home.settings()["snapshot"], False)
