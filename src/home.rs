@@ -97,9 +97,18 @@ impl Home {
         inside.unwrap_or(path).to_string_lossy().into_owned()
     }
 
+    /// Our folder, and the second one that a janitor with only the data folder mounted has made.
+    pub fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let in_data =
+            self.data.iter().map(|data| data.join(OWN_NAME)).filter(|folder| *folder != self.own && folder.exists());
+        [self.own.clone()].into_iter().chain(in_data)
+    }
+
     fn own_folder(&self) -> Option<PathBuf> {
         let in_home = self.below(".local/share").map(|share| share.join(OWN_NAME));
-        let beside_data = self.data.as_deref().or_else(|| self.databases.first()?.parent()).or(self.config.as_deref());
+        let beside_database = self.databases.first().and_then(|database| database.parent());
+        let data = self.data.as_deref().filter(|data| data.exists() || beside_database.is_none());
+        let beside_data = data.or(beside_database).or(self.config.as_deref());
         let in_data = beside_data.map(|data| data.join(OWN_NAME));
         match (in_home, in_data) {
             (Some(in_home), _) if in_home.exists() => Some(in_home),
@@ -113,6 +122,6 @@ impl Home {
     }
 }
 
-fn variable(name: &str) -> Option<OsString> {
+pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

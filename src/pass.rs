@@ -29,6 +29,10 @@ pub struct Pass {
 }
 
 impl Pass {
+    pub fn make(janitor: &Janitor, policy: &Policy, command: &'static str, is_dry_run: bool) -> Result<Self> {
+        if is_dry_run { Ok(Self::preview(janitor, policy)) } else { Self::carry_out(janitor, policy, command) }
+    }
+
     /// What a pass would do. Writes nothing, and takes no lock.
     pub fn preview(janitor: &Janitor, policy: &Policy) -> Self {
         let (started, now) = (Instant::now(), units::now());

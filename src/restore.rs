@@ -35,9 +35,15 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
     notices.extend(errors.iter().map(Notice::error));
     // The lists that Undo works from cannot come back without their snapshots.
     entries.retain(|entry| entry.change != Change::DisarmUndo);
+    for other in janitor.home.own_folders().skip(1) {
+        let problem = Problem::new("a janitor with only the data folder mounted has kept an archive of its own");
+        notices.push(Notice::note(
+            problem.hint(format!("reach it with --archive-dir {}", other.join("archive").display())),
+        ));
+    }
     let from = match (starting_points(&entries, wanted), errors.first()) {
         (Err(error), Some(unreadable)) => bail!("{error}, but {}", Problem::from(unreadable)),
-        (from, _) => from?,
+        (from, _) => from.inspect_err(|_| crate::report::say_notices(&notices))?,
     };
     let mut by_source: BTreeMap<_, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();
     for entry in
@@ -56,7 +62,8 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
     let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
     let mut restoration = Restoration { notices, ..Restoration::default() };
     for ((agent, _, is_media), sessions) in by_source {
-        let sessions: Vec<_> = sessions.into_values().collect();
+        let sessions: Vec<_> =
+            sessions.into_values().map(|entries| restorable(entries, &mut restoration.notices)).collect();
         let first = journal.begin(sessions.iter().map(|entries| record(entries, &Outcome::Planned)));
         let mut outcomes = Vec::new();
         match janitor.agent(&agent) {
@@ -92,6 +99,28 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
     Ok(restoration)
 }
 
+/// Passes over, with a warning, what cannot come back together with the rest, so that it does not hold the rest up.
+fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Archived> {
+    // A deletion without content leaves nothing for older entries to go back into, so it stays first and fails.
+    let Some(first) = entries.iter().position(|entry| entry.content.is_some() || entry.change == Change::DeleteSession)
+    else {
+        return entries;
+    };
+    let (layout, mut position) = (entries[first].layout.clone(), 0..);
+    entries.retain(|entry| {
+        let why = match position.next() {
+            Some(at) if at == first => return true,
+            _ if entry.content.is_none() => "its content is not in the archive",
+            _ if entry.layout != layout => "it is from before an upgrade",
+            _ => return true,
+        };
+        let (change, id, run) = (entry.change.name(), &entry.session.id, &entry.run);
+        notices.push(Notice::warning(Problem::new(format!("{change} of {id} in run {run} is not undone: {why}"))));
+        false
+    });
+    entries
+}
+
 /// Returns the database, and the file in which the one that it replaced was saved.
 pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
     let agent = AgentId::Opencode.in_home(&janitor.home, &janitor.archive);
@@ -111,7 +140,15 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Opti
     let first = journal.begin([record(&Outcome::Planned)]);
     let restored = agent.restore_backup(backup);
     journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
-    restored
+    let restored = restored?;
+    // What the backup has brought back is no longer removed, and the next pass must not take it again.
+    let (mut back, _) = janitor.archive.standing()?;
+    back.retain(|entry| entry.agent == agent.id().name() && agent.still_holds(entry).unwrap_or(false));
+    Memory::update(&janitor.home.own, |memory| {
+        memory.restored.extend(back.iter().map(|entry| (entry.session.id.clone(), now)))
+    })?;
+    mark_restored(janitor, back.iter())?;
+    Ok(restored)
 }
 
 /// For each session to restore, the run from which on its entries are undone. Later ones build on earlier ones.
@@ -146,22 +183,21 @@ fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<Stri
             }
         }
         Wanted::Sessions(names) => {
-            let mut queue = Vec::new();
             for name in *names {
-                queue.push(
-                    select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")?
-                        .id
-                        .as_str(),
-                );
+                let found = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")?;
+                from.insert(found.id.clone(), String::new());
             }
-            let mut children: HashMap<&str, Vec<&str>> = HashMap::new();
-            for (id, entry) in &deleted {
-                children.entry(entry.session.parent.as_deref().unwrap_or_default()).or_default().push(id);
-            }
-            while let Some(id) = queue.pop() {
-                from.insert(id.to_owned(), String::new());
-                queue.extend(children.remove(id).unwrap_or_default());
-            }
+        }
+    }
+    let mut children: HashMap<&str, Vec<&Archived>> = HashMap::new();
+    for child in deleted.values() {
+        children.entry(child.session.parent.as_deref().unwrap_or_default()).or_default().push(child);
+    }
+    let mut queue: Vec<(String, String)> = from.clone().into_iter().collect();
+    while let Some((id, run)) = queue.pop() {
+        for child in children.remove(id.as_str()).unwrap_or_default().into_iter().filter(|child| child.run >= run) {
+            from.insert(child.session.id.clone(), run.clone());
+            queue.push((child.session.id.clone(), run.clone()));
         }
     }
     // A subagent cannot be reached without its parent.
@@ -178,8 +214,7 @@ fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<Stri
 
 fn mark_restored<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>) -> Result<()> {
     let mut by_volume: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    // An entry whose content has expired was passed over, and stays on record as removed.
-    for entry in entries.filter(|entry| entry.content.is_some()) {
+    for entry in entries {
         by_volume.entry(&entry.volume).or_default().push(entry.position);
     }
     for (name, positions) in by_volume {
@@ -194,25 +229,11 @@ fn mark_restored<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archiv
 
 fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
     let newest = &entries[0];
-    let undone: Vec<_> = entries
-        .iter()
-        .map(|entry| {
-            format!(
-                "{} of {}{}",
-                entry.change.name(),
-                entry.run,
-                if entry.content.is_some() { "" } else { " (not in the archive)" }
-            )
-        })
-        .collect();
+    let undone: Vec<_> = entries.iter().map(|entry| format!("{} of {}", entry.change.name(), entry.run)).collect();
     ActionRecord {
         kind: if newest.change == Change::RemoveMedia { MEDIA_KIND } else { "restore-session" }.into(),
         target: newest.session.id.clone(),
-        bytes: entries
-            .iter()
-            .filter(|entry| entry.content.is_some())
-            .map(|entry| entry.bytes)
-            .fold(0, u64::saturating_add),
+        bytes: entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add),
         reason: format!("undoes {}", undone.join(", ")),
         outcome: outcome.name().into(),
         agent: newest.agent.clone(),

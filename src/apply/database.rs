@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::{Worker, abandon};
 use crate::archive::{Memory, backup};
-use crate::error::{Problem, Refusal};
+use crate::error::{Problem, Refusal, busy};
 use crate::plan::{Action, Outcome, Rebuild, Step, Work};
 use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
 use crate::survey::Rows;
+use crate::text::counted;
 use crate::units::DAY;
 
 /// What only the agent knows about its database.
@@ -67,7 +68,7 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
             }
         };
         let before = files_on_disk(path);
-        match carry_out(&work, &mut writer, sweep.as_ref(), worker) {
+        match carry_out(&work, path, &mut writer, sweep.as_ref(), worker) {
             Ok(()) => group[0].settle(Ok(before.saturating_sub(files_on_disk(path) + counted_already))),
             Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
             Err(error) => group[0].settle(Err(error)),
@@ -76,7 +77,7 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
     Ok(())
 }
 
-fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
     let way_back = &worker.policy.way_back;
     match *work {
         Work::PruneEvents { events, rebuild } => {
@@ -86,7 +87,15 @@ fn carry_out(work: &Work, writer: &mut Writer, sweep: Option<&Sweep>, worker: &W
         Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
         Work::FoldWal => writer.fold_wal().map(drop),
         Work::Backup => {
-            let back_up = |folder: &PathBuf| backup::make(writer, folder, way_back.backup_keep as usize, worker.now);
+            let back_up = |folder: &PathBuf| {
+                backup::make(
+                    writer,
+                    &backup::label(worker.home, path),
+                    folder,
+                    way_back.backup_keep as usize,
+                    worker.now,
+                )
+            };
             way_back.backup_dir.iter().try_for_each(back_up)
         }
         Work::Skip | Work::DisarmUndo { .. } => Ok(()),
@@ -114,9 +123,7 @@ fn shrink(
         }
     }
     check_daily(writer, sweep, worker)?;
-    if let Some(sweep) = sweep_now {
-        writer.sweep(sweep, rows.count)?;
-    }
+    let too_large = sweep_now.map_or(Ok(0), |sweep| writer.sweep(sweep, rows.count))?;
     let pages = Pages::read(&writer.connection)?;
     if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
         return shrink(writer, sweep, None, Rebuild::Yes, worker);
@@ -124,7 +131,12 @@ fn shrink(
     if pages.is_incremental {
         writer.give_back_pages()?;
     }
-    writer.fold_wal().map(drop)
+    writer.fold_wal()?;
+    anyhow::ensure!(
+        too_large == 0,
+        busy(format!("all but {} too large for a short transaction", counted(too_large, "event")))
+    );
+    Ok(())
 }
 
 /// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.

@@ -85,6 +85,7 @@ fn archive(media: &Leftover, action: &Action, writer: &mut VolumeWriter, home: &
         reason: action.reason.clone(),
         bytes: files.iter().map(|file| file.stat.len).sum(),
         usage: Vec::new(),
+        pending_revert: false,
         status: Status::Removed,
         frame: Default::default(),
     };

@@ -73,8 +73,8 @@ impl<'a> Worker<'a> {
 
     fn apply_to_files(&mut self, action: &mut Action) {
         let result = match &action.step {
-            Step::Remove { places, .. } => remove_all(places, action.category == "output"),
-            Step::ExpireArchive(place) => remove_all(std::slice::from_ref(place), false),
+            Step::Remove { places, .. } => remove_all(places, action.category == "output", &mut self.freed_bytes),
+            Step::ExpireArchive(place) => remove_all(std::slice::from_ref(place), false, &mut self.freed_bytes),
             Step::CompressLog(log) => logs::compress(log),
             Step::RotateLog { log, keep } => logs::rotate(log, *keep, self.now),
             _ => return,
@@ -154,8 +154,8 @@ pub fn record(action: &Action, home: &Home) -> ActionRecord {
     }
 }
 
-/// Goes on past a place that fails, and returns the first such error.
-fn remove_all(places: &[Place], may_be_open: bool) -> Result<u64> {
+/// Goes on past a place that fails, and returns the first such error. What the others freed then goes to `partly_freed`.
+fn remove_all(places: &[Place], may_be_open: bool, partly_freed: &mut u64) -> Result<u64> {
     let mut progress = Progress::start("removing files", places.len() as u64);
     let (mut freed, mut first_error) = (0, None);
     for (done, place) in (0..).zip(places) {
@@ -170,5 +170,5 @@ fn remove_all(places: &[Place], may_be_open: bool) -> Result<u64> {
             Err(error) => first_error = first_error.or(Some(error)),
         }
     }
-    first_error.map_or(Ok(freed), Err)
+    first_error.map_or(Ok(freed), Err).inspect_err(|_| *partly_freed += freed)
 }

@@ -10,26 +10,37 @@ use rustix::fs::OFlags;
 use super::is_stamp;
 use crate::error::{Problem, busy, if_found};
 use crate::fs::{self, Draft, Place};
+use crate::home::Home;
 use crate::sqlite::{self, Access, Writer};
 use crate::units::{Millis, stamp};
 
 const SUFFIX: &str = ".backup";
+const REPLACED_SUFFIX: &str = ".replaced";
 
-/// `opencode.db.20260301-093000-125.backup` gives the database's name and the stamp.
+/// `opencode.db.20260301-093000-125.backup` gives the database's label and the stamp.
 pub fn origin(backup_name: &str) -> Option<(&str, &str)> {
-    backup_name.strip_suffix(SUFFIX)?.rsplit_once('.').filter(|(_, time)| is_stamp(time))
+    backup_name
+        .strip_suffix(SUFFIX)
+        .or(backup_name.strip_suffix(REPLACED_SUFFIX))?
+        .rsplit_once('.')
+        .filter(|(_, time)| is_stamp(time))
 }
 
-fn name_of(database: &Path) -> String {
-    database.file_name().unwrap_or_default().to_string_lossy().into_owned()
+/// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
+pub fn label(home: &Home, database: &Path) -> String {
+    let name = database.file_name().unwrap_or_default().to_string_lossy();
+    if database.parent() == home.data.as_deref() {
+        return name.into_owned();
+    }
+    format!("{name}@{:08x}", xxhash_rust::xxh3::xxh3_64(home.shown(database).as_bytes()) >> 32)
 }
 
 /// Backs the database up into `folder`, and then removes all but its newest `keep` backups there.
-pub fn make(writer: &Writer, folder: &Path, keep: usize, now: Millis) -> Result<()> {
-    let database = name_of(writer.path());
+pub fn make(writer: &Writer, database: &str, folder: &Path, keep: usize, now: Millis) -> Result<()> {
     let name = format!("{database}.{}{SUFFIX}", stamp(now));
     copy(&writer.connection, folder, &name).with_context(|| format!("cannot back up into {}", folder.display()))?;
-    let is_older = |other: &str| other != name && origin(other).is_some_and(|(of, _)| of == database);
+    let is_older =
+        |other: &str| other != name && other.ends_with(SUFFIX) && origin(other).is_some_and(|(of, _)| of == database);
     for old in Place::root(folder).files(is_older)?.iter().rev().skip(keep.saturating_sub(1)) {
         old.place.remove()?;
     }
@@ -48,17 +59,17 @@ fn copy(source: &Connection, folder: &Path, name: &str) -> Result<()> {
     Ok(draft.commit()?)
 }
 
-/// Replaces the database with the backup, after saving what is there now into `folder`. Returns that file.
+/// Replaces the database with the backup, after saving what is there now into our own folder. Returns that file.
 ///
 /// `prepare` may adjust a private copy of the backup first, so that no kill can come between the two.
 pub fn restore(
     backup: &Path,
     database: &Path,
-    folder: &Path,
+    home: &Home,
     now: Millis,
     prepare: impl FnOnce(&Connection) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
-    let staged_name = ".janitor-draft-restore";
+    let (folder, staged_name) = (home.own.as_path(), ".janitor-draft-restore");
     sqlite::read(backup, |source| copy(source, folder, staged_name))
         .with_context(|| format!("cannot use {}", backup.display()))?;
     let staged = Connection::open(folder.join(staged_name))?;
@@ -66,7 +77,7 @@ pub fn restore(
     Place::root(folder).join(staged_name).remove()?;
     prepare(&staged)?;
 
-    let saved_name = format!("{}.{}.replaced", name_of(database), stamp(now));
+    let saved_name = format!("{}.{}{REPLACED_SUFFIX}", label(home, database), stamp(now));
     let (mut writer, was_saved) = open_for_replacing(database, folder, &saved_name)?;
     let was_empty = sqlite::Pages::read(&writer.connection)?.total <= 1;
     writer.write_back(&staged, || Ok(()))?;

@@ -34,6 +34,9 @@ pub struct Entry {
     /// The size of what was removed, before compression.
     pub bytes: u64,
     pub usage: Vec<Spend>,
+    /// Whether the deleted session was waiting for a Redo, which needs its snapshots.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pending_revert: bool,
     pub status: Status,
     pub frame: Frame,
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::{Exit, Options};
+use super::{DryRun, Exit, Options};
 use crate::home::Home;
 use crate::pass::Pass;
 use crate::plan::Policy;
@@ -12,9 +12,8 @@ use crate::report;
 
 #[derive(Args)]
 pub struct Clean {
-    /// List what would be done, and change nothing
-    #[arg(long, short = 'n', env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
-    dry_run: bool,
+    #[command(flatten)]
+    preview: DryRun,
     /// Work beside a running OpenCode, in short transactions
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
@@ -29,16 +28,12 @@ impl Clean {
     pub fn execute(self, options: &Options) -> Exit {
         let policy = Policy { live: self.live, ..self.policy };
         let exit = Exit::reporting(options.janitor().and_then(|janitor| {
-            let pass = if self.dry_run {
-                Pass::preview(&janitor, &policy)
-            } else {
-                Pass::carry_out(&janitor, &policy, "clean")?
-            };
+            let pass = Pass::make(&janitor, &policy, "clean", self.preview.dry_run)?;
             present(&pass, &janitor.home, options)
         }));
         match exit {
             Exit::Failed | Exit::AgentIsRunning if self.best_effort => Exit::Done,
-            Exit::AgentIsRunning if self.dry_run => Exit::Done,
+            Exit::AgentIsRunning if self.preview.dry_run => Exit::Done,
             exit => exit,
         }
     }

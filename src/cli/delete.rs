@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::{Exit, Options, clean};
+use super::{DryRun, Exit, Options, clean};
 use crate::error::usage;
 use crate::pass::Pass;
 use crate::plan::{self, Families, Policy, WayBack};
@@ -24,9 +24,8 @@ pub struct Delete {
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
-    /// List what would be deleted, and change nothing
-    #[arg(long, short = 'n')]
-    dry_run: bool,
+    #[command(flatten)]
+    preview: DryRun,
     /// Work beside a running OpenCode, on sessions that have been quiet for a day
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
@@ -45,7 +44,7 @@ impl Delete {
                 .inspect_err(|_| surveys.iter().for_each(|survey| report::say_notices(&survey.notices)));
             policy.chosen.delete.push(found?.id.clone());
         }
-        if self.dry_run {
+        if self.preview.dry_run {
             return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options);
         }
         if !self.yes && !is_confirmed(&surveys, &policy)? {

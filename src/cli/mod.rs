@@ -21,7 +21,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use self::options::Options;
+use self::options::{DryRun, Options};
 use crate::error::Refusal;
 use crate::plan::Outcome;
 use crate::report;

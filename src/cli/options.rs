@@ -67,3 +67,11 @@ impl Options {
         Ok(Janitor::new(home, self.archive_dir.as_ref().map(std::path::absolute).transpose()?, self.agent.clone()))
     }
 }
+
+/// One definition for every command that makes a pass, so that none can overlook the variable.
+#[derive(Args)]
+pub struct DryRun {
+    /// List what would be done, and change nothing
+    #[arg(long, short = 'n', env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
+    pub dry_run: bool,
+}

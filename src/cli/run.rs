@@ -7,7 +7,7 @@ use std::process::{Command, ExitCode};
 use anyhow::Result;
 use clap::Args;
 
-use super::{Exit, Options, clean};
+use super::{DryRun, Exit, Options, clean};
 use crate::pass::Pass;
 use crate::plan::Policy;
 use crate::text::one_line;
@@ -15,6 +15,8 @@ use crate::{process, report};
 
 #[derive(Args)]
 pub struct Run {
+    #[command(flatten)]
+    preview: DryRun,
     #[command(flatten)]
     policy: Policy,
     /// The command to become, with its arguments
@@ -26,7 +28,7 @@ impl Run {
     pub fn execute(self, options: &Options) -> ExitCode {
         let policy = Policy { precedes_start: true, ..self.policy };
         let cleaning = || {
-            Exit::reporting(clean_first(&policy, options));
+            Exit::reporting(clean_first(&policy, self.preview.dry_run, options));
         };
         if let Err(how) = process::in_child(cleaning) {
             report::say(&format!("error: the cleaning {how}; the command starts all the same"));
@@ -35,9 +37,9 @@ impl Run {
     }
 }
 
-fn clean_first(policy: &Policy, options: &Options) -> Result<Exit> {
+fn clean_first(policy: &Policy, is_dry_run: bool, options: &Options) -> Result<Exit> {
     let janitor = options.janitor()?;
-    let pass = Pass::carry_out(&janitor, policy, "run")?;
+    let pass = Pass::make(&janitor, policy, "run", is_dry_run)?;
     if options.json {
         return clean::present(&pass, &janitor.home, options);
     }

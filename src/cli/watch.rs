@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::{Exit, Options};
+use super::{DryRun, Exit, Options};
 use crate::error::usage;
 use crate::footprint::Footprint;
 use crate::fs::{self, Place};
@@ -36,6 +36,8 @@ pub struct Watch {
     #[arg(long, env = "JANITOR_METRICS_FILE", value_name = "FILE")]
     metrics_file: Option<PathBuf>,
     #[command(flatten)]
+    preview: DryRun,
+    #[command(flatten)]
     policy: Policy,
 }
 
@@ -60,7 +62,9 @@ impl Watch {
                 });
                 Exit::reporting(self.conclude(pass, &janitor, &schedule, is_first, options));
             };
-            if let Err(how) = process::in_child(|| conclude(Pass::carry_out(&janitor, &self.policy, "watch"))) {
+            if let Err(how) =
+                process::in_child(|| conclude(Pass::make(&janitor, &self.policy, "watch", self.preview.dry_run)))
+            {
                 conclude(Err(anyhow::anyhow!("the pass {how}")));
             }
             is_first = false;
@@ -81,6 +85,7 @@ impl Watch {
         let failure = pass.first_failure().map(|problem| problem.message.clone());
         // Figures change from pass to pass; what a notice is about does not.
         let gist = |notice: &Notice| notice.problem.message.replace(|c: char| !c.is_alphabetic(), "");
+        let freed_bytes = if self.preview.dry_run { 0 } else { pass.freed_bytes };
         let pulse = Pulse {
             version: 1,
             finished: now,
@@ -88,8 +93,8 @@ impl Watch {
             next_due: schedule.next_after(now)?,
             last_success: if failure.is_none() { Some(now) } else { last.last_success },
             failure,
-            freed_bytes: pass.freed_bytes,
-            freed_bytes_total: last.freed_bytes_total.saturating_add(pass.freed_bytes),
+            freed_bytes,
+            freed_bytes_total: last.freed_bytes_total.saturating_add(freed_bytes),
             passes_total: last.passes_total.saturating_add(1),
             said: pass.notices.iter().map(gist).collect(),
         };

@@ -12,6 +12,9 @@ const MOST_SLACK: f64 = 2.0;
 /// The estimate aims this far below the budget, so that one round is nearly always enough.
 const AIM: f64 = 0.98;
 
+/// More than the empty tables and the bookkeeping of any release take.
+const EMPTY_TABLES: Size = Size(1_000_000);
+
 fn weight(rows: Rows) -> u64 {
     rows.bytes + rows.count * ROW_OVERHEAD
 }
@@ -25,6 +28,13 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
     let slack = (database.conversation_bytes as f64 / whole.max(1) as f64).min(MOST_SLACK);
     let size_with = |left: u64| kept as f64 - whole.saturating_sub(left) as f64 * slack;
 
+    let unowned = Size(kept.saturating_sub(database.conversation_bytes));
+    if unowned > budget.max(EMPTY_TABLES) {
+        let problem = Problem::new(format!(
+            "{unowned} of the database belongs to no session, so no deletion can reach --max-size {budget}"
+        ));
+        return Some(Notice::warning(problem.hint("`scan` shows the database by table")));
+    }
     let mut left: u64 = here.iter().map(|&at| weight(decisions.remainder(at))).sum();
     if size_with(left) <= budget.0 as f64 {
         return None;

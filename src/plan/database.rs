@@ -26,7 +26,12 @@ impl DatabasePlan<'_, '_> {
     fn fill(&mut self, decisions: Option<&mut Decisions>) {
         let policy = self.facts.policy;
         if !policy.covers(Area::Database) {
-            return self.disarm_undo();
+            self.disarm_undo();
+            if !self.actions.is_empty() {
+                self.back_up();
+                self.mind_the_agent();
+            }
+            return;
         }
         let (file, free) = self.prune_events();
         if let Some(decisions) = decisions {

@@ -76,7 +76,9 @@ fn newest_of_each_project(sessions: &[Session], families: &Families, count: usiz
     });
     let mut seen: HashMap<_, usize> = HashMap::new();
     roots.retain(|&root| {
-        let seen = seen.entry((&sessions[root].source, &sessions[root].info.project_id)).or_default();
+        // All folders outside git share one project id.
+        let Session { source, info, .. } = &sessions[root];
+        let seen = seen.entry((source, &info.project_id, &info.project)).or_default();
         *seen += 1;
         *seen <= count
     });

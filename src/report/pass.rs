@@ -69,7 +69,7 @@ pub fn summary(pass: &Pass) -> String {
     let count = |name: &str| pass.actions.iter().filter(|action| action.outcome.name() == name).count();
     let mut line = match (&pass.run, count("planned") + count("done")) {
         (_, 0) if pass.actions.is_empty() && pass.first_failure().is_none() => "Nothing to clean".into(),
-        (_, 0) => "Nothing was changed".into(),
+        (_, 0) if pass.freed_bytes == 0 => "Nothing was changed".into(),
         (None, planned) => format!(
             "Would free about {} in {}; nothing was changed",
             Size(pass.freed_bytes),

@@ -4,16 +4,31 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::{Access, Pages, Sweep, Writer, count, quoted};
+use super::{Access, Pages, Sweep, Writer, collect, count, quoted, unsigned};
 use crate::progress::Progress;
 
 const SLICE: Duration = Duration::from_millis(30);
 /// A waiting SQLite writer retries at most 25 ms apart in its first 128 ms, so it gets in during this pause.
 const PAUSE: Duration = Duration::from_millis(30);
 const ROWS_A_STEP: u32 = 16;
+const BYTES_A_STEP: u64 = 2_000_000;
+/// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
+const LARGEST_LIVE_ROW: u64 = 128_000_000;
 const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
 const STEPS_A_SLICE: u32 = 48;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    More,
+    /// End the slice, and bring this value's pages from the disk while no lock is held.
+    ReadAhead {
+        table: &'static str,
+        column: &'static str,
+        rowid: i64,
+    },
+    Done,
+}
 
 impl Writer {
     /// Lets the owner write, and keeps the WAL small. Call it between transactions.
@@ -27,51 +42,73 @@ impl Writer {
         Ok(())
     }
 
-    /// Repeats `step` until it returns false. Only for work that a power cut may undo.
-    fn in_slices(&self, mut step: impl FnMut() -> Result<bool>) -> Result<()> {
+    /// Repeats `step` until it is done. Only for work that a power cut may undo.
+    fn in_slices(&self, mut step: impl FnMut() -> Result<Flow>) -> Result<()> {
         // No fsync inside the lock; the checkpoint after it has one.
         self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
-        let mut has_more = true;
-        while has_more {
+        let mut flow = Flow::More;
+        while flow != Flow::Done {
             let transaction = self.begin()?;
             let started = Instant::now();
             for _ in 0..STEPS_A_SLICE {
-                has_more = step()?;
-                if !has_more || (self.access == Access::Guest && started.elapsed() > SLICE) {
+                flow = step()?;
+                if flow != Flow::More || (self.access == Access::Guest && started.elapsed() > SLICE) {
                     break;
                 }
             }
             transaction.commit()?;
             self.make_way()?;
+            if let Flow::ReadAhead { table, column, rowid } = flow {
+                // Reading the last byte walks the row's pages without holding them. The row may be gone by now.
+                let blob = self.connection.blob_open("main", table, column, rowid, true);
+                let _ = blob.and_then(|blob| blob.read_at(&mut [0], blob.len().saturating_sub(1)));
+            }
         }
         Ok(self.connection.execute_batch("PRAGMA synchronous = FULL")?)
     }
 
-    /// Deletes the rows in place, and gives their pages back as it goes if the file allows that.
+    /// Deletes the rows in place, and gives their pages back as it goes if the file allows that. Returns how many
+    /// it left because they are too large to delete beside the owner.
     ///
     /// It starts at the end of the file and keeps the free list short, because SQLite searches that whole
     /// list for each page that it gives back.
-    pub fn sweep(&self, sweep: &Sweep, expected_rows: u64) -> Result<()> {
-        let table = quoted(sweep.table);
-        let window = format!(
-            "SELECT min(rowid) FROM (SELECT rowid FROM {table} WHERE rowid <= ?1 ORDER BY rowid DESC LIMIT {ROWS_A_STEP})"
+    pub fn sweep(&self, sweep: &Sweep, expected_rows: u64) -> Result<u64> {
+        let (table, goes) = (quoted(sweep.table), &sweep.goes);
+        let next_rows = format!(
+            "SELECT rowid, iif({goes}, octet_length({}), 0) FROM {table} WHERE rowid <= ?1 ORDER BY rowid DESC LIMIT {ROWS_A_STEP}",
+            sweep.payload
         );
-        let delete = format!("DELETE FROM {table} WHERE rowid BETWEEN ?1 AND ?2 AND ({})", sweep.goes);
+        let delete = format!("DELETE FROM {table} WHERE rowid BETWEEN ?1 AND ?2 AND ({goes})");
         let is_incremental = Pages::read(&self.connection)?.is_incremental;
         let mut progress = Progress::start("removing rows", expected_rows);
-        let (mut highest, mut deleted) = (i64::MAX, 0);
+        let (mut next, mut read_ahead, mut deleted, mut left) = (Some(i64::MAX), None, 0, 0);
         self.in_slices(|| {
             if is_incremental && self.give_back_some()? {
-                return Ok(true);
+                return Ok(Flow::More);
             }
-            let lowest: Option<i64> =
-                self.connection.prepare_cached(&window)?.query_row([highest], |row| row.get(0))?;
-            let Some(lowest) = lowest else { return Ok(false) };
+            let rows: Vec<(i64, u64)> =
+                collect(&self.connection, &next_rows, [next], |row| Ok((row.get(0)?, unsigned(row, 1)?)))?;
+            let Some(&(highest, bytes)) = rows.first() else { return Ok(Flow::Done) };
+            if bytes > BYTES_A_STEP && self.has_company()? {
+                if bytes > LARGEST_LIVE_ROW {
+                    (next, left) = (highest.checked_sub(1), left + 1);
+                    return Ok(Flow::More);
+                } else if read_ahead.replace(highest) != Some(highest) {
+                    return Ok(Flow::ReadAhead { table: sweep.table, column: sweep.payload, rowid: highest });
+                }
+            }
+            let mut total = 0;
+            let fits = |(_, bytes): &&(i64, u64)| {
+                total += bytes;
+                total <= BYTES_A_STEP
+            };
+            let lowest = rows.iter().take_while(fits).last().map_or(highest, |(rowid, _)| *rowid);
             deleted += self.connection.prepare_cached(&delete)?.execute([lowest, highest])? as u64;
             progress.reach(deleted);
-            highest = lowest.saturating_sub(1);
-            Ok(lowest > i64::MIN)
-        })
+            next = lowest.checked_sub(1);
+            Ok(Flow::More)
+        })?;
+        Ok(left)
     }
 
     /// Shortens the file by its free pages. Needs incremental auto-vacuum.
@@ -81,7 +118,7 @@ impl Writer {
         let mut progress = Progress::start("giving pages back", at_start);
         self.in_slices(|| {
             progress.reach(at_start.saturating_sub(free()?));
-            self.give_back_some()
+            Ok(if self.give_back_some()? { Flow::More } else { Flow::Done })
         })
     }
 

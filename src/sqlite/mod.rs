@@ -24,6 +24,8 @@ pub use writer::{Access, Writer};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sweep {
     pub table: &'static str,
+    /// The column that holds nearly all of a row's bytes.
+    pub payload: &'static str,
     /// A condition that is true for a row that goes.
     pub goes: String,
     /// Queries for the rowids of all rows that go and of all that stay, as quick as the indexes allow.

@@ -230,3 +230,33 @@ fn run_waits_for_another_janitor_and_sigterm_ends_the_wait() {
     assert_eq!(sandbox.finish(patient).success().stdout, "started\n");
     assert_eq!(redundant_events(&sandbox.database()), 0);
 }
+
+#[test]
+fn the_dry_run_variable_holds_for_every_command_that_makes_a_pass() {
+    let sandbox = with_events(10);
+    let files = sandbox.files();
+    for arguments in [&["clean"][..], &["run", "--", "/bin/true"], &["delete", "--yes", "ses_a"]] {
+        sandbox.output_of(sandbox.command(arguments).env("JANITOR_DRY_RUN", "1")).success().says("Would free");
+    }
+    assert!(sandbox.files() == files);
+
+    let mut watch = spawn(sandbox.command(&["watch"]).env("JANITOR_DRY_RUN", "1"));
+    let line = BufReader::new(watch.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    signal(&watch, Signal::TERM);
+    sandbox.finish(watch).success();
+    assert!(line.contains("Would free") && redundant_events(&sandbox.database()) > 0);
+}
+
+#[test]
+fn a_database_that_opencode_is_pointed_to_keeps_its_stores_even_with_home() {
+    let sandbox = with_events(1);
+    for (path, project) in [(sandbox.outside("work.db"), "outside"), (sandbox.path(DATA).join("work.sqlite"), "inside")]
+    {
+        Database::create(&path, Generation::V1_3).session("ses_w", "", 1.0).set("project_id", project);
+        sandbox.write(format!("{DATA}/snapshot/{project}/HEAD"), "ref");
+    }
+
+    sandbox.output_of(sandbox.command(&["clean"]).env("OPENCODE_DB", sandbox.outside("work.db"))).success();
+
+    assert_eq!(sandbox.names(format!("{DATA}/snapshot")), ["inside", "outside"]);
+}

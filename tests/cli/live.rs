@@ -205,3 +205,18 @@ fn a_schedule_that_cannot_work_is_a_usage_error() {
         sandbox.run(&[&["watch"], &flags[..]].concat()).exits_with(2);
     }
 }
+
+#[test]
+fn live_a_large_event_goes_on_its_own_and_a_giant_one_waits() {
+    let sandbox = with_events(5);
+    let opencode = sandbox.database();
+    for (seq, bytes) in [(900, 3_000_000), (901, 129_000_000), (902, 3_000_000)] {
+        opencode.execute(&format!(
+            "INSERT INTO event VALUES ('evt_{seq}', 'ses_a', {seq}, 'message.updated.1', zeroblob({bytes}))"
+        ));
+    }
+
+    sandbox.run(&["clean", "--live"]).exits_with(75).says("all but 1 event too large");
+
+    assert_eq!(opencode.rows("SELECT id FROM event WHERE type LIKE '%updated%'"), ["evt_901"]);
+}

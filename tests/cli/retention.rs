@@ -324,8 +324,8 @@ fn the_store_of_an_archived_session_stays_for_its_return() {
 fn an_old_copy_goes_only_where_the_newer_store_has_its_content() {
     let sandbox = Sandbox::new();
     let database = sandbox.create_database(Generation::Upgraded);
-    for name in ["whole", "todo", "skipped", "altered", "invalid", "never"] {
-        let session = database.session(&format!("ses_{name}"), name, 1.0);
+    for (days, name) in (1..).zip(["whole", "todo", "skipped", "altered", "invalid", "never"]) {
+        let session = database.session(&format!("ses_{name}"), name, f64::from(days));
         session.turn("say \"hello\"\n");
         session.compact(None);
     }
@@ -397,4 +397,66 @@ fn past_the_warning_size_the_largest_sessions_are_named() {
 
     insta::assert_snapshot!(sandbox.run(&["clean", "--warn-size", "100kB"]).shown());
     assert_eq!(sandbox.run(&["clean", "--warn-size", "100MB"]).stderr, "");
+}
+
+#[test]
+fn an_old_copy_stays_if_a_tool_s_input_or_attachment_was_not_imported() {
+    let attachment = json!([{ "url": "data:image/png;base64,AAAA" }]);
+    for (input, attachments, goes) in
+        [("same", json!([]), true), ("only here", json!([]), false), ("same", attachment, false)]
+    {
+        let sandbox = Sandbox::new();
+        let state = json!({ "input": { "content": input }, "output": "written", "attachments": attachments });
+        let imported = json!([{ "id": "call_1", "state": { "input": { "content": "same" }, "content": [{ "text": "written" }] } }]);
+        let part = json!({ "type": "tool", "callID": "call_1", "state": state });
+        sandbox.create_database(Generation::Upgraded).session("ses_a", "", 1.0).reply("msg_0", &[part], imported);
+
+        sandbox.run(&["clean", "--drop-imported"]).success();
+
+        assert_eq!(sandbox.database().number("SELECT count(*) FROM part") == 0, goes, "{input}");
+    }
+}
+
+#[test]
+fn a_budget_that_no_deletion_can_reach_deletes_nothing() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V2);
+    [("ses_a", 1.0), ("ses_b", 2.0)].iter().for_each(|(id, days)| drop(database.session(id, "", *days).turns(1)));
+    database.execute("CREATE TABLE other AS SELECT zeroblob(3000000)");
+    drop(database);
+
+    sandbox.run(&["clean", "--max-size", "2MB"]).success().says("belongs to no session").says("Nothing to clean.");
+}
+
+#[test]
+fn each_folder_outside_git_keeps_its_newest_session() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V1_3);
+    for (id, folder, days) in [("ses_a", "/a", 50.0), ("ses_b", "/b", 60.0), ("ses_c", "/b", 70.0)] {
+        database.session(id, "", days).set("project_id", "global").set("directory", folder);
+    }
+    database.execute("UPDATE project SET worktree = '/'");
+    drop(database);
+
+    assert_eq!(survivors(&sandbox, &["--older-than", "30d"]), ["ses_a", "ses_b"]);
+}
+
+#[test]
+fn a_purge_spares_the_pending_revert_of_an_archived_session_and_honours_the_backup() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V1_3);
+    for (id, project) in [("ses_a", "app"), ("ses_reverted", "busy")] {
+        edit_a_file(&database, id, project);
+        sandbox.write(format!("{DATA}/snapshot/{project}/HEAD"), "ref");
+    }
+    database.resume("ses_reverted", 9).set("revert", "{}");
+    drop(database);
+    sandbox.run(&["delete", "--yes", "ses_reverted"]).success();
+
+    sandbox.run(&["clean", "--snapshots", "purge", "--only", "snapshots", "--backup-dir", "backups"]).success();
+
+    assert_eq!(
+        (sandbox.names(format!("{DATA}/snapshot")), sandbox.names("../backups").len()),
+        (vec!["busy".into()], 1)
+    );
 }

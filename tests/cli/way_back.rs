@@ -343,7 +343,7 @@ fn what_format_1_stored_still_opens_whole() {
         }
     }
     sandbox.run(&["history"]).success().says("delete-session").says("trim-session");
-    sandbox.run(&["restore", "--backup", &unpacked.to_string_lossy()]).success();
+    fs::copy(&unpacked, sandbox.path(DB)).unwrap();
     let original = without_events(sandbox.database().tables());
     sandbox.database().execute("DELETE FROM session; DELETE FROM event_sequence");
 
@@ -351,4 +351,52 @@ fn what_format_1_stored_still_opens_whole() {
 
     assert_eq!(without_events(sandbox.database().tables()), original);
     assert_eq!(fs::read(sandbox.path(format!("{DATA}/storage/session_diff/ses_parent.json"))).unwrap(), b"[\xff]");
+    sandbox.run(&["restore", "--backup", &unpacked.to_string_lossy()]).success();
+    assert_eq!(without_events(sandbox.database().tables()), original);
+}
+
+#[test]
+fn content_that_was_not_archived_does_not_hold_up_what_was() {
+    let sandbox = family(Generation::V1_3);
+    let messages = sandbox.database().message_ids("ses_parent");
+    sandbox.run(&["clean", "--trim-compacted"]).success();
+    sandbox.run(&["clean", "--max-diff-size", "2B", "--no-archive"]).success().says("strip-diffs");
+
+    sandbox.run(&["restore", "ses_parent"]).success().says("is not undone: its content is not in the archive");
+
+    assert_eq!(sandbox.database().message_ids("ses_parent"), messages);
+}
+
+#[test]
+fn undoing_a_trim_brings_back_a_family_that_was_deleted_later() {
+    let sandbox = family(Generation::V2);
+    let tables = sandbox.database().tables();
+    let trim = sandbox.json(&["clean", "--trim-compacted"]);
+    sandbox.run(&["delete", "--yes", "ses_parent"]).success();
+
+    sandbox.run(&["restore", "--run", trim["run"].as_str().unwrap()]).success();
+
+    assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
+fn each_database_has_its_own_backups_and_gets_its_own_back() {
+    let sandbox = family(Generation::V1_3);
+    for (path, id) in
+        [(sandbox.outside("other/opencode.db"), "ses_other"), (sandbox.path(DATA).join("opencode-dev.db"), "ses_dev")]
+    {
+        crate::support::Database::create(&path, Generation::V1_3).session(id, "", 1.0).turns(1);
+    }
+    let all = |arguments: &[&str]| sandbox.json(&[arguments, &["--db", "other/opencode.db"]].concat());
+    all(&["delete", "--yes", "ses_twin1", "ses_other", "ses_dev", "--backup-dir", "backups"]);
+    let backups = sandbox.names("../backups");
+    assert_eq!(backups.len(), 3);
+
+    let restored = sandbox.json(&["restore", "--backup", &format!("backups/{}", backups[0])]);
+
+    assert_eq!(listed(&sandbox, &["--archived"]).len(), 2, "what a backup brings back is no longer archived");
+    let again = sandbox.json(&["restore", "--backup", restored["replaced_copy"].as_str().unwrap()]);
+    assert_eq!([&restored["database"], &again["database"]], [&json!(format!("{DATA}/opencode-dev.db")); 2]);
+    fs::rename(sandbox.outside("backups").join(&backups[1]), sandbox.outside("renamed.db")).unwrap();
+    sandbox.run(&["restore", "--backup", "renamed.db"]).exits_with(1).says("name that one with --db");
 }

@@ -102,6 +102,7 @@ impl<'a, S: Store> Batch<'a, S> {
             reason: reason.into(),
             bytes,
             usage: usage.to_vec(),
+            pending_revert: false,
             status: Status::Removed,
             frame: Default::default(),
         };

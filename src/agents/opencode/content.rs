@@ -170,10 +170,15 @@ impl<'a> Surgery<'a> {
         for (bytes, session, removal) in measured.into_iter().filter(|(bytes, ..)| *bytes > 0) {
             // The cost of an old copy is still on record in the new one.
             let counted_in = self.db.generation_of(&session.id)?.filter(|_| content.change != Change::DropImported);
+            let mut pending_revert = false;
+            for generation in self.db.generations.iter().filter(|_| content.change == Change::DeleteSession) {
+                pending_revert |= self.db.has_pending_revert(generation, &session.id)?;
+            }
             let entry = Entry {
                 agent: crate::agents::AgentId::Opencode.name().into(),
                 source: worker.home.shown(&content.source),
                 layout: self.db.name().into(),
+                pending_revert,
                 change: content.change,
                 reason: reason.into(),
                 usage: counted_in.map(|generation| removal.usage(generation)).transpose()?.unwrap_or_default(),

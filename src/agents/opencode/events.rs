@@ -34,7 +34,7 @@ const KINDS: &str = "
     )";
 
 pub fn has_log(db: &Db) -> Result<bool> {
-    Ok(db.schema.has_columns(TABLE, &["aggregate_id", "type"])?
+    Ok(db.schema.has_columns(TABLE, &["aggregate_id", "type", "data"])?
         && db.schema.has_columns("event_sequence", &["aggregate_id"])?
         && db.schema.table(TABLE)?.rowid == Some("rowid"))
 }
@@ -65,6 +65,7 @@ pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
     };
     Ok(Some(Sweep {
         table: TABLE,
+        payload: "data",
         goes: is_redundant("event"),
         going: rowids("IS TRUE"),
         staying: rowids("IS NOT TRUE"),

@@ -1,7 +1,7 @@
 //! `--drop-imported`: proving that a newer store holds what an older one does.
 //!
 //! The importers change the shape of a message, and skip rows that they find invalid. So the proof is by content:
-//! every text, tool output and attachment of the old copy has to be found in the same message of the new one.
+//! every text, tool input and output, and attachment of the old copy has to be found in the same message of the new one.
 
 use std::io::Read;
 
@@ -18,14 +18,16 @@ use crate::survey::{OldCopy, Rows};
 /// A JSON file larger than this is not compared, and so stays.
 const LARGEST_FILE: u64 = 256_000_000;
 
-/// For a part's JSON in `?1`: whether we know its type, and up to two strings that are its content.
+/// For a part's JSON in `?1`: the strings that are its content, and first whether we know its type.
 const CONTENT_OF_PART: &str = "
-    SELECT type IN ('text', 'reasoning', 'tool', 'file', 'step-start', 'step-finish', 'snapshot', 'patch', 'agent', 'compaction', 'retry'),
-           CASE type WHEN 'tool' THEN coalesce(part ->> '$.state.output', part ->> '$.state.error')
-                     WHEN 'file' THEN iif(url GLOB 'data:*', substr(url, instr(url, ',') + 1), NULL)
-                     WHEN 'text' THEN part ->> 'text' WHEN 'reasoning' THEN part ->> 'text' END,
-           iif(type = 'tool', part ->> 'callID', NULL)
-    FROM (SELECT part, part ->> 'type' AS type, part ->> 'url' AS url FROM (SELECT iif(json_valid(?1), ?1, NULL) AS part))";
+    WITH given(part) AS (SELECT iif(json_valid(?1), ?1, NULL)),
+         urls(url) AS (SELECT part ->> 'url' FROM given
+                       UNION ALL SELECT atom FROM given, json_tree(part, '$.state.attachments') WHERE key = 'url')
+    SELECT part ->> 'type' IN ('text', 'reasoning', 'tool', 'file', 'step-start', 'step-finish', 'snapshot', 'patch', 'agent', 'compaction', 'retry'),
+           coalesce(part ->> 'text', part ->> '$.state.output', part ->> '$.state.error') FROM given
+    UNION ALL SELECT true, part ->> 'callID' FROM given
+    UNION ALL SELECT true, atom FROM given, json_tree(part, '$.state.input') WHERE type = 'text'
+    UNION ALL SELECT true, iif(url GLOB 'data:*', substr(url, instr(url, ',') + 1), NULL) FROM urls";
 
 /// What can go of the session's old copies, and why the rest cannot.
 pub struct OldCopies<'a> {
@@ -127,10 +129,8 @@ fn is_held(db: &Db, message: &str, parts: &[String], texts: &Option<Vec<String>>
     }
     let is_found = |content: &String| content.is_empty() || texts.iter().flatten().any(|text| text.contains(content));
     for part in parts {
-        let read = |row: &rusqlite::Row| {
-            Ok(sqlite::unsigned(row, 0)? == 1 && [lossy(row, 1)?, lossy(row, 2)?].iter().flatten().all(is_found))
-        };
-        if collect::<_, Vec<bool>>(db.connection, CONTENT_OF_PART, [part], read)? != [true] {
+        let read = |row: &rusqlite::Row| Ok(sqlite::unsigned(row, 0)? == 1 && lossy(row, 1)?.iter().all(is_found));
+        if collect::<_, Vec<bool>>(db.connection, CONTENT_OF_PART, [part], read)?.contains(&false) {
             return Ok(false);
         }
     }

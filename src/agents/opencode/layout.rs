@@ -1,12 +1,13 @@
 //! Where OpenCode's files are, and what to say when they are not.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::OpenCode;
 use crate::error::Problem;
-use crate::fs::{Kind, Place, Stat};
+use crate::fs::{Item, Kind, Place, Stat};
 use crate::sqlite::sidecar;
 use crate::survey::{Level, Notice};
 
@@ -31,11 +32,23 @@ impl OpenCode {
         self.distinct(found.chain(from_variable).chain(self.home.databases.iter().cloned()))
     }
 
-    /// Other `.db` files in the data folder. We leave them alone, but one may be a database that OpenCode is
-    /// pointed to, and so have sessions that need their files.
+    /// Other SQLite files in the data folder, and what `OPENCODE_DB` names even where `--home` overrules it. We
+    /// leave them alone, but OpenCode may be using one, whose sessions then need their files.
     pub(super) fn possible_databases(&self, known: &[PathBuf]) -> Vec<PathBuf> {
-        let names = self.database_names().into_iter().filter(|name| !name.starts_with("opencode-wal-"));
-        self.distinct(known.iter().cloned().chain(names.map(|name| self.data.path().join(name)))).split_off(known.len())
+        let is_sqlite = |file: &Item| {
+            let mut magic = [0; 16];
+            file.place
+                .open()
+                .and_then(|mut file| file.read_exact(&mut magic))
+                .is_ok_and(|()| &magic == b"SQLite format 3\0")
+        };
+        let is_other = |name: &str| !name.starts_with("opencode-wal-") && !known.contains(&self.data.path().join(name));
+        let in_folder =
+            self.data.files(is_other).unwrap_or_default().into_iter().filter(is_sqlite).map(|file| file.place.path());
+        let from_variable = crate::home::variable("OPENCODE_DB").map(|name| self.data.path().join(name));
+        let mut all = self.distinct(known.iter().cloned().chain(in_folder).chain(from_variable));
+        all.retain(|path| !known.contains(path));
+        all
     }
 
     fn database_names(&self) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! Putting archived rows and files back, and whole backups.
 
+use std::collections::BTreeMap;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -10,24 +11,24 @@ use super::database::Db;
 use super::removal::{Edit, Removal};
 use super::{OpenCode, events, snapshots, v1, v2};
 use crate::apply::database::explained;
-use crate::archive::{Archived, Changed, FileHead, Memory, Record, StoredRow, backup};
+use crate::archive::{Archived, Changed, FileHead, Record, StoredRow, backup};
 use crate::error::{Problem, Refusal, busy};
 use crate::fs::{self, Draft};
 use crate::plan::Change;
 use crate::progress::Progress;
 use crate::sqlite::rows::{Twin, insert_missing};
 use crate::sqlite::{self, Access, Writer, quoted};
-use crate::units;
+use crate::units::{self, Millis};
 
 impl OpenCode {
     pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
         let mut restore_all = || -> Result<()> {
             let writer = self.open_for_restoring(&sessions[0][0].source, live)?;
-            let (db, memory) = (Db::recognise(&writer.connection)?, Memory::load(&self.home.own)?);
+            let (db, removed_stores) = (Db::recognise(&writer.connection)?, self.removed_stores()?);
             let mut progress = Progress::start("restoring", sessions.len() as u64);
             for (count, entries) in (0..).zip(sessions) {
                 progress.reach(count);
-                done(self.restore_session(&writer, &db, entries, &memory));
+                done(self.restore_session(&writer, &db, entries, &removed_stores));
             }
             // The rows are durable in the WAL either way.
             let _ = writer.fold_wal();
@@ -54,15 +55,20 @@ impl OpenCode {
         open().map_err(|error| explained(error, &path))
     }
 
-    fn restore_session(&self, writer: &Writer, db: &Db, entries: &[Archived], memory: &Memory) -> Result<()> {
+    fn restore_session(
+        &self,
+        writer: &Writer,
+        db: &Db,
+        entries: &[Archived],
+        removed_stores: &BTreeMap<String, Millis>,
+    ) -> Result<()> {
         let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
         ensure!(
             bytes <= LARGEST_LIVE_CHANGE.0 || !writer.has_company()?,
             busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs"))
         );
         let transaction = writer.transaction()?;
-        // Older content may have expired. The newest has to be there, and says so itself if it is not.
-        for (_, entry) in entries.iter().enumerate().filter(|(index, entry)| *index == 0 || entry.content.is_some()) {
+        for entry in entries {
             require_fit(db, entry)?;
             let mut file = None;
             entry.read(|record| match record {
@@ -80,7 +86,7 @@ impl OpenCode {
             })?;
             finish_file(file)?;
             let lost_its_snapshots =
-                memory.removed_stores.get(&entry.session.project_id).is_some_and(|removed| *removed >= entry.time);
+                removed_stores.get(&entry.session.project_id).is_some_and(|removed| *removed >= entry.time);
             if lost_its_snapshots && db.has(&v1::GENERATION) {
                 Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]).carry_out()?;
             }
@@ -119,15 +125,23 @@ impl OpenCode {
 
     pub(super) fn restore_database(&self, file: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let (original, made) = backup::origin(&name).unwrap_or(("opencode.db", ""));
-        let database = match &self.home.databases[..] {
-            [named] => named.clone(),
-            _ => self.database_named(original).unwrap_or_else(|_| self.data.path().join(original)),
+        let (origin, databases) = (backup::origin(&name), self.databases());
+        let has_label = |label: &str| databases.iter().find(|path| backup::label(&self.home, path) == label);
+        let database = match (&self.home.databases[..], origin.map(|(label, _)| label), &databases[..]) {
+            ([named], ..) | ([], None, [named]) => named.clone(),
+            (_, Some(label), _) if let Some(labelled) = has_label(label) => labelled.clone(),
+            (_, Some(label), _) if !label.contains('@') => self.data.path().join(label),
+            (_, None, []) => self.data.path().join("opencode.db"),
+            _ => bail!(
+                Problem::new(format!("the name {name} does not say which database it is a backup of"))
+                    .hint("name that one with --db")
+            ),
         };
+        let made = origin.map_or("", |(_, made)| made);
         sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
         ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
-        let removed_since: Vec<String> = Memory::load(&self.home.own)?
-            .removed_stores
+        let removed_since: Vec<String> = self
+            .removed_stores()?
             .into_iter()
             .filter(|(_, time)| units::stamp(*time).as_str() >= made)
             .map(|(project, _)| project)
@@ -141,7 +155,7 @@ impl OpenCode {
                 Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
             })
         };
-        let saved = backup::restore(file, &database, &self.home.own, units::now(), disarm)?;
+        let saved = backup::restore(file, &database, &self.home, units::now(), disarm)?;
         Ok((database, saved))
     }
 }

@@ -16,7 +16,7 @@ use crate::fs::{Item, Place};
 use crate::plan::{Action, Step};
 use crate::sqlite;
 use crate::survey::{Leftover, SessionInfo, StoreUse};
-use crate::units;
+use crate::units::{self, Millis};
 
 /// A store on its way out, under a name that OpenCode never looks for.
 pub const TRASH_PREFIX: &str = ".janitor-trash-";
@@ -104,7 +104,13 @@ impl OpenCode {
     }
 
     /// Adds what legacy JSON and the archive need. `unimported` are the JSON sessions that no database has.
-    pub(super) fn consult_files(&self, needs: &mut Needs, legacy: &Legacy, unimported: &HashSet<String>) -> Result<()> {
+    pub(super) fn consult_files(
+        &self,
+        needs: &mut Needs,
+        legacy: &Legacy,
+        unimported: &HashSet<String>,
+        for_purge: bool,
+    ) -> Result<()> {
         for (id, project) in &legacy.0 {
             needs.raise(
                 project,
@@ -115,15 +121,27 @@ impl OpenCode {
                 },
             );
         }
-        if needs.0.values().any(|need| *need == StoreUse::Nothing) {
+        let most = if for_purge { StoreUse::Sessions } else { StoreUse::Nothing };
+        if needs.0.values().any(|need| *need <= most) {
             let (entries, errors) = self.archive.standing()?;
             errors.into_iter().next().map_or(Ok(()), Err)?;
-            entries
-                .iter()
-                .filter(|entry| entry.content.is_some())
-                .for_each(|entry| needs.raise(&entry.session.project_id, StoreUse::Sessions));
+            for entry in entries.iter().filter(|entry| entry.content.is_some()) {
+                let pinned = StoreUse::Pinned("an archived session has a pending revert, and Redo would need it");
+                needs.raise(&entry.session.project_id, if entry.pending_revert { pinned } else { StoreUse::Sessions });
+            }
         }
         Ok(())
+    }
+
+    /// When each project's store was last removed, by a janitor with either view of this home.
+    pub(super) fn removed_stores(&self) -> Result<BTreeMap<String, Millis>> {
+        let mut removed = BTreeMap::new();
+        for own in self.home.own_folders() {
+            for (project, time) in Memory::load(&own)?.removed_stores {
+                removed.entry(project).and_modify(|latest| *latest = time.max(*latest)).or_insert(time);
+            }
+        }
+        Ok(removed)
     }
 
     pub(super) fn remove_stores(&self, actions: &mut [&mut Action], worker: &mut Worker) {
@@ -132,8 +150,11 @@ impl OpenCode {
             let wanted = actions
                 .iter()
                 .filter_map(|action| Some(action.step.path().file_name()?.to_string_lossy().into_owned()));
-            let going = wanted.filter(|project| projects.contains(project)).map(|project| (project, units::now()));
-            Memory::update(&self.home.own, |memory| memory.removed_stores.extend(going))?;
+            let going: Vec<_> =
+                wanted.filter(|project| projects.contains(project)).map(|project| (project, units::now())).collect();
+            for own in self.home.own_folders() {
+                Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
+            }
             Ok(projects)
         });
         let removable = match removable {

@@ -1,92 +1,21 @@
 //! Exactly what each change takes from a session. Measuring, archiving and removing all go by this one description.
 
+mod edit;
+mod shared;
+
+pub use edit::Edit;
+pub use shared::SharedRow;
+
 use anyhow::Result;
 use rusqlite::params_from_iter;
 
 use super::database::{Db, Generation};
-use super::{events, sessions, v1, v2};
+use super::{events, sessions, v1};
 use crate::archive::{Changed, RowNote, Sink, Spend};
 use crate::fs::Item;
 use crate::sqlite::rows::{Closure, Selection};
 use crate::sqlite::{self, lossy, quoted, unsigned};
 use crate::survey::Rows;
-use crate::units::Size;
-
-/// Rows that stay, with `column` replaced.
-pub struct Edit {
-    table: &'static str,
-    session: &'static str,
-    column: &'static str,
-    test: String,
-    replacement: &'static str,
-}
-
-impl Edit {
-    /// `json_test` is tried only on valid JSON for which the cheap `gate` holds.
-    fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &'static str) -> Self {
-        Self {
-            table,
-            session: "session_id",
-            column: "data",
-            test: format!("CASE WHEN {gate} AND json_valid(data) THEN {json_test} END"),
-            replacement,
-        }
-    }
-
-    /// OpenCode sends a fixed text in place of output that it has marked as compacted.
-    pub fn compacted_output() -> Self {
-        let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
-                    AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
-        Self::of_json("part", "data GLOB '*compacted*'", test, "json_set(data, '$.state.output', '')")
-    }
-
-    /// Undo deletes each listed file that it cannot find in the snapshot. With no files listed it does nothing.
-    pub fn undo_lists() -> Self {
-        let test = "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0";
-        Self::of_json("part", "data GLOB '*patch*'", test, "json_set(data, '$.files', json('[]'))")
-    }
-
-    /// The patches that OpenCode shows beside a turn or a session. The model never sees them.
-    pub fn diffs_over(db: &Db, limit: Size) -> Result<Vec<Self>> {
-        let limit = limit.0.max(2);
-        let mut edits = Vec::new();
-        if db.has(&v1::GENERATION) {
-            let test = format!(
-                "json_type(data, '$.summary.diffs') = 'array' AND octet_length(data -> '$.summary.diffs') > {limit}"
-            );
-            edits.push(Self::of_json(
-                "message",
-                &format!("octet_length(data) > {limit}"),
-                &test,
-                "json_set(data, '$.summary.diffs', json('[]'))",
-            ));
-        }
-        for table in db.generations.iter().map(|generation| generation.sessions) {
-            if db.schema.has_columns(table, &["summary_diffs"])? {
-                edits.push(Self {
-                    table,
-                    session: "id",
-                    column: "summary_diffs",
-                    test: format!("octet_length(summary_diffs) > {limit}"),
-                    replacement: "'[]'",
-                });
-            }
-        }
-        Ok(edits)
-    }
-
-    /// The sessions that have such rows.
-    pub fn sessions<C: FromIterator<String>>(&self, db: &Db) -> Result<C> {
-        let sql = format!("SELECT DISTINCT {} FROM {} NOT INDEXED WHERE {}", self.session, self.table, self.test);
-        Ok(sqlite::strings(db.connection, &sql, [])?)
-    }
-
-    /// Rows of messages that go are not also edited.
-    fn selection(&self) -> Selection {
-        let message = if self.table == "part" { "message_id" } else { "id" };
-        Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({V1_IDS}) AND {}", self.session, self.test))
-    }
-}
 
 const V1_IDS: &str = "SELECT value FROM json_each(?2)";
 const V2_IDS: &str = "SELECT value FROM json_each(?3)";
@@ -323,32 +252,6 @@ impl<'a> Removal<'a> {
         }
         self.rows.delete(schema, values)?;
         Ok(shared)
-    }
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub struct SharedRow {
-    is_instruction: bool,
-    hash: String,
-}
-
-impl SharedRow {
-    /// An instruction's users are found by a scan, which is too slow beside a live agent; those few bytes stay.
-    pub fn delete_if_unused(&self, db: &Db, may_scan: bool) -> Result<()> {
-        let mut sql = match self.is_instruction {
-            true if !may_scan => return Ok(()),
-            true => "DELETE FROM instruction_blob WHERE hash = ?1
-                     AND NOT EXISTS (SELECT 1 FROM instruction_state WHERE instr(initial_values, ?1) OR instr(current_values, ?1))"
-                .to_owned(),
-            false => "DELETE FROM blob WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM blob_ref WHERE hash = ?1)".to_owned(),
-        };
-        for (table, column) in [("session_inbox", "payload"), (events::TABLE, "data")] {
-            if db.has(&v2::GENERATION) && db.schema.has_columns(table, &[column])? {
-                sql += &format!(" AND NOT EXISTS (SELECT 1 FROM {table} WHERE instr({column}, ?1))");
-            }
-        }
-        db.connection.prepare_cached(&sql)?.execute([&self.hash])?;
-        Ok(())
     }
 }
 
