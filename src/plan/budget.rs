@@ -8,7 +8,7 @@ use crate::units::Size;
 /// A row's header and its entries in about three indexes.
 const ROW_OVERHEAD: u64 = 150;
 /// Rows that waste more than half of their pages are few, and their waste stays when they go.
-const MOST_SLACK: f64 = 2.0;
+pub(super) const MOST_SLACK: f64 = 2.0;
 /// The estimate aims this far below the budget, so that one round is nearly always enough.
 const AIM: f64 = 0.98;
 

@@ -117,6 +117,9 @@ impl DatabasePlan<'_, '_> {
         if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
             self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
+            if rebuild == Rebuild::Yes {
+                self.count_whole_pages();
+            }
         } else if wants_rebuild {
             let (name, agent) = (self.name(), self.facts.survey.agent.title());
             let problem = Problem::new(format!(
@@ -126,6 +129,18 @@ impl DatabasePlan<'_, '_> {
             self.notices.push(Notice::note(
                 problem.hint(format!("one pass while {agent} is stopped returns it, and lets live passes shrink it")),
             ));
+        }
+    }
+
+    /// A rebuild also returns the index entries and the slack of the rows that go, in the measured proportion.
+    fn count_whole_pages(&mut self) {
+        let sessions = self.facts.survey.sessions.iter().filter(|session| *session.source == *self.database.path);
+        let rows =
+            sessions.map(|session| session.size).chain(self.database.orphan_events.iter().map(|(_, rows)| *rows));
+        let payload = rows.map(|rows| rows.bytes).sum::<u64>().max(1);
+        let factor = (self.database.conversation_bytes as f64 / payload as f64).clamp(1.0, budget::MOST_SLACK);
+        for action in self.actions.iter_mut().filter(|action| action.content().is_some()) {
+            action.bytes = (action.bytes as f64 * factor) as u64;
         }
     }
 
