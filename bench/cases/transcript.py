@@ -28,7 +28,9 @@ Text = Callable[[int], str]
 
 def source_text() -> Text:
     """Pieces of real code: Python's own library, which is larger than zstd's window."""
-    files = sorted(Path(os.__file__).parent.glob("*.py")) + sorted(Path(os.__file__).parent.glob("[a-r]*/*.py"))
+    files = sorted(Path(os.__file__).parent.glob("*.py")) + sorted(
+        Path(os.__file__).parent.glob("[a-r]*/*.py")
+    )
     corpus = "".join(file.read_text(errors="replace") for file in files)
     chance = random.Random(1)
 
@@ -138,8 +140,8 @@ def run(bench: Bench) -> Table:
     length = bench.size * SHARE_OF_USUAL
     table = Table(
         f"Trimming a transcript of {size(length)}",
-        f"{COMPACTED:.0%} of it comes before the last compaction. Medians of {bench.rounds} runs in "
-        "turn, each on a fresh copy in the page cache.",
+        f"{COMPACTED:.0%} of it comes before the last compaction. Medians of {bench.rounds} runs "
+        "in turn, each on a fresh copy in the page cache.",
         ["Agent", "Command", *COST_COLUMNS],
     )
     for agent in AGENTS:

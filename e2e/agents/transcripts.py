@@ -74,7 +74,9 @@ class TranscriptTests(unittest.TestCase):
         return self.janitor.json("clean", *self.selected, *policy)
 
     def scenes_of(self, outcome: Any, kind: str) -> set[str]:
-        done = [one for one in outcome["actions"] if (one["kind"], one["outcome"]) == (kind, "done")]
+        done = [
+            one for one in outcome["actions"] if (one["kind"], one["outcome"]) == (kind, "done")
+        ]
         targets = {action["target"] for action in done}
         return {scene for scene, session in self.sessions.items() if session in targets}
 
@@ -97,7 +99,9 @@ class TranscriptTests(unittest.TestCase):
 
     def test_restore_after_a_trim(self) -> None:
         before = contents(self.agent.transcripts())
-        trimmed = [file for scene in self.trimmed for file in self.agent.transcripts(self.sessions[scene])]
+        trimmed = [
+            file for scene in self.trimmed for file in self.agent.transcripts(self.sessions[scene])
+        ]
 
         self.janitor.run("restore", "--run", self.clean(*TRIM)["run"])
 
@@ -173,7 +177,9 @@ class TranscriptTests(unittest.TestCase):
     def test_control_a_careless_trim_is_noticed(self) -> None:
         twice = self.sessions["compacted_twice"]
         (transcript,) = self.agent.transcripts(twice)
-        transcript.write_text("".join(self.carelessly_trimmed(transcript.read_text().splitlines(True))))
+        transcript.write_text(
+            "".join(self.carelessly_trimmed(transcript.read_text().splitlines(True)))
+        )
 
         self.assertNotEqual(self.agent.next_request(twice), self.untouched["compacted_twice"])
 

@@ -190,6 +190,11 @@ fn a_recent_or_registered_session_waits_but_not_for_a_process_killed_long_ago() 
     claude(&sandbox, &["delete", "--yes", &recent.id, &open.id]).exits_with(75);
     assert_eq!(sandbox.files(), before);
 
+    let stat = fs::read_to_string("/proc/self/stat").unwrap();
+    let alive = json!({ "pid": std::process::id(), "procStart": stat.split(' ').nth(21), "sessionId": open.id });
+    sandbox.write_aged(".claude/sessions/1.json", alive.to_string(), 8.0);
+    claude(&sandbox, &TRIM).exits_with(75).says("Nothing was changed");
+
     register(&sandbox, &open, 8.0);
     claude(&sandbox, &TRIM).exits_with(75).says("Freed");
     register(&sandbox, &open, 0.0);

@@ -76,7 +76,7 @@ fn what_resume_may_still_read_is_not_trimmed_and_the_reason_is_given() {
         Rollout::with(5, json!({ "history_mode": "of a later release" })).compacted(),
         broken.compacted(),
         headless,
-        Rollout::with(8, json!({ "parent_thread_id": uuid(1) })).compacted(),
+        Rollout::with(8, json!({ "parent_thread_id": uuid(1), "subagent_history_start_ordinal": 3 })).compacted(),
     ];
     for rollout in rollouts {
         rollout.write(&sandbox, 1.0);

@@ -37,4 +37,6 @@ def record(codex: Codex) -> dict[str, str]:
     codex.revert_last_turn(threads["reverted"])
 
     threads["delegating"], threads["subagent"] = codex.delegate("Delegate this", "The subtask")
+    codex.resume(threads["subagent"], "More for the subagent", Say("Done.", CONTEXT_IS_FULL))
+    codex.resume(threads["subagent"], "Yet more", Say("The subagent's summary."))
     return threads

@@ -42,7 +42,7 @@ class EveryCodex(transcripts.TranscriptTests):
 class Codex0_120(EveryCodex):
     release = CODEX_0_120
     # Its forks are copies, and its revert is a rollback event.
-    trimmed: ClassVar = {"compacted_twice", "compacted_last", "forked", "fork"}
+    trimmed: ClassVar = {"compacted_twice", "compacted_last", "forked", "fork", "subagent"}
 
     def test_default_pass_compresses_nothing_that_it_could_not_read(self) -> None:
         before = contents(self.agent.transcripts())
@@ -55,7 +55,7 @@ class Codex0_120(EveryCodex):
 
 class Codex0_177(EveryCodex):
     release = CODEX_0_177
-    trimmed: ClassVar = {"compacted_twice", "compacted_last", "fork"}
+    trimmed: ClassVar = {"compacted_twice", "compacted_last", "fork", "subagent"}
 
     def test_default_pass_compresses_every_cold_rollout(self) -> None:
         self.clean()

@@ -8,10 +8,11 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 
+use crate::agents::jsonl::count;
 use crate::error::if_found;
 use crate::fs::Place;
 use crate::survey::SessionInfo;
-use crate::transcript::json::Index;
+use crate::transcript::json::{Index, Json};
 use crate::units::{self, Age, DAY};
 
 /// Containers are often killed, and what they leave must not hold a session for good.
@@ -27,8 +28,10 @@ impl Registry {
             let (place, mut text) = (&entry.place, Vec::new());
             let read = place.open().and_then(|file| file.take(ENTRY_BYTES).read_to_end(&mut text));
             if_found(read).with_context(|| format!("cannot read {place}"))?;
-            if !ABANDONED.has_passed(entry.stat.modified, units::now()) {
-                sessions.extend(Index::default().parse(&text).ok().and_then(|entry| entry.get("sessionId").string()));
+            let mut index = Index::default();
+            let process = index.parse(&text).unwrap_or_default();
+            if !ABANDONED.has_passed(entry.stat.modified, units::now()) || is_seen_running(process) {
+                sessions.extend(process.get("sessionId").string());
             }
         }
         Ok(Self(sessions))
@@ -42,4 +45,12 @@ impl Registry {
     pub fn lists(&self, session: &SessionInfo) -> bool {
         self.0.contains(session.parent.as_ref().unwrap_or(&session.id))
     }
+}
+
+/// Whether a process in our own pid namespace has that pid and that start time.
+fn is_seen_running(process: Json) -> bool {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", count(process.get("pid")))).unwrap_or_default();
+    // The start time is the twentieth field after the name, which may hold anything.
+    let start = stat.rsplit_once(')').and_then(|(_, fields)| fields.split_whitespace().nth(19));
+    start.is_some_and(|start| process.get("procStart").is(start))
 }

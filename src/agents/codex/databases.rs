@@ -12,6 +12,7 @@ use crate::agents::jsonl::{Reader, Splitter, Store};
 use crate::apply::database::{Owner, explained};
 use crate::apply::{Worker, abandon};
 use crate::archive::{RowNote, Sink, StoredRow};
+use crate::error::busy;
 use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Area};
@@ -195,7 +196,7 @@ fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<(
     let attempt = || {
         let writer = Writer::open(database, Access::Guest)?;
         if let Some(mount) = fs::untrusted_locks(database).filter(|_| writer.has_company().unwrap_or(true)) {
-            bail!(crate::error::busy(format!("Codex is running, and locks cannot be trusted on {mount}")));
+            bail!(busy(format!("Codex is running, and locks cannot be trusted on {mount}")));
         }
         let transaction = writer.transaction()?;
         work(&Schema::read(&writer.connection)?)?;

@@ -68,8 +68,8 @@ impl Codex {
             files.transcripts.iter().flat_map(|rollout| known.built_on(rollout)).any(|one| is_foreign(&one));
         let obstacle = if !known.built_on(current).is_empty() {
             Some("a fork or a revert points into it")
-        } else if head.parent.is_some() {
-            Some("it is a subagent")
+        } else if head.inherits_context {
+            Some("it begins with a copy of its parent's context")
         } else {
             known.index_obstacle.filter(|_| head.is_paginated)
         };

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::agents::jsonl::{Line, PACKED, Reader, count, time_of};
+use crate::agents::jsonl::{Line, PACKED, Reader, Splitter, count, time_of};
 use crate::agents::releases;
 use crate::fs::{Item, Kind, Place};
 use crate::transcript::json::Json;
@@ -56,6 +56,8 @@ pub struct Head {
     /// Its lines have ordinals, and an index holds their offsets.
     pub is_paginated: bool,
     pub base: Option<Base>,
+    /// A subagent whose first lines, up to a stated ordinal, were copied from its parent.
+    pub inherits_context: bool,
     pub flaw: Option<&'static str>,
 }
 
@@ -90,12 +92,13 @@ impl Head {
         let (mode, spawn) = (meta.get("history_mode"), meta.get("source").get("subagent").get("thread_spawn"));
         let is_known = !mode.exists() || mode.is("legacy") || mode.is("paginated");
         Self {
-            began: time_of(meta.or(line)).or(time_of(line)),
+            began: time_of(meta).or(time_of(line)),
             version: meta.get("cli_version").text().and_then(|version| releases::version(&version)),
             folder: meta.get("cwd").string().unwrap_or_default(),
             parent: meta.get("parent_thread_id").or(spawn.get("parent_thread_id")).string(),
             is_paginated: mode.is("paginated"),
             base: Base::of(meta),
+            inherits_context: meta.get("subagent_history_start_ordinal").exists(),
             flaw: (!is_known).then_some("its history_mode is not one that this release knows"),
         }
     }
@@ -172,7 +175,7 @@ impl Rollouts {
     pub fn has(&self, base: &Base) -> Result<bool> {
         let Some(rollout) = self.find(&base.rollout)? else { return Ok(false) };
         let mut end = 0;
-        Reader::open(&rollout.place)?.lines(crate::agents::jsonl::Splitter::abridging(), |line| {
+        Reader::open(&rollout.place)?.lines(Splitter::abridging(), |line| {
             if count(line.json.get("ordinal")) < base.end_ordinal {
                 end = line.range.end;
             }

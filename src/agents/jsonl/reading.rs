@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::restore::{interleave, is_transcript};
 use super::{JsonlAgent, PACKED, Reader, Splitter, Store, is_deletion};
-use crate::archive::{Archived, Record};
+use crate::archive::{Archived, Beginning, Record};
 use crate::error::Problem;
 use crate::fs::{Item, Place};
 use crate::survey::{Notice, SessionInfo};
@@ -212,7 +212,7 @@ fn join(entry: &Archived, sources: &mut Vec<Source>) -> Result<()> {
     let (head, mut bytes) = (entry.first_file()?, Vec::new());
     let fits = |source: &Source| {
         let begins_as =
-            |rest: &crate::archive::Beginning| Some(source.reader().ok()?.beginning(rest.size).ok()? == *rest);
+            |rest: &Beginning| Some(source.reader().ok()?.beginning(rest.size).ok()? == *rest);
         source.name() == plain_name(Path::new(&head.file)) && head.rest.as_ref().and_then(begins_as) == Some(true)
     };
     match sources.iter_mut().find(|source| fits(source)) {

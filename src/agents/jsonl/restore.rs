@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use super::file::{Output, is_packed};
 use super::{Purpose, Reader, Store, is_deletion, put_in_place, write_draft};
 use crate::archive::{Archived, FileHead, Record};
-use crate::error::Problem;
-use crate::fs::{Draft, Item, Place};
+use crate::error::{Problem, Refusal, busy};
+use crate::fs::{self, Draft, Item, Place};
 use crate::progress::Progress;
 
 pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
@@ -121,8 +121,8 @@ fn untrim(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> 
     let transcripts = std::slice::from_ref(&item);
     let _claim = store.claim(&entry.session, transcripts, purpose)?;
     store.release(transcripts, &[])?;
-    put_in_place(draft, &target, &item).map(drop).map_err(|error| match error.is::<crate::error::Refusal>() {
-        true => crate::error::busy("it is being written to"),
+    put_in_place(draft, &target, &item).map(drop).map_err(|error| match error.is::<Refusal>() {
+        true => busy("it is being written to"),
         false => error,
     })
 }
@@ -181,7 +181,7 @@ impl Returning {
         }
         let place = place_of(store, &head)?;
         let start = || {
-            crate::fs::create_dirs(&store.folder().path(), 0o700)?;
+            fs::create_dirs(&store.folder().path(), 0o700)?;
             place.create_parents()?;
             let draft = Draft::new(&place, head.mode & 0o777)?;
             Output::new(&draft, head.unpacked).map(|out| (draft, out))
