@@ -9,7 +9,7 @@ use crate::apply::Worker;
 use crate::error::Problem;
 use crate::fs::Stat;
 use crate::janitor::Janitor;
-use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, Work};
+use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, UnmatchedKeeps, Work};
 use crate::survey::{Depth, Level, Notice, Request, Survey};
 use crate::units::{self, Millis};
 use crate::warn_size;
@@ -38,12 +38,15 @@ impl Pass {
         let (started, now) = (Instant::now(), units::now());
         let mut pass = Self::default();
         pass.actions = pass.expired_archives(janitor, policy, now);
+        let mut keeps = UnmatchedKeeps::of(policy);
         for agent in &janitor.agents {
             let survey = janitor.survey_of(agent.as_ref(), Request { policy, depth: Depth::Pass });
             let mut plan = plan::plan(&survey, policy, now);
             plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
+            keeps.strike_off(&survey.sessions);
             pass.add(survey, plan);
         }
+        pass.notices.extend(keeps.warnings());
         pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(|action| action.bytes).sum();
         Self { duration: started.elapsed(), ..pass }
     }
@@ -55,11 +58,13 @@ impl Pass {
         let mut pass = Self { notices, ..Self::default() };
         // Only archives of earlier passes can expire, so what a pass removes can always be restored after it.
         let mut expiries = pass.expired_archives(janitor, policy, now);
+        let mut keeps = UnmatchedKeeps::of(policy);
         for agent in janitor.agents.iter().map(Box::as_ref) {
             worker.apply(agent, &mut expiries);
             pass.actions.append(&mut expiries);
-            pass.clean_agent(janitor, agent, &mut worker);
+            pass.clean_agent(janitor, agent, &mut worker, &mut keeps);
         }
+        pass.notices.extend(keeps.warnings());
         pass.explain_snapshots();
         pass.notices.append(&mut worker.notices);
         pass.notices.extend(worker.journal.flush().err().as_ref().map(Notice::error));
@@ -72,11 +77,12 @@ impl Pass {
         })
     }
 
-    fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, worker: &mut Worker) {
+    fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, worker: &mut Worker, keeps: &mut UnmatchedKeeps) {
         let mut policy = worker.policy.clone();
         for round in 1.. {
             let survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
             let mut plan = plan::plan(&survey, &policy, worker.now);
+            keeps.strike_off(&survey.sessions);
             worker.apply(agent, &mut plan.actions);
             if round == BUDGET_ROUNDS || !missed_budget(&plan.actions, &policy) {
                 plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));

@@ -17,7 +17,7 @@ pub use approval::Approval;
 pub use family::Families;
 pub use files::archive_expiry;
 pub use policy::{Area, Events, Policy, Snapshots, WayBack};
-pub use protection::{Protection, protections, was_just_restored};
+pub use protection::{Protection, UnmatchedKeeps, protections, was_just_restored};
 
 use crate::survey::{Notice, Survey};
 use crate::units::Millis;

@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use wildmatch::WildMatch;
 
 use super::{Families, Policy};
-use crate::survey::Session;
+use crate::error::Problem;
+use crate::survey::{Notice, Session};
 use crate::units::{Age, DAY, Millis};
 
 /// How long a restored session is out of the rules' reach.
@@ -45,7 +46,25 @@ pub fn was_just_restored(restored: Option<Millis>, now: Millis) -> bool {
     restored.is_some_and(|time| !AFTER_RESTORE.has_passed(time, now))
 }
 
-pub(super) fn names(kept_id: &str, session_id: &str) -> bool {
+/// The ids of `--keep` that have named no session yet. Each agent's survey strikes off its own.
+pub struct UnmatchedKeeps(Vec<String>);
+
+impl UnmatchedKeeps {
+    pub fn of(policy: &Policy) -> Self {
+        Self(policy.keep.iter().filter(|id| policy.removes_content() && !id.trim().is_empty()).cloned().collect())
+    }
+
+    pub fn strike_off(&mut self, sessions: &[Session]) {
+        self.0.retain(|id| !sessions.iter().any(|session| names(id, &session.info.id)));
+    }
+
+    pub fn warnings(self) -> impl Iterator<Item = Notice> {
+        let problem = |id| Problem::new(format!("--keep {id} names no session")).hint("`sessions` lists the ids");
+        self.0.into_iter().map(problem).map(Notice::warning)
+    }
+}
+
+fn names(kept_id: &str, session_id: &str) -> bool {
     !kept_id.trim().is_empty() && session_id.starts_with(kept_id.trim())
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::protection::{Protection, names};
+use super::protection::Protection;
 use super::{Action, Change, Content, Facts, Families, Step, protections};
 use crate::error::Problem;
 use crate::survey::{Notice, OldCopy, Rows, Session};
@@ -169,13 +169,6 @@ impl<'a> Decisions<'a> {
     pub fn notices(&self) -> Vec<Notice> {
         let Facts { survey, policy, now } = self.facts;
         let mut notices = Vec::new();
-        let names_nothing =
-            |id: &&String| !id.trim().is_empty() && !survey.sessions.iter().any(|session| names(id, &session.info.id));
-        for id in policy.keep.iter().filter(names_nothing) {
-            notices.push(Notice::warning(
-                Problem::new(format!("--keep {id} names no session")).hint("`sessions` lists the ids"),
-            ));
-        }
         if survey.sessions.iter().any(|session| QUIET.has_passed(now, session.info.last_active)) {
             let problem = Problem::new("some sessions are dated in the future, so no age rule reaches them");
             notices.push(Notice::warning(problem.hint("check the clock")));

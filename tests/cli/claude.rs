@@ -270,6 +270,18 @@ fn the_default_pass_takes_old_leftovers_and_superseded_releases_only() {
 }
 
 #[test]
+fn keep_warns_once_and_only_of_an_id_that_no_agent_has() {
+    let (sandbox, kept) = (Sandbox::new(), compacted(1));
+    kept.write(&sandbox, 2.0);
+
+    let pass = sandbox.json(&["clean", "--agent", "all", "--trim-compacted", "--keep", &format!("{},typo", kept.id)]);
+
+    let warnings = pass["notices"].as_array().unwrap().iter().filter(|notice| notice["level"] == "warning");
+    assert_eq!(warnings.map(|notice| &notice["message"]).collect::<Vec<_>>(), ["--keep typo names no session"]);
+    assert_eq!(sandbox.read(kept.name()), kept.text);
+}
+
+#[test]
 fn with_no_place_for_the_archive_nothing_is_removed() {
     let (sandbox, transcript) = (Sandbox::empty(), compacted(1));
     transcript.write(&sandbox, 2.0);

@@ -308,4 +308,8 @@ fn codex_home_is_followed_and_old_clipboard_images_need_media() {
     assert!(image.exists() && !fs::read_to_string(path).unwrap().contains("output of one"));
     clean("--media");
     assert!(!image.exists());
+    sandbox
+        .run(&["restore", "--tmp-dir", "tmp", sandbox.outside("tmp/codex-clipboard-abc.png").to_str().unwrap()])
+        .success();
+    assert_eq!(fs::read(image).unwrap(), b"png");
 }

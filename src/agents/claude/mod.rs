@@ -1,6 +1,7 @@
 //! Claude Code: its transcripts, the files that belong to them, and what it leaves behind.
 
 mod layout;
+mod ledger;
 mod leftovers;
 mod narrator;
 mod outline;
@@ -47,7 +48,7 @@ impl Claude {
 
 fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
     let transcript = files.transcripts.last().context("a session has no transcript")?;
-    let outline = Outline::read(&transcript.place).with_context(|| format!("cannot read {}", transcript.place))?;
+    let outline = Outline::read(transcript).with_context(|| format!("cannot read {}", transcript.place))?;
     let is_subagent = layout::is_subagent(&files.id);
     let project_id = layout::project_of(&transcript.place);
     let info = SessionInfo {
@@ -64,7 +65,7 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
         flaw: outline.flaw.as_ref().map(|flaw| format!("in {}, {flaw}", transcript.place.name())),
         hold: None,
         in_use: use_of(&info, registry),
-        spent: outline.spent(|_| true),
+        spent: outline.ledger.total(),
         trim: match outline.into_trim() {
             Trim::Cut(_) if is_subagent => Trim::Unsafe("it is a subagent"),
             trim => trim,

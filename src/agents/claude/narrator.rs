@@ -1,6 +1,6 @@
 //! A session's messages, in the order in which they were written.
 
-use super::outline::tokens_of;
+use super::ledger::tokens_of;
 use crate::agents::jsonl::{Narrative, Narrator, text_of, time_of};
 use crate::transcript::json::Json;
 use crate::transcript::{Attachment, Compaction, Conversation, Effect, Message, Part, Role};

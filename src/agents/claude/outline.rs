@@ -6,22 +6,22 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::rc::Rc;
 
 use anyhow::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::agents::jsonl::{Line, Reader, Spending, Splitter, Trim, count, text_of, time_of, title_from};
-use crate::archive::Spend;
-use crate::fs::Place;
-use crate::transcript::Tokens;
+use super::ledger::Ledger;
+use crate::agents::jsonl::{Line, Reader, Runs, Splitter, Trim, text_of, title_from};
+use crate::fs::Item;
 use crate::transcript::json::Json;
-use crate::units::Millis;
+
+/// Few messages are shorter. Room for that many is reserved at once, because growing would copy them all.
+const SHORT_MESSAGE: u64 = 300;
 
 /// Stands for a uuid or a content hash. A collision would only keep a line.
-type Key = u64;
+pub type Key = u64;
 
-fn key(id: Json) -> Option<Key> {
+pub fn key(id: Json) -> Option<Key> {
     id.text().map(|id| xxh3_64(id.as_bytes()))
 }
 
@@ -31,12 +31,12 @@ pub struct Outline {
     pub folder: Option<String>,
     pub session: Option<String>,
     pub flaw: Option<String>,
+    pub ledger: Ledger,
     /// From the best to the worst: the user's, the model's, an old summary, the first prompt.
     titles: [Option<String>; 4],
     /// The lines that go unless something still refers to them.
     candidates: Vec<(Key, Range<u64>)>,
     boundary: Option<Boundary>,
-    replies: Vec<Reply>,
     length: u64,
 }
 
@@ -50,23 +50,17 @@ struct Boundary {
     /// The first and last preserved message, where the boundary has no list.
     segment: Option<(Option<Key>, Option<Key>)>,
     wanted: HashSet<Key>,
+    /// Those that are not simply the message before.
     parents: Vec<Key>,
+    last_message: Option<Key>,
     leaf: Option<Key>,
     has_summary: bool,
 }
 
-/// One answer of the model, which takes a line for each of its blocks.
-struct Reply {
-    id: Option<Key>,
-    start: u64,
-    model: Rc<str>,
-    time: Millis,
-    tokens: Tokens,
-}
-
 impl Outline {
-    pub fn read(transcript: &Place) -> Result<Self> {
-        let (mut outline, mut reader) = (Self::default(), Reader::open(transcript)?);
+    pub fn read(transcript: &Item) -> Result<Self> {
+        let (mut outline, mut reader) = (Self::default(), Reader::open(&transcript.place)?);
+        let _ = outline.candidates.try_reserve((transcript.stat.len / SHORT_MESSAGE) as usize);
         let flaw = reader.lines(Splitter::abridging(), |line| outline.see(line))?;
         Ok(Self { flaw, length: reader.position(), ..outline })
     }
@@ -105,49 +99,30 @@ impl Outline {
         // Old releases wrote a subagent's messages into its parent's transcript.
         let is_own = !line.get("isSidechain").is_true() || line.get("agentId").exists();
         if line.get("subtype").is("compact_boundary") && is_own {
-            self.boundary = Some(Boundary::of(line, range));
+            let boundary = self.boundary.insert(Boundary::of(line, range));
+            self.ledger.cross_boundary(&boundary.wanted);
             return;
         }
         let is_summary = line.get("isCompactSummary").is_true();
         if let Some(boundary) = &mut self.boundary {
-            boundary.parents.extend(key(line.get("parentUuid")));
+            let previous = std::mem::replace(&mut boundary.last_message, key(line.get("uuid")));
+            boundary.parents.extend(key(line.get("parentUuid")).filter(|parent| Some(*parent) != previous));
             boundary.has_summary |= is_summary;
         }
         self.messages += u64::from(matches!(kind, "user" | "assistant"));
         if kind == "assistant" {
-            self.see_reply(line, range.start);
+            self.ledger.see_reply(line);
         } else if kind == "user" && self.titles[3].is_none() && !is_summary && !line.get("isMeta").is_true() {
             let prompt = title_from(&text_of(line.get("message").get("content")));
             self.titles[3] = Some(prompt).filter(|prompt| !prompt.is_empty() && !prompt.starts_with('<'));
         }
     }
 
-    fn see_reply(&mut self, line: Json, start: u64) {
-        let message = line.get("message");
-        let (id, name) = (key(message.get("id")), message.get("model").text().unwrap_or_default());
-        let same_model = self.replies.last().map(|last| last.model.clone()).filter(|model| **model == *name);
-        self.replies.pop_if(|last| id.is_some() && last.id == id);
-        let (model, time) = (same_model.unwrap_or_else(|| name.into()), time_of(line).unwrap_or_default());
-        self.replies.push(Reply { id, start, model, time, tokens: tokens_of(message) });
-    }
-
-    /// What the replies cost whose lines start at a wanted offset.
-    pub fn spent(&self, is_wanted: impl Fn(u64) -> bool) -> Vec<Spend> {
-        let mut spending = Spending::default();
-        for reply in self.replies.iter().filter(|reply| is_wanted(reply.start)) {
-            spending.add(&reply.model, reply.time, reply.tokens);
-        }
-        spending.into_records()
-    }
-
-    pub fn into_trim(mut self) -> Trim {
-        let Some(boundary) = self.boundary.take() else { return Trim::Nothing };
-        match boundary.dropped(std::mem::take(&mut self.candidates)) {
+    pub fn into_trim(self) -> Trim {
+        let Some(boundary) = self.boundary else { return Trim::Nothing };
+        match boundary.dropped(&self.candidates) {
+            Ok(dropped) => Trim::of(dropped, boundary.line.end, self.length, self.ledger.before_boundary()),
             Err(why) => Trim::Unsafe(why),
-            Ok(dropped) => {
-                let spent = self.spent(|start| dropped.binary_search_by_key(&start, |line| line.start).is_ok());
-                Trim::of(dropped, boundary.line.end, self.length, spent)
-            }
         }
     }
 }
@@ -169,7 +144,7 @@ impl Boundary {
     }
 
     /// The lines that go, or why none may.
-    fn dropped(&self, mut candidates: Vec<(Key, Range<u64>)>) -> Result<Vec<Range<u64>>, &'static str> {
+    fn dropped(&self, candidates: &[(Key, Range<u64>)]) -> Result<Runs, &'static str> {
         const LACKS_PRESERVED: &str = "a message that its last compaction preserves is missing";
         if self.has_parent || !self.has_summary {
             return Err("its last compaction has not finished, or has a shape that this release does not know");
@@ -189,24 +164,15 @@ impl Boundary {
             missing.remove(id);
             loose.remove(id);
         }
-        candidates.retain(|candidate| !stays(candidate));
+        let going = || candidates.iter().filter(|candidate| !stays(candidate));
         if !missing.is_empty() {
             Err(LACKS_PRESERVED)
-        } else if candidates.iter().any(|(id, _)| loose.contains(id)) {
+        } else if going().any(|(id, _)| loose.contains(id)) {
             Err("it goes on from a message before its last compaction")
         } else {
-            Ok(candidates.into_iter().map(|(_, line)| line).collect())
+            let mut dropped = Runs::default();
+            going().for_each(|(_, line)| dropped.push(line.clone()));
+            Ok(dropped)
         }
-    }
-}
-
-pub fn tokens_of(message: Json) -> Tokens {
-    let of = |kind| count(message.get("usage").get(kind));
-    Tokens {
-        input: of("input_tokens"),
-        output: of("output_tokens"),
-        reasoning: 0,
-        cache_read: of("cache_read_input_tokens"),
-        cache_write: of("cache_creation_input_tokens"),
     }
 }

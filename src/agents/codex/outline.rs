@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use crate::agents::jsonl::{Line, Reader, Spending, Splitter, Trim, count, text_of, time_of, title_from};
+use crate::agents::jsonl::{Line, Reader, Runs, Spending, Splitter, Trim, count, text_of, time_of, title_from};
 use crate::fs::Place;
 use crate::transcript::Tokens;
 use crate::transcript::json::Json;
@@ -26,7 +26,7 @@ pub struct Outline {
 
 #[derive(Default)]
 struct Skeleton {
-    flesh: Vec<Range<u64>>,
+    flesh: Runs,
     turn_start: Option<u64>,
     users_turn_start: Option<u64>,
     compaction: Option<Compaction>,
@@ -62,7 +62,7 @@ impl Outline {
         }
         let kind = json.get("type");
         if kind.is("response_item") {
-            skeleton.drop(range);
+            skeleton.flesh.push(range);
         } else if kind.is("compacted") {
             let has_history = payload.get("replacement_history").is_array();
             skeleton.compaction = Some(Compaction { cut: skeleton.users_turn_start, end: range.end, has_history });
@@ -83,14 +83,14 @@ impl Outline {
             }
             ("agent_message", _) | ("item_completed", Some("AgentMessage")) => self.messages += 1,
             ("item_completed", Some("ContextCompaction") | None) => {}
-            ("item_completed", Some(_)) => skeleton.drop(range),
+            ("item_completed", Some(_)) => skeleton.flesh.push(range),
             ("thread_rolled_back", _) => skeleton.has_rollback = true,
             _ => {}
         }
     }
 
     pub fn into_trim(self) -> Trim {
-        let Skeleton { mut flesh, compaction, has_rollback, length, .. } = self.skeleton;
+        let Skeleton { flesh, compaction, has_rollback, length, .. } = self.skeleton;
         match compaction {
             None | Some(Compaction { cut: None, .. }) => Trim::Nothing,
             Some(_) if has_rollback => Trim::Unsafe("it has been rolled back, so resume reads all of it"),
@@ -98,19 +98,9 @@ impl Outline {
                 Trim::Unsafe("its last compaction lacks the history that resume starts from")
             }
             Some(Compaction { cut: Some(cut), end, .. }) => {
-                flesh.retain(|lines| lines.end <= cut);
                 // The counts of tokens are part of the skeleton.
-                Trim::of(flesh, end, length, Vec::new())
+                Trim::of(flesh.before(cut), end, length, Vec::new())
             }
-        }
-    }
-}
-
-impl Skeleton {
-    fn drop(&mut self, line: Range<u64>) {
-        match self.flesh.last_mut() {
-            Some(run) if run.end == line.start => run.end = line.end,
-            _ => self.flesh.push(line),
         }
     }
 }

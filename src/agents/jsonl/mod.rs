@@ -169,14 +169,26 @@ pub struct Cut {
     spent: Vec<Spend>,
 }
 
+/// Lines in the order of the file, with neighbours joined.
+#[derive(Debug, Default)]
+pub struct Runs(Vec<Range<u64>>);
+
+impl Runs {
+    pub fn push(&mut self, line: Range<u64>) {
+        match self.0.last_mut() {
+            Some(run) if run.end == line.start => run.end = line.end,
+            _ => self.0.push(line),
+        }
+    }
+
+    pub fn before(mut self, end: u64) -> Self {
+        self.0.retain(|run| run.end <= end);
+        self
+    }
+}
+
 impl Trim {
-    pub fn of(mut dropped: Vec<Range<u64>>, end: u64, length: u64, spent: Vec<Spend>) -> Self {
-        dropped.dedup_by(|next, run| {
-            let touches = run.end == next.start;
-            run.end = if touches { next.end } else { run.end };
-            touches
-        });
-        dropped.shrink_to_fit();
+    pub fn of(Runs(dropped): Runs, end: u64, length: u64, spent: Vec<Spend>) -> Self {
         if dropped.is_empty() { Self::Nothing } else { Self::Cut(Cut { dropped, end, length, spent }) }
     }
 }

@@ -211,8 +211,7 @@ fn join(entry: &Archived, sources: &mut Vec<Source>) -> Result<()> {
     }
     let (head, mut bytes) = (entry.first_file()?, Vec::new());
     let fits = |source: &Source| {
-        let begins_as =
-            |rest: &Beginning| Some(source.reader().ok()?.beginning(rest.size).ok()? == *rest);
+        let begins_as = |rest: &Beginning| Some(source.reader().ok()?.beginning(rest.size).ok()? == *rest);
         source.name() == plain_name(Path::new(&head.file)) && head.rest.as_ref().and_then(begins_as) == Some(true)
     };
     match sources.iter_mut().find(|source| fits(source)) {

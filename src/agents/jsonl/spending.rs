@@ -16,6 +16,10 @@ impl Spending {
         }
     }
 
+    pub fn absorb(&mut self, other: Self) {
+        other.0.into_iter().for_each(|(key, tokens)| *self.0.entry(key).or_default() += tokens);
+    }
+
     /// Transcripts name no prices, so the cost stays zero.
     pub fn into_records(self) -> Vec<Spend> {
         let record = |((day, model), Tokens { input, output, reasoning, cache_read, cache_write })| Spend {
