@@ -130,7 +130,7 @@ class Retention(Scenario):
 
 class LiveRetention(Scenario):
     sign = "rename.*jsonl.zst"
-    words: Words = (*DATABASE, "--live", "--older-than", "130d")
+    words: Words = (*DATABASE, "--live", "--older-than", "150d")
     generator_options = ("--auto-vacuum",)
 
     @contextmanager
