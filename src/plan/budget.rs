@@ -2,11 +2,10 @@
 
 use super::sessions::Decisions;
 use crate::error::Problem;
+use crate::sqlite::ROW_OVERHEAD;
 use crate::survey::{Database, Notice, Rows};
 use crate::units::Size;
 
-/// A row's header and its entries in about three indexes.
-const ROW_OVERHEAD: u64 = 150;
 /// Rows that waste more than half of their pages are few, and their waste stays when they go.
 pub(super) const MOST_SLACK: f64 = 2.0;
 /// The estimate aims this far below the budget, so that one round is nearly always enough.

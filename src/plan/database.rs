@@ -7,6 +7,9 @@ use crate::survey::{Database, Notice, SessionInfo, StoreUse};
 use crate::text::counted;
 use crate::units::Size;
 
+/// What conversations take in the file for each byte of their rows, where a survey has not measured it.
+const USUAL_PAGE_FACTOR: f64 = 1.2;
+
 pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, plan: &mut Plan) {
     for database in &facts.survey.databases {
         let mut work = DatabasePlan { facts, database, actions: Vec::new(), notices: &mut plan.notices };
@@ -138,7 +141,10 @@ impl DatabasePlan<'_, '_> {
         let rows =
             sessions.map(|session| session.size).chain(self.database.orphan_events.iter().map(|(_, rows)| *rows));
         let payload = rows.map(|rows| rows.bytes).sum::<u64>().max(1);
-        let factor = (self.database.conversation_bytes as f64 / payload as f64).clamp(1.0, budget::MOST_SLACK);
+        let factor = match self.database.conversation_bytes {
+            0 => USUAL_PAGE_FACTOR,
+            measured => (measured as f64 / payload as f64).clamp(1.0, budget::MOST_SLACK),
+        };
         for action in self.actions.iter_mut().filter(|action| action.content().is_some()) {
             action.bytes = (action.bytes as f64 * factor) as u64;
         }

@@ -6,9 +6,14 @@ use anyhow::Result;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Schema, Sweep, check, collect, corrupt, count, quoted, strings};
-use crate::fs::Draft;
+use super::writer::CHECK_WHOLE_UP_TO;
+use super::{Pages, Schema, Sweep, check, collect, corrupt, count, quoted, strings};
+use crate::fs::{self, Draft};
 use crate::progress::Progress;
+
+/// SQLite reports progress in instructions; this many copy about so much of a usual database.
+const INSTRUCTIONS_A_TICK: i32 = 20_000;
+const BYTES_A_TICK: u64 = 1_000_000;
 
 /// What the copy has to hold, taken from the source.
 #[derive(Debug, PartialEq, Eq)]
@@ -31,9 +36,11 @@ impl Inventory {
         Ok(Self { objects: strings(schema.connection, sql, [])?, rows })
     }
 
-    /// The copy is sound, its indexes agree with its tables, and it has every object and every row.
+    /// The copy is sound, each index has an entry a row, and it has every object and every row. Where it is small,
+    /// each index entry is looked up too.
     pub fn verify(&self, copy: &Connection) -> Result<()> {
-        check(copy, "integrity_check", None)?;
+        let is_small = Pages::read(copy)?.total_bytes() <= CHECK_WHOLE_UP_TO;
+        check(copy, if is_small { "integrity_check" } else { "quick_check" }, None)?;
         let found = Self::take(&Schema::read(copy)?, None)?;
         if let Some(((table, expected), (_, copied))) = self.rows.iter().zip(&found.rows).find(|(a, b)| a != b) {
             return Err(corrupt(&format!("{table} should keep {expected} rows, but {copied} could be read")));
@@ -64,7 +71,7 @@ impl WorkingCopy {
             let connection = Connection::open_with_flags(path, flags)?;
             connection.execute_batch(
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
-                 PRAGMA cache_size = -8000; PRAGMA ignore_check_constraints = ON",
+                 PRAGMA ignore_check_constraints = ON",
             )?;
             Ok(connection)
         };
@@ -77,12 +84,16 @@ impl WorkingCopy {
                 "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -8000",
             )?;
             draft.discard()?;
-            let mut progress = Progress::start("copying what stays", kept_bytes);
+            create_tables_and_indexes(source, &for_reading)?;
+            fs::prepare_for_small_writes(&file, kept_bytes);
+            let mut progress = Progress::start("copying what stays", kept_bytes / BYTES_A_TICK);
+            let mut ticks = 0;
             let report = move || {
-                progress.reach(file.metadata().map_or(0, |file| file.len()));
+                ticks += 1;
+                progress.reach(ticks);
                 false
             };
-            source.progress_handler(20_000, Some(report))?;
+            source.progress_handler(INSTRUCTIONS_A_TICK, Some(report))?;
             fill(source, &for_reading, sweep)
         })();
         source.progress_handler(0, None::<fn() -> bool>)?;
@@ -106,7 +117,7 @@ fn copy_header(source: &Connection, copy: &Connection) -> Result<()> {
 
 fn fill(source: &Connection, copy: &Connection, sweep: Option<&Sweep>) -> Result<Inventory> {
     let schema = Schema::read(source)?;
-    create_tables_and_indexes(source, copy)?;
+
     source.execute_batch("PRAGMA ignore_check_constraints = ON")?;
     let transaction = source.unchecked_transaction()?;
     // The counters of AUTOINCREMENT go last, because filling the other tables moves them.

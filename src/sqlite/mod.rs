@@ -17,7 +17,7 @@ pub use probe::{is_locked, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
-pub use size::{Pages, TableSize, files_on_disk, rows_size, table_sizes, wal_len};
+pub use size::{Pages, ROW_OVERHEAD, TableSize, files_on_disk, rows_size, table_sizes, wal_len};
 pub use writer::{Access, Writer};
 
 /// Rows to remove from one table that has rowids.

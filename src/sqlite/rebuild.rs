@@ -4,6 +4,7 @@
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
@@ -11,14 +12,15 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::copy::WorkingCopy;
 use super::writer::{connect, data_version};
-use super::{Access, Pages, Sweep, Writer, probe, sidecar};
+use super::{Access, Pages, Schema, Sweep, Writer, probe, sidecar, table_sizes};
 use crate::error::{Problem, busy};
 use crate::fs::{self, Draft, Place};
 use crate::progress::Progress;
 use crate::units::Size;
 
 const PAGES_A_STEP: i32 = 512;
-/// Steps between fsyncs of the WAL, so that the commit has little left to wait for.
+const FRAME_HEADER_BYTES: u64 = 24;
+/// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
 const STEPS_A_SYNC: u64 = 8;
 /// What the batches that make room need for their WAL.
 const ROOM_FOR_BATCHES: u64 = 8_000_000;
@@ -43,6 +45,7 @@ impl Writer {
             // The write-back is appended to the WAL, so a large one is emptied first.
             self.fold_wal()?;
         }
+        let room = &Room { kept_bytes: self.kept_bytes(sweep, room, &scratch)?, ..*room };
         let needed = self.room_needed(room, &scratch)?;
         if self.free_space()? < needed {
             self.make_room(sweep.take(), swept_rows, room, needed)?;
@@ -59,8 +62,10 @@ impl Writer {
         let version = data_version(source)?;
         let WorkingCopy { for_reading, for_checking, inventory } =
             WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes)?;
+        let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
         std::thread::scope(|scope| {
-            let verdict = scope.spawn(move || inventory.verify(&for_checking));
+            let verdict =
+                scope.spawn(move || inventory.verify(&for_checking).inspect(|()| fs::forget_from(&file, new_len)));
             let mut verdict =
                 Some(|| verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))?);
             // Alone, the check runs beside the write-back. A guest must not hold the write lock while it waits for it.
@@ -90,8 +95,8 @@ impl Writer {
     }
 
     fn write_pages(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
-        let total = Pages::read(source)?.total;
-        let mut progress = Progress::start("writing it back", total);
+        let pages = Pages::read(source)?;
+        let mut progress = Progress::start("writing it back", pages.total);
         let backup = Backup::new(source, &mut self.connection)?;
         let step = |pages: i32| match backup.step(pages)? {
             _ if self.access == Access::Guest && probe::is_locked_by_another(&self.file)? => Ok(None),
@@ -101,20 +106,37 @@ impl Writer {
         let arrived = || busy("another process opened the database, so the rebuild was rolled back");
         // A step of no pages takes the write lock. The last page is held back, because it commits.
         step(0)?.ok_or_else(arrived)?;
-        let wal = File::open(sidecar(&self.path, "-wal")).ok();
+        let wal = File::options().read(true).write(true).open(sidecar(&self.path, "-wal")).ok();
+        if let Some(wal) = wal.as_ref().filter(|_| self.access == Access::Exclusive) {
+            fs::prepare_for_small_writes(wal, pages.total * (pages.size + FRAME_HEADER_BYTES));
+        }
         let mut steps = 0;
         while backup.progress().remaining > 1 {
             step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(arrived)?;
             steps += 1;
             progress.reach(steps * PAGES_A_STEP as u64);
-            if let Some(wal) = wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
-                wal.sync_data()?;
+            match wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
+                Some(wal) if self.access == Access::Guest => wal.sync_data()?,
+                Some(wal) => fs::start_writing_out(wal),
+                None => {}
             }
         }
         approve()?;
         step(0)?.ok_or_else(arrived)?;
         anyhow::ensure!(backup.step(-1)? == StepResult::Done, "the write-back did not finish");
         Ok(())
+    }
+
+    /// The estimate where even the whole file would fit twice. Where room may be short, it is measured.
+    fn kept_bytes(&self, sweep: Option<&Sweep>, room: &Room, scratch: &Path) -> Result<u64> {
+        let used = Pages::read(&self.connection)?.used_bytes();
+        let Some(sweep) = sweep.filter(|_| {
+            [self.folder(), scratch].iter().any(|disk| fs::free_space(disk).is_ok_and(|free| free < 3 * used))
+        }) else {
+            return Ok(room.kept_bytes);
+        };
+        let schema = Schema::read(&self.connection)?;
+        Ok(used.saturating_sub(sweep.bytes_by_tables(&schema, &table_sizes(&schema, sweep.table)?)?))
     }
 
     /// On the database's own disk: the WAL, and the working copy unless that goes to another one.

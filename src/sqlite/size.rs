@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::{Schema, collect, count, quoted, sidecar, unsigned};
+use super::{Schema, Sweep, collect, count, quoted, sidecar, unsigned};
 use crate::fs::Stat;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,6 +68,51 @@ pub fn table_sizes(schema: &Schema, bulk: &str) -> Result<Vec<TableSize>> {
     }
     sizes.sort_by(|a, b| b.bytes.cmp(&a.bytes).then_with(|| a.name.cmp(&b.name)));
     Ok(sizes)
+}
+
+/// A row's header and its entries in about three indexes.
+pub const ROW_OVERHEAD: u64 = 150;
+const SAMPLED_ROWS: u64 = 500;
+
+impl Sweep {
+    /// The rows that `rowids` selects, with their index entries.
+    pub fn bytes_of(&self, schema: &Schema, rowids: &str) -> Result<u64> {
+        let (size, table) = (rows_size(schema, self.table)?, quoted(self.table));
+        Ok(count(
+            schema.connection,
+            &format!("SELECT sum({size} + {ROW_OVERHEAD}) FROM {table} WHERE rowid IN ({rowids})"),
+            [],
+        )?)
+    }
+
+    /// What goes: the table's measured pages, less the rows that stay.
+    pub fn bytes_by_tables(&self, schema: &Schema, tables: &[TableSize]) -> Result<u64> {
+        let whole = tables.iter().find(|table| table.name == self.table).map_or(0, |table| table.bytes);
+        Ok(whole.saturating_sub(self.bytes_of(schema, &self.staying)?))
+    }
+
+    /// Roughly what stays of the whole database, from evenly spread rows of each table. It can miss a giant row.
+    pub fn sampled_rest(&self, schema: &Schema) -> Result<u64> {
+        let mut bytes = self.bytes_of(schema, &self.staying)?;
+        for name in schema.tables().filter(|name| *name != self.table) {
+            let table = quoted(name);
+            let rows = count(schema.connection, &format!("SELECT count(*) FROM {table}"), [])?;
+            let sample = match schema.table(name)?.rowid.filter(|_| rows > SAMPLED_ROWS) {
+                // Steps of the golden ratio cannot fall in time with the regular pattern of a conversation.
+ Some(rowid) => format!(
+                    "WHERE {rowid} IN (
+                         WITH RECURSIVE step(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM step LIMIT {SAMPLED_ROWS})
+                         SELECT (SELECT min({rowid}) FROM {table} WHERE {rowid} >= low + (high - low) * (n * 0.618034 - CAST(n * 0.618034 AS INTEGER)))
+                         FROM step, (SELECT min({rowid}) AS low FROM {table}), (SELECT max({rowid}) AS high FROM {table}))"
+                ),
+                None => String::new(),
+            };
+            let sql = format!("SELECT CAST(avg({}) AS INTEGER) FROM {table} {sample}", rows_size(schema, name)?);
+            bytes += rows * (count(schema.connection, &sql, [])? + ROW_OVERHEAD);
+        }
+        // Pages are about nine tenths full.
+        Ok(bytes + bytes / 9)
+    }
 }
 
 /// SQL for the bytes of one row. `octet_length` takes them from the row's header and loads no value.

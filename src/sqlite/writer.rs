@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -14,7 +15,7 @@ use crate::error::busy;
 use crate::fs::{self, Place, Stat};
 
 /// Up to this size every page is checked before a change; it takes a few hundredths of a second.
-const CHECK_WHOLE_UP_TO: u64 = 64_000_000;
+pub(super) const CHECK_WHOLE_UP_TO: u64 = 64_000_000;
 const GUEST_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,7 +31,7 @@ pub struct Writer {
     pub access: Access,
     pub(super) path: PathBuf,
     /// Declared after the connection so that it closes later: closing it drops SQLite's locks.
-    pub(super) file: File,
+    pub(super) file: Arc<File>,
     pub(super) is_known_sound: bool,
 }
 
@@ -43,7 +44,7 @@ impl Writer {
                 true => busy("another process has opened the database"),
                 false => error,
             })?;
-        Ok(Self { connection, access, path, file, is_known_sound: false })
+        Ok(Self { connection, access, path, file: file.into(), is_known_sound: false })
     }
 
     pub fn path(&self) -> &Path {

@@ -4,15 +4,13 @@ use anyhow::Result;
 
 use super::database::Db;
 use super::v1;
-use crate::sqlite::{self, Sweep, TableSize, collect, count, rows_size, unsigned};
+use crate::sqlite::{self, Pages, Sweep, TableSize, collect, count, rows_size, unsigned};
 use crate::survey::Rows;
 
 pub const TABLE: &str = "event";
 const REDUNDANT_TYPES: &str = "'message.updated.1', 'message.part.updated.1', 'session.updated.1'";
 /// Up to this many rows are measured one by one. More are measured by what the rest of the file leaves over.
 const MEASURED_DIRECTLY: u64 = 10_000;
-/// An event's entries in its three indexes.
-const INDEX_BYTES: u64 = 160;
 
 /// Whether a whole index starts with these two columns, and neither can be NULL.
 const HAS_KIND_INDEX: &str = "
@@ -72,27 +70,20 @@ pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
     }))
 }
 
-/// How many rows the sweep takes, and about how much of the file. It reads no payload, and fills `tables` if it
-/// has to measure them.
-pub fn measure(db: &Db, sweep: &Sweep, tables: &mut Vec<TableSize>) -> Result<Rows> {
+/// How many rows the sweep takes, and about how much of the file. It reads no payload.
+pub fn measure(db: &Db, sweep: &Sweep, tables: &[TableSize]) -> Result<Rows> {
     // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
     let any = format!("SELECT 1 FROM event WHERE type <> ?1 AND {}", sweep.goes);
     if !db.exists(&any, "session.created.1")? {
         return Ok(Rows::default());
     }
     let rows = sweep.count(db.connection)?;
-    let size = rows_size(&db.schema, TABLE)?;
-    let bytes_of = |rowids: &str| {
-        count(db.connection, &format!("SELECT sum({size} + {INDEX_BYTES}) FROM event WHERE rowid IN ({rowids})"), [])
+    let bytes = match tables {
+        [] if rows <= MEASURED_DIRECTLY => sweep.bytes_of(&db.schema, &sweep.going)?,
+        [] => Pages::read(db.connection)?.used_bytes().saturating_sub(sweep.sampled_rest(&db.schema)?),
+        measured => sweep.bytes_by_tables(&db.schema, measured)?,
     };
-    if tables.is_empty() {
-        if rows <= MEASURED_DIRECTLY {
-            return Ok(Rows { count: rows, bytes: bytes_of(&sweep.going)? });
-        }
-        *tables = sqlite::table_sizes(&db.schema, TABLE)?;
-    }
-    let whole = tables.iter().find(|table| table.name == TABLE).map_or(0, |table| table.bytes);
-    Ok(Rows { count: rows, bytes: whole.saturating_sub(bytes_of(&sweep.staying)?) })
+    Ok(Rows { count: rows, bytes })
 }
 
 /// The events of each aggregate, without those of `except`.

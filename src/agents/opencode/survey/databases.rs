@@ -122,7 +122,7 @@ impl OpenCode {
         }
         let sweep = events::redundant(db)?.filter(|_| policy.events == Events::Prune);
         if let Some(sweep) = &sweep {
-            database.redundant_events = events::measure(db, sweep, &mut database.tables)?;
+            database.redundant_events = events::measure(db, sweep, &database.tables)?;
         }
         if !request.wants_sessions() {
             return Ok((database, Vec::new()));
