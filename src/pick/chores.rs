@@ -9,6 +9,7 @@ use crate::scan::SUGGESTED_DIFF_SIZE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Chore {
     Events,
+    ColdTranscripts,
     Logs,
     Output,
     UnusedSnapshots,
@@ -28,8 +29,9 @@ pub struct Offer {
 }
 
 impl Chore {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Events,
+        Self::ColdTranscripts,
         Self::Logs,
         Self::Output,
         Self::UnusedSnapshots,
@@ -50,9 +52,14 @@ impl Chore {
                 "loses nothing",
                 "A copy of every change to every message. Resume never reads it, and no conversation is removed.",
             ),
+            Self::ColdTranscripts => (
+                "Compress old sessions",
+                "loses nothing",
+                "Compresses transcripts that have long been quiet. Their agent reads them just the same.",
+            ),
             Self::Logs => ("Logs", "loses old logs", "Removes or compresses the logs that are over the limits."),
             Self::Output => (
-                "Spilled output",
+                "Output and leftovers",
                 "loses old output",
                 "Tool output and other leftovers beside the conversations, once they are over the limits.",
             ),
@@ -66,7 +73,11 @@ impl Chore {
                 "edits the config",
                 "Stops their growth. Undo then takes back messages, but no longer file changes.",
             ),
-            Self::Caches => ("Caches", "downloaded again", "What is fetched or built again when it is needed."),
+            Self::Caches => (
+                "Caches",
+                "downloaded again",
+                "What is fetched or built again when it is needed, and superseded releases.",
+            ),
             Self::Media => (
                 "Recordings and images",
                 "is conversation data",
@@ -110,6 +121,7 @@ impl Chore {
     fn switch_on(self, policy: &mut Policy, flags: &Policy) {
         match self {
             Self::Events => policy.events = flags.events,
+            Self::ColdTranscripts => policy.spares_transcripts = false,
             Self::Logs => policy.only.push(Area::Logs),
             Self::Output => policy.only.push(Area::Output),
             Self::UnusedSnapshots => policy.only.push(Area::Snapshots),
@@ -130,6 +142,7 @@ impl Chore {
     fn owns(self, action: &Action) -> bool {
         match &action.step {
             Step::Database(_, Work::PruneEvents { .. }) => true,
+            Step::Database(_, Work::Shrink { .. }) => self == Self::Logs,
             Step::Database(..) => false,
             Step::Content(content) => content.change != Change::RemoveOrphanEvents,
             step => matches!(step, Step::PurgeStore(_)) == (self == Self::PurgeSnapshots),
@@ -144,6 +157,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         only: vec![Area::Database],
         skip: Area::value_variants().iter().copied().filter(|&area| !widest.covers(area)).collect(),
         events: Events::Keep,
+        spares_transcripts: true,
         snapshots: Snapshots::Disable,
         trim_compacted: false,
         max_diff_size: None,
@@ -159,9 +173,11 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
 }
 
 pub fn offers(inventory: &Inventory, flags: &Policy) -> Vec<Offer> {
+    let anyway = inventory.plan(&policy_for([], flags)).actions;
+    let is_same = |a: &Action, b: &Action| (a.step.kind(), a.step.path()) == (b.step.kind(), b.step.path());
     let offer = |chore: Chore| {
         let mut actions = inventory.plan(&policy_for([chore], flags)).actions;
-        actions.retain(|action| chore.owns(action));
+        actions.retain(|action| chore.owns(action) && !anyway.iter().any(|other| is_same(action, other)));
         Offer { chore, actions }
     };
     Chore::ALL.map(offer).into_iter().filter(|offer| !offer.actions.is_empty()).collect()

@@ -6,6 +6,7 @@ use std::sync::mpsc::Sender;
 use std::thread;
 
 use anyhow::{Context, Result};
+use ratatui::buffer::Cell;
 use ratatui::crossterm::cursor::Show;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::execute;
@@ -45,6 +46,7 @@ impl Screen {
         execute!(stdout(), BeginSynchronizedUpdate)?;
         let drawn = self.terminal.draw(|frame| {
             render(frame);
+            frame.buffer_mut().content.iter_mut().for_each(simplify_emoji);
             if !self.has_colour {
                 frame
                     .buffer_mut()
@@ -54,6 +56,17 @@ impl Screen {
             }
         });
         drawn.and(execute!(stdout(), EndSynchronizedUpdate)).context("cannot draw on the terminal")
+    }
+}
+
+/// Terminals disagree on how wide a composed emoji is, which would shift the rest of its row. On its first
+/// character they agree.
+fn simplify_emoji(cell: &mut Cell) {
+    let composes = |c| matches!(c, '\u{200d}' | '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}');
+    if let Some(first) = cell.symbol().chars().next().filter(|first| !first.is_alphabetic() && !composes(*first))
+        && cell.symbol().contains(composes)
+    {
+        cell.set_char(first);
     }
 }
 

@@ -120,6 +120,9 @@ pub struct Policy {
     pub precedes_start: bool,
     #[arg(skip)]
     pub chosen: Chosen,
+    /// Leave cold transcripts uncompressed.
+    #[arg(skip)]
+    pub spares_transcripts: bool,
     /// The list that the user confirmed, beyond which nothing is done.
     #[arg(skip)]
     pub approval: Option<Approval>,
@@ -185,12 +188,13 @@ impl Policy {
         live: false,
         precedes_start: false,
         chosen: Chosen { delete: Vec::new(), trim: Vec::new() },
+        spares_transcripts: false,
         approval: None,
     };
 
     /// Touches the database only for what is added to it.
     pub fn database_only() -> Self {
-        Self { only: vec![Area::Database], events: Events::Keep, ..Self::DEFAULT }
+        Self { only: vec![Area::Database], events: Events::Keep, spares_transcripts: true, ..Self::DEFAULT }
     }
 
     pub fn covers(&self, area: Area) -> bool {
@@ -219,7 +223,7 @@ impl Policy {
         self.covers(Area::Database) && (self.has_content_rule() || self.has_choice())
     }
 
-    pub fn has_choice(&self) -> bool {
+    fn has_choice(&self) -> bool {
         !self.chosen.delete.is_empty() || !self.chosen.trim.is_empty()
     }
 }

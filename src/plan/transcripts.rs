@@ -30,8 +30,7 @@ fn compressions(facts: Facts, transcripts: &Transcripts, content: &[Action]) -> 
     }
     let staying = transcripts.cold.iter().filter(|cold| !deleted.contains(&cold.session));
     staying
-        // Who picks sessions by hand expects no others to change.
-        .filter(|_| facts.policy.covers(Area::Database) && !facts.policy.has_choice())
+        .filter(|_| facts.policy.covers(Area::Database) && !facts.policy.spares_transcripts)
         .map(|cold| {
             let left = cold.bytes.saturating_sub(trimmed.get(&cold.session).copied().unwrap_or(0));
             let (step, bytes) = (Step::CompressTranscript(cold.place.clone()), (left as f64 * cold.saving) as u64);

@@ -4,6 +4,7 @@ use regex::Regex;
 use rustix::process::Signal;
 
 use crate::support::terminal::Terminal;
+use crate::support::transcripts::{Rollout, Transcript};
 use crate::support::{DATA, DB, Generation, Sandbox};
 
 const ESC: &str = "\x1b";
@@ -23,7 +24,7 @@ fn home() -> Sandbox {
     database.session("ses_cjk", "日本語の検索を直す 🎉 そして長いタイトルは途中で切れます", 10.5).turns(12);
     database.session("ses_hostile", "\x1b[2J\x1b]0;owned\x07 two\nlines", 5.5).turns(4);
     database.session("ses_new", "Today's work", 0.15).turns(8);
-    database.session("ses_docs", "Write the manual", 800.0).set("project_id", "docs").turns(2);
+    database.session("ses_docs", "Write the manual ❤️👨‍👩‍👧👍🏽", 800.0).set("project_id", "docs").turns(2);
     drop(database);
     sandbox
 }
@@ -262,4 +263,25 @@ fn the_preview_has_the_last_summary_and_the_talk_and_follows_the_cursor_where_th
     terminal.press("q").shows("? help");
     terminal.resize(130, 24).shows("Why do refunds fail?");
     insta::assert_snapshot!("wide", steady(&terminal.press("j").shows("ses_login step 0")));
+}
+
+#[test]
+fn other_agents_are_served_alike_and_compression_is_a_tick_of_its_own() {
+    let sandbox = home();
+    let (cold, old) = (Rollout::new(1).compacted(), Transcript::new(2).turn("one"));
+    let (cold, old) = (cold.write(&sandbox, 8.0), old.write(&sandbox, 20.0));
+    let mut terminal = pick(&sandbox, &["--agent", "all"]);
+
+    mark(&mut terminal, &old.file_stem().unwrap().to_string_lossy());
+    terminal.shows("Claude Code · ");
+    terminal.press("2j ").shows("[ ] Compress old sessions");
+    confirm(&mut terminal);
+    assert!(cold.exists() && !old.exists());
+
+    terminal.press("q ").shows("[x] Compress old sessions");
+    assert!(confirm(&mut terminal).contains("Compress .codex/sessions"));
+    terminal.press("q3r").shows("Restore 1 session?");
+    terminal.press("y").shows("Restored 1 session");
+    assert!(!cold.exists() && old.exists());
+    assert_eq!(sandbox.database().session_ids(), ALL);
 }

@@ -121,7 +121,7 @@ pub(super) fn left_undone<'a>(
 pub fn described(action: &Action, home: &Home) -> String {
     let verb = match &action.step {
         Step::Remove { places, .. } if places.len() > 1 => "Remove files in",
-        Step::CompressLog(_) => "Compress",
+        Step::CompressLog(_) | Step::CompressTranscript(_) => "Compress",
         Step::RotateLog { .. } => "Rotate",
         Step::DisableSnapshots(_) => "Turn snapshots off in",
         Step::Database(_, Work::Skip) => "Clean",
@@ -138,7 +138,11 @@ pub fn described(action: &Action, home: &Home) -> String {
             Change::DisarmUndo => "The Undo lists of",
             Change::RemoveMedia => "Remove",
         },
-        _ => "Remove",
+        Step::Remove { .. }
+        | Step::RemoveMedia { .. }
+        | Step::ExpireArchive(_)
+        | Step::RemoveStore(_)
+        | Step::PurgeStore(_) => "Remove",
     };
     let target = match (action.content(), &action.step) {
         (Some(content), _) if content.session.title.is_empty() => content.session.id.clone(),

@@ -75,7 +75,7 @@ function startTreemap() {
         onclick: () => show(target),
       });
       Object.assign(tile.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
-      if (width > 36 && height > 22) tile.append(element("span", { textContent: name }), element("b", { textContent: entry.size }));
+      if (width > 46 && height > 22) tile.append(element("span", { textContent: name }), element("b", { textContent: entry.size }));
       if (width > 80 && !isOpen) tile.append(element("small", { textContent: entry.count, hidden: height < 60 }));
       const inside = { x: x + INSET, y: y + HEADING, width: width - 2 * INSET, height: height - HEADING - INSET };
       return [tile, ...(isOpen ? tiles(entry.children, inside) : [])];

@@ -30,7 +30,7 @@ pub fn section(scan: &Scan, flags: &[Flag]) -> Markup {
         .iter()
         .map(|agent| html!(" <b>{agent} is running:</b> stop it first, or add <code>--live</code>.", agent = agent));
     let lead = html!(
-        "Estimates. Each further option is on top of the first line, and they overlap. Conversations are archived before they go; <code>--dry-run</code> shows the list.{running}",
+        "Estimates. Each option adds to the first line, and they overlap. Add <code>--dry-run</code> to see the list first.{running}",
         running = Markup::from_iter(running)
     );
     let rows: Markup = [row("", base, "one cleaning pass", "")].into_iter().chain(further).collect();

@@ -62,14 +62,14 @@ fn families<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Family<'a>> {
 }
 
 fn row(family: &Family, most: u64) -> Markup {
-    let subagents = (family.subagents > 0).then(|| format!(" · {}", counted(family.subagents, "subagent")));
-    let protection = family.protection.as_ref().map(|protection| format!(" · protected: {}", protection.why));
+    let subagents = (family.subagents > 0).then(|| counted(family.subagents, "subagent"));
+    let protection = family.protection.as_ref().map(|protection| format!("protected: {}", protection.why));
     html!(
-        r#"<tr><td><bdi class="title">{title}</bdi><small><code>{id}</code>{notes}</small></td><td class="wide" title="{path}">{project}</td><td class="number" data-key="{bytes}">{size}<span class="bar blue"><i style="width:{share}"></i></span></td><td class="number wide" data-key="{trimmable}">{trim}</td><td class="number wide" data-key="{count}">{messages}</td><td class="number" data-key="{time}">{day}</td></tr>
+        r#"<tr><td><bdi class="title">{title}</bdi><small><code>{id}</code> {notes}</small></td><td class="wide" title="{path}">{project}</td><td class="number" data-key="{bytes}">{size}<span class="bar blue"><i style="width:{share}"></i></span></td><td class="number wide" data-key="{trimmable}">{trim}</td><td class="number wide" data-key="{count}">{messages}</td><td class="number" data-key="{time}">{day}</td></tr>
 "#,
         title = clipped(&family.info.title, LONGEST_TITLE),
         id = family.info.id,
-        notes = subagents.into_iter().chain(protection).collect::<String>(),
+        notes = subagents.into_iter().chain(protection).collect::<Vec<_>>().join(" · "),
         path = family.info.project,
         project = last_name(&family.info.project),
         bytes = family.bytes,
