@@ -45,11 +45,9 @@ apart "$home" "$built/opencode-janitor" scan --html "$scratch/report.html" >/dev
 sed -i "s|$home|/home/dev|g" "$scratch/report.html"
 picture report 1160,1200
 
-terminal new-session -d -x 140 -y 32 "$built/opencode-janitor" pick --older-than 150d --max-size 500MB
+terminal new-session -d -x 104 -y 29 "$built/opencode-janitor" pick --older-than 150d --max-size 500MB
 wait_for "? help"
 terminal send-keys h h j h j h j j t j j j t
 wait_for "2 to trim"
-terminal send-keys k
-sleep 2
 terminal capture-pane -epN | python3 scripts/terminal_to_html.py dark >"$scratch/pick.html"
-picture pick 1288,604
+picture pick 964,550
