@@ -45,7 +45,8 @@ class Pen:
         paper, ink = theme[0], theme[1] if self.colour is None else theme[2 + self.colour]
         if self.reverse:
             paper, ink = ink, paper
-        return f"color:{ink}{'90' if self.dim else ''};background:{paper};font-weight:{700 if self.bold else 400}"
+        alpha, weight = "90" if self.dim else "", 700 if self.bold else 400
+        return f"color:{ink}{alpha};background:{paper};font-weight:{weight}"
 
 
 def cells(capture: str, theme: list[str]) -> str:
@@ -64,10 +65,12 @@ def cells(capture: str, theme: list[str]) -> str:
 def main() -> None:
     theme = THEMES[sys.argv[1]].split()
     style = (
-        f"body{{margin:14px;background:{theme[0]};font:15px/18px 'DejaVu Sans Mono',monospace;white-space:pre}}"
+        f"body{{margin:14px;background:{theme[0]};"
+        "font:15px/18px 'DejaVu Sans Mono',monospace;white-space:pre}"
         "i{display:inline-block;height:18px;vertical-align:top;font-style:normal}"
     )
-    print(f"<!doctype html><meta charset=utf-8><style>{style}</style><body>{cells(sys.stdin.read(), theme)}")
+    body = cells(sys.stdin.read(), theme)
+    print(f"<!doctype html><meta charset=utf-8><style>{style}</style><body>{body}")
 
 
 if __name__ == "__main__":

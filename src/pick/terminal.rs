@@ -10,7 +10,7 @@ use ratatui::buffer::Cell;
 use ratatui::crossterm::cursor::Show;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste};
 use ratatui::crossterm::execute;
-use ratatui::crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
+use ratatui::crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate, is_raw_mode_enabled};
 use ratatui::style::Color;
 use ratatui::{DefaultTerminal, Frame};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -74,6 +74,9 @@ impl Drop for Screen {
     fn drop(&mut self) {
         // A terminal that has gone away needs no restoring.
         let _ = execute!(stdout(), EndSynchronizedUpdate, DisableBracketedPaste, Show);
-        let _ = ratatui::try_restore();
+        // After a panic the hook has left the screen, and leaving it again would put the cursor above the message.
+        if is_raw_mode_enabled().unwrap_or(true) {
+            let _ = ratatui::try_restore();
+        }
     }
 }
