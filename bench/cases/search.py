@@ -9,8 +9,10 @@ from bench.homes import Bench, Home
 from bench.measure import COST_COLUMNS, MEMORY_LIMIT, Command, in_turn
 from bench.table import Table, size
 
+SUBJECT = "Tax Rounding"
+ARCHIVING = ["--trim-compacted", "--older-than", "90d"]
 # Both are absent from the keys and escapes of JSON, so LIKE finds the same messages.
-PHRASES = {"a phrase of one subject": "Tax Rounding", "a phrase that is nowhere": "sunken galleon"}
+PHRASES = {"a phrase of one subject": SUBJECT, "a phrase that is nowhere": "sunken galleon"}
 LIKE = "SELECT count(DISTINCT message_id) FROM part WHERE data LIKE '%{}%'"
 LOAD = "import json, sys; json.load(open(sys.argv[1], encoding='utf-8'))"
 
@@ -69,23 +71,30 @@ def in_an_export(bench: Bench, home: Home) -> Table:
 def in_a_home(bench: Bench, home: Home) -> Table:
     table = Table(
         f"Searching every session of a cleaned home of {size(bench.size)}",
-        f"{size(home.database_bytes)} stay. Against `sqlite3` counting the messages with a part "
-        f"`LIKE` the phrase; both must find as many. Medians of {bench.rounds}, warm cache.",
+        f"{size(home.database_bytes)} stay. `sqlite3` counts the messages with a part `LIKE` the "
+        "text; `search` also places each hit against its session's last compaction. In the last "
+        f"row it searches a copy after `clean {' '.join(ARCHIVING)}`, archive included. "
+        f"Medians of {bench.rounds}, warm cache.",
         ["For", "With", "Hits", *COST_COLUMNS],
     )
-    ratios = []
-    for name, phrase in PHRASES.items():
-        ours = bench.janitor(home, "search", phrase)
-        like: Command = ["sqlite3", home.database, LIKE.format(phrase)]
-        hits, expected = total(bench, ours), int(bench.execute(like))
-        if hits != expected:
-            sys.exit(f"search found {hits} messages with {phrase}, and LIKE {expected}")
+    archived = bench.copy(home, name="archived")
+    bench.execute(bench.janitor(archived, "clean", *ARCHIVING))
+    cases = [(name, home, phrase) for name, phrase in PHRASES.items()]
+    cases += [("a word in most messages", home, "the"), ("a phrase, archived", archived, SUBJECT)]
+    ratios = {}
+    for name, searched, text in cases:
+        ours = bench.janitor(searched, "search", text)
+        like: Command = ["sqlite3", home.database, LIKE.format(text)]
+        hits = {"`sqlite3`": int(bench.execute(like)), "`search`": total(bench, ours)}
+        if text in PHRASES.values() and len(set(hits.values())) > 1:
+            sys.exit(f"the hits for {text} differ: {hits}")
         commands = {"`sqlite3`": like, "`search`": ours}
         costs = in_turn(bench.rounds, {n: partial(bench.measure, c) for n, c in commands.items()})
         for tool, cost in costs.items():
-            table.add(name, tool, f"{hits:,}", *cost.cells())
-        ratios.append(costs["`search`"].seconds / costs["`sqlite3`"].seconds)
-    table.judge("No slower than `LIKE`", f"{max(ratios):.2f} of its time at worst", max(ratios) <= 1)
+            table.add(name, tool, f"{hits[tool]:,}", *cost.cells())
+        ratios[name] = costs["`search`"].seconds / costs["`sqlite3`"].seconds
+    for name, ratio in ratios.items():
+        table.judge(f"No slower than `LIKE` for {name}", f"{ratio:.2f} of its time", ratio <= 1)
     return table
 
 

@@ -24,14 +24,30 @@ impl Archived {
         let place = self.content.as_ref().ok_or_else(gone)?;
         let file = place.open().with_context(|| format!("cannot read {place}"))?;
         verify(&file, &self.frame).with_context(|| format!("{place} is damaged"))?;
-        let mut lines = BufReader::with_capacity(1 << 16, decompressed(&file, self.frame.offset, self.frame.length)?);
+        let mut visit_line = |line: &[u8]| visit(Record::parse(line).with_context(|| format!("{place} is damaged"))?);
+        self.any_line(&file, place, |line| visit_line(line).map(|()| false)).map(drop)
+    }
+
+    /// A quick look, without parsing, at whether `test` could hold for a text in its rows. The test sees texts as
+    /// JSON spells them. Content that cannot be read passes, so that [`Self::read`] gets to say why.
+    pub fn may_have(&self, test: impl Fn(&[u8]) -> bool) -> bool {
+        let Some(place) = &self.content else { return false };
+        let in_base64 = memchr::memmem::Finder::new(br#":{"text":""#);
+        let passes = |line: &[u8]| Ok(test(line) || in_base64.find(line).is_some());
+        place.open().map_or(true, |file| self.any_line(&file, place, passes).unwrap_or(true))
+    }
+
+    fn any_line(&self, file: &File, place: &Place, mut test: impl FnMut(&[u8]) -> Result<bool>) -> Result<bool> {
+        let mut lines = BufReader::with_capacity(1 << 16, decompressed(file, self.frame.offset, self.frame.length)?);
         let mut line = Vec::new();
         while (&mut lines).take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
             ensure!(line.ends_with(b"\n"), "{place} has a line longer than {}", Size(MAX_LINE_BYTES));
-            visit(Record::parse(&line).with_context(|| format!("{place} is damaged"))?)?;
+            if test(&line)? {
+                return Ok(true);
+            }
             line.clear();
         }
-        Ok(())
+        Ok(false)
     }
 }
 

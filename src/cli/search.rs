@@ -193,7 +193,7 @@ impl Search {
 impl Found {
     /// One of many conversations. One without hits, or without the compaction that is asked for, is passed over.
     fn add(&mut self, search: &search::Search, conversation: &Conversation) -> Result<()> {
-        let (scan, id) = (search.scan(conversation), &conversation.session.id);
+        let (scan, id) = (search.scan(conversation, &self.findings), &conversation.session.id);
         if scan.is_empty() || !search.scope.applies_to(conversation) {
             return Ok(());
         }

@@ -89,6 +89,8 @@ pub struct Tally {
 pub struct Scan<'a> {
     search: &'a Search,
     next_index: usize,
+    /// How many of each query's first matches could be on the page.
+    room: usize,
     /// For each query: every match, and the first of them as hits.
     matches: Vec<Vec<(usize, Field)>>,
     hits: Vec<Vec<Hit>>,
@@ -122,13 +124,26 @@ impl Search {
     pub fn start(&self) -> Scan<'_> {
         let queries = self.queries.iter();
         let (matches, hits) = queries.map(|_| (Vec::new(), Vec::new())).unzip();
-        Scan { search: self, next_index: 0, matches, hits }
+        Scan { search: self, next_index: 0, room: self.page.end(), matches, hits }
     }
 
-    pub fn scan(&self, conversation: &Conversation) -> Scan<'_> {
+    /// One of many conversations. Once more recent ones have filled the page, its matches are only counted.
+    pub fn scan(&self, conversation: &Conversation, so_far: &Findings) -> Scan<'_> {
         let mut scan = self.start();
+        let is_older = |(oldest, _): &(Origin, _)| conversation.session.last_active < oldest.last_active;
+        if so_far.tallies.iter().all(|tally| tally.total >= scan.room)
+            && so_far.conversations.last().is_some_and(is_older)
+        {
+            scan.room = 0;
+        }
         conversation.messages.iter().for_each(|message| scan.see(message));
         scan
+    }
+}
+
+impl Page {
+    fn end(self) -> usize {
+        self.offset.saturating_add(self.limit)
     }
 }
 
@@ -176,7 +191,7 @@ impl Scan<'_> {
             let first = texts.iter().find_map(|&(part, (field, text))| Some((part, field, text, query.find(text)?)));
             let Some((part, field, text, found)) = first else { continue };
             matches.push((index, field));
-            if hits.len() < page.offset.saturating_add(page.limit) {
+            if hits.len() < self.room {
                 hits.push(Hit {
                     query: query.text.clone(),
                     session: String::new(),
@@ -228,7 +243,7 @@ impl Findings {
     }
 
     fn forget_beyond_the_page(&mut self) {
-        let mut room = vec![self.page.offset.saturating_add(self.page.limit); self.tallies.len()];
+        let mut room = vec![self.page.end(); self.tallies.len()];
         self.conversations.retain_mut(|(_, by_query)| {
             for (hits, room) in by_query.iter_mut().zip(&mut room) {
                 hits.truncate(*room);
@@ -259,7 +274,7 @@ impl Findings {
 
     /// The offset of the next page, if any query has one.
     pub fn next_offset(&self) -> Option<usize> {
-        let next = self.page.offset.saturating_add(self.page.limit);
+        let next = self.page.end();
         self.tallies.iter().any(|tally| tally.total > next).then_some(next)
     }
 }

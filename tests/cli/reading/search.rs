@@ -237,6 +237,14 @@ fn odd_rows_cost_nothing_but_themselves_and_reading_changes_no_file() {
 }
 
 #[test]
+fn a_row_that_is_not_utf8_is_still_found_in_the_archive() {
+    let sandbox = home(Generation::V1_19);
+    sandbox.database().execute("UPDATE part SET data = replace(data, 'Is postgres', 'caf' || x'e9' || ' au lait')");
+    sandbox.run(&["delete", "--yes", "ses_other"]).success();
+    assert_eq!(places(&sandbox.json(&["search", "au lait"])), ["ses_other#0 text", "ses_other#1 text"]);
+}
+
+#[test]
 fn uncommitted_work_of_a_running_agent_is_not_waited_for() {
     let sandbox = home(Generation::V1_19);
     let agent = sandbox.database();

@@ -1,5 +1,7 @@
 //! OpenCode's JSON as messages. An export and a database hold the same JSON, so both are read by this.
 
+use std::collections::BTreeSet;
+
 use super::super::boundary::{Mark, Outline, Start};
 use super::super::{v1, v2};
 use crate::transcript::json::Json;
@@ -18,12 +20,18 @@ pub struct Decoder<'a> {
     outline: Outline,
     compactions: Vec<Compaction>,
     /// The positions of the compactions that were believed without those marks.
-    unmarked: Vec<usize>,
+    unmarked: BTreeSet<usize>,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(sieve: &'a Sieve) -> Self {
-        Self { sieve, is_lenient: false, outline: Outline::default(), compactions: Vec::new(), unmarked: Vec::new() }
+        Self {
+            sieve,
+            is_lenient: false,
+            outline: Outline::default(),
+            compactions: Vec::new(),
+            unmarked: BTreeSet::new(),
+        }
     }
 
     pub fn lenient(self) -> Self {
@@ -61,7 +69,7 @@ impl<'a> Decoder<'a> {
         let lacks_marks = !parent.exists() || !info.get("summary").exists();
         if self.is_lenient && lacks_marks && !info.get("error").exists() {
             mark = Mark::Completes { request: request_of(&self.compactions[position]).clone() };
-            self.unmarked.push(position);
+            self.unmarked.insert(position);
         }
         let summary = &mut self.compactions[position].summary;
         if summary.is_none() || mark != Mark::None {
@@ -141,7 +149,7 @@ impl<'a> Decoder<'a> {
         let mut mark = v2::compaction_mark(row.raw());
         if self.is_lenient && !row.get("status").exists() {
             mark = Mark::Compaction { tail: tail.clone() };
-            self.unmarked.push(self.compactions.len());
+            self.unmarked.insert(self.compactions.len());
         }
         let reason = row.get("reason").string().unwrap_or_else(|| "manual".into());
         self.compactions.push(Compaction { index, reason, summary: Some(index), tail, effect: Effect::None });
@@ -163,12 +171,11 @@ impl<'a> Decoder<'a> {
                 Start::TailMissing(_) | Start::Whole => Effect::TailMissing,
             };
         }
-        self.unmarked.dedup();
-        if !self.unmarked.is_empty() {
-            let numbers: Vec<_> = self.unmarked.iter().map(|position| (position + 1).to_string()).collect();
+        if let Some(first) = self.unmarked.first() {
             conversation.warnings.push(format!(
-                "the marks by which OpenCode knows a completed compaction are missing from number {}; it is read as completed",
-                numbers.join(", ")
+                "compaction {} lacks the marks by which OpenCode knows a completed one; it is read as completed{}",
+                first + 1,
+                if self.unmarked.len() > 1 { ", as are the others like it" } else { "" }
             ));
         }
         conversation.compactions = self.compactions;

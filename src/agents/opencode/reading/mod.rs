@@ -103,8 +103,10 @@ impl OpenCode {
             let id = joined.info.id.clone();
             joined.join(entries.get(&id).map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
         };
-        // An archived original replaces a row only if that row is loaded.
-        let sieve_for = |id: &str| (!entries.contains_key(id)).then_some(sieve);
+        let admitted = entries.values().flatten().filter(|entry| entry.may_have(|json| sieve.admits(json)));
+        let admitted: HashSet<&str> = admitted.map(|entry| entry.session.id.as_str()).collect();
+        // Such a session is needed whole: an archived original replaces a row only if that row is loaded.
+        let sieve_for = |id: &str| (!admitted.contains(id)).then_some(sieve);
         let mut seen = HashSet::new();
         for path in self.databases() {
             let mut read_all = || {
@@ -121,8 +123,10 @@ impl OpenCode {
             read_all().unwrap_or_else(|error| offer(Err(error)));
         }
         let newest = entries.values().filter_map(|entries| entries.last());
-        for entry in newest.filter(|entry| entry.content.is_some() && !seen.contains(&entry.session.id)) {
-            offer(join(Joined::gone(entry.session.clone())));
+        for gone in newest.map(|entry| &entry.session) {
+            if admitted.contains(gone.id.as_str()) && !seen.contains(&gone.id) {
+                offer(join(Joined::gone(gone.clone())));
+            }
         }
     }
 
