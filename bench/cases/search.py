@@ -56,7 +56,8 @@ def in_an_export(bench: Bench, home: Home) -> Table:
     search = partial(bench.janitor, home, "search", "--in", file)
     searches = {name: search(phrase) for name, phrase in PHRASES.items()}
     searches["a regular expression"] = search("--regex", r"tax\s+round\w+")
-    commands = {"`json.load`": [sys.executable, "-c", LOAD, file], **searches}
+    load: Command = [sys.executable, "-c", LOAD, file]
+    commands = {"`json.load`": load, **searches}
     costs = in_turn(bench.rounds, {n: partial(bench.measure, c) for n, c in commands.items()})
     for name, cost in costs.items():
         hits = f"{total(bench, searches[name]):,}" if name in searches else ""
