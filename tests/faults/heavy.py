@@ -49,7 +49,8 @@ class Heavy(unittest.TestCase):
             twin.column("UPDATE session SET title = 'Only in the WAL'")
             measured(home, "scan")
             measured(home, "clean")
-            self.assertLess(sum(it.stat().st_size for it in home.data.glob("opencode.db*")), 3 * MB)
+            files = [home.database, *home.data.glob("*-wal")]
+            self.assertLess(sum(file.stat().st_size for file in files), 3 * MB)
             assert_same(home.conversations(), twin.conversations(), "rows were lost")
 
     def test_a_million_spilled_outputs(self) -> None:

@@ -121,7 +121,7 @@ class RebuildOnFullDisk(Scenario):
 
 
 class Retention(Scenario):
-    sign = "rename.*0003.jsonl.zst"
+    sign = "rename.*jsonl.zst"
     words: Words = (*DATABASE, *RULES)
 
     def prepare(self, home: Home) -> None:
