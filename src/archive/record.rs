@@ -293,7 +293,22 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn deep_nesting_is_refused() {
+        assert!(Record::parse(format!(r#"{{"table":"t","row":{{"a":{}"#, "[".repeat(100_000)).as_bytes()).is_err());
+    }
+
     proptest! {
+        #[test]
+        fn a_damaged_line_is_refused_or_read_as_the_same_kind(at: prop::sample::Index, byte: u8, is_cut: bool) {
+            let mut line = Vec::new();
+            let columns = [("a", ValueRef::Blob(b"abc")), ("b", ValueRef::Real(f64::INFINITY))];
+            Sink::new(&mut line, "ses_1").row("t", Some(7), &columns, &RowNote::default()).unwrap();
+            let at = at.index(line.len() - 1);
+            if is_cut { line.truncate(at) } else { line[at] = byte }
+            prop_assert!(Record::parse(&line).ok().is_none_or(|record| !is_cut && matches!(record, Record::Row(_))));
+        }
+
         #[test]
         fn every_value_comes_back_exactly(bytes: Vec<u8>, text: String, integer: i64, bits: u64) {
             let real = Some(f64::from_bits(bits)).filter(|real| !real.is_nan()).unwrap_or(f64::NEG_INFINITY);
