@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use crate::agents::{Agent, AgentId, Selection};
 use crate::apply::media;
 use crate::archive::{Archive, Memory, Status};
+use crate::error::usage;
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
 use crate::plan::{Area, Change, Policy, was_just_restored};
@@ -98,6 +99,18 @@ impl Janitor {
         for Session { info, .. } in sessions {
             info.last_active = info.last_active.max(below.get(&info.id).copied().unwrap_or(0));
         }
+    }
+
+    /// Fails for a file that the user names as output, if writing it could destroy an agent's data or ours.
+    pub fn require_free_to_overwrite(&self, file: &std::path::Path) -> Result<()> {
+        let Ok(real) = file.canonicalize() else { return Ok(()) };
+        let agents = AgentId::all().map(|id| id.in_home(&self.home, &self.archive));
+        let roots = agents.flat_map(|agent| agent.roots()).map(|(root, _)| root);
+        let mut guarded =
+            roots.chain([self.home.own.clone(), self.archive.folder().into()]).flat_map(|root| root.canonicalize());
+        let refusal =
+            || usage(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display()));
+        if guarded.any(|root| real.starts_with(root)) { Err(refusal()) } else { Ok(()) }
     }
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.

@@ -9,7 +9,7 @@ use clap::builder::BoolishValueParser;
 use super::{DryRun, Exit, Options, clean};
 use crate::error::usage;
 use crate::pass::Pass;
-use crate::plan::{self, Families, Policy, WayBack};
+use crate::plan::{self, Approval, Families, Policy, WayBack};
 use crate::report::{self, Table};
 use crate::select;
 use crate::survey::{Depth, Survey};
@@ -50,6 +50,11 @@ impl Delete {
         if !self.yes && !is_confirmed(&surveys, &policy)? {
             report::say("Nothing was changed.");
             return Ok(Exit::Done);
+        }
+        if !self.yes {
+            let shown: Vec<_> =
+                surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
+            policy.approval = Some(Approval::of(&shown));
         }
         clean::present(&Pass::carry_out(&janitor, &policy, "delete")?, &janitor.home, options)
     }

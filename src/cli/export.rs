@@ -20,7 +20,7 @@ pub struct Export {
     session: String,
     #[arg(long, value_enum, default_value_t = Format::Json)]
     format: Format,
-    /// Write this file, whole or not at all and for its owner only, instead of stdout
+    /// Write this file, whole or not at all, instead of stdout; a new one is for its owner only
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
@@ -42,6 +42,7 @@ impl Export {
             ));
         }
         let janitor = options.janitor()?;
+        self.output.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
         let (agent, id) = find_session(&janitor, &self.session)?;
         let (text, caveats) = if self.format == Format::Json {
             let mut json = Vec::new();

@@ -6,7 +6,7 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::{Exit, Options};
+use super::{DryRun, Exit, Options};
 use crate::error::{Problem, Refusal};
 use crate::pick::{self, Deed};
 use crate::plan::{Outcome, Policy};
@@ -20,11 +20,18 @@ pub struct Pick {
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
     #[command(flatten)]
+    preview: DryRun,
+    #[command(flatten)]
     policy: Policy,
 }
 
 impl Pick {
     pub fn execute(self, options: &Options) -> Result<Exit> {
+        if self.preview.dry_run {
+            return Err(crate::error::usage(
+                "`pick` has no dry run, and writes nothing until you confirm; unset --dry-run or JANITOR_DRY_RUN",
+            ));
+        }
         if !stdin().is_terminal()
             || !stdout().is_terminal()
             || std::env::var_os("TERM").is_some_and(|term| term == "dumb")

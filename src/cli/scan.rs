@@ -23,6 +23,7 @@ pub struct Scan {
 impl Scan {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
+        self.html.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
         let scan = crate::scan::Scan::take(&janitor, &self.policy);
         if options.json {
             report::print_json(report::scan::document(&scan, &janitor.home))?;

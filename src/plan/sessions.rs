@@ -155,9 +155,13 @@ impl<'a> Decisions<'a> {
             descendants: descendants.iter().rev().map(|member| member.info.clone()).collect(),
             is_chosen,
         };
+        // A parent that is in use may call on its subagent again.
+        let mut ancestors = std::iter::successors(self.families.parent(at), |&parent| self.families.parent(parent));
+        let busy_parent = ancestors.any(|parent| self.facts.survey.sessions[parent].in_use.is_some());
         let action = self.facts.action("database", Step::Content(Box::new(content)), cut.size.bytes, cut.reason);
         action
             .deferred_if((!self.is_quiet_enough(at)).then_some("active in the last day, and this is a live pass"))
+            .deferred_if(busy_parent.then_some("its parent is in use"))
             .deferred_if(descendants.iter().chain([&session]).find_map(|member| member.in_use))
     }
 

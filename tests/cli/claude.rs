@@ -344,3 +344,23 @@ fn killed_at_any_moment_it_loses_nothing() {
         assert!(claudes_files(&sandbox) == before, "killed after {tenths} tenths");
     }
 }
+
+#[test]
+fn no_rule_deletes_a_session_that_two_projects_have_or_a_subagent_of_one_in_use() {
+    let (sandbox, copied, working) = (Sandbox::empty(), compacted(1), compacted(2));
+    copied.write(&sandbox, 20.0);
+    sandbox.write_aged(copied.name().replace("/-work/", "/-other/"), &copied.text, 30.0);
+    working.write(&sandbox, 0.0);
+    sandbox.write_aged(
+        working.name().replace(".jsonl", "/subagents/agent-a1.jsonl"),
+        Transcript::new(3).turn("task").text,
+        9.0,
+    );
+    let before = claudes_files(&sandbox);
+
+    claude(&sandbox, &["clean", "--older-than", "3d", "--subagents-older-than", "3d"])
+        .exits_with(75)
+        .says("its parent is in use");
+
+    assert_eq!(claudes_files(&sandbox), before);
+}

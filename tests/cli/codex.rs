@@ -313,3 +313,35 @@ fn codex_home_is_followed_and_old_clipboard_images_need_media() {
         .success();
     assert_eq!(fs::read(image).unwrap(), b"png");
 }
+
+#[test]
+fn a_fork_behind_a_link_keeps_its_parent_whole() {
+    for levels_up in [0, 1] {
+        let (sandbox, parent) = (Sandbox::empty(), Rollout::new(1).compacted());
+        parent.write(&sandbox, 1.0);
+        let fork = parent.fork(2);
+        let name = std::path::PathBuf::from(fork.name()).file_name().unwrap().to_owned();
+        let real = sandbox.write(std::path::Path::new("../elsewhere").join(&name), &fork.text);
+        let folder = sandbox.path(".codex/sessions/2020/01");
+        fs::create_dir_all(&folder).unwrap();
+        symlink(real.ancestors().nth(levels_up).unwrap(), folder.join(if levels_up == 0 { name } else { "01".into() }))
+            .unwrap();
+
+        codex(&sandbox, &TRIM).exits_with(1);
+
+        assert_eq!(sandbox.read(parent.name()), parent.text);
+    }
+}
+
+#[test]
+fn a_thread_with_a_stale_compressed_twin_comes_back_with_both_files() {
+    let (sandbox, rollout) = (Sandbox::empty(), Rollout::new(1).turn("one"));
+    sandbox.write_aged(format!("{}.zst", rollout.name()), zstd::encode_all(rollout.text.as_bytes(), 0).unwrap(), 3.0);
+    let (stale, rollout) = (rollout.text.clone(), rollout.turn("two"));
+    rollout.write(&sandbox, 2.0);
+    pass(&sandbox, &["delete", "--yes", &rollout.id]);
+
+    sandbox.run(&["restore", &rollout.id]).success();
+
+    assert_eq!([unpacked(&sandbox, &rollout), sandbox.read(rollout.name())], [stale, rollout.text]);
+}

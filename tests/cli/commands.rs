@@ -260,3 +260,14 @@ fn a_database_that_opencode_is_pointed_to_keeps_its_stores_even_with_home() {
 
     assert_eq!(sandbox.names(format!("{DATA}/snapshot")), ["inside", "outside"]);
 }
+
+#[test]
+fn an_output_file_never_replaces_the_database() {
+    let sandbox = with_events(1);
+    let (files, database) = (sandbox.files(), format!("home/{DB}"));
+
+    sandbox.run(&["export", "ses_a", "-o", &database]).exits_with(2).says("is not overwritten");
+    sandbox.run(&["scan", "--html", &database]).exits_with(2).says("is not overwritten");
+
+    assert!(sandbox.files() == files);
+}

@@ -31,6 +31,10 @@ pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
         let entry =
             |name: &str| entries.binary_search_by(|entry| (*entry.place.name()).cmp(name)).ok().map(|at| &entries[at]);
         for (id, transcript) in entries.iter().filter_map(|entry| Some((id_of(entry)?, entry))) {
+            // Subagents' ids are short and repeat between projects. A second one is not ours to merge.
+            if is_subagent(&id) && all.0.contains_key(&id) {
+                continue;
+            }
             let folder = entry(&id).filter(|folder| folder.is_folder());
             let inside = folder.map(|folder| folder.place.files_below()).transpose()?.unwrap_or_default();
             let companions = all.take_subagents(inside);

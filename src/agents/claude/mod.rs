@@ -63,7 +63,7 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
     Ok(Examined {
         layout: "jsonl",
         flaw: outline.flaw.as_ref().map(|flaw| format!("in {}, {flaw}", transcript.place.name())),
-        hold: None,
+        hold: (files.transcripts.len() > 1).then_some("it has a copy in another project"),
         in_use: use_of(&info, registry),
         spent: outline.ledger.total(),
         trim: match outline.into_trim() {

@@ -104,6 +104,9 @@ impl Head {
     }
 }
 
+const NOT_A_FILE: &str = "it is not a regular file";
+const NOT_UNPACKED: &str = "it cannot be unpacked";
+
 pub struct Rollouts {
     home: Place,
     /// First lines do not change, and all of them are consulted before each change.
@@ -117,14 +120,23 @@ impl Rollouts {
 
     pub fn folders(&self) -> Result<Vec<Place>> {
         let (mut all, mut level) = (Vec::new(), FOLDERS.map(|name| self.home.join(name)).to_vec());
+        // A fork could be hiding behind a link.
+        let refuse_link = |item: &Item| {
+            ensure!(
+                item.stat.kind != Kind::Other,
+                "{} is a link, which is not followed, so no rollout is touched",
+                item.place
+            );
+            Ok(())
+        };
         for top in &level {
-            let is_link = top.item()?.is_some_and(|item| item.stat.kind == Kind::Other);
-            ensure!(!is_link, "{top} is a link, which is not followed, so no rollout is touched");
+            top.item()?.iter().try_for_each(refuse_link)?;
         }
         for _ in 0..DEEPEST {
             let mut below = Vec::new();
             for folder in &level {
                 let dated = folder.list_named(|name| name.bytes().all(|byte| byte.is_ascii_digit()))?;
+                dated.iter().try_for_each(refuse_link)?;
                 below.extend(dated.into_iter().filter(|item| item.stat.kind == Kind::Folder).map(|item| item.place));
             }
             all.append(&mut std::mem::replace(&mut level, below));
@@ -155,8 +167,8 @@ impl Rollouts {
         }
         let flawed = |flaw| Head { flaw: Some(flaw), ..Head::default() };
         let head = Rc::new(match rollout.item()?.filter(Item::is_file) {
-            Some(_) => Head::read(Reader::open(rollout)?).unwrap_or_else(|_| flawed("it cannot be unpacked")),
-            None => flawed("it is not a regular file"),
+            Some(_) => Head::read(Reader::open(rollout)?).unwrap_or_else(|_| flawed(NOT_UNPACKED)),
+            None => flawed(NOT_A_FILE),
         });
         // A new rollout is empty for an instant.
         if head.flaw.is_none() {
@@ -167,7 +179,14 @@ impl Rollouts {
 
     /// Fails if one cannot be opened, since that may be a fork.
     pub fn heads(&self) -> Result<Vec<(Name, Rc<Head>)>> {
-        let heads: Result<_> = self.all()?.into_iter().map(|(name, place)| Ok((name, self.head(&place)?))).collect();
+        let read = |(name, place): (Name, Place)| {
+            let head = self.head(&place)?;
+            if let Some(flaw) = head.flaw.filter(|flaw| [NOT_A_FILE, NOT_UNPACKED].contains(flaw)) {
+                anyhow::bail!("{place}: {flaw}");
+            }
+            Ok((name, head))
+        };
+        let heads: Result<_> = self.all()?.into_iter().map(read).collect();
         heads.context("cannot tell which threads have forks")
     }
 

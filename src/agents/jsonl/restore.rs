@@ -96,7 +96,11 @@ struct Present {
 impl Present {
     fn of(store: &impl Store, head: &FileHead) -> Result<Option<Self>> {
         let (place, is_transcript) = (place_of(store, head)?, is_transcript(head));
-        let Some(item) = (if is_transcript { store.find(&place)? } else { place.item()? }) else { return Ok(None) };
+        let item = match place.item()? {
+            None if is_transcript => store.find(&place)?,
+            at_its_place => at_its_place,
+        };
+        let Some(item) = item else { return Ok(None) };
         let file = item.place.open().with_context(|| format!("cannot read {}", item.place))?;
         Ok(Some(Self { reader: Reader::of(file, is_transcript && is_packed(&item.place))?, item }))
     }
@@ -144,12 +148,14 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
 
 fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> {
     let _claim = store.claim(&entry.session, &[], purpose)?;
-    let (mut file, mut rows) = (Returning::Ignored, Vec::new());
+    let (mut file, mut rows, mut places) = (Returning::Ignored, Vec::new(), Vec::new());
     entry.read(|record| {
         match record {
             Record::File(head) => {
                 std::mem::replace(&mut file, Returning::Ignored).finish(store)?;
-                file = Returning::start(store, head)?;
+                let place = place_of(store, &head)?;
+                file = Returning::start(store, head, &places)?;
+                places.push(place);
             }
             Record::Bytes { offset, bytes } => file.take(offset, &bytes)?,
             Record::Row(row) => rows.push(row),
@@ -173,8 +179,9 @@ enum Returning {
 }
 
 impl Returning {
-    fn start(store: &impl Store, head: FileHead) -> Result<Self> {
-        match Present::of(store, &head)? {
+    /// A transcript can have several files. One of the `earlier` ones does not stand in for this one.
+    fn start(store: &impl Store, head: FileHead, earlier: &[Place]) -> Result<Self> {
+        match Present::of(store, &head)?.filter(|present| !earlier.contains(&present.item.place)) {
             Some(present) if is_transcript(&head) => return Ok(Self::Compared(present)),
             Some(_) => return Ok(Self::Ignored),
             None => {}

@@ -52,7 +52,14 @@ fn is_content(action: &Action) -> bool {
 
 fn way_back(sheet: &mut Sheet, app: &App) {
     let has_content = app.proposal.planned().any(is_content);
+    let expiring = app.proposal.planned().filter(|action| matches!(action.step, Step::ExpireArchive(_))).count();
+    if expiring > 0 {
+        let text =
+            format!("The conversations in {} go for good, and cannot be restored.", counted(expiring, "archive file"));
+        sheet.text(0, text, DANGER.patch(STRONG));
+    }
     match (has_content, app.flags.way_back.no_archive) {
+        (false, _) if expiring > 0 => {}
         (false, _) => sheet.text(0, "No conversation is removed.", PLAIN),
         (_, true) => sheet.text(0, "With --no-archive, what goes cannot be brought back.", DANGER.patch(STRONG)),
         (_, false) => {

@@ -51,7 +51,7 @@ pub fn page(janitor: &Janitor, scan: &Scan, policy: &Policy, flags: &[Flag]) -> 
 <body>
 <main>
 <header><h1>Where the space is</h1><p class="lead"><code>{place}</code> on {time} UTC</p></header>
-{sections}<footer>Written by opencode-janitor {version}. The scan changed nothing, and this page holds no conversation text.</footer>
+{sections}<footer>Written by opencode-janitor {version}. The scan changed nothing, and this page holds titles but no other conversation text.</footer>
 </main>
 <script>
 {script}</script>
