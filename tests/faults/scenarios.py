@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from faults import mounts, trace
 from faults.home import Digests, Home, Words, assert_same, contents, sample
 
-RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "500B"]
+RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "100B"]
 PURGE = ["--snapshots", "purge"]
 DATABASE = ["clean", "--only", "database"]
 
@@ -213,7 +213,7 @@ class Restore(Scenario):
     statuses_when_repeated = (0, 1)
 
     def prepare(self, home: Home) -> None:
-        home.janitor(*DATABASE, "--older-than", "130d", "--max-diff-size", "500B").expect(0)
+        home.janitor(*DATABASE, "--older-than", "130d", "--max-diff-size", "100B").expect(0)
         self.words = ["restore", "--run", next(home.own.glob("archive/*")).name.split(".")[0]]
 
 
