@@ -103,6 +103,14 @@ fn without_an_index_that_it_can_clear_nothing_is_trimmed() {
 }
 
 #[test]
+fn an_indexed_rollout_is_not_trimmed_for_a_codex_that_may_refuse_gaps_in_its_ordinals() {
+    let (sandbox, rollout) = (Sandbox::empty(), Rollout::with(1, json!({ "cli_version": "0.150.0" })).compacted());
+    rollout.write(&sandbox, 1.0);
+    codex(&sandbox, &TRIM).success().says("a Codex before 0.177 works in this home");
+    assert_eq!(sandbox.read(rollout.name()), rollout.text);
+}
+
+#[test]
 fn cold_rollouts_are_compressed_with_their_mode_and_time() {
     let (sandbox, cold, warm) = (Sandbox::empty(), Rollout::new(1).compacted(), Rollout::new(2).compacted());
     let path = cold.write(&sandbox, 8.0);

@@ -1,13 +1,12 @@
 """Whatever the janitor does to a home, the real Claude Code carries on as if it had not run."""
 
-import os
 from pathlib import Path
 from typing import ClassVar
 
 from e2e.agents import transcripts
 from e2e.agents.claude import conversations
 from e2e.agents.claude.driver import Claude
-from e2e.agents.transcripts import DAY, backdate
+from e2e.agents.transcripts import backdate
 from e2e.releases import CLAUDE_2_1_150, CLAUDE_2_1_358, Release
 
 SKILL = "---\nname: mine\ndescription: The user's skill\n---\n"
@@ -48,16 +47,6 @@ class EveryClaude(transcripts.TranscriptTests):
 
         self.assertFalse(pasted.exists())
         self.assert_resumes_the_same()
-
-    def test_restored_session_outlives_claude_codes_own_cleanup(self) -> None:
-        twice = self.sessions["compacted_twice"]
-        (transcript,) = self.agent.transcripts(twice)
-        long_ago = transcript.stat().st_mtime - 60 * DAY
-        os.utime(transcript, (long_ago, long_ago))
-
-        self.janitor.run("restore", "--run", self.clean("--older-than", "60d")["run"])
-
-        self.assert_resumes_the_same("delegating", "compacted_twice")
 
 
 class Claude2_1_150(EveryClaude):

@@ -18,8 +18,6 @@ use crate::units::{self, Age, DAY};
 const FIRST_TO_READ_THEM: [u64; 3] = [0, 140, 0];
 /// The age at which Codex's own compressor, which is off by default, takes them.
 const COLD: Age = Age(7 * DAY);
-/// An older Codex that began a thread this shortly before the newest one may still share the home.
-const STILL_IN_USE: Age = Age(30 * DAY);
 /// A file of one block takes one block when compressed, too.
 const WORTH_COMPRESSING: u64 = 4096;
 const SAMPLE_BYTES: u64 = 128 * 1024;
@@ -30,7 +28,7 @@ impl Codex {
         for (name, place) in all.iter().filter(|(name, _)| !name.is_packed) {
             cold.extend(place.item()?.filter(is_cold).map(|rollout| (&name.thread, rollout)));
         }
-        if cold.is_empty() || !self.reads_packed_rollouts(&all)? {
+        if cold.is_empty() || !self.reads_packed_rollouts()? {
             return Ok(Vec::new());
         }
         let (is_running, mut found) = (self.databases.are_in_use(), Vec::new());
@@ -49,23 +47,9 @@ impl Codex {
         Ok(found)
     }
 
-    /// Whether every thread of the last month of use was begun by a release that reads them.
-    fn reads_packed_rollouts(&self, all: &[(Name, Place)]) -> Result<bool> {
-        let mut places: Vec<&Place> = all.iter().map(|(_, place)| place).collect();
-        // A name starts with the time.
-        places.sort_by_cached_key(|place| place.name().into_owned());
-        let mut newest = None;
-        for place in places.into_iter().rev() {
-            let head = self.rollouts.head(place)?;
-            let Some(began) = head.began else { continue };
-            if STILL_IN_USE.has_passed(began, *newest.get_or_insert(began)) {
-                break;
-            }
-            if head.version < Some(FIRST_TO_READ_THEM) {
-                return Ok(false);
-            }
-        }
-        Ok(newest.is_some())
+    fn reads_packed_rollouts(&self) -> Result<bool> {
+        let recent = self.rollouts.recent_heads()?;
+        Ok(!recent.is_empty() && recent.iter().all(|head| head.version >= Some(FIRST_TO_READ_THEM)))
     }
 
     pub(super) fn compress_all(&self, actions: &mut [&mut Action], worker: &mut Worker) {

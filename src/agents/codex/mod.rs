@@ -29,6 +29,8 @@ const REST: &str = "codex";
 const LOGS: &str = "codex-logs";
 const RELEASES: &str = "codex-releases";
 const MEDIA: &str = "codex-media";
+/// A trim leaves gaps in the ordinals. 0.150 resumes such a rollout, but never lists its turns again.
+const KNOWN_TO_INDEX_GAPS: [u64; 3] = [0, 177, 0];
 
 pub struct Codex {
     folder: Place,
@@ -54,6 +56,15 @@ impl Codex {
     fn clipboard_images(&self) -> Result<Vec<Item>> {
         let is_pasted = |name: &str| name.starts_with("codex-clipboard-");
         Ok(self.tmp.as_ref().map(|tmp| Place::root(tmp).files(is_pasted)).transpose()?.unwrap_or_default())
+    }
+
+    /// Why a trimmed rollout would not be indexed anew.
+    fn index_obstacle(&self) -> Result<Option<&'static str>> {
+        let is_too_old = |head: &Head| head.is_paginated && head.version.is_some_and(|used| used < KNOWN_TO_INDEX_GAPS);
+        if self.rollouts.recent_heads()?.iter().any(|head| is_too_old(head)) {
+            return Ok(Some("a Codex before 0.177 works in this home, and may not list a trimmed thread's turns"));
+        }
+        self.databases.index_obstacle()
     }
 
     fn examine_thread(&self, files: Files, known: &Known) -> Result<Examined> {
@@ -195,7 +206,7 @@ impl Store for Codex {
             threads: self.databases.threads()?,
             dependants: BTreeMap::new(),
             parents: BTreeMap::new(),
-            index_obstacle: self.databases.index_obstacle()?,
+            index_obstacle: self.index_obstacle()?,
             is_running: self.databases.are_in_use(),
         };
         for (name, head) in self.rollouts.heads()? {

@@ -10,11 +10,13 @@ use crate::agents::jsonl::{Line, PACKED, Reader, Splitter, count, time_of};
 use crate::agents::releases;
 use crate::fs::{Item, Kind, Place};
 use crate::transcript::json::Json;
-use crate::units::Millis;
+use crate::units::{Age, DAY, Millis};
 
 pub const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Year, month and day.
 const DEEPEST: usize = 3;
+/// An older Codex that began a thread this shortly before the newest one may still share the home.
+const STILL_IN_USE: Age = Age(30 * DAY);
 
 /// `rollout-2026-03-01T09-30-00-THREAD.jsonl`, or `…-THREAD_ROLLOUT.jsonl` after a revert.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -188,6 +190,23 @@ impl Rollouts {
         };
         let heads: Result<_> = self.all()?.into_iter().map(read).collect();
         heads.context("cannot tell which threads have forks")
+    }
+
+    /// Those of the last month of use, which show the releases that work in this home.
+    pub fn recent_heads(&self) -> Result<Vec<Rc<Head>>> {
+        let mut places: Vec<Place> = self.all()?.into_iter().map(|(_, place)| place).collect();
+        // A name starts with the time.
+        places.sort_by_cached_key(|place| place.name().into_owned());
+        let (mut recent, mut newest) = (Vec::new(), None);
+        for place in places.iter().rev() {
+            let head = self.head(place)?;
+            let Some(began) = head.began else { continue };
+            if STILL_IN_USE.has_passed(began, *newest.get_or_insert(began)) {
+                break;
+            }
+            recent.push(head);
+        }
+        Ok(recent)
     }
 
     /// Whether the base's rollout is there, and its offset still lies between the lines that it means.
