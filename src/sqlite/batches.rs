@@ -14,6 +14,7 @@ const ROWS_A_STEP: u32 = 16;
 const BYTES_A_STEP: u64 = 2_000_000;
 /// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
 const LARGEST_LIVE_ROW: u64 = 128_000_000;
+const LARGEST_LIVE_WAL: u64 = 16_000_000;
 const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
 const STEPS_A_SLICE: u32 = 48;
@@ -38,6 +39,10 @@ impl Writer {
             std::thread::sleep(PAUSE);
             // The WAL starts over only if all of it is folded in, also what the owner has just written.
             self.checkpoint("PASSIVE")?;
+            // An owner that writes all the time always gets in between, and has to be held up for an instant.
+            if super::wal_len(&self.path) > LARGEST_LIVE_WAL {
+                self.fold_wal()?;
+            }
         }
         Ok(())
     }

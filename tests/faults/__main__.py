@@ -1,6 +1,7 @@
 """Runs the tests, with a file system in memory as their temp folder."""
 
 import shutil
+import signal
 import sys
 import tempfile
 import unittest
@@ -14,6 +15,8 @@ def main() -> int:
     for program in (OPTIONS.binary, OPTIONS.generator):
         if not program.is_file():
             sys.exit(f"{program} is missing; scripts/test-faults.sh says how to build it")
+    # A job in the background starts with SIGINT ignored, and `run` would keep it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     loader = unittest.TestLoader()
     loader.testNamePatterns = [f"*{word}*" for word in OPTIONS.words] or None
     package = Path(__file__).parent
