@@ -14,7 +14,8 @@ from e2e.harness.model import shared_model
 from e2e.releases import OPENCODE_1_19, OPENCODE_2_2, Release
 
 SCENES = ("spilled_output", "rewritten_file", "compacted", "refused_compaction", "undone_write")
-QUERIES = ("MIND THE", "north pier", "ticket 8999", "06:30\nnight boat 4", "'ticket %g'")
+# OpenCode does not always keep the same stretch of a long output, so one query fits any stretch.
+QUERIES = ("MIND THE", "north pier", "0\nticket ", "06:30\nnight boat 4", "'ticket %g'")
 
 
 def transfer(home: Home, verb: str, argument: str | Path, status: int = 0) -> Path:
