@@ -15,7 +15,7 @@ from e2e.releases import OPENCODE_1_19, OPENCODE_2_2, Release
 
 SCENES = ("spilled_output", "rewritten_file", "compacted", "refused_compaction", "undone_write")
 # OpenCode does not always keep the same stretch of a long output, so one query fits any stretch.
-QUERIES = ("MIND THE", "north pier", "0\nticket ", "06:30\nnight boat 4", "'ticket %g'")
+QUERIES = ("MIND THE", "north pier", "0\nticket", "06:30\nnight boat 4", "'ticket %g'")
 
 
 def transfer(home: Home, verb: str, argument: str | Path, status: int = 0) -> Path:
