@@ -10,7 +10,7 @@ mod tree;
 
 pub use atomic::{Draft, adopt, create_dirs, create_private, remove_drafts, replace};
 pub use dir::{Kind, Stat};
-pub use hints::{forget_from, prepare_for_small_writes, start_writing_out};
+pub use hints::{forget_from, start_writing_out};
 pub use lock::{JanitorLock, is_locked, is_open, is_open_for_writing};
 pub use mount::{free_space, is_on_root_mount, punch_hole, untrusted_locks};
 pub use place::{Item, Place};

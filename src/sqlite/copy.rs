@@ -7,8 +7,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::writer::CHECK_WHOLE_UP_TO;
-use super::{Pages, Schema, Sweep, check, collect, corrupt, count, quoted, strings};
-use crate::fs::{self, Draft};
+use super::{Pages, Schema, Sweep, check, collect, corrupt, count, quoted, strings, vfs};
+use crate::fs::Draft;
 use crate::progress::Progress;
 
 /// SQLite reports progress in instructions; this many copy about so much of a usual database.
@@ -68,7 +68,7 @@ impl WorkingCopy {
     ) -> Result<Self> {
         let open = || -> Result<Connection> {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            let connection = Connection::open_with_flags(path, flags)?;
+            let connection = Connection::open_with_flags_and_vfs(path, flags, vfs::in_blocks())?;
             connection.execute_batch(
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
                  PRAGMA ignore_check_constraints = ON",
@@ -78,14 +78,12 @@ impl WorkingCopy {
         let (for_reading, for_checking) = (open()?, open()?);
         copy_header(source, &for_reading)?;
         source.execute("ATTACH CAST(?1 AS TEXT) AS copy", [path.as_os_str().as_encoded_bytes()])?;
-        let file = draft.file.try_clone()?;
         let filled = (|| {
             source.execute_batch(
                 "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -8000",
             )?;
             draft.discard()?;
             create_tables_and_indexes(source, &for_reading)?;
-            fs::prepare_for_small_writes(&file, kept_bytes);
             let mut progress = Progress::start("copying what stays", kept_bytes / BYTES_A_TICK);
             let mut ticks = 0;
             let report = move || {

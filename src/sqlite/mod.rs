@@ -1,6 +1,7 @@
 //! SQLite files that another program owns: probing, reading, batches and rebuilds. Knows no agent.
 
 mod batches;
+mod blocks;
 mod copy;
 mod holes;
 mod probe;
@@ -9,6 +10,7 @@ mod rebuild;
 pub mod rows;
 mod schema;
 mod size;
+mod vfs;
 mod writer;
 
 use std::path::{Path, PathBuf};

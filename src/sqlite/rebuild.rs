@@ -12,14 +12,13 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::copy::WorkingCopy;
 use super::writer::{connect, data_version};
-use super::{Access, Pages, Schema, Sweep, Writer, probe, sidecar, table_sizes};
+use super::{Access, Pages, Schema, Sweep, Writer, probe, sidecar, table_sizes, vfs};
 use crate::error::{Problem, busy};
 use crate::fs::{self, Draft, Place};
 use crate::progress::Progress;
 use crate::units::Size;
 
 const PAGES_A_STEP: i32 = 512;
-const FRAME_HEADER_BYTES: u64 = 24;
 /// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
 const STEPS_A_SYNC: u64 = 8;
 /// What the batches that make room need for their WAL.
@@ -61,26 +60,27 @@ impl Writer {
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;
         let WorkingCopy { for_reading, for_checking, inventory } =
-            WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes)?;
+            vfs::gathering_writes(|| WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes))?;
         let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
         std::thread::scope(|scope| {
-            let verdict =
-                scope.spawn(move || inventory.verify(&for_checking).inspect(|()| fs::forget_from(&file, new_len)));
+            scope.spawn(move || fs::forget_from(&file, new_len));
+            let verdict = scope.spawn(move || inventory.verify(&for_checking));
             let mut verdict =
                 Some(|| verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))?);
             // Alone, the check runs beside the write-back. A guest must not hold the write lock while it waits for it.
             verdict.take_if(|_| witness.is_some()).map_or(Ok(()), |wait| wait())?;
-            self.write_back(&for_reading, || {
+            let approve = || {
                 verdict.map_or(Ok(()), |wait| wait())?;
                 let is_unchanged = witness.as_ref().map_or(Ok(version), data_version)? == version;
                 anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
                 Ok(())
-            })
-        })?;
-        // The checkpoint may need the room that the copy had.
-        drop((for_reading, witness));
-        self.is_known_sound = true;
-        self.fold_wal().map(drop)
+            };
+            vfs::gathering_writes(|| self.write_back(&for_reading, approve))?;
+            // The checkpoint may need the room that the copy had.
+            drop((for_reading, witness));
+            self.is_known_sound = true;
+            self.fold_wal().map(drop)
+        })
     }
 
     /// Replaces the database with `source` in one transaction, which commits only if `approve` agrees.
@@ -107,9 +107,6 @@ impl Writer {
         // A step of no pages takes the write lock. The last page is held back, because it commits.
         step(0)?.ok_or_else(arrived)?;
         let wal = File::options().read(true).write(true).open(sidecar(&self.path, "-wal")).ok();
-        if let Some(wal) = wal.as_ref().filter(|_| self.access == Access::Exclusive) {
-            fs::prepare_for_small_writes(wal, pages.total * (pages.size + FRAME_HEADER_BYTES));
-        }
         let mut steps = 0;
         while backup.progress().remaining > 1 {
             step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(arrived)?;

@@ -99,7 +99,7 @@ impl Sweep {
             let rows = count(schema.connection, &format!("SELECT count(*) FROM {table}"), [])?;
             let sample = match schema.table(name)?.rowid.filter(|_| rows > SAMPLED_ROWS) {
                 // Steps of the golden ratio cannot fall in time with the regular pattern of a conversation.
- Some(rowid) => format!(
+                Some(rowid) => format!(
                     "WHERE {rowid} IN (
                          WITH RECURSIVE step(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM step LIMIT {SAMPLED_ROWS})
                          SELECT (SELECT min({rowid}) FROM {table} WHERE {rowid} >= low + (high - low) * (n * 0.618034 - CAST(n * 0.618034 AS INTEGER)))
