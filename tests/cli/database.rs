@@ -66,8 +66,10 @@ fn events_that_may_be_needed_or_be_the_only_copy_stay() {
     for turns in [60, 1] {
         let sandbox = with_events(turns);
         let database = sandbox.database();
-        database.resume("ses_a", 900).event("session.next.step.1", &json!({}));
-        database.resume("ses_a", 900).event("message.updated.2", &json!({}));
+        // Before, between and after the redundant types in the index.
+        for kind in ["", "message.part.updated.10", "message.updated.2", "session.next.step.1", "todo.added.1"] {
+            database.resume("ses_a", 900).event(kind, &json!({}));
+        }
         database.session("ses_workspace", "", 1.0).set("workspace_id", "wrk").turns(1);
         for id in ["ses_owned", "ses_emptied", "ses_gone"] {
             database.session(id, "", 1.0).turns(1);

@@ -8,7 +8,8 @@ use crate::sqlite::{self, Pages, Sweep, TableSize, collect, count, rows_size, un
 use crate::survey::Rows;
 
 pub const TABLE: &str = "event";
-const REDUNDANT_TYPES: &str = "'message.updated.1', 'message.part.updated.1', 'session.updated.1'";
+/// As SQL, and in rising order.
+const REDUNDANT_TYPES: [&str; 3] = ["'message.part.updated.1'", "'message.updated.1'", "'session.updated.1'"];
 /// Up to this many rows are measured one by one. More are measured by what the rest of the file leaves over.
 const MEASURED_DIRECTLY: u64 = 10_000;
 
@@ -19,16 +20,12 @@ const HAS_KIND_INDEX: &str = "
         SELECT count(*) FROM pragma_index_xinfo(list.name, 'main') key JOIN pragma_table_info('event', 'main') own USING (name)
         WHERE (seqno, name) IN (VALUES (0, 'aggregate_id'), (1, 'type')) AND coll = 'BINARY' AND own.\"notnull\")";
 
-/// Each distinct aggregate and type, found by jumping through that index instead of reading it.
-const KINDS: &str = "
+/// Each distinct aggregate, found by jumping through that index instead of reading it.
+const AGGREGATES: &str = "
     WITH RECURSIVE aggregate(id) AS (
         SELECT min(aggregate_id) FROM main.event
         UNION ALL SELECT (SELECT min(aggregate_id) FROM main.event WHERE aggregate_id > aggregate.id)
         FROM aggregate WHERE id IS NOT NULL
-    ), kind(aggregate_id, type) AS (
-        SELECT id, (SELECT min(type) FROM main.event WHERE aggregate_id = aggregate.id) FROM aggregate
-        UNION ALL SELECT aggregate_id, (SELECT min(type) FROM main.event WHERE aggregate_id = kind.aggregate_id AND type > kind.type)
-        FROM kind WHERE type IS NOT NULL
     )";
 
 pub fn has_log(db: &Db) -> Result<bool> {
@@ -45,29 +42,33 @@ pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
     }
     let (workspace, owner) =
         (db.schema.column_or_null("session", "workspace_id")?, db.schema.column_or_null("event_sequence", "owner_id")?);
-    let is_redundant = |event: &str| {
-        format!(
-            "{event}.type IN ({REDUNDANT_TYPES}) AND EXISTS (
-                 SELECT 1 FROM main.session JOIN main.event_sequence sequence ON sequence.aggregate_id = session.id
-                 WHERE session.id = {event}.aggregate_id AND {workspace} IS NULL AND {owner} IS NULL
-                   AND EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id))"
-        )
+    let repeated = format!(
+        "SELECT session.id FROM main.session JOIN main.event_sequence sequence ON sequence.aggregate_id = session.id
+         WHERE {workspace} IS NULL AND {owner} IS NULL AND EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id)"
+    );
+    let is_of_type = format!("event.type IN ({})", REDUNDANT_TYPES.join(", "));
+    let goes = format!("{is_of_type} AND EXISTS ({repeated} AND session.id = event.aggregate_id)");
+    let going = format!("SELECT rowid FROM main.event WHERE {is_of_type} AND aggregate_id IN ({repeated})");
+    let staying = match count(db.connection, HAS_KIND_INDEX, [])? {
+        0 => format!("SELECT rowid FROM main.event WHERE ({goes}) IS NOT TRUE"),
+        _ => staying_by_index(&repeated),
     };
-    let has_index = count(db.connection, HAS_KIND_INDEX, [])? > 0;
-    let rowids = |verdict: &str| match has_index {
-        true => format!(
-            "{KINDS} SELECT event.rowid FROM kind CROSS JOIN main.event USING (aggregate_id, type) WHERE ({}) {verdict}",
-            is_redundant("kind")
-        ),
-        false => format!("SELECT rowid FROM main.event WHERE ({}) {verdict}", is_redundant("event")),
-    };
-    Ok(Some(Sweep {
-        table: TABLE,
-        payload: "data",
-        goes: is_redundant("event"),
-        going: rowids("IS TRUE"),
-        staying: rowids("IS NOT TRUE"),
-    }))
+    Ok(Some(Sweep { table: TABLE, payload: "data", goes, going, staying }))
+}
+
+/// Reads only the stretches of the index that lie around the redundant types.
+fn staying_by_index(repeated: &str) -> String {
+    let [first, .., last] = REDUNDANT_TYPES;
+    let between = REDUNDANT_TYPES.windows(2).map(|pair| format!("type > {} AND type < {}", pair[0], pair[1]));
+    let stretches = [format!("type < {first}"), format!("type > {last}")].into_iter().chain(between);
+    let stretches: Vec<_> = stretches.map(|types| format!("(aggregate_id = log.id AND {types})")).collect();
+    format!(
+        "{AGGREGATES}, log(id, is_repeated) AS MATERIALIZED (
+             SELECT id, EXISTS ({repeated} AND session.id = aggregate.id) FROM aggregate)
+         SELECT event.rowid FROM log CROSS JOIN main.event WHERE NOT is_repeated AND aggregate_id = log.id
+         UNION ALL SELECT event.rowid FROM log CROSS JOIN main.event WHERE is_repeated AND ({})",
+        stretches.join(" OR ")
+    )
 }
 
 /// How many rows the sweep takes, and about how much of the file. It reads no payload.
