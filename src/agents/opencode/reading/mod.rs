@@ -103,8 +103,7 @@ impl OpenCode {
             let id = joined.info.id.clone();
             joined.join(entries.get(&id).map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
         };
-        let admitted = entries.values().flatten().filter(|entry| entry.may_have(|json| sieve.admits(json)));
-        let admitted: HashSet<&str> = admitted.map(|entry| entry.session.id.as_str()).collect();
+        let admitted = sessions_admitted(&entries, sieve);
         // Such a session is needed whole: an archived original replaces a row only if that row is loaded.
         let sieve_for = |id: &str| (!admitted.contains(id)).then_some(sieve);
         let mut seen = HashSet::new();
@@ -156,6 +155,22 @@ impl OpenCode {
 fn read<T>(database: &Path, query: impl Fn(&Db) -> Result<T>) -> Result<T> {
     sqlite::read(database, |connection| query(&Db::recognise(connection)?))
         .with_context(|| format!("cannot read {}", database.display()))
+}
+
+/// The sessions in whose archived rows a search could find something. Decompressing them is shared between two cores.
+fn sessions_admitted<'a>(entries: &'a Entries, sieve: &Sieve) -> HashSet<&'a str> {
+    let every_other = |first: usize| {
+        let mine = entries.iter().skip(first).step_by(2);
+        let admitted =
+            mine.filter(|(_, entries)| entries.iter().any(|entry| entry.may_have(|json| sieve.admits(json))));
+        admitted.map(|(id, _)| id.as_str()).collect::<Vec<_>>()
+    };
+    std::thread::scope(|scope| {
+        let odd = (entries.len() > 1).then(|| scope.spawn(|| every_other(1)));
+        let even = every_other(0);
+        let odd = odd.into_iter().flat_map(|odd| odd.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        odd.chain(even).collect()
+    })
 }
 
 /// What there is of each of the first of `ids`, and of at least one.
