@@ -57,13 +57,7 @@ pub struct PastRun {
     pub time: Millis,
     pub command: String,
     pub actions: Vec<ActionRecord>,
-    freed_bytes: u64,
-}
-
-impl PastRun {
-    pub fn freed_bytes(&self) -> u64 {
-        self.freed_bytes
-    }
+    pub freed_bytes: u64,
 }
 
 pub struct Journal {
@@ -134,7 +128,7 @@ impl Journal {
     fn write(&self) -> std::io::Result<()> {
         fs::create_dirs(&self.folder, 0o700)?;
         let current = Place::root(&self.folder).join(CURRENT);
-        let lines = &self.unwritten[self.unwritten.len().saturating_sub(FILE_BYTES as usize)..];
+        let lines = last_lines(&self.unwritten, FILE_BYTES as usize);
         if current.item()?.is_some_and(|item| item.stat.len + lines.len() as u64 > FILE_BYTES) {
             current.rename(PREVIOUS)?;
         }
@@ -148,6 +142,12 @@ impl Journal {
         file.write_all(lines)?;
         file.sync_data()
     }
+}
+
+/// As many whole lines from the end as fit into `room` bytes.
+fn last_lines(lines: &[u8], room: usize) -> &[u8] {
+    let Some(too_early) = lines.len().checked_sub(room + 1) else { return lines };
+    memchr::memchr(b'\n', &lines[too_early..]).map_or(&[], |end| &lines[too_early + end + 1..])
 }
 
 /// Every pass on record, newest first.
@@ -172,4 +172,15 @@ pub fn read(own: &Path) -> Result<Vec<PastRun>> {
         })
     };
     Ok(runs.into_iter().rev().filter_map(past).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::last_lines;
+
+    #[test]
+    fn more_than_fits_is_cut_between_lines() {
+        let kept = [9, 8, 7, 4, 3].map(|room| last_lines(b"one\ntwo\n", room));
+        assert_eq!(kept, [&b"one\ntwo\n"[..], b"one\ntwo\n", b"two\n", b"two\n", b""]);
+    }
 }

@@ -31,7 +31,7 @@ pub fn document(runs: &[PastRun]) -> serde_json::Value {
             "time": run.time,
             "command": run.command,
             "outcome": outcome(run),
-            "freed_bytes": run.freed_bytes(),
+            "freed_bytes": run.freed_bytes,
             "actions": run.actions,
         })
     };
@@ -45,7 +45,7 @@ pub fn overview(runs: &[PastRun]) -> String {
             run.run.clone(),
             run.command.clone(),
             outcome(run).into(),
-            Size(run.freed_bytes()).to_string(),
+            Size(run.freed_bytes).to_string(),
             kinds(run),
         ]);
     }

@@ -72,7 +72,7 @@ fn figures(scan: &Scan, runs: &[journal::PastRun]) -> Markup {
     let (total, reclaimable) = (scan.footprint.total(), scan.reclaimable_bytes());
     let sessions = || scan.surveys.iter().flat_map(|survey| &survey.sessions);
     let subagents = sessions().filter(|session| session.info.parent.is_some()).count();
-    let freed = runs.iter().map(journal::PastRun::freed_bytes).fold(0, u64::saturating_add);
+    let freed = runs.iter().map(|run| run.freed_bytes).fold(0, u64::saturating_add);
     html!(
         r#"<dl class="figures">
 <div><dt>On disk</dt><dd>{total}</dd><dd>in {files}</dd></div>

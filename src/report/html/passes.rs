@@ -10,7 +10,7 @@ const SHOWN: usize = 50;
 
 pub fn section(runs: &[PastRun]) -> Markup {
     let shown = &runs[..runs.len().min(SHOWN)];
-    let Some(most) = shown.iter().map(PastRun::freed_bytes).max() else { return Markup::default() };
+    let Some(most) = shown.iter().map(|run| run.freed_bytes).max() else { return Markup::default() };
     let row = |run: &PastRun| {
         html!(
             r#"<tr><td data-key="{time}">{minute}<small><code>{id}</code></small></td><td><code>{command}</code>, {outcome}<small>{kinds}</small></td><td class="number" data-key="{bytes}">{size}<span class="bar"><i style="width:{share}"></i></span></td></tr>
@@ -21,9 +21,9 @@ pub fn section(runs: &[PastRun]) -> Markup {
             command = run.command,
             outcome = history::outcome(run),
             kinds = history::kinds(run),
-            bytes = run.freed_bytes(),
-            size = Size(run.freed_bytes()),
-            share = percent(run.freed_bytes(), most)
+            bytes = run.freed_bytes,
+            size = Size(run.freed_bytes),
+            share = percent(run.freed_bytes, most)
         )
     };
     let lead = html!(
