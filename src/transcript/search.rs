@@ -275,7 +275,7 @@ impl Findings {
     /// The offset of the next page, if any query has one.
     pub fn next_offset(&self) -> Option<usize> {
         let next = self.page.end();
-        self.tallies.iter().any(|tally| tally.total > next).then_some(next)
+        (self.page.limit > 0 && self.tallies.iter().any(|tally| tally.total > next)).then_some(next)
     }
 }
 

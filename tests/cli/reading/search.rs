@@ -133,6 +133,7 @@ fn pages_join_up_and_the_total_stays_exact() {
     assert_eq!(pages.iter().flat_map(places).collect::<Vec<_>>(), places(&sandbox.json(&["search", "postgres"])));
     assert_eq!(pages.each_ref().map(|page| page["total"].clone()), [7; 4]);
     assert_eq!(pages.map(|page| page["next_offset"].as_u64()), [Some(3), Some(6), None, None]);
+    assert!(sandbox.json(&["search", "postgres", "--limit", "0"])["next_offset"].is_null());
 }
 
 #[test]
