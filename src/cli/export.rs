@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 
 use super::reading::warnings;
-use super::{Exit, Options};
+use super::{Exit, Options, is_stdout};
 use crate::error::usage;
 use crate::fs::{self, Place};
 use crate::report;
@@ -35,7 +35,8 @@ enum Format {
 }
 
 impl Export {
-    pub fn execute(self, options: &Options) -> Result<Exit> {
+    pub fn execute(mut self, options: &Options) -> Result<Exit> {
+        self.output.take_if(|file| is_stdout(file));
         if self.output.as_ref().and_then(|file| file.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
             return Err(usage(
                 "--output names something other than a plain file; without it the export goes to stdout",

@@ -156,6 +156,10 @@ fn definition() -> clap::Command {
     Cli::command().mut_args(tidy).mut_subcommands(|command| command.mut_args(tidy))
 }
 
+fn is_stdout(file: &std::path::Path) -> bool {
+    file.as_os_str() == "-"
+}
+
 fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut definition(), "opencode-janitor", &mut script);

@@ -1,19 +1,19 @@
 //! `scan`: where the space is.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::parser::ValueSource;
 
-use super::{Exit, Options};
-use crate::janitor::Janitor;
+use super::{Exit, Options, is_stdout};
+use crate::error::usage;
 use crate::plan::Policy;
 use crate::report::{self, html};
 
 #[derive(Args)]
 pub struct Scan {
-    /// Also write the report as one web page, with titles but no conversation text
+    /// Also write the report as one web page, with titles but no conversation text; `-` prints only the page
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
@@ -22,27 +22,27 @@ pub struct Scan {
 
 impl Scan {
     pub fn execute(self, options: &Options) -> Result<Exit> {
+        let file = self.html.as_deref().filter(|file| !is_stdout(file));
+        let prints_page = self.html.is_some() && file.is_none();
+        ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
         let janitor = options.janitor()?;
-        self.html.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
+        file.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
         let scan = crate::scan::Scan::take(&janitor, &self.policy);
-        if options.json {
+        let page = || html::page(&janitor, &scan, &self.policy, &flags_in_force());
+        if prints_page {
+            report::print(&page())?;
+        } else if options.json {
             report::print_json(report::scan::document(&scan, &janitor.home))?;
         } else {
             report::print(&report::scan::text(&scan, &janitor.home))?;
         }
         report::say_notices(&scan.notices);
-        if let Some(file) = &self.html {
-            write_page(file, &janitor, &scan, &self.policy)?;
+        if let Some(file) = file {
+            std::fs::write(file, page()).with_context(|| format!("cannot write {}", file.display()))?;
+            report::say(&format!("Wrote {}.", crate::text::one_line(&file.to_string_lossy())));
         }
         Ok(Exit::of([], &scan.notices))
     }
-}
-
-fn write_page(file: &Path, janitor: &Janitor, scan: &crate::scan::Scan, policy: &Policy) -> Result<()> {
-    let page = html::page(janitor, scan, policy, &flags_in_force());
-    std::fs::write(file, page).with_context(|| format!("cannot write {}", file.display()))?;
-    report::say(&format!("Wrote {}.", crate::text::one_line(&file.to_string_lossy())));
-    Ok(())
 }
 
 /// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.

@@ -48,6 +48,17 @@ fn it_holds_titles_as_text_and_no_conversation_and_changes_nothing() {
 }
 
 #[test]
+fn a_dash_puts_the_page_alone_on_stdout() {
+    let sandbox = home(Generation::V1_19);
+
+    let printed = sandbox.run(&["scan", "--html", "-"]).success().stdout;
+
+    assert!(printed.starts_with("<!doctype html>") && printed.trim_end().ends_with("</html>"));
+    assert!(printed.contains("Add search") && !sandbox.outside("-").exists());
+    sandbox.run(&["scan", "--html", "-", "--json"]).exits_with(2).says("both need stdout");
+}
+
+#[test]
 fn content_is_sorted_into_the_same_kinds_in_every_generation() {
     let text = Regex::new(r"Prompts and answers (8[89]|9\d)\.\d kB").unwrap();
     let months = Regex::new(r"(\S+) k?B [A-Z][a-z]{2} 2\d{3}").unwrap();

@@ -80,6 +80,7 @@ fn a_file_is_for_its_owner_only_and_never_written_through_a_link() {
     let file = sandbox.outside("out.json");
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(std::fs::read_to_string(&file).unwrap(), sandbox.run(&["export", "ses_other"]).stdout);
+    assert_eq!(std::fs::read_to_string(&file).unwrap(), sandbox.run(&["export", "ses_other", "-o", "-"]).stdout);
 
     std::os::unix::fs::symlink(&file, sandbox.outside("link.json")).unwrap();
     sandbox.run(&["export", "ses_queue", "-o", "link.json"]).exits_with(2).says("other than a plain file");
