@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::agents::{Agent, AgentId, Selection};
 use crate::apply::media;
 use crate::archive::{Archive, Memory, Status};
-use crate::error::usage;
+use crate::error::{Problem, usage};
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
 use crate::plan::{Area, Change, Policy, was_just_restored};
@@ -38,6 +38,16 @@ impl Janitor {
 
     pub fn agent(&self, name: &str) -> Option<&dyn Agent> {
         self.every_agent().find(|agent| agent.id().name() == name)
+    }
+
+    /// For a user who looked for a session and found none: the agents here that `--agent` left out.
+    pub fn overlooked(&self) -> Vec<Notice> {
+        let note = |id: AgentId| {
+            let problem = Problem::new(format!("{} is in this home too, and was left out", id.title()));
+            Notice::note(problem.hint(format!("add --agent {} or --agent all", id.name())))
+        };
+        let others = self.bystanders.iter().filter(|agent| agent.has_conversations() && agent.is_present());
+        others.map(|agent| note(agent.id())).collect()
     }
 
     pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {

@@ -144,6 +144,11 @@ pub trait Agent {
         Ok(Composition::default())
     }
 
+    /// Whether the methods below do anything.
+    fn has_conversations(&self) -> bool {
+        false
+    }
+
     /// The sessions whose conversation it can read, also those that only the archive has. Only their ids, titles
     /// and last activity are looked at.
     fn readable_sessions(&self, _notices: &mut Vec<Notice>) -> Vec<SessionInfo> {

@@ -40,8 +40,10 @@ impl Delete {
         let surveys = janitor.survey(&policy, Depth::Sessions);
         for name in &self.sessions {
             let all = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
-            let found = select::session(name, all, "sessions")
-                .inspect_err(|_| surveys.iter().for_each(|survey| report::say_notices(&survey.notices)));
+            let found = select::session(name, all, "sessions").inspect_err(|_| {
+                surveys.iter().for_each(|survey| report::say_notices(&survey.notices));
+                report::say_notices(&janitor.overlooked());
+            });
             policy.chosen.delete.push(found?.id.clone());
         }
         if self.preview.dry_run {

@@ -180,6 +180,9 @@ impl Search {
                 Problem::new("found no sessions to search").hint("`scan` says where it looks, and what to mount");
             found.notices.push(Notice::warning(problem));
         }
+        if found.findings.tallies.iter().all(|tally| tally.total == 0) {
+            found.notices.extend(janitor.overlooked());
+        }
         for origin in found.findings.origins().into_iter().filter(|_| self.with_context.is_some()) {
             match janitor.agent(origin.agent).map(|agent| Conversation::read(agent, &origin.id)) {
                 Some(Err(error)) => found.notices.push(Notice::error(&error)),

@@ -38,7 +38,7 @@ pub struct Sessions {
 impl Sessions {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
-        let (mut list, notices): (_, Vec<Notice>) = if self.archived {
+        let (mut list, mut notices): (_, Vec<Notice>) = if self.archived {
             let (entries, errors) = janitor.archive.standing()?;
             (report::sessions::archived(&entries, self.sort), errors.iter().map(Notice::error).collect())
         } else {
@@ -50,6 +50,9 @@ impl Sessions {
         };
         let now = units::now();
         list.retain(|listed| self.admits(listed, now));
+        if list.is_empty() && !self.archived {
+            notices.extend(janitor.overlooked());
+        }
         list.truncate(self.limit.unwrap_or(usize::MAX));
         match (options.json, list.is_empty(), self.archived) {
             (true, ..) => report::print_json(serde_json::json!({ "sessions": list, "notices": notices })),

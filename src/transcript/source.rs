@@ -86,7 +86,7 @@ pub fn find_session<'a>(janitor: &'a Janitor, wanted: &str) -> Result<(&'a dyn A
         (Err(error), Some(unreadable)) => {
             bail!(Problem { message: format!("{error}, but {}", unreadable.problem), ..unreadable.problem.clone() })
         }
-        (found, _) => found?.id.clone(),
+        (found, _) => found.inspect_err(|_| crate::report::say_notices(&janitor.overlooked()))?.id.clone(),
     };
     let (agent, _) = known.iter().find(|(_, session)| session.id == id).context("the session is gone")?;
     Ok((*agent, id))

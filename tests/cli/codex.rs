@@ -37,6 +37,17 @@ fn unpacked(sandbox: &Sandbox, rollout: &Rollout) -> String {
 }
 
 #[test]
+fn whoever_looks_for_a_thread_without_naming_codex_is_told_to() {
+    let (sandbox, rollout) = (Sandbox::new(), Rollout::new(1).turn("a rare phrase"));
+    rollout.write(&sandbox, 1.0);
+    let id = rollout.id.as_str();
+    for command in [&["sessions"][..], &["search", "rare phrase"], &["show", id], &["delete", id, "--dry-run"]] {
+        sandbox.run(command).says("add --agent codex");
+        assert!(!codex(&sandbox, command).success().stderr.contains("add --agent codex"));
+    }
+}
+
+#[test]
 fn a_trim_leaves_the_skeleton_and_clears_only_that_rollouts_index() {
     let (sandbox, rollout) = (Sandbox::empty(), Rollout::new(1).compacted().turn("three"));
     let path = rollout.write(&sandbox, 1.0);

@@ -323,6 +323,10 @@ impl<S: Store> Agent for JsonlAgent<S> {
         restore::sessions(&self.store, sessions, live, done);
     }
 
+    fn has_conversations(&self) -> bool {
+        true
+    }
+
     fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         self.all_sessions(notices)
     }

@@ -104,6 +104,10 @@ impl Agent for OpenCode {
         self.restore_database(backup)
     }
 
+    fn has_conversations(&self) -> bool {
+        true
+    }
+
     fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         self.list_readable(notices)
     }
