@@ -115,7 +115,7 @@ pub trait Agent {
         Vec::new()
     }
 
-    /// Removes the drafts that a killed pass left among its files. The caller holds the janitor's lock.
+    /// Tidies up what a killed pass left among its files. The caller holds the janitor's lock.
     fn remove_drafts(&self) {}
 
     /// Carries out and settles actions that need knowledge of the agent. They are all of one kind, or all on one

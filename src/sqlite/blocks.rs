@@ -6,7 +6,8 @@ use std::ops::Range;
 const BLOCK: u64 = 64 * 1024;
 /// The most that SQLite's own file layer writes in one call.
 const LONGEST_WRITE: usize = 0x1_ffff;
-/// SQLite writes a page to the WAL first, and then the header in front of it.
+/// SQLite writes a page to the WAL first, and then the header in front of it. Written as one, a frame that a kill
+/// tears is caught by its checksum, as after a power cut.
 const FRAME_HEADER: u64 = 24;
 /// A walk through a table alternates between a few places.
 const BLOCKS_KEPT: usize = 4;

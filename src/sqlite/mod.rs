@@ -4,6 +4,7 @@ mod batches;
 mod blocks;
 mod copy;
 mod holes;
+mod journal;
 mod probe;
 mod reader;
 mod rebuild;
@@ -15,6 +16,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub use journal::roll_back_interrupted;
 pub use probe::{is_locked, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{is_locked, sidecar, wal_len};
+use super::{is_locked, journal, sidecar, wal_len};
 use crate::fs::Stat;
 
 /// Runs `query` on one consistent state of the database. It runs a second time if a writer arrived meanwhile.
@@ -29,6 +29,7 @@ pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> 
 }
 
 fn open_idle(path: &Path) -> Result<Connection> {
+    journal::require_none(path)?;
     if wal_len(path) == 0 {
         open(path, "immutable=1", "")
     } else {

@@ -75,7 +75,11 @@ impl Writer {
                 anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
                 Ok(())
             };
-            vfs::gathering_writes(|| self.write_back(&for_reading, approve))?;
+            // A rollback journal has to be readable on a full disk, where a waiting write would block it.
+            match self.connection.query_row("PRAGMA main.journal_mode", [], |row| row.get::<_, String>(0))? == "wal" {
+                true => vfs::gathering_writes(|| self.write_back(&for_reading, approve))?,
+                false => self.write_back(&for_reading, approve)?,
+            }
             // The checkpoint may need the room that the copy had.
             drop((for_reading, witness));
             self.is_known_sound = true;

@@ -141,8 +141,12 @@ static METHODS: sqlite3_io_methods = sqlite3_io_methods {
     iVersion: 1,
     xClose: Some(close),
     xRead: method!(|blocks, bytes: *mut c_void, length: c_int, offset: i64| {
-        // SAFETY: SQLite lends us a buffer of that length.
-        code(blocks.read(unsafe { std::slice::from_raw_parts_mut(bytes.cast(), length as usize) }, offset as u64))
+        // SAFETY: SQLite lends us a buffer of that length, which has no value until it is zeroed here.
+        let bytes = unsafe {
+            bytes.cast::<u8>().write_bytes(0, length as usize);
+            std::slice::from_raw_parts_mut(bytes.cast(), length as usize)
+        };
+        code(blocks.read(bytes, offset as u64))
     }),
     xWrite: method!(|blocks, bytes: *const c_void, length: c_int, offset: i64| {
         // SAFETY: SQLite lends us a buffer of that length.

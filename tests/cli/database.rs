@@ -268,3 +268,21 @@ fn events_keep_keeps_them() {
     let sandbox = with_events(30);
     sandbox.run(&["clean", "--events", "keep"]).success().says("Nothing to clean.");
 }
+
+#[test]
+fn an_interrupted_transaction_outside_wal_mode_is_named_and_then_rolled_back() {
+    let sandbox = with_events(60);
+    let (tables, journal) = (sandbox.database().tables(), format!("{DB}-journal"));
+    let killed = rusqlite::Connection::open(sandbox.path(DB)).unwrap();
+    killed.execute_batch("PRAGMA journal_mode = DELETE; PRAGMA cache_size = 1; BEGIN; DELETE FROM part").unwrap();
+    let left = [DB, &journal].map(|name| (name, fs::read(sandbox.path(name)).unwrap()));
+    drop(killed);
+    assert!(fs::read(sandbox.path(DB)).unwrap() != left[0].1);
+    left.iter().for_each(|(name, bytes)| drop(sandbox.write(name, bytes)));
+
+    sandbox.run(&["sessions"]).exits_with(1).says("a transaction was interrupted");
+    sandbox.run(&["clean"]).success();
+
+    assert!(!sandbox.has(&journal));
+    assert_eq!(without_events(sandbox.database().tables()), without_events(tables));
+}

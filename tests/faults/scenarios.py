@@ -96,6 +96,14 @@ class Rebuild(Scenario):
     words: Words = DATABASE
 
 
+class RebuildWithoutWal(Scenario):
+    sign = "pwrite64 .*opencode.db-journal$"
+    words: Words = DATABASE
+
+    def prepare(self, home: Home) -> None:
+        home.column("PRAGMA journal_mode = DELETE")
+
+
 class RebuildInScratchDir(Scenario):
     sign = "pwrite64 .* scratch/"
     words: Words = (*DATABASE, "--scratch-dir", "scratch")

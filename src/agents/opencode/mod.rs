@@ -78,6 +78,8 @@ impl Agent for OpenCode {
     fn remove_drafts(&self) {
         let folders = [self.data.path(), self.data.path().join("log")].into_iter().chain(self.home.config.clone());
         folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
+        // If this fails, the survey says that it is still to be done.
+        self.databases().iter().for_each(|database| drop(crate::sqlite::roll_back_interrupted(database)));
     }
 
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
