@@ -3,17 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 
 use crate::agents::AgentId;
 use crate::apply::media;
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Archived, Memory, Status};
+use crate::archive::{Archived, Memory, Status, Volume};
 use crate::error::Problem;
 use crate::janitor::Janitor;
 use crate::plan::{Change, Outcome};
 use crate::select;
 use crate::survey::Notice;
+use crate::text::counted;
 use crate::units;
 
 pub const MEDIA_KIND: &str = "restore-media";
@@ -41,7 +42,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
             problem.hint(format!("reach it with --archive-dir {}", other.join("archive").display())),
         ));
     }
-    let from = match (starting_points(&entries, wanted), errors.first()) {
+    let from = match (starting_points(&entries, wanted, janitor.archive.folder()), errors.first()) {
         (Err(error), Some(unreadable)) => bail!("{error}, but {}", Problem::from(unreadable)),
         (from, _) => from.inspect_err(|_| crate::report::say_notices(&notices))?,
     };
@@ -89,7 +90,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
             .zip(&outcomes)
             .filter(|(_, outcome)| **outcome == Outcome::Done)
             .flat_map(|(entries, _)| entries);
-        restoration.notices.extend(mark_restored(janitor, restored).err().as_ref().map(Notice::error));
+        restoration.notices.extend(mark(janitor, restored, Status::Restored).err().as_ref().map(Notice::error));
         let settled: Vec<_> =
             sessions.iter().zip(outcomes).map(|(entries, outcome)| (record(entries, &outcome), outcome)).collect();
         journal.end(first, settled.iter().map(|(record, _)| record.clone()));
@@ -121,8 +122,14 @@ fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Arch
     entries
 }
 
-/// Returns the database, and the file in which the one that it replaced was saved.
-pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+pub struct Replacement {
+    pub database: PathBuf,
+    /// The file that has what was there before.
+    pub saved: Option<PathBuf>,
+    pub notices: Vec<Notice>,
+}
+
+pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let agent = AgentId::Opencode.in_home(&janitor.home, &janitor.archive);
     let (_lock, _) = janitor.take_turn()?;
     let now = units::now();
@@ -137,22 +144,47 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<(PathBuf, Opti
         title: None,
         detail: outcome.detail().map(str::to_owned),
     };
+    // The backup may lack what was once restored. Until that is known it counts as removed, also after a kill.
+    let in_doubt = once_restored(janitor, agent.id())?;
+    mark(janitor, in_doubt.iter(), Status::Removed)?;
     let first = journal.begin([record(&Outcome::Planned)]);
     let restored = agent.restore_backup(backup);
     journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
-    let restored = restored?;
-    // What the backup has brought back is no longer removed, and the next pass must not take it again.
-    let (mut back, _) = janitor.archive.standing()?;
-    back.retain(|entry| entry.agent == agent.id().name() && agent.still_holds(entry).unwrap_or(false));
+    let (database, saved) = restored.inspect_err(|_| drop(mark(janitor, in_doubt.iter(), Status::Restored)))?;
+
+    let (mut entries, _) = janitor.archive.standing()?;
+    entries.retain(|entry| entry.agent == agent.id().name());
+    let (back, missing): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| agent.still_holds(entry).unwrap_or(false));
+    // The next pass must not take it again, nor a deleted session that is back without its files.
+    let spared = back.iter().chain(missing.iter().filter(|entry| entry.change == Change::DeleteSession));
     Memory::update(&janitor.home.own, |memory| {
-        memory.restored.extend(back.iter().map(|entry| (entry.session.id.clone(), now)))
+        memory.restored.extend(spared.map(|entry| (entry.session.id.clone(), now)))
     })?;
-    mark_restored(janitor, back.iter())?;
-    Ok(restored)
+    mark(janitor, back.into_iter(), Status::Restored)?;
+    let restorable = missing.iter().filter(|entry| entry.content.is_some() && entry.change != Change::DisarmUndo);
+    let sessions = restorable.map(|entry| &entry.session.id).collect::<BTreeSet<_>>().len();
+    let note = Problem::new(format!("the archive still has rows or files of {}", counted(sessions, "session")))
+        .hint("`sessions --archived` lists them, and `restore` brings them back");
+    Ok(Replacement { database, saved, notices: (sessions > 0).then(|| Notice::note(note)).into_iter().collect() })
+}
+
+/// The restored entries that still have their content. Of a session's deletions only the last counts.
+fn once_restored(janitor: &Janitor, agent: AgentId) -> Result<Vec<Archived>> {
+    let (mut deleted_later, mut entries) = (BTreeSet::new(), Vec::new());
+    let all: Vec<_> = janitor.archive.volumes()?.into_iter().flatten().flat_map(Volume::into_entries).collect();
+    for entry in all.into_iter().rev().filter(|entry| entry.agent == agent.name() && entry.content.is_some()) {
+        if entry.status == Status::NotRemoved
+            || (entry.change == Change::DeleteSession && !deleted_later.insert(entry.session.id.clone()))
+        {
+            continue;
+        }
+        entries.extend((entry.status == Status::Restored).then_some(entry));
+    }
+    Ok(entries)
 }
 
 /// For each session to restore, the run from which on its entries are undone. Later ones build on earlier ones.
-fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<String, String>> {
+fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Result<HashMap<String, String>> {
     let mut from = HashMap::new();
     let deleted: HashMap<&str, &Archived> = entries
         .iter()
@@ -174,8 +206,8 @@ fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<Stri
                         .map(|entry| (entry.session.id.clone(), entry.run.clone())),
                 ),
                 0 => bail!(
-                    Problem::new(format!("the archive holds nothing to restore from a run \"{run}\""))
-                        .hint("`history` lists the runs")
+                    Problem::new(format!("{} holds nothing to restore from a run \"{run}\"", folder.display()))
+                        .hint("`history` lists the runs; a pass with --archive-dir needs the same here")
                 ),
                 several => bail!(
                     Problem::new(format!("\"{run}\" could mean {several} runs")).hint("`history` lists their full ids")
@@ -184,7 +216,8 @@ fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<Stri
         }
         Wanted::Sessions(names) => {
             for name in *names {
-                let found = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")?;
+                let found = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")
+                    .with_context(|| format!("in the archive {}", folder.display()))?;
                 from.insert(found.id.clone(), String::new());
             }
         }
@@ -212,7 +245,7 @@ fn starting_points(entries: &[Archived], wanted: &Wanted) -> Result<HashMap<Stri
     Ok(from)
 }
 
-fn mark_restored<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>) -> Result<()> {
+fn mark<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>, status: Status) -> Result<()> {
     let mut by_volume: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
     for entry in entries {
         by_volume.entry(&entry.volume).or_default().push(entry.position);
@@ -220,7 +253,7 @@ fn mark_restored<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archiv
     for (name, positions) in by_volume {
         let mut volume = janitor.archive.volume(name)?;
         for position in positions {
-            volume.entries.get_mut(position).into_iter().for_each(|entry| entry.status = Status::Restored);
+            volume.entries.get_mut(position).into_iter().for_each(|entry| entry.status = status);
         }
         janitor.archive.settle(&volume)?;
     }

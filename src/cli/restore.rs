@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{ArgGroup, Args};
 
 use super::{Exit, Options};
+use crate::error::usage;
 use crate::plan::Outcome;
 use crate::report;
-use crate::restore::{self, Wanted};
+use crate::restore::{self, Replacement, Wanted};
 use crate::text::{counted, one_line};
 
 #[derive(Args)]
@@ -27,23 +28,27 @@ pub struct Restore {
     /// Restore sessions beside a running OpenCode
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
+    #[arg(long, hide = true, env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
+    dry_run: bool,
 }
 
 impl Restore {
     pub fn execute(self, options: &Options) -> Result<Exit> {
+        ensure!(!self.dry_run, usage("restore has no dry run, so leave out --dry-run and JANITOR_DRY_RUN"));
         let janitor = options.janitor()?;
         if let Some(backup) = &self.backup {
-            let (database, saved) = restore::restore_backup(&janitor, backup)?;
+            let Replacement { database, saved, notices } = restore::restore_backup(&janitor, backup)?;
             let saved = saved.map(|file| file.display().to_string());
             if options.json {
                 report::print_json(
-                    serde_json::json!({ "database": janitor.home.shown(&database), "replaced_copy": saved }),
+                    serde_json::json!({ "database": janitor.home.shown(&database), "replaced_copy": saved, "notices": notices }),
                 )?;
             } else {
                 let kept =
                     saved.map(|file| format!("What it replaced is in {}.\n", one_line(&file))).unwrap_or_default();
                 report::print(&format!("Restored {}.\n{kept}", one_line(&janitor.home.shown(&database))))?;
             }
+            report::say_notices(&notices);
             return Ok(Exit::Done);
         }
         let wanted = self.run.as_deref().map_or(Wanted::Sessions(&self.sessions), Wanted::Run);
