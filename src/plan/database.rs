@@ -120,8 +120,11 @@ impl DatabasePlan<'_, '_> {
         if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
             self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
-            if rebuild == Rebuild::Yes {
-                self.count_whole_pages();
+            match rebuild {
+                Rebuild::Yes => self.count_whole_pages(0),
+                // The first and the last page of a session's rows are shared with its neighbours, and stay.
+                _ if works_in_place => self.count_whole_pages(self.database.pages.size),
+                _ => {}
             }
         } else if wants_rebuild {
             let (name, agent) = (self.name(), self.facts.survey.agent.title());
@@ -135,8 +138,8 @@ impl DatabasePlan<'_, '_> {
         }
     }
 
-    /// A rebuild also returns the index entries and the slack of the rows that go, in the measured proportion.
-    fn count_whole_pages(&mut self) {
+    /// The index entries and the slack of the rows that go come back too, in the measured proportion.
+    fn count_whole_pages(&mut self, left_by_each: u64) {
         let sessions = self.facts.survey.sessions.iter().filter(|session| *session.source == *self.database.path);
         let rows =
             sessions.map(|session| session.size).chain(self.database.orphan_events.iter().map(|(_, rows)| *rows));
@@ -146,7 +149,8 @@ impl DatabasePlan<'_, '_> {
             measured => (measured as f64 / payload as f64).clamp(1.0, budget::MOST_SLACK),
         };
         for action in self.actions.iter_mut().filter(|action| action.content().is_some()) {
-            action.bytes = (action.bytes as f64 * factor) as u64;
+            let whole = (action.bytes as f64 * factor) as u64;
+            action.bytes = whole - left_by_each.min(whole / 2);
         }
     }
 
