@@ -105,7 +105,7 @@ pub struct Policy {
     /// Never delete or trim a session whose title matches; repeat it, or give one a line
     #[arg(long, env = "JANITOR_KEEP_TITLE", value_name = "GLOB", value_delimiter = '\n', help_heading = PROTECTION)]
     pub keep_title: Vec<String>,
-    /// Never delete or trim this session
+    /// Never delete or trim this session, named by its id or exact title
     #[arg(long, env = "JANITOR_KEEP", value_name = "ID,…", value_delimiter = ',', help_heading = PROTECTION)]
     pub keep: Vec<String>,
 
@@ -238,7 +238,7 @@ fn absolute(typed: &str) -> std::io::Result<PathBuf> {
 }
 
 fn budget(typed: &str) -> Result<Size, String> {
-    match typed.parse()? {
+    match if typed.trim() == "0" { Size(0) } else { typed.parse()? } {
         Size(0) => Err("a budget of zero would delete every session; leave the option out for no budget".into()),
         size => Ok(size),
     }

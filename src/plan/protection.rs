@@ -7,7 +7,7 @@ use wildmatch::WildMatch;
 
 use super::{Families, Policy};
 use crate::error::Problem;
-use crate::survey::{Notice, Session};
+use crate::survey::{Notice, Session, SessionInfo};
 use crate::units::{Age, DAY, Millis};
 
 /// How long a restored session is out of the rules' reach.
@@ -55,7 +55,7 @@ impl UnmatchedKeeps {
     }
 
     pub fn strike_off(&mut self, sessions: &[Session]) {
-        self.0.retain(|id| !sessions.iter().any(|session| names(id, &session.info.id)));
+        self.0.retain(|id| !sessions.iter().any(|session| names(id, &session.info)));
     }
 
     pub fn warnings(self) -> impl Iterator<Item = Notice> {
@@ -64,13 +64,14 @@ impl UnmatchedKeeps {
     }
 }
 
-fn names(kept_id: &str, session_id: &str) -> bool {
-    !kept_id.trim().is_empty() && session_id.starts_with(kept_id.trim())
+fn names(kept: &str, session: &SessionInfo) -> bool {
+    let kept = kept.trim();
+    !kept.is_empty() && (session.id.starts_with(kept) || session.title.trim() == kept)
 }
 
 fn own_protection(session: &Session, policy: &Policy, titles: &[WildMatch], now: Millis) -> Option<Protection> {
     let untouchable = |why: &str| Some(Protection { why: why.into(), is_untouchable: true });
-    if policy.keep.iter().any(|id| names(id, &session.info.id)) {
+    if policy.keep.iter().any(|id| names(id, &session.info)) {
         untouchable("named by --keep")
     } else if titles.iter().any(|glob| glob.matches(session.info.title.trim())) {
         untouchable("its title matches --keep-title")
