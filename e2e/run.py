@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 import tempfile
 import time
@@ -13,6 +14,16 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from dataclasses import dataclass
 
 from e2e.harness.paths import BINARY, REPOSITORY
+
+# What --brief leaves out. Every release is still cleaned, trimmed, purged and resumed.
+THOROUGH = re.compile(
+    r"""Release1_(3|15)\.test_(live|purge|restore|untouched)
+    | Upgraded\.test_(live|purge|untouched)
+    | Release1_19\.test_(cleaned_home_upgrades|while_the_file_gets)
+    | Release2_2\.test_while_the_file_shrinks
+    | archived_before_an_upgrade""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +41,7 @@ def tests_in(suite: unittest.TestSuite) -> Iterator[unittest.TestCase]:
             yield item
 
 
-def select(folder: str, words: list[str]) -> list[list[str]]:
+def select(folder: str, words: list[str], is_brief: bool) -> list[list[str]]:
     """Test names, grouped by class because a class records its home once."""
     loader = unittest.TestLoader()
     suite = loader.discover(str(REPOSITORY / "e2e" / folder), top_level_dir=str(REPOSITORY))
@@ -38,7 +49,8 @@ def select(folder: str, words: list[str]) -> list[list[str]]:
         sys.exit("\n".join(map(str, loader.errors)))
     classes = defaultdict(list)
     for test in tests_in(suite):
-        if all(word in test.id() for word in words):
+        is_left_out = is_brief and THOROUGH.search(test.id())
+        if all(word in test.id() for word in words) and not is_left_out:
             classes[type(test)].append(test.id())
     return list(classes.values())
 
@@ -59,10 +71,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m e2e.run", description=__doc__)
     parser.add_argument("folder", choices=["agents", "containers"])
     parser.add_argument("words", nargs="*", help="run only tests whose full name has them all")
+    parser.add_argument("--brief", action="store_true", help="leave out the slowest repetitions")
     arguments = parser.parse_args()
     if not BINARY.is_file():
         sys.exit(f"{BINARY} is missing: build the static binary, or set E2E_BINARY")
-    classes = select(arguments.folder, arguments.words)
+    classes = select(arguments.folder, arguments.words, arguments.brief)
     if not classes:
         sys.exit(f"no test name has all of: {' '.join(arguments.words)}")
 

@@ -11,6 +11,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/test-faults.sh")
     add = parser.add_argument
     add("words", nargs="*", metavar="WORD", help="run only the tests whose name has one of these")
+    add("--stride", type=int, default=1, help="disturb only every Nth step that writes (1)")
     add("--kills", type=int, default=20, help="SIGKILLs at random moments (20)")
     add("--seed", type=int, default=1, help="of those moments (1)")
     add("--full-disk-mb", type=int, default=300, help="the database on the full disk (300)")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from faults import scenarios, trace
 from faults.home import Result, assert_same
+from faults.options import OPTIONS
 from faults.trace import Step
 from faults.trials import note, try_each
 
@@ -34,7 +35,8 @@ class AtEveryStep:
                 return result is not None
 
         with self.scenario.set_up() as scenario:
-            faults = [(step, how) for step in self.steps_of(scenario) for how in faults_at(step)]
+            steps = self.steps_of(scenario)[:: OPTIONS.stride]
+            faults = [(step, how) for step in steps for how in faults_at(step)]
             struck = try_each(faults, trial)
         note(f"{struck} faults")
         # Work that is cut into slices by the clock does not take the same steps each time.
@@ -50,6 +52,10 @@ def errors_at(step: Step) -> list[str]:
 
 class Rebuild(AtEveryStep, unittest.TestCase):
     scenario = scenarios.Rebuild
+
+
+class RebuildWithoutWal(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.RebuildWithoutWal
 
 
 class RebuildInScratchDir(AtEveryStep, unittest.TestCase):
