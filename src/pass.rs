@@ -136,9 +136,12 @@ impl Pass {
 
     /// Whether `restore --run` has anything to bring back.
     pub fn is_restorable(&self) -> bool {
-        let is_archived = |step: &Step| matches!(step, Step::Content(_) | Step::RemoveMedia { .. });
-        let removed = |action: &Action| action.outcome == Outcome::Done && is_archived(&action.step);
-        self.archived_bytes > 0 && self.actions.iter().any(removed)
+        self.archived_bytes > 0 && self.has_removed_content()
+    }
+
+    pub fn has_removed_content(&self) -> bool {
+        let is_content = |step: &Step| matches!(step, Step::Content(_) | Step::RemoveMedia { .. });
+        self.actions.iter().any(|action| action.outcome == Outcome::Done && is_content(&action.step))
     }
 }
 

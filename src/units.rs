@@ -36,10 +36,11 @@ impl FromStr for Age {
 
     fn from_str(typed: &str) -> Result<Self, String> {
         let text = typed.trim().to_lowercase();
+        require_value(&text)?;
         if let Some(positive) = text.strip_prefix('-') {
             return Err(format!("an age cannot be negative; for that long ago write {positive}"));
         }
-        if text.parse::<f64>().is_ok() {
+        if text.parse::<f64>().is_ok_and(|number| number != 0.0) {
             return Err(format!("{text} has no unit; write {text}h, {text}d or {text}months"));
         }
         if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "m") {
@@ -54,6 +55,11 @@ impl FromStr for Age {
             Err(_) => Err("that age is too long".into()),
         }
     }
+}
+
+/// Values may start with a dash so that a negative one gets its own message. A missing one then takes the next flag.
+fn require_value(text: &str) -> Result<(), String> {
+    if text.starts_with("--") { Err("the value is missing".into()) } else { Ok(()) }
 }
 
 impl fmt::Display for Age {
@@ -96,6 +102,7 @@ impl FromStr for Size {
 
     fn from_str(typed: &str) -> Result<Self, String> {
         let text = typed.trim();
+        require_value(text)?;
         if text.starts_with('-') {
             return Err("a size cannot be negative; write it like 500MB or 2GiB".into());
         }

@@ -27,11 +27,11 @@ pub struct Clean {
 impl Clean {
     pub fn execute(self, options: &Options) -> Exit {
         let policy = Policy { live: self.live, ..self.policy };
-        let exit = Exit::reporting(options.janitor().and_then(|janitor| {
+        let cleaned = options.janitor().and_then(|janitor| {
             let pass = Pass::make(&janitor, &policy, "clean", self.preview.dry_run)?;
             present(&pass, &janitor.home, options)
-        }));
-        match exit {
+        });
+        match Exit::reporting(cleaned, options) {
             Exit::Failed | Exit::AgentIsRunning if self.best_effort => Exit::Done,
             Exit::AgentIsRunning if self.preview.dry_run => Exit::Done,
             exit => exit,
@@ -43,7 +43,7 @@ pub fn present(pass: &Pass, home: &Home, options: &Options) -> Result<Exit> {
     if options.json {
         report::print_json(report::pass::document(pass, home))?;
     } else {
-        report::print(&report::pass::text(pass, home))?;
+        report::print(&report::pass::text(pass, home, &options.locations()))?;
     }
     report::pass::say_problems(pass.outcomes(), &pass.notices);
     Ok(Exit::of(pass.outcomes(), &pass.notices))

@@ -14,6 +14,7 @@ mod search;
 mod sessions;
 mod show;
 mod skills;
+mod variables;
 mod watch;
 
 use std::process::ExitCode;
@@ -102,10 +103,14 @@ impl Exit {
         exit
     }
 
-    /// Says what went wrong, if anything did.
-    fn reporting(result: Result<Self>) -> Self {
+    /// Says what went wrong, if anything did. With --json that is the document, unless there was one already.
+    fn reporting(result: Result<Self>, options: &Options) -> Self {
         result.unwrap_or_else(|error| {
-            report::say_problem(Level::Error, &(&error).into());
+            let notices = [Notice::error(&error)];
+            if options.json && !report::has_printed() {
+                let _ = report::print_json(serde_json::json!({ "ok": false, "notices": notices }));
+            }
+            report::say_notices(&notices);
             match error.downcast_ref() {
                 Some(Refusal::Usage(_)) => Self::Usage,
                 Some(Refusal::Busy(_)) => Self::AgentIsRunning,
@@ -122,6 +127,7 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return run::despite(&error),
     };
+    report::say_notices(&variables::misspelled(Cli::command));
     if !matches!(command, Command::Watch(_) | Command::Pick(_)) {
         // Without a handler the signals keep their default, which is right everywhere but in PID 1.
         let _ = crate::process::exit_on_stop_signals(|signal| 128 + signal);
@@ -143,17 +149,11 @@ pub fn main() -> ExitCode {
         Command::Skills => skills::execute(&options),
         Command::Completions { shell } => completions(shell),
     };
-    ExitCode::from(Exit::reporting(result) as u8)
+    ExitCode::from(Exit::reporting(result, &options) as u8)
 }
 
-/// Compose turns `${UNSET}` into an empty variable, which has to mean the same as none.
 fn definition() -> clap::Command {
-    let is_blank = |name: &std::ffi::OsStr| {
-        std::env::var_os(name).is_some_and(|value| value.as_encoded_bytes().trim_ascii().is_empty())
-    };
-    let tidy =
-        |arg: clap::Arg| if arg.get_env().is_some_and(is_blank) { arg.env(None) } else { arg.hide_env_values(true) };
-    Cli::command().mut_args(tidy).mut_subcommands(|command| command.mut_args(tidy))
+    Cli::command().mut_args(variables::tidy).mut_subcommands(|command| command.mut_args(variables::tidy))
 }
 
 fn is_stdout(file: &std::path::Path) -> bool {

@@ -9,6 +9,7 @@ use clap::builder::BoolishValueParser;
 use crate::agents::{AgentId, Selection};
 use crate::home::{Home, Mounts};
 use crate::janitor::Janitor;
+use crate::text::shell_word;
 
 const WHERE: &str = "Where";
 
@@ -56,6 +57,18 @@ fn selection(typed: &str) -> Result<Selection, String> {
 }
 
 impl Options {
+    /// The flags that a command needs to reach the same home and archive, each after a space.
+    pub fn locations(&self) -> String {
+        let given = [
+            ("home", self.home.as_slice()),
+            ("data-dir", self.data_dir.as_slice()),
+            ("db", &self.db),
+            ("archive-dir", self.archive_dir.as_slice()),
+        ];
+        let flag = |name, path: &PathBuf| format!(" --{name} {}", shell_word(&path.to_string_lossy()));
+        given.iter().flat_map(|(name, paths)| paths.iter().map(move |path| flag(name, path))).collect()
+    }
+
     pub fn janitor(&self) -> Result<Janitor> {
         let home = Home::locate(Mounts {
             home: self.home.clone(),

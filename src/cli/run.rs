@@ -28,7 +28,7 @@ impl Run {
     pub fn execute(self, options: &Options) -> ExitCode {
         let policy = Policy { precedes_start: true, ..self.policy };
         let cleaning = || {
-            Exit::reporting(clean_first(&policy, self.preview.dry_run, options));
+            Exit::reporting(clean_first(&policy, self.preview.dry_run, options), options);
         };
         if let Err(how) = process::in_child(cleaning) {
             report::say(&format!("error: the cleaning {how}; the command starts all the same"));
@@ -45,7 +45,7 @@ fn clean_first(policy: &Policy, is_dry_run: bool, options: &Options) -> Result<E
     }
     // Stdout belongs to the command.
     if !pass.actions.is_empty() {
-        report::say(report::pass::text(&pass, &janitor.home).trim_end());
+        report::say(report::pass::text(&pass, &janitor.home, &options.locations()).trim_end());
     }
     report::pass::say_problems(pass.outcomes(), &pass.notices);
     Ok(Exit::Done)
@@ -58,6 +58,7 @@ pub fn despite(error: &clap::Error) -> ExitCode {
     let (ours, rest) =
         arguments.split_at(arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len()));
     let definition = super::definition();
+    report::say_notices(super::variables::behind(error, &definition).as_slice());
     let subcommand = ours.iter().find(|argument| definition.find_subcommand(argument).is_some());
     match rest {
         [_, command @ ..]

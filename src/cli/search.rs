@@ -10,8 +10,9 @@ use super::reading::{MatchingFlags, ViewFlags, warnings};
 use super::{Exit, Options};
 use crate::error::{Problem, usage};
 use crate::janitor::Janitor;
+use crate::plan::Policy;
 use crate::report;
-use crate::survey::Notice;
+use crate::survey::{Depth, Level, Notice};
 use crate::transcript::query::queries_in;
 use crate::transcript::search::{self, Before, Findings, Hit, Origin, Page, Scope};
 use crate::transcript::source::{Source, find_session};
@@ -109,7 +110,12 @@ impl Search {
         match (options.json, self.counts) {
             (true, _) => report::print_json(report::search::document(&findings, &around, &notices)),
             (_, true) => report::print(&report::search::counts(&findings)),
-            _ => report::print(&report::search::text(&findings, &around, export.and_then(|name| name.to_str()))),
+            _ => report::print(&report::search::text(
+                &findings,
+                &around,
+                export.and_then(|name| name.to_str()),
+                &options.locations(),
+            )),
         }?;
         report::say_notices(&notices);
         Ok(Exit::of([], &notices))
@@ -178,7 +184,9 @@ impl Search {
         if !has_seen_any && janitor.agents.iter().all(|agent| !agent.is_present()) {
             let problem =
                 Problem::new("found no sessions to search").hint("`scan` says where it looks, and what to mount");
-            found.notices.push(Notice::warning(problem));
+            let surveys = janitor.survey(&Policy::database_only(), Depth::Pass);
+            let mistake = surveys.into_iter().flat_map(|survey| survey.notices).find(|said| said.level == Level::Error);
+            found.notices.push(mistake.unwrap_or(Notice::warning(problem)));
         }
         if found.findings.tallies.iter().all(|tally| tally.total == 0) {
             found.notices.extend(janitor.overlooked());

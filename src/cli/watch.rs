@@ -60,7 +60,7 @@ impl Watch {
                     notices: vec![Notice::error(&error)],
                     ..Pass::default()
                 });
-                Exit::reporting(self.conclude(pass, &janitor, &schedule, is_first, options));
+                Exit::reporting(self.conclude(pass, &janitor, &schedule, is_first, options), options);
             };
             if let Err(how) =
                 process::in_child(|| conclude(Pass::make(&janitor, &self.policy, "watch", self.preview.dry_run)))

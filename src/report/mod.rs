@@ -14,6 +14,7 @@ pub mod skills;
 mod table;
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 
@@ -23,8 +24,15 @@ use crate::error::Problem;
 use crate::survey::{Level, Notice};
 use crate::text::{inert_json, one_line};
 
+static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
+
+pub fn has_printed() -> bool {
+    HAS_PRINTED.load(Ordering::Relaxed)
+}
+
 /// Prints a result. A closed pipe is no error: the reader has what it wanted.
 pub fn print(text: &str) -> anyhow::Result<()> {
+    HAS_PRINTED.store(true, Ordering::Relaxed);
     match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(anyhow::anyhow!("cannot write to stdout: {error}"))

@@ -37,12 +37,15 @@ pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
     }
 }
 
-pub fn text(pass: &Pass, home: &Home) -> String {
+/// `locations` are the flags that lead to the same home and archive.
+pub fn text(pass: &Pass, home: &Home, locations: &str) -> String {
     let records: Vec<_> = pass.actions.iter().map(|action| record(action, home)).collect();
     let mut text = if records.is_empty() { String::new() } else { format!("{}\n", actions(&records)) };
     text += &format!("{}\n", summary(pass));
     if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
-        text += &format!("To bring it back: opencode-janitor restore --run {run}\n");
+        text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
+    } else if pass.has_removed_content() {
+        text += "Nothing was archived, so this cannot be undone.\n";
     }
     text
 }

@@ -58,8 +58,8 @@ pub fn counts(findings: &Findings) -> String {
     table.to_string()
 }
 
-/// `export` is the name of the export that was searched, if it was one.
-pub fn text(findings: &Findings, around: &Surroundings, export: Option<&str>) -> String {
+/// `export` is the name of the export that was searched, if it was one. `locations` are the flags that lead to the home.
+pub fn text(findings: &Findings, around: &Surroundings, export: Option<&str>, locations: &str) -> String {
     let mut paragraphs = Vec::new();
     for (query, tally) in findings.tallies.iter().enumerate() {
         let hits: Vec<_> = findings.hits(query).collect();
@@ -76,7 +76,8 @@ pub fn text(findings: &Findings, around: &Surroundings, export: Option<&str>) ->
         let source = shell_word(export.unwrap_or(&origin.id));
         let agent = format!(" --agent {}", origin.agent);
         let agent = mark(origin.agent != AgentId::Opencode.name(), &agent);
-        text += &format!("Read on with: opencode-janitor show {source}{agent} --around {}\n", hit.index);
+        let locations = mark(export.is_none(), locations);
+        text += &format!("Read on with: opencode-janitor show {source}{agent} --around {}{locations}\n", hit.index);
     }
     if let Some(offset) = findings.next_offset() {
         text += &format!("For the next page add: --offset {offset}\n");

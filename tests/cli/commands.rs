@@ -74,6 +74,7 @@ fn a_wrong_mount_is_named_and_nothing_is_written() {
         let sandbox = Sandbox::empty();
         sandbox.write(file, "");
         sandbox.run(&["clean"]).exits_with(1).says("found no OpenCode data in").says(hint);
+        sandbox.run(&["search", "anything"]).exits_with(1).says(hint);
         assert_eq!(sandbox.files().len(), 1);
     }
     let sandbox = Sandbox::empty();
@@ -270,4 +271,33 @@ fn an_output_file_never_replaces_the_database() {
     sandbox.run(&["scan", "--html", &database]).exits_with(2).says("is not overwritten");
 
     assert!(sandbox.files() == files);
+}
+
+#[test]
+fn a_mistake_in_a_variable_is_laid_at_that_variable() {
+    let sandbox = Sandbox::new();
+    let with = |name, value, arguments: &[&str]| sandbox.output_of(sandbox.command(arguments).env(name, value));
+
+    with("JANITOR_DRYRUN", "true", &["scan"]).success().says("did you mean JANITOR_DRY_RUN?");
+    for (name, value) in
+        [("JANITOR_SERVICE_HOST", "x"), ("JANITOR_PORT", "1"), ("JANITOR_CRON", ""), ("JANITOR_KEEP", "a")]
+    {
+        assert!(!with(name, value, &["scan"]).success().stderr.contains(name));
+    }
+    with("JANITOR_OLDER_THAN", "90", &["scan"]).exits_with(2).says("--older-than is set by JANITOR_OLDER_THAN");
+    // The pattern's own error shows that the variable gave way.
+    with("JANITOR_EVERY", "6h", &["watch", "--cron", "0 0 30 2 *"]).exits_with(2).says("never");
+    sandbox.run(&["scan", "--older-than", "--json"]).exits_with(2).says("the value is missing");
+    sandbox.run(&["scan", "--older-than", "0"]).exits_with(2).says("an age of zero");
+    sandbox.run(&["scan", "--max-size", "0"]).exits_with(2).says("a budget of zero");
+}
+
+#[test]
+fn a_failure_is_one_json_document_too() {
+    let sandbox = Sandbox::new();
+    for command in [&["delete", "--yes", "nope"][..], &["show", "nope"], &["restore", "nope"]] {
+        let document = sandbox.run(&[command, &["--json"]].concat()).exits_with(1).json();
+        assert!(document["ok"] == false && document["notices"][0]["message"].as_str().unwrap().contains("nope"));
+    }
+    assert!(sandbox.run(&["scan", "--json", "--html", "no/folder.html"]).exits_with(1).json()["total_bytes"].is_u64());
 }

@@ -400,3 +400,51 @@ fn each_database_has_its_own_backups_and_gets_its_own_back() {
     fs::rename(sandbox.outside("backups").join(&backups[1]), sandbox.outside("renamed.db")).unwrap();
     sandbox.run(&["restore", "--backup", "renamed.db"]).exits_with(1).says("name that one with --db");
 }
+
+#[test]
+fn what_a_backup_takes_away_again_can_be_restored_again() {
+    for removal in [&["delete", "--yes", "ses_parent"][..], &["clean", "--trim-compacted"]] {
+        let sandbox = family(Generation::V1_19);
+        sandbox.run(&["clean"]).success();
+        let whole = sandbox.run(&["export", "ses_parent"]).success().stdout;
+        sandbox.run(removal).success();
+        sandbox.run(&["delete", "--yes", "ses_twin1", "--backup-dir", "backups"]).success();
+        sandbox.run(&["restore", "ses_parent"]).success();
+
+        sandbox.run(&["restore", "--backup", "missing.backup"]).exits_with(1);
+        assert_eq!(listed(&sandbox, &["--archived"]).len(), 1, "a failure changes nothing");
+        let backup = format!("backups/{}", sandbox.names("../backups")[0]);
+        sandbox.run(&["restore", "--backup", &backup]).success().says("the archive still has rows or files");
+
+        assert_eq!(sandbox.run(&["export", "ses_parent"]).success().stdout, whole);
+        sandbox.run(&["restore", "ses_parent"]).success();
+        assert_eq!(listed(&sandbox, &["--archived"]), [""; 0]);
+        assert_eq!(sandbox.run(&["export", "ses_parent"]).success().stdout, whole);
+    }
+}
+
+#[test]
+fn the_printed_way_back_works_as_it_stands() {
+    let sandbox = family(Generation::V2);
+    let before = sandbox.database().session_ids();
+    let printed = sandbox.run(&["delete", "--yes", "ses_twin1", "--archive-dir", "elsewhere"]).success().stdout;
+    let (_, command) = printed.split_once("To bring it back: opencode-janitor ").unwrap();
+    let restore = || sandbox.bare_command(crate::support::BINARY);
+
+    let dry = sandbox.output_of(restore().args(command.split_whitespace()).env("JANITOR_DRY_RUN", "true"));
+    dry.exits_with(2).says("restore has no dry run");
+    assert_ne!(sandbox.database().session_ids(), before);
+    sandbox.output_of(restore().args(command.split_whitespace())).success();
+
+    assert_eq!(sandbox.database().session_ids(), before);
+    sandbox.run(&["delete", "--yes", "ses_twin1", "--no-archive"]).success().says("this cannot be undone");
+}
+
+#[test]
+fn keep_takes_a_title_as_other_commands_do() {
+    let sandbox = family(Generation::V2);
+    sandbox.run(&["clean", "--older-than", "1s", "--keep", "Twin"]).success();
+    assert!(sandbox.database().session_ids().contains(&"ses_twin1".into()));
+    sandbox.run(&["clean", "--older-than", "1s"]).success();
+    assert!(!sandbox.database().session_ids().contains(&"ses_twin1".into()));
+}

@@ -110,7 +110,7 @@ fn what_is_no_export_is_refused_with_the_cause() {
         (with("[".repeat(1_000_000)), "nested more than 200 deep"),
         (with(format!("[{}0]", "0,".repeat(5_000_000))), "more than 5,000,000 values"),
     ] {
-        assert_eq!(search(bytes, &[]).exits_with(1).says(cause).stdout, "");
+        assert_eq!(search(bytes, &[]).exits_with(1).says(cause).json()["ok"], false);
     }
     Sandbox::empty().run(&["show", "missing.json"]).exits_with(1).says("cannot read missing.json: No such file");
 }

@@ -23,7 +23,7 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
         …one: We use Postgres for the que…
 
     7 hits for "POSTGRES" in 2 sessions, 4 shown; 3 before the tail, where the agent no longer reads.
-    Read on with: opencode-janitor show ses_other --around 0
+    Read on with: opencode-janitor show ses_other --around 0 --home [ROOT]/home
     For the next page add: --offset 4
     --- stderr
     "#);
@@ -59,7 +59,7 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
         |  Now add retries.
 
     1 hit for "pgdata" in 1 session; 1 before the tail, where the agent no longer reads.
-    Read on with: opencode-janitor show ses_queue --around 2
+    Read on with: opencode-janitor show ses_queue --around 2 --home [ROOT]/home
     --- stderr
     "#);
     sandbox.run(&["search", "kafka"]).success().says("No hits for \"kafka\".");
