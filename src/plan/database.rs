@@ -116,7 +116,9 @@ impl DatabasePlan<'_, '_> {
         let is_over_budget = self.facts.policy.max_size.is_some_and(|budget| file > budget.0);
         let wants_rebuild = Rebuild::is_worth_it(gain, file) || (is_over_budget && gain > 0);
         let rebuild = self.rebuild(wants_rebuild);
-        let works_in_place = self.database.pages.is_incremental && gain > 0;
+        let is_rebuild =
+            |action: &Action| matches!(action.step, Step::Database(_, Work::PruneEvents { rebuild: Rebuild::Yes, .. }));
+        let works_in_place = (self.database.pages.is_incremental || self.actions.iter().any(is_rebuild)) && gain > 0;
         if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
             self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
