@@ -43,7 +43,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
         ));
     }
     let from = match (starting_points(&entries, wanted, janitor.archive.folder()), errors.first()) {
-        (Err(error), Some(unreadable)) => bail!("{error}, but {}", Problem::from(unreadable)),
+        (Err(error), Some(unreadable)) => bail!("{error:#}, but {}", Problem::from(unreadable)),
         (from, _) => from.inspect_err(|_| crate::report::say_notices(&notices))?,
     };
     let mut by_source: BTreeMap<_, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();

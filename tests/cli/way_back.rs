@@ -448,3 +448,10 @@ fn keep_takes_a_title_as_other_commands_do() {
     sandbox.run(&["clean", "--older-than", "1s"]).success();
     assert!(!sandbox.database().session_ids().contains(&"ses_twin1".into()));
 }
+
+#[test]
+fn a_name_that_is_not_found_beside_an_unreadable_volume_gives_both_causes() {
+    let sandbox = family(Generation::V2);
+    sandbox.write(format!("{OWN}/archive/20260301-093000-125.0001.json"), "garbage");
+    sandbox.run(&["restore", "nope"]).exits_with(1).says("no session has the id or title \"nope\", but cannot read");
+}
