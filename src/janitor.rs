@@ -127,7 +127,7 @@ impl Janitor {
     pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
         let waiting = || crate::progress::waiting("waiting for another opencode-janitor to finish");
         let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
-        self.agents.iter().for_each(|agent| agent.remove_drafts());
+        self.agents.iter().for_each(|agent| agent.tidy_up());
         for folder in [&self.home.own, self.archive.folder()] {
             fs::remove_drafts(&Place::root(folder));
         }

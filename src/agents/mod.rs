@@ -116,7 +116,7 @@ pub trait Agent {
     }
 
     /// Tidies up what a killed pass left among its files. The caller holds the janitor's lock.
-    fn remove_drafts(&self) {}
+    fn tidy_up(&self) {}
 
     /// Carries out and settles actions that need knowledge of the agent. They are all of one kind, or all on one
     /// database. It checks again, under its lock, what the plan relied on.

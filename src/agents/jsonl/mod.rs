@@ -304,7 +304,7 @@ impl<S: Store> Agent for JsonlAgent<S> {
         vec![self.store.folder().join("skills").path()]
     }
 
-    fn remove_drafts(&self) {
+    fn tidy_up(&self) {
         self.store.transcript_folders().iter().flatten().for_each(crate::fs::remove_drafts);
     }
 

@@ -75,7 +75,7 @@ impl Agent for OpenCode {
         self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
     }
 
-    fn remove_drafts(&self) {
+    fn tidy_up(&self) {
         let folders = [self.data.path(), self.data.path().join("log")].into_iter().chain(self.home.config.clone());
         folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
         // If this fails, the survey says that it is still to be done.
