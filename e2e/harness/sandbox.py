@@ -1,10 +1,12 @@
 """A scratch home with a project beside it, and the only way the suite starts a program in one."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
 import tempfile
+import termios
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from e2e.harness.terminal import Terminal
 from e2e.harness.waiting import PATIENCE_SECONDS
 
 Command = Sequence[str | Path]
@@ -123,6 +126,29 @@ class Sandbox:
                 yield child
             finally:
                 child.communicate()
+
+    @contextmanager
+    def terminal(
+        self, command: Command, env: Mapping[str, str] | None = None
+    ) -> Iterator[Terminal]:
+        """A full-screen program, which is killed at the end."""
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, (40, 120))
+        child = subprocess.Popen(
+            ["setsid", "--ctty", *command],
+            cwd=self.project,
+            env=self._environment({"TERM": "xterm-256color", **(env or {})}),
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+        )
+        os.close(theirs)
+        try:
+            yield Terminal(ours)
+        finally:
+            child.kill()
+            child.wait()
+            os.close(ours)
 
     def commit_project(self, files: Mapping[str, str]) -> None:
         """Makes the project a git repository that holds `files`."""

@@ -103,6 +103,12 @@ class Codex:
         with self.serving() as server:
             return str(server.call("thread/fork", threadId=thread)["thread"]["id"])
 
+    def pin(self, thread: str) -> None:
+        with self.serving() as server:
+            sections = server.call("threadSection/list")["data"]
+            (pinned,) = (section["id"] for section in sections if section["name"] == "Pinned")
+            server.call("thread/section/move", threadId=thread, sectionId=pinned)
+
     def revert_last_turn(self, thread: str) -> None:
         with self.serving() as server:
             turns = server.call("thread/resume", threadId=thread)["thread"]["turns"]

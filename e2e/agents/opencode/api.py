@@ -164,6 +164,13 @@ class Api2(Api):
     def undo(self, session: str, prompt: str) -> None:
         self.request(f"POST /api/session/{session}/revert/stage", {"messageID": prompt})
 
+    def redo(self, session: str) -> None:
+        self.request(f"DELETE /api/session/{session}/revert")
+
+    def commit_undo(self, session: str) -> None:
+        """Ends a pending revert as the next prompt would."""
+        self.request(f"POST /api/session/{session}/revert/commit")
+
     def file_tool(self, tool: str, name: str, **arguments: str) -> UseTool:
         return UseTool(tool, {"path": str(self.project / name), **arguments})
 

@@ -48,6 +48,9 @@ class Home:
         table = "message" if self.release.number < (2,) else "session_message"
         return Counter(self.database.column(f"SELECT session_id FROM {table}"))
 
+    def pending_2x_reverts(self) -> list[str]:
+        return self.database.column("SELECT id FROM session_v2 WHERE revert IS NOT NULL")
+
     def snapshot_files(self) -> set[Path]:
         return files_under(self.snapshot_dir)
 

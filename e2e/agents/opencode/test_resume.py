@@ -6,6 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import ClassVar
 
+from e2e.agents.opencode.api import Api2
 from e2e.agents.opencode.conversations import AGENTS_TEXT, USERS_TEXT
 from e2e.agents.opencode.growth import MEGABYTE, add_waste
 from e2e.agents.opencode.recording import Recording, Sequel
@@ -42,12 +43,23 @@ class EveryHome(unittest.TestCase):
             self.assertIsNone(sequel.undo_error)
         return sequel
 
+    def commit_2x_reverts(self) -> None:
+        """While one is pending, a pass leaves snapshots on. An upgrade imports none."""
+        if self.releases[0].number >= (2,):
+            with self.home.serving() as api:
+                assert isinstance(api, Api2)
+                pending = self.home.pending_2x_reverts()
+                self.assertTrue(pending)
+                for session in pending:
+                    api.commit_undo(session)
+
     def test_untouched_home_takes_snapshots_and_undoes(self) -> None:
         """Without this, finding no snapshot or an unharmed file later would prove nothing."""
         self.assertTrue(self.recording.untouched.new_snapshot_files)
         self.assertEqual(self.recording.untouched.file_after_undo, USERS_TEXT)
 
     def test_default_clean_shrinks_the_database_and_ends_snapshots(self) -> None:
+        self.commit_2x_reverts()
         add_waste(self.home, WASTE_MEGABYTES)
         before = self.database.tables(but={"event"})
 

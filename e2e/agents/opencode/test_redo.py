@@ -1,0 +1,66 @@
+"""2.x cannot redo with snapshots off, so a pass leaves them on while a revert is pending."""
+
+import unittest
+from typing import ClassVar
+
+from e2e.agents.opencode.api import Api2, ApiError
+from e2e.agents.opencode.conversations import Conversation
+from e2e.agents.opencode.home import Home
+from e2e.releases import OPENCODE_2_2
+
+FILE = "piers.txt"
+TEXT = "North pier\nSouth pier\n"
+
+
+class Redo(unittest.TestCase):
+    home: ClassVar[Home]
+    session: ClassVar[str]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.home = Home(OPENCODE_2_2)
+        with cls.home.serving() as api:
+            chat = Conversation.begin(api, "Undone")
+            chat.write(FILE, TEXT)
+            chat.undo_from(0)
+        cls.session = chat.session
+        cls.home.sandbox.save("undone")
+
+    def setUp(self) -> None:
+        self.home.sandbox.load("undone")
+        self.file = self.home.sandbox.project / FILE
+        self.assertFalse(self.file.exists())
+
+    def clean(self) -> str:
+        """Returns the notes of a default pass."""
+        return str(self.home.janitor.json("clean")["notices"])
+
+    def redo(self) -> None:
+        with self.home.serving() as api:
+            assert isinstance(api, Api2)
+            # A prompt makes the server load its config.
+            Conversation.begin(api, "Another").say("Good morning.")
+            api.redo(self.session)
+
+    def test_snapshots_stay_on_until_the_redo(self) -> None:
+        notes = self.clean()
+        self.redo()
+
+        self.assertEqual(self.file.read_text(), TEXT)
+        self.assertIn("pending revert", notes)
+
+        self.assertNotIn("pending revert", self.clean())
+
+        stored = self.home.snapshot_files()
+        with self.home.serving() as api:
+            self.assertIs(api.request("GET /api/config")[0]["info"]["snapshots"], False)
+            Conversation.begin(api, "After cleaning").write("harbour.txt", "Open all year.\n")
+        self.assertEqual(self.home.snapshot_files() - stored, set())
+
+    def test_control_redo_fails_with_snapshots_off(self) -> None:
+        self.home.write_config({"snapshots": False}, "opencode.jsonc")
+
+        with self.assertRaisesRegex(ApiError, "DELETE .*/revert gave 5"):
+            self.redo()
+
+        self.assertFalse(self.file.exists())
