@@ -41,7 +41,8 @@ impl From<&anyhow::Error> for Problem {
         let causes = error.chain().filter(|cause| !cause.is::<rusqlite::ffi::Error>());
         Self {
             message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-            hint: error.chain().find_map(hint_for),
+            // A problem that was added as context is no link of the chain.
+            hint: error.chain().find_map(hint_for).or_else(|| error.downcast_ref::<Self>()?.hint.clone()),
         }
     }
 }

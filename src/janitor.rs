@@ -1,17 +1,19 @@
 //! One home, its archive and its agents: what every command starts from.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use crate::agents::{Agent, AgentId, Selection};
 use crate::apply::media;
-use crate::archive::{Archive, Memory, Status};
-use crate::error::{Problem, usage};
+use crate::archive::{Archive, Archived, Memory, Witness};
+use crate::error::Problem;
 use crate::fs::{self, JanitorLock, Place};
 use crate::home::Home;
-use crate::plan::{Area, Change, Policy, was_just_restored};
-use crate::survey::{Depth, Notice, Request, Session, Survey};
+use crate::model::clock;
+use crate::plan::{Area, Change, KeepList, Policy, was_just_restored};
+use crate::survey::{ArchiveFiles, Depth, Notice, Request, Session, Survey};
 use crate::units::{self, Millis};
 
 pub struct Janitor {
@@ -24,8 +26,8 @@ pub struct Janitor {
 }
 
 impl Janitor {
-    pub fn new(home: Home, archive_dir: Option<std::path::PathBuf>, selection: Selection) -> Self {
-        let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")));
+    pub fn new(home: Home, archive_dir: Option<PathBuf>, selection: Selection) -> Self {
+        let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")), &home);
         let all = AgentId::all().map(|id| id.in_home(&home, &archive));
         let (agents, bystanders) = all.partition(|agent| selection.includes(agent.id()));
         Self { home, archive, agents, bystanders, selection }
@@ -50,8 +52,21 @@ impl Janitor {
         others.map(|agent| note(agent.id())).collect()
     }
 
+    /// One survey for each selected agent. `--keep` may name a session of any, so it is checked against them all.
     pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
-        self.agents.iter().map(|agent| self.survey_of(agent.as_ref(), Request { policy, depth })).collect()
+        let survey = |agent: &dyn Agent| self.survey_of(agent, Request { policy, depth });
+        let mut surveys: Vec<_> = self.agents.iter().map(Box::as_ref).map(survey).collect();
+        if policy.removes_content() || depth == Depth::Everything {
+            let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+            let (warnings, doubts) = KeepList::of(&policy.keep).unmatched(sessions);
+            for survey in &mut surveys {
+                survey.doubts.extend(doubts.clone());
+            }
+            if let Some(last) = surveys.last_mut().filter(|_| policy.removes_content()) {
+                last.notices.extend(warnings);
+            }
+        }
+        surveys
     }
 
     pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
@@ -60,33 +75,68 @@ impl Janitor {
             false if self.expects(agent.id()) => agent.survey_absent(request),
             false => return Survey::new(agent.id()),
         };
-        if !request.wants_sessions() && !request.policy.covers(Area::Media) {
-            return survey;
+        if survey.has_dated_things() {
+            survey.last_activity = self.last_activity();
         }
-        if request.policy.has_content_rule() {
-            self.credit_removed_subagents(&mut survey.sessions);
+        if request.policy.goes_by_activity() && !survey.sessions.is_empty() {
+            let credited = self.credit_removed_subagents(&mut survey.sessions);
+            survey.doubts.extend(credited.err().map(|error| {
+                let problem = Problem::from(&error.context("it is not known when archived subagents were last active"));
+                Problem { hint: problem.hint.or(Some("move that file out of the archive's folder".into())), ..problem }
+            }));
         }
-        match Memory::load(&self.home.own) {
-            Ok(Memory { restored, .. }) => {
-                survey
-                    .sessions
-                    .iter_mut()
-                    .for_each(|session| session.restored = restored.get(&session.info.id).copied());
-                let now = units::now();
-                for pile in survey.piles.iter_mut().filter(|pile| pile.area == Area::Media) {
-                    let restored = |place: &Place| restored.get(&self.home.shown(&place.path())).copied();
-                    pile.leftovers.retain(|media| !was_just_restored(restored(&media.place), now));
-                }
-                for database in &mut survey.databases {
-                    database.orphan_events.retain(|(id, _)| !was_just_restored(restored.get(id).copied(), now));
-                }
-            }
-            Err(error) => {
-                survey.sessions.iter_mut().for_each(|session| session.restored = Some(units::now()));
-                survey.notices.push(Notice::error(&error.context("every session counts as just restored")));
-            }
+        if request.wants_sessions() || request.policy.covers(Area::Media) {
+            self.spare_restored(&mut survey);
         }
         survey
+    }
+
+    fn spare_restored(&self, survey: &mut Survey) {
+        let memories: Result<Vec<_>> = self.home.own_folders().map(|own| Memory::load(&own)).collect();
+        let now = units::now();
+        let memories =
+            memories.and_then(|memories| match memories.iter().filter_map(|one| one.forgotten_until).max() {
+                Some(until) if was_just_restored(Some(until), now) => anyhow::bail!(
+                    Problem::new(format!("the record up to {} was damaged", units::day(until)))
+                        .hint("they act again 30 days after that; `delete` takes sessions by name meanwhile")
+                ),
+                _ => Ok(memories),
+            });
+        let memories = match memories.context("it is not known which sessions have been restored") {
+            Ok(memories) => memories,
+            Err(error) => {
+                survey.piles.retain(|pile| pile.area != Area::Media);
+                return survey.doubts.push((&error).into());
+            }
+        };
+        let restored = |id: &str| memories.iter().filter_map(|memory| memory.restored.get(id).copied()).max();
+        let now = clock::silent_since(survey.last_activity, now).unwrap_or(now);
+        for session in &mut survey.sessions {
+            session.restored = restored(&session.info.id);
+        }
+        for pile in survey.piles.iter_mut().filter(|pile| pile.area == Area::Media) {
+            pile.leftovers.retain(|media| !was_just_restored(restored(&self.home.shown(&media.place.path())), now));
+        }
+        for database in &mut survey.databases {
+            database.orphan_events.retain(|(id, _)| !was_just_restored(restored(id), now));
+        }
+    }
+
+    /// The clock is the machine's, so any agent's recent session vouches for it. The first such ends the search.
+    fn last_activity(&self) -> Option<Millis> {
+        let mut latest = None;
+        for time in self.every_agent().filter_map(Agent::last_activity) {
+            latest = latest.max(Some(time));
+            if clock::silent_since(latest, units::now()).is_none() {
+                break;
+            }
+        }
+        latest
+    }
+
+    /// What the archive's limits could take.
+    pub fn archive_files(&self) -> Result<ArchiveFiles> {
+        Ok(ArchiveFiles { last_activity: self.last_activity(), ..self.archive.expirable()? })
     }
 
     /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
@@ -95,8 +145,8 @@ impl Janitor {
     }
 
     /// A family's last activity includes subagents that are gone, or removing one would age its parent at a stroke.
-    fn credit_removed_subagents(&self, sessions: &mut [Session]) {
-        let (mut entries, _) = self.archive.standing().unwrap_or_default();
+    fn credit_removed_subagents(&self, sessions: &mut [Session]) -> Result<()> {
+        let (mut entries, errors) = self.archive.standing()?;
         entries.retain(|entry| entry.change == Change::DeleteSession);
         // Children are archived before their parents, so one sweep carries each time to the top.
         let mut below: HashMap<&String, Millis> = HashMap::new();
@@ -109,48 +159,41 @@ impl Janitor {
         for Session { info, .. } in sessions {
             info.last_active = info.last_active.max(below.get(&info.id).copied().unwrap_or(0));
         }
-    }
-
-    /// Fails for a file that the user names as output, if writing it could destroy an agent's data or ours.
-    pub fn require_free_to_overwrite(&self, file: &std::path::Path) -> Result<()> {
-        let Ok(real) = file.canonicalize() else { return Ok(()) };
-        let agents = AgentId::all().map(|id| id.in_home(&self.home, &self.archive));
-        let roots = agents.flat_map(|agent| agent.roots()).map(|(root, _)| root);
-        let mut guarded =
-            roots.chain([self.home.own.clone(), self.archive.folder().into()]).flat_map(|root| root.canonicalize());
-        let refusal =
-            || usage(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display()));
-        if guarded.any(|root| real.starts_with(root)) { Err(refusal()) } else { Ok(()) }
+        errors.into_iter().next().map_or(Ok(()), Err)
     }
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.
     pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
+        fs::require_known_mounts().context(
+            Problem::new("nothing is changed, because this kernel tells mount points only in /proc")
+                .hint("mount /proc"),
+        )?;
         let waiting = || crate::progress::waiting("waiting for another opencode-janitor to finish");
         let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
         self.agents.iter().for_each(|agent| agent.tidy_up());
         for folder in [&self.home.own, self.archive.folder()] {
             fs::remove_drafts(&Place::root(folder));
         }
-        let errors = match self.archive.unsettled() {
-            Ok(names) => names.iter().filter_map(|name| self.settle(name).err()).collect(),
-            Err(error) => vec![error],
-        };
-        Ok((lock, errors.iter().map(|error| Notice::warning(error.into())).collect()))
+        let mended = Memory::mend(&self.home.own);
+        let errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
+        Ok((lock, mended.into_iter().chain(errors.iter().map(Problem::from)).map(Notice::warning).collect()))
+    }
+}
+
+impl Witness for Janitor {
+    fn source(&self, entry: &Archived) -> Option<PathBuf> {
+        let agent = self.agent(&entry.agent)?;
+        match entry.change {
+            Change::RemoveMedia => Some(media::origin(entry, agent, &self.home).ok()?.path()),
+            _ => agent.source_of(entry),
+        }
     }
 
-    /// Finds out from the agent's own files which of a volume's removals happened.
-    fn settle(&self, name: &str) -> Result<()> {
-        let mut volume = self.archive.volume(name)?;
-        for archived in volume.clone().into_entries() {
-            let Some(agent) = self.agent(&archived.agent) else { return Ok(()) };
-            let is_in_place = match archived.change {
-                Change::RemoveMedia => media::is_in_place(&archived, agent, &self.home)?,
-                _ => agent.still_holds(&archived)?,
-            };
-            if is_in_place {
-                volume.entries[archived.position].status = Status::NotRemoved;
-            }
+    fn still_holds(&self, entry: &Archived) -> Result<bool> {
+        let agent = self.agent(&entry.agent).context("its agent is not known")?;
+        match entry.change {
+            Change::RemoveMedia => media::is_in_place(entry, agent, &self.home),
+            _ => agent.still_holds(entry),
         }
-        self.archive.settle(&volume)
     }
 }

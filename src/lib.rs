@@ -13,6 +13,8 @@ mod footprint;
 mod fs;
 mod home;
 mod janitor;
+mod model;
+mod output_file;
 mod pass;
 mod pick;
 mod plan;

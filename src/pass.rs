@@ -9,7 +9,7 @@ use crate::apply::Worker;
 use crate::error::Problem;
 use crate::fs::Stat;
 use crate::janitor::Janitor;
-use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, UnmatchedKeeps, Work};
+use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, Work};
 use crate::survey::{Depth, Level, Notice, Request, Survey};
 use crate::units::{self, Millis};
 use crate::warn_size;
@@ -38,15 +38,11 @@ impl Pass {
         let (started, now) = (Instant::now(), units::now());
         let mut pass = Self::default();
         pass.actions = pass.expired_archives(janitor, policy, now);
-        let mut keeps = UnmatchedKeeps::of(policy);
-        for agent in &janitor.agents {
-            let survey = janitor.survey_of(agent.as_ref(), Request { policy, depth: Depth::Pass });
+        for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Pass)) {
             let mut plan = plan::plan(&survey, policy, now);
             plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
-            keeps.strike_off(&survey.sessions);
             pass.add(survey, plan);
         }
-        pass.notices.extend(keeps.warnings());
         pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(|action| action.bytes).sum();
         Self { duration: started.elapsed(), ..pass }
     }
@@ -58,13 +54,12 @@ impl Pass {
         let mut pass = Self { notices, ..Self::default() };
         // Only archives of earlier passes can expire, so what a pass removes can always be restored after it.
         let mut expiries = pass.expired_archives(janitor, policy, now);
-        let mut keeps = UnmatchedKeeps::of(policy);
-        for agent in janitor.agents.iter().map(Box::as_ref) {
+        // They go after the survey, which may need them to tell whether a store is in use.
+        for (agent, survey) in janitor.agents.iter().map(Box::as_ref).zip(janitor.survey(policy, Depth::Pass)) {
             worker.apply(agent, &mut expiries);
             pass.actions.append(&mut expiries);
-            pass.clean_agent(janitor, agent, &mut worker, &mut keeps);
+            pass.clean_agent(janitor, agent, survey, &mut worker);
         }
-        pass.notices.extend(keeps.warnings());
         pass.explain_snapshots();
         pass.notices.append(&mut worker.notices);
         pass.notices.extend(worker.journal.flush().err().as_ref().map(Notice::error));
@@ -77,20 +72,20 @@ impl Pass {
         })
     }
 
-    fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, worker: &mut Worker, keeps: &mut UnmatchedKeeps) {
+    fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, mut survey: Survey, worker: &mut Worker) {
         let mut policy = worker.policy.clone();
+        worker.last_activity = survey.last_activity;
         for round in 1.. {
-            let survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
             let mut plan = plan::plan(&survey, &policy, worker.now);
-            keeps.strike_off(&survey.sessions);
             worker.apply(agent, &mut plan.actions);
-            if round == BUDGET_ROUNDS || !missed_budget(&plan.actions, &policy) {
+            if round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !missed_budget(&plan.actions, &policy) {
                 plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));
                 self.add(survey, plan);
                 break;
             }
             self.actions.append(&mut plan.actions);
             policy.way_back.backup_dir = None;
+            survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
         }
     }
 
@@ -109,18 +104,23 @@ impl Pass {
 
     fn add(&mut self, survey: Survey, plan: Plan) {
         self.actions.extend(plan.actions);
-        self.notices.extend(survey.notices.into_iter().chain(plan.notices));
+        // What is said of the clock or of `--keep` is the same for each agent.
+        let said = self.notices.len();
+        for notice in survey.notices.into_iter().chain(plan.notices) {
+            if !self.notices[..said].contains(&notice) {
+                self.notices.push(notice);
+            }
+        }
     }
 
     fn expired_archives(&mut self, janitor: &Janitor, policy: &Policy, now: Millis) -> Vec<Action> {
         if policy.way_back.archive_max_age.is_none() && policy.way_back.archive_max_size.is_none() {
             return Vec::new();
         }
-        let files = janitor.archive.expirable().unwrap_or_else(|error| {
-            self.notices.push(Notice::error(&error));
-            Vec::new()
-        });
-        plan::archive_expiry(&files, policy, now)
+        let files = janitor.archive_files().map_err(|error| self.notices.push(Notice::error(&error)));
+        let plan = plan::archive_expiry(&files.unwrap_or_default(), policy, now);
+        self.notices.extend(plan.notices);
+        plan.actions
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {

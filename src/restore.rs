@@ -8,12 +8,12 @@ use anyhow::{Context, Result, bail};
 use crate::agents::AgentId;
 use crate::apply::media;
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Archived, Memory, Status, Volume};
+use crate::archive::{Archived, Memory, Status, Witness};
 use crate::error::Problem;
 use crate::janitor::Janitor;
 use crate::plan::{Change, Outcome};
 use crate::select;
-use crate::survey::Notice;
+use crate::survey::{Level, Notice};
 use crate::text::counted;
 use crate::units;
 
@@ -60,7 +60,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
 
     let now = units::now();
     Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.into_keys().map(|id| (id, now))))?;
-    let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
+    let mut journal = Journal::new(&janitor.home.own, &janitor.archive.new_run(now), now, "restore");
     let mut restoration = Restoration { notices, ..Restoration::default() };
     for ((agent, _, is_media), sessions) in by_source {
         let sessions: Vec<_> =
@@ -73,7 +73,12 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
                 restored.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done)
             })),
             Some(agent) => agent.restore(&sessions, live, &mut |result| {
-                outcomes.push(result.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done))
+                outcomes.push(result.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
+                for warning in result.into_iter().flatten().map(Notice::warning) {
+                    if !restoration.notices.contains(&warning) {
+                        restoration.notices.push(warning);
+                    }
+                }
             }),
             None => {
                 outcomes = vec![
@@ -90,7 +95,10 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
             .zip(&outcomes)
             .filter(|(_, outcome)| **outcome == Outcome::Done)
             .flat_map(|(entries, _)| entries);
-        restoration.notices.extend(mark(janitor, restored, Status::Restored).err().as_ref().map(Notice::error));
+        // What went into another database than its own is a copy, and its own may still want it.
+        if janitor.source(&sessions[0][0]).is_some() {
+            restoration.notices.extend(mark(janitor, restored, Status::Restored).err().as_ref().map(Notice::error));
+        }
         let settled: Vec<_> =
             sessions.iter().zip(outcomes).map(|(entries, outcome)| (record(entries, &outcome), outcome)).collect();
         journal.end(first, settled.iter().map(|(record, _)| record.clone()));
@@ -100,7 +108,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
     Ok(restoration)
 }
 
-/// Passes over, with a warning, what cannot come back together with the rest, so that it does not hold the rest up.
+/// Passes over, with a notice, what cannot come back together with the rest, so that it does not hold the rest up.
 fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Archived> {
     // A deletion without content leaves nothing for older entries to go back into, so it stays first and fails.
     let Some(first) = entries.iter().position(|entry| entry.content.is_some() || entry.change == Change::DeleteSession)
@@ -109,14 +117,17 @@ fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Arch
     };
     let (layout, mut position) = (entries[first].layout.clone(), 0..);
     entries.retain(|entry| {
-        let why = match position.next() {
+        let (level, why) = match position.next() {
             Some(at) if at == first => return true,
-            _ if entry.content.is_none() => "its content is not in the archive",
-            _ if entry.layout != layout => "it is from before an upgrade",
+            _ if entry.content.is_none() => (Level::Warning, "its content is not in the archive"),
+            _ if entry.layout != layout => (Level::Error, "it is from before an upgrade, and stays in the archive"),
             _ => return true,
         };
         let (change, id, run) = (entry.change.name(), &entry.session.id, &entry.run);
-        notices.push(Notice::warning(Problem::new(format!("{change} of {id} in run {run} is not undone: {why}"))));
+        notices.push(Notice {
+            level,
+            problem: Problem::new(format!("{change} of {id} in run {run} is not undone: {why}")),
+        });
         false
     });
     entries
@@ -133,7 +144,8 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let agent = AgentId::Opencode.in_home(&janitor.home, &janitor.archive);
     let (_lock, _) = janitor.take_turn()?;
     let now = units::now();
-    let mut journal = Journal::new(&janitor.home.own, &units::stamp(now), now, "restore");
+    let run = janitor.archive.new_run(now);
+    let mut journal = Journal::new(&janitor.home.own, &run, now, "restore");
     let record = |outcome: &Outcome| ActionRecord {
         kind: "restore-backup".into(),
         target: janitor.home.shown(backup),
@@ -148,7 +160,7 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let in_doubt = once_restored(janitor, agent.id())?;
     mark(janitor, in_doubt.iter(), Status::Removed)?;
     let first = journal.begin([record(&Outcome::Planned)]);
-    let restored = agent.restore_backup(backup);
+    let restored = agent.restore_backup(backup, &run);
     journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
     let (database, saved) = restored.inspect_err(|_| drop(mark(janitor, in_doubt.iter(), Status::Restored)))?;
 
@@ -171,11 +183,9 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
 /// The restored entries that still have their content. Of a session's deletions only the last counts.
 fn once_restored(janitor: &Janitor, agent: AgentId) -> Result<Vec<Archived>> {
     let (mut deleted_later, mut entries) = (BTreeSet::new(), Vec::new());
-    let all: Vec<_> = janitor.archive.volumes()?.into_iter().flatten().flat_map(Volume::into_entries).collect();
+    let (all, _) = janitor.archive.entries()?;
     for entry in all.into_iter().rev().filter(|entry| entry.agent == agent.name() && entry.content.is_some()) {
-        if entry.status == Status::NotRemoved
-            || (entry.change == Change::DeleteSession && !deleted_later.insert(entry.session.id.clone()))
-        {
+        if entry.change == Change::DeleteSession && !deleted_later.insert(entry.session.id.clone()) {
             continue;
         }
         entries.extend((entry.status == Status::Restored).then_some(entry));
@@ -199,12 +209,13 @@ fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Resu
                 .filter(|known| !run.is_empty() && known.starts_with(run))
                 .collect();
             match runs.len() {
-                1 => from.extend(
-                    entries
-                        .iter()
-                        .filter(|entry| runs.contains(&entry.run))
-                        .map(|entry| (entry.session.id.clone(), entry.run.clone())),
-                ),
+                1 => {
+                    // Another home may have a run of the same id.
+                    let of_run = || entries.iter().filter(|entry| runs.contains(&entry.run));
+                    let home = of_run().map(|entry| &entry.stranger).min();
+                    let taken = of_run().filter(|entry| Some(&entry.stranger) == home);
+                    from.extend(taken.map(|entry| (entry.session.id.clone(), entry.run.clone())));
+                }
                 0 => bail!(
                     Problem::new(format!("{} holds nothing to restore from a run \"{run}\"", folder.display()))
                         .hint("`history` lists the runs; a pass with --archive-dir needs the same here")
@@ -246,18 +257,7 @@ fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Resu
 }
 
 fn mark<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>, status: Status) -> Result<()> {
-    let mut by_volume: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-    for entry in entries {
-        by_volume.entry(&entry.volume).or_default().push(entry.position);
-    }
-    for (name, positions) in by_volume {
-        let mut volume = janitor.archive.volume(name)?;
-        for position in positions {
-            volume.entries.get_mut(position).into_iter().for_each(|entry| entry.status = status);
-        }
-        janitor.archive.settle(&volume)?;
-    }
-    Ok(())
+    Memory::update(&janitor.home.own, |memory| memory.mark(entries, status))
 }
 
 fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {

@@ -67,16 +67,14 @@ impl Scan {
     pub fn take(janitor: &Janitor, policy: &Policy) -> Self {
         let (now, mut surveys) = (units::now(), janitor.survey(policy, Depth::Everything));
         let running = surveys.iter().filter(|survey| survey.is_running).map(|survey| survey.agent.title()).collect();
-        let (mut actions, mut notices, mut keeps) = (Vec::new(), Vec::new(), plan::UnmatchedKeeps::of(policy));
+        let (mut actions, mut notices) = (Vec::new(), Vec::new());
         for (agent, survey) in janitor.agents.iter().zip(&mut surveys) {
             suppose_stopped(survey);
             let plan = plan::plan(survey, policy, now);
             notices.extend(survey.notices.iter().cloned().chain(plan.notices));
             notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
             actions.extend(plan.actions);
-            keeps.strike_off(&survey.sessions);
         }
-        notices.extend(keeps.warnings());
         let freed_by =
             |policy: &Policy| surveys.iter().map(|survey| plan::plan(survey, policy, now).freed_bytes()).sum::<u64>();
         let baseline = freed_by(policy);

@@ -43,7 +43,12 @@ impl Request<'_> {
 #[derive(Debug)]
 pub struct Survey {
     pub agent: AgentId,
+    /// Also where that cannot be told.
     pub is_running: bool,
+    /// When a session of any agent in this home was last used, if that is known.
+    pub last_activity: Option<Millis>,
+    /// What protects sessions and could not be read. While there is any, no content rule acts.
+    pub doubts: Vec<Problem>,
     pub logs: Vec<Log>,
     pub piles: Vec<Pile>,
     /// The config file to turn snapshots off in, if they are not set anywhere yet.
@@ -60,6 +65,8 @@ impl Survey {
         Self {
             agent,
             is_running: false,
+            last_activity: None,
+            doubts: Vec::new(),
             logs: Vec::new(),
             piles: Vec::new(),
             snapshots_on_in: None,
@@ -69,6 +76,12 @@ impl Survey {
             sessions: Vec::new(),
             notices: Vec::new(),
         }
+    }
+
+    /// Whether any rule could go by the clock.
+    pub fn has_dated_things(&self) -> bool {
+        let has_files = self.piles.iter().any(|pile| !pile.leftovers.is_empty());
+        has_files || !self.logs.is_empty() || !self.stores.is_empty() || !self.sessions.is_empty()
     }
 
     /// One part that cannot be read is reported, and does not stop the others.
@@ -105,9 +118,19 @@ pub struct Pile {
     /// What they are, such as "abandoned git pack".
     pub what: &'static str,
     pub expiry: Expiry,
-    /// Whether they have to wait while the agent runs.
-    pub needs_idle_agent: bool,
+    pub waits_for: WaitsFor,
     pub leftovers: Vec<Leftover>,
+}
+
+/// Who has to be done with a leftover before it goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum WaitsFor {
+    /// Whoever is writing to it.
+    Writers,
+    /// Those, and the agent, which may turn to it at any moment.
+    Agent,
+    /// Whoever has any file of it open, or runs one.
+    Readers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,25 +152,43 @@ pub struct Leftover {
     pub place: Place,
     /// What removing it gives back.
     pub bytes: u64,
+    /// For a folder, that of the newest thing in it.
     pub modified: Millis,
+    /// Why it stays whatever the rule says.
+    pub doubt: Option<&'static str>,
 }
 
 impl From<Item> for Leftover {
     fn from(item: Item) -> Self {
-        if item.is_folder() {
-            let usage = item.place.usage();
-            Self { place: item.place, bytes: usage.freeable, modified: usage.newest }
-        } else {
-            Self { place: item.place, bytes: item.stat.freeable(), modified: item.stat.modified }
+        if !item.is_folder() {
+            return Self { place: item.place, bytes: item.stat.freeable(), modified: item.stat.modified, doubt: None };
         }
+        let usage = crate::fs::Meter::default().measure(&item);
+        let doubt = match usage {
+            _ if usage.holds_way_back => Some("it holds an archive or a backup"),
+            _ if usage.unreadable > 0 => Some("some of it cannot be read"),
+            _ => None,
+        };
+        Self { place: item.place, bytes: usage.freeable, modified: usage.newest, doubt }
     }
+}
+
+/// The volumes in the archive's folder that still have their content.
+#[derive(Debug, Default)]
+pub struct ArchiveFiles {
+    /// Oldest first.
+    pub own: Vec<Leftover>,
+    pub of_other_homes: u64,
+    /// Damaged, or of a later format.
+    pub unreadable: Vec<Problem>,
+    /// As in [`Survey`].
+    pub last_activity: Option<Millis>,
 }
 
 /// One project's undo data.
 #[derive(Debug)]
 pub struct SnapshotStore {
-    pub place: Place,
-    pub bytes: u64,
+    pub folder: Leftover,
     pub needed_by: StoreUse,
 }
 
@@ -157,7 +198,8 @@ pub enum StoreUse {
     /// Sessions whose Undo can be made harmless.
     Sessions,
     /// Something that a purge cannot make harmless; the text says what.
-    Pinned(&'static str),
+    Held(&'static str),
+    CannotTell,
 }
 
 #[derive(Debug, Default)]
@@ -247,6 +289,8 @@ pub struct Session {
     /// What `--max-diff-size` would remove.
     pub oversized_diff_bytes: u64,
     pub old_copy: Option<OldCopy>,
+    /// The user has pinned it in the agent.
+    pub is_pinned: bool,
     /// Why the agent still needs it, such as "it is shared".
     pub hold: Option<&'static str>,
     /// Why any change to it has to wait, where that is not decided for its whole database.
@@ -263,6 +307,7 @@ impl Session {
             trimmable: Rows::default(),
             oversized_diff_bytes: 0,
             old_copy: None,
+            is_pinned: false,
             hold: None,
             in_use: None,
             restored: None,

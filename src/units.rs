@@ -146,6 +146,11 @@ pub fn stamp(time: Millis) -> String {
     format_utc(time, "%Y%m%d-%H%M%S-%3f")
 }
 
+pub fn from_stamp(stamp: &str) -> Option<Millis> {
+    let time = jiff::civil::DateTime::strptime("%Y%m%d-%H%M%S-%3f", stamp).ok().filter(|_| stamp.len() == 19)?;
+    Some(jiff::tz::Offset::UTC.to_timestamp(time).ok()?.as_millisecond())
+}
+
 /// "3 days", "5 hours": roughly how far back `then` lies.
 pub fn since(then: Millis, now: Millis) -> String {
     match now.saturating_sub(then).max(0) {

@@ -11,7 +11,7 @@ use super::{Agent, AgentId};
 use crate::fs::{self, Item, Place};
 use crate::home::Home;
 use crate::plan::Area;
-use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey};
+use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey, WaitsFor};
 
 /// The app, the command line and the IDE each have a folder of the same shape.
 const EDITIONS: [&str; 3] = [".gemini/antigravity", ".gemini/antigravity-cli", ".gemini/antigravity-ide"];
@@ -63,7 +63,7 @@ impl Agent for Antigravity {
             category: LOGS,
             what,
             expiry: Expiry::LikeLogs,
-            needs_idle_agent: false,
+            waits_for: WaitsFor::Writers,
             leftovers,
         };
         let media = |category, what, leftovers| Pile {
@@ -71,7 +71,7 @@ impl Agent for Antigravity {
             category,
             what,
             expiry: Expiry::OF_MEDIA,
-            needs_idle_agent: false,
+            waits_for: WaitsFor::Writers,
             leftovers,
         };
         for edition in self.editions() {
@@ -99,7 +99,7 @@ impl Agent for Antigravity {
 
 /// Files that nothing is writing, and folders. A folder is as old as the newest thing in it.
 fn closed_entries(folder: &Place) -> Result<Vec<Leftover>> {
-    let is_closed = |item: &Item| item.is_file() && fs::is_open_for_writing(&item.place) != Some(true);
+    let is_closed = |item: &Item| item.is_file() && !fs::may_be_written(item);
     Ok(folder.list()?.into_iter().filter(|item| item.is_folder() || is_closed(item)).map(Leftover::from).collect())
 }
 

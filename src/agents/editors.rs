@@ -8,7 +8,7 @@ use super::{Agent, AgentId};
 use crate::fs::{self, Item, Place};
 use crate::home::Home;
 use crate::plan::Area;
-use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey};
+use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey, WaitsFor};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Editor {
@@ -122,14 +122,15 @@ impl EditorInHome {
     fn caches(&self) -> impl Iterator<Item = Place> {
         self.folders().flat_map(|(folder, caches)| caches.iter().map(move |cache| folder.join(cache)))
     }
-
-    fn is_running(&self) -> bool {
-        let mut signs = self.folders().flat_map(|(folder, _)| SIGNS_OF_LIFE.map(|sign| folder.join(sign)));
-        signs.any(|sign| fs::is_locked(&sign) || fs::is_open_for_writing(&sign) == Some(true))
-    }
 }
 
 impl Agent for EditorInHome {
+    fn is_running(&self) -> bool {
+        let mut signs = self.folders().flat_map(|(folder, _)| SIGNS_OF_LIFE.map(|sign| folder.join(sign)));
+        let is_written =
+            |sign: &Place| sign.item().is_ok_and(|file| file.is_some_and(|file| fs::may_be_written(&file)));
+        signs.any(|sign| fs::is_locked(&sign).may_be() || is_written(&sign))
+    }
     fn id(&self) -> AgentId {
         AgentId::Editor(self.editor)
     }
@@ -149,7 +150,7 @@ impl Agent for EditorInHome {
                 category: self.editor.cache_category,
                 what: "editor cache",
                 expiry: Expiry::Now,
-                needs_idle_agent: true,
+                waits_for: WaitsFor::Agent,
                 leftovers,
             });
         }

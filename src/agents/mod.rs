@@ -7,6 +7,7 @@ mod editors;
 mod jsonl;
 pub mod opencode;
 mod releases;
+mod settings;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 
+use self::settings::read_settings;
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
 use crate::composition::Composition;
@@ -22,6 +24,7 @@ use crate::home::Home;
 use crate::plan::Action;
 use crate::survey::{Notice, Request, SessionInfo, Survey};
 use crate::transcript::{Conversation, Which};
+use crate::units::Millis;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum AgentId {
@@ -88,6 +91,9 @@ impl Selection {
     }
 }
 
+/// How the restore of one session went, with its warnings.
+pub type Restored = Result<Vec<Problem>>;
+
 /// An agent without sessions needs only the first three methods. Making one must not touch the disk.
 pub trait Agent {
     fn id(&self) -> AgentId;
@@ -98,6 +104,16 @@ pub trait Agent {
 
     /// Only reads. What cannot be read becomes a notice.
     fn survey(&self, request: Request) -> Survey;
+
+    /// Also true where that cannot be told.
+    fn is_running(&self) -> bool {
+        false
+    }
+
+    /// When it last wrote to a session, or some recent time at which it did.
+    fn last_activity(&self) -> Option<Millis> {
+        None
+    }
 
     fn is_present(&self) -> bool {
         self.roots().iter().any(|(path, _)| path.exists())
@@ -124,18 +140,23 @@ pub trait Agent {
         apply::abandon(actions, &self.id().has_no("sessions"));
     }
 
+    /// The database or folder that the entry is from, or that has its place in this home.
+    fn source_of(&self, _entry: &Archived) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether everything in the entry is still in the agent's own files, so that its removal never happened.
     fn still_holds(&self, _entry: &Archived) -> Result<bool> {
         Err(self.id().has_no("sessions"))
     }
 
     /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
-    fn restore(&self, sessions: &[Vec<Archived>], _live: bool, done: &mut dyn FnMut(Result<()>)) {
+    fn restore(&self, sessions: &[Vec<Archived>], _live: bool, done: &mut dyn FnMut(Restored)) {
         sessions.iter().for_each(|_| done(Err(self.id().has_no("sessions"))));
     }
 
     /// Replaces a database with a backup, and returns where the replaced one was saved.
-    fn restore_backup(&self, _backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
+    fn restore_backup(&self, _backup: &Path, _run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
         Err(self.id().has_no("backups"))
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::fs::{self, Item, Place};
 use crate::plan::Area;
-use crate::survey::{Expiry, Leftover, Pile};
+use crate::survey::{Expiry, Leftover, Pile, WaitsFor};
 use crate::units::{self, Age, DAY};
 
 /// A release that is newer than the current one may be an update in progress.
@@ -34,10 +34,10 @@ pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result
         }
     }
     let what = "release that is neither current nor running";
-    Ok(Pile { area: Area::Output, category, what, expiry: Expiry::Now, needs_idle_agent: false, leftovers })
+    Ok(Pile { area: Area::Output, category, what, expiry: Expiry::Now, waits_for: WaitsFor::Readers, leftovers })
 }
 
 fn is_unused(release: &Item) -> Result<bool> {
     let files = if release.is_folder() { release.place.files_below()? } else { vec![release.clone()] };
-    Ok(files.iter().all(|file| fs::is_open(&file.place) == Some(false)))
+    Ok(files.iter().all(|file| !fs::is_open(&file.place).may_be()))
 }

@@ -1,6 +1,6 @@
 //! All the work on one database, under one lock.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 
@@ -9,7 +9,7 @@ use crate::archive::{Memory, backup};
 use crate::error::{Problem, Refusal, busy};
 use crate::plan::{Action, Outcome, Rebuild, Step, Work};
 use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
-use crate::survey::Rows;
+use crate::survey::{Notice, Rows};
 use crate::text::counted;
 use crate::units::DAY;
 
@@ -77,7 +77,7 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
     Ok(())
 }
 
-fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep>, worker: &mut Worker) -> Result<()> {
     let way_back = &worker.policy.way_back;
     match *work {
         Work::PruneEvents { events, rebuild } => {
@@ -87,16 +87,14 @@ fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep
         Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
         Work::FoldWal => writer.fold_wal().map(drop),
         Work::Backup => {
-            let back_up = |folder: &PathBuf| {
-                backup::make(
-                    writer,
-                    &backup::label(worker.home, path),
-                    folder,
-                    way_back.backup_keep as usize,
-                    worker.now,
-                )
-            };
-            way_back.backup_dir.iter().try_for_each(back_up)
+            let Some(folder) = &way_back.backup_dir else { return Ok(()) };
+            let others = backup::make(writer, path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
+            if others > 0 {
+                let others = counted(others, "backup");
+                let what = format!("--backup-keep leaves out {others} that this home's journal does not list");
+                worker.notices.push(Notice::note(Problem::new(what)));
+            }
+            Ok(())
         }
         Work::Skip | Work::DisarmUndo { .. } => Ok(()),
     }
@@ -142,8 +140,8 @@ fn shrink(
 /// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.
 fn check_daily(writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
     let (name, is_large) = (worker.home.shown(writer.path()), !writer.is_small()?);
-    let last = Memory::load(&worker.home.own).ok().and_then(|memory| memory.checked.get(&name).copied());
-    if is_large && last.is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
+    let last = || Memory::load(&worker.home.own).ok()?.checked.get(&name).copied();
+    if is_large && last().is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
         return Ok(());
     }
     writer.require_sound(sweep.map(|sweep| sweep.table))?;

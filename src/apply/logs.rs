@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use anyhow::{Context, Result, ensure};
 use rustix::fs::OFlags;
 
-use crate::error::busy;
+use crate::error::{busy, outdated};
 use crate::fs::{self, Draft, Place, Stat};
 use crate::units::{Millis, stamp};
 
@@ -15,20 +15,27 @@ const LEVEL: i32 = 3;
 const LINE_SEARCH: u64 = 64 * 1024;
 
 pub fn compress(log: &Place) -> Result<u64> {
-    ensure!(fs::is_open_for_writing(log) != Some(true), busy("it has been opened again"));
-    let work = || -> io::Result<u64> {
-        let file = log.open()?;
-        let written = write_compressed(&file, &log.with_name(format!("{}.zst", log.name())), &Stat::of_open(&file)?)?;
+    let work = || -> Result<u64> {
+        let before = log.item()?.ok_or_else(|| outdated("it is gone already"))?;
+        let is_closed = || log.item().is_ok_and(|now| now.as_ref() == Some(&before)) && !fs::may_be_written(&before);
+        ensure!(is_closed(), busy("it has been opened again"));
+        let compressed = log.with_name(format!("{}.zst", log.name()));
+        let written = write_compressed(log.open()?, &compressed, &before.stat)?;
+        if !is_closed() {
+            compressed.remove()?;
+            return Err(busy("it has been opened again"));
+        }
         Ok(log.remove()?.saturating_sub(written))
     };
     work().with_context(|| format!("cannot compress {log}, so it stays"))
 }
 
 /// Keeps the last `keep` bytes in a compressed file, and empties the log in place. It reads nothing else.
-pub fn rotate(log: &Place, keep: u64, now: Millis) -> Result<u64> {
-    let work = || -> io::Result<u64> {
+pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) -> Result<u64> {
+    let work = || -> Result<u64> {
         let mut file = log.open_as(OFlags::RDWR | OFlags::APPEND)?;
         let before = Stat::of_open(&file)?;
+        ensure!(stale_since.is_none_or(|time| time == before.modified), outdated("it has new lines"));
         let rotated = log.with_name(format!("{}.{}.log.zst", log.name().trim_end_matches(".log"), stamp(now)));
         let start = before.len.saturating_sub(keep);
         let copy = |file: &File| write_compressed(tail(file, start, before.len)?, &rotated, &before);

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use super::{Worker, abandon};
 use crate::agents::Agent;
 use crate::archive::{Archived, Entry, FileHead, Record, Status, VolumeWriter};
-use crate::error::{Problem, outdated};
-use crate::fs::{Draft, Item, Place};
+use crate::error::{Problem, busy, outdated};
+use crate::fs::{self, Draft, Item, Place};
 use crate::home::Home;
 use crate::plan::{Action, Change, Step};
 use crate::survey::{Leftover, SessionInfo};
@@ -76,9 +76,11 @@ fn remove_batch(actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> 
 fn archive(media: &Leftover, action: &Action, writer: &mut VolumeWriter, home: &Home) -> Result<Prepared> {
     let (place, files) = (media.place.clone(), media.place.files_below()?);
     ensure!(files.iter().all(|file| file.stat.modified <= media.modified), outdated("it has changed since the survey"));
+    ensure!(!files.iter().any(fs::may_be_written), busy("it is still being written"));
     let entry = Entry {
         agent: action.agent.name().into(),
         source: home.shown(place.root_path()),
+        source_identity: fs::identity(place.root_path()),
         layout: "files".into(),
         change: Change::RemoveMedia,
         session: SessionInfo { id: home.shown(&place.path()), last_active: media.modified, ..SessionInfo::default() },
@@ -153,7 +155,7 @@ pub fn restore(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<()> {
 }
 
 /// The folder that the entry came from. An archive cannot name one that is not the agent's.
-fn origin(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<Place> {
+pub fn origin(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<Place> {
     let mut known = agent.roots().into_iter().map(|(folder, _)| folder).chain(home.tmp.clone());
     let unknown = || {
         Problem::new(format!("it came from {}, which is no folder of {} here", entry.source, agent.id().title()))

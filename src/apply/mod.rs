@@ -1,6 +1,7 @@
 //! The only part that writes. Each group of actions is in the journal before it starts.
 
 pub mod database;
+pub mod files;
 mod logs;
 pub mod media;
 
@@ -10,12 +11,11 @@ use crate::agents::Agent;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archive, Volume, VolumeWriter};
 use crate::error::busy;
-use crate::fs::{self, Place, Stat};
+use crate::fs::Stat;
 use crate::home::Home;
 use crate::plan::{Action, Outcome, Policy, Step, Work};
-use crate::progress::Progress;
-use crate::survey::Notice;
-use crate::units::{Millis, stamp};
+use crate::survey::{Notice, WaitsFor};
+use crate::units::Millis;
 
 /// What one pass needs in order to write, and what it has achieved.
 pub struct Worker<'a> {
@@ -23,6 +23,8 @@ pub struct Worker<'a> {
     pub policy: &'a Policy,
     pub archive: &'a Archive,
     pub now: Millis,
+    /// As the survey has it. It is later than `now` if the clock is behind.
+    pub last_activity: Option<Millis>,
     pub run: String,
     pub journal: Journal,
     /// Measured on the disk, and so not the sum of the actions where a database could not shrink.
@@ -34,13 +36,14 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(home: &'a Home, archive: &'a Archive, policy: &'a Policy, command: &'static str, now: Millis) -> Self {
-        let run = stamp(now);
+        let run = archive.new_run(now);
         let journal = Journal::new(&home.own, &run, now, command);
         Self {
             home,
             policy,
             archive,
             now,
+            last_activity: None,
             run,
             journal,
             freed_bytes: 0,
@@ -60,7 +63,7 @@ impl<'a> Worker<'a> {
                 (Group::of(&first.step) == Group::Files, Group::of(&first.step) == Group::Media);
             let number = self.journal.begin(records(&planned, self.home));
             if is_generic {
-                planned.iter_mut().for_each(|action| self.apply_to_files(action));
+                planned.iter_mut().for_each(|action| self.apply_to_files(agent, action));
             } else if is_media {
                 media::remove(&mut planned, self);
             } else {
@@ -71,12 +74,17 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn apply_to_files(&mut self, action: &mut Action) {
+    fn apply_to_files(&mut self, agent: &dyn Agent, action: &mut Action) {
         let result = match &action.step {
-            Step::Remove { places, .. } => remove_all(places, action.category == "output", &mut self.freed_bytes),
-            Step::ExpireArchive(place) => remove_all(std::slice::from_ref(place), false, &mut self.freed_bytes),
+            Step::Remove { waits_for: WaitsFor::Agent, .. } if agent.is_running() => {
+                Err(busy(format!("{} has started", agent.id().title())))
+            }
+            Step::Remove { leftovers, waits_for, .. } => {
+                files::remove_all(leftovers, *waits_for, &mut self.freed_bytes)
+            }
+            Step::ExpireArchive(volume) => volume.remove().with_context(|| format!("cannot remove {volume}")),
             Step::CompressLog(log) => logs::compress(log),
-            Step::RotateLog { log, keep } => logs::rotate(log, *keep, self.now),
+            Step::RotateLog { log, keep, stale_since } => logs::rotate(log, *keep, *stale_since, self.now),
             _ => return,
         };
         self.settle(action, result);
@@ -90,7 +98,8 @@ impl<'a> Worker<'a> {
 
     pub fn start_volume(&mut self) -> Result<VolumeWriter> {
         self.volumes += 1;
-        VolumeWriter::start(self.archive, &self.run, self.volumes, self.now, !self.policy.way_back.no_archive)
+        let time = self.now.max(self.last_activity.unwrap_or(0));
+        VolumeWriter::start(self.archive, &self.run, self.volumes, time, !self.policy.way_back.no_archive)
     }
 
     /// Records what became of each entry. If that fails, the next pass finds it out from the volume.
@@ -152,23 +161,4 @@ pub fn record(action: &Action, home: &Home) -> ActionRecord {
         title: session.map(|session| session.title.clone()),
         detail: action.outcome.detail().map(str::to_owned),
     }
-}
-
-/// Goes on past a place that fails, and returns the first such error. What the others freed then goes to `partly_freed`.
-fn remove_all(places: &[Place], may_be_open: bool, partly_freed: &mut u64) -> Result<u64> {
-    let mut progress = Progress::start("removing files", places.len() as u64);
-    let (mut freed, mut first_error) = (0, None);
-    for (done, place) in (0..).zip(places) {
-        progress.reach(done);
-        // Unlinking a file that is being written would free nothing, and hide its growth.
-        let removed = match may_be_open && fs::is_open_for_writing(place) == Some(true) {
-            true => Err(busy("it is still being written")),
-            false => place.remove().with_context(|| format!("cannot remove {place}")),
-        };
-        match removed {
-            Ok(bytes) => freed += bytes,
-            Err(error) => first_error = first_error.or(Some(error)),
-        }
-    }
-    first_error.map_or(Ok(freed), Err).inspect_err(|_| *partly_freed += freed)
 }

@@ -7,24 +7,12 @@ use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use rustix::fs::OFlags;
 
-use super::is_stamp;
+use super::journal;
 use crate::error::{Problem, busy, if_found};
 use crate::fs::{self, Draft, Place};
 use crate::home::Home;
+use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::sqlite::{self, Access, Writer};
-use crate::units::{Millis, stamp};
-
-const SUFFIX: &str = ".backup";
-const REPLACED_SUFFIX: &str = ".replaced";
-
-/// `opencode.db.20260301-093000-125.backup` gives the database's label and the stamp.
-pub fn origin(backup_name: &str) -> Option<(&str, &str)> {
-    backup_name
-        .strip_suffix(SUFFIX)
-        .or(backup_name.strip_suffix(REPLACED_SUFFIX))?
-        .rsplit_once('.')
-        .filter(|(_, time)| is_stamp(time))
-}
 
 /// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
@@ -35,19 +23,38 @@ pub fn label(home: &Home, database: &Path) -> String {
     format!("{name}@{:08x}", xxhash_rust::xxh3::xxh3_64(home.shown(database).as_bytes()) >> 32)
 }
 
-/// Backs the database up into `folder`, and then removes all but its newest `keep` backups there.
-pub fn make(writer: &Writer, database: &str, folder: &Path, keep: usize, now: Millis) -> Result<()> {
-    let name = format!("{database}.{}{SUFFIX}", stamp(now));
-    copy(&writer.connection, folder, &name).with_context(|| format!("cannot back up into {}", folder.display()))?;
-    let is_older =
-        |other: &str| other != name && other.ends_with(SUFFIX) && origin(other).is_some_and(|(of, _)| of == database);
-    for old in Place::root(folder).files(is_older)?.iter().rev().skip(keep.saturating_sub(1)) {
-        old.place.remove()?;
-    }
-    Ok(())
+/// The runs that this very home has made, newest first. Homes may share a folder of backups.
+pub fn own_runs(home: &Home) -> Vec<String> {
+    let (identity, runs) = (fs::identity(&home.own), journal::read(&home.own).unwrap_or_default());
+    runs.into_iter().filter(|past| past.home.is_none() || past.home == identity).map(|past| past.run).collect()
 }
 
-fn copy(source: &Connection, folder: &Path, name: &str) -> Result<()> {
+/// Backs the database up into `folder`, and then removes all but the newest `keep` that this home has made of it.
+/// Returns how many backups of that name stay beside those, because they may be another home's.
+pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: usize, run: &str) -> Result<usize> {
+    let (label, place) = (label(home, database), Place::root(folder));
+    let name_of = |run: &str| format!("{label}.{run}{BACKUP_SUFFIX}");
+    let back_up = || {
+        ensure!(place.join(name_of(run)).item()?.is_none(), "another home has just made {}", name_of(run));
+        Ok(copy(&writer.connection, folder, &name_of(run))?.commit()?)
+    };
+    back_up().with_context(|| format!("cannot back up into {}", folder.display()))?;
+    let is_earlier = |name: &str| origin_of_backup(name).is_some_and(|(_, its)| its != run && name == name_of(its));
+    let earlier: Vec<Place> = place.files(is_earlier)?.into_iter().map(|file| file.place).collect();
+    let listed = own_runs(home).into_iter().map(|run| place.join(name_of(&run)));
+    let mut own: Vec<Place> = listed.filter(|backup| earlier.contains(backup)).collect();
+    // What lies in the home itself is the home's, also where the journal has forgotten it.
+    if home.dir.as_ref().is_some_and(|home| fs::is_inside(folder, home)) {
+        own.extend(Vec::from_iter(earlier.iter().rev().filter(|backup| !own.contains(backup)).cloned()));
+    }
+    for old in own.iter().skip(keep.saturating_sub(1)) {
+        old.remove()?;
+    }
+    Ok(earlier.len().saturating_sub(own.len()))
+}
+
+/// A checked copy, to become `name` in `folder`.
+fn copy(source: &Connection, folder: &Path, name: &str) -> Result<Draft> {
     fs::create_dirs(folder, 0o700)?;
     fs::remove_drafts(&Place::root(folder));
     let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
@@ -56,7 +63,7 @@ fn copy(source: &Connection, folder: &Path, name: &str) -> Result<()> {
     ensure!(Backup::new(source, &mut copy)?.step(-1)? == StepResult::Done, busy("the database is busy"));
     drop(copy);
     sqlite::read(&folder.join(draft.name()), |copy| sqlite::check(copy, "quick_check", None))?;
-    Ok(draft.commit()?)
+    Ok(draft)
 }
 
 /// Replaces the database with the backup, after saving what is there now into our own folder. Returns that file.
@@ -66,18 +73,18 @@ pub fn restore(
     backup: &Path,
     database: &Path,
     home: &Home,
-    now: Millis,
+    run: &str,
     prepare: impl FnOnce(&Connection) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
-    let (folder, staged_name) = (home.own.as_path(), ".janitor-draft-restore");
-    sqlite::read(backup, |source| copy(source, folder, staged_name))
+    let folder = home.own.as_path();
+    let draft = sqlite::read(backup, |source| copy(source, folder, "staged backup"))
         .with_context(|| format!("cannot use {}", backup.display()))?;
-    let staged = Connection::open(folder.join(staged_name))?;
+    let staged = Connection::open(folder.join(draft.name()))?;
     staged.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF")?;
-    Place::root(folder).join(staged_name).remove()?;
+    draft.hide()?;
     prepare(&staged)?;
 
-    let saved_name = format!("{}.{}{REPLACED_SUFFIX}", label(home, database), stamp(now));
+    let saved_name = format!("{}.{run}{REPLACED_SUFFIX}", label(home, database));
     let (mut writer, was_saved) = open_for_replacing(database, folder, &saved_name)?;
     let was_empty = sqlite::Pages::read(&writer.connection)?.total <= 1;
     writer.write_back(&staged, || Ok(()))?;
@@ -97,7 +104,7 @@ fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Resul
     let database = &database.canonicalize()?;
     ensure!(!sqlite::is_locked(database)?, busy("the database is in use"));
     let saved = Writer::open(database, Access::Exclusive)
-        .and_then(|writer| copy(&writer.connection, folder, saved_name).map(|()| writer));
+        .and_then(|writer| Ok(copy(&writer.connection, folder, saved_name)?.commit().map(|()| writer)?));
     match saved {
         Ok(writer) => return Ok((writer, true)),
         Err(error) if sqlite::is_corruption(&error) => {}

@@ -12,6 +12,9 @@ pub struct Volume {
     pub version: u32,
     pub run: String,
     pub time: Millis,
+    /// Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     pub entries: Vec<Entry>,
     #[serde(skip)]
     pub name: String,
@@ -20,12 +23,24 @@ pub struct Volume {
     pub content: Option<Place>,
 }
 
+/// The home that wrote a volume.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    /// The identity of the janitor's folder in it. A clone of the home has another.
+    pub home: String,
+    /// Whether the archive was inside that folder, and so is moved and cloned with the home.
+    pub is_inside: bool,
+}
+
 /// One change to one session.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub agent: String,
     /// The database or folder, relative to the home where it is inside it.
     pub source: String,
+    /// The identity of that database or folder. Format 1 has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_identity: Option<String>,
     /// How the agent stored the session then, such as `1.x`.
     pub layout: String,
     pub change: Change,
@@ -47,6 +62,7 @@ pub enum Status {
     Removed,
     /// Archived, but the removal did not go ahead.
     NotRemoved,
+    /// Each home remembers this for itself. Only format 1 has it in a catalogue.
     Restored,
 }
 
@@ -86,6 +102,8 @@ pub struct Archived {
     pub entry: Entry,
     pub run: String,
     pub time: Millis,
+    /// The home that it was taken from, unless that is this one or the one that this is a copy of.
+    pub stranger: Option<String>,
     pub volume: String,
     pub position: usize,
     pub content: Option<Place>,
@@ -100,11 +118,12 @@ impl std::ops::Deref for Archived {
 }
 
 impl Volume {
-    pub fn into_entries(self) -> impl Iterator<Item = Archived> {
+    pub(super) fn into_entries(self, stranger: Option<String>) -> impl Iterator<Item = Archived> {
         self.entries.into_iter().enumerate().map(move |(position, entry)| Archived {
             entry,
             run: self.run.clone(),
             time: self.time,
+            stranger: stranger.clone(),
             volume: self.name.clone(),
             position,
             content: self.content.clone(),

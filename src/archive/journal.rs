@@ -1,7 +1,7 @@
 //! The record of every action: one line before it starts, and one with its outcome.
 
-use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Write};
+use std::collections::{BTreeMap, HashMap};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -43,6 +43,9 @@ struct Line {
     run: String,
     time: Millis,
     command: String,
+    /// The identity of the janitor's folder then, which tells a run of this home from one that a clone has inherited.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    home: Option<String>,
     number: usize,
     /// What the disk had got back from the whole pass when the line was written.
     #[serde(default)]
@@ -56,6 +59,8 @@ pub struct PastRun {
     pub run: String,
     pub time: Millis,
     pub command: String,
+    #[serde(skip)]
+    pub home: Option<String>,
     pub actions: Vec<ActionRecord>,
     pub freed_bytes: u64,
 }
@@ -97,13 +102,15 @@ impl Journal {
     }
 
     fn append(&mut self, first: usize, actions: impl IntoIterator<Item = ActionRecord>) -> usize {
-        let mut count = 0;
+        let (mut count, mut home) = (0, None);
         for (number, action) in (first..).zip(actions) {
+            let identify = || fs::create_dirs(&self.folder, 0o700).ok().and_then(|()| fs::identity(&self.folder));
             let line = Line {
                 version: VERSION,
                 run: self.run.clone(),
                 time: self.time,
                 command: self.command.into(),
+                home: home.get_or_insert_with(identify).clone(),
                 number,
                 freed_bytes: self.freed_bytes,
                 action,
@@ -152,26 +159,50 @@ fn last_lines(lines: &[u8], room: usize) -> &[u8] {
 
 /// Every pass on record, newest first.
 pub fn read(own: &Path) -> Result<Vec<PastRun>> {
-    let mut runs: BTreeMap<String, BTreeMap<usize, Line>> = BTreeMap::new();
+    read_lines_with(own, "")
+}
+
+/// The passes, with only those of their actions whose lines have `text`.
+pub(super) fn read_lines_with(own: &Path, text: &str) -> Result<Vec<PastRun>> {
+    let (mut runs, wanted): (Vec<BTreeMap<usize, Line>>, _) = (Vec::new(), memchr::memmem::Finder::new(text));
     for place in [PREVIOUS, CURRENT].map(|name| Place::root(own).join(name)) {
         let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else { continue };
         for line in BufReader::new(file).split(b'\n') {
-            let Ok(line) = serde_json::from_slice::<Line>(&line?) else { continue };
-            runs.entry(line.run.clone()).or_default().insert(line.number, line);
+            let line = Some(line?).filter(|line| wanted.find(line).is_some());
+            let Some(line) = line.and_then(|line| serde_json::from_slice::<Line>(&line).ok()) else { continue };
+            // One janitor works at a time, so a run's lines stand together, and in their order whatever the clock said.
+            match runs.last_mut().filter(|lines| lines.values().next().is_some_and(|first| first.run == line.run)) {
+                Some(lines) => _ = lines.insert(line.number, line),
+                None => runs.push([(line.number, line)].into()),
+            }
         }
     }
-    let past = |(run, lines): (String, BTreeMap<usize, Line>)| {
+    let past = |lines: BTreeMap<usize, Line>| {
         let freed_bytes = lines.values().map(|line| line.freed_bytes).max()?;
-        let (time, command) = lines.values().next().map(|line| (line.time, line.command.clone()))?;
-        Some(PastRun {
-            run,
-            time,
-            command,
-            freed_bytes,
-            actions: lines.into_values().map(|line| line.action).collect(),
-        })
+        let Line { run, time, command, home, .. } = lines.values().next()?;
+        let (run, time, command, home) = (run.clone(), *time, command.clone(), home.clone());
+        let actions = lines.into_values().map(|line| line.action).collect();
+        Some(PastRun { run, time, command, home, freed_bytes, actions })
     };
     Ok(runs.into_iter().rev().filter_map(past).collect())
+}
+
+/// The home that made each run on record. A journal that cannot be read has none.
+pub(super) fn homes_by_run(own: &Path) -> HashMap<String, Option<String>> {
+    read(own).unwrap_or_default().into_iter().map(|past| (past.run, past.home)).collect()
+}
+
+pub(super) fn last_run(own: &Path) -> Option<String> {
+    const TAIL_BYTES: u64 = 8192;
+    let (mut file, mut tail) = (Place::root(own).join(CURRENT).open().ok()?, Vec::new());
+    file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    tail.rsplit(|byte| *byte == b'\n').find_map(|line| Some(serde_json::from_slice::<Line>(line).ok()?.run))
+}
+
+/// Whether it goes back to the first pass here.
+pub(super) fn is_complete(own: &Path) -> bool {
+    own.join(CURRENT).exists() && !own.join(PREVIOUS).exists()
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! What later passes must know about earlier ones.
+//! What later passes must know about earlier ones. If its file is lost or damaged, the journal has most of it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{VERSION, read_versioned, write_private};
+use super::{Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
+use crate::error::Problem;
 use crate::fs::Place;
-use crate::units::Millis;
+use crate::units::{self, Millis};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -16,10 +17,16 @@ pub struct Memory {
     version: u32,
     /// When each session was last restored, so that the next pass does not take it again.
     pub restored: BTreeMap<String, Millis>,
-    /// When each project's snapshot store was last removed, so that a restore brings back no harmful Undo.
+    /// The run, as its time, that last removed each project's snapshot store, so that no harmful Undo is restored.
     pub removed_stores: BTreeMap<String, Millis>,
     /// When each large database was last found sound.
     pub checked: BTreeMap<String, Millis>,
+    /// What this home has done with the entries of each volume, by position. Other homes see the catalogue alone.
+    statuses: BTreeMap<String, BTreeMap<usize, Status>>,
+    /// Any session may have been restored, and any store removed, up to this time: the record of it is lost.
+    pub forgotten_until: Option<Millis>,
+    #[serde(skip)]
+    damage: Option<Problem>,
 }
 
 impl Memory {
@@ -28,7 +35,33 @@ impl Memory {
     }
 
     pub fn load(own: &Path) -> Result<Self> {
-        Ok(read_versioned(&Self::place(own))?.unwrap_or_default())
+        match read_versioned(&Self::place(own)) {
+            Ok(Some(memory)) => Ok(memory),
+            Ok(None) => Self::from_journal(own),
+            Err(error) if is_damage(&error) => {
+                let written = Self::place(own).item()?.map(|file| file.stat.modified);
+                let forgotten_until = written.filter(|_| !journal::is_complete(own));
+                Ok(Self { forgotten_until, damage: Some((&error).into()), ..Self::from_journal(own)? })
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn from_journal(own: &Path) -> Result<Self> {
+        let mut memory = Self::default();
+        for run in journal::read_lines_with(own, "store")?.into_iter().rev() {
+            for action in run.actions {
+                match action.kind.as_str() {
+                    "restore-session" | "restore-media" => _ = memory.restored.insert(action.target, run.time),
+                    "remove-store" | "purge-store" => {
+                        let (project, time) = (crate::text::last_name(&action.target), units::from_stamp(&run.run));
+                        memory.removed_stores.insert(project.into(), time.unwrap_or(run.time));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(memory)
     }
 
     /// Changes it on the disk. Call it before doing what it records.
@@ -36,5 +69,23 @@ impl Memory {
         let mut memory = Self { version: VERSION, ..Self::load(own)? };
         change(&mut memory);
         write_private(&Self::place(own), &memory)
+    }
+
+    /// Writes a damaged file anew, and says so.
+    pub fn mend(own: &Path) -> Option<Problem> {
+        Self::place(own).item().ok()??;
+        let damage = Self::load(own).ok()?.damage?;
+        Self::update(own, |_| {}).ok()?;
+        Some(Problem::new(format!("{damage}; it has been rebuilt from the journal")))
+    }
+
+    pub fn status_of(&self, entry: &Archived) -> Option<Status> {
+        self.statuses.get(&entry.volume)?.get(&entry.position).copied()
+    }
+
+    pub fn mark<'a>(&mut self, entries: impl IntoIterator<Item = &'a Archived>, status: Status) {
+        for entry in entries {
+            self.statuses.entry(entry.volume.clone()).or_default().insert(entry.position, status);
+        }
     }
 }

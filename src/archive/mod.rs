@@ -7,40 +7,51 @@ pub mod backup;
 mod compressor;
 mod entry;
 pub mod journal;
+mod kinship;
 mod memory;
 mod reader;
 mod record;
+mod settling;
 mod writer;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 pub use entry::{Archived, Entry, Spend, Status, Volume};
+use kinship::Kinship;
 pub use memory::Memory;
 pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
+pub use settling::Witness;
 pub use writer::VolumeWriter;
 
 use crate::error::{Problem, if_found};
 use crate::fs::{self, Place};
+use crate::home::Home;
+use crate::model::names::{VOLUME_SUFFIX, run_of_volume};
 use crate::plan::Change;
-use crate::survey::Leftover;
+use crate::survey::{ArchiveFiles, Leftover};
+use crate::units::{self, DAY, Millis};
 
 /// The version of every format in this module. A file of a later one is refused, never guessed at.
-const VERSION: u32 = 1;
-const CONTENT_SUFFIX: &str = ".jsonl.zst";
+const VERSION: u32 = 2;
 const CATALOGUE_SUFFIX: &str = ".json";
 const MAX_INDEX_BYTES: u64 = 256_000_000;
 
+/// A folder of volumes, as one home sees it.
 #[derive(Clone, Debug)]
 pub struct Archive {
     folder: PathBuf,
+    home: Option<PathBuf>,
+    /// The janitor's folder in that home.
+    own: PathBuf,
 }
 
 impl Archive {
-    pub fn at(folder: PathBuf) -> Self {
-        Self { folder }
+    pub fn at(folder: PathBuf, home: &Home) -> Self {
+        Self { folder, home: home.dir.clone(), own: home.own.clone() }
     }
 
     pub fn folder(&self) -> &Path {
@@ -53,17 +64,29 @@ impl Archive {
 
     /// The names of the volumes that have a file with `suffix`, oldest first.
     fn names(&self, suffix: &str) -> Result<Vec<String>> {
-        let files = Place::root(&self.folder).files(|name| name.strip_suffix(suffix).is_some_and(is_volume_name))?;
-        Ok(files.iter().map(|file| file.place.name().trim_end_matches(suffix).to_owned()).collect())
+        let files = Place::root(&self.folder).names()?;
+        let names = files.iter().filter_map(|file| file.strip_suffix(suffix));
+        let mut names: Vec<String> = names.filter(|name| run_of_volume(name).is_some()).map(Into::into).collect();
+        names.sort_unstable();
+        Ok(names)
     }
 
-    /// Every volume, oldest first. One that cannot be read does not hide the others.
-    pub fn volumes(&self) -> Result<Vec<Result<Volume>>> {
-        let mut names = self.names(CATALOGUE_SUFFIX)?;
-        names.extend(self.names(CONTENT_SUFFIX)?);
+    fn all_names(&self) -> Result<Vec<String>> {
+        let mut names = [self.names(CATALOGUE_SUFFIX)?, self.names(VOLUME_SUFFIX)?].concat();
         names.sort_unstable();
         names.dedup();
-        Ok(names.iter().map(|name| self.volume(name)).collect())
+        Ok(names)
+    }
+
+    /// The id of a run that starts now. Ids give the order of changes, so one is later than every volume's
+    /// whatever the clock says.
+    pub fn new_run(&self, now: Millis) -> String {
+        let newest = self.all_names().unwrap_or_default().pop();
+        let newest = newest.as_deref().and_then(run_of_volume).and_then(units::from_stamp);
+        let time = now.max(newest.map_or(0, |newest| newest + 1));
+        // A run that archived nothing has taken its id all the same.
+        let last = journal::last_run(&self.own).as_deref().and_then(units::from_stamp);
+        units::stamp(last.filter(|last| (time..time + DAY).contains(last)).map_or(time, |last| last + 1))
     }
 
     /// Like [`Self::removed`], but only what was part of a session.
@@ -75,65 +98,80 @@ impl Archive {
 
     /// The entries whose content is out of the agent's hands, oldest first, and what could not be read.
     pub fn removed(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (mut entries, mut errors) = (Vec::new(), Vec::new());
-        for volume in self.volumes()? {
-            match volume {
-                Ok(volume) => entries.extend(volume.into_entries().filter(|entry| entry.status == Status::Removed)),
-                Err(error) => errors.push(error),
-            }
-        }
+        let (mut entries, errors) = self.entries()?;
+        entries.retain(|entry| entry.status == Status::Removed);
         Ok((entries, errors))
     }
 
-    pub fn volume(&self, name: &str) -> Result<Volume> {
-        let (content, catalogue) = (self.place(name, CONTENT_SUFFIX), self.place(name, CATALOGUE_SUFFIX));
-        let mut volume: Volume = match read_versioned(&catalogue)? {
-            Some(volume) => volume,
-            None => reader::index(&content).with_context(|| format!("cannot read {content}"))?,
+    /// Every entry that concerns this home, oldest first. A volume that cannot be read does not hide the others.
+    pub fn entries(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
+        let (names, mut entries, mut errors) = (self.all_names()?, Vec::new(), Vec::new());
+        if names.is_empty() {
+            return Ok((entries, errors));
+        }
+        let kinship = self.kinship();
+        for name in names {
+            match self.volume(&name) {
+                Ok(volume) => {
+                    let stranger = kinship.stranger(&volume);
+                    entries.extend(volume.into_entries(stranger));
+                }
+                Err(error) => errors.push(error),
+            }
+        }
+        let memory = Memory::load(&self.own).map_err(|error| errors.push(error)).unwrap_or_default();
+        for archived in &mut entries {
+            archived.entry.status = memory.status_of(archived).unwrap_or(archived.status);
+        }
+        entries.retain(|entry| entry.status != Status::NotRemoved);
+        Ok((of_one_home_each(entries), errors))
+    }
+
+    /// A damaged catalogue hides nothing: the volume has its own index.
+    fn volume(&self, name: &str) -> Result<Volume> {
+        let (content, catalogue) = (self.place(name, VOLUME_SUFFIX), self.place(name, CATALOGUE_SUFFIX));
+        let has_content = content.item()?.is_some();
+        let volume: Volume = match read_versioned(&catalogue) {
+            Ok(Some(volume)) => volume,
+            Err(error) if !has_content || !is_damage(&error) => return Err(error),
+            _ => reader::index(&content).with_context(|| format!("cannot read {content}"))?,
         };
-        volume.name = name.into();
-        volume.content = content.item()?.map(|item| item.place);
-        Ok(volume)
+        Ok(Volume { name: name.into(), content: has_content.then_some(content), ..volume })
     }
 
-    /// Volumes without a catalogue: a pass was killed around its commit, or they were copied here alone.
-    pub fn unsettled(&self) -> Result<Vec<String>> {
-        let mut names = self.names(CONTENT_SUFFIX)?;
-        if !names.is_empty() {
-            let settled = self.names(CATALOGUE_SUFFIX)?;
-            names.retain(|name| settled.binary_search(name).is_err());
-        }
-        Ok(names)
-    }
-
-    /// Writes the catalogue. A volume of which nothing was removed is a leftover, and goes instead.
-    pub fn settle(&self, volume: &Volume) -> Result<()> {
-        if volume.entries.iter().all(|entry| entry.status == Status::NotRemoved) {
-            self.place(&volume.name, CONTENT_SUFFIX).remove()?;
-            return Ok(());
-        }
-        write_private(&self.place(&volume.name, CATALOGUE_SUFFIX), volume)
-    }
-
-    /// The content files that may expire: those with a catalogue to outlive them.
-    pub fn expirable(&self) -> Result<Vec<Leftover>> {
-        let mut files = Vec::new();
+    /// The volumes that may expire: this home's, of a format that we know, with a catalogue to outlive them.
+    pub fn expirable(&self) -> Result<ArchiveFiles> {
+        let (kinship, mut found) = (self.kinship(), ArchiveFiles::default());
         for name in self.names(CATALOGUE_SUFFIX)? {
-            files.extend(self.place(&name, CONTENT_SUFFIX).item()?.map(Leftover::from));
+            let Some(file) = self.place(&name, VOLUME_SUFFIX).item()?.filter(fs::Item::is_file) else { continue };
+            let catalogue = read_versioned::<Volume>(&self.place(&name, CATALOGUE_SUFFIX));
+            match reader::require_known_format(&file.place).and(catalogue) {
+                Ok(Some(volume)) if kinship.owns(&volume) => found.own.push(Leftover::from(file)),
+                Ok(_) => found.of_other_homes += 1,
+                Err(error) => found.unreadable.push(Problem::from(&error)),
+            }
         }
-        Ok(files)
+        Ok(found)
     }
 }
 
-/// `20260301-093000-125.0001`: the run, and the volume's number in it. Other files in the folder are not ours.
-fn is_volume_name(name: &str) -> bool {
-    name.split_once('.').is_some_and(|(run, number)| is_stamp(run) && number.parse::<u32>().is_ok())
+/// Clones have the same session ids and go their own ways, so a session's entries are never mixed from two homes.
+/// This home's count, or else those of the home that archived it last.
+fn of_one_home_each(mut entries: Vec<Archived>) -> Vec<Archived> {
+    if entries.iter().any(|entry| entry.stranger.is_some()) {
+        let mut homes: HashMap<String, Option<String>> = HashMap::new();
+        for entry in entries.iter().rev() {
+            let home = homes.entry(entry.session.id.clone()).or_insert_with(|| entry.stranger.clone());
+            home.take_if(|_| entry.stranger.is_none());
+        }
+        entries.retain(|entry| homes[&entry.session.id] == entry.stranger);
+    }
+    entries
 }
 
-fn is_stamp(text: &str) -> bool {
-    text.split('-')
-        .map(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(digits.len()))
-        .eq([8, 6, 3].map(Some))
+/// Whether the file is no longer the JSON that we wrote, rather than out of reach or of a later format.
+fn is_damage(error: impl std::borrow::Borrow<anyhow::Error>) -> bool {
+    error.borrow().is::<serde_json::Error>()
 }
 
 /// One of our JSON files, if it exists.

@@ -51,6 +51,15 @@ impl Archived {
     }
 }
 
+/// By the volume's first line.
+pub(super) fn require_known_format(content: &Place) -> Result<()> {
+    let read = || -> Result<()> {
+        let head = zstd::Decoder::new(content.open()?)?.single_frame();
+        parse_versioned::<serde::de::IgnoredAny>(&read_limited(head)?).map(drop)
+    };
+    read().with_context(|| format!("cannot read {content}"))
+}
+
 pub(super) fn index(content: &Place) -> Result<Volume> {
     index_of(&content.open()?)
 }

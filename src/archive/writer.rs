@@ -1,14 +1,16 @@
 //! Writes a volume: a header, one zstd frame an entry, an index, and a pointer to that index.
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
 use anyhow::{Context, Result};
 
 use super::compressor::Compressor;
 use super::entry::Frame;
-use super::{Archive, CONTENT_SUFFIX, Digest, Entry, Sink, VERSION, Volume, reader};
+use super::{Archive, Digest, Entry, Sink, VERSION, Volume, reader};
 use crate::fs::{self, Draft};
-use crate::units::Millis;
+use crate::model::names::VOLUME_SUFFIX;
+use crate::units::{self, Millis};
 
 /// Starts a frame of eight bytes that `zstd -d` skips.
 pub(super) const POINTER_HEAD: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
@@ -22,11 +24,10 @@ pub struct VolumeWriter {
 impl VolumeWriter {
     /// The `number`th volume of the pass `run`.
     pub fn start(archive: &Archive, run: &str, number: u32, time: Millis, keeps_content: bool) -> Result<Self> {
-        let name = format!("{run}.{number:04}");
-        let place = archive.place(&name, CONTENT_SUFFIX);
+        // Two homes may start a run in the same millisecond.
+        let name = format!("{run}.{number:04}.{:08x}", RandomState::new().hash_one(run) >> 32);
+        let place = archive.place(&name, VOLUME_SUFFIX);
         let create = || -> Result<_> {
-            fs::create_dirs(archive.folder(), 0o700)?;
-            anyhow::ensure!(place.item()?.is_none(), "it exists already");
             let draft = Draft::new(&place, 0o600)?;
             append_line(
                 &draft,
@@ -35,12 +36,11 @@ impl VolumeWriter {
             let compressor = Compressor::start(draft.file.try_clone()?)?;
             Ok((draft, compressor))
         };
+        fs::create_dirs(archive.folder(), 0o700).with_context(|| format!("cannot write {place}"))?;
         let file = keeps_content.then(create).transpose().with_context(|| format!("cannot write {place}"))?;
-        let content = keeps_content.then_some(place);
-        Ok(Self {
-            volume: Volume { version: VERSION, run: run.into(), time, entries: Vec::new(), name, content },
-            file,
-        })
+        let (content, origin) = (keeps_content.then_some(place), archive.origin());
+        let volume = Volume { version: VERSION, run: run.into(), time, origin, entries: Vec::new(), name, content };
+        Ok(Self { volume, file })
     }
 
     /// Adds an entry with the lines that `fill` writes, and returns its position. One that fails leaves no trace.
@@ -77,6 +77,10 @@ fn close(mut draft: Draft, compressor: Compressor, volume: &mut Volume) -> Resul
     draft.file.write_all(&[POINTER_HEAD, index_offset.to_le_bytes()].concat())?;
     for entry in reader::index_of(&draft.file)?.entries {
         reader::verify(&draft.file, &entry.frame)?;
+    }
+    // Its age counts from this time, which a clock that is behind must not move into the past.
+    if volume.time > units::now() {
+        draft.set_modified(volume.time)?;
     }
     Ok(draft.commit()?)
 }

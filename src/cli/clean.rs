@@ -21,7 +21,7 @@ pub struct Clean {
     #[arg(long, env = "JANITOR_BEST_EFFORT", value_parser = BoolishValueParser::new())]
     best_effort: bool,
     #[command(flatten)]
-    policy: Policy,
+    pub policy: Policy,
 }
 
 impl Clean {

@@ -43,7 +43,7 @@ impl Export {
             ));
         }
         let janitor = options.janitor()?;
-        self.output.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
+        self.output.iter().try_for_each(|file| janitor.require_free_to_write(file))?;
         let (agent, id) = find_session(&janitor, &self.session)?;
         let (text, caveats) = if self.format == Format::Json {
             let mut json = Vec::new();

@@ -5,6 +5,7 @@ mod delete;
 mod export;
 mod history;
 mod options;
+mod paths;
 mod pick;
 mod reading;
 mod restore;
@@ -123,11 +124,19 @@ impl Exit {
 /// Runs the command line.
 pub fn main() -> ExitCode {
     let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
-    let Cli { command, options } = match parsed {
+    let Cli { mut command, options } = match parsed {
         Ok(cli) => cli,
         Err(error) => return run::despite(&error),
     };
     report::say_notices(&variables::misspelled(Cli::command));
+    if let Command::Scan(scan::Scan { policy, .. })
+    | Command::Clean(clean::Clean { policy, .. })
+    | Command::Run(run::Run { policy, .. })
+    | Command::Watch(watch::Watch { policy, .. })
+    | Command::Pick(pick::Pick { policy, .. }) = &mut command
+    {
+        variables::add_protections(policy);
+    }
     if !matches!(command, Command::Watch(_) | Command::Pick(_)) {
         // Without a handler the signals keep their default, which is right everywhere but in PID 1.
         let _ = crate::process::exit_on_stop_signals(|signal| 128 + signal);
@@ -153,7 +162,8 @@ pub fn main() -> ExitCode {
 }
 
 fn definition() -> clap::Command {
-    Cli::command().mut_args(variables::tidy).mut_subcommands(|command| command.mut_args(variables::tidy))
+    let prepare = |arg| paths::resolve(variables::tidy(arg));
+    Cli::command().mut_args(prepare).mut_subcommands(|command| command.mut_args(prepare))
 }
 
 fn is_stdout(file: &std::path::Path) -> bool {

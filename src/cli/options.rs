@@ -77,7 +77,7 @@ impl Options {
             databases: self.db.clone(),
             tmp: self.tmp_dir.clone(),
         })?;
-        Ok(Janitor::new(home, self.archive_dir.as_ref().map(std::path::absolute).transpose()?, self.agent.clone()))
+        Ok(Janitor::new(home, self.archive_dir.clone(), self.agent.clone()))
     }
 }
 

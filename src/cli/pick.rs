@@ -22,7 +22,7 @@ pub struct Pick {
     #[command(flatten)]
     preview: DryRun,
     #[command(flatten)]
-    policy: Policy,
+    pub policy: Policy,
 }
 
 impl Pick {

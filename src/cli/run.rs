@@ -18,7 +18,7 @@ pub struct Run {
     #[command(flatten)]
     preview: DryRun,
     #[command(flatten)]
-    policy: Policy,
+    pub policy: Policy,
     /// The command to become, with its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
     command: Vec<OsString>,

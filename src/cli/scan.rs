@@ -17,7 +17,7 @@ pub struct Scan {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
-    policy: Policy,
+    pub policy: Policy,
 }
 
 impl Scan {
@@ -26,7 +26,7 @@ impl Scan {
         let prints_page = self.html.is_some() && file.is_none();
         ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
         let janitor = options.janitor()?;
-        file.iter().try_for_each(|file| janitor.require_free_to_overwrite(file))?;
+        file.iter().try_for_each(|file| janitor.require_free_to_write(file))?;
         let scan = crate::scan::Scan::take(&janitor, &self.policy);
         let page = || html::page(&janitor, &scan, &self.policy, &flags_in_force());
         if prints_page {

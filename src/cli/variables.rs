@@ -6,6 +6,7 @@ use clap::error::ContextKind;
 use clap::{Arg, Command};
 
 use crate::error::Problem;
+use crate::plan::Policy;
 use crate::survey::Notice;
 
 const PREFIX: &str = "JANITOR_";
@@ -19,6 +20,19 @@ pub fn tidy(arg: Arg) -> Arg {
     let is_blank = |name| std::env::var_os(name).is_some_and(|value| value.as_encoded_bytes().trim_ascii().is_empty());
     let is_beaten = RIVALS.iter().any(|&(own, rival)| arg.get_long() == Some(own) && is_typed(rival));
     if is_beaten || arg.get_env().is_some_and(is_blank) { arg.env(None) } else { arg.hide_env_values(true) }
+}
+
+/// A flag beats its variable, but what either protects stays protected.
+pub fn add_protections(policy: &mut Policy) {
+    let set =
+        |name: &str| std::env::var_os(format!("{PREFIX}{name}")).map(|value| value.to_string_lossy().into_owned());
+    if is_typed("keep") {
+        policy.keep.extend(set("KEEP"));
+    }
+    if is_typed("keep-title") {
+        policy.keep_title.extend(set("KEEP_TITLE").iter().flat_map(|globs| globs.lines()).map(str::to_owned));
+    }
+    policy.keep_last = policy.keep_last.max(set("KEEP_LAST").and_then(|count| count.trim().parse().ok()).unwrap_or(0));
 }
 
 fn is_typed(long: &str) -> bool {

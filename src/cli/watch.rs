@@ -38,7 +38,7 @@ pub struct Watch {
     #[command(flatten)]
     preview: DryRun,
     #[command(flatten)]
-    policy: Policy,
+    pub policy: Policy,
 }
 
 impl Watch {
@@ -47,6 +47,7 @@ impl Watch {
         let schedule = self.cron.take().map_or(Schedule::Every(self.every.unwrap_or(DEFAULT_INTERVAL)), Schedule::Cron);
         schedule.next_after(units::now()).map_err(|error| usage(error.to_string()))?;
         let janitor = options.janitor()?;
+        self.metrics_file.iter().try_for_each(|file| janitor.require_free_to_write(file))?;
         process::exit_on(libc::SIGTERM, 0)?;
         process::exit_on(libc::SIGINT, 0)?;
         let (mut hangups, doorbell) = UnixStream::pair()?;
@@ -120,6 +121,7 @@ impl Watch {
 }
 
 fn write_metrics(file: &Path, pulse: &Pulse, janitor: &Janitor) -> Result<()> {
+    janitor.require_free_to_write(file)?;
     let text = report::metrics::text(pulse, &Footprint::of_agents(janitor));
     fs::replace(&Place::of_file(file), text.as_bytes(), 0o644)
         .with_context(|| format!("cannot write the metrics to {}", file.display()))

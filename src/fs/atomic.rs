@@ -67,9 +67,13 @@ impl Draft {
         &self.name
     }
 
-    /// Like dropping it, for a caller that must not go on while the name is there.
-    pub fn discard(self) -> io::Result<()> {
-        self.dir.unlink(&self.name, Kind::File)
+    /// Takes its name away while it is in use, so that no kill can leave it behind. On the folders that Windows
+    /// shares, a file without a name stops working, so there it keeps its name until it is dropped.
+    pub fn hide(&self) -> io::Result<()> {
+        match super::mount::untrusted_kind(rustix::fs::fstatfs(&self.file)?.f_type as u32) {
+            Some(_) => Ok(()),
+            None => self.dir.unlink(&self.name, Kind::File),
+        }
     }
 
     /// Makes it durable under its real name.
@@ -93,10 +97,12 @@ pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
     draft.commit()
 }
 
-/// Removes what a killed pass left in the folder. The caller holds the janitor's lock.
+/// Removes what a killed pass left in the folder. A draft that is open is that of another home's pass.
 pub fn remove_drafts(folder: &Place) {
     for draft in folder.files(|name| name.starts_with(DRAFT_PREFIX)).unwrap_or_default() {
-        let _ = draft.place.remove();
+        if !super::lock::may_be_in_use(super::is_open(&draft.place), &draft) {
+            let _ = draft.place.remove();
+        }
     }
 }
 

@@ -6,7 +6,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, StatxAttributes, StatxFlags};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode, StatxAttributes, StatxFlags};
+
+use super::mount_table;
 
 use crate::error::if_found;
 use crate::units::Millis;
@@ -37,26 +39,26 @@ pub struct Stat {
 impl Stat {
     /// Follows links, as the agent does for its roots and its database.
     pub fn of(path: &Path) -> io::Result<Self> {
-        Self::at(CWD, path.as_os_str(), AtFlags::empty())
+        Self::at(CWD, path.as_os_str(), AtFlags::empty(), || Some(path.canonicalize().ok()?.file_name()?.into()))
     }
 
     pub fn of_open(file: impl AsFd) -> io::Result<Self> {
-        Self::at(file, OsStr::new(""), AtFlags::EMPTY_PATH)
+        Ok(Self::plain(&rustix::fs::fstat(file)?))
     }
 
-    fn at(dir: impl AsFd, name: &OsStr, flags: AtFlags) -> io::Result<Self> {
-        let raw = rustix::fs::statx(dir, name, flags, StatxFlags::BASIC_STATS)?;
-        let time = raw.stx_mtime;
+    /// Before Linux 5.8 only the table of mounts can tell a mount point, for which the file's own name is needed.
+    fn at(dir: impl AsFd, path: &OsStr, flags: AtFlags, name: impl FnOnce() -> Option<OsString>) -> io::Result<Self> {
+        if !mount_table::kernel_marks_mounts() {
+            let stat = Self::plain(&rustix::fs::statat(dir, path, flags)?);
+            return Ok(Self { is_mount: name().is_some_and(|name| mount_table::lists(&name, stat.id)), ..stat });
+        }
+        let raw = rustix::fs::statx(dir, path, flags, StatxFlags::BASIC_STATS)?;
         Ok(Self {
-            kind: match FileType::from_raw_mode(raw.stx_mode.into()) {
-                FileType::RegularFile => Kind::File,
-                FileType::Directory => Kind::Folder,
-                _ => Kind::Other,
-            },
+            kind: Kind::of(raw.stx_mode.into()),
             len: raw.stx_size,
             disk: raw.stx_blocks * 512,
             links: raw.stx_nlink,
-            modified: time.tv_sec.saturating_mul(1000).saturating_add(i64::from(time.tv_nsec / 1_000_000)),
+            modified: millis(raw.stx_mtime.tv_sec, raw.stx_mtime.tv_nsec),
             id: (rustix::fs::makedev(raw.stx_dev_major, raw.stx_dev_minor), raw.stx_ino),
             owner: (raw.stx_uid, raw.stx_gid),
             mode: u32::from(raw.stx_mode) & 0o7777,
@@ -64,10 +66,39 @@ impl Stat {
         })
     }
 
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between architectures")]
+    fn plain(raw: &rustix::fs::Stat) -> Self {
+        Self {
+            kind: Kind::of(raw.st_mode),
+            len: raw.st_size as u64,
+            disk: raw.st_blocks as u64 * 512,
+            links: raw.st_nlink as u32,
+            modified: millis(raw.st_mtime, raw.st_mtime_nsec as u32),
+            id: (raw.st_dev as u64, raw.st_ino),
+            owner: (raw.st_uid, raw.st_gid),
+            mode: raw.st_mode as u32 & 0o7777,
+            is_mount: false,
+        }
+    }
+
     /// What removing this one name gives back: nothing while another name holds the file.
     pub fn freeable(&self) -> u64 {
         if self.kind == Kind::Folder || self.links <= 1 { self.disk } else { 0 }
     }
+}
+
+impl Kind {
+    fn of(mode: RawMode) -> Self {
+        match FileType::from_raw_mode(mode) {
+            FileType::RegularFile => Self::File,
+            FileType::Directory => Self::Folder,
+            _ => Self::Other,
+        }
+    }
+}
+
+fn millis(seconds: i64, nanoseconds: u32) -> Millis {
+    seconds.saturating_mul(1000).saturating_add(i64::from(nanoseconds / 1_000_000))
 }
 
 pub struct Dir(OwnedFd);
@@ -116,7 +147,7 @@ impl Dir {
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
-        Stat::at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)
+        Stat::at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW, || Some(name.into()))
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {

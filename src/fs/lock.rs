@@ -9,7 +9,9 @@ use rustix::fs::{FlockOperation, flock};
 use rustix::process::{FlockType, fcntl_getlk};
 
 use super::dir::Dir;
-use super::{Place, Stat};
+use super::{Item, Place, Stat};
+use crate::model::Answer;
+use crate::units::{self, Age, DAY};
 
 /// Keeps other janitors out. It locks the folders themselves, so it needs no room and leaves no file.
 pub struct JanitorLock {
@@ -41,31 +43,47 @@ impl JanitorLock {
 }
 
 /// Whether another process holds a record lock on any part of the file.
-pub fn is_locked(place: &Place) -> bool {
-    place.open().is_ok_and(|file| matches!(fcntl_getlk(&file, &FlockType::WriteLock.into()), Ok(Some(_))))
+pub fn is_locked(place: &Place) -> Answer {
+    place.open().and_then(|file| Ok(fcntl_getlk(&file, &FlockType::WriteLock.into())?.is_some())).into()
 }
 
-/// Whether any process has the file open for writing; `None` where the kernel will not say.
-pub fn is_open_for_writing(place: &Place) -> Option<bool> {
+pub fn is_open_for_writing(place: &Place) -> Answer {
     refuses_lease(place, libc::F_RDLCK)
 }
 
-/// Whether any process has the file open or runs it; `None` where the kernel will not say.
-pub fn is_open(place: &Place) -> Option<bool> {
+/// Whether any process has the file open or runs it.
+pub fn is_open(place: &Place) -> Answer {
     refuses_lease(place, libc::F_WRLCK)
 }
 
-fn refuses_lease(place: &Place, lease: libc::c_int) -> Option<bool> {
-    const F_SETSIG: libc::c_int = 10;
-    let file = place.open().ok()?;
-    // A writer that arrives during the lease signals us. SIGURG is ignored by default; SIGIO would kill.
-    control(&file, F_SETSIG, libc::SIGURG).ok()?;
-    match control(&file, libc::F_SETLEASE, lease) {
-        Ok(()) => Some(false),
-        // Network mounts refuse every lease with the same error.
-        Err(_) if super::untrusted_locks(&place.path()).is_some() => None,
-        Err(error) => (error.kind() == io::ErrorKind::WouldBlock).then_some(true),
+pub fn may_be_written(file: &Item) -> bool {
+    may_be_in_use(is_open_for_writing(&file.place), file)
+}
+
+/// Where the kernel cannot tell, as on every shared folder, only a day without a write shows that a file is left alone.
+pub(super) fn may_be_in_use(is_open: Answer, file: &Item) -> bool {
+    match is_open {
+        Answer::CannotTell => !Age(DAY).has_passed(file.stat.modified, units::now()),
+        known => known == Answer::Yes,
     }
+}
+
+fn refuses_lease(place: &Place, lease: libc::c_int) -> Answer {
+    const F_SETSIG: libc::c_int = 10;
+    let ask = || {
+        let file = place.open()?;
+        // A lease knows nothing of another machine, and network mounts refuse every one.
+        if super::mount::untrusted_kind(rustix::fs::fstatfs(&file)?.f_type as u32).is_some() {
+            return Err(io::ErrorKind::Unsupported.into());
+        }
+        // A writer that arrives during the lease signals us. SIGURG is ignored by default; SIGIO would kill.
+        control(&file, F_SETSIG, libc::SIGURG)?;
+        match control(&file, libc::F_SETLEASE, lease) {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => Ok(true),
+            granted => granted.map(|()| false),
+        }
+    };
+    ask().into()
 }
 
 fn control(file: &File, command: libc::c_int, argument: libc::c_int) -> io::Result<()> {

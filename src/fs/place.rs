@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rustix::fs::OFlags;
 
 use super::dir::Dir;
-use super::{Kind, Stat, Usage, tree};
+use super::{Kind, Stat, tree};
 use crate::error::if_found;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -178,11 +178,6 @@ impl Place {
     pub fn open_as(&self, access: OFlags) -> io::Result<File> {
         let (dir, name) = self.parent_and_name()?;
         dir.file(name, access)
-    }
-
-    /// Everything here and below, on this mount.
-    pub fn usage(&self) -> Usage {
-        self.item().ok().flatten().map_or_else(Usage::default, |item| tree::Meter::default().measure(&item))
     }
 
     /// Removes the file or the whole tree, and returns the bytes that the disk got back.

@@ -7,6 +7,7 @@ use std::io;
 use super::dir::Dir;
 use super::{Item, Kind, Stat};
 use crate::error::if_found;
+use crate::model::names;
 use crate::units::Millis;
 
 /// Each level holds a descriptor, and a process may have as few as 1,024.
@@ -22,6 +23,8 @@ pub struct Usage {
     pub newest: Millis,
     /// Folders that could not be read, and so are not counted.
     pub unreadable: u64,
+    /// Whether a volume of an archive or a backup is in it.
+    pub holds_way_back: bool,
 }
 
 impl std::ops::AddAssign for Usage {
@@ -31,6 +34,7 @@ impl std::ops::AddAssign for Usage {
         self.files += other.files;
         self.newest = self.newest.max(other.newest);
         self.unreadable += other.unreadable;
+        self.holds_way_back |= other.holds_way_back;
     }
 }
 
@@ -45,10 +49,11 @@ impl Meter {
     /// The item and everything below it, on its mount.
     pub fn measure(&mut self, item: &Item) -> Usage {
         self.count(&item.stat);
-        if item.stat.kind == Kind::Folder
-            && let Ok((parent, name)) = item.place.parent_and_name()
-        {
-            self.descend(&parent, name, 0);
+        if item.stat.kind == Kind::Folder {
+            match item.place.parent_and_name() {
+                Ok((parent, name)) => self.descend(&parent, name, 0),
+                Err(_) => self.usage.unreadable += 1,
+            }
         }
         std::mem::take(&mut self.usage)
     }
@@ -72,8 +77,13 @@ impl Meter {
             return;
         };
         for name in names {
-            let Some(stat) = dir.stat(&name).ok().filter(|stat| !stat.is_mount) else { continue };
+            let Ok(stat) = if_found(dir.stat(&name)) else {
+                self.usage.unreadable += 1;
+                return;
+            };
+            let Some(stat) = stat.filter(|stat| !stat.is_mount) else { continue };
             self.count(&stat);
+            self.usage.holds_way_back |= name.to_str().is_some_and(names::is_volume_or_backup);
             if stat.kind == Kind::Folder {
                 self.descend(&dir, &name, depth + 1);
             }
@@ -97,7 +107,7 @@ pub fn remove(parent: &Dir, name: &OsStr) -> io::Result<u64> {
 /// Goes on past an entry that fails, and returns the first such error.
 fn remove_at(parent: &Dir, name: &OsStr, device: u64, depth: usize) -> io::Result<u64> {
     let Some(stat) = if_found(parent.stat(name))? else { return Ok(0) };
-    // Kernels before 5.8 do not flag a mount; there the device tells.
+    // A Btrfs subvolume is no mount, but has a device of its own.
     if stat.is_mount || (stat.kind == Kind::Folder && stat.id.0 != device) {
         return Err(io::Error::other(format!("{} is a mount point, and stays", name.display())));
     }

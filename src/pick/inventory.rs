@@ -10,7 +10,7 @@ use crate::janitor::Janitor;
 use crate::plan::{self, Plan, Policy};
 use crate::report;
 use crate::report::sessions::{Order, Removed};
-use crate::survey::{Depth, Leftover, Notice, Rows, Session, SessionInfo, Survey};
+use crate::survey::{ArchiveFiles, Depth, Notice, Rows, Session, SessionInfo, Survey};
 use crate::units::{self, Millis};
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Inventory {
     pub archived: Vec<Session>,
     /// What was removed from each of those, by its id.
     pub removed: HashMap<String, Removed>,
-    pub archive_files: Vec<Leftover>,
+    pub archive_files: ArchiveFiles,
     pub notices: Vec<Notice>,
     pub now: Millis,
 }
@@ -53,7 +53,7 @@ impl Inventory {
             let size = Rows { count: 0, bytes: listed.bytes };
             self.archived.push(Session::new(info, Path::new(&listed.source).into(), size));
         }
-        self.archive_files = janitor.archive.expirable()?;
+        self.archive_files = janitor.archive_files()?;
         Ok(())
     }
 
@@ -74,7 +74,7 @@ impl Inventory {
 
     /// What a pass would do, over all agents.
     pub fn plan(&self, policy: &Policy) -> Plan {
-        let mut all = Plan { actions: plan::archive_expiry(&self.archive_files, policy, self.now), ..Plan::default() };
+        let mut all = plan::archive_expiry(&self.archive_files, policy, self.now);
         for mut plan in self.surveys.iter().map(|survey| plan::plan(survey, policy, self.now)) {
             all.actions.append(&mut plan.actions);
             all.notices.append(&mut plan.notices);

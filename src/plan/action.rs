@@ -1,5 +1,6 @@
 //! One thing to do, why, and what came of it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -7,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::agents::AgentId;
 use crate::error::{Problem, Refusal};
 use crate::fs::Place;
-use crate::survey::{Leftover, Rows, SessionInfo};
+use crate::survey::{Leftover, Rows, SessionInfo, WaitsFor};
+use crate::units::Millis;
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -26,7 +28,8 @@ pub enum Step {
     /// Files or trees in `target`, or `target` itself.
     Remove {
         target: Place,
-        places: Vec<Place>,
+        leftovers: Vec<Leftover>,
+        waits_for: WaitsFor,
     },
     /// The same for recordings and images, which are archived first.
     RemoveMedia {
@@ -38,6 +41,8 @@ pub enum Step {
     RotateLog {
         log: Place,
         keep: u64,
+        /// The time of its last line, if it is emptied for being that old.
+        stale_since: Option<Millis>,
     },
     /// Replace a transcript with a compressed one that its agent reads.
     CompressTranscript(Place),
@@ -45,7 +50,7 @@ pub enum Step {
     ExpireArchive(Place),
     DisableSnapshots(PathBuf),
     /// Remove a snapshot store that nothing refers to.
-    RemoveStore(Place),
+    RemoveStore(Leftover),
     /// Remove a snapshot store after [`Work::DisarmUndo`].
     PurgeStore(Place),
     Database(PathBuf, Work),
@@ -98,6 +103,14 @@ pub struct Content {
     pub descendants: Vec<SessionInfo>,
     /// Whether the user picked it, rather than a rule.
     pub is_chosen: bool,
+}
+
+impl Content {
+    /// Whether a rule has to leave it after all, given the pins as they are now. `None` if they cannot be read.
+    pub fn may_be_pinned(&self, pins: Option<&HashSet<String>>) -> bool {
+        let family = self.descendants.iter().chain([&self.session]).map(|member| &member.id);
+        !self.is_chosen && pins.is_none_or(|pins| family.chain(&self.session.parent).any(|id| pins.contains(id)))
+    }
 }
 
 /// In the order of work: an old copy is compared with the newer one before either is trimmed.
@@ -194,7 +207,7 @@ impl Step {
             | Self::RotateLog { log: place, .. }
             | Self::CompressTranscript(place)
             | Self::ExpireArchive(place)
-            | Self::RemoveStore(place)
+            | Self::RemoveStore(Leftover { place, .. })
             | Self::PurgeStore(place) => place.path(),
             Self::DisableSnapshots(path) | Self::Database(path, _) => path.clone(),
             Self::Content(content) => content.source.clone(),

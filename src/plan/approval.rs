@@ -24,8 +24,9 @@ impl Approval {
         let mut approval = Self::default();
         for action in actions.iter().filter(|action| action.is_planned()) {
             match &action.step {
-                Step::Remove { places, .. } => approval.files.extend(places.iter().map(|place| place.path())),
-                Step::RemoveMedia { media, .. } => approval.files.extend(media.iter().map(|one| one.place.path())),
+                Step::Remove { leftovers, .. } | Step::RemoveMedia { media: leftovers, .. } => {
+                    approval.files.extend(leftovers.iter().map(|one| one.place.path()));
+                }
                 _ => _ = approval.steps.insert(key(action), action.content().cloned()),
             }
         }
@@ -45,13 +46,9 @@ impl Approval {
         match &mut action.step {
             // These take nothing away.
             Step::Database(_, Work::Backup | Work::Shrink { .. } | Work::FoldWal) => None,
-            Step::Remove { places, .. } => {
-                places.retain(|place| self.files.contains(&place.path()));
-                places.is_empty().then_some(NOT_LISTED)
-            }
-            Step::RemoveMedia { media, .. } => {
-                media.retain(|one| self.files.contains(&one.place.path()));
-                media.is_empty().then_some(NOT_LISTED)
+            Step::Remove { leftovers, .. } | Step::RemoveMedia { media: leftovers, .. } => {
+                leftovers.retain(|one| self.files.contains(&one.place.path()));
+                leftovers.is_empty().then_some(NOT_LISTED)
             }
             _ => match (self.steps.get(&key(action)), action.content()) {
                 (None, _) => Some(NOT_LISTED),

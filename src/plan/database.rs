@@ -3,7 +3,7 @@
 use super::sessions::Decisions;
 use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Rebuild, Step, Work, budget};
 use crate::error::Problem;
-use crate::survey::{Database, Notice, SessionInfo, StoreUse};
+use crate::survey::{Database, Notice, SessionInfo, SnapshotStore, StoreUse};
 use crate::text::counted;
 use crate::units::Size;
 
@@ -38,10 +38,11 @@ impl DatabasePlan<'_, '_> {
         }
         let (file, free) = self.prune_events();
         if let Some(decisions) = decisions {
-            self.orphan_events();
-            let over_budget =
-                policy.max_size.and_then(|size| budget::enforce(decisions, self.database, file - free, size));
-            self.notices.extend(over_budget);
+            if self.facts.survey.doubts.is_empty() {
+                self.orphan_events();
+                let enforce = |size| budget::enforce(decisions, self.database, file - free, size);
+                self.notices.extend(policy.max_size.and_then(enforce));
+            }
             self.actions.extend(decisions.actions(&self.database.path));
         }
         self.disarm_undo();
@@ -102,10 +103,10 @@ impl DatabasePlan<'_, '_> {
 
     fn disarm_undo(&mut self) {
         let stores = &self.facts.survey.stores;
-        let purges_one = stores.iter().any(|store| store.needed_by == StoreUse::Sessions);
-        if self.facts.policy.purges_snapshots() && purges_one && !self.facts.survey.is_running {
-            let staying = stores.iter().filter(|store| matches!(store.needed_by, StoreUse::Pinned(_)));
-            let spared = staying.map(|store| store.place.name().into_owned()).collect();
+        let goes = |store: &SnapshotStore| store.needed_by == StoreUse::Sessions && store.folder.doubt.is_none();
+        if self.facts.policy.purges_snapshots() && stores.iter().any(goes) && !self.facts.survey.is_running {
+            let staying = stores.iter().filter(|store| !goes(store));
+            let spared = staying.map(|store| store.folder.place.name().into_owned()).collect();
             self.add(Work::DisarmUndo { spared }, 0, "without its store, Undo would delete files");
         }
     }
@@ -171,7 +172,7 @@ impl DatabasePlan<'_, '_> {
         let why = match self.database.untrusted_mount {
             Some(mount) if live => {
                 let problem = Problem::new(format!(
-                    "{name} is on a {mount} mount, where locks cannot be trusted, so it gets no live work"
+                    "{name} is on {mount}, where locks cannot be trusted, so it gets no live work"
                 ));
                 self.notices
                     .push(Notice::warning(problem.hint(format!("use `run` or `clean` while {agent} is stopped"))));
@@ -185,7 +186,7 @@ impl DatabasePlan<'_, '_> {
             }
             Some(mount) => {
                 let problem = Problem::new(format!(
-                    "{name} is on a {mount} mount: an {agent} on the host or on another machine cannot be seen"
+                    "{name} is on {mount}: an {agent} on the host or on another machine cannot be seen"
                 ));
                 return self.notices.push(Notice::warning(problem.hint("make sure that none is running there")));
             }

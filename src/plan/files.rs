@@ -2,13 +2,15 @@
 
 use std::cmp::Reverse;
 
-use super::{Action, Area, Facts, Plan, Policy, Step};
-use crate::agents::AgentId;
+use super::{Area, Facts, Plan, Step};
 use crate::error::Problem;
 use crate::fs::Place;
-use crate::survey::{Expiry, Leftover, Notice, Pile, StoreUse};
+use crate::survey::{Expiry, Leftover, Notice, Pile, StoreUse, WaitsFor};
 use crate::text::counted;
-use crate::units::Millis;
+use crate::units::{Age, DAY};
+
+/// A store that was written since then may serve a database that is out of sight.
+pub const STORE_IS_ABANDONED: Age = Age(30 * DAY);
 
 /// More files than this with one reason make one action, so that report and journal stay readable.
 const LISTED_SINGLY: usize = 100;
@@ -21,7 +23,7 @@ pub(super) fn piles(facts: Facts, plan: &mut Plan) {
             Expiry::LikeLogs => (Some(facts.policy.log_max_age), None),
             Expiry::LikeOutput => (Some(facts.policy.output_max_age), Some(facts.policy.output_max_size)),
         };
-        let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.now));
+        let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.proven));
         let (expired, fresh): (Vec<_>, Vec<_>) = pile.leftovers.iter().partition(has_expired);
         let reason = age.map_or(pile.what.into(), |age| format!("{} older than {age}", pile.what));
         remove(facts, pile, &expired, &reason, plan);
@@ -45,19 +47,28 @@ fn beyond_budget(mut leftovers: Vec<&Leftover>, budget: u64) -> Vec<&Leftover> {
 }
 
 fn remove(facts: Facts, pile: &Pile, leftovers: &[&Leftover], reason: &str, plan: &mut Plan) {
+    let leftovers: Vec<&Leftover> =
+        leftovers.iter().copied().filter(|leftover| is_beyond_doubt(leftover, plan)).collect();
     let group_size = if leftovers.len() > LISTED_SINGLY { leftovers.len() } else { 1 };
     for group in leftovers.chunks(group_size) {
         let (target, reason) = match group {
             [single] => (single.place.clone(), reason.to_owned()),
             many => (common_folder(many), format!("{}: {reason}", counted(many.len(), "item"))),
         };
+        let (leftovers, waits_for) = (group.iter().copied().cloned().collect(), pile.waits_for);
         let step = match pile.area {
-            Area::Media => Step::RemoveMedia { target, media: group.iter().copied().cloned().collect() },
-            _ => Step::Remove { target, places: group.iter().map(|leftover| leftover.place.clone()).collect() },
+            Area::Media => Step::RemoveMedia { target, media: leftovers },
+            _ => Step::Remove { target, leftovers, waits_for },
         };
         let action = facts.action(pile.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
-        plan.actions.push(action.deferred_if(facts.while_running().filter(|_| pile.needs_idle_agent)));
+        plan.actions.push(action.deferred_if(facts.while_running().filter(|_| waits_for == WaitsFor::Agent)));
     }
+}
+
+fn is_beyond_doubt(leftover: &Leftover, plan: &mut Plan) -> bool {
+    let warning = |why| Notice::warning(Problem::new(format!("{} stays: {why}", leftover.place)));
+    plan.notices.extend(leftover.doubt.map(warning));
+    leftover.doubt.is_none()
 }
 
 fn common_folder(leftovers: &[&Leftover]) -> Place {
@@ -79,10 +90,23 @@ pub(super) fn unused_stores(facts: Facts, plan: &mut Plan) {
     if !facts.policy.covers(Area::Snapshots) {
         return;
     }
-    for store in facts.survey.stores.iter().filter(|store| store.needed_by == StoreUse::Nothing) {
-        let step = Step::RemoveStore(store.place.clone());
-        let action = facts.action("snapshots", step, store.bytes, "its project has no session");
-        plan.actions.push(action.deferred_if(facts.while_running()));
+    let unused = facts.survey.stores.iter().filter(|store| store.needed_by == StoreUse::Nothing);
+    let (abandoned, recent): (Vec<_>, Vec<_>) = unused
+        .map(|store| &store.folder)
+        .partition(|store| STORE_IS_ABANDONED.has_passed(store.modified, facts.proven));
+    for store in abandoned {
+        if is_beyond_doubt(store, plan) {
+            let step = Step::RemoveStore(store.clone());
+            let action = facts.action("snapshots", step, store.bytes, "its project has no session");
+            plan.actions.push(action.deferred_if(facts.while_running()));
+        }
+    }
+    if !recent.is_empty() {
+        let (stores, days) = (counted(recent.len(), "snapshot store"), STORE_IS_ABANDONED.0 / DAY);
+        let what = format!(
+            "keeping {stores} without a session here: written in the last {days} days, perhaps for a database that is out of sight"
+        );
+        plan.notices.push(Notice::note(Problem::new(what)));
     }
 }
 
@@ -91,35 +115,17 @@ pub(super) fn purged_stores(facts: Facts, plan: &mut Plan) {
         return;
     }
     for store in &facts.survey.stores {
+        let Leftover { place, bytes, .. } = &store.folder;
         match store.needed_by {
-            StoreUse::Nothing => {}
-            StoreUse::Sessions => {
-                let action =
-                    facts.action("snapshots", Step::PurgeStore(store.place.clone()), store.bytes, "--snapshots purge");
+            StoreUse::Sessions if is_beyond_doubt(&store.folder, plan) => {
+                let action = facts.action("snapshots", Step::PurgeStore(place.clone()), *bytes, "--snapshots purge");
                 plan.actions.push(action.deferred_if(facts.while_running()));
             }
-            StoreUse::Pinned(why) => {
-                plan.notices.push(Notice::note(Problem::new(format!(
-                    "the snapshot store {} stays: {why}",
-                    store.place.name()
-                ))));
+            StoreUse::Held(why) => {
+                let what = format!("the snapshot store {} stays: {why}", place.name());
+                plan.notices.push(Notice::note(Problem::new(what)));
             }
+            _ => {}
         }
     }
-}
-
-/// Which of the archive's files go. The archive belongs to no agent; its actions count under the default one.
-pub fn archive_expiry(files: &[Leftover], policy: &Policy, now: Millis) -> Vec<Action> {
-    let mut newest_first: Vec<_> = files.iter().collect();
-    newest_first.sort_by_key(|file| Reverse(file.modified));
-    let mut total = 0;
-    let expire = |file: &Leftover| {
-        total += file.bytes;
-        let too_old = policy.way_back.archive_max_age.filter(|age| age.has_passed(file.modified, now));
-        let too_much = policy.way_back.archive_max_size.filter(|size| total > size.0);
-        let reason =
-            too_old.map(|age| format!("older than {age}")).or(too_much.map(|size| format!("over {size} in all")))?;
-        Some(Action::new(AgentId::Opencode, "archive", Step::ExpireArchive(file.place.clone()), file.bytes, reason))
-    };
-    newest_first.into_iter().filter_map(expire).collect()
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::{Area, Facts, Plan, Step};
-use crate::survey::{Log, LogKind};
+use crate::survey::{Log, LogKind, WaitsFor};
 
 /// A file of one block takes one block when compressed, too.
 const WORTH_COMPRESSING: u64 = 4096;
@@ -43,7 +43,8 @@ type Decision = Option<(Step, u64, String)>;
 impl Room<'_> {
     fn for_active(&mut self, log: &Log, began: Option<i64>) -> Decision {
         let (policy, stat) = (self.facts.policy, &log.item.stat);
-        let is_old = |time| policy.log_max_age.has_passed(time, self.facts.now);
+        let proven = self.facts.proven;
+        let is_old = |time| policy.log_max_age.has_passed(time, proven);
         let (keep, reason) = if stat.len == 0 {
             return None;
         } else if is_old(stat.modified) {
@@ -58,13 +59,14 @@ impl Room<'_> {
         };
         let keep = if self.files == 0 { 0 } else { keep };
         self.take(keep);
-        Some((Step::RotateLog { log: log.item.place.clone(), keep }, stat.disk.saturating_sub(keep), reason))
+        let (log, stale_since) = (log.item.place.clone(), Some(stat.modified).filter(|time| is_old(*time)));
+        Some((Step::RotateLog { log, keep, stale_since }, stat.disk.saturating_sub(keep), reason))
     }
 
     fn for_closed(&mut self, log: &Log) -> Decision {
         let (policy, stat, place) = (self.facts.policy, &log.item.stat, &log.item.place);
         let is_newest = self.files == policy.log_keep;
-        let reason = if policy.log_max_age.has_passed(stat.modified, self.facts.now) {
+        let reason = if policy.log_max_age.has_passed(stat.modified, self.facts.proven) {
             format!("older than {}", policy.log_max_age)
         } else if self.files == 0 {
             format!("beyond the newest {}", policy.log_keep)
@@ -78,7 +80,8 @@ impl Room<'_> {
             self.bytes = 0;
             format!("over {} in all", policy.log_max_size)
         };
-        Some((Step::Remove { target: place.clone(), places: vec![place.clone()] }, stat.freeable(), reason))
+        let (target, leftovers) = (place.clone(), vec![log.item.clone().into()]);
+        Some((Step::Remove { target, leftovers, waits_for: WaitsFor::Writers }, stat.freeable(), reason))
     }
 
     fn take(&mut self, bytes: u64) {

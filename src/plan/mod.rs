@@ -4,8 +4,10 @@ mod action;
 mod approval;
 mod budget;
 mod database;
+mod expiry;
 mod family;
 mod files;
+mod keep;
 mod logs;
 mod policy;
 mod protection;
@@ -14,13 +16,17 @@ mod transcripts;
 
 pub use action::{Action, Change, Content, Outcome, Rebuild, Step, Work};
 pub use approval::Approval;
+pub use expiry::archive_expiry;
 pub use family::Families;
-pub use files::archive_expiry;
+pub use files::STORE_IS_ABANDONED;
+pub use keep::KeepList;
 pub use policy::{Area, Events, Policy, Snapshots, WayBack};
-pub use protection::{Protection, UnmatchedKeeps, protections, was_just_restored};
+pub use protection::{Protection, protections, was_just_restored};
 
+use crate::error::Problem;
+use crate::model::clock;
 use crate::survey::{Notice, Survey};
-use crate::units::Millis;
+use crate::units::{self, Millis};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -35,12 +41,14 @@ impl Plan {
     }
 }
 
-/// The three things that every rule is given.
+/// What every rule is given.
 #[derive(Clone, Copy)]
 struct Facts<'a> {
     survey: &'a Survey,
     policy: &'a Policy,
     now: Millis,
+    /// The time that ages are counted up to: `now`, or the last activity if the clock is far ahead of that.
+    proven: Millis,
 }
 
 impl Facts<'_> {
@@ -55,8 +63,16 @@ impl Facts<'_> {
 }
 
 pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
-    let facts = Facts { survey, policy, now };
+    let silent_since = clock::silent_since(survey.last_activity, now);
+    let facts = Facts { survey, policy, now, proven: silent_since.unwrap_or(now) };
     let mut plan = Plan::default();
+    if let Some(last) = silent_since.map(units::day) {
+        let what = format!(
+            "the clock is a year or more ahead of the last activity here, on {last}, so no rule deletes a session and files age only up to then"
+        );
+        let hint = "check the clock; if it is right, use the agent once, or `delete` sessions by name";
+        plan.notices.push(Notice::warning(Problem::new(what).hint(hint)));
+    }
     files::piles(facts, &mut plan);
     files::unused_stores(facts, &mut plan);
     logs::rotation(facts, &mut plan);

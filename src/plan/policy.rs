@@ -74,7 +74,7 @@ pub struct Policy {
     #[arg(long, env = "JANITOR_SKIP", value_name = "AREA,…", value_delimiter = ',', value_parser = area, help_heading = CLEANING)]
     pub skip: Vec<Area>,
     /// Put the working copy of a rebuild here, such as on another disk
-    #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR", value_parser = absolute, help_heading = CLEANING)]
+    #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR", help_heading = CLEANING)]
     pub scratch_dir: Option<PathBuf>,
 
     /// Remove the history that resume no longer reads
@@ -105,8 +105,8 @@ pub struct Policy {
     /// Never delete or trim a session whose title matches; repeat it, or give one a line
     #[arg(long, env = "JANITOR_KEEP_TITLE", value_name = "GLOB", value_delimiter = '\n', help_heading = PROTECTION)]
     pub keep_title: Vec<String>,
-    /// Never delete or trim this session, named by its id or exact title
-    #[arg(long, env = "JANITOR_KEEP", value_name = "ID,…", value_delimiter = ',', help_heading = PROTECTION)]
+    /// Never delete or trim these sessions, named by id or exact title; one that is not found stops the content rules
+    #[arg(long, env = "JANITOR_KEEP", value_name = "ID,…", help_heading = PROTECTION)]
     pub keep: Vec<String>,
 
     #[command(flatten)]
@@ -140,7 +140,7 @@ pub struct WayBack {
     #[arg(long, env = "JANITOR_ARCHIVE_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = WAY_BACK)]
     pub archive_max_size: Option<Size>,
     /// Make a verified copy of the whole database here before changing it
-    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR", value_parser = absolute, help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR", help_heading = WAY_BACK)]
     pub backup_dir: Option<PathBuf>,
     /// Keep this many backups of each database
     #[arg(long, env = "JANITOR_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Policy::DEFAULT.way_back.backup_keep, help_heading = WAY_BACK)]
@@ -219,6 +219,11 @@ impl Policy {
             || self.older_than.or(self.subagents_older_than).is_some()
     }
 
+    /// Whether a rule deletes sessions by how long they have been quiet.
+    pub fn goes_by_activity(&self) -> bool {
+        self.older_than.or(self.subagents_older_than).is_some() || self.max_size.is_some()
+    }
+
     pub fn removes_content(&self) -> bool {
         self.covers(Area::Database) && (self.has_content_rule() || self.has_choice())
     }
@@ -231,10 +236,6 @@ impl Policy {
 fn area(typed: &str) -> Result<Area, &'static str> {
     Area::from_str(typed.trim(), true)
         .or(Err("the areas are logs, config, snapshots, output, database, caches and media"))
-}
-
-fn absolute(typed: &str) -> std::io::Result<PathBuf> {
-    std::path::absolute(typed)
 }
 
 fn budget(typed: &str) -> Result<Size, String> {

@@ -5,9 +5,8 @@ use std::collections::HashMap;
 
 use wildmatch::WildMatch;
 
-use super::{Families, Policy};
-use crate::error::Problem;
-use crate::survey::{Notice, Session, SessionInfo};
+use super::{Families, KeepList, Policy};
+use crate::survey::Session;
 use crate::units::{Age, DAY, Millis};
 
 /// How long a restored session is out of the rules' reach.
@@ -23,7 +22,8 @@ pub struct Protection {
 /// The protection of each session, by index.
 pub fn protections(sessions: &[Session], families: &Families, policy: &Policy, now: Millis) -> Vec<Option<Protection>> {
     let titles: Vec<_> = policy.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
-    let mut all: Vec<_> = sessions.iter().map(|session| own_protection(session, policy, &titles, now)).collect();
+    let kept = KeepList::of(&policy.keep);
+    let mut all: Vec<_> = sessions.iter().map(|session| own_protection(session, &kept, &titles, now)).collect();
     for &child in families.top_down() {
         let Some(inherited) = families.parent(child).and_then(|parent| all[parent].as_ref()) else { continue };
         if all[child].as_ref().is_none_or(|own| inherited.is_untouchable && !own.is_untouchable) {
@@ -46,33 +46,12 @@ pub fn was_just_restored(restored: Option<Millis>, now: Millis) -> bool {
     restored.is_some_and(|time| !AFTER_RESTORE.has_passed(time, now))
 }
 
-/// The ids of `--keep` that have named no session yet. Each agent's survey strikes off its own.
-pub struct UnmatchedKeeps(Vec<String>);
-
-impl UnmatchedKeeps {
-    pub fn of(policy: &Policy) -> Self {
-        Self(policy.keep.iter().filter(|id| policy.removes_content() && !id.trim().is_empty()).cloned().collect())
-    }
-
-    pub fn strike_off(&mut self, sessions: &[Session]) {
-        self.0.retain(|id| !sessions.iter().any(|session| names(id, &session.info)));
-    }
-
-    pub fn warnings(self) -> impl Iterator<Item = Notice> {
-        let problem = |id| Problem::new(format!("--keep {id} names no session")).hint("`sessions` lists the ids");
-        self.0.into_iter().map(problem).map(Notice::warning)
-    }
-}
-
-fn names(kept: &str, session: &SessionInfo) -> bool {
-    let kept = kept.trim();
-    !kept.is_empty() && (session.id.starts_with(kept) || session.title.trim() == kept)
-}
-
-fn own_protection(session: &Session, policy: &Policy, titles: &[WildMatch], now: Millis) -> Option<Protection> {
+fn own_protection(session: &Session, kept: &KeepList, titles: &[WildMatch], now: Millis) -> Option<Protection> {
     let untouchable = |why: &str| Some(Protection { why: why.into(), is_untouchable: true });
-    if policy.keep.iter().any(|id| names(id, &session.info)) {
+    if kept.names(&session.info) {
         untouchable("named by --keep")
+    } else if session.is_pinned {
+        untouchable("it is pinned")
     } else if titles.iter().any(|glob| glob.matches(session.info.title.trim())) {
         untouchable("its title matches --keep-title")
     } else if was_just_restored(session.restored, now) {

@@ -6,9 +6,10 @@ use std::path::Path;
 use super::protection::Protection;
 use super::{Action, Change, Content, Facts, Families, Step, protections};
 use crate::error::Problem;
-use crate::survey::{Notice, OldCopy, Rows, Session};
+use crate::model::clock;
+use crate::survey::{Level, Notice, OldCopy, Rows, Session};
 use crate::text::{clipped, counted};
-use crate::units::{Age, DAY, since};
+use crate::units::{Age, DAY, Millis, day, since};
 
 /// Beside a live agent, only a session that has been quiet for this long is changed.
 pub const QUIET: Age = Age(DAY);
@@ -18,6 +19,8 @@ pub(super) struct Decisions<'a> {
     pub facts: Facts<'a>,
     pub families: Families,
     protections: Vec<Option<Protection>>,
+    /// No rule deletes a session that was last active up to this time, which the clock has jumped away from.
+    doubted_until: Option<Millis>,
     /// The reason on the session that a deletion starts from, and whether the user chose it.
     deletions: Vec<Option<(String, bool)>>,
     is_going: Vec<bool>,
@@ -38,7 +41,11 @@ impl<'a> Decisions<'a> {
         let families = Families::of(sessions);
         let mut decisions = Self {
             facts,
-            protections: protections(sessions, &families, policy, facts.now),
+            protections: protections(sessions, &families, policy, facts.proven),
+            doubted_until: match facts.proven < facts.now {
+                true => Some(Millis::MAX),
+                false => clock::before_jump(sessions.iter().map(|session| session.info.last_active), facts.now),
+            },
             families,
             deletions: vec![None; sessions.len()],
             is_going: vec![false; sessions.len()],
@@ -69,7 +76,8 @@ impl<'a> Decisions<'a> {
     }
 
     pub fn may_delete(&self, at: usize) -> bool {
-        self.protections[at].is_none() && !self.is_going[at]
+        let is_dated_soundly = Some(self.families.last_active(at)) > self.doubted_until;
+        self.facts.survey.doubts.is_empty() && is_dated_soundly && self.protections[at].is_none() && !self.is_going[at]
     }
 
     pub fn delete(&mut self, at: usize, reason: String, is_chosen: bool) {
@@ -91,7 +99,8 @@ impl<'a> Decisions<'a> {
 
     fn cuts(&self, at: usize) -> Vec<Cut> {
         let (policy, session) = (self.facts.policy, &self.facts.survey.sessions[at]);
-        let is_open_to_rules = !self.protections[at].as_ref().is_some_and(|protection| protection.is_untouchable);
+        let is_untouchable = self.protections[at].as_ref().is_some_and(|protection| protection.is_untouchable);
+        let is_open_to_rules = self.facts.survey.doubts.is_empty() && !is_untouchable;
         let mut cuts = Vec::new();
         if let Some(OldCopy::Redundant(size)) =
             session.old_copy.as_ref().filter(|_| policy.drop_imported && is_open_to_rules)
@@ -139,8 +148,10 @@ impl<'a> Decisions<'a> {
                     *is_chosen,
                 ));
             }
-            let is_chosen = self.chosen_trims.contains(sessions[at].info.id.as_str());
-            actions.extend(self.cuts(at).into_iter().map(|cut| self.action(at, cut, &[], is_chosen)));
+            for cut in self.cuts(at) {
+                let is_chosen = cut.change == Change::TrimSession && self.chosen_trims.contains(&*sessions[at].info.id);
+                actions.push(self.action(at, cut, &[], is_chosen));
+            }
         }
         actions.sort_by_key(|action| action.content().map(|content| content.change));
         actions
@@ -171,8 +182,19 @@ impl<'a> Decisions<'a> {
 
     /// What the user should know about the sessions that the rules left.
     pub fn notices(&self) -> Vec<Notice> {
-        let Facts { survey, policy, now } = self.facts;
+        let Facts { survey, policy, now, .. } = self.facts;
         let mut notices = Vec::new();
+        for doubt in survey.doubts.iter().filter(|_| policy.has_content_rule() && !survey.sessions.is_empty()) {
+            let message = format!("the content rules are held back: {doubt}");
+            notices.push(Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } });
+        }
+        if let Some(until) = self.doubted_until.filter(|until| *until < now && policy.goes_by_activity()) {
+            let what =
+                format!("the clock is years ahead of the sessions up to {}, so no rule deletes them", day(until));
+            notices.push(Notice::warning(
+                Problem::new(what).hint("check the clock; if it is right, `delete` them by name"),
+            ));
+        }
         if survey.sessions.iter().any(|session| QUIET.has_passed(now, session.info.last_active)) {
             let problem = Problem::new("some sessions are dated in the future, so no age rule reaches them");
             notices.push(Notice::warning(problem.hint("check the clock")));

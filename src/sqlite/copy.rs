@@ -50,7 +50,7 @@ impl Inventory {
     }
 }
 
-/// A database file without a name: it holds tokens, and a kill must not leave it behind.
+/// A private database file. It holds tokens, so it is hidden where that is possible.
 pub struct WorkingCopy {
     pub for_reading: Connection,
     pub for_checking: Connection,
@@ -62,7 +62,7 @@ impl WorkingCopy {
     pub fn make(
         source: &mut Connection,
         sweep: Option<&Sweep>,
-        draft: Draft,
+        draft: &Draft,
         path: &Path,
         kept_bytes: u64,
     ) -> Result<Self> {
@@ -82,7 +82,7 @@ impl WorkingCopy {
             source.execute_batch(
                 "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -8000",
             )?;
-            draft.discard()?;
+            draft.hide()?;
             create_tables_and_indexes(source, &for_reading)?;
             let mut progress = Progress::start("copying what stays", kept_bytes / BYTES_A_TICK);
             let mut ticks = 0;

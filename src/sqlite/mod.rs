@@ -17,7 +17,7 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub use journal::roll_back_interrupted;
-pub use probe::{is_locked, unseen_wal};
+pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
@@ -64,6 +64,12 @@ pub fn check(connection: &rusqlite::Connection, pragma: &str, table: Option<&str
     let sql = format!("PRAGMA main.{pragma}({})", table.map_or("1".into(), quoted));
     let verdict: String = connection.query_row(&sql, [], |row| row.get(0))?;
     if verdict == "ok" { Ok(()) } else { Err(corrupt(verdict.lines().last().unwrap_or_default())) }
+}
+
+/// Looks up each row of those of `tables` that exist in each of their indexes.
+pub fn check_indexes(schema: &Schema, tables: &[&str]) -> anyhow::Result<()> {
+    let mut present = tables.iter().filter(|table| schema.has_table(table));
+    present.try_for_each(|table| check(schema.connection, "integrity_check", Some(table)))
 }
 
 fn corrupt(finding: &str) -> anyhow::Error {

@@ -8,6 +8,7 @@ use rustix::process::{Flock, FlockOffsetType, FlockType, fcntl_getlk};
 
 use crate::error::Problem;
 use crate::fs::{Place, Stat};
+use crate::model::Answer;
 
 /// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
 const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
@@ -15,6 +16,11 @@ const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
 /// Call it only while this process has no connection to the file: closing any descriptor drops our own locks.
 pub fn is_locked(database: &Path) -> io::Result<bool> {
     is_locked_by_another(&Place::of_file(database).open()?)
+}
+
+/// Like [`is_locked`], and true where that cannot be told.
+pub fn may_be_in_use(database: &Path) -> bool {
+    Answer::from(is_locked(database)).may_be()
 }
 
 /// Why the file must not be changed from here, if it is a mount of its own. Its WAL then lies in a folder that we

@@ -39,6 +39,7 @@ impl Writer {
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
         fs::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
+        fs::remove_drafts(&Place::root(&scratch));
         if self.is_small()? || super::wal_len(&self.path) > ROOM_FOR_BATCHES {
             self.require_sound(sweep.map(|sweep| sweep.table))?;
             // The write-back is appended to the WAL, so a large one is emptied first.
@@ -54,13 +55,12 @@ impl Writer {
         }
         // A guest copies through a second connection, which can tell later whether anyone has committed since.
         let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
-        let draft =
-            Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", fs::Stat::of_open(&self.file)?.id)), 0o600)?;
+        let draft = Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", fs::identity(&self.path))), 0o600)?;
         let path = scratch.join(draft.name());
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;
         let WorkingCopy { for_reading, for_checking, inventory } =
-            vfs::gathering_writes(|| WorkingCopy::make(source, sweep, draft, &path, room.kept_bytes))?;
+            vfs::gathering_writes(|| WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes))?;
         let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
         std::thread::scope(|scope| {
             scope.spawn(move || fs::forget_from(&file, new_len));
@@ -81,7 +81,7 @@ impl Writer {
                 false => self.write_back(&for_reading, approve)?,
             }
             // The checkpoint may need the room that the copy had.
-            drop((for_reading, witness));
+            drop((for_reading, witness, draft));
             self.is_known_sound = true;
             self.fold_wal().map(drop)
         })

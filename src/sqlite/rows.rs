@@ -1,11 +1,15 @@
 //! Sets of rows that belong together: finding, reading, deleting and putting them back.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::{Result, bail};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, params_from_iter};
 
 use super::schema::Table;
 use super::{Schema, quoted, rows_size, unsigned};
+use crate::error::Problem;
+use crate::text::counted;
 
 /// A row's columns by name.
 pub type Columns<'a> = [(&'a str, ValueRef<'a>)];
@@ -139,10 +143,50 @@ impl Closure {
     }
 }
 
-/// Inserts the row unless one with the same key is there. It fits the table as it is today: a column that is
-/// gone is left out, and a new one gets its default.
-pub fn insert_missing(schema: &Schema, name: &str, rowid: Option<i64>, row: &Columns) -> Result<bool> {
+/// What rows had that found no place, because the schema has changed since they were taken out.
+#[derive(Debug, Default)]
+pub struct Misfits {
+    /// How many rows each table that is gone had.
+    tables: BTreeMap<String, u64>,
+    /// As `table.column`, of those that held a value.
+    columns: BTreeSet<String>,
+}
+
+impl Misfits {
+    /// Fails if whole rows were left out. Else a warning, if values were.
+    pub fn verdict(self) -> Result<Option<Problem>> {
+        let rows: Vec<_> =
+            self.tables.iter().map(|(table, rows)| format!("{} of {table}", counted(*rows, "row"))).collect();
+        if !rows.is_empty() {
+            let problem = format!("it is back without {}, for which the database has no table", rows.join(" and "));
+            bail!(Problem::new(problem).hint("the archive keeps them, and the session stays listed there"));
+        }
+        let columns = Vec::from_iter(self.columns).join(", ");
+        let problem =
+            Problem::new(format!("the database no longer has {columns}, so only the archive has those values"));
+        Ok((!columns.is_empty()).then_some(problem))
+    }
+}
+
+/// Inserts the row unless one with the same key is there, and fails if another stands in its way. It fits the table
+/// as it is today: a new column gets its default.
+pub fn insert_missing(
+    schema: &Schema,
+    name: &str,
+    rowid: Option<i64>,
+    row: &Columns,
+    misfits: &mut Misfits,
+) -> Result<()> {
+    if !schema.has_table(name) {
+        *misfits.tables.entry(name.into()).or_default() += 1;
+        return Ok(());
+    }
     let table = schema.table(name)?;
+    if Twin::of(name, table, row).get(schema, "1", |_| ())?.is_some() {
+        return Ok(());
+    }
+    let dropped = row.iter().filter(|(column, value)| *value != ValueRef::Null && !table.has(column));
+    misfits.columns.extend(dropped.map(|(column, _)| format!("{name}.{column}")));
     let (mut names, mut values) = (Vec::new(), Vec::new());
     // The old rowid keeps the old order, where no newer row has taken it.
     if let Some((alias, rowid)) = table.rowid.zip(rowid) {
@@ -161,8 +205,10 @@ pub fn insert_missing(schema: &Schema, name: &str, rowid: Option<i64>, row: &Col
         }
     }
     let marks = vec!["?"; names.len()].join(", ");
-    let sql = format!("INSERT INTO {} ({}) VALUES ({marks}) ON CONFLICT DO NOTHING", quoted(name), names.join(", "));
-    Ok(schema.connection.prepare_cached(&sql)?.execute(params_from_iter(values))? > 0)
+    let sql = format!("INSERT OR ABORT INTO {} ({}) VALUES ({marks})", quoted(name), names.join(", "));
+    let inserted = schema.connection.prepare_cached(&sql)?.execute(params_from_iter(values))?;
+    anyhow::ensure!(inserted > 0, "a trigger dropped it");
+    Ok(())
 }
 
 pub fn value_of<'a>(row: &Columns<'a>, column: &str) -> Option<ValueRef<'a>> {

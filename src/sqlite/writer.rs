@@ -92,6 +92,11 @@ impl Writer {
         Ok(())
     }
 
+    /// Also fails if an index of `tables` disagrees with its rows, for work that trusts a lookup to find all there is.
+    pub fn require_sound_indexes(&self, tables: &[&str]) -> Result<()> {
+        super::check_indexes(&Schema::read(&self.connection)?, tables)
+    }
+
     pub fn is_small(&self) -> Result<bool> {
         Ok(Stat::of_open(&self.file)?.len <= CHECK_WHOLE_UP_TO)
     }

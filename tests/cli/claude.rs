@@ -274,10 +274,11 @@ fn keep_warns_once_and_only_of_an_id_that_no_agent_has() {
     let (sandbox, kept) = (Sandbox::new(), compacted(1));
     kept.write(&sandbox, 2.0);
 
-    let pass = sandbox.json(&["clean", "--agent", "all", "--trim-compacted", "--keep", &format!("{},typo", kept.id)]);
+    let pass =
+        sandbox.json(&["clean", "--agent", "all", "--trim-compacted", "--keep", &format!("{},ses_gone", kept.id)]);
 
     let warnings = pass["notices"].as_array().unwrap().iter().filter(|notice| notice["level"] == "warning");
-    assert_eq!(warnings.map(|notice| &notice["message"]).collect::<Vec<_>>(), ["--keep typo names no session"]);
+    assert_eq!(warnings.map(|notice| &notice["message"]).collect::<Vec<_>>(), ["--keep ses_gone names no session"]);
     assert_eq!(sandbox.read(kept.name()), kept.text);
 }
 

@@ -100,15 +100,15 @@ fn what_resume_may_still_read_is_not_trimmed_and_the_reason_is_given() {
 
 #[test]
 fn without_an_index_that_it_can_clear_nothing_is_trimmed() {
-    for (file, text, reason) in [
-        (".codex/config.toml", "sqlite_home = '/elsewhere' # moved\n", "a folder that is not found here"),
-        (".codex/installation_id", "1", "a folder that is not found here"),
-        (".codex/thread_history_2.sqlite", "", "an index that this release does not know"),
+    for (file, text, status, reason) in [
+        (".codex/config.toml", "sqlite_home = '/elsewhere' # moved\n", 1, "a folder that is not found here"),
+        (".codex/installation_id", "1", 1, "a folder that is not found here"),
+        (".codex/thread_history_2.sqlite", "", 0, "an index that this release does not know"),
     ] {
         let (sandbox, rollout) = (Sandbox::empty(), Rollout::new(1).compacted());
         rollout.write(&sandbox, 1.0);
         sandbox.write(file, text);
-        codex(&sandbox, &TRIM).success().says(reason);
+        codex(&sandbox, &TRIM).exits_with(status).says(reason);
         assert_eq!(sandbox.read(rollout.name()), rollout.text);
     }
 }

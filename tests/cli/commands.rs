@@ -257,6 +257,7 @@ fn a_database_that_opencode_is_pointed_to_keeps_its_stores_even_with_home() {
         sandbox.write(format!("{DATA}/snapshot/{project}/HEAD"), "ref");
     }
 
+    sandbox.age(format!("{DATA}/snapshot"), 40.0);
     sandbox.output_of(sandbox.command(&["clean"]).env("OPENCODE_DB", sandbox.outside("work.db"))).success();
 
     assert_eq!(sandbox.names(format!("{DATA}/snapshot")), ["inside", "outside"]);

@@ -195,6 +195,7 @@ fn a_database_that_cannot_be_trusted_is_left_untouched_and_the_message_says_why(
         let (bytes, stale) =
             (fs::read(sandbox.path(DB)).unwrap(), sandbox.write_aged(format!("{DATA}/tool-output/tool_1"), "x", 30.0));
         sandbox.write(format!("{DATA}/snapshot/other/HEAD"), "x");
+        sandbox.age(format!("{DATA}/snapshot"), 40.0);
 
         sandbox.run(&["clean", "--only", "database,output"]).exits_with(1).says(message);
 
@@ -242,6 +243,7 @@ fn beside_a_live_opencode_only_the_files_are_cleaned_and_the_status_is_75() {
     let sandbox = with_events(30);
     sandbox.write_aged(format!("{DATA}/tool-output/tool_1"), "old", 30.0);
     sandbox.write(format!("{DATA}/snapshot/other/HEAD"), "x");
+    sandbox.age(format!("{DATA}/snapshot"), 40.0);
     let opencode = sandbox.database();
     let tables = opencode.tables();
 

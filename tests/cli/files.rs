@@ -142,6 +142,7 @@ fn a_store_or_a_diff_goes_only_if_no_session_anywhere_needs_it() {
         sandbox.write(in_data(&format!("snapshot/{name}/HEAD")), "ref");
         sandbox.write(in_data(&format!("storage/session_diff/ses_{}.json", name.replace("app", "a"))), "[]");
     }
+    sandbox.age(DATA, 40.0);
     let nested = format!("snapshot/app/{}/objects/pack", "a".repeat(40));
     for (name, days) in [("tmp_pack_old", 1.0), ("tmp_pack_new", 0.0), ("pack-1.pack", 99.0)] {
         sandbox.write_aged(in_data(&format!("{nested}/{name}")), "x", days);
@@ -167,6 +168,7 @@ fn nothing_is_an_orphan_while_a_database_is_unreadable_or_there_is_none() {
         }
         sandbox.write(in_data("snapshot/other/HEAD"), "ref");
         sandbox.write(in_data("storage/session_diff/ses_other.json"), "[]");
+        sandbox.age(DATA, 40.0);
         let files = sandbox.files();
 
         sandbox.run(&["clean", "--snapshots", "purge"]).exits_with(has_broken_database.into());
@@ -221,6 +223,7 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
         rustix::fs::mknodat(rustix::fs::CWD, sandbox.path(in_data(fifo)), kind, mode, 0).unwrap();
     }
 
+    sandbox.age(in_data("snapshot"), 40.0);
     sandbox.run(&["scan"]).exits_with(1).says("opencode-pipe.db is left as it is: not a regular file");
     fs::remove_file(sandbox.path(in_data("opencode-pipe.db"))).unwrap();
     let output = sandbox.run(&["clean"]).success().says(r"\u{1b}[2J\n");

@@ -6,6 +6,7 @@ mod commands;
 mod config;
 mod database;
 mod files;
+mod keep;
 mod live;
 mod other_agents;
 mod pick;

@@ -234,7 +234,7 @@ fn a_pass_killed_between_two_removals_is_settled_by_one_that_names_no_agent() {
     let before = agents_files(&sandbox);
     let pass = sandbox.json(&["clean", "--agent", "antigravity", "--media", "--only", "media"]);
     let run = pass["run"].as_str().unwrap();
-    let catalogue = format!("{OWN}/archive/{run}.0001.json");
+    let catalogue = sandbox.ending_in(format!("{OWN}/archive"), ".json").remove(0);
     fs::remove_file(sandbox.path(&catalogue)).unwrap();
     sandbox.write(IMAGE, &before[Path::new(IMAGE)]);
 

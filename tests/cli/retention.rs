@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::{DATA, DB, Database, Generation, Sandbox, actions, set_age};
+use crate::support::{DATA, DB, Database, Generation, Sandbox, actions};
 
 /// The sessions that are left after a pass with `flags`.
 fn survivors(sandbox: &Sandbox, flags: &[&str]) -> Vec<String> {
@@ -367,23 +367,6 @@ fn an_old_copy_goes_only_where_the_newer_store_has_its_content() {
             .iter()
             .all(|(path, bytes)| path.ends_with("opencode.db") || fs::read(sandbox.path(path)).unwrap() == *bytes)
     );
-}
-
-#[test]
-fn a_wrong_clock_deletes_nothing_and_is_named() {
-    let sandbox = Sandbox::new();
-    let database = sandbox.create_database(Generation::V1_3);
-    for (id, days) in [("ses_a", 4000.0), ("ses_b", 4001.0), ("ses_future", -400.0), ("ses_later", -500.0)] {
-        database.session(id, "", days).turns(1);
-    }
-    drop(database);
-    set_age(&sandbox.path(DB), 4000.0);
-
-    sandbox.run(&["clean", "--older-than", "30d"]).success().says("the clock is years ahead").says("Nothing to clean.");
-
-    set_age(&sandbox.path(DB), 0.0);
-    sandbox.run(&["clean", "--older-than", "30d"]).success().says("dated in the future");
-    assert_eq!(sandbox.database().session_ids(), ["ses_future", "ses_later"]);
 }
 
 #[test]

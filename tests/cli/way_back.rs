@@ -161,7 +161,7 @@ fn the_archive_is_private_and_is_plain_json_lines_in_zstd() {
     let text = String::from_utf8(zstd::decode_all(fs::File::open(&volumes(&sandbox)[0]).unwrap()).unwrap()).unwrap();
     let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
 
-    assert_eq!((&lines[0]["format"], &lines[0]["version"]), (&json!("opencode-janitor-archive"), &json!(1)));
+    assert_eq!((&lines[0]["format"], &lines[0]["version"]), (&json!("opencode-janitor-archive"), &json!(2)));
     assert_eq!(
         lines
             .iter()

@@ -59,8 +59,14 @@ class Home:
 
     def start(self, words: Words, through: Words = ()) -> subprocess.Popen[str]:
         """Relative paths in `words` are in the home."""
+        return self.launch([*through, OPTIONS.binary, words[0], "--home", self.path, *words[1:]])
+
+    def run(self, *command: str | Path) -> Result:
+        return finish(self.launch(command))
+
+    def launch(self, command: Words) -> subprocess.Popen[str]:
         return subprocess.Popen(
-            [*through, OPTIONS.binary, words[0], "--home", self.path, *words[1:]],
+            command,
             cwd=self.path,
             env=ENVIRONMENT,
             stdin=subprocess.DEVNULL,

@@ -48,12 +48,12 @@ def ext4(size: int) -> Iterator[Path]:
 
 
 @contextmanager
-def fuse(source: Path) -> Iterator[Path]:
+def fuse(source: Path, options: str = "rw") -> Iterator[Path]:
     if not (shutil.which("bindfs") and Path("/dev/fuse").exists()):
         raise unittest.SkipTest("NOT RUN: it needs bindfs and /dev/fuse")
     with (
         tempfile.TemporaryDirectory() as folder,
-        mounted(Path(folder), "-t", "fuse.bindfs", source) as view,
+        mounted(Path(folder), "-t", "fuse.bindfs", "-o", options, source) as view,
     ):
         yield view
 

@@ -8,7 +8,7 @@ use super::Claude;
 use crate::agents::releases;
 use crate::fs::{self, Item, Place};
 use crate::plan::Area;
-use crate::survey::{Expiry, Leftover, Pile, Request, Survey};
+use crate::survey::{Expiry, Leftover, Pile, Request, Survey, WaitsFor};
 use crate::units::{Age, DAY};
 
 const RELEASES: &str = "claude-releases";
@@ -18,32 +18,38 @@ struct Rule {
     what: &'static str,
     area: Area,
     expiry: Expiry,
-    needs_idle_agent: bool,
+    waits_for: WaitsFor,
 }
 
 const RULES: [Rule; 4] = [
-    Rule { folder: "debug", what: "debug log", area: Area::Logs, expiry: Expiry::LikeLogs, needs_idle_agent: false },
+    Rule {
+        folder: "debug",
+        what: "debug log",
+        area: Area::Logs,
+        expiry: Expiry::LikeLogs,
+        waits_for: WaitsFor::Writers,
+    },
     // A session reads its snapshot before each command, however long it has been open.
     Rule {
         folder: "shell-snapshots",
         what: "shell snapshot",
         area: Area::Output,
         expiry: Expiry::After(Age(7 * DAY)),
-        needs_idle_agent: true,
+        waits_for: WaitsFor::Agent,
     },
     Rule {
         folder: "paste-cache",
         what: "pasted text",
         area: Area::Output,
         expiry: Expiry::LikeOutput,
-        needs_idle_agent: false,
+        waits_for: WaitsFor::Writers,
     },
     Rule {
         folder: "image-cache",
         what: "cached image",
         area: Area::Output,
         expiry: Expiry::LikeOutput,
-        needs_idle_agent: false,
+        waits_for: WaitsFor::Writers,
     },
 ];
 
@@ -53,15 +59,15 @@ impl Rule {
     }
 
     fn pile(&self, claude: &Place) -> Result<Pile> {
-        let is_closed = |item: &Item| item.is_file() && fs::is_open_for_writing(&item.place) != Some(true);
+        let is_closed = |item: &Item| item.is_file() && !fs::may_be_written(item);
         let items = claude.join(self.folder).list()?.into_iter().filter(|item| item.is_folder() || is_closed(item));
-        let Self { what, area, expiry, needs_idle_agent, .. } = *self;
+        let Self { what, area, expiry, waits_for, .. } = *self;
         Ok(Pile {
             area,
             category: self.category(),
             what,
             expiry,
-            needs_idle_agent,
+            waits_for,
             leftovers: items.map(Leftover::from).collect(),
         })
     }

@@ -37,12 +37,15 @@ impl Claude {
         Self { folder: jsonl::agent_folder(home, "CLAUDE_CONFIG_DIR", ".claude"), home: home.clone() }
     }
 
-    /// The age at which Claude Code deletes a session by itself.
-    fn cleanup_period(&self) -> Age {
+    /// The age at which Claude Code deletes a session by itself, unless its settings cannot be read.
+    fn cleanup_period(&self) -> Option<Age> {
         let file = self.folder.join("settings.json").path();
-        let settings = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
-        let days = Index::default().parse(&settings).ok().and_then(|all| all.get("cleanupPeriodDays").number());
-        Age((days.unwrap_or(DEFAULT_CLEANUP_DAYS) * DAY as f64) as Millis)
+        let mut days = None;
+        if file.symlink_metadata().is_ok() {
+            let settings = std::fs::read(Some(&file).filter(|file| file.is_file())?).ok()?;
+            days = Index::default().parse(&settings).ok()?.get("cleanupPeriodDays").number();
+        }
+        Some(Age((days.unwrap_or(DEFAULT_CLEANUP_DAYS) * DAY as f64) as Millis))
     }
 }
 
@@ -100,8 +103,11 @@ impl Store for Claude {
         [(self.folder.path(), "claude")].into_iter().chain(self.leftover_roots()).collect()
     }
 
+    fn is_running(&self) -> bool {
+        Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty())
+    }
+
     fn survey_files(&self, request: Request, survey: &mut Survey) {
-        survey.is_running = Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty());
         self.survey_leftovers(request, survey);
     }
 
@@ -133,7 +139,7 @@ impl Store for Claude {
     /// With its old time, a session might be deleted for good by the next Claude Code that starts.
     fn time_on_return(&self, modified: Millis) -> Millis {
         let now = units::now();
-        if self.cleanup_period().has_passed(modified, now + DAY) { now } else { modified }
+        if self.cleanup_period().is_none_or(|period| period.has_passed(modified, now + DAY)) { now } else { modified }
     }
 
     fn narrator() -> impl Narrator {

@@ -19,7 +19,8 @@ use crate::units::{self, Age, DAY};
 const ABANDONED: Age = Age(7 * DAY);
 const ENTRY_BYTES: u64 = 64 * 1024;
 
-pub struct Registry(HashSet<String>);
+/// `None` stands for an entry that does not say which session it is for, and so may be for any.
+pub struct Registry(HashSet<Option<String>>);
 
 impl Registry {
     pub fn read(claude: &Place) -> Result<Self> {
@@ -27,11 +28,13 @@ impl Registry {
         for entry in claude.join("sessions").files(|name| name.ends_with(".json"))? {
             let (place, mut text) = (&entry.place, Vec::new());
             let read = place.open().and_then(|file| file.take(ENTRY_BYTES).read_to_end(&mut text));
-            if_found(read).with_context(|| format!("cannot read {place}"))?;
+            if if_found(read).with_context(|| format!("cannot read {place}"))?.is_none() {
+                continue;
+            }
             let mut index = Index::default();
             let process = index.parse(&text).unwrap_or_default();
             if !ABANDONED.has_passed(entry.stat.modified, units::now()) || is_seen_running(process) {
-                sessions.extend(process.get("sessionId").string());
+                sessions.insert(process.get("sessionId").string());
             }
         }
         Ok(Self(sessions))
@@ -43,7 +46,7 @@ impl Registry {
 
     /// A session that is open can go on with its subagents.
     pub fn lists(&self, session: &SessionInfo) -> bool {
-        self.0.contains(session.parent.as_ref().unwrap_or(&session.id))
+        self.0.contains(&None) || self.0.contains(&Some(session.parent.as_ref().unwrap_or(&session.id).clone()))
     }
 }
 

@@ -5,24 +5,27 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Codex, LOGS};
 use crate::agents::jsonl::{Reader, Splitter, Store};
+use crate::agents::{Restored, read_settings};
 use crate::apply::database::{Owner, explained};
 use crate::apply::{Worker, abandon};
 use crate::archive::{RowNote, Sink, StoredRow};
-use crate::error::busy;
+use crate::error::{Problem, busy};
 use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Area};
-use crate::sqlite::rows::{Closure, Selection, insert_missing};
+use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Access, Pages, Schema, Sweep, Writer, lossy};
 use crate::survey::{Database, Request, SideDatabase};
 
 const STATE: &str = "state_";
 const INDEX: &str = "thread_history_";
 const LOG: &str = "logs_";
+/// Current releases pin a thread by putting it into this section, and leave `is_pinned` at 0.
+const PINNED_SECTION: &str = "01984de2-8f74-7c91-a3b2-5c5e937cf318";
 const KNOWN_INDEX: &str = "thread_history_1.sqlite";
 const INDEX_TABLES: [&str; 3] = ["thread_items", "thread_turns", "thread_history_projection_state"];
 
@@ -32,35 +35,79 @@ pub struct Thread {
     /// Given by the user.
     pub name: Option<String>,
     pub title: String,
-    pub is_pinned: bool,
 }
 
 pub struct Databases {
     codex: Place,
     /// `CODEX_SQLITE_HOME`, over which the config wins.
     from_environment: Option<PathBuf>,
-    folder: OnceCell<Place>,
+    /// What `~` means in those.
+    home: Option<PathBuf>,
+    folder: OnceCell<Result<Place, Problem>>,
 }
 
 impl Databases {
     pub fn new(codex: &Place, home: &Home) -> Self {
         let from_environment = home.variable("CODEX_SQLITE_HOME").map(PathBuf::from);
-        Self { codex: codex.clone(), from_environment, folder: OnceCell::new() }
+        Self { codex: codex.clone(), from_environment, home: home.dir.clone(), folder: OnceCell::new() }
     }
 
+    fn located(&self) -> &Result<Place, Problem> {
+        #[derive(serde::Deserialize)]
+        struct Config {
+            sqlite_home: Option<PathBuf>,
+        }
+        let locate = || -> Result<Place> {
+            let parse = |text: &str| toml::from_str::<Config>(text).map_err(|error| anyhow!("{}", error.message()));
+            let config = read_settings(&self.codex.join("config.toml").path(), parse)?;
+            let Some(moved) = config.and_then(|config| config.sqlite_home).or(self.from_environment.clone()) else {
+                return Ok(self.codex.clone());
+            };
+            Ok(Place::root(match (moved.strip_prefix("~"), &self.home) {
+                (Ok(below), Some(home)) => home.join(below),
+                _ => self.codex.path().join(moved),
+            }))
+        };
+        self.folder.get_or_init(|| locate().map_err(|error| (&error).into()))
+    }
+
+    /// Where the config cannot be read, the usual place.
     fn folder(&self) -> &Place {
-        self.folder.get_or_init(|| {
-            let config = self.codex.join("config.toml").path();
-            let config = config.is_file().then(|| std::fs::read_to_string(config).ok()).flatten().unwrap_or_default();
-            let moved = configured_folder(&config).map(|folder| self.codex.path().join(folder));
-            moved.or(self.from_environment.clone()).map_or_else(|| self.codex.clone(), Place::root)
-        })
+        self.located().as_ref().unwrap_or(&self.codex)
+    }
+
+    /// Fails if Codex has a list of threads that cannot be seen from here.
+    fn require_in_sight(&self) -> Result<()> {
+        let folder = self.located().clone()?;
+        let is_database = |name: &String| [STATE, LOG].iter().any(|kind| name.starts_with(kind));
+        let has_run = folder != self.codex
+            || self.codex.join("installation_id").item()?.is_some()
+            || folder.names()?.iter().any(is_database);
+        let unseen = Problem::new(format!("Codex has a state database, but none is found in {folder}"));
+        ensure!(
+            !has_run || self.state()?.is_some(),
+            unseen.hint("mount the folder that has it, at the path that Codex uses")
+        );
+        Ok(())
+    }
+
+    pub fn pinned(&self) -> Result<Vec<String>> {
+        self.require_in_sight()?;
+        let Some(path) = self.state()? else { return Ok(Vec::new()) };
+        let read = sqlite::read(&path, |connection| {
+            let schema = Schema::read(connection)?;
+            let [flag, section] =
+                ["is_pinned", "thread_section_id"].map(|column| schema.column_or_null("threads", column));
+            let sql = format!("SELECT id FROM threads NOT INDEXED WHERE {} OR {} = ?1", flag?, section?);
+            Ok(sqlite::strings(connection, &sql, [PINNED_SECTION])?)
+        });
+        read.with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// Such as `state_5.sqlite`. An older generation may lie beside the present one, which comes last.
     fn named(&self, kind: &str) -> Result<Vec<PathBuf>> {
         let generation = |name: &str| name.strip_prefix(kind)?.strip_suffix(".sqlite")?.parse::<u32>().ok();
-        let mut files = self.folder().files(|name| generation(name).is_some())?;
+        let mut files = self.folder().list_named(|name| generation(name).is_some())?;
         files.sort_by_key(|file| generation(&file.place.name()));
         Ok(files.iter().map(|file| file.place.path()).collect())
     }
@@ -81,14 +128,14 @@ impl Databases {
 
     /// Every Codex keeps these two open.
     pub fn are_in_use(&self) -> bool {
-        let mut paths = [STATE, LOG].into_iter().flat_map(|kind| self.named(kind).unwrap_or_default());
-        paths.any(|path| sqlite::is_locked(&path).unwrap_or(false))
+        let is_in_use = |path: &PathBuf| sqlite::may_be_in_use(&path.canonicalize().unwrap_or(path.clone()));
+        [STATE, LOG].into_iter().any(|kind| self.named(kind).map_or(true, |paths| paths.iter().any(is_in_use)))
     }
 
     pub fn survey(&self, request: Request) -> Result<Vec<SideDatabase>> {
         let mut found = Vec::new();
         for (kind, area, category) in [(LOG, Area::Logs, LOGS), (INDEX, Area::Database, Codex::SESSIONS)] {
-            for path in self.named(kind)?.into_iter().filter(|_| request.policy.covers(area)) {
+            for path in self.named(kind)?.into_iter().filter(|path| request.policy.covers(area) && !path.is_symlink()) {
                 let database = Database {
                     pages: sqlite::read(&path, Pages::read).map_err(|error| explained(error, &path))?,
                     is_in_use: sqlite::is_locked(&path)?,
@@ -105,12 +152,10 @@ impl Databases {
 
     pub fn threads(&self) -> Result<BTreeMap<String, Thread>> {
         let mut threads: BTreeMap<String, Thread> = self.read_state(|schema| {
-            let [name, title, pinned] =
-                ["name", "title", "is_pinned"].map(|column| schema.column_or_null("threads", column));
-            let sql = format!("SELECT id, {}, substr({}, 1, 200), {} IS 1 FROM threads", name?, title?, pinned?);
+            let [name, title] = ["name", "title"].map(|column| schema.column_or_null("threads", column));
+            let sql = format!("SELECT id, {}, substr({}, 1, 200) FROM threads", name?, title?);
             Ok(sqlite::collect(schema.connection, &sql, [], |row| {
-                let thread =
-                    Thread { name: lossy(row, 1)?, title: lossy(row, 2)?.unwrap_or_default(), is_pinned: row.get(3)? };
+                let thread = Thread { name: lossy(row, 1)?, title: lossy(row, 2)?.unwrap_or_default() };
                 Ok((lossy(row, 0)?.unwrap_or_default(), thread))
             })?)
         })?;
@@ -138,10 +183,9 @@ impl Databases {
 
     /// Why the offsets in the index cannot be cleared. With stale ones, Codex would index no further turn.
     pub fn index_obstacle(&self) -> Result<Option<&'static str>> {
-        let has_run_here = self.codex.join("installation_id").item()?.is_some() || *self.folder() != self.codex;
         Ok(if self.named(INDEX)?.iter().any(|path| !path.ends_with(KNOWN_INDEX)) {
             Some("Codex has an index that this release does not know")
-        } else if has_run_here && self.state()?.is_none() {
+        } else if self.require_in_sight().is_err() {
             Some("Codex keeps its databases in a folder that is not found here")
         } else {
             None
@@ -177,12 +221,18 @@ impl Databases {
         self.state()?.map_or(Ok(()), |path| change(&path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
     }
 
-    pub fn restore_thread(&self, rows: &[StoredRow]) -> Result<()> {
-        let Some(path) = self.state()?.filter(|_| !rows.is_empty()) else { return Ok(()) };
+    pub fn restore_thread(&self, rows: &[StoredRow]) -> Restored {
+        if rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let missing =
+            Problem::new("the rollout is back, but Codex has no state database here for its name and its pin");
+        let path = self.state()?.ok_or(missing.hint("start Codex once, and restore it again"))?;
+        let mut misfits = Misfits::default();
         change(&path, |schema| {
-            let mut known = rows.iter().filter(|row| schema.has_table(&row.table));
-            known.try_for_each(|row| insert_missing(schema, &row.table, row.rowid, &row.columns()).map(drop))
-        })
+            rows.iter().try_for_each(|row| insert_missing(schema, &row.table, row.rowid, &row.columns(), &mut misfits))
+        })?;
+        Ok(Vec::from_iter(misfits.verdict()?))
     }
 }
 
@@ -203,13 +253,6 @@ fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<(
         Ok(transaction.commit()?)
     };
     attempt().map_err(|error| explained(error, database))
-}
-
-/// The top-level `sqlite_home` of `config.toml`.
-fn configured_folder(config: &str) -> Option<&str> {
-    let mut top_level = config.lines().map(str::trim).take_while(|line| !line.starts_with('['));
-    let value = top_level.find_map(|line| line.strip_prefix("sqlite_home")?.trim_start().strip_prefix('='))?;
-    value.split(['"', '\'']).nth(1)
 }
 
 impl Owner for Databases {

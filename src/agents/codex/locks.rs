@@ -11,6 +11,7 @@ use rustix::fs::{FlockOperation, OFlags, flock};
 use super::Codex;
 use crate::error::busy;
 use crate::fs::{self, Item, Place};
+use crate::model::Answer;
 use crate::units::{self, Age, DAY};
 
 const HAS_IT_OPEN: &str = "Codex has it open";
@@ -35,13 +36,13 @@ impl Codex {
     /// Why the thread cannot be changed now. Only reads.
     pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
         let lock = self.locks().join(format!("{thread}.lock")).open();
-        let is_locked = lock.is_ok_and(|lock| flock(lock, FlockOperation::NonBlockingLockShared).is_err());
-        is_locked.then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
+        let is_locked = Answer::from(lock.map(|lock| flock(lock, FlockOperation::NonBlockingLockShared).is_err()));
+        is_locked.may_be().then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
     }
 
     fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
         let is_recent = |rollout: &Item| !QUIET_WITHOUT_LOCKS.has_passed(rollout.stat.modified, units::now());
-        if rollouts.iter().any(|rollout| fs::is_open_for_writing(&rollout.place) == Some(true)) {
+        if rollouts.iter().any(|rollout| fs::is_open_for_writing(&rollout.place) == Answer::Yes) {
             Some(HAS_IT_OPEN)
         } else if is_running && !self.has_locks() {
             Some("Codex is running, and this release of it does not lock its threads")
@@ -83,7 +84,8 @@ fn coordination(lock: &Place) -> Place {
 }
 
 fn held(lock: &Place, how: FlockOperation) -> Result<File> {
-    let file = fs::create_private(lock, OFlags::RDWR)?;
+    // On Docker Desktop, other containers may not see a lock on the descriptor that made the file.
+    let file = fs::create_private(lock, OFlags::RDWR).and_then(|_| lock.open_as(OFlags::RDWR))?;
     match flock(&file, how) {
         Err(rustix::io::Errno::WOULDBLOCK) => bail!(busy(HAS_IT_OPEN)),
         other => other?,

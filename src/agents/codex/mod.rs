@@ -5,9 +5,10 @@ mod databases;
 mod locks;
 mod narrator;
 mod outline;
+mod pins;
 mod rollouts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -16,14 +17,16 @@ use self::databases::Databases;
 use self::outline::Outline;
 use self::rollouts::{Head, Name, Rollouts};
 use super::jsonl::{self, Examined, Files, Narrator, Purpose, Reader, Store, Trim};
-use super::{AgentId, releases};
+use super::{AgentId, Restored, releases};
 use crate::apply::{self, Worker};
 use crate::archive::{Sink, StoredRow};
 use crate::error::Problem;
 use crate::fs::{self, Item, Place};
 use crate::home::Home;
 use crate::plan::{Action, Area, Step};
-use crate::survey::{ColdTranscript, Depth, Expiry, Leftover, Pile, Request, SessionInfo, SideDatabase, Survey};
+use crate::survey::{
+    ColdTranscript, Depth, Expiry, Leftover, Pile, Request, SessionInfo, SideDatabase, Survey, WaitsFor,
+};
 
 const REST: &str = "codex";
 const LOGS: &str = "codex-logs";
@@ -97,9 +100,7 @@ impl Codex {
             },
             layout: if head.is_paginated { "paginated" } else { "legacy" },
             flaw: head.flaw.map(str::to_owned).or(outline.flaw.take()),
-            hold: is_forked
-                .then_some("a fork points into it")
-                .or(row.and_then(|row| row.is_pinned.then_some("it is pinned"))),
+            hold: is_forked.then_some("a fork points into it"),
             in_use: self.use_of(&files.id, &files.transcripts, known.is_running),
             spent: std::mem::take(&mut outline.spending).into_records(),
             trim: match (outline.into_trim(), obstacle) {
@@ -154,20 +155,27 @@ impl Store for Codex {
         roots
     }
 
+    fn is_running(&self) -> bool {
+        self.databases.are_in_use()
+    }
+
+    fn pins(&self) -> Result<HashSet<String>> {
+        self.pinned_threads()
+    }
+
     fn survey_files(&self, request: Request, survey: &mut Survey) {
         let pile = |area, category, what, expiry, files: Vec<Item>| Pile {
             area,
             category,
             what,
             expiry,
-            needs_idle_agent: false,
+            waits_for: WaitsFor::Writers,
             leftovers: files.into_iter().map(Leftover::from).collect(),
         };
-        survey.is_running = self.databases.are_in_use();
         if request.policy.covers(Area::Logs) {
             let mut logs =
                 survey.or_report(self.folder.join("log").files(|name| name.ends_with(".log")).map_err(Into::into));
-            logs.retain(|log| fs::is_open_for_writing(&log.place) != Some(true));
+            logs.retain(|log| !fs::may_be_written(log));
             survey.piles.push(pile(Area::Logs, LOGS, "log", Expiry::LikeLogs, logs));
         }
         if request.policy.covers(Area::Output) {
@@ -255,7 +263,7 @@ impl Store for Codex {
         self.databases.delete_thread(session)
     }
 
-    fn restore_rows(&self, rows: &[StoredRow]) -> Result<()> {
+    fn restore_rows(&self, rows: &[StoredRow]) -> Restored {
         self.databases.restore_thread(rows)
     }
 

@@ -179,7 +179,8 @@ pub fn put_in_place(draft: Draft, target: &Place, original: &Item) -> Result<u64
     if *target != original.place {
         original.place.remove()?;
     }
-    if !is_packed(target) && !is_packed(&original.place) {
+    // On the folders that Windows shares, a file that has lost its name can no longer be read.
+    if !is_packed(target) && !is_packed(&original.place) && old.metadata().is_ok() {
         carry_over(old, original.stat.len, target)?;
     }
     Ok(original.stat.freeable().saturating_sub(written))

@@ -9,7 +9,7 @@ mod restore;
 mod spending;
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub use lines::{Line, Splitter};
 pub use reading::{Narrative, Narrator, count, text_of, time_of};
 pub use spending::Spending;
 
-use super::{Agent, AgentId};
+use super::{Agent, AgentId, Restored};
 use crate::apply::Worker;
 use crate::archive::{Archive, Archived, Sink, Spend, StoredRow};
 use crate::error::Problem;
@@ -48,6 +48,14 @@ pub trait Store {
 
     /// As [`Agent::roots`].
     fn roots(&self) -> Vec<(PathBuf, &'static str)>;
+
+    /// As [`Agent::is_running`].
+    fn is_running(&self) -> bool;
+
+    /// The sessions that the user has pinned. Fails if that cannot be told.
+    fn pins(&self) -> Result<HashSet<String>> {
+        Ok(HashSet::new())
+    }
 
     /// Adds what is not a session.
     fn survey_files(&self, request: Request, survey: &mut Survey);
@@ -91,8 +99,8 @@ pub trait Store {
         Ok(())
     }
 
-    fn restore_rows(&self, _rows: &[StoredRow]) -> Result<()> {
-        Ok(())
+    fn restore_rows(&self, _rows: &[StoredRow]) -> Restored {
+        Ok(Vec::new())
     }
 
     /// Fails if the agent could not resume a deleted transcript that is about to come back.
@@ -264,10 +272,13 @@ impl<S: Store> JsonlAgent<S> {
 
     fn survey_sessions(&self, request: Request, survey: &mut Survey) {
         let (source, mut examined) = (Arc::<Path>::from(self.store.folder().path()), HashMap::new());
+        let pins = self.store.pins().map_err(|error| survey.doubts.push((&error).into())).unwrap_or_default();
         for session in survey.or_report(self.store.list().and_then(|listed| self.store.examine(listed))) {
             let Some(session) = survey.or_report(session.map(Some)) else { continue };
             survey.notices.extend(session.notice(request));
-            survey.sessions.push(session.session(source.clone()));
+            survey
+                .sessions
+                .push(Session { is_pinned: pins.contains(&session.info.id), ..session.session(source.clone()) });
             examined.insert(session.info.id.clone(), session);
         }
         self.examined.replace(examined);
@@ -286,7 +297,7 @@ impl<S: Store> Agent for JsonlAgent<S> {
     }
 
     fn survey(&self, request: Request) -> Survey {
-        let mut survey = Survey::new(S::ID);
+        let mut survey = Survey { is_running: self.is_running(), ..Survey::new(S::ID) };
         self.store.survey_files(request, &mut survey);
         survey.transcripts = Some(Transcripts {
             folder: self.store.folder().path(),
@@ -298,6 +309,18 @@ impl<S: Store> Agent for JsonlAgent<S> {
             self.survey_sessions(request, &mut survey);
         }
         survey
+    }
+
+    fn is_running(&self) -> bool {
+        self.store.is_running()
+    }
+
+    fn last_activity(&self) -> Option<Millis> {
+        self.store.list().ok()?.iter().map(Files::last_active).max()
+    }
+
+    fn source_of(&self, _entry: &Archived) -> Option<PathBuf> {
+        Some(self.store.folder().path())
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
@@ -319,7 +342,7 @@ impl<S: Store> Agent for JsonlAgent<S> {
         restore::is_in_place(&self.store, entry)
     }
 
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         restore::sessions(&self.store, sessions, live, done);
     }
 

@@ -152,7 +152,9 @@ impl<S: Store> JsonlAgent<S> {
         listed.retain(|files| is_wanted(&files.id));
         for session in self.store.examine(listed)? {
             offer(session.and_then(|session| {
-                let entries = entries.remove(&session.info.id).unwrap_or_default();
+                let mut entries = entries.remove(&session.info.id).unwrap_or_default();
+                // A clone's session of the same id has gone its own way.
+                entries.retain(|entry| entry.stranger.is_none());
                 whole::<S>(session.info, &session.files.transcripts, &entries)
             }));
         }

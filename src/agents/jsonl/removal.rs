@@ -73,8 +73,12 @@ impl<'a, S: Store> Batch<'a, S> {
         }
         let mut volume = writer.finish()?;
         volume.entries.iter_mut().for_each(|entry| entry.status = Status::NotRemoved);
+        let pins = self.store.pins();
         for (action, one) in prepared {
             let result = match one {
+                _ if action.content().is_some_and(|content| content.may_be_pinned(pins.as_ref().ok())) => {
+                    Err(outdated("it may have been pinned since the survey"))
+                }
                 Prepared::Trim(position, session, transcript, draft) => {
                     self.trim(session, transcript, draft, &mut volume.entries[position])
                 }
@@ -96,6 +100,7 @@ impl<'a, S: Store> Batch<'a, S> {
         let entry = |session: &Examined, bytes, usage: &[_]| Entry {
             agent: S::ID.name().into(),
             source: worker.home.shown(&content.source),
+            source_identity: crate::fs::identity(&content.source),
             layout: session.layout.into(),
             change: content.change,
             session: session.info.clone(),

@@ -7,12 +7,13 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::file::{Output, is_packed};
 use super::{Purpose, Reader, Store, is_deletion, put_in_place, write_draft};
+use crate::agents::Restored;
 use crate::archive::{Archived, FileHead, Record};
 use crate::error::{Problem, Refusal, busy};
 use crate::fs::{self, Draft, Item, Place};
 use crate::progress::Progress;
 
-pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
     let mut progress = Progress::start("restoring", sessions.len() as u64);
     for (count, entries) in (0..).zip(sessions) {
         progress.reach(count);
@@ -21,18 +22,21 @@ pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done
 }
 
 /// Each entry is undone in a step of its own, so a restore that was killed may have left any number of them undone.
-fn session(store: &impl Store, entries: &[Archived], purpose: Purpose) -> Result<()> {
+fn session(store: &impl Store, entries: &[Archived], purpose: Purpose) -> Restored {
     // Older content may have expired. The newest has to be there, and says so itself if it is not.
     let entries: Vec<_> = entries[..1].iter().chain(entries[1..].iter().filter(|old| old.content.is_some())).collect();
+    let mut warnings = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
-        let undone =
-            if is_deletion(entry.change) { undelete(store, entry, purpose) } else { untrim(store, entry, purpose) };
+        let undone = match is_deletion(entry.change) {
+            true => undelete(store, entry, purpose).map(|more| warnings.extend(more)),
+            false => untrim(store, entry, purpose),
+        };
         if let Err(error) = undone {
             let was_undone = |entry: &&Archived| is_in_place(store, entry).unwrap_or(false);
             ensure!(error.is::<Mismatch>() && entries[at..].iter().any(was_undone), explained(error, entry));
         }
     }
-    Ok(())
+    Ok(warnings)
 }
 
 /// The agent's files are not as the removal left them.
@@ -146,7 +150,7 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
     Ok(())
 }
 
-fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> {
+fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Restored {
     let _claim = store.claim(&entry.session, &[], purpose)?;
     let (mut file, mut rows, mut places) = (Returning::Ignored, Vec::new(), Vec::new());
     entry.read(|record| {

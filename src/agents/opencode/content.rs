@@ -9,7 +9,7 @@ use super::imported::OldCopies;
 use super::legacy::{self, Legacy};
 use super::removal::{Edit, Removal};
 use super::{OpenCode, events, sessions, snapshots};
-use crate::apply::database::Owner;
+use crate::apply::database::{Owner, explained};
 use crate::apply::{Worker, abandon};
 use crate::archive::{Digest, Entry, Sink, Status, Volume, VolumeWriter};
 use crate::error::{busy, outdated};
@@ -32,7 +32,11 @@ impl Owner for OpenCode {
     fn change_sessions(&self, writer: &Writer, actions: &mut [&mut Action], worker: &mut Worker) {
         let changed = (|| {
             let (db, legacy) = (&Db::recognise(&writer.connection)?, &Legacy::list(&self.data)?);
-            let surgery = Surgery { agent: self, writer, db, legacy };
+            // What goes with a session, and when it was last used, are looked up in these.
+            writer.require_sound_indexes(&Vec::from_iter(
+                db.generations.iter().flat_map(|one| [one.sessions, one.messages]),
+            ))?;
+            let surgery = Surgery { agent: self, writer, db, legacy, identity: crate::fs::identity(writer.path()) };
             match actions[0].step.clone() {
                 Step::Database(_, Work::DisarmUndo { spared }) => surgery.disarm_undo(actions[0], &spared, worker)?,
                 _ => surgery.in_batches(actions, worker),
@@ -40,7 +44,7 @@ impl Owner for OpenCode {
             Ok(())
         })();
         if let Err(error) = changed {
-            abandon(actions, &error);
+            abandon(actions, &explained(error, writer.path()));
         }
     }
 }
@@ -50,6 +54,7 @@ struct Surgery<'a> {
     writer: &'a Writer,
     db: &'a Db<'a>,
     legacy: &'a Legacy,
+    identity: Option<String>,
 }
 
 /// An action that is in the archive and not yet carried out.
@@ -108,6 +113,12 @@ impl<'a> Surgery<'a> {
         let (mut volume, prepared) =
             self.archive(actions, worker).context("nothing was removed, because it could not be archived")?;
         volume.entries.iter_mut().for_each(|entry| entry.status = Status::NotRemoved);
+        let pins = self.agent.pins();
+        let (pinned, prepared): (Vec<_>, Vec<_>) =
+            prepared.into_iter().partition(|one| one.content.may_be_pinned(pins.as_ref().ok()));
+        for one in pinned {
+            actions[one.action].settle(Err(outdated("it may have been pinned since the survey")));
+        }
         let a_transaction = if self.writer.access == Access::Guest { 1 } else { prepared.len().max(1) };
         for group in prepared.chunks(a_transaction) {
             match self.change_rows(group, &volume, version, worker) {
@@ -177,6 +188,7 @@ impl<'a> Surgery<'a> {
             let entry = Entry {
                 agent: crate::agents::AgentId::Opencode.name().into(),
                 source: worker.home.shown(&content.source),
+                source_identity: self.identity.clone(),
                 layout: self.db.name().into(),
                 pending_revert,
                 change: content.change,

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::OpenCode;
+use crate::archive::Archived;
 use crate::error::Problem;
-use crate::fs::{Item, Kind, Place, Stat};
+use crate::fs::{self, Item, Kind, Place, Stat};
+use crate::home::variable;
 use crate::sqlite::sidecar;
 use crate::survey::{Level, Notice};
 
@@ -34,21 +36,31 @@ impl OpenCode {
 
     /// Other SQLite files in the data folder, and what `OPENCODE_DB` names even where `--home` overrules it. We
     /// leave them alone, but OpenCode may be using one, whose sessions then need their files.
-    pub(super) fn possible_databases(&self, known: &[PathBuf]) -> Vec<PathBuf> {
+    pub(super) fn possible_databases(&self, known: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let is_sqlite = |file: &Item| {
             let mut magic = [0; 16];
-            file.place
-                .open()
-                .and_then(|mut file| file.read_exact(&mut magic))
-                .is_ok_and(|()| &magic == b"SQLite format 3\0")
+            let read = file.place.open().and_then(|mut file| file.read_exact(&mut magic));
+            read.is_ok() && &magic == b"SQLite format 3\0"
         };
-        let is_other = |name: &str| !name.starts_with("opencode-wal-") && !known.contains(&self.data.path().join(name));
-        let in_folder =
-            self.data.files(is_other).unwrap_or_default().into_iter().filter(is_sqlite).map(|file| file.place.path());
-        let from_variable = crate::home::variable("OPENCODE_DB").map(|name| self.data.path().join(name));
-        let mut all = self.distinct(known.iter().cloned().chain(in_folder).chain(from_variable));
+        let mut found = known.to_vec();
+        for item in self.data.list()?.into_iter().chain(self.data.join("storage").list()?) {
+            let (name, path) = (item.place.name(), item.place.path());
+            if name.starts_with("opencode-wal-") || name.starts_with('.') || known.contains(&path) {
+                continue;
+            }
+            if let Some(database) = name.strip_suffix("-wal").filter(|_| item.stat.len > 0) {
+                let is_here = item.place.with_name(database).item()?.is_some();
+                anyhow::ensure!(is_here, "{} is the WAL of a database that is not here", item.place);
+            } else if item.stat.kind != Kind::Folder && (name.ends_with(".db") || is_sqlite(&item)) {
+                found.push(path);
+            }
+        }
+        found.extend(
+            ["OPENCODE_DB", "JANITOR_DB"].into_iter().filter_map(variable).map(|name| self.data.path().join(name)),
+        );
+        let mut all = self.distinct(found.into_iter());
         all.retain(|path| !known.contains(path));
-        all
+        Ok(all)
     }
 
     fn database_names(&self) -> Vec<String> {
@@ -71,16 +83,24 @@ impl OpenCode {
         found
     }
 
-    /// The database that an archive entry or a backup came from, wherever the home is mounted now.
-    pub fn database_named(&self, source: &str) -> Result<PathBuf> {
+    /// The database that the entry came from, wherever it is mounted now, or the one in its place in this home.
+    pub(super) fn database_of(&self, entry: &Archived) -> Option<PathBuf> {
         let databases = self.databases();
-        let by_path = databases.iter().find(|path| self.home.shown(path) == source);
-        let by_name = || databases.iter().find(|path| path.file_name() == Path::new(source).file_name());
-        let missing = || {
-            Problem::new(format!("there is no database {source}"))
-                .hint("start OpenCode once to create it, or name it with --db")
-        };
-        Ok(by_path.or_else(by_name).ok_or_else(missing)?.clone())
+        let same = databases
+            .iter()
+            .find(|path| entry.source_identity.is_some() && fs::identity(path) == entry.source_identity);
+        same.or_else(|| databases.iter().find(|path| self.home.shown(path) == entry.source)).cloned()
+    }
+
+    /// Where a restore puts the entry: into its own database or, if that is nowhere here, into one of the same name.
+    pub(super) fn database_for(&self, entry: &Archived) -> Result<PathBuf> {
+        let source = Path::new(&entry.source);
+        let is_unnamed = source.is_absolute() && source.exists() && entry.stranger.is_none();
+        let by_name =
+            || self.databases().into_iter().find(|path| !is_unnamed && path.file_name() == source.file_name());
+        let missing = Problem::new(format!("there is no database {}", entry.source))
+            .hint("start OpenCode once to create it, or name it with --db");
+        Ok(self.database_of(entry).or_else(by_name).ok_or(missing)?)
     }
 
     pub(super) fn categories(&self) -> Vec<(PathBuf, &'static str)> {
@@ -98,6 +118,7 @@ impl OpenCode {
                 .iter()
                 .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (sidecar(path, suffix), "database"))),
         );
+        roots.extend(self.home.below(".local/state/opencode").map(|state| (state, "other")));
         roots.extend(self.home.config.clone().map(|config| (config, "config")));
         roots.extend(self.home.xdg("XDG_CACHE_HOME", ".cache").map(|cache| (cache.join("opencode"), "packages")));
         roots.extend(self.download_caches().iter().map(|cache| (cache.path(), "caches")));

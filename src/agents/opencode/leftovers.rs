@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::OpenCode;
 use crate::fs::{Item, Place};
 use crate::plan::Area;
-use crate::survey::{Expiry, Leftover, Pile};
+use crate::survey::{Expiry, Leftover, Pile, WaitsFor};
 use crate::units::{Age, HOUR};
 
 /// Installed plugins load without these. OpenCode's own cache folder is another matter: offline it cannot be refilled.
@@ -23,7 +23,7 @@ impl OpenCode {
             category: "output",
             what: "spilled output",
             expiry: Expiry::LikeOutput,
-            needs_idle_agent: false,
+            waits_for: WaitsFor::Writers,
             leftovers,
         }])
     }
@@ -33,12 +33,12 @@ impl OpenCode {
     }
 
     pub(super) fn caches(&self, is_running: bool) -> Result<Vec<Pile>> {
-        let pile = |what, expiry, needs_idle_agent, leftovers| Pile {
+        let pile = |what, expiry, waits_for, leftovers| Pile {
             area: Area::Caches,
             category: "caches",
             what,
             expiry,
-            needs_idle_agent,
+            waits_for,
             leftovers,
         };
         let mut caches = Vec::new();
@@ -48,14 +48,15 @@ impl OpenCode {
                 caches.push(folder.into());
             }
         }
-        let mut piles = vec![pile("download cache", Expiry::Now, true, caches)];
+        let mut piles = vec![pile("download cache", Expiry::Now, WaitsFor::Agent, caches)];
         if let Some(tmp) = &self.home.tmp {
             // A process that is starting has written its library and not loaded it yet.
-            let expiry = if is_running { Expiry::After(Age(HOUR)) } else { Expiry::Now };
+            let (expiry, waits_for) =
+                if is_running { (Expiry::After(Age(HOUR)), WaitsFor::Writers) } else { (Expiry::Now, WaitsFor::Agent) };
             piles.push(pile(
                 "leaked library",
                 expiry,
-                false,
+                waits_for,
                 Place::root(tmp).files(is_leaked_library)?.into_iter().map(Leftover::from).collect(),
             ));
         }

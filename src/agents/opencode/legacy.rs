@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use crate::fs::{Item, Place};
+use crate::fs::{Item, Kind, Place};
 
 pub fn diffs_folder(data: &Place) -> Place {
     data.join("storage/session_diff")
@@ -44,6 +44,18 @@ impl Legacy {
             sessions.extend(ids.map(|id| (id, project.place.name().into_owned())));
         }
         Ok(Self(sessions))
+    }
+
+    /// Fails if some may be behind a link or a mount, which no listing enters.
+    pub fn require_in_sight(data: &Place) -> anyhow::Result<()> {
+        let folders = [data.join("storage").item()?, data.join("storage/session").item()?];
+        let mut all = folders.into_iter().flatten().chain(data.join("storage/session").list()?);
+        match all.find(|item| {
+            item.stat.kind == Kind::Other || (item.stat.is_mount && item.place.relative().iter().count() > 2)
+        }) {
+            Some(item) => anyhow::bail!("{} is a link or a mount, and may hide sessions", item.place),
+            None => Ok(()),
+        }
     }
 
     pub fn session(&self, data: &Place, id: &str) -> io::Result<Option<LegacySession>> {

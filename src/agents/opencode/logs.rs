@@ -5,6 +5,7 @@ use std::io::Read;
 use anyhow::Result;
 
 use crate::fs::{self, Item, Place};
+use crate::model::Answer;
 use crate::survey::{Log, LogKind};
 use crate::units::{self, Age, HOUR, Millis};
 
@@ -52,9 +53,10 @@ pub fn survey(data: &Place) -> Result<(Vec<Log>, bool)> {
             continue;
         }
         let is_open = fs::is_open_for_writing(&item.place);
-        has_writer |= is_open == Some(true);
+        has_writer |= is_open == Answer::Yes;
         plain_logs += 1;
-        let may_be_open = SHARED_LOGS.contains(&name.as_str()) || is_open.unwrap_or(plain_logs <= OPEN_AT_ONCE);
+        let may_be_open = SHARED_LOGS.contains(&name.as_str())
+            || (is_open.may_be() && (plain_logs <= OPEN_AT_ONCE || fs::may_be_written(&item)));
         let kind = if may_be_open { LogKind::Active { began: first_time(&item) } } else { LogKind::Closed };
         logs.extend((!is_being_cut || name != SHARED_LOGS[0]).then_some(Log { item, kind }));
     }

@@ -1,6 +1,8 @@
 //! OpenCode: its databases, logs, config, snapshots and leftovers.
 
+mod backups;
 pub mod boundary;
+mod claims;
 mod composition;
 mod config;
 mod content;
@@ -11,6 +13,7 @@ mod layout;
 mod leftovers;
 mod legacy;
 mod logs;
+mod pins;
 pub mod reading;
 mod removal;
 mod restore;
@@ -25,15 +28,19 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Agent, AgentId};
+use self::database::Db;
+use super::{Agent, AgentId, Restored};
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
 use crate::composition::Composition;
+use crate::error::{Problem, busy, outdated};
 use crate::fs::{self, Place};
 use crate::home::Home;
 use crate::plan::{Action, Step};
+use crate::sqlite;
 use crate::survey::{Notice, Request, SessionInfo, Survey};
 use crate::transcript::{Conversation, Which};
+use crate::units::Millis;
 
 pub struct OpenCode {
     home: Home,
@@ -46,6 +53,15 @@ impl OpenCode {
     pub fn new(home: &Home, archive: &Archive) -> Self {
         let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
         Self { home: home.clone(), archive: archive.clone(), data }
+    }
+
+    /// The only sign of an idle 1.3, which opens its database at the first request.
+    fn has_log_open(&self) -> bool {
+        logs::survey(&self.data).is_ok_and(|(_, has_writer)| has_writer)
+    }
+
+    fn has_database_open(&self) -> bool {
+        self.databases().iter().any(|path| sqlite::may_be_in_use(path))
     }
 }
 
@@ -62,6 +78,19 @@ impl Agent for OpenCode {
         self.take_survey(request)
     }
 
+    fn is_running(&self) -> bool {
+        self.has_database_open() || self.has_log_open()
+    }
+
+    fn last_activity(&self) -> Option<Millis> {
+        let of = |path: &PathBuf| sqlite::read(path, |connection| sessions::last_activity(&Db::recognise(connection)?));
+        self.databases().iter().filter_map(|path| of(path).ok()?).max()
+    }
+
+    fn source_of(&self, entry: &Archived) -> Option<PathBuf> {
+        self.database_of(entry)
+    }
+
     fn is_present(&self) -> bool {
         self.data.path().is_dir() || !self.home.databases.is_empty()
     }
@@ -76,16 +105,24 @@ impl Agent for OpenCode {
     }
 
     fn tidy_up(&self) {
-        let folders = [self.data.path(), self.data.path().join("log")].into_iter().chain(self.home.config.clone());
+        let beside_databases = self.home.databases.iter().filter_map(|path| Some(path.parent()?.into()));
+        let folders = [self.data.path(), self.data.path().join("log")].into_iter();
+        let folders = folders.chain(self.home.config.clone()).chain(beside_databases);
         folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
         // If this fails, the survey says that it is still to be done.
-        self.databases().iter().for_each(|database| drop(crate::sqlite::roll_back_interrupted(database)));
+        self.databases().iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
     }
 
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
         match actions[0].step.clone() {
-            Step::DisableSnapshots(file) => actions[0].settle(config::disable_snapshots(&file).map(|()| 0)),
+            Step::DisableSnapshots(file) => {
+                let allowed = self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message));
+                actions[0].settle(allowed.and_then(|()| config::disable_snapshots(&file)).map(|()| 0));
+            }
             Step::RemoveStore(_) | Step::PurgeStore(_) => self.remove_stores(actions, worker),
+            _ if !worker.policy.live && self.has_log_open() && !self.has_database_open() => {
+                apply::abandon(actions, &busy("OpenCode has started"));
+            }
             on_database => apply::database::apply(&on_database.path(), actions, worker, self),
         }
     }
@@ -98,12 +135,12 @@ impl Agent for OpenCode {
         self.is_in_place(entry)
     }
 
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         self.restore_sessions(sessions, live, done);
     }
 
-    fn restore_backup(&self, backup: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
-        self.restore_database(backup)
+    fn restore_backup(&self, backup: &Path, run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+        self.restore_database(backup, run)
     }
 
     fn has_conversations(&self) -> bool {

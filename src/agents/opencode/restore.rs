@@ -1,34 +1,33 @@
-//! Putting archived rows and files back, and whole backups.
+//! Putting archived rows and files back.
 
-use std::collections::BTreeMap;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::content::LARGEST_LIVE_CHANGE;
 use super::database::Db;
 use super::removal::{Edit, Removal};
-use super::{OpenCode, events, snapshots, v1, v2};
+use super::snapshots::StoreHistory;
+use super::{OpenCode, events, v1, v2};
+use crate::agents::{Agent, Restored};
 use crate::apply::database::explained;
-use crate::archive::{Archived, Changed, FileHead, Record, StoredRow, backup};
+use crate::archive::{Archived, Changed, FileHead, Record, StoredRow};
 use crate::error::{Problem, Refusal, busy};
 use crate::fs::{self, Draft};
 use crate::plan::Change;
 use crate::progress::Progress;
-use crate::sqlite::rows::{Twin, insert_missing};
+use crate::sqlite::rows::{Misfits, Twin, insert_missing};
 use crate::sqlite::{self, Access, Writer, quoted};
-use crate::units::{self, Millis};
 
 impl OpenCode {
-    pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Result<()>)) {
+    pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         let mut restore_all = || -> Result<()> {
-            let writer = self.open_for_restoring(&sessions[0][0].source, live)?;
-            let (db, removed_stores) = (Db::recognise(&writer.connection)?, self.removed_stores()?);
+            let writer = self.open_for_restoring(&sessions[0][0], live)?;
+            let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
             let mut progress = Progress::start("restoring", sessions.len() as u64);
             for (count, entries) in (0..).zip(sessions) {
                 progress.reach(count);
-                done(self.restore_session(&writer, &db, entries, &removed_stores));
+                done(self.restore_session(&writer, &db, entries, &history));
             }
             // The rows are durable in the WAL either way.
             let _ = writer.fold_wal();
@@ -40,8 +39,8 @@ impl OpenCode {
         }
     }
 
-    fn open_for_restoring(&self, source: &str, live: bool) -> Result<Writer> {
-        let path = self.database_named(source)?;
+    fn open_for_restoring(&self, entry: &Archived, live: bool) -> Result<Writer> {
+        let path = self.database_for(entry)?;
         sqlite::unseen_wal(&path).map_or(Ok(()), Err)?;
         let is_trusted = fs::untrusted_locks(&path).is_none();
         let is_running = self.is_running();
@@ -55,25 +54,21 @@ impl OpenCode {
         open().map_err(|error| explained(error, &path))
     }
 
-    fn restore_session(
-        &self,
-        writer: &Writer,
-        db: &Db,
-        entries: &[Archived],
-        removed_stores: &BTreeMap<String, Millis>,
-    ) -> Result<()> {
+    fn restore_session(&self, writer: &Writer, db: &Db, entries: &[Archived], history: &StoreHistory) -> Restored {
         let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
         ensure!(
             bytes <= LARGEST_LIVE_CHANGE.0 || !writer.has_company()?,
             busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs"))
         );
         let transaction = writer.transaction()?;
+        require_no_other_version(db, &entries[0])?;
+        let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
         for entry in entries {
             require_fit(db, entry)?;
             let mut file = None;
             entry.read(|record| match record {
                 Record::Row(row) => {
-                    put_row(db, &row).with_context(|| format!("cannot put a row back into {}", row.table))
+                    put_row(db, &row, &mut misfits).with_context(|| format!("cannot put a row back into {}", row.table))
                 }
                 Record::File(head) => {
                     finish_file(file.take())?;
@@ -85,16 +80,22 @@ impl OpenCode {
                 }
             })?;
             finish_file(file)?;
-            let lost_its_snapshots =
-                removed_stores.get(&entry.session.project_id).is_some_and(|removed| *removed >= entry.time);
-            if lost_its_snapshots && db.has(&v1::GENERATION) {
-                Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]).carry_out()?;
+            let (project, since) = (&entry.session.project_id, Some(&*entry.run).filter(|_| entry.stranger.is_none()));
+            let disarming = Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]);
+            if db.has(&v1::GENERATION) && !history.has_snapshots(project, since) && disarming.measure()?.bytes > 0 {
+                disarming.carry_out()?;
+                let what = format!(
+                    "the snapshots of {} are gone, so Undo of a restored turn leaves the files as they are",
+                    entry.session.project
+                );
+                warnings.push(Problem::new(what));
             }
         }
         transaction.commit()?;
         // The session is back, whatever becomes of the checkpoint.
         let _ = writer.make_way();
-        Ok(())
+        warnings.extend(misfits.verdict()?);
+        Ok(warnings)
     }
 
     /// `None` if a file is there already, which is then the newer one.
@@ -109,7 +110,7 @@ impl OpenCode {
     }
 
     pub(super) fn is_in_place(&self, entry: &Archived) -> Result<bool> {
-        sqlite::read(&self.database_named(&entry.source)?, |connection| {
+        sqlite::read(&self.database_of(entry).context("its database is not here")?, |connection| {
             let (db, mut is_in_place) = (Db::recognise(connection)?, true);
             entry.read(|record| {
                 is_in_place &= match record {
@@ -122,42 +123,25 @@ impl OpenCode {
             Ok(is_in_place)
         })
     }
+}
 
-    pub(super) fn restore_database(&self, file: &Path) -> Result<(PathBuf, Option<PathBuf>)> {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        let (origin, databases) = (backup::origin(&name), self.databases());
-        let has_label = |label: &str| databases.iter().find(|path| backup::label(&self.home, path) == label);
-        let database = match (&self.home.databases[..], origin.map(|(label, _)| label), &databases[..]) {
-            ([named], ..) | ([], None, [named]) => named.clone(),
-            (_, Some(label), _) if let Some(labelled) = has_label(label) => labelled.clone(),
-            (_, Some(label), _) if !label.contains('@') => self.data.path().join(label),
-            (_, None, []) => self.data.path().join("opencode.db"),
-            _ => bail!(
-                Problem::new(format!("the name {name} does not say which database it is a backup of"))
-                    .hint("name that one with --db")
-            ),
-        };
-        let made = origin.map_or("", |(_, made)| made);
-        sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
-        ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
-        let removed_since: Vec<String> = self
-            .removed_stores()?
-            .into_iter()
-            .filter(|(_, time)| units::stamp(*time).as_str() >= made)
-            .map(|(project, _)| project)
-            .collect();
-        let disarm = |copy: &rusqlite::Connection| {
-            let db = Db::recognise(copy)
-                .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
-            let armed = if removed_since.is_empty() { Vec::new() } else { snapshots::armed_sessions(&db, &[])? };
-            let mut harmful = armed.iter().filter(|session| removed_since.contains(&session.project_id));
-            harmful.try_for_each(|session| {
-                Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
-            })
-        };
-        let saved = backup::restore(file, &database, &self.home, units::now(), disarm)?;
-        Ok((database, saved))
-    }
+/// Clones of one home have the same sessions, and go on with them in their own ways. Of another home's messages,
+/// only those fit that come before all that are here.
+fn require_no_other_version(db: &Db, entry: &Archived) -> Result<()> {
+    let Some(generation) = db.generation_of(&entry.session.id)?.filter(|_| entry.stranger.is_some()) else {
+        return Ok(());
+    };
+    let sql = format!("SELECT min(time_created) FROM {} WHERE session_id = ?1", generation.messages);
+    let first = sqlite::count(db.connection, &sql, [&entry.session.id])?.cast_signed();
+    entry.read(|record| match record {
+        Record::Row(row) if row.table == generation.messages && state_of(db, &row)? == RowState::Missing => {
+            let problem = Problem::new("it was archived in another home, and this one has its own version of it");
+            let is_earlier = row.get("time_created").and_then(|time| time.as_i64().ok()) <= Some(first);
+            ensure!(is_earlier, problem.hint("restore it in that home, or into one that does not have it"));
+            Ok(())
+        }
+        _ => Ok(()),
+    })
 }
 
 /// Fails where the rows would land in tables that OpenCode does not read, or hang from a session that is gone.
@@ -213,17 +197,14 @@ fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
     Ok(state?.unwrap_or(RowState::Missing))
 }
 
-/// Never overwrites anything newer. A table that OpenCode has dropped since is passed over; the archive keeps its rows.
-fn put_row(db: &Db, row: &StoredRow) -> Result<()> {
-    let original = row.note.changed.as_ref().and_then(|changed| Some((&changed.column, row.get(&changed.column)?)));
-    match (state_of(db, row)?, original) {
-        (RowState::Edited, Some((column, value))) => {
+/// Never overwrites anything newer.
+fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
+    match row.note.changed.as_ref().and_then(|changed| Some((&changed.column, row.get(&changed.column)?))) {
+        Some((column, value)) if state_of(db, row)? == RowState::Edited => {
             Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns()).set(&db.schema, column, value)
         }
-        (RowState::Missing, None) if db.schema.has_table(&row.table) => {
-            insert_missing(&db.schema, &row.table, row.rowid, &row.columns()).map(drop)
-        }
-        _ => Ok(()),
+        Some(_) => Ok(()),
+        None => insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits),
     }
 }
 

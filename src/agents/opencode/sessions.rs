@@ -6,9 +6,10 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
+use crate::model::clock;
 use crate::sqlite::{self, collect, lossy, rows_size, unsigned};
 use crate::survey::{Rows, SessionInfo};
-use crate::units::Millis;
+use crate::units::{self, Millis};
 
 /// The tables whose rows belong to the session in their `session_id`. Foreign keys may lead to more.
 pub const OWNED_TABLES: [&str; 14] = [
@@ -115,6 +116,24 @@ pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
         }
     }
     Ok(Some(info))
+}
+
+/// When a session was last used, or a recent time at which one was.
+pub fn last_activity(db: &Db) -> Result<Option<Millis>> {
+    let latest = |rows: &str| -> Result<Option<Millis>> {
+        let mut latest = None;
+        for table in db.generations.iter().flat_map(|generation| [generation.sessions, generation.messages]) {
+            let sql =
+                format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {rows})");
+            latest = latest.max(db.connection.query_row(&sql, [], |row| row.get(0))?);
+        }
+        Ok(latest.filter(|time| *time > 0))
+    };
+    // The last row is nearly always recent, and every start asks.
+    match latest("ORDER BY rowid DESC LIMIT 1")? {
+        Some(time) if clock::silent_since(Some(time), units::now()).is_none() => Ok(Some(time)),
+        _ => latest(""),
+    }
 }
 
 pub fn children(db: &Db, id: &str) -> Result<Vec<String>> {

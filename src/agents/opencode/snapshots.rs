@@ -5,60 +5,38 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::database::{Db, PENDING_REVERT, UPGRADED};
-use super::legacy::Legacy;
+use super::database::Db;
 use super::removal::Edit;
 use super::{OpenCode, sessions, v1};
+use crate::agents::Agent;
+use crate::apply::files::require_as_surveyed;
 use crate::apply::{Worker, abandon};
 use crate::archive::Memory;
 use crate::error::{busy, outdated};
 use crate::fs::{Item, Place};
 use crate::plan::{Action, Step};
 use crate::sqlite;
-use crate::survey::{Leftover, SessionInfo, StoreUse};
+use crate::survey::{Leftover, SessionInfo, StoreUse, WaitsFor};
 use crate::units::{self, Millis};
 
 /// A store on its way out, under a name that OpenCode never looks for.
 pub const TRASH_PREFIX: &str = ".janitor-trash-";
 
-/// What needs each store, by project id.
-pub struct Needs(pub BTreeMap<String, StoreUse>);
+/// Tells whether the snapshots that rows of an earlier time refer to are still there.
+pub struct StoreHistory {
+    folder: Place,
+    /// The run that last removed each project's store.
+    removed: BTreeMap<String, Millis>,
+    forgotten_until: Option<Millis>,
+}
 
-impl Needs {
-    pub fn of(stores: &[Item]) -> Self {
-        Self(stores.iter().map(|store| (store.place.name().into_owned(), StoreUse::Nothing)).collect())
-    }
-
-    fn raise(&mut self, project: &str, to: StoreUse) {
-        if let Some(need) = self.0.get_mut(project) {
-            *need = to.max(*need);
-        }
-    }
-
-    pub fn pin_all(&mut self, why: &'static str) {
-        self.0.values_mut().for_each(|need| *need = StoreUse::Pinned(why));
-    }
-
-    /// `pin` is given for a database that a purge would not change.
-    pub fn consult(&mut self, db: &Db, for_purge: bool, pin: Option<&'static str>) -> Result<()> {
-        for table in db.generations.iter().map(|generation| generation.sessions) {
-            for (project, need) in &mut self.0 {
-                if db.exists(&format!("SELECT 1 FROM {table} WHERE project_id = ?1"), project)? {
-                    *need = pin.map_or(StoreUse::Sessions, StoreUse::Pinned).max(*need);
-                }
-                if for_purge
-                    && db
-                        .exists(&format!("SELECT 1 FROM {table} WHERE project_id = ?1 AND {PENDING_REVERT}"), project)?
-                {
-                    *need = StoreUse::Pinned(if db.name() == UPGRADED && table == v1::GENERATION.sessions {
-                        "a 1.x session has a pending revert, which a return to 1.x would need; --drop-imported gives that up"
-                    } else {
-                        "a session has a pending revert, and Redo needs it"
-                    });
-                }
-            }
-        }
-        Ok(())
+impl StoreHistory {
+    /// `since` is the run that took the rows out. Without one they may be of any time and any home.
+    pub fn has_snapshots(&self, project: &str, since: Option<&str>) -> bool {
+        let Some(since) = since.and_then(units::from_stamp) else { return false };
+        let is_there = self.folder.join(project).names().is_ok_and(|names| !names.is_empty());
+        // OpenCode makes a new store where it finds none.
+        is_there && self.removed.get(project).copied().max(self.forgotten_until) < Some(since)
     }
 }
 
@@ -103,55 +81,31 @@ impl OpenCode {
             .collect())
     }
 
-    /// Adds what legacy JSON and the archive need. `unimported` are the JSON sessions that no database has.
-    pub(super) fn consult_files(
-        &self,
-        needs: &mut Needs,
-        legacy: &Legacy,
-        unimported: &HashSet<String>,
-        for_purge: bool,
-    ) -> Result<()> {
-        for (id, project) in &legacy.0 {
-            needs.raise(
-                project,
-                if unimported.contains(id) {
-                    StoreUse::Pinned("sessions in legacy JSON need it")
-                } else {
-                    StoreUse::Sessions
-                },
-            );
-        }
-        let most = if for_purge { StoreUse::Sessions } else { StoreUse::Nothing };
-        if needs.0.values().any(|need| *need <= most) {
-            let (entries, errors) = self.archive.standing()?;
-            errors.into_iter().next().map_or(Ok(()), Err)?;
-            for entry in entries.iter().filter(|entry| entry.content.is_some()) {
-                let pinned = StoreUse::Pinned("an archived session has a pending revert, and Redo would need it");
-                needs.raise(&entry.session.project_id, if entry.pending_revert { pinned } else { StoreUse::Sessions });
-            }
-        }
-        Ok(())
-    }
-
-    /// When each project's store was last removed, by a janitor with either view of this home.
-    pub(super) fn removed_stores(&self) -> Result<BTreeMap<String, Millis>> {
-        let mut removed = BTreeMap::new();
+    /// From the memory of a janitor with either view of this home.
+    pub(super) fn store_history(&self) -> StoreHistory {
+        let mut history =
+            StoreHistory { folder: self.data.join("snapshot"), removed: BTreeMap::new(), forgotten_until: None };
         for own in self.home.own_folders() {
-            for (project, time) in Memory::load(&own)?.removed_stores {
-                removed.entry(project).and_modify(|latest| *latest = time.max(*latest)).or_insert(time);
+            let Ok(memory) = Memory::load(&own) else {
+                return StoreHistory { forgotten_until: Some(Millis::MAX), ..history };
+            };
+            history.forgotten_until = history.forgotten_until.max(memory.forgotten_until);
+            for (project, time) in memory.removed_stores {
+                history.removed.entry(project).and_modify(|latest| *latest = time.max(*latest)).or_insert(time);
             }
         }
-        Ok(removed)
+        history
     }
 
     pub(super) fn remove_stores(&self, actions: &mut [&mut Action], worker: &mut Worker) {
         let is_purge = matches!(actions[0].step, Step::PurgeStore(_));
         let removable = self.removable_stores(is_purge).and_then(|projects| {
+            let time = units::from_stamp(&worker.run).unwrap_or(worker.now);
             let wanted = actions
                 .iter()
                 .filter_map(|action| Some(action.step.path().file_name()?.to_string_lossy().into_owned()));
             let going: Vec<_> =
-                wanted.filter(|project| projects.contains(project)).map(|project| (project, units::now())).collect();
+                wanted.filter(|project| projects.contains(project)).map(|project| (project, time)).collect();
             for own in self.home.own_folders() {
                 Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
             }
@@ -162,41 +116,45 @@ impl OpenCode {
             Err(error) => return abandon(actions, &error),
         };
         for action in actions {
-            let (Step::RemoveStore(store) | Step::PurgeStore(store)) = &action.step else { continue };
-            let removed = match removable.contains(&*store.name()) {
-                true => self.remove_store(store, worker.policy.live),
-                false => Err(outdated("a session still needs it for Undo or Redo")),
+            let remove = || {
+                let (store, surveyed) = match &action.step {
+                    Step::RemoveStore(surveyed) => (&surveyed.place, Some(surveyed)),
+                    Step::PurgeStore(store) => (store, None),
+                    _ => anyhow::bail!("it is no store"),
+                };
+                ensure!(removable.contains(&*store.name()), outdated("a session still needs it for Undo or Redo"));
+                if let Some((item, surveyed)) = store.item()?.zip(surveyed) {
+                    require_as_surveyed(&item, surveyed, WaitsFor::Agent)?;
+                }
+                self.remove_store(store, worker.policy.live || surveyed.is_some())
             };
+            let removed = remove();
             worker.settle(action, removed);
         }
     }
 
     /// Asks the databases again, just before the stores go.
     fn removable_stores(&self, is_purge: bool) -> Result<HashSet<String>> {
-        let (mut needs, mut armed) = (Needs::of(&self.stores()?), HashSet::new());
-        for path in self.databases() {
-            sqlite::read(&path, |connection| {
-                let db = Db::recognise(connection)?;
-                if is_purge {
-                    armed.extend(armed_sessions(&db, &[])?.into_iter().map(|session| session.project_id));
-                }
-                needs.consult(&db, is_purge, None)
-            })?;
+        let mut armed = HashSet::new();
+        for path in self.databases().iter().filter(|_| is_purge) {
+            let sessions = sqlite::read(path, |connection| armed_sessions(&Db::recognise(connection)?, &[]))?;
+            armed.extend(sessions.into_iter().map(|session| session.project_id));
         }
         let most = if is_purge { StoreUse::Sessions } else { StoreUse::Nothing };
-        Ok(needs
-            .0
+        Ok(self
+            .claims(&self.stores()?, HashSet::new(), is_purge)
+            .stores
             .into_iter()
             .filter(|(project, need)| *need <= most && !armed.contains(project))
             .map(|(project, _)| project)
             .collect())
     }
 
-    fn remove_store(&self, store: &Place, agent_may_start: bool) -> Result<u64> {
+    fn remove_store(&self, store: &Place, renames_first: bool) -> Result<u64> {
         ensure!(!self.is_running(), busy("OpenCode has started"));
-        // An OpenCode that starts during a long removal must not find half a store and snapshot into it.
+        // Half a store must not be found by an OpenCode that starts, nor look freshly used to the next pass.
         let doomed =
-            if agent_may_start { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };
+            if renames_first { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };
         doomed.remove().with_context(|| format!("cannot remove all of {store}"))
     }
 }

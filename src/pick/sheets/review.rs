@@ -127,7 +127,7 @@ pub(super) fn left_undone<'a>(
 /// "Compress opencode/log/a.log".
 pub fn described(action: &Action, home: &Home) -> String {
     let verb = match &action.step {
-        Step::Remove { places, .. } if places.len() > 1 => "Remove files in",
+        Step::Remove { leftovers, .. } if leftovers.len() > 1 => "Remove files in",
         Step::CompressLog(_) | Step::CompressTranscript(_) => "Compress",
         Step::RotateLog { .. } => "Rotate",
         Step::DisableSnapshots(_) => "Turn snapshots off in",

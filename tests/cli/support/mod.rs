@@ -21,6 +21,8 @@ pub const DATA: &str = ".local/share/opencode";
 pub const DB: &str = ".local/share/opencode/opencode.db";
 pub const OWN: &str = ".local/share/opencode-janitor";
 pub const CONFIG: &str = ".config/opencode/opencode.json";
+pub const ARCHIVE: &str = ".local/share/opencode-janitor/archive";
+pub const PINS: &str = ".local/state/opencode/session.json";
 pub const DAY: i64 = 86_400_000;
 
 /// A child that another test is just starting would inherit a file that we are writing, and look like its writer.
@@ -75,6 +77,34 @@ impl Sandbox {
         let path = self.write(in_home, contents);
         set_age(&path, days);
         path
+    }
+
+    /// Makes everything at and below a path of the home that old.
+    pub fn age(&self, in_home: impl AsRef<Path>, days: f64) {
+        let time = format!("@{}", (now() - (days * DAY as f64) as i64) / 1000);
+        let mut find = self.bare_command("/usr/bin/find");
+        self.output_of(find.arg(self.path(in_home)).args(["-exec", "/usr/bin/touch", "-hd", &time, "{}", "+"]))
+            .success();
+    }
+
+    /// Another home, made from this one as from a template.
+    pub fn cloned(&self) -> Self {
+        let clone = Self::empty();
+        self.output_of(self.bare_command("/bin/cp").arg("-aT").args([self.home(), clone.home()])).success();
+        clone
+    }
+
+    /// The files with this ending in a folder, sorted.
+    pub fn ending_in(&self, folder: impl AsRef<Path>, ending: &str) -> Vec<PathBuf> {
+        let names = self.names(&folder).into_iter().filter(|name| name.ends_with(ending));
+        names.map(|name| self.path(&folder).join(name)).collect()
+    }
+
+    /// Overwrites bytes in the first page of a table or index of `opencode.db`.
+    pub fn damage(&self, tree: &str, offset: u64, bytes: &[u8]) {
+        let page = self.database().number(&format!("SELECT rootpage - 1 FROM sqlite_schema WHERE name = '{tree}'"));
+        let file = fs::File::options().write(true).open(self.path(DB)).unwrap();
+        std::os::unix::fs::FileExt::write_all_at(&file, bytes, page as u64 * 4096 + offset).unwrap();
     }
 
     pub fn read(&self, in_home: impl AsRef<Path>) -> String {

@@ -10,9 +10,11 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::fs::OFlags;
 
 use self::document::Document;
-use super::OpenCode;
+use super::database::PENDING_REVERT;
+use super::{OpenCode, v2};
 use crate::error::{Problem, if_found, outdated};
 use crate::fs::{self, Place, Stat};
+use crate::sqlite::{self, Schema};
 use crate::survey::Notice;
 use crate::units::Size;
 
@@ -45,6 +47,25 @@ impl OpenCode {
             }
         }
         Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), notices))
+    }
+
+    /// In 2.x, Redo fails without snapshots, and what was undone stays lost.
+    pub(super) fn require_no_pending_redo(&self) -> Result<()> {
+        let reverting = |connection: &rusqlite::Connection| {
+            let table = v2::GENERATION.sessions;
+            if !Schema::read(connection)?.has_table(table) {
+                return Ok(Vec::new());
+            }
+            Ok(sqlite::strings(connection, &format!("SELECT id FROM {table} WHERE {PENDING_REVERT} LIMIT 1"), [])?)
+        };
+        for path in self.databases() {
+            let unknown = || format!("{} may have a pending revert, whose Redo needs them", self.home.shown(&path));
+            if let Some(id) = sqlite::read(&path, reverting).with_context(unknown)?.pop() {
+                let problem = Problem::new(format!("{id} has a pending revert, whose Redo needs them"));
+                bail!(problem.hint("Redo or send a prompt in that session; the next pass then turns them off"));
+            }
+        }
+        Ok(())
     }
 
     /// Layers above the global one that keep snapshots on. They are the user's, and are only read.

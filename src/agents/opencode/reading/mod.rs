@@ -17,7 +17,7 @@ use self::joined::Joined;
 use super::database::Db;
 use super::{OpenCode, sessions};
 use crate::agents::AgentId;
-use crate::archive::{Archived, Memory};
+use crate::archive::Archived;
 use crate::error::Problem;
 use crate::plan::Change;
 use crate::sqlite;
@@ -87,7 +87,9 @@ impl OpenCode {
             .databases()
             .iter()
             .find_map(|path| read(path, load).map_err(|error| errors.push(error)).ok().flatten());
-        let entries = self.entries(|error| errors.push(error)).remove(id).unwrap_or_default();
+        let mut entries = self.entries(|error| errors.push(error)).remove(id).unwrap_or_default();
+        // A clone's session of the same id has gone its own way.
+        entries.retain(|entry| live.is_none() || entry.stranger.is_none());
         let Some(mut joined) = live.or_else(|| Some(Joined::gone(entries.last()?.session.clone()))) else {
             return errors.pop().map_or(Ok(None), Err);
         };
@@ -99,9 +101,10 @@ impl OpenCode {
 
     fn each_session(&self, sieve: &Sieve, offer: &mut dyn FnMut(Result<Joined>)) {
         let entries = self.entries(|error| offer(Err(error)));
-        let join = |joined: Joined| {
+        let join = |joined: Joined, is_live: bool| {
             let id = joined.info.id.clone();
-            joined.join(entries.get(&id).map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
+            let own = entries.get(&id).filter(|entries| !is_live || entries[0].stranger.is_none());
+            joined.join(own.map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
         };
         let admitted = sessions_admitted(&entries, sieve);
         // Such a session is needed whole: an archived original replaces a row only if that row is loaded.
@@ -115,7 +118,10 @@ impl OpenCode {
                 while !rest.is_empty() {
                     let batch = read(&path, |db| load_batch(db, rest, sieve_for))?;
                     rest = &rest[batch.len()..];
-                    batch.into_iter().filter_map(Result::transpose).for_each(|joined| offer(joined.and_then(join)));
+                    batch
+                        .into_iter()
+                        .filter_map(Result::transpose)
+                        .for_each(|joined| offer(joined.and_then(|joined| join(joined, true))));
                 }
                 Ok(())
             };
@@ -124,7 +130,7 @@ impl OpenCode {
         let newest = entries.values().filter_map(|entries| entries.last());
         for gone in newest.map(|entry| &entry.session) {
             if admitted.contains(gone.id.as_str()) && !seen.contains(&gone.id) {
-                offer(join(Joined::gone(gone.clone())));
+                offer(join(Joined::gone(gone.clone()), false));
             }
         }
     }
@@ -146,7 +152,9 @@ impl OpenCode {
             ));
         }
         let has_archived = rows.messages.values().any(|row| row.origin != rows::Origin::Database);
-        let disarms_undo = has_archived && Memory::load(&self.home.own)?.removed_stores.contains_key(&info.project_id);
+        let oldest = self.entries(drop).remove(id).and_then(|entries| entries.into_iter().next());
+        let since = oldest.filter(|entry| entry.stranger.is_none()).map(|entry| entry.run);
+        let disarms_undo = has_archived && !self.store_history().has_snapshots(&info.project_id, since.as_deref());
         export::write(&rows, disarms_undo, out)?;
         Ok(warnings)
     }

@@ -14,54 +14,33 @@ use crate::fs::{self, Stat};
 use crate::plan::{Area, Events};
 use crate::sqlite::{self, Pages};
 use crate::survey::{Database, Depth, Notice, Request, Session, Survey};
-use crate::text::counted;
-use crate::units::{self, Age, DAY};
-
-use super::Suspects;
-
-/// A database that seems untouched for this long says more about the clock than about its sessions.
-const IMPLAUSIBLE_SILENCE: Age = Age(5 * 365 * DAY);
-
 impl OpenCode {
-    pub(super) fn survey_databases(
-        &self,
-        request: Request,
-        legacy: &Legacy,
-        suspects: &mut Suspects,
-        survey: &mut Survey,
-    ) {
+    pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
         let paths = self.databases();
-        let locks: Vec<bool> = paths.iter().map(|path| sqlite::is_locked(path).unwrap_or(false)).collect();
+        let locks: Vec<bool> = paths.iter().map(|path| sqlite::may_be_in_use(path)).collect();
         // A process that has a log open and no database may be about to open any of them.
         let all_in_use = survey.is_running && !locks.contains(&true);
         survey.is_running |= locks.contains(&true);
-        suspects.is_conclusive &= !paths.is_empty() || !legacy.0.is_empty();
-        let has_suspects = !suspects.stores.0.is_empty() || !suspects.diffs.is_empty();
-        if !request.policy.covers(Area::Database) && !has_suspects {
+        if !request.policy.covers(Area::Database) && !request.policy.purges_snapshots() {
             return;
         }
         for (path, is_locked) in paths.iter().zip(locks) {
             if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == fs::Kind::File) {
-                suspects.is_conclusive = false;
                 survey.notices.push(Notice::warning(Problem::new(format!(
                     "{} is empty (zero bytes), and is left as it is",
                     path.display()
                 ))));
                 continue;
             }
-            let read = sqlite::read(path, |connection| {
-                let db = Db::recognise(connection)?;
-                suspects.consult(&db, request, None)?;
-                self.survey_database(&db, path, request, legacy)
-            });
-            match read {
+            let read = |connection: &rusqlite::Connection| {
+                self.survey_database(&Db::recognise(connection)?, path, request, legacy)
+            };
+            match sqlite::read(path, read) {
                 Ok((database, mut sessions)) => {
-                    survey.notices.extend(distrust_clock(path, request, &mut sessions));
                     survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
                     survey.sessions.append(&mut sessions);
                 }
                 Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::DatabaseBusy]) => {
-                    suspects.is_conclusive = false;
                     survey.databases.push(Database {
                         path: path.clone(),
                         generation: v1::GENERATION.name,
@@ -73,27 +52,8 @@ impl OpenCode {
                         path.display()
                     ))));
                 }
-                Err(error) => {
-                    suspects.is_conclusive = false;
-                    survey.notices.push(Notice::error(&explained(error, path)));
-                }
+                Err(error) => survey.notices.push(Notice::error(&explained(error, path))),
             }
-        }
-        for path in self.possible_databases(&paths).iter().filter(|_| has_suspects) {
-            let consult = |connection: &rusqlite::Connection| {
-                if !sqlite::Schema::read(connection)?.tables().any(|table| table.starts_with("session")) {
-                    return Ok(());
-                }
-                let pin = "a database that was not named with --db has sessions in it";
-                suspects.consult(&Db::recognise(connection)?, request, Some(pin))
-            };
-            suspects.is_conclusive &= sqlite::read(path, consult).is_ok();
-        }
-        if request.policy.drop_imported && !suspects.legacy_sessions.is_empty() {
-            let only_copies = counted(suspects.legacy_sessions.len(), "session");
-            survey.notices.push(Notice::note(Problem::new(format!(
-                "the legacy JSON of {only_copies} stays: it is in no database, so it is the only copy"
-            ))));
         }
     }
 
@@ -151,19 +111,4 @@ impl OpenCode {
         self.measure_cuts(db, request, legacy, &mut all)?;
         Ok((database, all))
     }
-}
-
-/// With a clock that is years ahead, every session would look old.
-fn distrust_clock(database: &Path, request: Request, sessions: &mut [Session]) -> Option<Notice> {
-    request.policy.older_than.or(request.policy.subagents_older_than)?;
-    let written = Stat::of(database).ok()?.modified;
-    IMPLAUSIBLE_SILENCE.has_passed(written, units::now()).then(|| {
-        sessions.iter_mut().for_each(|session| session.hold = Some("the clock cannot be trusted"));
-        let problem = Problem::new(format!(
-            "the clock is years ahead of {}, last written on {}, so no rule deletes from it",
-            database.display(),
-            units::day(written)
-        ));
-        Notice::warning(problem.hint("check the clock; if it is right, `touch` the file"))
-    })
 }

@@ -7,49 +7,23 @@ use std::collections::HashSet;
 
 use anyhow::{Result, anyhow};
 
-use super::database::Db;
+use super::claims::Claims;
 use super::legacy::{self, Legacy};
-use super::snapshots::{self, Needs};
-use super::{OpenCode, logs, v1};
+use super::{OpenCode, logs, snapshots, v1};
 use crate::agents::AgentId;
+use crate::error::Problem;
 use crate::fs::Item;
-use crate::plan::Area;
-use crate::sqlite::{self};
-use crate::survey::{Depth, Expiry, Leftover, Notice, Pile, Request, SnapshotStore, StoreUse, Survey};
-use crate::units::{self, Age, HOUR};
+use crate::plan::{Area, STORE_IS_ABANDONED};
+use crate::survey::{Depth, Expiry, Leftover, Notice, Pile, Request, SnapshotStore, StoreUse, Survey, WaitsFor};
+use crate::text::counted;
+use crate::units::{self, Age, DAY, HOUR};
 
 /// git writes to a pack all the time while it makes it.
 const PACK_IS_ABANDONED: Age = Age(HOUR);
-/// Files that may belong to no session. Each database strikes off what it has.
-struct Suspects {
-    stores: Needs,
-    diffs: HashSet<String>,
-    legacy_sessions: HashSet<String>,
-    /// False once a database could not be read, or if there is none: then nothing is an orphan.
-    is_conclusive: bool,
-}
-
-impl Suspects {
-    fn consult(&mut self, db: &Db, request: Request, pin: Option<&'static str>) -> Result<()> {
-        self.stores.consult(db, request.wants(request.policy.purges_snapshots(), Depth::Everything), pin)?;
-        for ids in [&mut self.diffs, &mut self.legacy_sessions] {
-            for id in ids.clone() {
-                if db.generation_of(&id)?.is_some() {
-                    ids.remove(&id);
-                }
-            }
-        }
-        Ok(())
-    }
-}
+/// A newer diff may belong to a session in a database that is out of sight.
+const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 
 impl OpenCode {
-    /// By its locks on a database, or by a log that it has open.
-    pub(super) fn is_running(&self) -> bool {
-        self.databases().iter().any(|path| sqlite::is_locked(path).unwrap_or(false))
-            || logs::survey(&self.data).is_ok_and(|(_, has_writer)| has_writer)
-    }
-
     pub(super) fn take_survey(&self, request: Request) -> Survey {
         let (policy, mut survey) = (request.policy, Survey::new(AgentId::Opencode));
         let (absence, is_its_home) =
@@ -64,75 +38,91 @@ impl OpenCode {
 
         // Files are listed before the databases are read, so that a session that starts meanwhile is seen.
         let stores = if policy.covers(Area::Snapshots) { survey.or_report(self.stores()) } else { Vec::new() };
-        let legacy = Legacy::list(&self.data).map_err(anyhow::Error::from);
-        let diffs = policy.covers(Area::Output).then(|| Ok(legacy::diffs_folder(&self.data).names()?));
-        let diffs = survey.or_report(diffs.unwrap_or(Ok(Vec::new())));
-        let is_conclusive = legacy.is_ok();
-        let legacy = survey.or_report(legacy);
-        let mut suspects = Suspects {
-            stores: Needs::of(&stores),
-            diffs: diffs
-                .iter()
-                .filter_map(|name| name.strip_suffix(".json"))
-                .filter(|id| id.starts_with("ses_") && !legacy.0.contains_key(*id))
-                .map(str::to_owned)
-                .collect(),
-            legacy_sessions: legacy.0.keys().cloned().collect(),
-            is_conclusive,
-        };
-        self.survey_databases(request, &legacy, &mut suspects, &mut survey);
-        self.survey_stores(request, stores, &legacy, &mut suspects, &mut survey);
-        self.survey_leftovers(request, &suspects, &mut survey);
+        let legacy = survey.or_report(Legacy::list(&self.data).map_err(anyhow::Error::from));
+        let diffs = if policy.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
+        self.survey_databases(request, &legacy, &mut survey);
+        if request.wants_sessions() {
+            self.survey_pins(request, &mut survey);
+        }
+        let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.drop_imported)).cloned().collect();
+        let claims = self.claims(&stores, asked, request.wants(policy.purges_snapshots(), Depth::Everything));
+        survey.notices.extend(claims.doubt.iter().map(|cause| {
+            let message = format!("no snapshot store or diff counts as unused: {cause}");
+            Notice::warning(Problem { message, ..cause.clone() })
+        }));
+        let only_copies = legacy.0.keys().filter(|id| claims.in_no_database.contains(*id)).count();
+        if only_copies > 0 {
+            let sessions = counted(only_copies, "session");
+            let what = format!("the legacy JSON of {sessions} stays: it is in no database, so it is the only copy");
+            survey.notices.push(Notice::note(Problem::new(what)));
+        }
+        self.survey_stores(request, stores, &claims, &mut survey);
+        self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
         if policy.covers(Area::Config) && is_its_home {
             let is_v2 = survey.databases.iter().any(|database| database.generation != v1::GENERATION.name);
             let (file, notices) = survey.or_report(self.snapshot_setting(is_v2));
-            survey.snapshots_on_in = file;
             survey.notices.extend(notices);
+            match file.as_ref().map(|_| self.require_no_pending_redo()) {
+                Some(Err(error)) => survey.notices.push(Notice::note((&error.context("snapshots stay on")).into())),
+                _ => survey.snapshots_on_in = file,
+            }
         }
         survey
     }
 
-    fn survey_stores(
-        &self,
-        request: Request,
-        stores: Vec<Item>,
-        legacy: &Legacy,
-        suspects: &mut Suspects,
-        survey: &mut Survey,
-    ) {
-        let consulted = self.consult_files(
-            &mut suspects.stores,
-            legacy,
-            &suspects.legacy_sessions,
-            request.wants(request.policy.purges_snapshots(), Depth::Everything),
-        );
-        if consulted.is_err() || !suspects.is_conclusive {
-            suspects.stores.pin_all("it is not known which sessions need it");
+    /// The sessions that have a diff file and no legacy JSON.
+    fn diffs(&self, legacy: &Legacy) -> Result<Vec<String>> {
+        let names = legacy::diffs_folder(&self.data).names()?;
+        let ids = names.iter().filter_map(|name| name.strip_suffix(".json"));
+        Ok(ids.filter(|id| id.starts_with("ses_") && !legacy.0.contains_key(*id)).map(str::to_owned).collect())
+    }
+
+    fn survey_pins(&self, request: Request, survey: &mut Survey) {
+        let pins = self.pins().unwrap_or_else(|error| {
+            survey.doubts.push((&error).into());
+            HashSet::new()
+        });
+        for session in &mut survey.sessions {
+            session.is_pinned = pins.contains(&session.info.id);
         }
-        survey.or_report(consulted);
+        if request.policy.has_content_rule() && !survey.sessions.is_empty() {
+            survey.notices.extend(self.unseen_pins(request.policy.precedes_start));
+        }
+    }
+
+    fn survey_stores(&self, request: Request, stores: Vec<Item>, claims: &Claims, survey: &mut Survey) {
         let pile = |what, expiry, leftovers| Pile {
             area: Area::Snapshots,
             category: "snapshots",
             what,
             expiry,
-            needs_idle_agent: false,
+            waits_for: WaitsFor::Writers,
             leftovers,
         };
         let mut packs = Vec::new();
-        for Item { place, .. } in stores {
-            let needed_by = suspects.stores.0[&*place.name()];
-            let mut own_packs = survey.or_report(snapshots::temporary_packs(&place));
-            let may_go = needed_by == StoreUse::Nothing
-                || (needed_by == StoreUse::Sessions
-                    && request.wants(request.policy.purges_snapshots(), Depth::Everything));
-            let abandoned = own_packs
-                .iter()
-                .filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()))
-                .map(|pack| pack.bytes)
-                .sum();
-            let bytes = if may_go { place.usage().freeable.saturating_sub(abandoned) } else { 0 };
-            survey.stores.push(SnapshotStore { place, bytes, needed_by });
+        for store in stores {
+            let needed_by = claims.stores[&*store.place.name()];
+            let mut own_packs = survey.or_report(snapshots::temporary_packs(&store.place));
+            // git renames its index into place at each snapshot, so a store in use shows that without a walk.
+            let top = store.place.list().unwrap_or_default();
+            let touched = top.iter().map(|item| item.stat.modified).fold(store.stat.modified, i64::max);
+            let may_go = match needed_by {
+                StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
+                StoreUse::Sessions => request.wants(request.policy.purges_snapshots(), Depth::Everything),
+                StoreUse::Held(_) | StoreUse::CannotTell => false,
+            };
+            let mut folder = match may_go {
+                true => Leftover::from(store),
+                false => Leftover { place: store.place, bytes: 0, modified: touched, doubt: None },
+            };
+            let abandoned = own_packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()));
+            if needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(folder.modified, units::now()) {
+                own_packs.clear();
+            } else {
+                folder.bytes = folder.bytes.saturating_sub(abandoned.map(|pack| pack.bytes).sum());
+            }
+            survey.stores.push(SnapshotStore { folder, needed_by });
             packs.append(&mut own_packs);
         }
         survey.piles.push(pile("abandoned git pack", Expiry::After(PACK_IS_ABANDONED), packs));
@@ -145,23 +135,24 @@ impl OpenCode {
         ));
     }
 
-    fn survey_leftovers(&self, request: Request, suspects: &Suspects, survey: &mut Survey) {
+    fn survey_leftovers<'a>(
+        &self,
+        request: Request,
+        orphan_diffs: impl Iterator<Item = &'a String>,
+        survey: &mut Survey,
+    ) {
         if request.policy.covers(Area::Output) {
             let piles = survey.or_report(self.spilled_output());
             survey.piles.extend(piles);
-            let orphans = suspects
-                .diffs
-                .iter()
-                .filter(|_| suspects.is_conclusive)
-                .filter_map(|id| legacy::diff_file(&self.data, id).ok()?);
+            let orphans = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?);
             let mut leftovers: Vec<_> = orphans.map(Leftover::from).collect();
             leftovers.sort_by(|a, b| a.place.cmp(&b.place));
             survey.piles.push(Pile {
                 area: Area::Output,
                 category: "storage",
-                what: "diff of a session that is gone",
-                expiry: Expiry::Now,
-                needs_idle_agent: false,
+                what: "diff of a session that is gone,",
+                expiry: Expiry::After(DIFF_IS_ABANDONED),
+                waits_for: WaitsFor::Writers,
                 leftovers,
             });
         }

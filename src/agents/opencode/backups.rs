@@ -1,0 +1,80 @@
+//! Putting a whole backup back, into the database that it came from and no other.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::database::Db;
+use super::removal::{Edit, Removal};
+use super::{OpenCode, sessions, snapshots};
+use crate::agents::Agent;
+use crate::archive::backup;
+use crate::error::{Problem, busy};
+use crate::model::names::origin_of_backup;
+use crate::sqlite;
+
+impl OpenCode {
+    pub(super) fn restore_database(&self, file: &Path, run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let (label, made) = origin_of_backup(&name).unzip();
+        let database = self.database_labelled(label).with_context(|| {
+            Problem::new(format!("the name {name} does not say which database here it is a backup of"))
+                .hint("name that one with --db")
+        })?;
+        sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
+        ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
+        // A backup of this very database, as its name and this home's journal agree.
+        let made = made.filter(|made| backup::own_runs(&self.home).iter().any(|run| run == made));
+        let is_proven = made.is_some() && label == Some(&backup::label(&self.home, &database));
+        let history = self.store_history();
+        let prepare = |copy: &rusqlite::Connection| {
+            let db = Db::recognise(copy)
+                .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
+            if !is_proven {
+                require_related(&db, &database)?;
+            }
+            let armed = snapshots::armed_sessions(&db, &[])?;
+            let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
+            harmful.try_for_each(|session| {
+                Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
+            })
+        };
+        let saved = backup::restore(file, &database, &self.home, run, prepare)?;
+        Ok((database, saved))
+    }
+
+    fn database_labelled(&self, label: Option<&str>) -> Option<PathBuf> {
+        let (databases, named) = (self.databases(), &self.home.databases);
+        let Some(label) = label else {
+            return match (&named[..], &databases[..]) {
+                ([only], _) | ([], [only]) => Some(only.clone()),
+                ([], []) => Some(self.data.path().join("opencode.db")),
+                _ => None,
+            };
+        };
+        let has_label = |path: &&PathBuf| backup::label(&self.home, path) == label;
+        // The same file has another label where it is mounted elsewhere.
+        let (name, is_outside) = label.rsplit_once('@').map_or((label, false), |(name, _)| (name, true));
+        let renamed = named.iter().find(|path| path.ends_with(name) && (is_outside || !self.data.path().is_dir()));
+        let found = databases.iter().chain(named).find(has_label).or(renamed).cloned();
+        found.or_else(|| (!is_outside).then(|| self.data.path().join(label)))
+    }
+}
+
+/// Fails if both have sessions, and none in common. A database that cannot be read is what a backup is for.
+fn require_related(backup: &Db, database: &Path) -> Result<()> {
+    let present = sqlite::read(database, |connection| sessions::ids(&Db::recognise(connection)?)).unwrap_or_default();
+    let saved: HashSet<String> = sessions::ids(backup)?.into_iter().collect();
+    if !present.is_empty() && !present.iter().any(|id| saved.contains(id)) {
+        let problem = format!(
+            "the backup has none of the sessions in {}, so it seems to be of another database",
+            database.display()
+        );
+        bail!(
+            Problem::new(problem)
+                .hint("name the right one with --db; to replace this one, move it and its -wal away first")
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! The sessions that the user has pinned in OpenCode's terminal UI.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::OpenCode;
+use crate::agents::read_settings;
+use crate::error::Problem;
+use crate::fs::Stat;
+use crate::home::variable;
+use crate::survey::Notice;
+
+impl OpenCode {
+    /// Every place where OpenCode's state may be. A pin in any of them counts.
+    pub(super) fn state_folders(&self) -> Vec<PathBuf> {
+        let beside_data = self.home.data.as_deref().and_then(Path::parent).filter(|share| share.ends_with("share"));
+        let states = [
+            variable("XDG_STATE_HOME").map(PathBuf::from),
+            self.home.below(".local/state"),
+            beside_data.map(|share| share.with_file_name("state")),
+        ];
+        let mut folders: Vec<_> = states.into_iter().flatten().map(|state| state.join("opencode")).collect();
+        folders.dedup();
+        folders
+    }
+
+    pub(super) fn pins(&self) -> Result<HashSet<String>> {
+        #[derive(Deserialize)]
+        struct State {
+            pinned: Vec<String>,
+        }
+        let mut pins = HashSet::new();
+        for folder in self.state_folders() {
+            let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
+            let unknown = Problem::new("it is not known which sessions are pinned")
+                .hint("pin a session in OpenCode, which writes that file anew, or remove it");
+            pins.extend(read_settings(&folder.join("session.json"), parse).context(unknown)?.unwrap_or_default());
+        }
+        Ok(pins)
+    }
+
+    /// Where only the data folder is shared, pins live and die in OpenCode's own container.
+    pub(super) fn unseen_pins(&self, precedes_start: bool) -> Option<Notice> {
+        let is_apart = self.home.dir.is_none() || Stat::of(&self.data.path()).is_ok_and(|data| data.is_mount);
+        let is_unseen = is_apart && !precedes_start && !self.state_folders().iter().any(|folder| folder.exists());
+        let problem = Problem::new("OpenCode's state folder is not mounted here, so its pins protect no session");
+        is_unseen.then(|| Notice::warning(problem.hint("share .local/state/opencode too, or name them with --keep")))
+    }
+}

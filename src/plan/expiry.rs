@@ -1,0 +1,46 @@
+//! Which of the archive's volumes go. The archive belongs to no agent; its actions count under the default one.
+
+use super::{Action, Plan, Policy, Step};
+use crate::agents::AgentId;
+use crate::error::Problem;
+use crate::model::clock;
+use crate::survey::{ArchiveFiles, Notice};
+use crate::text::counted;
+use crate::units::{self, Millis};
+
+pub fn archive_expiry(files: &ArchiveFiles, policy: &Policy, now: Millis) -> Plan {
+    let (max_age, max_size) = (policy.way_back.archive_max_age, policy.way_back.archive_max_size);
+    let mut plan = Plan::default();
+    if max_age.is_none() && max_size.is_none() {
+        return plan;
+    }
+    let times = || files.own.iter().map(|file| file.modified);
+    let is_silent = clock::silent_since(files.last_activity.or(times().max()), now).is_some();
+    let doubted = if is_silent { times().max() } else { clock::before_jump(times(), now) };
+    if let Some(until) = doubted {
+        let what = format!("the clock is far ahead of the volumes up to {}, so they do not expire", units::day(until));
+        plan.notices
+            .push(Notice::warning(Problem::new(what).hint("check the clock; if it is right, remove them by hand")));
+    }
+    let mut total = 0;
+    for file in files.own.iter().rev().filter(|file| Some(file.modified) > doubted) {
+        total += file.bytes;
+        let too_old = max_age.filter(|age| age.has_passed(file.modified, now)).map(|age| format!("older than {age}"));
+        let too_much = max_size.filter(|size| total > size.0).map(|size| format!("over {size} in all"));
+        if let Some(reason) = too_old.or(too_much) {
+            let step = Step::ExpireArchive(file.place.clone());
+            plan.actions.push(Action::new(AgentId::Opencode, "archive", step, file.bytes, reason));
+        }
+    }
+    if files.of_other_homes > 0 {
+        let volumes = counted(files.of_other_homes, "volume");
+        let what =
+            format!("the archive's limits leave out {volumes} of another home, or of this one before it was moved");
+        plan.notices.push(Notice::note(Problem::new(what)));
+    }
+    for cause in &files.unreadable {
+        let message = format!("a volume does not expire: {cause}");
+        plan.notices.push(Notice::warning(Problem { message, ..cause.clone() }));
+    }
+    plan
+}
