@@ -1,5 +1,7 @@
 //! The errors that pick an exit status or carry a hint. All others are plain `anyhow` chains.
 
+use std::sync::{LazyLock, OnceLock};
+
 use serde::{Deserialize, Serialize};
 
 /// Why work was not done, where that is something other than a failure.
@@ -47,6 +49,14 @@ impl From<&anyhow::Error> for Problem {
     }
 }
 
+type Deferred = LazyLock<String, Box<dyn FnOnce() -> String + Send>>;
+static PERMISSION_HINT: OnceLock<Deferred> = OnceLock::new();
+
+/// Sets what every "permission denied" advises. It is worked out only if one comes.
+pub fn explain_permissions_with(hint: impl FnOnce() -> String + Send + 'static) {
+    let _ = PERMISSION_HINT.set(LazyLock::new(Box::new(hint)));
+}
+
 fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
     use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     if let Some(problem) = cause.downcast_ref::<Problem>() {
@@ -54,10 +64,12 @@ fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
     }
     let kind = match cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
         Some(rusqlite::ErrorCode::DiskFull) => StorageFull,
+        // SQLite says these where it may not make its WAL in the folder.
+        Some(rusqlite::ErrorCode::CannotOpen | rusqlite::ErrorCode::ReadOnly) => PermissionDenied,
         _ => cause.downcast_ref::<std::io::Error>()?.kind(),
     };
     let hint = match kind {
-        PermissionDenied => "run as the home's owner, such as with `--user \"$(id -u):$(id -g)\"`",
+        PermissionDenied => PERMISSION_HINT.get().map_or("run as the owner of that file", |hint| hint),
         ReadOnlyFilesystem => "mount the home without `:ro`",
         StorageFull | QuotaExceeded => "free some space on that disk, and run again",
         _ => return None,

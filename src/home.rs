@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::error::Problem;
-use crate::fs;
+use crate::fs::{self, Stat};
+use crate::model::Answer;
 
 const OWN_NAME: &str = "opencode-janitor";
 
@@ -43,12 +44,12 @@ impl Home {
         // Docker sets HOME to `/` for a user without a passwd entry.
         let from_environment = || variable("HOME").map(PathBuf::from).filter(|home| home.parent().is_some());
         let mut dir = absolute(given.home.or_else(from_environment))?;
-        if let Some(missing) = dir.take_if(|dir| !dir.is_dir())
+        if let Some(missing) = dir.take_if(|dir| !Answer::from(dir.metadata().map(|found| found.is_dir())).may_be())
             && !is_partial
         {
             bail!(
                 Problem::new(format!("the home {} is not a folder", missing.display()))
-                    .hint("mount the agent's home, and name it with --home")
+                    .hint("check that path, and that the agent's home is mounted there")
             );
         }
         let mut home = Self {
@@ -97,6 +98,19 @@ impl Home {
         inside.unwrap_or(path).to_string_lossy().into_owned()
     }
 
+    /// Whether the data folder has come here by itself, so that the rest of the home may not be the agent's.
+    pub fn is_data_apart(&self) -> bool {
+        match (&self.dir, &self.data) {
+            (Some(home), Some(data)) => data.exists() && !fs::is_inside(data, home),
+            _ => true,
+        }
+    }
+
+    /// Whether what is written there takes room that a pass has freed.
+    pub fn shares_disk_with(&self, path: &Path) -> bool {
+        self.shared_folders().any(|folder| fs::is_same_disk(folder, path))
+    }
+
     /// Our folder, and the second one that a janitor with only the data folder mounted has made.
     pub fn own_folders(&self) -> impl Iterator<Item = PathBuf> {
         let in_data =
@@ -114,7 +128,9 @@ impl Home {
             (Some(in_home), _) if in_home.exists() => Some(in_home),
             // Where only the data folder is a volume, an archive in the home would die with the container.
             (Some(in_home), Some(in_data)) => {
-                let would_be_lost = || fs::is_on_root_mount(&in_home) && !fs::is_on_root_mount(&in_data);
+                let is_volume = |data: &Path| Stat::of(data).is_ok_and(|data| data.is_mount);
+                let would_be_lost =
+                    || fs::is_fleeting(&in_home) && (!fs::is_fleeting(&in_data) || beside_data.is_some_and(is_volume));
                 Some(if in_data.exists() || would_be_lost() { in_data } else { in_home })
             }
             (in_home, in_data) => in_home.or(in_data),

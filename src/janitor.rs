@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 
 use crate::agents::{Agent, AgentId, Selection};
 use crate::apply::media;
-use crate::archive::{Archive, Archived, Memory, Witness};
-use crate::error::Problem;
-use crate::fs::{self, JanitorLock, Place};
+use crate::archive::{Archive, Archived, Memory, Witness, packed_share, sample_of, spread};
+use crate::error::{Problem, busy};
+use crate::fs::{self, JanitorLock, Place, Turn};
 use crate::home::Home;
 use crate::model::clock;
 use crate::plan::{Area, Change, KeepList, Policy, was_just_restored};
@@ -27,7 +27,7 @@ pub struct Janitor {
 
 impl Janitor {
     pub fn new(home: Home, archive_dir: Option<PathBuf>, selection: Selection) -> Self {
-        let archive = Archive::at(archive_dir.unwrap_or_else(|| home.own.join("archive")), &home);
+        let archive = Archive::at(archive_dir, &home);
         let all = AgentId::all().map(|id| id.in_home(&home, &archive));
         let (agents, bystanders) = all.partition(|agent| selection.includes(agent.id()));
         Self { home, archive, agents, bystanders, selection }
@@ -49,7 +49,15 @@ impl Janitor {
             Notice::note(problem.hint(format!("add --agent {} or --agent all", id.name())))
         };
         let others = self.bystanders.iter().filter(|agent| agent.has_conversations() && agent.is_present());
-        others.map(|agent| note(agent.id())).collect()
+        others.map(|agent| note(agent.id())).chain(self.archives_out_of_reach()).collect()
+    }
+
+    pub fn archives_out_of_reach(&self) -> Vec<Notice> {
+        let note = |archive: &Archive| {
+            let what = format!("an earlier pass archived to {}, which cannot be read here", archive.folder().display());
+            Notice::note(Problem::new(what).hint("mount it there, or give the place where it is now as --archive-dir"))
+        };
+        self.archive.elsewhere().iter().filter(|archive| archive.folder().read_dir().is_err()).map(note).collect()
     }
 
     /// One survey for each selected agent. `--keep` may name a session of any, so it is checked against them all.
@@ -75,6 +83,16 @@ impl Janitor {
             false if self.expects(agent.id()) => agent.survey_absent(request),
             false => return Survey::new(agent.id()),
         };
+        if self.home.shared_folders().last().is_some_and(fs::is_agent_starting) {
+            survey.set_running(true);
+        }
+        let media: Vec<_> =
+            survey.piles.iter().filter(|pile| pile.area == Area::Media).flat_map(|pile| &pile.leftovers).collect();
+        let samples = spread(&media).filter_map(|one| sample_of(one.place.files_below().ok()?.first()?));
+        survey.archive_shares[1] = packed_share(samples);
+        if request.policy.way_back.no_archive || !self.home.shares_disk_with(self.archive.folder()) {
+            survey.archive_shares = [0.0; 2];
+        }
         if survey.has_dated_things() {
             survey.last_activity = self.last_activity();
         }
@@ -139,6 +157,11 @@ impl Janitor {
         Ok(ArchiveFiles { last_activity: self.last_activity(), ..self.archive.expirable()? })
     }
 
+    /// Nothing is written into a folder that was mounted by mistake.
+    pub fn may_keep_records(&self) -> bool {
+        self.home.own.exists() || self.every_agent().any(Agent::is_present)
+    }
+
     /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
     fn expects(&self, id: AgentId) -> bool {
         self.selection.named.contains(&id) || (id == AgentId::Opencode && !self.every_agent().any(Agent::is_present))
@@ -163,19 +186,21 @@ impl Janitor {
     }
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.
-    pub fn take_turn(&self) -> Result<(JanitorLock, Vec<Notice>)> {
+    pub fn take_turn(&self, policy: &Policy) -> Result<(JanitorLock, Vec<Notice>)> {
         fs::require_known_mounts().context(
             Problem::new("nothing is changed, because this kernel tells mount points only in /proc")
                 .hint("mount /proc"),
         )?;
-        let waiting = || crate::progress::waiting("waiting for another opencode-janitor to finish");
-        let lock = JanitorLock::acquire(self.home.shared_folders(), waiting).context("cannot lock the home")?;
-        self.agents.iter().for_each(|agent| agent.tidy_up());
-        for folder in [&self.home.own, self.archive.folder()] {
-            fs::remove_drafts(&Place::root(folder));
+        let turn = Turn { is_live: policy.live, patience: policy.patience };
+        let lock = JanitorLock::acquire(self.home.shared_folders(), turn).context("cannot lock the home")?;
+        let lock = lock.ok_or_else(|| busy("a live pass is at work in this home, so the cleaning is left to it"))?;
+        self.agents.iter().for_each(|agent| agent.tidy_up(policy));
+        fs::remove_drafts(&Place::root(&self.home.own));
+        let (mended, mut errors) = (Memory::mend(&self.home.own), Vec::new());
+        if policy.covers(Area::Database) || policy.covers(Area::Media) || policy.purges_snapshots() {
+            fs::remove_drafts(&Place::root(self.archive.folder()));
+            errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
         }
-        let mended = Memory::mend(&self.home.own);
-        let errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
         Ok((lock, mended.into_iter().chain(errors.iter().map(Problem::from)).map(Notice::warning).collect()))
     }
 }

@@ -6,11 +6,13 @@ use anyhow::Result;
 
 use crate::agents::Agent;
 use crate::apply::Worker;
+use crate::archive::journal::Journal;
 use crate::error::Problem;
 use crate::fs::Stat;
 use crate::janitor::Janitor;
 use crate::plan::{self, Action, Outcome, Plan, Policy, Rebuild, Step, Work};
 use crate::survey::{Depth, Level, Notice, Request, Survey};
+use crate::text::counted;
 use crate::units::{self, Millis};
 use crate::warn_size;
 
@@ -23,8 +25,10 @@ pub struct Pass {
     pub run: Option<String>,
     pub actions: Vec<Action>,
     pub notices: Vec<Notice>,
+    /// What the disk has gained, after what the archive and the backups took of it.
     pub freed_bytes: u64,
     pub archived_bytes: u64,
+    pub backup_bytes: u64,
     pub duration: Duration,
 }
 
@@ -43,12 +47,27 @@ impl Pass {
             plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
             pass.add(survey, plan);
         }
-        pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(|action| action.bytes).sum();
+        pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(Action::gain).sum();
         Self { duration: started.elapsed(), ..pass }
     }
 
     pub fn carry_out(janitor: &Janitor, policy: &Policy, command: &'static str) -> Result<Self> {
-        let (_lock, notices) = janitor.take_turn()?;
+        let (_lock, notices) = janitor.take_turn(policy)?;
+        Ok(Self::under_lock(janitor, policy, command, notices))
+    }
+
+    /// A pass that could not be made, or did not come to its end. It goes on record if that can be done.
+    pub fn failed(janitor: &Janitor, command: &'static str, error: &anyhow::Error) -> Self {
+        let (now, notices) = (units::now(), vec![Notice::error(error)]);
+        let run = janitor.archive.new_run(now);
+        if janitor.may_keep_records() {
+            let _ = Journal::new(&janitor.home.own, &run, now, command).finish(Vec::new(), Notice::errors(&notices));
+        }
+        Self { run: Some(run), notices, ..Self::default() }
+    }
+
+    /// For a caller that has taken its turn, and was told `notices` then.
+    pub fn under_lock(janitor: &Janitor, policy: &Policy, command: &'static str, notices: Vec<Notice>) -> Self {
         let (started, now) = (Instant::now(), units::now());
         let mut worker = Worker::new(&janitor.home, &janitor.archive, policy, command, now);
         let mut pass = Self { notices, ..Self::default() };
@@ -60,16 +79,20 @@ impl Pass {
             pass.actions.append(&mut expiries);
             pass.clean_agent(janitor, agent, survey, &mut worker);
         }
-        pass.explain_snapshots();
         pass.notices.append(&mut worker.notices);
-        pass.notices.extend(worker.journal.flush().err().as_ref().map(Notice::error));
-        Ok(Self {
-            run: Some(worker.run),
-            freed_bytes: worker.freed_bytes,
+        pass.notices.extend(pass.next_step(policy));
+        if janitor.may_keep_records() {
+            let finished = worker.journal.finish(std::mem::take(&mut worker.unstarted), Notice::errors(&pass.notices));
+            pass.notices.extend(finished.err().as_ref().map(Notice::error));
+        }
+        Self {
+            freed_bytes: worker.gain(),
             archived_bytes: worker.archived_bytes,
+            backup_bytes: worker.backup_bytes,
+            run: Some(worker.run),
             duration: started.elapsed(),
             ..pass
-        })
+        }
     }
 
     fn clean_agent(&mut self, janitor: &Janitor, agent: &dyn Agent, mut survey: Survey, worker: &mut Worker) {
@@ -80,26 +103,32 @@ impl Pass {
             worker.apply(agent, &mut plan.actions);
             if round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !missed_budget(&plan.actions, &policy) {
                 plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));
+                plan.notices.extend(snapshots_explained(&plan.actions).filter(|_| !survey.are_snapshots_forced));
                 self.add(survey, plan);
                 break;
             }
+            self.notices.extend(snapshots_explained(&plan.actions).filter(|_| !survey.are_snapshots_forced));
             self.actions.append(&mut plan.actions);
             policy.way_back.backup_dir = None;
             survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
         }
     }
 
-    fn explain_snapshots(&mut self) {
-        if self
-            .actions
-            .iter()
-            .any(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.outcome == Outcome::Done)
-        {
-            let what = "snapshots are now off: Undo takes back new turns but not their file changes. On earlier turns that changed files, 1.x reverts the files but Redo cannot bring them back, and 2.x refuses the Undo";
-            self.notices.push(Notice::note(
-                Problem::new(what).hint("to keep snapshots, set \"snapshot\": true in that config"),
-            ));
-        }
+    /// What to do about the work that had to wait.
+    fn next_step(&self, policy: &Policy) -> Option<Notice> {
+        let waiting: Vec<_> =
+            self.actions.iter().filter(|action| matches!(action.outcome, Outcome::Deferred(_))).collect();
+        let (first, agent) = (waiting.first()?, waiting.first()?.agent.title());
+        let could_be_live = |action: &&Action| matches!(&action.step, Step::Database(path, _) if crate::fs::untrusted_locks(path).is_none());
+        let hint = match first.outcome.detail()? {
+            why if why.contains("last day") => "a pass does it once the session has been quiet for a day".into(),
+            _ if policy.precedes_start => format!("a start does it when no other {agent} is running"),
+            _ if policy.live => format!("`clean` without --live does it once {agent} has stopped"),
+            _ if waiting.iter().any(could_be_live) => format!("stop {agent} and run it again, or add --live"),
+            _ => format!("run it again once {agent} has stopped"),
+        };
+        let what = format!("{} had to wait: {}", counted(waiting.len(), "action"), first.outcome.detail()?);
+        Some(Notice::note(Problem::new(what).hint(hint)))
     }
 
     fn add(&mut self, survey: Survey, plan: Plan) {
@@ -128,9 +157,7 @@ impl Pass {
     }
 
     pub fn first_failure(&self) -> Option<&Problem> {
-        let of_actions = self
-            .outcomes()
-            .find_map(|outcome| if let Outcome::Failed(problem) = outcome { Some(problem) } else { None });
+        let of_actions = self.outcomes().find_map(Outcome::failure);
         of_actions.or(self.notices.iter().find(|notice| notice.level == Level::Error).map(|notice| &notice.problem))
     }
 
@@ -140,9 +167,16 @@ impl Pass {
     }
 
     pub fn has_removed_content(&self) -> bool {
-        let is_content = |step: &Step| matches!(step, Step::Content(_) | Step::RemoveMedia { .. });
-        self.actions.iter().any(|action| action.outcome == Outcome::Done && is_content(&action.step))
+        self.actions.iter().any(|action| action.outcome == Outcome::Done && action.step.is_archived())
     }
+}
+
+fn snapshots_explained(actions: &[Action]) -> Option<Notice> {
+    actions
+        .iter()
+        .find(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.outcome == Outcome::Done)?;
+    let what = "snapshots are now off: Undo takes back new turns but not their file changes. On earlier turns that changed files, 1.x reverts the files but Redo cannot bring them back, and 2.x refuses the Undo";
+    Some(Notice::note(Problem::new(what).hint("to keep snapshots, set \"snapshot\": true in that config")))
 }
 
 /// Whether everything went as planned, and a rebuilt database is over `--max-size` all the same.

@@ -1,17 +1,17 @@
 //! Choosing what to bring back from the archive, and having each agent do it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use crate::agents::AgentId;
+use crate::agents::{AgentId, Replacement};
 use crate::apply::media;
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Archived, Memory, Status, Witness};
+use crate::archive::{Archived, Memory, Status};
 use crate::error::Problem;
 use crate::janitor::Janitor;
-use crate::plan::{Change, Outcome};
+use crate::plan::{Change, Outcome, Policy};
 use crate::select;
 use crate::survey::{Level, Notice};
 use crate::text::counted;
@@ -31,7 +31,8 @@ pub struct Restoration {
 }
 
 pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restoration> {
-    let (_lock, mut notices) = janitor.take_turn()?;
+    let (_lock, mut notices) = janitor.take_turn(&Policy { live, ..Policy::DEFAULT })?;
+    notices.extend(janitor.archives_out_of_reach());
     let (mut entries, errors) = janitor.archive.removed()?;
     notices.extend(errors.iter().map(Notice::error));
     // The lists that Undo works from cannot come back without their snapshots.
@@ -95,21 +96,24 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool) -> Result<Restora
             .zip(&outcomes)
             .filter(|(_, outcome)| **outcome == Outcome::Done)
             .flat_map(|(entries, _)| entries);
-        // What went into another database than its own is a copy, and its own may still want it.
-        if janitor.source(&sessions[0][0]).is_some() {
-            restoration.notices.extend(mark(janitor, restored, Status::Restored).err().as_ref().map(Notice::error));
-        }
+        restoration.notices.extend(mark(janitor, restored, Status::Restored).err().as_ref().map(Notice::error));
         let settled: Vec<_> =
             sessions.iter().zip(outcomes).map(|(entries, outcome)| (record(entries, &outcome), outcome)).collect();
         journal.end(first, settled.iter().map(|(record, _)| record.clone()));
         restoration.sessions.extend(settled);
     }
-    restoration.notices.extend(journal.flush().err().as_ref().map(Notice::error));
+    let finished = journal.finish(Vec::new(), Notice::errors(&restoration.notices));
+    restoration.notices.extend(finished.err().as_ref().map(Notice::error));
     Ok(restoration)
 }
 
 /// Passes over, with a notice, what cannot come back together with the rest, so that it does not hold the rest up.
 fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Archived> {
+    // An earlier deletion was undone before the later one, whether or not that is remembered.
+    let mut deletions = entries.iter().enumerate().filter(|(_, entry)| entry.change == Change::DeleteSession);
+    if let Some((earlier, _)) = deletions.nth(1) {
+        entries.truncate(earlier);
+    }
     // A deletion without content leaves nothing for older entries to go back into, so it stays first and fails.
     let Some(first) = entries.iter().position(|entry| entry.content.is_some() || entry.change == Change::DeleteSession)
     else {
@@ -133,16 +137,9 @@ fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Arch
     entries
 }
 
-pub struct Replacement {
-    pub database: PathBuf,
-    /// The file that has what was there before.
-    pub saved: Option<PathBuf>,
-    pub notices: Vec<Notice>,
-}
-
 pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let agent = AgentId::Opencode.in_home(&janitor.home, &janitor.archive);
-    let (_lock, _) = janitor.take_turn()?;
+    let (_lock, _) = janitor.take_turn(&Policy::DEFAULT)?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let mut journal = Journal::new(&janitor.home.own, &run, now, "restore");
@@ -162,7 +159,9 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let first = journal.begin([record(&Outcome::Planned)]);
     let restored = agent.restore_backup(backup, &run);
     journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
-    let (database, saved) = restored.inspect_err(|_| drop(mark(janitor, in_doubt.iter(), Status::Restored)))?;
+    // The database matters more than the record of it.
+    let _ = journal.finish(Vec::new(), []);
+    let mut replacement = restored.inspect_err(|_| drop(mark(janitor, in_doubt.iter(), Status::Restored)))?;
 
     let (mut entries, _) = janitor.archive.standing()?;
     entries.retain(|entry| entry.agent == agent.id().name());
@@ -177,7 +176,8 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let sessions = restorable.map(|entry| &entry.session.id).collect::<BTreeSet<_>>().len();
     let note = Problem::new(format!("the archive still has rows or files of {}", counted(sessions, "session")))
         .hint("`sessions --archived` lists them, and `restore` brings them back");
-    Ok(Replacement { database, saved, notices: (sessions > 0).then(|| Notice::note(note)).into_iter().collect() })
+    replacement.notices.extend((sessions > 0).then(|| Notice::note(note)));
+    Ok(replacement)
 }
 
 /// The restored entries that still have their content. Of a session's deletions only the last counts.
@@ -218,7 +218,7 @@ fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Resu
                 }
                 0 => bail!(
                     Problem::new(format!("{} holds nothing to restore from a run \"{run}\"", folder.display()))
-                        .hint("`history` lists the runs; a pass with --archive-dir needs the same here")
+                        .hint("`history` lists the runs, and `sessions --archived` what can come back")
                 ),
                 several => bail!(
                     Problem::new(format!("\"{run}\" could mean {several} runs")).hint("`history` lists their full ids")

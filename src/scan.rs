@@ -58,6 +58,8 @@ pub struct Scan {
     pub surveys: Vec<Survey>,
     /// What `clean` would do with the agents stopped.
     pub actions: Vec<Action>,
+    /// What `clean --live` would free as things are.
+    pub live_bytes: u64,
     pub savings: Vec<Saving>,
     pub running: Vec<&'static str>,
     pub notices: Vec<Notice>,
@@ -67,9 +69,11 @@ impl Scan {
     pub fn take(janitor: &Janitor, policy: &Policy) -> Self {
         let (now, mut surveys) = (units::now(), janitor.survey(policy, Depth::Everything));
         let running = surveys.iter().filter(|survey| survey.is_running).map(|survey| survey.agent.title()).collect();
+        let live = Policy { live: true, ..policy.clone() };
+        let live_bytes = surveys.iter().map(|survey| plan::plan(survey, &live, now).freed_bytes()).sum();
         let (mut actions, mut notices) = (Vec::new(), Vec::new());
         for (agent, survey) in janitor.agents.iter().zip(&mut surveys) {
-            suppose_stopped(survey);
+            survey.set_running(false);
             let plan = plan::plan(survey, policy, now);
             notices.extend(survey.notices.iter().cloned().chain(plan.notices));
             notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
@@ -88,7 +92,7 @@ impl Scan {
             savings.extend(savings_by_naming(janitor, agent.as_ref(), policy, &mut notices));
         }
         savings.retain(|saving| saving.bytes > 0);
-        Self { footprint: Footprint::of_home(janitor), surveys, actions, savings, running, notices }
+        Self { footprint: Footprint::of_home(janitor), surveys, actions, live_bytes, savings, running, notices }
     }
 
     pub fn reclaimable_bytes(&self) -> u64 {
@@ -98,12 +102,8 @@ impl Scan {
     /// Largest first.
     pub fn categories(&self) -> Vec<Category> {
         let category = |(&name, usage): (&&'static str, &crate::fs::Usage)| {
-            let planned: u64 = self
-                .actions
-                .iter()
-                .filter(|action| action.category == name && action.counts())
-                .map(|action| action.bytes)
-                .sum();
+            let planned: u64 =
+                self.actions.iter().filter(|action| action.category == name && action.counts()).map(Action::gain).sum();
             Category { name, bytes: usage.bytes, files: usage.files, reclaimable_bytes: planned.min(usage.bytes) }
         };
         let mut categories: Vec<_> = self.footprint.categories.iter().map(category).collect();
@@ -112,16 +112,11 @@ impl Scan {
     }
 }
 
-fn suppose_stopped(survey: &mut Survey) {
-    survey.is_running = false;
-    survey.databases.iter_mut().for_each(|database| database.is_in_use = false);
-}
-
 /// What `clean` would free of an agent that is not selected: as the policy stands, and with each flag for files.
 fn savings_by_naming(janitor: &Janitor, agent: &dyn Agent, policy: &Policy, notices: &mut Vec<Notice>) -> Vec<Saving> {
     let widest = Policy { caches: true, media: true, ..policy.clone() };
     let mut survey = janitor.survey_of(agent, Request { policy: &widest, depth: Depth::Pass });
-    suppose_stopped(&mut survey);
+    survey.set_running(false);
     // Nobody asked for this agent, so a fault in its files does not fail the scan.
     let faults = survey.notices.iter().filter(|notice| notice.level == Level::Error);
     notices.extend(faults.map(|fault| Notice::warning(fault.problem.clone())));

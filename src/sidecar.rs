@@ -1,4 +1,4 @@
-//! When `watch` makes a pass, and what it leaves for `health` and for the metrics.
+//! When `watch` makes a pass, and what a pass leaves for `health` and for the metrics.
 
 use std::path::Path;
 
@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::archive::{read_versioned, write_private};
 use crate::fs::Place;
-use crate::units::{Age, Millis};
+use crate::pass::Pass;
+use crate::survey::Notice;
+use crate::units::{Age, DAY, Millis};
 
 /// On top of a whole interval and two passes, for a busy machine.
 const GRACE: Millis = 10_000;
@@ -32,7 +34,7 @@ impl Schedule {
     }
 }
 
-/// The last pass of `watch`, and its totals so far.
+/// The last pass of `watch` or `clean`, and their totals so far.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Pulse {
@@ -63,9 +65,39 @@ impl Pulse {
         write_private(&Self::place(own), self)
     }
 
+    /// This, after one more pass. `clean` knows no schedule, so without `next_due` the last one is kept, or guessed.
+    pub fn after(&self, pass: &Pass, next_due: Option<Millis>, now: Millis) -> Self {
+        let failure = pass.first_failure().map(|problem| problem.message.clone());
+        let interval = match self.next_due > now {
+            true => self.next_due - self.finished,
+            false => if self.finished > 0 { now - self.finished } else { 0 }.max(DAY),
+        };
+        Self {
+            version: 1,
+            finished: now,
+            duration: Millis::try_from(pass.duration.as_millis()).unwrap_or(Millis::MAX),
+            next_due: next_due.unwrap_or(now.saturating_add(interval)),
+            last_success: if failure.is_none() { Some(now) } else { self.last_success },
+            failure,
+            freed_bytes: pass.freed_bytes,
+            freed_bytes_total: self.freed_bytes_total.saturating_add(pass.freed_bytes),
+            passes_total: self.passes_total.saturating_add(1),
+            said: pass.notices.iter().map(gist).collect(),
+        }
+    }
+
+    pub fn has_said(&self, notice: &Notice) -> bool {
+        self.said.contains(&gist(notice))
+    }
+
     /// Whether a whole further pass should have ended by now.
     pub fn is_overdue(&self, now: Millis) -> bool {
         let interval = self.next_due.saturating_sub(self.finished);
         now > [interval, self.duration, self.duration, GRACE].into_iter().fold(self.next_due, Millis::saturating_add)
     }
+}
+
+/// Figures change from pass to pass; what a notice is about does not.
+fn gist(notice: &Notice) -> String {
+    notice.problem.message.replace(|c: char| !c.is_alphabetic(), "")
 }

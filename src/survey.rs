@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::agents::AgentId;
 use crate::error::Problem;
 use crate::fs::{Item, Place};
+use crate::model::names;
 use crate::plan::{Area, Policy};
 use crate::sqlite::{Pages, TableSize};
 use crate::units::{Age, DAY, Millis};
@@ -53,10 +54,14 @@ pub struct Survey {
     pub piles: Vec<Pile>,
     /// The config file to turn snapshots off in, if they are not set anywhere yet.
     pub snapshots_on_in: Option<PathBuf>,
+    /// Whether another layer of the config keeps them on, whatever that file says.
+    pub are_snapshots_forced: bool,
     pub stores: Vec<SnapshotStore>,
     pub databases: Vec<Database>,
     pub transcripts: Option<Transcripts>,
     pub sessions: Vec<Session>,
+    /// The room on this disk that the archive takes for each byte of sessions, and of media.
+    pub archive_shares: [f64; 2],
     pub notices: Vec<Notice>,
 }
 
@@ -70,11 +75,21 @@ impl Survey {
             logs: Vec::new(),
             piles: Vec::new(),
             snapshots_on_in: None,
+            are_snapshots_forced: false,
             stores: Vec::new(),
             databases: Vec::new(),
             transcripts: None,
             sessions: Vec::new(),
+            archive_shares: [0.0; 2],
             notices: Vec::new(),
+        }
+    }
+
+    pub fn set_running(&mut self, is_running: bool) {
+        self.is_running = is_running;
+        let beside = self.transcripts.iter_mut().flat_map(|transcripts| &mut transcripts.side_databases);
+        for database in self.databases.iter_mut().chain(beside.map(|side| &mut side.database)) {
+            database.is_in_use = is_running;
         }
     }
 
@@ -161,7 +176,9 @@ pub struct Leftover {
 impl From<Item> for Leftover {
     fn from(item: Item) -> Self {
         if !item.is_folder() {
-            return Self { place: item.place, bytes: item.stat.freeable(), modified: item.stat.modified, doubt: None };
+            let doubt =
+                names::is_volume_or_backup(&item.place.name()).then_some("it is part of an archive, or a backup");
+            return Self { place: item.place, bytes: item.stat.freeable(), modified: item.stat.modified, doubt };
         }
         let usage = crate::fs::Meter::default().measure(&item);
         let doubt = match usage {
@@ -219,6 +236,8 @@ pub struct Database {
     pub tables: Vec<TableSize>,
     /// The pages of the tables that sessions own, without the events that the policy prunes.
     pub conversation_bytes: u64,
+    /// The share of their size that its sessions take in the archive, from a sample.
+    pub packs_to: f64,
 }
 
 /// The folder of an agent that keeps each session in files of its own.
@@ -340,6 +359,10 @@ pub enum Level {
 }
 
 impl Notice {
+    /// The messages of those that are errors.
+    pub fn errors(notices: &[Self]) -> impl Iterator<Item = String> {
+        notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.message.clone())
+    }
     pub fn note(problem: Problem) -> Self {
         Self { level: Level::Note, problem }
     }

@@ -21,7 +21,7 @@ use crate::archive::{Archive, Archived};
 use crate::composition::Composition;
 use crate::error::Problem;
 use crate::home::Home;
-use crate::plan::Action;
+use crate::plan::{Action, Policy};
 use crate::survey::{Notice, Request, SessionInfo, Survey};
 use crate::transcript::{Conversation, Which};
 use crate::units::Millis;
@@ -91,6 +91,13 @@ impl Selection {
     }
 }
 
+pub struct Replacement {
+    pub database: PathBuf,
+    /// The file that has what was there before.
+    pub saved: Option<PathBuf>,
+    pub notices: Vec<Notice>,
+}
+
 /// How the restore of one session went, with its warnings.
 pub type Restored = Result<Vec<Problem>>;
 
@@ -132,7 +139,7 @@ pub trait Agent {
     }
 
     /// Tidies up what a killed pass left among its files. The caller holds the janitor's lock.
-    fn tidy_up(&self) {}
+    fn tidy_up(&self, _policy: &Policy) {}
 
     /// Carries out and settles actions that need knowledge of the agent. They are all of one kind, or all on one
     /// database. It checks again, under its lock, what the plan relied on.
@@ -155,8 +162,8 @@ pub trait Agent {
         sessions.iter().for_each(|_| done(Err(self.id().has_no("sessions"))));
     }
 
-    /// Replaces a database with a backup, and returns where the replaced one was saved.
-    fn restore_backup(&self, _backup: &Path, _run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+    /// Replaces a database with a backup.
+    fn restore_backup(&self, _backup: &Path, _run: &str) -> Result<Replacement> {
         Err(self.id().has_no("backups"))
     }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::{Worker, abandon};
 use crate::archive::{Memory, backup};
 use crate::error::{Problem, Refusal, busy};
+use crate::fs::Place;
 use crate::plan::{Action, Outcome, Rebuild, Step, Work};
 use crate::sqlite::{self, Access, Pages, Room, Sweep, Writer, files_on_disk};
 use crate::survey::{Notice, Rows};
@@ -27,7 +28,9 @@ pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owne
     if let Err(error) = apply_locked(path, actions, worker, owner) {
         abandon(actions, &explained(error, path));
     }
-    worker.freed_bytes += before.saturating_sub(files_on_disk(path));
+    let after = files_on_disk(path);
+    worker.freed_bytes += before.saturating_sub(after);
+    worker.spent_bytes += after.saturating_sub(before);
 }
 
 /// Names a damaged file as such, and says what is left to do about it.
@@ -85,10 +88,16 @@ fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep
             shrink(writer, sweep, Some(events), rebuild, worker)
         }
         Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
-        Work::FoldWal => writer.fold_wal().map(drop),
+        Work::FoldWal => writer.fold_wal().and_then(|_| writer.require_foldable_wal()),
         Work::Backup => {
             let Some(folder) = &way_back.backup_dir else { return Ok(()) };
+            worker.require_room(folder, Pages::read(&writer.connection)?.total_bytes())?;
+            let size = || Place::root(folder).list().iter().flatten().map(|file| file.stat.disk).sum::<u64>();
+            let before = size();
             let others = backup::make(writer, path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
+            let growth = size().saturating_sub(before);
+            worker.backup_bytes += growth;
+            worker.spend(folder, growth);
             if others > 0 {
                 let others = counted(others, "backup");
                 let what = format!("--backup-keep leaves out {others} that this home's journal does not list");
@@ -109,6 +118,7 @@ fn shrink(
     worker: &Worker,
 ) -> Result<()> {
     let (sweep_now, rows, pages) = (swept.and(sweep), swept.unwrap_or_default(), Pages::read(&writer.connection)?);
+    let mut unfinished = None;
     if rebuild == Rebuild::Yes {
         let room = Room {
             kept_bytes: pages.used_bytes().saturating_sub(rows.bytes),
@@ -116,7 +126,9 @@ fn shrink(
         };
         match writer.rebuild(sweep_now, rows.count, &room) {
             // The agent has arrived. What can be done in place still is.
-            Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {}
+            Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {
+                unfinished = Some(error).filter(|_| !pages.is_incremental);
+            }
             other => return other,
         }
     }
@@ -134,7 +146,7 @@ fn shrink(
         too_large == 0,
         busy(format!("all but {} too large for a short transaction", counted(too_large, "event")))
     );
-    Ok(())
+    unfinished.map_or(Ok(()), Err)
 }
 
 /// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.

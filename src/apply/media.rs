@@ -39,7 +39,7 @@ pub(super) fn remove(actions: &mut [&mut Action], worker: &mut Worker) {
 }
 
 fn remove_batch(actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
-    let mut writer = worker.start_volume()?;
+    let mut writer = worker.start_volume(actions.iter().map(|action| action.bytes).sum())?;
     let archive_all = |action: &&mut Action| -> Vec<Result<Prepared>> {
         let Step::RemoveMedia { media, .. } = &action.step else { return Vec::new() };
         media.iter().map(|one| archive(one, action, &mut writer, worker.home)).collect()

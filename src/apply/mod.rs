@@ -5,17 +5,19 @@ pub mod files;
 mod logs;
 pub mod media;
 
-use anyhow::{Context, Result};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
 
 use crate::agents::Agent;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archive, Volume, VolumeWriter};
 use crate::error::busy;
-use crate::fs::Stat;
+use crate::fs;
 use crate::home::Home;
 use crate::plan::{Action, Outcome, Policy, Step, Work};
 use crate::survey::{Notice, WaitsFor};
-use crate::units::Millis;
+use crate::units::{Millis, Size};
 
 /// What one pass needs in order to write, and what it has achieved.
 pub struct Worker<'a> {
@@ -29,8 +31,13 @@ pub struct Worker<'a> {
     pub journal: Journal,
     /// Measured on the disk, and so not the sum of the actions where a database could not shrink.
     pub freed_bytes: u64,
+    /// What it has put on the same disk.
+    pub spent_bytes: u64,
     pub archived_bytes: u64,
+    pub backup_bytes: u64,
     pub notices: Vec<Notice>,
+    /// The actions that the plan or the approval has settled, for the journal.
+    pub unstarted: Vec<ActionRecord>,
     volumes: u32,
 }
 
@@ -47,8 +54,11 @@ impl<'a> Worker<'a> {
             run,
             journal,
             freed_bytes: 0,
+            spent_bytes: 0,
             archived_bytes: 0,
+            backup_bytes: 0,
             notices: Vec::new(),
+            unstarted: Vec::new(),
             volumes: 0,
         }
     }
@@ -56,6 +66,8 @@ impl<'a> Worker<'a> {
     /// Carries out the planned actions in order. One that fails does not stop the others.
     pub fn apply(&mut self, agent: &dyn Agent, actions: &mut [Action]) {
         self.policy.approval.iter().for_each(|approval| approval.confine(actions));
+        self.unstarted
+            .extend(actions.iter().filter(|action| !action.is_planned()).map(|action| record(action, self.home)));
         for group in actions.chunk_by_mut(|a, b| Group::of(&a.step) == Group::of(&b.step)) {
             let mut planned: Vec<&mut Action> = group.iter_mut().filter(|action| action.is_planned()).collect();
             let Some(first) = planned.first() else { continue };
@@ -69,7 +81,7 @@ impl<'a> Worker<'a> {
             } else {
                 agent.apply(&mut planned, self);
             }
-            self.journal.freed_bytes = self.freed_bytes;
+            self.journal.freed_bytes = self.gain();
             self.journal.end(number, records(&planned, self.home));
         }
     }
@@ -96,7 +108,33 @@ impl<'a> Worker<'a> {
         action.settle(result);
     }
 
-    pub fn start_volume(&mut self) -> Result<VolumeWriter> {
+    /// What the disk has gained.
+    pub fn gain(&self) -> u64 {
+        self.freed_bytes.saturating_sub(self.spent_bytes)
+    }
+
+    fn spend(&mut self, folder: &Path, bytes: u64) {
+        if self.home.shares_disk_with(folder) {
+            self.spent_bytes += bytes;
+        }
+    }
+
+    /// A live pass never takes the room that the agent needs.
+    pub fn require_room(&self, path: &Path, bytes: u64) -> Result<()> {
+        let would_fill = self.policy.live && fs::spare_space(path).is_ok_and(|spare| spare < bytes);
+        ensure!(!would_fill, busy(format!("up to {} would nearly fill the disk", Size(bytes))));
+        Ok(())
+    }
+
+    /// At most `usual`, and less where a live pass is short of room.
+    pub fn room_for_a_batch(&self, usual: u64) -> u64 {
+        let spare = fs::spare_space(self.archive.folder()).ok().filter(|_| self.policy.live);
+        spare.map_or(usual, |spare| usual.min(spare / 2))
+    }
+
+    /// For content of about `bytes`, which may not compress at all.
+    pub fn start_volume(&mut self, bytes: u64) -> Result<VolumeWriter> {
+        self.require_room(self.archive.folder(), if self.policy.way_back.no_archive { 0 } else { bytes })?;
         self.volumes += 1;
         let time = self.now.max(self.last_activity.unwrap_or(0));
         VolumeWriter::start(self.archive, &self.run, self.volumes, time, !self.policy.way_back.no_archive)
@@ -107,8 +145,9 @@ impl<'a> Worker<'a> {
         if let Err(error) = self.archive.settle(volume) {
             self.notices.push(Notice::error(&error));
         }
-        self.archived_bytes +=
-            volume.content.as_ref().and_then(|file| Stat::of(&file.path()).ok()).map_or(0, |file| file.disk);
+        let (content, catalogue) = self.archive.size_of(volume);
+        self.archived_bytes += content;
+        self.spend(self.archive.folder(), content + catalogue);
     }
 }
 
@@ -123,7 +162,7 @@ pub fn abandon(actions: &mut [&mut Action], error: &anyhow::Error) {
 enum Group<'a> {
     Files,
     Media,
-    Database(&'a std::path::Path),
+    Database(&'a Path),
     Other(&'static str),
 }
 

@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 use rustix::fs::OFlags;
 
-use super::journal;
+use super::Lineage;
 use crate::error::{Problem, busy, if_found};
 use crate::fs::{self, Draft, Place};
 use crate::home::Home;
@@ -23,12 +23,6 @@ pub fn label(home: &Home, database: &Path) -> String {
     format!("{name}@{:08x}", xxhash_rust::xxh3::xxh3_64(home.shown(database).as_bytes()) >> 32)
 }
 
-/// The runs that this very home has made, newest first. Homes may share a folder of backups.
-pub fn own_runs(home: &Home) -> Vec<String> {
-    let (identity, runs) = (fs::identity(&home.own), journal::read(&home.own).unwrap_or_default());
-    runs.into_iter().filter(|past| past.home.is_none() || past.home == identity).map(|past| past.run).collect()
-}
-
 /// Backs the database up into `folder`, and then removes all but the newest `keep` that this home has made of it.
 /// Returns how many backups of that name stay beside those, because they may be another home's.
 pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: usize, run: &str) -> Result<usize> {
@@ -40,15 +34,14 @@ pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: 
     };
     back_up().with_context(|| format!("cannot back up into {}", folder.display()))?;
     let is_earlier = |name: &str| origin_of_backup(name).is_some_and(|(_, its)| its != run && name == name_of(its));
-    let earlier: Vec<Place> = place.files(is_earlier)?.into_iter().map(|file| file.place).collect();
-    let listed = own_runs(home).into_iter().map(|run| place.join(name_of(&run)));
-    let mut own: Vec<Place> = listed.filter(|backup| earlier.contains(backup)).collect();
-    // What lies in the home itself is the home's, also where the journal has forgotten it.
-    if home.dir.as_ref().is_some_and(|home| fs::is_inside(folder, home)) {
-        own.extend(Vec::from_iter(earlier.iter().rev().filter(|backup| !own.contains(backup)).cloned()));
-    }
-    for old in own.iter().skip(keep.saturating_sub(1)) {
-        old.remove()?;
+    let (earlier, lineage) = (place.files(is_earlier)?, Lineage::read(&home.own));
+    // What lies in the home itself is the home's, unless the journal says otherwise.
+    let is_in_home = home.dir.as_ref().is_some_and(|home| fs::is_inside(folder, home));
+    let is_own = |run: &str| lineage.made(run) || (is_in_home && (lineage.has(run) || lineage.is_before_record(run)));
+    let own: Vec<_> =
+        earlier.iter().filter(|old| origin_of_backup(&old.place.name()).is_some_and(|(_, run)| is_own(run))).collect();
+    for old in own.iter().rev().skip(keep.saturating_sub(1)) {
+        old.place.remove()?;
     }
     Ok(earlier.len().saturating_sub(own.len()))
 }

@@ -12,6 +12,8 @@ use zstd::stream::zio;
 const LEVEL: i32 = 3;
 const PIECE_BYTES: usize = 256 * 1024;
 const PIECES_IN_FLIGHT: usize = 16;
+const SAMPLES: usize = 16;
+pub const SAMPLE_BYTES: usize = 128 * 1024;
 
 enum Message {
     Piece(Vec<u8>),
@@ -72,6 +74,30 @@ impl Write for Compressor {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// The share of their size that things like these samples take in a volume.
+pub fn packed_share(samples: impl IntoIterator<Item = Vec<u8>>) -> f64 {
+    let (mut plain, mut packed) = (0, 0);
+    for sample in samples {
+        plain += sample.len();
+        packed += zstd::bulk::compress(&sample, LEVEL).map_or(sample.len(), |packed| packed.len());
+    }
+    packed as f64 / plain.max(1) as f64
+}
+
+/// A few of `all`, evenly spread.
+pub fn spread<T>(all: &[T]) -> impl Iterator<Item = &T> {
+    all.iter().step_by(all.len().div_ceil(SAMPLES).max(1))
+}
+
+/// From the middle, because files of one kind start alike.
+pub fn sample_of(file: &crate::fs::Item) -> Option<Vec<u8>> {
+    let length = file.stat.len.min(SAMPLE_BYTES as u64);
+    let mut sample = vec![0; length as usize];
+    std::os::unix::fs::FileExt::read_exact_at(&file.place.open().ok()?, &mut sample, (file.stat.len - length) / 2)
+        .ok()?;
+    Some(sample)
 }
 
 fn compress(file: &File, inbox: &Receiver<Message>) -> io::Result<Vec<Range<u64>>> {

@@ -1,4 +1,4 @@
-//! The record of every action: one line before it starts, and one with its outcome.
+//! The record of every pass: a line before each action starts, one with its outcome, and one with the pass's verdict.
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -18,8 +18,10 @@ const CURRENT: &str = "journal.jsonl";
 const PREVIOUS: &str = "journal.1.jsonl";
 /// At this size the current file becomes the previous one, so the journal never takes more than twice that.
 const FILE_BYTES: u64 = 4_000_000;
+const ERRORS_KEPT: usize = 5;
 /// The outcome of an action whose second line never came.
-pub const STARTED: &str = "started";
+const STARTED: &str = "started";
+pub const INTERRUPTED: &str = "interrupted";
 
 /// An action as reports and the journal show it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +39,35 @@ pub struct ActionRecord {
     pub detail: Option<String>,
 }
 
+/// How a whole run ended. It is the run's last line, so it outlasts the others in a journal that has to drop some.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Verdict {
+    pub outcome: String,
+    /// How many actions of each kind there were.
+    pub kinds: BTreeMap<String, u64>,
+    /// What went wrong outside any action.
+    pub errors: Vec<String>,
+}
+
+impl Verdict {
+    fn count(&mut self, action: &ActionRecord) {
+        *self.kinds.entry(action.kind.clone()).or_default() += 1;
+        self.worsen(match action.outcome.as_str() {
+            STARTED => INTERRUPTED,
+            "failed" => "failed",
+            "deferred" => "partly done",
+            _ => "done",
+        });
+    }
+
+    fn worsen(&mut self, outcome: &str) {
+        let rank = |outcome: &str| ["done", "partly done", "failed", INTERRUPTED].iter().position(|it| *it == outcome);
+        if rank(outcome) > rank(&self.outcome) {
+            self.outcome = outcome.into();
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Line {
     version: u32,
@@ -47,22 +78,24 @@ struct Line {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     home: Option<String>,
     number: usize,
-    /// What the disk had got back from the whole pass when the line was written.
+    /// What the disk had gained from the whole pass when the line was written.
     #[serde(default)]
     freed_bytes: u64,
     #[serde(flatten)]
-    action: ActionRecord,
+    action: Option<ActionRecord>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    verdict: Option<Verdict>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct PastRun {
     pub run: String,
     pub time: Millis,
     pub command: String,
-    #[serde(skip)]
     pub home: Option<String>,
     pub actions: Vec<ActionRecord>,
     pub freed_bytes: u64,
+    pub verdict: Verdict,
 }
 
 pub struct Journal {
@@ -71,6 +104,7 @@ pub struct Journal {
     time: Millis,
     command: &'static str,
     next_number: usize,
+    verdict: Verdict,
     pub freed_bytes: u64,
     /// On a full disk, lines wait here until an action has made room.
     unwritten: Vec<u8>,
@@ -78,32 +112,45 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(own: &Path, run: &str, time: Millis, command: &'static str) -> Self {
-        Self {
-            folder: own.into(),
-            run: run.into(),
-            time,
-            command,
-            next_number: 0,
-            freed_bytes: 0,
-            unwritten: Vec::new(),
-        }
+        let (folder, run, verdict) = (own.into(), run.into(), Verdict::default());
+        Self { folder, run, time, command, next_number: 0, verdict, freed_bytes: 0, unwritten: Vec::new() }
     }
 
     /// Puts the actions on record as started, and returns the number of the first.
     pub fn begin(&mut self, actions: impl IntoIterator<Item = ActionRecord>) -> usize {
         let first = self.next_number;
-        let started = actions.into_iter().map(|action| ActionRecord { outcome: STARTED.into(), ..action });
+        let started =
+            actions.into_iter().map(|action| (Some(ActionRecord { outcome: STARTED.into(), ..action }), None));
         self.next_number += self.append(first, started);
         first
     }
 
     pub fn end(&mut self, first: usize, actions: impl IntoIterator<Item = ActionRecord>) {
-        self.append(first, actions);
+        let mut verdict = std::mem::take(&mut self.verdict);
+        self.append(
+            first,
+            actions.into_iter().inspect(|action| verdict.count(action)).map(|action| (Some(action), None)),
+        );
+        self.verdict = verdict;
     }
 
-    fn append(&mut self, first: usize, actions: impl IntoIterator<Item = ActionRecord>) -> usize {
+    /// Adds the actions that never started, and the verdict. A run that did nothing and met no fault leaves no line.
+    pub fn finish(&mut self, unstarted: Vec<ActionRecord>, errors: impl IntoIterator<Item = String>) -> Result<()> {
+        self.verdict.errors = errors.into_iter().take(ERRORS_KEPT).collect();
+        if !self.verdict.errors.is_empty() {
+            self.verdict.worsen("failed");
+        }
+        unstarted.iter().for_each(|action| self.verdict.count(action));
+        if self.next_number > 0 || self.verdict.outcome == "failed" {
+            let lines = unstarted.into_iter().map(|action| (Some(action), None));
+            self.append(self.next_number, lines.chain([(None, Some(self.verdict.clone()))]));
+        }
+        self.flush()
+    }
+
+    fn append(&mut self, first: usize, lines: impl Iterator<Item = (Option<ActionRecord>, Option<Verdict>)>) -> usize {
         let (mut count, mut home) = (0, None);
-        for (number, action) in (first..).zip(actions) {
+        for (number, (action, verdict)) in (first..).zip(lines) {
             let identify = || fs::create_dirs(&self.folder, 0o700).ok().and_then(|()| fs::identity(&self.folder));
             let line = Line {
                 version: VERSION,
@@ -114,17 +161,18 @@ impl Journal {
                 number,
                 freed_bytes: self.freed_bytes,
                 action,
+                verdict,
             };
             self.unwritten.extend(serde_json::to_vec(&line).unwrap_or_default());
             self.unwritten.push(b'\n');
             count += 1;
         }
-        // The pass flushes once more at its end, and reports the error then.
+        // `finish` flushes once more, and reports the error then.
         let _ = self.flush();
         count
     }
 
-    pub fn flush(&mut self) -> Result<()> {
+    fn flush(&mut self) -> Result<()> {
         if !self.unwritten.is_empty() {
             self.write().with_context(|| format!("cannot write the journal in {}", self.folder.display()))?;
             self.unwritten.clear();
@@ -157,39 +205,45 @@ fn last_lines(lines: &[u8], room: usize) -> &[u8] {
     memchr::memchr(b'\n', &lines[too_early..]).map_or(&[], |end| &lines[too_early + end + 1..])
 }
 
-/// Every pass on record, newest first.
+/// Every pass on record, newest first, in the order of their lines whatever the clock said.
 pub fn read(own: &Path) -> Result<Vec<PastRun>> {
     read_lines_with(own, "")
 }
 
-/// The passes, with only those of their actions whose lines have `text`.
+/// The passes, as far as their lines that have `text` tell.
 pub(super) fn read_lines_with(own: &Path, text: &str) -> Result<Vec<PastRun>> {
-    let (mut runs, wanted): (Vec<BTreeMap<usize, Line>>, _) = (Vec::new(), memchr::memmem::Finder::new(text));
+    let (mut runs, mut positions) = (Vec::<BTreeMap<usize, Line>>::new(), HashMap::new());
+    let wanted = memchr::memmem::Finder::new(text);
     for place in [PREVIOUS, CURRENT].map(|name| Place::root(own).join(name)) {
         let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else { continue };
         for line in BufReader::new(file).split(b'\n') {
             let line = Some(line?).filter(|line| wanted.find(line).is_some());
             let Some(line) = line.and_then(|line| serde_json::from_slice::<Line>(&line).ok()) else { continue };
-            // One janitor works at a time, so a run's lines stand together, and in their order whatever the clock said.
-            match runs.last_mut().filter(|lines| lines.values().next().is_some_and(|first| first.run == line.run)) {
-                Some(lines) => _ = lines.insert(line.number, line),
-                None => runs.push([(line.number, line)].into()),
-            }
+            let position = *positions.entry(line.run.clone()).or_insert(runs.len());
+            runs.resize_with(runs.len().max(position + 1), BTreeMap::new);
+            runs[position].insert(line.number, line);
         }
     }
-    let past = |lines: BTreeMap<usize, Line>| {
-        let freed_bytes = lines.values().map(|line| line.freed_bytes).max()?;
-        let Line { run, time, command, home, .. } = lines.values().next()?;
-        let (run, time, command, home) = (run.clone(), *time, command.clone(), home.clone());
-        let actions = lines.into_values().map(|line| line.action).collect();
-        Some(PastRun { run, time, command, home, freed_bytes, actions })
-    };
-    Ok(runs.into_iter().rev().filter_map(past).collect())
+    Ok(runs.into_iter().rev().filter_map(past_run).collect())
 }
 
-/// The home that made each run on record. A journal that cannot be read has none.
-pub(super) fn homes_by_run(own: &Path) -> HashMap<String, Option<String>> {
-    read(own).unwrap_or_default().into_iter().map(|past| (past.run, past.home)).collect()
+fn past_run(lines: BTreeMap<usize, Line>) -> Option<PastRun> {
+    let last = lines.values().next_back()?;
+    let (run, time, command, home) = (last.run.clone(), last.time, last.command.clone(), last.home.clone());
+    // Format 1 has no verdicts, and an unfinished action is its only sign of an interruption.
+    let (given, lacks_one) = (last.verdict.clone(), last.version > 1);
+    let freed_bytes =
+        if given.is_some() { last.freed_bytes } else { lines.values().map(|line| line.freed_bytes).max()? };
+    let mut actions: Vec<_> = lines.into_values().filter_map(|line| line.action).collect();
+    // In a run that ended, such a line has only outlived the one with its outcome.
+    actions.retain(|action| given.is_none() || action.outcome != STARTED);
+    let verdict = given.unwrap_or_else(|| {
+        let mut verdict =
+            Verdict { outcome: if lacks_one { INTERRUPTED } else { "done" }.into(), ..Verdict::default() };
+        actions.iter().for_each(|action| verdict.count(action));
+        verdict
+    });
+    Some(PastRun { run, time, command, home, freed_bytes, actions, verdict })
 }
 
 pub(super) fn last_run(own: &Path) -> Option<String> {

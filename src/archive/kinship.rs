@@ -1,38 +1,33 @@
 //! Which volumes of an archive are this home's. Homes share archives, and are cloned with their paths and sessions.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
 use std::path::Path;
 
 use super::entry::Origin;
-use super::{Archive, Entry, Volume, journal};
+use super::{Archive, Entry, Lineage, Volume};
 use crate::fs;
 
 pub(super) struct Kinship<'a> {
     archive: &'a Archive,
     here: Option<Origin>,
-    /// The runs in this home's journal, each with the home that it was made in.
-    runs: OnceCell<HashMap<String, Option<String>>>,
+    lineage: OnceCell<Lineage>,
 }
 
 impl Archive {
     /// What a volume that is written now says of its home.
     pub(super) fn origin(&self) -> Option<Origin> {
-        Some(Origin { home: fs::identity(&self.own)?, is_inside: fs::is_inside(&self.folder, &self.own) })
+        let is_inside = fs::is_inside(&self.folder, &self.own) && fs::is_inside(&self.own, self.own.parent()?);
+        Some(Origin { home: fs::identity(&self.own)?, is_inside })
     }
 
     pub(super) fn kinship(&self) -> Kinship<'_> {
-        Kinship { archive: self, here: self.origin(), runs: OnceCell::new() }
+        Kinship { archive: self, here: self.origin(), lineage: OnceCell::new() }
     }
 }
 
 impl Kinship<'_> {
-    pub fn has_on_record(&self, run: &str) -> bool {
-        self.runs().contains_key(run)
-    }
-
-    fn runs(&self) -> &HashMap<String, Option<String>> {
-        self.runs.get_or_init(|| journal::homes_by_run(&self.archive.own))
+    pub fn lineage(&self) -> &Lineage {
+        self.lineage.get_or_init(|| Lineage::read(&self.archive.own))
     }
 
     /// Whether the volume has come along with this home, however that was moved or cloned.
@@ -49,14 +44,17 @@ impl Kinship<'_> {
                 Some(_) => volume.entries.first().is_some_and(|entry| {
                     is_same_file(&self.archive.home.clone().unwrap_or_default().join(&entry.source), entry)
                 }),
-                None => self.has_on_record(&volume.run),
+                None => self.lineage().made(&volume.run),
             }
     }
 
-    /// The home that wrote it, unless this one did or was cloned from that one afterwards. Format 1 does not say.
+    /// The home that wrote it, unless this one did or was cloned from that one afterwards. Format 1 has no name for it.
     pub fn stranger(&self, volume: &Volume) -> Option<String> {
-        let home = volume.origin.as_ref().map(|origin| origin.home.clone());
-        home.clone().filter(|_| !self.owns(volume) && self.runs().get(&volume.run) != Some(&home))
+        match &volume.origin {
+            _ if self.owns(volume) => None,
+            Some(Origin { home, .. }) => (!self.lineage().has_of(&volume.run, Some(home))).then(|| home.clone()),
+            None => self.lineage().excludes(&volume.run).then(String::new),
+        }
     }
 
     /// Whether `source` is the very database or folder that the entry was taken from.

@@ -1,6 +1,6 @@
 //! What later passes must know about earlier ones. If its file is lost or damaged, the journal has most of it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -21,6 +21,8 @@ pub struct Memory {
     pub removed_stores: BTreeMap<String, Millis>,
     /// When each large database was last found sound.
     pub checked: BTreeMap<String, Millis>,
+    /// The folders that `--archive-dir` has named, relative to the home where they are inside it.
+    pub archives: BTreeSet<String>,
     /// What this home has done with the entries of each volume, by position. Other homes see the catalogue alone.
     statuses: BTreeMap<String, BTreeMap<usize, Status>>,
     /// Any session may have been restored, and any store removed, up to this time: the record of it is lost.

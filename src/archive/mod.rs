@@ -8,20 +8,23 @@ mod compressor;
 mod entry;
 pub mod journal;
 mod kinship;
+mod lineage;
 mod memory;
 mod reader;
 mod record;
 mod settling;
 mod writer;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
+pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
 pub use entry::{Archived, Entry, Spend, Status, Volume};
 use kinship::Kinship;
+pub use lineage::Lineage;
 pub use memory::Memory;
 pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
 pub use settling::Witness;
@@ -30,14 +33,14 @@ pub use writer::VolumeWriter;
 use crate::error::{Problem, if_found};
 use crate::fs::{self, Place};
 use crate::home::Home;
-use crate::model::names::{VOLUME_SUFFIX, run_of_volume};
+use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
 use crate::plan::Change;
 use crate::survey::{ArchiveFiles, Leftover};
 use crate::units::{self, DAY, Millis};
 
 /// The version of every format in this module. A file of a later one is refused, never guessed at.
 const VERSION: u32 = 2;
-const CATALOGUE_SUFFIX: &str = ".json";
+const USUAL_FOLDER: &str = "archive";
 const MAX_INDEX_BYTES: u64 = 256_000_000;
 
 /// A folder of volumes, as one home sees it.
@@ -50,7 +53,8 @@ pub struct Archive {
 }
 
 impl Archive {
-    pub fn at(folder: PathBuf, home: &Home) -> Self {
+    pub fn at(folder: Option<PathBuf>, home: &Home) -> Self {
+        let folder = folder.unwrap_or_else(|| home.own.join(USUAL_FOLDER));
         Self { folder, home: home.dir.clone(), own: home.own.clone() }
     }
 
@@ -78,10 +82,45 @@ impl Archive {
         Ok(names)
     }
 
+    /// What the volume's content and its catalogue take on the disk.
+    pub fn size_of(&self, volume: &Volume) -> (u64, u64) {
+        let size = |suffix| self.place(&volume.name, suffix).item().ok().flatten().map_or(0, |file| file.stat.disk);
+        (size(VOLUME_SUFFIX), size(CATALOGUE_SUFFIX))
+    }
+
+    /// The other folders that this home's passes have archived to, whether or not they can be reached from here.
+    pub fn elsewhere(&self) -> Vec<Self> {
+        let named = Memory::load(&self.own).unwrap_or_default().archives;
+        let named = named.iter().map(|folder| self.home.clone().unwrap_or_default().join(folder));
+        let usual = Some(self.own.join(USUAL_FOLDER)).filter(|folder| folder.exists());
+        let others = named.chain(usual).filter(|folder| *folder != self.folder);
+        others.map(|folder| Self { folder, ..self.clone() }).collect()
+    }
+
+    /// Lets later commands find a folder that is not the usual one.
+    fn remember(&self) -> Result<()> {
+        let inside = self.home.as_ref().and_then(|home| self.folder.strip_prefix(home).ok());
+        let name = inside.unwrap_or(&self.folder).to_string_lossy().into_owned();
+        if self.folder == self.own.join(USUAL_FOLDER) || Memory::load(&self.own)?.archives.contains(&name) {
+            return Ok(());
+        }
+        Memory::update(&self.own, |memory| _ = memory.archives.insert(name))
+    }
+
+    /// Each volume here and elsewhere, oldest first, with the archive that has it.
+    fn everywhere(&self) -> Result<BTreeMap<String, Self>> {
+        let mut all = BTreeMap::new();
+        for archive in self.elsewhere() {
+            all.extend(archive.all_names().unwrap_or_default().into_iter().map(|name| (name, archive.clone())));
+        }
+        all.extend(self.all_names()?.into_iter().map(|name| (name, self.clone())));
+        Ok(all)
+    }
+
     /// The id of a run that starts now. Ids give the order of changes, so one is later than every volume's
     /// whatever the clock says.
     pub fn new_run(&self, now: Millis) -> String {
-        let newest = self.all_names().unwrap_or_default().pop();
+        let newest = self.everywhere().unwrap_or_default().into_keys().next_back();
         let newest = newest.as_deref().and_then(run_of_volume).and_then(units::from_stamp);
         let time = now.max(newest.map_or(0, |newest| newest + 1));
         // A run that archived nothing has taken its id all the same.
@@ -105,13 +144,14 @@ impl Archive {
 
     /// Every entry that concerns this home, oldest first. A volume that cannot be read does not hide the others.
     pub fn entries(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (names, mut entries, mut errors) = (self.all_names()?, Vec::new(), Vec::new());
+        let (names, mut entries, mut errors) = (self.everywhere()?, Vec::new(), Vec::new());
         if names.is_empty() {
             return Ok((entries, errors));
         }
-        let kinship = self.kinship();
-        for name in names {
-            match self.volume(&name) {
+        let mut kinships = HashMap::new();
+        for (name, archive) in &names {
+            let kinship = kinships.entry(&archive.folder).or_insert_with(|| archive.kinship());
+            match archive.volume(name) {
                 Ok(volume) => {
                     let stranger = kinship.stranger(&volume);
                     entries.extend(volume.into_entries(stranger));

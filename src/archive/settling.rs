@@ -33,7 +33,7 @@ impl Archive {
         for name in &volumes {
             let settled = if catalogues.binary_search(name).is_ok() {
                 self.mend_catalogue(name)
-            } else if run_of_volume(name).is_some_and(|run| kinship.has_on_record(run)) {
+            } else if run_of_volume(name).is_some_and(|run| kinship.lineage().has(run)) {
                 self.settle_by_evidence(name, witness, &kinship)
             } else {
                 // Its own pass may be about to commit. Until then all of it counts as removed.

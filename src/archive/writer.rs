@@ -37,6 +37,8 @@ impl VolumeWriter {
             Ok((draft, compressor))
         };
         fs::create_dirs(archive.folder(), 0o700).with_context(|| format!("cannot write {place}"))?;
+        // The home's disk may be full, which is a reason to archive elsewhere.
+        let _ = archive.remember();
         let file = keeps_content.then(create).transpose().with_context(|| format!("cannot write {place}"))?;
         let (content, origin) = (keeps_content.then_some(place), archive.origin());
         let volume = Volume { version: VERSION, run: run.into(), time, origin, entries: Vec::new(), name, content };

@@ -6,6 +6,7 @@ use clap::Args;
 use super::{Exit, Options};
 use crate::archive::journal;
 use crate::error::Problem;
+use crate::fs::JanitorLock;
 use crate::report;
 
 #[derive(Args)]
@@ -19,7 +20,13 @@ pub struct History {
 
 impl History {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        let mut runs = journal::read(&options.janitor()?.home.own)?;
+        let home = options.janitor()?.home;
+        let mut runs = journal::read(&home.own)?;
+        if let Some(newest) = runs.first_mut().filter(|run| run.verdict.outcome == journal::INTERRUPTED)
+            && JanitorLock::is_held(home.shared_folders())
+        {
+            newest.verdict.outcome = "running".into();
+        }
         runs.retain(|past| self.run.as_ref().is_none_or(|wanted| past.run.starts_with(wanted)));
         if let Some(wanted) = self.run.as_ref().filter(|_| runs.is_empty()) {
             bail!(Problem::new(format!("the journal has no run \"{wanted}\"")).hint("`history` lists them"));

@@ -1,9 +1,12 @@
 //! Flags, and one file a command. Knows no storage.
 
+mod child;
 mod clean;
 mod delete;
 mod export;
 mod history;
+mod mistakes;
+mod monitoring;
 mod options;
 mod paths;
 mod pick;
@@ -58,8 +61,8 @@ enum Command {
     Run(run::Run),
     /// Clean on a schedule, as a guest beside a running OpenCode
     Watch(watch::Watch),
-    /// Succeed if the last pass of `watch` is recent and went well
-    Health(watch::Health),
+    /// Succeed if the last pass of `watch` or `clean` is recent and went well
+    Health(monitoring::Health),
     /// List sessions by name and size
     Sessions(sessions::Sessions),
     /// See sessions and other data on a screen, and choose what goes
@@ -123,12 +126,18 @@ impl Exit {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
+    let assignment = child::Assignment::take();
     let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let Cli { mut command, options } = match parsed {
         Ok(cli) => cli,
-        Err(error) => return run::despite(&error),
+        Err(error) => return mistakes::despite(&error, assignment),
     };
-    report::say_notices(&variables::misspelled(Cli::command));
+    if matches!(command, Command::Run(_)) {
+        report::never_wait_for_a_reader();
+    }
+    if assignment.is_none() {
+        report::say_notices(&variables::misspelled(Cli::command));
+    }
     if let Command::Scan(scan::Scan { policy, .. })
     | Command::Clean(clean::Clean { policy, .. })
     | Command::Run(run::Run { policy, .. })
@@ -137,15 +146,15 @@ pub fn main() -> ExitCode {
     {
         variables::add_protections(policy);
     }
-    if !matches!(command, Command::Watch(_) | Command::Pick(_)) {
+    if !matches!(command, Command::Watch(_) | Command::Pick(_)) && assignment.is_none() {
         // Without a handler the signals keep their default, which is right everywhere but in PID 1.
         let _ = crate::process::exit_on_stop_signals(|signal| 128 + signal);
     }
     let result = match command {
-        Command::Run(run) => return run.execute(&options),
+        Command::Run(run) => return run.execute(&options, assignment),
         Command::Scan(scan) => scan.execute(&options),
-        Command::Clean(clean) => Ok(clean.execute(&options)),
-        Command::Watch(watch) => watch.execute(&options),
+        Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
+        Command::Watch(watch) => watch.execute(&options, assignment),
         Command::Health(health) => health.execute(&options),
         Command::Sessions(sessions) => sessions.execute(&options),
         Command::Pick(pick) => pick.execute(&options),

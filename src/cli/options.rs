@@ -77,6 +77,9 @@ impl Options {
             databases: self.db.clone(),
             tmp: self.tmp_dir.clone(),
         })?;
+        let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
+        let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
+        crate::error::explain_permissions_with(move || crate::fs::permission_hint(&roots));
         Ok(Janitor::new(home, self.archive_dir.clone(), self.agent.clone()))
     }
 }

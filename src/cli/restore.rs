@@ -7,10 +7,11 @@ use clap::builder::BoolishValueParser;
 use clap::{ArgGroup, Args};
 
 use super::{Exit, Options};
+use crate::agents::Replacement;
 use crate::error::usage;
 use crate::plan::Outcome;
 use crate::report;
-use crate::restore::{self, Replacement, Wanted};
+use crate::restore::{self, Wanted};
 use crate::text::{counted, one_line};
 
 #[derive(Args)]

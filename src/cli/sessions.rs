@@ -40,7 +40,10 @@ impl Sessions {
         let janitor = options.janitor()?;
         let (mut list, mut notices): (_, Vec<Notice>) = if self.archived {
             let (entries, errors) = janitor.archive.standing()?;
-            (report::sessions::archived(&entries, self.sort), errors.iter().map(Notice::error).collect())
+            (
+                report::sessions::archived(&entries, self.sort),
+                errors.iter().map(Notice::error).chain(janitor.archives_out_of_reach()).collect(),
+            )
         } else {
             let surveys = janitor.survey(&Policy { only: vec![Area::Database], ..Policy::DEFAULT }, Depth::Sessions);
             (

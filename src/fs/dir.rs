@@ -97,7 +97,7 @@ impl Kind {
     }
 }
 
-fn millis(seconds: i64, nanoseconds: u32) -> Millis {
+pub(super) fn millis(seconds: i64, nanoseconds: u32) -> Millis {
     seconds.saturating_mul(1000).saturating_add(i64::from(nanoseconds / 1_000_000))
 }
 
@@ -147,6 +147,7 @@ impl Dir {
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
+        crate::progress::tick();
         Stat::at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW, || Some(name.into()))
     }
 

@@ -2,44 +2,45 @@
 
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
-use std::path::Path;
+use std::ops::Range;
+use std::os::fd::{AsFd, AsRawFd};
 
-use rustix::fs::{FlockOperation, flock};
 use rustix::process::{FlockType, fcntl_getlk};
 
-use super::dir::Dir;
-use super::{Item, Place, Stat};
+use super::{Item, Place};
 use crate::model::Answer;
 use crate::units::{self, Age, DAY};
 
-/// Keeps other janitors out. It locks the folders themselves, so it needs no room and leaves no file.
-pub struct JanitorLock {
-    _folders: Vec<Dir>,
+/// Takes a shared lock on these bytes, or fails at once. It belongs to the descriptor and not to the process, so it
+/// neither merges with SQLite's locks nor ends when another descriptor of the file is closed.
+pub fn share_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
+    set_lock(file, bytes, libc::F_RDLCK)
 }
 
-impl JanitorLock {
-    /// Locks those of `folders` that exist, in order, calling `on_wait` before it has to wait.
-    pub fn acquire<'a>(folders: impl IntoIterator<Item = &'a Path>, on_wait: impl Fn()) -> io::Result<Self> {
-        let mut held: Vec<Dir> = Vec::new();
-        let mut ids = Vec::new();
-        for dir in folders.into_iter().filter_map(|folder| Dir::open(folder).ok()) {
-            let id = Stat::of_open(&dir)?.id;
-            if ids.contains(&id) {
-                continue;
-            }
-            match flock(&dir, FlockOperation::NonBlockingLockExclusive) {
-                Err(rustix::io::Errno::WOULDBLOCK) => {
-                    on_wait();
-                    rustix::io::retry_on_intr(|| flock(&dir, FlockOperation::LockExclusive))?;
-                }
-                other => other?,
-            }
-            ids.push(id);
-            held.push(dir);
-        }
-        Ok(Self { _folders: held })
+pub fn unlock_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
+    set_lock(file, bytes, libc::F_UNLCK)
+}
+
+fn set_lock(file: impl AsFd, bytes: Range<u64>, kind: libc::c_int) -> io::Result<()> {
+    let lock = record_lock(bytes, kind);
+    // SAFETY: the descriptor is open, and the call only reads `lock`.
+    match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_OFD_SETLK, &raw const lock) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
     }
+}
+
+/// Where a lock that another holds on these bytes begins.
+pub(super) fn first_locked_byte(file: impl AsFd, bytes: Range<u64>) -> Option<u64> {
+    let mut lock = record_lock(bytes, libc::F_WRLCK);
+    // SAFETY: the descriptor is open, and the call only fills in `lock`.
+    let answered = unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_OFD_GETLK, &raw mut lock) } == 0;
+    (answered && libc::c_int::from(lock.l_type) != libc::F_UNLCK).then_some(lock.l_start.cast_unsigned())
+}
+
+fn record_lock(bytes: Range<u64>, kind: libc::c_int) -> libc::flock {
+    let (l_start, l_len) = (bytes.start.cast_signed(), (bytes.end - bytes.start).cast_signed());
+    libc::flock { l_type: kind as _, l_whence: libc::SEEK_SET as _, l_start, l_len, l_pid: 0 }
 }
 
 /// Whether another process holds a record lock on any part of the file.

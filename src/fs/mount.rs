@@ -7,6 +7,8 @@ use std::path::Path;
 use rustix::fs::{AtFlags, CWD, FallocateFlags, StatxFlags};
 
 use super::Stat;
+use super::dir::millis;
+use crate::units::Millis;
 
 /// The kind of mount, unless it is known to be one where locks and shared memory reach every user of a file.
 pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
@@ -15,6 +17,7 @@ pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
 }
 
 const UNKNOWN: &str = "an unknown file system";
+const TMPFS: u32 = 0x0102_1994;
 const XFS: u32 = 0x5846_5342;
 /// The file systems that only one kernel has mounted at a time.
 const LOCAL: [u32; 20] = [
@@ -32,7 +35,7 @@ const LOCAL: [u32; 20] = [
     0x2011_bab0, // exFAT
     0x4d44,      // FAT
     0x482b,      // HFS+
-    0x0102_1994, // tmpfs
+    TMPFS,
     0x8584_58f6, // ramfs
     0x794c_7630, // OverlayFS
     0x6175_6673, // aufs
@@ -59,16 +62,19 @@ pub(super) fn untrusted_kind(magic: u32) -> Option<&'static str> {
     })
 }
 
+/// When it was made, which no copy takes over. Old kernels and some file systems do not say.
+pub fn born(path: &Path) -> Option<Millis> {
+    let file = rustix::fs::statx(CWD, path, AtFlags::empty(), StatxFlags::BTIME).ok()?;
+    (file.stx_mask & StatxFlags::BTIME.bits() != 0).then(|| millis(file.stx_btime.tv_sec, file.stx_btime.tv_nsec))
+}
+
 /// The same for one file or folder wherever it is mounted, and another for each copy of it.
 pub fn identity(path: &Path) -> Option<String> {
     let inode = Stat::of(path).ok()?.id.1;
-    let born = rustix::fs::statx(CWD, path, AtFlags::empty(), StatxFlags::BTIME).ok();
-    let born = born.filter(|file| file.stx_mask & StatxFlags::BTIME.bits() != 0).map(|file| file.stx_btime);
     // A snapshot has its original's inodes, but another id. That of XFS is the device's number, which a boot may change.
     let has_lasting_id = rustix::fs::statfs(path).ok()?.f_type as u32 != XFS;
     let file_system = if has_lasting_id { rustix::fs::statvfs(path).ok()?.f_fsid } else { 0 };
-    let (seconds, nanoseconds) = born.map_or((0, 0), |born| (born.tv_sec, born.tv_nsec));
-    let facts = format!("{file_system} {inode} {seconds} {nanoseconds}");
+    let facts = format!("{file_system} {inode} {}", born(path).unwrap_or(0));
     Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(facts.as_bytes())))
 }
 
@@ -82,10 +88,23 @@ pub fn free_space(path: &Path) -> io::Result<u64> {
     Ok(blocks.saturating_mul(disk.f_frsize))
 }
 
-/// Whether the path is on `/` itself, which in a container is gone when the container is.
-pub fn is_on_root_mount(path: &Path) -> bool {
-    let is_mount = |folder: &Path| Stat::of(folder).is_ok_and(|stat| stat.is_mount);
-    !path.ancestors().any(|folder| folder.parent().is_some() && is_mount(folder))
+/// What work beside a running agent may take there: half of what is free, or all but a gigabyte.
+pub fn spare_space(path: &Path) -> io::Result<u64> {
+    let free = free_space(path.ancestors().find(|path| path.exists()).unwrap_or(path))?;
+    Ok(free - (free / 2).min(1_000_000_000))
+}
+
+/// Of two paths that may not exist yet.
+pub fn is_same_disk(a: &Path, b: &Path) -> bool {
+    let device = |path: &Path| path.ancestors().find_map(|path| Some(Stat::of(path).ok()?.id.0));
+    device(a) == device(b)
+}
+
+/// Whether the path is in memory or on `/` itself, which in a container are gone when the container is.
+pub fn is_fleeting(path: &Path) -> bool {
+    let is_mount = |folder: &&Path| folder.parent().is_some() && Stat::of(folder).is_ok_and(|stat| stat.is_mount);
+    let is_in_memory = |mount: &Path| rustix::fs::statfs(mount).is_ok_and(|mount| mount.f_type as u32 == TMPFS);
+    path.ancestors().find(is_mount).is_none_or(is_in_memory)
 }
 
 /// Whether `path` really lies below `folder`, and not by way of a link or a mount, which others may have too.

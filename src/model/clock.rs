@@ -4,8 +4,8 @@ use crate::units::{Age, DAY, Millis};
 
 /// A little under a year, because the year is what people get wrong when they set a clock.
 const LONGEST_SILENCE: Age = Age(360 * DAY);
-/// Longer than any pause between two sessions of one user.
-const LONGEST_GAP: Age = Age(5 * 365 * DAY);
+/// A pause of a year between two sessions happens. One of two years is more likely the clock's.
+const LONGEST_GAP: Age = Age(720 * DAY);
 
 /// The last activity, if the clock is so far ahead of it that it may be wrong.
 pub fn silent_since(last_activity: Option<Millis>, now: Millis) -> Option<Millis> {

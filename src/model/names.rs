@@ -3,6 +3,7 @@
 use crate::units::from_stamp;
 
 pub const VOLUME_SUFFIX: &str = ".jsonl.zst";
+pub const CATALOGUE_SUFFIX: &str = ".json";
 pub const BACKUP_SUFFIX: &str = ".backup";
 pub const REPLACED_SUFFIX: &str = ".replaced";
 
@@ -20,5 +21,6 @@ pub fn origin_of_backup(name: &str) -> Option<(&str, &str)> {
 }
 
 pub fn is_volume_or_backup(name: &str) -> bool {
-    name.strip_suffix(VOLUME_SUFFIX).and_then(run_of_volume).is_some() || origin_of_backup(name).is_some()
+    let volume = name.strip_suffix(VOLUME_SUFFIX).or(name.strip_suffix(CATALOGUE_SUFFIX));
+    volume.and_then(run_of_volume).is_some() || origin_of_backup(name).is_some()
 }

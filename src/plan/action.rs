@@ -19,6 +19,8 @@ pub struct Action {
     pub step: Step,
     /// What it should free; once done, what it did.
     pub bytes: u64,
+    /// What the archive should take of that again, on the same disk.
+    pub cost: u64,
     pub reason: String,
     pub outcome: Outcome,
 }
@@ -140,7 +142,12 @@ pub enum Outcome {
 
 impl Action {
     pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Self {
-        Self { agent, category, step, bytes, reason: reason.into(), outcome: Outcome::Planned }
+        Self { agent, category, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
+    }
+
+    /// What the disk should gain.
+    pub fn gain(&self) -> u64 {
+        self.bytes.saturating_sub(self.cost)
     }
 
     pub fn deferred_if(self, why: Option<impl Into<String>>) -> Self {
@@ -176,6 +183,10 @@ impl Action {
 }
 
 impl Step {
+    /// Whether what it removes goes to the archive, from which `restore` brings it back.
+    pub fn is_archived(&self) -> bool {
+        matches!(self, Self::Content(_) | Self::RemoveMedia { .. })
+    }
     /// The name in JSON and in the journal.
     pub fn kind(&self) -> &'static str {
         match self {
@@ -238,6 +249,10 @@ impl Outcome {
             Self::Skipped(_) => "skipped",
             Self::Failed(_) => "failed",
         }
+    }
+
+    pub fn failure(&self) -> Option<&Problem> {
+        if let Self::Failed(problem) = self { Some(problem) } else { None }
     }
 
     pub fn detail(&self) -> Option<&str> {

@@ -53,6 +53,7 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
     (protected > budget).then(|| {
         let problem =
             Problem::new(format!("protected sessions alone take about {protected}, more than --max-size {budget}"));
-        Notice::warning(problem.hint("raise the budget, add --trim-compacted, or `delete` some by name"))
+        let trim = if decisions.facts.policy.trim_compacted { "" } else { ", add --trim-compacted" };
+        Notice::warning(problem.hint(format!("raise the budget{trim}, or `delete` some by name")))
     })
 }

@@ -3,9 +3,9 @@
 use super::sessions::Decisions;
 use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Rebuild, Step, Work, budget};
 use crate::error::Problem;
+use crate::sqlite::LARGEST_LIVE_WAL;
 use crate::survey::{Database, Notice, SessionInfo, SnapshotStore, StoreUse};
 use crate::text::counted;
-use crate::units::Size;
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
 const USUAL_PAGE_FACTOR: f64 = 1.2;
@@ -48,8 +48,9 @@ impl DatabasePlan<'_, '_> {
         self.disarm_undo();
         self.shrink(file, free);
         self.back_up();
-        if self.actions.is_empty() && self.database.wal_bytes > 0 && !self.database.is_in_use {
-            self.add(Work::FoldWal, self.database.wal_bytes, "a WAL was left behind");
+        let (wal, is_in_use) = (self.database.wal_bytes, self.database.is_in_use);
+        if !self.actions.iter().any(Action::is_planned) && wal > if is_in_use { LARGEST_LIVE_WAL } else { 0 } {
+            self.add(Work::FoldWal, wal, if is_in_use { "its WAL has grown large" } else { "a WAL was left behind" });
         }
         self.mind_the_agent();
     }
@@ -130,14 +131,10 @@ impl DatabasePlan<'_, '_> {
                 _ => {}
             }
         } else if wants_rebuild {
-            let (name, agent) = (self.name(), self.facts.survey.agent.title());
-            let problem = Problem::new(format!(
-                "{} of {name} is free and will be reused, but the file cannot shrink yet",
-                Size(gain)
-            ));
-            self.notices.push(Notice::note(
-                problem.hint(format!("one pass while {agent} is stopped returns it, and lets live passes shrink it")),
-            ));
+            self.add(Work::Shrink { rebuild }, gain, "give free pages back to the disk");
+            let why =
+                format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title());
+            self.actions.last_mut().into_iter().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Which of the archive's volumes go. The archive belongs to no agent; its actions count under the default one.
 
-use super::{Action, Plan, Policy, Step};
+use super::{Action, Area, Plan, Policy, Step};
 use crate::agents::AgentId;
 use crate::error::Problem;
 use crate::model::clock;
@@ -11,7 +11,7 @@ use crate::units::{self, Millis};
 pub fn archive_expiry(files: &ArchiveFiles, policy: &Policy, now: Millis) -> Plan {
     let (max_age, max_size) = (policy.way_back.archive_max_age, policy.way_back.archive_max_size);
     let mut plan = Plan::default();
-    if max_age.is_none() && max_size.is_none() {
+    if (max_age.is_none() && max_size.is_none()) || !policy.covers(Area::Database) {
         return plan;
     }
     let times = || files.own.iter().map(|file| file.modified);

@@ -6,6 +6,8 @@ use std::ops::Range;
 use crate::error::Problem;
 use crate::survey::{Notice, SessionInfo};
 
+const OPENCODE_ID_LENGTH: usize = 30;
+
 pub struct KeepList<'a> {
     /// What stands between the commas, in order.
     pieces: Vec<&'a str>,
@@ -43,12 +45,15 @@ impl<'a> KeepList<'a> {
     }
 
     /// The items that name none of `sessions`. A whole id is of a session that is gone, and gets a warning. Anything
-    /// else may be a mistyped title of one that is here, and is a doubt.
+    /// else may be a mistyped title or start of an id of one that is here, and is a doubt.
     pub fn unmatched<'s>(&self, sessions: impl Iterator<Item = &'s SessionInfo>) -> (Vec<Notice>, Vec<Problem>) {
         let mut unmatched: Vec<Option<&str>> = self.pieces.iter().copied().map(Some).collect();
-        for stretch in sessions.flat_map(|session| self.naming(session)) {
-            unmatched[stretch].fill(None);
+        let mut shortest_id = usize::MAX;
+        for session in sessions {
+            shortest_id = shortest_id.min(session.id.len());
+            self.naming(session).into_iter().for_each(|stretch| unmatched[stretch].fill(None));
         }
+        let is_whole_id = |piece: &str| is_id(piece) && piece.len() >= shortest_id.min(OPENCODE_ID_LENGTH);
         let (ids, others): (Vec<_>, Vec<_>) = unmatched.into_iter().flatten().partition(|piece| is_whole_id(piece));
         let problem = |what: &str, hint| Problem::new(format!("--keep {what} names no session")).hint(hint);
         let hint = "correct it or take it out; `sessions` lists the ids and titles";
@@ -60,7 +65,7 @@ impl<'a> KeepList<'a> {
 }
 
 /// OpenCode's `ses_` with letters and digits, or the UUID that other agents use.
-fn is_whole_id(text: &str) -> bool {
+fn is_id(text: &str) -> bool {
     let hex_length = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digits.len());
     text.strip_prefix("ses_").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
         || text.split('-').map(hex_length).eq([8, 4, 4, 4, 12].map(Some))

@@ -37,7 +37,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn freed_bytes(&self) -> u64 {
-        self.actions.iter().filter(|action| action.counts()).map(|action| action.bytes).sum()
+        self.actions.iter().filter(|action| action.counts()).map(Action::gain).sum()
     }
 }
 
@@ -53,7 +53,12 @@ struct Facts<'a> {
 
 impl Facts<'_> {
     fn action(&self, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Action {
-        Action::new(self.survey.agent, category, step, bytes, reason)
+        let share = match step {
+            Step::Content(_) => self.survey.archive_shares[0],
+            Step::RemoveMedia { .. } => self.survey.archive_shares[1],
+            _ => 0.0,
+        };
+        Action { cost: (bytes as f64 * share) as u64, ..Action::new(self.survey.agent, category, step, bytes, reason) }
     }
 
     /// The reason to wait, if the agent is running.

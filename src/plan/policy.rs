@@ -118,6 +118,9 @@ pub struct Policy {
     /// The agent starts right after this pass, so even an unused home is its home.
     #[arg(skip)]
     pub precedes_start: bool,
+    /// How long a start waits for a live pass of another janitor.
+    #[arg(skip)]
+    pub patience: Option<std::time::Duration>,
     #[arg(skip)]
     pub chosen: Chosen,
     /// Leave cold transcripts uncompressed.
@@ -187,6 +190,7 @@ impl Policy {
         },
         live: false,
         precedes_start: false,
+        patience: None,
         chosen: Chosen { delete: Vec::new(), trim: Vec::new() },
         spares_transcripts: false,
         approval: None,

@@ -1,27 +1,14 @@
 //! Past passes, from the journal.
 
-use std::collections::BTreeMap;
-
 use super::{Table, pass};
-use crate::archive::journal::{PastRun, STARTED};
+use crate::archive::journal::PastRun;
+use crate::text::{counted, one_line};
 use crate::units::{self, Size};
-
-pub fn outcome(run: &PastRun) -> &'static str {
-    let has = |outcome: &str| run.actions.iter().any(|action| action.outcome == outcome);
-    match (has(STARTED), has("failed"), has("deferred")) {
-        (true, ..) => "interrupted",
-        (_, true, _) => "failed",
-        (.., true) => "partly done",
-        _ => "done",
-    }
-}
 
 /// "prune-events, remove ×3".
 pub fn kinds(run: &PastRun) -> String {
-    let mut kinds: BTreeMap<&str, usize> = BTreeMap::new();
-    run.actions.iter().for_each(|action| *kinds.entry(&action.kind).or_default() += 1);
-    let named = |(kind, count): (&str, usize)| if count == 1 { kind.into() } else { format!("{kind} ×{count}") };
-    kinds.into_iter().map(named).collect::<Vec<String>>().join(", ")
+    let named = |(kind, count): (&String, &u64)| if *count == 1 { kind.clone() } else { format!("{kind} ×{count}") };
+    run.verdict.kinds.iter().map(named).collect::<Vec<String>>().join(", ")
 }
 
 pub fn document(runs: &[PastRun]) -> serde_json::Value {
@@ -30,7 +17,8 @@ pub fn document(runs: &[PastRun]) -> serde_json::Value {
             "run": run.run,
             "time": run.time,
             "command": run.command,
-            "outcome": outcome(run),
+            "outcome": run.verdict.outcome,
+            "errors": run.verdict.errors,
             "freed_bytes": run.freed_bytes,
             "actions": run.actions,
         })
@@ -44,7 +32,7 @@ pub fn overview(runs: &[PastRun]) -> String {
         table.row([
             run.run.clone(),
             run.command.clone(),
-            outcome(run).into(),
+            run.verdict.outcome.clone(),
             Size(run.freed_bytes).to_string(),
             kinds(run),
         ]);
@@ -53,6 +41,13 @@ pub fn overview(runs: &[PastRun]) -> String {
 }
 
 pub fn details(run: &PastRun) -> String {
-    let heading = format!("Run {}: `{}` at {} UTC, {}", run.run, run.command, units::minute(run.time), outcome(run));
-    format!("{}\n\n{}", crate::text::one_line(&heading), pass::actions(&run.actions))
+    let (time, verdict) = (units::minute(run.time), &run.verdict);
+    let heading = format!("Run {}: `{}` at {time} UTC, {}", run.run, run.command, verdict.outcome);
+    let mut lines = vec![heading];
+    lines.extend(verdict.errors.iter().map(|error| format!("error: {error}")));
+    if let Some(lost @ 1..) = verdict.kinds.values().sum::<u64>().checked_sub(run.actions.len() as u64) {
+        lines.push(format!("The journal no longer has its first {}.", counted(lost, "action")));
+    }
+    let text: String = lines.iter().map(|line| format!("{}\n", one_line(line))).collect();
+    if run.actions.is_empty() { text } else { format!("{text}\n{}", pass::actions(&run.actions)) }
 }

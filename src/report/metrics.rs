@@ -13,8 +13,8 @@ pub fn text(pulse: &Pulse, footprint: &Footprint) -> String {
         text += &format!("opencode_janitor_size_bytes{{category=\"{category}\"}} {}\n", usage.bytes);
     }
     let metrics: [(&str, &str, &str, &dyn Display); 7] = [
-        ("freed_bytes_total", "counter", "Bytes freed by all passes of watch.", &pulse.freed_bytes_total),
-        ("passes_total", "counter", "Passes of watch.", &pulse.passes_total),
+        ("freed_bytes_total", "counter", "Bytes freed by all passes of watch and clean.", &pulse.freed_bytes_total),
+        ("passes_total", "counter", "Passes of watch and clean.", &pulse.passes_total),
         ("last_pass_freed_bytes", "gauge", "Bytes freed by the last pass.", &pulse.freed_bytes),
         ("last_pass_success", "gauge", "1 if nothing failed in the last pass.", &u8::from(pulse.failure.is_none())),
         ("last_pass_duration_seconds", "gauge", "How long the last pass took.", &seconds(pulse.duration)),

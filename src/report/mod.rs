@@ -13,6 +13,7 @@ pub mod show;
 pub mod skills;
 mod table;
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -26,6 +27,20 @@ use crate::text::{inert_json, one_line};
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
+static MAY_WAIT: AtomicBool = AtomicBool::new(true);
+
+/// For a pass that an agent's start waits for: from now on, what nobody reads is dropped.
+pub fn never_wait_for_a_reader() {
+    MAY_WAIT.store(false, Ordering::Relaxed);
+}
+
+fn write(mut stream: impl Write + std::os::fd::AsFd, text: &str) -> std::io::Result<()> {
+    match MAY_WAIT.load(Ordering::Relaxed) {
+        true => stream.write_all(text.as_bytes()).and_then(|()| stream.flush()),
+        false => crate::process::write_unless_unread(stream, text.as_bytes()),
+    }
+}
+
 pub fn has_printed() -> bool {
     HAS_PRINTED.load(Ordering::Relaxed)
 }
@@ -33,7 +48,7 @@ pub fn has_printed() -> bool {
 /// Prints a result. A closed pipe is no error: the reader has what it wanted.
 pub fn print(text: &str) -> anyhow::Result<()> {
     HAS_PRINTED.store(true, Ordering::Relaxed);
-    match std::io::stdout().write_all(text.as_bytes()).and_then(|()| std::io::stdout().flush()) {
+    match write(std::io::stdout(), text) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
             Err(anyhow::anyhow!("cannot write to stdout: {error}"))
         }
@@ -54,7 +69,16 @@ pub fn print_json(body: impl Serialize) -> anyhow::Result<()> {
 
 /// A line on stderr. One that cannot be written must not stop the work.
 pub fn say(line: &str) {
-    let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
+    let _ = write(std::io::stderr(), &format!("{line}\n"));
+}
+
+/// Says each hint once, since one cause fails many actions.
+pub fn say_all<'a>(problems: impl IntoIterator<Item = (Level, &'a Problem)>) {
+    let (mut messages, mut hints) = (HashSet::new(), HashSet::new());
+    for (level, problem) in problems.into_iter().filter(|(_, problem)| messages.insert(&problem.message)) {
+        let hint = problem.hint.as_ref().filter(|hint| hints.insert(*hint)).cloned();
+        say_problem(level, &Problem { hint, ..problem.clone() });
+    }
 }
 
 pub fn say_problem(level: Level, problem: &Problem) {
@@ -70,5 +94,5 @@ pub fn say_problem(level: Level, problem: &Problem) {
 }
 
 pub fn say_notices(notices: &[Notice]) {
-    notices.iter().for_each(|notice| say_problem(notice.level, &notice.problem));
+    say_all(notices.iter().map(|notice| (notice.level, &notice.problem)));
 }

@@ -2,14 +2,14 @@
 
 use serde::Serialize;
 
-use super::{Table, say_notices, say_problem};
+use super::{Table, say_all};
 use crate::apply::record;
 use crate::archive::journal::ActionRecord;
 use crate::home::Home;
 use crate::pass::Pass;
-use crate::plan::Outcome;
+use crate::plan::{Action, Outcome, Step, Work};
 use crate::survey::{Level, Notice};
-use crate::text::{clipped, counted};
+use crate::text::{clipped, counted, number};
 use crate::units::Size;
 
 #[derive(Serialize)]
@@ -38,16 +38,33 @@ pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
 }
 
 /// `locations` are the flags that lead to the same home and archive.
-pub fn text(pass: &Pass, home: &Home, locations: &str) -> String {
-    let records: Vec<_> = pass.actions.iter().map(|action| record(action, home)).collect();
-    let mut text = if records.is_empty() { String::new() } else { format!("{}\n", actions(&records)) };
-    text += &format!("{}\n", summary(pass));
+pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> String {
+    let records: Vec<_> = pass.actions.iter().take(most_rows).map(|action| record(action, home)).collect();
+    let mut text = if records.is_empty() { String::new() } else { actions(&records).to_string() };
+    if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
+        text += &format!("and {} more\n", number(more as u64));
+    }
+    text += &format!("{}{}\n", if records.is_empty() { "" } else { "\n" }, summary(pass));
     if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+        text += &format!("{}\n", restorable(pass));
         text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
     } else if pass.has_removed_content() {
         text += "Nothing was archived, so this cannot be undone.\n";
     }
     text
+}
+
+/// How much of what went is in the archive.
+pub fn restorable(pass: &Pass) -> String {
+    let done = || pass.actions.iter().filter(|action| action.outcome == Outcome::Done);
+    let (archived, lost): (Vec<_>, Vec<_>) = done().partition(|action| action.step.is_archived());
+    let bytes = Size(archived.iter().map(|action| action.bytes).sum());
+    let line = format!("{} of {bytes} can be undone", counted(archived.len(), "removal"));
+    let is_final = |action: &&&Action| !matches!(action.step, Step::Database(_, Work::Shrink { .. } | Work::Backup));
+    match lost.iter().filter(is_final).count() {
+        0 => line + ".",
+        others => format!("{line}; the other {} cannot.", counted(others, "action")),
+    }
 }
 
 pub fn actions(records: &[ActionRecord]) -> Table {
@@ -88,23 +105,22 @@ pub fn summary(pass: &Pass) -> String {
     if pass.archived_bytes > 0 {
         line += &format!("; the archive grew by {}", Size(pass.archived_bytes));
     }
+    if pass.backup_bytes > 0 {
+        line += &format!("; backups grew by {}", Size(pass.backup_bytes));
+    }
     for (name, what) in
         [("deferred", "left for later"), ("failed", "failed")].into_iter().filter(|(name, _)| count(name) > 0)
     {
         line += &format!("; {} {what}", counted(count(name), "action"));
     }
-    line + "."
+    match pass.notices.iter().filter(|notice| notice.level == Level::Error).count() {
+        0 => line + ".",
+        errors => format!("{line}; the pass failed with {}.", counted(errors, "error")),
+    }
 }
 
 /// Each distinct failure once, then the notices.
-pub fn say_problems<'a>(outcomes: impl Iterator<Item = &'a Outcome>, notices: &[Notice]) {
-    let mut said = std::collections::HashSet::new();
-    for outcome in outcomes {
-        if let Outcome::Failed(problem) = outcome
-            && said.insert(&problem.message)
-        {
-            say_problem(Level::Error, problem);
-        }
-    }
-    say_notices(notices);
+pub fn say_problems<'a>(outcomes: impl Iterator<Item = &'a Outcome>, notices: &'a [Notice]) {
+    let failures = outcomes.filter_map(Outcome::failure).map(|problem| (Level::Error, problem));
+    say_all(failures.chain(notices.iter().map(|notice| (notice.level, &notice.problem))));
 }

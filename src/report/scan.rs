@@ -30,6 +30,7 @@ pub fn document(scan: &Scan, home: &Home) -> Value {
         "total_bytes": scan.footprint.total().bytes,
         "reclaimable_bytes": scan.reclaimable_bytes(),
         "reclaimable_is_estimate": true,
+        "reclaimable_live_bytes": scan.live_bytes,
         "categories": scan.categories(),
         "databases": scan.surveys.iter().flat_map(|survey| &survey.databases).map(database).collect::<Vec<_>>(),
         "options": scan.savings,
@@ -65,9 +66,7 @@ pub fn text(scan: &Scan, home: &Home) -> String {
     let total = scan.footprint.total();
     let mut verdict =
         format!("`clean` would free about {} of {}.\n", Size(scan.reclaimable_bytes()), Size(total.bytes));
-    for agent in &scan.running {
-        verdict += &format!("{agent} is running: stop it first, or use `clean --live`.\n");
-    }
+    verdict.extend(running(scan).map(|advice| advice + "\n"));
     if total.unreadable > 0 {
         verdict += &format!("Not counted: {} that cannot be read.\n", counted(total.unreadable, "folder"));
     }
@@ -81,6 +80,23 @@ pub fn text(scan: &Scan, home: &Home) -> String {
         sections.push(savings.to_string());
     }
     sections.join("\n")
+}
+
+/// What to do about the agents that are running, if any is.
+pub fn running(scan: &Scan) -> Option<String> {
+    let agents = scan.running.join(" and ");
+    let is_running = format!("{agents} {} running", if scan.running.len() == 1 { "is" } else { "are" });
+    (!agents.is_empty()).then(|| match scan.live_bytes {
+        // Estimates are not finer than this.
+        live if live >= scan.reclaimable_bytes() / 10 * 9 => {
+            format!("{is_running}: stop it first, or use `clean --live`.")
+        }
+        0 => format!("{is_running}, and has to be stopped for that."),
+        live => format!(
+            "{is_running}, and has to be stopped for that. Beside it, `clean --live` frees about {}.",
+            Size(live)
+        ),
+    })
 }
 
 fn add_branches(tree: &mut Table, node: &Node, stem: &str) {

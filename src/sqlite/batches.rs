@@ -2,10 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Access, Pages, Sweep, Writer, collect, count, quoted, unsigned};
+use crate::error::busy;
+use crate::fs;
 use crate::progress::Progress;
+use crate::units::Size;
 
 const SLICE: Duration = Duration::from_millis(30);
 /// A waiting SQLite writer retries at most 25 ms apart in its first 128 ms, so it gets in during this pause.
@@ -14,10 +17,12 @@ const ROWS_A_STEP: u32 = 16;
 const BYTES_A_STEP: u64 = 2_000_000;
 /// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
 const LARGEST_LIVE_ROW: u64 = 128_000_000;
-const LARGEST_LIVE_WAL: u64 = 16_000_000;
+pub const LARGEST_LIVE_WAL: u64 = 16_000_000;
 const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
-const STEPS_A_SLICE: u32 = 48;
+const STEPS_A_SLICE: u64 = 48;
+const WAL_A_STEP: u64 = 200_000;
+const READER_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {
@@ -39,10 +44,23 @@ impl Writer {
             std::thread::sleep(PAUSE);
             // The WAL starts over only if all of it is folded in, also what the owner has just written.
             self.checkpoint("PASSIVE")?;
-            // An owner that writes all the time always gets in between, and has to be held up for an instant.
-            if super::wal_len(&self.path) > LARGEST_LIVE_WAL {
-                self.fold_wal()?;
-            }
+        }
+        self.require_foldable_wal()
+    }
+
+    /// Empties a WAL that has grown large, and fails as busy if a reader does not let that happen. Each further
+    /// transaction would then add to it.
+    pub fn require_foldable_wal(&self) -> Result<()> {
+        let (started, spare) = (Instant::now(), fs::spare_space(self.folder())?);
+        let is_large = || super::wal_len(&self.path) > LARGEST_LIVE_WAL.min(spare / 2);
+        // An owner that writes all the time always gets in between, and has to be held up for an instant.
+        while self.access == Access::Guest && is_large() && !self.fold_wal()? {
+            let wal = Size(super::wal_len(&self.path));
+            ensure!(
+                started.elapsed() < READER_PATIENCE,
+                busy(format!("a reader keeps {wal} of WAL from being folded in"))
+            );
+            std::thread::sleep(PAUSE);
         }
         Ok(())
     }
@@ -53,9 +71,15 @@ impl Writer {
         self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
         let mut flow = Flow::More;
         while flow != Flow::Done {
+            self.require_foldable_wal()?;
+            let steps = match self.access {
+                Access::Guest => (fs::spare_space(self.folder())? / 2 / WAL_A_STEP).min(STEPS_A_SLICE),
+                Access::Exclusive => STEPS_A_SLICE,
+            };
+            ensure!(steps > 0, busy("the disk is too full to write beside the agent"));
             let transaction = self.begin()?;
             let started = Instant::now();
-            for _ in 0..STEPS_A_SLICE {
+            for _ in 0..steps {
                 flow = step()?;
                 if flow != Flow::More || (self.access == Access::Guest && started.elapsed() > SLICE) {
                     break;
@@ -94,7 +118,8 @@ impl Writer {
             let rows: Vec<(i64, u64)> =
                 collect(&self.connection, &next_rows, [next], |row| Ok((row.get(0)?, unsigned(row, 1)?)))?;
             let Some(&(highest, bytes)) = rows.first() else { return Ok(Flow::Done) };
-            if bytes > BYTES_A_STEP && self.has_company()? {
+            // One row's deletion cannot be cut short, and the owner may arrive at any moment.
+            if bytes > BYTES_A_STEP && self.access == Access::Guest {
                 if bytes > LARGEST_LIVE_ROW {
                     (next, left) = (highest.checked_sub(1), left + 1);
                     return Ok(Flow::More);

@@ -11,17 +11,20 @@ mod rebuild;
 pub mod rows;
 mod schema;
 mod size;
+mod transaction;
 mod vfs;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub use batches::LARGEST_LIVE_WAL;
 pub use journal::roll_back_interrupted;
 pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
 pub use size::{Pages, ROW_OVERHEAD, TableSize, files_on_disk, rows_size, table_sizes, wal_len};
+pub use transaction::Transaction;
 pub use writer::{Access, Writer};
 
 /// Rows to remove from one table that has rowids.

@@ -47,6 +47,8 @@ impl Writer {
         }
         let room = &Room { kept_bytes: self.kept_bytes(sweep, room, &scratch)?, ..*room };
         let needed = self.room_needed(room, &scratch)?;
+        let has_spare = || fs::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
+        anyhow::ensure!(self.access == Access::Exclusive || has_spare(), busy("a rebuild would nearly fill the disk"));
         if self.free_space()? < needed {
             self.make_room(sweep.take(), swept_rows, room, needed)?;
             if Pages::read(&self.connection)?.free == 0 {
@@ -148,7 +150,7 @@ impl Writer {
         }
         let free = fs::free_space(scratch)?;
         if free < one_copy {
-            bail!(too_little_room(scratch, one_copy, free));
+            bail!(too_little_room(scratch, one_copy, free, room));
         }
         Ok(one_copy)
     }
@@ -161,7 +163,7 @@ impl Writer {
         let is_enough = is_incremental || (self.can_punch_holes() && free + gain >= needed);
         if !is_enough || free < ROOM_FOR_BATCHES {
             let least = if is_enough { ROOM_FOR_BATCHES.min(needed) } else { needed };
-            bail!(too_little_room(self.folder(), least, free));
+            bail!(too_little_room(self.folder(), least, free, room));
         }
         self.require_sound(sweep.map(|sweep| sweep.table))?;
         if let Some(sweep) = sweep {
@@ -176,7 +178,9 @@ impl Writer {
     }
 }
 
-fn too_little_room(folder: &Path, needed: u64, free: u64) -> Problem {
+fn too_little_room(folder: &Path, needed: u64, free: u64, room: &Room) -> Problem {
+    let or_move =
+        if room.scratch.is_none() { ", or put the working copy on another disk with --scratch-dir" } else { "" };
     Problem::new(format!("shrinking needs {} free in {}, which has {}", Size(needed), folder.display(), Size(free)))
-        .hint("free that much, or put the working copy on another disk with --scratch-dir")
+        .hint(format!("free that much{or_move}"))
 }

@@ -1,15 +1,17 @@
 //! A connection that may write: alone under the exclusive lock, or as a guest beside the owner.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
 use rustix::fs::OFlags;
 
+use super::transaction::Stopwatch;
 use super::{Schema, check, has_code, probe, vfs};
 use crate::error::busy;
 use crate::fs::{self, Place, Stat};
@@ -32,19 +34,28 @@ pub struct Writer {
     pub(super) path: PathBuf,
     /// Declared after the connection so that it closes later: closing it drops SQLite's locks.
     pub(super) file: Arc<File>,
+    /// The `-shm` file, once a guest has needed it. The same goes for closing this.
+    pub(super) wal_index: OnceCell<Option<File>>,
+    pub(super) stopwatch: Stopwatch,
     pub(super) is_known_sound: bool,
 }
 
 impl Writer {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
+        let is_starting = || fs::is_agent_starting(path);
+        ensure!(access == Access::Guest || !is_starting(), busy("`run` has just started the agent"));
         let path = path.canonicalize()?;
         let file = Place::of_file(&path).open_as(OFlags::RDWR)?;
-        let connection =
+        let mut connection =
             connect(&path, access).map_err(|error| match has_code(&error, &[ErrorCode::DatabaseBusy]) {
                 true => busy("another process has opened the database"),
                 false => error,
             })?;
-        Ok(Self { connection, access, path, file: file.into(), is_known_sound: false })
+        let (file, stopwatch) = (Arc::new(file), Stopwatch::default());
+        if access == Access::Guest {
+            stopwatch.watch(&mut connection, Arc::clone(&file))?;
+        }
+        Ok(Self { connection, access, path, file, stopwatch, wal_index: OnceCell::new(), is_known_sound: false })
     }
 
     pub fn path(&self) -> &Path {
@@ -54,21 +65,6 @@ impl Writer {
     /// Whether another process has the database open right now.
     pub fn has_company(&self) -> Result<bool> {
         Ok(self.access == Access::Guest && probe::is_locked_by_another(&self.file)?)
-    }
-
-    /// A write transaction that is on the disk when it commits.
-    pub fn transaction(&self) -> Result<Transaction<'_>> {
-        self.connection.execute_batch("PRAGMA synchronous = FULL")?;
-        self.begin()
-    }
-
-    pub(super) fn begin(&self) -> Result<Transaction<'_>> {
-        match Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate) {
-            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
-                bail!(busy("another process keeps the database busy"))
-            }
-            other => Ok(other?),
-        }
     }
 
     /// Changes whenever another connection has committed.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::transcripts::{Transcript, append, long_output, outcomes};
+use crate::support::transcripts::{Transcript, append, long_output, outcomes, uuid};
 use crate::support::{OWN, Output, Sandbox, set_age, spawn};
 
 const TRIM: [&str; 2] = ["clean", "--trim-compacted"];
@@ -275,10 +275,13 @@ fn keep_warns_once_and_only_of_an_id_that_no_agent_has() {
     kept.write(&sandbox, 2.0);
 
     let pass =
-        sandbox.json(&["clean", "--agent", "all", "--trim-compacted", "--keep", &format!("{},ses_gone", kept.id)]);
+        sandbox.json(&["clean", "--agent", "all", "--trim-compacted", "--keep", &format!("{},{}", kept.id, uuid(9))]);
 
     let warnings = pass["notices"].as_array().unwrap().iter().filter(|notice| notice["level"] == "warning");
-    assert_eq!(warnings.map(|notice| &notice["message"]).collect::<Vec<_>>(), ["--keep ses_gone names no session"]);
+    assert_eq!(
+        warnings.map(|notice| &notice["message"]).collect::<Vec<_>>(),
+        [&json!(format!("--keep {} names no session", uuid(9)))]
+    );
     assert_eq!(sandbox.read(kept.name()), kept.text);
 }
 

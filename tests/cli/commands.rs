@@ -14,6 +14,16 @@ pub fn signal(child: &Child, signal: Signal) {
     kill_process(Pid::from_child(child), signal).unwrap();
 }
 
+/// The pass that it has started.
+pub fn child_of(parent: &Child) -> Pid {
+    let is_its_child = |pid: &i32| {
+        fs::read_to_string(format!("/proc/{pid}/status"))
+            .is_ok_and(|status| status.contains(&format!("PPid:\t{}\n", parent.id())))
+    };
+    let mut pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    Pid::from_raw(pids.find(is_its_child).unwrap()).unwrap()
+}
+
 /// Holds the janitor's lock, as another janitor would.
 pub fn another_janitor(sandbox: &Sandbox) -> fs::File {
     let home = fs::File::open(sandbox.home()).unwrap();
@@ -204,13 +214,7 @@ fn run_starts_the_command_even_if_its_cleaning_is_killed() {
     let _lock = another_janitor(&sandbox);
     let mut run = spawn(&mut sandbox.command(&["run", "--", "/bin/echo", "started"]));
     wait_until_it_waits(&mut run);
-    let is_its_child = |pid: &i32| {
-        fs::read_to_string(format!("/proc/{pid}/status"))
-            .is_ok_and(|status| status.contains(&format!("PPid:\t{}\n", run.id())))
-    };
-    let pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-
-    kill_process(Pid::from_raw({ pids }.find(is_its_child).unwrap()).unwrap(), Signal::KILL).unwrap();
+    kill_process(child_of(&run), Signal::KILL).unwrap();
 
     assert_eq!(sandbox.finish(run).success().says("was killed by signal 9").stdout, "started\n");
 }

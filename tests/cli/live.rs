@@ -129,7 +129,7 @@ fn a_session_that_changes_between_its_archiving_and_its_deletion_stays() {
 fn watch_rebuilds_when_alone_passes_on_sighup_and_holds_nothing_in_between() {
     let sandbox = with_events(60);
     let (tables, before) = (sandbox.database().tables(), size(&sandbox));
-    sandbox.run(&["health"]).exits_with(1).says("has not finished a pass");
+    sandbox.run(&["health"]).exits_with(1).says("has finished a pass here yet");
     let mut sidecar = Sidecar::start(&sandbox, &["--every", "6h", "--metrics-file", "metrics.prom"]);
 
     let first = sidecar.next_pass();

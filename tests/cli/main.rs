@@ -15,5 +15,7 @@ mod reading;
 mod report_page;
 mod retention;
 mod skills;
+mod starts;
 mod support;
+mod truth;
 mod way_back;

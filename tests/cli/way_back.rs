@@ -316,7 +316,7 @@ fn the_journal_is_bounded() {
     sandbox.run(&["clean"]).success();
 
     assert!(sandbox.read(format!("{OWN}/journal.jsonl")).len() < 10_000);
-    assert_eq!(sandbox.names(OWN), ["journal.1.jsonl", "journal.jsonl"]);
+    assert_eq!(sandbox.names(OWN), ["journal.1.jsonl", "journal.jsonl", "watch.json"]);
 }
 
 /// `tests/fixtures/format-1` has the backup, archive and journal that format 1 wrote for a trim and a deletion.

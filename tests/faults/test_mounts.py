@@ -75,6 +75,29 @@ class Mounts(unittest.TestCase):
             home.janitor("clean").expect(0, 1, saying="opencode.jsonc.*(?i:read-only)")
         self.assertEqual(home.redundant_events(), 0)
 
+    def test_with_only_the_data_mounted_no_config_is_written_and_the_archive_stays_in_it(
+        self,
+    ) -> None:
+        with mounts.tmpfs() as layer:
+            home = Home(layer)
+            home.data.mkdir(parents=True)
+            with mounts.mounted(home.data, "--bind", self.home.data):
+                result = home.janitor("clean", "--older-than", "90d").expect(0, saying="mount it")
+            self.assertNotIn("now off", result.output)
+            self.assertEqual(contents(layer), {})
+        run = next(self.home.data.glob("opencode-janitor/archive/*")).name.split(".")[0]
+        self.home.janitor("restore", "--run", run).expect(0)
+
+    def test_a_live_pass_leaves_half_of_what_is_free_to_opencode(self) -> None:
+        mounts.shrink(self.disk, free=100_000)
+        with self.home.connect() as opencode:
+            opencode.execute("SELECT count(*) FROM session").fetchall()
+            words = ["clean", "--live", "--only", "database", "--older-than", "90d"]
+            self.home.janitor(*words).expect(75, saying="the disk is too full")
+            self.assertGreater(shutil.disk_usage(self.disk).free, 25_000)
+        mounts.shrink(self.disk, free=100 * mounts.MB)
+        self.home.restore_everything()
+
     def test_removal_stops_at_a_mount_inside_a_store(self) -> None:
         precious = self.disk / "precious"
         precious.mkdir()

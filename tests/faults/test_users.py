@@ -78,5 +78,13 @@ class Users(unittest.TestCase):
 
     def test_another_user_is_told_to_run_as_the_owner(self) -> None:
         with sample(2).copy() as roots:
-            roots.janitor("clean", through=AS_USER).expect(1, saying="run as the home's owner")
+            for mode in (0o755, 0o700):
+                roots.path.chmod(mode)
+                result = roots.janitor("clean", through=AS_USER).expect(1)
+                self.assertEqual(result.output.count('`user: "0:0"`'), 1, result.output)
             self.assertGreater(roots.redundant_events(), 0)
+
+    def test_the_owner_is_not_told_to_run_as_the_owner(self) -> None:
+        (self.home.data / "tool-output").chmod(0)
+        result = self.home.janitor("clean", through=AS_USER).expect(1, saying="chmod")
+        self.assertNotIn(f"{USER}:{USER}", result.output)

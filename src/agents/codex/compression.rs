@@ -1,13 +1,12 @@
 //! Cold rollouts become `.jsonl.zst`, which Codex reads as it is and unpacks when the thread goes on.
 
-use std::os::unix::fs::FileExt;
-
 use anyhow::{Context, Result};
 
 use super::Codex;
 use super::rollouts::{Name, packed};
 use crate::agents::jsonl::{Reader, put_in_place, write_draft};
 use crate::apply::Worker;
+use crate::archive::{packed_share, sample_of};
 use crate::error::outdated;
 use crate::fs::{Item, Place};
 use crate::plan::{Action, Step};
@@ -20,7 +19,6 @@ const FIRST_TO_READ_THEM: [u64; 3] = [0, 140, 0];
 const COLD: Age = Age(7 * DAY);
 /// A file of one block takes one block when compressed, too.
 const WORTH_COMPRESSING: u64 = 4096;
-const SAMPLE_BYTES: u64 = 128 * 1024;
 
 impl Codex {
     pub(super) fn cold_rollouts(&self) -> Result<Vec<ColdTranscript>> {
@@ -38,7 +36,7 @@ impl Codex {
                     session: thread.clone(),
                     modified: rollout.stat.modified,
                     bytes: rollout.stat.freeable(),
-                    saving: saving(&rollout).with_context(|| format!("cannot read {}", rollout.place))?,
+                    saving: (1.0 - packed_share(sample_of(&rollout))).max(0.0),
                     is_in_use: self.use_of(thread, std::slice::from_ref(&rollout), is_running).is_some(),
                     place: rollout.place,
                 });
@@ -57,15 +55,16 @@ impl Codex {
         for (done, action) in (0..).zip(actions) {
             progress.reach(done);
             let Step::CompressTranscript(place) = &action.step else { continue };
-            let result = self.compress(place).with_context(|| format!("cannot compress {place}, so it stays"));
+            let result = self.compress(place, worker).with_context(|| format!("cannot compress {place}, so it stays"));
             worker.settle(action, result);
         }
     }
 
     /// The lock is taken only for the exchange, so a resume is refused for an instant at most.
-    fn compress(&self, place: &Place) -> Result<u64> {
+    fn compress(&self, place: &Place, worker: &Worker) -> Result<u64> {
         let found = Name::of(place).zip(place.item()?.filter(is_cold));
         let (name, rollout) = found.ok_or_else(|| outdated("it is no longer worth compressing"))?;
+        worker.require_room(&place.path(), rollout.stat.len)?;
         let target = packed(place);
         let draft = write_draft(&target, &rollout, |out| Ok(Reader::open(place)?.copy(u64::MAX, out).map(drop)?))?;
         let _lock = self.lock(&name.thread, std::slice::from_ref(&rollout))?;
@@ -75,12 +74,4 @@ impl Codex {
 
 fn is_cold(rollout: &Item) -> bool {
     rollout.is_file() && rollout.stat.len > WORTH_COMPRESSING && COLD.has_passed(rollout.stat.modified, units::now())
-}
-
-/// From the middle, because every rollout starts with the same instructions.
-fn saving(rollout: &Item) -> std::io::Result<f64> {
-    let length = rollout.stat.len.min(SAMPLE_BYTES);
-    let mut sample = vec![0; length as usize];
-    rollout.place.open()?.read_exact_at(&mut sample, (rollout.stat.len - length) / 2)?;
-    Ok((1.0 - zstd::bulk::compress(&sample, 1)?.len() as f64 / length as f64).max(0.0))
 }

@@ -248,9 +248,8 @@ fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<(
         if let Some(mount) = fs::untrusted_locks(database).filter(|_| writer.has_company().unwrap_or(true)) {
             bail!(busy(format!("Codex is running, and locks cannot be trusted on {mount}")));
         }
-        let transaction = writer.transaction()?;
-        work(&Schema::read(&writer.connection)?)?;
-        Ok(transaction.commit()?)
+        writer.require_foldable_wal()?;
+        writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()
     };
     attempt().map_err(|error| explained(error, database))
 }

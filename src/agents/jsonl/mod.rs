@@ -23,11 +23,11 @@ pub use spending::Spending;
 
 use super::{Agent, AgentId, Restored};
 use crate::apply::Worker;
-use crate::archive::{Archive, Archived, Sink, Spend, StoredRow};
+use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sample_of, spread};
 use crate::error::Problem;
 use crate::fs::{Item, Place};
 use crate::home::Home;
-use crate::plan::{Action, Change};
+use crate::plan::{Action, Area, Change, Policy};
 use crate::survey::{ColdTranscript, Notice, Request, Rows, Session, SessionInfo, SideDatabase, Survey, Transcripts};
 use crate::text::clipped;
 use crate::transcript::{Conversation, Which};
@@ -281,6 +281,8 @@ impl<S: Store> JsonlAgent<S> {
                 .push(Session { is_pinned: pins.contains(&session.info.id), ..session.session(source.clone()) });
             examined.insert(session.info.id.clone(), session);
         }
+        let transcripts = |session: &Session| examined.get(&session.info.id)?.files.transcripts.last();
+        survey.archive_shares[0] = packed_share(spread(&survey.sessions).filter_map(transcripts).filter_map(sample_of));
         self.examined.replace(examined);
     }
 }
@@ -327,8 +329,10 @@ impl<S: Store> Agent for JsonlAgent<S> {
         vec![self.store.folder().join("skills").path()]
     }
 
-    fn tidy_up(&self) {
-        self.store.transcript_folders().iter().flatten().for_each(crate::fs::remove_drafts);
+    fn tidy_up(&self, policy: &Policy) {
+        if policy.covers(Area::Database) {
+            self.store.transcript_folders().iter().flatten().for_each(crate::fs::remove_drafts);
+        }
     }
 
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {

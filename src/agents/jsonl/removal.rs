@@ -63,7 +63,13 @@ enum Prepared<'a> {
 
 impl<'a, S: Store> Batch<'a, S> {
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
-        let (mut writer, mut prepared) = (worker.start_volume()?, Vec::new());
+        let whole = |action: &&mut Action| {
+            let session = action.content().and_then(|content| self.examined.get(&content.session.id));
+            action.bytes.max(session.map_or(0, |session| session.files.bytes()))
+        };
+        let bytes = actions.iter().map(whole).sum();
+        worker.require_room(&self.store.folder().path(), bytes)?;
+        let (mut writer, mut prepared) = (worker.start_volume(bytes)?, Vec::new());
         for action in actions {
             let Some(content) = action.content() else { continue };
             match self.prepare(content, &action.reason, &mut writer, worker) {

@@ -1,6 +1,6 @@
 //! Putting a whole backup back, into the database that it came from and no other.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -8,14 +8,15 @@ use anyhow::{Context, Result, bail, ensure};
 use super::database::Db;
 use super::removal::{Edit, Removal};
 use super::{OpenCode, sessions, snapshots};
-use crate::agents::Agent;
-use crate::archive::backup;
+use crate::agents::{Agent, Replacement};
+use crate::archive::{Lineage, backup};
 use crate::error::{Problem, busy};
 use crate::model::names::origin_of_backup;
 use crate::sqlite;
+use crate::survey::Notice;
 
 impl OpenCode {
-    pub(super) fn restore_database(&self, file: &Path, run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+    pub(super) fn restore_database(&self, file: &Path, run: &str) -> Result<Replacement> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (label, made) = origin_of_backup(&name).unzip();
         let database = self.database_labelled(label).with_context(|| {
@@ -24,24 +25,28 @@ impl OpenCode {
         })?;
         sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
         ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
-        // A backup of this very database, as its name and this home's journal agree.
-        let made = made.filter(|made| backup::own_runs(&self.home).iter().any(|run| run == made));
-        let is_proven = made.is_some() && label == Some(&backup::label(&self.home, &database));
-        let history = self.store_history();
+        let (lineage, history) = (Lineage::read(&self.home.own), self.store_history());
+        // Its name and this home's journal agree that it is a backup of this very database.
+        let is_proven =
+            made.is_some_and(|run| lineage.has(run)) && label == Some(&backup::label(&self.home, &database));
+        let is_strangers = made.is_some_and(|run| lineage.excludes(run));
+        let (made, mut warnings) = (made.filter(|_| !is_strangers), BTreeSet::new());
         let prepare = |copy: &rusqlite::Connection| {
             let db = Db::recognise(copy)
                 .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
             if !is_proven {
-                require_related(&db, &database)?;
+                require_related(&db, &database, is_strangers)?;
             }
             let armed = snapshots::armed_sessions(&db, &[])?;
             let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
             harmful.try_for_each(|session| {
+                warnings.insert(session.project.clone());
                 Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
             })
         };
         let saved = backup::restore(file, &database, &self.home, run, prepare)?;
-        Ok((database, saved))
+        let notices = warnings.iter().map(|project| Notice::warning(snapshots::undo_is_disarmed(project))).collect();
+        Ok(Replacement { database, saved, notices })
     }
 
     fn database_labelled(&self, label: Option<&str>) -> Option<PathBuf> {
@@ -62,13 +67,16 @@ impl OpenCode {
     }
 }
 
-/// Fails if both have sessions, and none in common. A database that cannot be read is what a backup is for.
-fn require_related(backup: &Db, database: &Path) -> Result<()> {
+/// Fails if the two have no session in common or, for another home's backup, if any session would be lost. Clones
+/// have their template's in common. A database that cannot be read is what a backup is for.
+fn require_related(backup: &Db, database: &Path, is_strangers: bool) -> Result<()> {
     let present = sqlite::read(database, |connection| sessions::ids(&Db::recognise(connection)?)).unwrap_or_default();
     let saved: HashSet<String> = sessions::ids(backup)?.into_iter().collect();
-    if !present.is_empty() && !present.iter().any(|id| saved.contains(id)) {
+    let lost = present.iter().filter(|id| !saved.contains(*id)).count();
+    if lost > 0 && (is_strangers || lost == present.len()) {
         let problem = format!(
-            "the backup has none of the sessions in {}, so it seems to be of another database",
+            "the backup lacks {} of {}, and seems to be of another database",
+            crate::text::counted(lost, "session"),
             database.display()
         );
         bail!(

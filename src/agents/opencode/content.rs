@@ -15,7 +15,7 @@ use crate::archive::{Digest, Entry, Sink, Status, Volume, VolumeWriter};
 use crate::error::{busy, outdated};
 use crate::plan::{Action, Change, Content, Outcome, Step, Work};
 use crate::progress::Progress;
-use crate::sqlite::{Access, Sweep, Writer};
+use crate::sqlite::{Access, Sweep, Transaction, Writer};
 use crate::survey::{Notice, SessionInfo};
 use crate::units::Size;
 
@@ -92,16 +92,19 @@ impl<'a> Surgery<'a> {
     /// A batch has one kind of change, so that each kind archives what the earlier ones left.
     fn in_batches(&self, actions: &mut [&mut Action], worker: &mut Worker) {
         let mut progress = Progress::start("archiving and removing", actions.len() as u64);
-        let (mut done, mut bytes) = (0, 0);
+        let (mut done, mut bytes, most) = (0, 0, worker.room_for_a_batch(BATCH_BYTES));
         let is_same_batch = |a: &&mut Action, b: &&mut Action| {
             bytes += a.bytes;
-            let is_same = a.step.kind() == b.step.kind() && bytes + b.bytes <= BATCH_BYTES;
+            let is_same = a.step.kind() == b.step.kind() && bytes + b.bytes <= most;
             bytes *= u64::from(is_same);
             is_same
         };
+        let mut stop = None;
         for batch in actions.chunk_by_mut(is_same_batch) {
-            if let Err(error) = self.batch(batch, worker) {
+            if let Some(error) = stop.take().or_else(|| self.batch(batch, worker).err()) {
                 abandon(batch, &error);
+                // Whoever is in the way of one batch is in the way of the next.
+                stop = Some(error).filter(|_| self.writer.require_foldable_wal().is_err());
             }
             done += batch.len() as u64;
             progress.reach(done);
@@ -109,6 +112,7 @@ impl<'a> Surgery<'a> {
     }
 
     fn batch(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
+        self.writer.require_foldable_wal()?;
         let version = self.writer.data_version()?;
         let (mut volume, prepared) =
             self.archive(actions, worker).context("nothing was removed, because it could not be archived")?;
@@ -138,14 +142,17 @@ impl<'a> Surgery<'a> {
                 }
                 actions[one.action].settle(Ok(bytes));
             }
-            self.writer.make_way()?;
+            if let Err(error) = self.writer.make_way() {
+                worker.settle_volume(&volume);
+                return Err(error);
+            }
         }
         worker.settle_volume(&volume);
         Ok(())
     }
 
     fn archive(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<(Volume, Vec<Prepared<'a>>)> {
-        let mut volume = worker.start_volume()?;
+        let mut volume = worker.start_volume(actions.iter().map(|action| action.bytes).sum())?;
         let snapshot = self.writer.connection.unchecked_transaction()?;
         let mut prepared = Vec::new();
         for (index, action) in actions.iter_mut().enumerate() {
@@ -212,8 +219,11 @@ impl<'a> Surgery<'a> {
         volume: &Volume,
         version: i64,
         worker: &Worker,
-    ) -> Result<rusqlite::Transaction<'a>> {
-        let transaction = self.writer.transaction()?;
+    ) -> Result<Transaction<'a>> {
+        self.writer.transaction(|| self.change_rows_now(group, volume, version, worker))
+    }
+
+    fn change_rows_now(&self, group: &[Prepared], volume: &Volume, version: i64, worker: &Worker) -> Result<()> {
         let mut shared = BTreeSet::new();
         for one in group {
             if self.writer.data_version()? != version {
@@ -229,8 +239,7 @@ impl<'a> Surgery<'a> {
                 shared.extend(removal.carry_out()?);
             }
         }
-        shared.iter().try_for_each(|row| row.delete_if_unused(self.db, self.writer.access == Access::Exclusive))?;
-        Ok(transaction)
+        shared.iter().try_for_each(|row| row.delete_if_unused(self.db, self.writer.access == Access::Exclusive))
     }
 
     /// The action's sessions as they are now, if that is still what the plan saw.

@@ -1,9 +1,9 @@
 //! Where OpenCode's files are, and what to say when they are not.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::OpenCode;
 use crate::archive::Archived;
@@ -131,6 +131,12 @@ impl OpenCode {
             return None;
         }
         let looked_in = self.home.data.as_ref().or(self.home.databases.first())?;
+        if let Err(error) =
+            crate::error::if_found(looked_in.metadata()).context(format!("cannot read {}", looked_in.display()))
+            && error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::PermissionDenied)
+        {
+            return Some((Notice::error(&error), false));
+        }
         let problem = Problem::new(format!("found no OpenCode data in {}", looked_in.display()));
         let entries =
             self.home.dir.as_ref().map(|home| Place::root(home).list().unwrap_or_default()).unwrap_or_default();

@@ -29,14 +29,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use self::database::Db;
-use super::{Agent, AgentId, Restored};
+use super::{Agent, AgentId, Replacement, Restored};
 use crate::apply::{self, Worker};
 use crate::archive::{Archive, Archived};
 use crate::composition::Composition;
 use crate::error::{Problem, busy, outdated};
 use crate::fs::{self, Place};
 use crate::home::Home;
-use crate::plan::{Action, Step};
+use crate::plan::{Action, Area, Policy, Step};
 use crate::sqlite;
 use crate::survey::{Notice, Request, SessionInfo, Survey};
 use crate::transcript::{Conversation, Which};
@@ -79,7 +79,7 @@ impl Agent for OpenCode {
     }
 
     fn is_running(&self) -> bool {
-        self.has_database_open() || self.has_log_open()
+        self.has_database_open() || self.has_log_open() || fs::is_agent_starting(&self.data.path())
     }
 
     fn last_activity(&self) -> Option<Millis> {
@@ -104,13 +104,15 @@ impl Agent for OpenCode {
         self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
     }
 
-    fn tidy_up(&self) {
-        let beside_databases = self.home.databases.iter().filter_map(|path| Some(path.parent()?.into()));
-        let folders = [self.data.path(), self.data.path().join("log")].into_iter();
-        let folders = folders.chain(self.home.config.clone()).chain(beside_databases);
-        folders.for_each(|folder| fs::remove_drafts(&Place::root(folder)));
+    fn tidy_up(&self, policy: &Policy) {
+        let databases = if policy.covers(Area::Database) { self.databases() } else { Vec::new() };
+        let others = [(Some(self.data.path().join("log")), Area::Logs), (self.home.config.clone(), Area::Config)];
+        let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| policy.covers(area)));
+        for folder in databases.iter().filter_map(|path| Some(path.parent()?.into())).chain(others) {
+            fs::remove_drafts(&Place::root(folder));
+        }
         // If this fails, the survey says that it is still to be done.
-        self.databases().iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
+        databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
     }
 
     fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
@@ -139,7 +141,7 @@ impl Agent for OpenCode {
         self.restore_sessions(sessions, live, done);
     }
 
-    fn restore_backup(&self, backup: &Path, run: &str) -> Result<(PathBuf, Option<PathBuf>)> {
+    fn restore_backup(&self, backup: &Path, run: &str) -> Result<Replacement> {
         self.restore_database(backup, run)
     }
 

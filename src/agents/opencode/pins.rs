@@ -9,7 +9,6 @@ use serde::Deserialize;
 use super::OpenCode;
 use crate::agents::read_settings;
 use crate::error::Problem;
-use crate::fs::Stat;
 use crate::home::variable;
 use crate::survey::Notice;
 
@@ -44,8 +43,8 @@ impl OpenCode {
 
     /// Where only the data folder is shared, pins live and die in OpenCode's own container.
     pub(super) fn unseen_pins(&self, precedes_start: bool) -> Option<Notice> {
-        let is_apart = self.home.dir.is_none() || Stat::of(&self.data.path()).is_ok_and(|data| data.is_mount);
-        let is_unseen = is_apart && !precedes_start && !self.state_folders().iter().any(|folder| folder.exists());
+        let is_unseen =
+            self.home.is_data_apart() && !precedes_start && !self.state_folders().iter().any(|folder| folder.exists());
         let problem = Problem::new("OpenCode's state folder is not mounted here, so its pins protect no session");
         is_unseen.then(|| Notice::warning(problem.hint("share .local/state/opencode too, or name them with --keep")))
     }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::content::LARGEST_LIVE_CHANGE;
 use super::database::Db;
 use super::removal::{Edit, Removal};
-use super::snapshots::StoreHistory;
+use super::snapshots::{self, StoreHistory};
 use super::{OpenCode, events, v1, v2};
 use crate::agents::{Agent, Restored};
 use crate::apply::database::explained;
@@ -44,8 +44,11 @@ impl OpenCode {
         sqlite::unseen_wal(&path).map_or(Ok(()), Err)?;
         let is_trusted = fs::untrusted_locks(&path).is_none();
         let is_running = self.is_running();
+        ensure!(
+            !is_running || is_trusted,
+            busy("OpenCode is running, and locks cannot be trusted on this mount; stop it")
+        );
         ensure!(!is_running || live, busy("OpenCode is running; stop it, or add --live"));
-        ensure!(!is_running || is_trusted, busy("OpenCode is running, and locks cannot be trusted on this mount"));
         let open = || {
             let mut writer = Writer::open(&path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
             writer.require_sound(Some(events::TABLE))?;
@@ -58,17 +61,32 @@ impl OpenCode {
         let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
         ensure!(
             bytes <= LARGEST_LIVE_CHANGE.0 || !writer.has_company()?,
-            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs"))
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
         );
-        let transaction = writer.transaction()?;
-        require_no_other_version(db, &entries[0])?;
         let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
+        writer.require_foldable_wal()?;
+        writer.transaction(|| self.put_back(db, entries, history, &mut misfits, &mut warnings))?.commit()?;
+        // The session is back, whatever becomes of the checkpoint.
+        let _ = writer.make_way();
+        warnings.extend(misfits.verdict()?);
+        Ok(warnings)
+    }
+
+    fn put_back(
+        &self,
+        db: &Db,
+        entries: &[Archived],
+        history: &StoreHistory,
+        misfits: &mut Misfits,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<()> {
+        require_no_other_version(db, &entries[0])?;
         for entry in entries {
             require_fit(db, entry)?;
             let mut file = None;
             entry.read(|record| match record {
                 Record::Row(row) => {
-                    put_row(db, &row, &mut misfits).with_context(|| format!("cannot put a row back into {}", row.table))
+                    put_row(db, &row, misfits).with_context(|| format!("cannot put a row back into {}", row.table))
                 }
                 Record::File(head) => {
                     finish_file(file.take())?;
@@ -84,18 +102,15 @@ impl OpenCode {
             let disarming = Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]);
             if db.has(&v1::GENERATION) && !history.has_snapshots(project, since) && disarming.measure()?.bytes > 0 {
                 disarming.carry_out()?;
-                let what = format!(
-                    "the snapshots of {} are gone, so Undo of a restored turn leaves the files as they are",
-                    entry.session.project
-                );
-                warnings.push(Problem::new(what));
+                warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
+            }
+            if entry.pending_revert && db.has(&v2::GENERATION) {
+                let what =
+                    format!("{} has a pending revert, and its Redo fails if snapshots are off", entry.session.id);
+                warnings.push(Problem::new(what).hint("set \"snapshot\": true in OpenCode's config before you Redo"));
             }
         }
-        transaction.commit()?;
-        // The session is back, whatever becomes of the checkpoint.
-        let _ = writer.make_way();
-        warnings.extend(misfits.verdict()?);
-        Ok(warnings)
+        Ok(())
     }
 
     /// `None` if a file is there already, which is then the newer one.

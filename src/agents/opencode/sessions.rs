@@ -176,6 +176,22 @@ pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
     Ok(sizes)
 }
 
+/// The start of what the session holds, to see how it compresses. A giant row is not loaded for that.
+pub fn sample(db: &Db, id: &str) -> Result<Vec<u8>> {
+    let mut sample = Vec::new();
+    for table in db.generations.iter().flat_map(|generation| [generation.parts, generation.messages]) {
+        if db.schema.has_columns(table, &["id", "session_id", "data"])? {
+            let sql = format!("SELECT id || data FROM {table} WHERE session_id = ?1 AND octet_length(data) < 1000000");
+            let mut statement = db.connection.prepare_cached(&sql)?;
+            let mut rows = statement.query([id])?;
+            while let Some(row) = rows.next()?.filter(|_| sample.len() < crate::archive::SAMPLE_BYTES) {
+                sample.extend(row.get_ref(0)?.as_bytes().unwrap_or_default());
+            }
+        }
+    }
+    Ok(sample)
+}
+
 pub fn has_blobs(db: &Db) -> Result<bool> {
     Ok(db.schema.has_columns("blob", &["hash", "data"])?
         && db.schema.has_columns("blob_ref", &["session_id", "message_id", "hash"])?)

@@ -11,8 +11,8 @@ use super::{OpenCode, sessions, v1};
 use crate::agents::Agent;
 use crate::apply::files::require_as_surveyed;
 use crate::apply::{Worker, abandon};
-use crate::archive::Memory;
-use crate::error::{busy, outdated};
+use crate::archive::{Lineage, Memory};
+use crate::error::{Problem, busy, outdated};
 use crate::fs::{Item, Place};
 use crate::plan::{Action, Step};
 use crate::sqlite;
@@ -28,12 +28,21 @@ pub struct StoreHistory {
     /// The run that last removed each project's store.
     removed: BTreeMap<String, Millis>,
     forgotten_until: Option<Millis>,
+    lineage: Lineage,
+}
+
+pub fn undo_is_disarmed(project: &str) -> Problem {
+    Problem::new(format!(
+        "the snapshots of {project} may be gone, so Undo of a restored turn leaves the files as they are"
+    ))
 }
 
 impl StoreHistory {
     /// `since` is the run that took the rows out. Without one they may be of any time and any home.
     pub fn has_snapshots(&self, project: &str, since: Option<&str>) -> bool {
-        let Some(since) = since.and_then(units::from_stamp) else { return false };
+        let Some(since) = since.filter(|run| self.lineage.reaches_back_to(run)).and_then(units::from_stamp) else {
+            return false;
+        };
         let is_there = self.folder.join(project).names().is_ok_and(|names| !names.is_empty());
         // OpenCode makes a new store where it finds none.
         is_there && self.removed.get(project).copied().max(self.forgotten_until) < Some(since)
@@ -83,8 +92,12 @@ impl OpenCode {
 
     /// From the memory of a janitor with either view of this home.
     pub(super) fn store_history(&self) -> StoreHistory {
-        let mut history =
-            StoreHistory { folder: self.data.join("snapshot"), removed: BTreeMap::new(), forgotten_until: None };
+        let mut history = StoreHistory {
+            folder: self.data.join("snapshot"),
+            removed: BTreeMap::new(),
+            forgotten_until: None,
+            lineage: Lineage::read(&self.home.own),
+        };
         for own in self.home.own_folders() {
             let Ok(memory) = Memory::load(&own) else {
                 return StoreHistory { forgotten_until: Some(Millis::MAX), ..history };

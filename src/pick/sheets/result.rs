@@ -31,12 +31,14 @@ fn cleaned(pass: &Pass, home: &Home) -> Sheet {
     let mut sheet = Sheet::new(if is_whole { "Done" } else { "Not all of it was done" });
     sheet.text(0, report::pass::summary(pass), if pass.first_failure().is_some() { DANGER } else { GOOD });
     let removed: u64 = with("done").map(|action| action.bytes).sum();
+    let removed = removed.saturating_sub(pass.archived_bytes + pass.backup_bytes);
     if pass.freed_bytes < removed / 2 {
         let room = Size(removed - pass.freed_bytes);
         sheet.text(0, format!("About {room} more is free inside the database, which will reuse it."), PLAIN);
     }
     if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
         sheet.gap();
+        sheet.text(0, report::pass::restorable(pass), PLAIN);
         sheet.text(0, "To bring it back, use the Archive tab, or:", PLAIN);
         sheet.text(2, format!("opencode-janitor restore --run {run}"), ACCENT);
     }

@@ -19,7 +19,7 @@ pub fn section(runs: &[PastRun]) -> Markup {
             minute = units::minute(run.time),
             id = run.run,
             command = run.command,
-            outcome = history::outcome(run),
+            outcome = run.verdict.outcome,
             kinds = history::kinds(run),
             bytes = run.freed_bytes,
             size = Size(run.freed_bytes),

@@ -25,10 +25,8 @@ pub fn section(scan: &Scan, flags: &[Flag]) -> Markup {
         )
     };
     let further = scan.savings.iter().map(|saving| row("+ ", saving.bytes, &saving.what, &saving.flags));
-    let running = scan
-        .running
-        .iter()
-        .map(|agent| html!(" <b>{agent} is running:</b> stop it first, or add <code>--live</code>.", agent = agent));
+    let running =
+        crate::report::scan::running(scan).map(|advice| html!(" <b>{advice}</b>", advice = advice.replace('`', "")));
     let lead = html!(
         "Estimates. Each option adds to the first line, and they overlap. Add <code>--dry-run</code> to see the list first.{running}",
         running = Markup::from_iter(running)

@@ -58,6 +58,31 @@ fn no_rule_removes_a_folder_that_holds_an_archive_or_a_backup() {
 }
 
 #[test]
+fn nor_the_files_of_one_that_lie_among_logs() {
+    let sandbox = with_old(Generation::V1_19, &["ses_old"]);
+    sandbox.run(&and(&OLDER, &["--archive-dir=~/.claude/debug", "--backup-dir=~/.claude/debug"])).success();
+    sandbox.age(".claude", 100.0);
+
+    sandbox.run(&["clean", "--agent=claude"]).success().says("it is part of an archive, or a backup");
+
+    assert_eq!(sandbox.names(".claude/debug").len(), 3);
+}
+
+#[test]
+fn a_clones_backup_does_not_replace_the_sessions_of_its_sibling() {
+    let home = with_old(Generation::V1_19, &["ses_old"]);
+    let sibling = home.cloned();
+    sibling.database().session("ses_own", "", 0.0).turns(1);
+    sibling.run(&["clean"]).success();
+    home.run(&["clean", "--backup-dir=backups"]).success();
+
+    let backup = format!("--backup={}", home.ending_in("../backups", ".backup")[0].display());
+    sibling.run(&["restore", &backup]).exits_with(1).says("lacks 1 session");
+
+    assert_eq!(sibling.database().session_ids().len(), 3);
+}
+
+#[test]
 fn a_backup_goes_back_only_to_its_own_database() {
     let sandbox = with_old(Generation::V1_19, &["ses_old"]);
     let extra = sandbox.outside("other/work.db");

@@ -50,6 +50,7 @@ fn a_title_that_matches_nothing_holds_every_agents_content_back_and_nothing_else
     insta::assert_snapshot!(sandbox.run(&and(&all, &["Abuot ses_old"])).shown());
     assert!(sandbox.database().session_ids().len() == 2 && thread.exists());
 
+    sandbox.run(&and(&all, &["ses_p"])).exits_with(1).says("held back");
     sandbox.run(&and(&all, &["In Codex,ses_gone"])).success().says("warning: --keep ses_gone names no session");
     assert!(sandbox.database().session_ids() == ["ses_new"] && thread.exists());
 }

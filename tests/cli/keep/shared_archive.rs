@@ -34,6 +34,35 @@ fn a_clone_does_not_settle_a_volume_although_it_has_all_its_rows() {
 }
 
 #[test]
+fn nor_where_the_clones_share_the_janitors_whole_folder() {
+    let home = with_old(Generation::V1_19, &["ses_old"]);
+    fs::create_dir(home.outside("shared")).unwrap();
+    std::os::unix::fs::symlink(home.outside("shared"), home.path(OWN)).unwrap();
+    let clone = home.cloned();
+    home.run(&OLDER).success();
+    fs::remove_file(&home.ending_in(ARCHIVE, ".json")[0]).unwrap();
+
+    clone.run(&["clean"]).success();
+
+    assert_eq!(home.ending_in(ARCHIVE, ".zst").len(), 1);
+}
+
+#[test]
+fn a_forgotten_restore_does_not_bring_back_what_the_user_has_removed_since() {
+    let home = with_old(Generation::V1_15, &["ses_old"]);
+    let delete = || home.run(&["delete", "--yes", "ses_old"]).success();
+    delete();
+    home.run(&["restore", "ses_old"]).success();
+    home.database().execute("DELETE FROM message WHERE id = 'msg_old_0001'");
+    delete();
+    fs::remove_file(home.path(OWN).join("memory.json")).unwrap();
+
+    home.run(&["restore", "ses_old"]).success();
+
+    assert_eq!(home.database().message_ids("ses_old"), ["msg_old_0000"]);
+}
+
+#[test]
 fn a_database_of_the_same_name_is_no_evidence_for_another() {
     let home = with_old(Generation::V1_3, &["ses_old"]);
     home.write("../other/opencode.db", fs::read(home.path(DB)).unwrap());

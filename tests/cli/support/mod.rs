@@ -124,14 +124,14 @@ impl Sandbox {
         names
     }
 
-    /// Every regular file in the home with its bytes. Reading a database drops this process's locks on it.
+    /// Every regular file in the home with its bytes, but for the state that each pass leaves for `health`. Reading a database drops this process's locks on it.
     pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let (mut files, mut folders) = (BTreeMap::new(), vec![self.home()]);
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
                 if entry.file_type().unwrap().is_dir() {
                     folders.push(entry.path());
-                } else if entry.file_type().unwrap().is_file() {
+                } else if entry.file_type().unwrap().is_file() && entry.file_name() != "watch.json" {
                     files.insert(
                         entry.path().strip_prefix(self.home()).unwrap().into(),
                         fs::read(entry.path()).unwrap(),

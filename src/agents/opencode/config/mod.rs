@@ -2,6 +2,8 @@
 
 mod document;
 
+use std::cell::LazyCell;
+use std::ffi::OsString;
 use std::io::Read;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -19,34 +21,63 @@ use crate::survey::Notice;
 use crate::units::Size;
 
 /// The one that wins comes first.
-const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", "config.json"];
+const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", ONLY_IN_V1];
+const ONLY_IN_V1: &str = "config.json";
 const NEW_CONFIG: &str = "{\n  \"$schema\": \"https://opencode.ai/config.json\",\n  \"snapshot\": false\n}\n";
 const LARGEST_CONFIG: Size = Size(16_000_000);
 const HINT: &str = "fix it, add \"snapshot\": false yourself, or pass --snapshots keep";
 
 impl OpenCode {
     /// The file to turn snapshots off in, unless the user has decided about them, and what to say about that.
-    pub(super) fn snapshot_setting(&self, is_v2: bool) -> Result<(Option<PathBuf>, Vec<Notice>)> {
-        let Some(folder) = &self.home.config else { return Ok(Default::default()) };
-        // 2.x does not read `config.json`.
-        let names = &GLOBAL_FILES[..if is_v2 { 2 } else { 3 }];
-        let mut notices = self.overriding_layers();
+    pub(super) fn snapshot_setting(&self, precedes_start: bool) -> Result<(Option<PathBuf>, Option<Notice>)> {
+        let is_v2 = LazyCell::new(|| self.may_be_v2());
+        let unseen = || {
+            let problem = Problem::new(
+                "snapshots stay on unless OpenCode's own config says otherwise: its config folder is not shared here",
+            );
+            let hint = "mount it at .config/opencode in both containers; or set \"snapshot\": false there, and pass --snapshots keep";
+            Ok((None, Some(Notice::warning(problem.hint(hint)))))
+        };
+        // In 2.x this folder takes the place of the global one. 1.x reads both.
+        let replacing = self.agents_variable("OPENCODE_CONFIG_DIR", precedes_start).filter(|_| *is_v2);
+        let Some(folder) = replacing.map(PathBuf::from).or(self.home.config.clone()) else { return unseen() };
         let mut winner = None;
-        for (name, file) in GLOBAL_FILES.map(|name| (name, folder.join(name))) {
+        for file in GLOBAL_FILES.map(|name| folder.join(name)) {
             let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(HINT);
             let Some(bytes) = read(&file).map_err(|error| explain(&error, unusable()))? else { continue };
-            let setting = Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?.setting;
-            match setting {
-                Some(setting) if setting.is_off && !names.contains(&name) => {}
+            let is_read = !file.ends_with(ONLY_IN_V1) || !*is_v2;
+            match Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?.setting {
+                Some(setting) if setting.is_off && !is_read => {}
                 Some(setting) => {
                     let respected = format!("{} sets {}, which is respected", self.home.shown(&file), setting.text);
-                    notices.extend((!setting.is_off).then(|| Notice::note(Problem::new(respected))));
-                    return Ok((None, notices));
+                    return Ok((None, (!setting.is_off).then(|| Notice::note(Problem::new(respected)))));
                 }
-                None => winner = winner.or(names.contains(&name).then_some(file)),
+                None => winner = winner.or(is_read.then_some(file)),
             }
         }
-        Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), notices))
+        // OpenCode makes its config folder at every start. One that only holds a mounted file is Docker's own.
+        let holds_mount = || Place::root(&folder).list().is_ok_and(|all| all.iter().any(|file| file.stat.is_mount));
+        let is_in_doubt = winner.is_none() && !precedes_start && self.home.is_data_apart();
+        if is_in_doubt && (!folder.exists() || (holds_mount() && fs::is_fleeting(&folder))) {
+            return unseen();
+        }
+        Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), None))
+    }
+
+    /// Also where no database tells, because what 2.x reads, 1.x reads too.
+    fn may_be_v2(&self) -> bool {
+        let is_v1 = |path: &PathBuf| {
+            let is_v1 =
+                |connection: &rusqlite::Connection| Ok(!Schema::read(connection)?.has_table(v2::GENERATION.sessions));
+            sqlite::read(path, is_v1).unwrap_or(false)
+        };
+        let databases = self.databases();
+        databases.is_empty() || !databases.iter().all(is_v1)
+    }
+
+    /// The command that `run` starts gets our environment, whatever `--home` says.
+    fn agents_variable(&self, name: &str, precedes_start: bool) -> Option<OsString> {
+        if precedes_start { crate::home::variable(name) } else { self.home.variable(name) }
     }
 
     /// In 2.x, Redo fails without snapshots, and what was undone stays lost.
@@ -69,19 +100,15 @@ impl OpenCode {
     }
 
     /// Layers above the global one that keep snapshots on. They are the user's, and are only read.
-    fn overriding_layers(&self) -> Vec<Notice> {
-        let folders = self
-            .home
-            .below(".opencode")
-            .into_iter()
-            .chain(self.home.variable("OPENCODE_CONFIG_DIR").map(PathBuf::from));
+    pub(super) fn overriding_layers(&self, precedes_start: bool) -> Vec<Notice> {
+        let variable = |name| self.agents_variable(name, precedes_start);
+        let added = variable("OPENCODE_CONFIG_DIR").filter(|_| !self.may_be_v2()).map(PathBuf::from);
+        let folders = self.home.below(".opencode").into_iter().chain(added);
         let files = folders
             .flat_map(|folder| [folder.join(GLOBAL_FILES[0]), folder.join(GLOBAL_FILES[1])])
-            .chain(self.home.variable("OPENCODE_CONFIG").map(PathBuf::from));
+            .chain(variable("OPENCODE_CONFIG").map(PathBuf::from));
         let layers = files.filter_map(|file| Some((self.home.shown(&file), read(&file).ok()??)));
-        let inline = self
-            .home
-            .variable("OPENCODE_CONFIG_CONTENT")
+        let inline = variable("OPENCODE_CONFIG_CONTENT")
             .map(|text| ("OPENCODE_CONFIG_CONTENT".into(), text.into_encoded_bytes()));
         let overrides = |(name, bytes): (String, Vec<u8>)| {
             let setting = Document::parse(&bytes).ok()?.setting.filter(|setting| !setting.is_off)?;
@@ -92,7 +119,8 @@ impl OpenCode {
 }
 
 fn explain(cause: &anyhow::Error, problem: Problem) -> Problem {
-    Problem { message: format!("{}: {}", problem.message, Problem::from(cause)), ..problem }
+    let cause = Problem::from(cause);
+    Problem { message: format!("{}: {cause}", problem.message), hint: cause.hint.or(problem.hint) }
 }
 
 fn read(file: &Path) -> Result<Option<Vec<u8>>> {

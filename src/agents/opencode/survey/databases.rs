@@ -9,6 +9,7 @@ use crate::agents::opencode::database::Db;
 use crate::agents::opencode::legacy::Legacy;
 use crate::agents::opencode::{OpenCode, events, sessions, v1};
 use crate::apply::database::explained;
+use crate::archive::{packed_share, spread};
 use crate::error::Problem;
 use crate::fs::{self, Stat};
 use crate::plan::{Area, Events};
@@ -37,6 +38,7 @@ impl OpenCode {
             };
             match sqlite::read(path, read) {
                 Ok((database, mut sessions)) => {
+                    survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
                     survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
                     survey.sessions.append(&mut sessions);
                 }
@@ -109,6 +111,8 @@ impl OpenCode {
             all.push(Session { hold, ..Session::new(info, source.clone(), size) });
         }
         self.measure_cuts(db, request, legacy, &mut all)?;
+        database.packs_to =
+            packed_share(spread(&all).filter_map(|session| sessions::sample(db, &session.info.id).ok()));
         Ok((database, all))
     }
 }

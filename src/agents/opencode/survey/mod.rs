@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow};
 
 use super::claims::Claims;
 use super::legacy::{self, Legacy};
-use super::{OpenCode, logs, snapshots, v1};
+use super::{OpenCode, logs, snapshots};
 use crate::agents::AgentId;
 use crate::error::Problem;
 use crate::fs::Item;
@@ -60,9 +60,10 @@ impl OpenCode {
         self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
         if policy.covers(Area::Config) && is_its_home {
-            let is_v2 = survey.databases.iter().any(|database| database.generation != v1::GENERATION.name);
-            let (file, notices) = survey.or_report(self.snapshot_setting(is_v2));
-            survey.notices.extend(notices);
+            let overriding = self.overriding_layers(policy.precedes_start);
+            survey.are_snapshots_forced = !overriding.is_empty();
+            let (file, notice) = survey.or_report(self.snapshot_setting(policy.precedes_start));
+            survey.notices.extend(overriding.into_iter().chain(notice));
             match file.as_ref().map(|_| self.require_no_pending_redo()) {
                 Some(Err(error)) => survey.notices.push(Notice::note((&error.context("snapshots stay on")).into())),
                 _ => survey.snapshots_on_in = file,
