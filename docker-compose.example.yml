@@ -6,6 +6,10 @@
 #   docker compose run --rm janitor scan         once: scan, clean, sessions, restore, ...
 #
 # The variables can stand in .env. OPENCODE_USER is the uid:gid that owns OPENCODE_HOME.
+# TZ and each JANITOR_ option can stand there too. These two remove content, after archiving it:
+#
+#   JANITOR_TRIM_COMPACTED=true
+#   JANITOR_OLDER_THAN=90d
 
 x-opencode: &opencode
   image: ${OPENCODE_IMAGE:-my-opencode}
@@ -28,11 +32,11 @@ x-janitor: &janitor
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  env_file: &settings
+    - { path: .env, required: false }
   environment:
     JANITOR_HOME: /home/opencode
-    # Each policy option is a variable too. These two remove content, after archiving it:
-    # JANITOR_TRIM_COMPACTED: "true"
-    # JANITOR_OLDER_THAN: 90d
+    JANITOR_EVERY:
   volumes:
     - *home
 
@@ -42,6 +46,8 @@ services:
   opencode-hooked:
     <<: *opencode
     profiles: [hook]
+    # The agent can read all of .env here.
+    env_file: *settings
     entrypoint: []
     command: >-
       opencode-janitor run --
@@ -64,7 +70,8 @@ services:
   janitor-sidecar:
     <<: *janitor
     profiles: [sidecar]
-    command: watch --every ${JANITOR_EVERY:-6h}
+    # Every six hours, unless JANITOR_EVERY or JANITOR_CRON is set.
+    command: watch
     restart: unless-stopped
     healthcheck:
       test: [CMD, /opencode-janitor, health]

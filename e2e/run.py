@@ -21,6 +21,7 @@ THOROUGH = re.compile(
     | Upgraded\.test_(live|purge|untouched)
     | Release1_19\.test_(cleaned_home_upgrades|while_the_file_gets)
     | Release2_2\.test_while_the_file_shrinks
+    | Release1_19\.test_three_start
     | archived_before_an_upgrade""",
     re.VERBOSE,
 )

@@ -3,16 +3,16 @@
 import json
 import os
 from pathlib import Path
-from subprocess import CompletedProcess
-from typing import Any
 
 from e2e.agents.opencode.api import PORT, Api, api_for
 from e2e.agents.opencode.growth import BACKLOG_AGE_LIMIT
 from e2e.agents.opencode.home import OFFLINE_ENVIRONMENT, Home
-from e2e.containers.docker import client, inspect, logs
+from e2e.containers.compose import NAME, WORKSPACE, Project
 from e2e.containers.images import build_janitor, build_opencode
 from e2e.harness.paths import REPOSITORY
 from e2e.releases import Release
+
+EXAMPLE = REPOSITORY / "docker-compose.example.yml"
 
 # In no passwd file, inside or outside the images.
 OWNER = (4242, 4343)
@@ -34,59 +34,31 @@ services:
 """
 
 
-class Deployment:
+class Deployment(Project):
     def __init__(self, release: Release) -> None:
         self.home = Home(release)
         sandbox = self.home.sandbox
         self.hand_over()
 
-        name = f"e2e-{os.getpid()}"
-        self.janitor_image = build_janitor(f"{name}-janitor")
-        self._variables = {
-            "COMPOSE_PROJECT_NAME": name,
+        self.janitor_image = build_janitor(f"{NAME}-janitor")
+        variables = {
             "JANITOR_EVERY": "1s",
             "OPENCODE_HOME": str(sandbox.home),
-            "OPENCODE_IMAGE": build_opencode(f"{name}-opencode", release, self.janitor_image),
+            "OPENCODE_IMAGE": build_opencode(f"{NAME}-opencode", release, self.janitor_image),
             "OPENCODE_JANITOR_IMAGE": self.janitor_image,
             "OPENCODE_PORT": str(PORT),
             "OPENCODE_USER": "{}:{}".format(*OWNER),
             "OPENCODE_WORKSPACE": str(sandbox.project),
         }
-        self._overrides = sandbox.root / "overrides.yml"
-        offline = json.dumps(OFFLINE_ENVIRONMENT)
-        self._overrides.write_text(OVERRIDES.format(offline=offline, age=BACKLOG_AGE_LIMIT))
-
-    def compose(self, *arguments: str, status: int = 0) -> CompletedProcess[str]:
-        example = REPOSITORY / "docker-compose.example.yml"
-        files = (f"--file={example}", f"--file={self._overrides}", "--env-file=/dev/null")
-        return client("docker-compose", *files, *arguments, env=self._variables, status=status)
+        super().__init__(sandbox.root, variables)
+        self.add(EXAMPLE.read_text())
+        self.add(OVERRIDES.format(offline=json.dumps(OFFLINE_ENVIRONMENT), age=BACKLOG_AGE_LIMIT))
 
     def one_off(self, *arguments: str, status: int = 0) -> str:
         return self.compose("run", "--rm", "janitor", *arguments, status=status).stdout
 
     def serve(self, service: str, *more_arguments: str) -> Api:
-        self.compose("up", "--detach", service, *more_arguments)
-        container = self.container(service)
-
-        def require_running() -> None:
-            if not inspect(container)["State"]["Running"]:
-                raise AssertionError(f"{service} has exited:\n{logs(container)}")
-
-        api = api_for(self.home.release, Path("/workspace"))
-        api.await_ready(require_running)
-        return api
-
-    def container(self, service: str) -> str:
-        return f"{self._variables['COMPOSE_PROJECT_NAME']}-{service}-1"
-
-    def state(self, service: str) -> Any:
-        return inspect(self.container(service))["State"]
-
-    def logs(self, service: str) -> str:
-        return logs(self.container(service))
-
-    def down(self) -> None:
-        self.compose("--profile=*", "down", "--timeout=2")
+        return self.up(api_for(self.home.release, WORKSPACE), service, *more_arguments)
 
     def hand_over(self) -> None:
         """Gives the owner what the tests, which run as root, have made."""

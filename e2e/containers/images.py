@@ -36,7 +36,7 @@ def build_janitor(
 
 
 def build_opencode(tag: str, release: Release, janitor_image: str) -> str:
-    """A stand-in for the user's image, with the line that the compose example asks for."""
+    """Has the official image's user, home and entrypoint, and the line that the hook needs."""
     programs = {Path(path): path for path in HOST_PROGRAMS}
     programs[release.executable] = "/usr/local/bin/opencode"
     linked = subprocess.check_output(["ldd", *programs], text=True)
@@ -47,10 +47,14 @@ def build_opencode(tag: str, release: Release, janitor_image: str) -> str:
             _place(source, context / "root" / target.lstrip("/"))
         (context / "root/tmp").mkdir()
         (context / "root/tmp").chmod(0o1777)
+        (context / "root/root").mkdir(mode=0o700)
+        (context / "root/etc").mkdir()
+        (context / "root/etc/passwd").write_text("root:x:0:0:root:/root:/bin/sh\n")
         (context / "Dockerfile").write_text(
             "FROM scratch\n"
             "COPY root /\n"
             f"COPY --from={janitor_image} /opencode-janitor /usr/local/bin/\n"
+            'ENTRYPOINT ["opencode"]\n'
         )
         docker("build", f"--tag={tag}", context, env=CLASSIC)
     return tag

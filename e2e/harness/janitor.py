@@ -31,5 +31,9 @@ class Janitor:
         with self.sandbox.background(self._command("watch", "--every", "1s", *policy)) as process:
             yield process
 
+    def hook(self, *policy: str) -> Command:
+        """What goes in front of an agent's command."""
+        return self._command("run", *policy, "--")
+
     def _command(self, verb: str, *arguments: str) -> Command:
         return [*self.launcher, BINARY, verb, "--home", self.sandbox.home, *arguments]

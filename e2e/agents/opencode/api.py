@@ -15,8 +15,9 @@ from e2e.harness.model import UseTool
 from e2e.harness.waiting import PATIENCE_SECONDS, wait_until
 from e2e.releases import Release
 
-# One server at a time for each test process, below the range that the kernel hands out.
-PORT = 20_000 + os.getpid() % 10_000
+# Three for each test process, below the range that the kernel hands out.
+PORTS = range(11_000 + os.getpid() % 7_000, 32_000, 7_000)
+PORT = PORTS[0]
 PASSWORD = "loopback-only"
 PROVIDER = "scripted"
 MODEL = "parrot"
@@ -29,8 +30,8 @@ class ApiError(Exception):
 
 
 class Api(ABC):
-    def __init__(self, project: Path) -> None:
-        self.url = f"http://127.0.0.1:{PORT}"
+    def __init__(self, project: Path, port: int) -> None:
+        self.url = f"http://127.0.0.1:{port}"
         self.project = project
 
     def request(self, route: str, body: object = None, timeout: float = PATIENCE_SECONDS) -> Any:
@@ -188,5 +189,5 @@ class Api2(Api):
         return self.request(f"GET /api/session/{session}/message?{query}")["data"]
 
 
-def api_for(release: Release, project: Path) -> Api:
-    return (Api1 if release.number < (2,) else Api2)(project)
+def api_for(release: Release, project: Path, port: int = PORT) -> Api:
+    return (Api1 if release.number < (2,) else Api2)(project, port)

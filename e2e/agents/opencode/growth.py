@@ -18,7 +18,13 @@ BACKLOG_AGE_MILLISECONDS = 90 * 24 * 60 * 60 * 1000
 
 def add_backlog(home: Home, megabytes: int) -> None:
     """Work for a live pass. 2.x keeps no event log, so there it is old sessions."""
-    add = add_redundant_events if home.release.number < (2,) else add_old_sessions
+    add = add_redundant_events if home.release.number < (2,) else add_old_2x_sessions
+    add(home.database, megabytes)
+
+
+def add_old_sessions(home: Home, megabytes: int) -> None:
+    """Work for a content rule: sessions of twenty long prompts each, three months old."""
+    add = add_old_1x_sessions if home.release.number < (2,) else add_old_2x_sessions
     add(home.database, megabytes)
 
 
@@ -50,8 +56,25 @@ def add_redundant_events(database: Database, megabytes: int) -> None:
             _insert(connection, "event", event)
 
 
-def add_old_sessions(database: Database, megabytes: int) -> None:
-    """Adds 2.x sessions of twenty long prompts each, three months old."""
+def add_old_1x_sessions(database: Database, megabytes: int) -> None:
+    with database.transaction() as connection:
+        connection.row_factory = sqlite3.Row
+        pattern = connection.execute("SELECT * FROM session WHERE parent_id IS NULL").fetchone()
+        first = connection.execute("SELECT * FROM message ORDER BY id").fetchone()
+        then = pattern["time_created"] - BACKLOG_AGE_MILLISECONDS
+        times = {"time_created": then, "time_updated": then}
+        for number, text in enumerate(_texts(megabytes)):
+            serial, seq = divmod(number, 20)
+            session, message = f"ses_{serial:026}", f"msg_{number:026}"
+            if seq == 0:
+                _insert(connection, "session", {**pattern, **times, "id": session})
+            _insert(connection, "message", {**first, **times, "id": message, "session_id": session})
+            data = json.dumps({"type": "text", "text": text})
+            part = {"id": f"prt_{number:026}", "message_id": message, "session_id": session}
+            _insert(connection, "part", {**part, **times, "data": data})
+
+
+def add_old_2x_sessions(database: Database, megabytes: int) -> None:
     with database.transaction() as connection:
         connection.row_factory = sqlite3.Row
         pattern = connection.execute("SELECT * FROM session_v2 WHERE parent_id IS NULL").fetchone()

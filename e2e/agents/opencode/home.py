@@ -11,7 +11,7 @@ from e2e.agents.opencode.conversations import USERS_FILE, USERS_TEXT
 from e2e.harness.database import Database
 from e2e.harness.janitor import Janitor
 from e2e.harness.model import shared_model
-from e2e.harness.sandbox import Process, Sandbox, files_under
+from e2e.harness.sandbox import Command, Process, Sandbox, files_under
 from e2e.releases import Release
 
 OFFLINE_ENVIRONMENT = {
@@ -55,11 +55,11 @@ class Home:
         return files_under(self.snapshot_dir)
 
     @contextmanager
-    def starting(self) -> Iterator[tuple[Api, Process]]:
+    def starting(self, launcher: Command = (), port: int = PORT) -> Iterator[tuple[Api, Process]]:
         """Launches the server and does not wait for it."""
-        command = [str(self.release.executable), "serve", "--hostname=127.0.0.1", f"--port={PORT}"]
-        with self.sandbox.background(command, OFFLINE_ENVIRONMENT) as process:
-            yield api_for(self.release, self.sandbox.project), process
+        serve = [str(self.release.executable), "serve", "--hostname=127.0.0.1", f"--port={port}"]
+        with self.sandbox.background([*launcher, *serve], OFFLINE_ENVIRONMENT) as process:
+            yield api_for(self.release, self.sandbox.project, port), process
 
     @contextmanager
     def serving(self) -> Iterator[Api]:
