@@ -2,7 +2,8 @@
 # Kills the janitor, fails its system calls, fills its disk and gives it odd mounts, all on generated homes.
 #
 # Usage: scripts/test-faults.sh [WORD...] [OPTION...]   --help lists the options
-# Needs root, Python 3.11, strace, zstd, mkfs.ext4 and bindfs, and first:
+# Needs root, Python 3.11, strace, zstd, mkfs.ext4, bindfs, a loop device and /dev/fuse. A test that lacks one fails.
+# Build first:
 #   cargo build --release --target x86_64-unknown-linux-musl --bin opencode-janitor --example sample-home
 set -euo pipefail
 

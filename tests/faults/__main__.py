@@ -25,12 +25,13 @@ def main() -> int:
         suite.addTest(loader.loadTestsFromName("faults.heavy"))
     if not suite.countTestCases():
         sys.exit("no test has such a name")
+    print(f"To repeat this run: --stride {OPTIONS.stride} --offset {OPTIONS.offset}", flush=True)
     with mounts.tmpfs() as scratch:
         tempfile.tempdir = str(scratch)
         # Here, any user can run it, and a build meanwhile does not change it.
         OPTIONS.binary = Path(shutil.copy(OPTIONS.binary, scratch))
         result = unittest.TextTestRunner(verbosity=2, descriptions=False).run(suite)
-    return 0 if result.wasSuccessful() else 1
+    return 0 if result.wasSuccessful() and not result.skipped else 1
 
 
 if __name__ == "__main__":

@@ -19,7 +19,6 @@ from faults.options import OPTIONS
 Words = Sequence[str | Path]
 Digests = dict[str, str]
 
-ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 # Only a hang reaches this, even on a busy machine.
 PATIENCE_SECONDS = 600
 REDUNDANT = "type IN ('message.updated.1', 'message.part.updated.1', 'session.updated.1')"
@@ -68,7 +67,7 @@ class Home:
         return subprocess.Popen(
             command,
             cwd=self.path,
-            env=ENVIRONMENT,
+            env=environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -145,6 +144,10 @@ class Home:
         return [*self.path.rglob(".janitor-*"), *unsettled]
 
 
+def environment() -> dict[str, str]:
+    return {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin", "TMPDIR": tempfile.gettempdir()}
+
+
 def finish(process: subprocess.Popen[str]) -> Result:
     """Waits for the process, and for any child that shares its output."""
     try:
@@ -185,7 +188,7 @@ def sample(megabytes: int, *options: str) -> Home:
     """A generated home that all tests share, so change only copies of it."""
     home = Home(Path(tempfile.mkdtemp()))
     command: Words = [OPTIONS.generator, home.path, f"{megabytes}MB", *options]
-    subprocess.run(command, check=True, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, env=environment(), stdout=subprocess.DEVNULL)
     home.path.chmod(0o755)
     return home
 

@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import tempfile
-import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -35,8 +34,8 @@ def tmpfs(size: int = 8000 * MB) -> Iterator[Path]:
 
 @contextmanager
 def ext4(size: int) -> Iterator[Path]:
-    if subprocess.run(["losetup", "--find"], capture_output=True, check=False).returncode != 0:
-        raise unittest.SkipTest("NOT RUN: this machine has no loop device")
+    search = subprocess.run(["losetup", "--find"], capture_output=True, text=True, check=False)
+    assert search.returncode == 0, f"this test needs a free loop device: {search.stderr}"
     with (
         tempfile.NamedTemporaryFile(dir=OPTIONS.scratch) as image,
         tempfile.TemporaryDirectory() as folder,
@@ -49,8 +48,8 @@ def ext4(size: int) -> Iterator[Path]:
 
 @contextmanager
 def fuse(source: Path, options: str = "rw") -> Iterator[Path]:
-    if not (shutil.which("bindfs") and Path("/dev/fuse").exists()):
-        raise unittest.SkipTest("NOT RUN: it needs bindfs and /dev/fuse")
+    assert shutil.which("bindfs"), "this test needs bindfs"
+    assert Path("/dev/fuse").exists(), "this test needs /dev/fuse"
     with (
         tempfile.TemporaryDirectory() as folder,
         mounted(Path(folder), "-t", "fuse.bindfs", "-o", options, source) as view,

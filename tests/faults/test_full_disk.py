@@ -104,6 +104,9 @@ class FullDisk:
             for free in (0, 1, 3, 6, 12):
                 mounts.leave_free(home.path.parent, free * MB)
                 home.janitor("clean", "--older-than", "30d", "--trim-compacted").expect(0, 1)
+            # Without the stores, a restore would empty the Undo lists, and the rows would differ.
+            mounts.leave_free(home.path.parent, 50 * MB)
+            shutil.copytree(sample(20, "--pruned").data / "snapshot", home.data / "snapshot")
 
     def test_a_log_that_filled_the_disk_keeps_its_end(self) -> None:
         with self.home(2) as home:

@@ -4,6 +4,7 @@ import fcntl
 import os
 import signal
 import subprocess
+import time
 import unittest
 
 from faults.home import Words, finish, sample
@@ -78,7 +79,11 @@ class PidOne(unittest.TestCase):
         process, janitor = self.start(["watch"], until=WAITING)
         os.kill(children(janitor)[0], signal.SIGKILL)
         self.read_until(process, "Next pass")
-        self.assertEqual(children(janitor), [])
+        # That line comes from another child, which has yet to end and be reaped.
+        deadline = time.monotonic() + 30
+        while left := children(janitor):
+            self.assertLess(time.monotonic(), deadline, f"{left} are never reaped")
+            time.sleep(0.01)
         self.home.janitor("health").expect(1, saying="killed by signal 9")
         os.kill(janitor, signal.SIGTERM)
         finish(process).expect(0)

@@ -8,7 +8,7 @@ from faults import scenarios, trace
 from faults.home import Result, assert_same
 from faults.options import OPTIONS
 from faults.trace import Step
-from faults.trials import note, try_each
+from faults.trials import every, note, try_each
 
 
 class AtEveryStep:
@@ -35,7 +35,7 @@ class AtEveryStep:
                 return result is not None
 
         with self.scenario.set_up() as scenario:
-            steps = self.steps_of(scenario)[:: OPTIONS.stride]
+            steps = every(OPTIONS.stride, self.steps_of(scenario))
             faults = [(step, how) for step in steps for how in faults_at(step)]
             struck = try_each(faults, trial)
         note(f"{struck} faults")

@@ -5,11 +5,12 @@ import re
 import signal
 import time
 import unittest
+from itertools import cycle
 from pathlib import Path
 
 from faults import trace
 from faults.home import PATIENCE_SECONDS, Home, assert_same, contents, finish, sample
-from faults.trials import note, try_each
+from faults.trials import every, note, try_each
 
 WORDS = ["clean", "--snapshots", "purge", "--skip", "config"]
 WALKED = {"log", "tool-output", "snapshot"}
@@ -53,6 +54,6 @@ class SwappedLinks(unittest.TestCase):
             steps = trace.record(home, WORDS, {"getdents64", "unlinkat"})
         steps = [step for step in steps if WALKED & set(step.path.parts)]
         patterns = ["*", "snapshot/*", "snapshot/*/*"]
-        cases = [(step, patterns[index % len(patterns)]) for index, step in enumerate(steps[::3])]
+        cases = list(zip(every(3, steps), cycle(patterns)))
         self.assertGreater(len(cases), 10)
         note(f"{try_each(cases, trial)} swaps")

@@ -6,7 +6,15 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from faults.options import OPTIONS
+
 Case = TypeVar("Case")
+
+
+def every(stride: int, cases: Sequence[Case]) -> Sequence[Case]:
+    """At least one of the cases. Consecutive offsets choose all of them in turn."""
+    assert cases, "there is nothing to try"
+    return cases[OPTIONS.offset % min(stride, len(cases)) :: stride]
 
 
 def try_each(cases: Sequence[Case], trial: Callable[[Case], int]) -> int:
