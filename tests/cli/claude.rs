@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::support::transcripts::{Transcript, append, long_output, outcomes, uuid};
-use crate::support::{OWN, Output, Sandbox, set_age, spawn};
+use crate::support::{OWN, Output, Sandbox, eventually, set_age, spawn};
 
 const TRIM: [&str; 2] = ["clean", "--trim-compacted"];
 
@@ -321,31 +321,42 @@ fn the_next_run_finds_out_how_far_a_killed_trim_or_restore_got() {
 }
 
 #[test]
-fn killed_at_any_moment_it_loses_nothing() {
+fn killed_at_any_stage_of_a_pass_it_loses_nothing() {
     let policy = ["--agent", "claude", "clean", "--trim-compacted", "--older-than", "5d"];
-    let home = || {
+    let transcripts: Vec<_> = (1..=8).map(compacted).collect();
+    // The journal and the archive are a stage each, and so is every transcript that is trimmed or gone.
+    let stage_of = |sandbox: &Sandbox| {
+        let length = |name: String| sandbox.path(name).metadata().map_or(0, |file| file.len() as usize);
+        let has_journal = length(format!("{OWN}/journal.jsonl")) > 0;
+        let has_archive = !sandbox.names(format!("{OWN}/archive")).is_empty();
+        let changed = transcripts.iter().filter(|transcript| length(transcript.name()) != transcript.text.len());
+        usize::from(has_journal) + usize::from(has_archive) + changed.count()
+    };
+    let is_interrupted_at = |stage: usize| {
         let sandbox = Sandbox::empty();
-        for (number, transcript) in (1..=8).map(|number| (number, compacted(number))) {
-            transcript.write(&sandbox, f64::from(number) + 1.0);
+        for (days, transcript) in (2u32..).zip(&transcripts) {
+            transcript.write(&sandbox, f64::from(days));
             sandbox.write(transcript.name().replace(".jsonl", "/tool-results/1.txt"), "spilled");
         }
-        sandbox
-    };
-    let (timed, started) = (home(), Instant::now());
-    timed.run(&policy).success();
-    let whole_pass: Duration = started.elapsed();
-    for tenths in 1..10 {
-        let sandbox = home();
         let (before, mut janitor) = (claudes_files(&sandbox), spawn(&mut sandbox.command(&policy)));
-        std::thread::sleep(whole_pass * tenths / 10);
+        while stage_of(&sandbox) < stage && janitor.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_micros(50));
+        }
         janitor.kill().unwrap();
         janitor.wait().unwrap();
+        assert!(stage_of(&sandbox) >= stage, "the pass ended before stage {stage}");
+        let is_interrupted = sandbox.json(&["history"])["runs"][0]["outcome"] == "interrupted";
 
         sandbox.run(&policy).success();
         let archived = pass(&sandbox, &["sessions", "--archived"]);
         let ids = archived["sessions"].as_array().unwrap().iter().map(|session| session["id"].as_str().unwrap());
         sandbox.run(&["restore"].into_iter().chain(ids).collect::<Vec<_>>()).success();
-        assert!(claudes_files(&sandbox) == before, "killed after {tenths} tenths");
+        assert!(claudes_files(&sandbox) == before, "killed at stage {stage}");
+        is_interrupted
+    };
+    // A kill that comes when the pass is over shows nothing, so that stage is tried again.
+    for stage in 1..transcripts.len() + 2 {
+        eventually(&format!("a kill at stage {stage} interrupts the pass"), || is_interrupted_at(stage));
     }
 }
 
