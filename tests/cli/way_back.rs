@@ -319,10 +319,23 @@ fn the_journal_is_bounded() {
     assert_eq!(sandbox.names(OWN), ["journal.1.jsonl", "journal.jsonl", "watch.json"]);
 }
 
-/// `tests/fixtures/format-1` has the backup, archive and journal that format 1 wrote for a trim and a deletion.
 #[test]
 fn what_format_1_stored_still_opens_whole() {
-    let fixture = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
+    restores_whole("format-1", |_| {});
+}
+
+#[test]
+fn what_format_2_stored_still_opens_whole() {
+    restores_whole("format-2", |sandbox| {
+        // Only the memory file says that this run's deletion has been undone.
+        sandbox.run(&["restore", "--run", "20261226-212040-696"]).exits_with(1).says("holds nothing to restore");
+        sandbox.run(&["history", "20261226-212040-696"]).success().says("delete-session");
+    });
+}
+
+/// The fixture has the backup and the janitor's folder that a format wrote for a trim and a deletion in a [`family`].
+fn restores_whole(format: &str, before_restoring: impl FnOnce(&Sandbox)) {
+    let fixture = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(format);
     let sandbox = Sandbox::new();
     let backup = fs::read_dir(&fixture)
         .unwrap()
@@ -346,6 +359,7 @@ fn what_format_1_stored_still_opens_whole() {
     fs::copy(&unpacked, sandbox.path(DB)).unwrap();
     let original = without_events(sandbox.database().tables());
     sandbox.database().execute("DELETE FROM session; DELETE FROM event_sequence");
+    before_restoring(&sandbox);
 
     sandbox.run(&["restore", "ses_parent", "ses_twin1", "ses_twin2"]).success();
 
