@@ -1,36 +1,17 @@
 //! Keeps an OpenCode home small, with a way back.
 //!
-//! Every command goes one way: `survey` reads, `plan` decides, `apply` writes and `report` tells.
+//! Every command goes one way: the survey reads, the plan decides, the engine writes and the report tells. A folder
+//! imports only from those below it; docs/development.md has the picture.
 //! The command line is the interface; the library offers only its entry point.
 
 mod agents;
-mod apply;
 mod archive;
-mod cli;
-mod composition;
-mod error;
-mod footprint;
-mod fs;
-mod home;
-mod janitor;
+mod engine;
 mod model;
-mod output_file;
-mod pass;
-mod pick;
 mod plan;
-mod process;
-mod progress;
-mod report;
-mod restore;
-mod scan;
-mod select;
-mod sidecar;
-mod skills;
 mod sqlite;
-mod survey;
-mod text;
+mod sys;
 mod transcript;
-mod units;
-mod warn_size;
+mod ui;
 
-pub use cli::main;
+pub use ui::main;

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::{Agent, AgentId};
-use crate::fs::{self, Item, Place};
-use crate::home::Home;
-use crate::plan::Area;
-use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey, WaitsFor};
+use super::{Agent, closed_entries};
+use crate::model::{AgentId, Area, Expiry, FileRule, Item, Place, Request, Survey};
+use crate::sys::Home;
+
+pub const ID: AgentId = AgentId { name: "antigravity", title: "Antigravity" };
 
 /// The app, the command line and the IDE each have a folder of the same shape.
 const EDITIONS: [&str; 3] = [".gemini/antigravity", ".gemini/antigravity-cli", ".gemini/antigravity-ide"];
@@ -41,7 +41,7 @@ impl Antigravity {
 
 impl Agent for Antigravity {
     fn id(&self) -> AgentId {
-        AgentId::Antigravity
+        ID
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
@@ -58,34 +58,17 @@ impl Agent for Antigravity {
 
     fn survey(&self, request: Request) -> Survey {
         let mut survey = Survey::new(self.id());
-        let logs = |what, leftovers| Pile {
-            area: Area::Logs,
-            category: LOGS,
-            what,
-            expiry: Expiry::LikeLogs,
-            waits_for: WaitsFor::Writers,
-            leftovers,
-        };
-        let media = |category, what, leftovers| Pile {
-            area: Area::Media,
-            category,
-            what,
-            expiry: Expiry::OF_MEDIA,
-            waits_for: WaitsFor::Writers,
-            leftovers,
-        };
+        let media = |category, what| FileRule::new(Area::Media, category, what, Expiry::OF_MEDIA);
         for edition in self.editions() {
-            if request.policy.covers(Area::Logs) {
-                for (folder, what) in LOG_FOLDERS {
-                    let found = survey.or_report(closed_entries(&edition.join(folder)));
-                    survey.piles.push(logs(what, found));
-                }
+            for (folder, what) in LOG_FOLDERS.into_iter().filter(|_| request.covers(Area::Logs)) {
+                survey.add(
+                    FileRule::new(Area::Logs, LOGS, what, Expiry::LikeLogs),
+                    closed_entries(&edition.join(folder)),
+                );
             }
-            if request.wants(request.policy.covers(Area::Media), Depth::Everything) {
-                let recordings = survey.or_report(recordings(&edition.join(RECORDINGS)));
-                let images = survey.or_report(temporary_images(&edition.join("brain")));
-                survey.piles.push(media(MEDIA, "browser recording", recordings));
-                survey.piles.push(media(CONVERSATIONS, "temporary image", images));
+            if request.wants_area(Area::Media) {
+                survey.add(media(MEDIA, "browser recording"), recordings(&edition.join(RECORDINGS)));
+                survey.add(media(CONVERSATIONS, "temporary image"), temporary_images(&edition.join("brain")));
             }
         }
         survey
@@ -97,27 +80,21 @@ impl Agent for Antigravity {
     }
 }
 
-/// Files that nothing is writing, and folders. A folder is as old as the newest thing in it.
-fn closed_entries(folder: &Place) -> Result<Vec<Leftover>> {
-    let is_closed = |item: &Item| item.is_file() && !fs::may_be_written(item);
-    Ok(folder.list()?.into_iter().filter(|item| item.is_folder() || is_closed(item)).map(Leftover::from).collect())
-}
-
 /// A recording is a video, or a folder of frames.
-fn recordings(folder: &Place) -> Result<Vec<Leftover>> {
+fn recordings(folder: &Place) -> Result<Vec<Item>> {
     let mut entries = closed_entries(folder)?;
     entries.retain(|entry| !entry.place.files_below().is_ok_and(|files| files.is_empty()));
     Ok(entries)
 }
 
 /// The folder for them is in `brain` itself or in a conversation's part of it.
-fn temporary_images(brain: &Place) -> Result<Vec<Leftover>> {
+fn temporary_images(brain: &Place) -> Result<Vec<Item>> {
     let is_image =
         |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| IMAGE_TYPES.contains(&&*end.to_lowercase()));
     let mut images = Vec::new();
     for holder in brain.folders()?.into_iter().map(|conversation| conversation.place).chain([brain.clone()]) {
         for folder in IMAGE_FOLDERS {
-            images.extend(holder.join(folder).files(is_image)?.into_iter().map(Leftover::from));
+            images.extend(holder.join(folder).files(is_image)?);
         }
     }
     Ok(images)

@@ -2,18 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-
-use super::{Agent, AgentId};
-use crate::fs::{self, Item, Place};
-use crate::home::Home;
-use crate::plan::Area;
-use crate::survey::{Depth, Expiry, Leftover, Pile, Request, Survey, WaitsFor};
+use super::Agent;
+use crate::model::{AgentId, Area, Expiry, FileRule, Item, Place, Request, Survey, WaitsFor};
+use crate::sys::{self, Home};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Editor {
-    pub name: &'static str,
-    pub title: &'static str,
+    pub id: AgentId,
     cache_category: &'static str,
     /// Its folders in `~/.config`, each with the caches in it.
     in_config: Folders,
@@ -47,22 +42,19 @@ const SIGNS_OF_LIFE: [&str; 4] = [
 
 pub const EDITORS: &[Editor] = &[
     Editor {
-        name: "cursor",
-        title: "Cursor",
+        id: AgentId { name: "cursor", title: "Cursor" },
         cache_category: "cursor-caches",
         in_config: &[("Cursor", VS_CODE)],
         in_home: &[(".cursor", ONLY_MEASURED), (".cursor-server", ONLY_MEASURED)],
     },
     Editor {
-        name: "copilot",
-        title: "Copilot",
+        id: AgentId { name: "copilot", title: "Copilot" },
         cache_category: "copilot-caches",
         in_config: &[("Code", VS_CODE)],
         in_home: &[(".copilot", ONLY_MEASURED)],
     },
     Editor {
-        name: "windsurf",
-        title: "Windsurf",
+        id: AgentId { name: "windsurf", title: "Windsurf" },
         cache_category: "windsurf-caches",
         in_config: &[("Windsurf", VS_CODE)],
         in_home: &[
@@ -72,29 +64,25 @@ pub const EDITORS: &[Editor] = &[
         ],
     },
     Editor {
-        name: "kiro",
-        title: "Kiro",
+        id: AgentId { name: "kiro", title: "Kiro" },
         cache_category: "kiro-caches",
         in_config: &[("Kiro", VS_CODE)],
         in_home: &[(".kiro", ONLY_MEASURED)],
     },
     Editor {
-        name: "trae",
-        title: "Trae",
+        id: AgentId { name: "trae", title: "Trae" },
         cache_category: "trae-caches",
         in_config: &[("Trae", VS_CODE)],
         in_home: &[(".trae", ONLY_MEASURED)],
     },
     Editor {
-        name: "zcode",
-        title: "ZCode",
+        id: AgentId { name: "zcode", title: "ZCode" },
         cache_category: "zcode-caches",
         in_config: &[("ZCode", ZCODE_APP)],
         in_home: &[(".zcode", ZCODE_HOME)],
     },
     Editor {
-        name: "command-code",
-        title: "Command Code",
+        id: AgentId { name: "command-code", title: "Command Code" },
         cache_category: "command-code-caches",
         in_config: &[],
         in_home: &[(".commandcode", ONLY_MEASURED)],
@@ -128,31 +116,27 @@ impl Agent for EditorInHome {
     fn is_running(&self) -> bool {
         let mut signs = self.folders().flat_map(|(folder, _)| SIGNS_OF_LIFE.map(|sign| folder.join(sign)));
         let is_written =
-            |sign: &Place| sign.item().is_ok_and(|file| file.is_some_and(|file| fs::may_be_written(&file)));
-        signs.any(|sign| fs::is_locked(&sign).may_be() || is_written(&sign))
+            |sign: &Place| sign.item().is_ok_and(|file| file.is_some_and(|file| sys::may_be_written(&file)));
+        signs.any(|sign| sys::is_locked(&sign).may_be() || is_written(&sign))
     }
+
     fn id(&self) -> AgentId {
-        AgentId::Editor(self.editor)
+        self.editor.id
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
-        let folders = self.folders().map(|(folder, _)| (folder.path(), self.editor.name));
+        let folders = self.folders().map(|(folder, _)| (folder.path(), self.editor.id.name));
         folders.chain(self.caches().map(|cache| (cache.path(), self.editor.cache_category))).collect()
     }
 
     fn survey(&self, request: Request) -> Survey {
         let mut survey = Survey::new(self.id());
-        if request.wants(request.policy.covers(Area::Caches), Depth::Everything) {
+        if request.wants_area(Area::Caches) {
             survey.is_running = self.is_running();
-            let leftovers = self.caches().filter_map(|cache| survey.or_report(if_filled(&cache))).collect();
-            survey.piles.push(Pile {
-                area: Area::Caches,
-                category: self.editor.cache_category,
-                what: "editor cache",
-                expiry: Expiry::Now,
-                waits_for: WaitsFor::Agent,
-                leftovers,
-            });
+            let rule = FileRule::new(Area::Caches, self.editor.cache_category, "editor cache", Expiry::Now);
+            let caches: Vec<Item> =
+                self.caches().filter_map(|cache| survey.or_report(cache.if_filled().map_err(Into::into))).collect();
+            survey.file_sets.push(rule.waiting_for(WaitsFor::Agent).over(caches));
         }
         survey
     }
@@ -161,11 +145,4 @@ impl Agent for EditorInHome {
         let own = self.editor.in_home.first().and_then(|(folder, _)| self.home.below(folder));
         own.iter().map(|folder| folder.join("skills")).collect()
     }
-}
-
-fn if_filled(cache: &Place) -> Result<Option<Leftover>> {
-    if cache.names()?.is_empty() {
-        return Ok(None);
-    }
-    Ok(cache.item()?.filter(Item::is_folder).map(Leftover::from))
 }

@@ -4,10 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::fs::{self, Item, Place};
-use crate::plan::Area;
-use crate::survey::{Expiry, Leftover, Pile, WaitsFor};
-use crate::units::{self, Age, DAY};
+use crate::model::units::{self, Age, DAY};
+use crate::model::{Area, Expiry, FileRule, FileSet, Item, Leftover, Place, WaitsFor};
+use crate::sys;
 
 /// A release that is newer than the current one may be an update in progress.
 const UPDATE_TAKES: Age = Age(DAY);
@@ -19,7 +18,7 @@ pub fn version(text: &str) -> Option<[u64; 3]> {
 }
 
 /// The releases in `folder` that `link` does not lead to and no process uses. Without that link, none.
-pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result<Pile> {
+pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result<FileSet> {
     let releases = folder.list_named(|name| version(name).is_some())?;
     // The link may hold a path of another container, so only the names in it count.
     let target = std::fs::read_link(link).unwrap_or_default();
@@ -34,10 +33,10 @@ pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result
         }
     }
     let what = "release that is neither current nor running";
-    Ok(Pile { area: Area::Output, category, what, expiry: Expiry::Now, waits_for: WaitsFor::Readers, leftovers })
+    Ok(FileRule::new(Area::Output, category, what, Expiry::Now).waiting_for(WaitsFor::Readers).over(leftovers))
 }
 
 fn is_unused(release: &Item) -> Result<bool> {
     let files = if release.is_folder() { release.place.files_below()? } else { vec![release.clone()] };
-    Ok(files.iter().all(|file| !fs::is_open(&file.place).may_be()))
+    Ok(files.iter().all(|file| !sys::is_open(&file.place).may_be()))
 }

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::fs::Place;
-use crate::units::Size;
+use crate::model::Place;
+use crate::model::units::Size;
 
 const LARGEST: Size = Size(64_000_000);
 
 /// `None` only if the file is certainly not there. Links are followed, as the agent follows them.
 pub fn read_settings<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
     let read = || {
-        let Some(real) = crate::error::if_found(file.canonicalize())? else {
+        let Some(real) = crate::model::if_found(file.canonicalize())? else {
             let broken = file.ancestors().find(|link| link.is_symlink() && !link.exists());
             return broken
                 .map_or(Ok(None), |link| anyhow::bail!("{} is a link to something that is not here", link.display()));

@@ -5,14 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
-use rustix::fs::OFlags;
 
 use super::Lineage;
-use crate::error::{Problem, busy, if_found};
-use crate::fs::{self, Draft, Place};
-use crate::home::Home;
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
+use crate::model::{Place, Problem, busy, if_found};
 use crate::sqlite::{self, Access, Writer};
+use crate::sys::{self, Draft, Home, Open};
 
 /// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
@@ -36,7 +34,7 @@ pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: 
     let is_earlier = |name: &str| origin_of_backup(name).is_some_and(|(_, its)| its != run && name == name_of(its));
     let (earlier, lineage) = (place.files(is_earlier)?, Lineage::read(&home.own));
     // What lies in the home itself is the home's, unless the journal says otherwise.
-    let is_in_home = home.dir.as_ref().is_some_and(|home| fs::is_inside(folder, home));
+    let is_in_home = home.dir.as_ref().is_some_and(|home| sys::is_inside(folder, home));
     let is_own = |run: &str| lineage.made(run) || (is_in_home && (lineage.has(run) || lineage.is_before_record(run)));
     let own: Vec<_> =
         earlier.iter().filter(|old| origin_of_backup(&old.place.name()).is_some_and(|(_, run)| is_own(run))).collect();
@@ -48,8 +46,8 @@ pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: 
 
 /// A checked copy, to become `name` in `folder`.
 fn copy(source: &Connection, folder: &Path, name: &str) -> Result<Draft> {
-    fs::create_dirs(folder, 0o700)?;
-    fs::remove_drafts(&Place::root(folder));
+    sys::create_dirs(folder, 0o700)?;
+    sys::remove_drafts(&Place::root(folder));
     let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
     let mut copy = Connection::open(folder.join(draft.name()))?;
     copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
@@ -79,19 +77,19 @@ pub fn restore(
 
     let saved_name = format!("{}.{run}{REPLACED_SUFFIX}", label(home, database));
     let (mut writer, was_saved) = open_for_replacing(database, folder, &saved_name)?;
-    let was_empty = sqlite::Pages::read(&writer.connection)?.total <= 1;
+    let was_empty = crate::model::Pages::read(&writer.connection)?.total <= 1;
     writer.write_back(&staged, || Ok(()))?;
     if was_empty {
         writer.connection.pragma_update(None, "journal_mode", "WAL")?;
     }
-    writer.fold_wal()?;
+    writer.truncate_wal()?;
     Ok(was_saved.then(|| folder.join(saved_name)))
 }
 
 fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Result<(Writer, bool)> {
     if !database.exists() {
-        fs::create_dirs(database.parent().unwrap_or(folder), 0o755)?;
-        fs::create_private(&Place::of_file(database), OFlags::RDWR)?;
+        sys::create_dirs(database.parent().unwrap_or(folder), 0o755)?;
+        sys::create_private(&Place::of_file(database), Open::ReadWrite)?;
         return Ok((Writer::open(database, Access::Exclusive)?, false));
     }
     let database = &database.canonicalize()?;
@@ -106,7 +104,8 @@ fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Resul
     // SQLite cannot write over a damaged file. Its bytes are saved as they are, and then it is emptied.
     let mut files = Vec::new();
     for suffix in ["-wal", ""] {
-        let Some(mut file) = if_found(Place::of_file(&sqlite::sidecar(database, suffix)).open_as(OFlags::RDWR))? else {
+        let Some(mut file) = if_found(Place::of_file(&sqlite::with_suffix(database, suffix)).open_as(Open::ReadWrite))?
+        else {
             continue;
         };
         let mut draft = Draft::new(&Place::root(folder).join(format!("{saved_name}{suffix}")), 0o600)?;

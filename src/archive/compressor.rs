@@ -92,11 +92,10 @@ pub fn spread<T>(all: &[T]) -> impl Iterator<Item = &T> {
 }
 
 /// From the middle, because files of one kind start alike.
-pub fn sample_of(file: &crate::fs::Item) -> Option<Vec<u8>> {
+pub fn sample_of(file: &crate::model::Item) -> Option<Vec<u8>> {
     let length = file.stat.len.min(SAMPLE_BYTES as u64);
     let mut sample = vec![0; length as usize];
-    std::os::unix::fs::FileExt::read_exact_at(&file.place.open().ok()?, &mut sample, (file.stat.len - length) / 2)
-        .ok()?;
+    crate::sys::FileExt::read_exact_at(&file.place.open().ok()?, &mut sample, (file.stat.len - length) / 2).ok()?;
     Some(sample)
 }
 

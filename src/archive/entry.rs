@@ -1,11 +1,11 @@
 //! What the archive says about each thing that it holds.
 
+use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::fs::Place;
-use crate::plan::Change;
-use crate::survey::SessionInfo;
-use crate::units::Millis;
+use crate::model::units::Millis;
+use crate::model::{Action, Change, Place, SessionInfo};
+use crate::sys::{self, Home};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Volume {
@@ -54,6 +54,37 @@ pub struct Entry {
     pub pending_revert: bool,
     pub status: Status,
     pub frame: Frame,
+}
+
+/// What one session loses by an action, as its agent describes it. The fields are those of [`Entry`].
+#[derive(Clone, Debug, Default)]
+pub struct Portion {
+    pub session: SessionInfo,
+    pub layout: &'static str,
+    pub bytes: u64,
+    pub usage: Vec<Spend>,
+    pub pending_revert: bool,
+}
+
+impl Entry {
+    pub fn new(portion: Portion, action: &Action, home: &Home) -> Result<Self> {
+        let (change, source) = action.step.removal().context("it removes no content")?;
+        Ok(Self {
+            agent: action.agent.name.into(),
+            source: home.shown(source),
+            source_identity: sys::identity(source),
+            layout: portion.layout.into(),
+            change,
+            session: portion.session,
+            reason: action.reason.clone(),
+            bytes: portion.bytes,
+            usage: portion.usage,
+            pending_revert: portion.pending_revert,
+            // After a kill it counts as removed until the agent's files show otherwise.
+            status: Status::Removed,
+            frame: Frame::default(),
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,17 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use rustix::fs::OFlags;
 use serde::{Deserialize, Serialize};
 
 use super::VERSION;
-use crate::error::if_found;
-use crate::fs::{self, Place};
-use crate::units::Millis;
+use crate::model::units::Millis;
+use crate::model::{Place, if_found};
+use crate::sys::{self, FileExt, Open};
 
 const CURRENT: &str = "journal.jsonl";
 const PREVIOUS: &str = "journal.1.jsonl";
@@ -69,7 +67,7 @@ impl Verdict {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line {
+struct JournalLine {
     version: u32,
     run: String,
     time: Millis,
@@ -96,6 +94,22 @@ pub struct PastRun {
     pub actions: Vec<ActionRecord>,
     pub freed_bytes: u64,
     pub verdict: Verdict,
+}
+
+impl ActionRecord {
+    pub fn of(action: &crate::model::Action, home: &sys::Home) -> Self {
+        let session = action.content().map(|content| &content.session);
+        Self {
+            kind: action.step.kind().into(),
+            target: session.map_or_else(|| home.shown(&action.step.path()), |session| session.id.clone()),
+            bytes: action.bytes,
+            reason: action.reason.clone(),
+            outcome: action.outcome.name().into(),
+            agent: action.agent.name.into(),
+            title: session.map(|session| session.title.clone()),
+            detail: action.outcome.detail().map(str::to_owned),
+        }
+    }
 }
 
 pub struct Journal {
@@ -151,8 +165,8 @@ impl Journal {
     fn append(&mut self, first: usize, lines: impl Iterator<Item = (Option<ActionRecord>, Option<Verdict>)>) -> usize {
         let (mut count, mut home) = (0, None);
         for (number, (action, verdict)) in (first..).zip(lines) {
-            let identify = || fs::create_dirs(&self.folder, 0o700).ok().and_then(|()| fs::identity(&self.folder));
-            let line = Line {
+            let identify = || sys::create_dirs(&self.folder, 0o700).ok().and_then(|()| sys::identity(&self.folder));
+            let line = JournalLine {
                 version: VERSION,
                 run: self.run.clone(),
                 time: self.time,
@@ -181,13 +195,13 @@ impl Journal {
     }
 
     fn write(&self) -> std::io::Result<()> {
-        fs::create_dirs(&self.folder, 0o700)?;
+        sys::create_dirs(&self.folder, 0o700)?;
         let current = Place::root(&self.folder).join(CURRENT);
         let lines = last_lines(&self.unwritten, FILE_BYTES as usize);
         if current.item()?.is_some_and(|item| item.stat.len + lines.len() as u64 > FILE_BYTES) {
             current.rename(PREVIOUS)?;
         }
-        let mut file = fs::create_private(&current, OFlags::RDWR | OFlags::APPEND)?;
+        let mut file = sys::create_private(&current, Open::ReadAppend)?;
         // A killed pass may have left half a line, which must not swallow the next one.
         let mut last = [b'\n'];
         file.read_at(&mut last, file.metadata()?.len().saturating_sub(1))?;
@@ -212,13 +226,13 @@ pub fn read(own: &Path) -> Result<Vec<PastRun>> {
 
 /// The passes, as far as their lines that have `text` tell.
 pub(super) fn read_lines_with(own: &Path, text: &str) -> Result<Vec<PastRun>> {
-    let (mut runs, mut positions) = (Vec::<BTreeMap<usize, Line>>::new(), HashMap::new());
+    let (mut runs, mut positions) = (Vec::<BTreeMap<usize, JournalLine>>::new(), HashMap::new());
     let wanted = memchr::memmem::Finder::new(text);
     for place in [PREVIOUS, CURRENT].map(|name| Place::root(own).join(name)) {
         let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else { continue };
         for line in BufReader::new(file).split(b'\n') {
             let line = Some(line?).filter(|line| wanted.find(line).is_some());
-            let Some(line) = line.and_then(|line| serde_json::from_slice::<Line>(&line).ok()) else { continue };
+            let Some(line) = line.and_then(|line| serde_json::from_slice::<JournalLine>(&line).ok()) else { continue };
             let position = *positions.entry(line.run.clone()).or_insert(runs.len());
             runs.resize_with(runs.len().max(position + 1), BTreeMap::new);
             runs[position].insert(line.number, line);
@@ -227,7 +241,7 @@ pub(super) fn read_lines_with(own: &Path, text: &str) -> Result<Vec<PastRun>> {
     Ok(runs.into_iter().rev().filter_map(past_run).collect())
 }
 
-fn past_run(lines: BTreeMap<usize, Line>) -> Option<PastRun> {
+fn past_run(lines: BTreeMap<usize, JournalLine>) -> Option<PastRun> {
     let last = lines.values().next_back()?;
     let (run, time, command, home) = (last.run.clone(), last.time, last.command.clone(), last.home.clone());
     // Format 1 has no verdicts, and an unfinished action is its only sign of an interruption.
@@ -251,7 +265,7 @@ pub(super) fn last_run(own: &Path) -> Option<String> {
     let (mut file, mut tail) = (Place::root(own).join(CURRENT).open().ok()?, Vec::new());
     file.seek(SeekFrom::Start(file.metadata().ok()?.len().saturating_sub(TAIL_BYTES))).ok()?;
     file.read_to_end(&mut tail).ok()?;
-    tail.rsplit(|byte| *byte == b'\n').find_map(|line| Some(serde_json::from_slice::<Line>(line).ok()?.run))
+    tail.rsplit(|byte| *byte == b'\n').find_map(|line| Some(serde_json::from_slice::<JournalLine>(line).ok()?.run))
 }
 
 /// Whether it goes back to the first pass here.

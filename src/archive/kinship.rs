@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::entry::Origin;
 use super::{Archive, Entry, Lineage, Volume};
-use crate::fs;
+use crate::sys;
 
 pub(super) struct Kinship<'a> {
     archive: &'a Archive,
@@ -16,8 +16,8 @@ pub(super) struct Kinship<'a> {
 impl Archive {
     /// What a volume that is written now says of its home.
     pub(super) fn origin(&self) -> Option<Origin> {
-        let is_inside = fs::is_inside(&self.folder, &self.own) && fs::is_inside(&self.own, self.own.parent()?);
-        Some(Origin { home: fs::identity(&self.own)?, is_inside })
+        let is_inside = sys::is_inside(&self.folder, &self.own) && sys::is_inside(&self.own, self.own.parent()?);
+        Some(Origin { home: sys::identity(&self.own)?, is_inside })
     }
 
     pub(super) fn kinship(&self) -> Kinship<'_> {
@@ -65,5 +65,5 @@ impl Kinship<'_> {
 }
 
 fn is_same_file(source: &Path, entry: &Entry) -> bool {
-    entry.source_identity.is_some() && entry.source_identity == fs::identity(source)
+    entry.source_identity.is_some() && entry.source_identity == sys::identity(source)
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::journal;
-use crate::fs;
-use crate::units::{self, Millis};
+use crate::model::units::{self, Millis};
+use crate::sys;
 
 /// The first run makes the janitor's folder, at the latest when its survey is done.
 const FIRST_SURVEY: Millis = 1000;
@@ -22,7 +22,7 @@ impl Lineage {
     /// `own` is the janitor's folder. A journal that cannot be read has no runs.
     pub fn read(own: &Path) -> Self {
         let runs = journal::read(own).unwrap_or_default().into_iter().map(|past| (past.run, past.home)).collect();
-        Self { runs, identity: fs::identity(own), born: fs::born(own), is_complete: journal::is_complete(own) }
+        Self { runs, identity: sys::identity(own), born: sys::born(own), is_complete: journal::is_complete(own) }
     }
 
     /// Whether the run is this home's or an ancestor's.

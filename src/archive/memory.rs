@@ -7,9 +7,8 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
-use crate::error::Problem;
-use crate::fs::Place;
-use crate::units::{self, Millis};
+use crate::model::units::{self, Millis};
+use crate::model::{Place, Problem};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -56,7 +55,8 @@ impl Memory {
                 match action.kind.as_str() {
                     "restore-session" | "restore-media" => _ = memory.restored.insert(action.target, run.time),
                     "remove-store" | "purge-store" => {
-                        let (project, time) = (crate::text::last_name(&action.target), units::from_stamp(&run.run));
+                        let (project, time) =
+                            (crate::model::text::last_name(&action.target), units::from_stamp(&run.run));
                         memory.removed_stores.insert(project.into(), time.unwrap_or(run.time));
                     }
                     _ => {}

@@ -6,6 +6,7 @@
 pub mod backup;
 mod compressor;
 mod entry;
+mod files;
 pub mod journal;
 mod kinship;
 mod lineage;
@@ -21,22 +22,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
-pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
-pub use entry::{Archived, Entry, Spend, Status, Volume};
+use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
+use crate::model::units::{self, DAY, Millis};
+use crate::model::{ArchiveFiles, Change, Leftover, Place, Problem, if_found};
+use crate::sys::{self, Home};
+use entry::Volume;
 use kinship::Kinship;
+
+pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
+pub use entry::{Archived, Entry, Portion, Spend, Status};
+pub use files::FileReturn;
 pub use lineage::Lineage;
 pub use memory::Memory;
 pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
 pub use settling::Witness;
-pub use writer::VolumeWriter;
-
-use crate::error::{Problem, if_found};
-use crate::fs::{self, Place};
-use crate::home::Home;
-use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
-use crate::plan::Change;
-use crate::survey::{ArchiveFiles, Leftover};
-use crate::units::{self, DAY, Millis};
+pub use writer::{Receipt, SealedVolume, VolumeWriter};
 
 /// The version of every format in this module. A file of a later one is refused, never guessed at.
 const VERSION: u32 = 2;
@@ -83,7 +83,7 @@ impl Archive {
     }
 
     /// What the volume's content and its catalogue take on the disk.
-    pub fn size_of(&self, volume: &Volume) -> (u64, u64) {
+    pub fn size_of(&self, SealedVolume(volume): &SealedVolume) -> (u64, u64) {
         let size = |suffix| self.place(&volume.name, suffix).item().ok().flatten().map_or(0, |file| file.stat.disk);
         (size(VOLUME_SUFFIX), size(CATALOGUE_SUFFIX))
     }
@@ -183,7 +183,9 @@ impl Archive {
     pub fn expirable(&self) -> Result<ArchiveFiles> {
         let (kinship, mut found) = (self.kinship(), ArchiveFiles::default());
         for name in self.names(CATALOGUE_SUFFIX)? {
-            let Some(file) = self.place(&name, VOLUME_SUFFIX).item()?.filter(fs::Item::is_file) else { continue };
+            let Some(file) = self.place(&name, VOLUME_SUFFIX).item()?.filter(crate::model::Item::is_file) else {
+                continue;
+            };
             let catalogue = read_versioned::<Volume>(&self.place(&name, CATALOGUE_SUFFIX));
             match reader::require_known_format(&file.place).and(catalogue) {
                 Ok(Some(volume)) if kinship.owns(&volume) => found.own.push(Leftover::from(file)),
@@ -222,8 +224,8 @@ pub fn read_versioned<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
 
 pub fn write_private(place: &Place, value: &impl serde::Serialize) -> Result<()> {
     let write = || -> Result<()> {
-        fs::create_dirs(&place.folder_above().path(), 0o700)?;
-        Ok(fs::replace(place, &serde_json::to_vec(value)?, 0o600)?)
+        sys::create_dirs(&place.folder_above().path(), 0o700)?;
+        Ok(sys::replace(place, &serde_json::to_vec(value)?, 0o600)?)
     };
     write().with_context(|| format!("cannot write {place}"))
 }
@@ -231,7 +233,11 @@ pub fn write_private(place: &Place, value: &impl serde::Serialize) -> Result<()>
 fn read_limited(source: impl std::io::Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     std::io::Read::read_to_end(&mut source.take(MAX_INDEX_BYTES + 1), &mut bytes)?;
-    anyhow::ensure!(bytes.len() as u64 <= MAX_INDEX_BYTES, "it is larger than {}", crate::units::Size(MAX_INDEX_BYTES));
+    anyhow::ensure!(
+        bytes.len() as u64 <= MAX_INDEX_BYTES,
+        "it is larger than {}",
+        crate::model::units::Size(MAX_INDEX_BYTES)
+    );
     Ok(bytes)
 }
 

@@ -2,16 +2,15 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
-use std::os::unix::fs::FileExt;
 
 use anyhow::{Context, Result, ensure};
 
 use super::entry::Frame;
 use super::writer::POINTER_HEAD;
-use super::{Archived, Digest, Record, Volume, parse_versioned, read_limited};
-use crate::error::Problem;
-use crate::fs::Place;
-use crate::units::Size;
+use super::{Archived, Digest, FileHead, Record, Volume, parse_versioned, read_limited};
+use crate::model::units::Size;
+use crate::model::{Place, Problem};
+use crate::sys::FileExt;
 
 /// SQLite's largest row is 1 GB; this leaves room for its escapes.
 const MAX_LINE_BYTES: u64 = 2_500_000_000;
@@ -19,13 +18,28 @@ const MAX_LINE_BYTES: u64 = 2_500_000_000;
 impl Archived {
     /// Calls `visit` with each record, after the checksum of them all has been found right.
     pub fn read(&self, mut visit: impl FnMut(Record) -> Result<()>) -> Result<()> {
+        self.read_until(|record| visit(record).map(|()| false))
+    }
+
+    pub fn first_file(&self) -> Result<FileHead> {
+        let mut first = None;
+        self.read_until(|record| {
+            if let Record::File(head) = record {
+                first = Some(head);
+            }
+            Ok(first.is_some())
+        })?;
+        first.context("the archive has no file for it")
+    }
+
+    fn read_until(&self, mut is_last: impl FnMut(Record) -> Result<bool>) -> Result<()> {
         let gone =
             || Problem::new("its content is not in the archive: it has expired, or was removed with --no-archive");
         let place = self.content.as_ref().ok_or_else(gone)?;
         let file = place.open().with_context(|| format!("cannot read {place}"))?;
         verify(&file, &self.frame).with_context(|| format!("{place} is damaged"))?;
-        let mut visit_line = |line: &[u8]| visit(Record::parse(line).with_context(|| format!("{place} is damaged"))?);
-        self.any_line(&file, place, |line| visit_line(line).map(|()| false)).map(drop)
+        let visit = |line: &[u8]| is_last(Record::parse(line).with_context(|| format!("{place} is damaged"))?);
+        self.any_line(&file, place, visit).map(drop)
     }
 
     /// A quick look, without parsing, at whether `test` could hold for a text in its rows. The test sees texts as

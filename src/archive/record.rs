@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use crate::fs::{Item, Stat};
+use crate::model::units::Millis;
+use crate::model::{Item, Stat};
 use crate::sqlite::rows::Columns;
-use crate::units::Millis;
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -86,13 +86,13 @@ impl<'a> Sink<'a> {
 
     fn line(&mut self, body: impl Serialize) -> Result<()> {
         #[derive(Serialize)]
-        struct Line<'a, T> {
+        struct Tagged<'a, T> {
             session: &'a str,
             #[serde(flatten)]
             body: T,
         }
         let mut out = std::io::BufWriter::new(&mut *self.out);
-        serde_json::to_writer(&mut out, &Line { session: self.session, body })?;
+        serde_json::to_writer(&mut out, &Tagged { session: self.session, body })?;
         out.write_all(b"\n")?;
         Ok(out.into_inner().map(drop).map_err(std::io::IntoInnerError::into_error)?)
     }
@@ -267,7 +267,7 @@ pub enum Record {
 impl Record {
     pub(super) fn parse(line: &[u8]) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Line {
+        struct RawRecord {
             table: Option<String>,
             rowid: Option<i64>,
             #[serde(default)]
@@ -278,10 +278,12 @@ impl Record {
             bytes: Option<StoredCell>,
         }
         Ok(match serde_json::from_slice(line)? {
-            Line { table: Some(table), row: Some(cells), rowid, shared, changed, .. } => {
+            RawRecord { table: Some(table), row: Some(cells), rowid, shared, changed, .. } => {
                 Self::Row(StoredRow { table, rowid, note: RowNote { shared, changed }, cells })
             }
-            Line { offset: Some(offset), bytes: Some(StoredCell::Text(bytes)), .. } => Self::Bytes { offset, bytes },
+            RawRecord { offset: Some(offset), bytes: Some(StoredCell::Text(bytes)), .. } => {
+                Self::Bytes { offset, bytes }
+            }
             _ => Self::File(serde_json::from_slice(line)?),
         })
     }

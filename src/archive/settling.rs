@@ -1,12 +1,12 @@
 //! Finding out, after a kill, which of a volume's removals happened.
 
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Archive, Archived, CATALOGUE_SUFFIX, Memory, Status, Volume, reader, write_private};
+use super::{Archive, Archived, CATALOGUE_SUFFIX, Memory, SealedVolume, Status, Volume, reader, write_private};
 use crate::model::names::{VOLUME_SUFFIX, run_of_volume};
+use crate::sys::FileExt;
 
 /// What only the agent can say about an entry.
 pub trait Witness {
@@ -18,7 +18,7 @@ pub trait Witness {
 
 impl Archive {
     /// Writes the catalogue. A volume of which nothing was removed is a leftover, and goes instead.
-    pub fn settle(&self, volume: &Volume) -> Result<()> {
+    pub fn settle(&self, SealedVolume(volume): &SealedVolume) -> Result<()> {
         if volume.entries.iter().all(|entry| entry.status == Status::NotRemoved) {
             self.place(&volume.name, VOLUME_SUFFIX).remove()?;
             return Ok(());
@@ -57,7 +57,7 @@ impl Archive {
                 volume.entries[archived.position].status = Status::NotRemoved;
             }
         }
-        self.settle(&volume)
+        self.settle(&SealedVolume(volume))
     }
 
     /// Every start comes through here, so a catalogue is read only if it does not end as one does.

@@ -7,10 +7,10 @@ use anyhow::{Context, Result};
 
 use super::compressor::Compressor;
 use super::entry::Frame;
-use super::{Archive, Digest, Entry, Sink, VERSION, Volume, reader};
-use crate::fs::{self, Draft};
+use super::{Archive, Digest, Entry, Sink, Status, VERSION, Volume, reader};
 use crate::model::names::VOLUME_SUFFIX;
-use crate::units::{self, Millis};
+use crate::model::units::{self, Millis};
+use crate::sys::{self, Draft};
 
 /// Starts a frame of eight bytes that `zstd -d` skips.
 pub(super) const POINTER_HEAD: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
@@ -36,7 +36,7 @@ impl VolumeWriter {
             let compressor = Compressor::start(draft.file.try_clone()?)?;
             Ok((draft, compressor))
         };
-        fs::create_dirs(archive.folder(), 0o700).with_context(|| format!("cannot write {place}"))?;
+        sys::create_dirs(archive.folder(), 0o700).with_context(|| format!("cannot write {place}"))?;
         // The home's disk may be full, which is a reason to archive elsewhere.
         let _ = archive.remember();
         let file = keeps_content.then(create).transpose().with_context(|| format!("cannot write {place}"))?;
@@ -45,8 +45,8 @@ impl VolumeWriter {
         Ok(Self { volume, file })
     }
 
-    /// Adds an entry with the lines that `fill` writes, and returns its position. One that fails leaves no trace.
-    pub fn add(&mut self, mut entry: Entry, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<usize> {
+    /// Adds an entry with the lines that `fill` writes. One that fails leaves no trace.
+    pub fn add(&mut self, mut entry: Entry, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
         let mut nowhere = std::io::sink();
         let mut digest =
             Digest::new(self.file.as_mut().map_or(&mut nowhere as &mut dyn Write, |(_, compressor)| compressor));
@@ -57,16 +57,49 @@ impl VolumeWriter {
         }
         filled?;
         self.volume.entries.push(entry);
-        Ok(self.volume.entries.len() - 1)
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.volume.entries.len()
     }
 
     /// When this returns, the volume is on the disk, and has been read back and checked.
-    pub fn finish(self) -> Result<Volume> {
+    pub fn seal(self) -> Result<SealedVolume> {
         let Self { mut volume, file } = self;
         if let Some((draft, compressor)) = file.filter(|_| !volume.entries.is_empty()) {
             close(draft, compressor, &mut volume).context("cannot write the archive")?;
         }
-        Ok(volume)
+        volume.entries.iter_mut().for_each(|entry| entry.status = Status::NotRemoved);
+        Ok(SealedVolume(volume))
+    }
+}
+
+/// A volume that a power cut would not lose, with what has become of each entry so far.
+pub struct SealedVolume(pub(super) Volume);
+
+/// The proof that some entries are in a sealed volume, and the record of their removal.
+pub struct Receipt<'a> {
+    entries: &'a mut [Entry],
+    pub freed_bytes: u64,
+    /// What was left behind, without making the removal a failure.
+    pub warnings: Vec<anyhow::Error>,
+}
+
+impl SealedVolume {
+    pub fn receipt(&mut self, positions: std::ops::Range<usize>) -> Receipt<'_> {
+        Receipt { entries: &mut self.0.entries[positions], freed_bytes: 0, warnings: Vec::new() }
+    }
+}
+
+impl Receipt<'_> {
+    pub fn entries(&self) -> &[Entry] {
+        self.entries
+    }
+
+    /// Call it as soon as any of the entry is gone.
+    pub fn mark_removed(&mut self, entry: usize) {
+        self.entries[entry].status = Status::Removed;
     }
 }
 

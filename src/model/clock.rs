@@ -1,6 +1,6 @@
 //! When to doubt the clock. The evidence is the times that the agents wrote, which no pass of ours renews.
 
-use crate::units::{Age, DAY, Millis};
+use super::units::{Age, DAY, Millis};
 
 /// A little under a year, because the year is what people get wrong when they set a clock.
 const LONGEST_SILENCE: Age = Age(360 * DAY);

@@ -1,7 +1,19 @@
 //! Plain data that every layer shares.
 
+mod action;
 mod answer;
+mod approval;
 pub mod clock;
+mod composition;
+mod database;
+mod error;
+mod file;
 pub mod names;
+mod policy;
+mod survey;
+pub mod text;
+pub mod units;
 
-pub use answer::Answer;
+pub use self::{
+    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, policy::*, survey::*,
+};

@@ -1,6 +1,6 @@
 //! The names of the files that hold the way back.
 
-use crate::units::from_stamp;
+use super::units::from_stamp;
 
 pub const VOLUME_SUFFIX: &str = ".jsonl.zst";
 pub const CATALOGUE_SUFFIX: &str = ".json";

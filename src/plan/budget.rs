@@ -1,10 +1,8 @@
 //! `--max-size`: deleting the least recently active sessions until the file fits.
 
 use super::sessions::Decisions;
-use crate::error::Problem;
-use crate::sqlite::ROW_OVERHEAD;
-use crate::survey::{Database, Notice, Rows};
-use crate::units::Size;
+use crate::model::units::Size;
+use crate::model::{Database, Notice, Problem, ROW_OVERHEAD, Rows};
 
 /// Rows that waste more than half of their pages are few, and their waste stays when they go.
 pub(super) const MOST_SLACK: f64 = 2.0;
@@ -53,7 +51,7 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
     (protected > budget).then(|| {
         let problem =
             Problem::new(format!("protected sessions alone take about {protected}, more than --max-size {budget}"));
-        let trim = if decisions.facts.policy.trim_compacted { "" } else { ", add --trim-compacted" };
+        let trim = if decisions.facts.rules.trim_compacted { "" } else { ", add --trim-compacted" };
         Notice::warning(problem.hint(format!("raise the budget{trim}, or `delete` some by name")))
     })
 }

@@ -1,11 +1,12 @@
 //! The work on each database, in order: backup, events, content, and giving the space back.
 
 use super::sessions::Decisions;
-use super::{Action, Area, Change, Content, Events, Facts, Outcome, Plan, Rebuild, Step, Work, budget};
-use crate::error::Problem;
-use crate::sqlite::LARGEST_LIVE_WAL;
-use crate::survey::{Database, Notice, SessionInfo, SnapshotStore, StoreUse};
-use crate::text::counted;
+use super::{Facts, Plan, budget};
+use crate::model::text::counted;
+use crate::model::{
+    Action, Area, Change, Content, Database, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Rebuild, SessionInfo,
+    SnapshotStore, Step, StoreUse, Work,
+};
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
 const USUAL_PAGE_FACTOR: f64 = 1.2;
@@ -27,8 +28,8 @@ struct DatabasePlan<'a, 'n> {
 
 impl DatabasePlan<'_, '_> {
     fn fill(&mut self, decisions: Option<&mut Decisions>) {
-        let policy = self.facts.policy;
-        if !policy.covers(Area::Database) {
+        let rules = self.facts.rules;
+        if !rules.covers(Area::Database) {
             self.disarm_undo();
             if !self.actions.is_empty() {
                 self.back_up();
@@ -41,7 +42,7 @@ impl DatabasePlan<'_, '_> {
             if self.facts.survey.doubts.is_empty() {
                 self.orphan_events();
                 let enforce = |size| budget::enforce(decisions, self.database, file - free, size);
-                self.notices.extend(policy.max_size.and_then(enforce));
+                self.notices.extend(rules.max_size.and_then(enforce));
             }
             self.actions.extend(decisions.actions(&self.database.path));
         }
@@ -50,24 +51,24 @@ impl DatabasePlan<'_, '_> {
         self.back_up();
         let (wal, is_in_use) = (self.database.wal_bytes, self.database.is_in_use);
         if !self.actions.iter().any(Action::is_planned) && wal > if is_in_use { LARGEST_LIVE_WAL } else { 0 } {
-            self.add(Work::FoldWal, wal, if is_in_use { "its WAL has grown large" } else { "a WAL was left behind" });
+            self.add(
+                Work::Checkpoint,
+                wal,
+                if is_in_use { "its WAL has grown large" } else { "a WAL was left behind" },
+            );
         }
         self.mind_the_agent();
     }
 
     fn add(&mut self, work: Work, bytes: u64, reason: impl Into<String>) {
-        self.actions.push(self.facts.action(
-            "database",
-            Step::Database(self.database.path.clone(), work),
-            bytes,
-            reason,
-        ));
+        let step = Step::Database(self.database.path.clone(), work);
+        self.actions.push(self.facts.action("database", step, bytes, reason));
     }
 
     /// A rebuild holds the write lock for too long to do it beside the agent.
     fn rebuild(&self, is_wanted: bool) -> Rebuild {
         match is_wanted {
-            _ if self.database.is_in_use && self.facts.policy.live => Rebuild::No,
+            _ if self.database.is_in_use && self.facts.mode.live => Rebuild::No,
             true => Rebuild::Yes,
             false => Rebuild::IfWorthIt,
         }
@@ -77,7 +78,7 @@ impl DatabasePlan<'_, '_> {
     fn prune_events(&mut self) -> (u64, u64) {
         let (pages, events) = (self.database.pages, self.database.redundant_events);
         let (file, free) = (pages.total_bytes(), pages.free_bytes().min(pages.total_bytes()));
-        if self.facts.policy.events == Events::Keep || events.count == 0 {
+        if self.facts.rules.events == Events::Keep || events.count == 0 {
             return (file, free);
         }
         let gain = (events.bytes + free).min(file);
@@ -89,14 +90,9 @@ impl DatabasePlan<'_, '_> {
     }
 
     fn orphan_events(&mut self) {
-        for (id, rows) in self.database.orphan_events.iter().filter(|_| self.facts.policy.has_content_rule()) {
-            let content = Content {
-                change: Change::RemoveOrphanEvents,
-                source: self.database.path.clone(),
-                session: SessionInfo { id: id.clone(), ..SessionInfo::default() },
-                descendants: Vec::new(),
-                is_chosen: false,
-            };
+        for (id, rows) in self.database.orphan_events.iter().filter(|_| self.facts.rules.has_content_rule()) {
+            let session = SessionInfo { id: id.clone(), ..SessionInfo::default() };
+            let content = Content::new(Change::RemoveOrphanEvents, &self.database.path, session);
             let reason = format!("{} of a session that is gone", counted(rows.count, "event"));
             self.actions.push(self.facts.action("database", Step::Content(Box::new(content)), rows.bytes, reason));
         }
@@ -105,7 +101,7 @@ impl DatabasePlan<'_, '_> {
     fn disarm_undo(&mut self) {
         let stores = &self.facts.survey.stores;
         let goes = |store: &SnapshotStore| store.needed_by == StoreUse::Sessions && store.folder.doubt.is_none();
-        if self.facts.policy.purges_snapshots() && stores.iter().any(goes) && !self.facts.survey.is_running {
+        if self.facts.rules.purges_snapshots() && stores.iter().any(goes) && !self.facts.survey.is_running {
             let staying = stores.iter().filter(|store| !goes(store));
             let spared = staying.map(|store| store.folder.place.name().into_owned()).collect();
             self.add(Work::DisarmUndo { spared }, 0, "without its store, Undo would delete files");
@@ -115,7 +111,7 @@ impl DatabasePlan<'_, '_> {
     fn shrink(&mut self, file: u64, free: u64) {
         let removals = self.actions.iter().filter(|action| action.is_planned() && action.content().is_some());
         let gain = free + removals.map(|action| action.bytes).sum::<u64>();
-        let is_over_budget = self.facts.policy.max_size.is_some_and(|budget| file > budget.0);
+        let is_over_budget = self.facts.rules.max_size.is_some_and(|budget| file > budget.0);
         let wants_rebuild = Rebuild::is_worth_it(gain, file) || (is_over_budget && gain > 0);
         let rebuild = self.rebuild(wants_rebuild);
         let is_rebuild =
@@ -133,8 +129,10 @@ impl DatabasePlan<'_, '_> {
         } else if wants_rebuild {
             self.add(Work::Shrink { rebuild }, gain, "give free pages back to the disk");
             let why =
-                format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title());
-            self.actions.last_mut().into_iter().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
+                format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title);
+            if let Some(shrink) = self.actions.last_mut() {
+                shrink.outcome = Outcome::Deferred(why);
+            }
         }
     }
 
@@ -155,15 +153,15 @@ impl DatabasePlan<'_, '_> {
     }
 
     fn back_up(&mut self) {
-        if self.facts.policy.way_back.backup_dir.is_some() && self.actions.iter().any(Action::is_planned) {
+        if self.facts.rules.way_back.backup_dir.is_some() && self.actions.iter().any(Action::is_planned) {
             self.add(Work::Backup, 0, "--backup-dir");
             self.actions.rotate_right(1);
         }
     }
 
     fn mind_the_agent(&mut self) {
-        let (name, agent, live) = (self.name(), self.facts.survey.agent.title(), self.facts.policy.live);
-        if let Some(problem) = self.database.unseen_wal.as_ref().filter(|_| !self.facts.policy.precedes_start) {
+        let (name, agent, live) = (self.name(), self.facts.survey.agent.title, self.facts.mode.live);
+        if let Some(problem) = self.database.unseen_wal.as_ref().filter(|_| !self.facts.mode.precedes_start) {
             return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Failed(problem.clone()));
         }
         let why = match self.database.untrusted_mount {

@@ -1,17 +1,14 @@
 //! Which of the archive's volumes go. The archive belongs to no agent; its actions count under the default one.
 
-use super::{Action, Area, Plan, Policy, Step};
-use crate::agents::AgentId;
-use crate::error::Problem;
-use crate::model::clock;
-use crate::survey::{ArchiveFiles, Notice};
-use crate::text::counted;
-use crate::units::{self, Millis};
+use super::Plan;
+use crate::model::text::counted;
+use crate::model::units::{self, Millis};
+use crate::model::{Action, AgentId, ArchiveFiles, Area, Notice, Problem, Rules, Step, clock};
 
-pub fn archive_expiry(files: &ArchiveFiles, policy: &Policy, now: Millis) -> Plan {
-    let (max_age, max_size) = (policy.way_back.archive_max_age, policy.way_back.archive_max_size);
+pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan {
+    let (max_age, max_size) = (rules.way_back.archive_max_age, rules.way_back.archive_max_size);
     let mut plan = Plan::default();
-    if (max_age.is_none() && max_size.is_none()) || !policy.covers(Area::Database) {
+    if (max_age.is_none() && max_size.is_none()) || !rules.covers(Area::Database) {
         return plan;
     }
     let times = || files.own.iter().map(|file| file.modified);
@@ -29,7 +26,7 @@ pub fn archive_expiry(files: &ArchiveFiles, policy: &Policy, now: Millis) -> Pla
         let too_much = max_size.filter(|size| total > size.0).map(|size| format!("over {size} in all"));
         if let Some(reason) = too_old.or(too_much) {
             let step = Step::ExpireArchive(file.place.clone());
-            plan.actions.push(Action::new(AgentId::Opencode, "archive", step, file.bytes, reason));
+            plan.actions.push(Action::new(AgentId::OPENCODE, "archive", step, file.bytes, reason));
         }
     }
     if files.of_other_homes > 0 {

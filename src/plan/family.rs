@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::survey::Session;
-use crate::units::Millis;
+use crate::model::Session;
+use crate::model::units::Millis;
 
 pub struct Families {
     parents: Vec<Option<usize>>,
@@ -23,7 +23,9 @@ impl Families {
         break_cycles(&mut parents);
         let mut children = vec![Vec::new(); sessions.len()];
         for (child, parent) in parents.iter().enumerate() {
-            parent.inspect(|&parent| children[parent].push(child));
+            if let Some(parent) = *parent {
+                children[parent].push(child);
+            }
         }
         let last_active = sessions.iter().map(|session| session.info.last_active).collect();
         let mut families = Self { parents, children, top_down: Vec::new(), last_active };

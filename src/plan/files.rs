@@ -2,33 +2,30 @@
 
 use std::cmp::Reverse;
 
-use super::{Area, Facts, Plan, Step};
-use crate::error::Problem;
-use crate::fs::Place;
-use crate::survey::{Expiry, Leftover, Notice, Pile, StoreUse, WaitsFor};
-use crate::text::counted;
-use crate::units::{Age, DAY};
-
-/// A store that was written since then may serve a database that is out of sight.
-pub const STORE_IS_ABANDONED: Age = Age(30 * DAY);
+use super::{Facts, Plan};
+use crate::model::text::counted;
+use crate::model::units::DAY;
+use crate::model::{
+    Area, Expiry, FileSet, Leftover, Notice, Place, Problem, STORE_IS_ABANDONED, Step, StoreUse, WaitsFor,
+};
 
 /// More files than this with one reason make one action, so that report and journal stay readable.
 const LISTED_SINGLY: usize = 100;
 
-pub(super) fn piles(facts: Facts, plan: &mut Plan) {
-    for pile in facts.survey.piles.iter().filter(|pile| facts.policy.covers(pile.area)) {
-        let (age, size) = match pile.expiry {
+pub(super) fn file_sets(facts: Facts, plan: &mut Plan) {
+    for set in facts.survey.file_sets.iter().filter(|set| facts.rules.covers(set.rule.area)) {
+        let (age, size) = match set.rule.expiry {
             Expiry::Now => (None, None),
             Expiry::After(age) => (Some(age), None),
-            Expiry::LikeLogs => (Some(facts.policy.log_max_age), None),
-            Expiry::LikeOutput => (Some(facts.policy.output_max_age), Some(facts.policy.output_max_size)),
+            Expiry::LikeLogs => (Some(facts.rules.log_max_age), None),
+            Expiry::LikeOutput => (Some(facts.rules.output_max_age), Some(facts.rules.output_max_size)),
         };
         let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.proven));
-        let (expired, fresh): (Vec<_>, Vec<_>) = pile.leftovers.iter().partition(has_expired);
-        let reason = age.map_or(pile.what.into(), |age| format!("{} older than {age}", pile.what));
-        remove(facts, pile, &expired, &reason, plan);
+        let (expired, fresh): (Vec<_>, Vec<_>) = set.leftovers.iter().partition(has_expired);
+        let reason = age.map_or(set.rule.what.into(), |age| format!("{} older than {age}", set.rule.what));
+        remove(facts, set, &expired, &reason, plan);
         if let Some(size) = size {
-            remove(facts, pile, &beyond_budget(fresh, size.0), &format!("{} over {size} in all", pile.what), plan);
+            remove(facts, set, &beyond_budget(fresh, size.0), &format!("{} over {size} in all", set.rule.what), plan);
         }
     }
 }
@@ -46,7 +43,7 @@ fn beyond_budget(mut leftovers: Vec<&Leftover>, budget: u64) -> Vec<&Leftover> {
     leftovers
 }
 
-fn remove(facts: Facts, pile: &Pile, leftovers: &[&Leftover], reason: &str, plan: &mut Plan) {
+fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, plan: &mut Plan) {
     let leftovers: Vec<&Leftover> =
         leftovers.iter().copied().filter(|leftover| is_beyond_doubt(leftover, plan)).collect();
     let group_size = if leftovers.len() > LISTED_SINGLY { leftovers.len() } else { 1 };
@@ -55,12 +52,12 @@ fn remove(facts: Facts, pile: &Pile, leftovers: &[&Leftover], reason: &str, plan
             [single] => (single.place.clone(), reason.to_owned()),
             many => (common_folder(many), format!("{}: {reason}", counted(many.len(), "item"))),
         };
-        let (leftovers, waits_for) = (group.iter().copied().cloned().collect(), pile.waits_for);
-        let step = match pile.area {
+        let (leftovers, waits_for) = (group.iter().copied().cloned().collect(), set.rule.waits_for);
+        let step = match set.rule.area {
             Area::Media => Step::RemoveMedia { target, media: leftovers },
             _ => Step::Remove { target, leftovers, waits_for },
         };
-        let action = facts.action(pile.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
+        let action = facts.action(set.rule.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
         plan.actions.push(action.deferred_if(facts.while_running().filter(|_| waits_for == WaitsFor::Agent)));
     }
 }
@@ -80,14 +77,14 @@ fn common_folder(leftovers: &[&Leftover]) -> Place {
 }
 
 pub(super) fn config(facts: Facts, plan: &mut Plan) {
-    if let Some(file) = facts.survey.snapshots_on_in.as_ref().filter(|_| facts.policy.covers(Area::Config)) {
+    if let Some(file) = facts.survey.snapshots_on_in.as_ref().filter(|_| facts.rules.covers(Area::Config)) {
         let step = Step::DisableSnapshots(file.clone());
         plan.actions.push(facts.action("config", step, 0, "snapshots grow without bound"));
     }
 }
 
 pub(super) fn unused_stores(facts: Facts, plan: &mut Plan) {
-    if !facts.policy.covers(Area::Snapshots) {
+    if !facts.rules.covers(Area::Snapshots) {
         return;
     }
     let unused = facts.survey.stores.iter().filter(|store| store.needed_by == StoreUse::Nothing);
@@ -111,7 +108,7 @@ pub(super) fn unused_stores(facts: Facts, plan: &mut Plan) {
 }
 
 pub(super) fn purged_stores(facts: Facts, plan: &mut Plan) {
-    if !facts.policy.purges_snapshots() {
+    if !facts.rules.purges_snapshots() {
         return;
     }
     for store in &facts.survey.stores {

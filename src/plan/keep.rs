@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::error::Problem;
-use crate::survey::{Notice, SessionInfo};
+use crate::model::{Notice, Problem, SessionInfo};
 
 const OPENCODE_ID_LENGTH: usize = 30;
 

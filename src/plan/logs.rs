@@ -2,29 +2,29 @@
 
 use std::cmp::Reverse;
 
-use super::{Area, Facts, Plan, Step};
-use crate::survey::{Log, LogKind, WaitsFor};
+use super::{Facts, Plan};
+use crate::model::{Area, Leftover, Log, LogKind, Step, WaitsFor};
 
 /// A file of one block takes one block when compressed, too.
 const WORTH_COMPRESSING: u64 = 4096;
 
 pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
-    if !facts.policy.covers(Area::Logs) {
+    if !facts.rules.covers(Area::Logs) {
         return;
     }
     let mut logs: Vec<&Log> = facts.survey.logs.iter().collect();
     let is_active = |log: &Log| matches!(log.kind, LogKind::Active { .. });
     logs.sort_by_key(|log| Reverse((is_active(log), log.item.stat.modified, &log.item.place)));
-    let mut room = Room { facts, bytes: facts.policy.log_max_size.0, files: facts.policy.log_keep };
+    let mut limits = Limits { facts, bytes: facts.rules.log_max_size.0, files: facts.rules.log_keep };
     let mut steps = Vec::new();
     for log in logs {
         let decision = match log.kind {
-            LogKind::Active { began } => room.for_active(log, began),
-            LogKind::Closed | LogKind::Compressed => room.for_closed(log),
+            LogKind::Active { began } => limits.for_active(log, began),
+            LogKind::Closed | LogKind::Compressed => limits.for_closed(log),
         };
         steps.extend(decision.map(|(step, bytes, reason)| facts.action("logs", step, bytes, reason)));
     }
-    // Removals first: the copies need room.
+    // Removals first: the copies need limits.
     steps.sort_by_key(|action| !matches!(action.step, Step::Remove { .. }));
     plan.actions.append(&mut steps);
 }
@@ -32,7 +32,7 @@ pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
 /// What is left of the limits, as the logs take their share from the newest on.
 ///
 /// A log that is yet to be compressed counts at its full size, so the limits hold whatever it compresses to.
-struct Room<'a> {
+struct Limits<'a> {
     facts: Facts<'a>,
     bytes: u64,
     files: usize,
@@ -40,19 +40,19 @@ struct Room<'a> {
 
 type Decision = Option<(Step, u64, String)>;
 
-impl Room<'_> {
+impl Limits<'_> {
     fn for_active(&mut self, log: &Log, began: Option<i64>) -> Decision {
-        let (policy, stat) = (self.facts.policy, &log.item.stat);
+        let (rules, stat) = (self.facts.rules, &log.item.stat);
         let proven = self.facts.proven;
-        let is_old = |time| policy.log_max_age.has_passed(time, proven);
+        let is_old = |time| rules.log_max_age.has_passed(time, proven);
         let (keep, reason) = if stat.len == 0 {
             return None;
         } else if is_old(stat.modified) {
-            (0, format!("older than {}", policy.log_max_age))
+            (0, format!("older than {}", rules.log_max_age))
         } else if stat.len > self.bytes {
-            (self.bytes / 2, format!("over {}; its end is kept", policy.log_max_size))
+            (self.bytes / 2, format!("over {}; its end is kept", rules.log_max_size))
         } else if began.is_some_and(is_old) {
-            (stat.len, format!("began more than {} ago", policy.log_max_age))
+            (stat.len, format!("began more than {} ago", rules.log_max_age))
         } else {
             self.bytes -= stat.len;
             return None;
@@ -64,12 +64,12 @@ impl Room<'_> {
     }
 
     fn for_closed(&mut self, log: &Log) -> Decision {
-        let (policy, stat, place) = (self.facts.policy, &log.item.stat, &log.item.place);
-        let is_newest = self.files == policy.log_keep;
-        let reason = if policy.log_max_age.has_passed(stat.modified, self.facts.proven) {
-            format!("older than {}", policy.log_max_age)
+        let (rules, stat, place) = (self.facts.rules, &log.item.stat, &log.item.place);
+        let is_newest = self.files == rules.log_keep;
+        let reason = if rules.log_max_age.has_passed(stat.modified, self.facts.proven) {
+            format!("older than {}", rules.log_max_age)
         } else if self.files == 0 {
-            format!("beyond the newest {}", policy.log_keep)
+            format!("beyond the newest {}", rules.log_keep)
         } else if stat.len <= self.bytes {
             self.take(stat.len.max(1));
             let compresses = log.kind == LogKind::Closed && stat.len > WORTH_COMPRESSING && !is_newest;
@@ -78,14 +78,16 @@ impl Room<'_> {
             return self.for_active(log, None);
         } else {
             self.bytes = 0;
-            format!("over {} in all", policy.log_max_size)
+            format!("over {} in all", rules.log_max_size)
         };
-        let (target, leftovers) = (place.clone(), vec![log.item.clone().into()]);
+        let (target, leftovers) = (place.clone(), vec![Leftover::of_file(log.item.clone())]);
         Some((Step::Remove { target, leftovers, waits_for: WaitsFor::Writers }, stat.freeable(), reason))
     }
 
     fn take(&mut self, bytes: u64) {
         self.bytes = self.bytes.saturating_sub(bytes);
-        self.files = self.files.saturating_sub(usize::from(bytes > 0));
+        if bytes > 0 {
+            self.files = self.files.saturating_sub(1);
+        }
     }
 }

@@ -1,7 +1,5 @@
 //! What to do: a pure function of the survey, the policy and the clock. No I/O happens here.
 
-mod action;
-mod approval;
 mod budget;
 mod database;
 mod expiry;
@@ -9,24 +7,23 @@ mod family;
 mod files;
 mod keep;
 mod logs;
-mod policy;
 mod protection;
+mod reasons;
 mod sessions;
 mod transcripts;
 
-pub use action::{Action, Change, Content, Outcome, Rebuild, Step, Work};
-pub use approval::Approval;
+#[cfg(test)]
+#[path = "../../tests/plan/policies.rs"]
+mod tests;
+
 pub use expiry::archive_expiry;
 pub use family::Families;
-pub use files::STORE_IS_ABANDONED;
 pub use keep::KeepList;
-pub use policy::{Area, Events, Policy, Snapshots, WayBack};
 pub use protection::{Protection, protections, was_just_restored};
+pub use reasons::reasons_to_stay;
 
-use crate::error::Problem;
-use crate::model::clock;
-use crate::survey::{Notice, Survey};
-use crate::units::{self, Millis};
+use crate::model::units::{self, Millis};
+use crate::model::{Action, Choice, Mode, Notice, Policy, Problem, Rules, Step, Survey, clock};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -45,13 +42,19 @@ impl Plan {
 #[derive(Clone, Copy)]
 struct Facts<'a> {
     survey: &'a Survey,
-    policy: &'a Policy,
+    rules: &'a Rules,
+    mode: Mode,
+    choice: &'a Choice,
     now: Millis,
     /// The time that ages are counted up to: `now`, or the last activity if the clock is far ahead of that.
     proven: Millis,
 }
 
-impl Facts<'_> {
+impl<'a> Facts<'a> {
+    fn new(survey: &'a Survey, Policy { rules, mode, choice }: &'a Policy, now: Millis) -> Self {
+        let proven = clock::silent_since(survey.last_activity, now).unwrap_or(now);
+        Self { survey, rules, mode: *mode, choice, now, proven }
+    }
     fn action(&self, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Action {
         let share = match step {
             Step::Content(_) => self.survey.archive_shares[0],
@@ -63,22 +66,21 @@ impl Facts<'_> {
 
     /// The reason to wait, if the agent is running.
     fn while_running(&self) -> Option<String> {
-        self.survey.is_running.then(|| format!("{} is running", self.survey.agent.title()))
+        self.survey.is_running.then(|| format!("{} is running", self.survey.agent.title))
     }
 }
 
 pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
-    let silent_since = clock::silent_since(survey.last_activity, now);
-    let facts = Facts { survey, policy, now, proven: silent_since.unwrap_or(now) };
-    let mut plan = Plan::default();
-    if let Some(last) = silent_since.map(units::day) {
+    let (facts, mut plan) = (Facts::new(survey, policy, now), Plan::default());
+    if facts.proven < now {
+        let last = units::day(facts.proven);
         let what = format!(
             "the clock is a year or more ahead of the last activity here, on {last}, so no rule deletes a session and files age only up to then"
         );
         let hint = "check the clock; if it is right, use the agent once, or `delete` sessions by name";
         plan.notices.push(Notice::warning(Problem::new(what).hint(hint)));
     }
-    files::piles(facts, &mut plan);
+    files::file_sets(facts, &mut plan);
     files::unused_stores(facts, &mut plan);
     logs::rotation(facts, &mut plan);
     files::config(facts, &mut plan);

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 
 use wildmatch::WildMatch;
 
-use super::{Families, KeepList, Policy};
-use crate::survey::Session;
-use crate::units::{Age, DAY, Millis};
+use super::{Families, KeepList};
+use crate::model::units::{Age, DAY, Millis};
+use crate::model::{Rules, Session};
 
 /// How long a restored session is out of the rules' reach.
 const AFTER_RESTORE: Age = Age(30 * DAY);
@@ -20,9 +20,9 @@ pub struct Protection {
 }
 
 /// The protection of each session, by index.
-pub fn protections(sessions: &[Session], families: &Families, policy: &Policy, now: Millis) -> Vec<Option<Protection>> {
-    let titles: Vec<_> = policy.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
-    let kept = KeepList::of(&policy.keep);
+pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now: Millis) -> Vec<Option<Protection>> {
+    let titles: Vec<_> = rules.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
+    let kept = KeepList::of(&rules.keep);
     let mut all: Vec<_> = sessions.iter().map(|session| own_protection(session, &kept, &titles, now)).collect();
     for &child in families.top_down() {
         let Some(inherited) = families.parent(child).and_then(|parent| all[parent].as_ref()) else { continue };
@@ -31,7 +31,7 @@ pub fn protections(sessions: &[Session], families: &Families, policy: &Policy, n
         }
     }
     // Being among the newest does not pass to subagents: `--subagents-older-than` is meant for them.
-    for root in newest_of_each_project(sessions, families, policy.keep_last.max(1)) {
+    for root in newest_of_each_project(sessions, families, rules.keep_last.max(1)) {
         all[root].get_or_insert_with(|| against_deletion("among the newest of its project"));
     }
     for &child in families.top_down().iter().rev() {

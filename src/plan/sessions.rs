@@ -4,12 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::protection::Protection;
-use super::{Action, Change, Content, Facts, Families, Step, protections};
-use crate::error::Problem;
-use crate::model::clock;
-use crate::survey::{Level, Notice, OldCopy, Rows, Session};
-use crate::text::{clipped, counted};
-use crate::units::{Age, DAY, Millis, day, since};
+use super::{Facts, Families, protections};
+use crate::model::text::{clipped, counted};
+use crate::model::units::{Age, DAY, Millis, day, since};
+use crate::model::{Action, Change, Content, Level, Notice, OldCopy, Problem, Rows, Session, Step, clock};
 
 /// Beside a live agent, only a session that has been quiet for this long is changed.
 pub const QUIET: Age = Age(DAY);
@@ -37,21 +35,22 @@ struct Cut {
 impl<'a> Decisions<'a> {
     /// Decides everything but the budget.
     pub fn by_name_and_age(facts: Facts<'a>) -> Self {
-        let (sessions, policy) = (&facts.survey.sessions, facts.policy);
-        let families = Families::of(sessions);
+        let (sessions, rules) = (&facts.survey.sessions, facts.rules);
+        let (families, times) = (Families::of(sessions), sessions.iter().map(|session| session.info.last_active));
         let mut decisions = Self {
             facts,
-            protections: protections(sessions, &families, policy, facts.proven),
-            doubted_until: match facts.proven < facts.now {
-                true => Some(Millis::MAX),
-                false => clock::before_jump(sessions.iter().map(|session| session.info.last_active), facts.now),
+            protections: protections(sessions, &families, rules, facts.proven),
+            doubted_until: if facts.proven < facts.now {
+                Some(Millis::MAX)
+            } else {
+                clock::before_jump(times, facts.now)
             },
             families,
             deletions: vec![None; sessions.len()],
             is_going: vec![false; sessions.len()],
-            chosen_trims: policy.chosen.trim.iter().map(String::as_str).collect(),
+            chosen_trims: facts.choice.trim.iter().map(String::as_str).collect(),
         };
-        let chosen: HashSet<&String> = policy.chosen.delete.iter().collect();
+        let chosen: HashSet<&String> = facts.choice.delete.iter().collect();
         for at in decisions.families.top_down().to_vec() {
             if decisions.is_going[at] {
                 continue;
@@ -66,9 +65,9 @@ impl<'a> Decisions<'a> {
     }
 
     fn too_old(&self, at: usize) -> Option<String> {
-        let (policy, session) = (self.facts.policy, &self.facts.survey.sessions[at]);
-        let by_age = policy.older_than.filter(|_| self.families.parent(at).is_none());
-        let as_subagent = policy.subagents_older_than.filter(|_| session.info.parent.is_some());
+        let (rules, session) = (self.facts.rules, &self.facts.survey.sessions[at]);
+        let by_age = rules.older_than.filter(|_| self.families.parent(at).is_none());
+        let as_subagent = rules.subagents_older_than.filter(|_| session.info.parent.is_some());
         let last_active = self.families.last_active(at);
         let has_passed = |age: &Age| age.has_passed(last_active.max(session.restored.unwrap_or(0)), self.facts.now);
         let age = by_age.into_iter().chain(as_subagent).find(has_passed).filter(|_| self.may_delete(at))?;
@@ -76,8 +75,18 @@ impl<'a> Decisions<'a> {
     }
 
     pub fn may_delete(&self, at: usize) -> bool {
-        let is_dated_soundly = Some(self.families.last_active(at)) > self.doubted_until;
-        self.facts.survey.doubts.is_empty() && is_dated_soundly && self.protections[at].is_none() && !self.is_going[at]
+        self.obstacle(at).is_none() && !self.is_going[at]
+    }
+
+    /// Why no rule may delete the session.
+    pub fn obstacle(&self, at: usize) -> Option<&str> {
+        if let Some(doubt) = self.facts.survey.doubts.first() {
+            Some(&doubt.message)
+        } else if Some(self.families.last_active(at)) <= self.doubted_until {
+            Some("the clock may be wrong")
+        } else {
+            self.protections[at].as_ref().map(|protection| protection.why.as_str())
+        }
     }
 
     pub fn delete(&mut self, at: usize, reason: String, is_chosen: bool) {
@@ -98,29 +107,25 @@ impl<'a> Decisions<'a> {
     }
 
     fn cuts(&self, at: usize) -> Vec<Cut> {
-        let (policy, session) = (self.facts.policy, &self.facts.survey.sessions[at]);
+        let (rules, session) = (self.facts.rules, &self.facts.survey.sessions[at]);
         let is_untouchable = self.protections[at].as_ref().is_some_and(|protection| protection.is_untouchable);
         let is_open_to_rules = self.facts.survey.doubts.is_empty() && !is_untouchable;
         let mut cuts = Vec::new();
-        if let Some(OldCopy::Redundant(size)) =
-            session.old_copy.as_ref().filter(|_| policy.drop_imported && is_open_to_rules)
+        let mut cut = |change, size, reason: &str| cuts.push(Cut { change, size, reason: reason.into() });
+        if let Some(OldCopy::Redundant(size)) = session.old_copy
+            && rules.drop_imported
+            && is_open_to_rules
         {
-            cuts.push(Cut {
-                change: Change::DropImported,
-                size: *size,
-                reason: "the newer store holds its content".into(),
-            });
+            cut(Change::DropImported, size, "the newer store holds its content");
         }
-        if (policy.trim_compacted && is_open_to_rules) || self.chosen_trims.contains(session.info.id.as_str()) {
-            cuts.push(Cut {
-                change: Change::TrimSession,
-                size: session.trimmable,
-                reason: "resume no longer reads it".into(),
-            });
+        if (rules.trim_compacted && is_open_to_rules) || self.chosen_trims.contains(session.info.id.as_str()) {
+            cut(Change::TrimSession, session.trimmable, "resume no longer reads it");
         }
-        if let Some(limit) = policy.max_diff_size.filter(|_| is_open_to_rules) {
+        if let Some(limit) = rules.max_diff_size
+            && is_open_to_rules
+        {
             let size = Rows { count: 0, bytes: session.oversized_diff_bytes };
-            cuts.push(Cut { change: Change::StripDiffs, size, reason: format!("stored patches over {limit}") });
+            cut(Change::StripDiffs, size, &format!("stored patches over {limit}"));
         }
         cuts.retain(|cut| cut.size.bytes > 0 && !self.is_going[at]);
         cuts
@@ -141,12 +146,8 @@ impl<'a> Decisions<'a> {
                     0 => reason.clone(),
                     subagents => format!("{reason}; with {}", counted(subagents, "subagent")),
                 };
-                actions.push(self.action(
-                    at,
-                    Cut { change: Change::DeleteSession, size, reason },
-                    &family[1..],
-                    *is_chosen,
-                ));
+                let cut = Cut { change: Change::DeleteSession, size, reason };
+                actions.push(self.action(at, cut, &family[1..], *is_chosen));
             }
             for cut in self.cuts(at) {
                 let is_chosen = cut.change == Change::TrimSession && self.chosen_trims.contains(&*sessions[at].info.id);
@@ -159,13 +160,9 @@ impl<'a> Decisions<'a> {
 
     fn action(&self, at: usize, cut: Cut, descendants: &[&Session], is_chosen: bool) -> Action {
         let session = &self.facts.survey.sessions[at];
-        let content = Content {
-            change: cut.change,
-            source: session.source.to_path_buf(),
-            session: session.info.clone(),
-            descendants: descendants.iter().rev().map(|member| member.info.clone()).collect(),
-            is_chosen,
-        };
+        let (own, others) =
+            (session.info.clone(), descendants.iter().rev().map(|member| member.info.clone()).collect());
+        let content = Content { descendants: others, is_chosen, ..Content::new(cut.change, &session.source, own) };
         // A parent that is in use may call on its subagent again.
         let mut ancestors = std::iter::successors(self.families.parent(at), |&parent| self.families.parent(parent));
         let busy_parent = ancestors.any(|parent| self.facts.survey.sessions[parent].in_use.is_some());
@@ -177,18 +174,18 @@ impl<'a> Decisions<'a> {
     }
 
     pub fn is_quiet_enough(&self, at: usize) -> bool {
-        !self.facts.policy.live || QUIET.has_passed(self.families.last_active(at), self.facts.now)
+        !self.facts.mode.live || QUIET.has_passed(self.families.last_active(at), self.facts.now)
     }
 
     /// What the user should know about the sessions that the rules left.
     pub fn notices(&self) -> Vec<Notice> {
-        let Facts { survey, policy, now, .. } = self.facts;
+        let Facts { survey, rules, now, .. } = self.facts;
         let mut notices = Vec::new();
-        for doubt in survey.doubts.iter().filter(|_| policy.has_content_rule() && !survey.sessions.is_empty()) {
+        for doubt in survey.doubts.iter().filter(|_| rules.has_content_rule() && !survey.sessions.is_empty()) {
             let message = format!("the content rules are held back: {doubt}");
             notices.push(Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } });
         }
-        if let Some(until) = self.doubted_until.filter(|until| *until < now && policy.goes_by_activity()) {
+        if let Some(until) = self.doubted_until.filter(|until| *until < now && rules.goes_by_activity()) {
             let what =
                 format!("the clock is years ahead of the sessions up to {}, so no rule deletes them", day(until));
             notices.push(Notice::warning(
@@ -199,7 +196,7 @@ impl<'a> Decisions<'a> {
             let problem = Problem::new("some sessions are dated in the future, so no age rule reaches them");
             notices.push(Notice::warning(problem.hint("check the clock")));
         }
-        for (at, session) in survey.sessions.iter().enumerate().filter(|_| policy.drop_imported) {
+        for (at, session) in survey.sessions.iter().enumerate().filter(|_| rules.drop_imported) {
             if let Some(OldCopy::MayBeOnlyCopy(why)) = session.old_copy.as_ref().filter(|_| !self.is_going[at]) {
                 let (id, title) = (&session.info.id, clipped(&session.info.title, 40));
                 notices.push(Notice::note(Problem::new(format!("the old copy of {id} ({title}) stays: {why}"))));

@@ -4,11 +4,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::{Access, Pages, Sweep, Writer, collect, count, quoted, unsigned};
-use crate::error::busy;
-use crate::fs;
-use crate::progress::Progress;
-use crate::units::Size;
+use super::{Access, Sweep, Writer, collect, count, quoted, unsigned};
+use crate::model::units::Size;
+use crate::model::{LARGEST_LIVE_WAL, Pages, busy};
+use crate::sys;
+use crate::sys::progress::Progress;
 
 const SLICE: Duration = Duration::from_millis(30);
 /// A waiting SQLite writer retries at most 25 ms apart in its first 128 ms, so it gets in during this pause.
@@ -17,7 +17,6 @@ const ROWS_A_STEP: u32 = 16;
 const BYTES_A_STEP: u64 = 2_000_000;
 /// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
 const LARGEST_LIVE_ROW: u64 = 128_000_000;
-pub const LARGEST_LIVE_WAL: u64 = 16_000_000;
 const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
 const STEPS_A_SLICE: u64 = 48;
@@ -38,23 +37,23 @@ enum Flow {
 
 impl Writer {
     /// Lets the owner write, and keeps the WAL small. Call it between transactions.
-    pub fn make_way(&self) -> Result<()> {
+    pub fn let_others_write(&self) -> Result<()> {
         self.checkpoint("PASSIVE")?;
-        if self.has_company()? {
+        if self.is_open_elsewhere()? {
             std::thread::sleep(PAUSE);
             // The WAL starts over only if all of it is folded in, also what the owner has just written.
             self.checkpoint("PASSIVE")?;
         }
-        self.require_foldable_wal()
+        self.require_small_wal()
     }
 
     /// Empties a WAL that has grown large, and fails as busy if a reader does not let that happen. Each further
     /// transaction would then add to it.
-    pub fn require_foldable_wal(&self) -> Result<()> {
-        let (started, spare) = (Instant::now(), fs::spare_space(self.folder())?);
+    pub fn require_small_wal(&self) -> Result<()> {
+        let (started, spare) = (Instant::now(), sys::spare_space(self.folder())?);
         let is_large = || super::wal_len(&self.path) > LARGEST_LIVE_WAL.min(spare / 2);
         // An owner that writes all the time always gets in between, and has to be held up for an instant.
-        while self.access == Access::Guest && is_large() && !self.fold_wal()? {
+        while self.access == Access::Guest && is_large() && !self.truncate_wal()? {
             let wal = Size(super::wal_len(&self.path));
             ensure!(
                 started.elapsed() < READER_PATIENCE,
@@ -65,18 +64,24 @@ impl Writer {
         Ok(())
     }
 
+    /// Fails as busy if a guest has no room for a transaction. Else the steps of a slice that there is room for.
+    pub fn require_spare_space(&self) -> Result<u64> {
+        let steps = match self.access {
+            Access::Guest => (sys::spare_space(self.folder())? / 2 / WAL_A_STEP).min(STEPS_A_SLICE),
+            Access::Exclusive => STEPS_A_SLICE,
+        };
+        ensure!(steps > 0, busy("the disk is too full to write beside the agent"));
+        Ok(steps)
+    }
+
     /// Repeats `step` until it is done. Only for work that a power cut may undo.
     fn in_slices(&self, mut step: impl FnMut() -> Result<Flow>) -> Result<()> {
         // No fsync inside the lock; the checkpoint after it has one.
         self.connection.execute_batch("PRAGMA synchronous = NORMAL")?;
         let mut flow = Flow::More;
         while flow != Flow::Done {
-            self.require_foldable_wal()?;
-            let steps = match self.access {
-                Access::Guest => (fs::spare_space(self.folder())? / 2 / WAL_A_STEP).min(STEPS_A_SLICE),
-                Access::Exclusive => STEPS_A_SLICE,
-            };
-            ensure!(steps > 0, busy("the disk is too full to write beside the agent"));
+            self.require_small_wal()?;
+            let steps = self.require_spare_space()?;
             let transaction = self.begin()?;
             let started = Instant::now();
             for _ in 0..steps {
@@ -86,7 +91,7 @@ impl Writer {
                 }
             }
             transaction.commit()?;
-            self.make_way()?;
+            self.let_others_write()?;
             if let Flow::ReadAhead { table, column, rowid } = flow {
                 // Reading the last byte walks the row's pages without holding them. The row may be gone by now.
                 let blob = self.connection.blob_open("main", table, column, rowid, true);

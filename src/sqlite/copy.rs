@@ -7,9 +7,10 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::writer::CHECK_WHOLE_UP_TO;
-use super::{Pages, Schema, Sweep, check, collect, corrupt, count, quoted, strings, vfs};
-use crate::fs::Draft;
-use crate::progress::Progress;
+use super::{Schema, Sweep, check, collect, corrupt, count, quoted, strings, vfs};
+use crate::model::Pages;
+use crate::sys::Draft;
+use crate::sys::progress::Progress;
 
 /// SQLite reports progress in instructions; this many copy about so much of a usual database.
 const INSTRUCTIONS_A_TICK: i32 = 20_000;

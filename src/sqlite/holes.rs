@@ -1,11 +1,10 @@
 //! Making room on a full disk, by giving the file system the free pages in the middle of the file.
 
-use std::os::unix::fs::FileExt;
-
 use anyhow::{Result, ensure};
 
-use super::{Access, Pages, Writer, corrupt};
-use crate::fs::{Stat, punch_hole};
+use super::{Access, Writer, corrupt};
+use crate::model::{Pages, Stat};
+use crate::sys::{FileExt, punch_hole};
 
 const FIRST_TRUNK_OFFSET: u64 = 32;
 
@@ -17,7 +16,7 @@ impl Writer {
 
     /// SQLite never reads the leaves of its free list, so they may as well be holes.
     pub(super) fn punch_free_pages(&self) -> Result<()> {
-        ensure!(self.fold_wal()?, "the WAL could not be folded in");
+        ensure!(self.truncate_wal()?, "the WAL could not be folded in");
         // A damaged free list could name a page that is in use; this finds any page that is claimed twice.
         super::check(&self.connection, "quick_check", None)?;
         let pages = Pages::read(&self.connection)?;

@@ -5,14 +5,14 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{Access, Pages, Writer, is_locked, sidecar};
-use crate::error::Problem;
-use crate::fs::{self, Place};
+use super::{Access, Writer, is_locked, with_suffix};
+use crate::model::{Pages, Place, Problem};
+use crate::sys;
 
 /// SQLite zeroes the start of a journal that it keeps after a commit.
 fn is_hot(database: &Path) -> bool {
     let mut first = [0];
-    let read = Place::of_file(&sidecar(database, "-journal")).open().and_then(|mut file| file.read(&mut first));
+    let read = Place::of_file(&with_suffix(database, "-journal")).open().and_then(|mut file| file.read(&mut first));
     read.is_ok() && first != [0]
 }
 
@@ -28,7 +28,7 @@ pub(super) fn require_none(database: &Path) -> Result<()> {
 /// Does what the owner's next start would do.
 pub fn roll_back_interrupted(database: &Path) -> Result<()> {
     let database = &database.canonicalize()?;
-    if is_hot(database) && fs::untrusted_locks(database).is_none() && !is_locked(database)? {
+    if is_hot(database) && sys::untrusted_locks(database).is_none() && !is_locked(database)? {
         Pages::read(&Writer::open(database, Access::Guest)?.connection)?;
     }
     Ok(())

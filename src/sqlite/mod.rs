@@ -17,14 +17,15 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
-pub use batches::LARGEST_LIVE_WAL;
+use crate::model::{Problem, Refusal};
+
 pub use journal::roll_back_interrupted;
 pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
-pub use size::{Pages, ROW_OVERHEAD, TableSize, files_on_disk, rows_size, table_sizes, wal_len};
-pub use transaction::Transaction;
+pub use size::{files_on_disk, rows_size, table_sizes, wal_len};
+pub use transaction::LARGEST_LIVE_CHANGE;
 pub use writer::{Access, Writer};
 
 /// Rows to remove from one table that has rowids.
@@ -47,7 +48,7 @@ impl Sweep {
 }
 
 /// `opencode.db-wal` for `opencode.db`.
-pub fn sidecar(database: &Path, suffix: &str) -> PathBuf {
+pub fn with_suffix(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();
     name.push(suffix);
     name.into()
@@ -56,6 +57,19 @@ pub fn sidecar(database: &Path, suffix: &str) -> PathBuf {
 pub fn has_code(error: &anyhow::Error, codes: &[rusqlite::ErrorCode]) -> bool {
     let code = error.chain().find_map(|cause| cause.downcast_ref::<rusqlite::Error>()?.sqlite_error_code());
     code.is_some_and(|code| codes.contains(&code))
+}
+
+/// Names a damaged file as such, and says what is left to do about it.
+pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
+    if error.is::<Refusal>() {
+        return error;
+    }
+    if !is_corruption(&error) {
+        return error.context(format!("{} is left as it is", path.display()));
+    }
+    let what = format!("{} is corrupt, and is left untouched: {}", path.display(), Problem::from(&error));
+    let hint = "`restore --backup` puts a backup in its place; `sqlite3 FILE .recover` salvages what can be read";
+    Problem::new(what).hint(hint).into()
 }
 
 pub fn is_corruption(error: &anyhow::Error) -> bool {

@@ -4,14 +4,10 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use rustix::process::{Flock, FlockOffsetType, FlockType, fcntl_getlk};
-
-use crate::error::Problem;
-use crate::fs::{Place, Stat};
-use crate::model::Answer;
+use crate::model::{Answer, Place, Problem, Stat};
 
 /// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
-const LOCK_BYTES: (u64, u64) = (0x4000_0000, 512);
+const LOCK_BYTES: std::ops::Range<u64> = 0x4000_0000..0x4000_0200;
 
 /// Call it only while this process has no connection to the file: closing any descriptor drops our own locks.
 pub fn is_locked(database: &Path) -> io::Result<bool> {
@@ -20,7 +16,9 @@ pub fn is_locked(database: &Path) -> io::Result<bool> {
 
 /// Like [`is_locked`], and true where that cannot be told.
 pub fn may_be_in_use(database: &Path) -> bool {
-    Answer::from(is_locked(database)).may_be()
+    let is_open = Answer::from(is_locked(database));
+    log::debug!("is {} open in another process: {is_open:?}", database.display());
+    is_open.may_be()
 }
 
 /// Why the file must not be changed from here, if it is a mount of its own. Its WAL then lies in a folder that we
@@ -33,7 +31,5 @@ pub fn unseen_wal(database: &Path) -> Option<Problem> {
 }
 
 pub(super) fn is_locked_by_another(database: &File) -> io::Result<bool> {
-    let (start, length) = LOCK_BYTES;
-    let wanted = Flock { start, length, pid: None, typ: FlockType::WriteLock, offset_type: FlockOffsetType::Set };
-    Ok(fcntl_getlk(database, &wanted)?.is_some())
+    crate::sys::are_bytes_locked(database, LOCK_BYTES)
 }

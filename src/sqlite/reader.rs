@@ -1,15 +1,14 @@
 //! Reading a database without changing a byte of it, also on a read-only mount.
 
 use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{is_locked, journal, sidecar, wal_len};
-use crate::fs::Stat;
+use super::{is_locked, journal, wal_len, with_suffix};
+use crate::model::Stat;
 
 /// Runs `query` on one consistent state of the database. It runs a second time if a writer arrived meanwhile.
 ///
@@ -17,7 +16,7 @@ use crate::fs::Stat;
 /// and look like a live agent to everyone else.
 pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
     let path = &path.canonicalize()?;
-    let state = || [path.clone(), sidecar(path, "-wal")].map(|file| Stat::of(&file).ok());
+    let state = || [path.clone(), with_suffix(path, "-wal")].map(|file| Stat::of(&file).ok());
     let before = state();
     if !is_locked(path)? {
         let answer = open_idle(path).and_then(|connection| query(&connection));
@@ -40,7 +39,7 @@ fn open_idle(path: &Path) -> Result<Connection> {
 
 fn open(path: &Path, parameters: &str, setup: &str) -> Result<Connection> {
     let mut uri = String::from("file:");
-    for byte in path.as_os_str().as_bytes() {
+    for byte in path.as_os_str().as_encoded_bytes() {
         write!(uri, "%{byte:02x}")?;
     }
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;

@@ -12,11 +12,11 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::copy::WorkingCopy;
 use super::writer::{connect, data_version};
-use super::{Access, Pages, Schema, Sweep, Writer, probe, sidecar, table_sizes, vfs};
-use crate::error::{Problem, busy};
-use crate::fs::{self, Draft, Place};
-use crate::progress::Progress;
-use crate::units::Size;
+use super::{Access, Schema, Sweep, Writer, probe, table_sizes, vfs, with_suffix};
+use crate::model::units::Size;
+use crate::model::{Pages, Place, Problem, busy};
+use crate::sys::progress::Progress;
+use crate::sys::{self, Draft};
 
 const PAGES_A_STEP: i32 = 512;
 /// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
@@ -38,16 +38,16 @@ impl Writer {
     /// As a guest it gives up, changing nothing, as soon as another process opens the database.
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
-        fs::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
-        fs::remove_drafts(&Place::root(&scratch));
+        sys::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
+        sys::remove_drafts(&Place::root(&scratch));
         if self.is_small()? || super::wal_len(&self.path) > ROOM_FOR_BATCHES {
             self.require_sound(sweep.map(|sweep| sweep.table))?;
             // The write-back is appended to the WAL, so a large one is emptied first.
-            self.fold_wal()?;
+            self.truncate_wal()?;
         }
         let room = &Room { kept_bytes: self.kept_bytes(sweep, room, &scratch)?, ..*room };
         let needed = self.room_needed(room, &scratch)?;
-        let has_spare = || fs::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
+        let has_spare = || sys::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
         anyhow::ensure!(self.access == Access::Exclusive || has_spare(), busy("a rebuild would nearly fill the disk"));
         if self.free_space()? < needed {
             self.make_room(sweep.take(), swept_rows, room, needed)?;
@@ -57,7 +57,7 @@ impl Writer {
         }
         // A guest copies through a second connection, which can tell later whether anyone has committed since.
         let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
-        let draft = Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", fs::identity(&self.path))), 0o600)?;
+        let draft = Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", sys::identity(&self.path))), 0o600)?;
         let path = scratch.join(draft.name());
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;
@@ -65,7 +65,7 @@ impl Writer {
             vfs::gathering_writes(|| WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes))?;
         let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
         std::thread::scope(|scope| {
-            scope.spawn(move || fs::forget_from(&file, new_len));
+            scope.spawn(move || sys::forget_from(&file, new_len));
             let verdict = scope.spawn(move || inventory.verify(&for_checking));
             let mut verdict =
                 Some(|| verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))?);
@@ -85,7 +85,7 @@ impl Writer {
             // The checkpoint may need the room that the copy had.
             drop((for_reading, witness, draft));
             self.is_known_sound = true;
-            self.fold_wal().map(drop)
+            self.truncate_wal().map(drop)
         })
     }
 
@@ -95,7 +95,7 @@ impl Writer {
         let written = self.write_pages(source, approve);
         if written.is_err() && wal_before == 0 {
             // Only our abandoned pages are in the WAL, and they may be what filled the disk.
-            let _ = self.fold_wal();
+            let _ = self.truncate_wal();
         }
         written
     }
@@ -112,7 +112,7 @@ impl Writer {
         let arrived = || busy("another process opened the database, so the rebuild was rolled back");
         // A step of no pages takes the write lock. The last page is held back, because it commits.
         step(0)?.ok_or_else(arrived)?;
-        let wal = File::options().read(true).write(true).open(sidecar(&self.path, "-wal")).ok();
+        let wal = File::options().read(true).write(true).open(with_suffix(&self.path, "-wal")).ok();
         let mut steps = 0;
         while backup.progress().remaining > 1 {
             step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(arrived)?;
@@ -120,7 +120,7 @@ impl Writer {
             progress.reach(steps * PAGES_A_STEP as u64);
             match wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
                 Some(wal) if self.access == Access::Guest => wal.sync_data()?,
-                Some(wal) => fs::start_writing_out(wal),
+                Some(wal) => sys::start_writing_out(wal),
                 None => {}
             }
         }
@@ -134,7 +134,7 @@ impl Writer {
     fn kept_bytes(&self, sweep: Option<&Sweep>, room: &Room, scratch: &Path) -> Result<u64> {
         let used = Pages::read(&self.connection)?.used_bytes();
         let Some(sweep) = sweep.filter(|_| {
-            [self.folder(), scratch].iter().any(|disk| fs::free_space(disk).is_ok_and(|free| free < 3 * used))
+            [self.folder(), scratch].iter().any(|disk| sys::free_space(disk).is_ok_and(|free| free < 3 * used))
         }) else {
             return Ok(room.kept_bytes);
         };
@@ -145,10 +145,10 @@ impl Writer {
     /// On the database's own disk: the WAL, and the working copy unless that goes to another one.
     fn room_needed(&self, room: &Room, scratch: &Path) -> Result<u64> {
         let one_copy = room.kept_bytes + room.kept_bytes / 16 + 1_000_000;
-        if fs::Stat::of(scratch)?.id.0 == fs::Stat::of(self.folder())?.id.0 {
+        if crate::model::Stat::of(scratch)?.id.0 == crate::model::Stat::of(self.folder())?.id.0 {
             return Ok(2 * one_copy);
         }
-        let free = fs::free_space(scratch)?;
+        let free = sys::free_space(scratch)?;
         if free < one_copy {
             bail!(too_little_room(scratch, one_copy, free, room));
         }
@@ -159,7 +159,7 @@ impl Writer {
     fn make_room(&mut self, sweep: Option<&Sweep>, swept_rows: u64, room: &Room, needed: u64) -> Result<()> {
         let free = self.free_space()?;
         let is_incremental = Pages::read(&self.connection)?.is_incremental;
-        let gain = fs::Stat::of_open(&self.file)?.disk.saturating_sub(room.kept_bytes);
+        let gain = crate::model::Stat::of_open(&self.file)?.disk.saturating_sub(room.kept_bytes);
         let is_enough = is_incremental || (self.can_punch_holes() && free + gain >= needed);
         if !is_enough || free < ROOM_FOR_BATCHES {
             let least = if is_enough { ROOM_FOR_BATCHES.min(needed) } else { needed };
@@ -171,7 +171,7 @@ impl Writer {
         }
         if is_incremental {
             self.give_back_pages()?;
-            self.fold_wal().map(drop)
+            self.truncate_wal().map(drop)
         } else {
             self.punch_free_pages()
         }

@@ -8,8 +8,8 @@ use rusqlite::{CachedStatement, params_from_iter};
 
 use super::schema::Table;
 use super::{Schema, quoted, rows_size, unsigned};
-use crate::error::Problem;
-use crate::text::counted;
+use crate::model::Problem;
+use crate::model::text::counted;
 
 /// A row's columns by name.
 pub type Columns<'a> = [(&'a str, ValueRef<'a>)];

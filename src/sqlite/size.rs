@@ -5,17 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::Connection;
 
-use super::{Schema, Sweep, collect, count, quoted, sidecar, unsigned};
-use crate::fs::Stat;
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Pages {
-    pub size: u64,
-    pub total: u64,
-    pub free: u64,
-    /// Whether free pages can be given back without a rebuild.
-    pub is_incremental: bool,
-}
+use super::{Schema, Sweep, collect, count, quoted, unsigned, with_suffix};
+use crate::model::{Pages, ROW_OVERHEAD, Stat, TableSize};
 
 impl Pages {
     pub fn read(connection: &Connection) -> Result<Self> {
@@ -27,26 +18,6 @@ impl Pages {
             is_incremental: pragma("auto_vacuum")? != 0,
         })
     }
-
-    pub fn total_bytes(&self) -> u64 {
-        self.total * self.size
-    }
-
-    pub fn free_bytes(&self) -> u64 {
-        self.free * self.size
-    }
-
-    pub fn used_bytes(&self) -> u64 {
-        self.total.saturating_sub(self.free) * self.size
-    }
-}
-
-/// A table together with its indexes.
-#[derive(Clone, Debug, Default, serde::Serialize)]
-pub struct TableSize {
-    pub name: String,
-    pub bytes: u64,
-    pub rows: u64,
 }
 
 /// Every table, largest first. `bulk` is not read: it has the pages that are left over.
@@ -70,8 +41,6 @@ pub fn table_sizes(schema: &Schema, bulk: &str) -> Result<Vec<TableSize>> {
     Ok(sizes)
 }
 
-/// A row's header and its entries in about three indexes.
-pub const ROW_OVERHEAD: u64 = 150;
 const SAMPLED_ROWS: u64 = 500;
 
 impl Sweep {
@@ -123,10 +92,10 @@ pub fn rows_size(schema: &Schema, table: &str) -> Result<String> {
 }
 
 pub fn wal_len(database: &Path) -> u64 {
-    Stat::of(&sidecar(database, "-wal")).map_or(0, |wal| wal.len)
+    Stat::of(&with_suffix(database, "-wal")).map_or(0, |wal| wal.len)
 }
 
 /// What the database takes on the disk, with its WAL.
 pub fn files_on_disk(database: &Path) -> u64 {
-    ["", "-wal"].iter().filter_map(|suffix| Stat::of(&sidecar(database, suffix)).ok()).map(|file| file.disk).sum()
+    ["", "-wal"].iter().filter_map(|suffix| Stat::of(&with_suffix(database, suffix)).ok()).map(|file| file.disk).sum()
 }

@@ -7,10 +7,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::{Access, Writer, has_code, probe, sidecar};
-use crate::error::busy;
-use crate::fs::{self, Place};
+use super::{Access, Writer, has_code, probe, with_suffix};
+use crate::model::{Place, busy};
+use crate::sys;
 
+/// What can be checked and changed in one transaction without making the owner wait noticeably.
+pub const LARGEST_LIVE_CHANGE: crate::model::units::Size = crate::model::units::Size(32_000_000);
 /// A guest's transaction that has lasted this long is rolled back as soon as the owner is there.
 const LONGEST: Duration = Duration::from_millis(500);
 const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 500;
@@ -35,7 +37,7 @@ struct NoCheckpoints<'a>(&'a File);
 
 impl Drop for NoCheckpoints<'_> {
     fn drop(&mut self) {
-        let _ = fs::unlock_bytes(self.0, CHECKPOINT_LOCK);
+        let _ = sys::unlock_bytes(self.0, CHECKPOINT_LOCK);
     }
 }
 
@@ -60,6 +62,7 @@ impl Stopwatch {
 impl Writer {
     /// Does `work` in a transaction, for the caller to commit. It is on the disk when that returns.
     pub fn transaction(&self, work: impl FnOnce() -> Result<()>) -> Result<Transaction<'_>> {
+        self.require_spare_space()?;
         self.connection.execute_batch("PRAGMA synchronous = FULL")?;
         let transaction = self.begin()?;
         self.stopwatch.set(Some(Instant::now()));
@@ -80,11 +83,11 @@ impl Writer {
                 Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => break,
                 other => other?,
             };
-            let open = || Place::of_file(&sidecar(&self.path, "-shm")).open().ok();
+            let open = || Place::of_file(&with_suffix(&self.path, "-shm")).open().ok();
             let Some(index) = self.wal_index.get_or_init(|| (self.access == Access::Guest).then(open)?) else {
                 return Ok(Transaction { inner, _checkpoints: None });
             };
-            match fs::share_bytes(index, CHECKPOINT_LOCK) {
+            match sys::share_bytes(index, CHECKPOINT_LOCK) {
                 // The owner's checkpoint may be waiting for the write lock, so that is given up meanwhile.
                 Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => drop(inner),
                 held => return Ok(Transaction { inner, _checkpoints: Some(held.map(|()| NoCheckpoints(index))?) }),

@@ -9,12 +9,11 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
-use rustix::fs::OFlags;
 
 use super::transaction::Stopwatch;
 use super::{Schema, check, has_code, probe, vfs};
-use crate::error::busy;
-use crate::fs::{self, Place, Stat};
+use crate::model::{Place, Stat, busy};
+use crate::sys::{self, Open};
 
 /// Up to this size every page is checked before a change; it takes a few hundredths of a second.
 pub(super) const CHECK_WHOLE_UP_TO: u64 = 64_000_000;
@@ -42,10 +41,10 @@ pub struct Writer {
 
 impl Writer {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
-        let is_starting = || fs::is_agent_starting(path);
+        let is_starting = || sys::is_agent_starting(path);
         ensure!(access == Access::Guest || !is_starting(), busy("`run` has just started the agent"));
         let path = path.canonicalize()?;
-        let file = Place::of_file(&path).open_as(OFlags::RDWR)?;
+        let file = Place::of_file(&path).open_as(Open::ReadWrite)?;
         let mut connection =
             connect(&path, access).map_err(|error| match has_code(&error, &[ErrorCode::DatabaseBusy]) {
                 true => busy("another process has opened the database"),
@@ -63,7 +62,7 @@ impl Writer {
     }
 
     /// Whether another process has the database open right now.
-    pub fn has_company(&self) -> Result<bool> {
+    pub fn is_open_elsewhere(&self) -> Result<bool> {
         Ok(self.access == Access::Guest && probe::is_locked_by_another(&self.file)?)
     }
 
@@ -88,17 +87,12 @@ impl Writer {
         Ok(())
     }
 
-    /// Also fails if an index of `tables` disagrees with its rows, for work that trusts a lookup to find all there is.
-    pub fn require_sound_indexes(&self, tables: &[&str]) -> Result<()> {
-        super::check_indexes(&Schema::read(&self.connection)?, tables)
-    }
-
     pub fn is_small(&self) -> Result<bool> {
         Ok(Stat::of_open(&self.file)?.len <= CHECK_WHOLE_UP_TO)
     }
 
     /// Moves the WAL into the file and empties it. False if a reader still needs it.
-    pub fn fold_wal(&self) -> Result<bool> {
+    pub fn truncate_wal(&self) -> Result<bool> {
         if self.access == Access::Exclusive {
             return vfs::gathering_writes(|| self.checkpoint("TRUNCATE"));
         }
@@ -124,7 +118,7 @@ impl Writer {
     }
 
     pub fn free_space(&self) -> Result<u64> {
-        Ok(fs::free_space(self.folder())?)
+        Ok(sys::free_space(self.folder())?)
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::query::opening;
 use super::{Compaction, Conversation, Effect, Message, Role};
-use crate::units::Millis;
+use crate::model::units::Millis;
 
 const SUMMARY_HEAD_CHARS: usize = 90;
 const LINE_CHARS: usize = 120;
@@ -103,13 +103,13 @@ pub struct Digest<'a> {
     pub boundary_index: Option<usize>,
     pub requests_total: usize,
     pub turn_end_total: usize,
-    pub requests: Vec<Line<'a>>,
+    pub requests: Vec<Quote<'a>>,
     /// The last answer of each turn that ended with one.
-    pub turn_end: Vec<Line<'a>>,
+    pub turn_end: Vec<Quote<'a>>,
 }
 
 #[derive(Serialize)]
-pub struct Line<'a> {
+pub struct Quote<'a> {
     pub index: usize,
     pub id: &'a str,
     pub time: Option<Millis>,
@@ -125,7 +125,7 @@ pub fn digest(conversation: &Conversation, limit: usize) -> Result<Digest<'_>> {
         spoken.filter(|(_, message)| message.role != Role::System && !message.is_of_compaction()).peekable();
     let (mut requests, mut turn_end) = (Vec::new(), Vec::new());
     while let Some((index, message)) = spoken.next() {
-        let line = |text| Line { index, id: &message.id, time: message.time, text };
+        let line = |text| Quote { index, id: &message.id, time: message.time, text };
         requests.extend(request(message).map(line));
         let ends_turn = spoken.peek().is_none_or(|(_, next)| next.role == Role::User);
         if ends_turn && message.role == Role::Assistant && message.finish.as_deref() == Some("stop") {

@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
 use serde::Serialize;
 
 use super::{Attachment, Conversation, Message, Part, Role};
-use crate::error::Problem;
-use crate::text::counted;
-use crate::units::Millis;
+use crate::model::Problem;
+use crate::model::text::counted;
+use crate::model::units::Millis;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
     Text,
     Reasoning,
@@ -68,7 +67,8 @@ pub struct Cut<'a> {
 
 impl View {
     pub fn whole() -> Self {
-        Self { kinds: PartKind::value_variants().into(), max_chars: usize::MAX }
+        use PartKind::*;
+        Self { kinds: vec![Text, Reasoning, Tool, File, Compaction], max_chars: usize::MAX }
     }
 
     pub fn of<'a>(&self, conversation: &'a Conversation, indexes: Range<usize>) -> Vec<Shown<'a>> {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use serde::Deserializer;
 
-use crate::text::number;
+use crate::model::text::number;
 
 pub const MAX_DEPTH: usize = 200;
 pub const MAX_VALUES: usize = 5_000_000;

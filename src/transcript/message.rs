@@ -1,9 +1,8 @@
 //! One message and its parts.
 
-use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::units::Millis;
+use crate::model::units::Millis;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Message {
@@ -23,7 +22,7 @@ pub struct Message {
     pub parts: Vec<Part>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     User,
@@ -85,7 +84,7 @@ pub struct Tokens {
 }
 
 /// A kind of text that can be searched.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Field {
     Text,

@@ -5,24 +5,19 @@ pub mod excerpt;
 pub mod json;
 mod message;
 pub mod overview;
-#[cfg(test)]
-mod properties;
 pub mod query;
 pub mod search;
 mod sieve;
-pub mod source;
 pub mod stream;
 pub mod summary;
 
 use anyhow::{Context, Result, bail};
 
+use crate::model::text::counted;
+use crate::model::{Problem, SessionInfo};
+
 pub use message::{Attachment, Field, Message, Part, Role, Tokens, ToolCall};
 pub use sieve::Sieve;
-
-use crate::agents::Agent;
-use crate::error::Problem;
-use crate::survey::SessionInfo;
-use crate::text::counted;
 
 /// Which conversations an agent is asked for.
 #[derive(Clone, Copy)]
@@ -88,18 +83,6 @@ pub enum Effect {
 }
 
 impl Conversation {
-    /// The session with this id, whole.
-    pub fn read(agent: &dyn Agent, id: &str) -> Result<Self> {
-        let mut found = None;
-        agent.conversations(Which::One(id), &mut |conversation| {
-            // A session that can be read matters more than a store that cannot.
-            if !matches!(found, Some(Ok(_))) {
-                found = Some(conversation);
-            }
-        });
-        found.with_context(|| format!("{} has no conversation {id} that can be read", agent.id().title()))?
-    }
-
     /// The compaction that decides where the context starts, with its number from 1.
     pub fn ruling_compaction(&self) -> Option<(usize, &Compaction)> {
         let position = self.compactions.iter().rposition(|compaction| compaction.effect != Effect::None)?;

@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::course::{self, Event, commonest, cost_of, counts};
 use super::query::opening;
 use super::{Attachment, Conversation, Message, Part, Role, Tokens, ToolCall};
-use crate::text::{counted, number};
-use crate::units::Millis;
+use crate::model::text::{counted, number};
+use crate::model::units::Millis;
 
 const LINE_CHARS: usize = 100;
 /// How `--sanitize` starts what it puts in place of a text.

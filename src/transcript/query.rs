@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use regex::{Regex, RegexBuilder};
 
 use super::stream::decoded;
-use crate::error::usage;
-use crate::units::Size;
+use crate::model::units::Size;
+use crate::model::usage;
 
 const MAX_QUERY_FILE: Size = Size(1_000_000);
 /// How much of a long match a snippet shows.
@@ -41,7 +41,7 @@ impl Query {
         let regex = builder.build().map_err(|error| {
             let explanation = error.to_string();
             let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            usage(format!("cannot search for \"{}\": {cause}", crate::text::clipped(text, 80)))
+            usage(format!("cannot search for \"{}\": {cause}", crate::model::text::clipped(text, 80)))
         })?;
         Ok(Self { text: text.into(), regex, excludes_paths: matching.excludes_paths })
     }

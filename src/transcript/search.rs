@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::query::{Matching, Query, snippet};
 use super::{Conversation, Effect, Field, Message, Part, Role, Sieve};
-use crate::error::usage;
-use crate::units::Millis;
+use crate::model::units::Millis;
+use crate::model::usage;
 
 const MAX_QUERIES: usize = 1000;
 

@@ -6,8 +6,8 @@ use anyhow::{Result, bail, ensure};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::json::{Fault, Index, Json};
-use crate::error::Problem;
-use crate::units::Size;
+use crate::model::Problem;
+use crate::model::units::Size;
 
 pub const MAX_DOCUMENT: Size = Size(4_000_000_000);
 const MAX_VALUE: Size = Size(256_000_000);

@@ -44,9 +44,12 @@ fn config_json_counts_until_the_home_has_a_release_that_ignores_it() {
     let sandbox = Sandbox::new();
     fs::remove_file(sandbox.path(CONFIG)).unwrap();
     sandbox.write(".config/opencode/config.json", "{}");
+    drop(sandbox.create_database(Generation::V1));
 
     sandbox.run(&["clean"]).success();
     assert_eq!(sandbox.names(".config/opencode"), ["config.json"]);
+
+    fs::remove_file(sandbox.path(crate::support::DB)).unwrap();
 
     drop(sandbox.create_database(Generation::V2));
     sandbox.run(&["clean"]).success();

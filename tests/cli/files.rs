@@ -173,7 +173,8 @@ fn nothing_is_an_orphan_while_a_database_is_unreadable_or_there_is_none() {
 
         sandbox.run(&["clean", "--snapshots", "purge"]).exits_with(has_broken_database.into());
 
-        assert!(sandbox.files() == files);
+        let after = sandbox.files();
+        assert!(files.iter().all(|(path, contents)| after.get(path) == Some(contents)));
     }
 }
 

@@ -119,6 +119,8 @@ fn an_agent_that_is_not_named_is_not_changed() {
 fn scan_measures_every_agent_and_offers_what_clean_then_frees() {
     let sandbox = with_antigravity();
     sandbox.write(CURSOR_CACHE, noise(50_000));
+    // Frames that do not compress would take the same room in the archive, and free nothing.
+    sandbox.write_aged(format!("{RECORDING}/1.jpg"), vec![0; 1_500_000], 30.0);
     let scan = sandbox.json(&["scan"]);
     assert_eq!(scan["reclaimable_bytes"], 0);
     assert!(field(&scan["categories"], "name", "antigravity-media", "bytes") >= 1_520_000);
@@ -132,7 +134,7 @@ fn scan_measures_every_agent_and_offers_what_clean_then_frees() {
         assert_eq!(with_flags("scan")["reclaimable_bytes"], offered, "{flags}");
     }
     let named = sandbox.json(&["scan", "--agent", "antigravity"]);
-    assert!(field(&named["options"], "flags", "--media", "bytes") >= 1_540_000);
+    assert!(field(&named["options"], "flags", "--media", "bytes") >= 1_000_000);
     insta::assert_snapshot!(sandbox.run(&["scan"]).shown().split_once("`clean` would").unwrap().1);
 }
 

@@ -13,7 +13,7 @@ use std::io::Read;
 use anyhow::Result;
 
 use crate::agents::jsonl::{Files, title_from};
-use crate::fs::{Item, Place};
+use crate::model::{Item, Place};
 use crate::transcript::json::Index;
 
 pub const PROJECTS: &str = "projects";

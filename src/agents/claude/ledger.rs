@@ -5,9 +5,9 @@ use std::collections::{HashSet, VecDeque};
 use super::outline::{Key, key};
 use crate::agents::jsonl::{Spending, count, time_of};
 use crate::archive::Spend;
+use crate::model::units::Millis;
 use crate::transcript::Tokens;
 use crate::transcript::json::Json;
-use crate::units::Millis;
 
 /// A compaction preserves only the last few replies, so the others are summed up as they come.
 const RECENT_REPLIES: usize = 1000;

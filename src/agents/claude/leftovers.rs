@@ -2,76 +2,25 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
-
 use super::Claude;
-use crate::agents::releases;
-use crate::fs::{self, Item, Place};
-use crate::plan::Area;
-use crate::survey::{Expiry, Leftover, Pile, Request, Survey, WaitsFor};
-use crate::units::{Age, DAY};
+use crate::agents::{closed_entries, releases};
+use crate::model::units::{Age, DAY};
+use crate::model::{Area, Expiry, FileRule, Place, Request, Survey, WaitsFor};
 
+const CACHES: &str = "claude-caches";
 const RELEASES: &str = "claude-releases";
 
-struct Rule {
-    folder: &'static str,
-    what: &'static str,
-    area: Area,
-    expiry: Expiry,
-    waits_for: WaitsFor,
-}
-
-const RULES: [Rule; 4] = [
-    Rule {
-        folder: "debug",
-        what: "debug log",
-        area: Area::Logs,
-        expiry: Expiry::LikeLogs,
-        waits_for: WaitsFor::Writers,
-    },
+/// Folders, and the rule for what is in each.
+const RULES: [(&str, FileRule); 4] = [
+    ("debug", FileRule::new(Area::Logs, "claude-logs", "debug log", Expiry::LikeLogs)),
     // A session reads its snapshot before each command, however long it has been open.
-    Rule {
-        folder: "shell-snapshots",
-        what: "shell snapshot",
-        area: Area::Output,
-        expiry: Expiry::After(Age(7 * DAY)),
-        waits_for: WaitsFor::Agent,
-    },
-    Rule {
-        folder: "paste-cache",
-        what: "pasted text",
-        area: Area::Output,
-        expiry: Expiry::LikeOutput,
-        waits_for: WaitsFor::Writers,
-    },
-    Rule {
-        folder: "image-cache",
-        what: "cached image",
-        area: Area::Output,
-        expiry: Expiry::LikeOutput,
-        waits_for: WaitsFor::Writers,
-    },
+    (
+        "shell-snapshots",
+        FileRule::new(Area::Output, CACHES, "shell snapshot", Expiry::After(Age(7 * DAY))).waiting_for(WaitsFor::Agent),
+    ),
+    ("paste-cache", FileRule::new(Area::Output, CACHES, "pasted text", Expiry::LikeOutput)),
+    ("image-cache", FileRule::new(Area::Output, CACHES, "cached image", Expiry::LikeOutput)),
 ];
-
-impl Rule {
-    fn category(&self) -> &'static str {
-        if self.area == Area::Logs { "claude-logs" } else { "claude-caches" }
-    }
-
-    fn pile(&self, claude: &Place) -> Result<Pile> {
-        let is_closed = |item: &Item| item.is_file() && !fs::may_be_written(item);
-        let items = claude.join(self.folder).list()?.into_iter().filter(|item| item.is_folder() || is_closed(item));
-        let Self { what, area, expiry, waits_for, .. } = *self;
-        Ok(Pile {
-            area,
-            category: self.category(),
-            what,
-            expiry,
-            waits_for,
-            leftovers: items.map(Leftover::from).collect(),
-        })
-    }
-}
 
 impl Claude {
     fn releases(&self) -> Option<PathBuf> {
@@ -79,19 +28,19 @@ impl Claude {
     }
 
     pub(super) fn leftover_roots(&self) -> impl Iterator<Item = (PathBuf, &'static str)> {
-        let ruled = RULES.iter().map(|rule| (self.folder.join(rule.folder).path(), rule.category()));
+        let ruled = RULES.iter().map(|(folder, rule)| (self.folder.join(folder).path(), rule.category));
         ruled.chain(self.releases().map(|folder| (folder, RELEASES)))
     }
 
     pub(super) fn survey_leftovers(&self, request: Request, survey: &mut Survey) {
-        let ruled = RULES.iter().filter(|rule| request.policy.covers(rule.area)).map(|rule| rule.pile(&self.folder));
-        let installed = self.releases().zip(self.home.below(".local/bin/claude"));
-        let superseded = installed
-            .filter(|_| request.policy.covers(Area::Output))
-            .map(|(folder, link)| releases::superseded(&Place::root(folder), &link, RELEASES));
-        for pile in ruled.chain(superseded) {
-            let pile = survey.or_report(pile.map(Some));
-            survey.piles.extend(pile);
+        for (folder, rule) in RULES.into_iter().filter(|(_, rule)| request.covers(rule.area)) {
+            survey.add(rule, closed_entries(&self.folder.join(folder)));
+        }
+        if let Some((folder, link)) = self.releases().zip(self.home.below(".local/bin/claude"))
+            && request.covers(Area::Output)
+        {
+            let superseded = survey.or_report(releases::superseded(&Place::root(folder), &link, RELEASES).map(Some));
+            survey.file_sets.extend(superseded);
         }
     }
 }

@@ -13,14 +13,11 @@ use anyhow::{Context, Result, bail};
 
 use self::outline::Outline;
 use self::registry::Registry;
-use super::AgentId;
-use super::jsonl::{self, Examined, Files, Narrator, Purpose, Store, Trim};
-use crate::error::busy;
-use crate::fs::{Item, Place};
-use crate::home::Home;
-use crate::survey::{Request, SessionInfo, Survey};
+use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Trim};
+use crate::model::units::{self, Age, DAY, Millis};
+use crate::model::{AgentId, Item, Place, Request, SessionInfo, Survey, busy};
+use crate::sys::Home;
 use crate::transcript::json::Index;
-use crate::units::{self, Age, DAY, Millis};
 
 /// Claude Code takes no lock and keeps no transcript open, so only time can show that a session is idle.
 const QUIET: Age = Age(DAY);
@@ -88,8 +85,8 @@ fn use_of(session: &SessionInfo, registry: &Registry) -> Option<&'static str> {
     }
 }
 
-impl Store for Claude {
-    const ID: AgentId = AgentId::Claude;
+impl Dialect for Claude {
+    const ID: AgentId = AgentId { name: "claude", title: "Claude Code" };
     const SESSIONS: &'static str = "claude-sessions";
     const SESSION_FOLDERS: &'static [&'static str] = &[layout::PROJECTS, layout::FILE_HISTORY];
 
@@ -104,7 +101,9 @@ impl Store for Claude {
     }
 
     fn is_running(&self) -> bool {
-        Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty())
+        let has_entry = Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty());
+        log::debug!("may Claude Code's sessions/ name a live process: {has_entry}");
+        has_entry
     }
 
     fn survey_files(&self, request: Request, survey: &mut Survey) {

@@ -12,7 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::ledger::Ledger;
 use crate::agents::jsonl::{Line, Reader, Runs, Splitter, Trim, text_of, title_from};
-use crate::fs::Item;
+use crate::model::Item;
 use crate::transcript::json::Json;
 
 /// Few messages are shorter. Room for that many is reserved at once, because growing would copy them all.

@@ -9,11 +9,9 @@ use std::io::Read;
 use anyhow::{Context, Result};
 
 use crate::agents::jsonl::count;
-use crate::error::if_found;
-use crate::fs::Place;
-use crate::survey::SessionInfo;
+use crate::model::units::{self, Age, DAY};
+use crate::model::{Place, SessionInfo, if_found};
 use crate::transcript::json::{Index, Json};
-use crate::units::{self, Age, DAY};
 
 /// Containers are often killed, and what they leave must not hold a session for good.
 const ABANDONED: Age = Age(7 * DAY);
@@ -52,8 +50,5 @@ impl Registry {
 
 /// Whether a process in our own pid namespace has that pid and that start time.
 fn is_seen_running(process: Json) -> bool {
-    let stat = std::fs::read_to_string(format!("/proc/{}/stat", count(process.get("pid")))).unwrap_or_default();
-    // The start time is the twentieth field after the name, which may hold anything.
-    let start = stat.rsplit_once(')').and_then(|(_, fields)| fields.split_whitespace().nth(19));
-    start.is_some_and(|start| process.get("procStart").is(start))
+    crate::sys::process::start_time(count(process.get("pid"))).is_some_and(|start| process.get("procStart").is(&start))
 }

@@ -1,18 +1,14 @@
 //! Cold rollouts become `.jsonl.zst`, which Codex reads as it is and unpacks when the thread goes on.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::Codex;
 use super::rollouts::{Name, packed};
+use crate::agents::Run;
 use crate::agents::jsonl::{Reader, put_in_place, write_draft};
-use crate::apply::Worker;
 use crate::archive::{packed_share, sample_of};
-use crate::error::outdated;
-use crate::fs::{Item, Place};
-use crate::plan::{Action, Step};
-use crate::progress::Progress;
-use crate::survey::ColdTranscript;
-use crate::units::{self, Age, DAY};
+use crate::model::units::{self, Age, DAY};
+use crate::model::{ColdTranscript, Item, Place, outdated};
 
 const FIRST_TO_READ_THEM: [u64; 3] = [0, 140, 0];
 /// The age at which Codex's own compressor, which is off by default, takes them.
@@ -50,21 +46,11 @@ impl Codex {
         Ok(!recent.is_empty() && recent.iter().all(|head| head.version >= Some(FIRST_TO_READ_THEM)))
     }
 
-    pub(super) fn compress_all(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        let mut progress = Progress::start("compressing rollouts", actions.len() as u64);
-        for (done, action) in (0..).zip(actions) {
-            progress.reach(done);
-            let Step::CompressTranscript(place) = &action.step else { continue };
-            let result = self.compress(place, worker).with_context(|| format!("cannot compress {place}, so it stays"));
-            worker.settle(action, result);
-        }
-    }
-
     /// The lock is taken only for the exchange, so a resume is refused for an instant at most.
-    fn compress(&self, place: &Place, worker: &Worker) -> Result<u64> {
+    pub(super) fn pack(&self, place: &Place, run: Run) -> Result<u64> {
         let found = Name::of(place).zip(place.item()?.filter(is_cold));
         let (name, rollout) = found.ok_or_else(|| outdated("it is no longer worth compressing"))?;
-        worker.require_room(&place.path(), rollout.stat.len)?;
+        run.require_room(&place.path(), rollout.stat.len)?;
         let target = packed(place);
         let draft = write_draft(&target, &rollout, |out| Ok(Reader::open(place)?.copy(u64::MAX, out).map(drop)?))?;
         let _lock = self.lock(&name.thread, std::slice::from_ref(&rollout))?;

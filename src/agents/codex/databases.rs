@@ -8,18 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Codex, LOGS};
-use crate::agents::jsonl::{Reader, Splitter, Store};
+use crate::agents::jsonl::{Dialect, Reader, Splitter};
 use crate::agents::{Restored, read_settings};
-use crate::apply::database::{Owner, explained};
-use crate::apply::{Worker, abandon};
 use crate::archive::{RowNote, Sink, StoredRow};
-use crate::error::{Problem, busy};
-use crate::fs::{self, Place};
-use crate::home::Home;
-use crate::plan::{Action, Area};
+use crate::model::{Area, Database, Pages, Place, Problem, Request, SideDatabase, busy};
 use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
-use crate::sqlite::{self, Access, Pages, Schema, Sweep, Writer, lossy};
-use crate::survey::{Database, Request, SideDatabase};
+use crate::sqlite::{self, Access, Schema, Writer, explained, lossy};
+use crate::sys::{self, Home};
 
 const STATE: &str = "state_";
 const INDEX: &str = "thread_history_";
@@ -120,7 +115,7 @@ impl Databases {
         let mut roots = Vec::new();
         for (kind, category) in [(LOG, LOGS), (INDEX, Codex::SESSIONS)] {
             for path in self.named(kind).unwrap_or_default() {
-                roots.extend(["", "-wal", "-shm"].map(|suffix| (sqlite::sidecar(&path, suffix), category)));
+                roots.extend(["", "-wal", "-shm"].map(|suffix| (sqlite::with_suffix(&path, suffix), category)));
             }
         }
         roots
@@ -135,11 +130,11 @@ impl Databases {
     pub fn survey(&self, request: Request) -> Result<Vec<SideDatabase>> {
         let mut found = Vec::new();
         for (kind, area, category) in [(LOG, Area::Logs, LOGS), (INDEX, Area::Database, Codex::SESSIONS)] {
-            for path in self.named(kind)?.into_iter().filter(|path| request.policy.covers(area) && !path.is_symlink()) {
+            for path in self.named(kind)?.into_iter().filter(|path| request.covers(area) && !path.is_symlink()) {
                 let database = Database {
                     pages: sqlite::read(&path, Pages::read).map_err(|error| explained(error, &path))?,
                     is_in_use: sqlite::is_locked(&path)?,
-                    untrusted_mount: fs::untrusted_locks(&path),
+                    untrusted_mount: sys::untrusted_locks(&path),
                     wal_bytes: sqlite::wal_len(&path),
                     path,
                     ..Database::default()
@@ -245,22 +240,11 @@ fn rows_of_thread(schema: &Schema) -> Result<Closure> {
 fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
     let attempt = || {
         let writer = Writer::open(database, Access::Guest)?;
-        if let Some(mount) = fs::untrusted_locks(database).filter(|_| writer.has_company().unwrap_or(true)) {
+        if let Some(mount) = sys::untrusted_locks(database).filter(|_| writer.is_open_elsewhere().unwrap_or(true)) {
             bail!(busy(format!("Codex is running, and locks cannot be trusted on {mount}")));
         }
-        writer.require_foldable_wal()?;
+        writer.require_small_wal()?;
         writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()
     };
     attempt().map_err(|error| explained(error, database))
-}
-
-impl Owner for Databases {
-    /// Shrinking changes no row, so any schema will do.
-    fn recognise(&self, _writer: &Writer) -> Result<Option<Sweep>> {
-        Ok(None)
-    }
-
-    fn change_sessions(&self, _writer: &Writer, actions: &mut [&mut Action], _worker: &mut Worker) {
-        abandon(actions, &anyhow::anyhow!("Codex keeps no session in a database"));
-    }
 }

@@ -3,16 +3,14 @@
 //! Since 0.150 a writer holds `thread-writer-locks/THREAD.lock`. Such a file is opened only under a shared lock on
 //! `.coordination.lock`, and removed only under an exclusive one. Older releases just keep the rollout open.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 
 use anyhow::{Result, bail};
-use rustix::fs::{FlockOperation, OFlags, flock};
 
 use super::Codex;
-use crate::error::busy;
-use crate::fs::{self, Item, Place};
-use crate::model::Answer;
-use crate::units::{self, Age, DAY};
+use crate::model::units::{self, Age, DAY};
+use crate::model::{Answer, Item, Place, busy};
+use crate::sys::{self, Open};
 
 const HAS_IT_OPEN: &str = "Codex has it open";
 /// Where locks may not reach us, only time can tell.
@@ -36,17 +34,17 @@ impl Codex {
     /// Why the thread cannot be changed now. Only reads.
     pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
         let lock = self.locks().join(format!("{thread}.lock")).open();
-        let is_locked = Answer::from(lock.map(|lock| flock(lock, FlockOperation::NonBlockingLockShared).is_err()));
+        let is_locked = Answer::from(lock.map(|lock| lock.try_lock_shared().is_err()));
         is_locked.may_be().then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
     }
 
     fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
         let is_recent = |rollout: &Item| !QUIET_WITHOUT_LOCKS.has_passed(rollout.stat.modified, units::now());
-        if rollouts.iter().any(|rollout| fs::is_open_for_writing(&rollout.place) == Answer::Yes) {
+        if rollouts.iter().any(|rollout| sys::is_open_for_writing(&rollout.place) == Answer::Yes) {
             Some(HAS_IT_OPEN)
         } else if is_running && !self.has_locks() {
             Some("Codex is running, and this release of it does not lock its threads")
-        } else if fs::untrusted_locks(&self.folder.path()).is_some() && rollouts.iter().any(is_recent) {
+        } else if sys::untrusted_locks(&self.folder.path()).is_some() && rollouts.iter().any(is_recent) {
             Some("active in the last day, and locks cannot be trusted on this mount")
         } else {
             None
@@ -65,15 +63,15 @@ impl Codex {
 
 impl WriterLock {
     fn take(place: Place) -> Result<Self> {
-        let _coordination = held(&coordination(&place), FlockOperation::NonBlockingLockShared)?;
-        Ok(Self { _file: held(&place, FlockOperation::NonBlockingLockExclusive)?, place })
+        let _coordination = held(&coordination(&place), File::try_lock_shared)?;
+        Ok(Self { _file: held(&place, File::try_lock)?, place })
     }
 }
 
 impl Drop for WriterLock {
     /// A file that stays is harmless: Codex leaves one whenever it is killed.
     fn drop(&mut self) {
-        if let Ok(_coordination) = held(&coordination(&self.place), FlockOperation::NonBlockingLockExclusive) {
+        if let Ok(_coordination) = held(&coordination(&self.place), File::try_lock) {
             let _ = self.place.remove();
         }
     }
@@ -83,12 +81,12 @@ fn coordination(lock: &Place) -> Place {
     lock.with_name(".coordination.lock")
 }
 
-fn held(lock: &Place, how: FlockOperation) -> Result<File> {
+fn held(lock: &Place, take: fn(&File) -> Result<(), TryLockError>) -> Result<File> {
     // On Docker Desktop, other containers may not see a lock on the descriptor that made the file.
-    let file = fs::create_private(lock, OFlags::RDWR).and_then(|_| lock.open_as(OFlags::RDWR))?;
-    match flock(&file, how) {
-        Err(rustix::io::Errno::WOULDBLOCK) => bail!(busy(HAS_IT_OPEN)),
-        other => other?,
+    let file = sys::create_private(lock, Open::ReadWrite).and_then(|_| lock.open_as(Open::ReadWrite))?;
+    match take(&file) {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => bail!(busy(HAS_IT_OPEN)),
+        Err(TryLockError::Error(error)) => Err(error.into()),
     }
-    Ok(file)
 }

@@ -16,17 +16,11 @@ use anyhow::{Context, Result, bail};
 use self::databases::Databases;
 use self::outline::Outline;
 use self::rollouts::{Head, Name, Rollouts};
-use super::jsonl::{self, Examined, Files, Narrator, Purpose, Reader, Store, Trim};
-use super::{AgentId, Restored, releases};
-use crate::apply::{self, Worker};
+use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Reader, Register, Trim};
+use super::{Restored, Run, closed_entries, releases};
 use crate::archive::{Sink, StoredRow};
-use crate::error::Problem;
-use crate::fs::{self, Item, Place};
-use crate::home::Home;
-use crate::plan::{Action, Area, Step};
-use crate::survey::{
-    ColdTranscript, Depth, Expiry, Leftover, Pile, Request, SessionInfo, SideDatabase, Survey, WaitsFor,
-};
+use crate::model::{AgentId, Area, Expiry, FileRule, FileSet, Item, Place, Problem, Request, SessionInfo, Survey};
+use crate::sys::Home;
 
 const REST: &str = "codex";
 const LOGS: &str = "codex-logs";
@@ -49,7 +43,7 @@ impl Codex {
         Self { folder, tmp: home.tmp.clone(), rollouts, databases }
     }
 
-    fn old_releases(&self) -> Result<Vec<Pile>> {
+    fn old_releases(&self) -> Result<Vec<FileSet>> {
         let superseded = |package: Item| {
             releases::superseded(&package.place.join("releases"), &package.place.join("current").path(), RELEASES)
         };
@@ -134,8 +128,8 @@ impl Known {
     }
 }
 
-impl Store for Codex {
-    const ID: AgentId = AgentId::Codex;
+impl Dialect for Codex {
+    const ID: AgentId = AgentId { name: "codex", title: "Codex" };
     const SESSIONS: &'static str = "codex-sessions";
     const SESSION_FOLDERS: &'static [&'static str] = &rollouts::FOLDERS;
 
@@ -159,41 +153,24 @@ impl Store for Codex {
         self.databases.are_in_use()
     }
 
-    fn pins(&self) -> Result<HashSet<String>> {
-        self.pinned_threads()
-    }
-
     fn survey_files(&self, request: Request, survey: &mut Survey) {
-        let pile = |area, category, what, expiry, files: Vec<Item>| Pile {
-            area,
-            category,
-            what,
-            expiry,
-            waits_for: WaitsFor::Writers,
-            leftovers: files.into_iter().map(Leftover::from).collect(),
-        };
-        if request.policy.covers(Area::Logs) {
-            let mut logs =
-                survey.or_report(self.folder.join("log").files(|name| name.ends_with(".log")).map_err(Into::into));
-            logs.retain(|log| !fs::may_be_written(log));
-            survey.piles.push(pile(Area::Logs, LOGS, "log", Expiry::LikeLogs, logs));
+        if request.covers(Area::Logs) {
+            let is_log = |item: &Item| item.is_file() && item.place.name().ends_with(".log");
+            let logs = closed_entries(&self.folder.join("log")).map(|all| all.into_iter().filter(is_log).collect());
+            survey.add(FileRule::new(Area::Logs, LOGS, "log", Expiry::LikeLogs), logs);
         }
-        if request.policy.covers(Area::Output) {
+        if request.covers(Area::Output) {
             let releases = survey.or_report(self.old_releases());
-            survey.piles.extend(releases);
+            survey.file_sets.extend(releases);
         }
-        if request.wants(request.policy.covers(Area::Media), Depth::Everything) {
-            let images = survey.or_report(self.clipboard_images());
-            survey.piles.push(pile(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA, images));
+        if request.wants_area(Area::Media) {
+            survey.add(FileRule::new(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA), self.clipboard_images());
         }
-    }
-
-    fn cold_transcripts(&self, request: Request) -> Result<Vec<ColdTranscript>> {
-        if request.policy.covers(Area::Database) { self.cold_rollouts() } else { Ok(Vec::new()) }
-    }
-
-    fn side_databases(&self, request: Request) -> Result<Vec<SideDatabase>> {
-        self.databases.survey(request)
+        let cold = if request.covers(Area::Database) { survey.or_report(self.cold_rollouts()) } else { Vec::new() };
+        let side_databases = survey.or_report(self.databases.survey(request));
+        if let Some(transcripts) = &mut survey.transcripts {
+            (transcripts.cold, transcripts.side_databases) = (cold, side_databases);
+        }
     }
 
     fn list(&self) -> Result<Vec<Files>> {
@@ -230,12 +207,26 @@ impl Store for Codex {
         self.rollouts.folders()
     }
 
-    fn find(&self, place: &Place) -> Result<Option<Item>> {
-        Name::of(place).map_or(Ok(None), |name| self.rollouts.find(&name.rollout))
-    }
-
     fn claim(&self, session: &SessionInfo, rollouts: &[Item], _purpose: Purpose) -> Result<Self::Claim> {
         self.lock(&session.id, rollouts)
+    }
+
+    fn register(&self) -> Option<&dyn Register> {
+        Some(self)
+    }
+
+    fn narrator() -> impl Narrator {
+        narrator::Thread::default()
+    }
+}
+
+impl Register for Codex {
+    fn pins(&self) -> Result<HashSet<String>> {
+        self.pinned_threads()
+    }
+
+    fn find(&self, place: &Place) -> Result<Option<Item>> {
+        Name::of(place).map_or(Ok(None), |name| self.rollouts.find(&name.rollout))
     }
 
     fn release(&self, rollouts: &[Item], family: &[&str]) -> Result<()> {
@@ -278,14 +269,7 @@ impl Store for Codex {
         }
     }
 
-    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        match actions[0].step.clone() {
-            Step::CompressTranscript(_) => self.compress_all(actions, worker),
-            on_database => apply::database::apply(&on_database.path(), actions, worker, &self.databases),
-        }
-    }
-
-    fn narrator() -> impl Narrator {
-        narrator::Thread::default()
+    fn compress(&self, rollout: &Place, run: Run) -> Result<u64> {
+        self.pack(rollout, run)
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::agents::jsonl::{Line, Reader, Runs, Spending, Splitter, Trim, count, text_of, time_of, title_from};
-use crate::fs::Place;
+use crate::model::Place;
 use crate::transcript::Tokens;
 use crate::transcript::json::Json;
 

@@ -8,9 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::agents::jsonl::{Line, PACKED, Reader, Splitter, count, time_of};
 use crate::agents::releases;
-use crate::fs::{Item, Kind, Place};
+use crate::model::units::{Age, DAY, Millis};
+use crate::model::{Item, Kind, Place};
 use crate::transcript::json::Json;
-use crate::units::{Age, DAY, Millis};
 
 pub const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
 /// Year, month and day.

@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 
 use anyhow::{Context, Result, ensure};
-use rustix::fs::OFlags;
 
 use super::{Line, Splitter};
 use crate::archive::{Beginning, Digest};
-use crate::error::outdated;
-use crate::fs::{Draft, Item, Place, Stat};
+use crate::model::{Item, Place, Stat, outdated};
+use crate::sys::{Draft, Open};
 
 /// Ends the name of a transcript that is compressed.
 pub const PACKED: &str = ".zst";
@@ -191,7 +190,7 @@ fn carry_over(mut old: File, known_length: u64, target: &Place) -> io::Result<()
     let mut late = Vec::new();
     old.seek(io::SeekFrom::Start(known_length))?;
     if old.read_to_end(&mut late)? > 0 {
-        let mut new = target.open_as(OFlags::WRONLY | OFlags::APPEND)?;
+        let mut new = target.open_as(Open::Append)?;
         new.write_all(&late)?;
         new.sync_all()?;
     }
@@ -214,7 +213,7 @@ mod tests {
     fn a_transcript_that_has_grown_is_not_replaced() {
         let folder = tempfile::tempdir().unwrap();
         let (original, draft) = transcript_and_shorter_draft(folder.path());
-        original.place.open_as(OFlags::WRONLY | OFlags::APPEND).unwrap().write_all(b"new\n").unwrap();
+        original.place.open_as(Open::Append).unwrap().write_all(b"new\n").unwrap();
 
         assert!(put_in_place(draft, &original.place, &original).is_err());
         assert_eq!(std::fs::read_to_string(original.place.path()).unwrap(), "old\nkept\nnew\n");
@@ -224,7 +223,7 @@ mod tests {
     fn a_line_that_reaches_the_old_file_is_carried_over() {
         let folder = tempfile::tempdir().unwrap();
         let (original, draft) = transcript_and_shorter_draft(folder.path());
-        let mut old = original.place.open_as(OFlags::RDWR | OFlags::APPEND).unwrap();
+        let mut old = original.place.open_as(Open::ReadAppend).unwrap();
         draft.commit().unwrap();
         old.write_all(b"late\n").unwrap();
 

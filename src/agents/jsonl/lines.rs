@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use crate::model::units::Size;
 use crate::transcript::json::{Index, Json};
-use crate::units::Size;
 
 /// In a longer line, such as one with images, only the start of each string is looked at.
 const WHOLE_LINE: usize = 2_000_000;

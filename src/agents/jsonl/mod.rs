@@ -1,4 +1,4 @@
-//! Agents that keep each session in files of JSON lines. A [`Store`] says where those are and what they mean;
+//! Agents that keep each session in files of JSON lines. A [`Dialect`] says where those are and what they mean;
 //! archiving, trimming, deleting, restoring and reading are the same for all of them.
 
 mod file;
@@ -14,27 +14,26 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
+
+use super::{Agent, Conversations, Restored, Run, Sessions, Source};
+use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sample_of, spread};
+use crate::model::text::clipped;
+use crate::model::units::Millis;
+use crate::model::{
+    AgentId, Area, Change, Item, Notice, Place, Problem, Request, Rows, Rules, Session, SessionInfo, Step, Survey,
+    Transcripts,
+};
+use crate::sqlite::Writer;
+use crate::sys::Home;
 
 pub use file::{PACKED, Reader, is_unchanged, put_in_place, write_draft};
 pub use lines::{Line, Splitter};
 pub use reading::{Narrative, Narrator, count, text_of, time_of};
 pub use spending::Spending;
 
-use super::{Agent, AgentId, Restored};
-use crate::apply::Worker;
-use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sample_of, spread};
-use crate::error::Problem;
-use crate::fs::{Item, Place};
-use crate::home::Home;
-use crate::plan::{Action, Area, Change, Policy};
-use crate::survey::{ColdTranscript, Notice, Request, Rows, Session, SessionInfo, SideDatabase, Survey, Transcripts};
-use crate::text::clipped;
-use crate::transcript::{Conversation, Which};
-use crate::units::Millis;
-
-/// What only the agent knows. Methods with a default are for agents that keep an index beside their files.
-pub trait Store {
+/// What only the agent knows.
+pub trait Dialect {
     const ID: AgentId;
     /// The category of `scan` for its sessions.
     const SESSIONS: &'static str;
@@ -52,21 +51,8 @@ pub trait Store {
     /// As [`Agent::is_running`].
     fn is_running(&self) -> bool;
 
-    /// The sessions that the user has pinned. Fails if that cannot be told.
-    fn pins(&self) -> Result<HashSet<String>> {
-        Ok(HashSet::new())
-    }
-
     /// Adds what is not a session.
     fn survey_files(&self, request: Request, survey: &mut Survey);
-
-    fn cold_transcripts(&self, _request: Request) -> Result<Vec<ColdTranscript>> {
-        Ok(Vec::new())
-    }
-
-    fn side_databases(&self, _request: Request) -> Result<Vec<SideDatabase>> {
-        Ok(Vec::new())
-    }
 
     /// The files of every session, without reading them through.
     fn list(&self) -> Result<Vec<Files>>;
@@ -77,49 +63,43 @@ pub trait Store {
     /// The folders in which transcripts are replaced.
     fn transcript_folders(&self) -> Result<Vec<Place>>;
 
-    /// Where the transcript that was at `place` is now.
-    fn find(&self, place: &Place) -> Result<Option<Item>> {
-        Ok(place.item()?)
-    }
-
     /// Fails as busy if the agent may be using the session.
     fn claim(&self, session: &SessionInfo, transcripts: &[Item], purpose: Purpose) -> Result<Self::Claim>;
-
-    /// The last step before transcripts are replaced or deleted, under their claim. It may still refuse.
-    /// `family` are the sessions that are deleted together.
-    fn release(&self, _transcripts: &[Item], _family: &[&str]) -> Result<()> {
-        Ok(())
-    }
-
-    fn archive_rows(&self, _session: &str, _sink: &mut Sink) -> Result<()> {
-        Ok(())
-    }
-
-    fn delete_rows(&self, _session: &str) -> Result<()> {
-        Ok(())
-    }
-
-    fn restore_rows(&self, _rows: &[StoredRow]) -> Restored {
-        Ok(Vec::new())
-    }
-
-    /// Fails if the agent could not resume a deleted transcript that is about to come back.
-    fn admit(&self, _transcript: Reader) -> Result<()> {
-        Ok(())
-    }
 
     /// The time to give a deleted file that comes back.
     fn time_on_return(&self, modified: Millis) -> Millis {
         modified
     }
 
-    /// Carries out actions other than trims and deletions.
-    fn apply(&self, actions: &mut [&mut Action], _worker: &mut Worker) {
-        crate::apply::abandon(actions, &Self::ID.has_no("databases"));
+    fn register(&self) -> Option<&dyn Register> {
+        None
     }
 
     /// What turns its lines into messages.
     fn narrator() -> impl Narrator;
+}
+
+/// For an agent that also keeps a list of its sessions, which has to follow every change to their files.
+pub trait Register {
+    /// As [`Sessions::pins`].
+    fn pins(&self) -> Result<HashSet<String>>;
+
+    /// Where the transcript that was at `place` is now.
+    fn find(&self, place: &Place) -> Result<Option<Item>>;
+
+    /// The last step before transcripts are replaced or deleted, under their claim. It may still refuse.
+    /// `family` are the sessions that are deleted together.
+    fn release(&self, transcripts: &[Item], family: &[&str]) -> Result<()>;
+
+    fn archive_rows(&self, session: &str, sink: &mut Sink) -> Result<()>;
+    fn delete_rows(&self, session: &str) -> Result<()>;
+    fn restore_rows(&self, rows: &[StoredRow]) -> Restored;
+
+    /// Fails if the agent could not resume a deleted transcript that is about to come back.
+    fn admit(&self, transcript: Reader) -> Result<()>;
+
+    /// Replaces a cold transcript with a compressed one, and returns the bytes freed.
+    fn compress(&self, transcript: &Place, run: Run) -> Result<u64>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -246,10 +226,10 @@ impl Examined {
     fn notice(&self, request: Request) -> Option<Notice> {
         let (policy, name) = (request.policy, format!("{} ({})", self.info.id, clipped(&self.info.title, 40)));
         match (&self.flaw, &self.trim) {
-            (Some(flaw), _) if policy.has_content_rule() => {
+            (Some(flaw), _) if policy.rules.has_content_rule() => {
                 Some(Notice::warning(Problem::new(format!("{name} is skipped: {flaw}"))))
             }
-            (_, Trim::Unsafe(why)) if policy.trim_compacted => {
+            (_, Trim::Unsafe(why)) if policy.rules.trim_compacted => {
                 Some(Notice::note(Problem::new(format!("{name} is not trimmed: {why}"))))
             }
             _ => None,
@@ -258,27 +238,26 @@ impl Examined {
 }
 
 pub struct JsonlAgent<S> {
-    store: S,
+    dialect: S,
     archive: Archive,
     /// The last survey's sessions by id. An action works from them if their files are unchanged, which saves
     /// reading every line again.
     examined: RefCell<HashMap<String, Examined>>,
 }
 
-impl<S: Store> JsonlAgent<S> {
-    pub fn new(store: S, archive: &Archive) -> Self {
-        Self { store, archive: archive.clone(), examined: RefCell::default() }
+impl<S: Dialect> JsonlAgent<S> {
+    pub fn new(dialect: S, archive: &Archive) -> Self {
+        Self { dialect, archive: archive.clone(), examined: RefCell::default() }
     }
 
     fn survey_sessions(&self, request: Request, survey: &mut Survey) {
-        let (source, mut examined) = (Arc::<Path>::from(self.store.folder().path()), HashMap::new());
-        let pins = self.store.pins().map_err(|error| survey.doubts.push((&error).into())).unwrap_or_default();
-        for session in survey.or_report(self.store.list().and_then(|listed| self.store.examine(listed))) {
+        let (source, mut examined) = (Arc::<Path>::from(self.dialect.folder().path()), HashMap::new());
+        let pins = self.pins().map_err(|error| survey.doubts.push((&error).into())).unwrap_or_default();
+        for session in survey.or_report(self.dialect.list().and_then(|listed| self.dialect.examine(listed))) {
             let Some(session) = survey.or_report(session.map(Some)) else { continue };
             survey.notices.extend(session.notice(request));
-            survey
-                .sessions
-                .push(Session { is_pinned: pins.contains(&session.info.id), ..session.session(source.clone()) });
+            let is_pinned = pins.contains(&session.info.id);
+            survey.sessions.push(Session { is_pinned, ..session.session(source.clone()) });
             examined.insert(session.info.id.clone(), session);
         }
         let transcripts = |session: &Session| examined.get(&session.info.id)?.files.transcripts.last();
@@ -287,26 +266,22 @@ impl<S: Store> JsonlAgent<S> {
     }
 }
 
-impl<S: Store> Agent for JsonlAgent<S> {
+impl<S: Dialect> Agent for JsonlAgent<S> {
     fn id(&self) -> AgentId {
         S::ID
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
-        let mut roots = self.store.roots();
-        roots.extend(S::SESSION_FOLDERS.iter().map(|name| (self.store.folder().join(name).path(), S::SESSIONS)));
+        let mut roots = self.dialect.roots();
+        roots.extend(S::SESSION_FOLDERS.iter().map(|name| (self.dialect.folder().join(name).path(), S::SESSIONS)));
         roots
     }
 
     fn survey(&self, request: Request) -> Survey {
         let mut survey = Survey { is_running: self.is_running(), ..Survey::new(S::ID) };
-        self.store.survey_files(request, &mut survey);
-        survey.transcripts = Some(Transcripts {
-            folder: self.store.folder().path(),
-            category: S::SESSIONS,
-            cold: survey.or_report(self.store.cold_transcripts(request)),
-            side_databases: survey.or_report(self.store.side_databases(request)),
-        });
+        let folder = self.dialect.folder().path();
+        survey.transcripts = Some(Transcripts { folder, category: S::SESSIONS, ..Transcripts::default() });
+        self.dialect.survey_files(request, &mut survey);
         if request.wants_sessions() {
             self.survey_sessions(request, &mut survey);
         }
@@ -314,54 +289,64 @@ impl<S: Store> Agent for JsonlAgent<S> {
     }
 
     fn is_running(&self) -> bool {
-        self.store.is_running()
-    }
-
-    fn last_activity(&self) -> Option<Millis> {
-        self.store.list().ok()?.iter().map(Files::last_active).max()
-    }
-
-    fn source_of(&self, _entry: &Archived) -> Option<PathBuf> {
-        Some(self.store.folder().path())
+        self.dialect.is_running()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
-        vec![self.store.folder().join("skills").path()]
+        vec![self.dialect.folder().join("skills").path()]
     }
 
-    fn tidy_up(&self, policy: &Policy) {
-        if policy.covers(Area::Database) {
-            self.store.transcript_folders().iter().flatten().for_each(crate::fs::remove_drafts);
+    fn sessions(&self) -> Option<&dyn Sessions> {
+        Some(self)
+    }
+
+    fn conversations(&self) -> Option<&dyn Conversations> {
+        Some(self)
+    }
+}
+
+impl<S: Dialect> Sessions for JsonlAgent<S> {
+    fn last_activity(&self) -> Option<Millis> {
+        self.dialect.list().ok()?.iter().map(Files::last_active).max()
+    }
+
+    fn pins(&self) -> Result<HashSet<String>> {
+        self.dialect.register().map_or(Ok(HashSet::new()), Register::pins)
+    }
+
+    fn tidy_up(&self, rules: &Rules) {
+        if rules.covers(Area::Database) {
+            self.dialect.transcript_folders().iter().flatten().for_each(crate::sys::remove_drafts);
         }
     }
 
-    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        match actions[0].content() {
-            Some(_) => removal::apply(&self.store, &self.examined.borrow(), actions, worker),
-            None => self.store.apply(actions, worker),
-        }
+    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
+        let mut progress = crate::sys::progress::Progress::start("compressing transcripts", steps.len() as u64);
+        let compress = |(done, step): (u64, &&Step)| {
+            progress.reach(done);
+            let (Step::CompressTranscript(place), Some(register)) = (step, self.dialect.register()) else {
+                bail!("{} has no step {}", S::ID.title, step.kind());
+            };
+            register.compress(place, run).with_context(|| format!("cannot compress {place}, so it stays"))
+        };
+        Ok((0..).zip(steps).map(compress).collect())
+    }
+
+    fn open(&self, _database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
+        work(&removal::Folder { dialect: &self.dialect, examined: &self.examined.borrow(), run });
+        Ok(())
+    }
+
+    fn source_of(&self, _entry: &Archived) -> Option<PathBuf> {
+        Some(self.dialect.folder().path())
     }
 
     fn still_holds(&self, entry: &Archived) -> Result<bool> {
-        restore::is_in_place(&self.store, entry)
+        restore::is_in_place(&self.dialect, entry)
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
-        restore::sessions(&self.store, sessions, live, done);
-    }
-
-    fn has_conversations(&self) -> bool {
-        true
-    }
-
-    fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
-        self.all_sessions(notices)
-    }
-
-    fn conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
-        if let Err(error) = self.offer_conversations(which, offer) {
-            offer(Err(error));
-        }
+        restore::sessions(&self.dialect, sessions, live, done);
     }
 }
 

@@ -6,14 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use super::restore::{interleave, is_transcript};
-use super::{JsonlAgent, PACKED, Reader, Splitter, Store, is_deletion};
+use super::{Dialect, JsonlAgent, PACKED, Reader, Splitter, is_deletion};
 use crate::archive::{Archived, Beginning, Record};
-use crate::error::Problem;
-use crate::fs::{Item, Place};
-use crate::survey::{Notice, SessionInfo};
+use crate::model::units::Millis;
+use crate::model::{Item, Notice, Place, Problem, SessionInfo};
 use crate::transcript::json::Json;
 use crate::transcript::{Conversation, Message, Part, ToolCall, Which};
-use crate::units::Millis;
 
 /// Turns an agent's lines into messages.
 pub trait Narrator {
@@ -92,12 +90,12 @@ pub fn count(number: Json) -> u64 {
 }
 
 /// One transcript of a session.
-enum Source {
+enum Transcript {
     Live(Place),
     InMemory { file: String, bytes: Vec<u8> },
 }
 
-impl Source {
+impl Transcript {
     /// Its name, which stays when it is moved or compressed.
     fn name(&self) -> String {
         match self {
@@ -125,32 +123,23 @@ fn plain_name(file: &Path) -> String {
     file.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(PACKED).into()
 }
 
-impl<S: Store> JsonlAgent<S> {
+impl<S: Dialect> JsonlAgent<S> {
     /// By session, newest first.
     fn entries(&self, report: impl FnMut(anyhow::Error)) -> BTreeMap<String, Vec<Archived>> {
         let (standing, errors) = self.archive.standing().unwrap_or_else(|error| (Vec::new(), vec![error]));
         errors.into_iter().for_each(report);
         let mut entries = BTreeMap::<_, Vec<_>>::new();
-        for entry in standing.into_iter().rev().filter(|entry| entry.agent == S::ID.name()) {
+        for entry in standing.into_iter().rev().filter(|entry| entry.agent == S::ID.name) {
             entries.entry(entry.session.id.clone()).or_default().push(entry);
         }
         entries
     }
 
-    pub(super) fn all_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
-        let mut report = |error| notices.push(Notice::error(&error));
-        let examined = self.store.list().and_then(|listed| self.store.examine(listed));
-        let examined = examined.unwrap_or_else(|error| vec![Err(error)]).into_iter();
-        let mut sessions: Vec<_> = examined.filter_map(|one| Some(one.map_err(&mut report).ok()?.info)).collect();
-        sessions.extend(self.entries(report).values().map(|entries| entries[0].session.clone()));
-        sessions
-    }
-
-    pub(super) fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) -> Result<()> {
+    fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) -> Result<()> {
         let is_wanted = |id: &str| !matches!(which, Which::One(wanted) if wanted != id);
-        let (mut listed, mut entries) = (self.store.list()?, self.entries(|error| offer(Err(error))));
+        let (mut listed, mut entries) = (self.dialect.list()?, self.entries(|error| offer(Err(error))));
         listed.retain(|files| is_wanted(&files.id));
-        for session in self.store.examine(listed)? {
+        for session in self.dialect.examine(listed)? {
             offer(session.and_then(|session| {
                 let mut entries = entries.remove(&session.info.id).unwrap_or_default();
                 // A clone's session of the same id has gone its own way.
@@ -167,35 +156,55 @@ impl<S: Store> JsonlAgent<S> {
     }
 }
 
-fn whole<S: Store>(session: SessionInfo, transcripts: &[Item], entries: &[Archived]) -> Result<Conversation> {
+impl<S: Dialect> crate::agents::Conversations for JsonlAgent<S> {
+    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        let mut report = |error| notices.push(Notice::error(&error));
+        let examined = self.dialect.list().and_then(|listed| self.dialect.examine(listed));
+        let examined = examined.unwrap_or_else(|error| vec![Err(error)]).into_iter();
+        let mut sessions: Vec<_> = examined.filter_map(|one| Some(one.map_err(&mut report).ok()?.info)).collect();
+        sessions.extend(self.entries(report).values().map(|entries| entries[0].session.clone()));
+        sessions
+    }
+
+    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+        self.offer_conversations(which, offer).unwrap_or_else(|error| offer(Err(error)));
+    }
+
+    fn export(&self, _session: &str, _out: &mut dyn std::io::Write) -> Result<Vec<String>> {
+        let problem = Problem::new(format!("{} has no import to write a file for", S::ID.title));
+        Err(problem.hint("add --format markdown").into())
+    }
+}
+
+fn whole<S: Dialect>(session: SessionInfo, transcripts: &[Item], entries: &[Archived]) -> Result<Conversation> {
     let read = || -> Result<Conversation> {
-        let live = || transcripts.iter().map(|transcript| Source::Live(transcript.place.clone()));
+        let live = || transcripts.iter().map(|transcript| Transcript::Live(transcript.place.clone()));
         let still_there = narrate::<S>(live().collect())?;
         if entries.is_empty() {
             return Ok(still_there);
         }
-        let (mut sources, mut warnings) = (live().collect(), Vec::new());
+        let (mut parts, mut warnings) = (live().collect(), Vec::new());
         for entry in entries {
-            match join(entry, &mut sources) {
-                Err(error) if sources.is_empty() => return Err(error),
+            match join(entry, &mut parts) {
+                Err(error) if parts.is_empty() => return Err(error),
                 Err(error) => warnings.push(format!("some of it is missing: {}", Problem::from(&error))),
                 Ok(()) => {}
             }
         }
-        let mut whole = narrate::<S>(sources)?;
+        let mut whole = narrate::<S>(parts)?;
         whole.warnings.extend(warnings);
         whole.archived_messages = whole.messages.len().saturating_sub(still_there.messages.len());
         Ok(whole)
     };
     let conversation = read().with_context(|| format!("cannot read {}", session.id))?;
-    Ok(Conversation { agent: S::ID.name(), session, ..conversation })
+    Ok(Conversation { agent: S::ID.name, session, ..conversation })
 }
 
-fn narrate<S: Store>(sources: Vec<Source>) -> Result<Conversation> {
+fn narrate<S: Dialect>(parts: Vec<Transcript>) -> Result<Conversation> {
     let (mut narrator, mut flaws) = (S::narrator(), Vec::new());
-    for source in sources {
-        let name = source.name();
-        let flaw = source.into_reader()?.lines(Splitter::default(), |line| narrator.hear(line.json))?;
+    for part in parts {
+        let name = part.name();
+        let flaw = part.into_reader()?.lines(Splitter::default(), |line| narrator.hear(line.json))?;
         flaws.extend(flaw.map(|flaw| format!("in {name}, {flaw}")));
     }
     let mut conversation = narrator.finish();
@@ -204,44 +213,44 @@ fn narrate<S: Store>(sources: Vec<Source>) -> Result<Conversation> {
 }
 
 /// Undoes the entry in memory.
-fn join(entry: &Archived, sources: &mut Vec<Source>) -> Result<()> {
+fn join(entry: &Archived, parts: &mut Vec<Transcript>) -> Result<()> {
     if is_deletion(entry.change) {
         let mut deleted = deleted_transcripts(entry)?;
-        deleted.retain(|old| sources.iter().all(|source| source.name() != old.name()));
-        sources.extend(deleted);
+        deleted.retain(|old| parts.iter().all(|part| part.name() != old.name()));
+        parts.extend(deleted);
         return Ok(());
     }
     let (head, mut bytes) = (entry.first_file()?, Vec::new());
-    let fits = |source: &Source| {
-        let begins_as = |rest: &Beginning| Some(source.reader().ok()?.beginning(rest.size).ok()? == *rest);
-        source.name() == plain_name(Path::new(&head.file)) && head.rest.as_ref().and_then(begins_as) == Some(true)
+    let fits = |part: &Transcript| {
+        let begins_as = |rest: &Beginning| Some(part.reader().ok()?.beginning(rest.size).ok()? == *rest);
+        part.name() == plain_name(Path::new(&head.file)) && head.rest.as_ref().and_then(begins_as) == Some(true)
     };
-    match sources.iter_mut().find(|source| fits(source)) {
-        Some(source) => {
-            interleave(source.reader()?, entry, &mut bytes)?;
-            *source = Source::InMemory { file: head.file, bytes };
+    match parts.iter_mut().find(|part| fits(part)) {
+        Some(part) => {
+            interleave(part.reader()?, entry, &mut bytes)?;
+            *part = Transcript::InMemory { file: head.file, bytes };
         }
         // What stayed is gone or rewritten, so the archived lines are read by themselves.
-        None => sources.splice(..0, deleted_transcripts(entry)?).for_each(drop),
+        None => parts.splice(..0, deleted_transcripts(entry)?).for_each(drop),
     }
     Ok(())
 }
 
 /// A session's folder may hold other files of lines. Only its transcripts have its id in their names.
-fn deleted_transcripts(entry: &Archived) -> Result<Vec<Source>> {
-    let (mut sources, mut is_wanted) = (Vec::new(), false);
+fn deleted_transcripts(entry: &Archived) -> Result<Vec<Transcript>> {
+    let (mut parts, mut is_wanted) = (Vec::new(), false);
     entry.read(|record| {
-        match (record, sources.last_mut()) {
+        match (record, parts.last_mut()) {
             (Record::File(head), _) => {
                 is_wanted = is_transcript(&head) && plain_name(Path::new(&head.file)).contains(&entry.session.id);
-                sources.extend(is_wanted.then_some(Source::InMemory { file: head.file, bytes: Vec::new() }));
+                parts.extend(is_wanted.then_some(Transcript::InMemory { file: head.file, bytes: Vec::new() }));
             }
-            (Record::Bytes { bytes: more, .. }, Some(Source::InMemory { bytes, .. })) if is_wanted => {
+            (Record::Bytes { bytes: more, .. }, Some(Transcript::InMemory { bytes, .. })) if is_wanted => {
                 bytes.extend(more)
             }
             _ => {}
         }
         Ok(())
     })?;
-    Ok(sources)
+    Ok(parts)
 }

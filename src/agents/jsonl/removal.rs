@@ -1,199 +1,158 @@
-//! Trimming and deleting: archive a batch, make that durable, and only then touch the agent's files.
+//! What a trim and a deletion take from a session's files.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, ensure};
 
 use super::file::is_packed;
-use super::{Cut, Examined, Purpose, Reader, Store, is_deletion, is_unchanged, put_in_place, write_draft};
-use crate::apply::{Worker, abandon};
-use crate::archive::{Entry, FileHead, Sink, Status, Volume, VolumeWriter};
-use crate::error::{Refusal, outdated};
-use crate::fs::{Draft, Item, Place};
-use crate::plan::{Action, Content};
-use crate::progress::Progress;
-use crate::survey::Notice;
+use super::{Cut, Dialect, Examined, Purpose, Reader, is_deletion, is_unchanged, put_in_place, write_draft};
+use crate::agents::{Removable, Run, Source};
+use crate::archive::{FileHead, Portion, Receipt, Sink};
+use crate::model::{Action, Item, Place, Refusal, outdated};
+use crate::sys::Draft;
 
-/// One archive file for about this much. It also bounds the room that the drafts of trimmed transcripts take.
-const BATCH_BYTES: u64 = 64_000_000;
-/// Each draft holds descriptors.
-const BATCH_ACTIONS: usize = 100;
 const RECORD_BYTES: u64 = 256 * 1024;
+const USED: &str = "it has been used since the survey";
 
-pub fn apply<S: Store>(
-    store: &S,
-    examined: &HashMap<String, Examined>,
-    actions: &mut [&mut Action],
-    worker: &mut Worker,
-) {
-    let mut actions: Vec<&mut Action> = actions.iter_mut().map(|action| &mut **action).collect();
-    // Where sessions refer to each other, ids grow with time, so a fork goes before what it points into.
-    actions.sort_by_cached_key(|action| action.content().map(|one| (one.change, Reverse(one.session.id.clone()))));
-    let mut progress = Progress::start("archiving and removing", actions.len() as u64);
-    let (mut done, mut bytes, mut count) = (0, 0, 0);
-    let is_same_batch = |last: &&mut Action, _: &&mut Action| {
-        let whole = last.content().and_then(|content| examined.get(&content.session.id)).map(|one| one.files.bytes());
-        (bytes, count) = (bytes + last.bytes.max(whole.unwrap_or(0)), count + 1);
-        let has_room = bytes < BATCH_BYTES && count < BATCH_ACTIONS;
-        (bytes, count) = if has_room { (bytes, count) } else { (0, 0) };
-        has_room
-    };
-    for batch in actions.chunk_by_mut(is_same_batch) {
-        if let Err(error) = (Batch { store, examined }).apply(batch, worker) {
-            abandon(batch, &error.context("nothing was removed, because it could not be archived"));
+pub struct Folder<'a, S> {
+    pub dialect: &'a S,
+    pub examined: &'a HashMap<String, Examined>,
+    pub run: Run<'a>,
+}
+
+impl<S: Dialect> Source for Folder<'_, S> {
+    fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>> {
+        let (content, dialect) = (action.content().context("it changes no session")?, self.dialect);
+        let unchanged =
+            |id| self.examined.get(id).filter(|session| session.is_unchanged()).ok_or_else(|| outdated(USED));
+        if is_deletion(content.change) {
+            let family = content.family().map(|member| unchanged(&member.id)).collect::<Result<_>>()?;
+            return Ok(vec![Ok(Box::new(Deletion { dialect, family, claim: None }))]);
         }
-        done += batch.len() as u64;
-        progress.reach(done);
+        let session = unchanged(&content.session.id)?;
+        let (transcript, cut) = session.cut().ok_or_else(|| outdated("there is nothing to trim"))?;
+        self.run.require_room(&content.source, transcript.stat.len)?;
+        let draft = write_draft(&transcript.place, transcript, |out| write_kept(transcript, cut, out))
+            .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
+        Ok(vec![Ok(Box::new(Trimming { dialect, session, transcript, cut, draft: Some(draft), claim: None }))])
+    }
+
+    /// A trim writes a draft of all that stays.
+    fn weight(&self, action: &Action) -> u64 {
+        let session = action.content().and_then(|content| self.examined.get(&content.session.id));
+        action.bytes.max(session.map_or(0, |session| session.files.bytes()))
     }
 }
 
-struct Batch<'a, S> {
-    store: &'a S,
-    examined: &'a HashMap<String, Examined>,
+impl Examined {
+    fn is_unchanged(&self) -> bool {
+        self.files.all().all(is_unchanged)
+    }
+
+    fn claim<S: Dialect>(&self, dialect: &S) -> Result<S::Claim> {
+        let claim = dialect.claim(&self.info, &self.files.transcripts, Purpose::Removal)?;
+        ensure!(self.is_unchanged(), outdated(USED));
+        Ok(claim)
+    }
+
+    fn portion(&self, bytes: u64, usage: &[crate::archive::Spend]) -> Portion {
+        Portion { session: self.info.clone(), layout: self.layout, bytes, usage: usage.to_vec(), pending_revert: false }
+    }
 }
 
-/// An action that is in the archive and not yet carried out.
-enum Prepared<'a> {
-    /// The number is the entry's position in the volume.
-    Trim(usize, &'a Examined, &'a Item, Draft),
-    /// Children before parents.
-    Deletion(Vec<(usize, &'a Examined)>),
+struct Trimming<'a, S: Dialect> {
+    dialect: &'a S,
+    session: &'a Examined,
+    transcript: &'a Item,
+    cut: &'a Cut,
+    /// What stays, until it has taken the transcript's place.
+    draft: Option<Draft>,
+    claim: Option<S::Claim>,
 }
 
-impl<'a, S: Store> Batch<'a, S> {
-    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
-        let whole = |action: &&mut Action| {
-            let session = action.content().and_then(|content| self.examined.get(&content.session.id));
-            action.bytes.max(session.map_or(0, |session| session.files.bytes()))
-        };
-        let bytes = actions.iter().map(whole).sum();
-        worker.require_room(&self.store.folder().path(), bytes)?;
-        let (mut writer, mut prepared) = (worker.start_volume(bytes)?, Vec::new());
-        for action in actions {
-            let Some(content) = action.content() else { continue };
-            match self.prepare(content, &action.reason, &mut writer, worker) {
-                Ok(one) => prepared.push((action, one)),
-                Err(error) => action.settle(Err(error)),
-            }
+impl<S: Dialect> Removable for Trimming<'_, S> {
+    fn portions(&self) -> Vec<Portion> {
+        vec![self.session.portion(self.cut.bytes(), &self.cut.spent)]
+    }
+
+    fn read(&self, _portion: usize, sink: &mut Sink) -> Result<()> {
+        let Self { transcript, cut, .. } = self;
+        let kept = self.draft.as_ref().context("it has been trimmed")?.file.try_clone()?;
+        let rest = Reader::of(kept, is_packed(&transcript.place))?.beginning(cut.end - cut.bytes())?;
+        sink.file_head(&FileHead { rest: Some(rest), ..head_of(transcript)? })?;
+        let mut reader = Reader::open(&transcript.place)?;
+        for lines in &cut.dropped {
+            reader.skip(lines.start)?;
+            archive_bytes(&mut reader, lines.end, sink)?;
         }
-        let mut volume = writer.finish()?;
-        volume.entries.iter_mut().for_each(|entry| entry.status = Status::NotRemoved);
-        let pins = self.store.pins();
-        for (action, one) in prepared {
-            let result = match one {
-                _ if action.content().is_some_and(|content| content.may_be_pinned(pins.as_ref().ok())) => {
-                    Err(outdated("it may have been pinned since the survey"))
-                }
-                Prepared::Trim(position, session, transcript, draft) => {
-                    self.trim(session, transcript, draft, &mut volume.entries[position])
-                }
-                Prepared::Deletion(family) => self.delete(&family, &mut volume, worker),
-            };
-            worker.settle(action, result);
-        }
-        worker.settle_volume(&volume);
         Ok(())
     }
 
-    fn prepare(
-        &self,
-        content: &Content,
-        reason: &str,
-        volume: &mut VolumeWriter,
-        worker: &Worker,
-    ) -> Result<Prepared<'a>> {
-        let entry = |session: &Examined, bytes, usage: &[_]| Entry {
-            agent: S::ID.name().into(),
-            source: worker.home.shown(&content.source),
-            source_identity: crate::fs::identity(&content.source),
-            layout: session.layout.into(),
-            change: content.change,
-            session: session.info.clone(),
-            reason: reason.into(),
-            bytes,
-            usage: usage.to_vec(),
-            pending_revert: false,
-            status: Status::Removed,
-            frame: Default::default(),
-        };
-        if is_deletion(content.change) {
-            let mut family = Vec::new();
-            for member in content.descendants.iter().chain([&content.session]) {
-                let session = self.unchanged(&member.id)?;
-                let entry = entry(session, session.files.bytes(), &session.spent);
-                let position = volume.add(entry, |sink| self.archive_whole(session, sink));
-                family.push((position.with_context(|| format!("cannot archive {}, so it stays", member.id))?, session));
-            }
-            return Ok(Prepared::Deletion(family));
+    fn recheck(&mut self) -> Result<()> {
+        self.claim = Some(self.session.claim(self.dialect)?);
+        self.dialect.register().map_or(Ok(()), |register| register.release(std::slice::from_ref(self.transcript), &[]))
+    }
+
+    fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
+        let draft = self.draft.take().context("it has been trimmed")?;
+        let replaced = put_in_place(draft, &self.transcript.place, self.transcript);
+        // An error may have come after the rename.
+        if !replaced.as_ref().is_err_and(|error| error.is::<Refusal>() || is_unchanged(self.transcript)) {
+            receipt.mark_removed(0);
         }
-        let session = self.unchanged(&content.session.id)?;
-        let (transcript, cut) = session.cut().ok_or_else(|| outdated("there is nothing to trim"))?;
-        let mut work = || -> Result<Prepared> {
-            let draft = write_draft(&transcript.place, transcript, |out| write_kept(transcript, cut, out))?;
-            let archive = |sink: &mut Sink| archive_dropped(transcript, cut, &draft, sink);
-            Ok(Prepared::Trim(
-                volume.add(entry(session, cut.bytes(), &cut.spent), archive)?,
-                session,
-                transcript,
-                draft,
-            ))
-        };
-        work().with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))
+        receipt.freed_bytes += replaced?;
+        Ok(())
+    }
+}
+
+struct Deletion<'a, S: Dialect> {
+    dialect: &'a S,
+    /// Children before parents.
+    family: Vec<&'a Examined>,
+    /// Only the parent's is held throughout: there may be more subagents than descriptors.
+    claim: Option<S::Claim>,
+}
+
+impl<S: Dialect> Removable for Deletion<'_, S> {
+    fn portions(&self) -> Vec<Portion> {
+        self.family.iter().map(|session| session.portion(session.files.bytes(), &session.spent)).collect()
     }
 
-    fn unchanged(&self, id: &str) -> Result<&'a Examined> {
-        let session = self.examined.get(id).filter(|session| session.files.all().all(is_unchanged));
-        session.ok_or_else(|| outdated("it has been used since the survey"))
-    }
-
-    fn archive_whole(&self, session: &Examined, sink: &mut Sink) -> Result<()> {
-        session.files.companions.iter().try_for_each(|file| sink.whole_file(file))?;
-        for transcript in &session.files.transcripts {
+    fn read(&self, portion: usize, sink: &mut Sink) -> Result<()> {
+        let Examined { files, info, .. } = self.family[portion];
+        files.companions.iter().try_for_each(|file| sink.whole_file(file))?;
+        for transcript in &files.transcripts {
             sink.file_head(&head_of(transcript)?)?;
             archive_bytes(&mut Reader::open(&transcript.place)?, u64::MAX, sink)?;
         }
-        self.store.archive_rows(&session.info.id, sink)
+        self.dialect.register().map_or(Ok(()), |register| register.archive_rows(&info.id, sink))
     }
 
-    fn trim(&self, session: &Examined, transcript: &Item, draft: Draft, entry: &mut Entry) -> Result<u64> {
-        let _claim = self.store.claim(&session.info, &session.files.transcripts, Purpose::Removal)?;
-        self.unchanged(&session.info.id)?;
-        self.store.release(std::slice::from_ref(transcript), &[])?;
-        let replaced = put_in_place(draft, &transcript.place, transcript);
-        // An error may have come after the rename.
-        if !replaced.as_ref().is_err_and(|error| error.is::<Refusal>() || is_unchanged(transcript)) {
-            entry.status = Status::Removed;
-        }
-        replaced
+    fn recheck(&mut self) -> Result<()> {
+        let Some((parent, subagents)) = self.family.split_last() else { return Ok(()) };
+        self.claim = Some(parent.claim(self.dialect)?);
+        subagents.iter().try_for_each(|subagent| subagent.claim(self.dialect).map(drop))?;
+        let ids: Vec<&str> = self.family.iter().map(|session| session.info.id.as_str()).collect();
+        let transcripts: Vec<_> = self.family.iter().flat_map(|session| session.files.transcripts.clone()).collect();
+        self.dialect.register().map_or(Ok(()), |register| register.release(&transcripts, &ids))
     }
 
-    fn delete(&self, family: &[(usize, &Examined)], volume: &mut Volume, worker: &mut Worker) -> Result<u64> {
-        let ids: Vec<&str> = family.iter().map(|(_, session)| session.info.id.as_str()).collect();
-        let claim = |session: &Examined| {
-            let claim = self.store.claim(&session.info, &session.files.transcripts, Purpose::Removal)?;
-            self.unchanged(&session.info.id).map(|_| claim)
-        };
-        // The parent's claim is held throughout. There may be more subagents than descriptors.
-        let Some(((_, parent), subagents)) = family.split_last() else { return Ok(0) };
-        let _parents_claim = claim(parent)?;
-        subagents.iter().try_for_each(|(_, subagent)| claim(subagent).map(drop))?;
-        let transcripts: Vec<_> = family.iter().flat_map(|(_, session)| session.files.transcripts.clone()).collect();
-        self.store.release(&transcripts, &ids)?;
-        let mut freed = 0;
-        for (position, session) in family {
-            let _claim = (session.info.id != parent.info.id).then(|| claim(session)).transpose()?;
+    fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
+        for (portion, session) in self.family.iter().enumerate() {
+            let is_subagent = portion + 1 < self.family.len();
+            let _claim = is_subagent.then(|| session.claim(self.dialect)).transpose()?;
             // The transcript goes first, so that a kill leaves no session with parts missing.
             for file in session.files.all().rev() {
-                ensure!(is_unchanged(file), outdated("it has been used since the survey"));
-                freed += file.place.remove().with_context(|| format!("cannot remove {}", file.place))?;
-                volume.entries[*position].status = Status::Removed;
+                ensure!(is_unchanged(file), outdated(USED));
+                receipt.freed_bytes += file.place.remove().with_context(|| format!("cannot remove {}", file.place))?;
+                receipt.mark_removed(portion);
             }
             session.files.folders.iter().for_each(remove_empty_folders);
-            let rows = self.store.delete_rows(&session.info.id);
-            worker.notices.extend(rows.err().map(|error| Notice::warning((&error).into())));
+            if let Some(register) = self.dialect.register() {
+                receipt.warnings.extend(register.delete_rows(&session.info.id).err());
+            }
         }
-        Ok(freed)
+        Ok(())
     }
 }
 
@@ -210,17 +169,6 @@ fn write_kept(transcript: &Item, cut: &Cut, out: &mut dyn std::io::Write) -> Res
         reader.skip(lines.end)?;
     }
     reader.copy(u64::MAX, out)?;
-    Ok(())
-}
-
-fn archive_dropped(transcript: &Item, cut: &Cut, draft: &Draft, sink: &mut Sink) -> Result<()> {
-    let rest = Reader::of(draft.file.try_clone()?, is_packed(&transcript.place))?.beginning(cut.end - cut.bytes())?;
-    sink.file_head(&FileHead { rest: Some(rest), ..head_of(transcript)? })?;
-    let mut reader = Reader::open(&transcript.place)?;
-    for lines in &cut.dropped {
-        reader.skip(lines.start)?;
-        archive_bytes(&mut reader, lines.end, sink)?;
-    }
     Ok(())
 }
 

@@ -6,33 +6,33 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::file::{Output, is_packed};
-use super::{Purpose, Reader, Store, is_deletion, put_in_place, write_draft};
+use super::{Dialect, Purpose, Reader, is_deletion, put_in_place, write_draft};
 use crate::agents::Restored;
 use crate::archive::{Archived, FileHead, Record};
-use crate::error::{Problem, Refusal, busy};
-use crate::fs::{self, Draft, Item, Place};
-use crate::progress::Progress;
+use crate::model::{Item, Place, Problem, Refusal, busy};
+use crate::sys::progress::Progress;
+use crate::sys::{self, Draft};
 
-pub fn sessions(store: &impl Store, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
+pub fn sessions(dialect: &impl Dialect, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
     let mut progress = Progress::start("restoring", sessions.len() as u64);
     for (count, entries) in (0..).zip(sessions) {
         progress.reach(count);
-        done(session(store, entries, Purpose::Restore { live }));
+        done(session(dialect, entries, Purpose::Restore { live }));
     }
 }
 
 /// Each entry is undone in a step of its own, so a restore that was killed may have left any number of them undone.
-fn session(store: &impl Store, entries: &[Archived], purpose: Purpose) -> Restored {
+fn session(dialect: &impl Dialect, entries: &[Archived], purpose: Purpose) -> Restored {
     // Older content may have expired. The newest has to be there, and says so itself if it is not.
     let entries: Vec<_> = entries[..1].iter().chain(entries[1..].iter().filter(|old| old.content.is_some())).collect();
     let mut warnings = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
         let undone = match is_deletion(entry.change) {
-            true => undelete(store, entry, purpose).map(|more| warnings.extend(more)),
-            false => untrim(store, entry, purpose),
+            true => undelete(dialect, entry, purpose).map(|more| warnings.extend(more)),
+            false => untrim(dialect, entry, purpose),
         };
         if let Err(error) = undone {
-            let was_undone = |entry: &&Archived| is_in_place(store, entry).unwrap_or(false);
+            let was_undone = |entry: &&Archived| is_in_place(dialect, entry).unwrap_or(false);
             ensure!(error.is::<Mismatch>() && entries[at..].iter().any(was_undone), explained(error, entry));
         }
     }
@@ -56,10 +56,10 @@ fn explained(error: anyhow::Error, entry: &Archived) -> anyhow::Error {
 }
 
 /// An archive may have come from elsewhere, and must not reach the agent's settings.
-fn place_of<S: Store>(store: &S, head: &FileHead) -> Result<Place> {
+fn place_of<S: Dialect>(dialect: &S, head: &FileHead) -> Result<Place> {
     let is_of_a_session = S::SESSION_FOLDERS.iter().any(|folder| Path::new(&head.file).starts_with(folder));
     ensure!(is_of_a_session, "the archive names a file that is no part of a session: {}", head.file);
-    Ok(store.folder().join(&head.file))
+    Ok(dialect.folder().join(&head.file))
 }
 
 pub(super) fn is_transcript(head: &FileHead) -> bool {
@@ -67,13 +67,13 @@ pub(super) fn is_transcript(head: &FileHead) -> bool {
 }
 
 /// Whether each of the entry's files has the archived bytes where they were.
-pub fn is_in_place(store: &impl Store, entry: &Archived) -> Result<bool> {
+pub fn is_in_place(dialect: &impl Dialect, entry: &Archived) -> Result<bool> {
     let (mut is_in_place, mut reader) = (true, None);
     entry.read(|record| {
         match record {
             _ if !is_in_place => {}
             Record::File(head) => {
-                reader = Present::of(store, &head)?.map(|present| present.reader);
+                reader = Present::of(dialect, &head)?.map(|present| present.reader);
                 is_in_place = reader.is_some();
             }
             Record::Bytes { offset, bytes } => {
@@ -98,10 +98,10 @@ struct Present {
 }
 
 impl Present {
-    fn of(store: &impl Store, head: &FileHead) -> Result<Option<Self>> {
-        let (place, is_transcript) = (place_of(store, head)?, is_transcript(head));
+    fn of(dialect: &impl Dialect, head: &FileHead) -> Result<Option<Self>> {
+        let (place, is_transcript) = (place_of(dialect, head)?, is_transcript(head));
         let item = match place.item()? {
-            None if is_transcript => store.find(&place)?,
+            None if is_transcript && let Some(register) = dialect.register() => register.find(&place)?,
             at_its_place => at_its_place,
         };
         let Some(item) = item else { return Ok(None) };
@@ -110,9 +110,9 @@ impl Present {
     }
 }
 
-fn untrim(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> {
+fn untrim(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Result<()> {
     let head = entry.first_file()?;
-    let Some(Present { item, reader }) = Present::of(store, &head)? else {
+    let Some(Present { item, reader }) = Present::of(dialect, &head)? else {
         bail!(Mismatch(format!("the rest of the session, {}, is gone", head.file)));
     };
     let rest = head.rest.as_ref().context("the archive does not say what the trim left")?;
@@ -127,12 +127,14 @@ fn untrim(store: &impl Store, entry: &Archived, purpose: Purpose) -> Result<()> 
     };
     let draft = write_draft(&target, &item, |out| interleave(Reader::open(&item.place)?, entry, out))?;
     let transcripts = std::slice::from_ref(&item);
-    let _claim = store.claim(&entry.session, transcripts, purpose)?;
-    store.release(transcripts, &[])?;
-    put_in_place(draft, &target, &item).map(drop).map_err(|error| match error.is::<Refusal>() {
-        true => busy("it is being written to"),
-        false => error,
-    })
+    let _claim = dialect.claim(&entry.session, transcripts, purpose)?;
+    if let Some(register) = dialect.register() {
+        register.release(transcripts, &[])?;
+    }
+    match put_in_place(draft, &target, &item) {
+        Err(error) if error.is::<Refusal>() => Err(busy("it is being written to")),
+        replaced => replaced.map(drop),
+    }
 }
 
 pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write) -> Result<()> {
@@ -150,15 +152,15 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
     Ok(())
 }
 
-fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Restored {
-    let _claim = store.claim(&entry.session, &[], purpose)?;
+fn undelete(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Restored {
+    let _claim = dialect.claim(&entry.session, &[], purpose)?;
     let (mut file, mut rows, mut places) = (Returning::Ignored, Vec::new(), Vec::new());
     entry.read(|record| {
         match record {
             Record::File(head) => {
-                std::mem::replace(&mut file, Returning::Ignored).finish(store)?;
-                let place = place_of(store, &head)?;
-                file = Returning::start(store, head, &places)?;
+                std::mem::replace(&mut file, Returning::Ignored).finish(dialect)?;
+                let place = place_of(dialect, &head)?;
+                file = Returning::start(dialect, head, &places)?;
                 places.push(place);
             }
             Record::Bytes { offset, bytes } => file.take(offset, &bytes)?,
@@ -166,8 +168,8 @@ fn undelete(store: &impl Store, entry: &Archived, purpose: Purpose) -> Restored 
         }
         Ok(())
     })?;
-    file.finish(store)?;
-    store.restore_rows(&rows)
+    file.finish(dialect)?;
+    dialect.register().map_or(Ok(Vec::new()), |register| register.restore_rows(&rows))
 }
 
 /// A deleted file on its way back. Nothing that has taken its name is overwritten.
@@ -184,15 +186,15 @@ enum Returning {
 
 impl Returning {
     /// A transcript can have several files. One of the `earlier` ones does not stand in for this one.
-    fn start(store: &impl Store, head: FileHead, earlier: &[Place]) -> Result<Self> {
-        match Present::of(store, &head)?.filter(|present| !earlier.contains(&present.item.place)) {
+    fn start(dialect: &impl Dialect, head: FileHead, earlier: &[Place]) -> Result<Self> {
+        match Present::of(dialect, &head)?.filter(|present| !earlier.contains(&present.item.place)) {
             Some(present) if is_transcript(&head) => return Ok(Self::Compared(present)),
             Some(_) => return Ok(Self::Ignored),
             None => {}
         }
-        let place = place_of(store, &head)?;
+        let place = place_of(dialect, &head)?;
         let start = || {
-            fs::create_dirs(&store.folder().path(), 0o700)?;
+            sys::create_dirs(&dialect.folder().path(), 0o700)?;
             place.create_parents()?;
             let draft = Draft::new(&place, head.mode & 0o777)?;
             Output::new(&draft, head.unpacked).map(|out| (draft, out))
@@ -215,27 +217,15 @@ impl Returning {
         Ok(())
     }
 
-    fn finish(self, store: &impl Store) -> Result<()> {
+    fn finish(self, dialect: &impl Dialect) -> Result<()> {
         let Self::Missing { head, draft, out } = self else { return Ok(()) };
         out.finish()?;
-        if is_transcript(&head) {
-            store.admit(Reader::of(draft.file.try_clone()?, head.unpacked)?)?;
+        if let Some(register) = dialect.register()
+            && is_transcript(&head)
+        {
+            register.admit(Reader::of(draft.file.try_clone()?, head.unpacked)?)?;
         }
-        draft.set_modified(store.time_on_return(head.modified))?;
+        draft.set_modified(dialect.time_on_return(head.modified))?;
         Ok(draft.commit()?)
-    }
-}
-
-impl Archived {
-    /// The head of the entry's first file.
-    pub(super) fn first_file(&self) -> Result<FileHead> {
-        #[derive(Debug, thiserror::Error)]
-        #[error("found")]
-        struct Found(FileHead);
-        let searched = self.read(|record| if let Record::File(head) = record { bail!(Found(head)) } else { Ok(()) });
-        match searched {
-            Ok(()) => bail!("the archive has no file for it"),
-            Err(error) => Ok(error.downcast::<Found>()?.0),
-        }
     }
 }

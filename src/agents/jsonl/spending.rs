@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::archive::Spend;
+use crate::model::units::{self, DAY, Millis};
 use crate::transcript::Tokens;
-use crate::units::{self, DAY, Millis};
 
 #[derive(Clone, Debug, Default)]
 pub struct Spending(BTreeMap<(Millis, String), Tokens>);

@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::database::Db;
-use super::removal::{Edit, Removal};
+use super::removal::Removal;
 use super::{OpenCode, sessions, snapshots};
-use crate::agents::{Agent, Replacement};
+use crate::agents::{Agent, Backups, Replacement};
 use crate::archive::{Lineage, backup};
-use crate::error::{Problem, busy};
 use crate::model::names::origin_of_backup;
+use crate::model::{Notice, Problem, busy};
 use crate::sqlite;
-use crate::survey::Notice;
 
-impl OpenCode {
-    pub(super) fn restore_database(&self, file: &Path, run: &str) -> Result<Replacement> {
+impl Backups for OpenCode {
+    fn put_back(&self, file: &Path, run: &str) -> Result<Replacement> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (label, made) = origin_of_backup(&name).unzip();
         let database = self.database_labelled(label).with_context(|| {
@@ -41,14 +40,16 @@ impl OpenCode {
             let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
             harmful.try_for_each(|session| {
                 warnings.insert(session.project.clone());
-                Removal::of_edits(&db, &session.id, vec![Edit::undo_lists()]).carry_out().map(drop)
+                Removal::disarm_restored(&db, &session.id).map(drop)
             })
         };
         let saved = backup::restore(file, &database, &self.home, run, prepare)?;
         let notices = warnings.iter().map(|project| Notice::warning(snapshots::undo_is_disarmed(project))).collect();
         Ok(Replacement { database, saved, notices })
     }
+}
 
+impl OpenCode {
     fn database_labelled(&self, label: Option<&str>) -> Option<PathBuf> {
         let (databases, named) = (self.databases(), &self.home.databases);
         let Some(label) = label else {
@@ -76,7 +77,7 @@ fn require_related(backup: &Db, database: &Path, is_strangers: bool) -> Result<(
     if lost > 0 && (is_strangers || lost == present.len()) {
         let problem = format!(
             "the backup lacks {} of {}, and seems to be of another database",
-            crate::text::counted(lost, "session"),
+            crate::model::text::counted(lost, "session"),
             database.display()
         );
         bail!(

@@ -5,13 +5,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::database::{Db, PENDING_REVERT, UPGRADED};
+use super::OpenCode;
+use super::database::{Db, PENDING_REVERT};
 use super::legacy::Legacy;
-use super::{OpenCode, v1, v2};
-use crate::error::Problem;
-use crate::fs::Item;
+use crate::model::{Item, Problem, StoreUse};
 use crate::sqlite::{self, Schema};
-use crate::survey::StoreUse;
 
 pub struct Claims {
     /// By project id.
@@ -40,7 +38,7 @@ impl Claims {
     fn consult(&mut self, db: &Db, need: StoreUse) -> Result<()> {
         for table in db.generations.iter().map(|generation| generation.sessions) {
             let in_project = format!("SELECT 1 FROM {table} WHERE project_id = ?1");
-            let reverting = StoreUse::Held(if db.name() == UPGRADED && table == v1::GENERATION.sessions {
+            let reverting = StoreUse::Held(if table != db.current().sessions {
                 "a 1.x session has a pending revert, which a return to 1.x would need; --drop-imported gives that up"
             } else {
                 "a session has a pending revert, and Redo needs it"
@@ -60,7 +58,7 @@ impl Claims {
         }
         // "Not found" is only as good as the index that said so.
         if self.has_unclaimed() {
-            sqlite::check_indexes(&db.schema, &[v1::GENERATION.sessions, v2::GENERATION.sessions])?;
+            sqlite::check_indexes(&db.schema, &Vec::from_iter(db.generations.iter().map(|one| one.sessions)))?;
         }
         Ok(())
     }

@@ -3,35 +3,15 @@
 use anyhow::{Result, bail};
 use rusqlite::Connection;
 
-use super::boundary::Outline;
-use super::{v1, v2};
-use crate::error::Problem;
-use crate::sqlite::{self, Schema};
+use super::generations::{GENERATIONS, Generation};
+use super::removal::Edit;
+use crate::model::Problem;
+use crate::sqlite::Schema;
 
-/// Where one generation keeps its conversations.
-#[derive(Debug)]
-pub struct Generation {
-    pub name: &'static str,
-    pub sessions: &'static str,
-    pub messages: &'static str,
-    pub parts: &'static str,
-    /// The order of a session's messages, as SQL.
-    pub order: &'static str,
-    /// SQL for an assistant message's `provider/model`.
-    pub model: &'static str,
-    /// The columns that we rely on, by table.
-    pub needs: &'static [(&'static str, &'static [&'static str])],
-    /// A session's messages in order, each with what it means for a compaction.
-    pub outline: fn(&Connection, &str) -> Result<Outline>,
+/// The generations that have a table of sessions there, oldest first, whether or not we know the rest.
+pub fn generations_in(schema: &Schema) -> Vec<&'static Generation> {
+    GENERATIONS.iter().copied().filter(|generation| schema.has_table(generation.sessions)).collect()
 }
-
-impl PartialEq for Generation {
-    fn eq(&self, other: &Self) -> bool {
-        self.name == other.name
-    }
-}
-
-pub const UPGRADED: &str = "upgraded";
 
 /// A database whose schema we have placed.
 pub struct Db<'c> {
@@ -44,10 +24,7 @@ pub struct Db<'c> {
 impl<'c> Db<'c> {
     pub fn recognise(connection: &'c Connection) -> Result<Self> {
         let schema = Schema::read(connection)?;
-        let generations: Vec<_> = [&v1::GENERATION, &v2::GENERATION]
-            .into_iter()
-            .filter(|generation| schema.has_table(generation.sessions))
-            .collect();
+        let generations = generations_in(&schema);
         let unknown = |what: String| {
             Problem::new(format!("its schema is not one that this release knows: {what}"))
                 .hint("a newer opencode-janitor may know it")
@@ -61,26 +38,22 @@ impl<'c> Db<'c> {
             }
         }
         let db = Self { connection, schema, generations };
-        if db.name() == UPGRADED && !db.has_finished_import()? {
-            bail!(
-                Problem::new("OpenCode 2 has not finished importing the 1.x sessions")
-                    .hint("let OpenCode run until the import is done")
-            );
-        }
+        db.generations[1..].iter().try_for_each(|later| (later.require_imported)(&db))?;
         Ok(db)
     }
 
-    fn has_finished_import(&self) -> Result<bool> {
-        let sql = "SELECT count(*) FROM kv WHERE key = 'migration.v1-v2' AND iif(json_valid(value), value ->> 'phase', NULL) = 'completed'";
-        Ok(self.schema.has_columns("kv", &["key", "value"])? && sqlite::count(self.connection, sql, [])? > 0)
+    /// The generation that works in it now.
+    pub fn current(&self) -> &'static Generation {
+        self.generations[self.generations.len() - 1]
     }
 
     /// `1.x`, `2.x` or `upgraded`.
     pub fn name(&self) -> &'static str {
-        match self.generations[..] {
-            [only] => only.name,
-            _ => UPGRADED,
-        }
+        if self.generations.len() == 1 { self.current().name } else { self.current().name_after_upgrade }
+    }
+
+    pub fn undo_lists(&self) -> Vec<Edit> {
+        self.generations.iter().filter_map(|generation| Some(generation.undo_lists?())).collect()
     }
 
     pub fn has(&self, generation: &Generation) -> bool {

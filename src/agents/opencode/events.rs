@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::database::Db;
-use super::v1;
-use crate::sqlite::{self, Pages, Sweep, TableSize, collect, count, rows_size, unsigned};
-use crate::survey::Rows;
+use crate::model::{Pages, Rows, TableSize};
+use crate::sqlite::{self, Sweep, collect, count, rows_size, unsigned};
 
 pub const TABLE: &str = "event";
 /// As SQL, and in rising order.
@@ -37,7 +36,7 @@ pub fn has_log(db: &Db) -> Result<bool> {
 /// The events that only repeat a session that is here. Workspace sync needs all of a session's events, and those
 /// of a session without messages may be its only copy.
 pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
-    if !db.has(&v1::GENERATION) || !has_log(db)? {
+    if !db.generations.iter().any(|generation| generation.is_repeated_in_events) || !has_log(db)? {
         return Ok(None);
     }
     let (workspace, owner) =

@@ -7,11 +7,9 @@ use anyhow::{Context, Result};
 
 use super::OpenCode;
 use crate::archive::Archived;
-use crate::error::Problem;
-use crate::fs::{self, Item, Kind, Place, Stat};
-use crate::home::variable;
-use crate::sqlite::sidecar;
-use crate::survey::{Level, Notice};
+use crate::model::{Item, Kind, Level, Notice, Place, Problem, Stat};
+use crate::sqlite::with_suffix;
+use crate::sys::{self, variable};
 
 /// Paths that give away which folder was mounted in place of the home.
 const MISTAKES: [(&str, &str); 4] = [
@@ -88,7 +86,7 @@ impl OpenCode {
         let databases = self.databases();
         let same = databases
             .iter()
-            .find(|path| entry.source_identity.is_some() && fs::identity(path) == entry.source_identity);
+            .find(|path| entry.source_identity.is_some() && sys::identity(path) == entry.source_identity);
         same.or_else(|| databases.iter().find(|path| self.home.shown(path) == entry.source)).cloned()
     }
 
@@ -116,7 +114,7 @@ impl OpenCode {
         roots.extend(
             self.databases()
                 .iter()
-                .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (sidecar(path, suffix), "database"))),
+                .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (with_suffix(path, suffix), "database"))),
         );
         roots.extend(self.home.below(".local/state/opencode").map(|state| (state, "other")));
         roots.extend(self.home.config.clone().map(|config| (config, "config")));
@@ -132,7 +130,7 @@ impl OpenCode {
         }
         let looked_in = self.home.data.as_ref().or(self.home.databases.first())?;
         if let Err(error) =
-            crate::error::if_found(looked_in.metadata()).context(format!("cannot read {}", looked_in.display()))
+            crate::model::if_found(looked_in.metadata()).context(format!("cannot read {}", looked_in.display()))
             && error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::PermissionDenied)
         {
             return Some((Notice::error(&error), false));

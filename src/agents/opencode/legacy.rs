@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::io;
 
-use crate::fs::{Item, Kind, Place};
+use crate::model::{Item, Kind, Place};
 
 pub fn diffs_folder(data: &Place) -> Place {
     data.join("storage/session_diff")

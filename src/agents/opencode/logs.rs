@@ -4,10 +4,9 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use crate::fs::{self, Item, Place};
-use crate::model::Answer;
-use crate::survey::{Log, LogKind};
-use crate::units::{self, Age, HOUR, Millis};
+use crate::model::units::{self, Age, HOUR, Millis};
+use crate::model::{Answer, Item, Log, LogKind, Place};
+use crate::sys;
 
 /// Any process may open these at any moment.
 const SHARED_LOGS: [&str; 2] = ["opencode.log", "dev.log"];
@@ -52,11 +51,12 @@ pub fn survey(data: &Place) -> Result<(Vec<Log>, bool)> {
             logs.push(Log { item, kind: LogKind::Compressed });
             continue;
         }
-        let is_open = fs::is_open_for_writing(&item.place);
+        let is_open = sys::is_open_for_writing(&item.place);
+        log::debug!("is {} open for writing: {is_open:?}", item.place);
         has_writer |= is_open == Answer::Yes;
         plain_logs += 1;
         let may_be_open = SHARED_LOGS.contains(&name.as_str())
-            || (is_open.may_be() && (plain_logs <= OPEN_AT_ONCE || fs::may_be_written(&item)));
+            || (is_open.may_be() && (plain_logs <= OPEN_AT_ONCE || sys::may_be_written(&item)));
         let kind = if may_be_open { LogKind::Active { began: first_time(&item) } } else { LogKind::Closed };
         logs.extend((!is_being_cut || name != SHARED_LOGS[0]).then_some(Log { item, kind }));
     }

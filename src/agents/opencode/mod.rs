@@ -8,7 +8,7 @@ mod config;
 mod content;
 pub mod database;
 mod events;
-mod imported;
+mod generations;
 mod layout;
 mod leftovers;
 mod legacy;
@@ -20,27 +20,19 @@ mod restore;
 mod sessions;
 mod snapshots;
 mod survey;
-pub mod v1;
-pub mod v2;
 
-use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use self::database::Db;
-use super::{Agent, AgentId, Replacement, Restored};
-use crate::apply::{self, Worker};
+use super::{Agent, Backups, Conversations, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
-use crate::composition::Composition;
-use crate::error::{Problem, busy, outdated};
-use crate::fs::{self, Place};
-use crate::home::Home;
-use crate::plan::{Action, Area, Policy, Step};
-use crate::sqlite;
-use crate::survey::{Notice, Request, SessionInfo, Survey};
-use crate::transcript::{Conversation, Which};
-use crate::units::Millis;
+use crate::model::units::Millis;
+use crate::model::{AgentId, Area, Place, Problem, Request, Rules, Step, Survey, busy, outdated};
+use crate::sqlite::{self, Access, Sweep, Writer};
+use crate::sys::{self, Home};
 
 pub struct OpenCode {
     home: Home,
@@ -59,15 +51,11 @@ impl OpenCode {
     fn has_log_open(&self) -> bool {
         logs::survey(&self.data).is_ok_and(|(_, has_writer)| has_writer)
     }
-
-    fn has_database_open(&self) -> bool {
-        self.databases().iter().any(|path| sqlite::may_be_in_use(path))
-    }
 }
 
 impl Agent for OpenCode {
     fn id(&self) -> AgentId {
-        AgentId::Opencode
+        AgentId::OPENCODE
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
@@ -79,58 +67,80 @@ impl Agent for OpenCode {
     }
 
     fn is_running(&self) -> bool {
-        self.has_database_open() || self.has_log_open() || fs::is_agent_starting(&self.data.path())
-    }
-
-    fn last_activity(&self) -> Option<Millis> {
-        let of = |path: &PathBuf| sqlite::read(path, |connection| sessions::last_activity(&Db::recognise(connection)?));
-        self.databases().iter().filter_map(|path| of(path).ok()?).max()
-    }
-
-    fn source_of(&self, entry: &Archived) -> Option<PathBuf> {
-        self.database_of(entry)
+        let has_database_open = self.databases().iter().any(|path| sqlite::may_be_in_use(path));
+        has_database_open || self.has_log_open() || sys::is_agent_starting(&self.data.path())
     }
 
     fn is_present(&self) -> bool {
         self.data.path().is_dir() || !self.home.databases.is_empty()
     }
 
-    /// A new home gets its config before the first start, and a wrong mount gets a hint.
-    fn survey_absent(&self, request: Request) -> Survey {
-        self.take_survey(request)
-    }
-
     fn skill_folders(&self) -> Vec<PathBuf> {
         self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
     }
 
-    fn tidy_up(&self, policy: &Policy) {
-        let databases = if policy.covers(Area::Database) { self.databases() } else { Vec::new() };
+    fn sessions(&self) -> Option<&dyn Sessions> {
+        Some(self)
+    }
+
+    fn conversations(&self) -> Option<&dyn Conversations> {
+        Some(self)
+    }
+
+    fn backups(&self) -> Option<&dyn Backups> {
+        Some(self)
+    }
+}
+
+impl Sessions for OpenCode {
+    fn last_activity(&self) -> Option<Millis> {
+        let of = |path: &PathBuf| sqlite::read(path, |connection| sessions::last_activity(&Db::recognise(connection)?));
+        self.databases().iter().filter_map(|path| of(path).ok()?).max()
+    }
+
+    fn pins(&self) -> Result<HashSet<String>> {
+        self.pinned_sessions()
+    }
+
+    fn tidy_up(&self, rules: &Rules) {
+        let databases = if rules.covers(Area::Database) { self.databases() } else { Vec::new() };
         let others = [(Some(self.data.path().join("log")), Area::Logs), (self.home.config.clone(), Area::Config)];
-        let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| policy.covers(area)));
+        let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| rules.covers(area)));
         for folder in databases.iter().filter_map(|path| Some(path.parent()?.into())).chain(others) {
-            fs::remove_drafts(&Place::root(folder));
+            sys::remove_drafts(&Place::root(folder));
         }
         // If this fails, the survey says that it is still to be done.
         databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
     }
 
-    fn apply(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        match actions[0].step.clone() {
-            Step::DisableSnapshots(file) => {
-                let allowed = self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message));
-                actions[0].settle(allowed.and_then(|()| config::disable_snapshots(&file)).map(|()| 0));
-            }
-            Step::RemoveStore(_) | Step::PurgeStore(_) => self.remove_stores(actions, worker),
-            _ if !worker.policy.live && self.has_log_open() && !self.has_database_open() => {
-                apply::abandon(actions, &busy("OpenCode has started"));
-            }
-            on_database => apply::database::apply(&on_database.path(), actions, worker, self),
-        }
+    fn may_lock(&self) -> Result<()> {
+        let has_database_open = || self.databases().iter().any(|path| sqlite::may_be_in_use(path));
+        ensure!(!self.has_log_open() || has_database_open(), busy("OpenCode has started"));
+        Ok(())
     }
 
-    fn composition(&self, database: &Path) -> Result<Composition> {
-        composition::of(database)
+    fn recognise(&self, database: &Writer) -> Result<Option<Sweep>> {
+        events::redundant(&Db::recognise(&database.connection)?)
+    }
+
+    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
+        let Step::DisableSnapshots(file) = steps[0] else { return self.remove_stores(steps, run) };
+        self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
+        Ok(vec![config::disable_snapshots(file).map(|()| 0)])
+    }
+
+    fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
+        let writer = database.ok_or_else(|| outdated("it is no database"))?;
+        let db = &Db::recognise(&writer.connection)?;
+        // What goes with a session, and when it was last used, are looked up in these.
+        let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
+        sqlite::check_indexes(&db.schema, &tables)?;
+        work(&content::Tables::new(db, &self.data, &run.policy.rules, writer.access == Access::Exclusive)?);
+        Ok(())
+    }
+
+    fn source_of(&self, entry: &Archived) -> Option<PathBuf> {
+        self.database_of(entry)
     }
 
     fn still_holds(&self, entry: &Archived) -> Result<bool> {
@@ -139,25 +149,5 @@ impl Agent for OpenCode {
 
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         self.restore_sessions(sessions, live, done);
-    }
-
-    fn restore_backup(&self, backup: &Path, run: &str) -> Result<Replacement> {
-        self.restore_database(backup, run)
-    }
-
-    fn has_conversations(&self) -> bool {
-        true
-    }
-
-    fn readable_sessions(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
-        self.list_readable(notices)
-    }
-
-    fn conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
-        self.offer_conversations(which, offer);
-    }
-
-    fn export(&self, session: &str, out: &mut dyn Write) -> Result<Vec<String>> {
-        self.write_export(session, out)
     }
 }

@@ -8,9 +8,8 @@ use serde::Deserialize;
 
 use super::OpenCode;
 use crate::agents::read_settings;
-use crate::error::Problem;
-use crate::home::variable;
-use crate::survey::Notice;
+use crate::model::{Notice, Problem};
+use crate::sys::variable;
 
 impl OpenCode {
     /// Every place where OpenCode's state may be. A pin in any of them counts.
@@ -26,7 +25,7 @@ impl OpenCode {
         folders
     }
 
-    pub(super) fn pins(&self) -> Result<HashSet<String>> {
+    pub(super) fn pinned_sessions(&self) -> Result<HashSet<String>> {
         #[derive(Deserialize)]
         struct State {
             pinned: Vec<String>,

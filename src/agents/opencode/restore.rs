@@ -1,23 +1,19 @@
 //! Putting archived rows and files back.
 
-use std::os::unix::fs::FileExt;
-
 use anyhow::{Context, Result, bail, ensure};
 
-use super::content::LARGEST_LIVE_CHANGE;
 use super::database::Db;
-use super::removal::{Edit, Removal};
+use super::generations::GENERATIONS;
+use super::removal::Removal;
 use super::snapshots::{self, StoreHistory};
-use super::{OpenCode, events, v1, v2};
+use super::{OpenCode, events};
 use crate::agents::{Agent, Restored};
-use crate::apply::database::explained;
-use crate::archive::{Archived, Changed, FileHead, Record, StoredRow};
-use crate::error::{Problem, Refusal, busy};
-use crate::fs::{self, Draft};
-use crate::plan::Change;
-use crate::progress::Progress;
+use crate::archive::{Archived, Changed, FileReturn, Record, StoredRow};
+use crate::model::{Change, Problem, Refusal, busy};
 use crate::sqlite::rows::{Misfits, Twin, insert_missing};
-use crate::sqlite::{self, Access, Writer, quoted};
+use crate::sqlite::{self, Access, LARGEST_LIVE_CHANGE, Writer, explained, quoted};
+use crate::sys;
+use crate::sys::progress::Progress;
 
 impl OpenCode {
     pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
@@ -30,7 +26,7 @@ impl OpenCode {
                 done(self.restore_session(&writer, &db, entries, &history));
             }
             // The rows are durable in the WAL either way.
-            let _ = writer.fold_wal();
+            let _ = writer.truncate_wal();
             Ok(())
         };
         if let Err(error) = restore_all() {
@@ -42,7 +38,7 @@ impl OpenCode {
     fn open_for_restoring(&self, entry: &Archived, live: bool) -> Result<Writer> {
         let path = self.database_for(entry)?;
         sqlite::unseen_wal(&path).map_or(Ok(()), Err)?;
-        let is_trusted = fs::untrusted_locks(&path).is_none();
+        let is_trusted = sys::untrusted_locks(&path).is_none();
         let is_running = self.is_running();
         ensure!(
             !is_running || is_trusted,
@@ -60,19 +56,19 @@ impl OpenCode {
     fn restore_session(&self, writer: &Writer, db: &Db, entries: &[Archived], history: &StoreHistory) -> Restored {
         let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
         ensure!(
-            bytes <= LARGEST_LIVE_CHANGE.0 || !writer.has_company()?,
+            bytes <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
             busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
         );
         let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
-        writer.require_foldable_wal()?;
-        writer.transaction(|| self.put_back(db, entries, history, &mut misfits, &mut warnings))?.commit()?;
+        writer.require_small_wal()?;
+        writer.transaction(|| self.put_entries(db, entries, history, &mut misfits, &mut warnings))?.commit()?;
         // The session is back, whatever becomes of the checkpoint.
-        let _ = writer.make_way();
+        let _ = writer.let_others_write();
         warnings.extend(misfits.verdict()?);
         Ok(warnings)
     }
 
-    fn put_back(
+    fn put_entries(
         &self,
         db: &Db,
         entries: &[Archived],
@@ -83,45 +79,28 @@ impl OpenCode {
         require_no_other_version(db, &entries[0])?;
         for entry in entries {
             require_fit(db, entry)?;
-            let mut file = None;
+            let mut files = FileReturn::to(&self.data);
             entry.read(|record| match record {
                 Record::Row(row) => {
                     put_row(db, &row, misfits).with_context(|| format!("cannot put a row back into {}", row.table))
                 }
-                Record::File(head) => {
-                    finish_file(file.take())?;
-                    file = self.start_file(head)?;
-                    Ok(())
+                Record::File(head) if !head.file.starts_with("storage/") => {
+                    bail!("the archive names a file outside storage/: {}", head.file)
                 }
-                Record::Bytes { offset, bytes } => {
-                    Ok(file.as_ref().map_or(Ok(()), |(draft, _)| draft.file.write_all_at(&bytes, offset))?)
-                }
+                of_a_file => files.take(of_a_file),
             })?;
-            finish_file(file)?;
+            files.finish()?;
             let (project, since) = (&entry.session.project_id, Some(&*entry.run).filter(|_| entry.stranger.is_none()));
-            let disarming = Removal::of_edits(db, &entry.session.id, vec![Edit::undo_lists()]);
-            if db.has(&v1::GENERATION) && !history.has_snapshots(project, since) && disarming.measure()?.bytes > 0 {
-                disarming.carry_out()?;
+            if !history.has_snapshots(project, since) && Removal::disarm_restored(db, &entry.session.id)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
             }
-            if entry.pending_revert && db.has(&v2::GENERATION) {
+            if entry.pending_revert && db.current().redo_needs_snapshots {
                 let what =
                     format!("{} has a pending revert, and its Redo fails if snapshots are off", entry.session.id);
                 warnings.push(Problem::new(what).hint("set \"snapshot\": true in OpenCode's config before you Redo"));
             }
         }
         Ok(())
-    }
-
-    /// `None` if a file is there already, which is then the newer one.
-    fn start_file(&self, head: FileHead) -> Result<Option<(Draft, FileHead)>> {
-        ensure!(head.file.starts_with("storage/"), "the archive names a file outside storage/: {}", head.file);
-        let place = self.data.join(&head.file);
-        if place.item()?.is_some() {
-            return Ok(None);
-        }
-        place.create_parents()?;
-        Ok(Some((Draft::new(&place, head.mode & 0o777)?, head)))
     }
 
     pub(super) fn is_in_place(&self, entry: &Archived) -> Result<bool> {
@@ -162,14 +141,14 @@ fn require_no_other_version(db: &Db, entry: &Archived) -> Result<()> {
 /// Fails where the rows would land in tables that OpenCode does not read, or hang from a session that is gone.
 fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
     let id = &entry.session.id;
-    let was_v1 = entry.layout == v1::GENERATION.name;
-    if was_v1 == db.has(&v2::GENERATION) && entry.change != Change::DropImported {
+    let current = db.current();
+    if ![current.name, current.name_after_upgrade].contains(&&*entry.layout) && entry.change != Change::DropImported {
         let problem = Problem::new(format!(
             "it was archived from a {} database, and this one is {}, which would not read its rows",
             entry.layout,
             db.name()
         ));
-        let way_over = if was_v1 {
+        let way_over = if entry.layout == GENERATIONS[0].name {
             format!(
                 "\n  To resume it, let OpenCode convert it in a spare home: `export {id} -o old.json`, `opencode import \
                  old.json` with 1.x there, start 2.x there, `opencode session export`, then `opencode session import` here"
@@ -221,10 +200,4 @@ fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
         Some(_) => Ok(()),
         None => insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits),
     }
-}
-
-fn finish_file(file: Option<(Draft, FileHead)>) -> Result<()> {
-    let Some((draft, head)) = file else { return Ok(()) };
-    draft.set_modified(head.modified)?;
-    Ok(draft.commit()?)
 }

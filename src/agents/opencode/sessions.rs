@@ -6,10 +6,10 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
-use crate::model::clock;
+use super::generations::GENERATIONS;
+use crate::model::units::{self, Millis};
+use crate::model::{Rows, SessionInfo, clock};
 use crate::sqlite::{self, collect, lossy, rows_size, unsigned};
-use crate::survey::{Rows, SessionInfo};
-use crate::units::{self, Millis};
 
 /// The tables whose rows belong to the session in their `session_id`. Foreign keys may lead to more.
 pub const OWNED_TABLES: [&str; 14] = [
@@ -33,19 +33,20 @@ const SHARED: &str = "it is shared";
 const IN_WORKSPACE: &str = "it is bound to a workspace";
 const WORK_AHEAD: &str = "it has work ahead of it";
 
+/// Stands for each generation's table of sessions.
+const OWN_ROW: &str = "";
+
 /// A session is held if one of these tables has a row for it: table, its column for the session, the column
 /// that the test needs, the test, and why.
-const HOLDS: [(&str, &str, &str, &str, &str); 12] = [
-    ("session", "id", "share_url", "share_url <> ''", SHARED),
-    ("session_v2", "id", "share_url", "share_url <> ''", SHARED),
+const HOLDS: [(&str, &str, &str, &str, &str); 10] = [
+    (OWN_ROW, "id", "share_url", "share_url <> ''", SHARED),
     ("session_share", "session_id", "session_id", "true", SHARED),
-    ("session", "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
-    ("session_v2", "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
+    (OWN_ROW, "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
     ("event_sequence", "aggregate_id", "owner_id", "owner_id IS NOT NULL", IN_WORKSPACE),
     ("schedule", "session_id", "status", "status = 'active'", WORK_AHEAD),
     ("session_inbox", "session_id", "session_id", "true", WORK_AHEAD),
     ("session_input", "session_id", "promoted_seq", "promoted_seq IS NULL", WORK_AHEAD),
-    ("session_v2", "id", "time_suspended", "time_suspended IS NOT NULL", WORK_AHEAD),
+    (OWN_ROW, "id", "time_suspended", "time_suspended IS NOT NULL", WORK_AHEAD),
     ("job", "session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
     ("job", "child_session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
 ];
@@ -54,14 +55,15 @@ const HOLDS: [(&str, &str, &str, &str, &str); 12] = [
 pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, &'static str>> {
     let mut held = HashMap::new();
     for (table, session, column, test, why) in HOLDS {
-        if db.schema.has_columns(table, &[session, column])? {
-            let filter = only.map_or("?1 IS NULL".into(), |_| format!("{session} = ?1"));
-            for id in sqlite::strings::<Vec<_>>(
-                db.connection,
-                &format!("SELECT {session} FROM {table} WHERE {filter} AND {test}"),
-                [only],
-            )? {
-                held.entry(id).or_insert(why);
+        let tables =
+            if table == OWN_ROW { db.generations.iter().map(|one| one.sessions).collect() } else { vec![table] };
+        let filter = only.map_or("?1 IS NULL".into(), |_| format!("{session} = ?1"));
+        for table in tables {
+            if db.schema.has_columns(table, &[session, column])? {
+                let sql = format!("SELECT {session} FROM {table} WHERE {filter} AND {test}");
+                for id in sqlite::strings::<Vec<_>>(db.connection, &sql, [only])? {
+                    held.entry(id).or_insert(why);
+                }
             }
         }
     }
@@ -107,7 +109,7 @@ pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
     }
     let Some(mut info) = found else { return Ok(None) };
     // 1.19 fills `session_message` too, for its experimental API.
-    for table in ["message", "session_message"] {
+    for table in GENERATIONS.iter().map(|generation| generation.messages) {
         if db.schema.has_columns(table, &["session_id", "time_created", "time_updated"])? {
             let sql = format!(
                 "SELECT max(max(CAST(time_created AS INTEGER), CAST(time_updated AS INTEGER))) FROM {table} WHERE session_id = ?1"

@@ -7,17 +7,13 @@ use anyhow::{Context, Result, ensure};
 
 use super::database::Db;
 use super::removal::Edit;
-use super::{OpenCode, sessions, v1};
-use crate::agents::Agent;
-use crate::apply::files::require_as_surveyed;
-use crate::apply::{Worker, abandon};
+use super::{OpenCode, sessions};
+use crate::agents::{Agent, Run};
 use crate::archive::{Lineage, Memory};
-use crate::error::{Problem, busy, outdated};
-use crate::fs::{Item, Place};
-use crate::plan::{Action, Step};
+use crate::model::units::{self, Millis};
+use crate::model::{Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, busy, outdated};
 use crate::sqlite;
-use crate::survey::{Leftover, SessionInfo, StoreUse, WaitsFor};
-use crate::units::{self, Millis};
+use crate::sys::require_as_surveyed;
 
 /// A store on its way out, under a name that OpenCode never looks for.
 pub const TRASH_PREFIX: &str = ".janitor-trash-";
@@ -51,9 +47,8 @@ impl StoreHistory {
 
 /// The sessions whose Undo would act on files, outside the `spared` projects.
 pub fn armed_sessions(db: &Db, spared: &[String]) -> Result<Vec<SessionInfo>> {
-    let ids: Vec<String> = if db.has(&v1::GENERATION) { Edit::undo_lists().sessions(db)? } else { Vec::new() };
     let mut armed = Vec::new();
-    for id in ids {
+    for id in Edit::sessions::<Vec<_>>(db.undo_lists(), db)? {
         armed.extend(sessions::info(db, &id)?.filter(|session| !spared.contains(&session.project_id)));
     }
     Ok(armed)
@@ -67,13 +62,8 @@ pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
     for git_dir in worktrees.chain([store.clone()]) {
         let is_mount = |below| git_dir.join(below).item().is_ok_and(|item| item.is_some_and(|item| item.stat.is_mount));
         if !["objects", "objects/pack"].into_iter().any(is_mount) {
-            packs.extend(
-                git_dir
-                    .join("objects/pack")
-                    .files(|name| name.starts_with("tmp_pack_"))?
-                    .into_iter()
-                    .map(Leftover::from),
-            );
+            let files = git_dir.join("objects/pack").files(|name| name.starts_with("tmp_pack_"))?;
+            packs.extend(files.into_iter().map(Leftover::from));
         }
     }
     Ok(packs)
@@ -81,13 +71,9 @@ pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
 
 impl OpenCode {
     pub(super) fn stores(&self) -> Result<Vec<Item>> {
-        Ok(self
-            .data
-            .join("snapshot")
-            .folders()?
-            .into_iter()
-            .filter(|store| !store.place.name().starts_with('.'))
-            .collect())
+        let mut stores = self.data.join("snapshot").folders()?;
+        stores.retain(|store| !store.place.name().starts_with('.'));
+        Ok(stores)
     }
 
     /// From the memory of a janitor with either view of this home.
@@ -110,40 +96,28 @@ impl OpenCode {
         history
     }
 
-    pub(super) fn remove_stores(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        let is_purge = matches!(actions[0].step, Step::PurgeStore(_));
-        let removable = self.removable_stores(is_purge).and_then(|projects| {
-            let time = units::from_stamp(&worker.run).unwrap_or(worker.now);
-            let wanted = actions
-                .iter()
-                .filter_map(|action| Some(action.step.path().file_name()?.to_string_lossy().into_owned()));
-            let going: Vec<_> =
-                wanted.filter(|project| projects.contains(project)).map(|project| (project, time)).collect();
-            for own in self.home.own_folders() {
-                Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
-            }
-            Ok(projects)
-        });
-        let removable = match removable {
-            Ok(projects) => projects,
-            Err(error) => return abandon(actions, &error),
-        };
-        for action in actions {
-            let remove = || {
-                let (store, surveyed) = match &action.step {
-                    Step::RemoveStore(surveyed) => (&surveyed.place, Some(surveyed)),
-                    Step::PurgeStore(store) => (store, None),
-                    _ => anyhow::bail!("it is no store"),
-                };
-                ensure!(removable.contains(&*store.name()), outdated("a session still needs it for Undo or Redo"));
-                if let Some((item, surveyed)) = store.item()?.zip(surveyed) {
-                    require_as_surveyed(&item, surveyed, WaitsFor::Agent)?;
-                }
-                self.remove_store(store, worker.policy.live || surveyed.is_some())
-            };
-            let removed = remove();
-            worker.settle(action, removed);
+    pub(super) fn remove_stores(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
+        let removable = self.removable_stores(matches!(steps[0], Step::PurgeStore(_)))?;
+        let time = units::from_stamp(run.id).unwrap_or_else(units::now);
+        let wanted = steps.iter().filter_map(|step| Some(step.path().file_name()?.to_string_lossy().into_owned()));
+        let going: Vec<_> =
+            wanted.filter(|project| removable.contains(project)).map(|project| (project, time)).collect();
+        for own in self.home.own_folders() {
+            Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
         }
+        let remove = |step: &&Step| {
+            let (store, surveyed) = match step {
+                Step::RemoveStore(surveyed) => (&surveyed.place, Some(surveyed)),
+                Step::PurgeStore(store) => (store, None),
+                _ => anyhow::bail!("it is no store"),
+            };
+            ensure!(removable.contains(&*store.name()), outdated("a session still needs it for Undo or Redo"));
+            if let Some((item, surveyed)) = store.item()?.zip(surveyed) {
+                require_as_surveyed(&item, surveyed, WaitsFor::Agent)?;
+            }
+            self.remove_store(store, run.policy.mode.live || surveyed.is_some())
+        };
+        Ok(steps.iter().map(remove).collect())
     }
 
     /// Asks the databases again, just before the stores go.
@@ -154,13 +128,9 @@ impl OpenCode {
             armed.extend(sessions.into_iter().map(|session| session.project_id));
         }
         let most = if is_purge { StoreUse::Sessions } else { StoreUse::Nothing };
-        Ok(self
-            .claims(&self.stores()?, HashSet::new(), is_purge)
-            .stores
-            .into_iter()
-            .filter(|(project, need)| *need <= most && !armed.contains(project))
-            .map(|(project, _)| project)
-            .collect())
+        let mut stores = self.claims(&self.stores()?, HashSet::new(), is_purge).stores;
+        stores.retain(|project, need| *need <= most && !armed.contains(project));
+        Ok(stores.into_keys().collect())
     }
 
     fn remove_store(&self, store: &Place, renames_first: bool) -> Result<u64> {

@@ -240,6 +240,11 @@ impl Output {
     }
 
     #[track_caller]
+    /// Of /proc's signal masks. glibc takes signal 33 for itself with the first thread, and lets no program set it.
+    pub fn without_reserved_signal(&self) -> String {
+        self.stdout.replace("SigIgn:\t00000001", "SigIgn:\t00000000")
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{self}"))
     }

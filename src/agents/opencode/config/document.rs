@@ -74,7 +74,7 @@ impl<'a> Document<'a> {
         let last_of = |key| object.properties.iter().rfind(|property| property.name.as_str() == key);
         let settings = ["snapshot", "snapshots"].into_iter().filter_map(last_of).map(|property| Setting {
             is_off: matches!(&property.value, Value::BooleanLit(flag) if !flag.value),
-            text: crate::text::clipped(&String::from_utf8_lossy(&bytes[property.start()..property.end()]), 60),
+            text: crate::model::text::clipped(&String::from_utf8_lossy(&bytes[property.start()..property.end()]), 60),
         });
         Ok(Self {
             bytes,

@@ -5,20 +5,17 @@ mod document;
 use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::io::Read;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use rustix::fs::OFlags;
 
 use self::document::Document;
-use super::database::PENDING_REVERT;
-use super::{OpenCode, v2};
-use crate::error::{Problem, if_found, outdated};
-use crate::fs::{self, Place, Stat};
+use super::OpenCode;
+use super::database::{PENDING_REVERT, generations_in};
+use crate::model::units::Size;
+use crate::model::{Notice, Place, Problem, Stat, if_found, outdated};
 use crate::sqlite::{self, Schema};
-use crate::survey::Notice;
-use crate::units::Size;
+use crate::sys::{self, FileExt, Open};
 
 /// The one that wins comes first.
 const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", ONLY_IN_V1];
@@ -30,7 +27,7 @@ const HINT: &str = "fix it, add \"snapshot\": false yourself, or pass --snapshot
 impl OpenCode {
     /// The file to turn snapshots off in, unless the user has decided about them, and what to say about that.
     pub(super) fn snapshot_setting(&self, precedes_start: bool) -> Result<(Option<PathBuf>, Option<Notice>)> {
-        let is_v2 = LazyCell::new(|| self.may_be_v2());
+        let is_newer = LazyCell::new(|| self.may_be_newer());
         let unseen = || {
             let problem = Problem::new(
                 "snapshots stay on unless OpenCode's own config says otherwise: its config folder is not shared here",
@@ -39,13 +36,13 @@ impl OpenCode {
             Ok((None, Some(Notice::warning(problem.hint(hint)))))
         };
         // In 2.x this folder takes the place of the global one. 1.x reads both.
-        let replacing = self.agents_variable("OPENCODE_CONFIG_DIR", precedes_start).filter(|_| *is_v2);
+        let replacing = self.agents_variable("OPENCODE_CONFIG_DIR", precedes_start).filter(|_| *is_newer);
         let Some(folder) = replacing.map(PathBuf::from).or(self.home.config.clone()) else { return unseen() };
         let mut winner = None;
         for file in GLOBAL_FILES.map(|name| folder.join(name)) {
             let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(HINT);
             let Some(bytes) = read(&file).map_err(|error| explain(&error, unusable()))? else { continue };
-            let is_read = !file.ends_with(ONLY_IN_V1) || !*is_v2;
+            let is_read = !file.ends_with(ONLY_IN_V1) || !*is_newer;
             match Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?.setting {
                 Some(setting) if setting.is_off && !is_read => {}
                 Some(setting) => {
@@ -58,35 +55,31 @@ impl OpenCode {
         // OpenCode makes its config folder at every start. One that only holds a mounted file is Docker's own.
         let holds_mount = || Place::root(&folder).list().is_ok_and(|all| all.iter().any(|file| file.stat.is_mount));
         let is_in_doubt = winner.is_none() && !precedes_start && self.home.is_data_apart();
-        if is_in_doubt && (!folder.exists() || (holds_mount() && fs::is_fleeting(&folder))) {
+        if is_in_doubt && (!folder.exists() || (holds_mount() && sys::is_fleeting(&folder))) {
             return unseen();
         }
         Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), None))
     }
 
-    /// Also where no database tells, because what 2.x reads, 1.x reads too.
-    fn may_be_v2(&self) -> bool {
-        let is_v1 = |path: &PathBuf| {
-            let is_v1 =
-                |connection: &rusqlite::Connection| Ok(!Schema::read(connection)?.has_table(v2::GENERATION.sessions));
-            sqlite::read(path, is_v1).unwrap_or(false)
+    /// Whether OpenCode may be of a generation that ignores `config.json`. What that one reads, the older reads too.
+    fn may_be_newer(&self) -> bool {
+        let is_older = |connection: &rusqlite::Connection| {
+            Ok(generations_in(&Schema::read(connection)?).iter().all(|generation| generation.reads_config_json))
         };
         let databases = self.databases();
-        databases.is_empty() || !databases.iter().all(is_v1)
+        databases.is_empty() || !databases.iter().all(|path| sqlite::read(path, is_older).unwrap_or(false))
     }
 
     /// The command that `run` starts gets our environment, whatever `--home` says.
     fn agents_variable(&self, name: &str, precedes_start: bool) -> Option<OsString> {
-        if precedes_start { crate::home::variable(name) } else { self.home.variable(name) }
+        if precedes_start { crate::sys::variable(name) } else { self.home.variable(name) }
     }
 
     /// In 2.x, Redo fails without snapshots, and what was undone stays lost.
     pub(super) fn require_no_pending_redo(&self) -> Result<()> {
         let reverting = |connection: &rusqlite::Connection| {
-            let table = v2::GENERATION.sessions;
-            if !Schema::read(connection)?.has_table(table) {
-                return Ok(Vec::new());
-            }
+            let current = generations_in(&Schema::read(connection)?).pop().filter(|one| one.redo_needs_snapshots);
+            let Some(table) = current.map(|generation| generation.sessions) else { return Ok(Vec::new()) };
             Ok(sqlite::strings(connection, &format!("SELECT id FROM {table} WHERE {PENDING_REVERT} LIMIT 1"), [])?)
         };
         for path in self.databases() {
@@ -102,7 +95,7 @@ impl OpenCode {
     /// Layers above the global one that keep snapshots on. They are the user's, and are only read.
     pub(super) fn overriding_layers(&self, precedes_start: bool) -> Vec<Notice> {
         let variable = |name| self.agents_variable(name, precedes_start);
-        let added = variable("OPENCODE_CONFIG_DIR").filter(|_| !self.may_be_v2()).map(PathBuf::from);
+        let added = variable("OPENCODE_CONFIG_DIR").filter(|_| !self.may_be_newer()).map(PathBuf::from);
         let folders = self.home.below(".opencode").into_iter().chain(added);
         let files = folders
             .flat_map(|folder| [folder.join(GLOBAL_FILES[0]), folder.join(GLOBAL_FILES[1])])
@@ -137,8 +130,8 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
 pub fn disable_snapshots(file: &Path) -> Result<()> {
     let edit = || -> Result<()> {
         let Some(old) = read(file)? else {
-            fs::create_dirs(file.parent().context("it has no folder")?, 0o755)?;
-            return Ok(fs::replace(&Place::of_file(file), NEW_CONFIG.as_bytes(), 0o644)?);
+            sys::create_dirs(file.parent().context("it has no folder")?, 0o755)?;
+            return Ok(sys::replace(&Place::of_file(file), NEW_CONFIG.as_bytes(), 0o644)?);
         };
         let document = Document::parse(&old)?;
         ensure!(document.setting.is_none(), outdated("snapshots have been set there since"));
@@ -146,29 +139,25 @@ pub fn disable_snapshots(file: &Path) -> Result<()> {
         ensure!(Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off), "the edit would not have worked");
         write(file, old.len(), &new)
     };
-    edit().map_err(|error| match error.is::<crate::error::Refusal>() {
-        true => error,
-        false => {
-            explain(&error, Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(HINT))
-                .into()
-        }
-    })
+    let unwritable = || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(HINT);
+    edit()
+        .map_err(|error| if error.is::<crate::model::Refusal>() { error } else { explain(&error, unwritable()).into() })
 }
 
 fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
     let real = file.canonicalize()?;
-    let (stat, named_by) = (Stat::of(&real)?, file.symlink_metadata()?.uid());
+    let stat = Stat::of(&real)?;
     if stat.mode & 0o222 == 0 {
         bail!("it is read-only");
     }
     // As root, a user's link must not lead us to write a file that is not theirs.
-    ensure!(named_by == 0 || named_by == stat.owner.0, "it is a link to another user's file");
+    ensure!(!sys::leads_to_another_user(file)?, "it is a link to another user's file");
     let place = Place::of_file(&real);
-    let open = place.open_as(OFlags::WRONLY)?;
+    let open = place.open_as(Open::Write)?;
     let is_replaceable = stat.links == 1 && !stat.is_mount;
-    match is_replaceable.then(|| fs::replace(&place, new, stat.mode)) {
+    match is_replaceable.then(|| sys::replace(&place, new, stat.mode)) {
         None => {}
-        Some(Err(error)) if matches!(error.raw_os_error(), Some(libc::EBUSY | libc::EACCES | libc::EROFS)) => {}
+        Some(Err(error)) if sys::needs_writing_in_place(&error) => {}
         Some(replaced) => return Ok(replaced?),
     }
     // A mounted or hard-linked file has to keep its inode. Spaces at its end secure the room and keep it valid,

@@ -5,10 +5,9 @@ use std::io::Read;
 use anyhow::{Result, bail, ensure};
 
 use super::decode::{self, Decoder};
-use crate::agents::AgentId;
-use crate::error::Problem;
-use crate::survey::SessionInfo;
-use crate::text::counted;
+use crate::agents::opencode::generations::GENERATIONS;
+use crate::model::text::counted;
+use crate::model::{AgentId, Problem, SessionInfo};
 use crate::transcript::json::{Fault, Json};
 use crate::transcript::stream::Stream;
 use crate::transcript::{Conversation, Message, Sieve};
@@ -16,7 +15,7 @@ use crate::transcript::{Conversation, Message, Sieve};
 /// Hands over each message as it is read, and returns the rest of the conversation.
 pub fn read_export(source: impl Read, sieve: &Sieve, mut receive: impl FnMut(Message)) -> Result<Conversation> {
     let mut stream = Stream::after_banner(source)?;
-    let mut conversation = Conversation { agent: AgentId::Opencode.name(), ..Conversation::default() };
+    let mut conversation = Conversation { agent: AgentId::OPENCODE.name, ..Conversation::default() };
     let (mut decoder, mut count, mut is_export) = (Decoder::new(sieve).lenient(), 0, false);
     let outcome = stream.members(|stream, key| match key {
         "info" => stream.value(|info| {
@@ -73,11 +72,5 @@ fn session(info: Json) -> SessionInfo {
 
 /// Each message tells its own generation.
 fn message(decoder: &mut Decoder, json: Json) -> Option<Message> {
-    let info = json.get("info");
-    if !info.is_object() {
-        return Some(decoder.v2_message(json.get("id").string().unwrap_or_default(), &json.get("type").text()?, json));
-    }
-    let mut message = decoder.v1_message(info.get("id").string().unwrap_or_default(), info);
-    json.get("parts").items().for_each(|part| decoder.v1_part(&mut message, part));
-    Some(message)
+    GENERATIONS.iter().find_map(|generation| (generation.decode_exported)(decoder, json))
 }

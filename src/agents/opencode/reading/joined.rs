@@ -2,33 +2,30 @@
 
 use anyhow::Result;
 
-use super::super::database::Db;
-use super::super::{sessions, v1, v2};
 use super::decode::{self, Decoder};
 use super::export;
 use super::rows::{Cell, Origin, SessionRows};
-use crate::agents::AgentId;
+use crate::agents::opencode::database::Db;
+use crate::agents::opencode::generations::GENERATIONS;
+use crate::agents::opencode::sessions;
 use crate::archive::{Archived, Record};
-use crate::error::Problem;
-use crate::plan::Change;
-use crate::survey::SessionInfo;
-use crate::text::counted;
-use crate::transcript::json::{Index, Json};
+use crate::model::text::counted;
+use crate::model::{AgentId, Change, Problem, SessionInfo};
+use crate::transcript::json::Index;
 use crate::transcript::{Conversation, Sieve};
 
 pub struct Joined {
     pub info: SessionInfo,
     /// In the generation that OpenCode reads the session from.
     pub rows: SessionRows,
-    /// The other generation. Once the archive is joined: what was trimmed before an upgrade to 2.x.
-    pub earlier: SessionRows,
+    /// Once the archive is joined: what was trimmed in older generations, before an upgrade.
+    pub earlier: Vec<SessionRows>,
     pub warnings: Vec<String>,
 }
 
 impl Joined {
     fn new(info: SessionInfo, rows: SessionRows) -> Self {
-        let earlier = SessionRows::new(if rows.is_v1() { &v2::GENERATION } else { &v1::GENERATION });
-        Self { info, rows, earlier, warnings: Vec::new() }
+        Self { info, rows, earlier: Vec::new(), warnings: Vec::new() }
     }
 
     /// What the database has of the session; nothing if the sieve holds all of it back.
@@ -43,26 +40,26 @@ impl Joined {
 
     /// A session that no database has, with nothing of it yet.
     pub fn gone(info: SessionInfo) -> Self {
-        Self::new(info, SessionRows::new(&v2::GENERATION))
+        Self::new(info, SessionRows::new(GENERATIONS[GENERATIONS.len() - 1]))
     }
 
     /// Adds the session's entries, which come oldest first.
     pub fn join(mut self, entries: &[Archived]) -> Result<Self> {
         let is_live = !self.rows.session.is_empty();
+        let newest = self.rows.generation;
+        let older = GENERATIONS.iter().take_while(|generation| **generation != newest);
+        let mut all: Vec<_> = older.map(|generation| SessionRows::new(generation)).chain([self.rows]).collect();
         for entry in entries.iter().rev() {
-            let is_early_trim = entry.change == Change::TrimSession && entry.layout == v1::GENERATION.name;
-            let origin = if is_early_trim { Origin::TrimmedAsV1 } else { Origin::Archive };
             let read = entry.read(|record| {
-                if let Record::Row(row) = record {
-                    self.rows.add_archived(&row, origin);
-                    self.earlier.add_archived(&row, origin);
+                let Record::Row(row) = record else { return Ok(()) };
+                for rows in &mut all {
+                    let is_early = entry.change == Change::TrimSession && entry.layout == rows.generation.name;
+                    rows.add_archived(&row, if is_early { Origin::TrimmedEarly } else { Origin::Archive });
                 }
                 Ok(())
             });
             match read {
-                Err(error) if !is_live && self.rows.messages.is_empty() && self.earlier.messages.is_empty() => {
-                    return Err(error);
-                }
+                Err(error) if !is_live && all.iter().all(|rows| rows.messages.is_empty()) => return Err(error),
                 // Without it only patches are missing, which nobody reads here.
                 Err(_) if entry.change == Change::StripDiffs && entry.content.is_none() => {}
                 Err(error) => self.warnings.push(format!(
@@ -74,18 +71,19 @@ impl Joined {
             }
         }
         // 1.19 fills the 2.x table of messages too, so the session's own row decides where there is one.
-        if self.rows.session.is_empty() && (!self.earlier.session.is_empty() || self.rows.messages.is_empty()) {
-            std::mem::swap(&mut self.rows, &mut self.earlier);
+        let with_row = all.iter().rposition(|rows| !rows.session.is_empty());
+        let read_from = with_row.or(all.iter().rposition(|rows| !rows.messages.is_empty())).unwrap_or(0);
+        let rows = all.remove(read_from);
+        all.truncate(read_from);
+        for earlier in &mut all {
+            earlier.messages.retain(|id, row| row.origin == Origin::TrimmedEarly && !rows.messages.contains_key(id));
         }
-        self.earlier
-            .messages
-            .retain(|id, row| row.origin == Origin::TrimmedAsV1 && !self.rows.messages.contains_key(id));
-        Ok(self)
+        Ok(Self { rows, earlier: all, ..self })
     }
 
     pub fn into_conversation(self, sieve: &Sieve) -> Conversation {
         let mut conversation = Conversation {
-            agent: AgentId::Opencode.name(),
+            agent: AgentId::OPENCODE.name,
             session: self.info,
             warnings: self.warnings,
             ..Conversation::default()
@@ -93,25 +91,18 @@ impl Joined {
         let (mut decoder, mut index, mut unreadable) = (Decoder::new(sieve), Index::default(), 0_u64);
         conversation.reported = decode::reported(index.parse(&export::info(&self.rows)).unwrap_or_default());
         conversation.reported.version = self.rows.session.get("version").map(Cell::string);
-        for rows in [&self.earlier, &self.rows] {
+        for rows in self.earlier.iter().chain([&self.rows]) {
             for (id, row, parts) in rows.in_order() {
                 let json = index.parse(row.data.bytes()).inspect_err(|_| unreadable += 1).unwrap_or_default();
-                let mut message = if rows.is_v1() {
-                    decoder.v1_message(id.into(), json)
-                } else {
-                    decoder.v2_message(id.into(), &row.kind, json)
-                };
+                let mut message = (rows.generation.decode_message)(&mut decoder, id.into(), &row.kind, json);
                 // As in OpenCode, parts that 2.x stores apart stand in for the row's own.
-                if !rows.is_v1() && !parts.is_empty() {
+                if rows.generation.has_content_in_messages && !parts.is_empty() {
                     message.parts.clear();
                 }
                 for part in parts {
-                    let json: Json =
-                        index.parse(part.data.bytes()).inspect_err(|_| unreadable += 1).unwrap_or_default();
-                    match (json.exists(), rows.is_v1()) {
-                        (false, _) => {}
-                        (true, true) => decoder.v1_part(&mut message, json),
-                        (true, false) => decoder.v2_part(&mut message, json),
+                    let json = index.parse(part.data.bytes()).inspect_err(|_| unreadable += 1).unwrap_or_default();
+                    if json.exists() {
+                        (rows.generation.decode_part)(&mut decoder, &mut message, json);
                     }
                 }
                 conversation.archived_messages += usize::from(row.origin != Origin::Database);

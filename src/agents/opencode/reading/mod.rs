@@ -1,10 +1,12 @@
 //! Reading OpenCode's conversations: from its databases joined with our archive, and from its exports.
 
-mod decode;
-mod export;
+pub mod decode;
+pub mod export;
 mod file;
 mod joined;
-mod rows;
+#[cfg(test)]
+mod properties;
+pub mod rows;
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
@@ -12,18 +14,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-pub use self::file::read_export;
 use self::joined::Joined;
 use super::database::Db;
 use super::{OpenCode, sessions};
-use crate::agents::AgentId;
+use crate::agents::Conversations;
 use crate::archive::Archived;
-use crate::error::Problem;
-use crate::plan::Change;
+use crate::model::text::counted;
+use crate::model::{AgentId, Change, Composition, Notice, Problem, SessionInfo};
 use crate::sqlite;
-use crate::survey::{Notice, SessionInfo};
-use crate::text::counted;
 use crate::transcript::{Conversation, Sieve, Which};
+
+pub use self::file::read_export;
 
 /// A read of the database may have to be repeated, so nothing is offered before it ends. It ends after about this
 /// much has been loaded, which also keeps it from holding up a checkpoint.
@@ -40,14 +41,16 @@ impl OpenCode {
         let mut entries = Entries::new();
         for entry in standing {
             let has_content = matches!(entry.change, Change::DeleteSession | Change::TrimSession | Change::StripDiffs);
-            if has_content && entry.agent == AgentId::Opencode.name() {
+            if has_content && entry.agent == AgentId::OPENCODE.name {
                 entries.entry(entry.session.id.clone()).or_default().push(entry);
             }
         }
         entries
     }
+}
 
-    pub(super) fn list_readable(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+impl Conversations for OpenCode {
+    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         let mut found = Vec::new();
         for path in self.databases() {
             let infos =
@@ -62,24 +65,37 @@ impl OpenCode {
         found
     }
 
-    pub(super) fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
         match which {
-            Which::One(id) => {
-                let found = self.whole(id, false).transpose();
-                found
-                    .into_iter()
-                    .for_each(|joined| offer(joined.map(|joined| joined.into_conversation(&Sieve::open()))));
-            }
             Which::All(sieve) => {
-                self.each_session(sieve, &mut |joined| offer(joined.map(|joined| joined.into_conversation(sieve))))
+                self.each_session(sieve, &mut |one| offer(one.map(|one| one.into_conversation(sieve))))
+            }
+            Which::One(id) => {
+                if let Some(found) = self.whole(id, false).transpose() {
+                    offer(found.map(|joined| joined.into_conversation(&Sieve::open())));
+                }
             }
         }
     }
 
+    fn export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
+        self.write_export(id, out)
+    }
+
+    fn composition(&self, database: &Path) -> Result<Composition> {
+        super::composition::of(database)
+    }
+}
+
+impl OpenCode {
     fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined>> {
         let load = |db: &Db| {
             let mut joined = Joined::load(db, id, None)?;
-            joined.iter_mut().filter(|_| with_blobs).try_for_each(|joined| joined.rows.load_blobs(db, id))?;
+            if let Some(joined) = &mut joined
+                && with_blobs
+            {
+                joined.rows.load_blobs(db, id)?;
+            }
             Ok(joined)
         };
         let mut errors = Vec::new();
@@ -135,7 +151,7 @@ impl OpenCode {
         }
     }
 
-    pub(super) fn write_export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
+    fn write_export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
         let Some(Joined { info, rows, earlier, mut warnings }) = self.whole(id, true)? else {
             bail!("there is no session {id}");
         };
@@ -145,10 +161,10 @@ impl OpenCode {
                     .hint("--format markdown writes what there is")
             );
         }
-        if !earlier.messages.is_empty() {
+        if let left_out @ 1.. = earlier.iter().map(|rows| rows.messages.len()).sum::<usize>() {
             warnings.push(format!(
                 "left out {} trimmed before the upgrade, in a form that 2.x cannot import; --format markdown has them",
-                counted(earlier.messages.len(), "message")
+                counted(left_out, "message")
             ));
         }
         let has_archived = rows.messages.values().any(|row| row.origin != rows::Origin::Database);

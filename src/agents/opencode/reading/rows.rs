@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use anyhow::Result;
 use rusqlite::types::ValueRef;
 
-use super::super::database::{Db, Generation};
-use super::super::{sessions, v1};
+use crate::agents::opencode::database::Db;
+use crate::agents::opencode::generations::Generation;
+use crate::agents::opencode::sessions;
 use crate::archive::{Changed, StoredRow};
 use crate::sqlite::rows::{Columns, Selection, value_of};
 use crate::transcript::Sieve;
@@ -59,8 +60,8 @@ impl From<ValueRef<'_>> for Cell {
 pub enum Origin {
     Database,
     Archive,
-    /// Trimmed while the database was 1.x, so that an upgrade never saw it.
-    TrimmedAsV1,
+    /// Trimmed while its generation was the only one, so that an upgrade never saw it.
+    TrimmedEarly,
 }
 
 #[derive(Debug)]
@@ -101,19 +102,11 @@ impl SessionRows {
         }
     }
 
-    pub fn is_v1(&self) -> bool {
-        *self.generation == v1::GENERATION
-    }
-
-    fn part_key(&self) -> &'static str {
-        if self.is_v1() { "id" } else { "ordinal" }
-    }
-
     /// Loads the session without the parts that `sieve` holds back. Returns false, early, if it holds back all.
     pub fn load(&mut self, db: &Db, id: &str, sieve: Option<&Sieve>) -> Result<bool> {
         let has_admitted_part = self.load_parts(db, id, sieve)?;
         if let Some(sieve) = sieve.filter(|_| !has_admitted_part)
-            && (self.is_v1() || !self.has_admitted_message(db, id, sieve)?)
+            && (!self.generation.has_content_in_messages || !self.has_admitted_message(db, id, sieve)?)
         {
             return Ok(false);
         }
@@ -140,7 +133,7 @@ impl SessionRows {
     }
 
     fn load_parts(&mut self, db: &Db, id: &str, sieve: Option<&Sieve>) -> Result<bool> {
-        let (table, key) = (self.generation.parts, self.part_key());
+        let (table, key) = (self.generation.parts, self.generation.part_key);
         if !db.schema.has_table(table) {
             return Ok(false);
         }
@@ -198,13 +191,13 @@ impl SessionRows {
             });
         } else if table == generation.sessions && self.session.is_empty() {
             self.session = row.iter().map(|(name, value)| ((*name).into(), Cell::from(*value))).collect();
-        } else if table == "blob" && !self.is_v1() {
+        } else if table == "blob" && generation.has_blobs {
             self.blobs.insert(text(row, "hash"), Cell::of(row, "data"));
         }
     }
 
     fn add_part(&mut self, row: &Columns) {
-        let key = Cell::of(row, self.part_key());
+        let key = Cell::of(row, self.generation.part_key);
         let parts = self.parts.entry(text(row, "message_id")).or_default();
         let at = parts.partition_point(|part| part.key < key);
         if parts.get(at).is_none_or(|part| part.key != key) {
@@ -219,7 +212,7 @@ impl SessionRows {
         } else if table == self.generation.messages && column == "data" {
             Some(&mut self.messages.get_mut(&text(row, "id"))?.data)
         } else if table == self.generation.parts && column == "data" {
-            let key = Cell::of(row, self.part_key());
+            let key = Cell::of(row, self.generation.part_key);
             Some(&mut self.parts.get_mut(&text(row, "message_id"))?.iter_mut().find(|part| part.key == key)?.data)
         } else {
             None

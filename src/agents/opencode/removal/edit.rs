@@ -2,13 +2,12 @@
 
 use anyhow::Result;
 
+use super::going_messages;
 use crate::agents::opencode::database::Db;
-use crate::agents::opencode::v1;
+use crate::agents::opencode::generations::GENERATIONS;
+use crate::model::units::Size;
+use crate::sqlite;
 use crate::sqlite::rows::Selection;
-use crate::sqlite::{self};
-use crate::units::Size;
-
-use super::V1_IDS;
 
 /// Rows that stay, with `column` replaced.
 pub struct Edit {
@@ -21,7 +20,7 @@ pub struct Edit {
 
 impl Edit {
     /// `json_test` is tried only on valid JSON for which the cheap `gate` holds.
-    fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &'static str) -> Self {
+    pub fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &'static str) -> Self {
         Self {
             table,
             session: "session_id",
@@ -31,34 +30,11 @@ impl Edit {
         }
     }
 
-    /// OpenCode sends a fixed text in place of output that it has marked as compacted.
-    pub fn compacted_output() -> Self {
-        let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
-                    AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
-        Self::of_json("part", "data GLOB '*compacted*'", test, "json_set(data, '$.state.output', '')")
-    }
-
-    /// Undo deletes each listed file that it cannot find in the snapshot. With no files listed it does nothing.
-    pub fn undo_lists() -> Self {
-        let test = "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0";
-        Self::of_json("part", "data GLOB '*patch*'", test, "json_set(data, '$.files', json('[]'))")
-    }
-
     /// The patches that OpenCode shows beside a turn or a session. The model never sees them.
     pub fn diffs_over(db: &Db, limit: Size) -> Result<Vec<Self>> {
         let limit = limit.0.max(2);
-        let mut edits = Vec::new();
-        if db.has(&v1::GENERATION) {
-            let test = format!(
-                "json_type(data, '$.summary.diffs') = 'array' AND octet_length(data -> '$.summary.diffs') > {limit}"
-            );
-            edits.push(Self::of_json(
-                "message",
-                &format!("octet_length(data) > {limit}"),
-                &test,
-                "json_set(data, '$.summary.diffs', json('[]'))",
-            ));
-        }
+        let mut edits: Vec<_> =
+            db.generations.iter().filter_map(|generation| Some(generation.patches_over?(limit))).collect();
         for table in db.generations.iter().map(|generation| generation.sessions) {
             if db.schema.has_columns(table, &["summary_diffs"])? {
                 edits.push(Self {
@@ -73,15 +49,21 @@ impl Edit {
         Ok(edits)
     }
 
-    /// The sessions that have such rows.
-    pub fn sessions<C: FromIterator<String>>(&self, db: &Db) -> Result<C> {
-        let sql = format!("SELECT DISTINCT {} FROM {} NOT INDEXED WHERE {}", self.session, self.table, self.test);
-        Ok(sqlite::strings(db.connection, &sql, [])?)
+    /// The sessions that have rows for any of `edits`.
+    pub fn sessions<C: Default + Extend<String>>(edits: impl IntoIterator<Item = Self>, db: &Db) -> Result<C> {
+        let mut sessions = C::default();
+        for Self { session, table, test, .. } in edits {
+            let sql = format!("SELECT DISTINCT {session} FROM {table} NOT INDEXED WHERE {test}");
+            sessions.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
+        }
+        Ok(sessions)
     }
 
     /// Rows of messages that go are not also edited.
     pub(super) fn selection(&self) -> Selection {
-        let message = if self.table == "part" { "message_id" } else { "id" };
-        Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({V1_IDS}) AND {}", self.session, self.test))
+        let of_parts = GENERATIONS.iter().find(|generation| generation.parts == self.table);
+        let (message, messages) = of_parts.map_or(("id", self.table), |generation| ("message_id", generation.messages));
+        let going = going_messages(messages);
+        Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({going}) AND {}", self.session, self.test))
     }
 }

@@ -9,21 +9,23 @@ pub use shared::SharedRow;
 use anyhow::Result;
 use rusqlite::params_from_iter;
 
-use super::database::{Db, Generation};
-use super::{events, sessions, v1};
-use crate::archive::{Changed, RowNote, Sink, Spend};
-use crate::fs::Item;
+use super::database::Db;
+use super::{events, sessions};
+use crate::agents::opencode::generations::Generation;
+use crate::archive::{Changed, Receipt, RowNote, Sink, Spend};
+use crate::model::{Item, Rows};
 use crate::sqlite::rows::{Closure, Selection};
 use crate::sqlite::{self, lossy, quoted, unsigned};
-use crate::survey::Rows;
 
-const V1_IDS: &str = "SELECT value FROM json_each(?2)";
-const V2_IDS: &str = "SELECT value FROM json_each(?3)";
+/// SQL for the ids of the messages in that table that a trim takes.
+fn going_messages(table: &str) -> String {
+    format!("SELECT value FROM json_each(?2, '$.{table}')")
+}
 
 pub struct Removal<'a> {
     db: &'a Db<'a>,
-    /// `?1` is the session; `?2` and `?3` list its 1.x and 2.x messages that go, in a trim.
-    values: [String; 3],
+    /// `?1` is the session, and `?2` lists by table the messages that go in a trim.
+    values: [String; 2],
     /// Rows that others may use too. They are archived, so that a restore finds all that it needs.
     shared: Vec<Selection>,
     rows: Closure,
@@ -35,7 +37,7 @@ impl<'a> Removal<'a> {
     pub fn of_edits(db: &'a Db<'a>, session: &str, edits: Vec<Edit>) -> Self {
         Self {
             db,
-            values: [session.into(), "[]".into(), "[]".into()],
+            values: [session.into(), "{}".into()],
             shared: Vec::new(),
             rows: Closure::default(),
             edits,
@@ -55,14 +57,9 @@ impl<'a> Removal<'a> {
 
     /// Every row of the session, in every generation.
     pub fn whole(db: &'a Db<'a>, session: &str) -> Result<Self> {
-        let mut roots: Vec<_> =
-            db.generations.iter().map(|generation| Selection::new(generation.sessions, "id = ?1")).collect();
-        let owned = sessions::OWNED_TABLES.map(|table| (table, "session_id"));
-        for (table, column) in owned.into_iter().chain([
-            ("job", "child_session_id"),
-            ("event_sequence", "aggregate_id"),
-            (events::TABLE, "aggregate_id"),
-        ]) {
+        let mut roots: Vec<_> = db.generations.iter().map(|one| Selection::new(one.sessions, "id = ?1")).collect();
+        let others = [("job", "child_session_id"), ("event_sequence", "aggregate_id"), (events::TABLE, "aggregate_id")];
+        for (table, column) in sessions::OWNED_TABLES.map(|table| (table, "session_id")).into_iter().chain(others) {
             if db.schema.has_columns(table, &[column])? {
                 roots.push(Selection::new(table, format!("{column} = ?1")));
             }
@@ -101,46 +98,41 @@ impl<'a> Removal<'a> {
     /// The messages that resume no longer reads in `generations`, and with `clears_output` the tool output that
     /// it no longer reads in the others.
     pub fn trim(db: &'a Db<'a>, session: &str, generations: &[&Generation], clears_output: bool) -> Result<Self> {
-        let (mut roots, mut lists, mut edits) = (Vec::new(), ["[]".to_owned(), "[]".to_owned()], Vec::new());
+        let (mut roots, mut lists, mut edits) = (Vec::new(), serde_json::Map::new(), Vec::new());
         for &generation in generations {
             if db.has_pending_revert(generation, session)? {
                 continue;
             }
-            let is_v1 = *generation == v1::GENERATION;
-            edits.extend((is_v1 && clears_output).then(Edit::compacted_output));
+            edits.extend(generation.compacted_output.filter(|_| clears_output).map(|edit| edit()));
             let outline = (generation.outline)(db.connection, session)?;
             let unread: Vec<&str> = outline.unread().collect();
             if unread.is_empty() {
                 continue;
             }
-            let ids = if is_v1 { V1_IDS } else { V2_IDS };
-            lists[usize::from(!is_v1)] = serde_json::to_string(&unread)?;
+            let ids = going_messages(generation.messages);
+            lists.insert(generation.messages.into(), unread.into());
             roots.push(Selection::new(generation.messages, format!("id IN ({ids})")));
             roots.push(Selection::new(generation.parts, format!("message_id IN ({ids})")));
-            if !is_v1 && sessions::has_blobs(db)? {
+            if generation.has_blobs && sessions::has_blobs(db)? {
                 roots.push(Selection::new("blob_ref", format!("session_id = ?1 AND message_id IN ({ids})")));
             }
         }
-        let [v1_ids, v2_ids] = lists;
-        Ok(Self { values: [session.into(), v1_ids, v2_ids], edits, ..Self::of_rows(db, session, roots)? })
+        Ok(Self {
+            values: [session.into(), serde_json::to_string(&lists)?],
+            edits,
+            ..Self::of_rows(db, session, roots)?
+        })
     }
 
-    /// The 1.x rows of a session that 2.x has imported. Its row stays while anything else hangs from it, such as
-    /// a to-do list, which the import leaves behind.
-    pub fn old_rows(db: &'a Db<'a>, session: &str) -> Result<Self> {
-        let conversation = || ["message", "part"].map(|table| Selection::new(table, "session_id = ?1"));
-        let with_row = Self::of_rows(
-            db,
-            session,
-            [Selection::new("session", "id = ?1")].into_iter().chain(conversation()).collect(),
-        )?;
-        for other in with_row
-            .rows
-            .members
-            .iter()
-            .filter(|member| !["session", "message", "part"].contains(&member.table.as_str()))
-        {
-            if other.exists(&db.schema, &with_row.values())? {
+    /// The rows of a session that a later generation has imported. Its own row stays while anything else hangs from
+    /// it, such as a to-do list, which the import leaves behind.
+    pub fn old_rows(db: &'a Db<'a>, session: &str, old: &Generation) -> Result<Self> {
+        let conversation = || [old.messages, old.parts].map(|table| Selection::new(table, "session_id = ?1"));
+        let own = Selection::new(old.sessions, "id = ?1");
+        let with_row = Self::of_rows(db, session, [own].into_iter().chain(conversation()).collect())?;
+        for member in &with_row.rows.members {
+            let is_other = ![old.sessions, old.messages, old.parts].contains(&member.table.as_str());
+            if is_other && member.exists(&db.schema, &with_row.values())? {
                 return Self::of_rows(db, session, conversation().into());
             }
         }
@@ -152,7 +144,7 @@ impl<'a> Removal<'a> {
         Self { values: self.values, ..Self::of_edits(self.db, "", edits) }
     }
 
-    fn values(&self) -> [&str; 3] {
+    fn values(&self) -> [&str; 2] {
         self.values.each_ref().map(String::as_str)
     }
 
@@ -223,19 +215,15 @@ impl<'a> Removal<'a> {
         }
         for edit in &self.edits {
             edit.selection().each(schema, values, edit.replacement, |rowid, columns, replacement| {
-                sink.row(
-                    edit.table,
-                    rowid,
-                    columns,
-                    &RowNote { shared: false, changed: Some(Changed::new(edit.column, replacement)) },
-                )
+                let note = RowNote { shared: false, changed: Some(Changed::new(edit.column, replacement)) };
+                sink.row(edit.table, rowid, columns, &note)
             })?;
         }
         self.files.iter().try_for_each(|file| sink.whole_file(file))
     }
 
     /// Changes the rows, inside the caller's transaction, and returns the shared rows that may now be unused.
-    pub fn carry_out(&self) -> Result<Vec<SharedRow>> {
+    pub fn carry_out(&self, _archived: &Receipt) -> Result<Vec<SharedRow>> {
         let (schema, values) = (&self.db.schema, &self.values());
         let mut shared = Vec::new();
         for rows in self.shared.iter().filter(|rows| rows.table != "project") {
@@ -247,11 +235,22 @@ impl<'a> Removal<'a> {
                 })
             })?);
         }
-        for edit in &self.edits {
-            edit.selection().update(schema, values, edit.column, edit.replacement)?;
-        }
+        self.edit()?;
         self.rows.delete(schema, values)?;
         Ok(shared)
+    }
+
+    fn edit(&self) -> Result<()> {
+        let update =
+            |edit: &Edit| edit.selection().update(&self.db.schema, &self.values(), edit.column, edit.replacement);
+        self.edits.iter().try_for_each(update)
+    }
+
+    /// For rows that have just come back from the archive or a backup, which still has them. Says if any was armed.
+    pub fn disarm_restored(db: &'a Db<'a>, session: &str) -> Result<bool> {
+        let disarming = Self::of_edits(db, session, db.undo_lists());
+        let was_armed = disarming.measure()?.bytes > 0;
+        disarming.edit().map(|()| was_armed)
     }
 }
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::agents::opencode::database::Db;
-use crate::agents::opencode::{events, v2};
+use crate::agents::opencode::events;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedRow {
@@ -22,7 +22,7 @@ impl SharedRow {
             false => "DELETE FROM blob WHERE hash = ?1 AND NOT EXISTS (SELECT 1 FROM blob_ref WHERE hash = ?1)".to_owned(),
         };
         for (table, column) in [("session_inbox", "payload"), (events::TABLE, "data")] {
-            if db.has(&v2::GENERATION) && db.schema.has_columns(table, &[column])? {
+            if db.current().has_blobs && db.schema.has_columns(table, &[column])? {
                 sql += &format!(" AND NOT EXISTS (SELECT 1 FROM {table} WHERE instr({column}, ?1))");
             }
         }

@@ -6,15 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::agents::opencode::database::Db;
+use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::legacy::Legacy;
-use crate::agents::opencode::{OpenCode, events, sessions, v1};
-use crate::apply::database::explained;
+use crate::agents::opencode::{OpenCode, events, sessions};
 use crate::archive::{packed_share, spread};
-use crate::error::Problem;
-use crate::fs::{self, Stat};
-use crate::plan::{Area, Events};
-use crate::sqlite::{self, Pages};
-use crate::survey::{Database, Depth, Notice, Request, Session, Survey};
+use crate::model::{Area, Database, Depth, Events, Notice, Pages, Problem, Request, Session, Stat, Survey};
+use crate::{sqlite, sys};
+
 impl OpenCode {
     pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
         let paths = self.databases();
@@ -22,15 +20,13 @@ impl OpenCode {
         // A process that has a log open and no database may be about to open any of them.
         let all_in_use = survey.is_running && !locks.contains(&true);
         survey.is_running |= locks.contains(&true);
-        if !request.policy.covers(Area::Database) && !request.policy.purges_snapshots() {
+        if !request.covers(Area::Database) && !request.policy.rules.purges_snapshots() {
             return;
         }
         for (path, is_locked) in paths.iter().zip(locks) {
-            if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == fs::Kind::File) {
-                survey.notices.push(Notice::warning(Problem::new(format!(
-                    "{} is empty (zero bytes), and is left as it is",
-                    path.display()
-                ))));
+            if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == crate::model::Kind::File) {
+                let what = format!("{} is empty (zero bytes), and is left as it is", path.display());
+                survey.notices.push(Notice::warning(Problem::new(what)));
                 continue;
             }
             let read = |connection: &rusqlite::Connection| {
@@ -43,18 +39,17 @@ impl OpenCode {
                     survey.sessions.append(&mut sessions);
                 }
                 Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::DatabaseBusy]) => {
+                    let generation = GENERATIONS[0].name;
                     survey.databases.push(Database {
                         path: path.clone(),
-                        generation: v1::GENERATION.name,
+                        generation,
                         is_in_use: true,
                         ..Database::default()
                     });
-                    survey.notices.push(Notice::warning(Problem::new(format!(
-                        "{} is locked by another process, and could not be read",
-                        path.display()
-                    ))));
+                    let what = format!("{} is locked by another process, and could not be read", path.display());
+                    survey.notices.push(Notice::warning(Problem::new(what)));
                 }
-                Err(error) => survey.notices.push(Notice::error(&explained(error, path))),
+                Err(error) => survey.notices.push(Notice::error(&sqlite::explained(error, path))),
             }
         }
     }
@@ -70,19 +65,19 @@ impl OpenCode {
         let mut database = Database {
             path: path.into(),
             generation: db.name(),
-            untrusted_mount: fs::untrusted_locks(path),
+            untrusted_mount: sys::untrusted_locks(path),
             unseen_wal: sqlite::unseen_wal(path),
             pages: Pages::read(db.connection)?,
             wal_bytes: sqlite::wal_len(path),
             ..Database::default()
         };
-        if !policy.covers(Area::Database) {
+        if !policy.rules.covers(Area::Database) {
             return Ok((database, Vec::new()));
         }
-        if request.wants(policy.max_size.is_some(), Depth::Everything) {
+        if request.wants(policy.rules.max_size.is_some(), Depth::Everything) {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
         }
-        let sweep = events::redundant(db)?.filter(|_| policy.events == Events::Prune);
+        let sweep = events::redundant(db)?.filter(|_| policy.rules.events == Events::Prune);
         if let Some(sweep) = &sweep {
             database.redundant_events = events::measure(db, sweep, &database.tables)?;
         }
@@ -99,7 +94,8 @@ impl OpenCode {
         }
         let is_owned = |table: &str| {
             sessions::OWNED_TABLES.contains(&table)
-                || ["session", "session_v2", "blob", "event", "event_sequence"].contains(&table)
+                || db.generations.iter().any(|generation| generation.sessions == table)
+                || ["blob", "event", "event_sequence"].contains(&table)
         };
         let owned: u64 = database.tables.iter().filter(|table| is_owned(&table.name)).map(|table| table.bytes).sum();
         database.conversation_bytes = owned.saturating_sub(database.redundant_events.bytes);

@@ -10,13 +10,12 @@ use anyhow::{Result, anyhow};
 use super::claims::Claims;
 use super::legacy::{self, Legacy};
 use super::{OpenCode, logs, snapshots};
-use crate::agents::AgentId;
-use crate::error::Problem;
-use crate::fs::Item;
-use crate::plan::{Area, STORE_IS_ABANDONED};
-use crate::survey::{Depth, Expiry, Leftover, Notice, Pile, Request, SnapshotStore, StoreUse, Survey, WaitsFor};
-use crate::text::counted;
-use crate::units::{self, Age, DAY, HOUR};
+use crate::model::text::counted;
+use crate::model::units::{self, Age, DAY, HOUR};
+use crate::model::{
+    AgentId, Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, STORE_IS_ABANDONED,
+    SnapshotStore, StoreUse, Survey,
+};
 
 /// git writes to a pack all the time while it makes it.
 const PACK_IS_ABANDONED: Age = Age(HOUR);
@@ -25,27 +24,27 @@ const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 
 impl OpenCode {
     pub(super) fn take_survey(&self, request: Request) -> Survey {
-        let (policy, mut survey) = (request.policy, Survey::new(AgentId::Opencode));
+        let (policy, mut survey) = (request.policy, Survey::new(AgentId::OPENCODE));
         let (absence, is_its_home) =
-            self.absence(policy.precedes_start).map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
+            self.absence(policy.mode.precedes_start).map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
         survey.notices.extend(absence);
-        for missing in self.home.databases.iter().filter(|path| !path.exists() && !policy.precedes_start) {
+        for missing in self.home.databases.iter().filter(|path| !path.exists() && !policy.mode.precedes_start) {
             survey.notices.push(Notice::error(&anyhow!("--db {} does not exist", missing.display())));
         }
         let found = logs::survey(&self.data);
         (survey.logs, survey.is_running) =
-            if policy.covers(Area::Logs) { survey.or_report(found) } else { found.unwrap_or_default() };
+            if policy.rules.covers(Area::Logs) { survey.or_report(found) } else { found.unwrap_or_default() };
 
         // Files are listed before the databases are read, so that a session that starts meanwhile is seen.
-        let stores = if policy.covers(Area::Snapshots) { survey.or_report(self.stores()) } else { Vec::new() };
+        let stores = if policy.rules.covers(Area::Snapshots) { survey.or_report(self.stores()) } else { Vec::new() };
         let legacy = survey.or_report(Legacy::list(&self.data).map_err(anyhow::Error::from));
-        let diffs = if policy.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
+        let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
         self.survey_databases(request, &legacy, &mut survey);
         if request.wants_sessions() {
             self.survey_pins(request, &mut survey);
         }
-        let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.drop_imported)).cloned().collect();
-        let claims = self.claims(&stores, asked, request.wants(policy.purges_snapshots(), Depth::Everything));
+        let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.rules.drop_imported)).cloned().collect();
+        let claims = self.claims(&stores, asked, request.wants(policy.rules.purges_snapshots(), Depth::Everything));
         survey.notices.extend(claims.doubt.iter().map(|cause| {
             let message = format!("no snapshot store or diff counts as unused: {cause}");
             Notice::warning(Problem { message, ..cause.clone() })
@@ -59,10 +58,10 @@ impl OpenCode {
         self.survey_stores(request, stores, &claims, &mut survey);
         self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
-        if policy.covers(Area::Config) && is_its_home {
-            let overriding = self.overriding_layers(policy.precedes_start);
+        if policy.rules.covers(Area::Config) && is_its_home {
+            let overriding = self.overriding_layers(policy.mode.precedes_start);
             survey.are_snapshots_forced = !overriding.is_empty();
-            let (file, notice) = survey.or_report(self.snapshot_setting(policy.precedes_start));
+            let (file, notice) = survey.or_report(self.snapshot_setting(policy.mode.precedes_start));
             survey.notices.extend(overriding.into_iter().chain(notice));
             match file.as_ref().map(|_| self.require_no_pending_redo()) {
                 Some(Err(error)) => survey.notices.push(Notice::note((&error.context("snapshots stay on")).into())),
@@ -80,27 +79,20 @@ impl OpenCode {
     }
 
     fn survey_pins(&self, request: Request, survey: &mut Survey) {
-        let pins = self.pins().unwrap_or_else(|error| {
+        let pins = self.pinned_sessions().unwrap_or_else(|error| {
             survey.doubts.push((&error).into());
             HashSet::new()
         });
         for session in &mut survey.sessions {
             session.is_pinned = pins.contains(&session.info.id);
         }
-        if request.policy.has_content_rule() && !survey.sessions.is_empty() {
-            survey.notices.extend(self.unseen_pins(request.policy.precedes_start));
+        if request.policy.rules.has_content_rule() && !survey.sessions.is_empty() {
+            survey.notices.extend(self.unseen_pins(request.policy.mode.precedes_start));
         }
     }
 
     fn survey_stores(&self, request: Request, stores: Vec<Item>, claims: &Claims, survey: &mut Survey) {
-        let pile = |what, expiry, leftovers| Pile {
-            area: Area::Snapshots,
-            category: "snapshots",
-            what,
-            expiry,
-            waits_for: WaitsFor::Writers,
-            leftovers,
-        };
+        let rule = |what, expiry| FileRule::new(Area::Snapshots, "snapshots", what, expiry);
         let mut packs = Vec::new();
         for store in stores {
             let needed_by = claims.stores[&*store.place.name()];
@@ -110,13 +102,11 @@ impl OpenCode {
             let touched = top.iter().map(|item| item.stat.modified).fold(store.stat.modified, i64::max);
             let may_go = match needed_by {
                 StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
-                StoreUse::Sessions => request.wants(request.policy.purges_snapshots(), Depth::Everything),
+                StoreUse::Sessions => request.wants(request.policy.rules.purges_snapshots(), Depth::Everything),
                 StoreUse::Held(_) | StoreUse::CannotTell => false,
             };
-            let mut folder = match may_go {
-                true => Leftover::from(store),
-                false => Leftover { place: store.place, bytes: 0, modified: touched, doubt: None },
-            };
+            let unmeasured = Leftover { place: store.place.clone(), bytes: 0, modified: touched, doubt: None };
+            let mut folder = if may_go { Leftover::from(store) } else { unmeasured };
             let abandoned = own_packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()));
             if needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(folder.modified, units::now()) {
                 own_packs.clear();
@@ -126,14 +116,9 @@ impl OpenCode {
             survey.stores.push(SnapshotStore { folder, needed_by });
             packs.append(&mut own_packs);
         }
-        survey.piles.push(pile("abandoned git pack", Expiry::After(PACK_IS_ABANDONED), packs));
-        let trash =
-            self.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX)).unwrap_or_default();
-        survey.piles.push(pile(
-            "rest of a removed store",
-            Expiry::Now,
-            trash.into_iter().map(Leftover::from).collect(),
-        ));
+        survey.file_sets.push(rule("abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
+        let trash = self.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
+        survey.file_sets.push(rule("rest of a removed store", Expiry::Now).over(trash.unwrap_or_default()));
     }
 
     fn survey_leftovers<'a>(
@@ -142,24 +127,18 @@ impl OpenCode {
         orphan_diffs: impl Iterator<Item = &'a String>,
         survey: &mut Survey,
     ) {
-        if request.policy.covers(Area::Output) {
-            let piles = survey.or_report(self.spilled_output());
-            survey.piles.extend(piles);
-            let orphans = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?);
-            let mut leftovers: Vec<_> = orphans.map(Leftover::from).collect();
-            leftovers.sort_by(|a, b| a.place.cmp(&b.place));
-            survey.piles.push(Pile {
-                area: Area::Output,
-                category: "storage",
-                what: "diff of a session that is gone,",
-                expiry: Expiry::After(DIFF_IS_ABANDONED),
-                waits_for: WaitsFor::Writers,
-                leftovers,
-            });
+        if request.covers(Area::Output) {
+            survey.add(
+                FileRule::new(Area::Output, "output", "spilled output", Expiry::LikeOutput),
+                self.spilled_output(),
+            );
+            let mut orphans: Vec<_> = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?).collect();
+            orphans.sort_by(|a, b| a.place.cmp(&b.place));
+            let (what, expiry) = ("diff of a session that is gone,", Expiry::After(DIFF_IS_ABANDONED));
+            survey.file_sets.push(FileRule::new(Area::Output, "storage", what, expiry).over(orphans));
         }
-        if request.wants(request.policy.covers(Area::Caches), Depth::Everything) {
-            let piles = survey.or_report(self.caches(survey.is_running));
-            survey.piles.extend(piles);
+        if request.wants_area(Area::Caches) {
+            self.survey_caches(survey);
         }
     }
 }

@@ -1,0 +1,148 @@
+//! What an agent can do beyond being surveyed.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::archive::{Archived, Portion, Receipt, Sink};
+use crate::model::units::{Millis, Size};
+use crate::model::{Action, Composition, Notice, Policy, Problem, Rules, SessionInfo, Step, busy};
+use crate::sqlite::{Sweep, Writer};
+use crate::sys;
+use crate::transcript::{Conversation, Which};
+
+/// Changing what it stores. The caller holds the janitor's lock.
+pub trait Sessions {
+    /// When it last wrote to a session, or some recent time at which it did.
+    fn last_activity(&self) -> Option<Millis>;
+
+    /// The sessions that the user has pinned. Fails if that cannot be told.
+    fn pins(&self) -> Result<HashSet<String>>;
+
+    /// Clears away what a killed pass left among its files.
+    fn tidy_up(&self, rules: &Rules);
+
+    /// Fails if it is about to open a database, and would exit on finding that locked.
+    fn may_lock(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Fails if the schema is not one that we may change. Else the rows in it that are redundant, if any can be.
+    fn recognise(&self, _database: &Writer) -> Result<Option<Sweep>> {
+        Ok(None)
+    }
+
+    /// Carries out steps of one kind that remove no content and that only it knows, with the bytes that each freed.
+    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>>;
+
+    /// Hands `work` its sessions to take content from: those in `database`, or else those in its folder.
+    fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()>;
+
+    /// The database or folder that the entry is from, or that has its place in this home.
+    fn source_of(&self, entry: &Archived) -> Option<PathBuf>;
+
+    /// Whether everything in the entry is still in the agent's own files, so that its removal never happened.
+    fn still_holds(&self, entry: &Archived) -> Result<bool>;
+
+    /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
+    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored));
+}
+
+/// How the restore of one session went, with its warnings.
+pub type Restored = Result<Vec<Problem>>;
+
+/// A database or a folder that content is taken from.
+pub trait Source {
+    /// What the action takes, if that is still what the plan saw. Each of them goes or stays by itself.
+    fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>>;
+
+    /// What is on the disk twice while the action is carried out.
+    fn weight(&self, action: &Action) -> u64 {
+        action.bytes
+    }
+
+    /// The last step in each transaction.
+    fn before_commit(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Content that goes together, such as a session with its subagents. Only a [`Receipt`] lets it be removed.
+pub trait Removable {
+    fn portions(&self) -> Vec<Portion>;
+
+    /// Writes the portion at this index as it is now.
+    fn read(&self, portion: usize, sink: &mut Sink) -> Result<()>;
+
+    /// Fails if it has been used since it was prepared. Where it can, it keeps the agent away until it is dropped.
+    fn recheck(&mut self) -> Result<()>;
+
+    /// Inside the caller's transaction.
+    fn remove_rows(&self, _receipt: &Receipt) -> Result<()> {
+        Ok(())
+    }
+
+    /// After the commit, if there is a database.
+    fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()>;
+}
+
+/// Reading what was said. It changes nothing.
+pub trait Conversations {
+    /// Its sessions, also those that only the archive has. Only their ids, titles and last activity are looked at.
+    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo>;
+
+    /// Offers each once, joined with what the archive has of it, and an error for each thing that cannot be read.
+    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>));
+
+    /// Writes the session as the agent's own import takes it, and returns warnings.
+    fn export(&self, session: &str, out: &mut dyn Write) -> Result<Vec<String>>;
+
+    /// What those in one of its databases consist of. It reads every message, and so is slow.
+    fn composition(&self, _database: &Path) -> Result<Composition> {
+        Ok(Composition::default())
+    }
+}
+
+impl dyn Conversations + '_ {
+    /// The session with this id, whole.
+    pub fn read(&self, id: &str) -> Result<Conversation> {
+        let mut found = None;
+        self.offer(Which::One(id), &mut |conversation| {
+            // A session that can be read matters more than a database that cannot.
+            if !matches!(found, Some(Ok(_))) {
+                found = Some(conversation);
+            }
+        });
+        found.unwrap_or_else(|| bail!("there is no conversation {id} that can be read"))
+    }
+}
+
+pub trait Backups {
+    /// Replaces the database that the backup is of.
+    fn put_back(&self, backup: &Path, run: &str) -> Result<Replacement>;
+}
+
+pub struct Replacement {
+    pub database: PathBuf,
+    /// The file that has what was there before.
+    pub saved: Option<PathBuf>,
+    pub notices: Vec<Notice>,
+}
+
+/// The pass that is at work.
+#[derive(Clone, Copy)]
+pub struct Run<'a> {
+    pub id: &'a str,
+    pub policy: &'a Policy,
+}
+
+impl Run<'_> {
+    /// A live pass never takes the room that the agent needs.
+    pub fn require_room(&self, path: &Path, bytes: u64) -> Result<()> {
+        let would_fill = self.policy.mode.live && sys::spare_space(path).is_ok_and(|spare| spare < bytes);
+        ensure!(!would_fill, busy(format!("up to {} would nearly fill the disk", Size(bytes))));
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! All the work on one database, under one lock.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Worker, abandon};
+use crate::agents::Sessions;
+use crate::archive::{Memory, backup};
+use crate::model::text::counted;
+use crate::model::units::DAY;
+use crate::model::{Action, Notice, Outcome, Pages, Place, Problem, Rebuild, Refusal, Rows, Step, Work, busy};
+use crate::sqlite::{self, Access, Room, Sweep, Writer, files_on_disk};
+
+pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) {
+    let before = files_on_disk(path);
+    if let Err(error) = apply_locked(path, actions, worker, owner) {
+        abandon(actions, &sqlite::explained(error, path));
+    }
+    let after = files_on_disk(path);
+    worker.freed_bytes += before.saturating_sub(after);
+    worker.spent_bytes += after.saturating_sub(before);
+}
+
+/// An error from here ends the work on this database; any other belongs to one action.
+fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) -> Result<()> {
+    if !worker.policy.mode.live {
+        owner.may_lock()?;
+    }
+    let mut writer = Writer::open(path, if worker.policy.mode.live { Access::Guest } else { Access::Exclusive })?;
+    let sweep = owner.recognise(&writer)?;
+    let bulk = sweep.as_ref().map(|sweep| sweep.table);
+    // Content is counted on its own actions, though it is the shrinking that returns it to the disk.
+    let mut counted_already = 0;
+    for group in actions.chunk_by_mut(|a, b| a.content().is_some() && b.content().is_some()) {
+        if group[0].step.removal().is_some() {
+            writer.require_sound(bulk)?;
+            if let Err(error) = worker.remove_from(owner, Some(&writer), group) {
+                abandon(group, &sqlite::explained(error, path));
+            }
+            let done = group.iter().filter(|action| action.outcome == Outcome::Done);
+            counted_already += done.map(|action| action.bytes).sum::<u64>();
+            writer.truncate_wal()?;
+            continue;
+        }
+        let Step::Database(_, work) = group[0].step.clone() else { continue };
+        let before = files_on_disk(path);
+        match carry_out(&work, path, &mut writer, sweep.as_ref(), worker) {
+            Ok(()) => group[0].settle(Ok(before.saturating_sub(files_on_disk(path) + counted_already))),
+            Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
+            Err(error) => group[0].settle(Err(error)),
+        }
+    }
+    Ok(())
+}
+
+fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep>, worker: &mut Worker) -> Result<()> {
+    let way_back = &worker.policy.rules.way_back;
+    match *work {
+        Work::PruneEvents { events, rebuild } => {
+            anyhow::ensure!(sweep.is_some(), "its event log has changed shape");
+            shrink(writer, sweep, Some(events), rebuild, worker)
+        }
+        Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
+        Work::Checkpoint => writer.truncate_wal().and_then(|_| writer.require_small_wal()),
+        Work::Backup => {
+            let Some(folder) = &way_back.backup_dir else { return Ok(()) };
+            worker.as_run().require_room(folder, Pages::read(&writer.connection)?.total_bytes())?;
+            let size = || Place::root(folder).list().iter().flatten().map(|file| file.stat.disk).sum::<u64>();
+            let before = size();
+            let others = backup::make(writer, path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
+            let growth = size().saturating_sub(before);
+            worker.backup_bytes += growth;
+            worker.spend(folder, growth);
+            if others > 0 {
+                let others = counted(others, "backup");
+                let what = format!("--backup-keep leaves out {others} that this home's journal does not list");
+                worker.notices.push(Notice::note(Problem::new(what)));
+            }
+            Ok(())
+        }
+        Work::Skip | Work::DisarmUndo { .. } => Ok(()),
+    }
+}
+
+/// Gives the free pages back, and with `swept` also those of the sweep's rows.
+fn shrink(
+    writer: &mut Writer,
+    sweep: Option<&Sweep>,
+    swept: Option<Rows>,
+    rebuild: Rebuild,
+    worker: &Worker,
+) -> Result<()> {
+    let (sweep_now, rows, pages) = (swept.and(sweep), swept.unwrap_or_default(), Pages::read(&writer.connection)?);
+    let mut unfinished = None;
+    if rebuild == Rebuild::Yes {
+        let room = Room {
+            kept_bytes: pages.used_bytes().saturating_sub(rows.bytes),
+            scratch: worker.policy.rules.scratch_dir.as_deref(),
+        };
+        match writer.rebuild(sweep_now, rows.count, &room) {
+            // The agent has arrived. What can be done in place still is.
+            Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {
+                unfinished = Some(error).filter(|_| !pages.is_incremental);
+            }
+            other => return other,
+        }
+    }
+    check_daily(writer, sweep, worker)?;
+    let too_large = sweep_now.map_or(Ok(0), |sweep| writer.sweep(sweep, rows.count))?;
+    let pages = Pages::read(&writer.connection)?;
+    if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
+        return shrink(writer, sweep, None, Rebuild::Yes, worker);
+    }
+    if pages.is_incremental {
+        writer.give_back_pages()?;
+    }
+    writer.truncate_wal()?;
+    anyhow::ensure!(
+        too_large == 0,
+        busy(format!("all but {} too large for a short transaction", counted(too_large, "event")))
+    );
+    unfinished.map_or(Ok(()), Err)
+}
+
+/// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.
+fn check_daily(writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+    let (name, is_large) = (worker.home.shown(writer.path()), !writer.is_small()?);
+    let last = || Memory::load(&worker.home.own).ok()?.checked.get(&name).copied();
+    if is_large && last().is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
+        return Ok(());
+    }
+    writer.require_sound(sweep.map(|sweep| sweep.table))?;
+    if is_large {
+        // Without the record, the next pass only checks again.
+        let _ = Memory::update(&worker.home.own, |memory| memory.checked.extend([(name, worker.now)]));
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! Compressing closed logs, and copying and truncating open ones.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::model::units::{Millis, stamp};
+use crate::model::{Place, Stat, busy, outdated};
+use crate::sys::{self, Draft, Open};
+
+const LEVEL: i32 = 3;
+/// How far into the kept end we look for the start of a line.
+const LINE_SEARCH: u64 = 64 * 1024;
+
+pub fn compress(log: &Place) -> Result<u64> {
+    let work = || -> Result<u64> {
+        let before = log.item()?.ok_or_else(|| outdated("it is gone already"))?;
+        let is_closed = || log.item().is_ok_and(|now| now.as_ref() == Some(&before)) && !sys::may_be_written(&before);
+        ensure!(is_closed(), busy("it has been opened again"));
+        let compressed = log.with_name(format!("{}.zst", log.name()));
+        let written = write_compressed(log.open()?, &compressed, &before.stat)?;
+        if !is_closed() {
+            compressed.remove()?;
+            return Err(busy("it has been opened again"));
+        }
+        Ok(log.remove()?.saturating_sub(written))
+    };
+    work().with_context(|| format!("cannot compress {log}, so it stays"))
+}
+
+/// Keeps the last `keep` bytes in a compressed file, and empties the log in place. It reads nothing else.
+pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) -> Result<u64> {
+    let work = || -> Result<u64> {
+        let mut file = log.open_as(Open::ReadAppend)?;
+        let before = Stat::of_open(&file)?;
+        ensure!(stale_since.is_none_or(|time| time == before.modified), outdated("it has new lines"));
+        let rotated = log.with_name(format!("{}.{}.log.zst", log.name().trim_end_matches(".log"), stamp(now)));
+        let start = before.len.saturating_sub(keep);
+        let copy = |file: &File| write_compressed(tail(file, start, before.len)?, &rotated, &before);
+        let written = match (keep > 0).then(|| copy(&file)) {
+            None => 0,
+            // The part that goes makes the room for the part that stays.
+            Some(Err(error))
+                if error.kind() == io::ErrorKind::StorageFull && sys::punch_hole(&file, 0, start).is_ok() =>
+            {
+                copy(&file)?
+            }
+            Some(copied) => copied?,
+        };
+        // Lines that came during the copy go back in, so only those of the instant of truncation can be lost.
+        let mut late = Vec::new();
+        file.seek(SeekFrom::Start(before.len))?;
+        (&file).take(keep.max(LINE_SEARCH)).read_to_end(&mut late)?;
+        file.set_len(0)?;
+        file.write_all(&late)?;
+        Ok(before.disk.saturating_sub(written + late.len() as u64))
+    };
+    work().with_context(|| format!("cannot rotate {log}"))
+}
+
+/// The bytes from `start` to `end`, beginning at a whole line where there is one.
+fn tail(mut file: &File, start: u64, end: u64) -> io::Result<impl Read> {
+    let mut skipped = 0;
+    if start > 0 {
+        file.seek(SeekFrom::Start(start - 1))?;
+        let mut partial = Vec::new();
+        BufReader::new(file.take(LINE_SEARCH.min(end - start))).read_until(b'\n', &mut partial)?;
+        skipped = if partial.ends_with(b"\n") { partial.len() as u64 - 1 } else { 0 };
+    }
+    file.seek(SeekFrom::Start(start + skipped))?;
+    Ok(file.take(end - start - skipped))
+}
+
+/// The new file gets the log's owner, mode and time, so that it expires when the log would have.
+fn write_compressed(source: impl Read, target: &Place, log: &Stat) -> io::Result<u64> {
+    let draft = Draft::new(target, 0o600)?;
+    zstd::stream::copy_encode(source, &draft.file, LEVEL)?;
+    draft.set_owner_and_mode(log.owner, log.mode)?;
+    draft.set_modified(log.modified)?;
+    let written = Stat::of_open(&draft.file)?.disk;
+    draft.commit()?;
+    Ok(written)
+}

@@ -1,0 +1,240 @@
+//! One home, its archive and its agents: what every command starts from.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::agents::{self, Agent, AgentFilter, Sessions, media};
+use crate::archive::{Archive, Archived, Memory, Witness, packed_share, sample_of, spread};
+use crate::model::units::{self, Millis};
+use crate::model::{
+    AgentId, ArchiveFiles, Area, Change, Depth, Notice, Place, Policy, Problem, Request, Session, Survey, busy, clock,
+};
+use crate::plan::{KeepList, was_just_restored};
+use crate::sys::{self, Home, JanitorLock};
+
+pub struct Janitor {
+    pub home: Home,
+    pub archive: Archive,
+    /// Those that `--agent` selects. No pass changes the files of another.
+    pub agents: Vec<Box<dyn Agent>>,
+    pub bystanders: Vec<Box<dyn Agent>>,
+    pub selection: AgentFilter,
+}
+
+impl Janitor {
+    pub fn new(home: Home, archive_dir: Option<PathBuf>, selection: AgentFilter) -> Self {
+        let archive = Archive::at(archive_dir, &home);
+        let is_selected = |agent: &Box<dyn Agent>| selection.is_all || selection.named.contains(&agent.id());
+        let (agents, bystanders) = agents::all(&home, &archive).partition(is_selected);
+        Self { home, archive, agents, bystanders, selection }
+    }
+
+    /// Selected or not, present or not.
+    pub fn every_agent(&self) -> impl Iterator<Item = &dyn Agent> {
+        self.agents.iter().chain(&self.bystanders).map(Box::as_ref)
+    }
+
+    pub fn agent(&self, name: &str) -> Option<&dyn Agent> {
+        self.every_agent().find(|agent| agent.id().name == name)
+    }
+
+    /// Who can put the entry back.
+    pub fn owner(&self, entry: &Archived) -> Result<&dyn Sessions> {
+        let problem = Problem::new(format!("it belongs to {}, which this release does not know", entry.agent));
+        Ok(self
+            .agent(&entry.agent)
+            .and_then(Agent::sessions)
+            .ok_or(problem.hint("restore it with the release that archived it"))?)
+    }
+
+    pub fn conversation(&self, agent: &str, id: &str) -> Result<crate::transcript::Conversation> {
+        self.agent(agent).and_then(Agent::conversations).context("its agent is not known")?.read(id)
+    }
+
+    /// For a user who looked for a session and found none: the agents here that `--agent` left out.
+    pub fn overlooked(&self) -> Vec<Notice> {
+        let note = |id: AgentId| {
+            let problem = Problem::new(format!("{} is in this home too, and was left out", id.title));
+            Notice::note(problem.hint(format!("add --agent {} or --agent all", id.name)))
+        };
+        let others = self.bystanders.iter().filter(|agent| agent.conversations().is_some() && agent.is_present());
+        others.map(|agent| note(agent.id())).chain(self.archives_out_of_reach()).collect()
+    }
+
+    pub fn archives_out_of_reach(&self) -> Vec<Notice> {
+        let note = |archive: &Archive| {
+            let what = format!("an earlier pass archived to {}, which cannot be read here", archive.folder().display());
+            Notice::note(Problem::new(what).hint("mount it there, or give the place where it is now as --archive-dir"))
+        };
+        self.archive.elsewhere().iter().filter(|archive| archive.folder().read_dir().is_err()).map(note).collect()
+    }
+
+    /// One survey for each selected agent. `--keep` may name a session of any, so it is checked against them all.
+    pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
+        let survey = |agent: &dyn Agent| self.survey_of(agent, Request { policy, depth });
+        let mut surveys: Vec<_> = self.agents.iter().map(Box::as_ref).map(survey).collect();
+        if policy.removes_content() || depth == Depth::Everything {
+            let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+            let (warnings, doubts) = KeepList::of(&policy.rules.keep).unmatched(sessions);
+            for survey in &mut surveys {
+                survey.doubts.extend(doubts.clone());
+            }
+            if let Some(last) = surveys.last_mut().filter(|_| policy.removes_content()) {
+                last.notices.extend(warnings);
+            }
+        }
+        surveys
+    }
+
+    pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
+        // A new home gets OpenCode's config before the first start, and a wrong mount gets its hint.
+        if !agent.is_present() && !(agent.id() == AgentId::OPENCODE && self.expects(agent.id())) {
+            let looked_in =
+                agent.roots().first().map(|(path, _)| format!(" in {}", path.display())).unwrap_or_default();
+            let note = Notice::note(Problem::new(format!("found no {} data{looked_in}", agent.id().title)));
+            return Survey {
+                notices: Vec::from_iter(self.expects(agent.id()).then_some(note)),
+                ..Survey::new(agent.id())
+            };
+        }
+        let mut survey = agent.survey(request);
+        if self.home.shared_folders().last().is_some_and(sys::is_agent_starting) {
+            survey.set_running(true);
+        }
+        let media: Vec<_> =
+            survey.file_sets.iter().filter(|set| set.rule.area == Area::Media).flat_map(|set| &set.leftovers).collect();
+        let samples = spread(&media).filter_map(|one| sample_of(one.place.files_below().ok()?.first()?));
+        survey.archive_shares[1] = packed_share(samples);
+        if request.policy.rules.way_back.no_archive || !self.home.shares_disk_with(self.archive.folder()) {
+            survey.archive_shares = [0.0; 2];
+        }
+        if survey.has_dated_things() {
+            survey.last_activity = self.last_activity();
+        }
+        if request.policy.rules.goes_by_activity() && !survey.sessions.is_empty() {
+            let credited = self.credit_removed_subagents(&mut survey.sessions);
+            survey.doubts.extend(credited.err().map(|error| {
+                let problem = Problem::from(&error.context("it is not known when archived subagents were last active"));
+                Problem { hint: problem.hint.or(Some("move that file out of the archive's folder".into())), ..problem }
+            }));
+        }
+        if request.wants_sessions() || request.covers(Area::Media) {
+            self.spare_restored(&mut survey);
+        }
+        survey
+    }
+
+    fn spare_restored(&self, survey: &mut Survey) {
+        let memories: Result<Vec<_>> = self.home.own_folders().map(|own| Memory::load(&own)).collect();
+        let now = units::now();
+        let memories =
+            memories.and_then(|memories| match memories.iter().filter_map(|one| one.forgotten_until).max() {
+                Some(until) if was_just_restored(Some(until), now) => anyhow::bail!(
+                    Problem::new(format!("the record up to {} was damaged", units::day(until)))
+                        .hint("they act again 30 days after that; `delete` takes sessions by name meanwhile")
+                ),
+                _ => Ok(memories),
+            });
+        let memories = match memories.context("it is not known which sessions have been restored") {
+            Ok(memories) => memories,
+            Err(error) => {
+                survey.file_sets.retain(|set| set.rule.area != Area::Media);
+                return survey.doubts.push((&error).into());
+            }
+        };
+        let restored = |id: &str| memories.iter().filter_map(|memory| memory.restored.get(id).copied()).max();
+        let now = clock::silent_since(survey.last_activity, now).unwrap_or(now);
+        for session in &mut survey.sessions {
+            session.restored = restored(&session.info.id);
+        }
+        for set in survey.file_sets.iter_mut().filter(|set| set.rule.area == Area::Media) {
+            set.leftovers.retain(|media| !was_just_restored(restored(&self.home.shown(&media.place.path())), now));
+        }
+        for database in &mut survey.databases {
+            database.orphan_events.retain(|(id, _)| !was_just_restored(restored(id), now));
+        }
+    }
+
+    /// The clock is the machine's, so any agent's recent session vouches for it. The first such ends the search.
+    fn last_activity(&self) -> Option<Millis> {
+        let mut latest = None;
+        for time in self.every_agent().filter_map(|agent| agent.sessions()?.last_activity()) {
+            latest = latest.max(Some(time));
+            if clock::silent_since(latest, units::now()).is_none() {
+                break;
+            }
+        }
+        latest
+    }
+
+    /// What the archive's limits could take.
+    pub fn archive_files(&self) -> Result<ArchiveFiles> {
+        Ok(ArchiveFiles { last_activity: self.last_activity(), ..self.archive.expirable()? })
+    }
+
+    /// Nothing is written into a folder that was mounted by mistake.
+    pub fn may_keep_records(&self) -> bool {
+        self.home.own.exists() || self.every_agent().any(Agent::is_present)
+    }
+
+    /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
+    fn expects(&self, id: AgentId) -> bool {
+        self.selection.named.contains(&id) || (id == AgentId::OPENCODE && !self.every_agent().any(Agent::is_present))
+    }
+
+    /// A family's last activity includes subagents that are gone, or removing one would age its parent at a stroke.
+    fn credit_removed_subagents(&self, sessions: &mut [Session]) -> Result<()> {
+        let (mut entries, errors) = self.archive.standing()?;
+        entries.retain(|entry| entry.change == Change::DeleteSession);
+        // Children are archived before their parents, so one sweep carries each time to the top.
+        let mut below: HashMap<&String, Millis> = HashMap::new();
+        for session in entries.iter().map(|entry| &entry.session) {
+            let latest = session.last_active.max(below.get(&session.id).copied().unwrap_or(0));
+            if let Some(parent) = &session.parent {
+                below.entry(parent).and_modify(|time| *time = latest.max(*time)).or_insert(latest);
+            }
+        }
+        for Session { info, .. } in sessions {
+            info.last_active = info.last_active.max(below.get(&info.id).copied().unwrap_or(0));
+        }
+        errors.into_iter().next().map_or(Ok(()), Err)
+    }
+
+    /// Waits until no other janitor works here, then tidies up after one that was killed.
+    pub fn take_turn(&self, policy: &Policy) -> Result<(JanitorLock, Vec<Notice>)> {
+        sys::require_known_mounts().context(
+            Problem::new("nothing is changed, because this kernel tells mount points only in /proc")
+                .hint("mount /proc"),
+        )?;
+        let lock = JanitorLock::acquire(self.home.shared_folders(), policy.mode).context("cannot lock the home")?;
+        let lock = lock.ok_or_else(|| busy("a live pass is at work in this home, so the cleaning is left to it"))?;
+        self.agents.iter().filter_map(|agent| agent.sessions()).for_each(|owner| owner.tidy_up(&policy.rules));
+        sys::remove_drafts(&Place::root(&self.home.own));
+        let (mended, mut errors) = (Memory::mend(&self.home.own), Vec::new());
+        if policy.rules.covers(Area::Database) || policy.rules.covers(Area::Media) || policy.rules.purges_snapshots() {
+            sys::remove_drafts(&Place::root(self.archive.folder()));
+            errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
+        }
+        Ok((lock, mended.into_iter().chain(errors.iter().map(Problem::from)).map(Notice::warning).collect()))
+    }
+}
+
+impl Witness for Janitor {
+    fn source(&self, entry: &Archived) -> Option<PathBuf> {
+        let agent = self.agent(&entry.agent)?;
+        match entry.change {
+            Change::RemoveMedia => Some(media::origin(entry, agent, &self.home).ok()?.path()),
+            _ => agent.sessions()?.source_of(entry),
+        }
+    }
+
+    fn still_holds(&self, entry: &Archived) -> Result<bool> {
+        let agent = self.agent(&entry.agent).context("its agent is not known")?;
+        match entry.change {
+            Change::RemoveMedia => media::is_in_place(entry, agent, &self.home),
+            _ => self.owner(entry)?.still_holds(entry),
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What the commands do, without their flags and their words. Only `apply` and `restore` write to an agent's files.
+
+mod apply;
+pub mod footprint;
+mod janitor;
+mod output_file;
+mod pass;
+pub mod reading;
+pub mod restore;
+pub mod scan;
+pub mod select;
+pub mod skills;
+mod warn_size;
+pub mod watch;
+
+pub use janitor::Janitor;
+pub use pass::Pass;

@@ -1,0 +1,76 @@
+//! The guard on every file that the user names for us to write: a page, an export, the metrics.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use super::Janitor;
+use crate::model::{Kind, Place, Stat, usage};
+
+/// What an agent or the janitor would take for its own, if it appeared in one of their folders.
+const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
+const RESERVED_NAMES: [&str; 9] = [
+    "opencode.json",
+    "config.json",
+    "auth.json",
+    "settings.json",
+    "session.json",
+    "memory.json",
+    "watch.json",
+    "AGENTS.md",
+    "CLAUDE.md",
+];
+/// Agents' files that lie outside the folders that `scan` counts as theirs.
+const LOOSE_IN_HOME: [&str; 2] = [".opencode", ".claude.json"];
+/// Stands near the start of the metrics and of a page, which may be written over anywhere.
+const OUR_MARKS: [&str; 2] = ["# HELP opencode_janitor_", "<title>Where the space is"];
+
+impl Janitor {
+    /// Fails if writing `file` could destroy an agent's data or the way back.
+    pub fn require_free_to_write(&self, file: &Path) -> Result<()> {
+        let real = resolved(&std::path::absolute(file)?);
+        let is_guarded = || self.guarded().any(|root| real.starts_with(resolved(&root)));
+        let name = real.file_name().unwrap_or_default().to_string_lossy();
+        let is_taken = match Stat::of(&real) {
+            Ok(old) if old.kind == Kind::File => {
+                let start = start_of(&real);
+                let is_ours = OUR_MARKS.iter().any(|mark| start.contains(mark));
+                // A second name may be in an agent's folder.
+                start.starts_with("SQLite format 3\0") || (!is_ours && (old.links > 1 || is_guarded()))
+            }
+            Ok(_) => is_guarded(),
+            Err(_) => {
+                let is_reserved = RESERVED_ENDINGS.iter().any(|end| name.ends_with(end));
+                (is_reserved || RESERVED_NAMES.contains(&&*name) || file.is_symlink()) && is_guarded()
+            }
+        };
+        if is_taken {
+            bail!(usage(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display())));
+        }
+        Ok(())
+    }
+
+    fn guarded(&self) -> impl Iterator<Item = PathBuf> {
+        let roots: Vec<_> = self.every_agent().flat_map(|agent| agent.roots()).map(|(root, _)| root).collect();
+        // People keep their config elsewhere, behind a link.
+        let configs = self.home.config.iter().flat_map(|config| Place::root(config).list().unwrap_or_default());
+        roots
+            .into_iter()
+            .chain(configs.map(|file| file.place.path()))
+            .chain(LOOSE_IN_HOME.iter().filter_map(|name| self.home.below(name)))
+            .chain(self.home.own_folders().chain([self.archive.folder().into()]))
+    }
+}
+
+/// Without links, as far as the path exists.
+fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || Some(resolved(path.parent()?).join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
+}
+
+fn start_of(file: &Path) -> String {
+    let mut start = Vec::new();
+    let _ = Place::of_file(file).open().and_then(|file| file.take(512).read_to_end(&mut start));
+    String::from_utf8_lossy(&start).into_owned()
+}

@@ -1,0 +1,115 @@
+//! What the user names to be read: a session, an export, or a folder of exports.
+
+use std::fs::File;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::{Janitor, select};
+use crate::agents::{Conversations, read_export};
+use crate::model::units::Millis;
+use crate::model::{Kind, Notice, Problem, Stat, usage};
+use crate::transcript::stream::MAX_DOCUMENT;
+use crate::transcript::{Conversation, Message, Sieve};
+
+pub enum Named<'a> {
+    Export(Export),
+    Folder(&'a Path),
+    /// An id, the start of one, or a title.
+    Session(&'a str),
+}
+
+pub enum Export {
+    Stdin,
+    File(PathBuf),
+}
+
+impl<'a> Named<'a> {
+    pub fn named(name: &'a Path) -> Self {
+        match (name.to_str(), name.metadata()) {
+            (Some("-"), _) => Self::Export(Export::Stdin),
+            (_, Ok(found)) if found.is_dir() => Self::Folder(name),
+            (Some(session), Err(_)) if !is_export_name(name) => Self::Session(session),
+            _ => Self::Export(Export::File(name.into())),
+        }
+    }
+}
+
+/// A title may end in `.json` too, but then it has words before that.
+fn is_export_name(name: &Path) -> bool {
+    has_json_extension(name) && !name.to_string_lossy().contains(' ')
+}
+
+fn has_json_extension(name: &Path) -> bool {
+    name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+}
+
+impl Export {
+    /// Hands over each message as it is read, and returns the rest of the conversation.
+    pub fn stream(&self, sieve: &Sieve, receive: impl FnMut(Message)) -> Result<Conversation> {
+        match self {
+            Self::Stdin => {
+                ensure!(!std::io::stdin().is_terminal(), usage("`-` reads an export from stdin, which is a terminal"));
+                read_export(std::io::stdin().lock(), sieve, receive).context("cannot read stdin")
+            }
+            Self::File(path) => {
+                let read = || {
+                    let file = File::open(path)?;
+                    ensure!(file.metadata()?.len() <= MAX_DOCUMENT.0, "it is larger than {MAX_DOCUMENT}");
+                    read_export(file, sieve, receive)
+                };
+                read().with_context(|| format!("cannot read {}", path.display()))
+            }
+        }
+    }
+
+    pub fn read(&self) -> Result<Conversation> {
+        let mut messages = Vec::new();
+        let conversation = self.stream(&Sieve::open(), |message| messages.push(message))?;
+        Ok(Conversation { messages, ..conversation })
+    }
+}
+
+/// The agent that has the session which the user means, and its id. `tell` gets what may explain a failure.
+pub fn find_session<'a>(
+    janitor: &'a Janitor,
+    wanted: &str,
+    tell: fn(&[Notice]),
+) -> Result<(&'a dyn Conversations, String)> {
+    let (mut known, mut notices) = (Vec::new(), Vec::new());
+    for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
+        known.extend(agent.list(&mut notices).into_iter().map(|session| (agent, session)));
+    }
+    let listings = "sessions` or `sessions --archived";
+    let id = match (select::session(wanted, known.iter().map(|(_, session)| session), listings), notices.first()) {
+        (Err(error), Some(unreadable)) => {
+            bail!(Problem { message: format!("{error}, but {}", unreadable.problem), ..unreadable.problem.clone() })
+        }
+        (found, _) => found.inspect_err(|_| tell(&janitor.overlooked()))?.id.clone(),
+    };
+    let (agent, _) = known.iter().find(|(_, session)| session.id == id).context("the session is gone")?;
+    Ok((*agent, id))
+}
+
+#[derive(Serialize)]
+pub struct ListedExport {
+    pub file: String,
+    pub size_bytes: u64,
+    pub modified: Millis,
+}
+
+/// The `.json` files right in the folder, newest first, unopened.
+pub fn exports_in(folder: &Path) -> Result<Vec<ListedExport>> {
+    let mut exports = Vec::new();
+    for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
+        let path = entry?.path();
+        if let Some(stat) = Stat::of(&path).ok().filter(|stat| stat.kind == Kind::File && has_json_extension(&path)) {
+            let file = path.to_string_lossy().into_owned();
+            exports.push(ListedExport { file, size_bytes: stat.len, modified: stat.modified });
+        }
+    }
+    exports.sort_by(|a, b| b.modified.cmp(&a.modified).then(a.file.cmp(&b.file)));
+    Ok(exports)
+}

@@ -1,0 +1,75 @@
+//! What a survey knows about one database.
+
+use std::path::PathBuf;
+
+use super::Problem;
+
+/// A row's header and its entries in about three indexes.
+pub const ROW_OVERHEAD: u64 = 150;
+/// Beside a running agent, a larger WAL is truncated before any more is written.
+pub const LARGEST_LIVE_WAL: u64 = 16_000_000;
+
+#[derive(Debug, Default)]
+pub struct Database {
+    pub path: PathBuf,
+    pub generation: &'static str,
+    pub is_in_use: bool,
+    /// The kind of mount, if its locks cannot be trusted.
+    pub untrusted_mount: Option<&'static str>,
+    /// Why only a pass in the agent's own container may change it.
+    pub unseen_wal: Option<Problem>,
+    pub pages: Pages,
+    pub wal_bytes: u64,
+    pub redundant_events: Rows,
+    /// Events whose session is gone, by its id.
+    pub orphan_events: Vec<(String, Rows)>,
+    pub tables: Vec<TableSize>,
+    /// The pages of the tables that sessions own, without the events that the policy prunes.
+    pub conversation_bytes: u64,
+    /// The share of their size that its sessions take in the archive, from a sample.
+    pub packs_to: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pages {
+    pub size: u64,
+    pub total: u64,
+    pub free: u64,
+    /// Whether free pages can be given back without a rebuild.
+    pub is_incremental: bool,
+}
+
+impl Pages {
+    pub fn total_bytes(&self) -> u64 {
+        self.total * self.size
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        self.free * self.size
+    }
+
+    pub fn used_bytes(&self) -> u64 {
+        self.total.saturating_sub(self.free) * self.size
+    }
+}
+
+/// A table together with its indexes.
+#[derive(Clone, Debug, Default, serde::Serialize)]
+pub struct TableSize {
+    pub name: String,
+    pub bytes: u64,
+    pub rows: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rows {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Rows {
+    fn add_assign(&mut self, other: Self) {
+        self.count += other.count;
+        self.bytes += other.bytes;
+    }
+}

@@ -1,0 +1,179 @@
+//! What a pass is asked to do: the rules, the mode that it works in, and what the user has chosen by hand.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Approval;
+use super::units::{Age, DAY, Size};
+
+/// What `scan` and `pick` offer for `--max-diff-size`.
+pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
+
+#[derive(Clone, Debug)]
+pub struct Policy {
+    pub rules: Rules,
+    pub mode: Mode,
+    pub choice: Choice,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    /// Work beside an agent that runs or may start.
+    pub live: bool,
+    /// The agent starts right after this pass, so even an unused home is its home.
+    pub precedes_start: bool,
+    /// How long a start waits for a live pass of another janitor.
+    pub patience: Option<Duration>,
+}
+
+/// Protection holds against rules, and not against this.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    /// Session ids.
+    pub delete: Vec<String>,
+    pub trim: Vec<String>,
+    /// Leave cold transcripts uncompressed.
+    pub spares_transcripts: bool,
+    /// The list that the user confirmed, beyond which nothing is done.
+    pub approval: Option<Approval>,
+}
+
+/// Each field is the flag of the same name.
+#[derive(Clone, Debug)]
+pub struct Rules {
+    pub events: Events,
+    pub snapshots: Snapshots,
+    pub log_max_age: Age,
+    pub log_keep: usize,
+    pub log_max_size: Size,
+    pub output_max_age: Age,
+    pub output_max_size: Size,
+    pub caches: bool,
+    pub warn_size: Size,
+    pub only: Vec<Area>,
+    pub skip: Vec<Area>,
+    pub scratch_dir: Option<PathBuf>,
+    pub trim_compacted: bool,
+    pub max_diff_size: Option<Size>,
+    pub drop_imported: bool,
+    pub media: bool,
+    pub older_than: Option<Age>,
+    pub subagents_older_than: Option<Age>,
+    pub max_size: Option<Size>,
+    pub keep_last: usize,
+    pub keep_title: Vec<String>,
+    pub keep: Vec<String>,
+    pub way_back: WayBack,
+}
+
+#[derive(Clone, Debug)]
+pub struct WayBack {
+    pub no_archive: bool,
+    pub archive_max_age: Option<Age>,
+    pub archive_max_size: Option<Size>,
+    pub backup_dir: Option<PathBuf>,
+    pub backup_keep: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Area {
+    Logs,
+    Config,
+    Snapshots,
+    Output,
+    Database,
+    Caches,
+    Media,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Events {
+    Prune,
+    Keep,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Snapshots {
+    Disable,
+    Purge,
+    Keep,
+}
+
+impl From<Rules> for Policy {
+    fn from(rules: Rules) -> Self {
+        Self { rules, mode: Mode::default(), choice: Choice::default() }
+    }
+}
+
+impl Policy {
+    pub fn removes_content(&self) -> bool {
+        let has_choice = !self.choice.delete.is_empty() || !self.choice.trim.is_empty();
+        self.rules.covers(Area::Database) && (self.rules.has_content_rule() || has_choice)
+    }
+}
+
+impl Rules {
+    pub const DEFAULT: Self = Self {
+        events: Events::Prune,
+        snapshots: Snapshots::Disable,
+        log_max_age: Age(14 * DAY),
+        log_keep: 10,
+        log_max_size: Size(50_000_000),
+        output_max_age: Age(7 * DAY),
+        output_max_size: Size(1_000_000_000),
+        caches: false,
+        warn_size: Size(1_000_000_000),
+        only: Vec::new(),
+        skip: Vec::new(),
+        scratch_dir: None,
+        trim_compacted: false,
+        max_diff_size: None,
+        drop_imported: false,
+        media: false,
+        older_than: None,
+        subagents_older_than: None,
+        max_size: None,
+        keep_last: 1,
+        keep_title: Vec::new(),
+        keep: Vec::new(),
+        way_back: WayBack {
+            no_archive: false,
+            archive_max_age: None,
+            archive_max_size: None,
+            backup_dir: None,
+            backup_keep: 3,
+        },
+    };
+
+    pub fn database_only() -> Self {
+        Self { only: vec![Area::Database], ..Self::DEFAULT }
+    }
+
+    pub fn covers(&self, area: Area) -> bool {
+        let is_asked_for = match area {
+            Area::Caches => self.caches,
+            Area::Media => self.media,
+            Area::Config | Area::Snapshots => self.snapshots != Snapshots::Keep,
+            Area::Logs | Area::Output | Area::Database => true,
+        };
+        is_asked_for && (self.only.is_empty() || self.only.contains(&area)) && !self.skip.contains(&area)
+    }
+
+    /// A purge has to change the database first.
+    pub fn purges_snapshots(&self) -> bool {
+        self.snapshots == Snapshots::Purge && self.covers(Area::Snapshots) && !self.skip.contains(&Area::Database)
+    }
+
+    pub fn has_content_rule(&self) -> bool {
+        self.trim_compacted
+            || self.drop_imported
+            || self.max_diff_size.or(self.max_size).is_some()
+            || self.older_than.or(self.subagents_older_than).is_some()
+    }
+
+    /// Whether a rule deletes sessions by how long they have been quiet.
+    pub fn goes_by_activity(&self) -> bool {
+        self.older_than.or(self.subagents_older_than).is_some() || self.max_size.is_some()
+    }
+}

@@ -1,0 +1,124 @@
+//! Files that appear whole or not at all, and belong to the home's owner.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
+
+use super::unix::dir::Dir;
+use super::{Open, adopt, set_mode, unless_unsupported};
+use crate::model::units::Millis;
+use crate::model::{Kind, Place, Stat, if_found};
+
+const DRAFT_PREFIX: &str = ".janitor-draft-";
+
+/// One name a target, so the next attempt reuses what a killed one left.
+pub(super) fn draft_name(target: &OsStr) -> OsString {
+    format!("{DRAFT_PREFIX}{:016x}", xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes())).into()
+}
+
+/// A file under a temporary name beside its target. Dropping it removes it.
+pub struct Draft {
+    dir: Dir,
+    name: OsString,
+    target: OsString,
+    pub file: File,
+}
+
+impl Draft {
+    /// Takes owner and mode from the file that it replaces, else the folder's owner and `mode`.
+    pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
+        let (dir, target) = target.parent_and_name()?;
+        let name = draft_name(target);
+        let (owner, mode) = match if_found(dir.stat(target))? {
+            Some(old) if old.kind == Kind::File => (old.owner, old.mode),
+            _ => (Stat::of_open(&dir)?.owner, mode),
+        };
+        dir.unlink(&name, Kind::File)?;
+        let file = dir.file(&name, Open::New, true)?;
+        let draft = Self { dir, name, target: target.to_owned(), file };
+        draft.set_owner_and_mode(owner, mode)?;
+        Ok(draft)
+    }
+
+    pub fn set_owner_and_mode(&self, owner: (u32, u32), mode: u32) -> io::Result<()> {
+        adopt(&self.file, owner)?;
+        set_mode(&self.file, mode)
+    }
+
+    /// Call it after the last write.
+    pub fn set_modified(&self, time: Millis) -> io::Result<()> {
+        let time = UNIX_EPOCH + Duration::from_millis(time.max(0).unsigned_abs());
+        unless_unsupported(self.file.set_modified(time))
+    }
+
+    /// Like [`Self::set_modified`], to the nanosecond.
+    pub fn set_modified_like(&self, other: &File) -> io::Result<()> {
+        unless_unsupported(self.file.set_modified(other.metadata()?.modified()?))
+    }
+
+    /// The temporary name, for a library that opens files itself.
+    pub fn name(&self) -> &OsStr {
+        &self.name
+    }
+
+    /// Takes its name away while it is in use, so that no kill can leave it behind. On the folders that Windows
+    /// shares, a file without a name stops working, so there it keeps its name until it is dropped.
+    pub fn hide(&self) -> io::Result<()> {
+        match crate::sys::untrusted_kind_under(&self.file)? {
+            Some(_) => Ok(()),
+            None => self.dir.unlink(&self.name, Kind::File),
+        }
+    }
+
+    /// Makes it durable under its real name.
+    pub fn commit(self) -> io::Result<()> {
+        self.file.sync_all()?;
+        self.dir.rename(&self.name, &self.target)?;
+        self.dir.sync()
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        let _ = self.dir.unlink(&self.name, Kind::File);
+    }
+}
+
+/// Replaces or creates the file in one step.
+pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
+    let mut draft = Draft::new(target, mode)?;
+    draft.file.write_all(contents)?;
+    draft.commit()
+}
+
+/// Removes what a killed pass left in the folder. A draft that is open is that of another home's pass.
+pub fn remove_drafts(folder: &Place) {
+    for draft in folder.files(|name| name.starts_with(DRAFT_PREFIX)).unwrap_or_default() {
+        if !super::may_be_in_use(super::is_open(&draft.place), &draft) {
+            let _ = draft.place.remove();
+        }
+    }
+}
+
+/// Opens a file that only the folder's owner can read, creating it if need be.
+pub fn create_private(place: &Place, access: Open) -> io::Result<File> {
+    let (dir, name) = place.parent_and_name()?;
+    let file = dir.file(name, access, true)?;
+    if Stat::of_open(&file)?.len == 0 {
+        adopt(&file, Stat::of_open(&dir)?.owner)?;
+        dir.sync()?;
+    }
+    Ok(file)
+}
+
+/// Makes the folder with `mode`, and its missing parents, for the owner of the nearest one that exists.
+pub fn create_dirs(path: &Path, mode: u32) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+    create_dirs(parent, 0o755)?;
+    Dir::open(parent)?.make_child(name, mode).map(drop)
+}

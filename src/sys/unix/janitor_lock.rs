@@ -1,0 +1,111 @@
+//! How janitors on one home take turns, and what they tell each other. All of it is kernel locks on the home's
+//! folders, which every container sees, which need no room, and which end with their holder.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use rustix::fs::{FlockOperation, flock};
+
+use super::dir::Dir;
+use crate::model::{Mode, Stat};
+use crate::sys::{first_locked_byte, progress, share_bytes, unlock_bytes};
+
+// Each of these signs is a shared lock on one byte.
+/// The holder works beside the agent, so a start need not wait for it.
+const LIVE: u64 = 0;
+/// `run` has just started an agent, which may open its database at any moment.
+const STARTING: u64 = 1;
+/// The holder moves its lock along this stretch whenever it has made progress.
+const HEARTBEAT: std::ops::Range<u64> = 16..1 << 30;
+
+const RETRY: Duration = Duration::from_millis(20);
+/// The sign of a start outlives a short command by less than this.
+const SIGN_LINGERS: Duration = Duration::from_millis(200);
+
+/// Keeps other janitors out.
+pub struct JanitorLock {
+    _folders: Arc<Vec<Dir>>,
+}
+
+impl JanitorLock {
+    /// Locks those of `folders` that exist, in order. `None` if a live pass has outlasted the patience.
+    pub fn acquire<'a>(folders: impl IntoIterator<Item = &'a Path>, mode: Mode) -> io::Result<Option<Self>> {
+        let (folders, started, mut heartbeat) = (open_distinct(folders), Instant::now(), None);
+        for folder in &folders {
+            let mut has_waited = false;
+            while let Err(error) = flock(folder, FlockOperation::NonBlockingLockExclusive) {
+                if error != rustix::io::Errno::WOULDBLOCK {
+                    return Err(error.into());
+                }
+                if !std::mem::replace(&mut has_waited, true) {
+                    progress::tell(progress::Step::Waiting("waiting for another opencode-janitor to finish"));
+                }
+                if mode.patience.is_some_and(|most| started.elapsed() > most) && shows(folder, LIVE) {
+                    return Ok(None);
+                }
+                // Waiting for one that gets on with its work is progress too.
+                let latest = first_locked_byte(folder, HEARTBEAT).or(heartbeat);
+                if std::mem::replace(&mut heartbeat, latest) != latest {
+                    progress::tick();
+                }
+                std::thread::sleep(RETRY);
+            }
+            if mode.live {
+                // Without the sign, a start only waits longer.
+                let _ = share_bytes(folder, LIVE..LIVE + 1);
+            }
+        }
+        let folders = Arc::new(folders);
+        beat_on(Arc::downgrade(&folders));
+        Ok(Some(Self { _folders: folders }))
+    }
+
+    /// Whether a janitor is at work there right now.
+    pub fn is_held<'a>(folders: impl IntoIterator<Item = &'a Path>) -> bool {
+        open_distinct(folders).iter().any(|folder| flock(folder, FlockOperation::NonBlockingLockShared).is_err())
+    }
+}
+
+fn beat_on(folders: Weak<Vec<Dir>>) {
+    let mut positions = HEARTBEAT.cycle();
+    progress::on_each_advance(move || {
+        let (folders, at) = (folders.upgrade()?, positions.next()?);
+        for folder in folders.iter() {
+            let _ = unlock_bytes(folder, HEARTBEAT).and_then(|()| share_bytes(folder, at..at + 1));
+        }
+        Some(())
+    });
+}
+
+/// Puts up the sign of a start. It stays up for as long as any process has these descriptors.
+pub fn announce_start<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<OwnedFd> {
+    let announced =
+        open_distinct(folders).into_iter().filter(|folder| share_bytes(folder, STARTING..STARTING + 1).is_ok());
+    announced.filter_map(|folder| folder.as_fd().try_clone_to_owned().ok()).collect()
+}
+
+/// Whether `run` has just started an agent whose home or data folder is at or above `path`.
+pub fn is_agent_starting(path: &Path) -> bool {
+    let (folders, asked) = (open_distinct(path.ancestors()), Instant::now());
+    while folders.iter().any(|folder| shows(folder, STARTING)) {
+        if asked.elapsed() > SIGN_LINGERS {
+            log::debug!("`run` has just started an agent in this home");
+            return true;
+        }
+        std::thread::sleep(RETRY);
+    }
+    false
+}
+
+fn shows(folder: &Dir, sign: u64) -> bool {
+    first_locked_byte(folder, sign..sign + 1).is_some()
+}
+
+fn open_distinct<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<Dir> {
+    let mut ids = std::collections::HashSet::new();
+    let opened = folders.into_iter().filter_map(|folder| Dir::open(folder).ok());
+    opened.filter(|folder| Stat::of_open(folder).map_or(true, |stat| ids.insert(stat.id))).collect()
+}

@@ -1,0 +1,103 @@
+//! `delete`: sessions by name, after showing what goes.
+
+use std::io::{IsTerminal, Write};
+
+use anyhow::{Result, bail};
+use clap::Args;
+use clap::builder::BoolishValueParser;
+
+use super::{DryRun, Exit, Options, clean};
+use crate::engine::{Pass, select};
+use crate::model::text::{clipped, counted, number};
+use crate::model::units::{self, Size};
+use crate::model::{Approval, Depth, Events, Policy, Rules, Survey, usage};
+use crate::plan::{self, Families};
+use crate::ui::report::{self, Table};
+
+#[derive(Args)]
+pub struct Delete {
+    /// An id, a unique start of one, or an exact title
+    #[arg(required = true, value_name = "SESSION")]
+    sessions: Vec<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    preview: DryRun,
+    /// Work beside a running OpenCode, on sessions that have been quiet for a day
+    #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
+    live: bool,
+    #[command(flatten)]
+    way_back: super::rules::WayBackFlags,
+}
+
+impl Delete {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        let janitor = options.janitor()?;
+        let mut policy =
+            Policy::from(Rules { way_back: self.way_back.into(), events: Events::Keep, ..Rules::database_only() });
+        (policy.mode.live, policy.choice.spares_transcripts) = (self.live, true);
+        let surveys = janitor.survey(&policy, Depth::Sessions);
+        for name in &self.sessions {
+            let all = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+            let found = select::session(name, all, "sessions").inspect_err(|_| {
+                surveys.iter().for_each(|survey| report::say_notices(&survey.notices));
+                report::say_notices(&janitor.overlooked());
+            });
+            policy.choice.delete.push(found?.id.clone());
+        }
+        if self.preview.dry_run {
+            return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options);
+        }
+        if !self.yes && !is_confirmed(&surveys, &policy)? {
+            report::say("Nothing was changed.");
+            return Ok(Exit::Done);
+        }
+        if !self.yes {
+            let shown: Vec<_> =
+                surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
+            policy.choice.approval = Some(Approval::of(&shown));
+        }
+        clean::present(&Pass::carry_out(&janitor, &policy, "delete")?, &janitor.home, options)
+    }
+}
+
+fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
+    let (mut table, mut count) = (Table::new(["ID", "ACTIVE (UTC)", ">MESSAGES", ">SIZE", "TITLE", "NOTE"]), 0);
+    for sessions in surveys.iter().map(|survey| &survey.sessions) {
+        let families = Families::of(sessions);
+        let (protections, mut goes) =
+            (plan::protections(sessions, &families, &policy.rules, units::now()), vec![false; sessions.len()]);
+        for &at in families.top_down() {
+            let (info, is_subagent) = (&sessions[at].info, families.parent(at).is_some_and(|parent| goes[parent]));
+            goes[at] = is_subagent || policy.choice.delete.contains(&info.id);
+            if goes[at] {
+                let note = protections[at]
+                    .as_ref()
+                    .map_or(if is_subagent { "a subagent" } else { "" }, |protection| &protection.why);
+                table.row([
+                    info.id.clone(),
+                    units::minute(info.last_active),
+                    number(info.messages),
+                    Size(sessions[at].size.bytes).to_string(),
+                    clipped(&info.title, 48),
+                    note.into(),
+                ]);
+                count += 1;
+            }
+        }
+    }
+    writeln!(std::io::stderr(), "{table}")?;
+    if !std::io::stdin().is_terminal() {
+        bail!(usage("nothing was deleted: there is no terminal to ask on, so add --yes"));
+    }
+    let way_back = if policy.rules.way_back.no_archive {
+        "for good, with no archive"
+    } else {
+        "into the archive, from which `restore` brings them back"
+    };
+    write!(std::io::stderr(), "Delete {} {way_back}? [y/N] ", counted(count, "session"))?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}

@@ -1,0 +1,43 @@
+//! `history`: what past passes did.
+
+use anyhow::{Result, bail};
+use clap::Args;
+
+use super::{Exit, Options};
+use crate::archive::journal;
+use crate::model::Problem;
+use crate::sys::JanitorLock;
+use crate::ui::report;
+
+#[derive(Args)]
+pub struct History {
+    /// Show each action of the runs whose id starts like this
+    run: Option<String>,
+    /// Show at most this many runs, newest first
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl History {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        let home = options.janitor()?.home;
+        let mut runs = journal::read(&home.own)?;
+        if let Some(newest) = runs.first_mut().filter(|run| run.verdict.outcome == journal::INTERRUPTED)
+            && JanitorLock::is_held(home.shared_folders())
+        {
+            newest.verdict.outcome = "running".into();
+        }
+        runs.retain(|past| self.run.as_ref().is_none_or(|wanted| past.run.starts_with(wanted)));
+        if let Some(wanted) = self.run.as_ref().filter(|_| runs.is_empty()) {
+            bail!(Problem::new(format!("the journal has no run \"{wanted}\"")).hint("`history` lists them"));
+        }
+        runs.truncate(self.limit.unwrap_or(usize::MAX));
+        match self.run {
+            _ if options.json => report::print_json(report::history::document(&runs)),
+            Some(_) => report::print(&runs.iter().map(report::history::details).collect::<Vec<_>>().join("\n")),
+            None if runs.is_empty() => report::print("No pass has changed anything yet.\n"),
+            None => report::print(&report::history::overview(&runs)),
+        }?;
+        Ok(Exit::Done)
+    }
+}

@@ -1,0 +1,192 @@
+//! Flags, and one file a command. Knows no storage.
+
+mod child;
+mod clean;
+mod delete;
+mod export;
+mod history;
+mod mistakes;
+mod monitoring;
+mod options;
+mod paths;
+mod pick;
+mod reading;
+mod restore;
+mod rules;
+mod run;
+mod scan;
+mod search;
+mod sessions;
+mod show;
+mod skills;
+mod values;
+mod variables;
+mod watch;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::options::{DryRun, Options};
+use self::rules::RuleFlags;
+use super::report;
+use crate::model::{Level, Notice, Outcome, Refusal};
+
+const AFTER_HELP: &str = "\
+Examples:
+  opencode-janitor scan                         see where the space is
+  opencode-janitor clean                        free it; no conversation is removed
+  opencode-janitor clean --older-than 90d       also archive old sessions
+  opencode-janitor run -- opencode serve        clean, then start OpenCode
+
+Exit status: 0 done, 1 something failed, 2 usage, 75 work was left because the agent is running.";
+
+/// Keeps an OpenCode home small: prunes opencode.db, rotates logs and turns snapshots off, with a way back.
+#[derive(Parser)]
+#[command(name = "opencode-janitor", version, after_help = AFTER_HELP, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show where the space is and what cleaning would free; changes nothing
+    Scan(scan::Scan),
+    /// Make one cleaning pass
+    Clean(clean::Clean),
+    /// Make one pass, then become CMD, whatever went wrong in the pass
+    Run(run::Run),
+    /// Clean on a schedule, as a guest beside a running OpenCode
+    Watch(watch::Watch),
+    /// Succeed if the last pass of `watch` or `clean` is recent and went well
+    Health(monitoring::Health),
+    /// List sessions by name and size
+    Sessions(sessions::Sessions),
+    /// See sessions and other data on a screen, and choose what goes
+    Pick(pick::Pick),
+    /// Archive and delete sessions by id or title
+    Delete(delete::Delete),
+    /// Show what past passes did
+    History(history::History),
+    /// Bring back sessions, a whole pass, or a backup
+    Restore(restore::Restore),
+    /// Find text in conversations, also in what compaction or cleaning removed
+    Search(search::Search),
+    /// Read one conversation: its figures, its summaries or its messages
+    Show(show::Show),
+    /// Write a session as a file for OpenCode's import, or as Markdown
+    Export(export::Export),
+    /// List every agent's skills, and find the copies among them; changes nothing
+    Skills,
+    /// Print completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Done = 0,
+    Failed = 1,
+    Usage = 2,
+    AgentIsRunning = 75,
+}
+
+impl Exit {
+    fn of<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, notices: &[Notice]) -> Self {
+        let mut exit =
+            if notices.iter().any(|notice| notice.level == Level::Error) { Self::Failed } else { Self::Done };
+        for outcome in outcomes {
+            match outcome {
+                Outcome::Failed(_) => exit = Self::Failed,
+                Outcome::Deferred(_) if exit == Self::Done => exit = Self::AgentIsRunning,
+                _ => {}
+            }
+        }
+        exit
+    }
+
+    /// Says what went wrong, if anything did. With --json that is the document, unless there was one already.
+    fn reporting(result: Result<Self>, options: &Options) -> Self {
+        result.unwrap_or_else(|error| {
+            let notices = [Notice::error(&error)];
+            if options.json && !report::has_printed() {
+                let _ = report::print_json(serde_json::json!({ "ok": false, "notices": notices }));
+            }
+            report::say_notices(&notices);
+            match error.downcast_ref() {
+                Some(Refusal::Usage(_)) => Self::Usage,
+                Some(Refusal::Busy(_)) => Self::AgentIsRunning,
+                _ => Self::Failed,
+            }
+        })
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let assignment = child::Assignment::take();
+    let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { command, options } = match parsed {
+        Ok(cli) => cli,
+        Err(error) => return mistakes::despite(&error, assignment),
+    };
+    let precedes_start = matches!(command, Command::Run(_) | Command::Clean(clean::Clean { best_effort: true, .. }));
+    if precedes_start {
+        report::never_wait_for_a_reader();
+    }
+    report::logging::start(
+        options.log_level(),
+        precedes_start || options.verbose || matches!(command, Command::Watch(_)),
+    );
+    if assignment.is_none() {
+        report::say_notices(&variables::misspelled(Cli::command));
+    }
+    if !matches!(command, Command::Watch(_) | Command::Pick(_)) && assignment.is_none() {
+        // Without a handler the signals keep their default, which is right everywhere but in PID 1.
+        let _ = crate::sys::signals::exit_on_stop(|signal| 128 + signal, true);
+    }
+    let result = match command {
+        Command::Run(run) => return run.execute(&options, assignment),
+        Command::Scan(scan) => scan.execute(&options),
+        Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
+        Command::Watch(watch) => watch.execute(&options, assignment),
+        Command::Health(health) => health.execute(&options),
+        Command::Sessions(sessions) => sessions.execute(&options),
+        Command::Pick(pick) => pick.execute(&options),
+        Command::Delete(delete) => delete.execute(&options),
+        Command::History(history) => history.execute(&options),
+        Command::Restore(restore) => restore.execute(&options),
+        Command::Search(search) => search.execute(&options),
+        Command::Show(show) => show.execute(&options),
+        Command::Export(export) => export.execute(&options),
+        Command::Skills => skills::execute(&options),
+        Command::Completions { shell } => completions(shell),
+    };
+    ExitCode::from(Exit::reporting(result, &options) as u8)
+}
+
+fn definition() -> clap::Command {
+    let prepare = |arg| paths::resolve(variables::tidy(arg));
+    Cli::command().mut_args(prepare).mut_subcommands(|command| command.mut_args(prepare))
+}
+
+fn is_stdout(file: &std::path::Path) -> bool {
+    file.as_os_str() == "-"
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut definition(), "opencode-janitor", &mut script);
+    report::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_definition_is_consistent() {
+        super::definition().debug_assert();
+    }
+}

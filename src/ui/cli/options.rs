@@ -1,0 +1,102 @@
+//! The flags that every command takes.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use clap::builder::BoolishValueParser;
+
+use crate::agents::{self, AgentFilter};
+use crate::engine::Janitor;
+use crate::model::text::shell_word;
+use crate::sys::{Home, Mounts};
+
+const WHERE: &str = "Where";
+
+#[derive(Args)]
+pub struct Options {
+    /// The agent's home as mounted here [default: $HOME, with the XDG variables and OPENCODE_DB]
+    #[arg(long, global = true, env = "JANITOR_HOME", value_name = "DIR", help_heading = WHERE)]
+    home: Option<PathBuf>,
+    /// OpenCode's data folder, if it is mounted apart from the home
+    #[arg(long, global = true, env = "JANITOR_DATA_DIR", value_name = "DIR", help_heading = WHERE)]
+    data_dir: Option<PathBuf>,
+    /// OpenCode's config folder, if it is mounted apart from the home
+    #[arg(long, global = true, env = "JANITOR_CONFIG_DIR", value_name = "DIR", help_heading = WHERE)]
+    config_dir: Option<PathBuf>,
+    /// A database besides those in the data folder; repeat it for several
+    #[arg(long, global = true, env = "JANITOR_DB", value_name = "FILE", help_heading = WHERE)]
+    db: Vec<PathBuf>,
+    /// The agent's temp folder, for the leaked libraries of --caches and the clipboard images of --media
+    #[arg(long, global = true, env = "JANITOR_TMP_DIR", value_name = "DIR", help_heading = WHERE)]
+    tmp_dir: Option<PathBuf>,
+    /// Where removed content goes [default: .local/share/opencode-janitor/archive in the home]
+    #[arg(long, global = true, env = "JANITOR_ARCHIVE_DIR", value_name = "DIR", help_heading = WHERE)]
+    archive_dir: Option<PathBuf>,
+    /// Whose files to work on, or `all`; `scan` names the agents that it finds
+    #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = selection, help_heading = WHERE)]
+    agent: AgentFilter,
+    /// Print one JSON document instead of text
+    #[arg(long, global = true, env = "JANITOR_JSON", value_parser = BoolishValueParser::new())]
+    pub json: bool,
+    /// Say why each session, store and log stays or goes
+    #[arg(long, short, global = true, env = "JANITOR_VERBOSE", value_parser = BoolishValueParser::new())]
+    pub verbose: bool,
+    /// Of a pass, say only warnings and errors
+    #[arg(long, short, global = true, env = "JANITOR_QUIET", value_parser = BoolishValueParser::new())]
+    pub quiet: bool,
+}
+
+fn selection(typed: &str) -> Result<AgentFilter, String> {
+    let mut selection = AgentFilter { named: Vec::new(), is_all: false };
+    for name in typed.split(',').map(|name| name.trim().to_lowercase()) {
+        match agents::ids().find(|id| id.name == name || id.title.to_lowercase().replace(' ', "-") == name) {
+            Some(id) => selection.named.push(id),
+            None if name == "all" => selection.is_all = true,
+            None => {
+                let names: Vec<_> = agents::ids().map(|id| id.name).collect();
+                return Err(format!("\"{name}\" is not one of {} and all", names.join(", ")));
+            }
+        }
+    }
+    Ok(selection)
+}
+
+impl Options {
+    pub fn log_level(&self) -> Option<log::LevelFilter> {
+        self.verbose.then_some(log::LevelFilter::Debug).or(self.quiet.then_some(log::LevelFilter::Warn))
+    }
+    /// The flags that a command needs to reach the same home and archive, each after a space.
+    pub fn locations(&self) -> String {
+        let given = [
+            ("home", self.home.as_slice()),
+            ("data-dir", self.data_dir.as_slice()),
+            ("db", &self.db),
+            ("archive-dir", self.archive_dir.as_slice()),
+        ];
+        let flag = |name, path: &PathBuf| format!(" --{name} {}", shell_word(&path.to_string_lossy()));
+        given.iter().flat_map(|(name, paths)| paths.iter().map(move |path| flag(name, path))).collect()
+    }
+
+    pub fn janitor(&self) -> Result<Janitor> {
+        let home = Home::locate(Mounts {
+            home: self.home.clone(),
+            data: self.data_dir.clone(),
+            config: self.config_dir.clone(),
+            databases: self.db.clone(),
+            tmp: self.tmp_dir.clone(),
+        })?;
+        let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
+        let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
+        crate::model::explain_permissions_with(move || crate::sys::permission_hint(&roots));
+        Ok(Janitor::new(home, self.archive_dir.clone(), self.agent.clone()))
+    }
+}
+
+/// One definition for every command that makes a pass, so that none can overlook the variable.
+#[derive(Args)]
+pub struct DryRun {
+    /// List what would be done, and change nothing
+    #[arg(long, short = 'n', env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
+    pub dry_run: bool,
+}

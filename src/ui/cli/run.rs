@@ -1,0 +1,93 @@
+//! `run`: a pass, and then the user's command in our place, whatever went wrong before.
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::child::{self, Assignment, Limits, Role};
+use super::{DryRun, Exit, Options, clean};
+use crate::engine::{Janitor, Pass};
+use crate::model::Mode;
+use crate::model::units::Age;
+use crate::sys::process;
+use crate::ui::report;
+
+/// The agent can start beside a live pass, so this is only for one that is about to end.
+const PATIENCE: Duration = Duration::from_secs(1);
+/// The log is the command's, and a long report could fill a pipe that nobody reads yet.
+const ROWS_SHOWN: usize = 30;
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    preview: DryRun,
+    /// Start the command after this long at the latest, even if the cleaning is getting on
+    #[arg(long, env = "JANITOR_TIMEOUT", value_name = "AGE", allow_hyphen_values = true)]
+    timeout: Option<Age>,
+    #[command(flatten)]
+    rules: super::RuleFlags,
+    /// The command to become, with its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "CMD")]
+    command: Vec<OsString>,
+}
+
+impl Run {
+    pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> ExitCode {
+        let Some(assignment) = assignment else {
+            if let Err(how) = child::pass(true, Limits { gives_up_on_a_stall: true, timeout: self.timeout }) {
+                log::error!("the cleaning {how}; the command starts all the same");
+            }
+            return become_command(&self.command);
+        };
+        match &assignment.role {
+            Role::Aftermath(how) => after_failure(&assignment, Some(how).filter(|_| !self.preview.dry_run), options),
+            _ => _ = Exit::reporting(self.clean(&assignment, options), options),
+        }
+        ExitCode::SUCCESS
+    }
+
+    fn clean(&self, assignment: &Assignment, options: &Options) -> Result<Exit> {
+        let janitor = options.janitor()?;
+        let pass = self.pass(&janitor, assignment);
+        if options.json {
+            return clean::present(&pass, &janitor.home, options);
+        }
+        // Stdout belongs to the command.
+        if !pass.actions.is_empty() {
+            report::say(report::pass::text(&pass, &janitor.home, &options.locations(), ROWS_SHOWN).trim_end());
+        }
+        report::pass::say_problems(pass.outcomes(), &pass.notices);
+        Ok(Exit::Done)
+    }
+
+    fn pass(&self, janitor: &Janitor, assignment: &Assignment) -> Pass {
+        let policy = &self.rules.policy(Mode { precedes_start: true, patience: Some(PATIENCE), live: false });
+        let (pass, _lock) = match (!self.preview.dry_run).then(|| janitor.take_turn(policy)) {
+            None => (Pass::preview(janitor, policy), None),
+            Some(Ok((lock, notices))) => (Pass::under_lock(janitor, policy, "run", notices), Some(lock)),
+            Some(Err(error)) => (Pass::in_place_of(janitor, "run", &error), None),
+        };
+        // Under the lock, so that the next janitor cannot miss it.
+        assignment.announce_start(&janitor.home);
+        pass
+    }
+}
+
+/// The child's part where there was no pass to do it.
+pub fn after_failure(assignment: &Assignment, how: Option<&String>, options: &Options) {
+    let Ok(janitor) = options.janitor() else { return };
+    assignment.announce_start(&janitor.home);
+    if let Some(how) = how {
+        Pass::failed(&janitor, "run", &anyhow::anyhow!("{how}"));
+    }
+}
+
+/// Returns only if it cannot, with the status that a shell would give.
+pub fn become_command(command: &[OsString]) -> ExitCode {
+    let error = process::become_command(&command[0], &command[1..]);
+    log::error!("cannot run {}: {error}", command[0].display());
+    ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
+}

@@ -1,0 +1,75 @@
+//! `scan`: where the space is.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use clap::parser::ValueSource;
+
+use super::{Exit, Options, is_stdout};
+use crate::model::{Mode, usage};
+use crate::ui::report::{self, html};
+
+#[derive(Args)]
+pub struct Scan {
+    /// Also write the report as one web page, with titles but no conversation text; `-` prints only the page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    #[command(flatten)]
+    rules: super::RuleFlags,
+}
+
+impl Scan {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        let file = self.html.as_deref().filter(|file| !is_stdout(file));
+        let prints_page = self.html.is_some() && file.is_none();
+        ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
+        let janitor = options.janitor()?;
+        if let Some(file) = file {
+            janitor.require_free_to_write(file)?;
+        }
+        let policy = self.rules.policy(Mode::default());
+        let scan = crate::engine::scan::Scan::take(&janitor, &policy);
+        let page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &flags_in_force());
+        if prints_page {
+            report::print(&page())?;
+        } else if options.json {
+            report::print_json(report::scan::document(&scan, &janitor.home))?;
+        } else {
+            report::print(&report::scan::text(&scan, &janitor.home))?;
+        }
+        report::say_notices(&scan.notices);
+        if let Some(file) = file {
+            std::fs::write(file, page()).with_context(|| format!("cannot write {}", file.display()))?;
+            report::say(&format!("Wrote {}.", crate::model::text::one_line(&file.to_string_lossy())));
+        }
+        Ok(Exit::of([], &scan.notices))
+    }
+}
+
+/// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.
+fn flags_in_force() -> Vec<html::Flag> {
+    let mut definition = super::definition();
+    let matches = definition.get_matches_mut();
+    let Some((scan, given)) = definition.find_subcommand("scan").zip(matches.subcommand_matches("scan")) else {
+        return Vec::new();
+    };
+    let mut flags = Vec::new();
+    for arg in scan.get_arguments() {
+        let (id, Some(name)) = (arg.get_id().as_str(), arg.get_long()) else { continue };
+        if ["html", "json", "help", "verbose", "quiet"].contains(&name)
+            || given.value_source(id).is_none_or(|from| from == ValueSource::DefaultValue)
+        {
+            continue;
+        }
+        let flag = |value| html::Flag { name: format!("--{name}"), value };
+        if arg.get_action().takes_values() {
+            flags.extend(
+                given.get_raw(id).into_iter().flatten().map(|value| flag(Some(value.to_string_lossy().into()))),
+            );
+        } else if given.get_flag(id) {
+            flags.push(flag(None));
+        }
+    }
+    flags
+}

@@ -1,0 +1,213 @@
+//! `search`: find what was said, also where the agent has forgotten it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::{ArgGroup, Args};
+
+use super::reading::{MatchingFlags, ViewFlags, warnings};
+use super::{Exit, Options};
+use crate::engine::Janitor;
+use crate::engine::reading::{Named, find_session};
+use crate::model::units::Moment;
+use crate::model::{Depth, Level, Notice, Problem, Rules, usage};
+use crate::transcript::query::queries_in;
+use crate::transcript::search::{self, Before, Findings, Hit, Origin, Page, Scope};
+use crate::transcript::{Conversation, Field, Role, Which, excerpt};
+use crate::ui::report;
+
+const SCOPE: &str = "Which messages";
+const OUTPUT: &str = "Output";
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("what").required(true)))]
+pub struct Search {
+    /// The text to find, in any case; put `--` before one that starts with a hyphen
+    #[arg(group = "what")]
+    query: Option<String>,
+    /// Several texts, each with its own hits
+    #[arg(long, group = "what", value_name = "TEXT,…", value_delimiter = ',', num_args = 1.., conflicts_with = "regex")]
+    queries: Vec<String>,
+    /// A file with one query a line; blank lines and those that start with # are skipped
+    #[arg(long, group = "what", value_name = "FILE")]
+    queries_file: Option<PathBuf>,
+    /// A session, an export file, or `-` for stdin [default: every session, archived ones too]
+    #[arg(long = "in", value_name = "SOURCE")]
+    source: Option<PathBuf>,
+    #[command(flatten)]
+    matching: MatchingFlags,
+
+    /// Only what the last compaction took out of the agent's context
+    #[arg(long, help_heading = SCOPE)]
+    before_tail: bool,
+    /// Only what compaction N, counted from 1, took out of it
+    #[arg(long, value_name = "N", conflicts_with = "before_tail", help_heading = SCOPE)]
+    before_compaction: Option<usize>,
+    /// From this message on, counted from 0
+    #[arg(long, value_name = "N", help_heading = SCOPE)]
+    from_index: Option<usize>,
+    /// Up to and including this message
+    #[arg(long, value_name = "N", help_heading = SCOPE)]
+    to_index: Option<usize>,
+    /// From this time on: 2026-03-01, 2026-03-01T09:30 (UTC unless it has an offset), or an age such as 3d
+    #[arg(long, value_name = "TIME", help_heading = SCOPE)]
+    since: Option<Moment>,
+    /// Before this time
+    #[arg(long, value_name = "TIME", help_heading = SCOPE)]
+    until: Option<Moment>,
+    /// Only messages with these roles
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "ROLE,…", ignore_case = true, help_heading = SCOPE)]
+    roles: Vec<Role>,
+    /// Only these kinds of text
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "FIELD,…", ignore_case = true, help_heading = SCOPE)]
+    fields: Vec<Field>,
+
+    /// Show at most this many hits of each query
+    #[arg(long, value_name = "N", default_value_t = 20, help_heading = OUTPUT)]
+    limit: usize,
+    /// Skip this many first
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = OUTPUT)]
+    offset: usize,
+    /// The characters on each side of a match
+    #[arg(long, value_name = "N", default_value_t = 80, help_heading = OUTPUT)]
+    context: usize,
+    /// Print only totals, by field
+    #[arg(long, conflicts_with_all = ["limit", "offset", "context", "with_context"], help_heading = OUTPUT)]
+    counts: bool,
+    /// Print each hit's message in full, with N more on each side
+    #[arg(long, value_name = "N", help_heading = OUTPUT)]
+    with_context: Option<usize>,
+    #[command(flatten, next_help_heading = OUTPUT)]
+    view: ViewFlags,
+}
+
+/// The outcome, with the conversations that `--with-context` prints from, by id.
+struct Found {
+    findings: Findings,
+    conversations: HashMap<String, Conversation>,
+    notices: Vec<Notice>,
+}
+
+impl Search {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        ensure!(
+            self.with_context.is_some() || !self.view.are_given(),
+            usage("--only and --max-chars go with --with-context; --fields chooses what is searched")
+        );
+        let (search, source) = (self.search()?, self.source.as_deref().map(Named::named));
+        let Found { findings, conversations, notices } = match &source {
+            Some(source) => self.in_one(&search, source, options)?,
+            None => self.in_all(&search, &options.janitor()?),
+        };
+        let view = self.view.view();
+        let around = |origin: &Origin, hit: &Hit| {
+            Some(view.of(conversations.get(&origin.id)?, excerpt::around(hit.index, self.with_context?)))
+        };
+        let export = self.source.as_ref().filter(|_| matches!(source, Some(Named::Export(_))));
+        match (options.json, self.counts) {
+            (true, _) => report::print_json(report::search::document(&findings, &around, &notices)),
+            (_, true) => report::print(&report::search::counts(&findings)),
+            _ => report::print(&report::search::text(
+                &findings,
+                &around,
+                export.and_then(|name| name.to_str()),
+                &options.locations(),
+            )),
+        }?;
+        report::say_notices(&notices);
+        Ok(Exit::of([], &notices))
+    }
+
+    fn search(&self) -> Result<search::Search> {
+        let texts = match (&self.query, &self.queries_file) {
+            (Some(query), _) => vec![query.clone()],
+            (_, Some(file)) => queries_in(file)?,
+            _ => self.queries.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect(),
+        };
+        let scope = Scope {
+            roles: self.roles.clone(),
+            fields: self.fields.clone(),
+            indexes: self.from_index.unwrap_or(0)..=self.to_index.unwrap_or(usize::MAX),
+            since: self.since.map(|moment| moment.0),
+            until: self.until.map(|moment| moment.0),
+            before: self.before_compaction.map(Before::Compaction).or(self.before_tail.then_some(Before::Tail)),
+        };
+        ensure!(!scope.indexes.is_empty(), usage("--from-index is after --to-index"));
+        ensure!(
+            scope.since.zip(scope.until).is_none_or(|(since, until)| since < until),
+            usage("--since is not before --until")
+        );
+        let page = Page { offset: self.offset, limit: if self.counts { 0 } else { self.limit }, margin: self.context };
+        search::Search::new(texts, self.matching.matching(), scope, page)
+    }
+
+    fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
+        let mut scan = search.start();
+        let conversation = match source {
+            Named::Export(export) if self.with_context.is_none() => {
+                export.stream(&search.sieve, |message| scan.see(&message))?
+            }
+            Named::Export(export) => export.read()?,
+            Named::Session(name) => {
+                let janitor = options.janitor()?;
+                let (agent, id) = find_session(&janitor, name, report::say_notices)?;
+                agent.read(&id)?
+            }
+            Named::Folder(folder) => bail!(
+                Problem::new(format!("{} is a folder", folder.display()))
+                    .hint("name one export; `show FOLDER` lists them")
+            ),
+        };
+        conversation.messages.iter().for_each(|message| scan.see(message));
+        let (mut findings, notices) = (search.findings(), warnings(conversation.caveats()));
+        findings
+            .add(scan, &conversation)
+            .inspect_err(|_| report::say_notices(&warnings(conversation.warnings.clone())))?;
+        Ok(Found { findings, conversations: [(conversation.session.id.clone(), conversation)].into(), notices })
+    }
+
+    fn in_all(&self, search: &search::Search, janitor: &Janitor) -> Found {
+        let mut found = Found { findings: search.findings(), conversations: HashMap::new(), notices: Vec::new() };
+        let mut has_seen_any = false;
+        for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
+            agent.offer(Which::All(&search.sieve), &mut |conversation| {
+                has_seen_any = true;
+                if let Err(error) = conversation.and_then(|conversation| found.add(search, &conversation)) {
+                    found.notices.push(Notice::error(&error));
+                }
+            });
+        }
+        // No hits must not be mistaken for an answer where the wrong folder is mounted.
+        if !has_seen_any && janitor.agents.iter().all(|agent| !agent.is_present()) {
+            let problem =
+                Problem::new("found no sessions to search").hint("`scan` says where it looks, and what to mount");
+            let surveys = janitor.survey(&Rules::database_only().into(), Depth::Pass);
+            let mistake = surveys.into_iter().flat_map(|survey| survey.notices).find(|said| said.level == Level::Error);
+            found.notices.push(mistake.unwrap_or(Notice::warning(problem)));
+        }
+        if found.findings.tallies.iter().all(|tally| tally.total == 0) {
+            found.notices.extend(janitor.overlooked());
+        }
+        for origin in found.findings.origins().into_iter().filter(|_| self.with_context.is_some()) {
+            match janitor.conversation(origin.agent, &origin.id) {
+                Ok(whole) => _ = found.conversations.insert(origin.id.clone(), whole),
+                Err(error) => found.notices.push(Notice::error(&error)),
+            }
+        }
+        found
+    }
+}
+
+impl Found {
+    /// One of many conversations. One without hits, or without the compaction that is asked for, is passed over.
+    fn add(&mut self, search: &search::Search, conversation: &Conversation) -> Result<()> {
+        let (scan, id) = (search.scan(conversation, &self.findings), &conversation.session.id);
+        if scan.is_empty() || !search.scope.applies_to(conversation) {
+            return Ok(());
+        }
+        self.findings.add(scan, conversation).with_context(|| format!("left out {id}"))?;
+        self.notices.extend(warnings(conversation.caveats().iter().map(|caveat| format!("{id}: {caveat}"))));
+        Ok(())
+    }
+}

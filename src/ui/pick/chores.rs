@@ -1,0 +1,201 @@
+//! The cleaning that is not chosen session by session. Each chore switches on one part of the policy.
+
+use clap::ValueEnum;
+
+use super::inventory::Inventory;
+use crate::model::{
+    Action, Area, Change, Choice, Events, Policy, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step, WayBack, Work,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Chore {
+    Events,
+    ColdTranscripts,
+    Logs,
+    Output,
+    UnusedSnapshots,
+    DisableSnapshots,
+    Caches,
+    Media,
+    PurgeSnapshots,
+    OldCopies,
+    Patches,
+    OldArchives,
+}
+
+/// A chore that has something to do.
+pub struct Offer {
+    pub chore: Chore,
+    pub actions: Vec<Action>,
+}
+
+impl Chore {
+    pub const ALL: [Self; 12] = [
+        Self::Events,
+        Self::ColdTranscripts,
+        Self::Logs,
+        Self::Output,
+        Self::UnusedSnapshots,
+        Self::DisableSnapshots,
+        Self::Caches,
+        Self::Media,
+        Self::PurgeSnapshots,
+        Self::OldCopies,
+        Self::Patches,
+        Self::OldArchives,
+    ];
+
+    /// Its name, what it costs in a few words, and what it does.
+    pub fn words(self) -> (&'static str, &'static str, &'static str) {
+        match self {
+            Self::Events => (
+                "Event log",
+                "loses nothing",
+                "A copy of every change to every message. Resume never reads it, and no conversation is removed.",
+            ),
+            Self::ColdTranscripts => (
+                "Compress old sessions",
+                "loses nothing",
+                "Compresses transcripts that have long been quiet. Their agent reads them just the same.",
+            ),
+            Self::Logs => ("Logs", "loses old logs", "Removes or compresses the logs that are over the limits."),
+            Self::Output => (
+                "Output and leftovers",
+                "loses old output",
+                "Tool output and other leftovers once they are over the limits, and superseded releases.",
+            ),
+            Self::UnusedSnapshots => (
+                "Unused snapshots",
+                "loses nothing",
+                "Snapshot stores that no session refers to, and what git left half written.",
+            ),
+            Self::DisableSnapshots => (
+                "Turn snapshots off",
+                "edits the config",
+                "Stops their growth. Undo then takes back messages, but no longer file changes.",
+            ),
+            Self::Caches => ("Caches", "downloaded again", "What is fetched or built again when it is needed."),
+            Self::Media => (
+                "Recordings and images",
+                "is conversation data",
+                "Browser recordings and temporary images older than 7 days.",
+            ),
+            Self::PurgeSnapshots => (
+                "All snapshots",
+                "ends Undo of files",
+                "Removes the stores behind Undo, for good. Undo of earlier turns then leaves the files as they are.",
+            ),
+            Self::OldCopies => (
+                "Old copies of sessions",
+                "is conversation data",
+                "Sessions as an older release stored them, where the newer store has all their content.",
+            ),
+            Self::Patches => (
+                "Oversized patches",
+                "is conversation data",
+                "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.",
+            ),
+            Self::OldArchives => (
+                "Old archives",
+                "ends their restore",
+                "Archives over --archive-max-age or --archive-max-size. What they hold is gone for good.",
+            ),
+        }
+    }
+
+    /// Whether `clean` would do it, given the same flags.
+    pub fn is_asked_for(self, flags: &Rules) -> bool {
+        match self {
+            Self::Caches => flags.caches,
+            Self::Media => flags.media,
+            Self::PurgeSnapshots => flags.snapshots == Snapshots::Purge,
+            Self::OldCopies => flags.drop_imported,
+            Self::Patches => flags.max_diff_size.is_some(),
+            _ => true,
+        }
+    }
+
+    fn switch_on(self, policy: &mut Policy, flags: &Rules) {
+        match self {
+            Self::Events => policy.rules.events = flags.events,
+            Self::ColdTranscripts => policy.choice.spares_transcripts = false,
+            Self::Logs => policy.rules.only.push(Area::Logs),
+            Self::Output => policy.rules.only.push(Area::Output),
+            Self::UnusedSnapshots => policy.rules.only.push(Area::Snapshots),
+            Self::DisableSnapshots => policy.rules.only.push(Area::Config),
+            Self::Caches => policy.rules.only.push(Area::Caches),
+            Self::Media => policy.rules.only.push(Area::Media),
+            Self::PurgeSnapshots => {
+                policy.rules.only.push(Area::Snapshots);
+                policy.rules.snapshots = Snapshots::Purge;
+            }
+            Self::OldCopies => policy.rules.drop_imported = true,
+            Self::Patches => policy.rules.max_diff_size = flags.max_diff_size.or(Some(SUGGESTED_DIFF_SIZE)),
+            Self::OldArchives => policy.rules.way_back = flags.way_back.clone(),
+        }
+    }
+
+    /// Whether an action of its plan is its own, rather than one that comes along.
+    fn owns(self, action: &Action) -> bool {
+        match &action.step {
+            Step::Database(_, Work::PruneEvents { .. }) => true,
+            Step::Database(_, Work::Shrink { .. }) => self == Self::Logs,
+            Step::Database(..) => false,
+            Step::Content(content) => content.change != Change::RemoveOrphanEvents,
+            step => matches!(step, Step::PurgeStore(_)) == (self == Self::PurgeSnapshots),
+        }
+    }
+}
+
+/// The policy that does these chores and nothing else, within the limits that `flags` set.
+pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Policy {
+    let (mode, flags) = (flags.mode, &flags.rules);
+    let widest = Rules { caches: true, media: true, ..flags.clone() };
+    let rules = Rules {
+        only: vec![Area::Database],
+        skip: Area::value_variants().iter().copied().filter(|&area| !widest.covers(area)).collect(),
+        events: Events::Keep,
+        snapshots: Snapshots::Disable,
+        trim_compacted: false,
+        max_diff_size: None,
+        drop_imported: false,
+        older_than: None,
+        subagents_older_than: None,
+        max_size: None,
+        way_back: WayBack { archive_max_age: None, archive_max_size: None, ..flags.way_back.clone() },
+        ..widest
+    };
+    let mut policy = Policy { rules, mode, choice: Choice { spares_transcripts: true, ..Choice::default() } };
+    chores.into_iter().for_each(|chore| chore.switch_on(&mut policy, flags));
+    policy
+}
+
+pub fn offers(inventory: &Inventory, flags: &Policy) -> Vec<Offer> {
+    let anyway = inventory.plan(&policy_for([], flags)).actions;
+    let is_same = |a: &Action, b: &Action| (a.step.kind(), a.step.path()) == (b.step.kind(), b.step.path());
+    let offer = |chore: Chore| {
+        let mut actions = inventory.plan(&policy_for([chore], flags)).actions;
+        actions.retain(|action| chore.owns(action) && !anyway.iter().any(|other| is_same(action, other)));
+        Offer { chore, actions }
+    };
+    Chore::ALL.map(offer).into_iter().filter(|offer| !offer.actions.is_empty()).collect()
+}
+
+impl Offer {
+    pub fn bytes(&self) -> u64 {
+        self.actions.iter().map(room_made).sum()
+    }
+
+    /// Why some of it has to wait.
+    pub fn wait(&self) -> Option<&str> {
+        self.actions.iter().find_map(|action| action.outcome.detail())
+    }
+}
+
+/// What an action frees, on the disk or inside a database that cannot shrink yet.
+pub fn room_made(action: &Action) -> u64 {
+    match action.step {
+        Step::Database(_, Work::PruneEvents { events, .. }) if action.bytes == 0 => events.bytes,
+        _ => action.bytes,
+    }
+}

@@ -1,0 +1,124 @@
+//! What a pass did, or would do.
+
+use serde::Serialize;
+
+use super::{Table, say_all};
+use crate::archive::journal::ActionRecord;
+use crate::engine::Pass;
+use crate::model::text::{clipped, counted, number};
+use crate::model::units::Size;
+use crate::model::{Action, Level, Notice, Outcome, Step, Work};
+use crate::sys::Home;
+
+#[derive(Serialize)]
+pub struct PassDocument<'a> {
+    run: Option<&'a str>,
+    dry_run: bool,
+    ok: bool,
+    freed_bytes: u64,
+    archived_bytes: u64,
+    duration_seconds: f64,
+    actions: Vec<ActionRecord>,
+    notices: &'a [Notice],
+}
+
+pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
+    PassDocument {
+        run: pass.run.as_deref(),
+        dry_run: pass.run.is_none(),
+        ok: pass.first_failure().is_none(),
+        freed_bytes: pass.freed_bytes,
+        archived_bytes: pass.archived_bytes,
+        duration_seconds: pass.duration.as_secs_f64(),
+        actions: pass.actions.iter().map(|action| ActionRecord::of(action, home)).collect(),
+        notices: &pass.notices,
+    }
+}
+
+/// `locations` are the flags that lead to the same home and archive.
+pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> String {
+    let records: Vec<_> = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home)).collect();
+    let mut text = if records.is_empty() { String::new() } else { actions(&records).to_string() };
+    if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
+        text += &format!("and {} more\n", number(more as u64));
+    }
+    text += &format!("{}{}\n", if records.is_empty() { "" } else { "\n" }, summary(pass));
+    if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+        text += &format!("{}\n", restorable(pass));
+        text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
+    } else if pass.has_removed_content() {
+        text += "Nothing was archived, so this cannot be undone.\n";
+    }
+    text
+}
+
+/// How much of what went is in the archive.
+pub fn restorable(pass: &Pass) -> String {
+    let done = || pass.actions.iter().filter(|action| action.outcome == Outcome::Done);
+    let (archived, lost): (Vec<_>, Vec<_>) = done().partition(|action| action.step.is_archived());
+    let bytes = Size(archived.iter().map(|action| action.bytes).sum());
+    let line = format!("{} of {bytes} can be undone", counted(archived.len(), "removal"));
+    let is_final = |action: &&&Action| !matches!(action.step, Step::Database(_, Work::Shrink { .. } | Work::Backup));
+    match lost.iter().filter(is_final).count() {
+        0 => line + ".",
+        others => format!("{line}; {} cannot.", counted(others, "other action")),
+    }
+}
+
+pub fn actions(records: &[ActionRecord]) -> Table {
+    let mut table = Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]);
+    for action in records {
+        let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
+            Some(title) => format!("{} {}", action.target, clipped(title, 32)),
+            None => action.target.clone(),
+        };
+        let reason = action
+            .detail
+            .as_ref()
+            .map_or_else(|| action.reason.clone(), |detail| format!("{} ({detail})", action.reason));
+        let size = if action.bytes == 0 { "-".into() } else { Size(action.bytes).to_string() };
+        table.row([action.outcome.clone(), action.kind.clone(), size, target, reason]);
+    }
+    table
+}
+
+/// One line.
+pub fn summary(pass: &Pass) -> String {
+    let count = |name: &str| pass.actions.iter().filter(|action| action.outcome.name() == name).count();
+    let mut line = match (&pass.run, count("planned") + count("done")) {
+        (_, 0) if pass.actions.is_empty() && pass.first_failure().is_none() => "Nothing to clean".into(),
+        (_, 0) if pass.freed_bytes == 0 => "Nothing was changed".into(),
+        (None, planned) => format!(
+            "Would free about {} in {}; nothing was changed",
+            Size(pass.freed_bytes),
+            counted(planned, "action")
+        ),
+        (Some(_), done) => format!(
+            "Freed {} in {} ({:.1} s)",
+            Size(pass.freed_bytes),
+            counted(done, "action"),
+            pass.duration.as_secs_f64()
+        ),
+    };
+    if pass.archived_bytes > 0 {
+        line += &format!("; the archive grew by {}", Size(pass.archived_bytes));
+    }
+    if pass.backup_bytes > 0 {
+        line += &format!("; backups grew by {}", Size(pass.backup_bytes));
+    }
+    for (name, what) in
+        [("deferred", "left for later"), ("failed", "failed")].into_iter().filter(|(name, _)| count(name) > 0)
+    {
+        line += &format!("; {} {what}", counted(count(name), "action"));
+    }
+    match pass.notices.iter().filter(|notice| notice.level == Level::Error).count() {
+        0 => line + ".",
+        errors => format!("{line}; the pass failed with {}.", counted(errors, "error")),
+    }
+}
+
+/// Each distinct failure once, then the notices.
+pub fn say_problems<'a>(outcomes: impl Iterator<Item = &'a Outcome>, notices: &'a [Notice]) {
+    let failures = outcomes.filter_map(Outcome::failure).map(|problem| (Level::Error, problem));
+    say_all(failures.chain(notices.iter().map(|notice| (notice.level, &notice.problem))));
+}

@@ -1,0 +1,224 @@
+//! Lists of sessions, live or archived, with subagents under their parents.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Table;
+use crate::archive::{Archived, Spend};
+use crate::model::text::{clipped, counted, last_name, number};
+use crate::model::units::{self, Millis, Size};
+use crate::model::{Change, Rows, Rules, Session, Survey};
+use crate::plan::{Families, protections};
+use crate::sys::Home;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Order {
+    /// Most recently active first
+    #[value(alias = "age")]
+    Recent,
+    /// Least recently active first
+    Oldest,
+    /// Largest first, with subagents
+    Size,
+    /// By title
+    #[value(alias = "name")]
+    Title,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Listed {
+    pub id: String,
+    pub title: String,
+    pub project: String,
+    pub parent: Option<String>,
+    pub bytes: u64,
+    pub messages: u64,
+    /// Milliseconds since 1970, over the session and its descendants.
+    pub last_active: Millis,
+    /// Whether this is the removed part of a session.
+    pub archived: bool,
+    pub agent: String,
+    pub source: String,
+    pub depth: usize,
+    pub trim_bytes: u64,
+    pub protected: Option<String>,
+    #[serde(flatten)]
+    pub removed: Option<Removed>,
+}
+
+/// What the archive has of a session.
+#[derive(Debug, Default, Serialize)]
+pub struct Removed {
+    pub changes: Vec<Change>,
+    pub runs: Vec<String>,
+    pub restorable: bool,
+    pub cost: f64,
+    pub tokens: u64,
+    pub usage: Vec<Spend>,
+}
+
+pub fn live(surveys: &[Survey], home: &Home, order: Order) -> Vec<Listed> {
+    let (agents, sessions): (Vec<_>, Vec<Session>) = surveys
+        .iter()
+        .flat_map(|survey| survey.sessions.iter().map(|session| (survey.agent.name, session.clone())))
+        .unzip();
+    let families = Families::of(&sessions);
+    let protections = protections(&sessions, &families, &Rules::DEFAULT, units::now());
+    let complete = |(at, listed): (usize, Listed)| Listed {
+        agent: agents[at].into(),
+        source: home.shown(&sessions[at].source),
+        protected: protections[at].as_ref().map(|protection| protection.why.clone()),
+        ..listed
+    };
+    arranged(&sessions, &families, order).map(complete).collect()
+}
+
+pub fn archived(entries: &[Archived], order: Order) -> Vec<Listed> {
+    let mut by_session: BTreeMap<(&str, &str), Vec<&Archived>> = BTreeMap::new();
+    for entry in entries.iter().filter(|entry| entry.change != Change::DisarmUndo) {
+        by_session.entry((&entry.source, &entry.session.id)).or_default().push(entry);
+    }
+    let groups: Vec<Vec<&Archived>> = by_session.into_values().collect();
+    let as_session = |entries: &Vec<&Archived>| {
+        let newest = entries[entries.len() - 1];
+        let size = Rows { count: 0, bytes: entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add) };
+        Session::new(newest.session.clone(), Path::new(&newest.source).into(), size)
+    };
+    let sessions: Vec<Session> = groups.iter().map(as_session).collect();
+    let complete = |(at, listed): (usize, Listed)| {
+        let (entries, newest) = (&groups[at], groups[at][groups[at].len() - 1]);
+        let usage: Vec<Spend> = entries.iter().flat_map(|entry| entry.usage.clone()).collect();
+        let removed = Removed {
+            changes: entries.iter().map(|entry| entry.change).collect(),
+            runs: entries.iter().map(|entry| entry.run.clone()).collect(),
+            restorable: newest.content.is_some(),
+            cost: usage.iter().fold(0.0, |cost, spend| cost + spend.cost),
+            tokens: usage.iter().map(Spend::tokens).fold(0, u64::saturating_add),
+            usage,
+        };
+        Listed {
+            archived: true,
+            agent: newest.agent.clone(),
+            source: newest.source.clone(),
+            removed: Some(removed),
+            ..listed
+        }
+    };
+    arranged(&sessions, &Families::of(&sessions), order).map(complete).collect()
+}
+
+/// Each session with its index, every family together.
+fn arranged(sessions: &[Session], families: &Families, order: Order) -> impl Iterator<Item = (usize, Listed)> {
+    let mut bytes: Vec<u64> = sessions.iter().map(|session| session.size.bytes).collect();
+    for &child in families.top_down().iter().rev() {
+        families.parent(child).into_iter().for_each(|parent| bytes[parent] += bytes[child]);
+    }
+    let last_first = move |mut siblings: Vec<usize>, depth: usize| {
+        match order {
+            Order::Recent => siblings.sort_by_key(|&at| Reverse(families.last_active(at))),
+            Order::Oldest => siblings.sort_by_key(|&at| families.last_active(at)),
+            Order::Size => siblings.sort_by_key(|&at| Reverse(bytes[at])),
+            Order::Title => siblings.sort_by_cached_key(|&at| sessions[at].info.title.to_lowercase()),
+        }
+        siblings.into_iter().rev().map(move |at| (at, depth))
+    };
+    let mut stack: Vec<_> = last_first(families.roots().collect(), 0).collect();
+    std::iter::from_fn(move || {
+        let (at, depth) = stack.pop()?;
+        stack.extend(last_first(families.children(at).to_vec(), depth + 1));
+        let Session { info, size, trimmable, .. } = sessions[at].clone();
+        let listed = Listed {
+            id: info.id,
+            title: info.title,
+            project: info.project,
+            parent: info.parent,
+            bytes: size.bytes,
+            messages: info.messages,
+            last_active: families.last_active(at),
+            archived: false,
+            agent: String::new(),
+            source: String::new(),
+            depth,
+            trim_bytes: trimmable.bytes,
+            protected: None,
+            removed: None,
+        };
+        Some((at, listed))
+    })
+}
+
+impl Listed {
+    fn indented_title(&self) -> String {
+        let indent =
+            if self.depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(self.depth.min(8) - 1)) };
+        clipped(&(indent + &self.title), 56)
+    }
+
+    fn project_name(&self) -> String {
+        clipped(last_name(&self.project), 20)
+    }
+}
+
+fn total(list: &[Listed]) -> String {
+    format!(
+        "{}, {}",
+        counted(list.len(), "session"),
+        Size(list.iter().map(|listed| listed.bytes).fold(0, u64::saturating_add))
+    )
+}
+
+pub fn live_text(list: &[Listed]) -> String {
+    let mut table = Table::new(["ID", "ACTIVE (UTC)", ">MESSAGES", ">SIZE", ">TRIM FREES", "PROJECT", "TITLE"]);
+    for listed in list {
+        let trim = if listed.trim_bytes == 0 { "-".into() } else { Size(listed.trim_bytes).to_string() };
+        let (active, size) = (units::minute(listed.last_active), Size(listed.bytes).to_string());
+        table.row([
+            listed.id.clone(),
+            active,
+            number(listed.messages),
+            size,
+            trim,
+            listed.project_name(),
+            listed.indented_title(),
+        ]);
+    }
+    format!(
+        "{table}\n{}; a trim would free {}.\n",
+        total(list),
+        Size(list.iter().map(|listed| listed.trim_bytes).sum())
+    )
+}
+
+pub fn archived_text(list: &[Listed]) -> String {
+    let mut table = Table::new(["ID", "ACTIVE (UTC)", "REMOVED BY", ">SIZE", ">TOKENS", ">COST", "PROJECT", "TITLE"]);
+    let mut by_model: BTreeMap<&str, (u64, f64)> = BTreeMap::new();
+    for (listed, removed) in list.iter().filter_map(|listed| Some((listed, listed.removed.as_ref()?))) {
+        let change = removed.changes.last().map_or("", |change| change.name());
+        let how = format!("{change}{}", if removed.restorable { "" } else { " (no archive)" });
+        let (active, size, cost) =
+            (units::minute(listed.last_active), Size(listed.bytes).to_string(), format!("${:.2}", removed.cost));
+        table.row([
+            listed.id.clone(),
+            active,
+            how,
+            size,
+            number(removed.tokens),
+            cost,
+            listed.project_name(),
+            listed.indented_title(),
+        ]);
+        for spend in &removed.usage {
+            let (tokens, cost) = by_model.entry(&spend.model).or_default();
+            (*tokens, *cost) = (tokens.saturating_add(spend.tokens()), *cost + spend.cost);
+        }
+    }
+    let mut models = Table::new([">TOKENS", ">COST", "MODEL"]);
+    by_model
+        .iter()
+        .for_each(|(model, (tokens, cost))| models.row([number(*tokens), format!("${cost:.2}"), (*model).into()]));
+    let models = if by_model.is_empty() { String::new() } else { format!("{models}\n") };
+    format!("{table}\n{models}{} before compression.\n", total(list))
+}

@@ -1,0 +1,75 @@
+//! The shape of `src/`, as docs/development.md draws it.
+
+use std::path::Path;
+
+use regex::Regex;
+
+/// From the top down. A folder may import only from later rows.
+const LAYERS: [&[&str]; 7] =
+    [&["ui"], &["engine"], &["agents"], &["archive", "transcript", "plan"], &["sqlite"], &["sys"], &["model"]];
+
+/// Each file's path below `src/`, and its code without comments and unit tests.
+fn sources() -> Vec<(String, String)> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+    let read = |file: std::path::PathBuf| {
+        let text = std::fs::read_to_string(&file).unwrap();
+        let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+        let code: Vec<_> = code.filter(|line| !line.trim_start().starts_with("//")).collect();
+        (file.strip_prefix(&root).unwrap().to_str().unwrap().to_owned(), code.join("\n"))
+    };
+    files.filter(|file| file.extension().is_some_and(|end| end == "rs")).map(read).collect()
+}
+
+/// The files that match `pattern`. One that matches nowhere guards nothing.
+fn files_with(pattern: &str) -> Vec<String> {
+    let regex = Regex::new(pattern).unwrap();
+    let found: Vec<_> = sources().into_iter().filter(|(_, code)| regex.is_match(code)).map(|(file, _)| file).collect();
+    assert!(!found.is_empty(), "nothing matches {pattern}");
+    found
+}
+
+fn only_in(places: &[&str], pattern: &str) {
+    let mut strays = files_with(pattern);
+    strays.retain(|file| !places.iter().any(|place| file.starts_with(place)));
+    assert!(strays.is_empty(), "{pattern} belongs in {places:?}, and is in {strays:?}");
+}
+
+#[test]
+fn imports_point_only_down() {
+    let (named, grouped) = (Regex::new(r"\bcrate::(\w+)").unwrap(), Regex::new(r"\bcrate::\{([^;]*)\};").unwrap());
+    let row = |folder: &str| LAYERS.iter().position(|row| row.contains(&folder));
+    for (file, code) in sources().into_iter().filter(|(file, _)| !["lib.rs", "main.rs"].contains(&file.as_str())) {
+        let own = file.split_once('/').map(|(folder, _)| folder).filter(|folder| row(folder).is_some());
+        let own = own.unwrap_or_else(|| panic!("{file} is in no layer"));
+        assert!(!code.contains("super::super"), "{file} hides where it imports from");
+        let lists = named.captures_iter(&code).chain(grouped.captures_iter(&code)).map(|found| found[1].to_owned());
+        for list in lists {
+            for other in list.split(',').map(str::trim).filter(|other| *other != own) {
+                assert!(row(other) > row(own) && (own != "plan" || other == "model"), "{file} imports {other}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_plan_and_the_model_touch_no_disk() {
+    let found = files_with(r"\.(list|item|open|names|files|folders|remove|exists|metadata|is_dir)\(\)|Stat::of|std::fs");
+    assert_eq!(found.iter().find(|file| file.starts_with("plan/") || file.starts_with("model/")), None);
+}
+
+#[test]
+fn only_sys_knows_the_operating_system() {
+    only_in(&["sys/"], r#"\b(libc|rustix|signal_hook)::|std::os::|"/proc/|cfg\((unix|windows|target_os)"#);
+}
+
+#[test]
+fn only_ui_prints_or_parses_flags() {
+    only_in(&["ui/"], r"\bclap\b|\be?print(ln)?!|\bstd(out|err)\(\)|env_logger|ProgressBar|ratatui");
+}
+
+#[test]
+fn only_the_driver_archives_and_hands_out_receipts() {
+    only_in(&["engine/apply/"], r"VolumeWriter::start");
+    only_in(&["engine/apply/removal.rs"], r"\.seal\(\)|\.receipt\(|\.remove_(rows|files)\(");
+}
