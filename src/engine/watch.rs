@@ -41,6 +41,8 @@ pub struct LastPass {
     pub finished: Millis,
     pub duration: Millis,
     pub next_due: Millis,
+    /// The time since the pass before, where `next_due` is a guess.
+    pub gap: Option<Millis>,
     /// What went wrong, if anything did.
     pub failure: Option<String>,
     pub last_success: Option<Millis>,
@@ -67,14 +69,17 @@ impl LastPass {
     /// This, after one more pass. `clean` knows no schedule, so without `next_due` the last one is kept, or guessed.
     pub fn after(&self, pass: &Pass, next_due: Option<Millis>, now: Millis) -> Self {
         let failure = pass.first_failure().map(|problem| problem.message.clone());
-        let (known, gap) = (self.next_due - self.finished, if self.finished > 0 { now - self.finished } else { 0 });
-        // One long gap may have been an outage, so a guess never outlasts a shorter gap.
-        let interval = if self.next_due > now { known.min(gap.max(DAY)) } else { gap.max(DAY) };
+        let gap = if self.finished > 0 { now - self.finished } else { 0 };
+        // The longer of two gaps outlasts an extra pass by hand, and soon forgets an outage.
+        let guess = gap.max(self.gap.unwrap_or(0)).max(DAY);
+        let is_scheduled = self.gap.is_none() && self.next_due > now;
+        let interval = if is_scheduled { self.next_due - self.finished } else { guess };
         Self {
             version: 1,
             finished: now,
             duration: Millis::try_from(pass.duration.as_millis()).unwrap_or(Millis::MAX),
             next_due: next_due.unwrap_or(now.saturating_add(interval)),
+            gap: (next_due.is_none() && !is_scheduled).then_some(gap),
             last_success: if failure.is_none() { Some(now) } else { self.last_success },
             failure,
             freed_bytes: pass.freed_bytes,

@@ -7,7 +7,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::writer::CHECK_WHOLE_UP_TO;
-use super::{Schema, Sweep, check, collect, corrupt, count, quoted, strings, vfs};
+use super::{Schema, Sweep, check, collect, corrupt, count, quoted, strings};
 use crate::model::Pages;
 use crate::sys::Draft;
 use crate::sys::progress::Progress;
@@ -69,7 +69,7 @@ impl WorkingCopy {
     ) -> Result<Self> {
         let open = || -> Result<Connection> {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-            let connection = Connection::open_with_flags_and_vfs(path, flags, vfs::in_blocks())?;
+            let connection = Connection::open_with_flags(path, flags)?;
             connection.execute_batch(
                 "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY;
                  PRAGMA ignore_check_constraints = ON",

@@ -1,7 +1,6 @@
 //! SQLite files that another program owns: probing, reading, batches and rebuilds. Knows no agent.
 
 mod batches;
-mod blocks;
 mod copy;
 mod holes;
 mod journal;
@@ -12,7 +11,6 @@ pub mod rows;
 mod schema;
 mod size;
 mod transaction;
-mod vfs;
 mod writer;
 
 use std::path::{Path, PathBuf};

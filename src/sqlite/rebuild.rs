@@ -12,7 +12,7 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::copy::WorkingCopy;
 use super::writer::{connect, data_version};
-use super::{Access, Schema, Sweep, Writer, probe, table_sizes, vfs, with_suffix};
+use super::{Access, Schema, Sweep, Writer, probe, table_sizes, with_suffix};
 use crate::model::units::Size;
 use crate::model::{Pages, Place, Problem, busy};
 use crate::sys::progress::Progress;
@@ -62,7 +62,7 @@ impl Writer {
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;
         let WorkingCopy { for_reading, for_checking, inventory } =
-            vfs::gathering_writes(|| WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes))?;
+            WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes)?;
         let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
         std::thread::scope(|scope| {
             scope.spawn(move || sys::forget_from(&file, new_len));
@@ -77,11 +77,7 @@ impl Writer {
                 anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
                 Ok(())
             };
-            // A rollback journal has to be readable on a full disk, where a waiting write would block it.
-            match self.connection.query_row("PRAGMA main.journal_mode", [], |row| row.get::<_, String>(0))? == "wal" {
-                true => vfs::gathering_writes(|| self.write_back(&for_reading, approve))?,
-                false => self.write_back(&for_reading, approve)?,
-            }
+            self.write_back(&for_reading, approve)?;
             // The checkpoint may need the room that the copy had.
             drop((for_reading, witness, draft));
             self.is_known_sound = true;

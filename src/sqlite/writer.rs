@@ -11,7 +11,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::transaction::Stopwatch;
-use super::{Schema, check, has_code, probe, vfs};
+use super::{Schema, check, has_code, probe};
 use crate::model::{Place, Stat, busy};
 use crate::sys::{self, Open};
 
@@ -94,7 +94,7 @@ impl Writer {
     /// Moves the WAL into the file and empties it. False if a reader still needs it.
     pub fn truncate_wal(&self) -> Result<bool> {
         if self.access == Access::Exclusive {
-            return vfs::gathering_writes(|| self.checkpoint("TRUNCATE"));
+            return self.checkpoint("TRUNCATE");
         }
         // TRUNCATE holds up writers while it works and waits, so PASSIVE does the work and nothing waits.
         if !self.checkpoint("PASSIVE")? {
@@ -128,10 +128,7 @@ pub(super) fn data_version(connection: &Connection) -> Result<i64> {
 
 pub(super) fn connect(path: &Path, access: Access) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let connection = match access {
-        Access::Exclusive => Connection::open_with_flags_and_vfs(path, flags, vfs::in_blocks())?,
-        Access::Guest => Connection::open_with_flags(path, flags)?,
-    };
+    let connection = Connection::open_with_flags(path, flags)?;
     // The checkpoint on close takes the exclusive lock, and would also write to a file that we refused.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.set_prepared_statement_cache_capacity(128);

@@ -187,7 +187,10 @@ fn the_command_gets_the_signal_state_that_it_would_have_had() {
     sandbox.write(format!("{DATA}/log/opencode.log"), "x");
     let state = |wrapper: &str| {
         let script = format!("trap '' INT HUP; exec {wrapper} /bin/grep -E '^Sig(Blk|Ign)' /proc/self/status");
-        sandbox.output_of(sandbox.bare_command("/bin/sh").args(["-c", &script, BINARY])).success().without_reserved_signal()
+        sandbox
+            .output_of(sandbox.bare_command("/bin/sh").args(["-c", &script, BINARY]))
+            .success()
+            .without_reserved_signal()
     };
     assert_eq!(state(r#""$0" run --home home --"#), state(""));
 }

@@ -54,7 +54,8 @@ fn imports_point_only_down() {
 
 #[test]
 fn the_plan_and_the_model_touch_no_disk() {
-    let found = files_with(r"\.(list|item|open|names|files|folders|remove|exists|metadata|is_dir)\(\)|Stat::of|std::fs");
+    let found =
+        files_with(r"\.(list|item|open|names|files|folders|remove|exists|metadata|is_dir)\(\)|Stat::of|std::fs");
     assert_eq!(found.iter().find(|file| file.starts_with("plan/") || file.starts_with("model/")), None);
 }
 

@@ -143,7 +143,11 @@ fn the_command_inherits_no_setting_of_ours() {
             let script = format!("{traps} exec {wrapper} /bin/sh -c \"$1\"");
             let seen = sandbox.output_of(sandbox.bare_command("/bin/sh").args(["-c", &script, BINARY, look])).success();
             // The shell's own children come and go.
-            seen.without_reserved_signal().lines().filter(|line| line.len() > 1 || *line > "2").collect::<Vec<_>>().join("\n")
+            seen.without_reserved_signal()
+                .lines()
+                .filter(|line| line.len() > 1 || *line > "2")
+                .collect::<Vec<_>>()
+                .join("\n")
         };
         assert_eq!(state(r#""$0" run --home home --"#), state(""));
     }

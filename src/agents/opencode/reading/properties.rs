@@ -157,7 +157,7 @@ proptest! {
         if let Ok(conversation) = read(&damaged(spelled(&export, 0), edits), &Sieve::open()) {
             let places = conversation.compactions.iter().flat_map(|compaction| [Some(compaction.index), compaction.summary]);
             prop_assert!(places.flatten().all(|index| index < conversation.messages.len()));
-            prop_assert_eq!(super::overview::Overview::of(&conversation, 5).messages.total, conversation.messages.len());
+            prop_assert_eq!(crate::transcript::overview::Overview::of(&conversation, 5).messages.total, conversation.messages.len());
         }
     }
 }
