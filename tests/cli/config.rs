@@ -44,7 +44,7 @@ fn config_json_counts_until_the_home_has_a_release_that_ignores_it() {
     let sandbox = Sandbox::new();
     fs::remove_file(sandbox.path(CONFIG)).unwrap();
     sandbox.write(".config/opencode/config.json", "{}");
-    drop(sandbox.create_database(Generation::V1));
+    drop(sandbox.create_database(Generation::V1_15));
 
     sandbox.run(&["clean"]).success();
     assert_eq!(sandbox.names(".config/opencode"), ["config.json"]);
