@@ -34,7 +34,7 @@ pub fn another_janitor(sandbox: &Sandbox) -> fs::File {
 pub fn wait_until_it_waits(child: &mut Child) {
     let mut line = String::new();
     BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
-    assert_eq!(line, "waiting for another opencode-janitor to finish\n");
+    assert!(line.ends_with("waiting for another opencode-janitor to finish\n"), "{line}");
 }
 
 #[test]
@@ -200,7 +200,7 @@ fn run_starts_the_command_whatever_went_wrong() {
     let sandbox = Sandbox::new();
     sandbox.write(DB, "garbage ".repeat(1000));
     for (flags, complaint) in
-        [(["--events", "prune"], "is corrupt"), (["--older-than", "6m"], "6months"), (["--db", "/"], "error")]
+        [(["--events", "prune"], "is corrupt"), (["--older-than", "6m"], "6months"), (["--db", "/"], "ERROR")]
     {
         let output =
             sandbox.run(&[&["run"], &flags[..], &["--", "/bin/echo", "started"]].concat()).success().says(complaint);

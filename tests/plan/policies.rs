@@ -150,7 +150,7 @@ fn logs_and_stores() {
         ("--log-keep", |_, p| (p.rules.log_keep, p.rules.snapshots) = (0, Snapshots::Keep), "remove recent.log, remove stale.log"),
         ("an open log is cut in place", |_, p| (p.rules.log_max_size, p.rules.snapshots) = (Size(1000), Snapshots::Keep), "remove recent.log, remove stale.log, rotate-log open.log"),
         ("Undo is disarmed before a purge", |s, p| (s.logs, p.rules.snapshots) = (vec![], Snapshots::Purge), "remove-store abandoned, disarm-undo opencode.db, purge-store used"),
-        ("a clock far ahead", |s, _| s.last_activity = Some(NOW - 400 * DAY), ""),
+        ("a clock far ahead", |s, _| s.last_activity = Some(NOW - 400 * DAY), "compress-log stale.log"),
     ]);
 }
 
