@@ -26,8 +26,8 @@ pub struct Janitor {
 impl Janitor {
     pub fn new(home: Home, archive_dir: Option<PathBuf>, selection: AgentFilter) -> Self {
         let archive = Archive::at(archive_dir, &home);
-        let is_selected = |agent: &Box<dyn Agent>| selection.is_all || selection.named.contains(&agent.id());
-        let (agents, bystanders) = agents::all(&home, &archive).partition(is_selected);
+        let is_selected = |agent| selection.is_all || selection.named.contains(&agent);
+        let (agents, bystanders) = agents::all(&home, &archive).partition(|agent| is_selected(agent.id()));
         Self { home, archive, agents, bystanders, selection }
     }
 
@@ -90,7 +90,8 @@ impl Janitor {
 
     pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
         // A new home gets OpenCode's config before the first start, and a wrong mount gets its hint.
-        if !agent.is_present() && !(agent.id() == AgentId::OPENCODE && self.expects(agent.id())) {
+        let is_awaited = agent.id() == AgentId::OPENCODE && self.expects(agent.id());
+        if !agent.is_present() && !is_awaited {
             let looked_in =
                 agent.roots().first().map(|(path, _)| format!(" in {}", path.display())).unwrap_or_default();
             let note = Notice::note(Problem::new(format!("found no {} data{looked_in}", agent.id().title)));

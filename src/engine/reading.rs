@@ -27,7 +27,7 @@ pub enum Export {
 }
 
 impl<'a> Named<'a> {
-    pub fn named(name: &'a Path) -> Self {
+    pub fn by(name: &'a Path) -> Self {
         match (name.to_str(), name.metadata()) {
             (Some("-"), _) => Self::Export(Export::Stdin),
             (_, Ok(found)) if found.is_dir() => Self::Folder(name),

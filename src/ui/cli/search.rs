@@ -95,7 +95,7 @@ impl Search {
             self.with_context.is_some() || !self.view.are_given(),
             usage("--only and --max-chars go with --with-context; --fields chooses what is searched")
         );
-        let (search, source) = (self.search()?, self.source.as_deref().map(Named::named));
+        let (search, source) = (self.search()?, self.source.as_deref().map(Named::by));
         let Found { findings, conversations, notices } = match &source {
             Some(source) => self.in_one(&search, source, options)?,
             None => self.in_all(&search, &options.janitor()?),

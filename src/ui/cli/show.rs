@@ -113,7 +113,7 @@ impl Show {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         self.check_flags()?;
         let mut printer = Printer { is_json: options.json, notices: Vec::new() };
-        let conversation = match Named::named(&self.source) {
+        let conversation = match Named::by(&self.source) {
             Named::Export(export) => export.read()?,
             Named::Session(name) => {
                 let janitor = options.janitor()?;

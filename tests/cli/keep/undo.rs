@@ -60,7 +60,8 @@ fn a_restore_disarms_undo_exactly_where_the_snapshots_may_be_gone() {
     fn forget(sandbox: &Sandbox) {
         fs::remove_file(sandbox.path(OWN).join("memory.json")).unwrap();
     }
-    let histories: [(fn(&Sandbox), bool); 4] = [
+    type History = fn(&Sandbox);
+    let histories: [(History, bool); 4] = [
         (|_| {}, true),
         (|sandbox| fs::remove_dir_all(sandbox.path(store("app"))).unwrap(), false),
         (|sandbox| [sandbox.run(&["clean", "--snapshots=purge"])].map(|_| forget(sandbox))[0], false),
