@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 
 use crate::archive::{Archived, Portion, Receipt, Sink};
 use crate::model::units::{Millis, Size};
-use crate::model::{Action, Composition, Notice, Policy, Problem, Rules, SessionInfo, Step, busy};
+use crate::model::{Action, Composition, Notice, Policy, Problem, Rules, SessionInfo, Step, Work, busy};
 use crate::sqlite::{Sweep, Writer};
 use crate::sys;
 use crate::transcript::{Conversation, Which};
@@ -36,6 +36,11 @@ pub trait Sessions {
 
     /// Carries out steps of one kind that remove no content and that only it knows, with the bytes that each freed.
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>>;
+
+    /// The same for work on one of its databases.
+    fn tend_database(&self, _work: &Work, _database: &Writer) -> Result<()> {
+        bail!("it has no such work")
+    }
 
     /// Hands `work` its sessions to take content from: those in `database`, or else those in its folder.
     fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()>;

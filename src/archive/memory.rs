@@ -20,6 +20,8 @@ pub struct Memory {
     pub removed_stores: BTreeMap<String, Millis>,
     /// When each large database was last found sound.
     pub checked: BTreeMap<String, Millis>,
+    /// The databases in which redundant events have been blocked.
+    pub blocked: BTreeMap<String, Blocked>,
     /// The folders that `--archive-dir` has named, relative to the home where they are inside it.
     pub archives: BTreeSet<String>,
     /// What this home has done with the entries of each volume, by position. Other homes see the catalogue alone.
@@ -28,6 +30,13 @@ pub struct Memory {
     pub forgotten_until: Option<Millis>,
     #[serde(skip)]
     damage: Option<Problem>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Blocked {
+    /// How the table of events was defined then. A migration that drops the block changes this; its owner does not.
+    pub table: String,
+    pub bytes_a_day: Option<u64>,
 }
 
 impl Memory {

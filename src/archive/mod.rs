@@ -33,7 +33,7 @@ pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
 pub use entry::{Archived, Entry, Portion, Spend, Status};
 pub use files::FileReturn;
 pub use lineage::Lineage;
-pub use memory::Memory;
+pub use memory::{Blocked, Memory};
 pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
 pub use settling::Witness;
 pub use writer::{Receipt, SealedVolume, VolumeWriter};

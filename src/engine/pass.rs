@@ -44,6 +44,7 @@ impl Pass {
         for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Pass)) {
             let mut plan = explained_plan(&survey, policy, now);
             plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
+            plan.notices.extend(snapshots_explained(&survey, &plan.actions));
             pass.add(survey, plan);
         }
         pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(Action::gain).sum();
@@ -114,11 +115,11 @@ impl Pass {
             worker.apply(agent, &mut plan.actions);
             if round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !missed_budget(&plan.actions, &policy) {
                 plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));
-                plan.notices.extend(snapshots_explained(&plan.actions).filter(|_| !survey.are_snapshots_forced));
+                plan.notices.extend(snapshots_explained(&survey, &plan.actions));
                 self.add(survey, plan);
                 break;
             }
-            self.notices.extend(snapshots_explained(&plan.actions).filter(|_| !survey.are_snapshots_forced));
+            self.notices.extend(snapshots_explained(&survey, &plan.actions));
             self.actions.append(&mut plan.actions);
             policy.rules.way_back.backup_dir = None;
             survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
@@ -197,12 +198,14 @@ fn explained_plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
     plan
 }
 
-fn snapshots_explained(actions: &[Action]) -> Option<Notice> {
-    actions
-        .iter()
-        .find(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.outcome == Outcome::Done)?;
-    let what = "snapshots are now off: Undo takes back new turns but not their file changes. On earlier turns that changed files, 1.x reverts the files but Redo cannot bring them back, and 2.x refuses the Undo";
-    Some(Notice::note(Problem::new(what).hint("to keep snapshots, set \"snapshot\": true in that config")))
+/// What it means that the actions turn snapshots off, or have.
+pub(super) fn snapshots_explained(survey: &Survey, actions: &[Action]) -> Option<Notice> {
+    let action = actions.iter().find(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.counts())?;
+    let (what, hint) = match action.outcome {
+        Outcome::Done => ("snapshots are now off", "`clean --snapshots enable` turns them on again"),
+        _ => ("`clean` will turn snapshots off", "to keep Undo, pass --snapshots enable --snapshot-max-age 14d"),
+    };
+    Some(Notice::note(Problem::new(format!("{what}: {}", survey.undo_without_snapshots?)).hint(hint)))
 }
 
 /// Whether everything went as planned, and a rebuilt database is over `--max-size` all the same.

@@ -16,9 +16,12 @@ use crate::plan;
 type Suggestion = (&'static str, &'static str, fn(&mut Rules));
 const CACHES: Suggestion = ("--caches", "download caches", |rules| rules.caches = true);
 const MEDIA: Suggestion = ("--media", "old recordings and images", |rules| rules.media = true);
-const SUGGESTIONS: [Suggestion; 9] = [
+const SUGGESTIONS: [Suggestion; 10] = [
     CACHES,
     MEDIA,
+    ("--snapshot-max-age 14d", "Undo of files in quiet projects", |rules| {
+        rules.snapshot_max_age = rules.snapshot_max_age.or(Some(Age(14 * DAY)))
+    }),
     ("--snapshots purge", "the stores behind Undo", |rules| rules.snapshots = Snapshots::Purge),
     ("--drop-imported", "old copies of imported sessions", |rules| rules.drop_imported = true),
     ("--trim-compacted", "history that resume no longer reads", |rules| rules.trim_compacted = true),
@@ -102,6 +105,7 @@ impl Scan {
             let plan = plan::plan(survey, policy, now);
             notices.extend(survey.notices.iter().cloned().chain(plan.notices));
             notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
+            notices.extend(super::pass::snapshots_explained(survey, &plan.actions));
             actions.extend(plan.actions);
         }
         let freed_by =

@@ -41,7 +41,8 @@ pub fn check(
     let warn = |database: &Database| {
         let own_actions = || actions.iter().filter(|action| action.counts() && action.step.path() == database.path);
         let to_be_freed = if is_applied { 0 } else { own_actions().map(|action| action.bytes).sum() };
-        let size = Stat::of(&database.path).ok()?.len.saturating_sub(to_be_freed);
+        let file = Stat::of(&database.path).ok()?;
+        let size = file.len.min(file.disk).saturating_sub(to_be_freed);
         if size <= policy.rules.warn_size.0 {
             return None;
         }

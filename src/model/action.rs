@@ -48,6 +48,7 @@ pub enum Step {
     /// Remove an archive file, and keep its catalogue.
     ExpireArchive(Place),
     DisableSnapshots(PathBuf),
+    EnableSnapshots(PathBuf),
     /// Remove a snapshot store that nothing refers to.
     RemoveStore(Leftover),
     /// Remove a snapshot store after [`Work::DisarmUndo`].
@@ -66,14 +67,26 @@ pub enum Work {
         events: Rows,
         rebuild: Rebuild,
     },
-    /// Make Undo harmless in every project but these, whose stores stay.
-    DisarmUndo {
-        spared: Vec<String>,
+    BlockEvents {
+        /// What they added in a day until now.
+        bytes_a_day: Option<u64>,
     },
+    UnblockEvents,
+    /// Make the Undo of these turns harmless.
+    DisarmUndo(Turns),
     Shrink {
         rebuild: Rebuild,
     },
     Checkpoint,
+}
+
+/// Projects are named by their ids.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Turns {
+    Of(Vec<String>),
+    OfAllBut(Vec<String>),
+    /// Those whose snapshots the agent itself has swept away.
+    Swept,
 }
 
 /// Whether to give the space back by a rebuild, rather than in place.
@@ -83,12 +96,19 @@ pub enum Rebuild {
     /// Only if the work in place frees more than the plan could tell.
     IfWorthIt,
     No,
+    /// The file keeps its length, and its free pages become holes.
+    HolesInstead,
 }
 
 impl Rebuild {
     /// A rebuild writes all that stays, so it has to win a tenth of the file, and more than a few pages.
     pub fn is_worth_it(gain: u64, file: u64) -> bool {
         gain >= (file / 10).max(64 * 1024)
+    }
+
+    /// Every page in use is checked first, and the pages that list the free ones never become holes.
+    pub fn are_holes_worth_it(gain: u64, file: u64) -> bool {
+        gain >= (file / 100).max(256 * 1024)
     }
 }
 
@@ -198,7 +218,7 @@ impl Step {
     pub fn removal(&self) -> Option<(Change, &Path)> {
         match self {
             Self::Content(content) => Some((content.change, &content.source)),
-            Self::Database(path, Work::DisarmUndo { .. }) => Some((Change::DisarmUndo, path)),
+            Self::Database(path, Work::DisarmUndo(_)) => Some((Change::DisarmUndo, path)),
             Self::RemoveMedia { target, .. } => Some((Change::RemoveMedia, target.root_path())),
             _ => None,
         }
@@ -213,12 +233,15 @@ impl Step {
             Self::CompressTranscript(_) => "compress-transcript",
             Self::ExpireArchive(_) => "expire-archive",
             Self::DisableSnapshots(_) => "disable-snapshots",
+            Self::EnableSnapshots(_) => "enable-snapshots",
             Self::RemoveStore(_) => "remove-store",
             Self::PurgeStore(_) => "purge-store",
             Self::Database(_, Work::Skip) => "clean-database",
             Self::Database(_, Work::Backup) => "backup",
             Self::Database(_, Work::PruneEvents { .. }) => "prune-events",
-            Self::Database(_, Work::DisarmUndo { .. }) => Change::DisarmUndo.name(),
+            Self::Database(_, Work::BlockEvents { .. }) => "block-events",
+            Self::Database(_, Work::UnblockEvents) => "unblock-events",
+            Self::Database(_, Work::DisarmUndo(_)) => Change::DisarmUndo.name(),
             Self::Database(_, Work::Shrink { .. }) => "shrink",
             Self::Database(_, Work::Checkpoint) => "fold-wal",
             Self::Content(content) => content.change.name(),
@@ -236,7 +259,7 @@ impl Step {
             | Self::ExpireArchive(place)
             | Self::RemoveStore(Leftover { place, .. })
             | Self::PurgeStore(place) => place.path(),
-            Self::DisableSnapshots(path) | Self::Database(path, _) => path.clone(),
+            Self::DisableSnapshots(path) | Self::EnableSnapshots(path) | Self::Database(path, _) => path.clone(),
             Self::Content(content) => content.source.clone(),
         }
     }

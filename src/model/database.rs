@@ -1,5 +1,6 @@
 //! What a survey knows about one database.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::Problem;
@@ -20,7 +21,16 @@ pub struct Database {
     pub unseen_wal: Option<Problem>,
     pub pages: Pages,
     pub wal_bytes: u64,
+    /// How much of its free pages is holes already, if its file system has holes.
+    pub hole_bytes: Option<u64>,
     pub redundant_events: Rows,
+    pub event_block: EventBlock,
+    /// Whether workspaces or sync are in use, which need every event.
+    pub is_synced: bool,
+    /// What redundant events add in a day, or added before they were blocked.
+    pub event_bytes_a_day: Option<u64>,
+    /// By project, the sessions with turns whose snapshots the agent itself has swept away.
+    pub swept_sessions: BTreeMap<String, u64>,
     /// Events whose session is gone, by its id.
     pub orphan_events: Vec<(String, Rows)>,
     pub tables: Vec<TableSize>,
@@ -28,6 +38,18 @@ pub struct Database {
     pub conversation_bytes: u64,
     /// The share of their size that its sessions take in the archive, from a sample.
     pub packs_to: f64,
+}
+
+/// Whether redundant events are dropped as they arrive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EventBlock {
+    /// This release stores none.
+    #[default]
+    Needless,
+    Off,
+    On,
+    /// It was on, and a migration has dropped or changed it.
+    Lost,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

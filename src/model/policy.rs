@@ -43,6 +43,8 @@ pub struct Choice {
 pub struct Rules {
     pub events: Events,
     pub snapshots: Snapshots,
+    pub snapshot_max_age: Option<Age>,
+    pub snapshot_max_size: Option<Size>,
     pub log_max_age: Age,
     pub log_keep: usize,
     pub log_max_size: Size,
@@ -90,7 +92,18 @@ pub enum Area {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Events {
     Prune,
+    /// Prune, and keep redundant events from being stored again.
+    Block,
+    /// Also ends a block.
     Keep,
+    /// Neither the events nor a block are this pass's business. No flag says this.
+    Untouched,
+}
+
+impl Events {
+    pub fn prunes(self) -> bool {
+        matches!(self, Self::Prune | Self::Block)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +111,7 @@ pub enum Snapshots {
     Disable,
     Purge,
     Keep,
+    Enable,
 }
 
 impl From<Rules> for Policy {
@@ -117,6 +131,8 @@ impl Rules {
     pub const DEFAULT: Self = Self {
         events: Events::Prune,
         snapshots: Snapshots::Disable,
+        snapshot_max_age: None,
+        snapshot_max_size: None,
         log_max_age: Age(14 * DAY),
         log_keep: 10,
         log_max_size: Size(50_000_000),
@@ -154,15 +170,21 @@ impl Rules {
         let is_asked_for = match area {
             Area::Caches => self.caches,
             Area::Media => self.media,
-            Area::Config | Area::Snapshots => self.snapshots != Snapshots::Keep,
+            Area::Config => self.snapshots != Snapshots::Keep,
+            Area::Snapshots => self.snapshots != Snapshots::Keep || self.bounds_snapshots(),
             Area::Logs | Area::Output | Area::Database => true,
         };
         is_asked_for && (self.only.is_empty() || self.only.contains(&area)) && !self.skip.contains(&area)
     }
 
-    /// A purge has to change the database first.
+    pub fn bounds_snapshots(&self) -> bool {
+        self.snapshot_max_age.is_some() || self.snapshot_max_size.is_some()
+    }
+
+    /// Whether a store that sessions use may go. That has to change the database first.
     pub fn purges_snapshots(&self) -> bool {
-        self.snapshots == Snapshots::Purge && self.covers(Area::Snapshots) && !self.skip.contains(&Area::Database)
+        let is_asked_for = self.snapshots == Snapshots::Purge || self.bounds_snapshots();
+        is_asked_for && self.covers(Area::Snapshots) && !self.skip.contains(&Area::Database)
     }
 
     pub fn has_content_rule(&self) -> bool {

@@ -74,10 +74,10 @@ pub struct Survey {
     pub doubts: Vec<Problem>,
     pub logs: Vec<Log>,
     pub file_sets: Vec<FileSet>,
-    /// The config file to turn snapshots off in, if they are not set anywhere yet.
-    pub snapshots_on_in: Option<PathBuf>,
-    /// Whether another layer of the config keeps them on, whatever that file says.
-    pub are_snapshots_forced: bool,
+    /// The config file to turn snapshots off or on in, if that is still to be done.
+    pub config_to_edit: Option<PathBuf>,
+    /// What becomes of Undo once that file turns them off. `None` if another layer of the config overrides it.
+    pub undo_without_snapshots: Option<&'static str>,
     pub stores: Vec<SnapshotStore>,
     pub databases: Vec<Database>,
     pub transcripts: Option<Transcripts>,
@@ -231,15 +231,17 @@ pub const STORE_IS_ABANDONED: Age = Age(30 * DAY);
 pub struct SnapshotStore {
     pub folder: Leftover,
     pub needed_by: StoreUse,
+    /// When it or a session of its project was last written.
+    pub last_used: Millis,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum StoreUse {
     Nothing,
     /// Sessions whose Undo can be made harmless.
     Sessions,
     /// Something that a purge cannot make harmless; the text says what.
-    Held(&'static str),
+    Held(String),
     CannotTell,
 }
 

@@ -1,20 +1,21 @@
 //! The work on each database, in order: backup, events, content, and giving the space back.
 
 use super::sessions::Decisions;
+use super::snapshots::Purge;
 use super::{Facts, Plan, budget};
 use crate::model::text::counted;
 use crate::model::{
-    Action, Area, Change, Content, Database, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Rebuild, SessionInfo,
-    SnapshotStore, Step, StoreUse, Work,
+    Action, Area, Change, Content, Database, EventBlock, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Rebuild,
+    SessionInfo, Step, Turns, Work,
 };
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
 const USUAL_PAGE_FACTOR: f64 = 1.2;
 
-pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, plan: &mut Plan) {
+pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, purge: &Purge, plan: &mut Plan) {
     for database in &facts.survey.databases {
         let mut work = DatabasePlan { facts, database, actions: Vec::new(), notices: &mut plan.notices };
-        work.fill(decisions.as_deref_mut());
+        work.fill(decisions.as_deref_mut(), purge);
         plan.actions.append(&mut work.actions);
     }
 }
@@ -27,10 +28,10 @@ struct DatabasePlan<'a, 'n> {
 }
 
 impl DatabasePlan<'_, '_> {
-    fn fill(&mut self, decisions: Option<&mut Decisions>) {
+    fn fill(&mut self, decisions: Option<&mut Decisions>, purge: &Purge) {
         let rules = self.facts.rules;
         if !rules.covers(Area::Database) {
-            self.disarm_undo();
+            self.disarm_undo(purge);
             if !self.actions.is_empty() {
                 self.back_up();
                 self.mind_the_agent();
@@ -46,8 +47,10 @@ impl DatabasePlan<'_, '_> {
             }
             self.actions.extend(decisions.actions(&self.database.path));
         }
-        self.disarm_undo();
+        self.disarm_undo(purge);
         self.shrink(file, free);
+        self.discount_holes();
+        self.block_events();
         self.back_up();
         let (wal, is_in_use) = (self.database.wal_bytes, self.database.is_in_use);
         if !self.actions.iter().any(Action::is_planned) && wal > if is_in_use { LARGEST_LIVE_WAL } else { 0 } {
@@ -65,28 +68,79 @@ impl DatabasePlan<'_, '_> {
         self.actions.push(self.facts.action("database", step, bytes, reason));
     }
 
+    fn is_beside_agent(&self) -> bool {
+        self.database.is_in_use && self.facts.mode.live
+    }
+
+    /// What is holes already, if holes are the only way in which this pass can give space back.
+    fn holes(&self) -> Option<u64> {
+        self.database.hole_bytes.filter(|_| self.is_beside_agent() && !self.database.pages.is_incremental)
+    }
+
     /// A rebuild holds the write lock for too long to do it beside the agent.
-    fn rebuild(&self, is_wanted: bool) -> Rebuild {
+    fn rebuild(&self, is_wanted: bool, gain: u64) -> Rebuild {
+        let are_holes_worth_it = Rebuild::are_holes_worth_it(gain, self.database.pages.total_bytes());
         match is_wanted {
-            _ if self.database.is_in_use && self.facts.mode.live => Rebuild::No,
+            _ if self.holes().is_some() && are_holes_worth_it => Rebuild::HolesInstead,
+            _ if self.is_beside_agent() => Rebuild::No,
             true => Rebuild::Yes,
             false => Rebuild::IfWorthIt,
+        }
+    }
+
+    /// A rebuild shortens the file by its holes too, but the disk has those already.
+    fn discount_holes(&mut self) {
+        let holes = self.database.hole_bytes.filter(|_| self.holes().is_none()).unwrap_or(0);
+        if let Some(first) = self.actions.iter_mut().find(|action| action.content().is_none() && action.bytes > 0) {
+            first.bytes = first.bytes.saturating_sub(holes);
         }
     }
 
     /// Returns the file's size afterwards, and how much of it is free.
     fn prune_events(&mut self) -> (u64, u64) {
         let (pages, events) = (self.database.pages, self.database.redundant_events);
-        let (file, free) = (pages.total_bytes(), pages.free_bytes().min(pages.total_bytes()));
-        if self.facts.rules.events == Events::Keep || events.count == 0 {
+        let [file, free] = [pages.total_bytes(), pages.free_bytes().min(pages.total_bytes())]
+            .map(|bytes| bytes.saturating_sub(self.holes().unwrap_or(0)));
+        if !self.facts.rules.events.prunes() || events.count == 0 {
             return (file, free);
         }
         let gain = (events.bytes + free).min(file);
-        let rebuild = self.rebuild(Rebuild::is_worth_it(gain, file));
-        let returned = if rebuild == Rebuild::Yes || pages.is_incremental { gain } else { 0 };
+        let rebuild = self.rebuild(Rebuild::is_worth_it(gain, file), gain);
+        let returned =
+            if matches!(rebuild, Rebuild::Yes | Rebuild::HolesInstead) || pages.is_incremental { gain } else { 0 };
         let reason = format!("{} that resume never reads", counted(events.count, "event"));
         self.add(Work::PruneEvents { events, rebuild }, returned, reason);
         (file - returned, gain - returned)
+    }
+
+    fn block_events(&mut self) {
+        let (events, name, Database { event_block, is_synced, event_bytes_a_day, .. }) =
+            (self.facts.rules.events, self.name(), self.database);
+        let was_asked_for = matches!(event_block, EventBlock::On | EventBlock::Lost);
+        let block = Work::BlockEvents { bytes_a_day: *event_bytes_a_day };
+        match (events, event_block) {
+            (Events::Untouched, _) => {}
+            (Events::Keep, _) if was_asked_for => self.add(Work::UnblockEvents, 0, "--events keep"),
+            _ if events != Events::Block && !was_asked_for => {}
+            (_, EventBlock::Needless) if self.database.pages.total == 0 => {}
+            (_, EventBlock::Needless) => {
+                let what =
+                    format!("there are no events to block in {name}: this release stores none that are redundant");
+                self.notices.push(Notice::note(Problem::new(what)));
+            }
+            _ if *is_synced => {
+                let what =
+                    format!("events are not blocked in {name}: workspaces or sync are in use, and need them all");
+                let hint = "`--events prune` on a schedule still cleans the other sessions";
+                self.notices.push(Notice::warning(Problem::new(what).hint(hint)));
+                if was_asked_for {
+                    self.add(Work::UnblockEvents, 0, "workspaces or sync are in use");
+                }
+            }
+            (_, EventBlock::Off) => self.add(block, 0, "redundant events are no longer stored"),
+            (_, EventBlock::Lost) => self.add(block, 0, "an upgrade has dropped the block"),
+            (_, EventBlock::On) => {}
+        }
     }
 
     fn orphan_events(&mut self) {
@@ -98,13 +152,16 @@ impl DatabasePlan<'_, '_> {
         }
     }
 
-    fn disarm_undo(&mut self) {
-        let stores = &self.facts.survey.stores;
-        let goes = |store: &SnapshotStore| store.needed_by == StoreUse::Sessions && store.folder.doubt.is_none();
-        if self.facts.rules.purges_snapshots() && stores.iter().any(goes) && !self.facts.survey.is_running {
-            let staying = stores.iter().filter(|store| !goes(store));
-            let spared = staying.map(|store| store.folder.place.name().into_owned()).collect();
-            self.add(Work::DisarmUndo { spared }, 0, "without its store, Undo would delete files");
+    fn disarm_undo(&mut self, purge: &Purge) {
+        let is_stopped = !self.facts.survey.is_running;
+        if let Some(turns) = purge.turns(self.facts).filter(|_| is_stopped) {
+            self.add(Work::DisarmUndo(turns), 0, "without its store, Undo would delete files");
+        }
+        let swept = self.database.swept_sessions.iter().filter(|(project, _)| !(is_stopped && purge.takes(project)));
+        if let sessions @ 1.. = swept.map(|(_, sessions)| sessions).sum::<u64>() {
+            let sessions = counted(sessions, "session");
+            let reason = format!("old snapshots of {sessions} are gone, so Undo would delete files");
+            self.add(Work::DisarmUndo(Turns::Swept), 0, reason);
         }
     }
 
@@ -113,10 +170,11 @@ impl DatabasePlan<'_, '_> {
         let gain = free + removals.map(|action| action.bytes).sum::<u64>();
         let is_over_budget = self.facts.rules.max_size.is_some_and(|budget| file > budget.0);
         let wants_rebuild = Rebuild::is_worth_it(gain, file) || (is_over_budget && gain > 0);
-        let rebuild = self.rebuild(wants_rebuild);
+        let rebuild = self.rebuild(wants_rebuild, gain);
         let is_rebuild =
             |action: &Action| matches!(action.step, Step::Database(_, Work::PruneEvents { rebuild: Rebuild::Yes, .. }));
-        let works_in_place = (self.database.pages.is_incremental || self.actions.iter().any(is_rebuild)) && gain > 0;
+        let is_incremental = self.database.pages.is_incremental || self.actions.iter().any(is_rebuild);
+        let works_in_place = (is_incremental && gain > 0) || rebuild == Rebuild::HolesInstead;
         if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
             self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
@@ -126,7 +184,7 @@ impl DatabasePlan<'_, '_> {
                 _ if works_in_place => self.count_whole_pages(self.database.pages.size),
                 _ => {}
             }
-        } else if wants_rebuild {
+        } else if wants_rebuild && self.holes().is_none() {
             self.add(Work::Shrink { rebuild }, gain, "give free pages back to the disk");
             let why =
                 format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title);

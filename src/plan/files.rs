@@ -4,10 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Facts, Plan};
 use crate::model::text::counted;
-use crate::model::units::DAY;
-use crate::model::{
-    Area, Expiry, FileSet, Leftover, Notice, Place, Problem, STORE_IS_ABANDONED, Step, StoreUse, WaitsFor,
-};
+use crate::model::{Area, Expiry, FileSet, Leftover, Notice, Place, Problem, Step, WaitsFor};
 
 /// More files than this with one reason make one action, so that report and journal stay readable.
 const LISTED_SINGLY: usize = 100;
@@ -62,7 +59,7 @@ fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, pl
     }
 }
 
-fn is_beyond_doubt(leftover: &Leftover, plan: &mut Plan) -> bool {
+pub(super) fn is_beyond_doubt(leftover: &Leftover, plan: &mut Plan) -> bool {
     let warning = |why| Notice::warning(Problem::new(format!("{} stays: {why}", leftover.place)));
     plan.notices.extend(leftover.doubt.map(warning));
     leftover.doubt.is_none()
@@ -74,55 +71,4 @@ fn common_folder(leftovers: &[&Leftover]) -> Place {
         folder = folder.folder_above();
     }
     folder
-}
-
-pub(super) fn config(facts: Facts, plan: &mut Plan) {
-    if let Some(file) = facts.survey.snapshots_on_in.as_ref().filter(|_| facts.rules.covers(Area::Config)) {
-        let step = Step::DisableSnapshots(file.clone());
-        plan.actions.push(facts.action("config", step, 0, "snapshots grow without bound"));
-    }
-}
-
-pub(super) fn unused_stores(facts: Facts, plan: &mut Plan) {
-    if !facts.rules.covers(Area::Snapshots) {
-        return;
-    }
-    let unused = facts.survey.stores.iter().filter(|store| store.needed_by == StoreUse::Nothing);
-    let (abandoned, recent): (Vec<_>, Vec<_>) = unused
-        .map(|store| &store.folder)
-        .partition(|store| STORE_IS_ABANDONED.has_passed(store.modified, facts.proven));
-    for store in abandoned {
-        if is_beyond_doubt(store, plan) {
-            let step = Step::RemoveStore(store.clone());
-            let action = facts.action("snapshots", step, store.bytes, "its project has no session");
-            plan.actions.push(action.deferred_if(facts.while_running()));
-        }
-    }
-    if !recent.is_empty() {
-        let (stores, days) = (counted(recent.len(), "snapshot store"), STORE_IS_ABANDONED.0 / DAY);
-        let what = format!(
-            "keeping {stores} without a session here: written in the last {days} days, perhaps for a database that is out of sight"
-        );
-        plan.notices.push(Notice::note(Problem::new(what)));
-    }
-}
-
-pub(super) fn purged_stores(facts: Facts, plan: &mut Plan) {
-    if !facts.rules.purges_snapshots() {
-        return;
-    }
-    for store in &facts.survey.stores {
-        let Leftover { place, bytes, .. } = &store.folder;
-        match store.needed_by {
-            StoreUse::Sessions if is_beyond_doubt(&store.folder, plan) => {
-                let action = facts.action("snapshots", Step::PurgeStore(place.clone()), *bytes, "--snapshots purge");
-                plan.actions.push(action.deferred_if(facts.while_running()));
-            }
-            StoreUse::Held(why) => {
-                let what = format!("the snapshot store {} stays: {why}", place.name());
-                plan.notices.push(Notice::note(Problem::new(what)));
-            }
-            _ => {}
-        }
-    }
 }

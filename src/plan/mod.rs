@@ -10,6 +10,7 @@ mod logs;
 mod protection;
 mod reasons;
 mod sessions;
+mod snapshots;
 mod transcripts;
 
 #[cfg(test)]
@@ -81,13 +82,14 @@ pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
         plan.notices.push(Notice::warning(Problem::new(what).hint(hint)));
     }
     files::file_sets(facts, &mut plan);
-    files::unused_stores(facts, &mut plan);
+    snapshots::unused_stores(facts, &mut plan);
     logs::rotation(facts, &mut plan);
-    files::config(facts, &mut plan);
+    snapshots::config(facts, &mut plan);
+    let purge = snapshots::Purge::choose(facts, &mut plan);
     let mut decisions = policy.removes_content().then(|| sessions::Decisions::by_name_and_age(facts));
-    database::all(facts, decisions.as_mut(), &mut plan);
+    database::all(facts, decisions.as_mut(), &purge, &mut plan);
     transcripts::all(facts, decisions.as_ref(), &mut plan);
     plan.notices.extend(decisions.iter().flat_map(sessions::Decisions::notices));
-    files::purged_stores(facts, &mut plan);
+    plan.actions.extend(purge.actions(facts));
     plan
 }

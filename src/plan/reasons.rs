@@ -22,7 +22,7 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
         reasons.push(format!("{} ({}) stays: {why}", session.info.id, clipped(&session.info.title, 40)));
     }
     let stores = survey.stores.iter().map(|store| {
-        let why = match store.needed_by {
+        let why = match &store.needed_by {
             StoreUse::Nothing => store.folder.doubt.unwrap_or("it has no session here, but was written recently"),
             StoreUse::Sessions => "sessions need it for Undo",
             StoreUse::Held(why) => why,

@@ -10,9 +10,9 @@ use crate::model::{LARGEST_LIVE_WAL, Pages, busy};
 use crate::sys;
 use crate::sys::progress::Progress;
 
-const SLICE: Duration = Duration::from_millis(30);
+pub(super) const SLICE: Duration = Duration::from_millis(30);
 /// A waiting SQLite writer retries at most 25 ms apart in its first 128 ms, so it gets in during this pause.
-const PAUSE: Duration = Duration::from_millis(30);
+pub(super) const PAUSE: Duration = Duration::from_millis(30);
 const ROWS_A_STEP: u32 = 16;
 const BYTES_A_STEP: u64 = 2_000_000;
 /// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
@@ -21,7 +21,7 @@ const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
 const STEPS_A_SLICE: u64 = 48;
 const WAL_A_STEP: u64 = 200_000;
-const READER_PATIENCE: Duration = Duration::from_secs(3);
+pub(super) const READER_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Flow {

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::{Problem, Refusal};
 
+pub use holes::hole_bytes;
 pub use journal::roll_back_interrupted;
 pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;

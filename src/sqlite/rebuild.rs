@@ -169,7 +169,8 @@ impl Writer {
             self.give_back_pages()?;
             self.truncate_wal().map(drop)
         } else {
-            self.punch_free_pages()
+            self.truncate_wal()?;
+            self.punch_free_pages().map(drop)
         }
     }
 }

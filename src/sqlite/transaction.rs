@@ -20,6 +20,8 @@ const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 500;
 const CHECKPOINT_LOCK: std::ops::Range<u64> = 121..122;
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(10);
 
+const KEPT_BUSY: &str = "another process keeps the database busy";
+
 pub struct Transaction<'a> {
     inner: rusqlite::Transaction<'a>,
     _checkpoints: Option<NoCheckpoints<'a>>,
@@ -76,13 +78,18 @@ impl Writer {
         }
     }
 
+    /// Keeps other writers out until it is dropped.
+    pub(super) fn write_lock(&self) -> Result<rusqlite::Transaction<'_>> {
+        match rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate) {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Err(busy(KEPT_BUSY)),
+            other => Ok(other?),
+        }
+    }
+
     pub(super) fn begin(&self) -> Result<Transaction<'_>> {
         let started = Instant::now();
         while started.elapsed() < CHECKPOINT_PATIENCE {
-            let inner = match rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate) {
-                Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => break,
-                other => other?,
-            };
+            let inner = self.write_lock()?;
             let open = || Place::of_file(&with_suffix(&self.path, "-shm")).open().ok();
             let Some(index) = self.wal_index.get_or_init(|| (self.access == Access::Guest).then(open)?) else {
                 return Ok(Transaction { inner, _checkpoints: None });
@@ -94,6 +101,6 @@ impl Writer {
             }
             std::thread::sleep(Duration::from_millis(10));
         }
-        bail!(busy("another process keeps the database busy"))
+        bail!(busy(KEPT_BUSY))
     }
 }

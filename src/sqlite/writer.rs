@@ -107,10 +107,7 @@ impl Writer {
     }
 
     pub(super) fn checkpoint(&self, mode: &str) -> Result<bool> {
-        let sql = format!("PRAGMA main.wal_checkpoint({mode})");
-        let (blocked, frames, moved): (i64, i64, i64) =
-            self.connection.query_row(&sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
-        Ok(blocked == 0 && frames == moved)
+        checkpoint(&self.connection, mode)
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -120,6 +117,14 @@ impl Writer {
     pub fn free_space(&self) -> Result<u64> {
         Ok(sys::free_space(self.folder())?)
     }
+}
+
+/// Says whether every frame of the WAL is in the file.
+pub(super) fn checkpoint(connection: &Connection, mode: &str) -> Result<bool> {
+    let sql = format!("PRAGMA main.wal_checkpoint({mode})");
+    let (blocked, frames, moved): (i64, i64, i64) =
+        connection.query_row(&sql, [], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+    Ok(blocked == 0 && frames == moved)
 }
 
 pub(super) fn data_version(connection: &Connection) -> Result<i64> {

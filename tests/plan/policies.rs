@@ -29,8 +29,8 @@ fn log(name: &str, kind: LogKind, days: i64, len: u64) -> Log {
 }
 
 fn store(name: &str, days: i64, needed_by: StoreUse) -> SnapshotStore {
-    let place = Place::root("/home").join(name);
-    SnapshotStore { folder: Leftover { place, bytes: MB, modified: NOW - days * DAY, doubt: None }, needed_by }
+    let (place, last_used) = (Place::root("/home").join(name), NOW - days * DAY);
+    SnapshotStore { folder: Leftover { place, bytes: MB, modified: last_used, doubt: None }, needed_by, last_used }
 }
 
 fn survey() -> Survey {
@@ -69,7 +69,7 @@ fn survey() -> Survey {
             store("used", 90, StoreUse::Sessions),
             store("abandoned", 90, StoreUse::Nothing),
             store("fresh", 2, StoreUse::Nothing),
-            store("reverting", 90, StoreUse::Held("Redo needs it")),
+            store("reverting", 90, StoreUse::Held("Redo needs it".into())),
             store("unknown", 90, StoreUse::CannotTell),
         ],
         ..Survey::default()

@@ -36,11 +36,11 @@ impl Backups for OpenCode {
             if !is_proven {
                 require_related(&db, &database, is_strangers)?;
             }
-            let armed = snapshots::armed_sessions(&db, &[])?;
+            let armed = snapshots::armed_sessions(&db)?;
             let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
             harmful.try_for_each(|session| {
                 warnings.insert(session.project.clone());
-                Removal::disarm_restored(&db, &session.id).map(drop)
+                Removal::disarm_restored(&db, &session.id, None).map(drop)
             })
         };
         let saved = backup::restore(file, &database, &self.home, run, prepare)?;

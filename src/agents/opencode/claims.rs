@@ -8,12 +8,16 @@ use anyhow::{Context, Result, ensure};
 use super::OpenCode;
 use super::database::{Db, PENDING_REVERT};
 use super::legacy::Legacy;
+use crate::model::text::clipped;
+use crate::model::units::Millis;
 use crate::model::{Item, Problem, StoreUse};
-use crate::sqlite::{self, Schema};
+use crate::sqlite::{self, Schema, lossy};
 
 pub struct Claims {
     /// By project id.
     pub stores: BTreeMap<String, StoreUse>,
+    /// For a purge: when a session of each of those projects was last used.
+    pub last_active: BTreeMap<String, Millis>,
     /// Of the sessions that were asked about, those that no database has.
     pub in_no_database: HashSet<String>,
     /// Why nothing counts as unused.
@@ -25,7 +29,7 @@ pub struct Claims {
 impl Claims {
     fn raise(&mut self, project: &str, to: StoreUse) {
         if let Some(need) = self.stores.get_mut(project) {
-            *need = to.max(*need);
+            *need = to.max(need.clone());
         }
     }
 
@@ -34,21 +38,33 @@ impl Claims {
         !self.in_no_database.is_empty() || self.stores.values().any(|need| *need <= most)
     }
 
-    /// `need` is what a session in this database makes of its project's store.
-    fn consult(&mut self, db: &Db, need: StoreUse) -> Result<()> {
+    /// The sessions of a `stranger`, a database that we leave alone, hold their stores.
+    fn consult(&mut self, db: &Db, stranger: Option<&Path>) -> Result<()> {
         for table in db.generations.iter().map(|generation| generation.sessions) {
-            let in_project = format!("SELECT 1 FROM {table} WHERE project_id = ?1");
-            let reverting = StoreUse::Held(if table != db.current().sessions {
-                "a 1.x session has a pending revert, which a return to 1.x would need; --drop-imported gives that up"
-            } else {
-                "a session has a pending revert, and Redo needs it"
-            });
-            for (project, so_far) in &mut self.stores {
-                if self.is_for_purge && db.exists(&format!("{in_project} AND {PENDING_REVERT}"), project)? {
-                    *so_far = reverting;
-                } else if db.exists(&in_project, project)? {
-                    *so_far = need.max(*so_far);
+            let first = |project: &str, condition: &str| {
+                let sql = format!("SELECT id, title FROM {table} WHERE project_id = ?1 AND {condition} LIMIT 1");
+                let name =
+                    |row: &rusqlite::Row| Ok(named(&row.get::<_, String>(0)?, &lossy(row, 1)?.unwrap_or_default()));
+                sqlite::collect(db.connection, &sql, [project], name).map(|mut names: Vec<_>| names.pop())
+            };
+            for project in Vec::from_iter(self.stores.keys().cloned()) {
+                let Some(session) = first(&project, "true")? else { continue };
+                let unnamed =
+                    |path: &Path| format!("{session} is in {}, which was not named with --db", path.display());
+                self.raise(&project, stranger.map(unnamed).map_or(StoreUse::Sessions, StoreUse::Held));
+                if !self.is_for_purge {
+                    continue;
                 }
+                if let Some(session) = first(&project, PENDING_REVERT)? {
+                    let why = match table == db.current().sessions {
+                        true => "and Redo needs it",
+                        false => "which a return to 1.x would need; --drop-imported gives that up",
+                    };
+                    self.raise(&project, StoreUse::Held(format!("{session} has a pending revert, {why}")));
+                }
+                let latest = format!("SELECT max(CAST(time_updated AS INTEGER)) FROM {table} WHERE project_id = ?1");
+                let latest = sqlite::count(db.connection, &latest, [&project])?.cast_signed();
+                self.last_active.entry(project).and_modify(|time| *time = latest.max(*time)).or_insert(latest);
             }
         }
         for id in self.in_no_database.clone() {
@@ -64,10 +80,15 @@ impl Claims {
     }
 }
 
+fn named(id: &str, title: &str) -> String {
+    format!("{id} ({})", clipped(title, 40))
+}
+
 impl OpenCode {
     pub(super) fn claims(&self, stores: &[Item], sessions: HashSet<String>, is_for_purge: bool) -> Claims {
         let stores = stores.iter().map(|store| (store.place.name().into_owned(), StoreUse::Nothing)).collect();
-        let mut claims = Claims { stores, in_no_database: sessions, doubt: None, is_for_purge };
+        let mut claims =
+            Claims { stores, last_active: BTreeMap::new(), in_no_database: sessions, doubt: None, is_for_purge };
         if claims.has_unclaimed()
             && let Err(error) = self.gather(&mut claims)
         {
@@ -86,7 +107,7 @@ impl OpenCode {
         legacy.0.values().for_each(|project| claims.raise(project, StoreUse::Sessions));
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         for path in &databases {
-            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, StoreUse::Sessions))
+            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, None))
                 .with_context(|| unreadable(path))?;
         }
         if !claims.has_unclaimed() {
@@ -97,22 +118,22 @@ impl OpenCode {
                 if !Schema::read(connection)?.tables().any(|table| table.starts_with("session")) {
                     return Ok(());
                 }
-                let need = StoreUse::Held("a database that was not named with --db has sessions in it");
-                claims.consult(&Db::recognise(connection)?, need)
+                claims.consult(&Db::recognise(connection)?, Some(&path))
             };
             sqlite::read(&path, consult).with_context(|| unreadable(&path))?;
         }
         Legacy::require_in_sight(&self.data)?;
         for (id, project) in &legacy.0 {
             if claims.in_no_database.contains(id) {
-                claims.raise(project, StoreUse::Held("sessions in legacy JSON need it"));
+                claims.raise(project, StoreUse::Held(format!("{id} needs it, and is only in legacy JSON")));
             }
         }
         claims.in_no_database.retain(|id| asked.contains(id));
         let (entries, errors) = self.archive.standing()?;
         errors.into_iter().next().map_or(Ok(()), Err)?;
         for entry in entries.iter().filter(|entry| entry.content.is_some()) {
-            let held = StoreUse::Held("an archived session has a pending revert, and Redo would need it");
+            let session = named(&entry.session.id, &entry.session.title);
+            let held = StoreUse::Held(format!("the archived {session} has a pending revert, and Redo would need it"));
             claims.raise(&entry.session.project_id, if entry.pending_revert { held } else { StoreUse::Sessions });
         }
         Ok(())

@@ -9,10 +9,10 @@ use super::database::Db;
 use super::generations::imported::OldCopies;
 use super::legacy::{self, Legacy};
 use super::removal::{Edit, Removal, SharedRow};
-use super::{events, sessions, snapshots};
+use super::{events, sessions, snapshots, swept};
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Place, Rules, SessionInfo, Step, Work, outdated};
+use crate::model::{Action, Change, Content, Place, Rules, SessionInfo, Step, Turns, Work, outdated};
 
 pub struct Tables<'a> {
     db: &'a Db<'a>,
@@ -28,21 +28,36 @@ pub struct Tables<'a> {
 struct Rows<'a> {
     tables: &'a Tables<'a>,
     content: Content,
+    /// Where Undo is disarmed in some turns only, their snapshots.
+    trees: Option<BTreeSet<String>>,
     portions: Vec<Portion>,
     removals: Vec<Removal<'a>>,
 }
 
 impl Source for Tables<'_> {
     fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>> {
-        let contents = match &action.step {
-            // One action for the whole database, carried out as one for each session.
-            Step::Database(path, Work::DisarmUndo { spared }) => {
-                let of = |session| Content { is_chosen: true, ..Content::new(Change::DisarmUndo, path, session) };
-                snapshots::armed_sessions(self.db, spared)?.into_iter().map(of).collect()
-            }
-            _ => Vec::from_iter(action.content().cloned()),
+        let boxed = |content, trees| Ok(Box::new(self.rows(content, trees)?) as _);
+        // One action for the whole database, carried out as one for each session.
+        let Step::Database(path, Work::DisarmUndo(turns)) = &action.step else {
+            return Ok(action.content().into_iter().map(|content| boxed(content.clone(), None)).collect());
         };
-        Ok(contents.into_iter().map(|content| Ok(Box::new(self.rows(content)?) as _)).collect())
+        let mut armed = Vec::new();
+        if *turns == Turns::Swept {
+            for (id, trees) in swept::find(self.db, self.data, None)?.into_values().flatten() {
+                armed.extend(sessions::info(self.db, &id)?.map(|session| (session, Some(trees))));
+            }
+        } else {
+            let is_meant = |session: &SessionInfo| match turns {
+                Turns::Of(projects) => projects.contains(&session.project_id),
+                Turns::OfAllBut(projects) => !projects.contains(&session.project_id),
+                Turns::Swept => false,
+            };
+            armed.extend(
+                snapshots::armed_sessions(self.db)?.into_iter().filter(is_meant).map(|session| (session, None)),
+            );
+        }
+        let disarm = |session| Content { is_chosen: true, ..Content::new(Change::DisarmUndo, path, session) };
+        Ok(armed.into_iter().map(|(session, trees)| boxed(disarm(session), trees)).collect())
     }
 
     fn before_commit(&self) -> Result<()> {
@@ -61,7 +76,8 @@ impl Removable for Rows<'_> {
 
     fn recheck(&mut self) -> Result<()> {
         self.tables.check(&self.content)?;
-        let anew = |portion: &Portion| self.tables.removal(self.content.change, &portion.session.id);
+        let anew =
+            |portion: &Portion| self.tables.removal(self.content.change, &portion.session.id, self.trees.as_ref());
         self.removals = self.portions.iter().map(anew).collect::<Result<_>>()?;
         Ok(())
     }
@@ -97,10 +113,10 @@ impl<'a> Tables<'a> {
         Ok(Self { db, data, rules, legacy: Legacy::list(data)?, is_alone, shared: RefCell::default() })
     }
 
-    fn rows(&'a self, content: Content) -> Result<Rows<'a>> {
+    fn rows(&'a self, content: Content, trees: Option<BTreeSet<String>>) -> Result<Rows<'a>> {
         let (mut portions, mut removals) = (Vec::new(), Vec::new());
         for session in self.check(&content)? {
-            let removal = self.removal(content.change, &session.id)?;
+            let removal = self.removal(content.change, &session.id, trees.as_ref())?;
             let bytes @ 1.. = removal.measure()?.bytes else { continue };
             // The cost of an old copy is still on record in the new one.
             let counted_in = self.db.generation_of(&session.id)?.filter(|_| content.change != Change::DropImported);
@@ -112,7 +128,7 @@ impl<'a> Tables<'a> {
             portions.push(Portion { session, layout: self.db.name(), bytes, usage, pending_revert });
             removals.push(removal);
         }
-        Ok(Rows { tables: self, content, portions, removals })
+        Ok(Rows { tables: self, content, trees, portions, removals })
     }
 
     /// The action's sessions as they are now, if that is still what the plan saw.
@@ -142,13 +158,13 @@ impl<'a> Tables<'a> {
         content.family().map(check_one).collect()
     }
 
-    fn removal(&self, change: Change, session: &str) -> Result<Removal<'a>> {
+    fn removal(&self, change: Change, session: &str, trees: Option<&BTreeSet<String>>) -> Result<Removal<'a>> {
         let (db, data) = (self.db, self.data);
         Ok(match change {
             Change::RemoveOrphanEvents => Removal::orphan_events(db, session)?,
             Change::TrimSession => Removal::trim(db, session, &db.generations, true)?,
             Change::DropImported => OldCopies::of(db, data, &self.legacy, session)?.removal,
-            Change::DisarmUndo => Removal::of_edits(db, session, db.undo_lists()),
+            Change::DisarmUndo => Removal::disarming(db, session, trees),
             Change::RemoveMedia => anyhow::bail!("OpenCode keeps no media"),
             Change::DeleteSession => {
                 let mut removal = Removal::whole(db, session)?;

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use super::database::Db;
+use crate::model::units::{self, DAY};
 use crate::model::{Pages, Rows, TableSize};
 use crate::sqlite::{self, Sweep, collect, count, rows_size, unsigned};
 
 pub const TABLE: &str = "event";
 /// As SQL, and in rising order.
-const REDUNDANT_TYPES: [&str; 3] = ["'message.part.updated.1'", "'message.updated.1'", "'session.updated.1'"];
+pub const REDUNDANT_TYPES: [&str; 3] = ["'message.part.updated.1'", "'message.updated.1'", "'session.updated.1'"];
 /// Up to this many rows are measured one by one. More are measured by what the rest of the file leaves over.
 const MEASURED_DIRECTLY: u64 = 10_000;
 
@@ -84,6 +85,21 @@ pub fn measure(db: &Db, sweep: &Sweep, tables: &[TableSize]) -> Result<Rows> {
         measured => sweep.bytes_by_tables(&db.schema, measured)?,
     };
     Ok(Rows { count: rows, bytes })
+}
+
+/// What the `redundant` events have added a day since the first of them, which its own time or its session's dates.
+pub fn bytes_a_day(db: &Db, rows: Rows) -> Result<Option<u64>> {
+    let Some(sweep) = redundant(db)?.filter(|_| rows.count > 0) else { return Ok(None) };
+    let sql = format!(
+        "SELECT CAST(coalesce(
+             iif(json_valid(data), coalesce(data ->> '$.info.time.created', nullif(CAST(data ->> 'time' AS INTEGER), 0)), NULL),
+             (SELECT time_updated FROM main.session WHERE id = aggregate_id)) AS INTEGER)
+         FROM main.event WHERE {} AND type <> 'session.updated.1' ORDER BY rowid LIMIT 1",
+        sweep.goes
+    );
+    let first: Vec<u64> = collect(db.connection, &sql, [], |row| unsigned(row, 0))?;
+    let days = first.first().map(|time| units::now().saturating_sub(time.cast_signed()).max(DAY) as f64 / DAY as f64);
+    Ok(days.map(|days| (rows.bytes as f64 / days) as u64))
 }
 
 /// The events of each aggregate, without those of `except`.

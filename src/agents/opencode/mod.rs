@@ -7,6 +7,7 @@ mod composition;
 mod config;
 mod content;
 pub mod database;
+mod event_block;
 mod events;
 mod generations;
 mod layout;
@@ -20,6 +21,7 @@ mod restore;
 mod sessions;
 mod snapshots;
 mod survey;
+mod swept;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -30,7 +32,7 @@ use self::database::Db;
 use super::{Agent, Backups, Conversations, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Place, Problem, Request, Rules, Step, Survey, busy, outdated};
+use crate::model::{AgentId, Area, Place, Problem, Request, Rules, Step, Survey, Work, busy, outdated};
 use crate::sqlite::{self, Access, Sweep, Writer};
 use crate::sys::{self, Home};
 
@@ -124,9 +126,22 @@ impl Sessions for OpenCode {
     }
 
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
-        let Step::DisableSnapshots(file) = steps[0] else { return self.remove_stores(steps, run) };
-        self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
-        Ok(vec![config::disable_snapshots(file).map(|()| 0)])
+        let edited = match steps[0] {
+            Step::EnableSnapshots(file) => config::set_snapshots(file, true),
+            Step::DisableSnapshots(file) => {
+                self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
+                config::set_snapshots(file, false)
+            }
+            _ => return self.remove_stores(steps, run),
+        };
+        Ok(vec![edited.map(|()| 0)])
+    }
+
+    fn tend_database(&self, work: &Work, database: &Writer) -> Result<()> {
+        match work {
+            Work::BlockEvents { bytes_a_day } => self.block_events(database, *bytes_a_day),
+            _ => self.unblock_events(database),
+        }
     }
 
     fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {

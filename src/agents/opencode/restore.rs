@@ -6,7 +6,7 @@ use super::database::Db;
 use super::generations::GENERATIONS;
 use super::removal::Removal;
 use super::snapshots::{self, StoreHistory};
-use super::{OpenCode, events};
+use super::{OpenCode, event_block, events, swept};
 use crate::agents::{Agent, Restored};
 use crate::archive::{Archived, Changed, FileReturn, Record, StoredRow};
 use crate::model::{Change, Problem, Refusal, busy};
@@ -91,7 +91,10 @@ impl OpenCode {
             })?;
             files.finish()?;
             let (project, since) = (&entry.session.project_id, Some(&*entry.run).filter(|_| entry.stranger.is_none()));
-            if !history.has_snapshots(project, since) && Removal::disarm_restored(db, &entry.session.id)? {
+            let (id, is_store_gone) = (&entry.session.id, !history.has_snapshots(project, since));
+            let swept = if is_store_gone { None } else { swept::find(db, &self.data, Some(id))?.into_values().next() };
+            let trees = swept.as_ref().and_then(|sessions| sessions.get(id));
+            if (is_store_gone || trees.is_some()) && Removal::disarm_restored(db, id, trees)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
             }
             if entry.pending_revert && db.current().redo_needs_snapshots {
@@ -198,6 +201,9 @@ fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
             Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns()).set(&db.schema, column, value)
         }
         Some(_) => Ok(()),
-        None => insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits),
+        None => {
+            let mut insert = || insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits);
+            if row.table == events::TABLE { event_block::lifted(db, insert) } else { insert() }
+        }
     }
 }

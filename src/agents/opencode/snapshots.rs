@@ -45,11 +45,11 @@ impl StoreHistory {
     }
 }
 
-/// The sessions whose Undo would act on files, outside the `spared` projects.
-pub fn armed_sessions(db: &Db, spared: &[String]) -> Result<Vec<SessionInfo>> {
+/// The sessions whose Undo would act on files.
+pub fn armed_sessions(db: &Db) -> Result<Vec<SessionInfo>> {
     let mut armed = Vec::new();
     for id in Edit::sessions::<Vec<_>>(db.undo_lists(), db)? {
-        armed.extend(sessions::info(db, &id)?.filter(|session| !spared.contains(&session.project_id)));
+        armed.extend(sessions::info(db, &id)?);
     }
     Ok(armed)
 }
@@ -124,7 +124,7 @@ impl OpenCode {
     fn removable_stores(&self, is_purge: bool) -> Result<HashSet<String>> {
         let mut armed = HashSet::new();
         for path in self.databases().iter().filter(|_| is_purge) {
-            let sessions = sqlite::read(path, |connection| armed_sessions(&Db::recognise(connection)?, &[]))?;
+            let sessions = sqlite::read(path, |connection| armed_sessions(&Db::recognise(connection)?))?;
             armed.extend(sessions.into_iter().map(|session| session.project_id));
         }
         let most = if is_purge { StoreUse::Sessions } else { StoreUse::Nothing };

@@ -45,7 +45,7 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
         }
         let Step::Database(_, work) = group[0].step.clone() else { continue };
         let before = files_on_disk(path);
-        match carry_out(&work, path, &mut writer, sweep.as_ref(), worker) {
+        match carry_out(&work, path, &mut writer, sweep.as_ref(), worker, owner) {
             Ok(()) => group[0].settle(Ok(before.saturating_sub(files_on_disk(path) + counted_already))),
             Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
             Err(error) => group[0].settle(Err(error)),
@@ -54,7 +54,14 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
     Ok(())
 }
 
-fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep>, worker: &mut Worker) -> Result<()> {
+fn carry_out(
+    work: &Work,
+    path: &Path,
+    writer: &mut Writer,
+    sweep: Option<&Sweep>,
+    worker: &mut Worker,
+    owner: &dyn Sessions,
+) -> Result<()> {
     let way_back = &worker.policy.rules.way_back;
     match *work {
         Work::PruneEvents { events, rebuild } => {
@@ -62,6 +69,11 @@ fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep
             shrink(writer, sweep, Some(events), rebuild, worker)
         }
         Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
+        Work::BlockEvents { .. } | Work::UnblockEvents => {
+            check_daily(writer, sweep, worker)?;
+            owner.tend_database(work, writer)?;
+            writer.truncate_wal().map(drop)
+        }
         Work::Checkpoint => writer.truncate_wal().and_then(|_| writer.require_small_wal()),
         Work::Backup => {
             let Some(folder) = &way_back.backup_dir else { return Ok(()) };
@@ -79,7 +91,7 @@ fn carry_out(work: &Work, path: &Path, writer: &mut Writer, sweep: Option<&Sweep
             }
             Ok(())
         }
-        Work::Skip | Work::DisarmUndo { .. } => Ok(()),
+        Work::Skip | Work::DisarmUndo(_) => Ok(()),
     }
 }
 
@@ -89,7 +101,7 @@ fn shrink(
     sweep: Option<&Sweep>,
     swept: Option<Rows>,
     rebuild: Rebuild,
-    worker: &Worker,
+    worker: &mut Worker,
 ) -> Result<()> {
     let (sweep_now, rows, pages) = (swept.and(sweep), swept.unwrap_or_default(), Pages::read(&writer.connection)?);
     let mut unfinished = None;
@@ -99,14 +111,21 @@ fn shrink(
             scratch: worker.policy.rules.scratch_dir.as_deref(),
         };
         match writer.rebuild(sweep_now, rows.count, &room) {
-            // The agent has arrived. What can be done in place still is.
-            Err(error) if error.is::<Refusal>() && (sweep_now.is_some() || pages.is_incremental) => {
-                unfinished = Some(error).filter(|_| !pages.is_incremental);
-            }
+            // The agent has arrived, or may need the room. What can be done in place still is.
+            Err(error) if error.is::<Refusal>() => unfinished = Some(error).filter(|_| !pages.is_incremental),
             other => return other,
         }
     }
     check_daily(writer, sweep, worker)?;
+    let punches = (rebuild == Rebuild::HolesInstead || unfinished.is_some()) && writer.can_punch_holes();
+    if rebuild == Rebuild::HolesInstead && !punches {
+        unfinished = Some(busy("this file system has no holes, so the file cannot shrink beside the agent"));
+    }
+    let mut has_punched = false;
+    // The pages that are free already make the room that deleting needs.
+    if punches && writer.require_spare_space().is_err() {
+        has_punched = writer.punch_free_pages()?;
+    }
     let too_large = sweep_now.map_or(Ok(0), |sweep| writer.sweep(sweep, rows.count))?;
     let pages = Pages::read(&writer.connection)?;
     if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
@@ -114,6 +133,12 @@ fn shrink(
     }
     if pages.is_incremental {
         writer.give_back_pages()?;
+    } else if punches && (writer.punch_free_pages()? || has_punched) {
+        let name = worker.home.shown(writer.path());
+        let what = format!("the disk has the free pages of {name} back, but `ls` shows the old length until a rebuild");
+        let hint = "`du` shows what it takes; `clean` rebuilds it once the agent has stopped";
+        worker.notices.push(Notice::note(Problem::new(what).hint(hint)));
+        unfinished = None;
     }
     writer.truncate_wal()?;
     anyhow::ensure!(

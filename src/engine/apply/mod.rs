@@ -192,9 +192,11 @@ impl<'a> Group<'a> {
             Step::RemoveMedia { .. } => Self::Media,
             Step::Database(path, _) => Self::Source(path),
             Step::Content(content) => Self::Source(&content.source),
-            Step::CompressTranscript(_) | Step::DisableSnapshots(_) | Step::RemoveStore(_) | Step::PurgeStore(_) => {
-                Self::Own(step.kind())
-            }
+            Step::CompressTranscript(_)
+            | Step::DisableSnapshots(_)
+            | Step::EnableSnapshots(_)
+            | Step::RemoveStore(_)
+            | Step::PurgeStore(_) => Self::Own(step.kind()),
         }
     }
 }

@@ -19,14 +19,18 @@ pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
 const UNKNOWN: &str = "an unknown file system";
 const TMPFS: u32 = 0x0102_1994;
 const XFS: u32 = 0x5846_5342;
-/// The file systems that only one kernel has mounted at a time.
-const LOCAL: [u32; 20] = [
+const WITH_HOLES: [u32; 8] = [
     0xef53, // ext2, ext3 and ext4
     XFS,
     0x9123_683e, // Btrfs
     0x2fc1_2fc1, // ZFS
     0xf2f5_2010, // F2FS
     0xca45_1a4e, // bcachefs
+    0x794c_7630, // OverlayFS
+    TMPFS,
+];
+/// With those, the file systems that only one kernel has mounted at a time.
+const LOCAL: [u32; 12] = [
     0x3153_464a, // JFS
     0x5265_4973, // ReiserFS
     0x3434,      // NILFS
@@ -35,9 +39,7 @@ const LOCAL: [u32; 20] = [
     0x2011_bab0, // exFAT
     0x4d44,      // FAT
     0x482b,      // HFS+
-    TMPFS,
     0x8584_58f6, // ramfs
-    0x794c_7630, // OverlayFS
     0x6175_6673, // aufs
     0x6a65_6a62, // shiftfs
     0xf15f,      // eCryptfs
@@ -49,7 +51,7 @@ pub(in crate::sys) fn untrusted_kind_under(file: &File) -> io::Result<Option<&'s
 
 fn untrusted_kind(magic: u32) -> Option<&'static str> {
     Some(match magic {
-        local if LOCAL.contains(&local) => return None,
+        local if WITH_HOLES.contains(&local) || LOCAL.contains(&local) => return None,
         0x6969 => "NFS",
         0x517b | 0xff53_4d42 | 0xfe53_4d42 => "SMB",
         0x0102_1997 => "9p",
@@ -116,6 +118,19 @@ pub fn is_inside(path: &Path, folder: &Path) -> bool {
     let (Ok(path), Ok(folder)) = (path.canonicalize(), folder.canonicalize()) else { return false };
     let mut way_in = path.ancestors().take_while(|above| *above != folder);
     path.starts_with(&folder) && way_in.all(|step| Stat::of(step).is_ok_and(|step| !step.is_mount))
+}
+
+/// Whether the file system is of a kind that [`punch_hole`] works on.
+pub fn has_holes(path: &Path) -> bool {
+    rustix::fs::statfs(path).is_ok_and(|mount| WITH_HOLES.contains(&(mount.f_type as u32)))
+}
+
+/// Whether all of the range is a hole. No, where that cannot be told.
+pub fn is_hole(file: &File, range: &std::ops::Range<u64>) -> bool {
+    match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(range.start)) {
+        Ok(data) => data >= range.end,
+        Err(error) => error == rustix::io::Errno::NXIO,
+    }
 }
 
 /// Gives a range of the file back to the disk. It then reads as zeros.

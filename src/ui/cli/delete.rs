@@ -35,7 +35,7 @@ impl Delete {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         let mut policy =
-            Policy::from(Rules { way_back: self.way_back.into(), events: Events::Keep, ..Rules::database_only() });
+            Policy::from(Rules { way_back: self.way_back.into(), events: Events::Untouched, ..Rules::database_only() });
         (policy.mode.live, policy.choice.spares_transcripts) = (self.live, true);
         let surveys = janitor.survey(&policy, Depth::Sessions);
         for name in &self.sessions {

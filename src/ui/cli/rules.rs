@@ -16,12 +16,18 @@ const WAY_BACK: &str = "The way back";
 
 #[derive(Clone, Debug, Args)]
 pub struct RuleFlags {
-    /// The redundant event log, about 90% of a large database
+    /// The redundant event log, about 90% of a large database; `block` also stops it from growing again, until `keep`
     #[arg(long, env = "JANITOR_EVENTS", value_name = "HOW", ignore_case = true, value_enum, default_value_t = Rules::DEFAULT.events, help_heading = CLEANING)]
     events: Events,
-    /// `disable` turns snapshots off in the config; `purge` also removes their stores
+    /// `disable` turns snapshots off in the config; `purge` also removes their stores; `enable` turns them on
     #[arg(long, env = "JANITOR_SNAPSHOTS", value_name = "HOW", ignore_case = true, value_enum, default_value_t = Rules::DEFAULT.snapshots, help_heading = CLEANING)]
     snapshots: Snapshots,
+    /// Remove the snapshots of projects that have been quiet for this long, and make their Undo harmless
+    #[arg(long, env = "JANITOR_SNAPSHOT_MAX_AGE", value_name = "AGE", allow_hyphen_values = true, help_heading = CLEANING)]
+    snapshot_max_age: Option<Age>,
+    /// Do the same for the quietest projects, until all snapshots together are under this size
+    #[arg(long, env = "JANITOR_SNAPSHOT_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = CLEANING)]
+    snapshot_max_size: Option<Size>,
     /// Remove logs older than this
     #[arg(long, env = "JANITOR_LOG_MAX_AGE", value_name = "AGE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.log_max_age, help_heading = CLEANING)]
     log_max_age: Age,
@@ -121,6 +127,8 @@ impl From<RuleFlags> for Rules {
         Self {
             events: flags.events,
             snapshots: flags.snapshots,
+            snapshot_max_age: flags.snapshot_max_age,
+            snapshot_max_size: flags.snapshot_max_size,
             log_max_age: flags.log_max_age,
             log_keep: flags.log_keep,
             log_max_size: flags.log_max_size,

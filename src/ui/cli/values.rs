@@ -15,7 +15,8 @@ macro_rules! words {
             }
 
             fn to_possible_value(&self) -> Option<PossibleValue> {
-                Some(match self { $(Self::$variant => PossibleValue::new($word)$(.help($help))?),+ })
+                let words = [$((Self::$variant, PossibleValue::new($word)$(.help($help))?)),+];
+                words.into_iter().find(|(variant, _)| variant == self).map(|(_, word)| word)
             }
         }
     )+};
@@ -26,8 +27,8 @@ words! {
         Logs = "logs", Config = "config", Snapshots = "snapshots", Output = "output", Database = "database",
         Caches = "caches", Media = "media"
     }
-    Events { Prune = "prune", Keep = "keep" }
-    Snapshots { Disable = "disable", Purge = "purge", Keep = "keep" }
+    Events { Prune = "prune", Block = "block", Keep = "keep" }
+    Snapshots { Disable = "disable", Purge = "purge", Keep = "keep", Enable = "enable" }
     Role { User = "user", Assistant = "assistant", System = "system": "Whatever the agent itself put into the conversation" }
     Field {
         Text = "text", Reasoning = "reasoning", ToolTitle = "tool-title", ToolInput = "tool-input",

@@ -122,6 +122,7 @@ impl Chore {
             Self::Logs => policy.rules.only.push(Area::Logs),
             Self::Output => policy.rules.only.push(Area::Output),
             Self::UnusedSnapshots => policy.rules.only.push(Area::Snapshots),
+            Self::DisableSnapshots if flags.snapshots == Snapshots::Enable => {}
             Self::DisableSnapshots => policy.rules.only.push(Area::Config),
             Self::Caches => policy.rules.only.push(Area::Caches),
             Self::Media => policy.rules.only.push(Area::Media),
@@ -151,19 +152,25 @@ impl Chore {
 pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Policy {
     let (mode, flags) = (flags.mode, &flags.rules);
     let widest = Rules { caches: true, media: true, ..flags.clone() };
+    // Only limits and protections are taken over, so that a new rule is off here until a chore asks for it.
     let rules = Rules {
         only: vec![Area::Database],
         skip: Area::value_variants().iter().copied().filter(|&area| !widest.covers(area)).collect(),
-        events: Events::Keep,
-        snapshots: Snapshots::Disable,
-        trim_compacted: false,
-        max_diff_size: None,
-        drop_imported: false,
-        older_than: None,
-        subagents_older_than: None,
-        max_size: None,
+        events: Events::Untouched,
+        caches: true,
+        media: true,
+        log_max_age: flags.log_max_age,
+        log_keep: flags.log_keep,
+        log_max_size: flags.log_max_size,
+        output_max_age: flags.output_max_age,
+        output_max_size: flags.output_max_size,
+        warn_size: flags.warn_size,
+        scratch_dir: widest.scratch_dir,
+        keep_last: flags.keep_last,
+        keep_title: widest.keep_title,
+        keep: widest.keep,
         way_back: WayBack { archive_max_age: None, archive_max_size: None, ..flags.way_back.clone() },
-        ..widest
+        ..Rules::DEFAULT
     };
     let mut policy = Policy { rules, mode, choice: Choice { spares_transcripts: true, ..Choice::default() } };
     chores.into_iter().for_each(|chore| chore.switch_on(&mut policy, flags));

@@ -58,7 +58,12 @@ pub fn restorable(pass: &Pass) -> String {
     let (archived, lost): (Vec<_>, Vec<_>) = done().partition(|action| action.step.is_archived());
     let bytes = Size(archived.iter().map(|action| action.bytes).sum());
     let line = format!("{} of {bytes} can be undone", counted(archived.len(), "removal"));
-    let is_final = |action: &&&Action| !matches!(action.step, Step::Database(_, Work::Shrink { .. } | Work::Backup));
+    let is_final = |action: &&&Action| {
+        !matches!(
+            action.step,
+            Step::Database(_, Work::Shrink { .. } | Work::Backup | Work::BlockEvents { .. } | Work::UnblockEvents)
+        )
+    };
     match lost.iter().filter(is_final).count() {
         0 => line + ".",
         others => format!("{line}; {} cannot.", counted(others, "other action")),

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::Table;
 use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
-use crate::model::Database;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::Size;
+use crate::model::{Database, EventBlock};
 use crate::sys::Home;
 
 const ENTRIES_SHOWN: usize = 8;
@@ -23,7 +23,10 @@ pub fn document(scan: &Scan, home: &Home) -> Value {
             "wal_bytes": database.wal_bytes,
             "redundant_events": database.redundant_events.count,
             "redundant_event_bytes": database.redundant_events.bytes,
-            "tables": database.tables,
+            "events_blocked": database.event_block == EventBlock::On,
+        "event_bytes_a_day": database.event_bytes_a_day,
+        "hole_bytes": database.hole_bytes.unwrap_or(0),
+        "tables": database.tables,
         })
     };
     json!({
@@ -123,8 +126,27 @@ fn tables(database: &Database, home: &Home) -> String {
         let (bytes, rows) = (rest.iter().map(|size| size.bytes).sum(), rest.iter().map(|size| size.rows).sum());
         table.row([Size(bytes).to_string(), number(rows), format!("({} more)", rest.len())]);
     }
-    if database.pages.free > 0 {
-        table.row([Size(database.pages.free_bytes()).to_string(), "-".into(), "(free pages)".into()]);
+    let holes = database.hole_bytes.unwrap_or(0);
+    for (bytes, what) in
+        [(database.pages.free_bytes() - holes, "(free pages)"), (holes, "(holes, which take no space)")]
+    {
+        if bytes > 0 {
+            table.row([Size(bytes).to_string(), "-".into(), what.into()]);
+        }
     }
-    format!("{} ({})\n{table}", one_line(&home.shown(&database.path)), database.generation)
+    format!("{} ({})\n{table}{}", one_line(&home.shown(&database.path)), database.generation, growth(database))
+}
+
+/// Whether redundant events are blocked, and what they add.
+fn growth(database: &Database) -> String {
+    let a_day = database.event_bytes_a_day.map(|bytes| format!("about {} a day", Size(bytes)));
+    match (database.event_block, a_day) {
+        (EventBlock::Needless, _) => String::new(),
+        (EventBlock::On, Some(a_day)) => format!("Redundant events are blocked. Before that, they added {a_day}.\n"),
+        (EventBlock::On, None) => "Redundant events are blocked.\n".into(),
+        _ if database.is_synced => "Redundant events are not blocked: workspaces or sync need them.\n".into(),
+        (EventBlock::Lost, _) => "An upgrade has dropped the block on events; `clean` puts it back.\n".into(),
+        (_, Some(a_day)) => format!("Redundant events add {a_day}; `clean --events block` stops that.\n"),
+        (_, None) => "Redundant events are not blocked; `clean --events block` does that.\n".into(),
+    }
 }

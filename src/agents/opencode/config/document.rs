@@ -1,4 +1,4 @@
-//! A config file as OpenCode reads it, and the smallest insertion that turns snapshots off.
+//! A config file as OpenCode reads it, and the smallest edit that turns snapshots off or on.
 
 use anyhow::{Result, anyhow, bail};
 use jsonc_parser::ast::Value;
@@ -50,6 +50,8 @@ pub struct Document<'a> {
     bytes: &'a [u8],
     /// A setting that keeps snapshots on counts before one that turns them off, as releases rank the two keys differently.
     pub setting: Option<Setting>,
+    /// Where the keys for snapshots have `false`, in order.
+    pub falses: Vec<usize>,
     /// `snapshot`, which every release takes, unless it would change how the rest of the file is read.
     key: &'static str,
     brace: usize,
@@ -59,7 +61,14 @@ pub struct Document<'a> {
 impl<'a> Document<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         if bytes.is_empty() {
-            return Ok(Self { bytes, setting: None, key: "snapshot", brace: 0, first_property: None });
+            return Ok(Self {
+                bytes,
+                setting: None,
+                falses: Vec::new(),
+                key: "snapshot",
+                brace: 0,
+                first_property: None,
+            });
         }
         if bytes.contains(&0) {
             bail!("it is saved as UTF-16 or is not text; OpenCode needs UTF-8");
@@ -72,23 +81,39 @@ impl<'a> Document<'a> {
         let Some(Value::Object(object)) = parsed.value else { bail!("line 1: it holds no JSON object") };
         let has_any = |keys: &[&str]| object.properties.iter().any(|property| keys.contains(&property.name.as_str()));
         let last_of = |key| object.properties.iter().rfind(|property| property.name.as_str() == key);
-        let settings = ["snapshot", "snapshots"].into_iter().filter_map(last_of).map(|property| Setting {
-            is_off: matches!(&property.value, Value::BooleanLit(flag) if !flag.value),
+        let is_false = |value: &Value| matches!(value, Value::BooleanLit(flag) if !flag.value);
+        let properties = || ["snapshot", "snapshots"].into_iter().filter_map(last_of);
+        let mut falses: Vec<_> = properties().filter(|one| is_false(&one.value)).map(|one| one.value.start()).collect();
+        falses.sort_unstable();
+        let settings = properties().map(|property| Setting {
+            is_off: is_false(&property.value),
             text: crate::model::text::clipped(&String::from_utf8_lossy(&bytes[property.start()..property.end()]), 60),
         });
         Ok(Self {
             bytes,
             setting: settings.min_by_key(|setting| setting.is_off),
+            falses,
             key: if has_any(&NEW_KEYS) && !has_any(&OLD_KEYS) { "snapshots" } else { "snapshot" },
             brace: object.start(),
             first_property: object.properties.first().map(Ranged::start),
         })
     }
 
-    /// The file with our property first, in its own indentation and line ends. Every other byte stays.
-    pub fn with_snapshots_off(&self) -> Vec<u8> {
+    /// Whether [`Self::with_snapshots`] has anything to do. Only `on` overrules what the user has set.
+    pub fn needs_edit(&self, on: bool) -> bool {
+        self.setting.is_none() || (on && !self.falses.is_empty())
+    }
+
+    /// The file with `true` for `false`, or with our property first, in its own indentation and line ends. Every
+    /// other byte stays.
+    pub fn with_snapshots(&self, on: bool) -> Vec<u8> {
+        if on && !self.falses.is_empty() {
+            let mut bytes = self.bytes.to_vec();
+            self.falses.iter().rev().for_each(|&at| drop(bytes.splice(at..at + "false".len(), *b"true")));
+            return bytes;
+        }
         let is_line_end = |byte: &u8| matches!(byte, b'\r' | b'\n');
-        let property = format!("\"{}\": false{}", self.key, if self.first_property.is_some() { "," } else { "" });
+        let property = format!("\"{}\": {on}{}", self.key, if self.first_property.is_some() { "," } else { "" });
         let after_brace = self.brace + 1;
         let line_end = self.bytes[after_brace..].iter().position(is_line_end).map(|offset| after_brace + offset);
         let ends_its_line = |end: &usize| {
@@ -135,7 +160,7 @@ mod tests {
     use super::*;
 
     fn edited(config: &str) -> String {
-        String::from_utf8(Document::parse(config.as_bytes()).unwrap().with_snapshots_off()).unwrap()
+        String::from_utf8(Document::parse(config.as_bytes()).unwrap().with_snapshots(false)).unwrap()
     }
 
     #[test]
@@ -177,7 +202,7 @@ mod tests {
             config in r#"(\u{feff})?(/\*\{\*/|//x\n| )?\{( |\n|\r\n|\r|\t|// \{ä\n|/\* \n \*/|"a": ?(1|\{env:X\}|"\{file:\}"|\{\}|\[1,\]),|[{}",:/*]){0,6}\}\n?"#
         ) {
             if let Ok(document) = Document::parse(config.as_bytes()) {
-                let new = document.with_snapshots_off();
+                let new = document.with_snapshots(false);
                 prop_assert!(Document::parse(&new).unwrap().setting.unwrap().is_off);
                 let common = config.bytes().zip(&new).take_while(|(old, new)| old == *new).count();
                 prop_assert!(new.ends_with(&config.as_bytes()[common..]));

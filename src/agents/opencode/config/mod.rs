@@ -1,4 +1,4 @@
-//! Turning snapshots off in the global config, and respecting what the user has set.
+//! Turning snapshots off or on in the global config, and respecting what the user has set.
 
 mod document;
 
@@ -20,19 +20,23 @@ use crate::sys::{self, FileExt, Open};
 /// The one that wins comes first.
 const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", ONLY_IN_V1];
 const ONLY_IN_V1: &str = "config.json";
-const NEW_CONFIG: &str = "{\n  \"$schema\": \"https://opencode.ai/config.json\",\n  \"snapshot\": false\n}\n";
+const SCHEMA: &str = "https://opencode.ai/config.json";
 const LARGEST_CONFIG: Size = Size(16_000_000);
-const HINT: &str = "fix it, add \"snapshot\": false yourself, or pass --snapshots keep";
+fn hint(on: bool) -> String {
+    format!("fix it, add \"snapshot\": {on} yourself, or pass --snapshots keep")
+}
 
 impl OpenCode {
-    /// The file to turn snapshots off in, unless the user has decided about them, and what to say about that.
-    pub(super) fn snapshot_setting(&self, precedes_start: bool) -> Result<(Option<PathBuf>, Option<Notice>)> {
+    /// The file to turn snapshots `on` or off in, and what to say about that. Only `on` overrules the user's setting.
+    pub(super) fn snapshot_setting(&self, precedes_start: bool, on: bool) -> Result<(Option<PathBuf>, Option<Notice>)> {
         let is_newer = LazyCell::new(|| self.may_be_newer());
         let unseen = || {
             let problem = Problem::new(
                 "snapshots stay on unless OpenCode's own config says otherwise: its config folder is not shared here",
             );
-            let hint = "mount it at .config/opencode in both containers; or set \"snapshot\": false there, and pass --snapshots keep";
+            let hint = format!(
+                "mount it at .config/opencode in both containers; or set \"snapshot\": {on} there, and pass --snapshots keep"
+            );
             Ok((None, Some(Notice::warning(problem.hint(hint)))))
         };
         // In 2.x this folder takes the place of the global one. 1.x reads both.
@@ -40,11 +44,13 @@ impl OpenCode {
         let Some(folder) = replacing.map(PathBuf::from).or(self.home.config.clone()) else { return unseen() };
         let mut winner = None;
         for file in GLOBAL_FILES.map(|name| folder.join(name)) {
-            let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(HINT);
+            let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(hint(on));
             let Some(bytes) = read(&file).map_err(|error| explain(&error, unusable()))? else { continue };
             let is_read = !file.ends_with(ONLY_IN_V1) || !*is_newer;
-            match Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?.setting {
+            let document = Document::parse(&bytes).map_err(|error| explain(&error, unusable()))?;
+            match &document.setting {
                 Some(setting) if setting.is_off && !is_read => {}
+                Some(_) if on => return Ok((document.needs_edit(on).then_some(file), None)),
                 Some(setting) => {
                     let respected = format!("{} sets {}, which is respected", self.home.shown(&file), setting.text);
                     return Ok((None, (!setting.is_off).then(|| Notice::note(Problem::new(respected)))));
@@ -70,6 +76,12 @@ impl OpenCode {
         databases.is_empty() || !databases.iter().all(|path| sqlite::read(path, is_older).unwrap_or(false))
     }
 
+    pub(super) fn undo_without_snapshots(&self) -> &'static str {
+        let current = |connection: &rusqlite::Connection| Ok(generations_in(&Schema::read(connection)?).pop());
+        let generation = self.databases().iter().find_map(|path| sqlite::read(path, current).ok()?);
+        generation.map_or("Undo then leaves the files as they are", |generation| generation.undo_without_snapshots)
+    }
+
     /// The command that `run` starts gets our environment, whatever `--home` says.
     fn agents_variable(&self, name: &str, precedes_start: bool) -> Option<OsString> {
         if precedes_start { crate::sys::variable(name) } else { self.home.variable(name) }
@@ -92,8 +104,8 @@ impl OpenCode {
         Ok(())
     }
 
-    /// Layers above the global one that keep snapshots on. They are the user's, and are only read.
-    pub(super) fn overriding_layers(&self, precedes_start: bool) -> Vec<Notice> {
+    /// Layers above the global one that do not let snapshots be `on`, or off. They are the user's, and are only read.
+    pub(super) fn overriding_layers(&self, precedes_start: bool, on: bool) -> Vec<Notice> {
         let variable = |name| self.agents_variable(name, precedes_start);
         let added = variable("OPENCODE_CONFIG_DIR").filter(|_| !self.may_be_newer()).map(PathBuf::from);
         let folders = self.home.below(".opencode").into_iter().chain(added);
@@ -104,7 +116,7 @@ impl OpenCode {
         let inline = variable("OPENCODE_CONFIG_CONTENT")
             .map(|text| ("OPENCODE_CONFIG_CONTENT".into(), text.into_encoded_bytes()));
         let overrides = |(name, bytes): (String, Vec<u8>)| {
-            let setting = Document::parse(&bytes).ok()?.setting.filter(|setting| !setting.is_off)?;
+            let setting = Document::parse(&bytes).ok()?.setting.filter(|setting| setting.is_off == on)?;
             Some(Notice::note(Problem::new(format!("{name} sets {}, which overrides the global config", setting.text))))
         };
         layers.chain(inline).filter_map(overrides).collect()
@@ -127,19 +139,23 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-pub fn disable_snapshots(file: &Path) -> Result<()> {
+pub fn set_snapshots(file: &Path, on: bool) -> Result<()> {
+    let new_config = format!("{{\n  \"$schema\": \"{SCHEMA}\",\n  \"snapshot\": {on}\n}}\n");
     let edit = || -> Result<()> {
         let Some(old) = read(file)? else {
             sys::create_dirs(file.parent().context("it has no folder")?, 0o755)?;
-            return Ok(sys::replace(&Place::of_file(file), NEW_CONFIG.as_bytes(), 0o644)?);
+            return Ok(sys::replace(&Place::of_file(file), new_config.as_bytes(), 0o644)?);
         };
         let document = Document::parse(&old)?;
-        ensure!(document.setting.is_none(), outdated("snapshots have been set there since"));
-        let new = if old.is_empty() { NEW_CONFIG.into() } else { document.with_snapshots_off() };
-        ensure!(Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off), "the edit would not have worked");
+        ensure!(document.needs_edit(on), outdated("snapshots have been set there since"));
+        let new = if old.is_empty() { new_config.into() } else { document.with_snapshots(on) };
+        ensure!(
+            Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off != on),
+            "the edit would not have worked"
+        );
         write(file, old.len(), &new)
     };
-    let unwritable = || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(HINT);
+    let unwritable = || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(hint(on));
     edit()
         .map_err(|error| if error.is::<crate::model::Refusal>() { error } else { explain(&error, unwritable()).into() })
 }
@@ -162,7 +178,13 @@ fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
     }
     // A mounted or hard-linked file has to keep its inode. Spaces at its end secure the room and keep it valid,
     // so the one write that follows cannot run out of disk halfway.
-    open.write_all_at(&vec![b' '; new.len() - old_len], old_len as u64)?;
-    open.write_all_at(new, 0)?;
+    let spaces = vec![b' '; new.len().abs_diff(old_len)];
+    if new.len() > old_len {
+        open.write_all_at(&spaces, old_len as u64)?;
+        open.write_all_at(new, 0)?;
+    } else {
+        open.write_all_at(&[new, &spaces].concat(), 0)?;
+        open.set_len(new.len() as u64)?;
+    }
     Ok(open.sync_all()?)
 }

@@ -47,6 +47,8 @@ pub struct Generation {
     pub is_repeated_in_events: bool,
     pub reads_config_json: bool,
     pub redo_needs_snapshots: bool,
+    /// What the user is told when snapshots are turned off.
+    pub undo_without_snapshots: &'static str,
     /// Makes Undo harmless, where it would delete files without its snapshots.
     pub undo_lists: Option<fn() -> Edit>,
     /// Clears the tool output that resume no longer reads.

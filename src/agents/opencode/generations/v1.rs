@@ -35,6 +35,7 @@ pub static GENERATION: Generation = Generation {
     is_repeated_in_events: true,
     reads_config_json: true,
     redo_needs_snapshots: false,
+    undo_without_snapshots: "Undo then leaves the files of new turns as they are, and Redo cannot bring back those of earlier turns",
     undo_lists: Some(undo_lists),
     compacted_output: Some(compacted_output),
     patches_over: Some(patches_over),

@@ -36,6 +36,7 @@ pub static GENERATION: Generation = Generation {
     is_repeated_in_events: false,
     reads_config_json: false,
     redo_needs_snapshots: true,
+    undo_without_snapshots: "Undo then leaves the files of new turns as they are, and refuses earlier turns that changed files",
     undo_lists: None,
     compacted_output: None,
     patches_over: None,

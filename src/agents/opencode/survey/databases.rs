@@ -1,6 +1,6 @@
 //! The survey of each database: its pages, its events and its sessions.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -8,9 +8,13 @@ use anyhow::Result;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::legacy::Legacy;
-use crate::agents::opencode::{OpenCode, events, sessions};
+use crate::agents::opencode::{OpenCode, events, sessions, swept};
 use crate::archive::{packed_share, spread};
-use crate::model::{Area, Database, Depth, Events, Notice, Pages, Problem, Request, Session, Stat, Survey};
+use crate::model::text::shell_word;
+use crate::model::units::Size;
+use crate::model::{
+    Area, Database, Depth, Events, Notice, Pages, Place, Problem, Request, Session, Stat, Survey, names,
+};
 use crate::{sqlite, sys};
 
 impl OpenCode {
@@ -22,6 +26,9 @@ impl OpenCode {
         survey.is_running |= locks.contains(&true);
         if !request.covers(Area::Database) && !request.policy.rules.purges_snapshots() {
             return;
+        }
+        if request.covers(Area::Database) {
+            survey.notices.extend(self.unnamed_databases(&paths));
         }
         for (path, is_locked) in paths.iter().zip(locks) {
             if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == crate::model::Kind::File) {
@@ -54,6 +61,19 @@ impl OpenCode {
         }
     }
 
+    /// Each may be a copy that the user keeps, so it is named and not cleaned.
+    fn unnamed_databases(&self, known: &[PathBuf]) -> impl Iterator<Item = Notice> {
+        let others = self.possible_databases(known).unwrap_or_default().into_iter();
+        let others = others.filter(|path| !names::is_volume_or_backup(&Place::of_file(path).name()));
+        others.filter(|path| sqlite::read(path, |connection| Db::recognise(connection).map(drop)).is_ok()).map(|path| {
+            let (name, size) = (self.home.shown(&path), Size(sqlite::files_on_disk(&path)));
+            let hint = format!("to clean it too, add --db {}", shell_word(&path.to_string_lossy()));
+            Notice::note(
+                Problem::new(format!("{name} is an OpenCode database of {size}, and is left alone")).hint(hint),
+            )
+        })
+    }
+
     fn survey_database(
         &self,
         db: &Db,
@@ -62,25 +82,36 @@ impl OpenCode {
         legacy: &Legacy,
     ) -> Result<(Database, Vec<Session>)> {
         let policy = request.policy;
+        let pages = Pages::read(db.connection)?;
         let mut database = Database {
             path: path.into(),
             generation: db.name(),
             untrusted_mount: sys::untrusted_locks(path),
             unseen_wal: sqlite::unseen_wal(path),
-            pages: Pages::read(db.connection)?,
+            pages,
+            hole_bytes: sqlite::hole_bytes(path, &pages),
             wal_bytes: sqlite::wal_len(path),
             ..Database::default()
         };
+        if policy.rules.purges_snapshots() && policy.rules.bounds_snapshots() {
+            let swept = swept::find(db, &self.data, None)?.into_iter();
+            database.swept_sessions = swept.map(|(project, sessions)| (project, sessions.len() as u64)).collect();
+        }
         if !policy.rules.covers(Area::Database) {
             return Ok((database, Vec::new()));
         }
         if request.wants(policy.rules.max_size.is_some(), Depth::Everything) {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
         }
-        let sweep = events::redundant(db)?.filter(|_| policy.rules.events == Events::Prune);
+        let sweep = events::redundant(db)?.filter(|_| policy.rules.events.prunes());
         if let Some(sweep) = &sweep {
             database.redundant_events = events::measure(db, sweep, &database.tables)?;
         }
+        self.survey_event_block(
+            db,
+            &mut database,
+            request.wants(policy.rules.events == Events::Block, Depth::Everything),
+        )?;
         if !request.wants_sessions() {
             return Ok((database, Vec::new()));
         }

@@ -14,7 +14,7 @@ use crate::model::text::counted;
 use crate::model::units::{self, Age, DAY, HOUR};
 use crate::model::{
     AgentId, Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, STORE_IS_ABANDONED,
-    SnapshotStore, StoreUse, Survey,
+    SnapshotStore, Snapshots, StoreUse, Survey,
 };
 
 /// git writes to a pack all the time while it makes it.
@@ -59,13 +59,15 @@ impl OpenCode {
         self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
         if policy.rules.covers(Area::Config) && is_its_home {
-            let overriding = self.overriding_layers(policy.mode.precedes_start);
-            survey.are_snapshots_forced = !overriding.is_empty();
-            let (file, notice) = survey.or_report(self.snapshot_setting(policy.mode.precedes_start));
+            let (precedes_start, on) = (policy.mode.precedes_start, policy.rules.snapshots == Snapshots::Enable);
+            let overriding = self.overriding_layers(precedes_start, on);
+            let (file, notice) = survey.or_report(self.snapshot_setting(precedes_start, on));
+            survey.undo_without_snapshots =
+                (file.is_some() && overriding.is_empty()).then(|| self.undo_without_snapshots());
             survey.notices.extend(overriding.into_iter().chain(notice));
-            match file.as_ref().map(|_| self.require_no_pending_redo()) {
+            match file.as_ref().filter(|_| !on).map(|_| self.require_no_pending_redo()) {
                 Some(Err(error)) => survey.notices.push(Notice::note((&error.context("snapshots stay on")).into())),
-                _ => survey.snapshots_on_in = file,
+                _ => survey.config_to_edit = file,
             }
         }
         survey
@@ -95,25 +97,31 @@ impl OpenCode {
         let rule = |what, expiry| FileRule::new(Area::Snapshots, "snapshots", what, expiry);
         let mut packs = Vec::new();
         for store in stores {
-            let needed_by = claims.stores[&*store.place.name()];
+            let (rules, needed_by) = (&request.policy.rules, claims.stores[&*store.place.name()].clone());
+            let last_active = claims.last_active.get(&*store.place.name()).copied().unwrap_or(0);
             let mut own_packs = survey.or_report(snapshots::temporary_packs(&store.place));
             // git renames its index into place at each snapshot, so a store in use shows that without a walk.
             let top = store.place.list().unwrap_or_default();
             let touched = top.iter().map(|item| item.stat.modified).fold(store.stat.modified, i64::max);
             let may_go = match needed_by {
                 StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
-                StoreUse::Sessions => request.wants(request.policy.rules.purges_snapshots(), Depth::Everything),
+                StoreUse::Sessions => {
+                    let is_too_old = |age: Age| age.has_passed(touched.max(last_active), units::now());
+                    let is_due = rules.snapshots == Snapshots::Purge || rules.snapshot_max_age.is_some_and(is_too_old);
+                    request.wants(rules.purges_snapshots() && is_due, Depth::Everything)
+                }
                 StoreUse::Held(_) | StoreUse::CannotTell => false,
             };
             let unmeasured = Leftover { place: store.place.clone(), bytes: 0, modified: touched, doubt: None };
-            let mut folder = if may_go { Leftover::from(store) } else { unmeasured };
+            let mut folder =
+                if may_go || rules.snapshot_max_size.is_some() { Leftover::from(store) } else { unmeasured };
             let abandoned = own_packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()));
             if needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(folder.modified, units::now()) {
                 own_packs.clear();
             } else {
                 folder.bytes = folder.bytes.saturating_sub(abandoned.map(|pack| pack.bytes).sum());
             }
-            survey.stores.push(SnapshotStore { folder, needed_by });
+            survey.stores.push(SnapshotStore { last_used: folder.modified.max(last_active), folder, needed_by });
             packs.append(&mut own_packs);
         }
         survey.file_sets.push(rule("abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
