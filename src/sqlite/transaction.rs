@@ -64,7 +64,9 @@ impl Stopwatch {
 impl Writer {
     /// Does `work` in a transaction, for the caller to commit. It is on the disk when that returns.
     pub fn transaction(&self, work: impl FnOnce() -> Result<()>) -> Result<Transaction<'_>> {
-        self.require_spare_space()?;
+        if self.is_open_elsewhere()? {
+            self.require_spare_space()?;
+        }
         self.connection.execute_batch("PRAGMA synchronous = FULL")?;
         let transaction = self.begin()?;
         self.stopwatch.set(Some(Instant::now()));

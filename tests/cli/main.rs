@@ -6,6 +6,7 @@ mod commands;
 mod config;
 mod database;
 mod files;
+mod growth;
 mod keep;
 mod layers;
 mod live;

@@ -135,6 +135,9 @@ fn databases() {
         ("the backup comes first", |_, p| p.rules.way_back.backup_dir = Some("/b".into()), "backup opencode.db, prune-events opencode.db"),
         ("no backup without work", |_, p| (p.rules.way_back.backup_dir, p.rules.events) = (Some("/b".into()), Events::Keep), ""),
         ("a WAL left behind", |s, p| (s.databases[0].wal_bytes, p.rules.events) = (1, Events::Keep), "fold-wal opencode.db"),
+        ("--events block", |s, p| (s.databases[0].event_block, p.rules.events) = (EventBlock::Off, Events::Block), "prune-events opencode.db, block-events opencode.db"),
+        ("a block that a migration dropped", |s, _| s.databases[0].event_block = EventBlock::Lost, "prune-events opencode.db, block-events opencode.db"),
+        ("sync ends a block", |s, _| (s.databases[0].event_block, s.databases[0].is_synced) = (EventBlock::On, true), "prune-events opencode.db, unblock-events opencode.db"),
         ("a running agent", |s, _| s.set_running(true), "later prune-events opencode.db"),
         ("live, without trusted locks", |s, p| (s.databases[0].untrusted_mount, p.mode.live) = (Some("NFS"), true), "later prune-events opencode.db"),
     ]);
@@ -150,7 +153,10 @@ fn logs_and_stores() {
         ("--log-keep", |_, p| (p.rules.log_keep, p.rules.snapshots) = (0, Snapshots::Keep), "remove recent.log, remove stale.log"),
         ("an open log is cut in place", |_, p| (p.rules.log_max_size, p.rules.snapshots) = (Size(1000), Snapshots::Keep), "remove recent.log, remove stale.log, rotate-log open.log"),
         ("Undo is disarmed before a purge", |s, p| (s.logs, p.rules.snapshots) = (vec![], Snapshots::Purge), "remove-store abandoned, disarm-undo opencode.db, purge-store used"),
+        ("--snapshot-max-age", |s, p| (s.logs, p.rules.snapshot_max_age) = (vec![], days(30)), "remove-store abandoned, disarm-undo opencode.db, purge-store used"),
+        ("stores within --snapshot-max-size", |s, p| (s.logs, p.rules.snapshot_max_size) = (vec![], Some(Size(4 * MB))), "remove-store abandoned"),
         ("a clock far ahead", |s, _| s.last_activity = Some(NOW - 400 * DAY), "compress-log stale.log"),
+        ("a clock far ahead ages no store", |s, p| (s.logs, s.last_activity, p.rules.snapshot_max_age) = (vec![], Some(NOW - 400 * DAY), days(30)), ""),
     ]);
 }
 

@@ -52,6 +52,8 @@ impl Tally {
 impl<'a> Remover<'a> {
     /// Carries out and settles the actions.
     pub fn remove(&self, actions: &mut [&mut Action], worker: &mut Worker) {
+        // The caller's order is the journal's.
+        let mut actions: Vec<&mut Action> = actions.iter_mut().map(|action| &mut **action).collect();
         if self.database.is_none() {
             // Where files refer to each other, ids grow with time, so a fork goes before what it points into.
             actions
@@ -75,7 +77,10 @@ impl<'a> Remover<'a> {
 
     /// A batch has one kind of change, so that each kind archives what the earlier ones left.
     fn batch_length(&self, actions: &[&mut Action], worker: &Worker) -> usize {
-        let spare = sys::spare_space(worker.archive.folder()).ok().filter(|_| worker.policy.mode.live);
+        // The volume takes room on one disk, and the drafts of trimmed files on the other.
+        let drafts = actions[0].content().map(|content| &*content.source).filter(|_| self.database.is_none());
+        let disks = drafts.into_iter().chain([worker.archive.folder()]).filter(|_| worker.policy.mode.live);
+        let spare = disks.flat_map(sys::spare_space).min();
         let (most, mut bytes) = (spare.map_or(BATCH_BYTES, |spare| BATCH_BYTES.min(spare / 2)), 0);
         let fits = |action: &&&mut Action| {
             bytes += self.source.weight(action);
