@@ -9,12 +9,10 @@ mod jsonl;
 pub mod media;
 mod opencode;
 mod releases;
-mod settings;
 
 use std::path::PathBuf;
 
 use self::jsonl::{Dialect, JsonlAgent};
-use self::settings::read_settings;
 use crate::archive::Archive;
 use crate::model::{AgentId, Item, Place, Request, Survey};
 use crate::sys::{self, Home};

@@ -75,6 +75,9 @@ impl Janitor {
     pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
         let survey = |agent: &dyn Agent| self.survey_of(agent, Request { policy, depth });
         let mut surveys: Vec<_> = self.agents.iter().map(Box::as_ref).map(survey).collect();
+        if let Some(first) = surveys.first_mut() {
+            first.notices.extend(policy.notices.iter().cloned());
+        }
         if policy.removes_content() || depth == Depth::Everything {
             let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
             let (warnings, doubts) = KeepList::of(&policy.rules.keep).unmatched(sessions);

@@ -10,6 +10,7 @@ pub mod restore;
 pub mod scan;
 pub mod select;
 pub mod skills;
+pub mod wait;
 mod warn_size;
 pub mod watch;
 

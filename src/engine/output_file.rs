@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use super::Janitor;
 use crate::model::{Kind, Place, Stat, usage};
+use crate::sys::resolved;
 
 /// What an agent or the janitor would take for its own, if it appeared in one of their folders.
 const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
@@ -61,12 +62,6 @@ impl Janitor {
             .chain(LOOSE_IN_HOME.iter().filter_map(|name| self.home.below(name)))
             .chain(self.home.own_folders().chain([self.archive.folder().into()]))
     }
-}
-
-/// Without links, as far as the path exists.
-fn resolved(path: &Path) -> PathBuf {
-    let in_real_folder = || Some(resolved(path.parent()?).join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }
 
 fn start_of(file: &Path) -> String {

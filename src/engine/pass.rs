@@ -56,6 +56,11 @@ impl Pass {
         Ok(Self::under_lock(janitor, policy, command, notices))
     }
 
+    /// A dry run that could not be made. Nothing goes on record.
+    pub fn not_previewed(error: &anyhow::Error) -> Self {
+        Self { notices: vec![Notice::error(error)], ..Self::default() }
+    }
+
     /// The report of a pass that did not get its turn. Leaving the work to another janitor is no failure.
     pub fn in_place_of(janitor: &Janitor, command: &'static str, error: &anyhow::Error) -> Self {
         if !error.is::<crate::model::Refusal>() {

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Approval;
 use super::units::{Age, DAY, Size};
+use super::{Approval, Level, Notice, Problem};
 
 /// What `scan` and `pick` offer for `--max-diff-size`.
 pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
@@ -14,6 +14,8 @@ pub struct Policy {
     pub rules: Rules,
     pub mode: Mode,
     pub choice: Choice,
+    /// What was wrong with it as it was given.
+    pub notices: Vec<Notice>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,11 +118,36 @@ pub enum Snapshots {
 
 impl From<Rules> for Policy {
     fn from(rules: Rules) -> Self {
-        Self { rules, mode: Mode::default(), choice: Choice::default() }
+        Self { rules, mode: Mode::default(), choice: Choice::default(), notices: Vec::new() }
     }
 }
 
 impl Policy {
+    /// For a policy that is understood only in part: what is missing may be a protection.
+    pub fn hold_back_for(&mut self, doubts: &[Problem]) {
+        if doubts.is_empty() {
+            return;
+        }
+        let (rules, way_back) = (&self.rules, &self.rules.way_back);
+        let expires_archives = way_back.archive_max_age.is_some() || way_back.archive_max_size.is_some();
+        let has_to_hold = rules.has_content_rule() || rules.media || expires_archives;
+        self.notices.extend(doubts.iter().map(|doubt| match format!("the content rules are held back: {doubt}") {
+            message if has_to_hold => Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } },
+            _ => Notice::warning(doubt.clone()),
+        }));
+        self.rules = Rules {
+            trim_compacted: false,
+            max_diff_size: None,
+            drop_imported: false,
+            media: false,
+            older_than: None,
+            subagents_older_than: None,
+            max_size: None,
+            way_back: WayBack { archive_max_age: None, archive_max_size: None, ..way_back.clone() },
+            ..rules.clone()
+        };
+    }
+
     pub fn removes_content(&self) -> bool {
         let has_choice = !self.choice.delete.is_empty() || !self.choice.trim.is_empty();
         self.rules.covers(Area::Database) && (self.rules.has_content_rule() || has_choice)

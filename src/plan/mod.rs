@@ -52,7 +52,7 @@ struct Facts<'a> {
 }
 
 impl<'a> Facts<'a> {
-    fn new(survey: &'a Survey, Policy { rules, mode, choice }: &'a Policy, now: Millis) -> Self {
+    fn new(survey: &'a Survey, Policy { rules, mode, choice, .. }: &'a Policy, now: Millis) -> Self {
         let proven = clock::silent_since(survey.last_activity, now).unwrap_or(now);
         Self { survey, rules, mode: *mode, choice, now, proven }
     }

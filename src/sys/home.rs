@@ -138,6 +138,21 @@ impl Home {
     }
 }
 
+/// Without links, as far as the path exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let in_real_folder = || Some(resolved(path.parent()?).join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
+}
+
+/// Fails if a link that a user has put into `home` leads from it to somebody else's files.
+pub fn require_no_foreign_link(home: &Path, path: &Path) -> Result<()> {
+    let mut links = path.ancestors().take_while(|step| *step != home && step.starts_with(home));
+    match links.find(|step| step.is_symlink() && sys::leads_to_another_user(step).unwrap_or(false)) {
+        Some(link) => bail!("{} is a link to another user's files", link.display()),
+        None => Ok(()),
+    }
+}
+
 pub fn variable(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }

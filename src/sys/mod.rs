@@ -6,6 +6,7 @@ mod atomic;
 mod home;
 mod place;
 pub mod progress;
+mod settings;
 mod tree;
 
 mod linux {
@@ -27,7 +28,7 @@ pub use std::os::unix::fs::FileExt;
 
 pub use self::linux::{locks::*, mount_table::require_known_mounts, mounts::*, page_cache::*};
 pub use self::unix::{janitor_lock::*, owner::*, process, signals};
-pub use self::{atomic::*, home::*, tree::Meter, tree::Usage, tree::require_as_surveyed};
+pub use self::{atomic::*, home::*, settings::*, tree::Meter, tree::Usage, tree::require_as_surveyed};
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug)]

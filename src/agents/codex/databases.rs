@@ -8,12 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::{Codex, LOGS};
+use crate::agents::Restored;
 use crate::agents::jsonl::{Dialect, Reader, Splitter};
-use crate::agents::{Restored, read_settings};
 use crate::archive::{RowNote, Sink, StoredRow};
 use crate::model::{Area, Database, Pages, Place, Problem, Request, SideDatabase, busy};
 use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Access, Schema, Writer, explained, lossy};
+use crate::sys::read_settings;
 use crate::sys::{self, Home};
 
 const STATE: &str = "state_";

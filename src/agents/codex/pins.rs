@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::Codex;
-use crate::agents::read_settings;
+use crate::sys::read_settings;
 
 impl Codex {
     pub(super) fn pinned_threads(&self) -> Result<HashSet<String>> {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::OpenCode;
-use crate::agents::read_settings;
 use crate::model::{Notice, Problem};
+use crate::sys::read_settings;
 use crate::sys::variable;
 
 impl OpenCode {

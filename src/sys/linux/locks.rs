@@ -54,6 +54,12 @@ pub fn is_locked(place: &Place) -> Answer {
     place.open().and_then(|file| Ok(fcntl_getlk(&file, &FlockType::WriteLock.into())?.is_some())).into()
 }
 
+/// The name and id of a process that has a record lock on the file. One in another container has neither here.
+pub fn lock_holder(place: &Place) -> Option<(String, i32)> {
+    let id = fcntl_getlk(place.open().ok()?, &FlockType::WriteLock.into()).ok()??.pid?.as_raw_pid();
+    Some((std::fs::read_to_string(format!("/proc/{id}/comm")).ok()?.trim_end().into(), id))
+}
+
 pub fn is_open_for_writing(place: &Place) -> Answer {
     refuses_lease(place, libc::F_RDLCK)
 }

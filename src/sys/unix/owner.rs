@@ -34,6 +34,10 @@ pub(in crate::sys) fn unless_unsupported(result: io::Result<()>) -> io::Result<(
     }
 }
 
+pub fn belongs_to_this_user(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())
+}
+
 /// Whether a user's link leads to a file that is not theirs.
 pub fn leads_to_another_user(path: &Path) -> io::Result<bool> {
     Ok(![0, Stat::of(path)?.owner.0].contains(&path.symlink_metadata()?.uid()))

@@ -3,18 +3,24 @@
 //! A pass may be killed at any moment, so stopping one needs no cooperation. Nothing that goes wrong in it, not even
 //! running out of memory or a mount that hangs, reaches the parent, which never touches the home.
 
-use std::io::{Read, Write};
+use std::ffi::OsString;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::Child;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::units::Age;
+use super::Exit;
+use crate::model::units::{Age, Millis};
 use crate::sys::{self, Home, process, progress};
+use crate::ui::report::metrics::Reading;
 
 const VARIABLE: &str = "OPENCODE_JANITOR_CHILD";
-const LONGEST_STALL: Age = Age(20_000);
+/// For a pass that an agent's start waits for.
+pub const LONGEST_STALL: Age = Age(20_000);
 /// For a child that has been killed to let go of its locks, and for one that only has to write a line.
 const MOMENT: Age = Age(2_000);
 /// An agent that has not opened its database by then is not booting.
@@ -31,10 +37,30 @@ pub enum Role {
     StartSign,
 }
 
+/// What a child tells its parent, one to a line.
+#[derive(Serialize, Deserialize)]
+pub enum Word {
+    Progress,
+    /// The policy file's, which the parent does not read.
+    Timeout(Millis),
+    Reading(Reading),
+    /// The child's stdout, which has a pipe of its own.
+    Output(Vec<u8>),
+}
+
+static PARENT: Mutex<Option<Box<dyn Write + Send>>> = Mutex::new(None);
+
+pub fn tell_parent(word: &Word) -> Option<()> {
+    let line = serde_json::to_string(word).ok()? + "\n";
+    PARENT.lock().ok()?.as_mut()?.write_all(line.as_bytes()).ok()
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Assignment {
     parent: u32,
     pub role: Role,
+    /// The one of many homes that is this child's.
+    pub home: Option<OsString>,
 }
 
 impl Assignment {
@@ -49,15 +75,16 @@ impl Assignment {
             std::process::exit(0);
         }
         process::end_with_parent(assignment.parent);
-        if let Ok(mut parent) = process::line_to_parent() {
-            progress::on_each_advance(move || parent.write_all(b".").ok());
+        if let (Ok(line), Ok(mut parent)) = (process::line_to_parent(), PARENT.lock()) {
+            *parent = Some(Box::new(line));
+            progress::on_each_advance(|| tell_parent(&Word::Progress));
         }
         Some(assignment)
     }
 
     /// Tells other janitors that the parent is about to become the agent. The command itself holds nothing of ours.
     pub fn announce_start(&self, home: &Home) {
-        let holder = command(&Self { parent: self.parent, role: Role::StartSign });
+        let holder = command(&Self { parent: self.parent, role: Role::StartSign, home: None });
         // Without the sign the agent still starts, and is only as exposed as one that was started without us.
         let _ = process::leave_running(holder, &sys::announce_start(home.shared_folders()));
     }
@@ -71,51 +98,93 @@ fn command(assignment: &Assignment) -> std::process::Command {
 
 #[derive(Clone, Copy, Default)]
 pub struct Limits {
-    pub gives_up_on_a_stall: bool,
+    /// How long the child may show no progress.
+    pub stall: Option<Age>,
     pub timeout: Option<Age>,
 }
 
-/// Makes a pass in a child. If that does not come to its end, a second one puts it on record, and this says how.
-pub fn pass(is_first: bool, limits: Limits) -> Result<(), String> {
-    supervise(Role::Pass { is_first }, limits).inspect_err(|how| record_failure(&format!("the pass {how}")))
+#[derive(Clone, Copy, Default)]
+pub struct Job<'a> {
+    pub home: Option<&'a Path>,
+    /// Whether the child's stdout is the parent's to print.
+    pub keeps_output: bool,
+    pub limits: Limits,
 }
 
-pub fn record_failure(message: &str) {
-    let _ = supervise(Role::Aftermath(message.into()), Limits { timeout: Some(MOMENT), ..Limits::default() });
+pub struct Ending {
+    /// Or how the child failed to come to its end.
+    pub exit: Result<Exit, String>,
+    pub output: Vec<u8>,
+    pub reading: Option<Reading>,
 }
 
-fn supervise(role: Role, limits: Limits) -> Result<(), String> {
-    let (sender, heartbeats) = mpsc::channel();
-    let start = || -> std::io::Result<Child> {
-        let (mut pipe, childs_end) = std::io::pipe()?;
-        let mut command = command(&Assignment { parent: std::process::id(), role });
-        let listen = move || while pipe.read(&mut [0; 64]).is_ok_and(|count| count > 0) && sender.send(()).is_ok() {};
-        std::thread::Builder::new().spawn(listen)?;
-        command.args(std::env::args_os().skip(1)).stdin(childs_end).spawn()
-    };
-    let (mut child, started) = (start().map_err(|error| format!("could not start: {error}"))?, Instant::now());
-    loop {
-        let left = limits.timeout.map_or(Duration::MAX, |timeout| timeout.duration().saturating_sub(started.elapsed()));
-        let patience = if limits.gives_up_on_a_stall { LONGEST_STALL.duration() } else { Duration::MAX };
-        match heartbeats.recv_timeout(left.min(patience)) {
-            Ok(()) => {}
-            Err(RecvTimeoutError::Disconnected) => return how_it_ended(child),
-            Err(RecvTimeoutError::Timeout) => {
-                // One that is stuck in the kernel may never end, so it is not waited for to the last.
-                let _ = child.kill();
-                if (0..2).any(|_| heartbeats.recv_timeout(MOMENT.duration()) == Err(RecvTimeoutError::Disconnected)) {
-                    let _ = child.wait();
-                }
-                return Err(match limits.timeout.filter(|_| left <= patience) {
-                    Some(timeout) => format!("was stopped after {timeout}"),
-                    None => format!("was stopped after {LONGEST_STALL} without progress"),
-                });
-            }
-        }
+/// Makes a pass in a child. If that does not come to its end, a second one puts it on record.
+pub fn pass(job: Job, is_first: bool) -> Ending {
+    let ending = supervise(Role::Pass { is_first }, job);
+    match &ending.exit {
+        Ok(_) => ending,
+        Err(how) => Ending { exit: ending.exit.clone(), ..record_failure(&format!("the pass {how}"), job) },
     }
 }
 
-fn how_it_ended(mut child: Child) -> Result<(), String> {
+pub fn record_failure(message: &str, job: Job) -> Ending {
+    supervise(Role::Aftermath(message.into()), Job { limits: Limits { stall: None, timeout: Some(MOMENT) }, ..job })
+}
+
+fn start(role: Role, job: Job) -> std::io::Result<(Child, mpsc::Receiver<Word>)> {
+    let ((pipe, childs_end), (sender, words)) = (std::io::pipe()?, mpsc::channel());
+    let mut command = command(&Assignment { parent: std::process::id(), role, home: job.home.map(Into::into) });
+    if job.keeps_output {
+        let ((mut stdout, childs_stdout), sender) = (std::io::pipe()?, sender.clone());
+        command.stdout(childs_stdout);
+        std::thread::Builder::new().spawn(move || {
+            let mut output = Vec::new();
+            stdout.read_to_end(&mut output).ok().and_then(|_| sender.send(Word::Output(output)).ok())
+        })?;
+    }
+    let lines = BufReader::new(pipe).lines().map_while(Result::ok);
+    let mut heard = lines.filter_map(|line| serde_json::from_str(&line).ok());
+    std::thread::Builder::new().spawn(move || heard.try_for_each(|word| sender.send(word).ok()))?;
+    Ok((command.args(std::env::args_os().skip(1)).stdin(childs_end).spawn()?, words))
+}
+
+fn supervise(role: Role, job: Job) -> Ending {
+    let (Limits { stall, mut timeout }, mut output, mut reading) = (job.limits, Vec::new(), None);
+    let follow = |(mut child, words): (Child, mpsc::Receiver<Word>)| {
+        let started = Instant::now();
+        loop {
+            let left = timeout.map_or(Duration::MAX, |timeout| timeout.duration().saturating_sub(started.elapsed()));
+            let patience = stall.map_or(Duration::MAX, Age::duration);
+            match words.recv_timeout(left.min(patience)) {
+                // This process may have a parent too.
+                Ok(Word::Progress) => progress::tick(),
+                Ok(Word::Timeout(millis)) => timeout = timeout.or(Some(Age(millis))),
+                Ok(Word::Reading(told)) => reading = Some(told),
+                Ok(Word::Output(printed)) => output = printed,
+                Err(RecvTimeoutError::Disconnected) => return how_it_ended(child),
+                Err(RecvTimeoutError::Timeout) => {
+                    // One that is stuck in the kernel may never end, so it is not waited for to the last.
+                    let _ = child.kill();
+                    if std::iter::repeat_with(|| words.recv_timeout(MOMENT.duration())).find_map(Result::err)
+                        == Some(RecvTimeoutError::Disconnected)
+                    {
+                        let _ = child.wait();
+                    }
+                    return Err(match (timeout.filter(|_| left <= patience), stall) {
+                        (None, Some(stall)) => format!("was stopped after {stall} without progress"),
+                        (timeout, _) => format!("was stopped after {}", timeout.unwrap_or(MOMENT)),
+                    });
+                }
+            }
+        }
+    };
+    let exit = start(role, job).map_err(|error| format!("could not start: {error}")).and_then(follow);
+    Ending { exit, output, reading }
+}
+
+fn how_it_ended(mut child: Child) -> Result<Exit, String> {
     // With SIGCHLD ignored, the wait lasts until the child ends and then has no status to give.
-    child.wait().ok().filter(|status| !status.success()).map_or(Ok(()), |status| Err(process::failure(status)))
+    let Ok(status) = child.wait() else { return Ok(Exit::Done) };
+    let mut ours = [Exit::Done, Exit::Failed, Exit::Usage, Exit::AgentIsRunning].into_iter();
+    ours.find(|exit| status.code() == Some(*exit as i32)).ok_or_else(|| process::failure(status))
 }

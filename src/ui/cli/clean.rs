@@ -2,15 +2,16 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::child::{self, Assignment, Limits, Role};
+use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role};
+use super::homes::{HomesFlag, Round};
 use super::monitoring::Monitoring;
 use super::{DryRun, Exit, Options};
-use crate::engine::Pass;
-use crate::model::Mode;
+use crate::engine::{Janitor, Pass, wait};
+use crate::model::{Mode, usage};
 use crate::sys::Home;
 use crate::ui::report;
 
@@ -24,11 +25,16 @@ pub struct Clean {
     /// Work beside a running OpenCode, in short transactions
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
+    /// Wait until a running agent has stopped, if there is work that needs that
+    #[arg(long, env = "JANITOR_WAIT", value_parser = BoolishValueParser::new())]
+    wait: bool,
     /// Exit with 0 whatever goes wrong, so that a service that depends on this one still starts
     #[arg(long, env = "JANITOR_BEST_EFFORT", value_parser = BoolishValueParser::new())]
     pub best_effort: bool,
     #[command(flatten)]
     monitoring: Monitoring,
+    #[command(flatten)]
+    pub homes: HomesFlag,
     #[command(flatten)]
     rules: super::RuleFlags,
 }
@@ -36,10 +42,12 @@ pub struct Clean {
 impl Clean {
     pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> Exit {
         let cleaned = match assignment.map(|assignment| assignment.role) {
-            Some(Role::Aftermath(_)) if self.preview.dry_run => Ok(Exit::Done),
+            Some(Role::Aftermath(_)) if self.preview.dry_run || self.homes.folder(options).is_some() => Ok(Exit::Done),
             Some(Role::Aftermath(how)) => record_failure(&self.monitoring, "clean", &how, options),
-            None if self.best_effort => child::pass(true, Limits { gives_up_on_a_stall: true, timeout: None })
-                .map_or_else(|how| Err(anyhow::anyhow!("the pass {how}")), |()| Ok(Exit::Done)),
+            None if self.best_effort => {
+                let job = Job { limits: Limits { stall: Some(LONGEST_STALL), timeout: None }, ..Job::default() };
+                child::pass(job, true).exit.map_err(|how| anyhow::anyhow!("the pass {how}"))
+            }
             _ => self.clean(options),
         };
         match Exit::reporting(cleaned, options) {
@@ -50,20 +58,36 @@ impl Clean {
     }
 
     fn clean(&self, options: &Options) -> Result<Exit> {
+        if let Some(folder) = self.homes.folder(options) {
+            ensure!(!self.wait, usage("--wait would hold up the other homes; use --live, or name one with --home"));
+            let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
+            return Round { folder, monitoring, is_first: true, has_headings: true }.make(options);
+        }
         let janitor = options.janitor()?;
-        let patience = self.best_effort.then_some(PATIENCE_OF_BEST_EFFORT);
-        let policy = self.rules.policy(Mode { live: self.live, patience, ..Mode::default() });
-        let made = Pass::make(&janitor, &policy, "clean", self.preview.dry_run);
-        let mut pass = made.unwrap_or_else(|error| Pass::in_place_of(&janitor, "clean", &error));
-        self.monitoring.record(&mut pass, &janitor, None);
+        let mut pass = self.pass(&janitor, options).unwrap_or_else(|error| match self.preview.dry_run {
+            true => Pass::not_previewed(&error),
+            false => Pass::in_place_of(&janitor, "clean", &error),
+        });
+        self.monitoring.record(&mut pass, &janitor, None, options);
         present(&pass, &janitor.home, options)
+    }
+
+    fn pass(&self, janitor: &Janitor, options: &Options) -> Result<Pass> {
+        // A service waits for a best-effort pass, so that pass waits for no agent.
+        let waits = self.wait && !self.best_effort;
+        let patience = self.best_effort.then_some(PATIENCE_OF_BEST_EFFORT);
+        let policy = self.rules.policy(Mode { live: self.live && !waits, patience, ..Mode::default() }, options)?;
+        if waits && !self.preview.dry_run {
+            wait::until_stopped(janitor, &policy, |who| report::say(&format!("Waiting for {who} to stop.")));
+        }
+        Pass::make(janitor, &policy, "clean", self.preview.dry_run)
     }
 }
 
 /// For `history` and `health`. The parent says it to the user.
 pub fn record_failure(monitoring: &Monitoring, command: &'static str, how: &str, options: &Options) -> Result<Exit> {
     if let Ok(janitor) = options.janitor() {
-        monitoring.record(&mut Pass::failed(&janitor, command, &anyhow::anyhow!("{how}")), &janitor, None);
+        monitoring.record(&mut Pass::failed(&janitor, command, &anyhow::anyhow!("{how}")), &janitor, None, options);
     }
     Ok(Exit::Done)
 }

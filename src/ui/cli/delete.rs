@@ -34,9 +34,11 @@ pub struct Delete {
 impl Delete {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
+        options.require_usable_file()?;
         let mut policy =
             Policy::from(Rules { way_back: self.way_back.into(), events: Events::Untouched, ..Rules::database_only() });
         (policy.mode.live, policy.choice.spares_transcripts) = (self.live, true);
+        policy.hold_back_for(&options.from_file.doubts);
         let surveys = janitor.survey(&policy, Depth::Sessions);
         for name in &self.sessions {
             let all = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);

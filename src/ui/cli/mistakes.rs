@@ -8,6 +8,7 @@ use clap::{Arg, ArgMatches, FromArgMatches};
 
 use super::child::{self, Assignment, Role};
 use super::monitoring::Monitoring;
+use super::paths::takes_a_path;
 use super::{Exit, Options, clean, definition, run, variables};
 use crate::sys::variable;
 use crate::ui::report;
@@ -55,7 +56,7 @@ pub fn despite(error: &clap::Error, assignment: Option<Assignment>) -> ExitCode 
     log::error!("{mistake}");
     report::say(advice.trim_end());
     report::say_notices(variables::behind(error, &definition).as_slice());
-    child::record_failure(mistake);
+    child::record_failure(mistake, child::Job::default());
     if is_best_effort {
         log::warn!("nothing was cleaned");
         return ExitCode::SUCCESS;
@@ -66,12 +67,11 @@ pub fn despite(error: &clap::Error, assignment: Option<Assignment>) -> ExitCode 
 
 /// `clean` with only those flags and variables that name a path, and so say where to leave word of the mistake.
 fn only_places(words: &[OsString]) -> Option<ArgMatches> {
-    let is_place = |arg: &Arg| arg.get_value_names().is_some_and(|names| names[0] == "DIR" || names[0] == "FILE");
-    let keep = |arg: Arg| if is_place(&arg) { arg } else { arg.env(None) };
+    let keep = |arg: Arg| if takes_a_path(&arg) { arg } else { arg.env(None) };
     let definition = definition().mut_args(keep).mut_subcommands(|command| command.mut_args(keep));
     let args = definition.get_arguments().chain(definition.find_subcommand("clean")?.get_arguments());
     let flags: Vec<_> =
-        args.filter(|arg| is_place(arg)).filter_map(|arg| Some(format!("--{}", arg.get_long()?))).collect();
+        args.filter(|arg| takes_a_path(arg)).filter_map(|arg| Some(format!("--{}", arg.get_long()?))).collect();
     let mut kept: Vec<OsString> = vec!["".into(), "clean".into()];
     for (at, word) in words.iter().enumerate() {
         let text = word.to_string_lossy();

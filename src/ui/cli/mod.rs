@@ -4,12 +4,16 @@ mod child;
 mod clean;
 mod delete;
 mod export;
+mod health;
 mod history;
+mod homes;
 mod mistakes;
 mod monitoring;
 mod options;
 mod paths;
 mod pick;
+mod policy_file;
+mod precedence;
 mod reading;
 mod restore;
 mod rules;
@@ -23,11 +27,13 @@ mod values;
 mod variables;
 mod watch;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
+use self::child::{Assignment, Role};
 use self::options::{DryRun, Options};
 use self::rules::RuleFlags;
 use super::report;
@@ -63,7 +69,7 @@ enum Command {
     /// Clean on a schedule, as a guest beside a running OpenCode
     Watch(watch::Watch),
     /// Succeed if the last pass of `watch` or `clean` is recent and went well
-    Health(monitoring::Health),
+    Health(health::Health),
     /// List sessions by name and size
     Sessions(sessions::Sessions),
     /// See sessions and other data on a screen, and choose what goes
@@ -84,6 +90,30 @@ enum Command {
     Skills,
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn homes(&self) -> Option<&homes::HomesFlag> {
+        match self {
+            Self::Scan(scan::Scan { homes, .. })
+            | Self::Clean(clean::Clean { homes, .. })
+            | Self::Watch(watch::Watch { homes, .. })
+            | Self::Health(health::Health { homes, .. }) => Some(homes),
+            _ => None,
+        }
+    }
+
+    fn precedes_start(&self) -> bool {
+        matches!(self, Self::Run(_) | Self::Clean(clean::Clean { best_effort: true, .. }))
+    }
+
+    /// The others say in their own reports what is wrong with the policy file.
+    fn has_no_rules(&self) -> bool {
+        !matches!(
+            self,
+            Self::Scan(_) | Self::Clean(_) | Self::Run(_) | Self::Watch(_) | Self::Pick(_) | Self::Delete(_)
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,13 +157,19 @@ impl Exit {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let assignment = child::Assignment::take();
-    let parsed = definition().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
-    let Cli { command, options } = match parsed {
-        Ok(cli) => cli,
+    let assignment = Assignment::take();
+    let member = assignment.as_ref().and_then(|assignment| assignment.home.as_deref()).map(Path::new);
+    let Cli { command, options } = match precedence::given(member) {
+        // Reading from the home may hang, so whoever guards a start leaves that to the child.
+        Ok(given) if given.command.precedes_start() && assignment.is_none() => given,
+        Ok(given @ Cli { command: Command::Completions { .. }, .. }) => given,
+        Ok(given) => precedence::with_file(given),
         Err(error) => return mistakes::despite(&error, assignment),
     };
-    let precedes_start = matches!(command, Command::Run(_) | Command::Clean(clean::Clean { best_effort: true, .. }));
+    if let Some(home) = member {
+        report::logging::name_home(&homes::name_of(home));
+    }
+    let precedes_start = command.precedes_start();
     if precedes_start {
         report::never_wait_for_a_reader();
     }
@@ -144,12 +180,18 @@ pub fn main() -> ExitCode {
     if assignment.is_none() {
         report::say_notices(&variables::misspelled(Cli::command));
     }
+    if command.has_no_rules() {
+        let failure = options.from_file.failure.iter().filter(|_| !matches!(command, Command::Restore(_)));
+        report::say_all(failure.chain(&options.from_file.doubts).map(|problem| (Level::Warning, problem)));
+    }
     if !matches!(command, Command::Watch(_) | Command::Pick(_)) && assignment.is_none() {
         // Without a handler the signals keep their default, which is right everywhere but in PID 1.
         let _ = crate::sys::signals::exit_on_stop(|signal| 128 + signal, true);
     }
     let result = match command {
         Command::Run(run) => return run.execute(&options, assignment),
+        // A scan that was cut short leaves nothing to put on record.
+        Command::Scan(_) if matches!(assignment, Some(Assignment { role: Role::Aftermath(_), .. })) => Ok(Exit::Done),
         Command::Scan(scan) => scan.execute(&options),
         Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
         Command::Watch(watch) => watch.execute(&options, assignment),
@@ -168,12 +210,12 @@ pub fn main() -> ExitCode {
     ExitCode::from(Exit::reporting(result, &options) as u8)
 }
 
+/// Without the policy file.
 fn definition() -> clap::Command {
-    let prepare = |arg| paths::resolve(variables::tidy(arg));
-    Cli::command().mut_args(prepare).mut_subcommands(|command| command.mut_args(prepare))
+    precedence::definition(&paths::Tilde::given(), &Default::default())
 }
 
-fn is_stdout(file: &std::path::Path) -> bool {
+fn is_stdout(file: &Path) -> bool {
     file.as_os_str() == "-"
 }
 

@@ -1,18 +1,19 @@
-//! What a pass of `clean` or `watch` leaves for `health` and for the metrics, and `health` itself.
+//! What a pass of `clean` or `watch` leaves for `health` and for the metrics.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::{Exit, Options};
+use super::child::{self, Word};
+use super::{Options, paths};
 use crate::engine::footprint::Footprint;
 use crate::engine::watch::LastPass;
 use crate::engine::{Janitor, Pass};
-use crate::model::units::{self, Age, Millis};
-use crate::model::{Notice, Place};
+use crate::model::units::{self, Millis};
+use crate::model::{Notice, Place, usage};
 use crate::sys;
-use crate::ui::report;
+use crate::ui::report::metrics::{self, Reading};
 
 #[derive(Args, Default)]
 pub struct Monitoring {
@@ -26,13 +27,23 @@ impl Monitoring {
         self.metrics_file.as_ref().map_or(Ok(()), |file| janitor.require_free_to_write(file))
     }
 
+    /// The metrics of many homes are no one user's to read or to redirect.
+    pub fn check_outside(&self, homes: &[PathBuf], folder: &Path) -> Result<()> {
+        let Some(file) = &self.metrics_file else { return Ok(()) };
+        let (file, folder) = (sys::resolved(&std::path::absolute(file)?), sys::resolved(folder));
+        let homes = homes.iter().filter_map(|home| Some(folder.join(home.file_name()?)));
+        let is_inside = homes.chain([paths::any_home_in(&folder)]).any(|home| file.starts_with(home));
+        ensure!(!is_inside, usage("with --homes, --metrics-file has to be outside every home"));
+        Ok(())
+    }
+
     /// Returns what was on record before. What cannot be written becomes an error of the pass.
-    pub fn record(&self, pass: &mut Pass, janitor: &Janitor, next_due: Option<Millis>) -> LastPass {
+    pub fn record(&self, pass: &mut Pass, janitor: &Janitor, next_due: Option<Millis>, options: &Options) -> LastPass {
         let last = LastPass::load(&janitor.home.own).ok().flatten().unwrap_or_default();
         if pass.run.is_none() {
             return last;
         }
-        let written = self.write_metrics(&last.after(pass, next_due, units::now()), janitor);
+        let written = self.report(last.after(pass, next_due, units::now()), janitor, options);
         pass.notices.extend(written.err().as_ref().map(Notice::error));
         if next_due.is_some() || janitor.may_keep_records() {
             let saved = last.after(pass, next_due, units::now()).save(&janitor.home.own);
@@ -41,47 +52,32 @@ impl Monitoring {
         last
     }
 
-    fn write_metrics(&self, last_pass: &LastPass, janitor: &Janitor) -> Result<()> {
-        let Some(file) = &self.metrics_file else { return Ok(()) };
-        self.check(janitor)?;
-        let text = report::metrics::text(last_pass, &Footprint::of_agents(janitor));
-        sys::replace(&Place::of_file(file), text.as_bytes(), 0o644)
-            .with_context(|| format!("cannot write the metrics to {}", file.display()))
-    }
-}
-
-#[derive(Args)]
-pub struct Health {
-    /// Fail if the last pass ended longer ago than this [default: when a whole pass is overdue]
-    #[arg(long, env = "JANITOR_HEALTH_MAX_AGE", value_name = "AGE", allow_hyphen_values = true)]
-    max_age: Option<Age>,
-}
-
-impl Health {
-    pub fn execute(self, options: &Options) -> Result<Exit> {
-        let (last_pass, now) = (LastPass::load(&options.janitor()?.home.own)?, units::now());
-        let is_stale = |last_pass: &LastPass| {
-            self.max_age.map_or_else(|| last_pass.is_overdue(now), |age| age.has_passed(last_pass.finished, now))
-        };
-        let (is_healthy, why) = match &last_pass {
-            None => (false, "neither `watch` nor `clean` has finished a pass here yet".into()),
-            Some(LastPass { failure: Some(failure), .. }) => (false, format!("the last pass failed: {failure}")),
-            Some(last_pass) if is_stale(last_pass) => {
-                (false, format!("the last pass was at {}, and the next is overdue", units::iso(last_pass.finished)))
-            }
-            Some(last_pass) => (true, format!("the last pass succeeded at {}", units::iso(last_pass.finished))),
-        };
-        if options.json {
-            report::print_json(
-                serde_json::json!({ "healthy": is_healthy, "reason": why, "last_pass": last_pass.map(|last_pass| last_pass.finished) }),
-            )?;
-        } else {
-            report::print(&format!(
-                "{}: {}\n",
-                if is_healthy { "healthy" } else { "unhealthy" },
-                crate::model::text::one_line(&why)
-            ))?;
+    fn report(&self, last_pass: LastPass, janitor: &Janitor, options: &Options) -> Result<()> {
+        if self.metrics_file.is_none() {
+            return Ok(());
         }
-        Ok(if is_healthy { Exit::Done } else { Exit::Failed })
+        self.check(janitor)?;
+        let categories = Footprint::of_agents(janitor).categories.into_iter();
+        let reading =
+            Reading { last_pass, sizes: categories.map(|(name, usage)| (name.into(), usage.bytes)).collect() };
+        match options.is_member {
+            true => child::tell_parent(&Word::Reading(reading)).context("cannot hand in the metrics"),
+            false => self.write(&[(None, &reading)]),
+        }
+    }
+
+    /// A home that gave no reading has failed.
+    pub fn write_for_homes(&self, readings: Vec<(String, Option<Reading>)>) -> Result<()> {
+        let last_pass = LastPass { failure: Some(String::new()), finished: units::now(), ..LastPass::default() };
+        let failed = Reading { last_pass, sizes: Default::default() };
+        let labelled =
+            readings.iter().map(|(name, reading)| (Some(name.as_str()), reading.as_ref().unwrap_or(&failed)));
+        self.write(&labelled.collect::<Vec<_>>())
+    }
+
+    fn write(&self, readings: &[(Option<&str>, &Reading)]) -> Result<()> {
+        let Some(file) = &self.metrics_file else { return Ok(()) };
+        sys::replace(&Place::of_file(file), metrics::text(readings).as_bytes(), 0o644)
+            .with_context(|| format!("cannot write the metrics to {}", file.display()))
     }
 }

@@ -1,23 +1,27 @@
 //! The flags that every command takes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
+use super::precedence::FromFile;
 use crate::agents::{self, AgentFilter};
 use crate::engine::Janitor;
 use crate::model::text::shell_word;
-use crate::sys::{Home, Mounts};
+use crate::sys::{self, Home, Mounts};
 
-const WHERE: &str = "Where";
+pub const WHERE: &str = "Where";
 
 #[derive(Args)]
 pub struct Options {
     /// The agent's home as mounted here [default: $HOME, with the XDG variables and OPENCODE_DB]
     #[arg(long, global = true, env = "JANITOR_HOME", value_name = "DIR", help_heading = WHERE)]
-    home: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+    /// A TOML file whose keys are the long flags [default: .config/opencode-janitor/policy.toml in the home]
+    #[arg(long, global = true, env = "JANITOR_POLICY", value_name = "FILE", help_heading = WHERE)]
+    pub policy: Option<PathBuf>,
     /// OpenCode's data folder, if it is mounted apart from the home
     #[arg(long, global = true, env = "JANITOR_DATA_DIR", value_name = "DIR", help_heading = WHERE)]
     data_dir: Option<PathBuf>,
@@ -45,6 +49,11 @@ pub struct Options {
     /// Of a pass, say only warnings and errors
     #[arg(long, short, global = true, env = "JANITOR_QUIET", value_parser = BoolishValueParser::new())]
     pub quiet: bool,
+    /// Whether the home is one of many.
+    #[arg(skip)]
+    pub is_member: bool,
+    #[arg(skip)]
+    pub from_file: FromFile,
 }
 
 fn selection(typed: &str) -> Result<AgentFilter, String> {
@@ -66,6 +75,23 @@ impl Options {
     pub fn log_level(&self) -> Option<log::LevelFilter> {
         self.verbose.then_some(log::LevelFilter::Debug).or(self.quiet.then_some(log::LevelFilter::Warn))
     }
+
+    /// A file that cannot be used may have said to keep what the defaults remove.
+    pub fn require_usable_file(&self) -> Result<()> {
+        self.from_file.failure.clone().map_or(Ok(()), |problem| Err(problem.into()))
+    }
+
+    /// The folders and files that are named apart from the home, each with its flag.
+    pub fn parts(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let parts = [
+            ("data-dir", self.data_dir.as_slice()),
+            ("config-dir", self.config_dir.as_slice()),
+            ("db", &self.db),
+            ("tmp-dir", self.tmp_dir.as_slice()),
+        ];
+        parts.into_iter().flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.as_path())))
+    }
+
     /// The flags that a command needs to reach the same home and archive, each after a space.
     pub fn locations(&self) -> String {
         let given = [
@@ -89,7 +115,13 @@ impl Options {
         let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
         let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
         crate::model::explain_permissions_with(move || crate::sys::permission_hint(&roots));
-        Ok(Janitor::new(home, self.archive_dir.clone(), self.agent.clone()))
+        let janitor = Janitor::new(home, self.archive_dir.clone(), self.agent.clone());
+        if let Some(home) = self.home.as_ref().filter(|_| self.is_member) {
+            let of_agents = janitor.agents.iter().flat_map(|agent| agent.roots()).map(|(root, _)| root);
+            let mut roots = of_agents.chain([janitor.home.own.clone(), janitor.archive.folder().into()]);
+            roots.try_for_each(|root| sys::require_no_foreign_link(home, &root))?;
+        }
+        Ok(janitor)
     }
 }
 

@@ -38,7 +38,8 @@ impl Pick {
                 .hint("add -it to `docker run`; or list with `sessions`, and remove with `delete SESSION`");
             return Err(anyhow!(problem).context(Refusal::Usage("`pick` needs a terminal".into())));
         }
-        let visit = pick::run(&options.janitor()?, self.rules.policy(Mode { live: self.live, ..Mode::default() }))?;
+        let visit =
+            pick::run(&options.janitor()?, self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?)?;
         // The screen is gone by now, and the way back should outlast it.
         let exits: Vec<Exit> = visit.results.iter().map(recount).collect::<Result<_>>()?;
         if visit.was_writing {

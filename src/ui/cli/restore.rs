@@ -34,8 +34,9 @@ pub struct Restore {
 
 impl Restore {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(!self.dry_run, usage("restore has no dry run, so leave out --dry-run and JANITOR_DRY_RUN"));
+        ensure!(!self.dry_run, usage("restore has no dry run, so leave out --dry-run and set JANITOR_DRY_RUN=false"));
         let janitor = options.janitor()?;
+        options.require_usable_file()?;
         if let Some(backup) = &self.backup {
             let Replacement { database, saved, notices } = restore::restore_backup(&janitor, backup)?;
             let saved = saved.map(|file| file.display().to_string());

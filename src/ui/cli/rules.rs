@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
+use super::Options;
 use super::variables::add_protections;
 use crate::model::units::{Age, Size};
 use crate::model::{Area, Events, Mode, Policy, Rules, Snapshots, WayBack};
@@ -115,10 +117,13 @@ pub struct WayBackFlags {
 }
 
 impl RuleFlags {
-    pub fn policy(&self, mode: Mode) -> Policy {
-        let mut rules = Rules::from(self.clone());
-        add_protections(&mut rules);
-        Policy { mode, ..rules.into() }
+    pub fn policy(&self, mode: Mode, options: &Options) -> Result<Policy> {
+        options.require_usable_file()?;
+        let mut policy = Policy { mode, ..Rules::from(self.clone()).into() };
+        add_protections(&mut policy.rules);
+        options.from_file.add_protections(&mut policy.rules);
+        policy.hold_back_for(&options.from_file.doubts);
+        Ok(policy)
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::child::{self, Assignment, Limits, Role};
+use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role, Word};
 use super::{DryRun, Exit, Options, clean};
 use crate::engine::{Janitor, Pass};
 use crate::model::Mode;
@@ -37,11 +37,13 @@ pub struct Run {
 impl Run {
     pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> ExitCode {
         let Some(assignment) = assignment else {
-            if let Err(how) = child::pass(true, Limits { gives_up_on_a_stall: true, timeout: self.timeout }) {
+            let limits = Limits { stall: Some(LONGEST_STALL), timeout: self.timeout };
+            if let Err(how) = child::pass(Job { limits, ..Job::default() }, true).exit {
                 log::error!("the cleaning {how}; the command starts all the same");
             }
             return become_command(&self.command);
         };
+        self.timeout.and_then(|timeout| child::tell_parent(&Word::Timeout(timeout.0)));
         match &assignment.role {
             Role::Aftermath(how) => after_failure(&assignment, Some(how).filter(|_| !self.preview.dry_run), options),
             _ => _ = Exit::reporting(self.clean(&assignment, options), options),
@@ -51,7 +53,7 @@ impl Run {
 
     fn clean(&self, assignment: &Assignment, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
-        let pass = self.pass(&janitor, assignment);
+        let pass = self.pass(&janitor, assignment, options);
         if options.json {
             return clean::present(&pass, &janitor.home, options);
         }
@@ -63,13 +65,19 @@ impl Run {
         Ok(Exit::Done)
     }
 
-    fn pass(&self, janitor: &Janitor, assignment: &Assignment) -> Pass {
-        let policy = &self.rules.policy(Mode { precedes_start: true, patience: Some(PATIENCE), live: false });
-        let (pass, _lock) = match (!self.preview.dry_run).then(|| janitor.take_turn(policy)) {
-            None => (Pass::preview(janitor, policy), None),
-            Some(Ok((lock, notices))) => (Pass::under_lock(janitor, policy, "run", notices), Some(lock)),
-            Some(Err(error)) => (Pass::in_place_of(janitor, "run", &error), None),
-        };
+    fn pass(&self, janitor: &Janitor, assignment: &Assignment, options: &Options) -> Pass {
+        let mode = Mode { precedes_start: true, patience: Some(PATIENCE), live: false };
+        let made = self.rules.policy(mode, options).and_then(|policy| {
+            if self.preview.dry_run {
+                return Ok((Pass::preview(janitor, &policy), None));
+            }
+            let (lock, notices) = janitor.take_turn(&policy)?;
+            Ok((Pass::under_lock(janitor, &policy, "run", notices), Some(lock)))
+        });
+        let (pass, _lock) = made.unwrap_or_else(|error| match self.preview.dry_run {
+            true => (Pass::not_previewed(&error), None),
+            false => (Pass::in_place_of(janitor, "run", &error), None),
+        });
         // Under the lock, so that the next janitor cannot miss it.
         assignment.announce_start(&janitor.home);
         pass

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::parser::ValueSource;
 
+use super::homes::{HomesFlag, Round};
+use super::monitoring::Monitoring;
 use super::{Exit, Options, is_stdout};
 use crate::model::{Mode, usage};
 use crate::ui::report::{self, html};
@@ -16,11 +18,18 @@ pub struct Scan {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
+    pub homes: HomesFlag,
+    #[command(flatten)]
     rules: super::RuleFlags,
 }
 
 impl Scan {
     pub fn execute(self, options: &Options) -> Result<Exit> {
+        if let Some(folder) = self.homes.folder(options) {
+            ensure!(self.html.is_none(), usage("--html is the page of one home, so name that with --home"));
+            return Round { folder, monitoring: &Monitoring::default(), is_first: true, has_headings: true }
+                .make(options);
+        }
         let file = self.html.as_deref().filter(|file| !is_stdout(file));
         let prints_page = self.html.is_some() && file.is_none();
         ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
@@ -28,7 +37,7 @@ impl Scan {
         if let Some(file) = file {
             janitor.require_free_to_write(file)?;
         }
-        let policy = self.rules.policy(Mode::default());
+        let policy = self.rules.policy(Mode::default(), options)?;
         let scan = crate::engine::scan::Scan::take(&janitor, &policy);
         let page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &flags_in_force());
         if prints_page {

@@ -10,14 +10,25 @@ use crate::model::{Notice, Problem, Rules};
 const PREFIX: &str = "JANITOR_";
 /// How alike a name has to be to one of ours. Kubernetes sets `JANITOR_PORT` and the like for a service of that name.
 const LIKENESS: f32 = 0.7;
-/// Flags that exclude each other.
-const RIVALS: [(&str, &str); 2] = [("every", "cron"), ("cron", "every")];
+/// Flags, each with the one that takes its place.
+const RIVALS: [(&str, &str); 3] = [("every", "cron"), ("cron", "every"), ("homes", "home")];
 
 /// Ignores a variable whose rival is given as a flag, and an empty one, which is what compose makes of `${UNSET}`.
 pub fn tidy(arg: Arg) -> Arg {
-    let is_blank = |name| std::env::var_os(name).is_some_and(|value| value.as_encoded_bytes().trim_ascii().is_empty());
     let is_beaten = RIVALS.iter().any(|&(own, rival)| arg.get_long() == Some(own) && is_typed(rival));
     if is_beaten || arg.get_env().is_some_and(is_blank) { arg.env(None) } else { arg.hide_env_values(true) }
+}
+
+fn is_blank(name: &OsStr) -> bool {
+    std::env::var_os(name).is_some_and(|value| value.as_encoded_bytes().trim_ascii().is_empty())
+}
+
+/// Whether a key of the policy file gives way to its rival's flag or variable.
+pub fn is_beaten_in_file(key: &str) -> bool {
+    let is_set = |name: String| std::env::var_os(&name).is_some() && !is_blank(name.as_ref());
+    RIVALS
+        .iter()
+        .any(|&(own, rival)| own == key && (is_typed(rival) || is_set(format!("{PREFIX}{}", rival.to_uppercase()))))
 }
 
 /// A flag beats its variable, but what either protects stays protected.
@@ -39,7 +50,11 @@ fn is_typed(long: &str) -> bool {
     ours.any(|argument| argument.to_string_lossy().split('=').next() == Some(&flag))
 }
 
-fn all_args(definition: &Command) -> impl Iterator<Item = &Arg> {
+pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+    similar::get_close_matches(name, known, 1, LIKENESS).pop()
+}
+
+pub fn all_args(definition: &Command) -> impl Iterator<Item = &Arg> {
     definition.get_arguments().chain(definition.get_subcommands().flat_map(Command::get_arguments))
 }
 
@@ -53,7 +68,7 @@ pub fn misspelled(definition: impl FnOnce() -> Command) -> Vec<Notice> {
     let known: Vec<String> = all_args(&definition()).filter_map(|arg| suffix(arg.get_env()?)).collect();
     let known: Vec<&str> = known.iter().map(String::as_str).collect();
     let warning = |name: &String| {
-        let meant = similar::get_close_matches(name.as_str(), &known, 1, LIKENESS).pop()?;
+        let meant = nearest(name, &known)?;
         let problem = Problem::new(format!("{PREFIX}{name} is not known, and has no effect"));
         (meant != name).then(|| Notice::warning(problem.hint(format!("did you mean {PREFIX}{meant}?"))))
     };

@@ -5,9 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::child::{self, Assignment, Limits, Role};
+use super::child::{self, Assignment, Job, Role};
+use super::homes::{self, HomesFlag, Round};
 use super::monitoring::Monitoring;
-use super::{DryRun, Exit, Options};
+use super::{Cli, Command, DryRun, Exit, Options, precedence};
 use crate::engine::Pass;
 use crate::engine::watch::Schedule;
 use crate::model::units::{self, Age, HOUR, Millis};
@@ -31,52 +32,76 @@ pub struct Watch {
     #[command(flatten)]
     monitoring: Monitoring,
     #[command(flatten)]
+    pub homes: HomesFlag,
+    #[command(flatten)]
     preview: DryRun,
     #[command(flatten)]
     rules: super::RuleFlags,
 }
 
 impl Watch {
-    pub fn execute(mut self, options: &Options, assignment: Option<Assignment>) -> Result<Exit> {
-        let schedule = self.cron.take().map_or(Schedule::Every(self.every.unwrap_or(DEFAULT_INTERVAL)), Schedule::Cron);
-        schedule.next_after(units::now()).map_err(|error| usage(error.to_string()))?;
+    pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> Result<Exit> {
+        self.next_due().map_err(|error| usage(error.to_string()))?;
         if let Some(Assignment { role, .. }) = assignment {
-            Exit::reporting(self.pass(&role, &schedule, options), options);
+            Exit::reporting(self.pass(&role, options), options);
             return Ok(Exit::Done);
         }
-        self.monitoring.check(&options.janitor()?)?;
+        match self.homes.folder(options) {
+            Some(folder) => self.monitoring.check_outside(&homes::list(folder, options)?, folder)?,
+            None => self.monitoring.check(&options.janitor()?)?,
+        }
         if let Some(zone) = variable("TZ").filter(|_| jiff::tz::TimeZone::try_system().is_err()) {
             let problem = Problem::new(format!("TZ={} is no known time zone, so UTC is used", zone.display()));
             report::say_problem(Level::Warning, &problem.hint("write it like Europe/Berlin"));
         }
         signals::exit_on_stop(|_| 0, false)?;
         let mut hangups = WakeUps::listen()?;
+        let mut last_sound = None;
         for number in 0.. {
-            // The child that puts a failure on record also logs it.
-            let _ = child::pass(number == 0, Limits::default());
-            sleep_until(schedule.next_after(units::now())?, &mut hangups)?;
+            last_sound = Self::reread().or(last_sound);
+            let (watch, options) = last_sound.as_ref().map_or((&self, options), |(watch, options)| (watch, options));
+            match watch.homes.folder(options) {
+                Some(folder) => {
+                    let monitoring = if watch.preview.dry_run { &Monitoring::default() } else { &watch.monitoring };
+                    let round = Round { folder, monitoring, is_first: number == 0, has_headings: false };
+                    report::say_notices(round.make(options).err().as_ref().map(Notice::error).as_slice());
+                }
+                // The child that puts a failure on record also logs it.
+                None => drop(child::pass(Job::default(), number == 0)),
+            }
+            sleep_until(watch.next_due()?, &mut hangups)?;
         }
         Ok(Exit::Done)
     }
 
+    /// For the schedule and the homes. Each pass reads the file for itself, and says what is wrong with it.
+    fn reread() -> Option<(Self, Options)> {
+        let Cli { command: Command::Watch(watch), options } = precedence::with_file(precedence::given(None).ok()?)
+        else {
+            return None;
+        };
+        (options.from_file.failure.is_none() && watch.next_due().is_ok()).then_some((watch, options))
+    }
+
+    fn next_due(&self) -> Result<Millis> {
+        let every = Schedule::Every(self.every.unwrap_or(DEFAULT_INTERVAL));
+        self.cron.clone().map_or(every, Schedule::Cron).next_after(units::now())
+    }
+
     /// Makes one pass, leaves its state for `health` and the metrics, and logs it.
-    fn pass(&self, role: &Role, schedule: &Schedule, options: &Options) -> Result<Exit> {
+    fn pass(&self, role: &Role, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         let made = match role {
             Role::Aftermath(how) => Err(anyhow::anyhow!("{how}")),
-            _ => Pass::make(
-                &janitor,
-                &self.rules.policy(Mode { live: true, ..Mode::default() }),
-                "watch",
-                self.preview.dry_run,
-            ),
+            _ => (self.rules.policy(Mode { live: true, ..Mode::default() }, options))
+                .and_then(|policy| Pass::make(&janitor, &policy, "watch", self.preview.dry_run)),
         };
         let mut pass = made.unwrap_or_else(|error| match self.preview.dry_run {
-            true => Pass { notices: vec![Notice::error(&error)], ..Pass::default() },
+            true => Pass::not_previewed(&error),
             false => Pass::failed(&janitor, "watch", &error),
         });
-        let next_due = schedule.next_after(units::now())?;
-        let last = self.monitoring.record(&mut pass, &janitor, Some(next_due));
+        let next_due = self.next_due()?;
+        let last = self.monitoring.record(&mut pass, &janitor, Some(next_due), options);
         let is_first = matches!(role, Role::Pass { is_first: true });
         pass.notices.retain(|notice| is_first || notice.level == Level::Error || !last.has_said(notice));
 

@@ -172,7 +172,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         way_back: WayBack { archive_max_age: None, archive_max_size: None, ..flags.way_back.clone() },
         ..Rules::DEFAULT
     };
-    let mut policy = Policy { rules, mode, choice: Choice { spares_transcripts: true, ..Choice::default() } };
+    let mut policy = Policy { mode, choice: Choice { spares_transcripts: true, ..Choice::default() }, ..rules.into() };
     chores.into_iter().for_each(|chore| chore.switch_on(&mut policy, flags));
     policy
 }

@@ -1,6 +1,7 @@
 //! Everything on stderr that is no question: notices, progress and, with `-v`, reasons.
 
 use std::io::{IsTerminal, Write};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -14,6 +15,17 @@ use crate::sys::progress::{self, Step};
 pub const PLAIN: &str = "opencode_janitor::report";
 const BAR_AFTER: Duration = Duration::from_millis(300);
 const LINE_EVERY: Duration = Duration::from_secs(5);
+
+static HOME: OnceLock<String> = OnceLock::new();
+
+/// For one of many homes: every labelled line says which.
+pub fn name_home(name: &str) {
+    HOME.get_or_init(|| format!("{}: ", one_line(name)));
+}
+
+fn home() -> &'static str {
+    HOME.get().map_or("", String::as_str)
+}
 
 struct Stderr;
 
@@ -41,10 +53,10 @@ pub fn start(level: Option<LevelFilter>, is_service: bool) {
         let lead = match record.level() {
             level if is_service && !on_terminal => stamp(level),
             _ if is_plain => String::new(),
-            Level::Error => "error: ".into(),
-            Level::Warn => "warning: ".into(),
-            Level::Info => "note: ".into(),
-            Level::Debug | Level::Trace => "debug: ".into(),
+            Level::Error => format!("error: {}", home()),
+            Level::Warn => format!("warning: {}", home()),
+            Level::Info => format!("note: {}", home()),
+            Level::Debug | Level::Trace => format!("debug: {}", home()),
         };
         let lines = if is_plain { text.lines().collect() } else { vec![&*text] };
         lines.into_iter().try_for_each(|line| writeln!(out, "{lead}{}", one_line(line)))
@@ -56,7 +68,7 @@ pub fn start(level: Option<LevelFilter>, is_service: bool) {
 
 /// How a line in a container's log begins.
 pub fn stamp(level: Level) -> String {
-    format!("{} {level:<5} ", units::iso(units::now()))
+    format!("{} {level:<5} {}", units::iso(units::now()), home())
 }
 
 /// A bar on a terminal, plain lines in a log, and nothing if the work is quick.

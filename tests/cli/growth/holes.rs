@@ -38,7 +38,10 @@ fn the_disk_gets_what_scan_promised_once_and_a_rebuild_later_shortens_the_file()
     let gained = (before - on_disk(&sandbox)) as f64;
     let reported = pass["freed_bytes"].as_f64().unwrap();
     assert!(gained > before as f64 / 2.0, "{gained} of {before}");
-    assert!([promised, reported].iter().all(|said| (said / gained - 1.0).abs() < 0.1), "{promised} {reported} {gained}");
+    assert!(
+        [promised, reported].iter().all(|said| (said / gained - 1.0).abs() < 0.1),
+        "{promised} {reported} {gained}"
+    );
     assert!(pass["notices"].to_string().contains("`ls` shows the old length"), "{pass}");
     assert_eq!(without_events(opencode.tables()), without_events(tables));
     assert!(actions(&sandbox.json(&LIVE)).is_empty());

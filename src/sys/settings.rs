@@ -1,4 +1,4 @@
-//! The small text files in which an agent keeps what its user has chosen.
+//! The small text files that hold what a user has chosen, for an agent or for us.
 
 use std::io::Read;
 use std::path::Path;
