@@ -3,7 +3,7 @@
 mod apply;
 pub mod footprint;
 mod janitor;
-mod output_file;
+pub mod output_file;
 mod pass;
 pub mod reading;
 pub mod restore;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Janitor;
 use crate::model::{Kind, Place, Stat, usage};
@@ -35,10 +35,10 @@ impl Janitor {
         let name = real.file_name().unwrap_or_default().to_string_lossy();
         let is_taken = match Stat::of(&real) {
             Ok(old) if old.kind == Kind::File => {
-                let start = start_of(&real);
-                let is_ours = OUR_MARKS.iter().any(|mark| start.contains(mark));
+                require_no_database(&real)?;
+                let is_ours = OUR_MARKS.iter().any(|mark| start_of(&real).contains(mark));
                 // A second name may be in an agent's folder.
-                start.starts_with("SQLite format 3\0") || (!is_ours && (old.links > 1 || is_guarded()))
+                !is_ours && (old.links > 1 || is_guarded())
             }
             Ok(_) => is_guarded(),
             Err(_) => {
@@ -46,10 +46,7 @@ impl Janitor {
                 (is_reserved || RESERVED_NAMES.contains(&&*name) || file.is_symlink()) && is_guarded()
             }
         };
-        if is_taken {
-            bail!(usage(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display())));
-        }
-        Ok(())
+        if is_taken { Err(refusal(file)) } else { Ok(()) }
     }
 
     fn guarded(&self) -> impl Iterator<Item = PathBuf> {
@@ -62,6 +59,14 @@ impl Janitor {
             .chain(LOOSE_IN_HOME.iter().filter_map(|name| self.home.below(name)))
             .chain(self.home.own_folders().chain([self.archive.folder().into()]))
     }
+}
+
+pub fn require_no_database(file: &Path) -> Result<()> {
+    if start_of(file).starts_with("SQLite format 3\0") { Err(refusal(file)) } else { Ok(()) }
+}
+
+fn refusal(file: &Path) -> anyhow::Error {
+    usage(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display()))
 }
 
 fn start_of(file: &Path) -> String {

@@ -1,43 +1,13 @@
 //! Working as a guest: `clean --live`, `watch` and `health`.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Lines};
-use std::process::{Child, ChildStdout};
 
 use rustix::process::Signal;
-use serde_json::Value;
 
 use crate::commands::{another_janitor, signal, wait_until_it_waits};
 use crate::database::{redundant_events, with_events, without_events};
+use crate::support::sidecar::Sidecar;
 use crate::support::{CONFIG, DATA, DB, Generation, OWN, Sandbox, actions, eventually, spawn};
-
-struct Sidecar {
-    child: Child,
-    lines: Lines<BufReader<ChildStdout>>,
-}
-
-impl Sidecar {
-    fn start(sandbox: &Sandbox, flags: &[&str]) -> Self {
-        let mut child = spawn(&mut sandbox.command(&[&["watch", "--json"], flags].concat()));
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
-    }
-
-    fn next_pass(&mut self) -> Value {
-        serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap()
-    }
-
-    fn pass_now(&mut self) -> Value {
-        signal(&self.child, Signal::HUP);
-        self.next_pass()
-    }
-}
-
-impl Drop for Sidecar {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
 
 fn size(sandbox: &Sandbox) -> u64 {
     fs::metadata(sandbox.path(DB)).unwrap().len()

@@ -13,6 +13,7 @@ mod live;
 mod logging;
 mod other_agents;
 mod pick;
+mod policy;
 mod properties;
 mod reading;
 mod report_page;

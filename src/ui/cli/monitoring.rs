@@ -9,7 +9,7 @@ use super::child::{self, Word};
 use super::{Options, paths};
 use crate::engine::footprint::Footprint;
 use crate::engine::watch::LastPass;
-use crate::engine::{Janitor, Pass};
+use crate::engine::{Janitor, Pass, output_file};
 use crate::model::units::{self, Millis};
 use crate::model::{Notice, Place, usage};
 use crate::sys;
@@ -34,7 +34,7 @@ impl Monitoring {
         let homes = homes.iter().filter_map(|home| Some(folder.join(home.file_name()?)));
         let is_inside = homes.chain([paths::any_home_in(&folder)]).any(|home| file.starts_with(home));
         ensure!(!is_inside, usage("with --homes, --metrics-file has to be outside every home"));
-        Ok(())
+        output_file::require_no_database(&file)
     }
 
     /// Returns what was on record before. What cannot be written becomes an error of the pass.

@@ -3,3 +3,4 @@
 mod event_block;
 mod holes;
 mod snapshots;
+mod wait;

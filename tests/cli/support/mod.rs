@@ -2,6 +2,7 @@
 
 pub mod browser;
 mod database;
+pub mod sidecar;
 pub mod terminal;
 pub mod transcripts;
 

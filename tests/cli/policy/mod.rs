@@ -1,0 +1,25 @@
+//! One policy file, for any number of homes.
+
+mod file;
+mod homes;
+
+use std::path::Path;
+
+use crate::support::{Database, Generation, Sandbox};
+
+const POLICY: &str = ".config/opencode-janitor/policy.toml";
+
+fn add_sessions(database: &Path) {
+    std::fs::create_dir_all(database.parent().unwrap()).unwrap();
+    let database = Database::create(database, Generation::V1_19);
+    for (id, title, days) in [("ses_a", "Taxes, 2025", 400.0), ("ses_b", "Tides", 200.0), ("ses_c", "Café", 100.0)] {
+        database.session(id, title, days).turn("hello");
+    }
+    database.session("ses_new", "Today", 0.0);
+}
+
+/// Gives a folder to another user. Only root can, so other runs leave out what needs it.
+fn give_away(sandbox: &Sandbox, folder: &Path, user: &str) -> bool {
+    rustix::process::geteuid().is_root()
+        && sandbox.output_of(sandbox.bare_command("/bin/chown").args(["-hR", user]).arg(folder)).status == 0
+}
