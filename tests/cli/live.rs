@@ -14,7 +14,7 @@ fn size(sandbox: &Sandbox) -> u64 {
 }
 
 #[test]
-fn live_the_events_go_and_the_log_says_what_would_return_their_pages() {
+fn live_the_events_go_and_the_log_says_that_the_length_stays() {
     let sandbox = with_events(60);
     let opencode = sandbox.database();
     let (tables, before) = (opencode.tables(), size(&sandbox));

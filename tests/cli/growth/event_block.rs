@@ -156,7 +156,7 @@ fn a_release_without_redundant_events_gets_no_trigger() {
 fn scan_says_whether_it_is_on_and_what_a_day_adds_without_it() {
     let sandbox = Sandbox::new();
     let database = sandbox.create_database(Generation::V1_19);
-    (0..=10).for_each(|day| drop(database.session(&format!("ses_{day}"), "", day.into()).turns(20)));
+    (0..=10).rev().for_each(|day| drop(database.session(&format!("ses_{day}"), "", day.into()).turns(20)));
     drop(database);
     let figures = || sandbox.json(&["scan"])["databases"][0].take();
     let before = figures();

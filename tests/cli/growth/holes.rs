@@ -100,7 +100,7 @@ fn a_free_list_that_names_a_page_in_use_gets_no_hole() {
     sandbox.write(DB, &file);
     let opencode = sandbox.database();
 
-    sandbox.run(&LIVE).exits_with(1).says("damaged");
+    sandbox.run(&LIVE).exits_with(1).says("is corrupt");
 
     assert_eq!(opencode.session_ids(), ["ses_a"]);
     assert!(fs::read(sandbox.path(DB)).unwrap() == file);
