@@ -44,6 +44,8 @@ def main() -> None:
     usual = [name for name, case in CASES.items() if not getattr(case, "ON_REQUEST", False)]
     print(machine.describe(arguments.scratch), flush=True)
     with tempfile.TemporaryDirectory(prefix="bench-", dir=arguments.scratch) as scratch:
+        # The real agents' sandboxes go there too.
+        tempfile.tempdir = scratch
         bench = Bench(
             binary=arguments.binary.resolve(),
             generator=arguments.generator.resolve(),

@@ -22,6 +22,8 @@ THOROUGH = re.compile(
     | Release1_19\.test_(cleaned_home_upgrades|while_the_file_gets)
     | Release2_2\.test_while_the_file_shrinks
     | Release1_19\.test_three_start
+    | Release1_19\.test_(it_stores_the_same|a_turn_that_opencodes_own_sweep)
+    | test_an_active_project_keeps
     | archived_before_an_upgrade""",
     re.VERBOSE,
 )

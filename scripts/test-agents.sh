@@ -7,12 +7,6 @@
 set -euo pipefail
 
 repository=$(realpath "$(dirname "$0")/..")
-export PYTHONPATH=$repository PATH=$PATH:/usr/sbin
-
+export PYTHONPATH=$repository
 python3 -m e2e.releases
-
-# The pid namespace ends every agent with the run, however the run ends.
-namespaces=(--net --pid --fork --kill-child --mount-proc)
-((EUID == 0)) || namespaces+=(--map-root-user)
-exec unshare "${namespaces[@]}" \
-    bash -ec 'ip link set lo up; python3 -m e2e.run agents "$@"; exit' bash "$@"
+exec "$repository/scripts/loopback-only.sh" python3 -m e2e.run agents "$@"

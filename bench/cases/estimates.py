@@ -19,12 +19,13 @@ def run(bench: Bench) -> Table:
     for option in OPTIONS:
         copy = bench.copy(home)
         bench.execute(bench.janitor(copy, "clean", *option.split()))
-        figures[option] = (estimates[option], home.database_bytes - copy.database_bytes)
+        archived = sum(volume.stat().st_size for volume in copy.path.rglob("*.zst"))
+        figures[option] = (estimates[option], home.database_bytes - copy.database_bytes - archived)
 
     table = Table(
         "The estimates of `scan`",
-        f"Against the real loss in size of a database of {size(before)}. Each option is measured "
-        "on top of the default `clean`.",
+        f"Against the real loss in size of a database of {size(before)}, less what the archive "
+        "gains. Each option is measured on top of the default `clean`.",
         ["Work", "Estimate", "Freed", "Error"],
     )
     errors = {name: estimate / max(freed, 1) - 1 for name, (estimate, freed) in figures.items()}

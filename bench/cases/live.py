@@ -1,38 +1,18 @@
 """How long a writer waits while `clean --live` removes the events beside it."""
 
-import sqlite3
 import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 
 from bench.homes import Bench, Home
+from bench.measure import BLOCK
 from bench.pruning import REDUNDANT
 from bench.table import Table, duration, size
+from bench.writes import LONGEST_WAIT, PAUSE, Writes
 
-PAUSE = 0.02
-LONGEST_WAIT = 0.25
 # The share of a generated database that is redundant events.
 EVENTS = 0.92
-
-
-@dataclass
-class Writes:
-    """The seconds that each write waited for the lock, and those that it took in all."""
-
-    waits: list[float] = field(default_factory=list)
-    totals: list[float] = field(default_factory=list)
-    largest_wal: int = 0
-
-    def add_one(self, connection: sqlite3.Connection) -> None:
-        row = (f"evt_bench{len(self.waits)}", len(self.waits), "x" * 2000)
-        started = time.perf_counter()
-        connection.execute("BEGIN IMMEDIATE")
-        self.waits.append(time.perf_counter() - started)
-        connection.execute("INSERT INTO event VALUES (?, 'bench', ?, 'bench', ?)", row)
-        connection.execute("COMMIT")
-        self.totals.append(time.perf_counter() - started)
 
 
 def write_beside_a_pass(bench: Bench, home: Home) -> tuple[Writes, float]:
@@ -62,7 +42,7 @@ def run(bench: Bench) -> Table:
         "timeout of 5 s. A whole write includes its commit and any checkpoint that this starts.",
         ["Auto-vacuum", "Pass", "Writes", "Median write", "99th percentile", "Longest write"],
     )
-    table.columns += ["Longest wait for the lock", "Largest WAL", "File afterwards"]
+    table.columns += ["Longest wait for the lock", "Largest WAL", "On disk afterwards"]
     for mode, options in {"off": [], "incremental": ["--auto-vacuum"]}.items():
         home = bench.generate("live", bench.size / EVENTS, *options)
         home.settle("warm")
@@ -70,7 +50,7 @@ def run(bench: Bench) -> Table:
         percentiles = statistics.quantiles(writes.totals, n=100, method="inclusive")
         longest = max(writes.totals)
         times = map(duration, (percentiles[49], percentiles[98], longest, max(writes.waits)))
-        sizes = map(size, (writes.largest_wal, home.database_bytes))
+        sizes = map(size, (writes.largest_wal, home.database.stat().st_blocks * BLOCK))
         table.add(mode, duration(seconds), f"{len(writes.totals):,}", *times, *sizes)
         target = f"No write takes over {duration(LONGEST_WAIT)}, auto-vacuum {mode}"
         table.judge(target, duration(longest), longest <= LONGEST_WAIT)

@@ -148,6 +148,31 @@ class LiveRetention(Scenario):
             yield
 
 
+class LivePunch(LiveRetention):
+    sign = "fallocate .*opencode.db$"
+    words: Words = (*DATABASE, "--live")
+    generator_options = ()
+    megabytes = 8
+
+    def outcome(self, home: Home) -> Digests:
+        """A copy of a home fills its holes in, so they are told by their zeros."""
+        pages = home.database.read_bytes()
+        empty = sum(not any(pages[at : at + 4096]) for at in range(0, len(pages), 4096))
+        return super().outcome(home) | {"is punched": str(empty * 4096 > len(pages) / 2)}
+
+
+class Block(Scenario):
+    sign = "rename.*memory.json"
+    words: Words = (*DATABASE, "--events", "block")
+
+    def prepare(self, home: Home) -> None:
+        home.janitor(*DATABASE).expect(0)
+
+    def outcome(self, home: Home) -> Digests:
+        triggers = home.column("SELECT name FROM sqlite_schema WHERE type = 'trigger'")
+        return super().outcome(home) | {"triggers": str(triggers)}
+
+
 class Purge(Scenario):
     sign = "unlink.*/HEAD"
     words: Words = ("clean", "--only", "snapshots", *PURGE)

@@ -71,6 +71,7 @@ class PowerCut(unittest.TestCase):
             scenarios.Backup,
             scenarios.RebuildAsGuest,
             scenarios.RebuildOnFullDisk,
+            scenarios.LivePunch,
             scenarios.LiveRetention,
             scenarios.MountedConfigEdit,
             scenarios.JournalRotation,

@@ -15,6 +15,7 @@ from faults.trials import note, try_each
 SCENARIOS: list[type[Scenario]] = [
     scenarios.Everything,
     scenarios.EverythingBeforeACommand,
+    scenarios.LivePunch,
     scenarios.LiveRetention,
     scenarios.Restore,
     scenarios.RestoreBackup,

@@ -89,6 +89,14 @@ class LiveRetention(AtEveryStep, unittest.TestCase):
     scenario = scenarios.LiveRetention
 
 
+class LivePunch(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.LivePunch
+
+
+class Block(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.Block
+
+
 class Purge(AtEveryStep, unittest.TestCase):
     scenario = scenarios.Purge
 

@@ -4,7 +4,8 @@ import json
 import os
 from abc import ABC, abstractmethod
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,19 @@ class Api(ABC):
 
     def request(self, route: str, body: object = None, timeout: float = PATIENCE_SECONDS) -> Any:
         """Sends a route such as "GET /session", and returns the decoded answer."""
+        with self._open(route, body, timeout) as response:
+            return json.loads(response.read() or "null")
+
+    @contextmanager
+    def updates(self, route: str) -> Iterator[Iterator[Any]]:
+        """The events that a client gets from now on."""
+        with self._open(route, None, PATIENCE_SECONDS) as response:
+            events = (json.loads(line[5:]) for line in response if line.startswith(b"data:"))
+            # The greeting shows that the server has begun to send.
+            next(events)
+            yield events
+
+    def _open(self, route: str, body: object, timeout: float) -> Any:
         method, path = route.split()
         data = None if body is None else json.dumps(body).encode()
         request = Request(
@@ -44,8 +58,7 @@ class Api(ABC):
         login = b64encode(f"opencode:{PASSWORD}".encode()).decode()
         request.add_header("Authorization", f"Basic {login}")
         try:
-            with _DIRECT.open(request, timeout=timeout) as response:
-                return json.loads(response.read() or "null")
+            return _DIRECT.open(request, timeout=timeout)
         except HTTPError as error:
             raise ApiError(f"{route} gave {error.code}: {error.read(500)!r}") from None
 
@@ -85,6 +98,9 @@ class Api(ABC):
         """Goes back to before `prompt`. The revert is pending until Redo or the next prompt."""
 
     @abstractmethod
+    def redo(self, session: str) -> None: ...
+
+    @abstractmethod
     def file_tool(self, tool: str, name: str, **arguments: str) -> UseTool: ...
 
     @abstractmethod
@@ -121,6 +137,9 @@ class Api1(Api):
 
     def undo(self, session: str, prompt: str) -> None:
         self.request(f"POST /session/{session}/revert", {"messageID": prompt})
+
+    def redo(self, session: str) -> None:
+        self.request(f"POST /session/{session}/unrevert", {})
 
     def file_tool(self, tool: str, name: str, **arguments: str) -> UseTool:
         return UseTool(tool, {"filePath": str(self.project / name), **arguments})

@@ -33,6 +33,7 @@ class Home:
         self.data_dir = self.sandbox.home / ".local/share/opencode"
         self.snapshot_dir = self.data_dir / "snapshot"
         self.database = Database(self.data_dir / "opencode.db")
+        self.environment = dict(OFFLINE_ENVIRONMENT)
         self.write_config()
         # Uncommitted work, of which a snapshot store is the only other copy.
         self.sandbox.commit_project({USERS_FILE: "To be written.\n"})
@@ -48,6 +49,11 @@ class Home:
         table = "message" if self.release.number < (2,) else "session_message"
         return Counter(self.database.column(f"SELECT session_id FROM {table}"))
 
+    def redundant_events(self) -> Counter[str]:
+        """By session."""
+        query = "SELECT aggregate_id FROM event WHERE type LIKE '%.updated.1'"
+        return Counter(self.database.column(query))
+
     def pending_2x_reverts(self) -> list[str]:
         return self.database.column("SELECT id FROM session_v2 WHERE revert IS NOT NULL")
 
@@ -58,7 +64,7 @@ class Home:
     def starting(self, launcher: Command = (), port: int = PORT) -> Iterator[tuple[Api, Process]]:
         """Launches the server and does not wait for it."""
         serve = [str(self.release.executable), "serve", "--hostname=127.0.0.1", f"--port={port}"]
-        with self.sandbox.background([*launcher, *serve], OFFLINE_ENVIRONMENT) as process:
+        with self.sandbox.background([*launcher, *serve], self.environment) as process:
             yield api_for(self.release, self.sandbox.project, port), process
 
     @contextmanager

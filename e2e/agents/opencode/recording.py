@@ -33,6 +33,7 @@ class Recording:
 
     def __init__(self, first: Release, *upgrades: Release) -> None:
         self.home = Home(first)
+        self.prepare()
         with self.home.serving() as api:
             self.sessions = hold_all(api)
         for release in upgrades:
@@ -41,6 +42,9 @@ class Recording:
                 pass
         self.home.sandbox.save("recorded")
         self.untouched = self.visit()
+
+    def prepare(self) -> None:
+        """Comes before the first conversation."""
 
     def reset(self) -> Home:
         self.home.sandbox.load("recorded")

@@ -3,7 +3,7 @@
 import unittest
 from typing import ClassVar
 
-from e2e.agents.opencode.api import Api2, ApiError
+from e2e.agents.opencode.api import ApiError
 from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.home import Home
 from e2e.releases import OPENCODE_2_2
@@ -37,7 +37,6 @@ class Redo(unittest.TestCase):
 
     def redo(self) -> None:
         with self.home.serving() as api:
-            assert isinstance(api, Api2)
             # A prompt makes the server load its config.
             Conversation.begin(api, "Another").say("Good morning.")
             api.redo(self.session)
