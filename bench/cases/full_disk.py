@@ -28,8 +28,8 @@ def run(bench: Bench) -> Table:
     ):
         connection.executescript("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL")
         length, free = home.database.size(), free_bytes(home)
-        command = [bench.binary, "clean", "--live", "--only=database", "--home", home.sandbox.home]
-        cleaning = pool.submit(bench.measure, command)
+        words = ("clean", "--live", "--only=database", f"--home={home.sandbox.home}")
+        cleaning = pool.submit(bench.measure, [bench.binary, *words])
         prompting = pool.submit(prompt_until, api, cleaning.done)
         while not prompting.done():
             writes.add_one(connection)

@@ -139,7 +139,7 @@ class Retention(Scenario):
 class LiveRetention(Scenario):
     sign = "rename.*jsonl.zst"
     words: Words = (*DATABASE, "--live", "--older-than", "150d")
-    generator_options = ("--auto-vacuum",)
+    generator_options: Sequence[str] = ("--auto-vacuum",)
 
     @contextmanager
     def surroundings(self, home: Home) -> Iterator[None]:
