@@ -47,6 +47,8 @@ pub enum EventBlock {
     #[default]
     Needless,
     Off,
+    /// The user has removed it by hand, and we still have it on record.
+    Removed,
     On,
     /// It was on, and a migration has dropped or changed it.
     Lost,

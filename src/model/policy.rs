@@ -130,12 +130,15 @@ impl Policy {
         }
         let (rules, way_back) = (&self.rules, &self.rules.way_back);
         let expires_archives = way_back.archive_max_age.is_some() || way_back.archive_max_size.is_some();
-        let has_to_hold = rules.has_content_rule() || rules.media || expires_archives;
+        let has_to_hold = rules.has_content_rule() || rules.media || rules.purges_snapshots() || expires_archives;
         self.notices.extend(doubts.iter().map(|doubt| match format!("the content rules are held back: {doubt}") {
             message if has_to_hold => Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } },
             _ => Notice::warning(doubt.clone()),
         }));
         self.rules = Rules {
+            snapshots: if rules.snapshots == Snapshots::Purge { Snapshots::Disable } else { rules.snapshots },
+            snapshot_max_age: None,
+            snapshot_max_size: None,
             trim_compacted: false,
             max_diff_size: None,
             drop_imported: false,

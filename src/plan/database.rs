@@ -121,6 +121,10 @@ impl DatabasePlan<'_, '_> {
         match (events, event_block) {
             (Events::Untouched, _) => {}
             (Events::Keep, _) if was_asked_for => self.add(Work::UnblockEvents, 0, "--events keep"),
+            // Left on record, it would come back after the next migration.
+            (Events::Prune | Events::Keep, EventBlock::Removed) => {
+                self.add(Work::UnblockEvents, 0, "it was removed by hand")
+            }
             _ if events != Events::Block && !was_asked_for => {}
             (_, EventBlock::Needless) if self.database.pages.total == 0 => {}
             (_, EventBlock::Needless) => {
@@ -137,7 +141,7 @@ impl DatabasePlan<'_, '_> {
                     self.add(Work::UnblockEvents, 0, "workspaces or sync are in use");
                 }
             }
-            (_, EventBlock::Off) => self.add(block, 0, "redundant events are no longer stored"),
+            (_, EventBlock::Off | EventBlock::Removed) => self.add(block, 0, "redundant events are no longer stored"),
             (_, EventBlock::Lost) => self.add(block, 0, "an upgrade has dropped the block"),
             (_, EventBlock::On) => {}
         }

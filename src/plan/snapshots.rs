@@ -56,7 +56,8 @@ impl<'a> Purge<'a> {
         if !rules.purges_snapshots() {
             return purge;
         }
-        let mut stores: Vec<_> = facts.survey.stores.iter().filter(|store| !is_abandoned(facts, store)).collect();
+        let mut stores: Vec<_> =
+            facts.survey.stores.iter().filter(|store| store.needed_by != StoreUse::Nothing).collect();
         stores.sort_by_key(|store| store.last_used);
         let mut total = Size(stores.iter().map(|store| store.folder.bytes).sum());
         for store in stores {

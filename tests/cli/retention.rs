@@ -296,7 +296,10 @@ fn a_purge_disarms_undo_first_spares_a_pending_revert_and_no_restore_arms_it_aga
     drop(database);
     sandbox.run(&["delete", "--yes", "ses_archived", "--backup-dir", "backups"]).success();
 
-    sandbox.run(&["clean", "--snapshots", "purge"]).success().says("busy stays: ses_reverted (Edit) has a pending revert");
+    sandbox
+        .run(&["clean", "--snapshots", "purge"])
+        .success()
+        .says("busy stays: ses_reverted (Edit) has a pending revert");
 
     assert_eq!(sandbox.names(format!("{DATA}/snapshot")), ["busy"]);
     assert_eq!(armed(&sandbox), ["ses_reverted"]);

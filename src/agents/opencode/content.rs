@@ -43,7 +43,7 @@ impl Source for Tables<'_> {
         };
         let mut armed = Vec::new();
         if *turns == Turns::Swept {
-            for (id, trees) in swept::find(self.db, self.data, None)?.into_values().flatten() {
+            for (id, trees) in swept::find(self.db, self.data, None, drop)?.into_values().flatten() {
                 armed.extend(sessions::info(self.db, &id)?.map(|session| (session, Some(trees))));
             }
         } else {

@@ -68,12 +68,13 @@ impl OpenCode {
             Some(_) => EventBlock::Lost,
             None if !is_of_use(db)? => EventBlock::Needless,
             None if blocked.is_some_and(|blocked| Some(&blocked.table) != table.as_ref()) => EventBlock::Lost,
+            None if blocked.is_some() => EventBlock::Removed,
             None => EventBlock::Off,
         };
         if will_block || matches!(database.event_block, EventBlock::On | EventBlock::Lost) {
             database.is_synced = is_synced(db)?;
             database.event_bytes_a_day = match database.event_block {
-                EventBlock::Off => events::bytes_a_day(db, database.redundant_events)?,
+                EventBlock::Off | EventBlock::Removed => events::bytes_a_day(db, database.redundant_events)?,
                 _ => blocked.and_then(|blocked| blocked.bytes_a_day),
             };
         }

@@ -92,7 +92,10 @@ impl OpenCode {
             files.finish()?;
             let (project, since) = (&entry.session.project_id, Some(&*entry.run).filter(|_| entry.stranger.is_none()));
             let (id, is_store_gone) = (&entry.session.id, !history.has_snapshots(project, since));
-            let swept = if is_store_gone { None } else { swept::find(db, &self.data, Some(id))?.into_values().next() };
+            // What was disarmed stays so if its snapshots are gone. All else comes back as it was.
+            let would_arm = entry.change == Change::DisarmUndo && !is_store_gone;
+            let swept =
+                if would_arm { swept::find(db, &self.data, Some(id), drop)?.into_values().next() } else { None };
             let trees = swept.as_ref().and_then(|sessions| sessions.get(id));
             if (is_store_gone || trees.is_some()) && Removal::disarm_restored(db, id, trees)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::database::Db;
 use crate::model::units::{self, DAY, Millis};
-use crate::model::{Place, if_found};
+use crate::model::{Place, Problem, if_found};
 use crate::sqlite::{collect, lossy};
 use crate::sys::FileExt;
 
@@ -21,7 +21,8 @@ const INDEX_HEAD: usize = 8 + 256 * 4;
 /// By project and session, the trees that are gone. In all sessions, or in `only` one.
 pub type Swept = BTreeMap<String, BTreeMap<String, BTreeSet<String>>>;
 
-pub fn find(db: &Db, data: &Place, only: Option<&str>) -> Result<Swept> {
+/// Of a store that cannot be read whole, none counts as gone, and `doubt` is told why.
+pub fn find(db: &Db, data: &Place, only: Option<&str>, mut doubt: impl FnMut(Problem)) -> Result<Swept> {
     let (mut swept, stores) = (Swept::new(), data.join("snapshot"));
     // Without that folder, the stores may only be out of sight.
     if !stores.path().is_dir() {
@@ -42,7 +43,12 @@ pub fn find(db: &Db, data: &Place, only: Option<&str>) -> Result<Swept> {
     swept.retain(|project, sessions| {
         let mut gone: BTreeSet<String> = sessions.values().flatten().cloned().collect();
         if let Err(error) = take_present(&stores.join(project), &mut gone) {
-            log::debug!("cannot tell which snapshots of {project} are gone: {error:#}");
+            doubt(
+                (&error.context(format!(
+                    "it is not known which old turns of the snapshot store {project} can still be undone"
+                )))
+                    .into(),
+            );
             return false;
         }
         sessions.retain(|_, trees| {
@@ -54,7 +60,7 @@ pub fn find(db: &Db, data: &Place, only: Option<&str>) -> Result<Swept> {
     Ok(swept)
 }
 
-/// Leaves those `trees` that the store cannot reach from here.
+/// Leaves those `trees` that the store does not have.
 fn take_present(store: &Place, trees: &mut BTreeSet<String>) -> Result<()> {
     let Some(item) = store.item()? else { return Ok(()) };
     ensure!(item.is_folder(), "its store is a link or a mount");
@@ -70,7 +76,12 @@ fn take_present(store: &Place, trees: &mut BTreeSet<String>) -> Result<()> {
             file.read_to_string(&mut alternates)?;
         }
         let folders: Vec<PathBuf> = alternates.lines().map(|line| objects.join(line)).collect();
-        [objects].iter().chain(&folders).try_for_each(|folder| take_stored(folder, trees))?;
+        take_stored(&objects, trees)?;
+        for folder in &folders {
+            let unseen = Problem::new(format!("it borrows from {}, which is out of sight", folder.display()));
+            ensure!(trees.is_empty() || folder.is_dir(), unseen.hint("mount the project at that path, read-only"));
+            take_stored(folder, trees)?;
+        }
     }
     Ok(())
 }

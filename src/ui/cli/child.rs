@@ -23,6 +23,7 @@ const VARIABLE: &str = "OPENCODE_JANITOR_CHILD";
 pub const LONGEST_STALL: Age = Age(20_000);
 /// For a child that has been killed to let go of its locks, and for one that only has to write a line.
 const MOMENT: Age = Age(2_000);
+const PULSE: Duration = Duration::from_secs(1);
 /// An agent that has not opened its database by then is not booting.
 const LONGEST_BOOT: Duration = Duration::from_secs(60);
 
@@ -151,13 +152,16 @@ fn start(role: Role, job: Job) -> std::io::Result<(Child, mpsc::Receiver<Word>)>
 fn supervise(role: Role, job: Job) -> Ending {
     let (Limits { stall, mut timeout }, mut output, mut reading) = (job.limits, Vec::new(), None);
     let follow = |(mut child, words): (Child, mpsc::Receiver<Word>)| {
-        let started = Instant::now();
+        let (started, mut last_heard) = (Instant::now(), Instant::now());
         loop {
             let left = timeout.map_or(Duration::MAX, |timeout| timeout.duration().saturating_sub(started.elapsed()));
-            let patience = stall.map_or(Duration::MAX, Age::duration);
-            match words.recv_timeout(left.min(patience)) {
-                // This process may have a parent too.
-                Ok(Word::Progress) => progress::tick(),
+            let patience = stall.map_or(Duration::MAX, |stall| stall.duration().saturating_sub(last_heard.elapsed()));
+            // One home's stall is this process's to end, and must not look like its own to a parent.
+            let nap = if job.home.is_some() { PULSE } else { Duration::MAX };
+            progress::tick();
+            match words.recv_timeout(left.min(patience).min(nap)) {
+                Err(RecvTimeoutError::Timeout) if nap < left.min(patience) => {}
+                Ok(Word::Progress) => last_heard = Instant::now(),
                 Ok(Word::Timeout(millis)) => timeout = timeout.or(Some(Age(millis))),
                 Ok(Word::Reading(told)) => reading = Some(told),
                 Ok(Word::Output(printed)) => output = printed,

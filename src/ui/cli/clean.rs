@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 
 use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role};
-use super::homes::{HomesFlag, Round};
+use super::homes::{HomesFlag, PATIENT_STALL, Round};
 use super::monitoring::Monitoring;
 use super::{DryRun, Exit, Options};
 use crate::engine::{Janitor, Pass, wait};
@@ -51,7 +51,7 @@ impl Clean {
             _ => self.clean(options),
         };
         match Exit::reporting(cleaned, options) {
-            _ if self.best_effort => Exit::Done,
+            _ if self.best_effort && !options.is_member => Exit::Done,
             Exit::AgentIsRunning if self.preview.dry_run => Exit::Done,
             exit => exit,
         }
@@ -59,9 +59,13 @@ impl Clean {
 
     fn clean(&self, options: &Options) -> Result<Exit> {
         if let Some(folder) = self.homes.folder(options) {
-            ensure!(!self.wait, usage("--wait would hold up the other homes; use --live, or name one with --home"));
+            ensure!(
+                !self.wait || self.best_effort,
+                usage("--wait would hold up the other homes; use --live, or name one with --home")
+            );
             let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
-            return Round { folder, monitoring, is_first: true, has_headings: true }.make(options);
+            let stall = if self.best_effort { LONGEST_STALL } else { PATIENT_STALL };
+            return Round { folder, monitoring, is_first: true, stall, has_headings: true }.make(options);
         }
         let janitor = options.janitor()?;
         let mut pass = self.pass(&janitor, options).unwrap_or_else(|error| match self.preview.dry_run {

@@ -14,8 +14,8 @@ use crate::model::units::Age;
 use crate::model::{Notice, Problem, usage};
 use crate::ui::report;
 
-/// Nobody's start waits for these passes, so only one that hangs for good is given up.
-const LONGEST_STALL: Age = Age(600_000);
+/// Where nobody's start waits for the passes, only one that hangs for good is given up.
+pub const PATIENT_STALL: Age = Age(600_000);
 
 #[derive(Args)]
 pub struct HomesFlag {
@@ -59,6 +59,7 @@ pub struct Round<'a> {
     pub folder: &'a Path,
     pub monitoring: &'a Monitoring,
     pub is_first: bool,
+    pub stall: Age,
     /// Lines of a log name their home, and need none.
     pub has_headings: bool,
 }
@@ -73,7 +74,7 @@ impl Round<'_> {
             if self.has_headings && !options.json && !options.quiet {
                 report::print(&format!("{}==> {} <==\n", if exits.is_empty() { "" } else { "\n" }, one_line(&name)))?;
             }
-            let limits = Limits { stall: Some(LONGEST_STALL), timeout: None };
+            let limits = Limits { stall: Some(self.stall), timeout: None };
             let ending = child::pass(Job { home: Some(home), keeps_output: options.json, limits }, self.is_first);
             let exit = *ending.exit.as_ref().unwrap_or(&Exit::Failed);
             let mut document: Map<String, Value> = serde_json::from_slice(&ending.output).unwrap_or_default();
@@ -86,7 +87,8 @@ impl Round<'_> {
             document.entry("ok").or_insert(json!(exit != Exit::Failed));
             document.insert("name".into(), json!(name));
             documents.push(document);
-            readings.push((name, ending.reading));
+            // A dry run gives no reading, and has not failed.
+            readings.extend((ending.reading.is_some() || exit != Exit::Done).then_some((name, ending.reading)));
             exits.push(exit);
         }
         let notices = Vec::from_iter(self.monitoring.write_for_homes(readings).err().as_ref().map(Notice::error));

@@ -54,7 +54,8 @@ impl PolicyFile {
                 file.unknown_keys.push(file.mistake(line, &format!("the key \"{key}\" is not known")).hint(hint));
                 continue;
             };
-            let values = words(value.get_ref()).and_then(|values| check(arg, &values).map(|()| values));
+            let values = words(value.get_ref(), paths::takes_a_path(arg))
+                .and_then(|values| check(arg, &values).map(|()| values));
             let values = values.map_err(|error| file.mistake(line, &format!("{key}: {error}")))?;
             file.settings.push(Setting { key: key.into(), values, line, is_path: paths::takes_a_path(arg) });
         }
@@ -64,6 +65,19 @@ impl PolicyFile {
             }
         }
         Ok(Some(file))
+    }
+
+    /// For a file with mistakes, none of which may keep a service from starting.
+    pub fn asks_for_best_effort(path: &Path) -> bool {
+        let is_asked_for = |text: &str| {
+            let says_so = |line| {
+                DeTable::parse(line).is_ok_and(|table| {
+                    table.get_ref().get("best-effort").is_some_and(|value| value.get_ref().as_bool() != Some(false))
+                })
+            };
+            Ok(text.lines().any(says_so))
+        };
+        matches!(sys::read_settings(path, is_asked_for), Ok(Some(true)))
     }
 
     pub fn get(&self, key: &str) -> Option<&Setting> {
@@ -102,9 +116,11 @@ impl PolicyFile {
 }
 
 /// The value as it would be typed.
-fn words(value: &DeValue) -> Result<Vec<OsString>> {
+fn words(value: &DeValue, is_path: bool) -> Result<Vec<OsString>> {
     let word = |value: &DeValue| match value {
+        DeValue::String(text) if is_path && text.starts_with('$') => bail!("no variable is expanded; ~ is the home"),
         DeValue::String(text) => Ok(text.as_ref().into()),
+        _ if is_path => bail!("expected a path in quotes"),
         DeValue::Integer(number) => Ok(number.to_string().into()),
         DeValue::Boolean(is_on) => Ok(is_on.to_string().into()),
         _ => bail!("expected text in quotes, a whole number, true or false"),

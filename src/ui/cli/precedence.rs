@@ -4,16 +4,16 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use clap::{Arg, CommandFactory, FromArgMatches};
 
 use super::paths::{self, Tilde};
 use super::policy_file::PolicyFile;
-use super::{Cli, variables};
+use super::{Cli, Command, variables};
 use crate::model::{Problem, Rules};
 use crate::sys;
 
-const IN_HOME: &str = ".config/opencode-janitor/policy.toml";
+const IN_CONFIG: &str = "opencode-janitor/policy.toml";
 const PROTECTIONS: [&str; 3] = ["keep", "keep-title", "keep-last"];
 /// These are the same for all of many homes, so no one home's file sets them.
 const SHARED_BY_HOMES: [&str; 6] = ["every", "cron", "json", "metrics-file", "wait", "best-effort"];
@@ -71,6 +71,11 @@ pub fn given(member: Option<&Path>) -> Result<Cli, clap::Error> {
 pub fn with_file(mut given: Cli) -> Cli {
     layered(&given).unwrap_or_else(|error| {
         given.options.from_file.failure = Some((&error).into());
+        let file = named_file(&given).or_else(|| Some(own_file(&Tilde::given().path()?)));
+        if let Command::Clean(clean) = &mut given.command {
+            clean.best_effort |=
+                !given.options.is_member && file.is_some_and(|file| PolicyFile::asks_for_best_effort(&file));
+        }
         given
     })
 }
@@ -83,19 +88,31 @@ fn parse(tilde: &Tilde, defaults: &Defaults) -> Result<Cli, clap::Error> {
     Ok(cli)
 }
 
+fn own_file(home: &Path) -> PathBuf {
+    home.join(".config").join(IN_CONFIG)
+}
+
+/// Without `--home` the environment is the agent's, and may say that its config is elsewhere.
+fn named_file(given: &Cli) -> Option<PathBuf> {
+    let config = sys::variable("XDG_CONFIG_HOME").filter(|_| given.options.home.is_none());
+    let in_config = config.map(|config| Path::new(&config).join(IN_CONFIG));
+    let is_for_one_home = given.command.homes().is_none_or(|flag| flag.homes.is_none());
+    given.options.policy.clone().or(in_config.filter(|file| is_for_one_home && file.symlink_metadata().is_ok()))
+}
+
 fn layered(given: &Cli) -> Result<Cli> {
     let read =
         |path: &PathBuf| PolicyFile::read(path)?.ok_or_else(|| anyhow!("there is no policy file {}", path.display()));
-    let named = given.options.policy.as_ref().map(read).transpose()?;
+    let named = named_file(given).as_ref().map(read).transpose()?;
     let tilde = tilde(given, named.as_ref())?;
     let home = tilde.path().filter(|_| !matches!(tilde, Tilde::EachOf(_)));
     let mut from_file = FromFile::default();
     let own = match home.as_deref().map_or(Ok(None), |home| file_in(home, named.as_ref())) {
         Ok(own) => own,
         // Most homes have no such file, and one whose `.config` is out of sight is still cleaned.
-        Err(error) if !home.iter().any(|home| home.join(IN_HOME).symlink_metadata().is_ok()) => {
+        Err(error) if !home.iter().any(|home| own_file(home).symlink_metadata().is_ok()) => {
             let doubt = Problem::from(&error.context("it is not known whether the home has a policy file"));
-            from_file.doubts.extend(named.is_none().then_some(doubt));
+            from_file.doubts.push(doubt);
             None
         }
         Err(error) if named.is_some() => {
@@ -113,7 +130,12 @@ fn layered(given: &Cli) -> Result<Cli> {
         if let Some(home) = home.as_deref().filter(is_in).filter(|home| !sys::belongs_to_this_user(home)) {
             file.require_inside(home, &tilde)?;
         }
-        let not_its_own: &[&str] = if given.options.is_member && named.is_none() { &SHARED_BY_HOMES } else { &[] };
+        let not_its_own: &[&str] = match given.command {
+            // Stdout belongs to the command.
+            Command::Run(_) => &["json"],
+            _ if given.options.is_member && named.is_none() => &SHARED_BY_HOMES,
+            _ => &[],
+        };
         for setting in file.settings.iter().filter(|setting| !setting.values.is_empty()) {
             if !PROTECTIONS.iter().chain(not_its_own).any(|key| *key == setting.key) {
                 defaults.insert(setting.key.clone(), file.values(setting, &tilde)?);
@@ -147,14 +169,21 @@ fn tilde(given: &Cli, named: Option<&PolicyFile>) -> Result<Tilde> {
 
 /// The home's own file, unless it is the one that `--policy` names.
 fn file_in(home: &Path, named: Option<&PolicyFile>) -> Result<Option<PolicyFile>> {
-    let path = home.join(IN_HOME);
+    let path = own_file(home);
     if !home.is_dir() || named.is_some_and(|named| sys::resolved(&named.path) == sys::resolved(&path)) {
         return Ok(None);
     }
     if !sys::belongs_to_this_user(home) && path.exists() {
         sys::require_no_foreign_link(home, &path)?;
     }
-    let Some(file) = PolicyFile::read(&path)? else { return Ok(None) };
+    let Some(file) = PolicyFile::read(&path)? else {
+        let by_an_editor = path.with_added_extension("txt");
+        ensure!(
+            !by_an_editor.exists(),
+            Problem::new(format!("there is only {}", by_an_editor.display())).hint("rename it to policy.toml")
+        );
+        return Ok(None);
+    };
     if let Some(setting) = file.get("home").or(file.get("homes")) {
         let what = format!("{} has no place in a home's own file", setting.key);
         bail!(file.mistake(setting.line, &what).hint("put it into a file that --policy names"));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use clap::Args;
 use clap::parser::ValueSource;
 
-use super::homes::{HomesFlag, Round};
+use super::homes::{HomesFlag, PATIENT_STALL, Round};
 use super::monitoring::Monitoring;
 use super::{Exit, Options, is_stdout};
 use crate::model::{Mode, usage};
@@ -27,8 +27,14 @@ impl Scan {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         if let Some(folder) = self.homes.folder(options) {
             ensure!(self.html.is_none(), usage("--html is the page of one home, so name that with --home"));
-            return Round { folder, monitoring: &Monitoring::default(), is_first: true, has_headings: true }
-                .make(options);
+            return Round {
+                folder,
+                monitoring: &Monitoring::default(),
+                is_first: true,
+                stall: PATIENT_STALL,
+                has_headings: true,
+            }
+            .make(options);
         }
         let file = self.html.as_deref().filter(|file| !is_stdout(file));
         let prints_page = self.html.is_some() && file.is_none();

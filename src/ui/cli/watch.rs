@@ -12,7 +12,7 @@ use super::{Cli, Command, DryRun, Exit, Options, precedence};
 use crate::engine::Pass;
 use crate::engine::watch::Schedule;
 use crate::model::units::{self, Age, HOUR, Millis};
-use crate::model::{Level, Mode, Notice, Problem, usage};
+use crate::model::{Level, Mode, Problem, Refusal, usage};
 use crate::sys::signals::{self, WakeUps};
 use crate::sys::variable;
 use crate::ui::report;
@@ -47,7 +47,11 @@ impl Watch {
             return Ok(Exit::Done);
         }
         match self.homes.folder(options) {
-            Some(folder) => self.monitoring.check_outside(&homes::list(folder, options)?, folder)?,
+            Some(folder) => match homes::list(folder, options) {
+                Err(error) if error.is::<Refusal>() => return Err(error),
+                // What else is wrong may be mended by the next pass, and each says it.
+                homes => self.monitoring.check_outside(&homes.unwrap_or_default(), folder)?,
+            },
             None => self.monitoring.check(&options.janitor()?)?,
         }
         if let Some(zone) = variable("TZ").filter(|_| jiff::tz::TimeZone::try_system().is_err()) {
@@ -59,12 +63,19 @@ impl Watch {
         let mut last_sound = None;
         for number in 0.. {
             last_sound = Self::reread().or(last_sound);
+            report::begin_another_document();
             let (watch, options) = last_sound.as_ref().map_or((&self, options), |(watch, options)| (watch, options));
             match watch.homes.folder(options) {
                 Some(folder) => {
                     let monitoring = if watch.preview.dry_run { &Monitoring::default() } else { &watch.monitoring };
-                    let round = Round { folder, monitoring, is_first: number == 0, has_headings: false };
-                    report::say_notices(round.make(options).err().as_ref().map(Notice::error).as_slice());
+                    let round = Round {
+                        folder,
+                        monitoring,
+                        is_first: number == 0,
+                        stall: homes::PATIENT_STALL,
+                        has_headings: false,
+                    };
+                    Exit::reporting(round.make(options), options);
                 }
                 // The child that puts a failure on record also logs it.
                 None => drop(child::pass(Job::default(), number == 0)),

@@ -42,6 +42,10 @@ fn write(mut stream: impl Write + process::Stream, bytes: &[u8]) -> std::io::Res
     stream.write_all(bytes).and_then(|()| stream.flush())
 }
 
+pub fn begin_another_document() {
+    HAS_PRINTED.store(false, Ordering::Relaxed);
+}
+
 pub fn has_printed() -> bool {
     HAS_PRINTED.load(Ordering::Relaxed)
 }

@@ -91,9 +91,11 @@ fn any_pass_puts_it_back_after_a_migration_but_not_after_the_documented_sql() {
     let by_hand = regex::Regex::new("DROP TRIGGER \\w+").unwrap().find(manual).unwrap().as_str();
     sandbox.database().execute(by_hand);
     sandbox.run(&["clean"]).success();
+    sandbox.database().execute(&MIGRATION.replace("TABLE_NAME", "event"));
+    sandbox.run(&["clean"]).success();
     assert!(stores_redundant_events(&sandbox));
 
-    sandbox.run(&BLOCK).success();
+    let sandbox = blocked();
     sandbox.database().execute(&MIGRATION.replace("TABLE_NAME", "event"));
     assert!(stores_redundant_events(&sandbox));
     sandbox.run(&["scan"]).says("An upgrade has dropped the block");

@@ -53,6 +53,14 @@ fn the_quietest_stores_go_with_their_undo_and_an_active_one_never() {
 }
 
 #[test]
+fn no_store_goes_to_make_room_for_one_that_has_no_session_here() {
+    let sandbox = with_projects();
+    sandbox.write_aged(store("stranger") + "/index", vec![1; 9_000_000], 3.0);
+    sandbox.run(&["clean", "--snapshot-max-size=5MB"]).success();
+    assert_eq!(sandbox.names(store("")).len(), 5);
+}
+
+#[test]
 fn a_new_session_or_a_new_snapshot_makes_a_project_active() {
     let sandbox = with_projects();
     sandbox.database().session("ses_back", "", 0.0).set("project_id", "year");
@@ -86,7 +94,7 @@ fn git(sandbox: &Sandbox, arguments: &[&str], input: &str) -> String {
 }
 
 #[test]
-fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_that_can_be_undone() {
+fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_no_restore_arms_them() {
     let sandbox = Sandbox::new();
     std::fs::create_dir_all(sandbox.path(store("app"))).unwrap();
     git(&sandbox, &["init"], "");
@@ -103,10 +111,19 @@ fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_that_can_be_undo
     drop(database);
     let bounded = ["clean", "--only=snapshots", "--snapshot-max-age=90d"];
 
-    sandbox.run(&bounded).success().says("so Undo would delete files");
+    sandbox.run(&["delete", "--yes", "ses_swept"]).success();
+    sandbox.run(&["restore", "ses_swept"]).success();
+    sandbox.write(store("app") + "/objects/info/alternates", "/not/mounted/.git/objects\n");
+    sandbox.run(&bounded).success().says("borrows from /not/mounted/.git/objects, which is out of sight");
+    assert_eq!(armed(&sandbox).len(), 4);
+    sandbox.write(store("app") + "/objects/info/alternates", sandbox.outside("tmp").to_str().unwrap());
+
+    let pass = sandbox.json(&bounded);
 
     assert_eq!(armed(&sandbox), ["ses_loose", "ses_packed", "ses_today"]);
     assert!(actions(&sandbox.json(&bounded)).is_empty());
+    sandbox.run(&["restore", "--run", pass["run"].as_str().unwrap()]);
+    assert_eq!(armed(&sandbox).len(), 3);
 }
 
 #[test]
@@ -114,7 +131,7 @@ fn no_turn_is_disarmed_on_the_word_of_a_store_that_cannot_be_read() {
     let sandbox = with_projects();
     sandbox.write(store("month") + "/objects/pack/pack-1.idx", "cut short");
 
-    sandbox.run(&["clean", "--snapshot-max-age=1y"]).success();
+    sandbox.run(&["clean", "--snapshot-max-age=1y"]).success().says("it is not known which old turns");
 
     assert_eq!(armed(&sandbox).len(), 4);
 }

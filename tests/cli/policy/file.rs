@@ -6,7 +6,7 @@ use std::os::unix::fs::symlink;
 use super::{POLICY, add_sessions, give_away};
 use crate::commands::another_janitor;
 use crate::support::sidecar::Sidecar;
-use crate::support::{ARCHIVE, BINARY, CONFIG, DB, Sandbox};
+use crate::support::{ARCHIVE, BINARY, CONFIG, DATA, DB, Sandbox};
 
 const ALL: [&str; 4] = ["ses_a", "ses_b", "ses_c", "ses_new"];
 
@@ -128,6 +128,8 @@ fn a_file_that_cannot_be_used_changes_nothing_and_never_keeps_the_agent_down() {
         "snapshots = 'purge'",
         "every = '1h'\ncron = '0 3 * * *'",
         "archive-dir = '~bob/vault'",
+        "archive-dir = '$HOME/vault'",
+        "backup-dir = false",
         "home = '/'",
     ];
     let mut said = String::new();
@@ -156,8 +158,50 @@ fn a_config_folder_that_is_out_of_sight_holds_back_only_the_content_rules() {
 
     sandbox.run(&["clean"]).success();
     sandbox.run(&["clean", "--older-than=90d"]).exits_with(1).says("whether the home has a policy file");
+    fs::write(sandbox.outside("team.toml"), "older-than = '90d'").unwrap();
+    sandbox.run(&["clean", "--policy=team.toml"]).exits_with(1).says("whether the home has a policy file");
 
     assert_eq!(left(&sandbox), ALL);
+}
+
+#[test]
+fn one_that_is_saved_a_little_aside_still_protects() {
+    let sandbox = Sandbox::new();
+    add_sessions(&sandbox.path(DB));
+    let misnamed = sandbox.write(format!("{POLICY}.txt"), "keep-title = '*'");
+    sandbox.run(&["clean", "--older-than=90d"]).exits_with(1).says("rename it to policy.toml");
+    fs::remove_file(misnamed).unwrap();
+
+    sandbox.write("dotfiles/opencode-janitor/policy.toml", "keep-title = 'T*'\nolder-than = '90d'");
+    let variables = [("HOME", sandbox.home()), ("XDG_CONFIG_HOME", sandbox.path("dotfiles"))];
+    sandbox.output_of(sandbox.bare_command(BINARY).arg("clean").envs(variables)).success();
+
+    assert_eq!(left(&sandbox), ["ses_a", "ses_b", "ses_new"]);
+}
+
+#[test]
+fn no_store_goes_by_a_file_that_is_understood_in_part() {
+    for rule in ["snapshots = 'purge'", "snapshot-max-age = '1d'", "snapshot-max-size = '1B'"] {
+        let sandbox = with_policy(format!("dry_run = true\n{rule}"));
+        sandbox.database().session("ses_quiet", "", 400.0).set("project_id", "old");
+        let index = sandbox.write(format!("{DATA}/snapshot/old/index"), "tree");
+        sandbox.age(format!("{DATA}/snapshot"), 400.0);
+
+        sandbox.run(&["clean"]).exits_with(1).says("did you mean dry-run?");
+
+        assert!(index.exists(), "{rule}");
+        sandbox.write(POLICY, rule);
+        sandbox.run(&["clean"]).success();
+        assert!(!index.exists(), "{rule}");
+    }
+}
+
+#[test]
+fn nothing_in_it_gets_in_the_way_of_a_start() {
+    let sandbox = with_policy("older-than = 90d\nbest-effort = true # for compose\n");
+    sandbox.run(&["clean"]).success().says("line 1");
+    sandbox.write(POLICY, "json = true");
+    assert_eq!(sandbox.run(&["run", "/bin/echo", "started"]).success().stdout, "started\n");
 }
 
 #[test]

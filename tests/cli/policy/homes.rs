@@ -55,6 +55,32 @@ fn one_broken_home_stops_no_other() {
 }
 
 #[test]
+fn before_a_start_a_home_that_hangs_is_given_up_alone() {
+    let sandbox = with_homes(&["ann", "bob"]);
+    let (kind, mode) = (rustix::fs::FileType::Fifo, rustix::fs::Mode::RWXU);
+    rustix::fs::mknodat(rustix::fs::CWD, path(&sandbox, "ann", &format!("{DB}-journal")), kind, mode, 0).unwrap();
+
+    let pass = sandbox.run(&["clean", "--homes=homes", "--best-effort", "--wait", "--older-than=90d"]);
+
+    pass.success().says("ann: the pass was stopped after 20s without progress");
+    assert_eq!(sessions(&sandbox, "bob"), 1);
+}
+
+#[test]
+fn a_sidecar_outlives_a_server_without_homes_and_a_mistake_in_its_policy() {
+    let sandbox = with_homes(&[]);
+    fs::write(sandbox.outside("team.toml"), "older-than = 90").unwrap();
+    let mut sidecar = Sidecar::start(&sandbox, &["--homes=homes", "--policy=team.toml"]);
+    assert_eq!(sidecar.next_pass()["ok"], false);
+    fs::write(sandbox.outside("team.toml"), "older-than = '90d'").unwrap();
+    assert_eq!(sidecar.pass_now()["ok"], false);
+
+    add_sessions(&path(&sandbox, "ann", DB));
+
+    assert_eq!((sidecar.pass_now()["ok"] == true, sessions(&sandbox, "ann")), (true, 1));
+}
+
+#[test]
 fn a_running_agent_defers_only_its_own_home() {
     let sandbox = with_homes(&["ann", "bob"]);
     let _opencode = Database::open(&path(&sandbox, "ann", DB));

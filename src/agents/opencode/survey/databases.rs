@@ -37,7 +37,7 @@ impl OpenCode {
                 continue;
             }
             let read = |connection: &rusqlite::Connection| {
-                self.survey_database(&Db::recognise(connection)?, path, request, legacy)
+                self.survey_database(&Db::recognise(connection)?, path, request, legacy, &mut survey.notices)
             };
             match sqlite::read(path, read) {
                 Ok((database, mut sessions)) => {
@@ -80,6 +80,7 @@ impl OpenCode {
         path: &Path,
         request: Request,
         legacy: &Legacy,
+        notices: &mut Vec<Notice>,
     ) -> Result<(Database, Vec<Session>)> {
         let policy = request.policy;
         let pages = Pages::read(db.connection)?;
@@ -94,7 +95,7 @@ impl OpenCode {
             ..Database::default()
         };
         if policy.rules.purges_snapshots() && policy.rules.bounds_snapshots() {
-            let swept = swept::find(db, &self.data, None)?.into_iter();
+            let swept = swept::find(db, &self.data, None, |doubt| notices.push(Notice::note(doubt)))?.into_iter();
             database.swept_sessions = swept.map(|(project, sessions)| (project, sessions.len() as u64)).collect();
         }
         if !policy.rules.covers(Area::Database) {
