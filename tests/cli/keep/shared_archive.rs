@@ -7,7 +7,7 @@ use crate::support::{ARCHIVE, DB, Generation, OWN, Sandbox, set_age};
 
 /// A folder beside `sandbox`'s home, as any home can name it.
 fn shared(sandbox: &Sandbox) -> String {
-    format!("--archive-dir={}", sandbox.outside("shared").display())
+    format!("--archive-dir={}", sandbox.outside("common").display())
 }
 
 fn archived(sandbox: &Sandbox, archive: &str) -> usize {
@@ -19,16 +19,16 @@ fn a_clone_does_not_settle_a_volume_although_it_has_all_its_rows() {
     let home = with_old(Generation::V1_19, &["ses_old"]);
     let (clone, archive) = (home.cloned(), shared(&home));
     home.run(&and(&OLDER, &[&archive])).success();
-    fs::remove_file(&home.ending_in("../shared", ".json")[0]).unwrap();
+    fs::remove_file(&home.ending_in("../common", ".json")[0]).unwrap();
     // As if it had been cloned in the middle of that pass.
     clone.write(format!("{OWN}/journal.jsonl"), home.read(format!("{OWN}/journal.jsonl")));
-    let in_flight = home.write("../shared/.janitor-draft-0123456789abcdef", "");
+    let in_flight = home.write("../common/.janitor-draft-0123456789abcdef", "");
     let _writer = fs::File::options().write(true).open(&in_flight).unwrap();
 
     clone.run(&["clean", &archive]).success();
 
     assert!(in_flight.exists());
-    assert_eq!([".zst", ".json"].map(|ending| home.ending_in("../shared", ending).len()), [1, 0]);
+    assert_eq!([".zst", ".json"].map(|ending| home.ending_in("../common", ending).len()), [1, 0]);
     home.run(&["restore", "ses_old", &archive]).success();
     assert_eq!(home.database().session_ids(), ["ses_new", "ses_old"]);
 }
@@ -36,8 +36,8 @@ fn a_clone_does_not_settle_a_volume_although_it_has_all_its_rows() {
 #[test]
 fn nor_where_the_clones_share_the_janitors_whole_folder() {
     let home = with_old(Generation::V1_19, &["ses_old"]);
-    fs::create_dir(home.outside("shared")).unwrap();
-    std::os::unix::fs::symlink(home.outside("shared"), home.path(OWN)).unwrap();
+    fs::create_dir(home.outside("common")).unwrap();
+    std::os::unix::fs::symlink(home.outside("common"), home.path(OWN)).unwrap();
     let clone = home.cloned();
     home.run(&OLDER).success();
     fs::remove_file(&home.ending_in(ARCHIVE, ".json")[0]).unwrap();
@@ -81,7 +81,7 @@ fn a_restore_is_a_copy_for_every_other_home() {
     let home = with_old(Generation::V2, &["ses_old"]);
     let (stranger, archive) = (with_old(Generation::V2, &[]), shared(&home));
     home.run(&and(&OLDER, &[&archive])).success();
-    let (clone, volumes) = (home.cloned(), home.ending_in("../shared", ".json"));
+    let (clone, volumes) = (home.cloned(), home.ending_in("../common", ".json"));
     let catalogue = fs::read(&volumes[0]).unwrap();
 
     for sandbox in [&stranger, &home, &clone] {
@@ -117,14 +117,14 @@ fn limits_take_only_this_homes_volumes_and_backups() {
     let delete = |sandbox: &Sandbox, id| sandbox.run(&["delete", "--yes", id, &archive, &backups, "--backup-keep=1"]);
     delete(&home, "ses_a").success();
     let (theirs, clone) =
-        ([home.ending_in("../shared", ".zst"), home.ending_in("../backups", "")].concat(), home.cloned());
+        ([home.ending_in("../common", ".zst"), home.ending_in("../backups", "")].concat(), home.cloned());
     delete(&clone, "ses_b").success();
     delete(&clone, "ses_c").success().says("leaves out 1 backup");
 
     clone.run(&["clean", &archive, "--archive-max-size=1B"]).success().says("leave out 1 volume of another home");
 
     assert!(theirs.iter().all(|file| file.exists()));
-    assert_eq!((home.ending_in("../shared", ".zst").len(), home.names("../backups").len()), (1, 2));
+    assert_eq!((home.ending_in("../common", ".zst").len(), home.names("../backups").len()), (1, 2));
 }
 
 #[test]
