@@ -99,7 +99,7 @@ class Recipes(unittest.TestCase):
         log = self.project.logs("janitor")
         self.assertTrue(self.is_cleaned(), log)
         self.assertIn(NOW_OFF, log)
-        self.assertNotRegex(log, "warning|error")
+        self.assertNotRegex(log, "WARN|ERROR")
 
     def test_readme_at_the_first_start(self) -> None:
         self.follow(README, data=DATA_IN_HOME, is_used=False)
@@ -151,13 +151,13 @@ class Recipes(unittest.TestCase):
 
         self.assertTrue(self.is_cleaned(), log)
         self.assertIn(NOW_OFF, refused + log)
-        self.assertNotRegex(log, "warning|error")
+        self.assertNotRegex(log, "WARN|ERROR")
 
     def test_janitor_alone_asks_for_the_pins_until_they_are_mounted(self) -> None:
         self.follow(APART, data="data")
-        self.assertRegex(self.clean_with("environment: [JANITOR_OLDER_THAN=90d]"), "warning.*pin")
+        self.assertRegex(self.clean_with("environment: [JANITOR_OLDER_THAN=90d]"), "WARN.*pin")
         log = self.clean_with('volumes: ["./state:/root/.local/state/opencode"]')
-        self.assertNotIn("warning", log)
+        self.assertNotIn("WARN", log)
 
     def test_janitor_alone_fills_an_empty_config_mount(self) -> None:
         self.follow(APART, data="data", is_used=False)
