@@ -8,9 +8,10 @@ use anyhow::{Context, Result, ensure};
 use super::OpenCode;
 use super::database::{Db, PENDING_REVERT};
 use super::legacy::Legacy;
+use super::snapshots;
 use crate::model::text::clipped;
-use crate::model::units::Millis;
-use crate::model::{Item, Problem, StoreUse};
+use crate::model::units::{self, Millis};
+use crate::model::{Item, Problem, STORE_IS_ABANDONED, StoreUse};
 use crate::sqlite::{self, Schema, lossy};
 
 pub struct Claims {
@@ -24,6 +25,8 @@ pub struct Claims {
     pub doubt: Option<Problem>,
     /// A purge has to know more: which stores it cannot make harmless to lose.
     is_for_purge: bool,
+    /// The stores that would go if no session claimed them.
+    long_untouched: Vec<String>,
 }
 
 impl Claims {
@@ -72,8 +75,11 @@ impl Claims {
                 self.in_no_database.remove(&id);
             }
         }
-        // "Not found" is only as good as the index that said so.
-        if self.has_unclaimed() {
+        // "Not found" is only as good as the index that said so. Checking that is too slow for every start.
+        let is_unclaimed = |project: &String| self.stores.get(project) == Some(&StoreUse::Nothing);
+        let removes_by_it =
+            self.is_for_purge || !self.in_no_database.is_empty() || self.long_untouched.iter().any(is_unclaimed);
+        if removes_by_it && self.has_unclaimed() {
             sqlite::check_indexes(&db.schema, &Vec::from_iter(db.generations.iter().map(|one| one.sessions)))?;
         }
         Ok(())
@@ -86,9 +92,18 @@ fn named(id: &str, title: &str) -> String {
 
 impl OpenCode {
     pub(super) fn claims(&self, stores: &[Item], sessions: HashSet<String>, is_for_purge: bool) -> Claims {
-        let stores = stores.iter().map(|store| (store.place.name().into_owned(), StoreUse::Nothing)).collect();
-        let mut claims =
-            Claims { stores, last_active: BTreeMap::new(), in_no_database: sessions, doubt: None, is_for_purge };
+        let project = |store: &Item| store.place.name().into_owned();
+        let is_old = |store: &&Item| STORE_IS_ABANDONED.has_passed(snapshots::last_touched(store), units::now());
+        let long_untouched = stores.iter().filter(is_old).map(project).collect();
+        let stores = stores.iter().map(|store| (project(store), StoreUse::Nothing)).collect();
+        let mut claims = Claims {
+            stores,
+            last_active: BTreeMap::new(),
+            in_no_database: sessions,
+            doubt: None,
+            is_for_purge,
+            long_untouched,
+        };
         if claims.has_unclaimed()
             && let Err(error) = self.gather(&mut claims)
         {

@@ -54,6 +54,12 @@ pub fn armed_sessions(db: &Db) -> Result<Vec<SessionInfo>> {
     Ok(armed)
 }
 
+/// git renames its index into place at each snapshot, so a store in use shows that without a walk.
+pub fn last_touched(store: &Item) -> Millis {
+    let top = store.place.list().unwrap_or_default();
+    top.iter().map(|item| item.stat.modified).fold(store.stat.modified, Millis::max)
+}
+
 /// Packs that an interrupted `git gc` left, in a flat store or in those of its worktrees.
 pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
     let worktrees =

@@ -100,9 +100,7 @@ impl OpenCode {
             let (rules, needed_by) = (&request.policy.rules, claims.stores[&*store.place.name()].clone());
             let last_active = claims.last_active.get(&*store.place.name()).copied().unwrap_or(0);
             let mut own_packs = survey.or_report(snapshots::temporary_packs(&store.place));
-            // git renames its index into place at each snapshot, so a store in use shows that without a walk.
-            let top = store.place.list().unwrap_or_default();
-            let touched = top.iter().map(|item| item.stat.modified).fold(store.stat.modified, i64::max);
+            let touched = snapshots::last_touched(&store);
             let may_go = match needed_by {
                 StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
                 StoreUse::Sessions => {
