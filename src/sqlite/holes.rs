@@ -36,7 +36,9 @@ struct Punched {
 impl Writer {
     pub fn can_punch_holes(&self) -> bool {
         let past_the_end = Stat::of_open(&self.file).map(|file| file.len.next_multiple_of(1 << 24) + (1 << 30));
-        past_the_end.and_then(|end| sys::punch_hole(&self.file, end, BLOCK)).is_ok()
+        // A file system that only lacks room for this trial does have holes.
+        let refusal = past_the_end.and_then(|end| sys::punch_hole(&self.file, end, BLOCK)).err();
+        refusal.is_none_or(|error| error.kind() == std::io::ErrorKind::StorageFull)
     }
 
     /// Says whether there was anything to punch. It writes no page, so it needs no room.
