@@ -36,7 +36,8 @@ impl Janitor {
         let is_taken = match Stat::of(&real) {
             Ok(old) if old.kind == Kind::File => {
                 require_no_database(&real)?;
-                let is_ours = OUR_MARKS.iter().any(|mark| start_of(&real).contains(mark));
+                let start = start_of(&real);
+                let is_ours = OUR_MARKS.iter().any(|mark| start.contains(mark));
                 // A second name may be in an agent's folder.
                 !is_ours && (old.links > 1 || is_guarded())
             }

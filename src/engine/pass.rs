@@ -160,7 +160,7 @@ impl Pass {
     }
 
     fn expired_archives(&mut self, janitor: &Janitor, policy: &Policy, now: Millis) -> Vec<Action> {
-        if policy.rules.way_back.archive_max_age.is_none() && policy.rules.way_back.archive_max_size.is_none() {
+        if !policy.rules.way_back.expires_archives() {
             return Vec::new();
         }
         let files = janitor.archive_files().map_err(|error| self.notices.push(Notice::error(&error)));

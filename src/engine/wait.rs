@@ -10,6 +10,9 @@ const POLL: Duration = Duration::from_millis(250);
 
 /// Holds no lock meanwhile, so other janitors go on. `announce` gets the name of each agent that is waited for.
 pub fn until_stopped(janitor: &Janitor, policy: &Policy, announce: impl Fn(&str)) {
+    if !janitor.agents.iter().any(|agent| agent.is_running()) {
+        return;
+    }
     let mut waiting = Pass::preview(janitor, policy).actions;
     waiting.retain(|action| matches!(action.outcome, Outcome::Deferred(_)));
     for agent in janitor.agents.iter().filter(|agent| waiting.iter().any(|action| action.agent == agent.id())) {

@@ -114,6 +114,11 @@ pub enum Level {
 }
 
 impl Notice {
+    pub fn holding_back(doubt: Problem) -> Self {
+        let message = format!("the content rules are held back: {doubt}");
+        Self { level: Level::Error, problem: Problem { message, ..doubt } }
+    }
+
     /// The messages of those that are errors.
     pub fn errors(notices: &[Self]) -> impl Iterator<Item = String> {
         notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.message.clone())

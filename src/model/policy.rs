@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::units::{Age, DAY, Size};
-use super::{Approval, Level, Notice, Problem};
+use super::{Approval, Notice, Problem};
 
 /// What `scan` and `pick` offer for `--max-diff-size`.
 pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
@@ -129,12 +129,10 @@ impl Policy {
             return;
         }
         let (rules, way_back) = (&self.rules, &self.rules.way_back);
-        let expires_archives = way_back.archive_max_age.is_some() || way_back.archive_max_size.is_some();
-        let has_to_hold = rules.has_content_rule() || rules.media || rules.purges_snapshots() || expires_archives;
-        self.notices.extend(doubts.iter().map(|doubt| match format!("the content rules are held back: {doubt}") {
-            message if has_to_hold => Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } },
-            _ => Notice::warning(doubt.clone()),
-        }));
+        let has_to_hold =
+            rules.has_content_rule() || rules.media || rules.purges_snapshots() || way_back.expires_archives();
+        let notice = if has_to_hold { Notice::holding_back } else { Notice::warning };
+        self.notices.extend(doubts.iter().cloned().map(notice));
         self.rules = Rules {
             snapshots: if rules.snapshots == Snapshots::Purge { Snapshots::Disable } else { rules.snapshots },
             snapshot_max_age: None,
@@ -154,6 +152,12 @@ impl Policy {
     pub fn removes_content(&self) -> bool {
         let has_choice = !self.choice.delete.is_empty() || !self.choice.trim.is_empty();
         self.rules.covers(Area::Database) && (self.rules.has_content_rule() || has_choice)
+    }
+}
+
+impl WayBack {
+    pub fn expires_archives(&self) -> bool {
+        self.archive_max_age.is_some() || self.archive_max_size.is_some()
     }
 }
 

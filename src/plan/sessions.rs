@@ -7,7 +7,7 @@ use super::protection::Protection;
 use super::{Facts, Families, protections};
 use crate::model::text::{clipped, counted};
 use crate::model::units::{Age, DAY, Millis, day, since};
-use crate::model::{Action, Change, Content, Level, Notice, OldCopy, Problem, Rows, Session, Step, clock};
+use crate::model::{Action, Change, Content, Notice, OldCopy, Problem, Rows, Session, Step, clock};
 
 /// Beside a live agent, only a session that has been quiet for this long is changed.
 pub const QUIET: Age = Age(DAY);
@@ -182,8 +182,7 @@ impl<'a> Decisions<'a> {
         let Facts { survey, rules, now, .. } = self.facts;
         let mut notices = Vec::new();
         for doubt in survey.doubts.iter().filter(|_| rules.has_content_rule() && !survey.sessions.is_empty()) {
-            let message = format!("the content rules are held back: {doubt}");
-            notices.push(Notice { level: Level::Error, problem: Problem { message, ..doubt.clone() } });
+            notices.push(Notice::holding_back(doubt.clone()));
         }
         if let Some(until) = self.doubted_until.filter(|until| *until < now && rules.goes_by_activity()) {
             let what =

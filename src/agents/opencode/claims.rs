@@ -25,8 +25,6 @@ pub struct Claims {
     pub doubt: Option<Problem>,
     /// A purge has to know more: which stores it cannot make harmless to lose.
     is_for_purge: bool,
-    /// The stores that would go if no session claimed them.
-    long_untouched: Vec<String>,
 }
 
 impl Claims {
@@ -42,7 +40,7 @@ impl Claims {
     }
 
     /// The sessions of a `stranger`, a database that we leave alone, hold their stores.
-    fn consult(&mut self, db: &Db, stranger: Option<&Path>) -> Result<()> {
+    fn consult(&mut self, db: &Db, stores: &[Item], stranger: Option<&Path>) -> Result<()> {
         for table in db.generations.iter().map(|generation| generation.sessions) {
             let first = |project: &str, condition: &str| {
                 let sql = format!("SELECT id, title FROM {table} WHERE project_id = ?1 AND {condition} LIMIT 1");
@@ -76,9 +74,11 @@ impl Claims {
             }
         }
         // "Not found" is only as good as the index that said so. Checking that is too slow for every start.
-        let is_unclaimed = |project: &String| self.stores.get(project) == Some(&StoreUse::Nothing);
-        let removes_by_it =
-            self.is_for_purge || !self.in_no_database.is_empty() || self.long_untouched.iter().any(is_unclaimed);
+        let is_abandoned = |store: &Item| {
+            self.stores.get(&*store.place.name()) == Some(&StoreUse::Nothing)
+                && STORE_IS_ABANDONED.has_passed(snapshots::last_touched(store), units::now())
+        };
+        let removes_by_it = self.is_for_purge || !self.in_no_database.is_empty() || stores.iter().any(is_abandoned);
         if removes_by_it && self.has_unclaimed() {
             sqlite::check_indexes(&db.schema, &Vec::from_iter(db.generations.iter().map(|one| one.sessions)))?;
         }
@@ -92,20 +92,15 @@ fn named(id: &str, title: &str) -> String {
 
 impl OpenCode {
     pub(super) fn claims(&self, stores: &[Item], sessions: HashSet<String>, is_for_purge: bool) -> Claims {
-        let project = |store: &Item| store.place.name().into_owned();
-        let is_old = |store: &&Item| STORE_IS_ABANDONED.has_passed(snapshots::last_touched(store), units::now());
-        let long_untouched = stores.iter().filter(is_old).map(project).collect();
-        let stores = stores.iter().map(|store| (project(store), StoreUse::Nothing)).collect();
         let mut claims = Claims {
-            stores,
+            stores: stores.iter().map(|store| (store.place.name().into_owned(), StoreUse::Nothing)).collect(),
             last_active: BTreeMap::new(),
             in_no_database: sessions,
             doubt: None,
             is_for_purge,
-            long_untouched,
         };
         if claims.has_unclaimed()
-            && let Err(error) = self.gather(&mut claims)
+            && let Err(error) = self.gather(&mut claims, stores)
         {
             claims.doubt = claims.has_unclaimed().then(|| (&error).into());
             claims.stores.values_mut().for_each(|need| *need = StoreUse::CannotTell);
@@ -114,7 +109,7 @@ impl OpenCode {
         claims
     }
 
-    fn gather(&self, claims: &mut Claims) -> Result<()> {
+    fn gather(&self, claims: &mut Claims, stores: &[Item]) -> Result<()> {
         let (databases, legacy) = (self.databases(), Legacy::list(&self.data)?);
         ensure!(!databases.is_empty() || !legacy.0.is_empty(), "there is no database here to say so");
         let asked = claims.in_no_database.clone();
@@ -122,7 +117,7 @@ impl OpenCode {
         legacy.0.values().for_each(|project| claims.raise(project, StoreUse::Sessions));
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         for path in &databases {
-            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, None))
+            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, stores, None))
                 .with_context(|| unreadable(path))?;
         }
         if !claims.has_unclaimed() {
@@ -133,7 +128,7 @@ impl OpenCode {
                 if !Schema::read(connection)?.tables().any(|table| table.starts_with("session")) {
                     return Ok(());
                 }
-                claims.consult(&Db::recognise(connection)?, Some(&path))
+                claims.consult(&Db::recognise(connection)?, stores, Some(&path))
             };
             sqlite::read(&path, consult).with_context(|| unreadable(&path))?;
         }

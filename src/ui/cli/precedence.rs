@@ -69,15 +69,25 @@ pub fn given(member: Option<&Path>) -> Result<Cli, clap::Error> {
 
 /// With the policy file as it is now. If that cannot be used, the options say why.
 pub fn with_file(mut given: Cli) -> Cli {
-    layered(&given).unwrap_or_else(|error| {
-        given.options.from_file.failure = Some((&error).into());
-        let file = named_file(&given).or_else(|| Some(own_file(&Tilde::given().path()?)));
-        if let Command::Clean(clean) = &mut given.command {
-            clean.best_effort |=
-                !given.options.is_member && file.is_some_and(|file| PolicyFile::asks_for_best_effort(&file));
+    let settled = layered(&given).and_then(|(tilde, defaults, from_file)| {
+        // Most homes have no file, and every start comes through here.
+        Ok(((!defaults.is_empty()).then(|| parse(&tilde, &defaults)).transpose()?, from_file))
+    });
+    match settled {
+        Ok((with_defaults, from_file)) => {
+            given = with_defaults.unwrap_or(given);
+            given.options.from_file = from_file;
         }
-        given
-    })
+        Err(error) => {
+            given.options.from_file.failure = Some((&error).into());
+            let file = named_file(&given).or_else(|| Some(own_file(&Tilde::given().path()?)));
+            if let Command::Clean(clean) = &mut given.command {
+                clean.best_effort |=
+                    !given.options.is_member && file.is_some_and(|file| PolicyFile::asks_for_best_effort(&file));
+            }
+        }
+    }
+    given
 }
 
 fn parse(tilde: &Tilde, defaults: &Defaults) -> Result<Cli, clap::Error> {
@@ -100,7 +110,7 @@ fn named_file(given: &Cli) -> Option<PathBuf> {
     given.options.policy.clone().or(in_config.filter(|file| is_for_one_home && file.symlink_metadata().is_ok()))
 }
 
-fn layered(given: &Cli) -> Result<Cli> {
+fn layered(given: &Cli) -> Result<(Tilde, Defaults, FromFile)> {
     let read =
         |path: &PathBuf| PolicyFile::read(path)?.ok_or_else(|| anyhow!("there is no policy file {}", path.display()));
     let named = named_file(given).as_ref().map(read).transpose()?;
@@ -142,9 +152,7 @@ fn layered(given: &Cli) -> Result<Cli> {
             }
         }
     }
-    let mut cli = parse(&tilde, &defaults)?;
-    cli.options.from_file = from_file;
-    Ok(cli)
+    Ok((tilde, defaults, from_file))
 }
 
 fn tilde(given: &Cli, named: Option<&PolicyFile>) -> Result<Tilde> {
