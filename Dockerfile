@@ -19,7 +19,7 @@ COPY LICENSE dist/${TARGETARCH:-amd64}/opencode-janito[r] /
 FROM rust:1.95-alpine AS compile
 RUN apk add --no-cache build-base
 WORKDIR /source
-COPY Cargo.toml Cargo.lock ./
+COPY Cargo.toml Cargo.lock build.rs ./
 COPY src src
 RUN cargo build --release --locked
 

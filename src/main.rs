@@ -1,4 +1,5 @@
 // musl's allocator is several times slower on rows and JSON; this one also serves SQLite.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

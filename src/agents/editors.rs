@@ -10,7 +10,7 @@ use crate::sys::{self, Home};
 pub struct Editor {
     pub id: AgentId,
     cache_category: &'static str,
-    /// Its folders in `~/.config`, each with the caches in it.
+    /// Its folders among those of the system's desktop programs, each with the caches in it.
     in_config: Folders,
     /// Its folders in the home itself. The first holds `skills`.
     in_home: Folders,
@@ -103,8 +103,7 @@ impl EditorInHome {
         let under = |base: Option<PathBuf>, folders: Folders| {
             folders.iter().filter_map(move |(name, caches)| Some((Place::root(base.as_ref()?.join(name)), *caches)))
         };
-        under(self.home.xdg("XDG_CONFIG_HOME", ".config"), self.editor.in_config)
-            .chain(under(self.home.dir.clone(), self.editor.in_home))
+        under(self.home.applications(), self.editor.in_config).chain(under(self.home.dir.clone(), self.editor.in_home))
     }
 
     fn caches(&self) -> impl Iterator<Item = Place> {

@@ -49,7 +49,7 @@ fn copy(source: &Connection, folder: &Path, name: &str) -> Result<Draft> {
     sys::create_dirs(folder, 0o700)?;
     sys::remove_drafts(&Place::root(folder));
     let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
-    let mut copy = Connection::open(folder.join(draft.name()))?;
+    let mut copy = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
     copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
     ensure!(Backup::new(source, &mut copy)?.step(-1)? == StepResult::Done, busy("the database is busy"));
     drop(copy);
@@ -70,7 +70,7 @@ pub fn restore(
     let folder = home.own.as_path();
     let draft = sqlite::read(backup, |source| copy(source, folder, "staged backup"))
         .with_context(|| format!("cannot use {}", backup.display()))?;
-    let staged = Connection::open(folder.join(draft.name()))?;
+    let staged = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
     staged.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF")?;
     draft.hide()?;
     prepare(&staged)?;
@@ -92,7 +92,7 @@ fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Resul
         sys::create_private(&Place::of_file(database), Open::ReadWrite)?;
         return Ok((Writer::open(database, Access::Exclusive)?, false));
     }
-    let database = &database.canonicalize()?;
+    let database = &sys::real_path(database)?;
     ensure!(!sqlite::is_locked(database)?, busy("the database is in use"));
     let saved = Writer::open(database, Access::Exclusive)
         .and_then(|writer| Ok(copy(&writer.connection, folder, saved_name)?.commit().map(|()| writer)?));

@@ -100,7 +100,8 @@ impl Archive {
     /// Lets later commands find a folder that is not the usual one.
     fn remember(&self) -> Result<()> {
         let inside = self.home.as_ref().and_then(|home| self.folder.strip_prefix(home).ok());
-        let name = inside.unwrap_or(&self.folder).to_string_lossy().into_owned();
+        let name = inside.unwrap_or(&self.folder).to_string_lossy();
+        let name = if inside.is_some() { crate::model::text::portable(&name) } else { name.into_owned() };
         if self.folder == self.own.join(USUAL_FOLDER) || Memory::load(&self.own)?.archives.contains(&name) {
             return Ok(());
         }

@@ -64,7 +64,8 @@ pub struct Beginning {
 }
 
 impl FileHead {
-    pub fn new(file: String, stat: &Stat) -> Self {
+    pub fn new(file: &str, stat: &Stat) -> Self {
+        let file = crate::model::text::portable(file);
         Self { file, size: stat.len, mode: stat.mode, modified: stat.modified, unpacked: false, rest: None }
     }
 }
@@ -126,7 +127,7 @@ impl<'a> Sink<'a> {
     pub fn whole_file(&mut self, item: &Item) -> Result<()> {
         let Some(name) = item.place.relative().to_str() else { bail!("the name of {} is not UTF-8", item.place) };
         let mut file = item.place.open()?;
-        self.file_head(&FileHead::new(name.into(), &Stat::of_open(&file)?))?;
+        self.file_head(&FileHead::new(name, &Stat::of_open(&file)?))?;
         let (mut offset, mut chunk) = (0, Vec::new());
         while (&mut file).take(CHUNK_BYTES).read_to_end(&mut chunk)? > 0 {
             self.bytes(offset, &chunk)?;

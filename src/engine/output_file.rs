@@ -32,7 +32,8 @@ impl Janitor {
     pub fn require_free_to_write(&self, file: &Path) -> Result<()> {
         let real = resolved(&std::path::absolute(file)?);
         let is_guarded = || self.guarded().any(|root| real.starts_with(resolved(&root)));
-        let name = real.file_name().unwrap_or_default().to_string_lossy();
+        // On Windows and macOS, the agent would open it in any case.
+        let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_taken = match Stat::of(&real) {
             Ok(old) if old.kind == Kind::File => {
                 require_no_database(&real)?;
@@ -44,7 +45,8 @@ impl Janitor {
             Ok(_) => is_guarded(),
             Err(_) => {
                 let is_reserved = RESERVED_ENDINGS.iter().any(|end| name.ends_with(end));
-                (is_reserved || RESERVED_NAMES.contains(&&*name) || file.is_symlink()) && is_guarded()
+                (is_reserved || RESERVED_NAMES.iter().any(|it| it.eq_ignore_ascii_case(&name)) || file.is_symlink())
+                    && is_guarded()
             }
         };
         if is_taken { Err(refusal(file)) } else { Ok(()) }

@@ -63,7 +63,7 @@ impl Pass {
 
     /// The report of a pass that did not get its turn. Leaving the work to another janitor is no failure.
     pub fn in_place_of(janitor: &Janitor, command: &'static str, error: &anyhow::Error) -> Self {
-        if !error.is::<crate::model::Refusal>() {
+        if crate::model::Refusal::behind(error).is_none() {
             return Self::failed(janitor, command, error);
         }
         Self {

@@ -305,7 +305,7 @@ impl Outcome {
 
 impl From<&anyhow::Error> for Outcome {
     fn from(error: &anyhow::Error) -> Self {
-        match error.downcast_ref() {
+        match Refusal::behind(error) {
             Some(Refusal::Busy(why)) => Self::Deferred(why.clone()),
             Some(Refusal::Outdated(why)) => Self::Skipped(why.clone()),
             _ => Self::Failed(error.into()),

@@ -18,6 +18,19 @@ pub enum Refusal {
     Usage(String),
 }
 
+impl Refusal {
+    /// The one behind an error, also where it came from the system.
+    pub fn behind(error: &anyhow::Error) -> Option<&Self> {
+        error.downcast_ref().or_else(|| error.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref())
+    }
+}
+
+/// For a system that lets one program keep others from a file.
+#[allow(dead_code, reason = "only Windows does")]
+pub fn held_open() -> std::io::Error {
+    std::io::Error::new(std::io::ErrorKind::ResourceBusy, Refusal::Busy("another program has it open".into()))
+}
+
 /// A message for the user, with the next thing to try.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]

@@ -1,6 +1,7 @@
 //! Users' text, made safe and short enough for a terminal.
 
 use std::borrow::Cow;
+use std::path::MAIN_SEPARATOR;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
@@ -42,8 +43,23 @@ fn spelled_out(text: &str, acts: impl Fn(char) -> bool, spell: impl Fn(char) -> 
 
 /// The text as one word of a command that the user may paste into a shell.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", one_line(text).replace('\'', r"'\''")) }
+    let (is_windows, text) = (MAIN_SEPARATOR == '\\', one_line(text));
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:".contains(c) || c == MAIN_SEPARATOR;
+    if !text.is_empty() && text.chars().all(is_plain) {
+        text.into()
+    } else if !is_windows {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    } else if text.contains(['"', '$', '`', '%', '“', '”', '„']) || text.ends_with('\\') {
+        // Only PowerShell can quote these. It takes curly quotes for straight ones.
+        format!("'{}'", spelled_out(&text, |c| "'‘’‚‛".contains(c), |c| format!("{c}{c}")))
+    } else {
+        format!("\"{text}\"")
+    }
+}
+
+/// A relative path as it is stored, which every system reads the same.
+pub fn portable(relative: &str) -> String {
+    relative.replace(MAIN_SEPARATOR, "/")
 }
 
 /// One safe line of at most `columns` cells.

@@ -60,7 +60,7 @@ pub fn has_code(error: &anyhow::Error, codes: &[rusqlite::ErrorCode]) -> bool {
 
 /// Names a damaged file as such, and says what is left to do about it.
 pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
-    if error.is::<Refusal>() {
+    if Refusal::behind(&error).is_some() {
         return error;
     }
     if !is_corruption(&error) {

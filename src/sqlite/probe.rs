@@ -5,20 +5,27 @@ use std::io;
 use std::path::Path;
 
 use crate::model::{Answer, Place, Problem, Stat};
-
-/// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
-const LOCK_BYTES: std::ops::Range<u64> = 0x4000_0000..0x4000_0200;
+use crate::sys;
 
 /// Call it only while this process has no connection to the file: closing any descriptor drops our own locks.
 pub fn is_locked(database: &Path) -> io::Result<bool> {
-    is_locked_by_another(&Place::of_file(database).open()?)
+    sys::has_sqlite_lock(&Place::of_file(database).open()?)
+}
+
+/// Whether the agent has it open in a container or in WSL, whose locks do not reach a Mac or Windows around them.
+/// The same holds for calling it as for [`is_locked`].
+pub(super) fn is_used_without_locks(database: &Path) -> bool {
+    sys::SYSTEM != sys::System::Linux
+        && super::with_suffix(database, "-shm").exists()
+        && matches!(is_locked(database), Ok(false))
+        && sys::is_open_from_another_system(database)
 }
 
 /// Like [`is_locked`], and true where that cannot be told.
 pub fn may_be_in_use(database: &Path) -> bool {
     let is_open = Answer::from(is_locked(database));
     log::debug!("is {} open in another process: {is_open:?}", database.display());
-    is_open.may_be()
+    is_open.may_be() || is_used_without_locks(database)
 }
 
 /// Why the file must not be changed from here, if it is a mount of its own. Its WAL then lies in a folder that we
@@ -31,5 +38,5 @@ pub fn unseen_wal(database: &Path) -> Option<Problem> {
 }
 
 pub(super) fn is_locked_by_another(database: &File) -> io::Result<bool> {
-    crate::sys::are_bytes_locked(database, LOCK_BYTES)
+    sys::has_sqlite_lock_beside_ours(database)
 }

@@ -9,13 +9,14 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::{is_locked, journal, wal_len, with_suffix};
 use crate::model::Stat;
+use crate::sys;
 
 /// Runs `query` on one consistent state of the database. It runs a second time if a writer arrived meanwhile.
 ///
 /// An idle database is read without locks, because an ordinary reader would create `-wal` and `-shm` files
 /// and look like a live agent to everyone else.
 pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
-    let path = &path.canonicalize()?;
+    let path = &sys::real_path(path)?;
     let state = || [path.clone(), with_suffix(path, "-wal")].map(|file| Stat::of(&file).ok());
     let before = state();
     if !is_locked(path)? {
@@ -33,7 +34,7 @@ fn open_idle(path: &Path) -> Result<Connection> {
         open(path, "immutable=1", "")
     } else {
         // Exclusive mode keeps the WAL's index in memory, and this VFS takes no lock for it.
-        open(path, "mode=ro&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE;")
+        open(path, &format!("mode=ro&vfs={}", sys::VFS_WITHOUT_LOCKS), "PRAGMA locking_mode = EXCLUSIVE;")
     }
 }
 

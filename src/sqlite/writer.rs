@@ -43,7 +43,9 @@ impl Writer {
     pub fn open(path: &Path, access: Access) -> Result<Self> {
         let is_starting = || sys::is_agent_starting(path);
         ensure!(access == Access::Guest || !is_starting(), busy("`run` has just started the agent"));
-        let path = path.canonicalize()?;
+        let path = sys::real_path(path)?;
+        let is_out_of_reach = probe::is_used_without_locks(&path);
+        ensure!(!is_out_of_reach, busy("a container or WSL has the database open, and its locks do not reach here"));
         let file = Place::of_file(&path).open_as(Open::ReadWrite)?;
         let mut connection =
             connect(&path, access).map_err(|error| match has_code(&error, &[ErrorCode::DatabaseBusy]) {
@@ -149,6 +151,8 @@ pub(super) fn connect(path: &Path, access: Access) -> Result<Connection> {
         "PRAGMA foreign_keys = OFF; PRAGMA secure_delete = OFF; PRAGMA synchronous = FULL;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000; PRAGMA wal_autocheckpoint = 0",
     )?;
+    // On macOS a plain sync leaves the pages in the drive's cache.
+    connection.execute_batch("PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON")?;
     Ok(connection)
 }
 

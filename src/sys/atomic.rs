@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::unix::dir::Dir;
+use super::Dir;
 use super::{Open, adopt, set_mode, unless_unsupported};
 use crate::model::units::Millis;
 use crate::model::{Kind, Place, Stat, if_found};
@@ -29,11 +29,12 @@ pub struct Draft {
 impl Draft {
     /// Takes owner and mode from the file that it replaces, else the folder's owner and `mode`.
     pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
+        target.require_no_namesake()?;
         let (dir, target) = target.parent_and_name()?;
         let name = draft_name(target);
         let (owner, mode) = match if_found(dir.stat(target))? {
             Some(old) if old.kind == Kind::File => (old.owner, old.mode),
-            _ => (Stat::of_open(&dir)?.owner, mode),
+            _ => (dir.stat_self()?.owner, mode),
         };
         dir.unlink(&name, Kind::File)?;
         let file = dir.file(&name, Open::New, true)?;
@@ -63,17 +64,19 @@ impl Draft {
         &self.name
     }
 
-    /// Takes its name away while it is in use, so that no kill can leave it behind. On the folders that Windows
-    /// shares, a file without a name stops working, so there it keeps its name until it is dropped.
+    /// Takes its name away while it is in use, so that no kill can leave it behind. Where a file needs its name, it
+    /// keeps it until it is dropped.
     pub fn hide(&self) -> io::Result<()> {
-        match crate::sys::untrusted_kind_under(&self.file)? {
-            Some(_) => Ok(()),
-            None => self.dir.unlink(&self.name, Kind::File),
-        }
+        if super::works_without_a_name(&self.file)? { self.dir.unlink(&self.name, Kind::File) } else { Ok(()) }
     }
 
     /// Makes it durable under its real name.
     pub fn commit(self) -> io::Result<()> {
+        self.try_commit()
+    }
+
+    /// Like [`Self::commit`], and after a failure it can be tried again.
+    pub fn try_commit(&self) -> io::Result<()> {
         self.file.sync_all()?;
         self.dir.rename(&self.name, &self.target)?;
         self.dir.sync()
@@ -107,7 +110,7 @@ pub fn create_private(place: &Place, access: Open) -> io::Result<File> {
     let (dir, name) = place.parent_and_name()?;
     let file = dir.file(name, access, true)?;
     if Stat::of_open(&file)?.len == 0 {
-        adopt(&file, Stat::of_open(&dir)?.owner)?;
+        adopt(&file, dir.stat_self()?.owner)?;
         dir.sync()?;
     }
     Ok(file)

@@ -5,10 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use crate::model::text::portable;
 use crate::model::{Answer, Problem, Stat};
-use crate::sys;
+use crate::sys::{self, SYSTEM, System};
 
 const OWN_NAME: &str = "opencode-janitor";
+/// As Node and Bun read it. Git Bash also sets HOME, which no agent goes by.
+const HOME: &str = if matches!(SYSTEM, System::Windows) { "USERPROFILE" } else { "HOME" };
 
 /// The paths that the user gave.
 #[derive(Clone, Debug, Default)]
@@ -40,9 +43,7 @@ impl Home {
         let absolute = |path: Option<PathBuf>| path.map(std::path::absolute).transpose();
         let reads_environment = given.home.is_none();
         let is_partial = given.data.is_some() || given.config.is_some() || !given.databases.is_empty();
-        // Docker sets HOME to `/` for a user without a passwd entry.
-        let from_environment = || variable("HOME").map(PathBuf::from).filter(|home| home.parent().is_some());
-        let mut dir = absolute(given.home.or_else(from_environment))?;
+        let mut dir = absolute(given.home.or_else(own_home))?;
         if let Some(missing) = dir.take_if(|dir| !Answer::from(dir.metadata().map(|found| found.is_dir())).may_be())
             && !is_partial
         {
@@ -63,7 +64,10 @@ impl Home {
         home.data = home.data.take().or_else(|| Some(home.xdg("XDG_DATA_HOME", ".local/share")?.join("opencode")));
         home.config = home.config.take().or_else(|| Some(home.xdg("XDG_CONFIG_HOME", ".config")?.join("opencode")));
         let Some(own) = home.own_folder() else {
-            bail!(Problem::new("no home to work on: HOME is not set").hint("name the agent's home with --home"));
+            bail!(
+                Problem::new(format!("no home to work on: {HOME} is not set"))
+                    .hint("name the agent's home with --home")
+            );
         };
         Ok(Self { own, ..home })
     }
@@ -82,7 +86,16 @@ impl Home {
     }
 
     pub fn below(&self, relative: &str) -> Option<PathBuf> {
-        Some(self.dir.as_ref()?.join(relative))
+        Some(self.dir.as_ref()?.components().chain(Path::new(relative).components()).collect())
+    }
+
+    /// Where desktop programs keep their files on this system.
+    pub fn applications(&self) -> Option<PathBuf> {
+        match SYSTEM {
+            System::Linux => self.xdg("XDG_CONFIG_HOME", ".config"),
+            System::MacOs => self.below("Library/Application Support"),
+            System::Windows => self.xdg("APPDATA", "AppData/Roaming"),
+        }
     }
 
     /// The folders that two janitors on the same data both see, outermost first.
@@ -94,7 +107,7 @@ impl Home {
     /// A path as reports show it and as the archive stores it: the same wherever the home is mounted.
     pub fn shown(&self, path: &Path) -> String {
         let inside = self.dir.as_ref().and_then(|home| path.strip_prefix(home).ok());
-        inside.unwrap_or(path).to_string_lossy().into_owned()
+        inside.map_or_else(|| path.to_string_lossy().into_owned(), |inside| portable(&inside.to_string_lossy()))
     }
 
     /// Whether the data folder has come here by itself, so that the rest of the home may not be the agent's.
@@ -151,6 +164,11 @@ pub fn require_no_foreign_link(home: &Path, path: &Path) -> Result<()> {
         Some(link) => bail!("{} is a link to another user's files", link.display()),
         None => Ok(()),
     }
+}
+
+/// Docker sets HOME to `/` for a user without a passwd entry.
+pub fn own_home() -> Option<PathBuf> {
+    variable(HOME).map(PathBuf::from).filter(|home| home.parent().is_some())
 }
 
 pub fn variable(name: &str) -> Option<OsString> {

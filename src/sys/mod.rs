@@ -1,34 +1,38 @@
 //! The only code that knows the operating system. File work follows no link, crosses no mount and keeps the owner.
 //!
-//! `unix` has what every Unix shares, and `linux` what another system would bring in a folder of its own.
+//! The files here are for every system. `unix` and `windows` each give them the same names to work with.
 
 mod atomic;
+mod disks;
 mod home;
+mod janitor_lock;
+mod open_files;
 mod place;
 pub mod progress;
 mod settings;
 mod tree;
 
-mod linux {
-    pub mod locks;
-    pub mod mount_table;
-    pub mod mounts;
-    pub mod page_cache;
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod native;
+
+pub use self::{atomic::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*};
+pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};
+
+/// For what differs between systems in data alone, such as the names of folders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "a build is for one of them")]
+pub enum System {
+    Linux,
+    MacOs,
+    Windows,
 }
 
-mod unix {
-    pub mod dir;
-    pub mod janitor_lock;
-    pub mod owner;
-    pub mod process;
-    pub mod signals;
-}
-
-pub use std::os::unix::fs::FileExt;
-
-pub use self::linux::{locks::*, mount_table::require_known_mounts, mounts::*, page_cache::*};
-pub use self::unix::{janitor_lock::*, owner::*, process, signals};
-pub use self::{atomic::*, home::*, settings::*, tree::Meter, tree::Usage, tree::require_as_surveyed};
+pub const SYSTEM: System = cfg_select! {
+    windows => System::Windows,
+    target_os = "macos" => System::MacOs,
+    _ => System::Linux,
+};
 
 /// How a file is opened.
 #[derive(Clone, Copy, Debug)]

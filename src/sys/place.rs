@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io;
 use std::path::{Component, Path};
 
+use super::Dir;
 use super::tree;
-use super::unix::dir::Dir;
 use crate::model::{Item, Kind, Place, if_found};
-use crate::sys::Open;
+use crate::sys::{Open, SYSTEM, System};
 
 impl Place {
     fn descend(&self, below: &Path, step: impl Fn(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
@@ -28,6 +28,17 @@ impl Place {
     pub(super) fn parent_and_name(&self) -> io::Result<(Dir, &OsStr)> {
         let (parent, name) = self.split()?;
         Ok((self.descend(parent, Dir::child)?, name))
+    }
+
+    /// Where the system ignores case, the file here may be one of another name, which must not go in this one's stead.
+    pub(super) fn require_no_namesake(&self) -> io::Result<()> {
+        let real = if SYSTEM == System::Linux { None } else { self.path().canonicalize().ok() };
+        let (asked, found) =
+            (self.name(), real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy());
+        if found != asked && found.to_lowercase() == asked.to_lowercase() {
+            return Err(io::Error::other(format!("{found} is there, whose name differs only in case")));
+        }
+        Ok(())
     }
 
     pub fn create_parents(&self) -> io::Result<()> {
@@ -126,6 +137,7 @@ impl Place {
 
     /// Removes the file or the whole tree, and returns the bytes that the disk got back.
     pub fn remove(&self) -> io::Result<u64> {
+        self.require_no_namesake()?;
         match if_found(self.parent_and_name())? {
             Some((dir, name)) => tree::remove(&dir, name),
             None => Ok(0),

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::io;
 
-use super::unix::dir::Dir;
+use super::Dir;
 use crate::model::units::Millis;
 use crate::model::{Item, Kind, Leftover, Stat, WaitsFor, busy, if_found, names, outdated};
 
@@ -129,7 +129,7 @@ fn open_and_list(parent: &Dir, name: &OsStr, depth: usize) -> io::Result<(Dir, V
 }
 
 pub fn remove(parent: &Dir, name: &OsStr) -> io::Result<u64> {
-    remove_at(parent, name, Stat::of_open(parent)?.id.0, 0)
+    remove_at(parent, name, parent.stat_self()?.id.0, 0)
 }
 
 /// Goes on past an entry that fails, and returns the first such error.

@@ -48,7 +48,7 @@ impl Registry {
     }
 }
 
-/// Whether a process in our own pid namespace has that pid and that start time.
+/// Whether a process in our own pid namespace has that pid and, where the system tells it, that start time.
 fn is_seen_running(process: Json) -> bool {
-    crate::sys::process::start_time(count(process.get("pid"))).is_some_and(|start| process.get("procStart").is(&start))
+    crate::sys::process::may_be_running(count(process.get("pid")), |start| process.get("procStart").is(start))
 }

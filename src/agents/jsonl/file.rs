@@ -174,12 +174,20 @@ pub fn is_unchanged(file: &Item) -> bool {
 pub fn put_in_place(draft: Draft, target: &Place, original: &Item) -> Result<u64> {
     let (old, written) = (original.place.open()?, Stat::of_open(&draft.file)?.disk);
     ensure!(is_unchanged(original), outdated("it has been used since the survey"));
-    draft.commit()?;
+    let old = match draft.try_commit() {
+        // On some of Windows' drives even our own handle is in the way. An agent's still is afterwards.
+        Err(error) if error.kind() == io::ErrorKind::ResourceBusy => {
+            drop(old);
+            ensure!(is_unchanged(original), outdated("it has been used since the survey"));
+            draft.commit().map(|()| None)?
+        }
+        committed => committed.map(|()| Some(old))?,
+    };
     if *target != original.place {
         original.place.remove()?;
     }
     // On the folders that Windows shares, a file that has lost its name can no longer be read.
-    if !is_packed(target) && !is_packed(&original.place) && old.metadata().is_ok() {
+    if let Some(old) = old.filter(|old| !is_packed(target) && !is_packed(&original.place) && old.metadata().is_ok()) {
         carry_over(old, original.stat.len, target)?;
     }
     Ok(original.stat.freeable().saturating_sub(written))

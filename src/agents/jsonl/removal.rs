@@ -97,7 +97,7 @@ impl<S: Dialect> Removable for Trimming<'_, S> {
         let draft = self.draft.take().context("it has been trimmed")?;
         let replaced = put_in_place(draft, &self.transcript.place, self.transcript);
         // An error may have come after the rename.
-        if !replaced.as_ref().is_err_and(|error| error.is::<Refusal>() || is_unchanged(self.transcript)) {
+        if !replaced.as_ref().is_err_and(|error| Refusal::behind(error).is_some() || is_unchanged(self.transcript)) {
             receipt.mark_removed(0);
         }
         receipt.freed_bytes += replaced?;
@@ -159,7 +159,7 @@ impl<S: Dialect> Removable for Deletion<'_, S> {
 fn head_of(transcript: &Item) -> Result<FileHead> {
     let place = &transcript.place;
     let name = place.relative().to_str().with_context(|| format!("the name of {place} is not UTF-8"))?;
-    Ok(FileHead { unpacked: is_packed(place), ..FileHead::new(name.into(), &transcript.stat) })
+    Ok(FileHead { unpacked: is_packed(place), ..FileHead::new(name, &transcript.stat) })
 }
 
 fn write_kept(transcript: &Item, cut: &Cut, out: &mut dyn std::io::Write) -> Result<()> {

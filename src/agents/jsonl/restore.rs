@@ -132,7 +132,7 @@ fn untrim(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Result<
         register.release(transcripts, &[])?;
     }
     match put_in_place(draft, &target, &item) {
-        Err(error) if error.is::<Refusal>() => Err(busy("it is being written to")),
+        Err(error) if Refusal::behind(&error).is_some() => Err(busy("it is being written to")),
         replaced => replaced.map(drop),
     }
 }

@@ -75,7 +75,7 @@ impl OpenCode {
             let id = Stat::of(&path).ok().map(|file| file.id);
             if id.is_none() || !ids.contains(&id) {
                 ids.push(id);
-                found.push(if path.is_symlink() { path.canonicalize().unwrap_or(path) } else { path });
+                found.push(if path.is_symlink() { sys::real_path(&path).unwrap_or(path) } else { path });
             }
         }
         found

@@ -30,7 +30,9 @@ impl OpenCode {
             Ok(())
         };
         if let Err(error) = restore_all() {
-            let copy = || if error.is::<Refusal>() { busy(error.to_string()) } else { Problem::from(&error).into() };
+            let copy = || {
+                if Refusal::behind(&error).is_some() { busy(error.to_string()) } else { Problem::from(&error).into() }
+            };
             sessions.iter().for_each(|_| done(Err(copy())));
         }
     }

@@ -112,7 +112,9 @@ fn shrink(
         };
         match writer.rebuild(sweep_now, rows.count, &room) {
             // The agent has arrived, or may need the room. What can be done in place still is.
-            Err(error) if error.is::<Refusal>() => unfinished = Some(error).filter(|_| !pages.is_incremental),
+            Err(error) if Refusal::behind(&error).is_some() => {
+                unfinished = Some(error).filter(|_| !pages.is_incremental)
+            }
             other => return other,
         }
     }

@@ -33,7 +33,9 @@ pub fn compress(log: &Place) -> Result<u64> {
 pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) -> Result<u64> {
     let work = || -> Result<u64> {
         let mut file = log.open_as(Open::ReadAppend)?;
-        let before = Stat::of_open(&file)?;
+        // On Windows a handle that appends cannot cut.
+        let (before, cutter) = (Stat::of_open(&file)?, log.open_as(Open::Write)?);
+        ensure!(Stat::of_open(&cutter)?.id == before.id, outdated("it has been replaced"));
         ensure!(stale_since.is_none_or(|time| time == before.modified), outdated("it has new lines"));
         let rotated = log.with_name(format!("{}.{}.log.zst", log.name().trim_end_matches(".log"), stamp(now)));
         let start = before.len.saturating_sub(keep);
@@ -52,7 +54,7 @@ pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) 
         let mut late = Vec::new();
         file.seek(SeekFrom::Start(before.len))?;
         (&file).take(keep.max(LINE_SEARCH)).read_to_end(&mut late)?;
-        file.set_len(0)?;
+        cutter.set_len(0)?;
         file.write_all(&late)?;
         Ok(before.disk.saturating_sub(written + late.len() as u64))
     };

@@ -8,7 +8,7 @@ use rustix::fs::{AtFlags, CWD, FallocateFlags, StatxFlags};
 
 use crate::model::Stat;
 use crate::model::units::Millis;
-use crate::sys::unix::dir::millis;
+use crate::sys::native::dir::millis;
 
 /// The kind of mount, unless it is known to be one where locks and shared memory reach every user of a file.
 pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
@@ -74,14 +74,13 @@ pub fn born(path: &Path) -> Option<Millis> {
     (file.stx_mask & StatxFlags::BTIME.bits() != 0).then(|| millis(file.stx_btime.tv_sec, file.stx_btime.tv_nsec))
 }
 
-/// The same for one file or folder wherever it is mounted, and another for each copy of it.
-pub fn identity(path: &Path) -> Option<String> {
+/// What no mount changes and no copy takes over.
+pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
     let inode = Stat::of(path).ok()?.id.1;
     // A snapshot has its original's inodes, but another id. That of XFS is the device's number, which a boot may change.
     let has_lasting_id = rustix::fs::statfs(path).ok()?.f_type as u32 != XFS;
     let file_system = if has_lasting_id { rustix::fs::statvfs(path).ok()?.f_fsid } else { 0 };
-    let facts = format!("{file_system} {inode} {}", born(path).unwrap_or(0));
-    Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(facts.as_bytes())))
+    Some(format!("{file_system} {inode} {}", born(path).unwrap_or(0)))
 }
 
 /// The bytes that this process may still write there.
@@ -94,18 +93,6 @@ pub fn free_space(path: &Path) -> io::Result<u64> {
     Ok(blocks.saturating_mul(disk.f_frsize))
 }
 
-/// What work beside a running agent may take there: half of what is free, or all but a gigabyte.
-pub fn spare_space(path: &Path) -> io::Result<u64> {
-    let free = free_space(path.ancestors().find(|path| path.exists()).unwrap_or(path))?;
-    Ok(free - (free / 2).min(1_000_000_000))
-}
-
-/// Of two paths that may not exist yet.
-pub fn is_same_disk(a: &Path, b: &Path) -> bool {
-    let device = |path: &Path| path.ancestors().find_map(|path| Some(Stat::of(path).ok()?.id.0));
-    device(a) == device(b)
-}
-
 /// Whether the path is in memory or on `/` itself, which in a container are gone when the container is.
 pub fn is_fleeting(path: &Path) -> bool {
     let is_mount = |folder: &&Path| folder.parent().is_some() && Stat::of(folder).is_ok_and(|stat| stat.is_mount);
@@ -113,24 +100,14 @@ pub fn is_fleeting(path: &Path) -> bool {
     path.ancestors().find(is_mount).is_none_or(is_in_memory)
 }
 
-/// Whether `path` really lies below `folder`, and not by way of a link or a mount, which others may have too.
-pub fn is_inside(path: &Path, folder: &Path) -> bool {
-    let (Ok(path), Ok(folder)) = (path.canonicalize(), folder.canonicalize()) else { return false };
-    let mut way_in = path.ancestors().take_while(|above| *above != folder);
-    path.starts_with(&folder) && way_in.all(|step| Stat::of(step).is_ok_and(|step| !step.is_mount))
+/// A virtual machine that shares a local folder takes its locks on this kernel.
+pub fn is_open_from_another_system(_: &Path) -> bool {
+    false
 }
 
 /// Whether the file system is of a kind that [`punch_hole`] works on.
 pub fn has_holes(path: &Path) -> bool {
     rustix::fs::statfs(path).is_ok_and(|mount| WITH_HOLES.contains(&(mount.f_type as u32)))
-}
-
-/// Whether all of the range is a hole. No, where that cannot be told.
-pub fn is_hole(file: &File, range: &std::ops::Range<u64>) -> bool {
-    match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(range.start)) {
-        Ok(data) => data >= range.end,
-        Err(error) => error == rustix::io::Errno::NXIO,
-    }
 }
 
 /// Gives a range of the file back to the disk. It then reads as zeros.

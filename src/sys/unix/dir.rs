@@ -1,50 +1,32 @@
 //! An open folder. Names are resolved against the descriptor, so a link swapped in higher up has no effect.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode, StatxAttributes, StatxFlags};
+use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode};
+
+use super::kernel::stat_at;
 
 use crate::model::units::Millis;
 use crate::model::{Kind, Stat, if_found};
 use crate::sys::Open;
-use crate::sys::linux::mount_table;
 
 impl Stat {
     /// Follows links, as the agent does for its roots and its database.
     pub fn of(path: &Path) -> io::Result<Self> {
-        Self::at(CWD, path.as_os_str(), AtFlags::empty(), || Some(path.canonicalize().ok()?.file_name()?.into()))
+        stat_at(CWD, path.as_os_str(), AtFlags::empty(), || Some(path.canonicalize().ok()?.file_name()?.into()))
     }
 
     pub fn of_open(file: impl AsFd) -> io::Result<Self> {
         Ok(Self::plain(&rustix::fs::fstat(file)?))
     }
 
-    /// Before Linux 5.8 only the table of mounts can tell a mount point, for which the file's own name is needed.
-    fn at(dir: impl AsFd, path: &OsStr, flags: AtFlags, name: impl FnOnce() -> Option<OsString>) -> io::Result<Self> {
-        if !mount_table::kernel_marks_mounts() {
-            let stat = Self::plain(&rustix::fs::statat(dir, path, flags)?);
-            return Ok(Self { is_mount: name().is_some_and(|name| mount_table::lists(&name, stat.id)), ..stat });
-        }
-        let raw = rustix::fs::statx(dir, path, flags, StatxFlags::BASIC_STATS)?;
-        Ok(Self {
-            kind: Kind::of(raw.stx_mode.into()),
-            len: raw.stx_size,
-            disk: raw.stx_blocks * 512,
-            links: raw.stx_nlink,
-            modified: millis(raw.stx_mtime.tv_sec, raw.stx_mtime.tv_nsec),
-            id: (rustix::fs::makedev(raw.stx_dev_major, raw.stx_dev_minor), raw.stx_ino),
-            owner: (raw.stx_uid, raw.stx_gid),
-            mode: u32::from(raw.stx_mode) & 0o7777,
-            is_mount: raw.stx_attributes.contains(StatxAttributes::MOUNT_ROOT),
-        })
-    }
-
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between architectures")]
-    fn plain(raw: &rustix::fs::Stat) -> Self {
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub(super) fn plain(raw: &rustix::fs::Stat) -> Self {
         Self {
             kind: Kind::of(raw.st_mode),
             len: raw.st_size as u64,
@@ -60,7 +42,7 @@ impl Stat {
 }
 
 impl Kind {
-    fn of(mode: RawMode) -> Self {
+    pub(super) fn of(mode: RawMode) -> Self {
         match FileType::from_raw_mode(mode) {
             FileType::RegularFile => Self::File,
             FileType::Directory => Self::Folder,
@@ -69,21 +51,21 @@ impl Kind {
     }
 }
 
-pub(in crate::sys) fn millis(seconds: i64, nanoseconds: u32) -> Millis {
+pub(super) fn millis(seconds: i64, nanoseconds: u32) -> Millis {
     seconds.saturating_mul(1000).saturating_add(i64::from(nanoseconds / 1_000_000))
 }
 
-pub struct Dir(OwnedFd);
+pub struct Dir(File);
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 
 impl Dir {
     pub fn open(path: &Path) -> io::Result<Self> {
-        Ok(Self(rustix::fs::open(path, FOLDER, Mode::empty())?))
+        Ok(Self(rustix::fs::open(path, FOLDER, Mode::empty())?.into()))
     }
 
     pub fn child(&self, name: &OsStr) -> io::Result<Self> {
-        Ok(Self(rustix::fs::openat(&self.0, name, FOLDER | OFlags::NOFOLLOW, Mode::empty())?))
+        Ok(Self(rustix::fs::openat(&self.0, name, FOLDER | OFlags::NOFOLLOW, Mode::empty())?.into()))
     }
 
     /// The subfolder, made for this folder's owner if it is missing.
@@ -95,7 +77,7 @@ impl Dir {
         // It gets its name only once it is handed over: a kill in between would shut the owner out for good.
         let is_for_another = rustix::process::geteuid().is_root() && owner.0 != 0;
         let first_name = if is_for_another { crate::sys::draft_name(name) } else { name.to_owned() };
-        match rustix::fs::mkdirat(&self.0, &first_name, Mode::from_raw_mode(mode)) {
+        match rustix::fs::mkdirat(&self.0, &first_name, Mode::from_raw_mode(mode as RawMode)) {
             Err(rustix::io::Errno::EXIST) => {}
             made => made?,
         }
@@ -109,7 +91,7 @@ impl Dir {
     }
 
     /// Opens a regular file. A FIFO in its place does not block.
-    pub fn file(&self, name: &OsStr, access: Open, creates: bool) -> io::Result<std::fs::File> {
+    pub fn file(&self, name: &OsStr, access: Open, creates: bool) -> io::Result<File> {
         let mut flags = match access {
             Open::Read => OFlags::RDONLY,
             Open::Write => OFlags::WRONLY,
@@ -129,7 +111,7 @@ impl Dir {
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
         crate::sys::progress::tick();
-        Stat::at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW, || Some(name.into()))
+        stat_at(&self.0, name, AtFlags::SYMLINK_NOFOLLOW, || Some(name.into()))
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {
@@ -154,11 +136,16 @@ impl Dir {
         Ok(rustix::fs::renameat(&self.0, from, &self.0, to)?)
     }
 
+    pub fn stat_self(&self) -> io::Result<Stat> {
+        Stat::of_open(self)
+    }
+
     pub fn sync(&self) -> io::Result<()> {
-        match rustix::fs::fsync(&self.0) {
+        // On macOS this is `F_FULLFSYNC`, without which the drive may keep the names in its cache.
+        match self.0.sync_all() {
             // Some network and FUSE mounts have no fsync for folders.
-            Err(rustix::io::Errno::INVAL | rustix::io::Errno::NOTSUP) => Ok(()),
-            other => Ok(other?),
+            Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOTTY)) => Ok(()),
+            other => other,
         }
     }
 }

@@ -2,31 +2,31 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::process::{Pid, Signal};
+use rustix::process::Pid;
 
+use super::kernel::process as kernel;
+pub use super::kernel::process::may_be_running;
 use super::signals::is_ignored;
 
-static HAD_HUGE_PAGES: AtomicBool = AtomicBool::new(false);
+pub type Handle = std::os::fd::OwnedFd;
+
 static IGNORED_SIGPIPE: AtomicBool = AtomicBool::new(false);
 
 /// Runs before Rust's runtime, which ignores SIGPIPE and forgets how that was.
 #[used]
 // SAFETY: the function takes no argument, and makes only system calls.
-#[unsafe(link_section = ".init_array.00001")]
+#[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array.00001"))]
+#[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
 static ON_LOAD: extern "C" fn() = {
     extern "C" fn note_inherited_settings() {
         IGNORED_SIGPIPE.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
-        // With huge pages the allocator takes several times the memory.
-        if rustix::thread::transparent_huge_pages_are_disabled() == Ok(false) {
-            HAD_HUGE_PAGES.store(rustix::thread::disable_transparent_huge_pages(true).is_ok(), Ordering::Relaxed);
-        }
+        kernel::adjust_settings();
     }
     note_inherited_settings
 };
@@ -34,9 +34,7 @@ static ON_LOAD: extern "C" fn() = {
 /// Becomes the command, with the settings that this process was given. Returns only if it cannot.
 pub fn become_command(program: &OsString, arguments: &[OsString]) -> io::Error {
     let restore = || {
-        if HAD_HUGE_PAGES.load(Ordering::Relaxed) {
-            let _ = rustix::thread::disable_transparent_huge_pages(false);
-        }
+        kernel::restore_settings();
         if IGNORED_SIGPIPE.load(Ordering::Relaxed) {
             // SAFETY: ignoring a signal runs no code of ours.
             unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
@@ -51,16 +49,15 @@ pub fn become_command(program: &OsString, arguments: &[OsString]) -> io::Error {
 /// This program, even if its file has been replaced since.
 pub fn this_program() -> Command {
     let name = std::env::args_os().next().unwrap_or_default();
-    let running = Path::new("/proc/self/exe");
     let file = std::env::current_exe().ok().filter(|file| file.exists());
-    let mut command = Command::new(file.or(running.exists().then(|| running.into())).unwrap_or(name.clone().into()));
+    let mut command = Command::new(file.or_else(kernel::running_file).unwrap_or(name.clone().into()));
     command.arg0(name);
     command
 }
 
 /// Makes this child end when its parent does, however that comes about.
 pub fn end_with_parent(parent: u32) {
-    let _ = rustix::process::set_parent_process_death_signal(Some(Signal::KILL));
+    kernel::watch_parent(parent);
     if std::os::unix::process::parent_id() != parent {
         std::process::exit(1);
     }
@@ -72,7 +69,7 @@ pub fn is_alive(process: u32) -> bool {
 }
 
 /// Starts `command` with these descriptors and none of our streams, and does not wait for it.
-pub fn leave_running(mut command: Command, descriptors: &[OwnedFd]) -> io::Result<()> {
+pub fn leave_running(mut command: Command, descriptors: &[Handle]) -> io::Result<()> {
     descriptors.iter().try_for_each(|open| rustix::io::fcntl_setfd(open, rustix::io::FdFlags::empty()))?;
     // A scratch image may have no /dev/null, and a pipe that nobody holds serves as well.
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().map(drop)
@@ -89,13 +86,6 @@ pub fn failure(status: ExitStatus) -> String {
     }
 }
 
-/// When the process with this id in our pid namespace began, in the kernel's own ticks.
-pub fn start_time(process: u64) -> Option<String> {
-    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
-    // It is the twentieth field after the name, which may hold anything.
-    Some(stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.into())
-}
-
 pub use std::os::fd::AsFd as Stream;
 
 /// The stream that a parent has put in the place of stdin, for writing to it.
@@ -107,12 +97,10 @@ pub fn line_to_parent() -> io::Result<impl Write + Send> {
 pub fn work_done() -> u64 {
     // Reading the counters counts too, and must not show.
     const GRAIN: u64 = 64 * 1024;
-    match std::fs::read_to_string("/proc/self/io") {
-        Ok(counters) => {
-            counters.lines().take(2).filter_map(|line| line.split(' ').nth(1)?.parse::<u64>().ok()).sum::<u64>() / GRAIN
-        }
+    match kernel::bytes_moved() {
+        Some(bytes) => bytes / GRAIN,
         // Time on the processor is the next best sign.
-        Err(_) => {
+        None => {
             let used = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
             (used.tv_sec * 20 + used.tv_nsec / 50_000_000).cast_unsigned()
         }

@@ -146,7 +146,7 @@ impl Exit {
                 let _ = report::print_json(serde_json::json!({ "ok": false, "notices": notices }));
             }
             report::say_notices(&notices);
-            match error.downcast_ref() {
+            match Refusal::behind(&error) {
                 Some(Refusal::Usage(_)) => Self::Usage,
                 Some(Refusal::Busy(_)) => Self::AgentIsRunning,
                 _ => Self::Failed,
@@ -157,6 +157,7 @@ impl Exit {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
+    crate::sys::set_own_sqlite_locks_apart();
     let assignment = Assignment::take();
     let member = assignment.as_ref().and_then(|assignment| assignment.home.as_deref()).map(Path::new);
     let Cli { command, options } = match precedence::given(member) {

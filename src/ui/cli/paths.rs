@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use clap::Arg;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use crate::sys::variable;
+use crate::sys::{own_home, variable};
 
 /// What `~` stands for.
 #[derive(Clone)]
@@ -78,11 +78,6 @@ pub fn expanded(path: PathBuf, home: Option<PathBuf>) -> Result<PathBuf, String>
         }
         _ => Ok(path),
     }
-}
-
-/// Docker sets HOME to `/` for a user without a passwd entry.
-pub fn own_home() -> Option<PathBuf> {
-    variable("HOME").map(PathBuf::from).filter(|home| home.parent().is_some())
 }
 
 fn one_home() -> Option<PathBuf> {

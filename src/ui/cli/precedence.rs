@@ -171,7 +171,7 @@ fn tilde(given: &Cli, named: Option<&PolicyFile>) -> Result<Tilde> {
     Ok(match (given.options.home.clone(), homes) {
         (Some(home), _) if given.options.is_member => Tilde::Member(home),
         (_, Some(homes)) => Tilde::EachOf(homes),
-        (home, None) => Tilde::Home(home.or(in_file("home")?).or_else(paths::own_home)),
+        (home, None) => Tilde::Home(home.or(in_file("home")?).or_else(sys::own_home)),
     })
 }
 

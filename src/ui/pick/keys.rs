@@ -59,7 +59,8 @@ fn movement(key: KeyEvent, page: usize) -> Option<isize> {
 impl App {
     pub fn on_input(&mut self, input: &Input) {
         match input {
-            Input::Key(key) => self.on_key(*key),
+            // Windows also tells of each release.
+            Input::Key(key) if !key.is_release() => self.on_key(*key),
             Input::Paste(text) if matches!(self.mode, Focus::Filtering) => {
                 self.edit_filter(|filter| filter.push_str(text.trim()));
             }

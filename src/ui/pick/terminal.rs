@@ -32,7 +32,11 @@ impl Screen {
         let terminal = ManuallyDrop::new(ratatui::try_init().context("cannot take over the terminal")?);
         let screen = Self { terminal, has_colour: std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) };
         // Pasted text must not be taken for keys, which could mark and confirm.
-        execute!(stdout(), EnableBracketedPaste)?;
+        // An old Windows console has no such mode.
+        execute!(stdout(), EnableBracketedPaste).or_else(|error| match error.kind() {
+            std::io::ErrorKind::Unsupported => Ok(()),
+            _ => Err(error),
+        })?;
         thread::spawn(move || {
             while event::read().is_ok_and(|input| for_keys.send(Event::Input(input)).is_ok()) {}
             let _ = for_keys.send(Event::Signal(signals::HANGUP));

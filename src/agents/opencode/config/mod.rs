@@ -156,8 +156,9 @@ pub fn set_snapshots(file: &Path, on: bool) -> Result<()> {
         write(file, old.len(), &new)
     };
     let unwritable = || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(hint(on));
-    edit()
-        .map_err(|error| if error.is::<crate::model::Refusal>() { error } else { explain(&error, unwritable()).into() })
+    edit().map_err(|error| {
+        if crate::model::Refusal::behind(&error).is_some() { error } else { explain(&error, unwritable()).into() }
+    })
 }
 
 fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
@@ -169,7 +170,8 @@ fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
     // As root, a user's link must not lead us to write a file that is not theirs.
     ensure!(!sys::leads_to_another_user(file)?, "it is a link to another user's file");
     let place = Place::of_file(&real);
-    let open = place.open_as(Open::Write)?;
+    // A file that may not be written is not replaced either.
+    place.open_as(Open::Write)?;
     let is_replaceable = stat.links == 1 && !stat.is_mount;
     match is_replaceable.then(|| sys::replace(&place, new, stat.mode)) {
         None => {}
@@ -178,7 +180,7 @@ fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
     }
     // A mounted or hard-linked file has to keep its inode. Spaces at its end secure the room and keep it valid,
     // so the one write that follows cannot run out of disk halfway.
-    let spaces = vec![b' '; new.len().abs_diff(old_len)];
+    let (open, spaces) = (place.open_as(Open::Write)?, vec![b' '; new.len().abs_diff(old_len)]);
     if new.len() > old_len {
         open.write_all_at(&spaces, old_len as u64)?;
         open.write_all_at(new, 0)?;

@@ -2,6 +2,7 @@
 
 use super::markup::{self, Markup, html, percent};
 use crate::engine::scan::Scan;
+use crate::model::text::shell_word;
 use crate::model::units::Size;
 
 pub struct Flag {
@@ -43,9 +44,4 @@ fn command(flags: &[Flag], added: &str) -> String {
         Some(value) => format!("{line} {name} {}", shell_word(value)),
         None => format!("{line} {name}"),
     })
-}
-
-fn shell_word(text: &str) -> String {
-    let is_plain = !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "/._,:@+-".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -1,25 +1,21 @@
-//! How janitors on one home take turns, and what they tell each other. All of it is kernel locks on the home's
-//! folders, which every container sees, which need no room, and which end with their holder.
+//! How janitors on one home take turns, and what they tell each other. All of it is signs that the kernel keeps
+//! for the home's folders, which need no room, and which end with their holder.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use rustix::fs::{FlockOperation, flock};
+use super::{Signboard, process, progress};
+use crate::model::Mode;
 
-use super::dir::Dir;
-use crate::model::{Mode, Stat};
-use crate::sys::{first_locked_byte, progress, share_bytes, unlock_bytes};
-
-// Each of these signs is a shared lock on one byte.
+// These are the signs.
 /// The holder works beside the agent, so a start need not wait for it.
 const LIVE: u64 = 0;
 /// `run` has just started an agent, which may open its database at any moment.
 const STARTING: u64 = 1;
-/// The holder moves its lock along this stretch whenever it has made progress.
-const HEARTBEAT: std::ops::Range<u64> = 16..1 << 30;
+/// The holder moves its sign along this stretch whenever it has made progress.
+const HEARTBEAT: std::ops::Range<u64> = 16..Signboard::SIGNS;
 
 const RETRY: Duration = Duration::from_millis(20);
 /// The sign of a start outlives a short command by less than this.
@@ -27,7 +23,7 @@ const SIGN_LINGERS: Duration = Duration::from_millis(200);
 
 /// Keeps other janitors out.
 pub struct JanitorLock {
-    _folders: Arc<Vec<Dir>>,
+    _folders: Arc<Vec<Signboard>>,
 }
 
 impl JanitorLock {
@@ -36,10 +32,7 @@ impl JanitorLock {
         let (folders, started, mut heartbeat) = (open_distinct(folders), Instant::now(), None);
         for folder in &folders {
             let mut has_waited = false;
-            while let Err(error) = flock(folder, FlockOperation::NonBlockingLockExclusive) {
-                if error != rustix::io::Errno::WOULDBLOCK {
-                    return Err(error.into());
-                }
+            while !folder.take_turn()? {
                 if !std::mem::replace(&mut has_waited, true) {
                     progress::tell(progress::Step::Waiting("waiting for another opencode-janitor to finish"));
                 }
@@ -47,7 +40,7 @@ impl JanitorLock {
                     return Ok(None);
                 }
                 // Waiting for one that gets on with its work is progress too.
-                let latest = first_locked_byte(folder, HEARTBEAT).or(heartbeat);
+                let latest = folder.first_of(HEARTBEAT).or(heartbeat);
                 if std::mem::replace(&mut heartbeat, latest) != latest {
                     progress::tick();
                 }
@@ -55,7 +48,7 @@ impl JanitorLock {
             }
             if mode.live {
                 // Without the sign, a start only waits longer.
-                let _ = share_bytes(folder, LIVE..LIVE + 1);
+                let _ = folder.put_up(LIVE);
             }
         }
         let folders = Arc::new(folders);
@@ -65,26 +58,25 @@ impl JanitorLock {
 
     /// Whether a janitor is at work there right now.
     pub fn is_held<'a>(folders: impl IntoIterator<Item = &'a Path>) -> bool {
-        open_distinct(folders).iter().any(|folder| flock(folder, FlockOperation::NonBlockingLockShared).is_err())
+        open_distinct(folders).iter().any(Signboard::is_turn_taken)
     }
 }
 
-fn beat_on(folders: Weak<Vec<Dir>>) {
+fn beat_on(folders: Weak<Vec<Signboard>>) {
     let mut positions = HEARTBEAT.cycle();
     progress::on_each_advance(move || {
         let (folders, at) = (folders.upgrade()?, positions.next()?);
         for folder in folders.iter() {
-            let _ = unlock_bytes(folder, HEARTBEAT).and_then(|()| share_bytes(folder, at..at + 1));
+            let _ = folder.take_down(HEARTBEAT).and_then(|()| folder.put_up(at));
         }
         Some(())
     });
 }
 
-/// Puts up the sign of a start. It stays up for as long as any process has these descriptors.
-pub fn announce_start<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<OwnedFd> {
-    let announced =
-        open_distinct(folders).into_iter().filter(|folder| share_bytes(folder, STARTING..STARTING + 1).is_ok());
-    announced.filter_map(|folder| folder.as_fd().try_clone_to_owned().ok()).collect()
+/// Puts up the sign of a start. It stays up for as long as any process has these handles.
+pub fn announce_start<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<process::Handle> {
+    let announced = open_distinct(folders).into_iter().filter(|folder| folder.put_up(STARTING).is_ok());
+    announced.flat_map(Signboard::into_handles).collect()
 }
 
 /// Whether `run` has just started an agent whose home or data folder is at or above `path`.
@@ -100,12 +92,12 @@ pub fn is_agent_starting(path: &Path) -> bool {
     false
 }
 
-fn shows(folder: &Dir, sign: u64) -> bool {
-    first_locked_byte(folder, sign..sign + 1).is_some()
+fn shows(folder: &Signboard, sign: u64) -> bool {
+    folder.first_of(sign..sign + 1).is_some()
 }
 
-fn open_distinct<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<Dir> {
+fn open_distinct<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<Signboard> {
     let mut ids = std::collections::HashSet::new();
-    let opened = folders.into_iter().filter_map(|folder| Dir::open(folder).ok());
-    opened.filter(|folder| Stat::of_open(folder).map_or(true, |stat| ids.insert(stat.id))).collect()
+    let opened = folders.into_iter().filter_map(|folder| Signboard::open(folder).ok());
+    opened.filter(|folder| folder.id().map_or(true, |id| ids.insert(id))).collect()
 }

@@ -1,0 +1,39 @@
+//! What every Unix shares. `kernel` is Linux's own calls or how to do without them, and `mounts` knows file systems.
+
+mod dir;
+mod locks;
+mod owner;
+pub mod process;
+pub mod signals;
+mod signboard;
+
+#[cfg_attr(linux, path = "../linux/mod.rs")]
+#[cfg_attr(not(linux), path = "plain.rs")]
+mod kernel;
+
+#[cfg_attr(target_os = "linux", path = "../linux/mounts.rs")]
+#[cfg_attr(target_os = "macos", path = "../macos/mounts.rs")]
+mod mounts;
+
+pub use std::fs::canonicalize as real_path;
+pub use std::os::unix::fs::FileExt;
+
+pub use self::kernel::{forget_from, is_open, is_open_for_writing, require_known_mounts, start_writing_out};
+pub(super) use self::{dir::Dir, signboard::Signboard};
+pub use self::{locks::*, mounts::*, owner::*};
+
+/// SQLite's way to files that takes no lock.
+pub const VFS_WITHOUT_LOCKS: &str = "unix-none";
+
+/// Whether all of the range is a hole. No, where that cannot be told.
+pub fn is_hole(file: &std::fs::File, range: &std::ops::Range<u64>) -> bool {
+    match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(range.start)) {
+        Ok(data) => data >= range.end,
+        Err(error) => error == rustix::io::Errno::NXIO,
+    }
+}
+
+/// On the folders that Windows shares, a file that has lost its name stops working.
+pub(super) fn works_without_a_name(file: &std::fs::File) -> std::io::Result<bool> {
+    Ok(untrusted_kind_under(file)?.is_none())
+}
