@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, chown, symlink};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::support::transcripts::{Transcript, append, long_output, outcomes, uuid};
-use crate::support::{OWN, Output, Sandbox, eventually, set_age, spawn};
+use crate::support::{OWN, Output, Sandbox, eventually, set_age, spawn, system};
 
 const TRIM: [&str; 2] = ["clean", "--trim-compacted"];
 
@@ -68,11 +69,15 @@ fn a_trim_keeps_preserved_messages_cited_blobs_other_records_and_the_files_owner
         .record(json!({ "type": "api-request", "id": "new", "tail": ["cited"] }))
         .record(json!({ "type": "summary", "summary": "A title, and no boundary" }));
     let path = transcript.write(&sandbox, 2.0);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    system::set_mode(&path, 0o640);
     // Only root can give it away, and only root could take it.
+    #[cfg(unix)]
     let _ = chown(&path, Some(1234), Some(1234));
-    let identity =
-        || path.metadata().map(|file| (file.uid(), file.gid(), file.mode(), file.modified().unwrap())).unwrap();
+    let identity = || {
+        let file = path.metadata().unwrap();
+        let owner = cfg_select! { unix => (file.uid(), file.gid()), _ => () };
+        (owner, file.permissions(), file.modified().unwrap())
+    };
     let before = identity();
 
     insta::assert_snapshot!(claude(&sandbox, &TRIM).success().shown());

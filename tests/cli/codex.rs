@@ -1,13 +1,14 @@
 //! Codex's rollouts, databases and releases. That the real Codex resumes them is tested in `e2e/`.
 
 use std::fs::{self, File};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
 use crate::support::transcripts::{Rollout, append, outcomes, uuid};
-use crate::support::{Output, Sandbox, spawn};
+use crate::support::{Output, Sandbox, spawn, system};
 
 const INDEX: &str = ".codex/thread_history_1.sqlite";
 const STATE: &str = ".codex/state_5.sqlite";
@@ -126,7 +127,7 @@ fn cold_rollouts_are_compressed_with_their_mode_and_time() {
     let (sandbox, cold, warm) = (Sandbox::empty(), Rollout::new(1).compacted(), Rollout::new(2).compacted());
     let path = cold.write(&sandbox, 8.0);
     warm.write(&sandbox, 6.0);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o640)).unwrap();
+    system::set_mode(&path, 0o640);
     let before = path.metadata().unwrap();
     // What an interrupted compression leaves, after the thread has gone on.
     let packed =
@@ -136,7 +137,7 @@ fn cold_rollouts_are_compressed_with_their_mode_and_time() {
 
     let after = packed.metadata().unwrap();
     assert_eq!((unpacked(&sandbox, &cold), path.exists()), (cold.text, false));
-    assert_eq!((after.mode(), after.modified().unwrap()), (before.mode(), before.modified().unwrap()));
+    assert_eq!((after.permissions(), after.modified().unwrap()), (before.permissions(), before.modified().unwrap()));
     assert_eq!(outcomes(&pass(&sandbox, &["clean"])), [""; 0]);
 }
 
@@ -293,7 +294,7 @@ fn only_releases_that_are_neither_current_nor_running_go() {
     let (sandbox, releases) = (Sandbox::empty(), ".codex/packages/standalone/releases");
     for version in ["0.98.0-musl", "0.150.0-musl", "0.160.0-musl", "0.177.3-musl", "notes"] {
         let program = sandbox.write(format!("{releases}/{version}/bin/cat"), fs::read("/bin/cat").unwrap());
-        fs::set_permissions(program, fs::Permissions::from_mode(0o755)).unwrap();
+        system::set_mode(&program, 0o755);
     }
     assert_eq!(outcomes(&pass(&sandbox, &["clean"])), [""; 0], "without the link, any may be the current one");
     symlink(
@@ -317,7 +318,7 @@ fn codex_home_is_followed_and_old_clipboard_images_need_media() {
     let image = sandbox.write_aged("../tmp/codex-clipboard-abc.png", "png", 9.0);
     let clean = |option| {
         let mut command = sandbox.bare_command(crate::support::BINARY);
-        command.env("HOME", sandbox.home()).env("CODEX_HOME", sandbox.path("moved"));
+        command.env(system::HOME, sandbox.home()).env("CODEX_HOME", sandbox.path("moved"));
         sandbox
             .output_of(command.args(["clean", "--agent", "codex", option, "--tmp-dir"]).arg(sandbox.outside("tmp")))
             .success();

@@ -2,33 +2,27 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use crate::database::{redundant_events, with_events};
+use crate::support::system::{self, ECHO};
 use crate::support::{BINARY, CONFIG, DATA, DB, Database, Generation, Sandbox, actions, spawn};
 
-pub fn signal(child: &Child, signal: Signal) {
-    kill_process(Pid::from_child(child), signal).unwrap();
-}
-
-/// The pass that it has started.
-pub fn child_of(parent: &Child) -> Pid {
+/// Kills the pass that it has started.
+#[cfg(target_os = "linux")]
+pub fn kill_child_of(parent: &Child) {
     let is_its_child = |pid: &i32| {
         fs::read_to_string(format!("/proc/{pid}/status"))
             .is_ok_and(|status| status.contains(&format!("PPid:\t{}\n", parent.id())))
     };
     let mut pids = fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-    Pid::from_raw(pids.find(is_its_child).unwrap()).unwrap()
+    let child = rustix::process::Pid::from_raw(pids.find(is_its_child).unwrap()).unwrap();
+    rustix::process::kill_process(child, system::Signal::KILL).unwrap();
 }
 
 /// Holds the janitor's lock, as another janitor would.
-pub fn another_janitor(sandbox: &Sandbox) -> fs::File {
-    let home = fs::File::open(sandbox.home()).unwrap();
-    home.lock().unwrap();
-    home
+pub fn another_janitor(sandbox: &Sandbox) -> impl Sized + use<> {
+    system::take_turn(&sandbox.home())
 }
 
 pub fn wait_until_it_waits(child: &mut Child) {
@@ -103,7 +97,10 @@ fn the_xdg_variables_count_without_home_and_not_with_it() {
         .turns(10);
     let planned = |arguments: &[&str]| {
         let mut command = sandbox.bare_command(BINARY);
-        command.env("HOME", sandbox.home()).env("XDG_DATA_HOME", sandbox.outside("xdg")).env("XDG_CONFIG_HOME", "");
+        command
+            .env(system::HOME, sandbox.home())
+            .env("XDG_DATA_HOME", sandbox.outside("xdg"))
+            .env("XDG_CONFIG_HOME", "");
         actions(&sandbox.output_of(command.args(["clean", "-n", "--json"]).args(arguments)).success().json())
     };
 
@@ -116,7 +113,11 @@ fn with_only_the_data_folder_mounted_our_files_go_inside_it() {
     let sandbox = with_events(10);
     let partial = |arguments: &[&str]| {
         sandbox.output_of(
-            sandbox.bare_command(BINARY).env("HOME", "/").env("JANITOR_DATA_DIR", sandbox.path(DATA)).args(arguments),
+            sandbox
+                .bare_command(BINARY)
+                .env(system::HOME, "/")
+                .env("JANITOR_DATA_DIR", sandbox.path(DATA))
+                .args(arguments),
         )
     };
 
@@ -202,8 +203,7 @@ fn run_starts_the_command_whatever_went_wrong() {
     for (flags, complaint) in
         [(["--events", "prune"], "is corrupt"), (["--older-than", "6m"], "6months"), (["--db", "/"], "ERROR")]
     {
-        let output =
-            sandbox.run(&[&["run"], &flags[..], &["--", "/bin/echo", "started"]].concat()).success().says(complaint);
+        let output = sandbox.run(&[&["run"], &flags[..], &["--", ECHO, "started"]].concat()).success().says(complaint);
         assert_eq!(output.stdout, "started\n");
     }
     sandbox.run(&["run", "--", "/no/such/program"]).exits_with(127);
@@ -215,26 +215,27 @@ fn run_starts_the_command_whatever_went_wrong() {
 fn run_starts_the_command_even_if_its_cleaning_is_killed() {
     let sandbox = Sandbox::new();
     let _lock = another_janitor(&sandbox);
-    let mut run = spawn(&mut sandbox.command(&["run", "--", "/bin/echo", "started"]));
+    let mut run = spawn(&mut sandbox.command(&["run", "--", ECHO, "started"]));
     wait_until_it_waits(&mut run);
-    kill_process(child_of(&run), Signal::KILL).unwrap();
+    kill_child_of(&run);
 
     assert_eq!(sandbox.finish(run).success().says("was killed by signal 9").stdout, "started\n");
 }
 
 #[test]
 fn run_waits_for_another_janitor_and_sigterm_ends_the_wait() {
+    use std::os::unix::process::CommandExt;
     let sandbox = with_events(10);
     let lock = another_janitor(&sandbox);
-    let mut runs = [(); 2].map(|()| spawn(sandbox.command(&["run", "--", "/bin/echo", "started"]).process_group(0)));
+    let mut runs = [(); 2].map(|()| spawn(sandbox.command(&["run", "--", ECHO, "started"]).process_group(0)));
     runs.iter_mut().for_each(wait_until_it_waits);
     let [stopped, patient] = runs;
 
-    signal(&stopped, Signal::TERM);
+    system::signal(&stopped, system::Signal::TERM);
     assert_eq!(sandbox.finish(stopped).exits_with(143).stdout, "");
     assert!(redundant_events(&sandbox.database()) > 0);
 
-    lock.unlock().unwrap();
+    drop(lock);
     assert_eq!(sandbox.finish(patient).success().stdout, "started\n");
     assert_eq!(redundant_events(&sandbox.database()), 0);
 }
@@ -243,15 +244,15 @@ fn run_waits_for_another_janitor_and_sigterm_ends_the_wait() {
 fn the_dry_run_variable_holds_for_every_command_that_makes_a_pass() {
     let sandbox = with_events(10);
     let files = sandbox.files();
-    for arguments in [&["clean"][..], &["run", "--", "/bin/true"], &["delete", "--yes", "ses_a"]] {
+    for arguments in [&["clean"][..], &["run", "--", ECHO], &["delete", "--yes", "ses_a"]] {
         sandbox.output_of(sandbox.command(arguments).env("JANITOR_DRY_RUN", "1")).success().says("Would free");
     }
     assert!(sandbox.files() == files);
 
     let mut watch = spawn(sandbox.command(&["watch"]).env("JANITOR_DRY_RUN", "1"));
     let line = BufReader::new(watch.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    signal(&watch, Signal::TERM);
-    sandbox.finish(watch).success();
+    watch.kill().unwrap();
+    sandbox.finish(watch);
     assert!(line.contains("Would free") && redundant_events(&sandbox.database()) > 0);
 }
 

@@ -1,9 +1,10 @@
 //! Turning snapshots off in the user's config.
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 
-use crate::support::{CONFIG, Generation, Sandbox};
+use crate::support::{CONFIG, Generation, Sandbox, system};
 
 fn with_config(contents: impl AsRef<[u8]>) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -15,7 +16,7 @@ fn with_config(contents: impl AsRef<[u8]>) -> Sandbox {
 fn every_other_byte_stays_and_the_consequence_is_said_once() {
     let config = b"\xef\xbb\xbf{\r\n\t// caf\xe9 {\r\n\t\"port\": {env:PORT}, /* \"snapshot\": true */\r\n\t\"list\": [1,],\r\n}";
     let sandbox = with_config(config);
-    fs::set_permissions(sandbox.path(CONFIG), fs::Permissions::from_mode(0o640)).unwrap();
+    system::set_mode(&sandbox.path(CONFIG), 0o640);
 
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
@@ -23,7 +24,7 @@ fn every_other_byte_stays_and_the_consequence_is_said_once() {
         fs::read(sandbox.path(CONFIG)).unwrap(),
         [&config[..4], b"\r\n\t\"snapshot\": false,", &config[4..]].concat()
     );
-    assert_eq!(fs::metadata(sandbox.path(CONFIG)).unwrap().mode() & 0o777, 0o640);
+    assert!(system::has_mode(&sandbox.path(CONFIG), 0o640));
     assert_eq!(sandbox.run(&["clean"]).success().stderr, "");
 }
 
@@ -103,7 +104,7 @@ fn a_config_that_cannot_be_understood_is_left_alone_with_line_and_cause() {
 #[test]
 fn a_read_only_config_is_left_alone() {
     let sandbox = with_config("{}");
-    fs::set_permissions(sandbox.path(CONFIG), fs::Permissions::from_mode(0o444)).unwrap();
+    system::set_mode(&sandbox.path(CONFIG), 0o444);
 
     sandbox.run(&["clean"]).exits_with(1).says("it is read-only");
 
@@ -113,7 +114,11 @@ fn a_read_only_config_is_left_alone() {
 
 #[test]
 fn a_linked_config_stays_linked() {
-    for link in [symlink, fs::hard_link::<_, _>] {
+    for link in [
+        #[cfg(unix)]
+        symlink,
+        fs::hard_link::<_, _>,
+    ] {
         let sandbox = Sandbox::new();
         let real = sandbox.write("dotfiles/opencode.json", "{}");
         fs::remove_file(sandbox.path(CONFIG)).unwrap();
@@ -122,6 +127,6 @@ fn a_linked_config_stays_linked() {
         sandbox.run(&["clean"]).success();
 
         assert_eq!(fs::read_to_string(&real).unwrap(), r#"{"snapshot": false}"#);
-        assert_eq!(fs::metadata(sandbox.path(CONFIG)).unwrap().ino(), fs::metadata(real).unwrap().ino());
+        assert_eq!(system::file_number(&sandbox.path(CONFIG)), system::file_number(&real));
     }
 }

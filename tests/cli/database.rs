@@ -1,12 +1,13 @@
 //! The default pass on the database: what goes, what stays, and what is refused.
 
 use std::fs;
-use std::os::unix::fs::{FileExt, MetadataExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 
 use rusqlite::config::DbConfig;
 use serde_json::json;
 
-use crate::support::{BINARY, DATA, DB, Database, Generation, Sandbox, Tables, actions};
+use crate::support::{BINARY, DATA, DB, Database, Generation, Sandbox, Tables, actions, system};
 
 pub fn with_events(turns: usize) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -28,11 +29,13 @@ fn the_file_shrinks_in_place_and_every_other_table_is_identical() {
     let sandbox = with_events(60);
     let (tables, file) = (sandbox.database().tables(), fs::metadata(sandbox.path(DB)).unwrap());
 
+    let number = system::file_number(&sandbox.path(DB));
+
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     let after = fs::metadata(sandbox.path(DB)).unwrap();
     assert!(after.len() < file.len() / 2);
-    assert_eq!((after.ino(), after.mode()), (file.ino(), file.mode()));
+    assert_eq!((system::file_number(&sandbox.path(DB)), after.permissions()), (number, file.permissions()));
     assert_eq!(sandbox.names(DATA), ["opencode.db"]);
     let database = sandbox.database();
     assert_eq!(database.rows("SELECT type FROM event"), ["session.created.1"]);
@@ -168,14 +171,14 @@ fn a_database_that_cannot_be_trusted_is_left_untouched_and_the_message_says_why(
         let page = sandbox
             .database()
             .number(&format!("SELECT max(pageno) FROM dbstat WHERE name = '{table}' AND pagetype = 'leaf'"));
-        file(sandbox).write_all_at(&[0xAA; 4096], (page as u64 - 1) * 4096).unwrap();
+        system::write_at(&sandbox.path(DB), &[0xAA; 4096], (page as u64 - 1) * 4096);
     };
     type Harm<'a> = &'a dyn Fn(&Sandbox);
     let cases: [(Harm, &str); 7] = [
         (&|sandbox| damage_table(sandbox, "part"), "is corrupt"),
         (&|sandbox| damage_table(sandbox, "event"), "is corrupt"),
         (&|sandbox| file(sandbox).set_len(300_000).unwrap(), "is corrupt"),
-        (&|sandbox| file(sandbox).write_all_at(b"not a database at all", 0).unwrap(), "is corrupt"),
+        (&|sandbox| system::write_at(&sandbox.path(DB), b"not a database at all", 0), "is corrupt"),
         (
             &|sandbox| sandbox.database().execute("ALTER TABLE part RENAME data TO body"),
             "schema is not one that this release knows",
@@ -227,9 +230,14 @@ fn every_database_is_found_once() {
     {
         fs::copy(sandbox.path(DB), path).unwrap();
     }
+    #[cfg(unix)]
     symlink("opencode.db", sandbox.path(DATA).join("opencode-alias.db")).unwrap();
     let mut command = sandbox.bare_command(BINARY);
-    command.env("HOME", sandbox.home()).env("OPENCODE_DB", "custom.db").args(["clean", "--json", "--db"]).arg(&named);
+    command
+        .env(system::HOME, sandbox.home())
+        .env("OPENCODE_DB", "custom.db")
+        .args(["clean", "--json", "--db"])
+        .arg(&named);
 
     let pass = sandbox.output_of(&mut command).success().json();
 

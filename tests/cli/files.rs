@@ -3,10 +3,12 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
+#[cfg(unix)]
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileExt, MetadataExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 
-use crate::support::{DATA, Generation, Sandbox, actions, set_age};
+use crate::support::{DATA, Generation, Sandbox, actions, set_age, system};
 
 fn in_data(path: &str) -> String {
     format!("{DATA}/{path}")
@@ -79,7 +81,7 @@ fn an_open_log_is_copied_and_truncated_and_its_writer_goes_on() {
 fn a_70_gb_log_is_capped_by_its_end_and_only_real_bytes_count() {
     let sandbox = Sandbox::new();
     let log = sandbox.write(in_data("log/opencode.log"), "");
-    File::options().write(true).open(&log).unwrap().write_all_at(lines(80_000).as_bytes(), 70_000_000_000).unwrap();
+    system::write_at(&log, lines(80_000).as_bytes(), 70_000_000_000);
 
     let pass = sandbox.json(&["clean", "--log-max-size", "1MB"]);
 
@@ -220,8 +222,7 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
     }
     symlink(&outside, sandbox.path(in_data("tool-output/tool_link"))).unwrap();
     for fifo in ["tool-output/tool_fifo", "snapshot/gone/fifo", "opencode-pipe.db"] {
-        let (kind, mode) = (rustix::fs::FileType::Fifo, rustix::fs::Mode::RWXU);
-        rustix::fs::mknodat(rustix::fs::CWD, sandbox.path(in_data(fifo)), kind, mode, 0).unwrap();
+        system::make_fifo(&sandbox.path(in_data(fifo)));
     }
 
     sandbox.age(in_data("snapshot"), 40.0);
@@ -231,7 +232,7 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
 
     assert!(!output.stdout.contains('\x1b') && !odd.exists() && !sandbox.has(in_data("snapshot/gone")));
     assert_eq!(sandbox.names("../elsewhere"), ["opencode.log", "sh_1.out", "tool_precious"]);
-    assert!(fs::read_dir(outside.parent().unwrap()).unwrap().all(|file| file.unwrap().metadata().unwrap().size() == 4));
+    assert!(fs::read_dir(outside.parent().unwrap()).unwrap().all(|file| file.unwrap().metadata().unwrap().len() == 4));
 }
 
 #[test]

@@ -16,7 +16,7 @@ fn sources() -> Vec<(String, String)> {
         let text = std::fs::read_to_string(&file).unwrap();
         let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
         let code: Vec<_> = code.filter(|line| !line.trim_start().starts_with("//")).collect();
-        (file.strip_prefix(&root).unwrap().to_str().unwrap().to_owned(), code.join("\n"))
+        (file.strip_prefix(&root).unwrap().to_str().unwrap().replace('\\', "/"), code.join("\n"))
     };
     files.filter(|file| file.extension().is_some_and(|end| end == "rs")).map(read).collect()
 }
@@ -61,7 +61,10 @@ fn the_plan_and_the_model_touch_no_disk() {
 
 #[test]
 fn only_sys_knows_the_operating_system() {
-    only_in(&["sys/"], r#"\b(libc|rustix|signal_hook)::|std::os::|"/proc/|cfg\((unix|windows|target_os)"#);
+    // The allocator is chosen in main.rs.
+    let pattern =
+        r#"\b(libc|rustix|signal_hook|windows_sys)::|std::os::|"/proc/|cfg!?\((unix|linux|windows|target_os)"#;
+    only_in(&["sys/", "main.rs"], pattern);
 }
 
 #[test]

@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use rustix::process::Signal;
-
-use crate::commands::{another_janitor, signal, wait_until_it_waits};
+use crate::commands::{another_janitor, wait_until_it_waits};
 use crate::database::{redundant_events, with_events, without_events};
 use crate::support::sidecar::Sidecar;
-use crate::support::{CONFIG, DATA, DB, Generation, OWN, Sandbox, actions, eventually, spawn};
+use crate::support::{CONFIG, DATA, DB, Generation, OWN, Sandbox, actions, eventually, spawn, system};
 
 fn size(sandbox: &Sandbox) -> u64 {
     fs::metadata(sandbox.path(DB)).unwrap().len()
@@ -152,7 +150,7 @@ fn a_sidecar_that_has_stopped_passing_is_unhealthy() {
 
 #[test]
 fn a_stop_signal_ends_watch_with_0_when_idle_and_in_a_pass() {
-    for stop in [Signal::TERM, Signal::INT] {
+    for stop in [system::Signal::TERM, system::Signal::INT] {
         let sandbox = Sandbox::new();
         let mut idle = Sidecar::start(&sandbox, &[]);
         idle.next_pass();
@@ -161,7 +159,7 @@ fn a_stop_signal_ends_watch_with_0_when_idle_and_in_a_pass() {
         wait_until_it_waits(&mut busy.child);
 
         for sidecar in [&mut idle, &mut busy] {
-            signal(&sidecar.child, stop);
+            system::signal(&sidecar.child, stop);
             assert_eq!(sidecar.child.wait().unwrap().code(), Some(0));
             assert!(sidecar.lines.next().is_none(), "the pass ends with it");
         }

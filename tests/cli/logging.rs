@@ -1,6 +1,7 @@
 //! `-v`, `-q`, `RUST_LOG`, and the lines of a container's log.
 
 use crate::database::{redundant_events, with_events};
+use crate::support::system::ECHO;
 use crate::support::{DATA, Sandbox};
 
 fn with_work() -> Sandbox {
@@ -56,7 +57,7 @@ fn rust_log_sets_the_level_unless_it_is_meant_for_another_program_or_a_flag_is_g
 fn each_line_before_a_start_has_a_time_and_a_level() {
     let line = regex::Regex::new(r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ (INFO |WARN |ERROR) ").unwrap();
     for flags in [["--warn-size", "1B"], ["--older-than", "soon"]] {
-        let output = with_work().run(&["run", flags[0], flags[1], "--", "/bin/true"]).success();
+        let output = with_work().run(&["run", flags[0], flags[1], "--", ECHO]).success();
         assert!(output.stderr.contains("Z WARN  "), "{}", output.stderr);
         assert_eq!(output.stderr.lines().find(|text| !line.is_match(text)), None);
     }

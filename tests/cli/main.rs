@@ -1,5 +1,8 @@
 //! The real binary on real files, each test in a scratch home with a cleared environment.
 
+// Some tests are for some systems only: tests/not-run.txt says which, and why.
+#![cfg_attr(not(linux), allow(dead_code, unused_imports))]
+
 mod claude;
 mod codex;
 mod commands;
@@ -12,6 +15,7 @@ mod layers;
 mod live;
 mod logging;
 mod other_agents;
+#[cfg(unix)]
 mod pick;
 mod policy;
 mod properties;

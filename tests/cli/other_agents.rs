@@ -1,19 +1,19 @@
 //! Choosing agents, Antigravity, `--media` and the editors.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+#[cfg(unix)]
+use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use rustix::fs::{FlockOperation, fcntl_lock};
 use serde_json::Value;
 
-use crate::support::{CONFIG, DATA, OWN, Sandbox, actions, set_age};
+use crate::support::{CONFIG, DATA, OWN, Sandbox, actions, in_applications, set_age, system};
 
 const OLD_LOG: &str = ".gemini/antigravity-cli/log/cli-1.log";
 const OLD_CRASH: &str = ".gemini/antigravity/crashes/crash_1.log";
 const IMAGE: &str = ".gemini/antigravity/brain/c1/.tempmediaStorage/media_1.PNG";
 const RECORDING: &str = ".gemini/antigravity-ide/browser_recordings/c1";
-const CURSOR_CACHE: &str = ".config/Cursor/Cache/Cache_Data/f_000001";
+const CURSOR_CACHE: &str = in_applications!("Cursor/Cache/Cache_Data/f_000001");
 
 const STRONGEST: &str = "clean --agent all --caches --media --snapshots purge --trim-compacted --drop-imported \
     --older-than 1s --subagents-older-than 1s --max-size 1B --max-diff-size 1B --log-max-age 1s --log-keep 0 \
@@ -37,12 +37,12 @@ const PRECIOUS: [&str; 31] = [
     ".gemini/antigravity-cli/cache/last_conversations.json",
     ".gemini/antigravity-cli/conversations/c2.db",
     ".gemini/antigravity-backup/log/old.log",
-    ".config/Cursor/User/globalStorage/state.vscdb",
-    ".config/Cursor/User/settings.json",
-    ".config/Cursor/Backups/1/untitled/draft",
-    ".config/Code/User/workspaceStorage/w1/chatSessions/s1.json",
-    ".config/Kiro/User/globalStorage/kiro.kiroagent/sessions/s1.json",
-    ".config/ZCode/session/Cookies",
+    in_applications!("Cursor/User/globalStorage/state.vscdb"),
+    in_applications!("Cursor/User/settings.json"),
+    in_applications!("Cursor/Backups/1/untitled/draft"),
+    in_applications!("Code/User/workspaceStorage/w1/chatSessions/s1.json"),
+    in_applications!("Kiro/User/globalStorage/kiro.kiroagent/sessions/s1.json"),
+    in_applications!("ZCode/session/Cookies"),
     ".cursor/skills/pdf/SKILL.md",
     ".cursor/plugins/cache/org/plugin/1/plugin.json",
     ".copilot/config.json",
@@ -56,12 +56,12 @@ const PRECIOUS: [&str; 31] = [
 
 const CACHES: [&str; 8] = [
     CURSOR_CACHE,
-    ".config/Cursor/logs/20250101T000000/main.log",
-    ".config/Code/CachedData/abc/chrome/js/index",
-    ".config/Windsurf/Code Cache/js/index",
-    ".config/Kiro/GPUCache/data_0",
-    ".config/Trae/blob_storage/b1/0",
-    ".config/ZCode/session/DawnWebGPUCache/data_0",
+    in_applications!("Cursor/logs/20250101T000000/main.log"),
+    in_applications!("Code/CachedData/abc/chrome/js/index"),
+    in_applications!("Windsurf/Code Cache/js/index"),
+    in_applications!("Kiro/GPUCache/data_0"),
+    in_applications!("Trae/blob_storage/b1/0"),
+    in_applications!("ZCode/session/DawnWebGPUCache/data_0"),
     ".zcode/v2/logs/main.log",
 ];
 
@@ -190,7 +190,7 @@ fn antigravitys_logs_go_by_the_log_age_unless_they_are_being_written() {
 #[test]
 fn media_comes_back_byte_for_byte_without_its_agent_being_named() {
     let sandbox = with_antigravity();
-    fs::set_permissions(sandbox.path(IMAGE), fs::Permissions::from_mode(0o640)).unwrap();
+    system::set_mode(&sandbox.path(IMAGE), 0o640);
     let before = agents_files(&sandbox);
     let clean = ["clean", "--agent", "antigravity", "--media", "--only", "media"];
 
@@ -203,7 +203,7 @@ fn media_comes_back_byte_for_byte_without_its_agent_being_named() {
     insta::assert_snapshot!("media_restore", sandbox.run(&["restore", "--run", run]).success().shown());
     assert!(agents_files(&sandbox) == before);
     let image = sandbox.path(IMAGE).metadata().unwrap();
-    assert_eq!(image.permissions().mode() & 0o777, 0o640);
+    assert!(system::has_mode(&sandbox.path(IMAGE), 0o640));
     assert_eq!(image.modified().unwrap().elapsed().unwrap().as_secs() / 86_400, 30);
     sandbox.run(&clean).success().says("Nothing to clean");
 }
@@ -252,8 +252,8 @@ fn no_link_is_followed_out_of_a_cache_a_log_folder_or_a_recording() {
     let sandbox = Sandbox::new();
     let work = sandbox.write_aged("work/photo.png", "mine", 400.0);
     let links = [
-        ".config/Cursor/Cache",
-        ".config/Cursor/GPUCache/inner",
+        in_applications!("Cursor/Cache"),
+        in_applications!("Cursor/GPUCache/inner"),
         ".gemini/antigravity/log",
         ".gemini/antigravity/crashes/linked",
         ".gemini/antigravity/browser_recordings/linked",
@@ -272,13 +272,13 @@ fn no_link_is_followed_out_of_a_cache_a_log_folder_or_a_recording() {
 fn an_editors_caches_need_the_flag_and_wait_while_it_runs() {
     let sandbox = Sandbox::new();
     sandbox.write(CURSOR_CACHE, "cached");
-    let lock = sandbox.write(".config/Cursor/Local Storage/leveldb/LOCK", "");
-    let state = sandbox.write(".config/Cursor/User/globalStorage/state.vscdb", "");
+    let lock = sandbox.write(in_applications!("Cursor/Local Storage/leveldb/LOCK"), "");
+    let state = sandbox.write(in_applications!("Cursor/User/globalStorage/state.vscdb"), "");
     let clean = ["clean", "--agent", "cursor", "--caches"];
     sandbox.run(&clean[..3]).success().says("Nothing to clean");
 
     let locked = fs::File::open(lock).unwrap();
-    fcntl_lock(&locked, FlockOperation::LockShared).unwrap();
+    system::lock_byte(&locked, 0, true);
     sandbox.run(&clean).exits_with(75).says("Cursor is running");
     drop(locked);
     let open = fs::File::options().append(true).open(state).unwrap();

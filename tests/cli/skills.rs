@@ -1,6 +1,7 @@
 //! `skills`: what is listed, and what counts as a copy.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 use std::path::Path;
 

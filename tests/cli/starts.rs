@@ -4,13 +4,12 @@ use std::fs;
 use std::io::Read;
 use std::process::Stdio;
 
-use rustix::process::Signal;
-
-use crate::commands::{another_janitor, signal, wait_until_it_waits};
+use crate::commands::{another_janitor, wait_until_it_waits};
 use crate::database::{redundant_events, with_events};
+use crate::support::system::{self, ECHO};
 use crate::support::{ARCHIVE, BINARY, DB, Generation, Sandbox, eventually, spawn};
 
-const STARTED: [&str; 3] = ["--", "/bin/echo", "started"];
+const STARTED: [&str; 3] = ["--", ECHO, "started"];
 
 fn run(sandbox: &Sandbox, flags: &[&str]) -> crate::support::Output {
     let output = sandbox.run(&[&["run"], flags, &STARTED].concat()).success();
@@ -35,7 +34,7 @@ fn run_does_not_wait_for_a_live_pass_even_a_frozen_one() {
     opencode.execute("BEGIN IMMEDIATE");
     let mut sidecar = spawn(&mut sandbox.command(&["clean", "--live", "--older-than=90d"]));
     eventually("its archive is written", || !sandbox.ending_in(ARCHIVE, ".zst").is_empty());
-    signal(&sidecar, Signal::STOP);
+    system::signal(&sidecar, system::Signal::STOP);
 
     run(&sandbox, &[]).says("a live pass is at work in this home");
 
@@ -49,9 +48,8 @@ fn run_does_not_wait_for_a_live_pass_even_a_frozen_one() {
 fn what_shows_no_progress_is_given_up_on_and_put_on_record() {
     let (locked, hanging) = (with_events(1), with_events(1));
     let _lock = another_janitor(&locked);
-    let (kind, mode) = (rustix::fs::FileType::Fifo, rustix::fs::Mode::RWXU);
-    rustix::fs::mknodat(rustix::fs::CWD, hanging.path(format!("{DB}-journal")), kind, mode, 0).unwrap();
-    let hook = ["run", "--", "/bin/echo", "started"];
+    system::make_fifo(&hanging.path(format!("{DB}-journal")));
+    let hook = ["run", "--", ECHO, "started"];
     let waiting = [(&locked, &hook[..]), (&hanging, &hook), (&locked, &["clean", "--best-effort"])];
 
     for (sandbox, child) in waiting.map(|(sandbox, arguments)| (sandbox, spawn(&mut sandbox.command(arguments)))) {
@@ -95,7 +93,7 @@ fn a_bad_variable_keeps_neither_the_init_service_nor_the_command_down() {
         let with = |arguments: &[&str]| sandbox.output_of(sandbox.command(arguments).env(name, value));
 
         with(&["clean", "--best-effort"]).success().says(name).says("nothing was cleaned");
-        assert_eq!(with(&["run", "--events", "keep", "/bin/echo", "-n", "--", "up"]).success().stdout, "-- up");
+        assert_eq!(with(&["run", "--events", "keep", ECHO, "-x", "--", "up"]).success().stdout, "-x -- up\n");
 
         with(&["clean"]).exits_with(2);
         sandbox.run(&["health"]).exits_with(1).says(value);
@@ -110,7 +108,7 @@ fn best_effort_outlives_a_pass_that_is_killed() {
     let mut init = spawn(&mut sandbox.command(&["clean", "--best-effort", "--json"]));
     wait_until_it_waits(&mut init);
 
-    rustix::process::kill_process(crate::commands::child_of(&init), Signal::KILL).unwrap();
+    crate::commands::kill_child_of(&init);
 
     assert_eq!(sandbox.finish(init).success().says("perhaps for lack of memory").json()["ok"], false);
 }
@@ -119,7 +117,9 @@ fn best_effort_outlives_a_pass_that_is_killed() {
 fn no_janitor_locks_the_database_while_a_started_command_may_be_booting() {
     for first in ["--events=keep", "--older-than=6m"] {
         let sandbox = with_events(10);
-        let mut command = sandbox.command(&["run", first, "--", "/bin/sh", "-c", "echo; read stop"]);
+        let waiting =
+            if cfg!(windows) { ["cmd", "/c", "echo.& set /p stop="] } else { ["/bin/sh", "-c", "echo; read stop"] };
+        let mut command = sandbox.command(&[&["run", first, "--"], &waiting[..]].concat());
         let mut booting = spawn(command.stdin(Stdio::piped()));
         booting.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
 
@@ -197,9 +197,7 @@ fn a_live_pass_does_not_commit_during_the_owners_checkpoint() {
     let opencode = sandbox.database();
     // The lock that SQLite holds for a checkpoint, on a descriptor that stays open as long as the connection.
     let index = fs::File::options().write(true).open(sandbox.path(format!("{DB}-shm"))).unwrap();
-    let lock = libc::flock { l_type: libc::F_WRLCK as _, l_whence: 0, l_start: 121, l_len: 1, l_pid: 0 };
-    // SAFETY: the descriptor is open, and the call only reads `lock`.
-    assert_eq!(unsafe { libc::fcntl(std::os::fd::AsRawFd::as_raw_fd(&index), libc::F_OFD_SETLK, &raw const lock) }, 0);
+    system::lock_byte(&index, 121, false);
 
     sandbox.run(&["clean", "--live", "--older-than=90d"]).exits_with(75).says("keeps the database busy");
 

@@ -1,10 +1,9 @@
 //! What a pass, `history` and `health` say is what happened, and advice works when it is followed.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use crate::database::with_events;
-use crate::support::{ARCHIVE, BINARY, CONFIG, DATA, DB, Generation, OWN, Sandbox, actions};
+use crate::support::{ARCHIVE, BINARY, CONFIG, DATA, DB, Generation, OWN, Sandbox, actions, system};
 
 /// Sessions whose text packs to about half, the oldest from 100 days ago.
 fn with_noise() -> Sandbox {
@@ -20,7 +19,7 @@ fn with_noise() -> Sandbox {
 }
 
 fn on_disk(sandbox: &Sandbox) -> u64 {
-    sandbox.files().keys().map(|file| fs::metadata(sandbox.path(file)).unwrap().blocks() * 512).sum()
+    sandbox.files().keys().map(|file| system::bytes_on_disk(&sandbox.path(file))).sum()
 }
 
 #[track_caller]
@@ -128,7 +127,7 @@ fn snapshots_are_called_off_only_in_a_file_that_this_opencode_reads() {
         let sandbox = Sandbox::empty();
         sandbox.create_database(generation);
         let mut command = sandbox.bare_command(BINARY);
-        command.args(["clean", "--only=config"]).env("HOME", sandbox.home());
+        command.args(["clean", "--only=config"]).env(system::HOME, sandbox.home());
 
         sandbox.output_of(command.env("OPENCODE_CONFIG_DIR", sandbox.path("elsewhere"))).success().says("are now off");
 

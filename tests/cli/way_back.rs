@@ -1,13 +1,12 @@
 //! `sessions`, `delete`, the archive, `restore`, backups and `history`.
 
 use std::fs;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::database::without_events;
-use crate::support::{DATA, DB, Generation, OWN, Sandbox, set_age};
+use crate::support::{DATA, DB, Generation, OWN, Sandbox, set_age, system};
 
 fn family(generation: Generation) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -171,7 +170,7 @@ fn the_archive_is_private_and_is_plain_json_lines_in_zstd() {
         parts
     );
     for path in sandbox.files().keys().filter(|path| path.starts_with(OWN)) {
-        assert_eq!(fs::metadata(sandbox.path(path)).unwrap().mode() & 0o777, 0o600, "{path:?}");
+        assert!(system::has_mode(&sandbox.path(path), 0o600), "{path:?}");
     }
 }
 
@@ -180,7 +179,7 @@ fn a_damaged_archive_restores_nothing_rather_than_half() {
     let sandbox = family(Generation::V1_15);
     sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
     let tables = sandbox.database().tables();
-    fs::File::options().write(true).open(&volumes(&sandbox)[0]).unwrap().write_all_at(b"rot", 400).unwrap();
+    system::write_at(&volumes(&sandbox)[0], b"rot", 400);
 
     sandbox.run(&["restore", "ses_twin1"]).exits_with(1).says("is damaged");
 
@@ -255,16 +254,16 @@ fn backups_come_before_a_change_rotate_and_really_restore() {
     let names = sandbox.names("../backups");
     assert_eq!(names.len(), 3);
     let backup = format!("backups/{}", names[1]);
-    assert_eq!(fs::metadata(sandbox.outside(&backup)).unwrap().mode() & 0o777, 0o600);
+    assert!(system::has_mode(&sandbox.outside(&backup), 0o600));
 
     let opencode = sandbox.database();
     sandbox.run(&["restore", "--backup", &backup]).exits_with(75);
     drop(opencode);
     sandbox.run(&["restore", "--backup", "backups/mine.backup"]).exits_with(1).says("cannot use");
 
-    let inode = fs::metadata(sandbox.path(DB)).unwrap().ino();
+    let inode = system::file_number(&sandbox.path(DB));
     let replaced = sandbox.json(&["restore", "--backup", &backup])["replaced_copy"].as_str().unwrap().to_owned();
-    assert_eq!((sandbox.database().tables(), fs::metadata(sandbox.path(DB)).unwrap().ino()), (tables.clone(), inode));
+    assert_eq!((sandbox.database().tables(), system::file_number(&sandbox.path(DB))), (tables.clone(), inode));
     assert_eq!(crate::support::Database::open(replaced.as_ref()).session_ids(), ["ses_child", "ses_parent"]);
 
     for is_missing in [false, true] {

@@ -1,15 +1,14 @@
 //! A live pass on a file without auto-vacuum.
 
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 
 use crate::database::{with_events, without_events};
-use crate::support::{DB, Database, Sandbox, actions, spawn};
+use crate::support::{DB, Database, Sandbox, actions, spawn, system};
 
 const LIVE: [&str; 2] = ["clean", "--live"];
 
 fn on_disk(sandbox: &Sandbox) -> u64 {
-    fs::metadata(sandbox.path(DB)).unwrap().blocks() * 512
+    system::bytes_on_disk(&sandbox.path(DB))
 }
 
 /// A running OpenCode that has deleted 20 MB.

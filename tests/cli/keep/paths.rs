@@ -1,10 +1,11 @@
 //! Every path that the user names.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use super::{OLDER, and, with_old};
-use crate::support::{ARCHIVE, CONFIG, DATA, DB, Database, Generation, PINS};
+use crate::support::{ARCHIVE, CONFIG, DATA, DB, Database, Generation, PINS, system};
 
 #[test]
 fn nothing_that_it_writes_takes_the_place_of_an_agents_file_or_of_the_way_back() {
@@ -104,11 +105,11 @@ fn a_leading_tilde_is_the_home_in_every_path() {
     let sandbox = with_old(Generation::V1_19, &["ses_old"]);
     let variables = ["ARCHIVE", "BACKUP", "SCRATCH"].map(|name| (format!("JANITOR_{name}_DIR"), format!("~/{name}")));
 
-    sandbox.output_of(sandbox.command(&OLDER).envs(variables).env("HOME", sandbox.outside("tmp"))).success();
+    sandbox.output_of(sandbox.command(&OLDER).envs(variables).env(system::HOME, sandbox.outside("tmp"))).success();
     sandbox.run(&["export", "ses_old", "--archive-dir=~/ARCHIVE", "--output=~/old.json"]).success();
 
     assert!(["ARCHIVE", "BACKUP", "old.json"].iter().all(|name| sandbox.has(name)) && !sandbox.outside("~").exists());
     sandbox.run(&["clean", "--archive-dir=~someone/archive"]).exits_with(2).says("another user's home");
     let mut bare = sandbox.bare_command(crate::support::BINARY);
-    sandbox.output_of(bare.args(["sessions", "--home=~/home"]).env("HOME", sandbox.outside(""))).says("ses_new");
+    sandbox.output_of(bare.args(["sessions", "--home=~/home"]).env(system::HOME, sandbox.outside(""))).says("ses_new");
 }

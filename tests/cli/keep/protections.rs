@@ -1,5 +1,6 @@
 //! `--keep` and the agents' own pins. That the real agents keep their pins in these places is tested in `e2e/`.
 
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use rusqlite::Connection;

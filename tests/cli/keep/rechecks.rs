@@ -4,7 +4,7 @@ use std::fs;
 
 use super::{OLDER, and, with_old};
 use crate::support::transcripts::{Rollout, outcomes};
-use crate::support::{ARCHIVE, Generation, PINS, Sandbox, eventually, set_age, spawn};
+use crate::support::{ARCHIVE, Generation, PINS, Sandbox, eventually, in_applications, set_age, spawn};
 
 /// The outcomes of a live pass over every agent, with `meanwhile` done after the survey.
 fn pass_with<T>(sandbox: &Sandbox, flags: &[&str], meanwhile: impl FnOnce() -> T) -> Vec<String> {
@@ -22,8 +22,8 @@ fn a_file_that_is_written_or_opened_stays_and_so_does_the_cache_of_an_editor_tha
     let sandbox = with_old(Generation::V1_3, &["ses_old"]);
     let [opened, written, _] =
         ["a", "b", "c"].map(|name| sandbox.write_aged(format!(".claude/debug/{name}"), "x", 30.0));
-    sandbox.write(".config/Cursor/Cache/data", "x");
-    let sign = sandbox.write(".config/Cursor/Local Storage/leveldb/LOCK", "");
+    sandbox.write(in_applications!("Cursor/Cache/data"), "x");
+    let sign = sandbox.write(in_applications!("Cursor/Local Storage/leveldb/LOCK"), "");
 
     let outcomes = pass_with(&sandbox, &["--caches"], || {
         set_age(&written, 0.0);
@@ -37,7 +37,7 @@ fn a_file_that_is_written_or_opened_stays_and_so_does_the_cache_of_an_editor_tha
         "deferred remove .config/Cursor/Cache",
     ];
     assert!(outcomes.ends_with(&expected.map(String::from)), "{outcomes:?}");
-    assert!(opened.exists() && written.exists() && sandbox.has(".config/Cursor/Cache/data"));
+    assert!(opened.exists() && written.exists() && sandbox.has(in_applications!("Cursor/Cache/data")));
 }
 
 #[test]

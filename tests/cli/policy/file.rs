@@ -1,11 +1,13 @@
 //! What the file says, and what happens when it cannot be understood.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::symlink;
 
 use super::{POLICY, add_sessions, give_away};
 use crate::commands::another_janitor;
 use crate::support::sidecar::Sidecar;
+use crate::support::system::{self, ECHO};
 use crate::support::{ARCHIVE, BINARY, CONFIG, DATA, DB, Sandbox};
 
 const ALL: [&str; 4] = ["ses_a", "ses_b", "ses_c", "ses_new"];
@@ -23,7 +25,7 @@ fn left(sandbox: &Sandbox) -> Vec<String> {
 
 #[test]
 fn every_command_that_makes_a_pass_follows_it_and_restore_finds_its_archive() {
-    for command in [&["clean"][..], &["clean", "--best-effort"], &["run", "/bin/true"]] {
+    for command in [&["clean"][..], &["clean", "--best-effort"], &["run", ECHO]] {
         let sandbox = with_policy("older-than = \"90d\"\nkeep = [\"Taxes, 2025\"]\narchive-dir = \"~/vault\"\n");
 
         sandbox.run(command).success();
@@ -143,7 +145,7 @@ fn a_file_that_cannot_be_used_changes_nothing_and_never_keeps_the_agent_down() {
         sandbox.run(&["scan"]).exits_with(1);
         sandbox.run(&["delete", "--yes", "ses_a"]).exits_with(1);
         sandbox.run(&["clean", "--best-effort"]).success().says("policy.toml, line");
-        sandbox.run(&["run", "/bin/echo", "started"]).success().says("started\n").says("policy.toml, line");
+        sandbox.run(&["run", ECHO, "started"]).success().says("started\n").says("policy.toml, line");
         sandbox.run(&["sessions"]).success().says("Tides").says("policy.toml, line");
         assert_eq!((sandbox.read(CONFIG).as_str(), left(&sandbox).len()), ("{}", 4));
     }
@@ -173,7 +175,7 @@ fn one_that_is_saved_a_little_aside_still_protects() {
     fs::remove_file(misnamed).unwrap();
 
     sandbox.write("dotfiles/opencode-janitor/policy.toml", "keep-title = 'T*'\nolder-than = '90d'");
-    let variables = [("HOME", sandbox.home()), ("XDG_CONFIG_HOME", sandbox.path("dotfiles"))];
+    let variables = [(system::HOME, sandbox.home()), ("XDG_CONFIG_HOME", sandbox.path("dotfiles"))];
     sandbox.output_of(sandbox.bare_command(BINARY).arg("clean").envs(variables)).success();
 
     assert_eq!(left(&sandbox), ["ses_a", "ses_b", "ses_new"]);
@@ -201,14 +203,14 @@ fn nothing_in_it_gets_in_the_way_of_a_start() {
     let sandbox = with_policy("older-than = 90d\nbest-effort = true # for compose\n");
     sandbox.run(&["clean"]).success().says("line 1");
     sandbox.write(POLICY, "json = true");
-    assert_eq!(sandbox.run(&["run", "/bin/echo", "started"]).success().stdout, "started\n");
+    assert_eq!(sandbox.run(&["run", ECHO, "started"]).success().stdout, "started\n");
 }
 
 #[test]
 fn its_timeout_bounds_a_start() {
     let sandbox = with_policy("timeout = '1s'");
     let _lock = another_janitor(&sandbox);
-    sandbox.run(&["run", "/bin/true"]).success().says("was stopped after 1s; the command starts");
+    sandbox.run(&["run", ECHO]).success().says("was stopped after 1s; the command starts");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `--homes`.
 
 use std::fs;
+#[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use serde_json::Value;
 
 use super::{POLICY, add_sessions, give_away};
 use crate::support::sidecar::Sidecar;
-use crate::support::{DATA, DB, Database, Sandbox};
+use crate::support::{DATA, DB, Database, Sandbox, system};
 
 fn with_homes(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::empty();
@@ -57,8 +58,7 @@ fn one_broken_home_stops_no_other() {
 #[test]
 fn before_a_start_a_home_that_hangs_is_given_up_alone() {
     let sandbox = with_homes(&["ann", "bob"]);
-    let (kind, mode) = (rustix::fs::FileType::Fifo, rustix::fs::Mode::RWXU);
-    rustix::fs::mknodat(rustix::fs::CWD, path(&sandbox, "ann", &format!("{DB}-journal")), kind, mode, 0).unwrap();
+    system::make_fifo(&path(&sandbox, "ann", &format!("{DB}-journal")));
 
     let pass = sandbox.run(&["clean", "--homes=homes", "--best-effort", "--wait", "--older-than=90d"]);
 

@@ -19,7 +19,8 @@ fn add_sessions(database: &Path) {
 }
 
 /// Gives a folder to another user. Only root can, so other runs leave out what needs it.
+#[cfg(unix)]
 fn give_away(sandbox: &Sandbox, folder: &Path, user: &str) -> bool {
     rustix::process::geteuid().is_root()
-        && sandbox.output_of(sandbox.bare_command("/bin/chown").args(["-hR", user]).arg(folder)).status == 0
+        && sandbox.output_of(sandbox.bare_command("chown").args(["-hR", user]).arg(folder)).status == 0
 }

@@ -1,10 +1,8 @@
-use std::os::unix::fs::PermissionsExt;
-
 use insta::assert_snapshot;
 use serde_json::json;
 
 use super::{home, run_command};
-use crate::support::{DATA, DB, Generation, Sandbox};
+use crate::support::{DATA, DB, Generation, Sandbox, system};
 
 #[test]
 fn an_export_is_the_same_after_trimming_and_after_deletion() {
@@ -78,12 +76,15 @@ fn a_file_is_for_its_owner_only_and_never_written_through_a_link() {
     let sandbox = home(Generation::V2);
     sandbox.run(&["export", "ses_other", "-o", "out.json"]).success().says("Wrote out.json.");
     let file = sandbox.outside("out.json");
-    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert!(system::has_mode(&file, 0o600));
     assert_eq!(std::fs::read_to_string(&file).unwrap(), sandbox.run(&["export", "ses_other"]).stdout);
     assert_eq!(std::fs::read_to_string(&file).unwrap(), sandbox.run(&["export", "ses_other", "-o", "-"]).stdout);
 
-    std::os::unix::fs::symlink(&file, sandbox.outside("link.json")).unwrap();
-    sandbox.run(&["export", "ses_queue", "-o", "link.json"]).exits_with(2).says("other than a plain file");
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink(&file, sandbox.outside("link.json")).unwrap();
+        sandbox.run(&["export", "ses_queue", "-o", "link.json"]).exits_with(2).says("other than a plain file");
+    }
     sandbox.run(&["export", "ses_none", "-o", "none.json"]).exits_with(1).says("no session has the id or title");
     assert!(!sandbox.outside("none.json").exists());
 }

@@ -1,7 +1,7 @@
 //! The skill that teaches an agent to use the product.
 
 use super::home;
-use crate::support::{BINARY, Generation};
+use crate::support::{BINARY, Generation, system};
 
 const SKILL: &str = include_str!("../../../skills/opencode-janitor/SKILL.md");
 
@@ -16,7 +16,11 @@ fn every_command_in_the_skill_works_in_the_order_given() {
         let mut printed = String::new();
         for command in &commands {
             let mut shell = sandbox.bare_command("/bin/sh");
-            shell.args(["-c", command]).env("PATH", folder).env("HOME", sandbox.home()).env("SESSION", "ses_queue");
+            shell
+                .args(["-c", command])
+                .env("PATH", folder)
+                .env(system::HOME, sandbox.home())
+                .env("SESSION", "ses_queue");
             let output = sandbox.output_of(&mut shell).success();
             assert!(!output.stdout.is_empty() && !output.stdout.contains("No hits"), "{command}\n{output}");
             printed += &output.stdout;

@@ -1,8 +1,13 @@
 //! A scratch home, and the binary run in it.
 
+#[cfg(unix)]
 pub mod browser;
 mod database;
 pub mod sidecar;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+pub mod system;
+#[cfg(unix)]
 pub mod terminal;
 pub mod transcripts;
 
@@ -26,6 +31,18 @@ pub const ARCHIVE: &str = ".local/share/opencode-janitor/archive";
 pub const PINS: &str = ".local/state/opencode/session.json";
 pub const DAY: i64 = 86_400_000;
 
+/// A path of the home, from one below the folder of the system's desktop programs.
+macro_rules! in_applications {
+    ($below:literal) => {
+        cfg_select! {
+            windows => concat!("AppData/Roaming/", $below),
+            target_os = "macos" => concat!("Library/Application Support/", $below),
+            _ => concat!(".config/", $below),
+        }
+    };
+}
+pub(crate) use in_applications;
+
 /// A child that another test is just starting would inherit a file that we are writing, and look like its writer.
 static STARTING_OR_WRITING: Mutex<()> = Mutex::new(());
 
@@ -40,7 +57,8 @@ pub struct Sandbox {
 impl Sandbox {
     /// A home with nothing in it.
     pub fn empty() -> Self {
-        let sandbox = Self { root: tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap() };
+        let sandbox =
+            Self { root: tempfile::tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap() };
         fs::create_dir(sandbox.home()).unwrap();
         fs::create_dir(sandbox.outside("tmp")).unwrap();
         sandbox
@@ -59,12 +77,12 @@ impl Sandbox {
     }
 
     pub fn path(&self, in_home: impl AsRef<Path>) -> PathBuf {
-        self.home().join(in_home)
+        in_own_spelling(self.home().join(in_home))
     }
 
     /// A path beside the home. `tmp` is the temp folder.
     pub fn outside(&self, name: &str) -> PathBuf {
-        self.root.path().join(name)
+        in_own_spelling(self.root.path().join(name))
     }
 
     pub fn write(&self, in_home: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -82,16 +100,28 @@ impl Sandbox {
 
     /// Makes everything at and below a path of the home that old.
     pub fn age(&self, in_home: impl AsRef<Path>, days: f64) {
-        let time = format!("@{}", (now() - (days * DAY as f64) as i64) / 1000);
-        let mut find = self.bare_command("/usr/bin/find");
-        self.output_of(find.arg(self.path(in_home)).args(["-exec", "/usr/bin/touch", "-hd", &time, "{}", "+"]))
-            .success();
+        for entry in walkdir::WalkDir::new(self.path(in_home)) {
+            set_age(entry.unwrap().path(), days);
+        }
     }
 
     /// Another home, made from this one as from a template.
     pub fn cloned(&self) -> Self {
         let clone = Self::empty();
-        self.output_of(self.bare_command("/bin/cp").arg("-aT").args([self.home(), clone.home()])).success();
+        let _turn = STARTING_OR_WRITING.lock();
+        for entry in walkdir::WalkDir::new(self.home()).contents_first(true).into_iter().map(Result::unwrap) {
+            let copy = clone.path(entry.path().strip_prefix(self.home()).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            match entry.file_type() {
+                kind if kind.is_dir() => fs::create_dir_all(&copy).unwrap(),
+                #[cfg(unix)]
+                kind if kind.is_symlink() => {
+                    std::os::unix::fs::symlink(entry.path().read_link().unwrap(), &copy).unwrap()
+                }
+                _ => drop(fs::copy(entry.path(), &copy).unwrap()),
+            }
+            system::set_modified(&copy, entry.metadata().unwrap().modified().unwrap());
+        }
         clone
     }
 
@@ -104,8 +134,7 @@ impl Sandbox {
     /// Overwrites bytes in the first page of a table or index of `opencode.db`.
     pub fn damage(&self, tree: &str, offset: u64, bytes: &[u8]) {
         let page = self.database().number(&format!("SELECT rootpage - 1 FROM sqlite_schema WHERE name = '{tree}'"));
-        let file = fs::File::options().write(true).open(self.path(DB)).unwrap();
-        std::os::unix::fs::FileExt::write_all_at(&file, bytes, page as u64 * 4096 + offset).unwrap();
+        system::write_at(&self.path(DB), bytes, page as u64 * 4096 + offset);
     }
 
     pub fn read(&self, in_home: impl AsRef<Path>) -> String {
@@ -155,7 +184,7 @@ impl Sandbox {
     /// `program` with nothing in its environment but the scratch temp folder.
     pub fn bare_command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().env("TMPDIR", self.outside("tmp")).current_dir(self.root.path());
+        command.env_clear().env(system::TEMP, self.outside("tmp")).current_dir(self.root.path());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -177,7 +206,11 @@ impl Sandbox {
 
     pub fn finish(&self, child: Child) -> Output {
         let output = child.wait_with_output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        // The commands that `run` starts end their lines in the system's way.
+        let text = |bytes: &[u8]| match String::from_utf8_lossy(bytes) {
+            text if cfg!(windows) => text.replace("\r\n", "\n"),
+            text => text.into_owned(),
+        };
         let root = self.root.path().to_string_lossy().into_owned();
         Output {
             status: output.status.code().unwrap_or(-1),
@@ -200,7 +233,16 @@ pub fn spawn(command: &mut Command) -> Child {
 }
 
 pub fn set_age(path: &Path, days: f64) {
-    fs::File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs_f64(days * 86_400.0)).unwrap();
+    system::set_modified(path, SystemTime::now() - Duration::from_secs_f64(days * 86_400.0));
+}
+
+fn in_own_spelling(path: PathBuf) -> PathBuf {
+    if cfg!(windows) { path.components().collect() } else { path }
+}
+
+/// So that one text is right for every system.
+fn with_slashes(text: &str) -> String {
+    text.replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// Waits for something that has to happen, however slow the machine is.
@@ -236,7 +278,8 @@ impl Output {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in:\n{self}");
+        let has_it = |said: &String| with_slashes(said).contains(&with_slashes(text));
+        assert!(has_it(&self.stdout) || has_it(&self.stderr), "no {text:?} in:\n{self}");
         self
     }
 
@@ -260,7 +303,8 @@ impl Output {
             (r"(?m)^ +SIZE", "SIZE"),
             (r"(\S) {2,}", "$1  "),
         ];
-        let text = self.to_string().replace(&self.root, "[ROOT]");
+        let text =
+            with_slashes(&self.to_string().replace(&self.root, "[ROOT]")).replace(in_applications!(""), ".config/");
         masks
             .iter()
             .fold(text, |text, (pattern, mask)| Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned())

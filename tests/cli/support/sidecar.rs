@@ -3,11 +3,9 @@
 use std::io::{BufRead, BufReader, Lines};
 use std::process::{Child, ChildStdout};
 
-use rustix::process::Signal;
 use serde_json::Value;
 
 use super::{Sandbox, spawn};
-use crate::commands::signal;
 
 pub struct Sidecar {
     pub child: Child,
@@ -24,8 +22,9 @@ impl Sidecar {
         serde_json::from_str(&self.lines.next().unwrap().unwrap()).unwrap()
     }
 
+    #[cfg(unix)]
     pub fn pass_now(&mut self) -> Value {
-        signal(&self.child, Signal::HUP);
+        super::system::signal(&self.child, super::system::Signal::HUP);
         self.next_pass()
     }
 }

@@ -2,13 +2,13 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal};
 use rustix::termios::{self, LocalModes, Winsize};
 
@@ -33,14 +33,10 @@ impl Terminal {
     /// 80 columns and 24 rows.
     pub fn start(mut command: Command) -> Self {
         let master = File::options().read(true).write(true).open("/dev/ptmx").unwrap();
-        // SAFETY: both calls take an open descriptor, and the one that the second returns has no other owner.
-        let slave = unsafe {
-            assert_eq!(libc::unlockpt(master.as_raw_fd()), 0);
-            let slave =
-                libc::ioctl(master.as_raw_fd(), libc::TIOCGPTPEER, libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC);
-            assert!(slave >= 0);
-            File::from_raw_fd(slave)
-        };
+        rustix::pty::grantpt(&master).and_then(|()| rustix::pty::unlockpt(&master)).unwrap();
+        let (name, flags) =
+            (rustix::pty::ptsname(&master, []).unwrap(), OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC);
+        let slave = File::from(rustix::fs::open(name, flags, Mode::empty()).unwrap());
         set_size(&master, 80, 24);
         command.stdin(slave.try_clone().unwrap()).stdout(slave.try_clone().unwrap()).stderr(slave);
         // SAFETY: these are plain system calls, which are allowed between fork and exec.
