@@ -30,6 +30,20 @@ const AGENTS: [(AgentId, Constructor); 4] = [
     (antigravity::ID, |home, _| Box::new(antigravity::Antigravity::new(home))),
 ];
 
+/// What tells the agents where their files are. A timer has to be given these, as it reads no shell's profile.
+pub const PLACE_VARIABLES: [&str; 10] = [
+    "XDG_DATA_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+    "XDG_CACHE_HOME",
+    "OPENCODE_DB",
+    "OPENCODE_CONFIG",
+    "OPENCODE_CONFIG_DIR",
+    "CODEX_HOME",
+    "CODEX_SQLITE_HOME",
+    "CLAUDE_CONFIG_DIR",
+];
+
 pub fn ids() -> impl Iterator<Item = AgentId> {
     AGENTS.iter().map(|(id, _)| *id).chain(editors::EDITORS.iter().map(|editor| editor.id))
 }

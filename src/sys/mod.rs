@@ -10,6 +10,7 @@ mod open_files;
 mod place;
 pub mod progress;
 mod settings;
+pub mod timer;
 mod tree;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]

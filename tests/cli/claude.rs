@@ -84,7 +84,7 @@ fn a_trim_keeps_preserved_messages_cited_blobs_other_records_and_the_files_owner
 
     let kept =
         "custom-title cited of-a-later-release two-call two-result second-boundary second-summary api-request summary";
-    assert_eq!((labels(&sandbox, &transcript), identity()), (kept.into(), before));
+    assert_eq!((labels(&sandbox, &transcript), identity()), (kept.into(), before.clone()));
     claude(&sandbox, &["sessions", "--archived"]).success().says("100  $0.00  opus");
     assert_eq!(outcomes(&pass(&sandbox, &TRIM)), [""; 0]);
     sandbox.run(&["restore", "Named"]).success();

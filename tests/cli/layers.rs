@@ -9,7 +9,7 @@ const LAYERS: [&[&str]; 7] =
     [&["ui"], &["engine"], &["agents"], &["archive", "transcript", "plan"], &["sqlite"], &["sys"], &["model"]];
 
 /// Each file's path below `src/`, and its code without comments and unit tests.
-fn sources() -> Vec<(String, String)> {
+pub fn sources() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
     let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
     let read = |file: std::path::PathBuf| {

@@ -22,6 +22,8 @@ mod properties;
 mod reading;
 mod report_page;
 mod retention;
+#[cfg(target_os = "linux")]
+mod schedule;
 mod skills;
 mod starts;
 mod support;

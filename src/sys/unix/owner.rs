@@ -38,6 +38,11 @@ pub fn belongs_to_this_user(path: &Path) -> bool {
     path.metadata().is_ok_and(|found| found.uid() == rustix::process::geteuid().as_raw())
 }
 
+/// As the system's own tools take it.
+pub(in crate::sys) fn user_name() -> String {
+    rustix::process::getuid().as_raw().to_string()
+}
+
 /// Whether a user's link leads to a file that is not theirs.
 pub fn leads_to_another_user(path: &Path) -> io::Result<bool> {
     Ok(![0, Stat::of(path)?.owner.0].contains(&path.symlink_metadata()?.uid()))

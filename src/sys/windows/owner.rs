@@ -25,6 +25,11 @@ pub fn belongs_to_this_user(path: &Path) -> bool {
     path.starts_with(&ours) || !ours.parent().is_some_and(|profiles| path.starts_with(profiles))
 }
 
+/// That of the profile, which no other user of this machine has.
+pub(in crate::sys) fn user_name() -> String {
+    crate::sys::own_home().unwrap_or_default().file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// Whether a link in another user's profile leads out of it.
 pub fn leads_to_another_user(path: &Path) -> io::Result<bool> {
     let folder = path.parent().unwrap_or(path);

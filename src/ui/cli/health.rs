@@ -25,10 +25,13 @@ pub struct Health {
 }
 
 #[derive(Serialize)]
-struct Verdict {
+pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
-    healthy: bool,
+    pub healthy: bool,
+    /// Whether all that is wrong is that a pass is missing.
+    #[serde(skip)]
+    is_late: bool,
     reason: String,
     last_pass: Option<Millis>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -37,7 +40,15 @@ struct Verdict {
 
 impl Verdict {
     fn new(healthy: bool, reason: String, last_pass: Option<Millis>) -> Self {
-        Self { name: None, healthy, reason, last_pass, homes: Vec::new() }
+        Self { name: None, healthy, is_late: false, reason, last_pass, homes: Vec::new() }
+    }
+
+    pub fn is_only_late(&self) -> bool {
+        self.is_late || !self.healthy && !self.homes.is_empty() && self.homes.iter().all(|it| it.healthy || it.is_late)
+    }
+
+    pub fn text(&self) -> String {
+        [self].into_iter().chain(&self.homes).map(Self::line).collect()
     }
 
     fn line(&self) -> String {
@@ -47,17 +58,21 @@ impl Verdict {
 }
 
 impl Health {
+    pub fn by_schedule(homes: HomesFlag) -> Self {
+        Self { max_age: None, homes }
+    }
+
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        let verdict = match self.homes.folder(options) {
-            Some(folder) => self.of_homes(folder, options)?,
-            None => self.of_home(options)?,
-        };
-        if options.json {
-            report::print_json(&verdict)?;
-        } else {
-            report::print(&[&verdict].into_iter().chain(&verdict.homes).map(Verdict::line).collect::<String>())?;
-        }
+        let verdict = self.verdict(options)?;
+        if options.json { report::print_json(&verdict) } else { report::print(&verdict.text()) }?;
         Ok(if verdict.healthy { Exit::Done } else { Exit::Failed })
+    }
+
+    pub fn verdict(&self, options: &Options) -> Result<Verdict> {
+        match self.homes.folder(options) {
+            Some(folder) => self.of_homes(folder, options),
+            None => self.of_home(options),
+        }
     }
 
     fn of_home(&self, options: &Options) -> Result<Verdict> {
@@ -73,7 +88,8 @@ impl Health {
             }
             Some(last_pass) => (true, format!("the last pass succeeded at {}", units::iso(last_pass.finished))),
         };
-        Ok(Verdict::new(is_healthy, why, last_pass.map(|last_pass| last_pass.finished)))
+        let is_late = !is_healthy && last_pass.as_ref().is_none_or(|last_pass| last_pass.failure.is_none());
+        Ok(Verdict { is_late, ..Verdict::new(is_healthy, why, last_pass.map(|last_pass| last_pass.finished)) })
     }
 
     fn of_homes(&self, folder: &Path, options: &Options) -> Result<Verdict> {

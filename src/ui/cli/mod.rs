@@ -19,6 +19,7 @@ mod restore;
 mod rules;
 mod run;
 mod scan;
+mod schedule;
 mod search;
 mod sessions;
 mod show;
@@ -70,6 +71,8 @@ enum Command {
     Watch(watch::Watch),
     /// Succeed if the last pass of `watch` or `clean` is recent and went well
     Health(health::Health),
+    /// Have the system's own timer make a live pass every day
+    Schedule(schedule::Schedule),
     /// List sessions by name and size
     Sessions(sessions::Sessions),
     /// See sessions and other data on a screen, and choose what goes
@@ -98,7 +101,8 @@ impl Command {
             Self::Scan(scan::Scan { homes, .. })
             | Self::Clean(clean::Clean { homes, .. })
             | Self::Watch(watch::Watch { homes, .. })
-            | Self::Health(health::Health { homes, .. }) => Some(homes),
+            | Self::Health(health::Health { homes, .. })
+            | Self::Schedule(schedule::Schedule { homes, .. }) => Some(homes),
             _ => None,
         }
     }
@@ -197,6 +201,7 @@ pub fn main() -> ExitCode {
         Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
         Command::Watch(watch) => watch.execute(&options, assignment),
         Command::Health(health) => health.execute(&options),
+        Command::Schedule(schedule) => schedule.execute(&options),
         Command::Sessions(sessions) => sessions.execute(&options),
         Command::Pick(pick) => pick.execute(&options),
         Command::Delete(delete) => delete.execute(&options),
