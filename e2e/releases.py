@@ -52,6 +52,8 @@ OPENCODE_1_15 = Release("opencode-linux-x64", "1.15.13", "bin/opencode")
 OPENCODE_1_19 = Release("opencode-linux-x64", "1.19.5", "bin/opencode")
 OPENCODE_2_2 = Release("@opencode/cli-linux-x64", "2.2.5", "bin/opencode")
 
+OPENCODE_2_2_WINDOWS = Release("@opencode/cli-windows-x64", "2.2.5", "bin/opencode.exe")
+
 _CODEX_VENDOR = "vendor/x86_64-unknown-linux-musl"
 CODEX_0_120 = Release("@openai/codex", "0.120.0-linux-x64", f"{_CODEX_VENDOR}/codex/codex")
 CODEX_0_177 = Release("@openai/codex", "0.177.3-linux-x64", f"{_CODEX_VENDOR}/bin/codex")
@@ -59,7 +61,7 @@ CLAUDE_2_1_150 = Release("@anthropic-ai/claude-code-linux-x64", "2.1.150", "clau
 CLAUDE_2_1_358 = Release("@anthropic-ai/claude-code-linux-x64", "2.1.358", "claude")
 
 ALL = (
-    *(OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2),
+    *(OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, OPENCODE_2_2_WINDOWS),
     *(CODEX_0_120, CODEX_0_177, CLAUDE_2_1_150, CLAUDE_2_1_358),
 )
 

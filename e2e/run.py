@@ -72,7 +72,7 @@ def run_class(names: list[str]) -> Outcome:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m e2e.run", description=__doc__)
-    parser.add_argument("folder", choices=["agents", "containers"])
+    parser.add_argument("folder", choices=["agents", "containers", "platforms"])
     parser.add_argument("words", nargs="*", help="run only tests whose full name has them all")
     parser.add_argument("--brief", action="store_true", help="leave out the slowest repetitions")
     arguments = parser.parse_args()

@@ -1,49 +1,65 @@
-# Publishes static binaries and an image for a tag such as v0.1.0.
+# Publishes the binaries, the npm packages and an image for a tag such as v0.1.0. Started by hand, it only builds and tests.
 #
 # The repository variable IMAGE_REGISTRY names the registry's host. The login is the workflow's own
 # token, unless the variable REGISTRY_USER and the secret REGISTRY_PASSWORD are set.
+# The npm packages are published if the secret NPM_TOKEN is set, and are kept as an artifact in any case.
 name: Release
 
 on:
   push:
     tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+  workflow_dispatch:
 
 permissions:
   contents: read
 
+defaults:
+  run:
+    shell: bash
+
 jobs:
   binary:
     strategy:
+      fail-fast: false
       matrix:
         include:
-          - { arch: amd64, runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
-          - { arch: arm64, runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
+          - { runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: windows-2025, target: x86_64-pc-windows-gnu, suffix: .exe }
     runs-on: ${{ matrix.runner }}
     env:
       CARGO_BUILD_TARGET: ${{ matrix.target }}
-      CC: musl-gcc
-      BINARY: target/${{ matrix.target }}/release/opencode-janitor
+      BINARY: target/${{ matrix.target }}/release/opencode-janitor${{ matrix.suffix }}
     steps:
       - uses: actions/checkout@v4
-      - name: Install the toolchain
+      - name: Install the C compiler for musl
+        if: runner.os == 'Linux'
         run: |
           sudo apt-get update
           sudo apt-get install --yes musl-tools
-          rustup toolchain install 1.95 --profile minimal --target "$CARGO_BUILD_TARGET"
+          echo CC=musl-gcc >>"$GITHUB_ENV"
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal --target "$CARGO_BUILD_TARGET" --no-self-update
           rustup default 1.95
       - run: cargo test --locked
       - run: cargo build --release --locked
-      - name: Check that the binary is static and has the tag's version
-        run: |
-          file "$BINARY" | grep -E 'static-pie linked|statically linked'
-          test "$("$BINARY" --version)" = "opencode-janitor ${GITHUB_REF_NAME#v}"
+      - name: Check that the binary is static
+        if: runner.os == 'Linux'
+        run: file "$BINARY" | grep -E 'static-pie linked|statically linked'
+      - name: Check that the binary has the tag's version
+        if: github.ref_type == 'tag'
+        run: test "$("$BINARY" --version)" = "opencode-janitor ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.arch }}
+          name: ${{ matrix.target }}
           path: ${{ env.BINARY }}
           if-no-files-found: error
 
   publish:
+    if: github.event_name == 'push'
     needs: binary
     runs-on: ubuntu-24.04
     permissions:
@@ -55,9 +71,12 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          path: dist
-      # Artifacts lose their mode.
-      - run: chmod 755 dist/*/opencode-janitor
+          path: binaries
+      - run: scripts/package.py binaries packed
+      - uses: actions/upload-artifact@v4
+        with:
+          name: npm
+          path: packed/npm
       - name: Log in to the registry
         env:
           LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
@@ -68,17 +87,23 @@ jobs:
       - uses: docker/setup-buildx-action@v3
       - name: Push the image
         run: |
+          install -D binaries/x86_64-unknown-linux-musl/opencode-janitor dist/amd64/opencode-janitor
+          install -D binaries/aarch64-unknown-linux-musl/opencode-janitor dist/arm64/opencode-janitor
           image="$REGISTRY/${GITHUB_REPOSITORY,,}"
           docker buildx build --target prebuilt --platform linux/amd64,linux/arm64 \
             --tag "$image:${GITHUB_REF_NAME#v}" --tag "$image:latest" --push .
       - name: Publish the binaries
         env:
           GH_TOKEN: ${{ github.token }}
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes packed/assets/*
+      - name: Publish the npm packages
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
-          mkdir assets
-          for arch in amd64 arm64; do
-            cp LICENSE "dist/$arch"
-            tar -czf "assets/opencode-janitor-linux-$arch.tar.gz" -C "dist/$arch" opencode-janitor LICENSE
+          [[ $NPM_TOKEN ]] || { echo "NPM_TOKEN is not set, so npm gets nothing."; exit; }
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          # The launcher comes last, so that nobody gets it without its binary.
+          for package in ./packed/npm/opencode-janitor-[a-z]*.tgz ./packed/npm/opencode-janitor-[0-9]*.tgz; do
+            npm publish --access public "$package"
           done
-          (cd assets && sha256sum -- *.tar.gz >SHA256SUMS)
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes assets/*

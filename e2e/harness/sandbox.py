@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from e2e.harness.terminal import Terminal
 from e2e.harness.waiting import PATIENCE_SECONDS
@@ -56,16 +56,24 @@ class Process:
 class Sandbox:
     """Agents store absolute paths, so a saved state is always loaded back to the same place."""
 
+    HOME = "home"
+    launcher: Command = ()
+    """What goes in front of an agent's program."""
+
     def __init__(self) -> None:
         require_loopback_only()
         # e2e.run gives each class a temp folder of its own, and removes it.
         self.root = Path(tempfile.mkdtemp(prefix="sandbox-")).resolve()
         self._current = self.root / "current"
-        self.home = self._current / "home"
+        self.home = self._current / self.HOME
         self.project = self._current / "project"
         self.tmp = self.root / "tmp"
         for folder in (self.home, self.project, self.tmp):
             folder.mkdir(parents=True)
+
+    def native(self, path: Path) -> PurePath:
+        """What an agent calls the path."""
+        return path
 
     def save(self, name: str) -> None:
         _mirror(self._current, self.root / f"saved-{name}")

@@ -252,6 +252,7 @@ fn a_session_returns_with_its_time_unless_claude_code_would_then_delete_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn the_default_pass_takes_old_leftovers_and_superseded_releases_only() {
     let sandbox = Sandbox::empty();
     compacted(1).write(&sandbox, 20.0);

@@ -290,6 +290,7 @@ fn the_log_database_shrinks_and_keeps_its_rows() {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_releases_that_are_neither_current_nor_running_go() {
     let (sandbox, releases) = (Sandbox::empty(), ".codex/packages/standalone/releases");
     for version in ["0.98.0-musl", "0.150.0-musl", "0.160.0-musl", "0.177.3-musl", "notes"] {
@@ -335,6 +336,7 @@ fn codex_home_is_followed_and_old_clipboard_images_need_media() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_fork_behind_a_link_keeps_its_parent_whole() {
     for levels_up in [0, 1] {
         let (sandbox, parent) = (Sandbox::empty(), Rollout::new(1).compacted());

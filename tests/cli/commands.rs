@@ -212,6 +212,7 @@ fn run_starts_the_command_whatever_went_wrong() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn run_starts_the_command_even_if_its_cleaning_is_killed() {
     let sandbox = Sandbox::new();
     let _lock = another_janitor(&sandbox);
@@ -223,6 +224,7 @@ fn run_starts_the_command_even_if_its_cleaning_is_killed() {
 }
 
 #[test]
+#[cfg(unix)]
 fn run_waits_for_another_janitor_and_sigterm_ends_the_wait() {
     use std::os::unix::process::CommandExt;
     let sandbox = with_events(10);

@@ -208,6 +208,7 @@ fn caches_go_only_when_asked_and_hard_links_free_nothing() {
 }
 
 #[test]
+#[cfg(unix)]
 fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
     let sandbox = with_a_session();
     let outside = sandbox.write_aged("../elsewhere/tool_precious", "mine", 99.0);

@@ -94,6 +94,7 @@ fn a_session_that_changes_between_its_archiving_and_its_deletion_stays() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn watch_rebuilds_when_alone_passes_on_sighup_and_holds_nothing_in_between() {
     let sandbox = with_events(60);
     let (tables, before) = (sandbox.database().tables(), size(&sandbox));
@@ -149,6 +150,7 @@ fn a_sidecar_that_has_stopped_passing_is_unhealthy() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_stop_signal_ends_watch_with_0_when_idle_and_in_a_pass() {
     for stop in [system::Signal::TERM, system::Signal::INT] {
         let sandbox = Sandbox::new();

@@ -139,6 +139,7 @@ fn scan_measures_every_agent_and_offers_what_clean_then_frees() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_fault_in_an_agents_files_fails_the_scan_only_if_it_is_named() {
     let sandbox = Sandbox::new();
     // A link that loops cannot be read, not even by root.
@@ -248,6 +249,7 @@ fn a_pass_killed_between_two_removals_is_settled_by_one_that_names_no_agent() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_link_is_followed_out_of_a_cache_a_log_folder_or_a_recording() {
     let sandbox = Sandbox::new();
     let work = sandbox.write_aged("work/photo.png", "mine", 400.0);

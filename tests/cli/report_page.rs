@@ -3,6 +3,7 @@
 use regex::Regex;
 use serde_json::json;
 
+#[cfg(unix)]
 use crate::support::browser::Browser;
 use crate::support::{DATA, Generation, Sandbox, eventually};
 
@@ -106,6 +107,7 @@ fn an_empty_home_gets_a_page_and_a_file_that_cannot_be_written_an_error() {
 
 #[test]
 #[ignore = "needs Chromium: run scripts/test-browser.sh"]
+#[cfg(unix)]
 fn in_a_browser_it_sorts_filters_and_zooms_and_markup_stays_text() {
     let sandbox = home(Generation::V1_19);
     sandbox.write_aged(format!("{DATA}/log/2020-01-01T000000.log"), "old\n".repeat(50_000), 99.0);

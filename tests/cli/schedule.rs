@@ -87,8 +87,8 @@ fn every_variable_that_names_an_agents_files_reaches_the_timer() {
     for (_, code) in super::layers::sources() {
         names.extend(pattern.captures_iter(&code).map(|found| found[1].to_owned()));
     }
-    // That one is a config, which may hold a key.
-    assert!(names.remove("OPENCODE_CONFIG_CONTENT"));
+    // One is a config, which may hold a key, and the other is the janitor's own.
+    assert!(names.remove("OPENCODE_CONFIG_CONTENT") && names.remove("OPENCODE_JANITOR_CHILD"));
     let variables: Vec<_> = names.iter().map(|name| (name.as_str(), "/nowhere")).collect();
     let plan = schedule_with(&with_systemd(), &variables, &["install", "--dry-run"]).success();
     names.retain(|name| !plan.stdout.contains(&format!("Environment={name}=/nowhere\n")));

@@ -17,6 +17,7 @@ fn add(sandbox: &Sandbox, folder: &str, manifest: impl AsRef<[u8]>) {
     sandbox.write(format!("{folder}/SKILL.md"), manifest);
 }
 
+#[cfg(unix)]
 fn link(sandbox: &Sandbox, at: &str, to: impl AsRef<Path>) {
     fs::create_dir_all(sandbox.path(at).parent().unwrap()).unwrap();
     symlink(to, sandbox.path(at)).unwrap();
@@ -27,6 +28,7 @@ fn paths(skills: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[cfg(unix)]
 fn copies_links_and_namesakes_are_told_apart_and_nothing_changes() {
     let sandbox = Sandbox::new();
     for folder in [".agents/skills/pdf", ".config/opencode/skill/office/pdf-copy"] {
@@ -111,6 +113,7 @@ fn any_other_file_makes_a_different_skill() {
 }
 
 #[test]
+#[cfg(unix)]
 fn no_kind_of_link_is_a_copy_and_the_real_folder_stands_for_the_skill() {
     let sandbox = Sandbox::new();
     add(&sandbox, ".trae/skills/pdf", manifest("pdf", "Once."));
@@ -127,6 +130,7 @@ fn no_kind_of_link_is_a_copy_and_the_real_folder_stands_for_the_skill() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_broken_link_or_an_oversized_skill_does_not_hide_the_others() {
     let sandbox = Sandbox::new();
     add(&sandbox, ".agents/skills/odd", manifest("a\x1b[2Jb", "Fine."));

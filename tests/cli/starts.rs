@@ -28,6 +28,7 @@ fn with_old_sessions(count: usize) -> Sandbox {
 }
 
 #[test]
+#[cfg(unix)]
 fn run_does_not_wait_for_a_live_pass_even_a_frozen_one() {
     let sandbox = with_old_sessions(1);
     let opencode = sandbox.database();
@@ -45,6 +46,7 @@ fn run_does_not_wait_for_a_live_pass_even_a_frozen_one() {
 }
 
 #[test]
+#[cfg(unix)]
 fn what_shows_no_progress_is_given_up_on_and_put_on_record() {
     let (locked, hanging) = (with_events(1), with_events(1));
     let _lock = another_janitor(&locked);
@@ -68,6 +70,7 @@ fn a_timeout_bounds_the_wait() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_log_that_nobody_reads_holds_nothing_up_and_is_not_filled() {
     let sandbox = with_old_sessions(600);
     for is_full in [false, true] {
@@ -102,6 +105,7 @@ fn a_bad_variable_keeps_neither_the_init_service_nor_the_command_down() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn best_effort_outlives_a_pass_that_is_killed() {
     let sandbox = with_events(1);
     let _lock = another_janitor(&sandbox);

@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.client import HTTPException
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -31,7 +31,7 @@ class ApiError(Exception):
 
 
 class Api(ABC):
-    def __init__(self, project: Path, port: int) -> None:
+    def __init__(self, project: PurePath, port: int) -> None:
         self.url = f"http://127.0.0.1:{port}"
         self.project = project
 
@@ -208,5 +208,5 @@ class Api2(Api):
         return self.request(f"GET /api/session/{session}/message?{query}")["data"]
 
 
-def api_for(release: Release, project: Path, port: int = PORT) -> Api:
+def api_for(release: Release, project: PurePath, port: int = PORT) -> Api:
     return (Api1 if release.number < (2,) else Api2)(project, port)

@@ -1,6 +1,6 @@
 """The conversations of a recorded home. Each has a shape that careless cleaning breaks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Self
 
 from e2e.agents.opencode.api import Api
@@ -111,11 +111,16 @@ SCENES: tuple[Callable[[Conversation], None], ...] = (
 )
 
 
-def hold_all(api: Api) -> dict[str, str]:
+def hold(api: Api, scenes: Iterable[Callable[[Conversation], None]]) -> dict[str, str]:
     """Session ids by the name of their scene."""
     sessions = {}
-    for scene in SCENES:
+    for scene in scenes:
         chat = Conversation.begin(api, f"Färja ⛴ '{scene.__name__}'")
         scene(chat)
         sessions[scene.__name__] = chat.session
+    return sessions
+
+
+def hold_all(api: Api) -> dict[str, str]:
+    sessions = hold(api, SCENES)
     return sessions | {"fork": api.fork(sessions["compacted"])}

@@ -25,9 +25,9 @@ OFFLINE_ENVIRONMENT = {
 
 
 class Home:
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: Release, sandbox: Sandbox | None = None) -> None:
         self.release = release
-        self.sandbox = Sandbox()
+        self.sandbox = sandbox or Sandbox()
         self.janitor = Janitor(self.sandbox)
         self.config_dir = self.sandbox.home / ".config/opencode"
         self.data_dir = self.sandbox.home / ".local/share/opencode"
@@ -64,8 +64,9 @@ class Home:
     def starting(self, launcher: Command = (), port: int = PORT) -> Iterator[tuple[Api, Process]]:
         """Launches the server and does not wait for it."""
         serve = [str(self.release.executable), "serve", "--hostname=127.0.0.1", f"--port={port}"]
-        with self.sandbox.background([*launcher, *serve], self.environment) as process:
-            yield api_for(self.release, self.sandbox.project, port), process
+        command = [*launcher, *self.sandbox.launcher, *serve]
+        with self.sandbox.background(command, self.environment) as process:
+            yield api_for(self.release, self.sandbox.native(self.sandbox.project), port), process
 
     @contextmanager
     def serving(self) -> Iterator[Api]:

@@ -145,6 +145,7 @@ fn xml(text: &str) -> String {
 mod tests {
     use super::*;
 
+    #[cfg(unix)]
     fn shown(timer: &Timer) -> String {
         let files = timer.files.iter().map(|(path, text)| format!("==> {} <==\n{text}", path.display()));
         let calls = timer.start.iter().chain([&timer.ask, &timer.stop]).map(|call| format!("$ {}\n", call.join(" ")));

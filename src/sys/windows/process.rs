@@ -13,6 +13,7 @@ use std::time::Duration;
 use windows_sys::Win32::Foundation::{
     ERROR_INVALID_PARAMETER, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0,
 };
+use windows_sys::Win32::System::Console::{GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
     JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation,
@@ -86,8 +87,9 @@ pub fn may_be_running(process: u64, _: impl FnOnce(&str) -> bool) -> bool {
 pub fn leave_running(mut command: Command, handles: &[Handle]) -> io::Result<()> {
     // SAFETY: the call only sets a flag, and fails on a handle that is not open.
     let hand_down = |handle, flag| checked(unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, flag) });
-    for stream in [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
-        let _ = hand_down(stream, 0);
+    for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
+        // SAFETY: the call takes only an integer.
+        let _ = hand_down(unsafe { GetStdHandle(stream) }, 0);
     }
     handles.iter().try_for_each(|handle| hand_down(handle.as_raw_handle(), HANDLE_FLAG_INHERIT))?;
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());

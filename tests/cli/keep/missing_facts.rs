@@ -69,8 +69,9 @@ fn spoil(file: &Path, dice: &mut Rng) {
     let bytes = fs::read(file).unwrap();
     match dice.u8(..3) {
         0 => fs::write(file, &bytes[..dice.usize(..bytes.len().min(90))]).unwrap(),
-        1 => fs::write(file, Vec::from_iter(bytes.iter().map(|_| dice.u8(..)))).unwrap(),
-        _ => fs::remove_file(file).and_then(|()| std::os::unix::fs::symlink("/not/mounted", file)).unwrap(),
+        #[cfg(unix)]
+        1 => fs::remove_file(file).and_then(|()| std::os::unix::fs::symlink("/not/mounted", file)).unwrap(),
+        _ => fs::write(file, Vec::from_iter(bytes.iter().map(|_| dice.u8(..)))).unwrap(),
     }
 }
 

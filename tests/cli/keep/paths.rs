@@ -11,17 +11,21 @@ use crate::support::{ARCHIVE, CONFIG, DATA, DB, Database, Generation, PINS, syst
 fn nothing_that_it_writes_takes_the_place_of_an_agents_file_or_of_the_way_back() {
     let sandbox = with_old(Generation::V1_19, &["ses_old"]);
     sandbox.run(&and(&OLDER, &["--backup-dir=backups"])).success();
+    #[cfg(unix)]
     symlink(sandbox.path(DB), sandbox.outside("link")).unwrap();
     fs::hard_link(sandbox.path(CONFIG), sandbox.outside("second name")).unwrap();
+    #[cfg(unix)]
     symlink(sandbox.write("dotfiles/opencode.jsonc", "{}"), sandbox.path(".config/opencode/opencode.jsonc")).unwrap();
     let taken = [
         sandbox.path(DB),
         sandbox.path(format!("{DB}-wal")),
         sandbox.path(format!("{DATA}/../opencode/auth.json")),
+        #[cfg(unix)]
         sandbox.path("dotfiles/opencode.jsonc"),
         sandbox.write(PINS, r#"{"pinned":[]}"#),
         sandbox.write(".claude.json", "{}"),
         sandbox.write(".codex/history.jsonl", "{}"),
+        #[cfg(unix)]
         sandbox.outside("link"),
         sandbox.outside("second name"),
         sandbox.ending_in(ARCHIVE, ".zst").remove(0),

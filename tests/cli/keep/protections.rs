@@ -79,11 +79,12 @@ fn a_pin_in_opencode_holds_against_every_rule_but_not_against_delete() {
 
 #[test]
 fn pins_that_cannot_be_read_hold_the_content_rules_back() {
-    let spoilers: [fn(&Sandbox); 5] = [
+    let spoilers: [fn(&Sandbox); _] = [
         |sandbox| drop(sandbox.write(PINS, "")),
         |sandbox| drop(sandbox.write(PINS, r#"{"pinned":["ses_o"#)),
         |sandbox| drop(sandbox.write(PINS, r#"{"pins":{"ses_old":true}}"#)),
         |sandbox| drop(sandbox.write(format!("{PINS}/a folder"), "")),
+        #[cfg(unix)]
         |sandbox| symlink("/only/in/the/other/container", sandbox.path(".local/state")).unwrap(),
     ];
     for spoil in spoilers {

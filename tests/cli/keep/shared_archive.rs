@@ -34,6 +34,7 @@ fn a_clone_does_not_settle_a_volume_although_it_has_all_its_rows() {
 }
 
 #[test]
+#[cfg(unix)]
 fn nor_where_the_clones_share_the_janitors_whole_folder() {
     let home = with_old(Generation::V1_19, &["ses_old"]);
     fs::create_dir(home.outside("common")).unwrap();

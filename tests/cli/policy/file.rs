@@ -4,7 +4,9 @@ use std::fs;
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
 
-use super::{POLICY, add_sessions, give_away};
+#[cfg(unix)]
+use super::give_away;
+use super::{POLICY, add_sessions};
 use crate::commands::another_janitor;
 use crate::support::sidecar::Sidecar;
 use crate::support::system::{self, ECHO};
@@ -153,6 +155,7 @@ fn a_file_that_cannot_be_used_changes_nothing_and_never_keeps_the_agent_down() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_config_folder_that_is_out_of_sight_holds_back_only_the_content_rules() {
     let sandbox = with_policy("");
     fs::remove_dir_all(sandbox.path(".config/opencode-janitor")).unwrap();
@@ -214,6 +217,7 @@ fn its_timeout_bounds_a_start() {
 }
 
 #[test]
+#[cfg(unix)]
 fn watch_reads_it_at_each_pass_with_its_schedule_and_outlives_a_mistake() {
     let sandbox = with_policy("older-than = '300d'");
     let mut sidecar = Sidecar::start(&sandbox, &[]);
@@ -230,6 +234,7 @@ fn watch_reads_it_at_each_pass_with_its_schedule_and_outlives_a_mistake() {
 }
 
 #[test]
+#[cfg(unix)]
 fn another_users_file_names_no_path_outside_that_users_home() {
     let paths = ["'~/link'", "'../../..'", "'~/../outside'", "'~/new/../../outside'", "'~/link/x'", "'~/dangling/x'"];
     let keys = ["archive-dir", "backup-dir", "metrics-file", "db", "tmp-dir", "data-dir", "config-dir", "scratch-dir"];

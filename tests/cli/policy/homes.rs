@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{POLICY, add_sessions, give_away};
+#[cfg(unix)]
+use super::give_away;
+use super::{POLICY, add_sessions};
 use crate::support::sidecar::Sidecar;
 use crate::support::{DATA, DB, Database, Sandbox, system};
 
@@ -36,6 +38,7 @@ fn each(document: &Value, key: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg(unix)]
 fn one_broken_home_stops_no_other() {
     let sandbox = with_homes(&["ann", "bob", "cy", "dee"]);
     write(&sandbox, "ann", DB, &"not a database".repeat(999));
@@ -56,6 +59,7 @@ fn one_broken_home_stops_no_other() {
 }
 
 #[test]
+#[cfg(unix)]
 fn before_a_start_a_home_that_hangs_is_given_up_alone() {
     let sandbox = with_homes(&["ann", "bob"]);
     system::make_fifo(&path(&sandbox, "ann", &format!("{DB}-journal")));
@@ -67,6 +71,7 @@ fn before_a_start_a_home_that_hangs_is_given_up_alone() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_sidecar_outlives_a_server_without_homes_and_a_mistake_in_its_policy() {
     let sandbox = with_homes(&[]);
     fs::write(sandbox.outside("team.toml"), "older-than = 90").unwrap();
@@ -104,6 +109,7 @@ fn each_home_has_its_own_archive_and_backups_wherever_they_are() {
 }
 
 #[test]
+#[cfg(unix)]
 fn one_sidecar_labels_the_metrics_and_takes_in_a_new_home() {
     let odd = "o\"dd\\\nname";
     let sandbox = with_homes(&["ann", odd]);
@@ -149,6 +155,7 @@ fn the_metrics_overwrite_no_database() {
 }
 
 #[test]
+#[cfg(unix)]
 fn each_home_keeps_its_owner_and_no_user_can_aim_the_janitor_at_another() {
     let sandbox = with_homes(&["ann", "bob"]);
     write(&sandbox, "ann", POLICY, "older-than = '300d'");

@@ -1,0 +1,1 @@
+"""The builds for other systems, their packages, and the system's timer."""

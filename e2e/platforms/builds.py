@@ -1,0 +1,22 @@
+"""What scripts/build-platforms.sh has built, and a home to try it on."""
+
+from pathlib import Path
+
+from e2e.harness.database import Database
+from e2e.harness.paths import BINARY, REPOSITORY
+from e2e.harness.sandbox import Sandbox
+
+LINUX = "x86_64-unknown-linux-musl"
+ARM64 = "aarch64-unknown-linux-musl"
+WINDOWS = "x86_64-pc-windows-gnu"
+TARGETS = (LINUX, ARM64, WINDOWS, "x86_64-apple-darwin", "aarch64-apple-darwin")
+
+
+def binary_for(target: str) -> Path:
+    name = "opencode-janitor.exe" if target == WINDOWS else "opencode-janitor"
+    return BINARY if target == LINUX else REPOSITORY / "target/platforms" / target / "debug" / name
+
+
+def fill_with_sample(sandbox: Sandbox) -> Database:
+    sandbox.run([BINARY.parent / "examples/sample-home", sandbox.home, "5MB"])
+    return Database(sandbox.home / ".local/share/opencode/opencode.db")

@@ -1,0 +1,89 @@
+"""The builds for Windows and arm64 do what the Linux one does, and each restores the other's archive."""
+
+import json
+import unittest
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from e2e.harness.database import Database, changes
+from e2e.harness.paths import BINARY
+from e2e.harness.sandbox import Command
+from e2e.platforms.builds import ARM64, WINDOWS, binary_for, fill_with_sample
+from e2e.platforms.wine import Windows
+
+Build = Callable[..., str]
+
+RULES = ("--older-than=90d", "--trim-compacted", "--tool-output-max-age=1d")
+
+
+class OtherBuilds(unittest.TestCase):
+    sandbox: ClassVar[Windows]
+    database: ClassVar[Database]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        cls.sandbox = Windows()
+        cls.addClassCleanup(cls.sandbox.shut_down)
+        (cls.sandbox.home / "Temp").rmdir()
+        cls.database = fill_with_sample(cls.sandbox)
+        (cls.sandbox.home / "Temp").mkdir()
+        cls.sandbox.save("sample")
+
+    def setUp(self) -> None:
+        self.linux = partial(self.run_on_linux, [BINARY])
+        self.arm64 = partial(self.run_on_linux, ["qemu-aarch64-static", binary_for(ARM64)])
+        self.windows = self.sandbox.janitor
+
+    def run_on_linux(self, program: Command, *arguments: str) -> str:
+        return self.sandbox.run([*program, "--home", self.sandbox.home, *arguments]).stdout
+
+    def agents_files(self) -> dict[Path, int]:
+        files = self.database.path.parent.rglob("*")
+        return {file: file.stat().st_size for file in files if file.is_file()}
+
+    def assert_cleans_like_linux(self, build: Build) -> None:
+        results = []
+        for each in (self.linux, build):
+            self.sandbox.load("sample")
+            before = self.database.size()
+            each("clean")
+            self.assertLess(self.database.size(), before / 2)
+            self.assertEqual(self.database.damage(), [])
+            results.append((self.database.tables(), self.agents_files()))
+        (tables, files), (their_tables, their_files) = results
+        self.assertEqual(changes(tables, their_tables), {})
+        self.assertEqual(sorted(files.values()), sorted(their_files.values()))
+
+    def assert_restores(self, cleaner: Build, restorer: Build) -> None:
+        self.sandbox.load("sample")
+        before = self.database.tables(but={"event"})
+
+        run = json.loads(cleaner("clean", "--json", *RULES))["run"]
+        self.assertIn("session", changes(before, self.database.tables(but={"event"})))
+        restorer("restore", "--run", run)
+
+        self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
+        self.assertEqual(self.database.damage(), [])
+
+    def test_arm64_cleans_a_sample_home(self) -> None:
+        self.assert_cleans_like_linux(self.arm64)
+
+    def test_windows_cleans_a_sample_home(self) -> None:
+        self.assert_cleans_like_linux(self.windows)
+
+    def test_an_archive_of_windows_restores_on_linux(self) -> None:
+        self.assert_restores(self.windows, self.linux)
+
+    def test_an_archive_of_linux_restores_on_windows(self) -> None:
+        self.assert_restores(self.linux, self.windows)
+
+    def test_an_archive_of_arm64_restores_on_amd64(self) -> None:
+        self.assert_restores(self.arm64, self.linux)
+
+    def test_the_windows_binary_needs_only_libraries_of_windows(self) -> None:
+        headers = self.sandbox.run(["x86_64-w64-mingw32-objdump", "-p", binary_for(WINDOWS)]).stdout
+        needed = [line.split()[-1].lower() for line in headers.splitlines() if "DLL Name" in line]
+        self.assertIn("kernel32.dll", needed)
+        self.assertEqual([name for name in needed if name.startswith("lib")], [])
