@@ -57,7 +57,8 @@ impl Writer {
         }
         // A guest copies through a second connection, which can tell later whether anyone has committed since.
         let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
-        let draft = Draft::new(&Place::root(&scratch).join(format!("copy of {:?}", sys::identity(&self.path))), 0o600)?;
+        let name = format!("copy of {}", sys::identity(&self.path).unwrap_or_default());
+        let draft = Draft::new(&Place::root(&scratch).join(name), 0o600)?;
         let path = sys::real_path(&scratch)?.join(draft.name());
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;

@@ -218,7 +218,7 @@ fn a_restore_waits_for_the_writers_lock() {
     lock.lock().unwrap();
     sandbox.run(&["restore", &rollout.id]).exits_with(75).says("Codex has it open");
 
-    lock.unlock().unwrap();
+    drop(lock);
     sandbox.run(&["restore", &rollout.id]).success();
     assert_eq!(sandbox.read(rollout.name()), rollout.text);
 }

@@ -82,7 +82,10 @@ fn a_wrong_mount_is_named_and_nothing_is_written() {
         assert_eq!(sandbox.files().len(), 1);
     }
     let sandbox = Sandbox::empty();
-    sandbox.output_of(sandbox.bare_command(BINARY).arg("clean")).exits_with(1).says("HOME is not set");
+    sandbox
+        .output_of(sandbox.bare_command(BINARY).arg("clean"))
+        .exits_with(1)
+        .says(&format!("{} is not set", system::HOME));
     sandbox
         .output_of(sandbox.bare_command(BINARY).args(["clean", "--home", "nowhere"]))
         .exits_with(1)
@@ -166,6 +169,7 @@ fn completions_name_the_flags() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn run_cleans_and_then_is_the_command() {
     let sandbox = with_events(10);
     let script =
@@ -183,6 +187,7 @@ fn run_cleans_and_then_is_the_command() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_command_gets_the_signal_state_that_it_would_have_had() {
     let sandbox = with_events(10);
     sandbox.write(format!("{DATA}/log/opencode.log"), "x");

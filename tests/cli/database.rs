@@ -222,7 +222,7 @@ fn an_empty_file_is_named_and_left() {
 #[test]
 fn every_database_is_found_once() {
     let sandbox = with_events(20);
-    let named = sandbox.outside("else where?#%.db");
+    let named = sandbox.outside(if cfg!(windows) { "else where#%.db" } else { "else where?#%.db" });
     for path in ["opencode-dev.db", "custom.db", "opencode-wal-1.db", "notes.db"]
         .map(|name| sandbox.path(DATA).join(name))
         .iter()

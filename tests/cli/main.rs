@@ -29,3 +29,5 @@ mod starts;
 mod support;
 mod truth;
 mod way_back;
+#[cfg(windows)]
+mod windows;

@@ -154,7 +154,7 @@ fn an_absent_agent_gets_a_note_only_if_it_is_named() {
     let sandbox = Sandbox::empty();
     sandbox.write(CURSOR_CACHE, "cached");
     assert_eq!(sandbox.run(&["clean", "--agent", "all"]).success().stderr, "");
-    assert_eq!(sandbox.names(".config"), ["Cursor"]);
+    assert!(sandbox.has(CURSOR_CACHE) && !sandbox.has(".config/opencode"));
     insta::assert_snapshot!(sandbox.run(&["clean", "--agent", "Antigravity, kiro"]).shown());
     sandbox.run(&["clean", "--agent", "cursor,vim"]).exits_with(2).says("\"vim\" is not one of opencode, ");
 }
@@ -288,5 +288,5 @@ fn an_editors_caches_need_the_flag_and_wait_while_it_runs() {
     drop(open);
 
     assert!(sandbox.has(CURSOR_CACHE));
-    assert_eq!(actions(&sandbox.json(&clean)), ["remove .config/Cursor/Cache"]);
+    assert_eq!(actions(&sandbox.json(&clean)), [format!("remove {}", in_applications!("Cursor/Cache"))]);
 }

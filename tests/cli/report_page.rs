@@ -19,7 +19,7 @@ fn home(generation: Generation) -> Sandbox {
     let tool = json!({ "type": "tool", "state": { "status": "completed", "output": "x".repeat(50_000) } });
     let thought = json!({ "type": "reasoning", "text": "y".repeat(9_000) });
     session.reply(&prompt, &[tool.clone(), thought.clone()], json!([tool, thought]));
-    sandbox.write("<u>notes/a.txt", "n".repeat(90_000));
+    sandbox.write(if cfg!(windows) { "&lt;notes/a.txt" } else { "<u>notes/a.txt" }, "n".repeat(90_000));
     sandbox
 }
 
@@ -83,6 +83,7 @@ fn content_is_sorted_into_the_same_kinds_in_every_generation() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
     let sandbox = home(Generation::V1_19);
     sandbox.database().session("ses_d", "Don't touch", 300.0).turns(3);

@@ -18,8 +18,7 @@ pub fn set_clock_ahead(sandbox: &Sandbox, days: i64) {
     }
     let (mut folders, back) = (vec![sandbox.home()], std::time::Duration::from_secs(days as u64 * 86_400));
     while let Some(path) = folders.pop() {
-        let file = fs::File::open(&path).unwrap();
-        file.set_modified(file.metadata().unwrap().modified().unwrap() - back).unwrap();
+        crate::support::system::set_modified(&path, path.metadata().unwrap().modified().unwrap() - back);
         folders.extend(fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path()));
     }
 }

@@ -112,7 +112,7 @@ fn what_is_no_export_is_refused_with_the_cause() {
     ] {
         assert_eq!(search(bytes, &[]).exits_with(1).says(cause).json()["ok"], false);
     }
-    Sandbox::empty().run(&["show", "missing.json"]).exits_with(1).says("cannot read missing.json: No such file");
+    Sandbox::empty().run(&["show", "missing.json"]).exits_with(1).says("cannot read missing.json: ").says("os error 2");
 }
 
 #[test]

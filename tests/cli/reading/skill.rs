@@ -6,6 +6,7 @@ use crate::support::{BINARY, Generation, system};
 const SKILL: &str = include_str!("../../../skills/opencode-janitor/SKILL.md");
 
 #[test]
+#[cfg(unix)]
 fn every_command_in_the_skill_works_in_the_order_given() {
     let blocks = SKILL.split("```sh\n").skip(1).map(|block| block.split_once("```").unwrap().0);
     let commands: Vec<_> = blocks.flat_map(str::lines).collect();

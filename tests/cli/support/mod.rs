@@ -283,12 +283,12 @@ impl Output {
         self
     }
 
-    #[track_caller]
     /// Of /proc's signal masks. glibc takes signal 33 for itself with the first thread, and lets no program set it.
     pub fn without_reserved_signal(&self) -> String {
         self.stdout.replace("SigIgn:\t00000001", "SigIgn:\t00000000")
     }
 
+    #[track_caller]
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{self}"))
     }
@@ -303,8 +303,9 @@ impl Output {
             (r"(?m)^ +SIZE", "SIZE"),
             (r"(\S) {2,}", "$1  "),
         ];
-        let text =
-            with_slashes(&self.to_string().replace(&self.root, "[ROOT]")).replace(in_applications!(""), ".config/");
+        let (text, path) = (self.to_string().replace(&self.root, "[ROOT]"), Regex::new(r"\[ROOT\]\S*").unwrap());
+        let text = path.replace_all(&text, |found: &regex::Captures| with_slashes(&found[0]));
+        let text = text.replace(in_applications!(""), ".config/");
         masks
             .iter()
             .fold(text, |text, (pattern, mask)| Regex::new(pattern).unwrap().replace_all(&text, *mask).into_owned())
