@@ -114,3 +114,32 @@ fn no_junction_is_followed() {
 
     assert!(work.exists());
 }
+
+#[test]
+fn a_database_that_is_open_without_locks_is_that_of_a_container_and_is_left_alone() {
+    let sandbox = with_events(10);
+    let before = fs::read(sandbox.path(DB)).unwrap();
+    sandbox.write(format!("{DB}-shm"), "");
+    let served = File::options().read(true).write(true).open(sandbox.path(DB)).unwrap();
+
+    for pass in [&["clean"][..], &["clean", "--live"]] {
+        sandbox.run(pass).exits_with(75);
+    }
+
+    drop(served);
+    assert!(fs::read(sandbox.path(DB)).unwrap() == before);
+    sandbox.run(&["clean"]).success().says("prune-events");
+}
+
+#[test]
+fn a_restore_does_not_take_the_place_of_a_name_in_another_case() {
+    let sandbox = Sandbox::empty();
+    let recording = sandbox.write_aged(".gemini/antigravity/browser_recordings/a.webm", "archived", 99.0);
+    let run = sandbox.json(&["clean", "--agent", "antigravity", "--media"])["run"].as_str().unwrap().to_owned();
+    assert!(!recording.exists());
+    let namesake = sandbox.write(".gemini/antigravity/browser_recordings/A.WEBM", "another");
+
+    sandbox.run(&["restore", "--run", &run]).exits_with(1);
+
+    assert_eq!(sandbox.read(namesake), "another");
+}
