@@ -21,6 +21,7 @@ impl<'a> FileReturn<'a> {
             (Record::File(head), _) => {
                 self.finish()?;
                 let place = self.folder.join(&head.file);
+                place.require_no_namesake().with_context(|| format!("cannot write {place}"))?;
                 if place.item()?.is_none() {
                     place.create_parents().with_context(|| format!("cannot write {place}"))?;
                     self.open = Some((Draft::new(&place, head.mode & 0o777)?, head));

@@ -36,7 +36,7 @@ impl Janitor {
         let name = real.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let is_taken = match Stat::of(&real) {
             Ok(old) if old.kind == Kind::File => {
-                require_no_database(&real)?;
+                require_no_database(&real).map_err(|_| refusal(file))?;
                 let start = start_of(&real);
                 let is_ours = OUR_MARKS.iter().any(|mark| start.contains(mark));
                 // A second name may be in an agent's folder.

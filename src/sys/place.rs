@@ -31,7 +31,7 @@ impl Place {
     }
 
     /// Where the system ignores case, the file here may be one of another name, which must not go in this one's stead.
-    pub(super) fn require_no_namesake(&self) -> io::Result<()> {
+    pub fn require_no_namesake(&self) -> io::Result<()> {
         let real = if SYSTEM == System::Linux { None } else { self.path().canonicalize().ok() };
         let (asked, found) =
             (self.name(), real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy());

@@ -12,6 +12,7 @@ fn size(sandbox: &Sandbox) -> u64 {
 }
 
 #[test]
+#[cfg(unix)]
 fn live_the_events_go_and_the_log_says_that_the_length_stays() {
     let sandbox = with_events(60);
     let opencode = sandbox.database();
@@ -20,6 +21,19 @@ fn live_the_events_go_and_the_log_says_that_the_length_stays() {
     insta::assert_snapshot!(sandbox.run(&["clean", "--live"]).shown());
 
     assert_eq!((redundant_events(&opencode), size(&sandbox)), (0, before));
+    assert_eq!(without_events(opencode.tables()), without_events(tables));
+}
+
+#[test]
+#[cfg(windows)]
+fn live_the_events_go_and_their_space_waits_for_a_rebuild() {
+    let sandbox = with_events(60);
+    let opencode = sandbox.database();
+    let tables = opencode.tables();
+
+    sandbox.run(&["clean", "--live"]).exits_with(75).says("the file cannot shrink while OpenCode runs");
+
+    assert_eq!(redundant_events(&opencode), 0);
     assert_eq!(without_events(opencode.tables()), without_events(tables));
 }
 

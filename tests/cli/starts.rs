@@ -139,6 +139,7 @@ fn no_janitor_locks_the_database_while_a_started_command_may_be_booting() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn the_command_inherits_no_setting_of_ours() {
     let sandbox = with_events(1);
     let look = "/bin/grep -E '^(THP|Sig[BI]|Umask|NoNew)' /proc/self/status; /usr/bin/env; /bin/ls /proc/self/fd; /bin/cat /proc/$$/task/$$/children | /usr/bin/wc -w";

@@ -48,8 +48,17 @@ fn a_database_or_a_config_that_a_backup_program_holds_is_in_use() {
 
 #[test]
 fn a_home_beyond_260_characters_is_cleaned_and_restored() {
+    clean_and_restore_in_a_home_of(300);
+}
+
+#[test]
+fn a_home_whose_files_reach_beyond_260_characters_is_cleaned_and_restored() {
+    clean_and_restore_in_a_home_of(205);
+}
+
+fn clean_and_restore_in_a_home_of(length: usize) {
     let sandbox = Sandbox::empty();
-    let home = sandbox.path(["a deep folder"; 22].join("/"));
+    let home = sandbox.path("x".repeat(length - sandbox.home().as_os_str().len() - 1));
     fs::create_dir_all(home.join(DATA)).unwrap();
     let path = home.join(DATA).canonicalize().unwrap().join("opencode.db");
     Database::create(&path, Generation::V1_19).session("ses_a", "Far down", 1.0).turns(40);
@@ -71,8 +80,9 @@ fn a_name_in_another_case_is_the_same_file() {
     let shouted = sandbox.path(DB).to_string_lossy().to_uppercase();
     let before = sandbox.files();
 
-    sandbox.run(&["scan", "--html", &shouted]).exits_with(1);
-    sandbox.run(&["scan", "--html", &format!("{shouted}-WAL")]).exits_with(1);
+    for file in [shouted.clone(), format!("{shouted}-WAL")] {
+        sandbox.run(&["scan", "--html", &file]).exits_with(2).says("is not overwritten");
+    }
 
     assert_eq!(sandbox.files(), before);
     assert_eq!(actions(&sandbox.json(&["clean", "--db", &shouted])).len(), 1);
@@ -91,9 +101,9 @@ fn run_finds_a_cmd_file_as_npm_installs_it_and_passes_on_its_input_and_status() 
 }
 
 #[test]
-fn a_snapshot_store_goes_with_the_files_that_git_made_read_only() {
+fn a_snapshot_store_goes_with_its_long_paths_and_the_files_that_git_made_read_only() {
     let sandbox = with_events(0);
-    let object = sandbox.write(format!("{DATA}/snapshot/project/objects/ab/cdef"), "an object");
+    let object = sandbox.write(format!("{DATA}/snapshot/project/{}/object", ["a deep folder"; 22].join("/")), "x");
     system::set_mode(&object, 0o444);
     sandbox.age(format!("{DATA}/snapshot"), 99.0);
 

@@ -94,6 +94,7 @@ fn git(sandbox: &Sandbox, arguments: &[&str], input: &str) -> String {
 }
 
 #[test]
+#[cfg(unix)]
 fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_no_restore_arms_them() {
     let sandbox = Sandbox::new();
     std::fs::create_dir_all(sandbox.path(store("app"))).unwrap();

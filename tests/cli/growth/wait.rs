@@ -14,8 +14,9 @@ fn it_names_the_process_holds_up_no_other_janitor_and_cleans_when_that_has_ended
 
     let said = BufReader::new(janitor.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
 
-    assert!(said.starts_with("Waiting for OpenCode ("), "{said}");
-    assert!(said.ends_with(&format!(", process {}) to stop.", std::process::id())), "{said}");
+    // Windows does not say whose a lock is.
+    let end = if cfg!(windows) { " to stop.".into() } else { format!("process {}) to stop.", std::process::id()) };
+    assert!(said.starts_with("Waiting for OpenCode ") && said.ends_with(&end), "{said}");
     sandbox.run(&["clean"]).exits_with(75);
     assert_eq!(redundant_events(&opencode), events);
     drop(opencode);

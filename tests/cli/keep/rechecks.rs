@@ -34,7 +34,7 @@ fn a_file_that_is_written_or_opened_stays_and_so_does_the_cache_of_an_editor_tha
         "deferred remove .claude/debug/a",
         "skipped remove .claude/debug/b",
         "done remove .claude/debug/c",
-        "deferred remove .config/Cursor/Cache",
+        &format!("deferred remove {}", in_applications!("Cursor/Cache")),
     ];
     assert!(outcomes.ends_with(&expected.map(String::from)), "{outcomes:?}");
     assert!(opened.exists() && written.exists() && sandbox.has(in_applications!("Cursor/Cache/data")));

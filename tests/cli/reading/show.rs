@@ -282,7 +282,7 @@ fn a_folder_lists_its_exports_newest_first() {
     }
     let listed = sandbox.json(&["show", "home"]);
     let files: Vec<_> = listed["exports"].as_array().unwrap().iter().map(|export| &export["file"]).collect();
-    assert_eq!(files, ["home/b.JSON", "home/a.json"]);
+    assert_eq!(json!(files), json!(["b.JSON", "a.json"].map(|name| std::path::Path::new("home").join(name))));
     sandbox.run(&["show", "home", "--timeline"]).exits_with(2).says("is a folder");
 }
 
