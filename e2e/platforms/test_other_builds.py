@@ -15,7 +15,7 @@ from e2e.platforms.wine import Windows
 
 Build = Callable[..., str]
 
-RULES = ("--older-than=90d", "--trim-compacted", "--tool-output-max-age=1d")
+RULES = ("--older-than=90d", "--trim-compacted")
 
 
 class OtherBuilds(unittest.TestCase):

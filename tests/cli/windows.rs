@@ -119,6 +119,7 @@ fn no_junction_is_followed() {
     let mut mklink = sandbox.bare_command("cmd");
     mklink.args(["/c", "mklink", "/j"]).arg(sandbox.path(format!("{DATA}/snapshot"))).arg(sandbox.path("work"));
     sandbox.output_of(&mut mklink).success();
+    assert!(sandbox.path(format!("{DATA}/snapshot")).is_symlink());
 
     sandbox.run(&["clean", "--snapshots", "purge"]);
 
