@@ -1,5 +1,6 @@
 """What scripts/build-platforms.sh has built, and a home to try it on."""
 
+import shutil
 from pathlib import Path
 
 from e2e.harness.database import Database
@@ -18,5 +19,8 @@ def binary_for(target: str) -> Path:
 
 
 def fill_with_sample(sandbox: Sandbox) -> Database:
-    sandbox.run([BINARY.parent / "examples/sample-home", sandbox.home, "5MB"])
+    sample = sandbox.tmp / "sample"
+    sandbox.run([BINARY.parent / "examples/sample-home", sample, "5MB"])
+    shutil.copytree(sample, sandbox.home, dirs_exist_ok=True)
+    shutil.rmtree(sample)
     return Database(sandbox.home / ".local/share/opencode/opencode.db")

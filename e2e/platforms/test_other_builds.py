@@ -1,6 +1,7 @@
 """The builds for Windows and arm64 do what the Linux one does, and each restores the other's archive."""
 
 import json
+import signal
 import unittest
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ from typing import ClassVar
 from e2e.harness.database import Database, changes
 from e2e.harness.paths import BINARY
 from e2e.harness.sandbox import Command
+from e2e.harness.waiting import PATIENCE_SECONDS, wait_until
 from e2e.platforms.builds import ARM64, WINDOWS, binary_for, fill_with_sample
 from e2e.platforms.wine import Windows
 
@@ -26,9 +28,7 @@ class OtherBuilds(unittest.TestCase):
     def setUpClass(cls) -> None:
         cls.sandbox = Windows()
         cls.addClassCleanup(cls.sandbox.shut_down)
-        (cls.sandbox.home / "Temp").rmdir()
         cls.database = fill_with_sample(cls.sandbox)
-        (cls.sandbox.home / "Temp").mkdir()
         cls.sandbox.save("sample")
 
     def setUp(self) -> None:
@@ -81,6 +81,23 @@ class OtherBuilds(unittest.TestCase):
 
     def test_an_archive_of_arm64_restores_on_amd64(self) -> None:
         self.assert_restores(self.arm64, self.linux)
+
+    def test_ctrl_c_ends_watch_on_windows_and_is_left_to_the_command_of_run(self) -> None:
+        """Wine turns SIGINT into Ctrl+C, here for the janitor alone."""
+        self.sandbox.load("sample")
+        janitor: Command = ["wine", binary_for(WINDOWS)]
+        with self.sandbox.background([*janitor, "watch", "--only=logs"]) as watch:
+            wait_until(lambda: "Freed" in watch.output(), "the first pass")
+            watch.child.send_signal(signal.SIGINT)
+            self.assertEqual(watch.child.wait(PATIENCE_SECONDS), 0)
+
+        script = "@echo ready\n:wait\n@if not exist go goto wait\n@exit /b 7\n"
+        (self.sandbox.project / "agent.cmd").write_text(script, newline="\r\n")
+        with self.sandbox.background([*janitor, "run", "--only=logs", "--", "./agent"]) as run:
+            wait_until(lambda: "ready" in run.output(), "the command to start")
+            run.child.send_signal(signal.SIGINT)
+            (self.sandbox.project / "go").touch()
+            self.assertEqual(run.child.wait(PATIENCE_SECONDS), 7)
 
     def test_the_windows_binary_needs_only_libraries_of_windows(self) -> None:
         headers = self.sandbox.run(["x86_64-w64-mingw32-objdump", "-p", binary_for(WINDOWS)]).stdout

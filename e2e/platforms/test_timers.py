@@ -32,8 +32,13 @@ class Timers(unittest.TestCase):
     def test_wines_task_scheduler_takes_the_task_and_drops_it(self) -> None:
         windows = Windows()
         self.addCleanup(windows.shut_down)
-        windows.janitor("schedule", "status", status=1)
-        windows.janitor("schedule", "install")
-        self.assertTrue(json.loads(windows.janitor("schedule", "status", "--json"))["active"])
-        windows.janitor("schedule", "remove")
+        tasks = windows.programs / "system32/Tasks"
+        # Else `schtasks` starts Wine's desktop, which keeps its streams open.
+        with windows.background(["wine", "explorer", "/desktop"]):
+            windows.run(["wine", "cmd", "/c", "ping -n 3 127.0.0.1"])
+            windows.janitor("schedule", "install")
+            (task,) = tasks.glob("opencode-janitor-*")
+            self.assertIn("clean --live", task.read_text())
+            windows.janitor("schedule", "remove")
+        self.assertFalse(task.exists())
         windows.janitor("schedule", "status", status=1)

@@ -60,7 +60,11 @@ class WindowsOpenCode(unittest.TestCase):
 
     def test_clean_waits_for_it_and_a_live_pass_loses_no_message(self) -> None:
         recorded = self.home.message_counts()
-        add_old_sessions(self.home, 10)
+        # Without holes, only a file that has been rebuilt once can shrink live.
+        with self.database.transaction() as connection:
+            connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+        add_old_sessions(self.home, 5)
+        grown = self.database.size()
         rule = ("--older-than", BACKLOG_AGE_LIMIT)
 
         with self.home.serving() as api, ThreadPoolExecutor() as pool:
@@ -80,6 +84,7 @@ class WindowsOpenCode(unittest.TestCase):
         left = self.home.message_counts()
         self.assertGreaterEqual(left.pop(chat.session), 2 * prompts)
         self.assertEqual(left, recorded)
+        self.assertLess(self.database.size(), grown)
         self.assertEqual(self.database.damage(), [])
         with self.home.serving() as api:
             self.assertEqual(len(api.prompts(chat.session)), prompts)

@@ -7,6 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 from e2e.harness.paths import REPOSITORY
 from e2e.harness.sandbox import Sandbox
+from e2e.harness.waiting import PATIENCE_SECONDS
 from e2e.platforms.builds import WINDOWS, binary_for
 
 # scripts/wine.sh makes it. Each sandbox has its own registry, and shares the programs.
@@ -15,6 +16,7 @@ TEMPLATE = REPOSITORY / "target/wine/prefix"
 
 class Windows(Sandbox):
     HOME = f"users/{getpass.getuser()}"
+    launcher = ("wine",)
 
     def __init__(self) -> None:
         super().__init__()
@@ -23,22 +25,27 @@ class Windows(Sandbox):
         (drives / "c:").symlink_to(self._current)
         (drives / "z:").symlink_to("/")
         (self._prefix / "drive_c").symlink_to(self._current)
-        (self._current / "windows").symlink_to(TEMPLATE / "drive_c/windows")
+        self.programs = self._current / "windows"
+        self.programs.symlink_to(TEMPLATE / "drive_c/windows")
         for file in [*TEMPLATE.glob("*.reg"), TEMPLATE / ".update-timestamp"]:
             shutil.copy(file, self._prefix)
-        (self.home / "Temp").mkdir()
-        self.launcher = ("wine",)
+        # Wine's services keep the streams of the first program, so no later one must be that.
+        self._await("wineserver", "--persistent")
+        self._await("wine", "cmd", "/c", "exit")
 
     def janitor(self, *arguments: str, status: int = 0) -> str:
         """With no `--home`, as a user of Windows runs it."""
         return self.run(["wine", binary_for(WINDOWS), *arguments], status=status).stdout
 
     def shut_down(self) -> None:
-        with self.background(["wineserver", "--kill"]) as process:
-            process.child.wait()
+        self._await("wineserver", "--kill")
 
     def native(self, path: Path) -> PureWindowsPath:
         return PureWindowsPath("C:/", path.relative_to(self._current))
+
+    def _await(self, *command: str) -> None:
+        with self.background(command) as process:
+            process.child.wait(PATIENCE_SECONDS)
 
     def _environment(self, extra: Mapping[str, str] | None) -> dict[str, str]:
         wine = {

@@ -114,11 +114,12 @@ fn a_read_only_config_is_left_alone() {
 
 #[test]
 fn a_linked_config_stays_linked() {
-    for link in [
+    let links = [
         #[cfg(unix)]
         symlink,
         fs::hard_link::<_, _>,
-    ] {
+    ];
+    for link in links {
         let sandbox = Sandbox::new();
         let real = sandbox.write("dotfiles/opencode.json", "{}");
         fs::remove_file(sandbox.path(CONFIG)).unwrap();

@@ -89,20 +89,16 @@ impl Timer {
 
     /// Also after a change of the files, which launchd reads only when it loads them.
     pub fn activate(&self) -> Result<()> {
-        self.deactivate()?;
+        let _ = run(&self.stop);
         self.start.iter().chain([&self.ask]).try_for_each(run)
     }
 
     pub fn remove(&self) -> Result<()> {
-        self.deactivate()?;
+        // Stopping what does not run fails too, and is no matter.
+        run(&self.stop).or_else(|error| if self.require_active().is_ok() { Err(error) } else { Ok(()) })?;
         self.files.iter().try_for_each(|(path, _)| {
             Place::of_file(path).remove().map(drop).with_context(|| format!("cannot remove {}", path.display()))
         })
-    }
-
-    /// Stopping what does not run fails too, and is no matter.
-    fn deactivate(&self) -> Result<()> {
-        run(&self.stop).or_else(|error| if self.require_active().is_ok() { Err(error) } else { Ok(()) })
     }
 
     pub fn require_active(&self) -> Result<()> {
