@@ -183,6 +183,7 @@ fn a_restore_overwrites_nothing_that_it_does_not_recognise() {
 }
 
 #[test]
+#[cfg(linux)]
 fn a_recent_or_registered_session_waits_but_not_for_a_process_killed_long_ago() {
     let sandbox = Sandbox::empty();
     let [recent, open] = [1, 2].map(compacted);
@@ -252,7 +253,7 @@ fn a_session_returns_with_its_time_unless_claude_code_would_then_delete_it() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg(linux)]
 fn the_default_pass_takes_old_leftovers_and_superseded_releases_only() {
     let sandbox = Sandbox::empty();
     compacted(1).write(&sandbox, 20.0);
@@ -303,6 +304,7 @@ fn with_no_place_for_the_archive_nothing_is_removed() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn the_next_run_finds_out_how_far_a_killed_trim_or_restore_got() {
     let (sandbox, transcript) = (Sandbox::empty(), compacted(1));
     transcript.write(&sandbox, 2.0);

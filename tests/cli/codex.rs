@@ -188,6 +188,7 @@ fn a_compressed_rollout_is_trimmed_deleted_and_restored_as_such() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn a_thread_that_codex_has_locked_or_open_is_left_for_later() {
     let sandbox = Sandbox::empty();
     let [locked, opened, idle] = [1, 2, 3].map(|number| Rollout::new(number).compacted());
@@ -290,7 +291,7 @@ fn the_log_database_shrinks_and_keeps_its_rows() {
 }
 
 #[test]
-#[cfg(unix)]
+#[cfg(linux)]
 fn only_releases_that_are_neither_current_nor_running_go() {
     let (sandbox, releases) = (Sandbox::empty(), ".codex/packages/standalone/releases");
     for version in ["0.98.0-musl", "0.150.0-musl", "0.160.0-musl", "0.177.3-musl", "notes"] {

@@ -263,6 +263,7 @@ fn beside_a_live_opencode_only_the_files_are_cleaned_and_the_status_is_75() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn an_opencode_that_has_only_its_log_open_counts_as_live() {
     let sandbox = with_events(30);
     let log = sandbox.write(format!("{DATA}/log/2026-01-01T000000.log"), "started\n");

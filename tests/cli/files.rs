@@ -30,6 +30,7 @@ fn with_a_session() -> Sandbox {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn timestamped_logs_rotate_by_age_and_count_and_are_compressed() {
     let sandbox = Sandbox::new();
     for (day, age) in [(1, 20.0), (2, 4.0), (3, 3.0), (4, 2.0), (5, 1.0)] {
@@ -48,6 +49,7 @@ fn timestamped_logs_rotate_by_age_and_count_and_are_compressed() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn logs_fit_their_total_size() {
     let sandbox = Sandbox::new();
     for day in 1..=5 {
@@ -102,6 +104,7 @@ fn the_single_log_rotates_once_its_first_line_is_old() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn output_goes_by_age_and_then_oldest_first_by_size() {
     let sandbox = Sandbox::new();
     let files = [
@@ -181,6 +184,7 @@ fn nothing_is_an_orphan_while_a_database_is_unreadable_or_there_is_none() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn caches_go_only_when_asked_and_hard_links_free_nothing() {
     let sandbox = Sandbox::new();
     let needed = [
@@ -237,6 +241,7 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn only_and_skip_choose_the_areas() {
     let sandbox = Sandbox::new();
     let log = sandbox.write(in_data("log/2026-01-01T000000.log"), "x");

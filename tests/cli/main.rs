@@ -17,6 +17,8 @@ mod logging;
 mod other_agents;
 #[cfg(unix)]
 mod pick;
+#[cfg(all(unix, not(linux)))]
+mod plain_unix;
 mod policy;
 mod properties;
 mod reading;

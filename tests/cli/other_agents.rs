@@ -175,6 +175,7 @@ fn all_in_a_wrongly_mounted_home_still_gives_the_hint() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn antigravitys_logs_go_by_the_log_age_unless_they_are_being_written() {
     let sandbox = with_antigravity();
     let recent = ".gemini/antigravity-cli/log/cli-2.log";
@@ -271,6 +272,7 @@ fn no_link_is_followed_out_of_a_cache_a_log_folder_or_a_recording() {
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn an_editors_caches_need_the_flag_and_wait_while_it_runs() {
     let sandbox = Sandbox::new();
     sandbox.write(CURSOR_CACHE, "cached");

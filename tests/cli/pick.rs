@@ -188,6 +188,7 @@ fn flags_only_preselect_and_what_is_unticked_stays() {
 }
 
 #[test]
+#[cfg(linux)]
 fn what_changed_after_the_list_was_made_is_left_alone() {
     let sandbox = home();
     sandbox.write_aged(OLD_LOG, "old", 99.0);

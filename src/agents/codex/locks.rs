@@ -40,10 +40,14 @@ impl Codex {
 
     fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
         let is_recent = |rollout: &Item| !QUIET_WITHOUT_LOCKS.has_passed(rollout.stat.modified, units::now());
-        if rollouts.iter().any(|rollout| sys::is_open_for_writing(&rollout.place) == Answer::Yes) {
+        let are_open: Vec<_> = rollouts.iter().map(|rollout| sys::is_open_for_writing(&rollout.place)).collect();
+        if are_open.contains(&Answer::Yes) {
             Some(HAS_IT_OPEN)
         } else if is_running && !self.has_locks() {
             Some("Codex is running, and this release of it does not lock its threads")
+        } else if is_running && are_open.contains(&Answer::CannotTell) {
+            // An older release may run beside the one that made the folder of locks.
+            Some("Codex is running, and it cannot be told which rollouts it has open")
         } else if sys::untrusted_locks(&self.folder.path()).is_some() && rollouts.iter().any(is_recent) {
             Some("active in the last day, and locks cannot be trusted on this mount")
         } else {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Pid;
@@ -99,12 +99,27 @@ pub fn work_done() -> u64 {
     const GRAIN: u64 = 64 * 1024;
     match kernel::bytes_moved() {
         Some(bytes) => bytes / GRAIN,
-        // Time on the processor is the next best sign.
-        None => {
-            let used = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
-            (used.tv_sec * 20 + used.tv_nsec / 50_000_000).cast_unsigned()
-        }
+        None => effort(),
     }
+}
+
+/// The next best sign: blocks from and to the disk, and the times that the processor was busy since the call before.
+fn effort() -> u64 {
+    // Waiting takes a little time too, and must not add up.
+    const BUSY_MICROS: u64 = 100_000;
+    static USED: AtomicU64 = AtomicU64::new(0);
+    static BUSY_TIMES: AtomicU64 = AtomicU64::new(0);
+    // SAFETY: the structure holds only integers, and the call only fills it in.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
+        usage
+    };
+    let used =
+        [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64).sum();
+    let was_busy = u64::saturating_sub(used, USED.swap(used, Ordering::Relaxed)) >= BUSY_MICROS;
+    BUSY_TIMES.fetch_add(was_busy.into(), Ordering::Relaxed);
+    BUSY_TIMES.load(Ordering::Relaxed) + (usage.ru_inblock + usage.ru_oublock).cast_unsigned()
 }
 
 /// Writes to a stream whose reader may have stopped. Once one has, nothing more is written or waited for.

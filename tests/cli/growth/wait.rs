@@ -14,8 +14,8 @@ fn it_names_the_process_holds_up_no_other_janitor_and_cleans_when_that_has_ended
 
     let said = BufReader::new(janitor.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
 
-    // Windows does not say whose a lock is.
-    let end = if cfg!(windows) { " to stop.".into() } else { format!("process {}) to stop.", std::process::id()) };
+    // Only Linux names the holder of a lock.
+    let end = if cfg!(linux) { format!(", process {}) to stop.", std::process::id()) } else { " to stop.".into() };
     assert!(said.starts_with("Waiting for OpenCode ") && said.ends_with(&end), "{said}");
     sandbox.run(&["clean"]).exits_with(75);
     assert_eq!(redundant_events(&opencode), events);

@@ -18,6 +18,7 @@ fn pass_with<T>(sandbox: &Sandbox, flags: &[&str], meanwhile: impl FnOnce() -> T
 }
 
 #[test]
+#[cfg(any(linux, windows))]
 fn a_file_that_is_written_or_opened_stays_and_so_does_the_cache_of_an_editor_that_starts() {
     let sandbox = with_old(Generation::V1_3, &["ses_old"]);
     let [opened, written, _] =
