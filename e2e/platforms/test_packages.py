@@ -41,7 +41,9 @@ class Packages(unittest.TestCase):
     def install(self, *options: str) -> list[str]:
         """npm picks the platform's package itself. The overrides stand in for a registry."""
         suffix = f"-{CRATE['version']}.tgz"
-        tarballs = {file.name.removesuffix(suffix): file for file in (self.packed / "npm").iterdir()}
+        tarballs = {
+            file.name.removesuffix(suffix): file for file in (self.packed / "npm").iterdir()
+        }
         launcher = tarballs.pop("opencode-janitor")
         overrides = {name: f"file:{file}" for name, file in tarballs.items()}
         (self.sandbox.project / "package.json").write_text(json.dumps({"overrides": overrides}))

@@ -32,7 +32,7 @@ class Timers(unittest.TestCase):
     def test_wines_task_scheduler_takes_the_task_and_drops_it(self) -> None:
         windows = Windows()
         self.addCleanup(windows.shut_down)
-        tasks = windows.programs / "system32/Tasks"
+        tasks = windows.programs / "system32/tasks"
         # Else `schtasks` starts Wine's desktop, which keeps its streams open.
         with windows.background(["wine", "explorer", "/desktop"]):
             windows.run(["wine", "cmd", "/c", "ping -n 3 127.0.0.1"])
