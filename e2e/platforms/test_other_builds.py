@@ -1,4 +1,4 @@
-"""The builds for Windows and arm64 do what the Linux one does, and each restores the other's archive."""
+"""The builds for Windows and arm64 do what the Linux one does, and share its archives."""
 
 import json
 import signal

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from e2e.harness.paths import REPOSITORY
-from e2e.harness.sandbox import Sandbox
+from e2e.harness.sandbox import Command, Sandbox
 from e2e.harness.waiting import wait_until
 from e2e.platforms.builds import TARGETS, binary_for, fill_with_sample
 
@@ -76,7 +76,7 @@ class Packages(unittest.TestCase):
 
     def test_the_launcher_passes_on_the_status_and_signals(self) -> None:
         self.install()
-        hook = [self.command, "run", "--", "sh", "-c"]
+        hook: Command = [self.command, "run", "--", "sh", "-c"]
         self.sandbox.run([*hook, "exit 42"], WITH_NODE, status=42)
         self.sandbox.run([*hook, "kill -TERM $$"], WITH_NODE, status=-signal.SIGTERM)
         waiting = "trap 'exit 7' TERM; echo ready; while sleep 0.1; do :; done"
