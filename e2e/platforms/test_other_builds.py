@@ -1,6 +1,7 @@
 """The builds for Windows and arm64 do what the Linux one does, and share its archives."""
 
 import json
+import shutil
 import signal
 import unittest
 from collections.abc import Callable
@@ -78,6 +79,19 @@ class OtherBuilds(unittest.TestCase):
 
     def test_an_archive_of_linux_restores_on_windows(self) -> None:
         self.assert_restores(self.linux, self.windows)
+
+    def test_a_database_that_windows_knew_by_its_drive_is_found_on_linux(self) -> None:
+        self.sandbox.load("sample")
+        before = self.database.tables(but={"event"})
+        away = self.database.path.rename(self.sandbox.project / "opencode.db")
+        cleaned = self.windows("clean", "--json", f"--db={self.sandbox.native(away)}", *RULES)
+        shutil.copy(away, self.database.path)
+        away.unlink()
+        self.assertIn("session", changes(before, self.database.tables(but={"event"})))
+
+        self.linux("restore", "--run", json.loads(cleaned)["run"])
+
+        self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
 
     def test_an_archive_of_arm64_restores_on_amd64(self) -> None:
         self.assert_restores(self.arm64, self.linux)

@@ -209,7 +209,7 @@ impl Journal {
             file.write_all(b"\n")?;
         }
         file.write_all(lines)?;
-        file.sync_data()
+        sys::sync(&file)
     }
 }
 

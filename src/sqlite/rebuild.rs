@@ -65,6 +65,8 @@ impl Writer {
         let WorkingCopy { for_reading, for_checking, inventory } =
             WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes)?;
         let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
+        // After an error it has to outlive the threads, because Windows removes no file that SQLite has open.
+        let mut draft = Some(draft);
         std::thread::scope(|scope| {
             scope.spawn(move || sys::forget_from(&file, new_len));
             let verdict = scope.spawn(move || inventory.verify(&for_checking));
@@ -80,7 +82,7 @@ impl Writer {
             };
             self.write_back(&for_reading, approve)?;
             // The checkpoint may need the room that the copy had.
-            drop((for_reading, witness, draft));
+            drop((for_reading, witness, draft.take()));
             self.is_known_sound = true;
             self.truncate_wal().map(drop)
         })
@@ -122,6 +124,8 @@ impl Writer {
             }
         }
         approve()?;
+        // An agent in a container takes no lock that reaches its Mac.
+        anyhow::ensure!(!sys::is_seen_open(&self.path), arrived());
         step(0)?.ok_or_else(arrived)?;
         anyhow::ensure!(backup.step(-1)? == StepResult::Done, "the write-back did not finish");
         Ok(())

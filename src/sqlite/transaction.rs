@@ -16,6 +16,8 @@ pub const LARGEST_LIVE_CHANGE: crate::model::units::Size = crate::model::units::
 /// A guest's transaction that has lasted this long is rolled back as soon as the owner is there.
 const LONGEST: Duration = Duration::from_millis(500);
 const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 500;
+/// On Windows a probe holds a lock for an instant, and an owner that keeps meeting it fails to start.
+const BETWEEN_PROBES: Duration = Duration::from_millis(25);
 /// The byte of the `-shm` file that a checkpoint locks.
 const CHECKPOINT_LOCK: std::ops::Range<u64> = 121..122;
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(10);
@@ -52,7 +54,13 @@ impl Stopwatch {
     pub fn watch(&self, connection: &mut Connection, database: Arc<File>) -> Result<()> {
         let began = Arc::clone(&self.0);
         let is_overdue = move || began.lock().is_ok_and(|began| began.is_some_and(|began| began.elapsed() > LONGEST));
-        let must_yield = move || is_overdue() && probe::is_locked_by_another(&database).unwrap_or(true);
+        let mut last_look = Instant::now();
+        let must_yield = move || {
+            is_overdue() && last_look.elapsed() > BETWEEN_PROBES && {
+                last_look = Instant::now();
+                probe::is_locked_by_another(&database).unwrap_or(true)
+            }
+        };
         Ok(connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(must_yield))?)
     }
 

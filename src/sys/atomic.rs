@@ -77,7 +77,7 @@ impl Draft {
 
     /// Like [`Self::commit`], and after a failure it can be tried again.
     pub fn try_commit(&self) -> io::Result<()> {
-        self.file.sync_all()?;
+        super::sync(&self.file)?;
         self.dir.rename(&self.name, &self.target)?;
         self.dir.sync()
     }

@@ -219,7 +219,9 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
     sandbox.write_aged("../elsewhere/opencode.log", "mine", 99.0);
     sandbox.write_aged("../elsewhere/sh_1.out", "mine", 99.0);
     sandbox.write(in_data("snapshot/gone/HEAD"), "ref");
-    let odd = sandbox.path(in_data("tool-output")).join(OsStr::from_bytes(b"tool_\xff\x1b[2J\n"));
+    // APFS takes only UTF-8.
+    let name: &[u8] = if cfg!(target_os = "macos") { b"tool_\x1b[2J\n" } else { b"tool_\xff\x1b[2J\n" };
+    let odd = sandbox.path(in_data("tool-output")).join(OsStr::from_bytes(name));
     sandbox.write_aged(&odd, "x", 9.0);
     fs::create_dir(sandbox.path(in_data("shell"))).unwrap();
     for link in ["log", "shell/app", "snapshot/linked", "snapshot/gone/objects"] {

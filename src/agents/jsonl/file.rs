@@ -113,7 +113,7 @@ pub fn write_draft(target: &Place, original: &Item, fill: impl FnOnce(&mut dyn W
     out.finish()?;
     draft.set_modified_like(&original.place.open()?)?;
     // Done now, so that little time passes between the last check and the rename.
-    draft.file.sync_all()?;
+    crate::sys::sync(&draft.file)?;
     Ok(draft)
 }
 
@@ -200,7 +200,7 @@ fn carry_over(mut old: File, known_length: u64, target: &Place) -> io::Result<()
     if old.read_to_end(&mut late)? > 0 {
         let mut new = target.open_as(Open::Append)?;
         new.write_all(&late)?;
-        new.sync_all()?;
+        crate::sys::sync(&new)?;
     }
     Ok(())
 }

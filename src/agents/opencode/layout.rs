@@ -94,8 +94,8 @@ impl OpenCode {
     pub(super) fn database_for(&self, entry: &Archived) -> Result<PathBuf> {
         let source = Path::new(&entry.source);
         let is_unnamed = source.is_absolute() && source.exists() && entry.stranger.is_none();
-        let by_name =
-            || self.databases().into_iter().find(|path| !is_unnamed && path.file_name() == source.file_name());
+        let name = crate::model::text::last_name(&entry.source);
+        let by_name = || self.databases().into_iter().find(|path| !is_unnamed && path.ends_with(name));
         let missing = Problem::new(format!("there is no database {}", entry.source))
             .hint("start OpenCode once to create it, or name it with --db");
         Ok(self.database_of(entry).or_else(by_name).ok_or(missing)?)

@@ -53,8 +53,8 @@ pub fn survey(data: &Place) -> Result<(Vec<Log>, bool)> {
         }
         let is_open = sys::is_open_for_writing(&item.place);
         log::debug!("is {} open for writing: {is_open:?}", item.place);
-        has_writer |= is_open == Answer::Yes;
         plain_logs += 1;
+        has_writer |= is_open == Answer::Yes || (plain_logs <= OPEN_AT_ONCE && sys::is_seen_open(&item.place.path()));
         let may_be_open = SHARED_LOGS.contains(&name.as_str())
             || (is_open.may_be() && (plain_logs <= OPEN_AT_ONCE || sys::may_be_written(&item)));
         let kind = if may_be_open { LogKind::Active { began: first_time(&item) } } else { LogKind::Closed };

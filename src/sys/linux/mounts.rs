@@ -105,6 +105,11 @@ pub fn is_open_from_another_system(_: &Path) -> bool {
     false
 }
 
+/// Locks and leases say all that there is to know.
+pub fn is_seen_open(_: &Path) -> bool {
+    false
+}
+
 /// Whether the file system is of a kind that [`punch_hole`] works on.
 pub fn has_holes(path: &Path) -> bool {
     rustix::fs::statfs(path).is_ok_and(|mount| WITH_HOLES.contains(&(mount.f_type as u32)))

@@ -66,7 +66,10 @@ pub fn is_fleeting(_: &Path) -> bool {
 }
 
 /// Whether a process has the file open, which for one without locks is the virtual machine of a container.
-pub fn is_open_from_another_system(path: &Path) -> bool {
+pub use is_seen_open as is_open_from_another_system;
+
+/// Whether another process of this user has the file open. It looks at them all, so it is for a few files only.
+pub fn is_seen_open(path: &Path) -> bool {
     const ALL_PROCESSES: u32 = 1;
     const NOT_MERE_WATCHERS: u32 = 2;
     unsafe extern "C" {
@@ -96,7 +99,12 @@ pub fn has_holes(path: &Path) -> bool {
 
 /// Gives the whole blocks in a range of the file back to the disk. They then read as zeros.
 pub fn punch_hole(file: &File, offset: u64, len: u64) -> io::Result<()> {
-    let block = u64::from(rustix::fs::fstatfs(file)?.f_bsize).max(1);
+    let mount = rustix::fs::fstatfs(file)?;
+    // A trial past the end asks only whether holes can be made.
+    if offset >= file.metadata()?.len() {
+        return if kind(&mount) == b"apfs" { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) };
+    }
+    let block = u64::from(mount.f_bsize).max(1);
     let (start, end) = (offset.next_multiple_of(block), (offset + len) / block * block);
     let (fp_offset, fp_length) = (start.cast_signed(), end.saturating_sub(start).cast_signed());
     let hole = libc::fpunchhole_t { fp_flags: 0, reserved: 0, fp_offset, fp_length };

@@ -141,10 +141,9 @@ impl Dir {
     }
 
     pub fn sync(&self) -> io::Result<()> {
-        // On macOS this is `F_FULLFSYNC`, without which the drive may keep the names in its cache.
-        match self.0.sync_all() {
+        match super::sync(&self.0) {
             // Some network and FUSE mounts have no fsync for folders.
-            Err(error) if matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOTTY)) => Ok(()),
+            Err(error) if super::is_unknown_call(&error) => Ok(()),
             other => other,
         }
     }

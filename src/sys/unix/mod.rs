@@ -25,6 +25,18 @@ pub use self::{locks::*, mounts::*, owner::*};
 /// SQLite's way to files that takes no lock.
 pub const VFS_WITHOUT_LOCKS: &str = "unix-none";
 
+/// Makes what was written durable. On macOS that takes `F_FULLFSYNC`, which most shares lack.
+pub fn sync(file: &std::fs::File) -> std::io::Result<()> {
+    match file.sync_all() {
+        Err(error) if cfg!(target_os = "macos") && is_unknown_call(&error) => Ok(rustix::fs::fsync(file)?),
+        other => other,
+    }
+}
+
+fn is_unknown_call(error: &std::io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOTTY))
+}
+
 /// Whether all of the range is a hole. No, where that cannot be told.
 pub fn is_hole(file: &std::fs::File, range: &std::ops::Range<u64>) -> bool {
     match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(range.start)) {

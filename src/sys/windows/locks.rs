@@ -62,7 +62,7 @@ pub fn has_sqlite_lock_beside_ours(file: &File) -> io::Result<bool> {
     is_locked_behind_pending(file, SHARED.end - 1..SHARED.end)
 }
 
-/// Takes the locks in SQLite's own order, so that an agent that arrives meanwhile waits and does not fail.
+/// Takes the locks in SQLite's own order, so that an agent that arrives meanwhile tries again. It does so only twice.
 fn is_locked_behind_pending(file: &File, bytes: Range<u64>) -> io::Result<bool> {
     if !try_lock(file, PENDING, LOCKFILE_EXCLUSIVE_LOCK)? {
         return Ok(true);
@@ -122,6 +122,11 @@ pub use is_open as is_locked;
 /// Whether a process writes the file, which for one without locks serves it to WSL or to a container.
 pub fn is_open_from_another_system(path: &Path) -> bool {
     Answer::from(is_written_at(path)).may_be()
+}
+
+/// Windows does not tell our own handles from those of others.
+pub fn is_seen_open(_: &Path) -> bool {
+    false
 }
 
 fn ask(place: &Place, question: fn(&Path) -> io::Result<bool>) -> Answer {

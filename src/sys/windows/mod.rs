@@ -20,6 +20,11 @@ pub use self::{file_ext::FileExt, locks::*, mounts::*, owner::*};
 /// SQLite's way to files that takes no lock.
 pub const VFS_WITHOUT_LOCKS: &str = "win32-none";
 
+/// Makes what was written durable.
+pub fn sync(file: &std::fs::File) -> io::Result<()> {
+    file.sync_all()
+}
+
 /// Of a call that returns zero for a failure.
 fn checked(returned: i32) -> io::Result<()> {
     if returned == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }

@@ -188,5 +188,5 @@ fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
         open.write_all_at(&[new, &spaces].concat(), 0)?;
         open.set_len(new.len() as u64)?;
     }
-    Ok(open.sync_all()?)
+    Ok(sys::sync(&open)?)
 }
