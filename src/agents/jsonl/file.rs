@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Line, Splitter};
 use crate::archive::{Beginning, Digest};
 use crate::model::{Item, Place, Stat, outdated};
-use crate::sys::{Draft, Open};
+use crate::sys::{self, Draft, Open};
 
 /// Ends the name of a transcript that is compressed.
 pub const PACKED: &str = ".zst";
@@ -113,7 +113,7 @@ pub fn write_draft(target: &Place, original: &Item, fill: impl FnOnce(&mut dyn W
     out.finish()?;
     draft.set_modified_like(&original.place.open()?)?;
     // Done now, so that little time passes between the last check and the rename.
-    crate::sys::sync(&draft.file)?;
+    sys::sync(&draft.file)?;
     Ok(draft)
 }
 
@@ -200,7 +200,7 @@ fn carry_over(mut old: File, known_length: u64, target: &Place) -> io::Result<()
     if old.read_to_end(&mut late)? > 0 {
         let mut new = target.open_as(Open::Append)?;
         new.write_all(&late)?;
-        crate::sys::sync(&new)?;
+        sys::sync(&new)?;
     }
     Ok(())
 }
