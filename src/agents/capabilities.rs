@@ -48,8 +48,9 @@ pub trait Sessions {
     /// The database or folder that the entry is from, or that has its place in this home.
     fn source_of(&self, entry: &Archived) -> Option<PathBuf>;
 
-    /// Whether everything in the entry is still in the agent's own files, so that its removal never happened.
-    fn still_holds(&self, entry: &Archived) -> Result<bool>;
+    /// For each of these entries of one source, whether everything in it is still in the agent's own files, so that
+    /// its removal never happened.
+    fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>>;
 
     /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored));

@@ -85,6 +85,13 @@ impl Entry {
             frame: Frame::default(),
         })
     }
+
+    /// Whether both were taken from the same database or folder.
+    pub fn has_source_of(&self, other: &Self) -> bool {
+        let is_media = |entry: &Self| entry.change == Change::RemoveMedia;
+        (&self.agent, &self.source, &self.source_identity, is_media(self))
+            == (&other.agent, &other.source, &other.source_identity, is_media(other))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

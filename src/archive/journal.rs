@@ -179,6 +179,11 @@ impl Journal {
             };
             self.unwritten.extend(serde_json::to_vec(&line).unwrap_or_default());
             self.unwritten.push(b'\n');
+            // No more than this is ever written at once.
+            if self.unwritten.len() as u64 > FILE_BYTES + FILE_BYTES / 4 {
+                let too_early = self.unwritten.len() - last_lines(&self.unwritten, FILE_BYTES as usize).len();
+                self.unwritten.drain(..too_early);
+            }
             count += 1;
         }
         // `finish` flushes once more, and reports the error then.

@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 
 use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
 use crate::model::units::{self, DAY, Millis};
-use crate::model::{ArchiveFiles, Change, Leftover, Place, Problem, if_found};
+use crate::model::{ArchiveFiles, Change, Leftover, Place, Problem, SessionInfo, if_found};
 use crate::sys::{self, Home};
 use entry::Volume;
 use kinship::Kinship;
@@ -131,8 +131,13 @@ impl Archive {
 
     /// Like [`Self::removed`], but only what was part of a session.
     pub fn standing(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (mut entries, errors) = self.removed()?;
-        entries.retain(|entry| entry.change != Change::RemoveMedia);
+        self.standing_of(|_| true)
+    }
+
+    /// Like [`Self::standing`], without holding those of the sessions that are not wanted.
+    pub fn standing_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
+        let (mut entries, errors) = self.entries_of(is_wanted)?;
+        entries.retain(|entry| entry.status == Status::Removed && entry.change != Change::RemoveMedia);
         Ok((entries, errors))
     }
 
@@ -145,6 +150,10 @@ impl Archive {
 
     /// Every entry that concerns this home, oldest first. A volume that cannot be read does not hide the others.
     pub fn entries(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
+        self.entries_of(|_| true)
+    }
+
+    fn entries_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         let (names, mut entries, mut errors) = (self.everywhere()?, Vec::new(), Vec::new());
         if names.is_empty() {
             return Ok((entries, errors));
@@ -155,7 +164,7 @@ impl Archive {
             match archive.volume(name) {
                 Ok(volume) => {
                     let stranger = kinship.stranger(&volume);
-                    entries.extend(volume.into_entries(stranger));
+                    entries.extend(volume.into_entries(stranger).filter(|entry| is_wanted(&entry.session)));
                 }
                 Err(error) => errors.push(error),
             }

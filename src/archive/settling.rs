@@ -12,8 +12,8 @@ use crate::sys::FileExt;
 pub trait Witness {
     /// The database or folder here that it seems to be from.
     fn source(&self, entry: &Archived) -> Option<PathBuf>;
-    /// Whether all of it is still there.
-    fn still_holds(&self, entry: &Archived) -> Result<bool>;
+    /// For each entry, whether all of it is still there.
+    fn still_holds(&self, entries: &[Archived]) -> Vec<Result<bool>>;
 }
 
 impl Archive {
@@ -46,14 +46,18 @@ impl Archive {
 
     fn settle_by_evidence(&self, name: &str, witness: &dyn Witness, kinship: &super::Kinship) -> Result<()> {
         let (mut volume, memory) = (self.volume(name)?, Memory::load(&self.own)?);
-        for archived in volume.clone().into_entries(None) {
-            if !witness.source(&archived).is_some_and(|source| kinship.is_source(&source, &archived, &volume)) {
-                return Ok(());
-            }
-            // What has been restored was removed, although it is there.
-            let was_restored = memory.status_of(&archived).is_some()
-                || memory.restored.get(&archived.session.id).is_some_and(|time| *time >= archived.time);
-            if !was_restored && witness.still_holds(&archived)? {
+        let mut entries: Vec<_> = volume.clone().into_entries(None).collect();
+        let is_from_here =
+            |one: &Archived| witness.source(one).is_some_and(|source| kinship.is_source(&source, one, &volume));
+        if !entries.chunk_by(|a, b| a.has_source_of(b)).all(|alike| is_from_here(&alike[0])) {
+            return Ok(());
+        }
+        // What has been restored was removed, although it is there.
+        entries.retain(|one| {
+            memory.status_of(one).is_none() && memory.restored.get(&one.session.id).is_none_or(|time| *time < one.time)
+        });
+        for (archived, is_held) in entries.iter().zip(witness.still_holds(&entries)) {
+            if is_held? {
                 volume.entries[archived.position].status = Status::NotRemoved;
             }
         }

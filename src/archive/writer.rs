@@ -97,6 +97,11 @@ impl Receipt<'_> {
         self.entries
     }
 
+    /// Their size before compression.
+    pub fn bytes(&self) -> u64 {
+        self.entries.iter().map(|entry| entry.bytes).sum()
+    }
+
     /// Call it as soon as any of the entry is gone.
     pub fn mark_removed(&mut self, entry: usize) {
         self.entries[entry].status = Status::Removed;

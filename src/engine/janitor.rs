@@ -190,7 +190,7 @@ impl Janitor {
 
     /// A family's last activity includes subagents that are gone, or removing one would age its parent at a stroke.
     fn credit_removed_subagents(&self, sessions: &mut [Session]) -> Result<()> {
-        let (mut entries, errors) = self.archive.standing()?;
+        let (mut entries, errors) = self.archive.standing_of(|session| session.parent.is_some())?;
         entries.retain(|entry| entry.change == Change::DeleteSession);
         // Children are archived before their parents, so one sweep carries each time to the top.
         let mut below: HashMap<&String, Millis> = HashMap::new();
@@ -234,11 +234,19 @@ impl Witness for Janitor {
         }
     }
 
-    fn still_holds(&self, entry: &Archived) -> Result<bool> {
-        let agent = self.agent(&entry.agent).context("its agent is not known")?;
-        match entry.change {
-            Change::RemoveMedia => media::is_in_place(entry, agent, &self.home),
-            _ => self.owner(entry)?.still_holds(entry),
-        }
+    fn still_holds(&self, entries: &[Archived]) -> Vec<Result<bool>> {
+        let ask = |entries: &[Archived]| {
+            let agent = self.agent(&entries[0].agent).context("its agent is not known")?;
+            match entries[0].change {
+                Change::RemoveMedia => {
+                    Ok(entries.iter().map(|one| media::is_in_place(one, agent, &self.home)).collect())
+                }
+                _ => self.owner(&entries[0])?.still_holds(entries),
+            }
+        };
+        let answers = |entries: &[Archived]| {
+            ask(entries).unwrap_or_else(|error| entries.iter().map(|_| Err(Problem::from(&error).into())).collect())
+        };
+        entries.chunk_by(|a, b| a.has_source_of(b)).flat_map(answers).collect()
     }
 }

@@ -149,7 +149,9 @@ impl Pass {
     }
 
     fn add(&mut self, survey: Survey, plan: Plan) {
-        self.actions.extend(plan.actions);
+        // The plan's list may be long, and is not copied.
+        let earlier = std::mem::replace(&mut self.actions, plan.actions);
+        self.actions.splice(..0, earlier);
         // What is said of the clock or of `--keep` is the same for each agent.
         let said = self.notices.len();
         for notice in survey.notices.into_iter().chain(plan.notices) {

@@ -151,8 +151,8 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
 
     let (mut entries, _) = janitor.archive.standing()?;
     entries.retain(|entry| entry.agent == agent.id().name);
-    let (back, missing): (Vec<_>, Vec<_>) =
-        entries.iter().partition(|entry| janitor.still_holds(entry).unwrap_or(false));
+    let mut are_held = janitor.still_holds(&entries).into_iter();
+    let (back, missing): (Vec<_>, Vec<_>) = entries.iter().partition(|_| matches!(are_held.next(), Some(Ok(true))));
     // The next pass must not take it again, nor a deleted session that is back without its files.
     let spared = back.iter().chain(missing.iter().filter(|entry| entry.change == Change::DeleteSession));
     Memory::update(&janitor.home.own, |memory| {

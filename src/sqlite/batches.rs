@@ -19,8 +19,8 @@ const BYTES_A_STEP: u64 = 2_000_000;
 const LARGEST_LIVE_ROW: u64 = 128_000_000;
 const PAGES_A_STEP: u32 = 32;
 /// Keeps a slice's WAL to a few megabytes on a fast machine, which a nearly full disk relies on.
-const STEPS_A_SLICE: u64 = 48;
-const WAL_A_STEP: u64 = 200_000;
+pub(super) const STEPS_A_SLICE: u64 = 48;
+pub(super) const WAL_A_STEP: u64 = 200_000;
 pub(super) const READER_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 mod batches;
 mod copy;
+mod groups;
 mod holes;
 mod journal;
 mod probe;
@@ -17,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::{Problem, Refusal};
 
+pub use groups::Groups;
 pub use holes::hole_bytes;
 pub use journal::roll_back_interrupted;
 pub use probe::{is_locked, may_be_in_use, unseen_wal};

@@ -341,8 +341,8 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         Some(self.dialect.folder().path())
     }
 
-    fn still_holds(&self, entry: &Archived) -> Result<bool> {
-        restore::is_in_place(&self.dialect, entry)
+    fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
+        Ok(entries.iter().map(|entry| restore::is_in_place(&self.dialect, entry)).collect())
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {

@@ -61,7 +61,7 @@ impl Source for Tables<'_> {
     }
 
     fn before_commit(&self) -> Result<()> {
-        self.shared.take().iter().try_for_each(|row| row.delete_if_unused(self.db, self.is_alone))
+        SharedRow::delete_unused(self.shared.take(), self.db, self.is_alone)
     }
 }
 

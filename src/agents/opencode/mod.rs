@@ -158,8 +158,8 @@ impl Sessions for OpenCode {
         self.database_of(entry)
     }
 
-    fn still_holds(&self, entry: &Archived) -> Result<bool> {
-        self.is_in_place(entry)
+    fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
+        self.are_in_place(entries)
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {

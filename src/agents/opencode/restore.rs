@@ -11,29 +11,41 @@ use crate::agents::{Agent, Restored};
 use crate::archive::{Archived, Changed, FileReturn, Record, StoredRow};
 use crate::model::{Change, Problem, Refusal, busy};
 use crate::sqlite::rows::{Misfits, Twin, insert_missing};
-use crate::sqlite::{self, Access, LARGEST_LIVE_CHANGE, Writer, explained, quoted};
+use crate::sqlite::{self, Access, Groups, LARGEST_LIVE_CHANGE, Writer, explained, quoted};
 use crate::sys;
 use crate::sys::progress::Progress;
 
 impl OpenCode {
     pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
+        let mut settled = 0;
         let mut restore_all = || -> Result<()> {
             let writer = self.open_for_restoring(&sessions[0][0], live)?;
             let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
             let mut progress = Progress::start("restoring", sessions.len() as u64);
-            for (count, entries) in (0..).zip(sessions) {
-                progress.reach(count);
-                done(self.restore_session(&writer, &db, entries, &history));
+            let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
+            while settled < sessions.len() {
+                writer.require_small_wal()?;
+                let mut remarks = Vec::new();
+                let put = |at: usize| {
+                    remarks.truncate(at - settled);
+                    self.restore_session(&writer, &db, &sessions[at], &history).map(|said| remarks.push(said))
+                };
+                let Some((group, tried)) = groups.next(put, || Ok(())) else { break };
+                match tried.and_then(|transaction| transaction.commit()) {
+                    Ok(()) => remarks.into_iter().for_each(&mut *done),
+                    Err(error) => group.clone().for_each(|_| done(Err(copy_of(&error)))),
+                }
+                settled = group.end;
+                progress.reach(settled as u64);
+                // The sessions are back, whatever becomes of the checkpoint.
+                let _ = writer.let_others_write();
             }
             // The rows are durable in the WAL either way.
             let _ = writer.truncate_wal();
             Ok(())
         };
         if let Err(error) = restore_all() {
-            let copy = || {
-                if Refusal::behind(&error).is_some() { busy(error.to_string()) } else { Problem::from(&error).into() }
-            };
-            sessions.iter().for_each(|_| done(Err(copy())));
+            sessions[settled..].iter().for_each(|_| done(Err(copy_of(&error))));
         }
     }
 
@@ -55,19 +67,21 @@ impl OpenCode {
         open().map_err(|error| explained(error, &path))
     }
 
-    fn restore_session(&self, writer: &Writer, db: &Db, entries: &[Archived], history: &StoreHistory) -> Restored {
-        let bytes = entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
+    /// Inside the caller's transaction. Returns how it will have gone once that commits.
+    fn restore_session(
+        &self,
+        writer: &Writer,
+        db: &Db,
+        entries: &[Archived],
+        history: &StoreHistory,
+    ) -> Result<Restored> {
         ensure!(
-            bytes <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
+            bytes_of(entries) <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
             busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
         );
         let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
-        writer.require_small_wal()?;
-        writer.transaction(|| self.put_entries(db, entries, history, &mut misfits, &mut warnings))?.commit()?;
-        // The session is back, whatever becomes of the checkpoint.
-        let _ = writer.let_others_write();
-        warnings.extend(misfits.verdict()?);
-        Ok(warnings)
+        self.put_entries(db, entries, history, &mut misfits, &mut warnings)?;
+        Ok(misfits.verdict().map(|more| warnings.into_iter().chain(more).collect()))
     }
 
     fn put_entries(
@@ -111,20 +125,35 @@ impl OpenCode {
         Ok(())
     }
 
-    pub(super) fn is_in_place(&self, entry: &Archived) -> Result<bool> {
-        sqlite::read(&self.database_of(entry).context("its database is not here")?, |connection| {
-            let (db, mut is_in_place) = (Db::recognise(connection)?, true);
-            entry.read(|record| {
-                is_in_place &= match record {
-                    Record::Row(row) => row.note.shared || state_of(&db, &row)? == RowState::Present,
-                    Record::File(head) => self.data.join(head.file).item()?.is_some(),
-                    Record::Bytes { .. } => true,
-                };
-                Ok(())
-            })?;
-            Ok(is_in_place)
+    /// Of entries from one database. It is opened once, because each opening reads all of a WAL that was left behind.
+    pub(super) fn are_in_place(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
+        let path = entries.first().and_then(|entry| self.database_of(entry)).context("its database is not here")?;
+        sqlite::read(&path, |connection| {
+            let db = Db::recognise(connection)?;
+            Ok(entries.iter().map(|entry| self.is_in_place(&db, entry)).collect())
         })
     }
+
+    fn is_in_place(&self, db: &Db, entry: &Archived) -> Result<bool> {
+        let mut is_in_place = true;
+        entry.read(|record| {
+            is_in_place &= match record {
+                Record::Row(row) => row.note.shared || state_of(db, &row)? == RowState::Present,
+                Record::File(head) => self.data.join(head.file).item()?.is_some(),
+                Record::Bytes { .. } => true,
+            };
+            Ok(())
+        })?;
+        Ok(is_in_place)
+    }
+}
+
+fn bytes_of(entries: &[Archived]) -> u64 {
+    entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add)
+}
+
+fn copy_of(error: &anyhow::Error) -> anyhow::Error {
+    if Refusal::behind(error).is_some() { busy(error.to_string()) } else { Problem::from(error).into() }
 }
 
 /// Clones of one home have the same sessions, and go on with them in their own ways. Of another home's messages,

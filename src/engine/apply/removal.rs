@@ -3,6 +3,7 @@
 //! A kill leaves a volume without a catalogue, and the next pass asks the agent which of its removals happened.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -12,12 +13,14 @@ use crate::agents::{Removable, Sessions, Source};
 use crate::archive::{Digest, Entry, SealedVolume, Sink, VolumeWriter};
 use crate::model::units::Size;
 use crate::model::{Action, Notice, Outcome, busy, outdated};
-use crate::sqlite::{Access, LARGEST_LIVE_CHANGE, Writer};
+use crate::sqlite::{Groups, LARGEST_LIVE_CHANGE, Writer};
 use crate::sys;
 use crate::sys::progress::Progress;
 
-/// One volume, and offline one transaction, for about this much content.
+/// One volume for about this much content.
 const BATCH_BYTES: u64 = 64_000_000;
+/// Each one that is prepared holds its queries, and its entries are in memory three times.
+const BATCH_SESSIONS: usize = 2000;
 /// Where sessions are files, each one that is prepared holds descriptors.
 const BATCH_FILES: usize = 100;
 
@@ -89,7 +92,7 @@ impl<'a> Remover<'a> {
         actions
             .iter()
             .take_while(fits)
-            .take(if self.database.is_some() { usize::MAX } else { BATCH_FILES })
+            .take(if self.database.is_some() { BATCH_SESSIONS } else { BATCH_FILES })
             .count()
             .max(1)
     }
@@ -110,20 +113,24 @@ impl<'a> Remover<'a> {
         for one in waiting.extract_if(.., is_pinned) {
             tallies[one.action].note(&outdated("it may have been pinned since the survey"));
         }
-        let is_alone = self.database.is_some_and(|database| database.access == Access::Exclusive);
-        let (mut stop, mut is_known) = (None, true);
+        let size = |one: &Prepared| volume.receipt(one.positions.clone()).bytes();
+        let sizes: Vec<u64> = waiting.iter().map(size).collect();
+        let mut groups = self.database.map(|database| (database, Groups::of(database, sizes)));
+        let (mut waiting, mut done, mut stop, mut is_known) = (VecDeque::from(waiting), 0, None, true);
         while !waiting.is_empty() && stop.is_none() {
-            let mut group: Vec<_> = waiting.drain(..if is_alone { waiting.len() } else { 1 }).collect();
-            let committed = match self.database {
-                None => group[0].content.recheck(),
-                Some(database) => database
-                    .transaction(|| {
-                        self.remove_rows(&mut group, &mut volume, Some(database.data_version()?) != version)
-                    })
+            let (count, committed) = match &mut groups {
+                None => (1, waiting[0].content.recheck()),
+                Some((database, groups)) => {
+                    let remove = |at: usize| {
+                        remove_rows(&mut waiting[at - done], &mut volume, Some(database.data_version()?) != version)
+                    };
+                    let Some((group, tried)) = groups.next(remove, || self.source.before_commit()) else { break };
                     // A commit that fails may still have happened. The next pass then finds out from the volume.
-                    .and_then(|transaction| transaction.commit().inspect_err(|_| is_known = false)),
+                    (group.len(), tried.and_then(|transaction| transaction.commit().inspect_err(|_| is_known = false)))
+                }
             };
-            for one in group {
+            done += count;
+            for one in waiting.drain(..count) {
                 match &committed {
                     Ok(()) => self.remove_files(one, &mut volume, &mut tallies, worker),
                     Err(error) => tallies[one.action].note(error),
@@ -195,23 +202,6 @@ impl<'a> Remover<'a> {
         Ok(first..volume.len())
     }
 
-    /// If anyone has written to the database meanwhile, it first makes sure that the volume has exactly what goes.
-    fn remove_rows(&self, group: &mut [Prepared], volume: &mut SealedVolume, may_have_changed: bool) -> Result<()> {
-        for Prepared { positions, content, .. } in group {
-            let receipt = volume.receipt(positions.clone());
-            if may_have_changed {
-                content.recheck()?;
-                for (index, entry) in receipt.entries().iter().enumerate() {
-                    let mut digest = Digest::new(std::io::sink());
-                    content.read(index, &mut Sink::new(&mut digest, &entry.session.id))?;
-                    ensure!(digest.hex() == entry.frame.xxh3, outdated("it changed while it was being archived"));
-                }
-            }
-            content.remove_rows(&receipt)?;
-        }
-        self.source.before_commit()
-    }
-
     fn remove_files(&self, mut one: Prepared, volume: &mut SealedVolume, tallies: &mut [Tally], worker: &mut Worker) {
         let (mut receipt, tally) = (volume.receipt(one.positions.clone()), &mut tallies[one.action]);
         if let Err(error) = one.content.remove_files(&mut receipt) {
@@ -220,11 +210,25 @@ impl<'a> Remover<'a> {
         if self.database.is_some() {
             // Rows count at their own size: it is the shrinking that returns them to the disk.
             (0..one.positions.len()).for_each(|portion| receipt.mark_removed(portion));
-            tally.bytes += receipt.entries().iter().map(|entry| entry.bytes).sum::<u64>();
+            tally.bytes += receipt.bytes();
         } else {
             tally.bytes += receipt.freed_bytes;
         }
         worker.freed_bytes += receipt.freed_bytes;
         worker.notices.extend(receipt.warnings.iter().map(|warning| Notice::warning(warning.into())));
     }
+}
+
+/// If anyone has written to the database meanwhile, it first makes sure that the volume has exactly what goes.
+fn remove_rows(one: &mut Prepared, volume: &mut SealedVolume, may_have_changed: bool) -> Result<()> {
+    let receipt = volume.receipt(one.positions.clone());
+    if may_have_changed {
+        one.content.recheck()?;
+        for (index, entry) in receipt.entries().iter().enumerate() {
+            let mut digest = Digest::new(std::io::sink());
+            one.content.read(index, &mut Sink::new(&mut digest, &entry.session.id))?;
+            ensure!(digest.hex() == entry.frame.xxh3, outdated("it changed while it was being archived"));
+        }
+    }
+    one.content.remove_rows(&receipt)
 }

@@ -1,6 +1,8 @@
 //! What a pass did, or would do.
 
-use serde::Serialize;
+use std::borrow::Borrow;
+
+use serde::{Serialize, Serializer};
 
 use super::{Table, say_all};
 use crate::archive::journal::ActionRecord;
@@ -18,11 +20,20 @@ pub struct PassDocument<'a> {
     freed_bytes: u64,
     archived_bytes: u64,
     duration_seconds: f64,
-    actions: Vec<ActionRecord>,
+    actions: Records<'a>,
     notices: &'a [Notice],
 }
 
-pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
+/// Each is made as it is written, and not kept.
+struct Records<'a>(&'a [Action], &'a Home);
+
+impl Serialize for Records<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(|action| ActionRecord::of(action, self.1)))
+    }
+}
+
+pub fn document<'a>(pass: &'a Pass, home: &'a Home) -> PassDocument<'a> {
     PassDocument {
         run: pass.run.as_deref(),
         dry_run: pass.run.is_none(),
@@ -30,19 +41,20 @@ pub fn document<'a>(pass: &'a Pass, home: &Home) -> PassDocument<'a> {
         freed_bytes: pass.freed_bytes,
         archived_bytes: pass.archived_bytes,
         duration_seconds: pass.duration.as_secs_f64(),
-        actions: pass.actions.iter().map(|action| ActionRecord::of(action, home)).collect(),
+        actions: Records(&pass.actions, home),
         notices: &pass.notices,
     }
 }
 
 /// `locations` are the flags that lead to the same home and archive.
 pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> String {
-    let records: Vec<_> = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home)).collect();
-    let mut text = if records.is_empty() { String::new() } else { actions(&records).to_string() };
+    let records = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home));
+    let has_rows = records.len() > 0;
+    let mut text = if has_rows { actions(records).to_string() } else { String::new() };
     if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
         text += &format!("and {} more\n", number(more as u64));
     }
-    text += &format!("{}{}\n", if records.is_empty() { "" } else { "\n" }, summary(pass));
+    text += &format!("{}{}\n", if has_rows { "\n" } else { "" }, summary(pass));
     if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
         text += &format!("{}\n", restorable(pass));
         text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
@@ -70,9 +82,10 @@ pub fn restorable(pass: &Pass) -> String {
     }
 }
 
-pub fn actions(records: &[ActionRecord]) -> Table {
+pub fn actions(records: impl IntoIterator<Item = impl Borrow<ActionRecord>>) -> Table {
     let mut table = Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]);
     for action in records {
+        let action = action.borrow();
         let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
             Some(title) => format!("{} {}", action.target, clipped(title, 32)),
             None => action.target.clone(),

@@ -1,34 +1,55 @@
 //! Aligned columns without borders.
 
-use comfy_table::CellAlignment;
+use unicode_width::UnicodeWidthStr;
 
 use crate::model::text::one_line;
 
-pub struct Table(comfy_table::Table);
+const GAP: usize = 2;
+
+pub struct Table {
+    columns: Vec<Column>,
+    /// A line a row, with tabs between its cells, which have neither. A pass may list 100,000 actions.
+    rows: String,
+}
+
+struct Column {
+    width: usize,
+    is_right_aligned: bool,
+}
 
 impl Table {
     /// A heading that starts with `>` makes its column right-aligned.
     pub fn new<const N: usize>(headings: [&str; N]) -> Self {
-        let mut table = comfy_table::Table::new();
+        let columns = headings.map(|heading| Column { width: 1, is_right_aligned: heading.starts_with('>') });
+        let mut table = Self { columns: columns.into(), rows: String::new() };
+        table.row(headings.map(|heading| heading.trim_start_matches('>').into()));
         table
-            .load_style(comfy_table::presets::NOTHING)
-            .set_header(headings.map(|heading| heading.trim_start_matches('>')));
-        for (column, heading) in table.column_iter_mut().zip(headings) {
-            column.set_padding((0, 2));
-            if heading.starts_with('>') {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        Self(table)
     }
 
     pub fn row<const N: usize>(&mut self, cells: [String; N]) {
-        self.0.add_row(cells.map(|cell| one_line(&cell).into_owned()));
+        for (column, cell) in self.columns.iter_mut().zip(&cells) {
+            let cell = one_line(cell);
+            column.width = column.width.max(cell.width());
+            self.rows.extend([&cell, "\t"]);
+        }
+        self.rows.push('\n');
     }
 }
 
 impl std::fmt::Display for Table {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        writeln!(f, "{}", self.0.trim_fmt())
+        let mut line = String::new();
+        for row in self.rows.lines() {
+            for (column, cell) in self.columns.iter().zip(row.split('\t')) {
+                let padding = column.width - cell.width();
+                let before = if column.is_right_aligned { padding } else { 0 };
+                line.extend(std::iter::repeat_n(' ', before));
+                line.push_str(cell);
+                line.extend(std::iter::repeat_n(' ', padding - before + GAP));
+            }
+            writeln!(f, "{}", line.trim_end())?;
+            line.clear();
+        }
+        Ok(())
     }
 }
