@@ -1,7 +1,6 @@
 //! What an agent can do beyond being surveyed.
 
 use std::collections::HashSet;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -11,7 +10,7 @@ use crate::model::units::{Millis, Size};
 use crate::model::{Action, Composition, Notice, Policy, Problem, Rules, SessionInfo, Step, Work, busy};
 use crate::sqlite::{Sweep, Writer};
 use crate::sys;
-use crate::transcript::{Conversation, Which};
+use crate::transcript::{Reading, Which};
 
 /// Changing what it stores. The caller holds the janitor's lock.
 pub trait Sessions {
@@ -100,10 +99,10 @@ pub trait Conversations {
     fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo>;
 
     /// Offers each once, joined with what the archive has of it, and an error for each thing that cannot be read.
-    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>));
+    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>));
 
-    /// Writes the session as the agent's own import takes it, and returns warnings.
-    fn export(&self, session: &str, out: &mut dyn Write) -> Result<Vec<String>>;
+    /// Hands over the session as the agent's own import takes it, and returns warnings.
+    fn export(&self, session: &str, out: Pieces) -> Result<Vec<String>>;
 
     /// What those in one of its databases consist of. It reads every message, and so is slow.
     fn composition(&self, _database: &Path) -> Result<Composition> {
@@ -111,9 +110,12 @@ pub trait Conversations {
     }
 }
 
+/// Takes a text in pieces, none of which ends inside a character.
+pub type Pieces<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
+
 impl dyn Conversations + '_ {
-    /// The session with this id, whole.
-    pub fn read(&self, id: &str) -> Result<Conversation> {
+    /// The session with this id.
+    pub fn read<'a>(&self, id: &'a str) -> Result<Reading<'a>> {
         let mut found = None;
         self.offer(Which::One(id), &mut |conversation| {
             // A session that can be read matters more than a database that cannot.

@@ -49,7 +49,7 @@ impl Janitor {
             .ok_or(problem.hint("restore it with the release that archived it"))?)
     }
 
-    pub fn conversation(&self, agent: &str, id: &str) -> Result<crate::transcript::Conversation> {
+    pub fn conversation<'a>(&self, agent: &str, id: &'a str) -> Result<crate::transcript::Reading<'a>> {
         self.agent(agent).and_then(Agent::conversations).context("its agent is not known")?.read(id)
     }
 

@@ -12,7 +12,7 @@ use crate::agents::{Conversations, read_export};
 use crate::model::units::Millis;
 use crate::model::{Kind, Notice, Problem, Stat, usage};
 use crate::transcript::stream::MAX_DOCUMENT;
-use crate::transcript::{Conversation, Message, Sieve};
+use crate::transcript::{Conversation, Message, Reading, Sieve};
 
 pub enum Named<'a> {
     Export(Export),
@@ -47,8 +47,12 @@ fn has_json_extension(name: &Path) -> bool {
 }
 
 impl Export {
-    /// Hands over each message as it is read, and returns the rest of the conversation.
-    pub fn stream(&self, sieve: &Sieve, receive: impl FnMut(Message)) -> Result<Conversation> {
+    /// What the sieve holds back may be left out.
+    pub fn read<'a>(&'a self, sieve: &'a Sieve) -> Reading<'a> {
+        Reading::of_stream(0, |receive| self.stream(sieve, receive))
+    }
+
+    fn stream(&self, sieve: &Sieve, receive: impl FnMut(Message)) -> Result<Conversation> {
         match self {
             Self::Stdin => {
                 ensure!(!std::io::stdin().is_terminal(), usage("`-` reads an export from stdin, which is a terminal"));
@@ -63,12 +67,6 @@ impl Export {
                 read().with_context(|| format!("cannot read {}", path.display()))
             }
         }
-    }
-
-    pub fn read(&self) -> Result<Conversation> {
-        let mut messages = Vec::new();
-        let conversation = self.stream(&Sieve::open(), |message| messages.push(message))?;
-        Ok(Conversation { messages, ..conversation })
     }
 }
 

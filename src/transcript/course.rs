@@ -41,14 +41,14 @@ fn event<'a>(conversation: &'a Conversation, number: usize, compaction: &'a Comp
     Event {
         number,
         index: compaction.index,
-        time: conversation.messages.get(compaction.index).and_then(|message| message.time),
+        time: conversation.message(compaction.index).and_then(|message| message.time),
         reason: &compaction.reason,
         state,
         tail_start_id: compaction.tail.as_deref(),
         context_start,
         summary_chars: summary.chars().count(),
         summary_head: opening(&summary, SUMMARY_HEAD_CHARS),
-        error: compaction.summary.and_then(|index| conversation.messages.get(index)?.error.as_deref()),
+        error: compaction.summary.and_then(|index| conversation.message(index)?.error.as_deref()),
     }
 }
 
@@ -147,11 +147,11 @@ fn first_words(message: &Message) -> Option<String> {
 }
 
 /// `sum` would give -0 for no messages.
-pub fn cost_of(messages: &[Message]) -> f64 {
+fn cost_of(messages: &[Message]) -> f64 {
     messages.iter().fold(0.0, |sum, message| sum + message.cost)
 }
 
-pub fn counts<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
+fn counts<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
     let mut counts = BTreeMap::new();
     items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
     counts

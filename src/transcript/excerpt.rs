@@ -73,11 +73,12 @@ impl View {
 
     pub fn of<'a>(&self, conversation: &'a Conversation, indexes: Range<usize>) -> Vec<Shown<'a>> {
         let start = conversation.context_start();
-        let messages = conversation.messages.iter().enumerate().skip(indexes.start).take(indexes.len());
+        let messages = (indexes.start..indexes.end.min(conversation.message_count()))
+            .filter_map(|at| Some((at, conversation.message(at)?)));
         messages.map(|(index, message)| self.message(index, message, index < start)).collect()
     }
 
-    fn message<'a>(&self, index: usize, message: &'a Message, before_tail: bool) -> Shown<'a> {
+    pub fn message<'a>(&self, index: usize, message: &'a Message, before_tail: bool) -> Shown<'a> {
         Shown {
             index,
             id: &message.id,
@@ -124,7 +125,8 @@ pub fn around(index: usize, window: usize) -> Range<usize> {
 impl Conversation {
     /// The index of the message with this id. Digits, with or without `#`, are an index already.
     pub fn index_of(&self, id: &str) -> Result<usize> {
-        match self.messages.iter().position(|message| message.id == id).or(id.trim_start_matches('#').parse().ok()) {
+        let named = self.numbered().find(|(_, message)| message.id == id);
+        match named.map(|(index, _)| index).or(id.trim_start_matches('#').parse().ok()) {
             Some(index) => Ok(index),
             None => {
                 bail!(Problem::new(format!("no message has the id \"{id}\"")).hint("`--dump --all --ids` lists them"))
@@ -133,7 +135,7 @@ impl Conversation {
     }
 
     pub fn require_message(&self, index: usize) -> Result<()> {
-        let count = self.messages.len();
+        let count = self.message_count();
         anyhow::ensure!(
             index < count,
             "there is no message {index}: it has {}, numbered from 0",

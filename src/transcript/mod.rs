@@ -2,14 +2,18 @@
 
 pub mod course;
 pub mod excerpt;
+pub mod figures;
 pub mod json;
 mod message;
 pub mod overview;
 pub mod query;
+mod reading;
 pub mod search;
 mod sieve;
 pub mod stream;
 pub mod summary;
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
 
@@ -17,6 +21,7 @@ use crate::model::text::counted;
 use crate::model::{Problem, SessionInfo};
 
 pub use message::{Attachment, Field, Message, Part, Role, Tokens, ToolCall};
+pub use reading::Reading;
 pub use sieve::Sieve;
 
 /// Which conversations an agent is asked for.
@@ -35,8 +40,11 @@ pub struct Conversation {
     pub agent: &'static str,
     pub session: SessionInfo,
     pub reported: Reported,
-    /// A message's index is its position here.
+    /// A message's index is its position here. Empty unless it was read whole.
     pub messages: Vec<Message>,
+    /// Otherwise: how many there were, and by index those that the reader kept.
+    pub streamed: usize,
+    pub kept: BTreeMap<usize, Message>,
     /// Oldest first, failed ones included.
     pub compactions: Vec<Compaction>,
     /// How many of the messages only the archive has.
@@ -83,6 +91,19 @@ pub enum Effect {
 }
 
 impl Conversation {
+    pub fn message_count(&self) -> usize {
+        self.messages.len() + self.streamed
+    }
+
+    pub fn message(&self, index: usize) -> Option<&Message> {
+        self.messages.get(index).or_else(|| self.kept.get(&index))
+    }
+
+    /// The messages that are at hand, with their indexes.
+    pub fn numbered(&self) -> impl Iterator<Item = (usize, &Message)> {
+        self.messages.iter().enumerate().chain(self.kept.iter().map(|(index, message)| (*index, message)))
+    }
+
     /// The compaction that decides where the context starts, with its number from 1.
     pub fn ruling_compaction(&self) -> Option<(usize, &Compaction)> {
         let position = self.compactions.iter().rposition(|compaction| compaction.effect != Effect::None)?;
@@ -123,7 +144,7 @@ impl Conversation {
     }
 
     pub fn summary_of(&self, compaction: &Compaction) -> String {
-        compaction.summary.and_then(|index| self.messages.get(index)).map(Message::text).unwrap_or_default()
+        compaction.summary.and_then(|index| self.message(index)).map(Message::text).unwrap_or_default()
     }
 
     /// Of the compaction with this number.
@@ -138,7 +159,7 @@ impl Conversation {
 
     /// Whether only the archive has it.
     pub fn is_archived(&self) -> bool {
-        self.archived_messages > 0 && self.archived_messages == self.messages.len()
+        self.archived_messages > 0 && self.archived_messages == self.message_count()
     }
 
     /// What every reader of it should be told.

@@ -1,19 +1,14 @@
 //! A conversation in figures, and what looks wrong in it.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::course::{self, Event, commonest, cost_of, counts};
-use super::query::opening;
-use super::{Attachment, Conversation, Message, Part, Role, Tokens, ToolCall};
+use super::course::{self, Event};
+use super::figures::{Costly, Figures, Output, REDACTED, Repeat, Spent};
+use super::{Attachment, Conversation, Tokens};
 use crate::model::text::{counted, number};
 use crate::model::units::Millis;
-
-const LINE_CHARS: usize = 100;
-/// How `--sanitize` starts what it puts in place of a text.
-const REDACTED: &str = "[redacted:";
 
 #[derive(Serialize)]
 pub struct Overview<'a> {
@@ -26,7 +21,7 @@ pub struct Overview<'a> {
     pub totals: Spent,
     pub parts: BTreeMap<&'a str, usize>,
     pub tools: Tools<'a>,
-    pub files: Vec<&'a Attachment>,
+    pub files: &'a [Attachment],
     pub compactions: Vec<Event<'a>>,
     pub insights: Insights<'a>,
     pub warnings: Vec<String>,
@@ -71,62 +66,34 @@ pub struct ModelUse<'a> {
     pub spent: Spent,
 }
 
-#[derive(Default, Serialize)]
-pub struct Spent {
-    pub messages: usize,
-    pub cost: f64,
-    #[serde(flatten)]
-    pub tokens: Tokens,
-}
-
 #[derive(Serialize)]
 pub struct Tools<'a> {
     pub calls: usize,
     pub counts: BTreeMap<&'a str, usize>,
     pub statuses: BTreeMap<&'a str, usize>,
     pub output_bytes: usize,
-    pub largest: Vec<Output<'a>>,
-}
-
-#[derive(Serialize)]
-pub struct Output<'a> {
-    pub index: usize,
-    pub tool: &'a str,
-    pub bytes: usize,
+    pub largest: Vec<&'a Output>,
 }
 
 #[derive(Serialize)]
 pub struct Insights<'a> {
-    pub top_cost: Vec<Costly<'a>>,
+    pub top_cost: Vec<&'a Costly>,
     pub errors: Vec<Repeat>,
     /// Calls of one tool with the same input.
     pub repeated: Vec<Repeat>,
     pub cost_by_persona: BTreeMap<&'a str, f64>,
 }
 
-#[derive(Serialize)]
-pub struct Costly<'a> {
-    pub index: usize,
-    pub id: &'a str,
-    pub cost: f64,
-}
-
-#[derive(Serialize)]
-pub struct Repeat {
-    pub count: usize,
-    pub text: String,
-}
-
 impl<'a> Overview<'a> {
-    /// Each ranking has at most `top` lines.
-    pub fn of(conversation: &'a Conversation, top: usize) -> Self {
-        let Conversation { session, reported, messages, .. } = conversation;
-        let parts = || messages.iter().flat_map(|message| &message.parts);
-        let times = || messages.iter().filter_map(|message| message.time);
-        let with_role = |role| messages.iter().filter(move |message| message.role == role);
-        let mut totals = Spent::default();
-        with_role(Role::Assistant).for_each(|message| totals.add(message));
-        let texts = parts().filter_map(|part| if let Part::Text(text) = part { Some(text) } else { None });
+    /// `figures` have seen each of its messages.
+    pub fn of(conversation: &'a Conversation, figures: &'a Figures) -> Self {
+        let Conversation { session, reported, .. } = conversation;
+        let mut models: Vec<_> = figures
+            .models
+            .iter()
+            .map(|((model, variant), spent)| ModelUse { model, variant: variant.as_deref(), spent: *spent })
+            .collect();
+        models.sort_by(|a, b| b.spent.cost.total_cmp(&a.spent.cost));
         Self {
             session: Session {
                 id: &session.id,
@@ -141,100 +108,52 @@ impl<'a> Overview<'a> {
                 tokens_reported: reported.tokens,
             },
             messages: Messages {
-                total: messages.len(),
-                user: with_role(Role::User).count(),
-                assistant: totals.messages,
-                system: with_role(Role::System).count(),
+                total: conversation.message_count(),
+                user: figures.user,
+                assistant: figures.totals.messages,
+                system: figures.system,
                 archived: conversation.archived_messages,
-                with_error: messages.iter().filter(|message| message.error.is_some()).count(),
-                finish: counts(messages.iter().filter_map(|message| message.finish.as_deref())),
+                with_error: figures.with_error,
+                finish: borrowed(&figures.finish),
             },
-            period: Period { start: times().min(), end: times().max() },
-            sanitized: texts.chain([&session.title, &session.project]).any(|text| text.starts_with(REDACTED)),
+            period: Period { start: figures.start, end: figures.end },
+            sanitized: figures.is_redacted
+                || [&session.title, &session.project].iter().any(|text| text.starts_with(REDACTED)),
             context_start: conversation.context_start(),
-            models: models(messages),
-            parts: counts(parts().map(Part::kind)),
-            tools: tools(messages, top),
-            files: parts().filter_map(|part| if let Part::File(file) = part { Some(file) } else { None }).collect(),
+            models,
+            totals: figures.totals,
+            parts: borrowed(&figures.parts),
+            tools: Tools {
+                calls: figures.tools.values().sum(),
+                counts: borrowed(&figures.tools),
+                statuses: borrowed(&figures.statuses),
+                output_bytes: figures.output_bytes,
+                largest: figures.largest.best(),
+            },
+            files: &figures.files,
             compactions: course::events(conversation),
-            insights: insights(messages, top),
-            warnings: oddities(conversation).into_iter().chain(discrepancies(conversation, &totals)).collect(),
-            totals,
+            insights: Insights {
+                top_cost: figures.costliest.best(),
+                errors: figures.errors.commonest(),
+                repeated: figures.repeated.commonest(),
+                cost_by_persona: borrowed(&figures.cost_by_persona),
+            },
+            warnings: [oddities(conversation, figures), discrepancies(conversation, figures)].concat(),
         }
     }
 }
 
-impl Spent {
-    fn add(&mut self, message: &Message) {
-        self.messages += 1;
-        self.cost += message.cost;
-        self.tokens += message.tokens;
-    }
-}
-
-fn calls(messages: &[Message]) -> impl Iterator<Item = (usize, &ToolCall)> {
-    messages.iter().enumerate().flat_map(|(index, message)| message.tool_calls().map(move |call| (index, call)))
-}
-
-fn models(messages: &[Message]) -> Vec<ModelUse<'_>> {
-    let mut by_model: BTreeMap<_, Spent> = BTreeMap::new();
-    for message in messages {
-        if let Some(model) = message.model.as_deref() {
-            by_model.entry((model, message.variant.as_deref())).or_default().add(message);
-        }
-    }
-    let mut models: Vec<_> =
-        by_model.into_iter().map(|((model, variant), spent)| ModelUse { model, variant, spent }).collect();
-    models.sort_by(|a, b| b.spent.cost.total_cmp(&a.spent.cost));
-    models
-}
-
-fn tools(messages: &[Message], top: usize) -> Tools<'_> {
-    let mut outputs: Vec<_> =
-        calls(messages).map(|(index, call)| Output { index, tool: &call.name, bytes: call.output.len() }).collect();
-    outputs.sort_by_key(|output| Reverse(output.bytes));
-    Tools {
-        calls: outputs.len(),
-        counts: counts(calls(messages).map(|(_, call)| call.name.as_str())),
-        statuses: counts(calls(messages).map(|(_, call)| call.status.as_str())),
-        output_bytes: outputs.iter().map(|output| output.bytes).sum(),
-        largest: outputs.into_iter().filter(|output| output.bytes > 0).take(top).collect(),
-    }
-}
-
-fn insights(messages: &[Message], top: usize) -> Insights<'_> {
-    let paid = || messages.iter().enumerate().filter(|(_, message)| message.cost > 0.0);
-    let mut top_cost: Vec<_> =
-        paid().map(|(index, message)| Costly { index, id: &message.id, cost: message.cost }).collect();
-    top_cost.sort_by(|a, b| b.cost.total_cmp(&a.cost));
-    top_cost.truncate(top);
-    let mut cost_by_persona = BTreeMap::new();
-    for (_, message) in paid() {
-        *cost_by_persona.entry(message.persona.as_deref().unwrap_or("unknown")).or_default() += message.cost;
-    }
-    let ranked = |counts, least| {
-        let repeat = |((name, text), count)| Repeat { count, text: format!("{name}: {}", opening(text, LINE_CHARS)) };
-        commonest::<(&str, &str)>(&counts, top).into_iter().filter(|(_, count)| *count >= least).map(repeat).collect()
-    };
-    let of_tools = calls(messages).map(|(_, call)| (call.name.as_str(), call.error.as_str()));
-    let of_models = messages.iter().filter_map(|message| Some(("model", message.error.as_deref()?)));
-    Insights {
-        top_cost,
-        errors: ranked(counts(of_tools.chain(of_models).filter(|(_, error)| !error.is_empty())), 1),
-        repeated: ranked(counts(calls(messages).map(|(_, call)| (call.name.as_str(), call.input.as_str()))), 2),
-        cost_by_persona,
-    }
+fn borrowed<T: Copy>(by_name: &BTreeMap<String, T>) -> BTreeMap<&str, T> {
+    by_name.iter().map(|(name, value)| (name.as_str(), *value)).collect()
 }
 
 /// What is unknown, unfinished or out of order.
-fn oddities(conversation: &Conversation) -> Vec<String> {
-    let (messages, mut warnings) = (&conversation.messages, Vec::new());
-    warnings.extend(messages.is_empty().then(|| "it has no messages".into()));
-    let parts = messages.iter().flat_map(|message| &message.parts);
-    for (kind, count) in counts(parts.filter(|part| matches!(part, Part::Unknown(_))).map(Part::kind)) {
+fn oddities(conversation: &Conversation, figures: &Figures) -> Vec<String> {
+    let mut warnings = Vec::from_iter((conversation.message_count() == 0).then(|| "it has no messages".into()));
+    for (kind, count) in borrowed(&figures.unknown_parts) {
         warnings.push(format!("{} of the unknown type \"{kind}\"", counted(count, "part")));
     }
-    for (status, count) in counts(calls(messages).map(|(_, call)| call.status.as_str())) {
+    for (status, count) in borrowed(&figures.statuses) {
         match status {
             "completed" | "error" => {}
             "pending" | "running" | "streaming" => {
@@ -243,12 +162,8 @@ fn oddities(conversation: &Conversation) -> Vec<String> {
             _ => warnings.push(format!("{} with the unknown status \"{status}\"", counted(count, "tool call"))),
         }
     }
-    let goes_back = |pair: &[Message]| pair[0].time.zip(pair[1].time).is_some_and(|(earlier, later)| later < earlier);
-    warnings
-        .extend(messages.windows(2).position(goes_back).map(|at| format!("time goes backwards at message {}", at + 1)));
-    warnings.extend(
-        messages.iter().position(|message| message.time.is_none()).map(|at| format!("message {at} has no valid time")),
-    );
+    warnings.extend(figures.first_backwards.map(|at| format!("time goes backwards at message {at}")));
+    warnings.extend(figures.first_timeless.map(|at| format!("message {at} has no valid time")));
     for (number, _) in (1..).zip(&conversation.compactions).filter(|(_, compaction)| compaction.summary.is_none()) {
         warnings.push(format!("compaction {number} has no summary"));
     }
@@ -256,23 +171,15 @@ fn oddities(conversation: &Conversation) -> Vec<String> {
 }
 
 /// Where totals differ from what they add up.
-fn discrepancies(conversation: &Conversation, totals: &Spent) -> Vec<String> {
-    let Conversation { messages, reported, .. } = conversation;
-    let differs_from_steps = |message: &Message| {
-        let steps =
-            message.parts.iter().filter_map(|part| if let Part::Step { cost } = part { Some(*cost) } else { None });
-        steps.reduce(|sum, cost| sum + cost).is_some_and(|sum| (sum - message.cost).abs() > 1e-9)
-    };
-    let cost = cost_of(messages);
-    let of_steps = messages
-        .iter()
-        .position(differs_from_steps)
-        .map(|at| format!("the cost of message {at} is not that of its steps"));
+fn discrepancies(conversation: &Conversation, figures: &Figures) -> Vec<String> {
+    let (reported, cost, tokens) = (&conversation.reported, figures.cost, figures.totals.tokens);
+    let of_steps =
+        figures.first_unlike_its_steps.map(|at| format!("the cost of message {at} is not that of its steps"));
     let of_cost = reported.cost.filter(|reported| (reported - cost).abs() > (reported * 0.01).max(0.01));
     let of_cost =
         of_cost.map(|reported| format!("the session reports a cost of ${reported:.2}, and its messages ${cost:.2}"));
-    let of_tokens = reported.tokens.filter(|reported| *reported != totals.tokens).map(|reported| {
-        let [reported, summed] = [reported, totals.tokens].map(|tokens| number(tokens.total()));
+    let of_tokens = reported.tokens.filter(|reported| *reported != tokens).map(|reported| {
+        let [reported, summed] = [reported, tokens].map(|tokens| number(tokens.total()));
         format!("the session reports {reported} tokens, and its messages {summed}")
     });
     [of_steps, of_cost, of_tokens].into_iter().flatten().collect()

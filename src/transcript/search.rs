@@ -88,7 +88,6 @@ pub struct Tally {
 /// The state of a search in one conversation. Where its context starts is known only at its end.
 pub struct Scan<'a> {
     search: &'a Search,
-    next_index: usize,
     /// How many of each query's first matches could be on the page.
     room: usize,
     /// For each query: every match, and the first of them as hits.
@@ -124,19 +123,18 @@ impl Search {
     pub fn start(&self) -> Scan<'_> {
         let queries = self.queries.iter();
         let (matches, hits) = queries.map(|_| (Vec::new(), Vec::new())).unzip();
-        Scan { search: self, next_index: 0, room: self.page.end(), matches, hits }
+        Scan { search: self, room: self.page.end(), matches, hits }
     }
 
     /// One of many conversations. Once more recent ones have filled the page, its matches are only counted.
-    pub fn scan(&self, conversation: &Conversation, so_far: &Findings) -> Scan<'_> {
+    pub fn start_among_others(&self, last_active: Millis, so_far: &Findings) -> Scan<'_> {
         let mut scan = self.start();
-        let is_older = |(oldest, _): &(Origin, _)| conversation.session.last_active < oldest.last_active;
+        let is_older = |(oldest, _): &(Origin, _)| last_active < oldest.last_active;
         if so_far.tallies.iter().all(|tally| tally.total >= scan.room)
             && so_far.conversations.last().is_some_and(is_older)
         {
             scan.room = 0;
         }
-        conversation.messages.iter().for_each(|message| scan.see(message));
         scan
     }
 }
@@ -177,9 +175,8 @@ impl Scope {
 }
 
 impl Scan<'_> {
-    pub fn see(&mut self, message: &Message) {
-        let (Search { queries, scope, page, .. }, index) = (self.search, self.next_index);
-        self.next_index += 1;
+    pub fn see(&mut self, index: usize, message: &Message) {
+        let Search { queries, scope, page, .. } = self.search;
         if message.parts.is_empty() || !scope.includes(index, message) {
             return;
         }

@@ -11,7 +11,7 @@ use crate::archive::{Archived, Beginning, Record};
 use crate::model::units::Millis;
 use crate::model::{Item, Notice, Place, Problem, SessionInfo};
 use crate::transcript::json::Json;
-use crate::transcript::{Conversation, Message, Part, ToolCall, Which};
+use crate::transcript::{Conversation, Message, Part, Reading, ToolCall, Which};
 
 /// Turns an agent's lines into messages.
 pub trait Narrator {
@@ -166,11 +166,12 @@ impl<S: Dialect> crate::agents::Conversations for JsonlAgent<S> {
         sessions
     }
 
-    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
-        self.offer_conversations(which, offer).unwrap_or_else(|error| offer(Err(error)));
+    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
+        let offered = self.offer_conversations(which, &mut |whole| offer(whole.map(Reading::from)));
+        offered.unwrap_or_else(|error| offer(Err(error)));
     }
 
-    fn export(&self, _session: &str, _out: &mut dyn std::io::Write) -> Result<Vec<String>> {
+    fn export(&self, _session: &str, _out: crate::agents::Pieces) -> Result<Vec<String>> {
         let problem = Problem::new(format!("{} has no import to write a file for", S::ID.title));
         Err(problem.hint("add --format markdown").into())
     }

@@ -1,5 +1,6 @@
 //! `export`: a session as a file, for the agent's own import or for people.
 
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -7,11 +8,16 @@ use clap::{Args, ValueEnum};
 
 use super::reading::warnings;
 use super::{Exit, Options, is_stdout};
+use crate::agents::Conversations;
 use crate::engine::reading::find_session;
 use crate::model::text::{inert_json, one_line};
 use crate::model::{Place, usage};
-use crate::sys;
-use crate::ui::report;
+use crate::sys::Draft;
+use crate::transcript::Message;
+use crate::ui::report::{self, markdown};
+
+/// An export that fails before this size prints nothing.
+const PIECE_BYTES: usize = 2_000_000;
 
 #[derive(Args)]
 pub struct Export {
@@ -46,32 +52,66 @@ impl Export {
             janitor.require_free_to_write(file)?;
         }
         let (agent, id) = find_session(&janitor, &self.session, report::say_notices)?;
-        let (text, caveats) = if self.format == Format::Json {
-            let mut json = Vec::new();
-            let caveats = agent.export(&id, &mut json)?;
-            (inert_json(&String::from_utf8_lossy(&json)).into_owned(), caveats)
-        } else {
-            let conversation = agent.read(&id)?;
-            (report::markdown::conversation(&conversation), conversation.caveats())
-        };
-        let notices = warnings(caveats);
+        let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(warnings);
+        let notices;
         match &self.output {
             Some(file) => {
                 let name = file.to_string_lossy();
-                sys::replace(&Place::of_file(file), text.as_bytes(), 0o600)
-                    .with_context(|| format!("cannot write {name}"))?;
+                let failed = || format!("cannot write {name}");
+                let mut draft = Draft::new(&Place::of_file(file), 0o600).with_context(failed)?;
+                notices = write(&mut |text| draft.file.write_all(text.as_bytes()).with_context(failed))?;
+                draft.commit().with_context(failed)?;
                 if options.json {
-                    report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))
+                    report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))?;
                 } else {
-                    report::print(&format!("Wrote {}.\n", one_line(&name)))
+                    report::print(&format!("Wrote {}.\n", one_line(&name)))?;
                 }
             }
             None if options.json && self.format == Format::Markdown => {
-                report::print_json(serde_json::json!({ "session": id, "markdown": text, "notices": notices }))
+                let mut whole = String::new();
+                notices = write(&mut |text| {
+                    whole += text;
+                    Ok(())
+                })?;
+                report::print_json(serde_json::json!({ "session": id, "markdown": whole, "notices": notices }))?;
             }
-            None => report::print(&text),
-        }?;
+            None => notices = write(&mut report::print)?,
+        }
         report::say_notices(&notices);
         Ok(Exit::Done)
+    }
+
+    /// Hands `sink` the export in pieces, and returns its caveats.
+    fn write(
+        &self,
+        agent: &dyn Conversations,
+        id: &str,
+        sink: &mut dyn FnMut(&str) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let mut piece = String::new();
+        let mut add = |text: &str| {
+            piece += text;
+            if piece.len() < PIECE_BYTES { Ok(()) } else { sink(&std::mem::take(&mut piece)) }
+        };
+        let caveats = match self.format {
+            Format::Json => agent.export(id, &mut |json| add(&inert_json(&String::from_utf8_lossy(json))))?,
+            Format::Markdown => {
+                // The number of messages and the start of the context are known only at the end.
+                let outline = agent.read(id)?.each(|_, _| ())?;
+                let (start, mut written) = (outline.context_start(), add(&markdown::heading(&outline)));
+                let mut write = |index, message: &Message| {
+                    if written.is_ok() && index < outline.message_count() {
+                        written = add(&markdown::message(index, message, start));
+                    }
+                };
+                if outline.streamed > 0 {
+                    agent.read(id)?.each(write)?;
+                } else {
+                    outline.numbered().for_each(|(index, message)| write(index, message));
+                }
+                written.map(|()| outline.caveats())?
+            }
+        };
+        sink(&piece).map(|()| caveats)
     }
 }

@@ -1,6 +1,6 @@
 //! `search`: find what was said, also where the agent has forgotten it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -14,7 +14,7 @@ use crate::model::units::Moment;
 use crate::model::{Depth, Level, Notice, Problem, Rules, usage};
 use crate::transcript::query::queries_in;
 use crate::transcript::search::{self, Before, Findings, Hit, Origin, Page, Scope};
-use crate::transcript::{Conversation, Field, Role, Which, excerpt};
+use crate::transcript::{Conversation, Field, Reading, Role, Sieve, Which, excerpt};
 use crate::ui::report;
 
 const SCOPE: &str = "Which messages";
@@ -143,37 +143,51 @@ impl Search {
     }
 
     fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
-        let mut scan = search.start();
-        let conversation = match source {
-            Named::Export(export) if self.with_context.is_none() => {
-                export.stream(&search.sieve, |message| scan.see(&message))?
+        let (mut scan, mut session) = (search.start(), None);
+        let (janitor, open);
+        let reading = match source {
+            Named::Export(export) if self.with_context.is_none() => export.read(&search.sieve),
+            // A pipe cannot be read again for the messages around the hits.
+            Named::Export(export) => {
+                open = Sieve::open();
+                export.read(&open).whole()?.into()
             }
-            Named::Export(export) => export.read()?,
             Named::Session(name) => {
-                let janitor = options.janitor()?;
-                let (agent, id) = find_session(&janitor, name, report::say_notices)?;
-                agent.read(&id)?
+                janitor = options.janitor()?;
+                let (agent, id) = session.insert(find_session(&janitor, name, report::say_notices)?);
+                agent.read(id)?
             }
             Named::Folder(folder) => bail!(
                 Problem::new(format!("{} is a folder", folder.display()))
                     .hint("name one export; `show FOLDER` lists them")
             ),
         };
-        conversation.messages.iter().for_each(|message| scan.see(message));
+        let mut conversation = reading.each(|index, message| scan.see(index, message))?;
         let (mut findings, notices) = (search.findings(), warnings(conversation.caveats()));
         findings
             .add(scan, &conversation)
             .inspect_err(|_| report::say_notices(&warnings(conversation.warnings.clone())))?;
+        if let Some((agent, id)) = session.filter(|_| self.with_context.is_some() && conversation.streamed > 0) {
+            conversation = self.around_hits(&findings, &id, agent.read(&id)?)?;
+        }
         Ok(Found { findings, conversations: [(conversation.session.id.clone(), conversation)].into(), notices })
+    }
+
+    /// The conversation `id`, with the messages that `--with-context` prints.
+    fn around_hits(&self, findings: &Findings, id: &str, reading: Reading) -> Result<Conversation> {
+        let hits: BTreeSet<_> =
+            findings.all_hits().filter(|(origin, _)| origin.id == id).map(|(_, hit)| hit.index).collect();
+        let width = self.with_context.unwrap_or(0);
+        reading.keeping(|index, _| hits.range(excerpt::around(index, width)).next().is_some())
     }
 
     fn in_all(&self, search: &search::Search, janitor: &Janitor) -> Found {
         let mut found = Found { findings: search.findings(), conversations: HashMap::new(), notices: Vec::new() };
         let mut has_seen_any = false;
         for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
-            agent.offer(Which::All(&search.sieve), &mut |conversation| {
+            agent.offer(Which::All(&search.sieve), &mut |reading| {
                 has_seen_any = true;
-                if let Err(error) = conversation.and_then(|conversation| found.add(search, &conversation)) {
+                if let Err(error) = reading.and_then(|reading| found.add(search, reading)) {
                     found.notices.push(Notice::error(&error));
                 }
             });
@@ -190,8 +204,9 @@ impl Search {
             found.notices.extend(janitor.overlooked());
         }
         for origin in found.findings.origins().into_iter().filter(|_| self.with_context.is_some()) {
-            match janitor.conversation(origin.agent, &origin.id) {
-                Ok(whole) => _ = found.conversations.insert(origin.id.clone(), whole),
+            let reading = janitor.conversation(origin.agent, &origin.id);
+            match reading.and_then(|reading| self.around_hits(&found.findings, &origin.id, reading)) {
+                Ok(around) => _ = found.conversations.insert(origin.id.clone(), around),
                 Err(error) => found.notices.push(Notice::error(&error)),
             }
         }
@@ -201,8 +216,10 @@ impl Search {
 
 impl Found {
     /// One of many conversations. One without hits, or without the compaction that is asked for, is passed over.
-    fn add(&mut self, search: &search::Search, conversation: &Conversation) -> Result<()> {
-        let (scan, id) = (search.scan(conversation, &self.findings), &conversation.session.id);
+    fn add(&mut self, search: &search::Search, reading: Reading) -> Result<()> {
+        let mut scan = search.start_among_others(reading.last_active, &self.findings);
+        let conversation = &reading.each(|index, message| scan.see(index, message))?;
+        let id = &conversation.session.id;
         if scan.is_empty() || !search.scope.applies_to(conversation) {
             return Ok(());
         }

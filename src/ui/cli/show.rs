@@ -13,9 +13,10 @@ use super::{Exit, Options};
 use crate::engine::reading::{Named, exports_in, find_session};
 use crate::model::text::lines;
 use crate::model::{Notice, Problem, usage};
+use crate::transcript::figures::Figures;
 use crate::transcript::overview::Overview;
 use crate::transcript::query::Query;
-use crate::transcript::{Conversation, course, excerpt, summary};
+use crate::transcript::{Conversation, Message, Reading, Sieve, course, excerpt, summary};
 use crate::ui::report::{self, show};
 
 const MODE: &str = "Instead of the overview";
@@ -113,12 +114,21 @@ impl Show {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         self.check_flags()?;
         let mut printer = Printer { is_json: options.json, notices: Vec::new() };
+        let mut figures = Figures::new(self.top());
         let conversation = match Named::by(&self.source) {
-            Named::Export(export) => export.read()?,
+            // A pipe cannot be read twice.
+            Named::Export(export) if self.prints_messages() => export.read(&Sieve::open()).whole()?,
+            Named::Export(export) => self.read(export.read(&Sieve::open()), &mut figures)?,
             Named::Session(name) => {
                 let janitor = options.janitor()?;
                 let (agent, id) = find_session(&janitor, name, report::say_notices)?;
-                agent.read(&id)?
+                let first = self.read(agent.read(&id)?, &mut figures)?;
+                match self.prints_messages().then(|| self.indexes(&first)) {
+                    Some(Ok(shown)) if first.streamed > 0 => {
+                        agent.read(&id)?.keeping(|index, message| shown.contains(&index) || self.names(message))?
+                    }
+                    _ => first,
+                }
             }
             Named::Folder(folder) => {
                 ensure!(!self.has_mode(), usage(format!("{} is a folder; name one export in it", folder.display())));
@@ -127,9 +137,28 @@ impl Show {
             }
         };
         printer.notices = warnings(conversation.caveats());
-        let printed = self.print(&conversation, &mut printer);
+        let printed = self.print(&conversation, &figures, &mut printer);
         report::say_notices(&printer.notices);
         printed.map(|()| Exit::Done)
+    }
+
+    /// Holds no more of it than the mode needs. Which messages a dump has is known only afterwards.
+    fn read(&self, reading: Reading, figures: &mut Figures) -> Result<Conversation> {
+        if self.timeline || self.digest || self.check_summary.is_some() {
+            reading.whole()
+        } else if self.brief || !self.has_mode() {
+            reading.each(|index, message| figures.add(index, message))
+        } else {
+            reading.keeping(|_, message| self.names(message))
+        }
+    }
+
+    fn names(&self, message: &Message) -> bool {
+        [&self.around, &self.span.from_id, &self.span.to_id].into_iter().flatten().any(|id| *id == message.id)
+    }
+
+    fn top(&self) -> usize {
+        self.top.unwrap_or(5)
     }
 
     fn has_mode(&self) -> bool {
@@ -165,7 +194,7 @@ impl Show {
         broken.map_or(Ok(()), |(.., rule)| Err(usage(rule)))
     }
 
-    fn print(&self, conversation: &Conversation, out: &mut Printer) -> Result<()> {
+    fn print(&self, conversation: &Conversation, figures: &Figures, out: &mut Printer) -> Result<()> {
         if self.compactions {
             let events = course::events(conversation);
             out.print(json!({ "compactions": events }), || show::compactions(&events))
@@ -204,9 +233,8 @@ impl Show {
             let messages = view.of(conversation, self.indexes(conversation)?);
             out.print(json!({ "messages": messages }), || report::messages::text(&messages))
         } else {
-            let top = self.top.unwrap_or(5);
-            let overview = Overview::of(conversation, top);
-            out.print(&overview, || show::overview(&overview, self.brief, top))
+            let overview = Overview::of(conversation, figures);
+            out.print(&overview, || show::overview(&overview, self.brief, self.top()))
         }
     }
 

@@ -2,28 +2,20 @@
 
 use super::messages::{indented, time};
 use crate::model::text::{counted, lines, one_line};
-use crate::transcript::Conversation;
 use crate::transcript::excerpt::{Shown, ShownPart, View};
+use crate::transcript::{Conversation, Message};
 
-pub fn conversation(conversation: &Conversation) -> String {
-    let (session, count) = (&conversation.session, conversation.messages.len());
-    let mut blocks = vec![
-        format!("# {}\n", plain(&session.title)),
-        format!(
-            "{} in {}: {}. Times are UTC.\n",
-            plain(&session.id),
-            plain(&session.project),
-            counted(count, "message")
-        ),
-    ];
-    let start = conversation.context_start();
-    for message in View::whole().of(conversation, 0..count) {
-        if start > 0 && message.index == start {
-            blocks.push("---\n\n*The agent's context starts here.*\n".into());
-        }
-        blocks.extend(message_blocks(&message));
-    }
-    blocks.join("\n")
+pub fn heading(conversation: &Conversation) -> String {
+    let (session, count) = (&conversation.session, counted(conversation.message_count(), "message"));
+    let [title, id, project] = [&session.title, &session.id, &session.project].map(|text| plain(text));
+    format!("# {title}\n\n{id} in {project}: {count}. Times are UTC.\n")
+}
+
+/// What follows the heading for each message. The agent's context starts at the index `start`.
+pub fn message(index: usize, message: &Message, start: usize) -> String {
+    let rule = (start > 0 && index == start).then(|| "---\n\n*The agent's context starts here.*\n".to_owned());
+    let blocks = rule.into_iter().chain(message_blocks(&View::whole().message(index, message, index < start)));
+    blocks.flat_map(|block| ["\n".into(), block]).collect()
 }
 
 fn message_blocks(message: &Shown) -> Vec<String> {

@@ -8,7 +8,8 @@ use crate::engine::reading::ListedExport;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::{self, Size};
 use crate::transcript::course::{Digest, Event, Quote, Window, commonest};
-use crate::transcript::overview::{Overview, Repeat, Spent};
+use crate::transcript::figures::{Repeat, Spent};
+use crate::transcript::overview::Overview;
 use crate::transcript::summary::{Check, Numbered};
 
 const TOOLS_A_WINDOW: usize = 3;

@@ -11,7 +11,7 @@ use super::boundary::Outline;
 use super::database::Db;
 use super::reading::decode::Decoder;
 use super::reading::export::Raw;
-use super::reading::rows::{MessageRow, PartRow, SessionRows};
+use super::reading::rows::{SessionRows, Stored};
 use super::removal::Edit;
 use crate::transcript::Message;
 use crate::transcript::json::Json;
@@ -21,7 +21,7 @@ pub static GENERATIONS: &[&Generation] = &[&v1::GENERATION, &v2::GENERATION];
 
 /// SQL for a time, a type and a size of each piece of content, and whether it applies to the database.
 type Contents = Vec<(&'static str, bool)>;
-type ExportMessage = fn(&SessionRows, &str, &MessageRow, &[PartRow], bool) -> Result<Raw>;
+type ExportMessage = fn(&SessionRows, &Stored, bool) -> Result<Raw>;
 
 #[derive(Debug)]
 pub struct Generation {
@@ -69,6 +69,13 @@ pub struct Generation {
     pub export_message: ExportMessage,
     /// A message of an export, if it has this generation's shape.
     pub decode_exported: fn(&mut Decoder, Json) -> Option<Message>,
+}
+
+impl Generation {
+    /// The column that orders a session's messages. Their ids decide a tie.
+    pub fn position(&self) -> &'static str {
+        self.order.split_once(',').map_or(self.order, |(first, _)| first)
+    }
 }
 
 impl PartialEq for Generation {

@@ -10,7 +10,7 @@ use crate::agents::opencode::boundary::{Mark, Outline};
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::reading::decode::{Decoder, content, header, model_name, text};
 use crate::agents::opencode::reading::export::{Raw, amended, list, object, string, verbatim};
-use crate::agents::opencode::reading::rows::{Cell, MessageRow, PartRow, SessionRows};
+use crate::agents::opencode::reading::rows::{Cell, SessionRows, Stored};
 use crate::agents::opencode::removal::Edit;
 use crate::sqlite::{collect, lossy};
 use crate::transcript::json::{Index, Json};
@@ -228,13 +228,7 @@ fn export_info(rows: &SessionRows) -> Vec<(&'static str, Raw)> {
     ]
 }
 
-fn export_message(
-    rows: &SessionRows,
-    id: &str,
-    row: &MessageRow,
-    parts: &[PartRow],
-    disarms_undo: bool,
-) -> Result<Raw> {
+fn export_message(rows: &SessionRows, Stored { id, row, parts }: &Stored, disarms_undo: bool) -> Result<Raw> {
     let session = ("sessionID", string(&rows.session.get("id").map(Cell::string).unwrap_or_default()));
     let mut index = Index::default();
     let mut written = Vec::new();

@@ -11,7 +11,7 @@ use crate::agents::opencode::boundary::{Mark, Outline};
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::reading::decode::{Decoder, attachment, content, header, model_name, text};
 use crate::agents::opencode::reading::export::{Raw, amended, list, object, string, verbatim};
-use crate::agents::opencode::reading::rows::{MessageRow, PartRow, SessionRows};
+use crate::agents::opencode::reading::rows::{SessionRows, Stored};
 use crate::agents::opencode::sessions::has_blobs;
 use crate::model::Problem;
 use crate::sqlite::{self, collect, lossy};
@@ -195,13 +195,7 @@ fn with_variant(model: Raw) -> Raw {
     }
 }
 
-fn export_message(
-    rows: &SessionRows,
-    id: &str,
-    row: &MessageRow,
-    parts: &[PartRow],
-    _disarms_undo: bool,
-) -> Result<Raw> {
+fn export_message(rows: &SessionRows, Stored { id, row, parts }: &Stored, _disarms_undo: bool) -> Result<Raw> {
     let mut index = Index::default();
     let mut keys = vec![("id", string(id)), ("type", string(&row.kind))];
     if !parts.is_empty() {

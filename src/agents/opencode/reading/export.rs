@@ -1,24 +1,25 @@
 //! A session's rows as the file that the same generation's import takes. Stored JSON is copied, never re-encoded.
 
-use std::io::Write;
-
 use anyhow::{Context, Result};
 
+use super::live::LiveMessages;
 use super::rows::{Cell, SessionRows};
+use crate::agents::Pieces;
 use crate::transcript::json::{Index, Json};
 
 /// JSON text; empty for a value that is left out.
 pub type Raw = Vec<u8>;
 
 /// With `disarms_undo`, the lists of files that Undo would delete without its snapshots are left empty.
-pub fn write(rows: &SessionRows, disarms_undo: bool, out: &mut dyn Write) -> Result<()> {
-    out.write_all(&[b"{\"info\":", &info(rows)[..], b",\"messages\":["].concat())?;
-    for (position, (id, row, parts)) in rows.in_order().enumerate() {
-        let message = (rows.generation.export_message)(rows, id, row, parts, disarms_undo);
-        out.write_all(if position == 0 { b"\n" } else { b",\n" })?;
-        out.write_all(&message.with_context(|| format!("the JSON of message {id} cannot be read"))?)?;
-    }
-    Ok(out.write_all(b"\n]}\n")?)
+pub fn write(rows: SessionRows, live: Option<LiveMessages>, disarms_undo: bool, out: Pieces) -> Result<()> {
+    out(&[b"{\"info\":", &info(&rows)[..], b",\"messages\":["].concat())?;
+    let mut separator = "\n";
+    rows.each_message(live, |rows, stored| {
+        let message = (rows.generation.export_message)(rows, &stored, disarms_undo);
+        out(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+        out(&message.with_context(|| format!("the JSON of message {} cannot be read", stored.id))?)
+    })?;
+    out(b"\n]}\n")
 }
 
 /// The session's own row, under the names that OpenCode gives its columns.

@@ -1,10 +1,13 @@
 //! A session as it was before we removed anything from it.
 
-use anyhow::Result;
+use std::path::Path;
+
+use anyhow::{Context, Result};
 
 use super::decode::{self, Decoder};
 use super::export;
-use super::rows::{Cell, Origin, SessionRows};
+use super::live::{self, LiveMessages};
+use super::rows::{Cell, Origin, SessionRows, Stored};
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::sessions;
@@ -12,35 +15,35 @@ use crate::archive::{Archived, Record};
 use crate::model::text::counted;
 use crate::model::{AgentId, Change, Problem, SessionInfo};
 use crate::transcript::json::Index;
-use crate::transcript::{Conversation, Sieve};
+use crate::transcript::{Conversation, Message, Reading, Sieve};
 
-pub struct Joined {
+pub struct Joined<'a> {
     pub info: SessionInfo,
-    /// In the generation that OpenCode reads the session from.
+    /// In the generation that OpenCode reads the session from, as are the live messages.
     pub rows: SessionRows,
+    pub live: Option<LiveMessages<'a>>,
     /// Once the archive is joined: what was trimmed in older generations, before an upgrade.
     pub earlier: Vec<SessionRows>,
     pub warnings: Vec<String>,
 }
 
-impl Joined {
-    fn new(info: SessionInfo, rows: SessionRows) -> Self {
-        Self { info, rows, earlier: Vec::new(), warnings: Vec::new() }
-    }
-
-    /// What the database has of the session; nothing if the sieve holds all of it back.
-    pub fn load(db: &Db, id: &str, sieve: Option<&Sieve>) -> Result<Option<Self>> {
+impl<'a> Joined<'a> {
+    /// What the database at `path` has of the session; nothing if the sieve holds all of it back.
+    pub fn load(db: &Db, path: &Path, id: &str, sieve: Option<&'a Sieve>) -> Result<Option<Self>> {
         let Some(generation) = db.generation_of(id)? else { return Ok(None) };
-        let mut rows = SessionRows::new(generation);
-        if !rows.load(db, id, sieve)? {
+        if !sieve.map_or(Ok(true), |sieve| live::may_have_hit(db, id, generation, sieve))? {
             return Ok(None);
         }
-        Ok(sessions::info(db, id)?.map(|info| Self::new(info, rows)))
+        let mut rows = SessionRows::new(generation);
+        rows.load_own_row(db, id)?;
+        let live = Some(LiveMessages::load(db, path, id, generation, sieve)?);
+        Ok(sessions::info(db, id)?.map(|info| Self { rows, live, ..Self::gone(info) }))
     }
 
     /// A session that no database has, with nothing of it yet.
     pub fn gone(info: SessionInfo) -> Self {
-        Self::new(info, SessionRows::new(GENERATIONS[GENERATIONS.len() - 1]))
+        let rows = SessionRows::new(GENERATIONS[GENERATIONS.len() - 1]);
+        Self { info, rows, live: None, earlier: Vec::new(), warnings: Vec::new() }
     }
 
     /// Adds the session's entries, which come oldest first.
@@ -70,6 +73,10 @@ impl Joined {
                 Ok(()) => {}
             }
         }
+        // What the database has is the newer.
+        for id in self.live.iter().filter(|_| !entries.is_empty()).flat_map(LiveMessages::ids) {
+            all.iter_mut().for_each(|rows| _ = rows.messages.remove(&id));
+        }
         // 1.19 fills the 2.x table of messages too, so the session's own row decides where there is one.
         let with_row = all.iter().rposition(|rows| !rows.session.is_empty());
         let read_from = with_row.or(all.iter().rposition(|rows| !rows.messages.is_empty())).unwrap_or(0);
@@ -81,7 +88,14 @@ impl Joined {
         Ok(Self { rows, earlier: all, ..self })
     }
 
-    pub fn into_conversation(self, sieve: &Sieve) -> Conversation {
+    pub fn into_reading(self, sieve: &'a Sieve) -> Reading<'a> {
+        let id = self.info.id.clone();
+        Reading::of_stream(self.info.last_active, move |receive| {
+            self.decode(sieve, receive).with_context(|| format!("cannot read {id}"))
+        })
+    }
+
+    fn decode(self, sieve: &Sieve, receive: &mut dyn FnMut(Message)) -> Result<Conversation> {
         let mut conversation = Conversation {
             agent: AgentId::OPENCODE.name,
             session: self.info,
@@ -91,10 +105,10 @@ impl Joined {
         let (mut decoder, mut index, mut unreadable) = (Decoder::new(sieve), Index::default(), 0_u64);
         conversation.reported = decode::reported(index.parse(&export::info(&self.rows)).unwrap_or_default());
         conversation.reported.version = self.rows.session.get("version").map(Cell::string);
-        for rows in self.earlier.iter().chain([&self.rows]) {
-            for (id, row, parts) in rows.in_order() {
+        for (rows, live) in self.earlier.into_iter().map(|rows| (rows, None)).chain([(self.rows, self.live)]) {
+            rows.each_message(live, |rows, Stored { id, row, parts }| {
                 let json = index.parse(row.data.bytes()).inspect_err(|_| unreadable += 1).unwrap_or_default();
-                let mut message = (rows.generation.decode_message)(&mut decoder, id.into(), &row.kind, json);
+                let mut message = (rows.generation.decode_message)(&mut decoder, id, &row.kind, json);
                 // As in OpenCode, parts that 2.x stores apart stand in for the row's own.
                 if rows.generation.has_content_in_messages && !parts.is_empty() {
                     message.parts.clear();
@@ -106,14 +120,15 @@ impl Joined {
                     }
                 }
                 conversation.archived_messages += usize::from(row.origin != Origin::Database);
-                conversation.messages.push(message);
-            }
+                receive(message);
+                Ok(())
+            })?;
         }
         if unreadable > 0 {
             conversation.warnings.push(format!("the JSON of {} cannot be read", counted(unreadable, "row")));
         }
-        conversation.session.messages = conversation.messages.len() as u64;
+        conversation.session.messages = decoder.outline.0.len() as u64;
         decoder.finish(&mut conversation);
-        conversation
+        Ok(conversation)
     }
 }

@@ -4,39 +4,40 @@ pub mod decode;
 pub mod export;
 mod file;
 mod joined;
+mod live;
 #[cfg(test)]
 mod properties;
 pub mod rows;
 
 use std::collections::{BTreeMap, HashSet};
-use std::io::Write;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
 
 use self::joined::Joined;
 use super::database::Db;
 use super::{OpenCode, sessions};
-use crate::agents::Conversations;
+use crate::agents::{Conversations, Pieces};
 use crate::archive::Archived;
 use crate::model::text::counted;
 use crate::model::{AgentId, Change, Composition, Notice, Problem, SessionInfo};
 use crate::sqlite;
-use crate::transcript::{Conversation, Sieve, Which};
+use crate::transcript::{Reading, Sieve, Which};
 
 pub use self::file::read_export;
 
-/// A read of the database may have to be repeated, so nothing is offered before it ends. It ends after about this
-/// much has been loaded, which also keeps it from holding up a checkpoint.
-const BATCH_BYTES: usize = 16_000_000;
+/// What a session's own row takes in memory.
+const OWN_ROW_BYTES: usize = 3000;
 
 /// The archive's entries by session, oldest first.
 type Entries = BTreeMap<String, Vec<Archived>>;
 
 impl OpenCode {
     /// The entries that hold some of a conversation. Old copies have a newer one, and Undo stays disarmed.
-    fn entries(&self, mut report: impl FnMut(anyhow::Error)) -> Entries {
-        let (standing, errors) = self.archive.standing().unwrap_or_else(|error| (Vec::new(), vec![error]));
+    fn entries(&self, only: Option<&str>, mut report: impl FnMut(anyhow::Error)) -> Entries {
+        let standing = self.archive.standing_of(|session| only.is_none_or(|id| id == session.id));
+        let (standing, errors) = standing.unwrap_or_else(|error| (Vec::new(), vec![error]));
         errors.into_iter().for_each(&mut report);
         let mut entries = Entries::new();
         for entry in standing {
@@ -60,25 +61,24 @@ impl Conversations for OpenCode {
                 Err(error) => notices.push(Notice::error(&error)),
             }
         }
-        let entries = self.entries(|error| notices.push(Notice::error(&error)));
+        let entries = self.entries(None, |error| notices.push(Notice::error(&error)));
         found.extend(entries.into_values().filter_map(|mut entries| Some(entries.pop()?.entry.session)));
         found
     }
 
-    fn offer(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) {
+    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
+        static OPEN: LazyLock<Sieve> = LazyLock::new(Sieve::open);
         match which {
-            Which::All(sieve) => {
-                self.each_session(sieve, &mut |one| offer(one.map(|one| one.into_conversation(sieve))))
-            }
+            Which::All(sieve) => self.each_session(sieve, &mut |one| offer(one.map(|one| one.into_reading(sieve)))),
             Which::One(id) => {
                 if let Some(found) = self.whole(id, false).transpose() {
-                    offer(found.map(|joined| joined.into_conversation(&Sieve::open())));
+                    offer(found.map(|joined| joined.into_reading(&OPEN)));
                 }
             }
         }
     }
 
-    fn export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
+    fn export(&self, id: &str, out: Pieces) -> Result<Vec<String>> {
         self.write_export(id, out)
     }
 
@@ -88,9 +88,9 @@ impl Conversations for OpenCode {
 }
 
 impl OpenCode {
-    fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined>> {
-        let load = |db: &Db| {
-            let mut joined = Joined::load(db, id, None)?;
+    fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined<'static>>> {
+        let load = |db: &Db, path: &Path| {
+            let mut joined = Joined::load(db, path, id, None)?;
             if let Some(joined) = &mut joined
                 && with_blobs
             {
@@ -102,8 +102,8 @@ impl OpenCode {
         let live = self
             .databases()
             .iter()
-            .find_map(|path| read(path, load).map_err(|error| errors.push(error)).ok().flatten());
-        let mut entries = self.entries(|error| errors.push(error)).remove(id).unwrap_or_default();
+            .find_map(|path| read(path, |db| load(db, path)).map_err(|error| errors.push(error)).ok().flatten());
+        let mut entries = self.entries(Some(id), |error| errors.push(error)).remove(id).unwrap_or_default();
         // A clone's session of the same id has gone its own way.
         entries.retain(|entry| live.is_none() || entry.stranger.is_none());
         let Some(mut joined) = live.or_else(|| Some(Joined::gone(entries.last()?.session.clone()))) else {
@@ -115,9 +115,9 @@ impl OpenCode {
         joined.join(&entries).map(Some).with_context(|| format!("cannot read {id}"))
     }
 
-    fn each_session(&self, sieve: &Sieve, offer: &mut dyn FnMut(Result<Joined>)) {
-        let entries = self.entries(|error| offer(Err(error)));
-        let join = |joined: Joined, is_live: bool| {
+    fn each_session<'a>(&self, sieve: &'a Sieve, offer: &mut dyn FnMut(Result<Joined<'a>>)) {
+        let entries = self.entries(None, |error| offer(Err(error)));
+        let join = |joined: Joined<'a>, is_live: bool| {
             let id = joined.info.id.clone();
             let own = entries.get(&id).filter(|entries| !is_live || entries[0].stranger.is_none());
             joined.join(own.map_or(&[], Vec::as_slice)).with_context(|| format!("cannot read {id}"))
@@ -132,7 +132,7 @@ impl OpenCode {
                 ids.retain(|id| seen.insert(id.clone()));
                 let mut rest = &ids[..];
                 while !rest.is_empty() {
-                    let batch = read(&path, |db| load_batch(db, rest, sieve_for))?;
+                    let batch = read(&path, |db| load_batch(db, &path, rest, sieve_for))?;
                     rest = &rest[batch.len()..];
                     batch
                         .into_iter()
@@ -151,8 +151,8 @@ impl OpenCode {
         }
     }
 
-    fn write_export(&self, id: &str, out: &mut dyn Write) -> Result<Vec<String>> {
-        let Some(Joined { info, rows, earlier, mut warnings }) = self.whole(id, true)? else {
+    fn write_export(&self, id: &str, out: Pieces) -> Result<Vec<String>> {
+        let Some(Joined { info, rows, live, earlier, mut warnings }) = self.whole(id, true)? else {
             bail!("there is no session {id}");
         };
         if rows.session.is_empty() {
@@ -167,11 +167,11 @@ impl OpenCode {
                 counted(left_out, "message")
             ));
         }
-        let has_archived = rows.messages.values().any(|row| row.origin != rows::Origin::Database);
-        let oldest = self.entries(drop).remove(id).and_then(|entries| entries.into_iter().next());
+        let has_archived = !rows.messages.is_empty();
+        let oldest = self.entries(Some(id), drop).remove(id).and_then(|entries| entries.into_iter().next());
         let since = oldest.filter(|entry| entry.stranger.is_none()).map(|entry| entry.run);
         let disarms_undo = has_archived && !self.store_history().has_snapshots(&info.project_id, since.as_deref());
-        export::write(&rows, disarms_undo, out)?;
+        export::write(rows, live, disarms_undo, out)?;
         Ok(warnings)
     }
 }
@@ -200,15 +200,21 @@ fn sessions_admitted<'a>(entries: &'a Entries, sieve: &Sieve) -> HashSet<&'a str
 /// What there is of each of the first of `ids`, and of at least one.
 fn load_batch<'a>(
     db: &Db,
+    path: &Path,
     ids: &[String],
     sieve_for: impl Fn(&str) -> Option<&'a Sieve>,
-) -> Result<Vec<Result<Option<Joined>>>> {
+) -> Result<Vec<Result<Option<Joined<'a>>>>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for id in ids {
-        let loaded = Joined::load(db, id, sieve_for(id)).with_context(|| format!("cannot read {id}"));
-        bytes += loaded.iter().flatten().map(|joined| joined.rows.bytes()).sum::<usize>();
+        let loaded = Joined::load(db, path, id, sieve_for(id)).with_context(|| format!("cannot read {id}"));
+        bytes += loaded
+            .iter()
+            .flatten()
+            .flat_map(|joined| &joined.live)
+            .map(|live| live.bytes + OWN_ROW_BYTES)
+            .sum::<usize>();
         batch.push(loaded);
-        if bytes > BATCH_BYTES {
+        if bytes > live::STRETCH_BYTES {
             break;
         }
     }

@@ -157,7 +157,9 @@ proptest! {
         if let Ok(conversation) = read(&damaged(spelled(&export, 0), edits), &Sieve::open()) {
             let places = conversation.compactions.iter().flat_map(|compaction| [Some(compaction.index), compaction.summary]);
             prop_assert!(places.flatten().all(|index| index < conversation.messages.len()));
-            prop_assert_eq!(crate::transcript::overview::Overview::of(&conversation, 5).messages.total, conversation.messages.len());
+            let mut figures = crate::transcript::figures::Figures::new(5);
+            conversation.numbered().for_each(|(index, message)| figures.add(index, message));
+            prop_assert_eq!(crate::transcript::overview::Overview::of(&conversation, &figures).messages.total, conversation.messages.len());
         }
     }
 }

@@ -1,19 +1,17 @@
-//! One session's rows in one generation's tables, from the database and from the archive alike.
+//! One session's rows in one generation's tables: its own, what the archive has, and the two joined with the database's.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use rusqlite::types::ValueRef;
 
+use super::live::LiveMessages;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::generations::Generation;
 use crate::agents::opencode::sessions;
 use crate::archive::{Changed, StoredRow};
 use crate::sqlite::rows::{Columns, Selection, value_of};
-use crate::transcript::Sieve;
-
-/// A compaction's part holds two flags and an id.
-const LARGEST_MARKER: usize = 1000;
 
 /// A column's value, which sorts as SQLite sorts it.
 #[derive(Clone, Debug, Default, PartialEq, PartialOrd)]
@@ -38,9 +36,9 @@ impl Cell {
     }
 
     /// Takes the archived original, if this is still just what our edit left.
-    fn undo(&mut self, edit: &Changed, original: &Columns) {
+    fn undo(&mut self, edit: &Changed, original: Self) {
         if Changed::new(&edit.column, ValueRef::Text(self.bytes())) == *edit {
-            *self = Self::of(original, &edit.column);
+            *self = original;
         }
     }
 }
@@ -66,7 +64,7 @@ pub enum Origin {
 
 #[derive(Debug)]
 pub struct MessageRow {
-    position: Vec<Cell>,
+    pub position: Cell,
     /// The 2.x type.
     pub kind: String,
     pub data: Cell,
@@ -80,14 +78,33 @@ pub struct PartRow {
     pub data: Cell,
 }
 
+/// A message with its parts, in order.
+#[derive(Debug)]
+pub struct Stored {
+    pub id: String,
+    pub row: MessageRow,
+    pub parts: Vec<PartRow>,
+}
+
+/// What an edit replaced in a message's row, or in that of one of its parts.
+#[derive(Debug)]
+struct Original {
+    part: Option<Cell>,
+    edit: Changed,
+    data: Cell,
+}
+
 #[derive(Debug)]
 pub struct SessionRows {
     pub generation: &'static Generation,
     /// The session's own row; empty if it is gone.
     pub session: BTreeMap<String, Cell>,
+    /// Those from the archive, as are the parts.
     pub messages: HashMap<String, MessageRow>,
     /// By message, in order.
     parts: HashMap<String, Vec<PartRow>>,
+    /// By message, newest first.
+    originals: HashMap<String, Vec<Original>>,
     pub blobs: HashMap<String, Cell>,
 }
 
@@ -98,23 +115,13 @@ impl SessionRows {
             session: BTreeMap::new(),
             messages: HashMap::new(),
             parts: HashMap::new(),
+            originals: HashMap::new(),
             blobs: HashMap::new(),
         }
     }
 
-    /// Loads the session without the parts that `sieve` holds back. Returns false, early, if it holds back all.
-    pub fn load(&mut self, db: &Db, id: &str, sieve: Option<&Sieve>) -> Result<bool> {
-        let has_admitted_part = self.load_parts(db, id, sieve)?;
-        if let Some(sieve) = sieve.filter(|_| !has_admitted_part)
-            && (!self.generation.has_content_in_messages || !self.has_admitted_message(db, id, sieve)?)
-        {
-            return Ok(false);
-        }
-        for (table, condition) in [(self.generation.sessions, "id = ?1"), (self.generation.messages, "session_id = ?1")]
-        {
-            self.load_table(db, Selection::new(table, condition), id)?;
-        }
-        Ok(true)
+    pub fn load_own_row(&mut self, db: &Db, id: &str) -> Result<()> {
+        self.load_table(db, Selection::new(self.generation.sessions, "id = ?1"), id)
     }
 
     /// The attachments that 2.x stores apart.
@@ -132,59 +139,29 @@ impl SessionRows {
         })
     }
 
-    fn load_parts(&mut self, db: &Db, id: &str, sieve: Option<&Sieve>) -> Result<bool> {
-        let (table, key) = (self.generation.parts, self.generation.part_key);
-        if !db.schema.has_table(table) {
-            return Ok(false);
-        }
-        let sql = format!("SELECT data, message_id, {key} FROM {table} WHERE session_id = ?1");
-        let mut statement = db.connection.prepare_cached(&sql)?;
-        let (mut rows, mut has_admitted) = (statement.query([id])?, false);
-        let marker = memchr::memmem::Finder::new("compaction");
-        while let Some(row) = rows.next()? {
-            let data = row.get_ref(0)?;
-            let json = data.as_bytes().unwrap_or_default();
-            let is_admitted = sieve.is_none_or(|sieve| sieve.admits(json));
-            if is_admitted || (json.len() < LARGEST_MARKER && marker.find(json).is_some()) {
-                has_admitted |= is_admitted;
-                self.add_part(&[("data", data), ("message_id", row.get_ref(1)?), (key, row.get_ref(2)?)]);
-            }
-        }
-        Ok(has_admitted)
-    }
-
-    fn has_admitted_message(&self, db: &Db, id: &str, sieve: &Sieve) -> Result<bool> {
-        let sql = format!("SELECT data FROM {} WHERE session_id = ?1", self.generation.messages);
-        let mut statement = db.connection.prepare_cached(&sql)?;
-        let mut rows = statement.query([id])?;
-        while let Some(row) = rows.next()? {
-            if sieve.admits(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// As in a restore, entries come newest first, and nothing newer is overwritten.
     pub fn add_archived(&mut self, row: &StoredRow, origin: Origin) {
-        let columns = row.columns();
-        match &row.note.changed {
-            None => self.add(&row.table, &columns, origin),
-            Some(edit) => {
-                if let Some(cell) = self.cell(&row.table, &columns, &edit.column) {
-                    cell.undo(edit, &columns);
-                }
-            }
+        let (columns, generation) = (row.columns(), self.generation);
+        let Some(edit) = &row.note.changed else { return self.add(&row.table, &columns, origin) };
+        let data = || Cell::of(&columns, &edit.column);
+        let is_part = row.table == generation.parts;
+        if row.table == generation.sessions {
+            self.session.get_mut(&edit.column).into_iter().for_each(|cell| cell.undo(edit, data()));
+        } else if (is_part || row.table == generation.messages) && edit.column == "data" {
+            let part = is_part.then(|| Cell::of(&columns, generation.part_key));
+            let originals = self.originals.entry(text(&columns, if is_part { "message_id" } else { "id" }));
+            originals.or_default().push(Original { part, edit: edit.clone(), data: data() });
         }
     }
 
     fn add(&mut self, table: &str, row: &Columns, origin: Origin) {
         let generation = self.generation;
         if table == generation.parts {
-            self.add_part(row);
+            let parts = self.parts.entry(text(row, "message_id")).or_insert_with(|| Vec::with_capacity(1));
+            add_part(parts, PartRow { key: Cell::of(row, generation.part_key), data: Cell::of(row, "data") });
         } else if table == generation.messages {
             self.messages.entry(text(row, "id")).or_insert_with(|| MessageRow {
-                position: generation.order.split(", ").map(|column| Cell::of(row, column)).collect(),
+                position: Cell::of(row, generation.position()),
                 kind: text(row, "type"),
                 data: Cell::of(row, "data"),
                 origin,
@@ -196,41 +173,56 @@ impl SessionRows {
         }
     }
 
-    fn add_part(&mut self, row: &Columns) {
-        let key = Cell::of(row, self.generation.part_key);
-        let parts = self.parts.entry(text(row, "message_id")).or_default();
-        let at = parts.partition_point(|part| part.key < key);
-        if parts.get(at).is_none_or(|part| part.key != key) {
-            parts.insert(at, PartRow { key, data: Cell::of(row, "data") });
+    /// Hands over the archive's messages and the `live` ones, which are others, in OpenCode's order.
+    pub fn each_message(
+        mut self,
+        live: Option<LiveMessages>,
+        mut visit: impl FnMut(&Self, Stored) -> Result<()>,
+    ) -> Result<()> {
+        let mut archived = Vec::from_iter(std::mem::take(&mut self.messages));
+        archived.sort_unstable_by(|(a_id, a), (b_id, b)| order((a_id, a), (b_id, b)));
+        let mut archived = archived.into_iter().map(|(id, row)| Stored { id, row, parts: Vec::new() }).peekable();
+        let mut hand_over = |mut message: Stored| {
+            self.complete(&mut message);
+            visit(&self, message)
+        };
+        if let Some(mut live) = live {
+            while let Some(next) = live.next()? {
+                let is_earlier = |one: &Stored| order((&one.id, &one.row), (&next.id, &next.row)).is_lt();
+                std::iter::from_fn(|| archived.next_if(is_earlier)).try_for_each(&mut hand_over)?;
+                hand_over(next)?;
+            }
+        }
+        archived.try_for_each(hand_over)
+    }
+
+    /// Adds what the archive has of its parts, and undoes our edits.
+    fn complete(&mut self, message: &mut Stored) {
+        if self.parts.is_empty() && self.originals.is_empty() {
+            return;
+        }
+        self.parts.remove(&message.id).into_iter().flatten().for_each(|part| add_part(&mut message.parts, part));
+        for Original { part, edit, data } in self.originals.remove(&message.id).into_iter().flatten() {
+            let cell = match part {
+                Some(key) => message.parts.iter_mut().find(|part| part.key == key).map(|part| &mut part.data),
+                None => Some(&mut message.row.data),
+            };
+            if let Some(cell) = cell {
+                cell.undo(&edit, data);
+            }
         }
     }
+}
 
-    /// The `column` of the row here that has the same key as `row`.
-    fn cell(&mut self, table: &str, row: &Columns, column: &str) -> Option<&mut Cell> {
-        if table == self.generation.sessions {
-            self.session.get_mut(column)
-        } else if table == self.generation.messages && column == "data" {
-            Some(&mut self.messages.get_mut(&text(row, "id"))?.data)
-        } else if table == self.generation.parts && column == "data" {
-            let key = Cell::of(row, self.generation.part_key);
-            Some(&mut self.parts.get_mut(&text(row, "message_id"))?.iter_mut().find(|part| part.key == key)?.data)
-        } else {
-            None
-        }
-    }
+fn order((a_id, a): (&str, &MessageRow), (b_id, b): (&str, &MessageRow)) -> Ordering {
+    a.position.partial_cmp(&b.position).unwrap_or(Ordering::Equal).then(a_id.cmp(b_id))
+}
 
-    /// The messages in OpenCode's order, each with its id and its parts.
-    pub fn in_order(&self) -> impl Iterator<Item = (&str, &MessageRow, &[PartRow])> {
-        let mut messages: Vec<_> = self.messages.iter().collect();
-        messages.sort_unstable_by(|(a_id, a), (b_id, b)| {
-            a.position.partial_cmp(&b.position).unwrap_or(std::cmp::Ordering::Equal).then(a_id.cmp(b_id))
-        });
-        messages.into_iter().map(|(id, row)| (id.as_str(), row, self.parts.get(id).map_or(&[][..], Vec::as_slice)))
-    }
-
-    pub fn bytes(&self) -> usize {
-        let parts = self.parts.values().flatten().map(|part| &part.data);
-        parts.chain(self.messages.values().map(|row| &row.data)).map(|data| data.bytes().len()).sum()
+/// Unless one with its key is there.
+fn add_part(parts: &mut Vec<PartRow>, new: PartRow) {
+    let at = parts.partition_point(|part| part.key < new.key);
+    if parts.get(at).is_none_or(|part| part.key != new.key) {
+        parts.insert(at, new);
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Preview {
 
 impl Preview {
     pub fn read(janitor: &Janitor, agent: AgentId, id: &str) -> Result<Self> {
-        let conversation = janitor.conversation(agent.name, id)?;
+        let conversation = janitor.conversation(agent.name, id)?.whole()?;
         let spoken = conversation.messages.iter().filter(|said| said.role != Role::System && !said.is_of_compaction());
         let mut messages: Vec<_> = spoken.map(|said| (said.role, start_of(&said.text(), LONGEST_MESSAGE))).collect();
         messages.retain(|(_, text)| !text.is_empty());

@@ -1,0 +1,150 @@
+//! A session's messages in the database, read a stretch at a time.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rusqlite::types::ValueRef;
+use rusqlite::{CachedStatement, Row};
+
+use super::rows::{Cell, MessageRow, Origin, PartRow, Stored};
+use crate::agents::opencode::database::Db;
+use crate::agents::opencode::generations::Generation;
+use crate::model::Problem;
+use crate::sqlite::lossy;
+use crate::transcript::Sieve;
+
+/// A read of the database may have to be repeated, so nothing is offered before it ends. It ends after about this
+/// much has been loaded, which also keeps it from holding up a checkpoint.
+pub const STRETCH_BYTES: usize = 6_000_000;
+/// What a row takes in memory beside its JSON.
+const ROW_BYTES: usize = 150;
+/// A compaction's part holds two flags and an id.
+const LARGEST_MARKER: usize = 1000;
+
+pub struct LiveMessages<'a> {
+    database: PathBuf,
+    session: String,
+    generation: &'static Generation,
+    /// The parts that it holds back are not loaded.
+    sieve: Option<&'a Sieve>,
+    loaded: VecDeque<Stored>,
+    /// The ids of the others, in order, as they were at the first read.
+    unloaded: VecDeque<Cell>,
+    /// Of the first stretch.
+    pub bytes: usize,
+}
+
+impl<'a> LiveMessages<'a> {
+    /// Loads the first stretch.
+    pub fn load(
+        db: &Db,
+        database: &Path,
+        session: &str,
+        generation: &'static Generation,
+        sieve: Option<&'a Sieve>,
+    ) -> Result<Self> {
+        let mut loader = Loader::new(db, session, generation, sieve)?;
+        let mut statement = loader.select(db, &format!("session_id = ?1 ORDER BY {}", generation.order))?;
+        let (mut rows, mut loaded, mut unloaded) = (statement.query([session])?, VecDeque::new(), VecDeque::new());
+        while let Some(row) = rows.next()? {
+            if loader.bytes < STRETCH_BYTES {
+                loaded.push_back(loader.message(row)?);
+            } else {
+                unloaded.push_back(row.get_ref(0)?.into());
+            }
+        }
+        let (database, session) = (database.into(), session.into());
+        Ok(Self { database, session, generation, sieve, loaded, unloaded, bytes: loader.bytes })
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        self.loaded.iter().map(|message| message.id.clone()).chain(self.unloaded.iter().map(Cell::string))
+    }
+
+    pub fn next(&mut self) -> Result<Option<Stored>> {
+        if self.loaded.is_empty() && !self.unloaded.is_empty() {
+            self.loaded = super::read(&self.database, |db| self.next_stretch(db))?;
+            self.unloaded.drain(..self.loaded.len());
+        }
+        Ok(self.loaded.pop_front())
+    }
+
+    fn next_stretch(&self, db: &Db) -> Result<VecDeque<Stored>> {
+        let mut loader = Loader::new(db, &self.session, self.generation, self.sieve)?;
+        let (mut statement, mut loaded) = (loader.select(db, "id = ?1")?, VecDeque::new());
+        let changed = || Problem::new("some of its messages were removed while it was being read").hint("try again");
+        for id in &self.unloaded {
+            let mut rows = statement.query([ValueRef::Text(id.bytes())])?;
+            loaded.push_back(loader.message(rows.next()?.with_context(changed)?)?);
+            if loader.bytes >= STRETCH_BYTES {
+                break;
+            }
+        }
+        Ok(loaded)
+    }
+}
+
+/// Whether a search could find anything in the session's rows.
+pub fn may_have_hit(db: &Db, session: &str, generation: &Generation, sieve: &Sieve) -> Result<bool> {
+    let tables = [Some(generation.parts), generation.has_content_in_messages.then_some(generation.messages)];
+    for table in tables.into_iter().flatten().filter(|table| db.schema.has_table(table)) {
+        let mut statement = db.connection.prepare_cached(&format!("SELECT data FROM {table} WHERE session_id = ?1"))?;
+        let mut rows = statement.query([session])?;
+        while let Some(row) = rows.next()? {
+            if sieve.admits(row.get_ref(0)?.as_bytes().unwrap_or_default()) {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+struct Loader<'a> {
+    generation: &'static Generation,
+    sieve: Option<&'a Sieve>,
+    marker: memchr::memmem::Finder<'static>,
+    parts: Option<CachedStatement<'a>>,
+    bytes: usize,
+}
+
+impl<'a> Loader<'a> {
+    fn new(db: &Db<'a>, session: &str, generation: &'static Generation, sieve: Option<&'a Sieve>) -> Result<Self> {
+        let (table, key) = (generation.parts, generation.part_key);
+        // The plus keeps SQLite from going through all of the session's parts for each message.
+        let sql = format!("SELECT data, {key} FROM {table} WHERE message_id = ?1 AND +session_id = ?2 ORDER BY {key}");
+        let mut parts = db.schema.has_table(table).then(|| db.connection.prepare_cached(&sql)).transpose()?;
+        parts.iter_mut().try_for_each(|parts| parts.raw_bind_parameter(2, session))?;
+        Ok(Self { generation, sieve, marker: memchr::memmem::Finder::new("compaction"), parts, bytes: 0 })
+    }
+
+    /// The rows that [`Self::message`] takes.
+    fn select(&self, db: &Db<'a>, condition: &str) -> Result<CachedStatement<'a>> {
+        let (table, position) = (self.generation.messages, self.generation.position());
+        let kind = db.schema.column_or_null(table, "type")?;
+        Ok(db
+            .connection
+            .prepare_cached(&format!("SELECT id, {position}, {kind}, data FROM {table} WHERE {condition}"))?)
+    }
+
+    fn message(&mut self, row: &Row) -> Result<Stored> {
+        let (id, kind) = (lossy(row, 0)?.unwrap_or_default(), lossy(row, 2)?.unwrap_or_default());
+        let (position, data) = (row.get_ref(1)?.into(), row.get_ref(3)?.into());
+        let mut message =
+            Stored { id, row: MessageRow { position, kind, data, origin: Origin::Database }, parts: Vec::new() };
+        self.bytes += 2 * ROW_BYTES + message.row.data.bytes().len();
+        let Some(statement) = &mut self.parts else { return Ok(message) };
+        statement.raw_bind_parameter(1, row.get_ref(0)?)?;
+        let mut parts = statement.raw_query();
+        while let Some(part) = parts.next()? {
+            let data = part.get_ref(0)?;
+            let json = data.as_bytes().unwrap_or_default();
+            let may_be_marker = || json.len() < LARGEST_MARKER && self.marker.find(json).is_some();
+            if self.sieve.is_none_or(|sieve| sieve.admits(json)) || may_be_marker() {
+                self.bytes += ROW_BYTES + json.len();
+                message.parts.push(PartRow { key: part.get_ref(1)?.into(), data: data.into() });
+            }
+        }
+        Ok(message)
+    }
+}
