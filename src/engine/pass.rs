@@ -149,9 +149,7 @@ impl Pass {
     }
 
     fn add(&mut self, survey: Survey, plan: Plan) {
-        // The plan's list may be long, and is not copied.
-        let earlier = std::mem::replace(&mut self.actions, plan.actions);
-        self.actions.splice(..0, earlier);
+        Action::append(&mut self.actions, plan.actions);
         // What is said of the clock or of `--keep` is the same for each agent.
         let said = self.notices.len();
         for notice in survey.notices.into_iter().chain(plan.notices) {

@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::units::Millis;
-use super::{AgentId, Leftover, Place, Problem, Refusal, Rows, SessionInfo, WaitsFor};
+use super::{AgentId, Backlog, Leftover, Place, Problem, Refusal, Rows, SessionInfo, WaitsFor};
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -35,6 +36,7 @@ pub enum Step {
         target: Place,
         media: Vec<Leftover>,
     },
+    RemoveBacklog(Box<Backlog>),
     CompressLog(Place),
     /// Copy the last `keep` bytes to a compressed file, then truncate.
     RotateLog {
@@ -116,7 +118,7 @@ impl Rebuild {
 #[derive(Clone, Debug)]
 pub struct Content {
     pub change: Change,
-    pub source: PathBuf,
+    pub source: Arc<Path>,
     pub session: SessionInfo,
     /// For a deletion, the descendants that go with it, children before parents.
     pub descendants: Vec<SessionInfo>,
@@ -126,7 +128,7 @@ pub struct Content {
 
 impl Content {
     /// By a rule, and without descendants.
-    pub fn new(change: Change, source: &Path, session: SessionInfo) -> Self {
+    pub fn new(change: Change, source: impl Into<Arc<Path>>, session: SessionInfo) -> Self {
         Self { change, source: source.into(), session, descendants: Vec::new(), is_chosen: false }
     }
 
@@ -169,6 +171,15 @@ pub enum Outcome {
 impl Action {
     pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Self {
         Self { agent, category, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
+    }
+
+    /// Adds `later` without copying it, since it may have an action for each session.
+    pub fn append(list: &mut Vec<Self>, later: Vec<Self>) {
+        if later.len() < list.len() {
+            return list.extend(later);
+        }
+        let earlier = std::mem::replace(list, later);
+        list.splice(..0, earlier);
     }
 
     /// What the disk should gain.
@@ -226,7 +237,7 @@ impl Step {
     /// The name in JSON and in the journal.
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::Remove { .. } => "remove",
+            Self::Remove { .. } | Self::RemoveBacklog(_) => "remove",
             Self::RemoveMedia { .. } => Change::RemoveMedia.name(),
             Self::CompressLog(_) => "compress-log",
             Self::RotateLog { .. } => "rotate-log",
@@ -260,7 +271,8 @@ impl Step {
             | Self::RemoveStore(Leftover { place, .. })
             | Self::PurgeStore(place) => place.path(),
             Self::DisableSnapshots(path) | Self::EnableSnapshots(path) | Self::Database(path, _) => path.clone(),
-            Self::Content(content) => content.source.clone(),
+            Self::RemoveBacklog(backlog) => backlog.folder.path(),
+            Self::Content(content) => content.source.to_path_buf(),
         }
     }
 }

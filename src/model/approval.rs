@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
+use super::units::Millis;
 use super::{Action, Content, Outcome, Step, Work};
 
 const NOT_LISTED: &str = "it was not on the confirmed list";
@@ -16,6 +17,8 @@ pub struct Approval {
     steps: HashMap<Key, Option<Content>>,
     /// Kept singly, because a later plan may group them otherwise.
     files: HashSet<PathBuf>,
+    /// By folder, the time up to which its backlog was shown.
+    backlogs: HashMap<PathBuf, Millis>,
 }
 
 impl Approval {
@@ -27,6 +30,7 @@ impl Approval {
                 Step::Remove { leftovers, .. } | Step::RemoveMedia { media: leftovers, .. } => {
                     approval.files.extend(leftovers.iter().map(|one| one.place.path()));
                 }
+                Step::RemoveBacklog(backlog) => _ = approval.backlogs.insert(backlog.folder.path(), backlog.newest),
                 _ => _ = approval.steps.insert(key(action), action.content().cloned()),
             }
         }
@@ -49,6 +53,11 @@ impl Approval {
             Step::Remove { leftovers, .. } | Step::RemoveMedia { media: leftovers, .. } => {
                 leftovers.retain(|one| self.files.contains(&one.place.path()));
                 leftovers.is_empty().then_some(NOT_LISTED)
+            }
+            Step::RemoveBacklog(backlog) => {
+                let Some(&shown) = self.backlogs.get(&backlog.folder.path()) else { return Some(NOT_LISTED) };
+                backlog.newest = backlog.newest.min(shown);
+                None
             }
             _ => match (self.steps.get(&key(action)), action.content()) {
                 (None, _) => Some(NOT_LISTED),

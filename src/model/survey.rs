@@ -102,7 +102,7 @@ impl Survey {
 
     /// Whether any rule could go by the clock.
     pub fn has_dated_things(&self) -> bool {
-        let has_files = self.file_sets.iter().any(|set| !set.leftovers.is_empty());
+        let has_files = self.file_sets.iter().any(|set| !set.leftovers.is_empty() || !set.backlogs.is_empty());
         has_files || !self.logs.is_empty() || !self.stores.is_empty() || !self.sessions.is_empty()
     }
 
@@ -141,6 +141,25 @@ pub enum LogKind {
 pub struct FileSet {
     pub rule: FileRule,
     pub leftovers: Vec<Leftover>,
+    pub backlogs: Vec<Backlog>,
+}
+
+/// The old files of one kind in a folder, where they are too many to list.
+#[derive(Clone, Debug)]
+pub struct Backlog {
+    pub folder: Place,
+    pub is_named: fn(&str) -> bool,
+    /// When the newest of them was written.
+    pub newest: Millis,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+impl Backlog {
+    /// For a file of that folder and name.
+    pub fn covers(&self, file: &Leftover) -> bool {
+        file.modified <= self.newest && file.doubt.is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -164,7 +183,7 @@ impl FileRule {
     }
 
     pub fn over(self, found: impl IntoIterator<Item = impl Into<Leftover>>) -> FileSet {
-        FileSet { rule: self, leftovers: found.into_iter().map(Into::into).collect() }
+        FileSet { rule: self, leftovers: found.into_iter().map(Into::into).collect(), backlogs: Vec::new() }
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, purge: &P
     for database in &facts.survey.databases {
         let mut work = DatabasePlan { facts, database, actions: Vec::new(), notices: &mut plan.notices };
         work.fill(decisions.as_deref_mut(), purge);
-        plan.actions.append(&mut work.actions);
+        Action::append(&mut plan.actions, work.actions);
     }
 }
 
@@ -45,7 +45,7 @@ impl DatabasePlan<'_, '_> {
                 let enforce = |size| budget::enforce(decisions, self.database, file - free, size);
                 self.notices.extend(rules.max_size.and_then(enforce));
             }
-            self.actions.extend(decisions.actions(&self.database.path));
+            Action::append(&mut self.actions, decisions.actions(&self.database.path));
         }
         self.disarm_undo(purge);
         self.shrink(file, free);
@@ -150,7 +150,7 @@ impl DatabasePlan<'_, '_> {
     fn orphan_events(&mut self) {
         for (id, rows) in self.database.orphan_events.iter().filter(|_| self.facts.rules.has_content_rule()) {
             let session = SessionInfo { id: id.clone(), ..SessionInfo::default() };
-            let content = Content::new(Change::RemoveOrphanEvents, &self.database.path, session);
+            let content = Content::new(Change::RemoveOrphanEvents, &*self.database.path, session);
             let reason = format!("{} of a session that is gone", counted(rows.count, "event"));
             self.actions.push(self.facts.action("database", Step::Content(Box::new(content)), rows.bytes, reason));
         }

@@ -21,6 +21,10 @@ pub(super) fn file_sets(facts: Facts, plan: &mut Plan) {
         let (expired, fresh): (Vec<_>, Vec<_>) = set.leftovers.iter().partition(has_expired);
         let reason = age.map_or(set.rule.what.into(), |age| format!("{} older than {age}", set.rule.what));
         remove(facts, set, &expired, &reason, plan);
+        for backlog in set.backlogs.iter().filter(|it| age.is_some_and(|age| age.has_passed(it.newest, facts.proven))) {
+            let (step, items) = (Step::RemoveBacklog(Box::new(backlog.clone())), counted(backlog.count, "item"));
+            plan.actions.push(facts.action(set.rule.category, step, backlog.bytes, format!("{items}: {reason}")));
+        }
         if let Some(size) = size {
             remove(facts, set, &beyond_budget(fresh, size.0), &format!("{} over {size} in all", set.rule.what), plan);
         }

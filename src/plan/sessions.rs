@@ -154,7 +154,8 @@ impl<'a> Decisions<'a> {
                 actions.push(self.action(at, cut, &[], is_chosen));
             }
         }
-        actions.sort_by_key(|action| action.content().map(|content| content.change));
+        // This sort needs no second list of them.
+        actions.sort_by_cached_key(|action| action.content().map(|content| content.change));
         actions
     }
 
@@ -162,7 +163,8 @@ impl<'a> Decisions<'a> {
         let session = &self.facts.survey.sessions[at];
         let (own, others) =
             (session.info.clone(), descendants.iter().rev().map(|member| member.info.clone()).collect());
-        let content = Content { descendants: others, is_chosen, ..Content::new(cut.change, &session.source, own) };
+        let content =
+            Content { descendants: others, is_chosen, ..Content::new(cut.change, session.source.clone(), own) };
         // A parent that is in use may call on its subagent again.
         let mut ancestors = std::iter::successors(self.families.parent(at), |&parent| self.families.parent(parent));
         let busy_parent = ancestors.any(|parent| self.facts.survey.sessions[parent].in_use.is_some());

@@ -13,6 +13,8 @@ use crate::sys::progress::Progress;
 pub(super) const SLICE: Duration = Duration::from_millis(30);
 /// A waiting SQLite writer retries at most 25 ms apart in its first 128 ms, so it gets in during this pause.
 pub(super) const PAUSE: Duration = Duration::from_millis(30);
+/// After that it retries up to 100 ms apart, and could miss one short pause after another.
+const LONG_WAIT: Duration = Duration::from_millis(100);
 const ROWS_A_STEP: u32 = 16;
 const BYTES_A_STEP: u64 = 2_000_000;
 /// Deleting a row walks all its pages, which for this size takes about 100 ms once they are cached.
@@ -38,13 +40,19 @@ enum Flow {
 impl Writer {
     /// Lets the owner write, and keeps the WAL small. Call it between transactions.
     pub fn let_others_write(&self) -> Result<()> {
+        let pause = self.pause();
         self.checkpoint("PASSIVE")?;
         if self.is_open_elsewhere()? {
-            std::thread::sleep(PAUSE);
+            std::thread::sleep(pause);
             // The WAL starts over only if all of it is folded in, also what the owner has just written.
             self.checkpoint("PASSIVE")?;
         }
         self.require_small_wal()
+    }
+
+    /// How long to leave the write lock alone, now that it has been given up.
+    pub(super) fn pause(&self) -> Duration {
+        if self.locked_at.take().is_some_and(|at| at.elapsed() > LONG_WAIT) { LONG_WAIT + PAUSE } else { PAUSE }
     }
 
     /// Empties a WAL that has grown large, and fails as busy if a reader does not let that happen. Each further

@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
-use super::batches::{PAUSE, READER_PATIENCE, SLICE};
+use super::batches::{READER_PATIENCE, SLICE};
 use super::writer::{checkpoint, connect};
 use super::{Access, Writer, corrupt};
 use crate::model::{Pages, Stat, busy};
@@ -66,8 +66,9 @@ impl Writer {
             }
             drop(lock);
             ensure!(last_round.elapsed() < READER_PATIENCE, busy("a reader may still need the free pages"));
+            let pause = self.pause();
             if !is_current || self.is_open_elsewhere()? {
-                std::thread::sleep(PAUSE);
+                std::thread::sleep(pause);
             }
         }
     }

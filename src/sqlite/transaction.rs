@@ -92,7 +92,7 @@ impl Writer {
     pub(super) fn write_lock(&self) -> Result<rusqlite::Transaction<'_>> {
         match rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Err(busy(KEPT_BUSY)),
-            other => Ok(other?),
+            other => Ok(other.inspect(|_| self.locked_at.set(self.locked_at.get().or(Some(Instant::now()))))?),
         }
     }
 

@@ -1,10 +1,10 @@
 //! A connection that may write: alone under the exclusive lock, or as a guest beside the owner.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use rusqlite::config::DbConfig;
@@ -36,6 +36,8 @@ pub struct Writer {
     /// The `-shm` file, once a guest has needed it. The same goes for closing this.
     pub(super) wal_index: OnceCell<Option<File>>,
     pub(super) stopwatch: Stopwatch,
+    /// When it first took the write lock since its last pause.
+    pub(super) locked_at: Cell<Option<Instant>>,
     pub(super) is_known_sound: bool,
 }
 
@@ -56,7 +58,8 @@ impl Writer {
         if access == Access::Guest {
             stopwatch.watch(&mut connection, Arc::clone(&file))?;
         }
-        Ok(Self { connection, access, path, file, stopwatch, wal_index: OnceCell::new(), is_known_sound: false })
+        let (wal_index, locked_at) = Default::default();
+        Ok(Self { connection, access, path, file, stopwatch, wal_index, locked_at, is_known_sound: false })
     }
 
     pub fn path(&self) -> &Path {

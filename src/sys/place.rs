@@ -96,6 +96,21 @@ impl Place {
         Ok(items)
     }
 
+    /// Like [`Self::files`], in no order and without holding them all.
+    pub fn each_file(&self, wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(Item)) -> io::Result<()> {
+        let mut walk = || {
+            let Some(dir) = self.folder()? else { return Ok(()) };
+            for name in dir.each_name()? {
+                let name = name?;
+                let stat = if wanted(&name.to_string_lossy()) { if_found(dir.stat(&name))? } else { None };
+                let item = stat.map(|stat| Item { place: self.join(name), stat });
+                item.into_iter().filter(Item::is_file).for_each(&mut visit);
+            }
+            Ok(())
+        };
+        walk().map_err(|error| self.labelled(error))
+    }
+
     fn labelled(&self, error: io::Error) -> io::Error {
         io::Error::new(error.kind(), format!("cannot read {self}: {error}"))
     }

@@ -24,6 +24,7 @@ mod properties;
 mod reading;
 mod report_page;
 mod retention;
+mod scale;
 #[cfg(target_os = "linux")]
 mod schedule;
 mod skills;

@@ -56,7 +56,7 @@ impl Source for Tables<'_> {
                 snapshots::armed_sessions(self.db)?.into_iter().filter(is_meant).map(|session| (session, None)),
             );
         }
-        let disarm = |session| Content { is_chosen: true, ..Content::new(Change::DisarmUndo, path, session) };
+        let disarm = |session| Content { is_chosen: true, ..Content::new(Change::DisarmUndo, &**path, session) };
         Ok(armed.into_iter().map(|(session, trees)| boxed(disarm(session), trees)).collect())
     }
 

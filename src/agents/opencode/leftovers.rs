@@ -4,20 +4,12 @@ use anyhow::Result;
 
 use super::OpenCode;
 use crate::model::units::{Age, HOUR};
-use crate::model::{Area, Expiry, FileRule, Item, Place, Survey, WaitsFor};
+use crate::model::{Area, Expiry, FileRule, Place, Survey, WaitsFor};
 
 /// Installed plugins load without these. OpenCode's own cache folder is another matter: offline it cannot be refilled.
 const DOWNLOAD_CACHES: [&str; 3] = [".bun/install/cache", ".npm/_cacache", ".npm/_logs"];
 
 impl OpenCode {
-    pub(super) fn spilled_output(&self) -> Result<Vec<Item>> {
-        let mut files = self.data.join("tool-output").files(|name| name.starts_with("tool_"))?;
-        for project in self.data.join("shell").folders()? {
-            files.extend(project.place.files(|name| name.starts_with("sh_") && name.ends_with(".out"))?);
-        }
-        Ok(files)
-    }
-
     pub(super) fn download_caches(&self) -> Vec<Place> {
         self.home.dir.iter().flat_map(|home| DOWNLOAD_CACHES.map(|cache| Place::root(home).join(cache))).collect()
     }

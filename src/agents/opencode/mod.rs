@@ -14,6 +14,7 @@ mod layout;
 mod leftovers;
 mod legacy;
 mod logs;
+mod output;
 mod pins;
 pub mod reading;
 mod removal;

@@ -119,6 +119,7 @@ impl<'a> Worker<'a> {
             Step::Remove { leftovers, waits_for, .. } => {
                 files::remove_all(leftovers, *waits_for, &mut self.freed_bytes)
             }
+            Step::RemoveBacklog(backlog) => files::remove_backlog(backlog, &mut self.freed_bytes),
             Step::ExpireArchive(volume) => volume.remove().with_context(|| format!("cannot remove {volume}")),
             Step::CompressLog(log) => logs::compress(log),
             Step::RotateLog { log, keep, stale_since } => logs::rotate(log, *keep, *stale_since, self.now),
@@ -188,7 +189,11 @@ enum Group<'a> {
 impl<'a> Group<'a> {
     fn of(step: &'a Step) -> Self {
         match step {
-            Step::Remove { .. } | Step::CompressLog(_) | Step::RotateLog { .. } | Step::ExpireArchive(_) => Self::Files,
+            Step::Remove { .. }
+            | Step::RemoveBacklog(_)
+            | Step::CompressLog(_)
+            | Step::RotateLog { .. }
+            | Step::ExpireArchive(_) => Self::Files,
             Step::RemoveMedia { .. } => Self::Media,
             Step::Database(path, _) => Self::Source(path),
             Step::Content(content) => Self::Source(&content.source),

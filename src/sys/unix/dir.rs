@@ -115,15 +115,13 @@ impl Dir {
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        let mut names = Vec::new();
-        for entry in rustix::fs::Dir::read_from(&self.0)? {
-            let entry = entry?;
-            let name = entry.file_name().to_bytes();
-            if name != b"." && name != b".." {
-                names.push(OsStr::from_bytes(name).to_owned());
-            }
-        }
-        Ok(names)
+        self.each_name()?.collect()
+    }
+
+    pub fn each_name(&self) -> io::Result<impl Iterator<Item = io::Result<OsString>>> {
+        let entries = rustix::fs::Dir::read_from(&self.0)?;
+        let names = entries.map(|entry| Ok(OsStr::from_bytes(entry?.file_name().to_bytes()).to_owned()));
+        Ok(names.filter(|name| !matches!(name, Ok(name) if name == "." || name == "..")))
     }
 
     /// A name that is already gone is no error.

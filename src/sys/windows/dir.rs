@@ -90,7 +90,11 @@ impl Dir {
     }
 
     pub fn names(&self) -> io::Result<Vec<OsString>> {
-        self.path.read_dir()?.map(|entry| Ok(entry?.file_name())).collect()
+        self.each_name()?.collect()
+    }
+
+    pub fn each_name(&self) -> io::Result<impl Iterator<Item = io::Result<OsString>>> {
+        Ok(self.path.read_dir()?.map(|entry| Ok(entry?.file_name())))
     }
 
     /// A name that is already gone is no error. Of a link, only the link goes.

@@ -134,10 +134,8 @@ impl OpenCode {
         survey: &mut Survey,
     ) {
         if request.covers(Area::Output) {
-            survey.add(
-                FileRule::new(Area::Output, "output", "spilled output", Expiry::LikeOutput),
-                self.spilled_output(),
-            );
+            let output = survey.or_report(self.spilled_output(request.policy.rules.output_max_age).map(Some));
+            survey.file_sets.extend(output);
             let mut orphans: Vec<_> = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?).collect();
             orphans.sort_by(|a, b| a.place.cmp(&b.place));
             let (what, expiry) = ("diff of a session that is gone,", Expiry::After(DIFF_IS_ABANDONED));

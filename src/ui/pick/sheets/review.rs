@@ -128,6 +128,7 @@ pub(super) fn left_undone<'a>(
 pub fn described(action: &Action, home: &Home) -> String {
     let verb = match &action.step {
         Step::Remove { leftovers, .. } if leftovers.len() > 1 => "Remove files in",
+        Step::RemoveBacklog(_) => "Remove files in",
         Step::CompressLog(_) | Step::CompressTranscript(_) => "Compress",
         Step::RotateLog { .. } => "Rotate",
         Step::DisableSnapshots(_) => "Turn snapshots off in",
