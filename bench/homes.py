@@ -1,8 +1,10 @@
 """Generated homes, fresh copies of them, and the page cache."""
 
+import json
 import os
 import shutil
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +72,17 @@ class Bench:
         home = Home(self.scratch / name)
         self.execute([self.generator, home.path, str(int(size)), *options])
         return home
+
+    def fill(self, fill: Callable[[Path, int], None], count: int) -> Home:
+        home = Home(self.scratch / "filled")
+        shutil.rmtree(home.path, ignore_errors=True)
+        fill(home.path, count)
+        return home
+
+    def last_run(self, home: Home) -> str:
+        return str(
+            json.loads(self.execute(self.janitor(home, "history", "--json")))["runs"][0]["run"]
+        )
 
     def usual_home(self) -> Home:
         """The home of the usual size. All cases share it, so change only copies of it."""

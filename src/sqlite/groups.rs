@@ -20,7 +20,7 @@ pub struct Groups<'a> {
     /// The bytes of each change.
     sizes: Vec<u64>,
     next: usize,
-    /// The changes before this one were in a group that failed, and each gets a transaction of its own.
+    /// The changes before this one were in a group that failed as a whole, and each gets a transaction of its own.
     singly_until: usize,
 }
 
@@ -36,26 +36,32 @@ impl<'a> Groups<'a> {
         mut change: impl FnMut(usize) -> Result<()>,
         last: impl Fn() -> Result<()>,
     ) -> Option<(Range<usize>, Result<Transaction<'a>>)> {
-        let mut group = self.next..self.next + 1;
-        let most = self.end_by_size()?;
-        let tried = self.writer.transaction(|| {
-            let started = Instant::now();
-            change(group.start)?;
-            while group.end < most && (self.writer.access == Access::Exclusive || started.elapsed() < SLICE) {
-                group.end += 1;
-                change(group.end - 1)?;
+        let mut most = self.end_by_size()?;
+        loop {
+            let (mut group, mut is_made) = (self.next..self.next + 1, false);
+            let tried = self.writer.transaction(|| {
+                let started = Instant::now();
+                change(group.start)?;
+                while group.end < most && (self.writer.access == Access::Exclusive || started.elapsed() < SLICE) {
+                    group.end += 1;
+                    change(group.end - 1)?;
+                }
+                is_made = true;
+                last()
+            });
+            let is_of_the_file = |error| is_corruption(error) || has_code(error, &[ErrorCode::SystemIoFailure]);
+            if group.len() == 1 || tried.as_ref().err().is_none_or(is_of_the_file) {
+                self.next = group.end;
+                return Some((group, tried));
             }
-            last()
-        });
-        let is_of_the_file = |error| is_corruption(error) || has_code(error, &[ErrorCode::SystemIoFailure]);
-        if group.len() > 1 && tried.as_ref().is_err_and(|error| !is_of_the_file(error)) {
-            self.singly_until = group.end;
+            // A change that has failed starts the next group, and so fails alone.
+            most = if is_made { group.start + 1 } else { group.end - 1 };
+            if is_made {
+                self.singly_until = group.end;
+            }
             // If the WAL is stuck, the caller finds that after the next transaction.
             let _ = self.writer.let_others_write();
-            return self.next(change, last);
         }
-        self.next = group.end;
-        Some((group, tried))
     }
 
     /// Where the next group has to end for its WAL to stay small, and to fit on the disk.

@@ -231,7 +231,7 @@ impl Register for Codex {
 
     fn release(&self, rollouts: &[Item], family: &[&str]) -> Result<()> {
         let ids: Vec<String> = rollouts.iter().filter_map(|file| Some(Name::of(&file.place)?.rollout)).collect();
-        for (name, head) in self.rollouts.heads()? {
+        for (name, head) in self.rollouts.heads_of_possible_forks()? {
             if head.base.as_ref().is_some_and(|base| ids.contains(&base.rollout)) && !family.contains(&&*name.thread) {
                 let problem =
                     Problem::new(format!("the thread {} points into its rollout, and would not resume", name.thread));

@@ -149,9 +149,14 @@ impl Rollouts {
 
     /// By thread, oldest first, and a plain file before its compressed twin.
     pub fn all(&self) -> Result<Vec<(Name, Place)>> {
+        self.named(|_| true)
+    }
+
+    /// The folders are listed anew for each change, so a name that is not wanted has to cost next to nothing.
+    fn named(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Name, Place)>> {
         let mut all = Vec::new();
         for folder in self.folders()? {
-            let places = folder.names()?.into_iter().map(|name| folder.join(name));
+            let places = folder.names()?.into_iter().filter(|name| is_wanted(name)).map(|name| folder.join(name));
             all.extend(places.filter_map(|place| Some((Name::of(&place)?, place))));
         }
         all.sort_unstable();
@@ -159,7 +164,9 @@ impl Rollouts {
     }
 
     pub fn find(&self, rollout: &str) -> Result<Option<Item>> {
-        let found = self.all()?.into_iter().find(|(name, _)| name.rollout == rollout);
+        let id = memchr::memmem::Finder::new(rollout);
+        let alike = self.named(|name| id.find(name.as_bytes()).is_some())?;
+        let found = alike.into_iter().find(|(name, _)| name.rollout == rollout);
         Ok(found.map(|(_, place)| place.item()).transpose()?.flatten())
     }
 
@@ -181,6 +188,15 @@ impl Rollouts {
 
     /// Fails if one cannot be opened, since that may be a fork.
     pub fn heads(&self) -> Result<Vec<(Name, Rc<Head>)>> {
+        self.heads_of(|_| true)
+    }
+
+    /// Like [`Self::heads`], without those that are known to start in no other rollout.
+    pub fn heads_of_possible_forks(&self) -> Result<Vec<(Name, Rc<Head>)>> {
+        self.heads_of(|name| self.heads.borrow().get(name).is_none_or(|head| head.base.is_some()))
+    }
+
+    fn heads_of(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Name, Rc<Head>)>> {
         let read = |(name, place): (Name, Place)| {
             let head = self.head(&place)?;
             if let Some(flaw) = head.flaw.filter(|flaw| [NOT_A_FILE, NOT_UNPACKED].contains(flaw)) {
@@ -188,7 +204,7 @@ impl Rollouts {
             }
             Ok((name, head))
         };
-        let heads: Result<_> = self.all()?.into_iter().map(read).collect();
+        let heads: Result<_> = self.named(is_wanted)?.into_iter().map(read).collect();
         heads.context("cannot tell which threads have forks")
     }
 

@@ -1,0 +1,66 @@
+"""Time and memory where sessions, messages or files are very many."""
+
+import sys
+from functools import partial
+
+from bench.homes import Bench, Home
+from bench.measure import MEMORY_LIMIT, Cost
+from bench.table import Table, duration, size
+from e2e.harness import crowds
+
+OLD = ["--older-than", "90d"]
+LIVE_SECONDS = 3
+
+
+def delete(bench: Bench, home: Home, *options: str) -> Cost:
+    cost = bench.measure(bench.janitor(home, "clean", *OLD, *options))
+    if (left := home.number("SELECT count(*) FROM session")) != 1:
+        sys.exit(f"{left} sessions were left")
+    return cost
+
+
+def run(bench: Bench) -> Table:
+    table = Table(
+        "Very many small things",
+        "Once each. Sessions have one message. Beside the live pass, the database is held open.",
+        ["Work", "Time", "CPU", "Peak memory"],
+    )
+
+    def add(work: str, cost: Cost, limit: float = MEMORY_LIMIT) -> Cost:
+        table.add(work, duration(cost.seconds), duration(cost.cpu_seconds), size(cost.peak_bytes))
+        table.judge(
+            f"{work}, at most {size(limit)}", size(cost.peak_bytes), cost.peak_bytes <= limit
+        )
+        return cost
+
+    home = bench.fill(crowds.sessions, 1000)
+    with home.connect() as agent:
+        agent.execute("SELECT count(*) FROM session").fetchall()
+        live = add("`clean --live` deletes 1,000 sessions", delete(bench, home, "--live")).seconds
+    table.judge(f"That pass in {LIVE_SECONDS} s", duration(live), live <= LIVE_SECONDS)
+
+    home = bench.fill(crowds.sessions, 4000)
+    away = add("`clean` deletes 4,000", delete(bench, home))
+    restore = bench.janitor(home, "restore", "--run", bench.last_run(home))
+    ratio = add("`restore --run` brings them back", bench.measure(restore)).seconds / away.seconds
+    table.judge("Restoring at most twice as long as the pass", f"{ratio:.2f}x", ratio <= 2)
+
+    for count, limit in {30_000: MEMORY_LIMIT, 100_000: 2 * MEMORY_LIMIT}.items():
+        add(f"`clean` deletes {count:,}", delete(bench, bench.fill(crowds.sessions, count)), limit)
+
+    home = bench.fill(partial(crowds.sessions, messages=200_000), 1)
+    for command, word in {
+        "search": "harbour",
+        "show": "ses_0000000",
+        "export": "ses_0000000",
+    }.items():
+        add(
+            f"`{command}` in a session of 200,000 messages",
+            bench.measure(bench.janitor(home, command, word)),
+        )
+
+    home = bench.fill(crowds.spilled_outputs, 1_000_000)
+    add("`clean` removes a million spilled outputs", bench.measure(bench.janitor(home, "clean")))
+    if any((home.database.parent / "tool-output").iterdir()):
+        sys.exit("spilled outputs were left")
+    return table
