@@ -24,6 +24,7 @@ class Cost:
     bytes_read: float
     bytes_written: float
     peak_bytes: float
+    kernel_seconds: float
 
     def cells(self) -> list[str]:
         sizes = (self.bytes_read, self.bytes_written, self.peak_bytes)
@@ -51,7 +52,9 @@ def measure(command: Command, scratch: Path) -> Cost:
     execute(["time", "--format=%U %S %I %O %M", f"--output={report}", *command], scratch)
     seconds = time.perf_counter() - started
     user, system, blocks_in, blocks_out, peak_kib = map(float, report.read_text().split())
-    return Cost(seconds, user + system, blocks_in * BLOCK, blocks_out * BLOCK, peak_kib * 1024)
+    return Cost(
+        seconds, user + system, blocks_in * BLOCK, blocks_out * BLOCK, peak_kib * 1024, system
+    )
 
 
 def in_turn(rounds: int, contenders: Mapping[str, Callable[[], Cost]]) -> dict[str, Cost]:

@@ -6,14 +6,18 @@ from functools import partial
 from bench.homes import Bench, Home
 from bench.measure import MEMORY_LIMIT, Cost
 from bench.table import Table, duration, size
+from bench.writes import LONGEST_WAIT, PAUSE, write_beside_a_pass
 from e2e.harness import crowds
 
 OLD = ["--older-than", "90d"]
 LIVE_SECONDS = 3
 
 
-def delete(bench: Bench, home: Home, *options: str) -> Cost:
-    cost = bench.measure(bench.janitor(home, "clean", *OLD, *options))
+def delete(bench: Bench, home: Home) -> Cost:
+    return checked(home, bench.measure(bench.janitor(home, "clean", *OLD)))
+
+
+def checked(home: Home, cost: Cost) -> Cost:
     if (left := home.number("SELECT count(*) FROM session")) != 1:
         sys.exit(f"{left} sessions were left")
     return cost
@@ -22,7 +26,8 @@ def delete(bench: Bench, home: Home, *options: str) -> Cost:
 def run(bench: Bench) -> Table:
     table = Table(
         "Very many small things",
-        "Once each. Sessions have one message. Beside the live pass, the database is held open.",
+        "Once each. Sessions have one message. Beside the live pass, another process commits a "
+        f"row every {duration(PAUSE)}.",
         ["Work", "Time", "CPU", "Peak memory"],
     )
 
@@ -34,10 +39,12 @@ def run(bench: Bench) -> Table:
         return cost
 
     home = bench.fill(crowds.sessions, 1000)
-    with home.connect() as agent:
-        agent.execute("SELECT count(*) FROM session").fetchall()
-        live = add("`clean --live` deletes 1,000 sessions", delete(bench, home, "--live")).seconds
+    writes, cost = write_beside_a_pass(bench, home, *OLD)
+    live = add("`clean --live` deletes 1,000 sessions", checked(home, cost)).seconds
     table.judge(f"That pass in {LIVE_SECONDS} s", duration(live), live <= LIVE_SECONDS)
+    longest = max(writes.totals)
+    target = f"No write beside it takes over {duration(LONGEST_WAIT)}"
+    table.judge(target, duration(longest), longest <= LONGEST_WAIT)
 
     home = bench.fill(crowds.sessions, 4000)
     away = add("`clean` deletes 4,000", delete(bench, home))

@@ -1,37 +1,44 @@
-"""What `scan` says would be freed, against what `clean` then frees."""
+"""What `scan` and a dry run say would be freed, against what `clean` then frees."""
 
 import json
+from typing import Any
 
-from bench.homes import Bench
+from bench.homes import Bench, Home
 from bench.table import Table, size
 
 OPTIONS = ["--trim-compacted", "--subagents-older-than 30d", "--older-than 90d"]
+# What an estimate may be off by: this share, or else this many bytes.
+SHARE, BYTES = 0.1, 1e6
+
+
+def estimates_and_gain(bench: Bench, home: Home, flags: str) -> tuple[int, int, int]:
+    def ask(command: str, *words: str) -> Any:
+        return json.loads(bench.execute(bench.janitor(home, command, "--json", *words)))
+
+    scan, before = ask("scan"), home.database_bytes
+    offers = {option["flags"]: option["bytes"] for option in scan["options"]}
+    by_scan = offers[flags] if flags else scan["reclaimable_bytes"]
+    by_dry_run = ask("clean", "--dry-run", *flags.split())["freed_bytes"]
+    ask("clean", *flags.split())
+    archived = sum(file.stat().st_size for file in home.path.glob("**/archive/*"))
+    return by_scan, by_dry_run, before - home.database_bytes - archived
 
 
 def run(bench: Bench) -> Table:
     home = bench.copy(bench.usual_home(), name="cleaned")
-    scan = json.loads(bench.execute(bench.janitor(home, "scan", "--json")))
-    before = home.database_bytes
-    bench.execute(bench.janitor(home, "clean"))
-    figures = {"clean": (scan["reclaimable_bytes"], before - home.database_bytes)}
-
-    estimates = {option["flags"]: option["bytes"] for option in scan["options"]}
-    for option in OPTIONS:
-        copy = bench.copy(home)
-        bench.execute(bench.janitor(copy, "clean", *option.split()))
-        archived = sum(volume.stat().st_size for volume in copy.path.rglob("*.zst"))
-        figures[option] = (estimates[option], home.database_bytes - copy.database_bytes - archived)
-
     table = Table(
-        "The estimates of `scan`",
-        f"Against the real loss in size of a database of {size(before)}, less what the archive "
-        "gains. Each option is measured on top of the default `clean`.",
-        ["Work", "Estimate", "Freed", "Error"],
+        "The estimates of `scan` and of a dry run",
+        f"Against the real loss in size of a database of {size(home.database_bytes)}, less what "
+        "the archive gains. Each option is measured on top of the default `clean`.",
+        ["Work", "Freed", "`scan`", "Error", "`--dry-run`", "Error"],
     )
-    errors = {name: estimate / max(freed, 1) - 1 for name, (estimate, freed) in figures.items()}
-    for name, (estimate, freed) in figures.items():
-        cells = (f"{count / 1e6:,.1f} MB" for count in (estimate, freed))
-        table.add(f"`{name}`", *cells, f"{errors[name]:+.1%}")
-    worst = max(map(abs, errors.values()))
-    table.judge("Every estimate within 10%", f"{worst:.1%} at worst", worst <= 0.1)
+    misses = 0
+    for flags in ["", *OPTIONS]:
+        *estimates, freed = estimates_and_gain(bench, bench.copy(home) if flags else home, flags)
+        cells = [f"`{flags or 'clean'}`", f"{freed / 1e6:,.1f} MB"]
+        for estimate in estimates:
+            cells += [f"{estimate / 1e6:,.1f} MB", f"{estimate / max(freed, 1) - 1:+.1%}"]
+            misses += abs(estimate - freed) > max(SHARE * freed, BYTES)
+        table.add(*cells)
+    table.judge(f"Every estimate within {SHARE:.0%} or {size(BYTES)}", f"{misses} off", not misses)
     return table

@@ -2,37 +2,15 @@
 
 import statistics
 import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
 
-from bench.homes import Bench, Home
+from bench.homes import Bench
 from bench.measure import BLOCK
 from bench.pruning import REDUNDANT
 from bench.table import Table, duration, size
-from bench.writes import LONGEST_WAIT, PAUSE, Writes
+from bench.writes import LONGEST_WAIT, PAUSE, write_beside_a_pass
 
 # The share of a generated database that is redundant events.
 EVENTS = 0.92
-
-
-def write_beside_a_pass(bench: Bench, home: Home) -> tuple[Writes, float]:
-    writes, wal = Writes(), home.database.with_name("opencode.db-wal")
-    with home.connect() as connection, ThreadPoolExecutor() as pool:
-        connection.executescript("PRAGMA busy_timeout = 5000; PRAGMA synchronous = NORMAL")
-        writes.add_one(connection)
-        command = bench.janitor(home, "clean", "--live", "--only", "database")
-        cleaning = pool.submit(bench.measure, command)
-        while not cleaning.done():
-            writes.add_one(connection)
-            writes.largest_wal = max(writes.largest_wal, wal.stat().st_size)
-            time.sleep(PAUSE)
-    left = home.number(f"SELECT count(*) FROM event WHERE {REDUNDANT}")
-    lost = len(writes.waits) - home.number(
-        "SELECT count(*) FROM event WHERE aggregate_id = 'bench'"
-    )
-    if left or lost:
-        sys.exit(f"{left} redundant events were left, and {lost} writes were lost")
-    return writes, cleaning.result().seconds
 
 
 def run(bench: Bench) -> Table:
@@ -46,12 +24,14 @@ def run(bench: Bench) -> Table:
     for mode, options in {"off": [], "incremental": ["--auto-vacuum"]}.items():
         home = bench.generate("live", bench.size / EVENTS, *options)
         home.settle("warm")
-        writes, seconds = write_beside_a_pass(bench, home)
+        writes, cost = write_beside_a_pass(bench, home)
+        if left := home.number(f"SELECT count(*) FROM event WHERE {REDUNDANT}"):
+            sys.exit(f"{left} redundant events were left")
         percentiles = statistics.quantiles(writes.totals, n=100, method="inclusive")
         longest = max(writes.totals)
         times = map(duration, (percentiles[49], percentiles[98], longest, max(writes.waits)))
         sizes = map(size, (writes.largest_wal, home.database.stat().st_blocks * BLOCK))
-        table.add(mode, duration(seconds), f"{len(writes.totals):,}", *times, *sizes)
+        table.add(mode, duration(cost.seconds), f"{len(writes.totals):,}", *times, *sizes)
         target = f"No write takes over {duration(LONGEST_WAIT)}, auto-vacuum {mode}"
         table.judge(target, duration(longest), longest <= LONGEST_WAIT)
         home.remove()

@@ -1,4 +1,7 @@
-"""Homes with very many small things. Each function fills `home` with `count` that are old."""
+"""Homes with very many small things. Each function fills `home` with `count` that are old.
+
+There is always one more session, because no rule takes the newest of a project.
+"""
 
 import hashlib
 import json
@@ -16,7 +19,6 @@ NOW = int(time.time())
 LONG_AGO = NOW - 200 * 86_400
 TIME = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(LONG_AGO))
 TEXT = "Rename the harbour module, and say what else has to change. " * 3
-# The first session of each database is from today, and stays.
 LIVING = "ses_today"
 
 
@@ -107,7 +109,7 @@ def codex_sessions(home: Path, count: int) -> None:
 
 
 def _uuids(count: int) -> Iterator[str]:
-    return (f"019c0000-0000-7000-8000-{number:012}" for number in range(count))
+    return (f"019c0000-0000-7000-8000-{number:012}" for number in range(count + 1))
 
 
 def _old_file(path: Path, *lines: object) -> Path:

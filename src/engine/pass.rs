@@ -117,6 +117,8 @@ impl Pass {
         worker.last_activity = survey.last_activity;
         for round in 1.. {
             let mut plan = explained_plan(&survey, &policy, worker.now);
+            // The actions have what they need of them, and the work can use the memory.
+            survey.sessions = Vec::new();
             worker.apply(agent, &mut plan.actions);
             if round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !missed_budget(&plan.actions, &policy) {
                 plan.notices.extend(warn_size::check(janitor, agent, &survey, &policy, &plan.actions, true));

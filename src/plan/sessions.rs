@@ -136,7 +136,8 @@ impl<'a> Decisions<'a> {
         let sessions = &self.facts.survey.sessions;
         let mut order: Vec<usize> = (0..sessions.len()).filter(|&at| *sessions[at].source == *source).collect();
         order.sort_by_key(|&at| (self.families.last_active(at), &sessions[at].info.id));
-        let mut actions = Vec::new();
+        // Room that stays untouched takes no memory, while a list that grows is held twice.
+        let mut actions = Vec::with_capacity(2 * order.len());
         for at in order {
             if let Some((reason, is_chosen)) = &self.deletions[at] {
                 let family: Vec<&Session> =

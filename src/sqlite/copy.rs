@@ -159,7 +159,7 @@ fn copy_rows(schema: &Schema, name: &str, sweep: Option<&Sweep>) -> Result<()> {
     let has_generated =
         count(connection, "SELECT count(*) FROM pragma_table_xinfo(?1, 'main') WHERE hidden", [name])? > 0;
     if sweep.is_some() || !has_index || has_generated {
-        let columns = table.rowid.iter().map(|rowid| format!("{rowid}, ")).collect::<String>() + &table.column_list();
+        let columns = table.rowid.iter().map(|rowid| format!("{rowid}, ")).collect::<String>() + &table.column_list;
         sql = format!("INSERT INTO copy.{from} ({columns}) SELECT {columns} FROM main.{from}");
     }
     if let Some(sweep) = sweep {

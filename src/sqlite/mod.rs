@@ -25,7 +25,7 @@ pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
-pub use size::{files_on_disk, rows_size, table_sizes, wal_len};
+pub use size::{files_on_disk, table_sizes, wal_len};
 pub use transaction::LARGEST_LIVE_CHANGE;
 pub use writer::{Access, Writer};
 

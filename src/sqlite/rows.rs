@@ -7,7 +7,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, params_from_iter};
 
 use super::schema::Table;
-use super::{Schema, quoted, rows_size, unsigned};
+use super::{Schema, quoted, unsigned};
 use crate::model::Problem;
 use crate::model::text::counted;
 
@@ -26,9 +26,10 @@ impl Selection {
         Self { table: table.into(), condition: condition.into() }
     }
 
-    /// Prepares `head FROM table WHERE condition tail`, with as many of `values` as it uses.
-    fn prepare<'c>(&self, schema: &Schema<'c>, head: &str, values: &[&str]) -> Result<CachedStatement<'c>> {
-        let sql = format!("{head} FROM {} WHERE {}", quoted(&self.table), self.condition);
+    /// Prepares `head FROM table WHERE condition`, with as many of `values` as it uses. This happens dozens of times
+    /// for each session, so the text is put together once.
+    fn prepare<'c>(&self, schema: &Schema<'c>, head: &[&str], values: &[&str]) -> Result<CachedStatement<'c>> {
+        let sql = [head, &[" FROM ", &quoted(&self.table), " WHERE ", &self.condition]].concat().concat();
         let mut statement = schema.connection.prepare_cached(&sql)?;
         for (index, value) in values.iter().enumerate().take(statement.parameter_count()) {
             statement.raw_bind_parameter(index + 1, value)?;
@@ -38,14 +39,14 @@ impl Selection {
 
     /// How many rows there are, and their bytes.
     pub fn measure(&self, schema: &Schema, values: &[&str]) -> Result<(u64, u64)> {
-        let head = format!("SELECT count(*), sum({})", rows_size(schema, &self.table)?);
+        let head = ["SELECT count(*), sum(", &schema.table(&self.table)?.row_size, ")"];
         let mut statement = self.prepare(schema, &head, values)?;
         let mut rows = statement.raw_query();
         Ok(rows.next()?.map_or(Ok((0, 0)), |row| Ok::<_, rusqlite::Error>((unsigned(row, 0)?, unsigned(row, 1)?)))?)
     }
 
     pub fn exists(&self, schema: &Schema, values: &[&str]) -> Result<bool> {
-        Ok(self.prepare(schema, "SELECT 1", values)?.raw_query().next()?.is_some())
+        Ok(self.prepare(schema, &["SELECT 1"], values)?.raw_query().next()?.is_some())
     }
 
     /// Calls `visit` with each row's rowid and columns, and the value of the SQL in `extra`.
@@ -57,20 +58,21 @@ impl Selection {
         mut visit: impl FnMut(Option<i64>, &Columns, ValueRef) -> Result<()>,
     ) -> Result<()> {
         let table = schema.table(&self.table)?;
-        let head = format!("SELECT {}, {extra}, {}", table.rowid.unwrap_or("NULL"), table.column_list());
+        let head = ["SELECT ", table.rowid.unwrap_or("NULL"), ", ", extra, ", ", &table.column_list];
         let mut statement = self.prepare(schema, &head, values)?;
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
-            let names = table.columns.iter().map(|column| column.name.as_str());
-            let columns: Vec<_> =
-                names.zip(2..).map(|(name, index)| Ok((name, row.get_ref(index)?))).collect::<Result<_>>()?;
+            let mut columns = Vec::with_capacity(table.columns.len());
+            for (column, index) in table.columns.iter().zip(2..) {
+                columns.push((column.name.as_str(), row.get_ref(index)?));
+            }
             visit(row.get(0)?, &columns, row.get_ref(1)?)?;
         }
         Ok(())
     }
 
     pub fn delete(&self, schema: &Schema, values: &[&str]) -> Result<()> {
-        self.prepare(schema, "DELETE", values)?.raw_execute()?;
+        self.prepare(schema, &["DELETE"], values)?.raw_execute()?;
         Ok(())
     }
 

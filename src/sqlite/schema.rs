@@ -9,7 +9,8 @@ use rusqlite::Connection;
 use super::{collect, strings};
 
 pub fn quoted(identifier: &str) -> String {
-    format!("\"{}\"", identifier.replace('"', "\"\""))
+    let escaped = if identifier.contains('"') { &identifier.replace('"', "\"\"") } else { identifier };
+    ["\"", escaped, "\""].concat()
 }
 
 #[derive(Debug)]
@@ -27,15 +28,21 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// A name that reaches the rowid, if the table has one.
     pub rowid: Option<&'static str>,
+    /// The columns, as SQL.
+    pub column_list: String,
+    /// SQL for the bytes of one row. `octet_length` takes them from the row's header and loads no value.
+    pub row_size: String,
 }
 
 impl Table {
-    pub fn has(&self, column: &str) -> bool {
-        self.columns.iter().any(|known| known.name == column)
+    fn new(columns: Vec<Column>, rowid: Option<&'static str>) -> Self {
+        let names: Vec<_> = columns.iter().map(|column| quoted(&column.name)).collect();
+        let lengths: Vec<_> = names.iter().map(|name| format!("ifnull(octet_length({name}), 0)")).collect();
+        Self { columns, rowid, column_list: names.join(", "), row_size: lengths.join(" + ") }
     }
 
-    pub fn column_list(&self) -> String {
-        self.columns.iter().map(|column| quoted(&column.name)).collect::<Vec<_>>().join(", ")
+    pub fn has(&self, column: &str) -> bool {
+        self.columns.iter().any(|known| known.name == column)
     }
 }
 
@@ -97,7 +104,7 @@ impl<'c> Schema<'c> {
         let exists =
             |alias: &&str| self.connection.prepare(&format!("SELECT {alias} FROM main.{}", quoted(name))).is_ok();
         let rowid = ["rowid", "_rowid_", "oid"].into_iter().find(is_free).filter(exists);
-        Ok(cell.get_or_init(|| Table { columns, rowid }))
+        Ok(cell.get_or_init(|| Table::new(columns, rowid)))
     }
 
     pub fn references(&self) -> Result<&[Reference]> {

@@ -46,7 +46,7 @@ const SAMPLED_ROWS: u64 = 500;
 impl Sweep {
     /// The rows that `rowids` selects, with their index entries.
     pub fn bytes_of(&self, schema: &Schema, rowids: &str) -> Result<u64> {
-        let (size, table) = (rows_size(schema, self.table)?, quoted(self.table));
+        let (size, table) = (&schema.table(self.table)?.row_size, quoted(self.table));
         Ok(count(
             schema.connection,
             &format!("SELECT sum({size} + {ROW_OVERHEAD}) FROM {table} WHERE rowid IN ({rowids})"),
@@ -76,19 +76,12 @@ impl Sweep {
                 ),
                 None => String::new(),
             };
-            let sql = format!("SELECT CAST(avg({}) AS INTEGER) FROM {table} {sample}", rows_size(schema, name)?);
+            let sql = format!("SELECT CAST(avg({}) AS INTEGER) FROM {table} {sample}", schema.table(name)?.row_size);
             bytes += rows * (count(schema.connection, &sql, [])? + ROW_OVERHEAD);
         }
         // Pages are about nine tenths full.
         Ok(bytes + bytes / 9)
     }
-}
-
-/// SQL for the bytes of one row. `octet_length` takes them from the row's header and loads no value.
-pub fn rows_size(schema: &Schema, table: &str) -> Result<String> {
-    let lengths =
-        schema.table(table)?.columns.iter().map(|column| format!("ifnull(octet_length({}), 0)", quoted(&column.name)));
-    Ok(lengths.collect::<Vec<_>>().join(" + "))
 }
 
 pub fn wal_len(database: &Path) -> u64 {

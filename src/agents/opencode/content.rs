@@ -12,7 +12,7 @@ use super::removal::{Edit, Removal, SharedRow};
 use super::{events, sessions, snapshots, swept};
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Place, Rules, SessionInfo, Step, Turns, Work, outdated};
+use crate::model::{Action, Change, Content, Place, Problem, Rules, SessionInfo, Step, Turns, Work, outdated};
 
 pub struct Tables<'a> {
     db: &'a Db<'a>,
@@ -20,6 +20,8 @@ pub struct Tables<'a> {
     rules: &'a Rules,
     legacy: Legacy,
     is_alone: bool,
+    /// The pattern for each deletion. Other changes can do without it.
+    whole: Result<Removal<'a>>,
     /// What the sessions in the present transaction shared with others.
     shared: RefCell<BTreeSet<SharedRow>>,
 }
@@ -110,7 +112,15 @@ impl Removable for Rows<'_> {
 
 impl<'a> Tables<'a> {
     pub fn new(db: &'a Db<'a>, data: &'a Place, rules: &'a Rules, is_alone: bool) -> Result<Self> {
-        Ok(Self { db, data, rules, legacy: Legacy::list(data)?, is_alone, shared: RefCell::default() })
+        Ok(Self {
+            db,
+            data,
+            rules,
+            legacy: Legacy::list(data)?,
+            is_alone,
+            whole: Removal::whole(db),
+            shared: RefCell::default(),
+        })
     }
 
     fn rows(&'a self, content: Content, trees: Option<BTreeSet<String>>) -> Result<Rows<'a>> {
@@ -167,7 +177,7 @@ impl<'a> Tables<'a> {
             Change::DisarmUndo => Removal::disarming(db, session, trees),
             Change::RemoveMedia => anyhow::bail!("OpenCode keeps no media"),
             Change::DeleteSession => {
-                let mut removal = Removal::whole(db, session)?;
+                let mut removal = self.whole.as_ref().map_err(Problem::from)?.for_session(session);
                 removal.files.extend(legacy::diff_file(data, session)?);
                 removal.files.extend(self.legacy.session(data, session)?.unwrap_or_default().into_files());
                 removal

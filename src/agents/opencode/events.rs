@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::database::Db;
 use crate::model::units::{self, DAY};
 use crate::model::{Pages, Rows, TableSize};
-use crate::sqlite::{self, Sweep, collect, count, rows_size, unsigned};
+use crate::sqlite::{self, Sweep, collect, count, unsigned};
 
 pub const TABLE: &str = "event";
 /// As SQL, and in rising order.
@@ -110,7 +110,7 @@ pub fn by_aggregate(db: &Db, except: Option<&Sweep>) -> Result<Vec<(String, Rows
     let filter = except.map(|sweep| format!("WHERE rowid IN ({})", sweep.staying));
     let sql = format!(
         "SELECT aggregate_id, count(*), sum({}) FROM event {} GROUP BY 1",
-        rows_size(&db.schema, TABLE)?,
+        db.schema.table(TABLE)?.row_size,
         filter.unwrap_or_default()
     );
     Ok(collect(db.connection, &sql, [], |row| {

@@ -9,7 +9,7 @@ use super::database::Db;
 use super::generations::GENERATIONS;
 use crate::model::units::{self, Millis};
 use crate::model::{Rows, SessionInfo, clock};
-use crate::sqlite::{self, collect, lossy, rows_size, unsigned};
+use crate::sqlite::{self, collect, lossy, unsigned};
 
 /// The tables whose rows belong to the session in their `session_id`. Foreign keys may lead to more.
 pub const OWNED_TABLES: [&str; 14] = [
@@ -155,7 +155,7 @@ pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
         if db.schema.has_columns(table, &[session])? {
             queries.push(format!(
                 "SELECT {session}, count(*), sum({}) FROM {table} GROUP BY 1",
-                rows_size(&db.schema, table)?
+                db.schema.table(table)?.row_size
             ));
         }
     }

@@ -7,6 +7,7 @@ pub use edit::Edit;
 pub use shared::SharedRow;
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use anyhow::Result;
 use rusqlite::params_from_iter;
@@ -30,7 +31,7 @@ pub struct Removal<'a> {
     values: [String; 2],
     /// Rows that others may use too. They are archived, so that a restore finds all that it needs.
     shared: Vec<Selection>,
-    rows: Closure,
+    rows: Rc<Closure>,
     edits: Vec<Edit>,
     pub files: Vec<Item>,
 }
@@ -41,14 +42,15 @@ impl<'a> Removal<'a> {
             db,
             values: [session.into(), "{}".into()],
             shared: Vec::new(),
-            rows: Closure::default(),
+            rows: Rc::default(),
             edits,
             files: Vec::new(),
         }
     }
 
     fn of_rows(db: &'a Db<'a>, session: &str, roots: Vec<Selection>) -> Result<Self> {
-        let mut removal = Self { rows: Closure::of(&db.schema, roots)?, ..Self::of_edits(db, session, Vec::new()) };
+        let mut removal =
+            Self { rows: Closure::of(&db.schema, roots)?.into(), ..Self::of_edits(db, session, Vec::new()) };
         if let Some(references) = removal.member("blob_ref").filter(|_| db.schema.has_table("blob")) {
             let blobs =
                 Selection::new("blob", format!("hash IN (SELECT hash FROM blob_ref WHERE {})", references.condition));
@@ -57,8 +59,8 @@ impl<'a> Removal<'a> {
         Ok(removal)
     }
 
-    /// Every row of the session, in every generation.
-    pub fn whole(db: &'a Db<'a>, session: &str) -> Result<Self> {
+    /// Every row of a session, in every generation. [`Self::for_session`] says of which.
+    pub fn whole(db: &'a Db<'a>) -> Result<Self> {
         let mut roots: Vec<_> = db.generations.iter().map(|one| Selection::new(one.sessions, "id = ?1")).collect();
         let others = [("job", "child_session_id"), ("event_sequence", "aggregate_id"), (events::TABLE, "aggregate_id")];
         for (table, column) in sessions::OWNED_TABLES.map(|table| (table, "session_id")).into_iter().chain(others) {
@@ -66,7 +68,7 @@ impl<'a> Removal<'a> {
                 roots.push(Selection::new(table, format!("{column} = ?1")));
             }
         }
-        let mut removal = Self::of_rows(db, session, roots)?;
+        let mut removal = Self::of_rows(db, "", roots)?;
         if db.schema.has_columns("project", &["id"])? {
             let projects: Vec<_> = db
                 .generations
@@ -87,6 +89,11 @@ impl<'a> Removal<'a> {
             ));
         }
         Ok(removal)
+    }
+
+    /// These rows of that session, without following the foreign keys again.
+    pub fn for_session(&self, session: &str) -> Self {
+        Self { shared: self.shared.clone(), rows: self.rows.clone(), ..Self::of_edits(self.db, session, Vec::new()) }
     }
 
     pub fn orphan_events(db: &'a Db<'a>, session: &str) -> Result<Self> {

@@ -43,7 +43,11 @@ impl OpenCode {
                 Ok((database, mut sessions)) => {
                     survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
                     survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
-                    survey.sessions.append(&mut sessions);
+                    match survey.sessions.is_empty() {
+                        // Appending would hold them all twice.
+                        true => survey.sessions = sessions,
+                        false => survey.sessions.append(&mut sessions),
+                    }
                 }
                 Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::DatabaseBusy]) => {
                     let generation = GENERATIONS[0].name;
@@ -132,8 +136,9 @@ impl OpenCode {
         let owned: u64 = database.tables.iter().filter(|table| is_owned(&table.name)).map(|table| table.bytes).sum();
         database.conversation_bytes = owned.saturating_sub(database.redundant_events.bytes);
 
-        let (source, mut holds, mut all): (Arc<Path>, _, _) = (path.into(), sessions::holds(db, None)?, Vec::new());
-        for id in sessions::ids(db)? {
+        let (source, mut holds, ids) = (Arc::<Path>::from(path), sessions::holds(db, None)?, sessions::ids(db)?);
+        let mut all = Vec::with_capacity(ids.len());
+        for id in ids {
             let Some(info) = sessions::info(db, &id)? else { continue };
             let (size, hold) = (sizes.remove(&id).unwrap_or_default(), holds.remove(&id));
             all.push(Session { hold, ..Session::new(info, source.clone(), size) });
