@@ -41,7 +41,7 @@ impl Pass {
         let (started, now) = (Instant::now(), units::now());
         let mut pass = Self::default();
         pass.actions = pass.expired_archives(janitor, policy, now);
-        for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Pass)) {
+        for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Estimate)) {
             let mut plan = explained_plan(&survey, policy, now);
             plan.notices.extend(warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, false));
             plan.notices.extend(snapshots_explained(&survey, &plan.actions));

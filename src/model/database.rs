@@ -83,6 +83,9 @@ pub struct TableSize {
     pub name: String,
     pub bytes: u64,
     pub rows: u64,
+    /// The empty room in its indexes that a rebuild would close.
+    #[serde(skip)]
+    pub loose_bytes: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -37,6 +37,8 @@ pub struct Request<'a> {
 pub enum Depth {
     /// Only what the policy can act on.
     Pass,
+    /// Also what it takes to tell closely how much that would free.
+    Estimate,
     /// Also every session, with what a trim would free.
     Sessions,
     /// Also what each further option would act on.

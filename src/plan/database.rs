@@ -11,6 +11,8 @@ use crate::model::{
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
 const USUAL_PAGE_FACTOR: f64 = 1.2;
+/// What even an empty session takes in the archive: its lines in index and catalogue, and its own row and its project's.
+const ARCHIVE_BYTES_AN_ENTRY: u64 = 1000;
 
 pub(super) fn all(facts: Facts, mut decisions: Option<&mut Decisions>, purge: &Purge, plan: &mut Plan) {
     for database in &facts.survey.databases {
@@ -177,11 +179,13 @@ impl DatabasePlan<'_, '_> {
         let rebuild = self.rebuild(wants_rebuild, gain);
         let is_rebuild =
             |action: &Action| matches!(action.step, Step::Database(_, Work::PruneEvents { rebuild: Rebuild::Yes, .. }));
-        let is_incremental = self.database.pages.is_incremental || self.actions.iter().any(is_rebuild);
+        let is_rebuilt = self.actions.iter().any(is_rebuild);
+        let is_incremental = self.database.pages.is_incremental || is_rebuilt;
         let works_in_place = (is_incremental && gain > 0) || rebuild == Rebuild::HolesInstead;
         if works_in_place || rebuild == Rebuild::Yes || (rebuild == Rebuild::IfWorthIt && gain > free) {
             // What the content rules free is counted on their own actions.
-            self.add(Work::Shrink { rebuild }, free, "give free pages back to the disk");
+            let packed = if rebuild == Rebuild::Yes && !is_rebuilt { self.loose_in_rest(gain - free) } else { 0 };
+            self.add(Work::Shrink { rebuild }, free + packed, "give free pages back to the disk");
             match rebuild {
                 Rebuild::Yes => self.count_whole_pages(0),
                 // The first and the last page of a session's rows are shared with its neighbours, and stay.
@@ -198,17 +202,30 @@ impl DatabasePlan<'_, '_> {
         }
     }
 
-    /// The index entries and the slack of the rows that go come back too, in the measured proportion.
-    fn count_whole_pages(&mut self, left_by_each: u64) {
+    /// The bytes of the rows that content rules can take.
+    fn payload(&self) -> u64 {
         let sessions = self.facts.survey.sessions.iter().filter(|session| *session.source == *self.database.path);
         let rows =
             sessions.map(|session| session.size).chain(self.database.orphan_events.iter().map(|(_, rows)| *rows));
-        let payload = rows.map(|rows| rows.bytes).sum::<u64>().max(1);
+        rows.map(|rows| rows.bytes).sum::<u64>().max(1)
+    }
+
+    /// What a rebuild wins by packing the indexes of the rows that stay, when `going` bytes of rows go.
+    fn loose_in_rest(&self, going: u64) -> u64 {
+        let loose: u64 = self.database.tables.iter().map(|table| table.loose_bytes).sum();
+        (loose as f64 * (1.0 - going as f64 / self.payload() as f64).max(0.0)) as u64
+    }
+
+    /// The index entries and the slack of the rows that go come back too, in the measured proportion.
+    fn count_whole_pages(&mut self, left_by_each: u64) {
+        let (payload, is_archived_here) = (self.payload(), self.facts.survey.archive_shares[0] > 0.0);
         let factor = match self.database.conversation_bytes {
             0 => USUAL_PAGE_FACTOR,
             measured => (measured as f64 / payload as f64).clamp(1.0, budget::MOST_SLACK),
         };
-        for action in self.actions.iter_mut().filter(|action| action.content().is_some()) {
+        for action in &mut self.actions {
+            let Some(entries) = action.content().map(|content| content.family().count() as u64) else { continue };
+            action.cost += if is_archived_here { entries * ARCHIVE_BYTES_AN_ENTRY } else { 0 };
             let whole = (action.bytes as f64 * factor) as u64;
             action.bytes = whole - left_by_each.min(whole / 2);
         }

@@ -23,16 +23,21 @@ impl Pages {
 /// Every table, largest first. `bulk` is not read: it has the pages that are left over.
 pub fn table_sizes(schema: &Schema, bulk: &str) -> Result<Vec<TableSize>> {
     let connection = schema.connection;
-    let sql = "SELECT tbl_name, sum((SELECT pgsize FROM dbstat('main', 1) WHERE dbstat.name = tree.name))
-               FROM main.sqlite_schema tree WHERE rootpage > 0 AND tbl_name <> ?1 GROUP BY 1";
-    let mut sizes: Vec<TableSize> =
-        collect(connection, sql, [bulk], |row| Ok(TableSize { name: row.get(0)?, bytes: unsigned(row, 1)?, rows: 0 }))?;
+    // A rebuilt index still has about a sixteenth to spare, and its last page. Here `pageno` counts the pages.
+    let sql =
+        "SELECT tbl_name, sum(pgsize), sum(iif(type = 'index', max(unused - pgsize / 16 - pgsize / pageno, 0), 0))
+               FROM main.sqlite_schema tree CROSS JOIN dbstat('main', 1) ON dbstat.name = tree.name
+               WHERE rootpage > 0 AND tbl_name <> ?1 GROUP BY 1";
+    let mut sizes: Vec<TableSize> = collect(connection, sql, [bulk], |row| {
+        Ok(TableSize { name: row.get(0)?, bytes: unsigned(row, 1)?, rows: 0, loose_bytes: unsigned(row, 2)? })
+    })?;
     if schema.has_table(bulk) {
         let pages = Pages::read(connection)?;
         let pointer_maps = if pages.is_incremental { pages.total.div_ceil(pages.size / 5) * pages.size } else { 0 };
         let catalogue = count(connection, "SELECT pgsize FROM dbstat('main', 1) WHERE name = 'sqlite_schema'", [])?;
         let others = sizes.iter().map(|table| table.bytes).sum::<u64>() + pointer_maps + catalogue;
-        sizes.push(TableSize { name: bulk.into(), bytes: pages.used_bytes().saturating_sub(others), rows: 0 });
+        let bytes = pages.used_bytes().saturating_sub(others);
+        sizes.push(TableSize { name: bulk.into(), bytes, ..TableSize::default() });
     }
     for table in &mut sizes {
         table.rows = count(connection, &format!("SELECT count(*) FROM main.{}", quoted(&table.name)), [])?;

@@ -141,3 +141,24 @@ fn of_more_outputs_than_are_listed_only_the_expired_go() {
 
     assert_eq!(sandbox.names(format!("{DATA}/tool-output")), ["mine.txt", "tool_folder", "tool_fresh"]);
 }
+
+#[test]
+fn a_dry_run_knows_what_short_rows_and_their_indexes_take() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V1_15);
+    database.execute("BEGIN");
+    for (id, days) in [("ses_old", 50.0), ("ses_new", 0.0)] {
+        let session = database.session(id, "", days);
+        (0..1000).for_each(|_| drop(session.message(json!({ "role": "user" }), &[json!({ "type": "text" })], None)));
+    }
+    database.execute("COMMIT");
+    drop(database);
+    let freed = |more: &[&str]| {
+        let pass = sandbox.json(&[&["clean", "--events", "keep", "--older-than", "30d"], more].concat());
+        pass["freed_bytes"].as_f64().unwrap()
+    };
+
+    let (estimate, real) = (freed(&["--dry-run"]), freed(&[]));
+
+    assert!((estimate / real - 1.0).abs() < 0.1, "{estimate} for {real}");
+}

@@ -105,7 +105,8 @@ impl OpenCode {
         if !policy.rules.covers(Area::Database) {
             return Ok((database, Vec::new()));
         }
-        if request.wants(policy.rules.max_size.is_some(), Depth::Everything) {
+        let is_estimating = request.depth == Depth::Estimate && policy.removes_content();
+        if request.wants(policy.rules.max_size.is_some() || is_estimating, Depth::Everything) {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
         }
         let sweep = events::redundant(db)?.filter(|_| policy.rules.events.prunes());
