@@ -1,5 +1,6 @@
 """What one command costs."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -48,12 +49,13 @@ def execute(command: Command, scratch: Path) -> bytes:
 def measure(command: Command, scratch: Path) -> Cost:
     # GNU time starts it, because a child of Python would inherit Python's peak memory.
     report = scratch / "usage"
-    started = time.perf_counter()
-    execute(["time", "--format=%U %S %I %O %M", f"--output={report}", *command], scratch)
-    seconds = time.perf_counter() - started
-    user, system, blocks_in, blocks_out, peak_kib = map(float, report.read_text().split())
+    started, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
+    execute(["time", "--format=%I %O %M", f"--output={report}", *command], scratch)
+    seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+    user, kernel = after.ru_utime - before.ru_utime, after.ru_stime - before.ru_stime
+    blocks_in, blocks_out, peak_kib = map(float, report.read_text().split())
     return Cost(
-        seconds, user + system, blocks_in * BLOCK, blocks_out * BLOCK, peak_kib * 1024, system
+        seconds, user + kernel, blocks_in * BLOCK, blocks_out * BLOCK, peak_kib * 1024, kernel
     )
 
 

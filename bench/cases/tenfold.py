@@ -73,8 +73,7 @@ def run(bench: Bench) -> Table:
     for name, count, work in [("1.x", 400, partial(start_after_a_stop, bench)), *works]:
         few, many = work(count), work(10 * count)
         for step, cost in many.items():
-            # GNU time counts in hundredths of a second.
-            growth = cost.cpu_seconds / max(few[step].cpu_seconds, 0.01)
+            growth = cost.cpu_seconds / few[step].cpu_seconds
             times = (duration(it.cpu_seconds) for it in (few[step], cost))
             table.add(name, step, f"{count:,}", *times, f"{growth:.1f}x", size(cost.peak_bytes))
             worst = max(worst, growth)

@@ -125,7 +125,9 @@ impl Show {
                 let first = self.read(agent.read(&id)?, &mut figures)?;
                 match self.prints_messages().then(|| self.indexes(&first)) {
                     Some(Ok(shown)) if first.streamed > 0 => {
-                        agent.read(&id)?.keeping(|index, message| shown.contains(&index) || self.names(message))?
+                        // The session may have gone on since the first reading.
+                        let is_shown = |index| shown.contains(&index) || index >= first.streamed;
+                        agent.read(&id)?.keeping(|index, message| is_shown(index) || self.names(message))?
                     }
                     _ => first,
                 }
