@@ -194,7 +194,7 @@ impl Journal {
     fn flush(&mut self) -> Result<()> {
         if !self.unwritten.is_empty() {
             self.write().with_context(|| format!("cannot write the journal in {}", self.folder.display()))?;
-            self.unwritten.clear();
+            self.unwritten = Vec::new();
         }
         Ok(())
     }

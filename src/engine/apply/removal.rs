@@ -20,7 +20,7 @@ use crate::sys::progress::Progress;
 /// One volume for about this much content.
 const BATCH_BYTES: u64 = 64_000_000;
 /// Each one that is prepared holds its queries, and its entries are in memory three times.
-const BATCH_SESSIONS: usize = 2000;
+const BATCH_SESSIONS: usize = 1000;
 /// Where sessions are files, each one that is prepared holds descriptors.
 const BATCH_FILES: usize = 100;
 

@@ -1,6 +1,7 @@
 //! What a pass did, or would do.
 
 use std::borrow::Borrow;
+use std::fmt::Write;
 
 use serde::{Serialize, Serializer};
 
@@ -11,6 +12,8 @@ use crate::model::text::{clipped, counted, number};
 use crate::model::units::Size;
 use crate::model::{Action, Level, Notice, Outcome, Step, Work};
 use crate::sys::Home;
+
+const LAST_LINES_BYTES: usize = 4096;
 
 #[derive(Serialize)]
 pub struct PassDocument<'a> {
@@ -50,7 +53,13 @@ pub fn document<'a>(pass: &'a Pass, home: &'a Home) -> PassDocument<'a> {
 pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> String {
     let records = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home));
     let has_rows = records.len() > 0;
-    let mut text = if has_rows { actions(records).to_string() } else { String::new() };
+    let mut text = String::new();
+    if has_rows {
+        // A text that grows is held twice.
+        let table = actions(records);
+        let _ = text.try_reserve(table.bytes() + LAST_LINES_BYTES);
+        let _ = write!(text, "{table}");
+    }
     if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
         text += &format!("and {} more\n", number(more as u64));
     }

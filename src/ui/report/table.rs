@@ -8,8 +8,8 @@ const GAP: usize = 2;
 
 pub struct Table {
     columns: Vec<Column>,
-    /// A line a row, with tabs between its cells, which have neither. A pass may list 100,000 actions.
-    rows: String,
+    /// With tabs between the cells, which have none. A pass may list 100,000 actions.
+    rows: Vec<Box<str>>,
 }
 
 struct Column {
@@ -21,25 +21,29 @@ impl Table {
     /// A heading that starts with `>` makes its column right-aligned.
     pub fn new<const N: usize>(headings: [&str; N]) -> Self {
         let columns = headings.map(|heading| Column { width: 1, is_right_aligned: heading.starts_with('>') });
-        let mut table = Self { columns: columns.into(), rows: String::new() };
+        let mut table = Self { columns: columns.into(), rows: Vec::new() };
         table.row(headings.map(|heading| heading.trim_start_matches('>').into()));
         table
     }
 
     pub fn row<const N: usize>(&mut self, cells: [String; N]) {
+        let cells = cells.each_ref().map(|cell| one_line(cell));
         for (column, cell) in self.columns.iter_mut().zip(&cells) {
-            let cell = one_line(cell);
             column.width = column.width.max(cell.width());
-            self.rows.extend([&cell, "\t"]);
         }
-        self.rows.push('\n');
+        self.rows.push(cells.join("\t").into());
+    }
+
+    /// About the length of its text.
+    pub fn bytes(&self) -> usize {
+        self.rows.len() * self.columns.iter().map(|column| column.width + GAP).sum::<usize>()
     }
 }
 
 impl std::fmt::Display for Table {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut line = String::new();
-        for row in self.rows.lines() {
+        for row in &self.rows {
             for (column, cell) in self.columns.iter().zip(row.split('\t')) {
                 let padding = column.width - cell.width();
                 let before = if column.is_right_aligned { padding } else { 0 };
