@@ -100,7 +100,7 @@ pub fn present(pass: &Pass, home: &Home, options: &Options) -> Result<Exit> {
     if options.json {
         report::print_json(report::pass::document(pass, home))?;
     } else if !options.quiet || pass.run.is_none() {
-        report::print(&report::pass::text(pass, home, &options.locations(), usize::MAX))?;
+        report::pass::text(pass, home, &options.locations(), usize::MAX).try_for_each(|piece| report::print(&piece))?;
     }
     report::pass::say_problems(pass.outcomes(), &pass.notices);
     Ok(Exit::of(pass.outcomes(), &pass.notices))

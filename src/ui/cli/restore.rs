@@ -65,7 +65,10 @@ impl Restore {
                 (_, media) if sessions.is_empty() => media,
                 (sessions, media) => format!("{sessions} and {media}"),
             };
-            report::print(&format!("{}\nRestored {restored}.\n", report::pass::actions(&records)))?;
+            report::print(&format!(
+                "{}\nRestored {restored}.\n",
+                String::from_iter(report::pass::actions(records.iter()))
+            ))?;
         }
         report::pass::say_problems(outcomes.iter(), &restoration.notices);
         Ok(Exit::of(&outcomes, &restoration.notices))

@@ -59,7 +59,8 @@ impl Run {
         }
         // Stdout belongs to the command.
         if !pass.actions.is_empty() {
-            report::say(report::pass::text(&pass, &janitor.home, &options.locations(), ROWS_SHOWN).trim_end());
+            let text: String = report::pass::text(&pass, &janitor.home, &options.locations(), ROWS_SHOWN).collect();
+            report::say(text.trim_end());
         }
         report::pass::say_problems(pass.outcomes(), &pass.notices);
         Ok(Exit::Done)

@@ -49,5 +49,9 @@ pub fn details(run: &PastRun) -> String {
         lines.push(format!("The journal no longer has its first {}.", counted(lost, "action")));
     }
     let text: String = lines.iter().map(|line| format!("{}\n", one_line(line))).collect();
-    if run.actions.is_empty() { text } else { format!("{text}\n{}", pass::actions(&run.actions)) }
+    if run.actions.is_empty() {
+        text
+    } else {
+        format!("{text}\n{}", String::from_iter(pass::actions(run.actions.iter())))
+    }
 }

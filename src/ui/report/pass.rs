@@ -1,7 +1,6 @@
 //! What a pass did, or would do.
 
 use std::borrow::Borrow;
-use std::fmt::Write;
 
 use serde::{Serialize, Serializer};
 
@@ -13,7 +12,7 @@ use crate::model::units::Size;
 use crate::model::{Action, Level, Notice, Outcome, Step, Work};
 use crate::sys::Home;
 
-const LAST_LINES_BYTES: usize = 4096;
+const LINES_A_PIECE: usize = 1000;
 
 #[derive(Serialize)]
 pub struct PassDocument<'a> {
@@ -49,17 +48,17 @@ pub fn document<'a>(pass: &'a Pass, home: &'a Home) -> PassDocument<'a> {
     }
 }
 
-/// `locations` are the flags that lead to the same home and archive.
-pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> String {
+/// In pieces. `locations` are the flags that lead to the same home and archive.
+pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> impl Iterator<Item = String> {
     let records = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home));
     let has_rows = records.len() > 0;
+    let table = has_rows.then(|| actions(records)).into_iter().flatten();
+    let mut lines = table.chain([last_lines(pass, locations, most_rows, has_rows)]);
+    std::iter::from_fn(move || lines.by_ref().take(LINES_A_PIECE).reduce(|piece, line| piece + &line))
+}
+
+fn last_lines(pass: &Pass, locations: &str, most_rows: usize, has_rows: bool) -> String {
     let mut text = String::new();
-    if has_rows {
-        // A text that grows is held twice.
-        let table = actions(records);
-        let _ = text.try_reserve(table.bytes() + LAST_LINES_BYTES);
-        let _ = write!(text, "{table}");
-    }
     if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
         text += &format!("and {} more\n", number(more as u64));
     }
@@ -91,22 +90,20 @@ pub fn restorable(pass: &Pass) -> String {
     }
 }
 
-pub fn actions(records: impl IntoIterator<Item = impl Borrow<ActionRecord>>) -> Table {
-    let mut table = Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]);
-    for action in records {
-        let action = action.borrow();
-        let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
-            Some(title) => format!("{} {}", action.target, clipped(title, 32)),
-            None => action.target.clone(),
-        };
-        let reason = action
-            .detail
-            .as_ref()
-            .map_or_else(|| action.reason.clone(), |detail| format!("{} ({detail})", action.reason));
-        let size = if action.bytes == 0 { "-".into() } else { Size(action.bytes).to_string() };
-        table.row([action.outcome.clone(), action.kind.clone(), size, target, reason]);
-    }
-    table
+/// The lines of their table.
+pub fn actions(records: impl Iterator<Item = impl Borrow<ActionRecord>> + Clone) -> impl Iterator<Item = String> {
+    Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]).lines(records.map(|action| cells(action.borrow())))
+}
+
+fn cells(action: &ActionRecord) -> [String; 5] {
+    let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
+        Some(title) => format!("{} {}", action.target, clipped(title, 32)),
+        None => action.target.clone(),
+    };
+    let reason =
+        action.detail.as_ref().map_or_else(|| action.reason.clone(), |detail| format!("{} ({detail})", action.reason));
+    let size = if action.bytes == 0 { "-".into() } else { Size(action.bytes).to_string() };
+    [action.outcome.clone(), action.kind.clone(), size, target, reason]
 }
 
 /// One line.
