@@ -7,7 +7,10 @@ use anyhow::{Result, bail, ensure};
 
 use crate::archive::{Archived, Portion, Receipt, Sink};
 use crate::model::units::{Millis, Size};
-use crate::model::{Action, Composition, Notice, Policy, Problem, Rules, SessionInfo, Step, Work, busy};
+use crate::model::{
+    Action, Composition, Content, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo, Step, Work,
+    busy,
+};
 use crate::sqlite::{Sweep, Writer};
 use crate::sys;
 use crate::transcript::{Reading, Which};
@@ -53,6 +56,21 @@ pub trait Sessions {
 
     /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored));
+
+    /// Whether `restore` takes entries of this layout together with those of a later one.
+    fn converts(&self, _layout: &str) -> bool {
+        false
+    }
+
+    /// The sessions that are only in a store of its own which it no longer reads.
+    fn strays(&self) -> Result<Vec<SessionInfo>> {
+        Ok(Vec::new())
+    }
+
+    /// Copies one of those to where it does read.
+    fn take_in(&self, _stray: &str, _live: bool) -> Restored {
+        bail!("it has no such sessions")
+    }
 }
 
 /// How the restore of one session went, with its warnings.
@@ -127,7 +145,28 @@ impl dyn Conversations + '_ {
     }
 }
 
+/// Telling what is wrong with its data. It changes nothing of that.
+pub trait Doctor {
+    /// Only damage, and no more thoroughly than can be done every day.
+    fn find_damage(&self) -> Vec<Problem>;
+
+    /// What cannot be checked becomes a notice.
+    fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding>;
+
+    /// Fills the empty database `into` with all that can be had from one that nobody has open.
+    fn salvage(&self, database: &Path, into: &rusqlite::Connection) -> Result<Losses>;
+
+    /// A change for each session and project that has a path to follow the folder, and what the user should know.
+    fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)>;
+
+    /// A warning for each damaged database that has been read so far as well as it could be.
+    fn damage_met(&self) -> Vec<Notice>;
+}
+
 pub trait Backups {
+    /// The databases that it makes sense to back up.
+    fn sources(&self) -> Vec<PathBuf>;
+
     /// Replaces the database that the backup is of.
     fn put_back(&self, backup: &Path, run: &str) -> Result<Replacement>;
 }

@@ -95,6 +95,10 @@ pub trait Agent {
         None
     }
 
+    fn doctor(&self) -> Option<&dyn Doctor> {
+        None
+    }
+
     fn backups(&self) -> Option<&dyn Backups> {
         None
     }

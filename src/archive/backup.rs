@@ -1,12 +1,13 @@
 //! Whole, verified copies of a database, and writing one back.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
-use super::Lineage;
+use super::{Lineage, Memory};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::model::{Place, Problem, busy, if_found};
 use crate::sqlite::{self, Access, Writer};
@@ -21,16 +22,47 @@ pub fn label(home: &Home, database: &Path) -> String {
     format!("{name}@{:08x}", xxhash_rust::xxh3::xxh3_64(home.shown(database).as_bytes()) >> 32)
 }
 
+pub fn name(home: &Home, database: &Path, run: &str) -> String {
+    format!("{}.{run}{BACKUP_SUFFIX}", label(home, database))
+}
+
+/// Lets `erase` find the copies in a folder. The home's disk may be full, which is a reason to back up elsewhere.
+pub fn remember(home: &Home, folder: &Path) {
+    let name = std::path::absolute(folder).map(|folder| home.shown(&folder)).unwrap_or_default();
+    if folder != home.own && Memory::load(&home.own).is_ok_and(|memory| !memory.backups.contains(&name)) {
+        let _ = Memory::update(&home.own, |memory| _ = memory.backups.insert(name));
+    }
+}
+
 /// Backs the database up into `folder`, and then removes all but the newest `keep` that this home has made of it.
 /// Returns how many backups of that name stay beside those, because they may be another home's.
-pub fn make(writer: &Writer, database: &Path, home: &Home, folder: &Path, keep: usize, run: &str) -> Result<usize> {
-    let (label, place) = (label(home, database), Place::root(folder));
-    let name_of = |run: &str| format!("{label}.{run}{BACKUP_SUFFIX}");
+///
+/// Without a `writer` that holds the database, it is read as any reader would.
+pub fn make(
+    writer: Option<&Writer>,
+    database: &Path,
+    home: &Home,
+    folder: &Path,
+    keep: usize,
+    run: &str,
+) -> Result<usize> {
+    let (place, name_of) = (Place::root(folder), |run: &str| name(home, database, run));
     let back_up = || {
         ensure!(place.join(name_of(run)).item()?.is_none(), "another home has just made {}", name_of(run));
-        Ok(copy(&writer.connection, folder, &name_of(run))?.commit()?)
+        // A read that is repeated makes its draft under the same name, so the first has to be gone by then.
+        let mut draft = None;
+        let mut copy_of = |source: &Connection| {
+            draft = None;
+            copy(source, folder, &name_of(run)).map(|made| draft = Some(made))
+        };
+        match writer {
+            Some(writer) => copy_of(&writer.connection),
+            None => sqlite::read(database, copy_of),
+        }?;
+        Ok(draft.context("no copy was made")?.commit()?)
     };
     back_up().with_context(|| format!("cannot back up into {}", folder.display()))?;
+    remember(home, folder);
     let is_earlier = |name: &str| origin_of_backup(name).is_some_and(|(_, its)| its != run && name == name_of(its));
     let (earlier, lineage) = (place.files(is_earlier)?, Lineage::read(&home.own));
     // What lies in the home itself is the home's, unless the journal says otherwise.
@@ -75,7 +107,7 @@ pub fn restore(
     draft.hide()?;
     prepare(&staged)?;
 
-    let saved_name = format!("{}.{run}{REPLACED_SUFFIX}", label(home, database));
+    let saved_name = name_of_replaced(home, database, run);
     let (mut writer, was_saved) = open_for_replacing(database, folder, &saved_name)?;
     let was_empty = crate::model::Pages::read(&writer.connection)?.total <= 1;
     writer.write_back(&staged, || Ok(()))?;
@@ -102,17 +134,28 @@ fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Resul
         Err(error) => bail!(error.context(Problem::new("cannot save the present database, so it stays"))),
     }
     // SQLite cannot write over a damaged file. Its bytes are saved as they are, and then it is emptied.
-    let mut files = Vec::new();
+    save_as_it_is(database, &Place::of_file(database).open()?, folder, saved_name)?;
     for suffix in ["-wal", ""] {
-        let Some(mut file) = if_found(Place::of_file(&sqlite::with_suffix(database, suffix)).open_as(Open::ReadWrite))?
-        else {
-            continue;
-        };
-        let mut draft = Draft::new(&Place::root(folder).join(format!("{saved_name}{suffix}")), 0o600)?;
-        std::io::copy(&mut file, &mut draft.file)?;
-        draft.commit()?;
-        files.push(file);
+        let file = if_found(Place::of_file(&sqlite::with_suffix(database, suffix)).open_as(Open::ReadWrite))?;
+        file.map_or(Ok(()), |file| file.set_len(0))?;
     }
-    files.into_iter().try_for_each(|file| file.set_len(0))?;
     Ok((Writer::open(database, Access::Exclusive)?, true))
+}
+
+pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
+    format!("{}.{run}{REPLACED_SUFFIX}", label(home, database))
+}
+
+/// Copies the bytes of a database that no SQLite has open, from the newly opened `file`, and those of its WAL.
+/// Returns the copy.
+pub fn save_as_it_is(database: &Path, file: &File, folder: &Path, name: &str) -> Result<PathBuf> {
+    sys::remove_drafts(&Place::root(folder));
+    let wal = if_found(Place::of_file(&sqlite::with_suffix(database, "-wal")).open())?;
+    for (suffix, mut file) in wal.iter().map(|wal| ("-wal", wal)).chain([("", file)]) {
+        let mut draft = Draft::new(&Place::root(folder).join(format!("{name}{suffix}")), 0o600)?;
+        if std::io::copy(&mut file, &mut draft.file)? > 0 || suffix.is_empty() {
+            draft.commit()?;
+        }
+    }
+    Ok(folder.join(name))
 }

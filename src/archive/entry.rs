@@ -92,6 +92,16 @@ impl Entry {
         (&self.agent, &self.source, &self.source_identity, is_media(self))
             == (&other.agent, &other.source, &other.source_identity, is_media(other))
     }
+
+    /// What is left of an entry after `erase`. It only keeps the positions of the others.
+    pub(super) fn erase(&mut self) {
+        (self.session, self.reason, self.usage) = Default::default();
+        (self.bytes, self.status, self.frame.xxh3) = (0, Status::NotRemoved, String::new());
+    }
+
+    pub(super) fn is_erased(&self) -> bool {
+        self.status == Status::NotRemoved && self.frame.xxh3.is_empty()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

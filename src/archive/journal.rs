@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::VERSION;
 use crate::model::units::Millis;
-use crate::model::{Place, if_found};
+use crate::model::{AgentId, Outcome, Place, if_found};
 use crate::sys::{self, FileExt, Open};
 
 const CURRENT: &str = "journal.jsonl";
@@ -97,6 +97,20 @@ pub struct PastRun {
 }
 
 impl ActionRecord {
+    /// Of work on a whole file that is no action of a pass.
+    pub fn of_file(kind: &str, agent: AgentId, file: &Path, home: &sys::Home, reason: &str, outcome: &Outcome) -> Self {
+        Self {
+            kind: kind.into(),
+            target: home.shown(file),
+            bytes: file.metadata().map_or(0, |file| file.len()),
+            reason: reason.into(),
+            outcome: outcome.name().into(),
+            agent: agent.name.into(),
+            title: None,
+            detail: outcome.detail().map(str::to_owned),
+        }
+    }
+
     pub fn of(action: &crate::model::Action, home: &sys::Home) -> Self {
         let session = action.content().map(|content| &content.session);
         Self {

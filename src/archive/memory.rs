@@ -22,8 +22,13 @@ pub struct Memory {
     pub checked: BTreeMap<String, Millis>,
     /// The databases in which redundant events have been blocked.
     pub blocked: BTreeMap<String, Blocked>,
+    /// When the databases were last checked for damage, and whether there was any.
+    pub examined: Option<Millis>,
+    pub has_damage: bool,
     /// The folders that `--archive-dir` has named, relative to the home where they are inside it.
     pub archives: BTreeSet<String>,
+    /// Likewise the folders that hold copies of a database.
+    pub backups: BTreeSet<String>,
     /// What this home has done with the entries of each volume, by position. Other homes see the catalogue alone.
     statuses: BTreeMap<String, BTreeMap<usize, Status>>,
     /// Any session may have been restored, and any store removed, up to this time: the record of it is lost.

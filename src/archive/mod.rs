@@ -6,6 +6,7 @@
 pub mod backup;
 mod compressor;
 mod entry;
+mod erasure;
 mod files;
 pub mod journal;
 mod kinship;
@@ -14,6 +15,7 @@ mod memory;
 mod reader;
 mod record;
 mod settling;
+mod soundness;
 mod writer;
 
 use std::collections::{BTreeMap, HashMap};
@@ -31,6 +33,7 @@ use kinship::Kinship;
 
 pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
 pub use entry::{Archived, Entry, Portion, Spend, Status};
+pub use erasure::Erasable;
 pub use files::FileReturn;
 pub use lineage::Lineage;
 pub use memory::{Blocked, Memory};
@@ -137,7 +140,7 @@ impl Archive {
     /// Like [`Self::standing`], without holding those of the sessions that are not wanted.
     pub fn standing_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         let (mut entries, errors) = self.entries_of(is_wanted)?;
-        entries.retain(|entry| entry.status == Status::Removed && entry.change != Change::RemoveMedia);
+        entries.retain(|entry| entry.status == Status::Removed && !matches!(entry.change, Change::RemoveMedia | Change::Relocate));
         Ok((entries, errors))
     }
 
@@ -170,6 +173,7 @@ impl Archive {
             }
         }
         let memory = Memory::load(&self.own).map_err(|error| errors.push(error)).unwrap_or_default();
+        entries.retain(|entry| !entry.is_erased());
         for archived in &mut entries {
             archived.entry.status = memory.status_of(archived).unwrap_or(archived.status);
         }

@@ -33,11 +33,19 @@ pub struct Changed {
     pub column: String,
     /// The hash of that value, by which a restore knows that nothing newer has replaced it.
     pub to: String,
+    /// That value itself, where the column is part of the key by which the row is found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
 }
 
 impl Changed {
     pub fn new(column: &str, to: ValueRef) -> Self {
-        Self { column: column.into(), to: hex(xxh3_64(to.as_bytes().unwrap_or_default())) }
+        Self { column: column.into(), to: hex(xxh3_64(to.as_bytes().unwrap_or_default())), key: None }
+    }
+
+    /// Whether this is still just what the edit left.
+    pub fn has_left(&self, value: ValueRef) -> bool {
+        Self::new(&self.column, value).to == self.to
     }
 }
 

@@ -46,7 +46,7 @@ impl Archive {
 
     fn settle_by_evidence(&self, name: &str, witness: &dyn Witness, kinship: &super::Kinship) -> Result<()> {
         let (mut volume, memory) = (self.volume(name)?, Memory::load(&self.own)?);
-        let mut entries: Vec<_> = volume.clone().into_entries(None).collect();
+        let mut entries: Vec<_> = volume.clone().into_entries(None).filter(|entry| !entry.is_erased()).collect();
         let is_from_here =
             |one: &Archived| witness.source(one).is_some_and(|source| kinship.is_source(&source, one, &volume));
         if !entries.chunk_by(|a, b| a.has_source_of(b)).all(|alike| is_from_here(&alike[0])) {

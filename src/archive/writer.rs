@@ -108,13 +108,11 @@ impl Receipt<'_> {
     }
 }
 
-fn close(mut draft: Draft, compressor: Compressor, volume: &mut Volume) -> Result<()> {
+fn close(draft: Draft, compressor: Compressor, volume: &mut Volume) -> Result<()> {
     for (entry, range) in volume.entries.iter_mut().zip(compressor.finish()?) {
         (entry.frame.offset, entry.frame.length) = (range.start, range.end - range.start);
     }
-    let index_offset = draft.file.metadata()?.len();
-    append_line(&draft, volume)?;
-    draft.file.write_all(&[POINTER_HEAD, index_offset.to_le_bytes()].concat())?;
+    append_index(&draft, volume)?;
     for entry in reader::index_of(&draft.file)?.entries {
         reader::verify(&draft.file, &entry.frame)?;
     }
@@ -123,6 +121,13 @@ fn close(mut draft: Draft, compressor: Compressor, volume: &mut Volume) -> Resul
         draft.set_modified(volume.time)?;
     }
     Ok(draft.commit()?)
+}
+
+/// Call it with the file's position at its end.
+pub(super) fn append_index(draft: &Draft, volume: &Volume) -> Result<()> {
+    let offset = draft.file.metadata()?.len();
+    append_line(draft, volume)?;
+    Ok((&draft.file).write_all(&[POINTER_HEAD, offset.to_le_bytes()].concat())?)
 }
 
 /// One line, as a frame of its own.

@@ -1,11 +1,15 @@
-//! What the commands do, without their flags and their words. Only `apply` and `restore` write to an agent's files.
+//! What the commands do, without their flags and their words. Only `apply`, `restore` and `doctor` write to an agent's files.
 
 mod apply;
+pub mod backup;
+pub mod doctor;
+pub mod erase;
 pub mod footprint;
 mod janitor;
 pub mod output_file;
 mod pass;
 pub mod reading;
+pub mod relocate;
 pub mod restore;
 pub mod scan;
 pub mod select;

@@ -97,6 +97,10 @@ impl Pass {
             pass.clean_agent(janitor, agent, survey, &mut worker);
         }
         pass.notices.append(&mut worker.notices);
+        for damage in super::doctor::notice_damage(janitor, policy) {
+            let is_said = pass.first_failure().is_some_and(|failure| failure.hint == damage.problem.hint);
+            pass.notices.extend((!is_said).then_some(damage));
+        }
         pass.notices.extend(pass.next_step(policy));
         if janitor.may_keep_records() {
             let finished = worker.journal.finish(std::mem::take(&mut worker.unstarted), Notice::errors(&pass.notices));

@@ -1,5 +1,6 @@
 //! What the user names to be read: a session, an export, or a folder of exports.
 
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -10,7 +11,7 @@ use serde::Serialize;
 use super::{Janitor, select};
 use crate::agents::{Conversations, read_export};
 use crate::model::units::Millis;
-use crate::model::{Kind, Notice, Problem, Stat, usage};
+use crate::model::{Kind, Notice, Problem, SessionInfo, Stat, usage};
 use crate::transcript::stream::MAX_DOCUMENT;
 use crate::transcript::{Conversation, Message, Reading, Sieve};
 
@@ -76,10 +77,52 @@ pub fn find_session<'a>(
     wanted: &str,
     tell: fn(&[Notice]),
 ) -> Result<(&'a dyn Conversations, String)> {
+    let (known, notices) = all_sessions(janitor);
+    find_among(janitor, &known, &notices, wanted, tell)
+}
+
+/// The same for several, with their subagents. None comes twice, or before its parent.
+pub fn find_families<'a>(
+    janitor: &'a Janitor,
+    wanted: &[String],
+    tell: fn(&[Notice]),
+) -> Result<Vec<(&'a dyn Conversations, String)>> {
+    let (known, notices) = all_sessions(janitor);
+    let mut pending: Vec<_> =
+        wanted.iter().rev().map(|name| find_among(janitor, &known, &notices, name, tell)).collect::<Result<_>>()?;
+    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    while let Some((agent, id)) = pending.pop() {
+        let children = known.iter().rev().filter(|(_, session)| session.parent.as_ref() == Some(&id));
+        if seen.insert(id.clone()) {
+            pending.extend(children.map(|(agent, child)| (*agent, child.id.clone())));
+            found.push((agent, id));
+        }
+    }
+    let parents: HashMap<_, _> = known.iter().filter_map(|(_, it)| Some((&it.id, it.parent.as_ref()?))).collect();
+    // A broken home may have parents in a circle.
+    let depth = |id| std::iter::successors(Some(id), |id| parents.get(id).copied()).take(seen.len()).count();
+    let depths: HashMap<_, _> = seen.iter().map(|id| (id, depth(id))).collect();
+    found.sort_by_key(|(_, id)| depths.get(id).copied());
+    Ok(found)
+}
+
+type Known<'a> = Vec<(&'a dyn Conversations, SessionInfo)>;
+
+fn all_sessions(janitor: &Janitor) -> (Known<'_>, Vec<Notice>) {
     let (mut known, mut notices) = (Vec::new(), Vec::new());
     for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
         known.extend(agent.list(&mut notices).into_iter().map(|session| (agent, session)));
     }
+    (known, notices)
+}
+
+fn find_among<'a>(
+    janitor: &Janitor,
+    known: &Known<'a>,
+    notices: &[Notice],
+    wanted: &str,
+    tell: fn(&[Notice]),
+) -> Result<(&'a dyn Conversations, String)> {
     let listings = "sessions` or `sessions --archived";
     let id = match (select::session(wanted, known.iter().map(|(_, session)| session), listings), notices.first()) {
         (Err(error), Some(unreadable)) => {

@@ -6,13 +6,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::{Janitor, select};
-use crate::agents::{Replacement, media};
+use crate::agents::{Agent, Replacement, Restored, media};
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archived, Memory, Status, Witness};
 use crate::model::text::counted;
-use crate::model::{AgentId, Change, Level, Mode, Notice, Outcome, Policy, Problem, Rules, units};
+use crate::model::{AgentId, Change, Level, Mode, Notice, Outcome, Policy, Problem, Rules, SessionInfo, units};
 
 pub const MEDIA_KIND: &str = "restore-media";
+pub const SESSION_KIND: &str = "restore-session";
 
 pub enum Wanted<'a> {
     Sessions(&'a [String]),
@@ -23,6 +24,32 @@ pub enum Wanted<'a> {
 pub struct Restoration {
     pub sessions: Vec<(ActionRecord, Outcome)>,
     pub notices: Vec<Notice>,
+}
+
+impl Restoration {
+    fn outcome_of(&mut self, restored: Restored) -> Outcome {
+        let outcome = restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done);
+        for warning in restored.into_iter().flatten().map(Notice::warning) {
+            if !self.notices.contains(&warning) {
+                self.notices.push(warning);
+            }
+        }
+        outcome
+    }
+}
+
+type Strays<'a> = Vec<(&'a dyn Agent, SessionInfo)>;
+
+/// The sessions that their agents have left behind, and why some may be missing.
+fn strays(janitor: &Janitor) -> (Strays<'_>, Vec<anyhow::Error>) {
+    let (mut strays, mut errors) = (Vec::new(), Vec::new());
+    for agent in janitor.agents.iter().map(Box::as_ref) {
+        match agent.sessions().map_or(Ok(Vec::new()), |owner| owner.strays()) {
+            Ok(found) => strays.extend(found.into_iter().map(|session| (agent, session))),
+            Err(error) => errors.push(error),
+        }
+    }
+    (strays, errors)
 }
 
 /// `tell` gets what may explain why the wanted is not found.
@@ -40,10 +67,18 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
             problem.hint(format!("reach it with --archive-dir {}", other.join("archive").display())),
         ));
     }
-    let from = match (starting_points(&entries, wanted, janitor.archive.folder()), errors.first()) {
+    // A session is brought back to where its folder is now, unless the move itself is what is undone.
+    let is_move = |entry: &Archived| entry.change == Change::Relocate;
+    if !matches!(wanted, Wanted::Run(run) if entries.iter().any(|it| is_move(it) && it.run.starts_with(run))) {
+        entries.retain(|entry| !is_move(entry));
+    }
+    let (strays, unseen) = if let Wanted::Sessions(_) = wanted { strays(janitor) } else { Default::default() };
+    let found = starting_points(&entries, &strays, wanted, janitor.archive.folder());
+    let from = match (found, errors.first().or(unseen.first())) {
         (Err(error), Some(unreadable)) => bail!("{error:#}, but {}", Problem::from(unreadable)),
         (from, _) => from.inspect_err(|_| tell(&notices))?,
     };
+    let strays: Vec<_> = strays.into_iter().filter(|(_, stray)| from.contains_key(&stray.id)).collect();
     let mut by_source: BTreeMap<_, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();
     for entry in
         entries.into_iter().rev().filter(|entry| from.get(&entry.session.id).is_some_and(|run| entry.run >= *run))
@@ -58,7 +93,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
     let mut restoration = Restoration { notices, ..Restoration::default() };
     for ((agent, _, is_media), sessions) in by_source {
         let sessions: Vec<_> =
-            sessions.into_values().map(|entries| restorable(entries, &mut restoration.notices)).collect();
+            sessions.into_values().map(|entries| restorable(janitor, entries, &mut restoration.notices)).collect();
         let first = journal.begin(sessions.iter().map(|entries| record(entries, &Outcome::Planned)));
         let mut outcomes = Vec::new();
         match (janitor.agent(&agent), janitor.owner(&sessions[0][0])) {
@@ -67,12 +102,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
                 restored.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done)
             })),
             (_, Ok(owner)) => owner.restore(&sessions, live, &mut |result| {
-                outcomes.push(result.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
-                for warning in result.into_iter().flatten().map(Notice::warning) {
-                    if !restoration.notices.contains(&warning) {
-                        restoration.notices.push(warning);
-                    }
-                }
+                outcomes.push(restoration.outcome_of(result));
             }),
             (_, Err(error)) => outcomes = vec![Outcome::from(&error); sessions.len()],
         }
@@ -87,13 +117,31 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
         journal.end(first, settled.iter().map(|(record, _)| record.clone()));
         restoration.sessions.extend(settled);
     }
+    for (agent, stray) in strays {
+        let record = |outcome: &Outcome| ActionRecord {
+            kind: SESSION_KIND.into(),
+            target: stray.id.clone(),
+            bytes: 0,
+            reason: format!("it was only where {} no longer reads", agent.id().title),
+            outcome: outcome.name().into(),
+            agent: agent.id().name.into(),
+            title: Some(stray.title.clone()),
+            detail: outcome.detail().map(str::to_owned),
+        };
+        let first = journal.begin([record(&Outcome::Planned)]);
+        let taken = agent.sessions().context("it has no sessions").and_then(|owner| owner.take_in(&stray.id, live));
+        let outcome = restoration.outcome_of(taken);
+        journal.end(first, [record(&outcome)]);
+        restoration.sessions.retain(|(record, earlier)| record.target != stray.id || *earlier != Outcome::Done);
+        restoration.sessions.push((record(&outcome), outcome));
+    }
     let finished = journal.finish(Vec::new(), Notice::errors(&restoration.notices));
     restoration.notices.extend(finished.err().as_ref().map(Notice::error));
     Ok(restoration)
 }
 
 /// Passes over, with a notice, what cannot come back together with the rest, so that it does not hold the rest up.
-fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Archived> {
+fn restorable(janitor: &Janitor, mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Archived> {
     // An earlier deletion was undone before the later one, whether or not that is remembered.
     let mut deletions = entries.iter().enumerate().filter(|(_, entry)| entry.change == Change::DeleteSession);
     if let Some((earlier, _)) = deletions.nth(1) {
@@ -109,7 +157,9 @@ fn restorable(mut entries: Vec<Archived>, notices: &mut Vec<Notice>) -> Vec<Arch
         let (level, why) = match position.next() {
             Some(at) if at == first => return true,
             _ if entry.content.is_none() => (Level::Warning, "its content is not in the archive"),
-            _ if entry.layout != layout => (Level::Error, "it is from before an upgrade, and stays in the archive"),
+            _ if entry.layout != layout && !janitor.owner(entry).is_ok_and(|owner| owner.converts(&entry.layout)) => {
+                (Level::Error, "it is of another generation, and stays in the archive")
+            }
             _ => return true,
         };
         let (change, id, run) = (entry.change.name(), &entry.session.id, &entry.run);
@@ -129,15 +179,8 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let mut journal = Journal::new(&janitor.home.own, &run, now, "restore");
-    let record = |outcome: &Outcome| ActionRecord {
-        kind: "restore-backup".into(),
-        target: janitor.home.shown(backup),
-        bytes: backup.metadata().map_or(0, |file| file.len()),
-        reason: "--backup".into(),
-        outcome: outcome.name().into(),
-        agent: agent.id().name.into(),
-        title: None,
-        detail: outcome.detail().map(str::to_owned),
+    let record = |outcome: &Outcome| {
+        ActionRecord::of_file("restore-backup", agent.id(), backup, &janitor.home, "--backup", outcome)
     };
     // The backup may lack what was once restored. Until that is known it counts as removed, also after a kill.
     let in_doubt = once_restored(janitor, agent.id())?;
@@ -181,13 +224,18 @@ fn once_restored(janitor: &Janitor, agent: AgentId) -> Result<Vec<Archived>> {
 }
 
 /// For each session to restore, the run from which on its entries are undone. Later ones build on earlier ones.
-fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Result<HashMap<String, String>> {
+fn starting_points(
+    entries: &[Archived],
+    strays: &Strays,
+    wanted: &Wanted,
+    folder: &Path,
+) -> Result<HashMap<String, String>> {
     let mut from = HashMap::new();
-    let deleted: HashMap<&str, &Archived> = entries
-        .iter()
-        .filter(|entry| entry.change == Change::DeleteSession)
-        .map(|entry| (entry.session.id.as_str(), entry))
-        .collect();
+    // Each session that the agent does not show, with the run that took it.
+    let deleted = entries.iter().filter(|entry| entry.change == Change::DeleteSession);
+    let deleted = deleted.map(|entry| (&entry.session, entry.run.as_str()));
+    let absent = strays.iter().map(|(_, stray)| (stray, "")).chain(deleted);
+    let absent: HashMap<&str, (&SessionInfo, &str)> = absent.map(|one| (one.0.id.as_str(), one)).collect();
     match wanted {
         Wanted::Run(run) => {
             let runs: BTreeSet<&String> = entries
@@ -214,30 +262,35 @@ fn starting_points(entries: &[Archived], wanted: &Wanted, folder: &Path) -> Resu
         }
         Wanted::Sessions(names) => {
             for name in *names {
-                let found = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived")
-                    .with_context(|| format!("in the archive {}", folder.display()))?;
+                let found = select::session(
+                    name,
+                    entries.iter().map(|entry| &entry.session).chain(strays.iter().map(|(_, stray)| stray)),
+                    "sessions --archived",
+                )
+                .with_context(|| format!("in the archive {}", folder.display()))?;
                 from.insert(found.id.clone(), String::new());
             }
         }
     }
-    let mut children: HashMap<&str, Vec<&Archived>> = HashMap::new();
-    for child in deleted.values() {
-        children.entry(child.session.parent.as_deref().unwrap_or_default()).or_default().push(child);
+    let mut children: HashMap<&str, Vec<_>> = HashMap::new();
+    for child in absent.values() {
+        children.entry(child.0.parent.as_deref().unwrap_or_default()).or_default().push(child);
     }
     let mut queue: Vec<(String, String)> = from.clone().into_iter().collect();
     while let Some((id, run)) = queue.pop() {
-        for child in children.remove(id.as_str()).unwrap_or_default().into_iter().filter(|child| child.run >= run) {
-            from.insert(child.session.id.clone(), run.clone());
-            queue.push((child.session.id.clone(), run.clone()));
+        for (child, _) in children.remove(id.as_str()).unwrap_or_default().into_iter().filter(|(_, its)| *its >= &*run)
+        {
+            from.insert(child.id.clone(), run.clone());
+            queue.push((child.id.clone(), run.clone()));
         }
     }
     // A subagent cannot be reached without its parent.
     let mut queue: Vec<String> = from.keys().cloned().collect();
     while let Some(id) = queue.pop() {
-        let parent = deleted.get(id.as_str()).and_then(|child| deleted.get(child.session.parent.as_deref()?));
-        if let Some(parent) = parent.filter(|parent| !from.contains_key(&parent.session.id)) {
-            from.insert(parent.session.id.clone(), parent.run.clone());
-            queue.push(parent.session.id.clone());
+        let parent = absent.get(id.as_str()).and_then(|(child, _)| absent.get(child.parent.as_deref()?));
+        if let Some((parent, run)) = parent.filter(|(parent, _)| !from.contains_key(&parent.id)) {
+            from.insert(parent.id.clone(), (*run).to_owned());
+            queue.push(parent.id.clone());
         }
     }
     Ok(from)
@@ -251,7 +304,12 @@ fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
     let newest = &entries[0];
     let undone: Vec<_> = entries.iter().map(|entry| format!("{} of {}", entry.change.name(), entry.run)).collect();
     ActionRecord {
-        kind: if newest.change == Change::RemoveMedia { MEDIA_KIND } else { "restore-session" }.into(),
+        kind: match newest.change {
+            Change::RemoveMedia => MEDIA_KIND,
+            Change::Relocate if newest.session.id == newest.session.project_id => "restore-project",
+            _ => SESSION_KIND,
+        }
+        .into(),
         target: newest.session.id.clone(),
         bytes: entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add),
         reason: format!("undoes {}", undone.join(", ")),

@@ -152,6 +152,9 @@ pub enum Change {
     DropImported,
     TrimSession,
     StripDiffs,
+    StripAttachments,
+    /// Of a session or of a project. It takes no content, and only its run undoes it.
+    Relocate,
     DisarmUndo,
     /// Of no session: a path stands in the place of its id.
     RemoveMedia,
@@ -283,6 +286,8 @@ impl Change {
             Self::DeleteSession => "delete-session",
             Self::TrimSession => "trim-session",
             Self::StripDiffs => "strip-diffs",
+            Self::StripAttachments => "strip-attachments",
+            Self::Relocate => "relocate",
             Self::DropImported => "drop-imported",
             Self::RemoveOrphanEvents => "remove-orphan-events",
             Self::DisarmUndo => "disarm-undo",

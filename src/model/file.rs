@@ -106,3 +106,8 @@ impl std::fmt::Display for Place {
         self.path().display().fmt(f)
     }
 }
+
+/// What follows `folder` in a path as an agent has stored it, if it is that folder or lies in it.
+pub fn path_below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    path.strip_prefix(folder).filter(|rest| rest.is_empty() || rest.starts_with(['/', '\\']))
+}

@@ -8,6 +8,7 @@ mod composition;
 mod database;
 mod error;
 mod file;
+mod finding;
 pub mod names;
 mod policy;
 mod survey;
@@ -15,5 +16,5 @@ pub mod text;
 pub mod units;
 
 pub use self::{
-    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, policy::*, survey::*,
+    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, policy::*, survey::*,
 };

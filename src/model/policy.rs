@@ -26,6 +26,10 @@ pub struct Mode {
     pub precedes_start: bool,
     /// How long a start waits for a live pass of another janitor.
     pub patience: Option<Duration>,
+    /// Look for damage, unless that was done in the last day.
+    pub checks_daily: bool,
+    /// Nothing will be planned from the survey, so it may hold what no action could work on.
+    pub only_lists: bool,
 }
 
 /// Protection holds against rules, and not against this.
@@ -38,6 +42,14 @@ pub struct Choice {
     pub spares_transcripts: bool,
     /// The list that the user confirmed, beyond which nothing is done.
     pub approval: Option<Approval>,
+    pub relocation: Option<Relocation>,
+}
+
+/// A folder that has moved, as the agent sees it. Neither path ends in a separator.
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Relocation {
+    pub old: String,
+    pub new: String,
 }
 
 /// Each field is the flag of the same name.
@@ -59,6 +71,7 @@ pub struct Rules {
     pub scratch_dir: Option<PathBuf>,
     pub trim_compacted: bool,
     pub max_diff_size: Option<Size>,
+    pub max_attachment_size: Option<Size>,
     pub drop_imported: bool,
     pub media: bool,
     pub older_than: Option<Age>,
@@ -139,6 +152,7 @@ impl Policy {
             snapshot_max_size: None,
             trim_compacted: false,
             max_diff_size: None,
+            max_attachment_size: None,
             drop_imported: false,
             media: false,
             older_than: None,
@@ -179,6 +193,7 @@ impl Rules {
         scratch_dir: None,
         trim_compacted: false,
         max_diff_size: None,
+        max_attachment_size: None,
         drop_imported: false,
         media: false,
         older_than: None,
@@ -224,7 +239,7 @@ impl Rules {
     pub fn has_content_rule(&self) -> bool {
         self.trim_compacted
             || self.drop_imported
-            || self.max_diff_size.or(self.max_size).is_some()
+            || self.max_diff_size.or(self.max_attachment_size).or(self.max_size).is_some()
             || self.older_than.or(self.subagents_older_than).is_some()
     }
 

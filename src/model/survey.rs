@@ -320,9 +320,13 @@ pub struct Session {
     pub trimmable: Rows,
     /// What `--max-diff-size` would remove.
     pub oversized_diff_bytes: u64,
+    /// What `--max-attachment-size` would remove.
+    pub oversized_attachment_bytes: u64,
     pub old_copy: Option<OldCopy>,
     /// The user has pinned it in the agent.
     pub is_pinned: bool,
+    /// The user has archived it in the agent, which only hides it there.
+    pub is_shelved: bool,
     /// Why the agent still needs it, such as "it is shared".
     pub hold: Option<&'static str>,
     /// Why any change to it has to wait, where that is not decided for its whole database.
@@ -338,8 +342,10 @@ impl Session {
             size,
             trimmable: Rows::default(),
             oversized_diff_bytes: 0,
+            oversized_attachment_bytes: 0,
             old_copy: None,
             is_pinned: false,
+            is_shelved: false,
             hold: None,
             in_use: None,
             restored: None,

@@ -127,6 +127,12 @@ impl<'a> Decisions<'a> {
             let size = Rows { count: 0, bytes: session.oversized_diff_bytes };
             cut(Change::StripDiffs, size, &format!("stored patches over {limit}"));
         }
+        if let Some(limit) = rules.max_attachment_size
+            && is_open_to_rules
+        {
+            let size = Rows { count: 0, bytes: session.oversized_attachment_bytes };
+            cut(Change::StripAttachments, size, &format!("attachments over {limit}; the model gets a note instead"));
+        }
         cuts.retain(|cut| cut.size.bytes > 0 && !self.is_going[at]);
         cuts
     }
@@ -197,6 +203,15 @@ impl<'a> Decisions<'a> {
         if survey.sessions.iter().any(|session| QUIET.has_passed(now, session.info.last_active)) {
             let problem = Problem::new("some sessions are dated in the future, so no age rule reaches them");
             notices.push(Notice::warning(problem.hint("check the clock")));
+        }
+        let is_stripped = |at: &usize| self.cuts(*at).iter().any(|cut| cut.change == Change::StripAttachments);
+        let all = (0..survey.sessions.len()).filter(|_| rules.max_attachment_size.is_some());
+        if let stripped @ 1.. = all.filter(is_stripped).count() {
+            let what = format!(
+                "--max-attachment-size changes what the model is sent in {}: a note stands in for each attachment",
+                counted(stripped, "session")
+            );
+            notices.push(Notice::warning(Problem::new(what)));
         }
         for (at, session) in survey.sessions.iter().enumerate().filter(|_| rules.drop_imported) {
             if let Some(OldCopy::MayBeOnlyCopy(why)) = session.old_copy.as_ref().filter(|_| !self.is_going[at]) {

@@ -2,6 +2,7 @@
 
 mod batches;
 mod copy;
+mod examine;
 mod groups;
 mod holes;
 mod journal;
@@ -9,15 +10,19 @@ mod probe;
 mod reader;
 mod rebuild;
 pub mod rows;
+pub mod salvage;
 mod schema;
+mod seized;
 mod size;
 mod transaction;
+mod wal;
 mod writer;
 
 use std::path::{Path, PathBuf};
 
 use crate::model::{Problem, Refusal};
 
+pub use examine::{Depth, examine};
 pub use groups::Groups;
 pub use holes::hole_bytes;
 pub use journal::roll_back_interrupted;
@@ -25,6 +30,7 @@ pub use probe::{is_locked, may_be_in_use, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
 pub use schema::{Schema, quoted};
+pub use seized::{Seized, Successor};
 pub use size::{files_on_disk, table_sizes, wal_len};
 pub use transaction::LARGEST_LIVE_CHANGE;
 pub use writer::{Access, Writer};
@@ -60,6 +66,9 @@ pub fn has_code(error: &anyhow::Error, codes: &[rusqlite::ErrorCode]) -> bool {
     code.is_some_and(|code| codes.contains(&code))
 }
 
+pub const ON_CORRUPTION: &str =
+    "`doctor` says what the damage touches, and `doctor --repair` saves all that can be read";
+
 /// Names a damaged file as such, and says what is left to do about it.
 pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
     if Refusal::behind(&error).is_some() {
@@ -69,12 +78,13 @@ pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
         return error.context(format!("{} is left as it is", path.display()));
     }
     let what = format!("{} is corrupt, and is left untouched: {}", path.display(), Problem::from(&error));
-    let hint = "`restore --backup` puts a backup in its place; `sqlite3 FILE .recover` salvages what can be read";
-    Problem::new(what).hint(hint).into()
+    Problem::new(what).hint(ON_CORRUPTION).into()
 }
 
 pub fn is_corruption(error: &anyhow::Error) -> bool {
-    has_code(error, &[rusqlite::ErrorCode::DatabaseCorrupt, rusqlite::ErrorCode::NotADatabase])
+    // SQLite has no code of its own for a header whose schema format is wrong.
+    error.chain().any(|cause| cause.to_string().starts_with("unsupported file format"))
+        || has_code(error, &[rusqlite::ErrorCode::DatabaseCorrupt, rusqlite::ErrorCode::NotADatabase])
 }
 
 /// Runs `integrity_check` or `quick_check`, on one table or on all, and reports a finding as corruption.

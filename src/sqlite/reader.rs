@@ -19,6 +19,10 @@ pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> 
     let path = &sys::real_path(path)?;
     let state = || [path.clone(), with_suffix(path, "-wal")].map(|file| Stat::of(&file).ok());
     let before = state();
+    // SQLite would delete that WAL, which is all that is left.
+    if let [Some(Stat { len: 0, .. }), Some(Stat { len: 1.., .. })] = before {
+        return Err(super::corrupt("the file is empty, but its WAL is not"));
+    }
     if !is_locked(path)? {
         let answer = open_idle(path).and_then(|connection| query(&connection));
         if state() == before {

@@ -282,6 +282,22 @@ class RestoreBackupOverDamage(RestoreBackup):
         assert self.damaged in (file.read_bytes() for file in files), "the damaged file is lost"
 
 
+class Repair(Scenario):
+    sign = "rename.*opencode.db-wal$"
+    words: Words = ("doctor", "--repair")
+
+    def prepare(self, home: Home) -> None:
+        self.damaged = bytes(100) + home.database.read_bytes()[100:]
+        home.database.write_bytes(self.damaged)
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        has_wal = home.database.with_suffix(".db-wal").exists()
+        if has_wal or home.database.read_bytes() != self.damaged:
+            assert_same(self.conversations(home), self.rows, "it is neither old nor new")
+            saved = [file.read_bytes() for file in home.own.glob("*.replaced")]
+            assert self.damaged in saved, "the damaged file was not saved"
+
+
 class Everything(Scenario):
     sign = "unlink.*/HEAD"
     words: Words = ("clean", *RULES, *PURGE, "--backup-dir", "backups")

@@ -131,3 +131,7 @@ class RestoreBackup(AtEveryStep, unittest.TestCase):
 
 class RestoreBackupOverDamage(AtEveryStep, unittest.TestCase):
     scenario = scenarios.RestoreBackupOverDamage
+
+
+class Repair(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.Repair

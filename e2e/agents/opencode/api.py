@@ -80,6 +80,10 @@ class Api(ABC):
     def new_session(self, title: str) -> str: ...
 
     @abstractmethod
+    def listed(self) -> set[str]:
+        """The sessions of the project's folder."""
+
+    @abstractmethod
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:
         """Returns when the turn is over."""
 
@@ -116,6 +120,9 @@ class Api1(Api):
 
     def new_session(self, title: str) -> str:
         return str(self.request("POST /session", {"title": title})["id"])
+
+    def listed(self) -> set[str]:
+        return {it["id"] for it in self.request(f"GET /session?directory={self.project}")}
 
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:
         picture = [{"type": "file", "mime": "image/png", "url": png_uri}] if png_uri else []
@@ -163,6 +170,10 @@ class Api2(Api):
             "title": title,
         }
         return str(self.request("POST /api/session", body)["data"]["id"])
+
+    def listed(self) -> set[str]:
+        found = self.request(f"GET /api/session?directory={self.project}&limit=100")
+        return {session["id"] for session in found["data"]}
 
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:
         pictures = [{"uri": png_uri}] if png_uri else []

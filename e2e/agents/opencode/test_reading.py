@@ -99,26 +99,6 @@ class EveryRelease(unittest.TestCase):
 class Reading1_19(EveryRelease):
     release = OPENCODE_1_19
 
-    def test_session_archived_before_an_upgrade_gets_there_as_restore_says(self) -> None:
-        session = self.recording.sessions["compacted"]
-        self.janitor.run("delete", "--yes", session)
-        old_export = our_export(self.home, session)
-        self.addCleanup(setattr, self.home, "release", OPENCODE_1_19)
-        self.home.release = OPENCODE_2_2
-        with self.home.serving():
-            transfer(self.home, "import", old_export, status=1)
-        self.janitor.run("restore", session, status=1)
-
-        spare = Home(OPENCODE_1_19)
-        transfer(spare, "import", old_export)
-        spare.release = OPENCODE_2_2
-        with spare.serving():
-            new_export = transfer(spare, "export", session)
-        with self.home.serving() as api:
-            transfer(self.home, "import", new_export)
-            sent = shared_model().during(partial(api.send, session, "What next?"))
-        self.assertIn("The north pier closes at dusk.", json.dumps(sent))
-
 
 class Reading2_2(EveryRelease):
     release = OPENCODE_2_2

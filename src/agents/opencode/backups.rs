@@ -15,6 +15,10 @@ use crate::model::{Notice, Problem, busy};
 use crate::sqlite;
 
 impl Backups for OpenCode {
+    fn sources(&self) -> Vec<PathBuf> {
+        self.databases()
+    }
+
     fn put_back(&self, file: &Path, run: &str) -> Result<Replacement> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (label, made) = origin_of_backup(&name).unzip();

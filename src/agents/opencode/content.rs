@@ -12,12 +12,12 @@ use super::removal::{Edit, Removal, SharedRow};
 use super::{events, sessions, snapshots, swept};
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Place, Problem, Rules, SessionInfo, Step, Turns, Work, outdated};
+use crate::model::{Action, Change, Content, Place, Policy, Problem, SessionInfo, Step, Turns, Work, outdated};
 
 pub struct Tables<'a> {
     db: &'a Db<'a>,
     data: &'a Place,
-    rules: &'a Rules,
+    policy: &'a Policy,
     legacy: Legacy,
     is_alone: bool,
     /// The pattern for each deletion. Other changes can do without it.
@@ -111,11 +111,11 @@ impl Removable for Rows<'_> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(db: &'a Db<'a>, data: &'a Place, rules: &'a Rules, is_alone: bool) -> Result<Self> {
+    pub fn new(db: &'a Db<'a>, data: &'a Place, policy: &'a Policy, is_alone: bool) -> Result<Self> {
         Ok(Self {
             db,
             data,
-            rules,
+            policy,
             legacy: Legacy::list(data)?,
             is_alone,
             whole: Removal::whole(db),
@@ -127,7 +127,10 @@ impl<'a> Tables<'a> {
         let (mut portions, mut removals) = (Vec::new(), Vec::new());
         for session in self.check(&content)? {
             let removal = self.removal(content.change, &session.id, trees.as_ref())?;
-            let bytes @ 1.. = removal.measure()?.bytes else { continue };
+            let bytes = removal.measure()?.bytes;
+            if bytes == 0 && !(content.change == Change::Relocate && removal.has_edits()?) {
+                continue;
+            }
             // The cost of an old copy is still on record in the new one.
             let counted_in = self.db.generation_of(&session.id)?.filter(|_| content.change != Change::DropImported);
             let usage = counted_in.map(|generation| removal.usage(generation)).transpose()?.unwrap_or_default();
@@ -145,6 +148,9 @@ impl<'a> Tables<'a> {
     fn check(&self, content: &Content) -> Result<Vec<SessionInfo>> {
         if content.change == Change::RemoveOrphanEvents {
             ensure!(events::are_orphans(self.db, &content.session.id)?, outdated("its session is back"));
+            return Ok(vec![content.session.clone()]);
+        }
+        if content.change == Change::Relocate {
             return Ok(vec![content.session.clone()]);
         }
         let family: HashSet<&String> = content.family().map(|session| &session.id).collect();
@@ -182,8 +188,17 @@ impl<'a> Tables<'a> {
                 removal.files.extend(self.legacy.session(data, session)?.unwrap_or_default().into_files());
                 removal
             }
+            Change::Relocate => Removal::relocation(
+                db,
+                session,
+                self.policy.choice.relocation.as_ref().context("no folders are named")?,
+            )?,
+            Change::StripAttachments => {
+                let limit = self.policy.rules.max_attachment_size.context("no limit for attachments is set")?;
+                Removal::of_edits(db, session, Edit::attachments_over(db, limit)?)
+            }
             Change::StripDiffs => {
-                let limit = self.rules.max_diff_size.context("no limit for patches is set")?;
+                let limit = self.policy.rules.max_diff_size.context("no limit for patches is set")?;
                 let mut removal = Removal::of_edits(db, session, Edit::diffs_over(db, limit)?);
                 removal.files.extend(legacy::diff_file(data, session)?.filter(|file| file.stat.len > limit.0));
                 removal

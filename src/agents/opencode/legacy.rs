@@ -5,6 +5,9 @@ use std::io;
 
 use crate::model::{Item, Kind, Place};
 
+/// A JSON file larger than this is not read, and so stays.
+pub const LARGEST_FILE: u64 = 256_000_000;
+
 pub fn diffs_folder(data: &Place) -> Place {
     data.join("storage/session_diff")
 }

@@ -2,11 +2,14 @@
 
 mod backups;
 pub mod boundary;
+mod carry_over;
 mod claims;
 mod composition;
 mod config;
 mod content;
 pub mod database;
+mod doctor;
+mod documents;
 mod event_block;
 mod events;
 mod generations;
@@ -21,19 +24,23 @@ mod removal;
 mod restore;
 mod sessions;
 mod snapshots;
+mod strays;
 mod survey;
 mod swept;
 
 use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
 use self::database::Db;
-use super::{Agent, Backups, Conversations, Restored, Run, Sessions, Source};
+use super::{Agent, Backups, Conversations, Doctor, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Place, Problem, Request, Rules, Step, Survey, Work, busy, outdated};
+use crate::model::{AgentId, Area, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, busy, outdated};
 use crate::sqlite::{self, Access, Sweep, Writer};
 use crate::sys::{self, Home};
 
@@ -42,12 +49,13 @@ pub struct OpenCode {
     archive: Archive,
     /// The data folder. Where only a database is mounted, a place at which nothing is.
     data: Place,
+readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
 }
 
 impl OpenCode {
     pub fn new(home: &Home, archive: &Archive) -> Self {
         let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
-        Self { home: home.clone(), archive: archive.clone(), data }
+        Self { home: home.clone(), archive: archive.clone(), data, readables: RefCell::default() }
     }
 
     /// The only sign of an idle 1.3, which opens its database at the first request.
@@ -87,6 +95,10 @@ impl Agent for OpenCode {
     }
 
     fn conversations(&self) -> Option<&dyn Conversations> {
+        Some(self)
+    }
+
+    fn doctor(&self) -> Option<&dyn Doctor> {
         Some(self)
     }
 
@@ -151,7 +163,7 @@ impl Sessions for OpenCode {
         // What goes with a session, and when it was last used, are looked up in these.
         let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
-        work(&content::Tables::new(db, &self.data, &run.policy.rules, writer.access == Access::Exclusive)?);
+        work(&content::Tables::new(db, &self.data, run.policy, writer.access == Access::Exclusive)?);
         Ok(())
     }
 
@@ -165,5 +177,17 @@ impl Sessions for OpenCode {
 
     fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         self.restore_sessions(sessions, live, done);
+    }
+
+    fn converts(&self, layout: &str) -> bool {
+        layout == generations::GENERATIONS[0].name
+    }
+
+    fn strays(&self) -> Result<Vec<SessionInfo>> {
+        self.stray_sessions()
+    }
+
+    fn take_in(&self, stray: &str, live: bool) -> Restored {
+        self.take_in_stray(stray, live)
     }
 }

@@ -1,7 +1,10 @@
 //! Putting archived rows and files back.
 
+use std::path::Path;
+
 use anyhow::{Context, Result, bail, ensure};
 
+use super::carry_over::{carry_over, old_rows};
 use super::database::Db;
 use super::generations::GENERATIONS;
 use super::removal::Removal;
@@ -19,7 +22,7 @@ impl OpenCode {
     pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         let mut settled = 0;
         let mut restore_all = || -> Result<()> {
-            let writer = self.open_for_restoring(&sessions[0][0], live)?;
+            let writer = self.open_for_restoring(&self.database_for(&sessions[0][0])?, live)?;
             let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
             let mut progress = Progress::start("restoring", sessions.len() as u64);
             let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
@@ -49,10 +52,9 @@ impl OpenCode {
         }
     }
 
-    fn open_for_restoring(&self, entry: &Archived, live: bool) -> Result<Writer> {
-        let path = self.database_for(entry)?;
-        sqlite::unseen_wal(&path).map_or(Ok(()), Err)?;
-        let is_trusted = sys::untrusted_locks(&path).is_none();
+    pub(super) fn open_for_restoring(&self, path: &Path, live: bool) -> Result<Writer> {
+        sqlite::unseen_wal(path).map_or(Ok(()), Err)?;
+        let is_trusted = sys::untrusted_locks(path).is_none();
         let is_running = self.is_running();
         ensure!(
             !is_running || is_trusted,
@@ -60,11 +62,11 @@ impl OpenCode {
         );
         ensure!(!is_running || live, busy("OpenCode is running; stop it, or add --live"));
         let open = || {
-            let mut writer = Writer::open(&path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
+            let mut writer = Writer::open(path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
             writer.require_sound(Some(events::TABLE))?;
             Ok(writer)
         };
-        open().map_err(|error| explained(error, &path))
+        open().map_err(|error| explained(error, path))
     }
 
     /// Inside the caller's transaction. Returns how it will have gone once that commits.
@@ -93,10 +95,21 @@ impl OpenCode {
         warnings: &mut Vec<Problem>,
     ) -> Result<()> {
         require_no_other_version(db, &entries[0])?;
+        let id = &entries[0].session.id;
         for entry in entries {
-            require_fit(db, entry)?;
+            let is_old = is_before_upgrade(db, entry);
+            if is_old && entry.change == Change::Relocate {
+                bail!(Problem::new("it was moved before the upgrade to 2.x").hint("`relocate NEW OLD` moves it back"));
+            } else if !is_old {
+                require_fit(db, entry)?;
+            }
+            // The turns since the move have their snapshots under the new path. The earlier ones get their lists back.
+            if entry.change == Change::Relocate && !self.is_in_place(db, entry)? {
+                Removal::disarm_restored(db, id, None)?;
+            }
             let mut files = FileReturn::to(&self.data);
             entry.read(|record| match record {
+                Record::Row(row) if is_old && row.table != "project" => Ok(()),
                 Record::Row(row) => {
                     put_row(db, &row, misfits).with_context(|| format!("cannot put a row back into {}", row.table))
                 }
@@ -107,20 +120,24 @@ impl OpenCode {
             })?;
             files.finish()?;
             let (project, since) = (&entry.session.project_id, Some(&*entry.run).filter(|_| entry.stranger.is_none()));
-            let (id, is_store_gone) = (&entry.session.id, !history.has_snapshots(project, since));
+            let is_store_gone = !history.has_snapshots(project, since) || history.has_moved(id, &entry.run);
             // What was disarmed stays so if its snapshots are gone. All else comes back as it was.
-            let would_arm = entry.change == Change::DisarmUndo && !is_store_gone;
+            let would_arm = matches!(entry.change, Change::DisarmUndo | Change::Relocate) && !is_store_gone;
             let swept =
                 if would_arm { swept::find(db, &self.data, Some(id), drop)?.into_values().next() } else { None };
             let trees = swept.as_ref().and_then(|sessions| sessions.get(id));
             if (is_store_gone || trees.is_some()) && Removal::disarm_restored(db, id, trees)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
             }
-            if entry.pending_revert && db.current().redo_needs_snapshots {
+            if entry.pending_revert && !is_old && db.current().redo_needs_snapshots {
                 let what =
                     format!("{} has a pending revert, and its Redo fails if snapshots are off", entry.session.id);
                 warnings.push(Problem::new(what).hint("set \"snapshot\": true in OpenCode's config before you Redo"));
             }
+        }
+        let old: Vec<_> = entries.iter().filter(|entry| is_before_upgrade(db, entry)).collect();
+        if !old.is_empty() {
+            warnings.extend(carry_over(db, id, &old_rows(db, id, &old)?)?);
         }
         Ok(())
     }
@@ -185,25 +202,22 @@ fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
             entry.layout,
             db.name()
         ));
-        let way_over = if entry.layout == GENERATIONS[0].name {
-            format!(
-                "\n  To resume it, let OpenCode convert it in a spare home: `export {id} -o old.json`, `opencode import \
-                 old.json` with 1.x there, start 2.x there, `opencode session export`, then `opencode session import` here"
-            )
-        } else {
-            String::new()
-        };
-        bail!(problem.hint(format!(
-            "OpenCode imports only exports of its own generation; `show`, `search` and `export` still read it.{way_over}"
-        )));
+        bail!(problem.hint("restore it into a home of that generation; `show`, `search` and `export` still read it"));
     }
-    if matches!(entry.change, Change::TrimSession | Change::StripDiffs) && db.generation_of(id)?.is_none() {
-        bail!(
-            Problem::new("the rest of the session is no longer in the database")
-                .hint(format!("`show {id} --dump --all` reads what the archive has"))
-        );
-    }
+    let needs_rest = matches!(entry.change, Change::TrimSession | Change::StripDiffs | Change::StripAttachments);
+    ensure!(!needs_rest || db.generation_of(id)?.is_some(), rest_is_gone(id));
     Ok(())
+}
+
+pub fn rest_is_gone(id: &str) -> Problem {
+    Problem::new("the rest of the session is no longer in the database")
+        .hint(format!("`show {id} --dump --all` reads what the archive has"))
+}
+
+/// Whether 1.x had it, and a later generation works in the database now.
+fn is_before_upgrade(db: &Db, entry: &Archived) -> bool {
+    let is_conversation = !matches!(entry.change, Change::DropImported | Change::RemoveOrphanEvents);
+    is_conversation && entry.layout == GENERATIONS[0].name && db.current() != GENERATIONS[0]
 }
 
 #[derive(PartialEq, Eq)]
@@ -218,21 +232,30 @@ fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
     if !db.schema.has_table(&row.table) {
         return Ok(RowState::Missing);
     }
-    let twin = Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns());
-    let state = match &row.note.changed {
-        Some(changed) => twin.get(&db.schema, &quoted(&changed.column), |now| {
-            if Changed::new(&changed.column, now) == *changed { RowState::Edited } else { RowState::Present }
-        }),
-        None => twin.get(&db.schema, "1", |_| RowState::Present),
-    };
-    Ok(state?.unwrap_or(RowState::Missing))
+    if let Some(changed) = &row.note.changed
+        && twin(db, row, true)?.get(&db.schema, &quoted(&changed.column), |now| changed.has_left(now))? == Some(true)
+    {
+        // A row with the old key may have been made anew.
+        let is_taken = changed.key.is_some() && twin(db, row, false)?.get(&db.schema, "1", |_| ())?.is_some();
+        return Ok(if is_taken { RowState::Present } else { RowState::Edited });
+    }
+    Ok(twin(db, row, false)?.get(&db.schema, "1", |_| RowState::Present)?.unwrap_or(RowState::Missing))
+}
+
+/// The row with the same key, or with the key that our edit gave it.
+fn twin<'a>(db: &Db, row: &'a StoredRow, is_edited: bool) -> Result<Twin<'a>> {
+    let mut columns = row.columns();
+    if let Some(Changed { column, key: Some(key), .. }) = row.note.changed.as_ref().filter(|_| is_edited) {
+        columns.iter_mut().filter(|(name, _)| name == column).for_each(|(_, value)| *value = key.as_str().into());
+    }
+    Ok(Twin::of(&row.table, db.schema.table(&row.table)?, &columns))
 }
 
 /// Never overwrites anything newer.
 fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
     match row.note.changed.as_ref().and_then(|changed| Some((&changed.column, row.get(&changed.column)?))) {
         Some((column, value)) if state_of(db, row)? == RowState::Edited => {
-            Twin::of(&row.table, db.schema.table(&row.table)?, &row.columns()).set(&db.schema, column, value)
+            twin(db, row, true)?.set(&db.schema, column, value)
         }
         Some(_) => Ok(()),
         None => {

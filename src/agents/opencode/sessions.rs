@@ -1,6 +1,6 @@
 //! Each session's name, activity and size, and what holds it back from deletion.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::OptionalExtension;
@@ -68,6 +68,13 @@ pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, &'static str
         }
     }
     Ok(held)
+}
+
+/// Those that the user has archived inside OpenCode.
+pub fn shelved(db: &Db) -> Result<HashSet<String>> {
+    let table = db.current().sessions;
+    let sql = format!("SELECT id FROM {table} WHERE {} > 0", db.schema.column_or_null(table, "time_archived")?);
+    Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
 pub fn ids(db: &Db) -> Result<Vec<String>> {

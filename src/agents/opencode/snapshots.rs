@@ -1,7 +1,9 @@
 //! Snapshot stores. In 1.x, Undo deletes the user's files when their store is missing, so a store goes only
 //! when no session can reach it, or once Undo has been made harmless.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Bound;
 
 use anyhow::{Context, Result, ensure};
 
@@ -9,9 +11,9 @@ use super::database::Db;
 use super::removal::Edit;
 use super::{OpenCode, sessions};
 use crate::agents::{Agent, Run};
-use crate::archive::{Lineage, Memory};
+use crate::archive::{Archive, Lineage, Memory};
 use crate::model::units::{self, Millis};
-use crate::model::{Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, busy, outdated};
+use crate::model::{Change, Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, busy, outdated};
 use crate::sqlite;
 use crate::sys::require_as_surveyed;
 
@@ -25,6 +27,9 @@ pub struct StoreHistory {
     removed: BTreeMap<String, Millis>,
     forgotten_until: Option<Millis>,
     lineage: Lineage,
+    archive: Archive,
+    /// The runs that have moved each session, unless that cannot be told.
+    moves: OnceCell<Option<BTreeSet<(String, String)>>>,
 }
 
 pub fn undo_is_disarmed(project: &str) -> Problem {
@@ -34,6 +39,20 @@ pub fn undo_is_disarmed(project: &str) -> Problem {
 }
 
 impl StoreHistory {
+    /// Whether `relocate` has moved the session away from the store that it had at that run.
+    pub fn has_moved(&self, session: &str, since: &str) -> bool {
+        let read = || {
+            let (entries, _) = self.archive.removed().ok().filter(|(_, errors)| errors.is_empty())?;
+            let moves = entries.into_iter().filter(|entry| entry.change == Change::Relocate);
+            Some(moves.map(|moved| (moved.entry.session.id, moved.run)).collect())
+        };
+        let later = (Bound::Excluded((session.to_owned(), since.to_owned())), Bound::Unbounded);
+        self.moves
+            .get_or_init(read)
+            .as_ref()
+            .is_none_or(|moves| moves.range(later).next().is_some_and(|(id, _)| id == session))
+    }
+
     /// `since` is the run that took the rows out. Without one they may be of any time and any home.
     pub fn has_snapshots(&self, project: &str, since: Option<&str>) -> bool {
         let Some(since) = since.filter(|run| self.lineage.reaches_back_to(run)).and_then(units::from_stamp) else {
@@ -89,6 +108,8 @@ impl OpenCode {
             removed: BTreeMap::new(),
             forgotten_until: None,
             lineage: Lineage::read(&self.home.own),
+            archive: self.archive.clone(),
+            moves: OnceCell::new(),
         };
         for own in self.home.own_folders() {
             let Ok(memory) = Memory::load(&own) else {

@@ -80,7 +80,8 @@ fn carry_out(
             worker.as_run().require_room(folder, Pages::read(&writer.connection)?.total_bytes())?;
             let size = || Place::root(folder).list().iter().flatten().map(|file| file.stat.disk).sum::<u64>();
             let before = size();
-            let others = backup::make(writer, path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
+            let others =
+                backup::make(Some(writer), path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
             let growth = size().saturating_sub(before);
             worker.backup_bytes += growth;
             worker.spend(folder, growth);

@@ -18,6 +18,11 @@ pub fn share_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
     set_lock(file, bytes, libc::F_RDLCK as _)
 }
 
+/// Keeps every SQLite out of the database, also this process's, until the file is closed. It fails at once if one is in.
+pub fn take_sqlite_locks(file: &File) -> io::Result<()> {
+    set_lock(file, SQLITE_LOCKS, libc::F_WRLCK as _)
+}
+
 pub fn unlock_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
     set_lock(file, bytes, UNLOCKED)
 }

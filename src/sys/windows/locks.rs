@@ -30,6 +30,13 @@ pub fn share_bytes(file: &File, bytes: Range<u64>) -> io::Result<()> {
     if try_lock(file, bytes, 0)? { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
 }
 
+/// Keeps every SQLite out of the database, also this process's, until the file is closed. It fails at once if one is in.
+/// Meanwhile only this handle can read the locked bytes.
+pub fn take_sqlite_locks(file: &File) -> io::Result<()> {
+    let is_taken = try_lock(file, PENDING.start..SHARED.end, LOCKFILE_EXCLUSIVE_LOCK)?;
+    if is_taken { Ok(()) } else { Err(io::ErrorKind::WouldBlock.into()) }
+}
+
 pub fn unlock_bytes(file: &File, bytes: Range<u64>) -> io::Result<()> {
     let (mut start, length) = span(bytes);
     // SAFETY: the handle is open and synchronous, so the call is done with `start` when it returns.

@@ -1,16 +1,14 @@
 //! `delete`: sessions by name, after showing what goes.
 
-use std::io::{IsTerminal, Write};
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::{DryRun, Exit, Options, clean};
+use super::{DryRun, Exit, Options, clean, confirmation};
 use crate::engine::{Pass, select};
 use crate::model::text::{clipped, counted, number};
 use crate::model::units::{self, Size};
-use crate::model::{Approval, Depth, Events, Policy, Rules, Survey, usage};
+use crate::model::{Approval, Depth, Events, Policy, Rules, Survey};
 use crate::plan::{self, Families};
 use crate::ui::report::{self, Table};
 
@@ -52,7 +50,6 @@ impl Delete {
             return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options);
         }
         if !self.yes && !is_confirmed(&surveys, &policy)? {
-            report::say("Nothing was changed.");
             return Ok(Exit::Done);
         }
         if !self.yes {
@@ -89,17 +86,10 @@ fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
             }
         }
     }
-    writeln!(std::io::stderr(), "{table}")?;
-    if !std::io::stdin().is_terminal() {
-        bail!(usage("nothing was deleted: there is no terminal to ask on, so add --yes"));
-    }
     let way_back = if policy.rules.way_back.no_archive {
         "for good, with no archive"
     } else {
         "into the archive, from which `restore` brings them back"
     };
-    write!(std::io::stderr(), "Delete {} {way_back}? [y/N] ", counted(count, "session"))?;
-    let mut answer = String::new();
-    std::io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    confirmation::is_given(&table, &format!("Delete {} {way_back}?", counted(count, "session")), "deleted")
 }

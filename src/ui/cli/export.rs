@@ -1,7 +1,7 @@
-//! `export`: a session as a file, for the agent's own import or for people.
+//! `export`: sessions as files, for the agent's own import or for people.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
@@ -9,10 +9,11 @@ use clap::{Args, ValueEnum};
 use super::reading::warnings;
 use super::{Exit, Options, is_stdout};
 use crate::agents::Conversations;
-use crate::engine::reading::find_session;
+use crate::engine::doctor::damage_met;
+use crate::engine::reading::{find_families, find_session};
 use crate::model::text::{inert_json, one_line};
-use crate::model::{Place, usage};
-use crate::sys::Draft;
+use crate::model::{Notice, Place, usage};
+use crate::sys::{self, Draft};
 use crate::transcript::Message;
 use crate::ui::report::{self, markdown};
 
@@ -22,12 +23,16 @@ const PIECE_BYTES: usize = 2_000_000;
 #[derive(Args)]
 pub struct Export {
     /// An id, a unique start of one, or an exact title; it may be trimmed or archived
-    session: String,
+    #[arg(required = true, value_name = "SESSION")]
+    sessions: Vec<String>,
     #[arg(long, value_enum, default_value_t = Format::Json)]
     format: Format,
     /// Write this file, whole or not at all, instead of stdout; a new one is for its owner only
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Write each session and each of its subagents to a file in this folder, named by its id
+    #[arg(long, value_name = "DIR", conflicts_with = "output")]
+    output_dir: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -41,6 +46,10 @@ enum Format {
 
 impl Export {
     pub fn execute(mut self, options: &Options) -> Result<Exit> {
+        if let Some(folder) = &self.output_dir {
+            return self.write_families(folder, options);
+        }
+        let [session] = &self.sessions[..] else { return Err(usage("several sessions need --output-dir DIR")) };
         self.output.take_if(|file| is_stdout(file));
         if self.output.as_ref().and_then(|file| file.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
             return Err(usage(
@@ -51,17 +60,15 @@ impl Export {
         if let Some(file) = &self.output {
             janitor.require_free_to_write(file)?;
         }
-        let (agent, id) = find_session(&janitor, &self.session, report::say_notices)?;
-        let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(warnings);
-        let notices;
+let (agent, id) = find_session(&janitor, session, report::say_notices)?;
+let notices_of = |caveats| [warnings(caveats), damage_met(&janitor)].concat();
+let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(notices_of);
+let notices;
         match &self.output {
             Some(file) => {
                 let name = file.to_string_lossy();
-                let failed = || format!("cannot write {name}");
-                let mut draft = Draft::new(&Place::of_file(file), 0o600).with_context(failed)?;
-                notices = write(&mut |text| draft.file.write_all(text.as_bytes()).with_context(failed))?;
-                draft.commit().with_context(failed)?;
-                if options.json {
+notices = notices_of(self.write_file(agent, &id, file)?);
+if options.json {
                     report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))?;
                 } else {
                     report::print(&format!("Wrote {}.\n", one_line(&name)))?;
@@ -114,4 +121,49 @@ impl Export {
         };
         sink(&piece).map(|()| caveats)
     }
+
+    /// Whole or not at all.
+    fn write_file(&self, agent: &dyn Conversations, id: &str, file: &Path) -> Result<Vec<String>> {
+        let failed = || format!("cannot write {}", file.display());
+        let mut draft = Draft::new(&Place::of_file(file), 0o600).with_context(failed)?;
+        let caveats = self.write(agent, id, &mut |text| draft.file.write_all(text.as_bytes()).with_context(failed))?;
+        draft.commit().with_context(failed).map(|()| caveats)
+    }
+
+    /// In the order in which they can be imported. One that fails does not stop the others.
+    fn write_families(&self, folder: &Path, options: &Options) -> Result<Exit> {
+        let janitor = options.janitor()?;
+        let (mut written, mut notices) = (Vec::new(), Vec::new());
+        for (agent, id) in find_families(&janitor, &self.sessions, report::say_notices)? {
+            let file =
+                folder.join(format!("{}.{}", file_stem(&id), if self.format == Format::Json { "json" } else { "md" }));
+            let write = || {
+                janitor.require_free_to_write(&file)?;
+sys::create_dirs(folder, 0o700).with_context(|| format!("cannot create {}", folder.display()))?;
+self.write_file(agent, &id, &file)
+};
+match write() {
+                Ok(caveats) => {
+                    notices.extend(warnings(caveats.iter().map(|caveat| format!("{id}: {caveat}"))));
+                    written.push((id, file.to_string_lossy().into_owned()));
+                }
+                Err(error) => notices.push(Notice::error(&error)),
+            }
+        }
+        notices.extend(damage_met(&janitor));
+        if options.json {
+            let files = written.iter().map(|(id, file)| serde_json::json!({ "session": id, "file": file }));
+            report::print_json(serde_json::json!({ "files": Vec::from_iter(files), "notices": notices }))?;
+        } else {
+            report::print(&written.iter().map(|(_, file)| format!("Wrote {}.\n", one_line(file))).collect::<String>())?;
+        }
+        report::say_notices(&notices);
+        Ok(Exit::of([], &notices))
+    }
+}
+
+/// An id may hold anything, and must not lead out of the folder.
+fn file_stem(id: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+    id.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02x}") }).collect()
 }

@@ -1,8 +1,12 @@
 //! Flags, and one file a command. Knows no storage.
 
+mod backup;
 mod child;
 mod clean;
+mod confirmation;
 mod delete;
+mod doctor;
+mod erase;
 mod export;
 mod health;
 mod history;
@@ -15,6 +19,7 @@ mod pick;
 mod policy_file;
 mod precedence;
 mod reading;
+mod relocate;
 mod restore;
 mod rules;
 mod run;
@@ -83,11 +88,19 @@ enum Command {
     History(history::History),
     /// Bring back sessions, a whole pass, or a backup
     Restore(restore::Restore),
+    /// Make a verified copy of each database now, also beside a running OpenCode
+    Backup(backup::Backup),
+    /// Take sessions out of the archive for good
+    Erase(erase::Erase),
+    /// Say what is wrong with this home, and how to mend it; changes nothing without --repair
+    Doctor(doctor::Doctor),
+    /// Make sessions follow a project folder that has moved
+    Relocate(relocate::Relocate),
     /// Find text in conversations, also in what compaction or cleaning removed
     Search(search::Search),
     /// Read one conversation: its figures, its summaries or its messages
     Show(show::Show),
-    /// Write a session as a file for OpenCode's import, or as Markdown
+    /// Write sessions as files for OpenCode's import, or as Markdown
     Export(export::Export),
     /// List every agent's skills, and find the copies among them; changes nothing
     Skills,
@@ -186,7 +199,11 @@ pub fn main() -> ExitCode {
         report::say_notices(&variables::misspelled(Cli::command));
     }
     if command.has_no_rules() {
-        let failure = options.from_file.failure.iter().filter(|_| !matches!(command, Command::Restore(_)));
+        let failure = options
+            .from_file
+            .failure
+            .iter()
+            .filter(|_| !matches!(command, Command::Restore(_) | Command::Relocate(_) | Command::Erase(_)));
         report::say_all(failure.chain(&options.from_file.doubts).map(|problem| (Level::Warning, problem)));
     }
     if !matches!(command, Command::Watch(_) | Command::Pick(_)) && assignment.is_none() {
@@ -207,6 +224,10 @@ pub fn main() -> ExitCode {
         Command::Delete(delete) => delete.execute(&options),
         Command::History(history) => history.execute(&options),
         Command::Restore(restore) => restore.execute(&options),
+        Command::Doctor(doctor) => doctor.execute(&options),
+        Command::Relocate(relocate) => relocate.execute(&options),
+        Command::Backup(backup) => backup.execute(&options),
+        Command::Erase(erase) => erase.execute(&options),
         Command::Search(search) => search.execute(&options),
         Command::Show(show) => show.execute(&options),
         Command::Export(export) => export.execute(&options),

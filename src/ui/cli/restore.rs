@@ -16,7 +16,7 @@ use crate::ui::report;
 #[derive(Args)]
 #[command(group(ArgGroup::new("what").required(true)))]
 pub struct Restore {
-    /// An id, a unique start of one, or an exact title, as `sessions --archived` lists them
+    /// An id, a unique start of one, or an exact title, as `sessions --archived` or `doctor` lists them
     #[arg(value_name = "SESSION", group = "what")]
     sessions: Vec<String>,
     /// Everything that one pass removed; `history` lists the ids
@@ -59,7 +59,8 @@ impl Restore {
             report::print_json(serde_json::json!({ "actions": records, "notices": restoration.notices }))?;
         } else {
             let done = records.iter().filter(|record| record.outcome == Outcome::Done.name());
-            let (media, sessions): (Vec<_>, Vec<_>) = done.partition(|record| record.kind == restore::MEDIA_KIND);
+            let [media, sessions] = [restore::MEDIA_KIND, restore::SESSION_KIND]
+                .map(|kind| Vec::from_iter(done.clone().filter(|record| record.kind == kind)));
             let restored = match (counted(sessions.len(), "session"), counted(media.len(), "media item")) {
                 (sessions, _) if media.is_empty() => sessions,
                 (_, media) if sessions.is_empty() => media,

@@ -67,6 +67,9 @@ pub struct RuleFlags {
     /// Strip stored patches larger than this
     #[arg(long, env = "JANITOR_MAX_DIFF_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = CONTENT)]
     max_diff_size: Option<Size>,
+    /// Put a short note in the place of each attachment larger than this; that changes what the model is sent
+    #[arg(long, env = "JANITOR_MAX_ATTACHMENT_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = CONTENT)]
+    max_attachment_size: Option<Size>,
     /// Remove old copies of sessions that a newer OpenCode has imported
     #[arg(long, env = "JANITOR_DROP_IMPORTED", value_parser = BoolishValueParser::new(), help_heading = CONTENT)]
     drop_imported: bool,
@@ -146,6 +149,7 @@ impl From<RuleFlags> for Rules {
             scratch_dir: flags.scratch_dir,
             trim_compacted: flags.trim_compacted,
             max_diff_size: flags.max_diff_size,
+            max_attachment_size: flags.max_attachment_size,
             drop_imported: flags.drop_imported,
             media: flags.media,
             older_than: flags.older_than,

@@ -67,7 +67,7 @@ impl Run {
     }
 
     fn pass(&self, janitor: &Janitor, assignment: &Assignment, options: &Options) -> Pass {
-        let mode = Mode { precedes_start: true, patience: Some(PATIENCE), live: false };
+        let mode = Mode { precedes_start: true, patience: Some(PATIENCE), ..Mode::default() };
         let made = self.rules.policy(mode, options).and_then(|policy| {
             if self.preview.dry_run {
                 return Ok((Pass::preview(janitor, &policy), None));

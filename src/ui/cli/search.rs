@@ -9,6 +9,7 @@ use clap::{ArgGroup, Args};
 use super::reading::{MatchingFlags, ViewFlags, warnings};
 use super::{Exit, Options};
 use crate::engine::Janitor;
+use crate::engine::doctor::damage_met;
 use crate::engine::reading::{Named, find_session};
 use crate::model::units::Moment;
 use crate::model::{Depth, Level, Notice, Problem, Rules, usage};
@@ -144,17 +145,16 @@ impl Search {
 
     fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
         let (mut scan, mut session) = (search.start(), None);
-        let (janitor, open);
+        let (mut janitor, open) = (None, Sieve::open());
         let reading = match source {
             Named::Export(export) if self.with_context.is_none() => export.read(&search.sieve),
             // A pipe cannot be read again for the messages around the hits.
             Named::Export(export) => {
-                open = Sieve::open();
-                export.read(&open).whole()?.into()
+                                export.read(&open).whole()?.into()
             }
             Named::Session(name) => {
-                janitor = options.janitor()?;
-                let (agent, id) = session.insert(find_session(&janitor, name, report::say_notices)?);
+                let janitor = janitor.insert(options.janitor()?);
+                let (agent, id) = session.insert(find_session(janitor, name, report::say_notices)?);
                 agent.read(id)?
             }
             Named::Folder(folder) => bail!(
@@ -163,7 +163,8 @@ impl Search {
             ),
         };
         let mut conversation = reading.each(|index, message| scan.see(index, message))?;
-        let (mut findings, notices) = (search.findings(), warnings(conversation.caveats()));
+let damage = janitor.as_ref().map(damage_met).unwrap_or_default();
+        let (mut findings, notices) = (search.findings(), [warnings(conversation.caveats()), damage].concat());
         findings
             .add(scan, &conversation)
             .inspect_err(|_| report::say_notices(&warnings(conversation.warnings.clone())))?;
@@ -210,6 +211,7 @@ impl Search {
                 Err(error) => found.notices.push(Notice::error(&error)),
             }
         }
+        found.notices.extend(damage_met(janitor));
         found
     }
 }

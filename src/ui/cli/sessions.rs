@@ -4,8 +4,9 @@ use anyhow::Result;
 use clap::Args;
 
 use super::{Exit, Options};
+use crate::engine::doctor::damage_met;
 use crate::model::units::{self, Age, Size};
-use crate::model::{Depth, Notice, Rules};
+use crate::model::{Depth, Level, Mode, Notice, Policy, Rules};
 use crate::ui::report;
 use crate::ui::report::sessions::{Listed, Order};
 
@@ -17,6 +18,12 @@ pub struct Sessions {
     /// List what has been removed instead, with its cost and tokens
     #[arg(long)]
     archived: bool,
+    /// Only sessions that are archived inside OpenCode, which hides them and frees nothing
+    #[arg(long, conflicts_with = "archived")]
+    archived_in_agent: bool,
+    /// Only sessions that are pinned inside the agent
+    #[arg(long, conflicts_with = "archived")]
+    pinned: bool,
     /// The order of the sessions, and of the subagents under each
     #[arg(long, value_enum, default_value_t = Order::Recent, value_name = "ORDER")]
     sort: Order,
@@ -44,13 +51,23 @@ impl Sessions {
                 errors.iter().map(Notice::error).chain(janitor.archives_out_of_reach()).collect(),
             )
         } else {
-            let surveys = janitor.survey(&Rules::database_only().into(), Depth::Sessions);
+            let policy = Policy { mode: Mode { only_lists: true, ..Mode::default() }, ..Rules::database_only().into() };
+            let surveys = janitor.survey(&policy, Depth::Sessions);
+            // Without them, no pinned session would pass for an answer.
+            let doubts = surveys.iter().flat_map(|survey| &survey.doubts).filter(|_| self.pinned);
+            let doubts: Vec<_> = doubts.map(|doubt| Notice { level: Level::Error, problem: doubt.clone() }).collect();
             (
                 report::sessions::live(&surveys, &janitor.home, self.sort),
-                surveys.into_iter().flat_map(|survey| survey.notices).collect(),
+                surveys
+                    .into_iter()
+                    .flat_map(|survey| survey.notices)
+                    .chain(damage_met(&janitor))
+                    .chain(doubts)
+                    .collect(),
             )
         };
         let now = units::now();
+        let has_several_sources = report::sessions::has_several_sources(&list);
         list.retain(|listed| self.admits(listed, now));
         if list.is_empty() && !self.archived {
             notices.extend(janitor.overlooked());
@@ -60,7 +77,7 @@ impl Sessions {
             (true, ..) => report::print_json(serde_json::json!({ "sessions": list, "notices": notices })),
             (_, true, _) => report::print("No sessions.\n"),
             (.., true) => report::print(&report::sessions::archived_text(&list)),
-            _ => report::print(&report::sessions::live_text(&list)),
+            _ => report::print(&report::sessions::live_text(&list, has_several_sources)),
         }?;
         report::say_notices(&notices);
         Ok(Exit::of([], &notices))
@@ -72,6 +89,8 @@ impl Sessions {
             [&listed.title, &listed.id, &listed.project].into_iter().any(|field| contains(field, text))
         }) && self.project.as_ref().is_none_or(|text| contains(&listed.project, text))
             && self.older_than.is_none_or(|age| age.has_passed(listed.last_active, now))
+            && (listed.pinned || !self.pinned)
+            && (listed.archived_in_agent || !self.archived_in_agent)
             && self.min_size.is_none_or(|size| listed.bytes >= size.0)
     }
 }

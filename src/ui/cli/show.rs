@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::reading::{MatchingFlags, ViewFlags, warnings};
 use super::{Exit, Options};
+use crate::engine::doctor::damage_met;
 use crate::engine::reading::{Named, exports_in, find_session};
 use crate::model::text::lines;
 use crate::model::{Notice, Problem, usage};
@@ -123,14 +124,16 @@ impl Show {
                 let janitor = options.janitor()?;
                 let (agent, id) = find_session(&janitor, name, report::say_notices)?;
                 let first = self.read(agent.read(&id)?, &mut figures)?;
-                match self.prints_messages().then(|| self.indexes(&first)) {
+                let read = match self.prints_messages().then(|| self.indexes(&first)) {
                     Some(Ok(shown)) if first.streamed > 0 => {
                         // The session may have gone on since the first reading.
                         let is_shown = |index| shown.contains(&index) || index >= first.streamed;
                         agent.read(&id)?.keeping(|index, message| is_shown(index) || self.names(message))?
                     }
                     _ => first,
-                }
+                };
+printer.notices = damage_met(&janitor);
+read
             }
             Named::Folder(folder) => {
                 ensure!(!self.has_mode(), usage(format!("{} is a folder; name one export in it", folder.display())));
@@ -138,7 +141,7 @@ impl Show {
                 return printer.print(json!({ "exports": exports }), || show::exports(&exports)).map(|()| Exit::Done);
             }
         };
-        printer.notices = warnings(conversation.caveats());
+        printer.notices.extend(warnings(conversation.caveats()));
         let printed = self.print(&conversation, &figures, &mut printer);
         report::say_notices(&printer.notices);
         printed.map(|()| Exit::Done)

@@ -104,7 +104,7 @@ impl Watch {
         let janitor = options.janitor()?;
         let made = match role {
             Role::Aftermath(how) => Err(anyhow::anyhow!("{how}")),
-            _ => (self.rules.policy(Mode { live: true, ..Mode::default() }, options))
+            _ => (self.rules.policy(Mode { live: true, checks_daily: true, ..Mode::default() }, options))
                 .and_then(|policy| Pass::make(&janitor, &policy, "watch", self.preview.dry_run)),
         };
         let mut pass = made.unwrap_or_else(|error| match self.preview.dry_run {

@@ -1,5 +1,6 @@
 //! What the user sees. Results go to stdout and the rest to stderr; users' text is never sent raw.
 
+pub mod doctor;
 pub mod history;
 pub mod html;
 pub mod logging;

@@ -40,6 +40,8 @@ pub struct Listed {
     pub last_active: Millis,
     /// Whether this is the removed part of a session.
     pub archived: bool,
+    pub pinned: bool,
+    pub archived_in_agent: bool,
     pub agent: String,
     pub source: String,
     pub depth: usize,
@@ -129,7 +131,7 @@ fn arranged(sessions: &[Session], families: &Families, order: Order) -> impl Ite
     std::iter::from_fn(move || {
         let (at, depth) = stack.pop()?;
         stack.extend(last_first(families.children(at).to_vec(), depth + 1));
-        let Session { info, size, trimmable, .. } = sessions[at].clone();
+        let Session { info, size, trimmable, is_pinned, is_shelved, .. } = sessions[at].clone();
         let listed = Listed {
             id: info.id,
             title: info.title,
@@ -139,6 +141,8 @@ fn arranged(sessions: &[Session], families: &Families, order: Order) -> impl Ite
             messages: info.messages,
             last_active: families.last_active(at),
             archived: false,
+            pinned: is_pinned,
+            archived_in_agent: is_shelved,
             agent: String::new(),
             source: String::new(),
             depth,
@@ -170,11 +174,22 @@ fn total(list: &[Listed]) -> String {
     )
 }
 
-pub fn live_text(list: &[Listed]) -> String {
+/// Whether an agent keeps these sessions in more than one place.
+pub fn has_several_sources(list: &[Listed]) -> bool {
+    let mut sources = BTreeMap::new();
+    list.iter().any(|listed| *sources.entry(&listed.agent).or_insert(&listed.source) != &listed.source)
+}
+
+pub fn live_text(list: &[Listed], names_sources: bool) -> String {
     let mut table = Table::new(["ID", "ACTIVE (UTC)", ">MESSAGES", ">SIZE", ">TRIM FREES", "PROJECT", "TITLE"]);
     for listed in list {
         let trim = if listed.trim_bytes == 0 { "-".into() } else { Size(listed.trim_bytes).to_string() };
         let (active, size) = (units::minute(listed.last_active), Size(listed.bytes).to_string());
+        let source = format!("in {}", last_name(&listed.source));
+        let marks =
+            [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
+        let marks: String =
+            marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| format!(" [{mark}]")).collect();
         table.row([
             listed.id.clone(),
             active,
@@ -182,7 +197,7 @@ pub fn live_text(list: &[Listed]) -> String {
             size,
             trim,
             listed.project_name(),
-            listed.indented_title(),
+            listed.indented_title() + &marks,
         ]);
     }
     format!(

@@ -9,13 +9,10 @@ use anyhow::Result;
 
 use super::{Generation, v1, v2};
 use crate::agents::opencode::database::Db;
-use crate::agents::opencode::legacy::{Legacy, LegacySession, id_of};
+use crate::agents::opencode::legacy::{LARGEST_FILE, Legacy, LegacySession, id_of};
 use crate::agents::opencode::removal::Removal;
 use crate::model::{Item, OldCopy, Place, Rows};
 use crate::sqlite::{self, collect, lossy};
-
-/// A JSON file larger than this is not compared, and so stays.
-const LARGEST_FILE: u64 = 256_000_000;
 
 /// For a part's JSON in `?1`: the strings that are its content, and first whether we know its type.
 const CONTENT_OF_PART: &str = "

@@ -1,5 +1,6 @@
 //! All that differs between the generations of OpenCode. A new one is a file here, and a name in [`GENERATIONS`].
 
+pub mod conversion;
 pub mod imported;
 mod v1;
 mod v2;
@@ -15,6 +16,8 @@ use super::reading::rows::{SessionRows, Stored};
 use super::removal::Edit;
 use crate::transcript::Message;
 use crate::transcript::json::Json;
+
+pub use self::v2::{IMPORT_IS_DONE, IMPORT_KEY};
 
 /// Oldest first.
 pub static GENERATIONS: &[&Generation] = &[&v1::GENERATION, &v2::GENERATION];

@@ -53,9 +53,15 @@ pub static GENERATION: Generation = Generation {
 /// How 2.x refers to an attachment that it stores apart.
 const BLOB_SCHEME: &str = "media:";
 
+/// Where in `kv` 2.x records its one import of the 1.x tables, and how.
+pub const IMPORT_KEY: &str = "migration.v1-v2";
+pub const IMPORT_IS_DONE: &str = r#"{"phase":"completed"}"#;
+
 fn require_imported(db: &Db) -> Result<()> {
-    let sql = "SELECT count(*) FROM kv WHERE key = 'migration.v1-v2' AND iif(json_valid(value), value ->> 'phase', NULL) = 'completed'";
-    let has_finished = db.schema.has_columns("kv", &["key", "value"])? && sqlite::count(db.connection, sql, [])? > 0;
+    let sql =
+        "SELECT count(*) FROM kv WHERE key = ?1 AND iif(json_valid(value), value ->> 'phase', NULL) = 'completed'";
+    let has_finished =
+        db.schema.has_columns("kv", &["key", "value"])? && sqlite::count(db.connection, sql, [IMPORT_KEY])? > 0;
     let problem = Problem::new("OpenCode 2 has not finished importing the 1.x sessions");
     anyhow::ensure!(has_finished, problem.hint("let OpenCode run until the import is done"));
     Ok(())

@@ -1,6 +1,6 @@
 //! A session as it was before we removed anything from it.
 
-use std::path::Path;
+use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
@@ -9,6 +9,7 @@ use super::export;
 use super::live::{self, LiveMessages};
 use super::rows::{Cell, Origin, SessionRows, Stored};
 use crate::agents::opencode::database::Db;
+use crate::agents::opencode::doctor::Readable;
 use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::sessions;
 use crate::archive::{Archived, Record};
@@ -28,15 +29,15 @@ pub struct Joined<'a> {
 }
 
 impl<'a> Joined<'a> {
-    /// What the database at `path` has of the session; nothing if the sieve holds all of it back.
-    pub fn load(db: &Db, path: &Path, id: &str, sieve: Option<&'a Sieve>) -> Result<Option<Self>> {
+    /// What the database has of the session; nothing if the sieve holds all of it back.
+    pub fn load(db: &Db, database: Option<&Rc<Readable>>, id: &str, sieve: Option<&'a Sieve>) -> Result<Option<Self>> {
         let Some(generation) = db.generation_of(id)? else { return Ok(None) };
         if !sieve.map_or(Ok(true), |sieve| live::may_have_hit(db, id, generation, sieve))? {
             return Ok(None);
         }
         let mut rows = SessionRows::new(generation);
         rows.load_own_row(db, id)?;
-        let live = Some(LiveMessages::load(db, path, id, generation, sieve)?);
+        let live = Some(LiveMessages::load(db, database, id, generation, sieve)?);
         Ok(sessions::info(db, id)?.map(|info| Self { rows, live, ..Self::gone(info) }))
     }
 

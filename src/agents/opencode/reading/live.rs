@@ -1,14 +1,15 @@
 //! A session's messages in the database, read a stretch at a time.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Row};
 
 use super::rows::{Cell, MessageRow, Origin, PartRow, Stored};
 use crate::agents::opencode::database::Db;
+use crate::agents::opencode::doctor::Readable;
 use crate::agents::opencode::generations::Generation;
 use crate::model::Problem;
 use crate::sqlite::lossy;
@@ -23,7 +24,7 @@ const ROW_BYTES: usize = 150;
 const LARGEST_MARKER: usize = 1000;
 
 pub struct LiveMessages<'a> {
-    database: PathBuf,
+database: Option<Rc<Readable>>,
     session: String,
     generation: &'static Generation,
     /// The parts that it holds back are not loaded.
@@ -36,10 +37,10 @@ pub struct LiveMessages<'a> {
 }
 
 impl<'a> LiveMessages<'a> {
-    /// Loads the first stretch.
+/// Loads the first stretch, or all without a `database` to read the others from.
     pub fn load(
         db: &Db,
-        database: &Path,
+database: Option<&Rc<Readable>>,
         session: &str,
         generation: &'static Generation,
         sieve: Option<&'a Sieve>,
@@ -48,13 +49,13 @@ impl<'a> LiveMessages<'a> {
         let mut statement = loader.select(db, &format!("session_id = ?1 ORDER BY {}", generation.order))?;
         let (mut rows, mut loaded, mut unloaded) = (statement.query([session])?, VecDeque::new(), VecDeque::new());
         while let Some(row) = rows.next()? {
-            if loader.bytes < STRETCH_BYTES {
+if loader.bytes < STRETCH_BYTES || database.is_none() {
                 loaded.push_back(loader.message(row)?);
             } else {
                 unloaded.push_back(row.get_ref(0)?.into());
             }
         }
-        let (database, session) = (database.into(), session.into());
+        let (database, session) = (database.cloned(), session.into());
         Ok(Self { database, session, generation, sieve, loaded, unloaded, bytes: loader.bytes })
     }
 
@@ -63,25 +64,28 @@ impl<'a> LiveMessages<'a> {
     }
 
     pub fn next(&mut self) -> Result<Option<Stored>> {
-        if self.loaded.is_empty() && !self.unloaded.is_empty() {
-            self.loaded = super::read(&self.database, |db| self.next_stretch(db))?;
-            self.unloaded.drain(..self.loaded.len());
-        }
-        Ok(self.loaded.pop_front())
-    }
+        if let Some(database) = self.database.as_ref().filter(|_| self.loaded.is_empty() && !self.unloaded.is_empty()) {
+let (loaded, tried) = database.read(|db| self.next_stretch(db, database.has_met_damage()))?;
+self.loaded = loaded;
+self.unloaded.drain(..tried);
+}
+Ok(self.loaded.pop_front())
+}
 
-    fn next_stretch(&self, db: &Db) -> Result<VecDeque<Stored>> {
-        let mut loader = Loader::new(db, &self.session, self.generation, self.sieve)?;
+/// With the number of ids that it has looked up.
+fn next_stretch(&self, db: &Db, may_lack_some: bool) -> Result<(VecDeque<Stored>, usize)> {
+let mut loader = Loader::new(db, &self.session, self.generation, self.sieve)?;
         let (mut statement, mut loaded) = (loader.select(db, "id = ?1")?, VecDeque::new());
         let changed = || Problem::new("some of its messages were removed while it was being read").hint("try again");
-        for id in &self.unloaded {
-            let mut rows = statement.query([ValueRef::Text(id.bytes())])?;
-            loaded.push_back(loader.message(rows.next()?.with_context(changed)?)?);
-            if loader.bytes >= STRETCH_BYTES {
-                break;
-            }
-        }
-        Ok(loaded)
+let mut tried = 0;
+while tried < self.unloaded.len() && loader.bytes < STRETCH_BYTES {
+match statement.query([ValueRef::Text(self.unloaded[tried].bytes())])?.next()? {
+Some(row) => loaded.push_back(loader.message(row)?),
+None => ensure!(may_lack_some, changed()),
+}
+tried += 1;
+}
+Ok((loaded, tried))
     }
 }
 

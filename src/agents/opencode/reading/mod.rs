@@ -4,19 +4,22 @@ pub mod decode;
 pub mod export;
 mod file;
 mod joined;
-mod live;
+pub mod live;
 #[cfg(test)]
 mod properties;
 pub mod rows;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
 
 use self::joined::Joined;
 use super::database::Db;
+use super::doctor::Readable;
+use super::legacy::Legacy;
 use super::{OpenCode, sessions};
 use crate::agents::{Conversations, Pieces};
 use crate::archive::Archived;
@@ -41,7 +44,10 @@ impl OpenCode {
         errors.into_iter().for_each(&mut report);
         let mut entries = Entries::new();
         for entry in standing {
-            let has_content = matches!(entry.change, Change::DeleteSession | Change::TrimSession | Change::StripDiffs);
+            let has_content = matches!(
+                entry.change,
+                Change::DeleteSession | Change::TrimSession | Change::StripDiffs | Change::StripAttachments
+            );
             if has_content && entry.agent == AgentId::OPENCODE.name {
                 entries.entry(entry.session.id.clone()).or_default().push(entry);
             }
@@ -56,10 +62,15 @@ impl Conversations for OpenCode {
         for path in self.databases() {
             let infos =
                 |db: &Db| sessions::ids(db)?.iter().filter_map(|id| sessions::info(db, id).transpose()).collect();
-            match read::<Vec<_>>(&path, infos) {
+            match self.readable(&path).read::<Vec<_>>(infos) {
                 Ok(infos) => found.extend(infos),
                 Err(error) => notices.push(Notice::error(&error)),
             }
+        }
+        let known: HashSet<String> = found.iter().map(|session| session.id.clone()).collect();
+        match self.legacy_sessions(|id| !known.contains(id)) {
+            Ok(legacy) => found.extend(legacy.into_iter().map(|session| session.info)),
+            Err(error) => notices.push(Notice::error(&error)),
         }
         let entries = self.entries(None, |error| notices.push(Notice::error(&error)));
         found.extend(entries.into_values().filter_map(|mut entries| Some(entries.pop()?.entry.session)));
@@ -89,8 +100,8 @@ impl Conversations for OpenCode {
 
 impl OpenCode {
     fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined<'static>>> {
-        let load = |db: &Db, path: &Path| {
-            let mut joined = Joined::load(db, path, id, None)?;
+        let load = |db: &Db, database: &Rc<Readable>| {
+let mut joined = Joined::load(db, Some(database), id, None)?;
             if let Some(joined) = &mut joined
                 && with_blobs
             {
@@ -102,7 +113,9 @@ impl OpenCode {
         let live = self
             .databases()
             .iter()
-            .find_map(|path| read(path, |db| load(db, path)).map_err(|error| errors.push(error)).ok().flatten());
+            .find_map(|path| self.read_database(path, load).map_err(|error| errors.push(error)).ok().flatten());
+        let of_files = || self.legacy_conversation(&Legacy::list(&self.data)?, id);
+        let live = live.or_else(|| of_files().map_err(|error| errors.push(error)).ok().flatten());
         let mut entries = self.entries(Some(id), |error| errors.push(error)).remove(id).unwrap_or_default();
         // A clone's session of the same id has gone its own way.
         entries.retain(|entry| live.is_none() || entry.stranger.is_none());
@@ -128,11 +141,11 @@ impl OpenCode {
         let mut seen = HashSet::new();
         for path in self.databases() {
             let mut read_all = || {
-                let mut ids = read(&path, sessions::ids)?;
+                let mut ids = self.readable(&path).read(sessions::ids)?;
                 ids.retain(|id| seen.insert(id.clone()));
                 let mut rest = &ids[..];
                 while !rest.is_empty() {
-                    let batch = read(&path, |db| load_batch(db, &path, rest, sieve_for))?;
+let batch = self.read_database(&path, |db, database| load_batch(db, database, rest, sieve_for))?;
                     rest = &rest[batch.len()..];
                     batch
                         .into_iter()
@@ -143,12 +156,21 @@ impl OpenCode {
             };
             read_all().unwrap_or_else(|error| offer(Err(error)));
         }
+        let legacy = Legacy::list(&self.data).map_err(|error| offer(Err(error.into()))).unwrap_or_default();
+        for id in BTreeSet::from_iter(legacy.0.keys()).into_iter().filter(|id| seen.insert((*id).clone())) {
+            self.legacy_conversation(&legacy, id).transpose().into_iter().for_each(&mut *offer);
+        }
         let newest = entries.values().filter_map(|entries| entries.last());
         for gone in newest.map(|entry| &entry.session) {
             if admitted.contains(gone.id.as_str()) && !seen.contains(&gone.id) {
                 offer(join(Joined::gone(gone.clone()), false));
             }
         }
+    }
+
+    fn legacy_conversation(&self, legacy: &Legacy, id: &str) -> Result<Option<Joined<'static>>> {
+        let Some((copy, warnings)) = self.legacy_as_database(legacy, id)? else { return Ok(None) };
+        Ok(Joined::load(&Db::recognise(&copy)?, None, id, None)?.map(|joined| Joined { warnings, ..joined }))
     }
 
     fn write_export(&self, id: &str, out: Pieces) -> Result<Vec<String>> {
@@ -163,22 +185,24 @@ impl OpenCode {
         }
         if let left_out @ 1.. = earlier.iter().map(|rows| rows.messages.len()).sum::<usize>() {
             warnings.push(format!(
-                "left out {} trimmed before the upgrade, in a form that 2.x cannot import; --format markdown has them",
+                "left out {} trimmed before the upgrade, in a form that 2.x cannot import; `restore` converts them",
                 counted(left_out, "message")
             ));
         }
         let has_archived = !rows.messages.is_empty();
         let oldest = self.entries(Some(id), drop).remove(id).and_then(|entries| entries.into_iter().next());
         let since = oldest.filter(|entry| entry.stranger.is_none()).map(|entry| entry.run);
-        let disarms_undo = has_archived && !self.store_history().has_snapshots(&info.project_id, since.as_deref());
+        let (history, since) = (self.store_history(), since.as_deref());
+        let disarms_undo = has_archived
+            && (!history.has_snapshots(&info.project_id, since) || since.is_some_and(|run| history.has_moved(id, run)));
         export::write(rows, live, disarms_undo, out)?;
         Ok(warnings)
     }
-}
 
-fn read<T>(database: &Path, query: impl Fn(&Db) -> Result<T>) -> Result<T> {
-    sqlite::read(database, |connection| query(&Db::recognise(connection)?))
-        .with_context(|| format!("cannot read {}", database.display()))
+    fn read_database<T>(&self, database: &Path, query: impl Fn(&Db, &Rc<Readable>) -> Result<T>) -> Result<T> {
+let database = self.readable(database);
+database.read(|db| query(db, &database))
+    }
 }
 
 /// The sessions in whose archived rows a search could find something. Decompressing them is shared between two cores.
@@ -200,13 +224,16 @@ fn sessions_admitted<'a>(entries: &'a Entries, sieve: &Sieve) -> HashSet<&'a str
 /// What there is of each of the first of `ids`, and of at least one.
 fn load_batch<'a>(
     db: &Db,
-    path: &Path,
-    ids: &[String],
+    database: &Rc<Readable>,
+ids: &[String],
     sieve_for: impl Fn(&str) -> Option<&'a Sieve>,
 ) -> Result<Vec<Result<Option<Joined<'a>>>>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     for id in ids {
-        let loaded = Joined::load(db, path, id, sieve_for(id)).with_context(|| format!("cannot read {id}"));
+        let loaded = match Joined::load(db, Some(database), id, sieve_for(id)) {
+            Err(error) if sqlite::is_corruption(&error) => return Err(error),
+            other => other.with_context(|| format!("cannot read {id}")),
+        };
         bytes += loaded
             .iter()
             .flatten()

@@ -37,7 +37,7 @@ impl Cell {
 
     /// Takes the archived original, if this is still just what our edit left.
     fn undo(&mut self, edit: &Changed, original: Self) {
-        if Changed::new(&edit.column, ValueRef::Text(self.bytes())) == *edit {
+        if edit.has_left(ValueRef::Text(self.bytes())) {
             *self = original;
         }
     }

@@ -17,19 +17,24 @@ pub struct Edit {
     session: &'static str,
     pub(super) column: &'static str,
     test: String,
-    pub(super) replacement: &'static str,
+    pub(super) replacement: String,
 }
 
 impl Edit {
     /// `json_test` is tried only on valid JSON for which the cheap `gate` holds.
-    pub fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &'static str) -> Self {
+    pub fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &str) -> Self {
         Self {
             table,
             session: "session_id",
             column: "data",
             test: format!("CASE WHEN {gate} AND json_valid(data) THEN {json_test} END"),
-            replacement,
+            replacement: replacement.into(),
         }
+    }
+
+    /// Of any column. `owner` is the column that has the id of the session, or of the project.
+    pub fn of_column(table: &'static str, owner: &'static str, column: &'static str, test: String, to: String) -> Self {
+        Self { table, session: owner, column, test, replacement: to }
     }
 
     /// The patches that OpenCode shows beside a turn or a session. The model never sees them.
@@ -44,7 +49,7 @@ impl Edit {
                     session: "id",
                     column: "summary_diffs",
                     test: format!("octet_length(summary_diffs) > {limit}"),
-                    replacement: "'[]'",
+                    replacement: "'[]'".into(),
                 });
             }
         }
@@ -83,6 +88,9 @@ impl Edit {
     pub(super) fn selection(&self) -> Selection {
         let of_parts = GENERATIONS.iter().find(|generation| generation.parts == self.table);
         let (message, messages) = of_parts.map_or(("id", self.table), |generation| ("message_id", generation.messages));
+        if !GENERATIONS.iter().any(|generation| generation.messages == messages) {
+            return Selection::new(self.table, format!("{} = ?1 AND {}", self.session, self.test));
+        }
         let going = going_messages(messages);
         Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({going}) AND {}", self.session, self.test))
     }

@@ -1,8 +1,11 @@
 //! Exactly what each change takes from a session. Measuring, archiving and removing all go by this one description.
 
+mod attachments;
 mod edit;
+mod relocation;
 mod shared;
 
+pub use attachments::ATTACHMENT_NOTE;
 pub use edit::Edit;
 pub use shared::SharedRow;
 
@@ -27,7 +30,7 @@ fn going_messages(table: &str) -> String {
 
 pub struct Removal<'a> {
     db: &'a Db<'a>,
-    /// `?1` is the session, and `?2` lists by table the messages that go in a trim.
+    /// `?1` is the session. `?2` lists by table the messages that go in a trim, or has the two folders of a move.
     values: [String; 2],
     /// Rows that others may use too. They are archived, so that a restore finds all that it needs.
     shared: Vec<Selection>,
@@ -185,6 +188,12 @@ impl<'a> Removal<'a> {
         Ok(total)
     }
 
+    /// Whether it edits any row, which may leave that no smaller.
+    pub fn has_edits(&self) -> Result<bool> {
+        let mut found = self.edits.iter().map(|edit| edit.selection().exists(&self.db.schema, &self.values()));
+        found.find(|found| !matches!(found, Ok(false))).unwrap_or(Ok(false))
+    }
+
     /// What the messages that go have cost, by model and day.
     pub fn usage(&self, generation: &Generation) -> Result<Vec<Spend>> {
         let Some(messages) = self.member(generation.messages) else { return Ok(Vec::new()) };
@@ -223,9 +232,11 @@ impl<'a> Removal<'a> {
             }
         }
         for edit in &self.edits {
-            edit.selection().each(schema, values, edit.replacement, |rowid, columns, replacement| {
-                let note = RowNote { shared: false, changed: Some(Changed::new(edit.column, replacement)) };
-                sink.row(edit.table, rowid, columns, &note)
+            let is_key = schema.table(edit.table)?.columns.iter().any(|it| it.is_key && it.name == edit.column);
+            edit.selection().each(schema, values, &edit.replacement, |rowid, columns, replacement| {
+                let key = replacement.as_str().ok().filter(|_| is_key).map(str::to_owned);
+                let changed = Some(Changed { key, ..Changed::new(edit.column, replacement) });
+                sink.row(edit.table, rowid, columns, &RowNote { shared: false, changed })
             })?;
         }
         self.files.iter().try_for_each(|file| sink.whole_file(file))
@@ -251,7 +262,7 @@ impl<'a> Removal<'a> {
 
     fn edit(&self) -> Result<()> {
         let update =
-            |edit: &Edit| edit.selection().update(&self.db.schema, &self.values(), edit.column, edit.replacement);
+            |edit: &Edit| edit.selection().update(&self.db.schema, &self.values(), edit.column, &edit.replacement);
         self.edits.iter().try_for_each(update)
     }
 

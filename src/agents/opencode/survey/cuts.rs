@@ -22,6 +22,9 @@ impl OpenCode {
             policy.rules.max_diff_size.or((request.depth == Depth::Everything).then_some(SUGGESTED_DIFF_SIZE));
         let diffs = || diff_limit.map_or(Ok(Vec::new()), |limit| Edit::diffs_over(db, limit));
         let with_diffs: HashSet<String> = Edit::sessions(diffs()?, db)?;
+        let attachments =
+            || policy.rules.max_attachment_size.map_or(Ok(Vec::new()), |it| Edit::attachments_over(db, it));
+        let with_attachments: HashSet<String> = Edit::sessions(attachments()?, db)?;
         for session in all {
             let (id, mut generations) = (&session.info.id, db.generations.clone());
             if request.wants(policy.rules.drop_imported, Depth::Everything) {
@@ -31,6 +34,11 @@ impl OpenCode {
             }
             let trim = wants_trim.then(|| Removal::trim(db, id, &generations, with_output.contains(id))).transpose()?;
             session.trimmable = trim.as_ref().map(Removal::measure).transpose()?.unwrap_or_default();
+            if with_attachments.contains(id) {
+                let trimmed = if policy.rules.trim_compacted { &generations[..] } else { &[] };
+                let strip = Removal::trim(db, id, trimmed, false)?.then_edit(attachments()?);
+                session.oversized_attachment_bytes = strip.measure()?.bytes;
+            }
             let Some(limit) = diff_limit else { continue };
             let edits = if with_diffs.contains(id) && generations.len() == db.generations.len() {
                 diffs()?

@@ -39,7 +39,9 @@ impl OpenCode {
             let read = |connection: &rusqlite::Connection| {
                 self.survey_database(&Db::recognise(connection)?, path, request, legacy, &mut survey.notices)
             };
-            match sqlite::read(path, read) {
+let only_lists = request.policy.mode.only_lists;
+let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
+match found {
                 Ok((database, mut sessions)) => {
                     survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
                     survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
@@ -138,11 +140,11 @@ impl OpenCode {
         database.conversation_bytes = owned.saturating_sub(database.redundant_events.bytes);
 
         let (source, mut holds, ids) = (Arc::<Path>::from(path), sessions::holds(db, None)?, sessions::ids(db)?);
-        let mut all = Vec::with_capacity(ids.len());
+        let (mut all, shelved) = (Vec::with_capacity(ids.len()), sessions::shelved(db)?);
         for id in ids {
             let Some(info) = sessions::info(db, &id)? else { continue };
             let (size, hold) = (sizes.remove(&id).unwrap_or_default(), holds.remove(&id));
-            all.push(Session { hold, ..Session::new(info, source.clone(), size) });
+            all.push(Session { hold, is_shelved: shelved.contains(&id), ..Session::new(info, source.clone(), size) });
         }
         self.measure_cuts(db, request, legacy, &mut all)?;
         database.packs_to =

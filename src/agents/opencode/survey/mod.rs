@@ -40,6 +40,12 @@ impl OpenCode {
         let legacy = survey.or_report(Legacy::list(&self.data).map_err(anyhow::Error::from));
         let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
         self.survey_databases(request, &legacy, &mut survey);
+        if policy.mode.only_lists {
+            let known: HashSet<&str> = survey.sessions.iter().map(|session| session.info.id.as_str()).collect();
+            let found = self.legacy_sessions(|id| !known.contains(id));
+            let found = survey.or_report(found);
+            survey.sessions.extend(found);
+        }
         if request.wants_sessions() {
             self.survey_pins(request, &mut survey);
         }

@@ -145,6 +145,8 @@ pub fn described(action: &Action, home: &Home) -> String {
             Change::TrimSession => "Trim",
             Change::DropImported => "The old copy of",
             Change::StripDiffs => "The large patches of",
+            Change::StripAttachments => "The large attachments of",
+            Change::Relocate => "Relocate",
             Change::RemoveOrphanEvents => "The events of",
             Change::DisarmUndo => "The Undo lists of",
             Change::RemoveMedia => "Remove",

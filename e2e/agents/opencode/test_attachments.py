@@ -1,0 +1,74 @@
+"""The real OpenCode sends a note in the place of an archived attachment, and nothing else changes."""
+
+import json
+import struct
+import unittest
+import zlib
+from base64 import b64encode
+from functools import partial
+from random import Random
+from typing import ClassVar
+
+from e2e.agents.opencode.conversations import GREY_DOT, Conversation
+from e2e.agents.opencode.home import Home
+from e2e.harness.model import shared_model
+from e2e.releases import OPENCODE_1_19, OPENCODE_2_2, Release
+
+NOTE = "was too large, and opencode-janitor has removed it."
+
+
+def noisy_png(side: int) -> bytes:
+    def chunk(body: bytes) -> bytes:
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    lines = b"".join(b"\0" + Random(line).randbytes(side) for line in range(side))
+    head = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (head, b"IDAT" + zlib.compress(lines), b"IEND")))
+
+
+def rows(home: Home) -> list[bytes]:
+    tables = home.database.tables(but={"event"}).values()
+    return [repr(row).encode() for table in tables for row in table]
+
+
+class EveryRelease(unittest.TestCase):
+    release: ClassVar[Release]
+
+    def test_a_note_stands_in_until_the_restore(self) -> None:
+        home, chart = Home(self.release), noisy_png(300)
+        (home.sandbox.project / "chart.png").write_bytes(chart)
+        with home.serving() as api:
+            chat = Conversation.begin(api, "Charts")
+            chat.say("This is the buoy.", png_uri=GREY_DOT)
+            chat.say("The chart.", png_uri=f"data:image/png;base64,{b64encode(chart).decode()}")
+            chat.say("Read it again.", api.file_tool("read", "chart.png"))
+
+        def resumed() -> str:
+            home.sandbox.save("before")
+            with home.serving() as api:
+                sent = shared_model().during(partial(api.send, chat.session, "What next?"))
+            home.sandbox.load("before")
+            return json.dumps(sent)
+
+        untouched = resumed()
+        self.assertTrue(any(b64encode(chart)[600:700] in row for row in rows(home)))
+        home.janitor.run("clean", "--max-attachment-size", "50kB", "--snapshots", "keep")
+
+        stripped = resumed()
+        self.assertEqual(stripped.count(NOTE), 2)
+        self.assertIn("The chart.", stripped)
+        self.assertFalse(any(b64encode(chart)[600:700] in row for row in rows(home)))
+        home.janitor.run("restore", chat.session)
+        self.assertEqual(resumed(), untouched)
+
+
+class Attachments1_19(EveryRelease):
+    release = OPENCODE_1_19
+
+
+class Attachments2_2(EveryRelease):
+    release = OPENCODE_2_2
+
+
+# The base has no release of its own to run with.
+del EveryRelease

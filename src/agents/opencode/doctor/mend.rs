@@ -1,0 +1,185 @@
+//! Making a salvaged copy into a database that OpenCode works with, and keeping count of what that costs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use rusqlite::Connection;
+
+use super::{replay, stand_ins, unparsable};
+use crate::agents::opencode::database::{Db, generations_in};
+use crate::agents::opencode::documents::Row;
+use crate::agents::opencode::events;
+use crate::model::text::counted;
+use crate::model::{Losses, Problem, SessionLoss};
+use crate::sqlite::rows::{Misfits, insert_missing};
+use crate::sqlite::salvage::{Hints, Salvage, Traces};
+use crate::sqlite::{self, Schema};
+
+/// Each known schema, with the number of `MIGRATIONS` that lead to it. The oldest list theirs in another way.
+const SCHEMAS: [(&str, usize); 5] = [
+    (include_str!("schemas/1.3.sql"), 0),
+    (include_str!("schemas/1.15.sql"), 0),
+    (LAST_1X_SCHEMA, 38),
+    (include_str!("schemas/2.2.sql"), 59),
+    (include_str!("schemas/upgraded.sql"), 59),
+];
+pub const LAST_1X_SCHEMA: &str = include_str!("schemas/1.19.sql");
+const MIGRATIONS: &str = include_str!("schemas/migrations.txt");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fate {
+    Lost,
+    Recovered,
+    StandIn,
+    /// Worked out from other rows, at no cost.
+    Derived,
+}
+
+/// A row that could not be read.
+pub struct Casualty {
+    pub table: String,
+    pub traces: Traces,
+    pub fate: Fate,
+}
+
+pub struct Mending<'a> {
+    pub db: Db<'a>,
+    pub casualties: Vec<Casualty>,
+    /// The tables that may have lost rows.
+    pub damaged: BTreeSet<String>,
+    /// Those that may have lost more than the casualties.
+    pub uncounted: BTreeSet<String>,
+    /// The migrations that the schema shows to have run, if it is a known one.
+    pub migrations: Vec<&'static str>,
+}
+
+/// Fills the empty database `into` with all that can be had from `database`. Without events that is quicker, and
+/// nothing comes back from them.
+pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<Losses> {
+    let hints = Hints { schemas: &SCHEMAS.map(|(sql, _)| sql), bulk: events::TABLE, copies_bulk: with_events };
+    let mut salvage = Salvage::of(database, into, &hints)?;
+    let casualty = |(table, traces)| Casualty { table, traces, fate: Fate::Lost };
+    let mut mending = Mending {
+        db: placed(into)?,
+        casualties: std::mem::take(&mut salvage.lost).into_iter().map(casualty).collect(),
+        damaged: salvage.damaged.clone(),
+        uncounted: salvage.uncounted.clone(),
+        migrations: MIGRATIONS.lines().take(salvage.same_as.map_or(0, |index| SCHEMAS[index].1)).collect(),
+    };
+    let transaction = into.unchecked_transaction()?;
+    unparsable::take_out(&mut mending)?;
+    replay::bring_back(&mut mending)?;
+    stand_ins::add(&mut mending)?;
+    transaction.commit()?;
+    let mut losses = mending.losses()?;
+    let mut warn = |what: String| losses.warnings.push(Problem::new(what));
+    if !salvage.borrowed.is_empty() {
+        let tables = salvage.borrowed.join(", ");
+        warn(format!(
+            "the definitions of these tables were lost, and are those of the closest known release: {tables}"
+        ));
+    }
+    if salvage.homeless > 0 {
+        warn(format!("{} can be read but fit several tables, and are left out", counted(salvage.homeless, "row")));
+    }
+    if mending.uncounted.iter().any(|table| table == "migration" || table == "__drizzle_migrations") {
+        warn(
+            "the list of OpenCode's migrations is damaged, so it may not start; `export` still reads the sessions"
+                .into(),
+        );
+    }
+    for name in salvage.finish(into) {
+        warn(format!("the trigger or view {name} is damaged, and is left out"));
+    }
+    Ok(losses)
+}
+
+/// Unlike [`Db::recognise`], it takes a database in the middle of an import, or without the record of one.
+pub fn placed(connection: &Connection) -> Result<Db<'_>> {
+    let schema = Schema::read(connection)?;
+    let generations = generations_in(&schema);
+    let mut needs = generations.iter().flat_map(|generation| generation.needs);
+    if generations.is_empty() || !needs.all(|(table, columns)| schema.has_columns(table, columns).unwrap_or(false)) {
+        bail!(Problem::new("nothing in it can be read as OpenCode's tables").hint(
+            "`restore --backup` puts a backup in its place; OpenCode starts afresh if you move it and its -wal away"
+        ));
+    }
+    Ok(Db { connection, schema, generations })
+}
+
+impl<'a> Mending<'a> {
+    pub fn of(db: Db<'a>) -> Self {
+        Self {
+            db,
+            casualties: Vec::new(),
+            damaged: BTreeSet::new(),
+            uncounted: BTreeSet::new(),
+            migrations: Vec::new(),
+        }
+    }
+
+    pub fn lose(&mut self, table: &str, traces: Traces, fate: Fate) {
+        self.damaged.insert(table.into());
+        self.casualties.push(Casualty { table: table.into(), traces, fate });
+    }
+
+    pub fn casualty(&self, table: &str, id: &str) -> Option<&Casualty> {
+        self.casualties.iter().find(|one| one.table == table && one.trace("id") == Some(id))
+    }
+
+    /// Inserts a row in the place of the casualty that it matches, or of one that nothing had a trace of.
+    pub fn put(&mut self, table: &str, row: &Row, fate: Fate) -> Result<()> {
+        insert_missing(&self.db.schema, table, None, &row.columns(), &mut Misfits::default())?;
+        let keys = ["id", "session_id", "message_id", "aggregate_id", "key"];
+        let own = keys.into_iter().map(|key| (key.to_owned(), row.text(key).to_owned()));
+        let traces: Traces = own.filter(|(_, value)| !value.is_empty()).collect();
+        let agrees = |one: &&mut Casualty| {
+            one.table == table
+                && one.fate == Fate::Lost
+                && traces.iter().all(|(key, value)| one.trace(key).is_none_or(|trace| trace == value))
+        };
+        match self.casualties.iter_mut().filter(agrees).max_by_key(|one| one.traces.contains_key("id")) {
+            Some(one) => (one.traces, one.fate) = (traces, fate),
+            None => self.casualties.push(Casualty { table: table.into(), traces, fate }),
+        }
+        Ok(())
+    }
+
+    pub fn session_of(&self, casualty: &Casualty) -> Result<Option<String>> {
+        let is_session = self.db.generations.iter().any(|generation| generation.sessions == casualty.table);
+        if let Some(id) = casualty.trace(if is_session { "id" } else { "session_id" }) {
+            return Ok(Some(id.into()));
+        }
+        let of_parts = self.db.generations.iter().find(|generation| generation.parts == casualty.table);
+        let Some((generation, message)) = of_parts.zip(casualty.trace("message_id")) else { return Ok(None) };
+        let sql = format!("SELECT session_id FROM {} WHERE id = ?1", generation.messages);
+        Ok(sqlite::strings::<Vec<_>>(self.db.connection, &sql, [message])?.pop())
+    }
+
+    fn losses(&self) -> Result<Losses> {
+        let mut sessions: BTreeMap<String, SessionLoss> = BTreeMap::new();
+        for casualty in self.casualties.iter().filter(|casualty| casualty.fate != Fate::Derived) {
+            let loss = sessions.entry(self.session_of(casualty)?.unwrap_or_default()).or_default();
+            let counts = match casualty.fate {
+                Fate::Recovered => &mut loss.recovered,
+                Fate::StandIn => &mut loss.stand_ins,
+                _ => &mut loss.lost,
+            };
+            *counts.entry(casualty.table.clone()).or_default() += 1;
+        }
+        let named = |(id, loss): (String, _)| Ok(SessionLoss { title: super::title(&self.db, &id)?, id, ..loss });
+        let uncounted = self.uncounted.iter().filter(|table| !table.starts_with(events::TABLE)).cloned().collect();
+        Ok(Losses {
+            sessions: sessions.into_iter().map(named).collect::<Result<_>>()?,
+            uncounted,
+            warnings: Vec::new(),
+        })
+    }
+}
+
+impl Casualty {
+    pub fn trace(&self, column: &str) -> Option<&str> {
+        self.traces.get(column).map(String::as_str)
+    }
+}

@@ -1,0 +1,242 @@
+//! What is wrong with OpenCode's data, and getting at what a damaged database still holds.
+
+mod folders;
+mod legacy_rows;
+mod mend;
+mod moves;
+mod readable;
+mod replay;
+mod stand_ins;
+mod unparsable;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use rusqlite::Connection;
+
+pub use self::readable::Readable;
+use super::database::Db;
+use super::removal::Edit;
+use super::{OpenCode, strays};
+use crate::agents::Doctor;
+use crate::model::text::{counted, shell_word};
+use crate::model::units::Size;
+use crate::model::{Ailment, Content, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
+use crate::sqlite::{self, Depth};
+
+/// OpenCode loads a row whole, and several times over.
+const GIANT_ROW: Size = Size(25_000_000);
+/// What the rules are advised to take out of such a row.
+const GIANT_PIECE: Size = Size(10_000_000);
+
+impl Doctor for OpenCode {
+    fn find_damage(&self) -> Vec<Problem> {
+        let damage = |path: &PathBuf| {
+            let error = sqlite::examine(path, Depth::Pages).err().filter(sqlite::is_corruption)?;
+            Some(Problem::from(&sqlite::explained(error, path)))
+        };
+        self.databases().iter().filter_map(damage).collect()
+    }
+
+    fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding> {
+        notices.extend(self.absence(false).map(|(notice, _)| notice));
+        let (mut findings, mut census) = (Vec::new(), Some(Census::default()));
+        for path in self.databases() {
+            match self.examine_database(&path, &mut findings) {
+                Ok(found) => census = census.zip(found).map(|(all, found)| all.with(found)),
+                Err(error) => {
+                    notices.push(Notice::error(&error.context(format!("cannot check {}", path.display()))));
+                    census = None;
+                }
+            }
+        }
+        // That no session has a thing can be said only if every database was read.
+        if let Some(census) = census {
+            for found in [self.only_in_json(&census), self.unused_worktrees(&census.folders)] {
+                findings.extend(found.map_err(|error| notices.push(Notice::error(&error))).unwrap_or_default());
+            }
+        }
+        findings.extend(self.wrong_owners());
+        findings
+    }
+
+    fn salvage(&self, database: &Path, into: &Connection) -> Result<Losses> {
+        mend::salvage(database, into, true)
+    }
+
+    fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)> {
+        let (mut moves, mut notices) = (Vec::new(), Vec::new());
+        for path in self.databases().iter().filter(|path| !is_empty(path)) {
+            sqlite::unseen_wal(path).map_or(Ok(()), Err)?;
+            let found = sqlite::read(path, |connection| moves::find(&Db::recognise(connection)?, path, relocation));
+            let (found, said) = found.map_err(|error| sqlite::explained(error, path))?;
+            moves.extend(found);
+            notices.extend(said);
+        }
+        Ok((moves, notices))
+    }
+
+    fn damage_met(&self) -> Vec<Notice> {
+        let warning = |path: &PathBuf| {
+            let what = format!("{} is corrupt, so this is only what can still be read", path.display());
+            Notice::warning(Problem::new(what).hint(sqlite::ON_CORRUPTION))
+        };
+self.readables.borrow().iter().filter(|(_, it)| it.has_met_damage()).map(|(path, _)| warning(path)).collect()
+    }
+}
+
+/// The sessions of the databases.
+#[derive(Default)]
+struct Census {
+    ids: HashSet<String>,
+    folders: Vec<String>,
+}
+
+impl Census {
+    fn take(db: &Db) -> Result<Self> {
+        let mut census = Self::default();
+        for table in db.generations.iter().map(|generation| generation.sessions) {
+            let column =
+                |name| sqlite::strings::<Vec<_>>(db.connection, &format!("SELECT DISTINCT {name} FROM {table}"), []);
+            census.ids.extend(column("id")?);
+            census.folders.extend(column("directory")?);
+        }
+        Ok(census)
+    }
+
+    fn with(mut self, other: Self) -> Self {
+        self.ids.extend(other.ids);
+        self.folders.extend(other.folders);
+        self
+    }
+}
+
+impl OpenCode {
+    /// Its sessions, unless it is damaged.
+    fn examine_database(&self, path: &Path, findings: &mut Vec<Finding>) -> Result<Option<Census>> {
+        let name = self.home.shown(path);
+        if is_empty(path) {
+            return Ok(None);
+        }
+        let look = |connection: &Connection| {
+            let db = mend::placed(connection).or_else(|_| Db::recognise(connection))?;
+            let mut found = of_rows(&db, path, &name)?;
+            found.extend(folders::moved(&db)?);
+            Ok((found, Census::take(&db)?))
+        };
+        match sqlite::examine(path, Depth::Indexes).and_then(|()| sqlite::read(path, look)) {
+            Ok((found, census)) => {
+                findings.extend(found);
+                Ok(Some(census))
+            }
+            Err(error) if sqlite::is_corruption(&error) => {
+                findings.push(damaged(path, &name, &Problem::from(&error)));
+                Ok(None)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn only_in_json(&self, census: &Census) -> Result<Vec<Finding>> {
+        let only = self.legacy_sessions(|id| !census.ids.contains(id))?;
+        let sessions: BTreeMap<_, _> = only.into_iter().map(|session| (session.info.id, session.info.title)).collect();
+        let message =
+            format!("Only legacy JSON has {}, which OpenCode no longer reads.", counted(sessions.len(), "session"));
+        let finding = Finding::new(
+            Ailment::OnlyInLegacyJson,
+            self.data.path().join("storage"),
+            message,
+            with_ids("restore", &sessions),
+        );
+        Ok(Vec::from_iter((!sessions.is_empty()).then(|| finding.of(sessions))))
+    }
+}
+
+fn is_empty(database: &Path) -> bool {
+    Stat::of(database).is_ok_and(|file| file.len == 0) && sqlite::wal_len(database) == 0
+}
+
+fn damaged(path: &Path, name: &str, cause: &Problem) -> Finding {
+    let (extent, sessions) = match readable::copy_of(path).context("what it touches cannot be told") {
+        Err(error) => (Problem::from(&error).message, Vec::new()),
+        Ok((_, Losses { mut sessions, uncounted, .. })) => {
+            sessions.retain(|session| !session.id.is_empty());
+            let touched = if sessions.is_empty() { "no session".into() } else { counted(sessions.len(), "session") };
+            let perhaps = if uncounted.is_empty() { "" } else { " that can be named" };
+            (format!("it touches {touched}{perhaps}"), sessions)
+        }
+    };
+    let message = format!("{name} is damaged ({cause}), and {extent}.");
+    let sessions = sessions.into_iter().map(|loss| (loss.id, loss.title.replace(stand_ins::TITLE, "")));
+    Finding::new(Ailment::DamagedDatabase, path, message, Remedy::Repair).of(sessions)
+}
+
+fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
+    let titled = |ids: Vec<String>| {
+        ids.into_iter().map(|id| Ok((id.clone(), title(db, &id)?))).collect::<Result<BTreeMap<_, _>>>()
+    };
+    let mut findings = Vec::new();
+    let mut found =
+        |kind, sessions, message, remedy| findings.push(Finding::new(kind, path, message, remedy).of(sessions));
+
+    let rows = unparsable::find(db)?;
+    if !rows.is_empty() {
+        let message = format!("OpenCode cannot parse the JSON of {} in {name}.", counted(rows.len(), "row"));
+        let sessions = titled(rows.iter().filter_map(|row| row.session().cloned()).collect())?;
+        found(Ailment::UnparsableRows, sessions, message, Remedy::Repair);
+    }
+    let logged = replay::only_copies(db)?;
+    if !logged.is_empty() {
+        let message = format!("Only the event log of {name} still has {}.", counted(logged.len(), "session"));
+        found(Ailment::OnlyInEventLog, logged, message, Remedy::Repair);
+    }
+    let stranded = titled(strays::stranded(db)?)?;
+    if !stranded.is_empty() {
+        let message = format!(
+            "Only the 1.x tables of {name} have {}, which 2.x does not show: written after its import, or deleted in 2.x.",
+            counted(stranded.len(), "session")
+        );
+        found(Ailment::OnlyInOldTables, stranded.clone(), message, with_ids("restore", &stranded));
+    }
+    let (current, mut giants) = (db.current(), BTreeSet::new());
+    for table in [current.messages, current.parts].into_iter().filter(|table| db.schema.has_table(table)) {
+        let sql = format!("SELECT session_id FROM {table} NOT INDEXED WHERE octet_length(data) > {}", GIANT_ROW.0);
+        giants.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
+    }
+    let causes = [
+        ("attachments", Some(("--max-attachment-size", Edit::attachments_over(db, GIANT_PIECE)?))),
+        ("stored patches", Some(("--max-diff-size", Edit::diffs_over(db, GIANT_PIECE)?))),
+        ("text", None),
+    ];
+    for (cause, rule) in causes {
+        let (flag, edits) = rule.filter(|_| !giants.is_empty()).unzip();
+        let helped: Option<HashSet<String>> = edits.map(|edits| Edit::sessions(edits, db)).transpose()?;
+        let sessions =
+            titled(giants.extract_if(.., |id| helped.as_ref().is_none_or(|ids| ids.contains(id))).collect())?;
+        let message = format!(
+            "In {} of {name}, a row with over {GIANT_ROW} of {cause} can take more memory than OpenCode has.",
+            counted(sessions.len(), "session")
+        );
+        let by_rule =
+            flag.map(|flag| Remedy::Janitor(format!("clean --only database {flag} {}MB", GIANT_PIECE.0 / 1_000_000)));
+        if !sessions.is_empty() {
+            found(
+                Ailment::GiantRows,
+                sessions.clone(),
+                message,
+                by_rule.unwrap_or_else(|| with_ids("delete", &sessions)),
+            );
+        }
+    }
+    Ok(findings)
+}
+
+fn with_ids(command: &str, sessions: &BTreeMap<String, String>) -> Remedy {
+    Remedy::Janitor(format!("{command} {}", Vec::from_iter(sessions.keys().map(|id| shell_word(id))).join(" ")))
+}
+
+fn title(db: &Db, id: &str) -> Result<String> {
+    let Some(generation) = db.generation_of(id)? else { return Ok(String::new()) };
+    Ok(sqlite::strings(db.connection, &format!("SELECT title FROM {} WHERE id = ?1", generation.sessions), [id])?)
+}

@@ -1,0 +1,105 @@
+//! Sessions that OpenCode has left behind: in the 1.x tables after its import, or in legacy JSON.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use super::carry_over::{carry_over, old_rows};
+use super::database::Db;
+use super::generations::GENERATIONS;
+use super::legacy::Legacy;
+use super::{OpenCode, sessions};
+use crate::agents::Restored;
+use crate::model::{Problem, SessionInfo, busy};
+use crate::sqlite::rows::{Misfits, Selection, insert_missing};
+use crate::sqlite::{self, LARGEST_LIVE_CHANGE};
+
+/// The sessions with messages that only the older of two generations has.
+pub fn stranded(db: &Db) -> Result<Vec<String>> {
+    // An import that is under way will get to them.
+    let ([old, new], true) = (&db.generations[..], (db.current().require_imported)(db).is_ok()) else {
+        return Ok(Vec::new());
+    };
+    let sql = format!(
+        "SELECT id FROM {} own WHERE id NOT IN (SELECT id FROM {}) AND EXISTS (SELECT 1 FROM {} WHERE session_id = own.id)",
+        old.sessions, new.sessions, old.messages
+    );
+    Ok(sqlite::strings(db.connection, &sql, [])?)
+}
+
+impl OpenCode {
+    pub(super) fn stray_sessions(&self) -> Result<Vec<SessionInfo>> {
+        let (mut strays, mut known) = (Vec::new(), HashSet::new());
+        for path in self.databases() {
+            let look = |connection: &rusqlite::Connection| {
+                let db = Db::recognise(connection)?;
+                let infos = stranded(&db)?.into_iter().filter_map(|id| sessions::info(&db, &id).transpose());
+                Ok((infos.collect::<Result<Vec<_>>>()?, sessions::ids(&db)?))
+            };
+            let (found, ids) = sqlite::read(&path, look).map_err(|error| sqlite::explained(error, &path))?;
+            strays.extend(found);
+            known.extend(ids);
+        }
+        strays.extend(self.legacy_sessions(|id| !known.contains(id))?.into_iter().map(|session| session.info));
+        Ok(strays)
+    }
+
+    /// The old copy stays where it is.
+    pub(super) fn take_in_stray(&self, id: &str, live: bool) -> Restored {
+        let writer = self.open_for_restoring(&self.database_to_take(id)?, live)?;
+        let db = &Db::recognise(&writer.connection)?;
+        let files = match db.generation_of(id)? {
+            Some(generation) if generation == db.current() => return Ok(Vec::new()),
+            Some(_) => None,
+            None => Some(self.legacy_as_database(&Legacy::list(&self.data)?, id)?.context("its files are gone")?),
+        };
+        let of_files = files.as_ref().map(|(copy, _)| Db::recognise(copy)).transpose()?;
+        let source = of_files.as_ref().unwrap_or(db);
+        let rows = old_rows(source, id, &[])?;
+        ensure!(
+            rows.bytes() <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
+        );
+        let mut warnings =
+            Vec::from_iter(files.iter().flat_map(|(_, said)| said).map(|it| Problem::new(format!("{id}: {it}"))));
+        let old = GENERATIONS[0];
+        let put = || {
+            let is_converted = db.current() != old;
+            let tables =
+                if is_converted { &["project"][..] } else { &["project", old.sessions, old.messages, old.parts] };
+            if let Some(copy) = &of_files {
+                copy_tables(copy, db, tables)?;
+            }
+            if is_converted {
+                warnings.extend(carry_over(db, id, &rows)?);
+            }
+            Ok(())
+        };
+        writer.require_small_wal()?;
+        writer.transaction(put)?.commit()?;
+        // The rows are durable in the WAL either way.
+        let _ = writer.truncate_wal();
+        Ok(warnings)
+    }
+
+    /// The one that has its 1.x rows, or else OpenCode's usual one.
+    fn database_to_take(&self, id: &str) -> Result<PathBuf> {
+        let databases = self.databases();
+        let has_it = |path: &&PathBuf| {
+            sqlite::read(path, |connection| Db::recognise(connection)?.holds_in(GENERATIONS[0], id)).unwrap_or(false)
+        };
+        let none = Problem::new("there is no database to put it into").hint("start OpenCode once to create it");
+        Ok(databases.iter().find(has_it).or(databases.first()).ok_or(none)?.clone())
+    }
+}
+
+fn copy_tables(from: &Db, to: &Db, tables: &[&str]) -> Result<()> {
+    // An older release lacks some columns, which legacy JSON has no values for either.
+    let mut misfits = Misfits::default();
+    for table in tables {
+        Selection::new(table, "true")
+            .each(&from.schema, &[], "NULL", |_, row, _| insert_missing(&to.schema, table, None, row, &mut misfits))?;
+    }
+    misfits.verdict().map(drop)
+}

@@ -1,0 +1,159 @@
+//! Finding out what is wrong with a home, noticing damage unasked, and repairing a database.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::Janitor;
+use crate::agents::{Agent, Doctor};
+use crate::archive::journal::{ActionRecord, Journal};
+use crate::archive::{Memory, backup};
+use crate::model::text::counted;
+use crate::model::units::{self, DAY, Size};
+use crate::model::{Area, Finding, Level, Losses, Notice, Outcome, Policy, Problem, Remedy, Rules, busy};
+use crate::sqlite::{self, Seized, Successor};
+use crate::sys;
+
+#[derive(Default)]
+pub struct Diagnosis {
+    pub findings: Vec<Finding>,
+    pub notices: Vec<Notice>,
+}
+
+/// Where a repair puts its two copies, if not beside the database and in the janitor's folder.
+pub struct Folders<'a> {
+    pub scratch: Option<&'a Path>,
+    pub saved: Option<&'a Path>,
+}
+
+pub struct Repair {
+    pub database: PathBuf,
+    /// The file that has the database as it was.
+    pub saved: PathBuf,
+    pub losses: Losses,
+}
+
+pub(super) fn doctors(janitor: &Janitor) -> impl Iterator<Item = (&dyn Agent, &dyn Doctor)> {
+    janitor.agents.iter().filter_map(|agent| Some((agent.as_ref(), agent.doctor()?)))
+}
+
+/// Only reads, and takes no lock.
+pub fn examine(janitor: &Janitor) -> Diagnosis {
+    let (mut findings, mut notices) = (Vec::new(), janitor.archives_out_of_reach());
+    doctors(janitor).for_each(|(_, doctor)| findings.extend(doctor.examine(&mut notices)));
+    match janitor.archive.examine(&mut notices) {
+        Ok(found) => findings.extend(found),
+        Err(error) => notices.push(Notice::error(&error)),
+    }
+    findings.sort_by_key(|finding| !finding.is_damage());
+    Diagnosis { findings, notices }
+}
+
+/// The warnings of a command that has read past damage.
+pub fn damage_met(janitor: &Janitor) -> Vec<Notice> {
+    doctors(janitor).flat_map(|(_, doctor)| doctor.damage_met()).collect()
+}
+
+/// For a pass: a check where the mode asks for one a day, and each time while the last one found damage. A start
+/// never waits for it.
+pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
+    if policy.mode.precedes_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
+        return Vec::new();
+    }
+    let (memory, now) = (Memory::load(&janitor.home.own).unwrap_or_default(), units::now());
+    let is_recent = memory.examined.is_some_and(|last| (0..DAY).contains(&now.saturating_sub(last)));
+    if !memory.has_damage && (is_recent || !policy.mode.checks_daily) {
+        return Vec::new();
+    }
+    let damage: Vec<Problem> = doctors(janitor).flat_map(|(_, doctor)| doctor.find_damage()).collect();
+    // Without the record, the next pass only checks again.
+    let _ = Memory::update(&janitor.home.own, |memory| {
+        (memory.examined, memory.has_damage) = (Some(now), !damage.is_empty())
+    });
+    damage.into_iter().map(|problem| Notice { level: Level::Error, problem }).collect()
+}
+
+/// Repairs each database that needs it. Returns how each went, and what is wrong afterwards.
+pub fn repair(janitor: &Janitor, folders: &Folders) -> Result<(Vec<Result<Repair>>, Diagnosis)> {
+    let (_lock, mut notices) = janitor.take_turn(&Rules::DEFAULT.into())?;
+    let now = units::now();
+    let run = janitor.archive.new_run(now);
+    let (mut journal, mut repairs) = (Journal::new(&janitor.home.own, &run, now, "doctor"), Vec::new());
+    for (agent, doctor) in doctors(janitor) {
+        let mut findings = doctor.examine(&mut Vec::new());
+        findings.retain(|finding| finding.remedy == Remedy::Repair);
+        findings.dedup_by(|a, b| a.path == b.path);
+        for Finding { path, message, .. } in findings {
+            let record = |outcome: &Outcome| {
+                ActionRecord::of_file("repair", agent.id(), &path, &janitor.home, &message, outcome)
+            };
+            let first = journal.begin([record(&Outcome::Planned)]);
+            let repaired = repair_database(janitor, (agent, doctor), &path, folders, &run);
+            let mut ended = record(&repaired.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
+            ended.detail = repaired.as_ref().map_or(ended.detail, |repair| Some(summary(repair)));
+            journal.end(first, [ended]);
+            repairs.push(repaired.with_context(|| format!("cannot repair {}", path.display())));
+        }
+    }
+    notices.extend(journal.finish(Vec::new(), []).err().as_ref().map(Notice::error));
+    let mut diagnosis = examine(janitor);
+    diagnosis.notices.extend(notices);
+    Ok((repairs, diagnosis))
+}
+
+fn summary(Repair { saved, losses, .. }: &Repair) -> String {
+    let losers = losses.sessions.iter().filter(|session| !session.lost.is_empty() && !session.id.is_empty());
+    let ids: String = losers.map(|session| format!(" {}", session.id)).collect();
+    let rows: u64 = losses.sessions.iter().flat_map(|session| session.lost.values()).sum();
+    format!(
+        "saved as {}; lost {}{}{ids}",
+        saved.display(),
+        counted(rows, "row"),
+        if ids.is_empty() { "" } else { " of" }
+    )
+}
+
+fn repair_database(
+    janitor: &Janitor,
+    (agent, doctor): (&dyn Agent, &dyn Doctor),
+    database: &Path,
+    folders: &Folders,
+    run: &str,
+) -> Result<Repair> {
+    sqlite::unseen_wal(database).map_or(Ok(()), Err)?;
+    ensure!(!agent.is_running(), busy(format!("{} is running; stop it first", agent.id().title)));
+    let seized = Seized::take(database)?;
+    let beside = seized.path().parent().context("it has no folder")?.to_owned();
+    let (scratch, saved_in) = (folders.scratch.unwrap_or(&beside), folders.saved.unwrap_or(&janitor.home.own));
+    [scratch, saved_in].into_iter().try_for_each(|folder| sys::create_dirs(folder, 0o700))?;
+    let short_of = |folder: &Path, bytes: u64| -> Result<()> {
+        let free = sys::free_space(folder)?;
+        let problem =
+            Problem::new(format!("it needs {} free in {}, which has {}", Size(bytes), folder.display(), Size(free)));
+        let hint = "free that much, or put the saved file and the working copy on another disk with --backup-dir and --scratch-dir";
+        ensure!(free >= bytes, problem.hint(hint));
+        Ok(())
+    };
+    let old = sqlite::files_on_disk(seized.path());
+    short_of(saved_in, old)?;
+
+    let successor = Successor::create(scratch, &seized)?;
+    let mut losses = doctor.salvage(seized.path(), &successor.connection)?;
+    sqlite::check(&successor.connection, "integrity_check", None).context("the repaired copy is not sound")?;
+    let new = crate::model::Pages::read(&successor.connection)?.total_bytes();
+    short_of(&beside, new + new / 100 + if sys::is_same_disk(saved_in, &beside) { old } else { 0 })?;
+    let name = backup::name_of_replaced(&janitor.home, database, run);
+    let saved = backup::save_as_it_is(seized.path(), seized.file(), saved_in, &name)
+        .context("it cannot be saved first, so it stays as it is")?;
+    backup::remember(&janitor.home, saved_in);
+    if let Err(error) = seized.replace_with(successor)? {
+        losses
+            .warnings
+            .push(Problem::from(&error.context("the repaired database is still in its -wal file; keep that")));
+    }
+    if let Some(mount) = sys::untrusted_locks(database) {
+        let problem = Problem::new(format!("it is on {mount}, where two machines that share it can damage it again"));
+        losses.warnings.push(problem.hint("give each its own home"));
+    }
+    Ok(Repair { database: database.into(), saved, losses })
+}

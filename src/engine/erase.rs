@@ -1,0 +1,132 @@
+//! Taking sessions out of the archive for good, and finding what else may still hold them.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{Janitor, select};
+use crate::archive::journal::{ActionRecord, Journal};
+use crate::archive::{Archived, Erasable, Memory};
+use crate::model::names::origin_of_backup;
+use crate::model::{Level, Notice, Outcome, Place, Problem, Rules, SessionInfo, if_found, units};
+use crate::sqlite::with_suffix;
+
+#[derive(Default)]
+pub struct Erasure {
+    pub actions: Vec<(ActionRecord, Outcome)>,
+    /// The databases and their copies in which the id of one of the sessions is still found.
+    pub still_in: Vec<PathBuf>,
+    pub notices: Vec<Notice>,
+}
+
+/// The named sessions with their subagents, who were often handed the same words.
+pub fn find(janitor: &Janitor, names: &[String]) -> Result<Vec<SessionInfo>> {
+    let Erasable { entries, errors } = janitor.archive.erasable()?;
+    let mut found: BTreeMap<&str, &SessionInfo> = BTreeMap::new();
+    for name in names {
+        let session = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived");
+        let session = session.with_context(|| match errors.first() {
+            Some(error) => format!("in what can be read of the archive ({})", Problem::from(error)),
+            None => "in the archive".into(),
+        })?;
+        let is_own = entries.iter().any(|entry| entry.session.id == session.id && entry.stranger.is_none());
+        ensure!(is_own, in_another_home(&session.id));
+        found.insert(&session.id, session);
+    }
+    let own = || entries.iter().filter(|entry| entry.stranger.is_none()).map(|entry| &entry.session);
+    while let Some(child) = own().find(|it| {
+        !found.contains_key(&*it.id) && it.parent.as_deref().is_some_and(|parent| found.contains_key(parent))
+    }) {
+        found.insert(&child.id, child);
+    }
+    Ok(found.into_values().cloned().collect())
+}
+
+/// It may be that home's only copy.
+fn in_another_home(id: &str) -> Problem {
+    Problem::new(format!("what another home has archived of {id} stays")).hint("run `erase` in that home")
+}
+
+pub fn erase(janitor: &Janitor, sessions: &[SessionInfo]) -> Result<Erasure> {
+    let (_lock, mut notices) = janitor.take_turn(&Rules::database_only().into())?;
+    let ids: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
+    let Erasable { mut entries, errors } = janitor.archive.erasable()?;
+    let unchecked = errors.into_iter().map(|error| Notice::error(&error.context("a volume may still hold it")));
+    let out_of_reach = janitor.archives_out_of_reach().into_iter().map(|said| Notice { level: Level::Error, ..said });
+    notices.extend(unchecked.chain(out_of_reach));
+    entries.retain(|entry| ids.contains(&*entry.session.id));
+    let foreign = entries.extract_if(.., |entry| entry.stranger.is_some());
+    notices.extend(foreign.map(|entry| Notice::warning(in_another_home(&entry.session.id))));
+
+    let mut by_session: BTreeMap<&str, Vec<&Archived>> = BTreeMap::new();
+    entries.iter().for_each(|entry| by_session.entry(&entry.session.id).or_default().push(entry));
+    let now = units::now();
+    let mut journal = Journal::new(&janitor.home.own, &janitor.archive.new_run(now), now, "erase");
+    let first = journal.begin(by_session.values().map(|entries| record(entries, &Outcome::Planned)));
+    let volumes: BTreeSet<&str> = entries.iter().map(|entry| entry.volume.as_str()).collect();
+    let failed: BTreeMap<_, _> =
+        volumes.into_iter().filter_map(|name| Some((name, janitor.archive.erase(name, &ids).err()?))).collect();
+    let settle = |entries: &Vec<&Archived>| {
+        let outcome = entries.iter().find_map(|entry| failed.get(&*entry.volume)).map_or(Outcome::Done, Outcome::from);
+        (record(entries, &outcome), outcome)
+    };
+    let actions: Vec<_> = by_session.values().map(settle).collect();
+    journal.end(first, actions.iter().map(|(record, _)| record.clone()));
+    notices.extend(journal.finish(Vec::new(), []).err().as_ref().map(Notice::error));
+    Ok(Erasure { actions, still_in: Vec::new(), notices })
+}
+
+/// Without the title, which may be made from the very words.
+fn record(entries: &[&Archived], outcome: &Outcome) -> ActionRecord {
+    ActionRecord {
+        kind: "erase".into(),
+        target: entries[0].session.id.clone(),
+        bytes: entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add),
+        reason: "chosen".into(),
+        outcome: outcome.name().into(),
+        agent: entries[0].agent.clone(),
+        title: None,
+        detail: outcome.detail().map(str::to_owned),
+    }
+}
+
+impl Erasure {
+    /// Goes by the files' bytes, because deleted rows stay in free pages, and a saved file may be damaged.
+    pub fn look_for_copies(&mut self, janitor: &Janitor, backup_dir: Option<&Path>) {
+        let home = &janitor.home;
+        let memory = Memory::load(&home.own).map_err(|error| self.notices.push(Notice::error(&error)));
+        let known =
+            memory.unwrap_or_default().backups.into_iter().map(|name| home.dir.clone().unwrap_or_default().join(name));
+        let folders: BTreeSet<_> = known.chain(home.own_folders()).chain(backup_dir.map(Into::into)).collect();
+        let mut files =
+            Vec::from_iter(janitor.every_agent().filter_map(|agent| agent.backups()).flat_map(|it| it.sources()));
+        for folder in folders {
+            match Place::root(&folder).files(|name| origin_of_backup(name).is_some()) {
+                Ok(found) if folder.is_dir() => files.extend(found.iter().map(|file| file.place.path())),
+                _ => self.notices.push(Notice::warning(Problem::new(format!(
+                    "the backups in {} cannot be seen from here, and may still hold it",
+                    folder.display()
+                )))),
+            }
+        }
+        let ids: Vec<&str> = self.actions.iter().map(|(record, _)| record.target.as_str()).collect();
+        // One that cannot be read may hold anything.
+        files
+            .retain(|file| ["", "-wal"].iter().any(|suffix| has_any(&with_suffix(file, suffix), &ids).unwrap_or(true)));
+        self.still_in = files;
+    }
+}
+
+fn has_any(path: &Path, words: &[&str]) -> std::io::Result<bool> {
+    let Some(file) = if_found(Place::of_file(path).open())? else { return Ok(false) };
+    let (overlap, mut window) = (words.iter().map(|word| word.len()).max().unwrap_or(0), Vec::new());
+    while (&file).take(1 << 20).read_to_end(&mut window)? > 0 {
+        if words.iter().any(|word| memchr::memmem::find(&window, word.as_bytes()).is_some()) {
+            return Ok(true);
+        }
+        window.drain(..window.len().saturating_sub(overlap));
+    }
+    Ok(false)
+}

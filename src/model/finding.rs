@@ -1,0 +1,82 @@
+//! What `doctor` finds, and what a repair could not save.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::Problem;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub kind: Ailment,
+    /// The file or folder that it is about.
+    pub path: PathBuf,
+    /// One plain sentence.
+    pub message: String,
+    /// Their titles by id. A title that is not known is empty.
+    pub sessions: BTreeMap<String, String>,
+    pub remedy: Remedy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ailment {
+    DamagedDatabase,
+    DamagedVolume,
+    UnparsableRows,
+    GiantRows,
+    MovedFolder,
+    #[serde(rename = "only-in-1x-tables")]
+    OnlyInOldTables,
+    OnlyInLegacyJson,
+    OnlyInEventLog,
+    WorktreeWithoutSession,
+    WrongOwner,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// `doctor --repair`.
+    Repair,
+    /// Another command of ours, without the program's name.
+    Janitor(String),
+    Shell(String),
+}
+
+impl Finding {
+    pub fn new(kind: Ailment, path: impl Into<PathBuf>, message: String, remedy: Remedy) -> Self {
+        Self { kind, path: path.into(), message, sessions: BTreeMap::new(), remedy }
+    }
+
+    pub fn of(self, sessions: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self { sessions: sessions.into_iter().collect(), ..self }
+    }
+
+    pub fn is_damage(&self) -> bool {
+        matches!(self.kind, Ailment::DamagedDatabase | Ailment::DamagedVolume | Ailment::UnparsableRows)
+    }
+}
+
+/// What became of the rows that could not be read.
+#[derive(Debug, Default, Serialize)]
+pub struct Losses {
+    /// The rows of no session, or of none that can be told, are under an empty id.
+    pub sessions: Vec<SessionLoss>,
+    /// The tables that may have lost more rows than are counted.
+    pub uncounted: Vec<String>,
+    #[serde(skip)]
+    pub warnings: Vec<Problem>,
+}
+
+/// Each count is by table.
+#[derive(Debug, Default, Serialize)]
+pub struct SessionLoss {
+    pub id: String,
+    pub title: String,
+    pub lost: BTreeMap<String, u64>,
+    /// Back from the event log.
+    pub recovered: BTreeMap<String, u64>,
+    /// Made anew, so that the rows which hang from them stay in use.
+    pub stand_ins: BTreeMap<String, u64>,
+}

@@ -1,0 +1,63 @@
+//! `doctor`: what is wrong with this home, and repairing its database.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use clap::builder::BoolishValueParser;
+
+use super::{Exit, Options};
+use crate::engine::doctor::{self, Folders};
+use crate::model::{Finding, Notice, Outcome, usage};
+use crate::ui::report;
+
+#[derive(Args)]
+pub struct Doctor {
+    /// Rebuild a damaged database from whatever can be read; the damaged file is saved first
+    #[arg(long)]
+    repair: bool,
+    /// Save the damaged file here [default: the janitor's folder in the home]
+    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR")]
+    backup_dir: Option<PathBuf>,
+    /// Put the working copy here, such as on another disk
+    #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR")]
+    scratch_dir: Option<PathBuf>,
+    #[arg(long, hide = true, env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
+    dry_run: bool,
+}
+
+impl Doctor {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        ensure!(!self.repair || !self.dry_run, usage("--repair has no dry run: `doctor` alone changes nothing"));
+        let janitor = options.janitor()?;
+        let folders = Folders { scratch: self.scratch_dir.as_deref(), saved: self.backup_dir.as_deref() };
+        let (attempts, mut diagnosis) =
+            if self.repair { doctor::repair(&janitor, &folders)? } else { (Vec::new(), doctor::examine(&janitor)) };
+        let (mut repairs, mut has_to_wait) = (Vec::new(), false);
+        for attempt in attempts {
+            match attempt {
+                Ok(repair) => {
+                    diagnosis.notices.extend(repair.losses.warnings.iter().cloned().map(Notice::warning));
+                    repairs.push(repair);
+                }
+                Err(error) => {
+                    has_to_wait |= matches!(Outcome::from(&error), Outcome::Deferred(_));
+                    diagnosis.notices.push(Notice::error(&error));
+                }
+            }
+        }
+        let page = report::doctor::Page {
+            diagnosis: &diagnosis,
+            repairs: &repairs,
+            home: &janitor.home,
+            locations: &options.locations(),
+        };
+        if options.json { report::print_json(page.document()) } else { report::print(&page.text()) }?;
+        report::say_notices(&diagnosis.notices);
+        Ok(match diagnosis.findings.iter().any(Finding::is_damage) {
+            _ if has_to_wait => Exit::AgentIsRunning,
+            true => Exit::Failed,
+            false => Exit::of([], &diagnosis.notices),
+        })
+    }
+}

@@ -1,0 +1,81 @@
+//! `erase`: take sessions out of the archive for good.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+
+use super::{DryRun, Exit, Options, confirmation};
+use crate::engine::erase::{self, Erasure};
+use crate::model::text::{clipped, counted, one_line};
+use crate::model::{Notice, Outcome, Problem, SessionInfo, units};
+use crate::ui::report::{self, Table};
+
+#[derive(Args)]
+pub struct Erase {
+    /// An id, a unique start of one, or an exact title, as `sessions --archived` lists them
+    #[arg(required = true, value_name = "SESSION")]
+    sessions: Vec<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+    #[command(flatten)]
+    preview: DryRun,
+    /// Also look here for backups that still hold it; none is changed
+    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR")]
+    backup_dir: Option<PathBuf>,
+}
+
+impl Erase {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
+        let janitor = options.janitor()?;
+        options.require_usable_file()?;
+        let sessions = erase::find(&janitor, &self.sessions)?;
+        let (is_dry_run, count) = (self.preview.dry_run, counted(sessions.len(), "session"));
+        let mut erasure = Erasure::default();
+        if !is_dry_run {
+            let question = format!("Erase {count} from the archive for good?");
+            if !self.yes && !confirmation::is_given(&table(&sessions), &question, "erased")? {
+                return Ok(Exit::Done);
+            }
+            erasure = erase::erase(&janitor, &sessions)?;
+            erasure.look_for_copies(&janitor, self.backup_dir.as_deref());
+            let what = "the journal keeps the ids and titles, and exports, logs and other copies of the home were not searched";
+            erasure.notices.push(Notice::note(Problem::new(what).hint("if it held a secret, change that secret")));
+        }
+        let Erasure { actions, still_in, notices } = erasure;
+        let (records, outcomes): (Vec<_>, Vec<_>) = actions.into_iter().unzip();
+        let (exit, still_in) = (Exit::of(&outcomes, &notices), still_in.iter().map(|file| file.to_string_lossy()));
+        if options.json {
+            let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
+            report::print_json(json!({
+                "ok": exit == Exit::Done, "dry_run": is_dry_run, "sessions": ids, "actions": records,
+                "may_still_be_in": Vec::from_iter(still_in), "notices": notices,
+            }))?;
+        } else if is_dry_run {
+            report::print(&format!("{}\nWould erase {count}; nothing was changed.\n", table(&sessions)))?;
+        } else {
+            let erased = counted(outcomes.iter().filter(|outcome| **outcome == Outcome::Done).count(), "session");
+            let files: String = still_in.map(|file| format!("  {}\n", one_line(&file))).collect();
+            let copies = match files.is_empty() {
+                true => "No database or backup that was found has any of it.\n",
+                false => "These may still hold it, as rows or in their free pages:\n",
+            };
+            report::print(&format!(
+                "{}\nErased {erased} from the archive.\n{copies}{files}",
+                report::pass::actions(&records)
+            ))?;
+        }
+        report::pass::say_problems(outcomes.iter(), &notices);
+        Ok(exit)
+    }
+}
+
+fn table(sessions: &[SessionInfo]) -> Table {
+    let mut table = Table::new(["ID", "ACTIVE (UTC)", "TITLE"]);
+    for session in sessions {
+        table.row([session.id.clone(), units::minute(session.last_active), clipped(&session.title, 60)]);
+    }
+    table
+}
