@@ -3,7 +3,6 @@
 //! Every other entry keeps its position and its bytes' offset, so the old catalogue still fits the new volume, and a
 //! kill between the two loses nothing.
 
-use std::collections::HashSet;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result};
@@ -11,10 +10,10 @@ use anyhow::{Context, Result};
 use super::entry::Frame;
 use super::writer::{POINTER_HEAD, append_index};
 use super::{Archive, Archived, CATALOGUE_SUFFIX, VOLUME_SUFFIX, Volume, reader, write_private};
-use crate::model::{Change, Place, Stat};
+use crate::model::{Place, Stat};
 use crate::sys::{self, Draft};
 
-/// Every entry that names a session, also one that was restored or never removed.
+/// Every entry, also one that was restored or never removed.
 pub struct Erasable {
     pub entries: Vec<Archived>,
     /// The volumes that cannot be read, and so may hold anything.
@@ -32,12 +31,12 @@ impl Archive {
                 entries.extend(volume.into_entries(stranger));
             }
         }
-        entries.retain(|entry| !entry.is_erased() && entry.change != Change::RemoveMedia);
+        entries.retain(|entry| !entry.is_erased());
         Ok(Erasable { entries, errors })
     }
 
-    /// Erases these sessions from the volume of that name, in each folder that has it.
-    pub fn erase(&self, name: &str, sessions: &HashSet<&str>) -> Result<()> {
+    /// Erases the entries that `go` from the volume of that name, in each folder that has it.
+    pub fn erase(&self, name: &str, goes: impl Fn(&Archived) -> bool) -> Result<()> {
         for archive in self.elsewhere().iter().chain([self]) {
             let (content, catalogue) = (archive.place(name, VOLUME_SUFFIX), archive.place(name, CATALOGUE_SUFFIX));
             let has_catalogue = catalogue.item()?.is_some();
@@ -46,7 +45,11 @@ impl Archive {
             }
             sys::remove_drafts(&Place::root(&archive.folder));
             let mut volume = archive.volume(name)?;
-            volume.entries.iter_mut().filter(|entry| sessions.contains(&*entry.session.id)).for_each(|it| it.erase());
+            let going: Vec<_> = volume.clone().into_entries(None).filter(&goes).map(|entry| entry.position).collect();
+            if going.is_empty() {
+                continue;
+            }
+            going.into_iter().for_each(|position| volume.entries[position].erase());
             if volume.entries.iter().all(|entry| entry.is_erased()) {
                 [content, catalogue].iter().try_for_each(|file| file.remove().map(drop))?;
                 continue;

@@ -140,7 +140,9 @@ impl Archive {
     /// Like [`Self::standing`], without holding those of the sessions that are not wanted.
     pub fn standing_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         let (mut entries, errors) = self.entries_of(is_wanted)?;
-        entries.retain(|entry| entry.status == Status::Removed && !matches!(entry.change, Change::RemoveMedia | Change::Relocate));
+        entries.retain(|entry| {
+            entry.status == Status::Removed && !matches!(entry.change, Change::RemoveMedia | Change::Relocate)
+        });
         Ok((entries, errors))
     }
 

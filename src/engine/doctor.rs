@@ -14,6 +14,9 @@ use crate::model::{Area, Finding, Level, Losses, Notice, Outcome, Policy, Proble
 use crate::sqlite::{self, Seized, Successor};
 use crate::sys;
 
+const FOR_ROOM: &str =
+    "make room, or put the saved file and the working copy on another disk with --backup-dir and --scratch-dir";
+
 #[derive(Default)]
 pub struct Diagnosis {
     pub findings: Vec<Finding>,
@@ -92,7 +95,7 @@ pub fn repair(janitor: &Janitor, folders: &Folders) -> Result<(Vec<Result<Repair
             let mut ended = record(&repaired.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
             ended.detail = repaired.as_ref().map_or(ended.detail, |repair| Some(summary(repair)));
             journal.end(first, [ended]);
-            repairs.push(repaired.with_context(|| format!("cannot repair {}", path.display())));
+            repairs.push(repaired);
         }
     }
     notices.extend(journal.finish(Vec::new(), []).err().as_ref().map(Notice::error));
@@ -115,11 +118,33 @@ fn summary(Repair { saved, losses, .. }: &Repair) -> String {
 
 fn repair_database(
     janitor: &Janitor,
-    (agent, doctor): (&dyn Agent, &dyn Doctor),
+    owner: (&dyn Agent, &dyn Doctor),
     database: &Path,
     folders: &Folders,
     run: &str,
 ) -> Result<Repair> {
+    let (seized, successor, mut repair) = prepare(janitor, owner, database, folders, run)
+        .with_context(|| format!("{} is left as it is", database.display()))?;
+    let unfinished = format!("cannot replace {}, which is saved as {}", database.display(), repair.saved.display());
+    let (folded, warnings) = (seized.replace_with(successor).context(unfinished)?, &mut repair.losses.warnings);
+    if let Err(error) = folded {
+        warnings.push(Problem::from(&error.context("the repaired database is still in its -wal file; keep that")));
+    }
+    if let Some(mount) = sys::untrusted_locks(database) {
+        let problem = Problem::new(format!("it is on {mount}, where two machines that share it can damage it again"));
+        warnings.push(problem.hint("give each its own home"));
+    }
+    Ok(repair)
+}
+
+/// Makes the new database and saves the old one, without changing that.
+fn prepare(
+    janitor: &Janitor,
+    (agent, doctor): (&dyn Agent, &dyn Doctor),
+    database: &Path,
+    folders: &Folders,
+    run: &str,
+) -> Result<(Seized, Successor, Repair)> {
     sqlite::unseen_wal(database).map_or(Ok(()), Err)?;
     ensure!(!agent.is_running(), busy(format!("{} is running; stop it first", agent.id().title)));
     let seized = Seized::take(database)?;
@@ -130,30 +155,23 @@ fn repair_database(
         let free = sys::free_space(folder)?;
         let problem =
             Problem::new(format!("it needs {} free in {}, which has {}", Size(bytes), folder.display(), Size(free)));
-        let hint = "free that much, or put the saved file and the working copy on another disk with --backup-dir and --scratch-dir";
-        ensure!(free >= bytes, problem.hint(hint));
+        ensure!(free >= bytes, problem.hint(FOR_ROOM));
         Ok(())
     };
     let old = sqlite::files_on_disk(seized.path());
     short_of(saved_in, old)?;
 
     let successor = Successor::create(scratch, &seized)?;
-    let mut losses = doctor.salvage(seized.path(), &successor.connection)?;
+    let losses = doctor.salvage(seized.path(), &successor.connection).map_err(|error| {
+        let no_room = Problem::new(format!("the working copy does not fit into {}", scratch.display()));
+        if sqlite::has_code(&error, &[rusqlite::ErrorCode::DiskFull]) { no_room.hint(FOR_ROOM).into() } else { error }
+    })?;
     sqlite::check(&successor.connection, "integrity_check", None).context("the repaired copy is not sound")?;
     let new = crate::model::Pages::read(&successor.connection)?.total_bytes();
     short_of(&beside, new + new / 100 + if sys::is_same_disk(saved_in, &beside) { old } else { 0 })?;
     let name = backup::name_of_replaced(&janitor.home, database, run);
-    let saved = backup::save_as_it_is(seized.path(), seized.file(), saved_in, &name)
-        .context("it cannot be saved first, so it stays as it is")?;
+    let saved =
+        backup::save_as_it_is(seized.path(), seized.file(), saved_in, &name).context("it cannot be saved first")?;
     backup::remember(&janitor.home, saved_in);
-    if let Err(error) = seized.replace_with(successor)? {
-        losses
-            .warnings
-            .push(Problem::from(&error.context("the repaired database is still in its -wal file; keep that")));
-    }
-    if let Some(mount) = sys::untrusted_locks(database) {
-        let problem = Problem::new(format!("it is on {mount}, where two machines that share it can damage it again"));
-        losses.warnings.push(problem.hint("give each its own home"));
-    }
-    Ok(Repair { database: database.into(), saved, losses })
+    Ok((seized, successor, Repair { database: database.into(), saved, losses }))
 }

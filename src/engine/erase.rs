@@ -10,7 +10,7 @@ use super::{Janitor, select};
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archived, Erasable, Memory};
 use crate::model::names::origin_of_backup;
-use crate::model::{Level, Notice, Outcome, Place, Problem, Rules, SessionInfo, if_found, units};
+use crate::model::{Change, Level, Notice, Outcome, Place, Problem, Rules, SessionInfo, if_found, units};
 use crate::sqlite::with_suffix;
 
 #[derive(Default)]
@@ -21,21 +21,36 @@ pub struct Erasure {
     pub notices: Vec<Notice>,
 }
 
-/// The named sessions with their subagents, who were often handed the same words.
-pub fn find(janitor: &Janitor, names: &[String]) -> Result<Vec<SessionInfo>> {
-    let Erasable { entries, errors } = janitor.archive.erasable()?;
+/// How much of a session goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// With its subagents, who were often handed the same words.
+    Family,
+    /// Only the entries that fail their checksum.
+    Damaged,
+}
+
+/// The named sessions, and those that go with them.
+pub fn find(janitor: &Janitor, names: &[String], extent: Extent) -> Result<Vec<SessionInfo>> {
+    let Erasable { mut entries, errors } = janitor.archive.erasable()?;
+    entries.retain(|entry| match extent {
+        Extent::Family => entry.change != Change::RemoveMedia,
+        Extent::Damaged => entry.is_damaged(),
+    });
     let mut found: BTreeMap<&str, &SessionInfo> = BTreeMap::new();
     for name in names {
         let session = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived");
         let session = session.with_context(|| match errors.first() {
             Some(error) => format!("in what can be read of the archive ({})", Problem::from(error)),
-            None => "in the archive".into(),
+            None if extent == Extent::Damaged => "among the archive's damaged entries".into(),
+            None => "in the archive, where `delete` puts a session".into(),
         })?;
         let is_own = entries.iter().any(|entry| entry.session.id == session.id && entry.stranger.is_none());
         ensure!(is_own, in_another_home(&session.id));
         found.insert(&session.id, session);
     }
-    let own = || entries.iter().filter(|entry| entry.stranger.is_none()).map(|entry| &entry.session);
+    let own = entries.iter().filter(|entry| entry.stranger.is_none() && extent == Extent::Family);
+    let own = || own.clone().map(|entry| &entry.session);
     while let Some(child) = own().find(|it| {
         !found.contains_key(&*it.id) && it.parent.as_deref().is_some_and(|parent| found.contains_key(parent))
     }) {
@@ -49,14 +64,15 @@ fn in_another_home(id: &str) -> Problem {
     Problem::new(format!("what another home has archived of {id} stays")).hint("run `erase` in that home")
 }
 
-pub fn erase(janitor: &Janitor, sessions: &[SessionInfo]) -> Result<Erasure> {
+pub fn erase(janitor: &Janitor, sessions: &[SessionInfo], extent: Extent) -> Result<Erasure> {
     let (_lock, mut notices) = janitor.take_turn(&Rules::database_only().into())?;
     let ids: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
     let Erasable { mut entries, errors } = janitor.archive.erasable()?;
     let unchecked = errors.into_iter().map(|error| Notice::error(&error.context("a volume may still hold it")));
     let out_of_reach = janitor.archives_out_of_reach().into_iter().map(|said| Notice { level: Level::Error, ..said });
     notices.extend(unchecked.chain(out_of_reach));
-    entries.retain(|entry| ids.contains(&*entry.session.id));
+    let goes = |entry: &Archived| ids.contains(&*entry.session.id) && (extent == Extent::Family || entry.is_damaged());
+    entries.retain(goes);
     let foreign = entries.extract_if(.., |entry| entry.stranger.is_some());
     notices.extend(foreign.map(|entry| Notice::warning(in_another_home(&entry.session.id))));
 
@@ -67,7 +83,7 @@ pub fn erase(janitor: &Janitor, sessions: &[SessionInfo]) -> Result<Erasure> {
     let first = journal.begin(by_session.values().map(|entries| record(entries, &Outcome::Planned)));
     let volumes: BTreeSet<&str> = entries.iter().map(|entry| entry.volume.as_str()).collect();
     let failed: BTreeMap<_, _> =
-        volumes.into_iter().filter_map(|name| Some((name, janitor.archive.erase(name, &ids).err()?))).collect();
+        volumes.into_iter().filter_map(|name| Some((name, janitor.archive.erase(name, goes).err()?))).collect();
     let settle = |entries: &Vec<&Archived>| {
         let outcome = entries.iter().find_map(|entry| failed.get(&*entry.volume)).map_or(Outcome::Done, Outcome::from);
         (record(entries, &outcome), outcome)

@@ -72,13 +72,13 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
     if !matches!(wanted, Wanted::Run(run) if entries.iter().any(|it| is_move(it) && it.run.starts_with(run))) {
         entries.retain(|entry| !is_move(entry));
     }
-    let (strays, unseen) = if let Wanted::Sessions(_) = wanted { strays(janitor) } else { Default::default() };
+    let find_strays = || if let Wanted::Sessions(_) = wanted { strays(janitor) } else { Default::default() };
+    let (strays, unseen) = find_strays();
     let found = starting_points(&entries, &strays, wanted, janitor.archive.folder());
     let from = match (found, errors.first().or(unseen.first())) {
         (Err(error), Some(unreadable)) => bail!("{error:#}, but {}", Problem::from(unreadable)),
         (from, _) => from.inspect_err(|_| tell(&notices))?,
     };
-    let strays: Vec<_> = strays.into_iter().filter(|(_, stray)| from.contains_key(&stray.id)).collect();
     let mut by_source: BTreeMap<_, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();
     for entry in
         entries.into_iter().rev().filter(|entry| from.get(&entry.session.id).is_some_and(|run| entry.run >= *run))
@@ -88,7 +88,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
     }
 
     let now = units::now();
-    Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.into_keys().map(|id| (id, now))))?;
+    Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.keys().map(|id| (id.clone(), now))))?;
     let mut journal = Journal::new(&janitor.home.own, &janitor.archive.new_run(now), now, "restore");
     let mut restoration = Restoration { notices, ..Restoration::default() };
     for ((agent, _, is_media), sessions) in by_source {
@@ -117,7 +117,9 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
         journal.end(first, settled.iter().map(|(record, _)| record.clone()));
         restoration.sessions.extend(settled);
     }
-    for (agent, stray) in strays {
+    // A session that was a stray when it was archived is one again now.
+    let strays = if restoration.sessions.is_empty() { strays } else { find_strays().0 };
+    for (agent, stray) in strays.into_iter().filter(|(_, stray)| from.contains_key(&stray.id)) {
         let record = |outcome: &Outcome| ActionRecord {
             kind: SESSION_KIND.into(),
             target: stray.id.clone(),

@@ -46,26 +46,26 @@ const SESSION_COLUMNS: [&str; 22] = [
 /// A session as 1.x had it.
 #[derive(Default)]
 pub struct OldRows {
-/// Its own row; empty if that is gone.
-session: BTreeMap<String, Cell>,
-messages: Vec<Stored>,
+    /// Its own row; empty if that is gone.
+    session: BTreeMap<String, Cell>,
+    messages: Vec<Stored>,
 }
 
 impl OldRows {
-pub fn bytes(&self) -> u64 {
-let cells = self.messages.iter().flat_map(|it| it.parts.iter().map(|part| &part.data).chain([&it.row.data]));
-cells.map(|cell| cell.bytes().len() as u64).sum()
-}
+    pub fn bytes(&self) -> u64 {
+        let cells = self.messages.iter().flat_map(|it| it.parts.iter().map(|part| &part.data).chain([&it.row.data]));
+        cells.map(|cell| cell.bytes().len() as u64).sum()
+    }
 }
 
 /// The 1.x rows of the session in `source`, with those of the `entries`, which come newest first.
 pub fn old_rows(source: &Db, id: &str, entries: &[&Archived]) -> Result<OldRows> {
-let (mut rows, mut live) = (SessionRows::new(GENERATIONS[0]), None);
-if source.holds_in(GENERATIONS[0], id)? {
-rows.load_own_row(source, id)?;
-live = Some(LiveMessages::load(source, None, id, GENERATIONS[0], None)?);
-}
-for entry in entries {
+    let (mut rows, mut live) = (SessionRows::new(GENERATIONS[0]), None);
+    if source.holds_in(GENERATIONS[0], id)? {
+        rows.load_own_row(source, id)?;
+        live = Some(LiveMessages::load(source, None, id, GENERATIONS[0], None)?);
+    }
+    for entry in entries {
         entry.read(|record| {
             if let Record::Row(row) = record {
                 rows.add_archived(&row, Origin::Archive);
@@ -73,13 +73,13 @@ for entry in entries {
             Ok(())
         })?;
     }
-live.iter().flat_map(LiveMessages::ids).for_each(|id| _ = rows.messages.remove(&id));
-let mut old = OldRows { session: std::mem::take(&mut rows.session), ..OldRows::default() };
-rows.each_message(live, |_, message| {
-old.messages.push(message);
-Ok(())
-})?;
-Ok(old)
+    live.iter().flat_map(LiveMessages::ids).for_each(|id| _ = rows.messages.remove(&id));
+    let mut old = OldRows { session: std::mem::take(&mut rows.session), ..OldRows::default() };
+    rows.each_message(live, |_, message| {
+        old.messages.push(message);
+        Ok(())
+    })?;
+    Ok(old)
 }
 
 /// Inside the caller's transaction. To a session that 2.x has, it adds only what the archive took before the import.

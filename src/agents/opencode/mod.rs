@@ -28,9 +28,9 @@ mod strays;
 mod survey;
 mod swept;
 
-use std::collections::HashSet;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -49,7 +49,7 @@ pub struct OpenCode {
     archive: Archive,
     /// The data folder. Where only a database is mounted, a place at which nothing is.
     data: Place,
-readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
+    readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
 }
 
 impl OpenCode {

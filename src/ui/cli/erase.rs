@@ -7,7 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{DryRun, Exit, Options, confirmation};
-use crate::engine::erase::{self, Erasure};
+use crate::engine::erase::{self, Erasure, Extent};
 use crate::model::text::{clipped, counted, one_line};
 use crate::model::{Notice, Outcome, Problem, SessionInfo, units};
 use crate::ui::report::{self, Table};
@@ -17,6 +17,9 @@ pub struct Erase {
     /// An id, a unique start of one, or an exact title, as `sessions --archived` lists them
     #[arg(required = true, value_name = "SESSION")]
     sessions: Vec<String>,
+    /// Only what the archive has of them in damaged form, so that the rest can be restored
+    #[arg(long)]
+    damaged: bool,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -31,15 +34,19 @@ impl Erase {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         options.require_usable_file()?;
-        let sessions = erase::find(&janitor, &self.sessions)?;
-        let (is_dry_run, count) = (self.preview.dry_run, counted(sessions.len(), "session"));
+        let (extent, share) =
+            if self.damaged { (Extent::Damaged, "the damaged entries of ") } else { (Extent::Family, "") };
+        let sessions = erase::find(&janitor, &self.sessions, extent)?;
+        let (is_dry_run, count) = (self.preview.dry_run, format!("{share}{}", counted(sessions.len(), "session")));
         let mut erasure = Erasure::default();
         if !is_dry_run {
             let question = format!("Erase {count} from the archive for good?");
             if !self.yes && !confirmation::is_given(&table(&sessions), &question, "erased")? {
                 return Ok(Exit::Done);
             }
-            erasure = erase::erase(&janitor, &sessions)?;
+            erasure = erase::erase(&janitor, &sessions, extent)?;
+        }
+        if !is_dry_run && !self.damaged {
             erasure.look_for_copies(&janitor, self.backup_dir.as_deref());
             let what = "the journal keeps the ids and titles, and exports, logs and other copies of the home were not searched";
             erasure.notices.push(Notice::note(Problem::new(what).hint("if it held a secret, change that secret")));
@@ -59,11 +66,12 @@ impl Erase {
             let erased = counted(outcomes.iter().filter(|outcome| **outcome == Outcome::Done).count(), "session");
             let files: String = still_in.map(|file| format!("  {}\n", one_line(&file))).collect();
             let copies = match files.is_empty() {
+                true if self.damaged => "",
                 true => "No database or backup that was found has any of it.\n",
                 false => "These may still hold it, as rows or in their free pages:\n",
             };
             report::print(&format!(
-                "{}\nErased {erased} from the archive.\n{copies}{files}",
+                "{}\nErased {share}{erased} from the archive.\n{copies}{files}",
                 report::pass::actions(&records)
             ))?;
         }

@@ -60,15 +60,15 @@ impl Export {
         if let Some(file) = &self.output {
             janitor.require_free_to_write(file)?;
         }
-let (agent, id) = find_session(&janitor, session, report::say_notices)?;
-let notices_of = |caveats| [warnings(caveats), damage_met(&janitor)].concat();
-let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(notices_of);
-let notices;
+        let (agent, id) = find_session(&janitor, session, report::say_notices)?;
+        let notices_of = |caveats| [warnings(caveats), damage_met(&janitor)].concat();
+        let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(notices_of);
+        let notices;
         match &self.output {
             Some(file) => {
                 let name = file.to_string_lossy();
-notices = notices_of(self.write_file(agent, &id, file)?);
-if options.json {
+                notices = notices_of(self.write_file(agent, &id, file)?);
+                if options.json {
                     report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))?;
                 } else {
                     report::print(&format!("Wrote {}.\n", one_line(&name)))?;
@@ -139,10 +139,10 @@ if options.json {
                 folder.join(format!("{}.{}", file_stem(&id), if self.format == Format::Json { "json" } else { "md" }));
             let write = || {
                 janitor.require_free_to_write(&file)?;
-sys::create_dirs(folder, 0o700).with_context(|| format!("cannot create {}", folder.display()))?;
-self.write_file(agent, &id, &file)
-};
-match write() {
+                sys::create_dirs(folder, 0o700).with_context(|| format!("cannot create {}", folder.display()))?;
+                self.write_file(agent, &id, &file)
+            };
+            match write() {
                 Ok(caveats) => {
                     notices.extend(warnings(caveats.iter().map(|caveat| format!("{id}: {caveat}"))));
                     written.push((id, file.to_string_lossy().into_owned()));

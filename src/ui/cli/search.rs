@@ -145,15 +145,14 @@ impl Search {
 
     fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
         let (mut scan, mut session) = (search.start(), None);
-        let (mut janitor, open) = (None, Sieve::open());
+        let (janitor, open) = (std::cell::OnceCell::new(), Sieve::open());
         let reading = match source {
             Named::Export(export) if self.with_context.is_none() => export.read(&search.sieve),
             // A pipe cannot be read again for the messages around the hits.
-            Named::Export(export) => {
-                                export.read(&open).whole()?.into()
-            }
+            Named::Export(export) => export.read(&open).whole()?.into(),
             Named::Session(name) => {
-                let janitor = janitor.insert(options.janitor()?);
+                let found = options.janitor()?;
+                let janitor = janitor.get_or_init(|| found);
                 let (agent, id) = session.insert(find_session(janitor, name, report::say_notices)?);
                 agent.read(id)?
             }
@@ -163,7 +162,7 @@ impl Search {
             ),
         };
         let mut conversation = reading.each(|index, message| scan.see(index, message))?;
-let damage = janitor.as_ref().map(damage_met).unwrap_or_default();
+        let damage = janitor.get().map(damage_met).unwrap_or_default();
         let (mut findings, notices) = (search.findings(), [warnings(conversation.caveats()), damage].concat());
         findings
             .add(scan, &conversation)

@@ -132,8 +132,8 @@ impl Show {
                     }
                     _ => first,
                 };
-printer.notices = damage_met(&janitor);
-read
+                printer.notices = damage_met(&janitor);
+                read
             }
             Named::Folder(folder) => {
                 ensure!(!self.has_mode(), usage(format!("{} is a folder; name one export in it", folder.display())));

@@ -59,7 +59,7 @@ pub fn moved(db: &Db) -> Result<Vec<Finding>> {
 /// The old and the new folder.
 fn destination(db: &Db, project: &str, worktree: &str, root: &str) -> Result<Option<(String, String)>> {
     let root = if path_below(root, worktree).is_some() { worktree } else { root };
-    if Stat::of(root.as_ref()).is_ok() || root.contains(&format!("/worktree/{project}/")) {
+    if Stat::of(root.as_ref()).is_ok() || root.replace('\\', "/").contains(&format!("/worktree/{project}/")) {
         return Ok(None);
     }
     let sql = "SELECT value FROM project, json_each(iif(json_valid(sandboxes), sandboxes, NULL)) WHERE project.id = ?1";
@@ -96,8 +96,8 @@ impl OpenCode {
         let mut findings = Vec::new();
         for project in self.data.join("worktree").folders()? {
             for worktree in project.place.folders()? {
-                let end = format!("/{}/", worktree.place.relative().display());
-                if !folders.iter().any(|folder| format!("{folder}/").contains(&end)) {
+                let end = format!("/{}/", worktree.place.relative().display()).replace('\\', "/");
+                if !folders.iter().any(|folder| format!("{folder}/").replace('\\', "/").contains(&end)) {
                     let path = worktree.place.path();
                     let message =
                         format!("No session uses the worktree {}. It may hold work of yours.", self.home.shown(&path));
@@ -131,7 +131,7 @@ impl OpenCode {
             }
             let (example, other) = foreign.first()?;
             let message = format!(
-                "User {user} does not own {} in {}, which OpenCode may be unable to write: {} is user {other}'s.",
+                "User {user} does not own {} in {}, which OpenCode may be unable to write unless it runs as root: {} is user {other}'s.",
                 counted(foreign.len(), "file"),
                 self.home.shown(&root),
                 self.home.shown(example),

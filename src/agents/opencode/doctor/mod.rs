@@ -82,7 +82,7 @@ impl Doctor for OpenCode {
             let what = format!("{} is corrupt, so this is only what can still be read", path.display());
             Notice::warning(Problem::new(what).hint(sqlite::ON_CORRUPTION))
         };
-self.readables.borrow().iter().filter(|(_, it)| it.has_met_damage()).map(|(path, _)| warning(path)).collect()
+        self.readables.borrow().iter().filter(|(_, it)| it.has_met_damage()).map(|(path, _)| warning(path)).collect()
     }
 }
 

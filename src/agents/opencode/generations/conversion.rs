@@ -74,7 +74,7 @@ impl<'a> Old<'a> {
 
 /// With `is_whole`, the model is told at the end that its tools have changed.
 pub fn convert(ordered: &[Stored], is_whole: bool) -> Conversion {
-let mut conversion = Conversion::default();
+    let mut conversion = Conversion::default();
     let mut indexes: Vec<Index> = Vec::new();
     indexes.resize_with(ordered.iter().map(|message| 1 + message.parts.len()).sum(), Index::default);
     let mut indexes = indexes.iter_mut();

@@ -24,7 +24,7 @@ const ROW_BYTES: usize = 150;
 const LARGEST_MARKER: usize = 1000;
 
 pub struct LiveMessages<'a> {
-database: Option<Rc<Readable>>,
+    database: Option<Rc<Readable>>,
     session: String,
     generation: &'static Generation,
     /// The parts that it holds back are not loaded.
@@ -37,10 +37,10 @@ database: Option<Rc<Readable>>,
 }
 
 impl<'a> LiveMessages<'a> {
-/// Loads the first stretch, or all without a `database` to read the others from.
+    /// Loads the first stretch, or all without a `database` to read the others from.
     pub fn load(
         db: &Db,
-database: Option<&Rc<Readable>>,
+        database: Option<&Rc<Readable>>,
         session: &str,
         generation: &'static Generation,
         sieve: Option<&'a Sieve>,
@@ -49,7 +49,7 @@ database: Option<&Rc<Readable>>,
         let mut statement = loader.select(db, &format!("session_id = ?1 ORDER BY {}", generation.order))?;
         let (mut rows, mut loaded, mut unloaded) = (statement.query([session])?, VecDeque::new(), VecDeque::new());
         while let Some(row) = rows.next()? {
-if loader.bytes < STRETCH_BYTES || database.is_none() {
+            if loader.bytes < STRETCH_BYTES || database.is_none() {
                 loaded.push_back(loader.message(row)?);
             } else {
                 unloaded.push_back(row.get_ref(0)?.into());
@@ -65,27 +65,27 @@ if loader.bytes < STRETCH_BYTES || database.is_none() {
 
     pub fn next(&mut self) -> Result<Option<Stored>> {
         if let Some(database) = self.database.as_ref().filter(|_| self.loaded.is_empty() && !self.unloaded.is_empty()) {
-let (loaded, tried) = database.read(|db| self.next_stretch(db, database.has_met_damage()))?;
-self.loaded = loaded;
-self.unloaded.drain(..tried);
-}
-Ok(self.loaded.pop_front())
-}
+            let (loaded, tried) = database.read(|db| self.next_stretch(db, database.has_met_damage()))?;
+            self.loaded = loaded;
+            self.unloaded.drain(..tried);
+        }
+        Ok(self.loaded.pop_front())
+    }
 
-/// With the number of ids that it has looked up.
-fn next_stretch(&self, db: &Db, may_lack_some: bool) -> Result<(VecDeque<Stored>, usize)> {
-let mut loader = Loader::new(db, &self.session, self.generation, self.sieve)?;
+    /// With the number of ids that it has looked up.
+    fn next_stretch(&self, db: &Db, may_lack_some: bool) -> Result<(VecDeque<Stored>, usize)> {
+        let mut loader = Loader::new(db, &self.session, self.generation, self.sieve)?;
         let (mut statement, mut loaded) = (loader.select(db, "id = ?1")?, VecDeque::new());
         let changed = || Problem::new("some of its messages were removed while it was being read").hint("try again");
-let mut tried = 0;
-while tried < self.unloaded.len() && loader.bytes < STRETCH_BYTES {
-match statement.query([ValueRef::Text(self.unloaded[tried].bytes())])?.next()? {
-Some(row) => loaded.push_back(loader.message(row)?),
-None => ensure!(may_lack_some, changed()),
-}
-tried += 1;
-}
-Ok((loaded, tried))
+        let mut tried = 0;
+        while tried < self.unloaded.len() && loader.bytes < STRETCH_BYTES {
+            match statement.query([ValueRef::Text(self.unloaded[tried].bytes())])?.next()? {
+                Some(row) => loaded.push_back(loader.message(row)?),
+                None => ensure!(may_lack_some, changed()),
+            }
+            tried += 1;
+        }
+        Ok((loaded, tried))
     }
 }
 

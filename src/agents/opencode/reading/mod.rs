@@ -101,7 +101,7 @@ impl Conversations for OpenCode {
 impl OpenCode {
     fn whole(&self, id: &str, with_blobs: bool) -> Result<Option<Joined<'static>>> {
         let load = |db: &Db, database: &Rc<Readable>| {
-let mut joined = Joined::load(db, Some(database), id, None)?;
+            let mut joined = Joined::load(db, Some(database), id, None)?;
             if let Some(joined) = &mut joined
                 && with_blobs
             {
@@ -145,7 +145,7 @@ let mut joined = Joined::load(db, Some(database), id, None)?;
                 ids.retain(|id| seen.insert(id.clone()));
                 let mut rest = &ids[..];
                 while !rest.is_empty() {
-let batch = self.read_database(&path, |db, database| load_batch(db, database, rest, sieve_for))?;
+                    let batch = self.read_database(&path, |db, database| load_batch(db, database, rest, sieve_for))?;
                     rest = &rest[batch.len()..];
                     batch
                         .into_iter()
@@ -200,8 +200,8 @@ let batch = self.read_database(&path, |db, database| load_batch(db, database, re
     }
 
     fn read_database<T>(&self, database: &Path, query: impl Fn(&Db, &Rc<Readable>) -> Result<T>) -> Result<T> {
-let database = self.readable(database);
-database.read(|db| query(db, &database))
+        let database = self.readable(database);
+        database.read(|db| query(db, &database))
     }
 }
 
@@ -225,7 +225,7 @@ fn sessions_admitted<'a>(entries: &'a Entries, sieve: &Sieve) -> HashSet<&'a str
 fn load_batch<'a>(
     db: &Db,
     database: &Rc<Readable>,
-ids: &[String],
+    ids: &[String],
     sieve_for: impl Fn(&str) -> Option<&'a Sieve>,
 ) -> Result<Vec<Result<Option<Joined<'a>>>>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);

@@ -39,9 +39,9 @@ impl OpenCode {
             let read = |connection: &rusqlite::Connection| {
                 self.survey_database(&Db::recognise(connection)?, path, request, legacy, &mut survey.notices)
             };
-let only_lists = request.policy.mode.only_lists;
-let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
-match found {
+            let only_lists = request.policy.mode.only_lists;
+            let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
+            match found {
                 Ok((database, mut sessions)) => {
                     survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
                     survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
