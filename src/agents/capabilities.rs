@@ -8,8 +8,8 @@ use anyhow::{Result, bail, ensure};
 use crate::archive::{Archived, Portion, Receipt, Sink};
 use crate::model::units::{Millis, Size};
 use crate::model::{
-    Action, Composition, Content, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo, Step, Work,
-    busy,
+    Action, Composition, Content, Events, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo,
+    Step, Work, busy,
 };
 use crate::sqlite::{Sweep, Writer};
 use crate::sys;
@@ -147,14 +147,14 @@ impl dyn Conversations + '_ {
 
 /// Telling what is wrong with its data. It changes nothing of that.
 pub trait Doctor {
-    /// Only damage, and no more thoroughly than can be done every day.
-    fn find_damage(&self) -> Vec<Problem>;
+    /// For each database its damage, no more thoroughly than can be done every day, or why it could not be checked.
+    fn find_damage(&self) -> Vec<Result<Option<Problem>>>;
 
     /// What cannot be checked becomes a notice.
     fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding>;
 
     /// Fills the empty database `into` with all that can be had from one that nobody has open.
-    fn salvage(&self, database: &Path, into: &rusqlite::Connection) -> Result<Losses>;
+    fn salvage(&self, database: &Path, into: &rusqlite::Connection, events: Events) -> Result<Losses>;
 
     /// A change for each session and project that has a path to follow the folder, and what the user should know.
     fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)>;

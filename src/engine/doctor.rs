@@ -10,12 +10,15 @@ use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Memory, backup};
 use crate::model::text::counted;
 use crate::model::units::{self, DAY, Size};
-use crate::model::{Area, Finding, Level, Losses, Notice, Outcome, Policy, Problem, Remedy, Rules, busy};
+use crate::model::{
+    Area, Events, Finding, Level, Losses, Notice, Outcome, Pages, Policy, Problem, Remedy, Rules, Stat, busy,
+};
 use crate::sqlite::{self, Seized, Successor};
 use crate::sys;
 
-const FOR_ROOM: &str =
-    "make room, or put the saved file and the working copy on another disk with --backup-dir and --scratch-dir";
+const FOR_SAVED: &str = "make room, or name a folder on another disk with --backup-dir";
+const FOR_SCRATCH: &str = "make room, or name a folder on another disk with --scratch-dir";
+const FOR_NEW: &str = "make room; --events prune and a --backup-dir on another disk need less";
 
 #[derive(Default)]
 pub struct Diagnosis {
@@ -23,10 +26,13 @@ pub struct Diagnosis {
     pub notices: Vec<Notice>,
 }
 
-/// Where a repair puts its two copies, if not beside the database and in the janitor's folder.
-pub struct Folders<'a> {
+/// How a repair gets by with the room that there is.
+pub struct Means<'a> {
+    /// For the working copy, if not beside the database.
     pub scratch: Option<&'a Path>,
+    /// For the file as it was, if not in the janitor's folder.
     pub saved: Option<&'a Path>,
+    pub events: Events,
 }
 
 pub struct Repair {
@@ -68,16 +74,25 @@ pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
     if !memory.has_damage && (is_recent || !policy.mode.checks_daily) {
         return Vec::new();
     }
-    let damage: Vec<Problem> = doctors(janitor).flat_map(|(_, doctor)| doctor.find_damage()).collect();
+    let (mut damage, mut unchecked) = (Vec::new(), Vec::new());
+    for found in doctors(janitor).flat_map(|(_, doctor)| doctor.find_damage()) {
+        match found {
+            Ok(found) => damage.extend(found.map(|problem| Notice { level: Level::Error, problem })),
+            Err(error) => unchecked.push(Notice::warning(Problem::from(&error))),
+        }
+    }
     // Without the record, the next pass only checks again.
     let _ = Memory::update(&janitor.home.own, |memory| {
-        (memory.examined, memory.has_damage) = (Some(now), !damage.is_empty())
+        memory.examined = unchecked.is_empty().then_some(now);
+        memory.has_damage = !damage.is_empty() || (memory.has_damage && !unchecked.is_empty());
+        // No pass may go by an earlier check, and prune the events that a repair would take lost rows from.
+        memory.checked.retain(|_, _| damage.is_empty());
     });
-    damage.into_iter().map(|problem| Notice { level: Level::Error, problem }).collect()
+    [damage, unchecked].concat()
 }
 
 /// Repairs each database that needs it. Returns how each went, and what is wrong afterwards.
-pub fn repair(janitor: &Janitor, folders: &Folders) -> Result<(Vec<Result<Repair>>, Diagnosis)> {
+pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, Diagnosis)> {
     let (_lock, mut notices) = janitor.take_turn(&Rules::DEFAULT.into())?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
@@ -91,7 +106,7 @@ pub fn repair(janitor: &Janitor, folders: &Folders) -> Result<(Vec<Result<Repair
                 ActionRecord::of_file("repair", agent.id(), &path, &janitor.home, &message, outcome)
             };
             let first = journal.begin([record(&Outcome::Planned)]);
-            let repaired = repair_database(janitor, (agent, doctor), &path, folders, &run);
+            let repaired = repair_database(janitor, (agent, doctor), &path, means, &run);
             let mut ended = record(&repaired.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
             ended.detail = repaired.as_ref().map_or(ended.detail, |repair| Some(summary(repair)));
             journal.end(first, [ended]);
@@ -120,19 +135,20 @@ fn repair_database(
     janitor: &Janitor,
     owner: (&dyn Agent, &dyn Doctor),
     database: &Path,
-    folders: &Folders,
+    means: &Means,
     run: &str,
 ) -> Result<Repair> {
-    let (seized, successor, mut repair) = prepare(janitor, owner, database, folders, run)
+    let (seized, successor, mut repair) = prepare(janitor, owner, database, means, run)
         .with_context(|| format!("{} is left as it is", database.display()))?;
     let unfinished = format!("cannot replace {}, which is saved as {}", database.display(), repair.saved.display());
-    let (folded, warnings) = (seized.replace_with(successor).context(unfinished)?, &mut repair.losses.warnings);
+    let (folded, notices) = (seized.replace_with(successor).context(unfinished)?, &mut repair.losses.notices);
     if let Err(error) = folded {
-        warnings.push(Problem::from(&error.context("the repaired database is still in its -wal file; keep that")));
+        let error = error.context("the repaired database is still in its -wal file; keep that");
+        notices.push(Notice::warning(Problem::from(&error)));
     }
     if let Some(mount) = sys::untrusted_locks(database) {
         let problem = Problem::new(format!("it is on {mount}, where two machines that share it can damage it again"));
-        warnings.push(problem.hint("give each its own home"));
+        notices.push(Notice::warning(problem.hint("give each its own home")));
     }
     Ok(repair)
 }
@@ -142,33 +158,38 @@ fn prepare(
     janitor: &Janitor,
     (agent, doctor): (&dyn Agent, &dyn Doctor),
     database: &Path,
-    folders: &Folders,
+    means: &Means,
     run: &str,
 ) -> Result<(Seized, Successor, Repair)> {
     sqlite::unseen_wal(database).map_or(Ok(()), Err)?;
     ensure!(!agent.is_running(), busy(format!("{} is running; stop it first", agent.id().title)));
     let seized = Seized::take(database)?;
     let beside = seized.path().parent().context("it has no folder")?.to_owned();
-    let (scratch, saved_in) = (folders.scratch.unwrap_or(&beside), folders.saved.unwrap_or(&janitor.home.own));
+    let (scratch, saved_in) = (means.scratch.unwrap_or(&beside), means.saved.unwrap_or(&janitor.home.own));
     [scratch, saved_in].into_iter().try_for_each(|folder| sys::create_dirs(folder, 0o700))?;
-    let short_of = |folder: &Path, bytes: u64| -> Result<()> {
+    let short_of = |folder: &Path, bytes: u64, hint: &str| -> Result<()> {
         let free = sys::free_space(folder)?;
         let problem =
             Problem::new(format!("it needs {} free in {}, which has {}", Size(bytes), folder.display(), Size(free)));
-        ensure!(free >= bytes, problem.hint(FOR_ROOM));
+        ensure!(free >= bytes, problem.hint(hint));
         Ok(())
     };
-    let old = sqlite::files_on_disk(seized.path());
-    short_of(saved_in, old)?;
+    // By its length, because a copy fills the holes.
+    let old = Stat::of_open(seized.file())?.len + sqlite::wal_len(seized.path());
+    short_of(saved_in, old, FOR_SAVED)?;
 
     let successor = Successor::create(scratch, &seized)?;
-    let losses = doctor.salvage(seized.path(), &successor.connection).map_err(|error| {
+    let losses = doctor.salvage(seized.path(), &successor.connection, means.events).map_err(|error| {
         let no_room = Problem::new(format!("the working copy does not fit into {}", scratch.display()));
-        if sqlite::has_code(&error, &[rusqlite::ErrorCode::DiskFull]) { no_room.hint(FOR_ROOM).into() } else { error }
+        if sqlite::has_code(&error, &[rusqlite::ErrorCode::DiskFull]) {
+            no_room.hint(FOR_SCRATCH).into()
+        } else {
+            error
+        }
     })?;
     sqlite::check(&successor.connection, "integrity_check", None).context("the repaired copy is not sound")?;
-    let new = crate::model::Pages::read(&successor.connection)?.total_bytes();
-    short_of(&beside, new + new / 100 + if sys::is_same_disk(saved_in, &beside) { old } else { 0 })?;
+    let new = Pages::read(&successor.connection)?.total_bytes();
+    short_of(&beside, new + new / 100 + if sys::is_same_disk(saved_in, &beside) { old } else { 0 }, FOR_NEW)?;
     let name = backup::name_of_replaced(&janitor.home, database, run);
     let saved =
         backup::save_as_it_is(seized.path(), seized.file(), saved_in, &name).context("it cannot be saved first")?;

@@ -10,13 +10,13 @@ use super::{Janitor, select};
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archived, Erasable, Memory};
 use crate::model::names::origin_of_backup;
-use crate::model::{Change, Level, Notice, Outcome, Place, Problem, Rules, SessionInfo, if_found, units};
-use crate::sqlite::with_suffix;
+use crate::model::{Change, Level, Notice, Outcome, Pages, Place, Problem, Rules, SessionInfo, if_found, units};
+use crate::sqlite::{self, with_suffix};
 
 #[derive(Default)]
 pub struct Erasure {
     pub actions: Vec<(ActionRecord, Outcome)>,
-    /// The databases and their copies in which the id of one of the sessions is still found.
+    /// The databases and their copies that may still hold some of the sessions.
     pub still_in: Vec<PathBuf>,
     pub notices: Vec<Notice>,
 }
@@ -129,10 +129,16 @@ impl Erasure {
         }
         let ids: Vec<&str> = self.actions.iter().map(|(record, _)| record.target.as_str()).collect();
         // One that cannot be read may hold anything.
-        files
-            .retain(|file| ["", "-wal"].iter().any(|suffix| has_any(&with_suffix(file, suffix), &ids).unwrap_or(true)));
+        files.retain(|file| may_hold(file, &ids).unwrap_or(true));
         self.still_in = files;
     }
+}
+
+/// The later pages of a long row do not have its id, so any free page may be one of them.
+fn may_hold(database: &Path, ids: &[&str]) -> Result<bool> {
+    Ok(has_any(database, ids)?
+        || has_any(&with_suffix(database, "-wal"), ids)?
+        || sqlite::read(database, |connection| Ok(Pages::read(connection)?.free_bytes() > 0))?)
 }
 
 fn has_any(path: &Path, words: &[&str]) -> std::io::Result<bool> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Problem;
+use super::Notice;
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -66,7 +66,7 @@ pub struct Losses {
     /// The tables that may have lost more rows than are counted.
     pub uncounted: Vec<String>,
     #[serde(skip)]
-    pub warnings: Vec<Problem>,
+    pub notices: Vec<Notice>,
 }
 
 /// Each count is by table.
@@ -78,5 +78,5 @@ pub struct SessionLoss {
     /// Back from the event log.
     pub recovered: BTreeMap<String, u64>,
     /// Made anew, so that the rows which hang from them stay in use.
-    pub stand_ins: BTreeMap<String, u64>,
+    pub placeholders: BTreeMap<String, u64>,
 }

@@ -207,10 +207,8 @@ impl<'a> Decisions<'a> {
         let is_stripped = |at: &usize| self.cuts(*at).iter().any(|cut| cut.change == Change::StripAttachments);
         let all = (0..survey.sessions.len()).filter(|_| rules.max_attachment_size.is_some());
         if let stripped @ 1.. = all.filter(is_stripped).count() {
-            let what = format!(
-                "--max-attachment-size changes what the model is sent in {}: a note stands in for each attachment",
-                counted(stripped, "session")
-            );
+            let what =
+                format!("in {} the model gets a note in the place of an attachment", counted(stripped, "session"));
             notices.push(Notice::warning(Problem::new(what)));
         }
         for (at, session) in survey.sessions.iter().enumerate().filter(|_| rules.drop_imported) {

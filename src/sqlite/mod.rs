@@ -66,8 +66,7 @@ pub fn has_code(error: &anyhow::Error, codes: &[rusqlite::ErrorCode]) -> bool {
     code.is_some_and(|code| codes.contains(&code))
 }
 
-pub const ON_CORRUPTION: &str =
-    "`doctor` says what the damage touches, and `doctor --repair` saves all that can be read";
+pub const ON_CORRUPTION: &str = "`doctor` says what it touches; `doctor --repair` saves the rest";
 
 /// Names a damaged file as such, and says what is left to do about it.
 pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {

@@ -9,7 +9,6 @@ use serde_json::json;
 
 use super::{Exit, Options};
 use crate::engine::backup::{self, Copies};
-use crate::model::text::one_line;
 use crate::model::units::Size;
 use crate::model::{Level, Notice, Outcome, Problem, usage};
 use crate::ui::report;
@@ -47,12 +46,7 @@ impl Backup {
             )?;
         } else {
             let lines = made.map(|(database, file, bytes)| {
-                format!(
-                    "Copied {} to {} ({}), and checked the copy.\n",
-                    one_line(&database),
-                    one_line(&file),
-                    Size(bytes)
-                )
+                report::paragraph("", &format!("Copied {database} ({}) and checked the copy: {file}", Size(bytes)))
             });
             report::print(&lines.collect::<String>())?;
         }

@@ -7,8 +7,8 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 
 use super::{Exit, Options};
-use crate::engine::doctor::{self, Folders};
-use crate::model::{Finding, Notice, Outcome, usage};
+use crate::engine::doctor::{self, Means};
+use crate::model::{Events, Finding, Notice, Outcome, usage};
 use crate::ui::report;
 
 #[derive(Args)]
@@ -22,6 +22,9 @@ pub struct Doctor {
     /// Put the working copy here, such as on another disk
     #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR")]
     scratch_dir: Option<PathBuf>,
+    /// `prune` leaves the redundant events out of the repaired database, which then needs far less room
+    #[arg(long, env = "JANITOR_EVENTS", value_name = "HOW", ignore_case = true, value_enum, default_value_t = Events::Keep)]
+    events: Events,
     #[arg(long, hide = true, env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
     dry_run: bool,
 }
@@ -30,14 +33,15 @@ impl Doctor {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         ensure!(!self.repair || !self.dry_run, usage("--repair has no dry run: `doctor` alone changes nothing"));
         let janitor = options.janitor()?;
-        let folders = Folders { scratch: self.scratch_dir.as_deref(), saved: self.backup_dir.as_deref() };
+        let means =
+            Means { scratch: self.scratch_dir.as_deref(), saved: self.backup_dir.as_deref(), events: self.events };
         let (attempts, mut diagnosis) =
-            if self.repair { doctor::repair(&janitor, &folders)? } else { (Vec::new(), doctor::examine(&janitor)) };
+            if self.repair { doctor::repair(&janitor, &means)? } else { (Vec::new(), doctor::examine(&janitor)) };
         let (mut repairs, mut has_to_wait) = (Vec::new(), false);
         for attempt in attempts {
             match attempt {
                 Ok(repair) => {
-                    diagnosis.notices.extend(repair.losses.warnings.iter().cloned().map(Notice::warning));
+                    diagnosis.notices.extend(repair.losses.notices.iter().cloned());
                     repairs.push(repair);
                 }
                 Err(error) => {

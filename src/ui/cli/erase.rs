@@ -48,7 +48,7 @@ impl Erase {
         }
         if !is_dry_run && !self.damaged {
             erasure.look_for_copies(&janitor, self.backup_dir.as_deref());
-            let what = "the journal keeps the ids and titles, and exports, logs and other copies of the home were not searched";
+            let what = "`history` keeps ids and titles; logs and exports were not searched";
             erasure.notices.push(Notice::note(Problem::new(what).hint("if it held a secret, change that secret")));
         }
         let Erasure { actions, still_in, notices } = erasure;
@@ -67,13 +67,11 @@ impl Erase {
             let files: String = still_in.map(|file| format!("  {}\n", one_line(&file))).collect();
             let copies = match files.is_empty() {
                 true if self.damaged => "",
-                true => "No database or backup that was found has any of it.\n",
+                true => "No trace of it was found in the databases or their backups.\n",
                 false => "These may still hold it, as rows or in their free pages:\n",
             };
-            report::print(&format!(
-                "{}\nErased {share}{erased} from the archive.\n{copies}{files}",
-                report::pass::actions(&records)
-            ))?;
+            let listed = if self.yes { format!("{}\n", table(&sessions)) } else { String::new() };
+            report::print(&format!("{listed}Erased {share}{erased} from the archive.\n{copies}{files}"))?;
         }
         report::pass::say_problems(outcomes.iter(), &notices);
         Ok(exit)
@@ -83,7 +81,7 @@ impl Erase {
 fn table(sessions: &[SessionInfo]) -> Table {
     let mut table = Table::new(["ID", "ACTIVE (UTC)", "TITLE"]);
     for session in sessions {
-        table.row([session.id.clone(), units::minute(session.last_active), clipped(&session.title, 60)]);
+        table.row([session.id.clone(), units::minute(session.last_active), clipped(&session.title, 30)]);
     }
     table
 }

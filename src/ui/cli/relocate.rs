@@ -5,9 +5,9 @@ use clap::Args;
 
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::{Pass, relocate};
-use crate::model::text::{clipped, counted, one_line};
+use crate::model::text::counted;
 use crate::model::{Problem, Relocation, usage};
-use crate::ui::report::{self, Table};
+use crate::ui::report::{self, paragraph, session_line};
 
 #[derive(Args)]
 pub struct Relocate {
@@ -46,12 +46,11 @@ impl Relocate {
                 Problem::new(what).hint("`doctor` names the folders that have moved, and `sessions --json` them all")
             );
         }
-        let route = format!("from {} to {}", one_line(&relocation.old), one_line(&relocation.new));
         if !self.preview.dry_run {
             let is_asked = !self.yes;
             if is_asked {
                 report::say_notices(&pass.notices);
-                if !confirmation::is_given(&table(&pass), &format!("Move {} {route}?", tally(&pass)), "moved")? {
+                if !confirmation::is_given(&list(&pass, &relocation), &format!("Move {}?", tally(&pass)), "moved")? {
                     return Ok(Exit::Done);
                 }
             }
@@ -63,33 +62,28 @@ impl Relocate {
             report::print_json(report::pass::document(&pass, &janitor.home))?;
         } else {
             let end = match &pass.run {
-                None => format!("Would move {} {route}; nothing was changed.\n", tally(&pass)),
+                None => format!("Would move {}; nothing was changed.\n", tally(&pass)),
                 Some(_) if !pass.is_restorable() => "Nothing was moved.\n".into(),
                 Some(run) => format!(
-                    "Moved {} {route}.\nTo undo it: opencode-janitor restore --run {run}{}\n",
+                    "Moved {}.\nTo undo it: opencode-janitor restore --run {run}{}\n",
                     tally(&pass),
                     options.locations()
                 ),
             };
-            report::print(&format!("{}\n{end}", table(&pass)))?;
+            report::print(&format!("{}\n{end}", list(&pass, &relocation)))?;
         }
         report::pass::say_problems(pass.outcomes(), &pass.notices);
         Ok(Exit::of(pass.outcomes(), &pass.notices))
     }
 }
 
-fn table(pass: &Pass) -> Table {
-    let mut table = Table::new(["OUTCOME", "ID", "PROJECT", "TITLE"]);
+fn list(pass: &Pass, Relocation { old, new }: &Relocation) -> String {
+    let mut text = paragraph("", &format!("From {old} to {new}:"));
     for (action, moved) in pass.actions.iter().filter_map(|action| Some((action, &action.content()?.session))) {
-        let why = action.outcome.detail().map(|why| format!(" ({why})")).unwrap_or_default();
-        table.row([
-            action.outcome.name().into(),
-            moved.id.clone(),
-            moved.project.clone(),
-            clipped(&moved.title, 48) + &why,
-        ]);
+        text += &session_line(&moved.id, &moved.title);
+        text.extend(action.outcome.detail().map(|why| paragraph("    ", &format!("Not moved: {why}"))));
     }
-    table
+    text
 }
 
 fn tally(pass: &Pass) -> String {

@@ -1,12 +1,10 @@
 //! Findings with their remedies, and what a repair cost.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
-use super::Table;
+use super::{paragraph, session_line};
 use crate::engine::doctor::{Diagnosis, Repair};
-use crate::model::text::{clipped, counted, number, one_line};
+use crate::model::text::counted;
 use crate::model::{Finding, Notice, Remedy};
 use crate::sys::Home;
 
@@ -57,10 +55,8 @@ impl Page<'_> {
         let Diagnosis { findings, notices } = self.diagnosis;
         let mut text: String = self.repairs.iter().map(|repair| self.repair(repair)).collect();
         for finding in findings {
-            text += &format!("{}\n", one_line(&finding.message));
-            for (id, title) in finding.sessions.iter().take(SESSIONS_SHOWN) {
-                text += &format!("{}\n", format!("  {}  {}", one_line(id), clipped(title, 60)).trim_end());
-            }
+            text += &paragraph("", &finding.message);
+            text.extend(finding.sessions.iter().take(SESSIONS_SHOWN).map(|(id, title)| session_line(id, title)));
             if let Some(more @ 1..) = finding.sessions.len().checked_sub(SESSIONS_SHOWN) {
                 text += &format!("  and {more} more, which --json lists\n");
             }
@@ -70,7 +66,9 @@ impl Page<'_> {
         let is_partial = Notice::errors(notices).next().is_some();
         text + &match (findings.len(), damage) {
             (0, _) if is_partial => "Not everything could be checked.\n".into(),
-            (0, _) => "Found nothing wrong.\n".into(),
+            (0, _) if self.repairs.is_empty() => "Found nothing wrong.\n".into(),
+            (0, _) => "Checked again, and found nothing wrong.\n".into(),
+            (all, 0) if is_partial => format!("{}; not everything could be checked.\n", counted(all, "finding")),
             (all, 0) => format!("{}, and no damage.\n", counted(all, "finding")),
             (all, _) => format!("{}, {damage} of damage.\n", counted(all, "finding")),
         }
@@ -78,33 +76,38 @@ impl Page<'_> {
 
     fn repair(&self, Repair { database, saved, losses }: &Repair) -> String {
         let (database, saved) = (self.home.shown(database), saved.to_string_lossy());
-        let mut text = format!("Repaired {}. What it replaced is in {}.\n", one_line(&database), one_line(&saved));
-        let mut table = Table::new(["SESSION", "LOST", "BACK FROM EVENTS", "STAND-INS", "TITLE"]);
+        let mut text = paragraph("", &format!("Repaired {database}. The file as it was is saved as {saved}"));
         for session in &losses.sessions {
-            let id = if session.id.is_empty() { "(none)".into() } else { session.id.clone() };
-            table.row([
-                id,
-                rows(&session.lost),
-                rows(&session.recovered),
-                rows(&session.stand_ins),
-                clipped(&session.title, 48),
-            ]);
-        }
-        if !losses.sessions.is_empty() {
-            text += &format!("\n{table}");
+            text += &match session.id.as_str() {
+                "" => "  Of no session that can be named\n".into(),
+                id => session_line(id, &session.title),
+            };
+            let fates = [
+                ("Lost", &session.lost),
+                ("Lost, and replaced by a placeholder", &session.placeholders),
+                ("Back from the event log", &session.recovered),
+            ];
+            for (fate, by_table) in fates.into_iter().filter(|(_, by_table)| !by_table.is_empty()) {
+                let counts = Vec::from_iter(by_table.iter().map(|(table, count)| rows(table, *count)));
+                text += &paragraph("    ", &format!("{fate}: {}", counts.join(", ")));
+            }
         }
         if !losses.uncounted.is_empty() {
             let tables = losses.uncounted.join(", ");
-            text += &format!("No index is left to count what these tables have lost: {}.\n", one_line(&tables));
-        } else if losses.sessions.iter().all(|session| session.lost.is_empty() && session.stand_ins.is_empty()) {
+            text += &paragraph("", &format!("More may be lost than can be counted, in these tables: {tables}."));
+        } else if losses.sessions.iter().all(|session| session.lost.is_empty() && session.placeholders.is_empty()) {
             text += "No conversation has lost anything.\n";
         }
         text + "\n"
     }
 }
 
-/// As in `2 message, 5 part`.
-fn rows(by_table: &BTreeMap<String, u64>) -> String {
-    let counts: Vec<_> = by_table.iter().map(|(table, count)| format!("{} {table}", number(*count))).collect();
-    if counts.is_empty() { "-".into() } else { counts.join(", ") }
+/// What so many rows of a table, or values of a `table.column`, are to the user.
+fn rows(table: &str, count: u64) -> String {
+    match table {
+        "message" | "session_message" => counted(count, "message"),
+        "part" | "session_part" => counted(count, "message part"),
+        "session" | "session_v2" if count == 1 => "its title and settings".into(),
+        _ => format!("{} of {table}", counted(count, if table.contains('.') { "value" } else { "row" })),
+    }
 }

@@ -8,6 +8,7 @@ pub mod markdown;
 pub mod messages;
 pub mod metrics;
 pub mod pass;
+mod prose;
 pub mod scan;
 pub mod search;
 pub mod sessions;
@@ -25,6 +26,7 @@ use crate::model::text::{inert_json, one_line};
 use crate::model::{Level, Notice, Problem};
 use crate::sys::process;
 
+pub use prose::{paragraph, session_line};
 pub use table::Table;
 
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);

@@ -11,6 +11,7 @@ use crate::agents::opencode::database::Db;
 use crate::model::text::{counted, shell_word};
 use crate::model::{Ailment, Finding, Item, Place, Remedy, Stat, path_below};
 use crate::sqlite::{collect, lossy, strings};
+use crate::sys;
 
 /// Deep enough for the files of a snapshot store, without its objects.
 const OWNER_DEPTH: usize = 4;
@@ -118,6 +119,12 @@ impl OpenCode {
         else {
             return Vec::new();
         };
+        // OpenCode's own image runs as root, in a folder of the host's user.
+        let is_roots = |path: &PathBuf| Stat::of(path).is_ok_and(|stat| stat.owner.0 == 0);
+        let is_that_user = self.home.dir.as_deref().is_some_and(sys::belongs_to_this_user);
+        if !is_that_user && is_roots(&data) && self.databases().first().is_some_and(is_roots) {
+            return Vec::new();
+        }
         let roots = [data].into_iter().chain(self.home.config.clone()).chain(self.home.below(".local/state/opencode"));
         let finding = |root: PathBuf| {
             let own = Stat::of(&root).ok().filter(|stat| stat.owner.0 != user).map(|stat| (root.clone(), stat.owner.0));
@@ -131,7 +138,8 @@ impl OpenCode {
             }
             let (example, other) = foreign.first()?;
             let message = format!(
-                "User {user} does not own {} in {}, which OpenCode may be unable to write unless it runs as root: {} is user {other}'s.",
+                "OpenCode may be unable to write {} in {}, which user {user} does not own. For one, {} belongs to user \
+                 {other}.",
                 counted(foreign.len(), "file"),
                 self.home.shown(&root),
                 self.home.shown(example),

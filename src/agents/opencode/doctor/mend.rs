@@ -11,7 +11,7 @@ use crate::agents::opencode::database::{Db, generations_in};
 use crate::agents::opencode::documents::Row;
 use crate::agents::opencode::events;
 use crate::model::text::counted;
-use crate::model::{Losses, Problem, SessionLoss};
+use crate::model::{Losses, Notice, Problem, SessionLoss};
 use crate::sqlite::rows::{Misfits, insert_missing};
 use crate::sqlite::salvage::{Hints, Salvage, Traces};
 use crate::sqlite::{self, Schema};
@@ -73,7 +73,11 @@ pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<
     stand_ins::add(&mut mending)?;
     transaction.commit()?;
     let mut losses = mending.losses()?;
-    let mut warn = |what: String| losses.warnings.push(Problem::new(what));
+    if salvage.damaged.contains(events::TABLE) {
+        let what = "some of the event log may be lost; only workspace sync reads it";
+        losses.notices.push(Notice::note(Problem::new(what)));
+    }
+    let mut warn = |what: String| losses.notices.push(Notice::warning(Problem::new(what)));
     if !salvage.borrowed.is_empty() {
         let tables = salvage.borrowed.join(", ");
         warn(format!(
@@ -163,18 +167,14 @@ impl<'a> Mending<'a> {
             let loss = sessions.entry(self.session_of(casualty)?.unwrap_or_default()).or_default();
             let counts = match casualty.fate {
                 Fate::Recovered => &mut loss.recovered,
-                Fate::StandIn => &mut loss.stand_ins,
+                Fate::StandIn => &mut loss.placeholders,
                 _ => &mut loss.lost,
             };
             *counts.entry(casualty.table.clone()).or_default() += 1;
         }
         let named = |(id, loss): (String, _)| Ok(SessionLoss { title: super::title(&self.db, &id)?, id, ..loss });
         let uncounted = self.uncounted.iter().filter(|table| !table.starts_with(events::TABLE)).cloned().collect();
-        Ok(Losses {
-            sessions: sessions.into_iter().map(named).collect::<Result<_>>()?,
-            uncounted,
-            warnings: Vec::new(),
-        })
+        Ok(Losses { sessions: sessions.into_iter().map(named).collect::<Result<_>>()?, uncounted, notices: Vec::new() })
     }
 }
 

@@ -22,7 +22,7 @@ use super::{OpenCode, strays};
 use crate::agents::Doctor;
 use crate::model::text::{counted, shell_word};
 use crate::model::units::Size;
-use crate::model::{Ailment, Content, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
+use crate::model::{Ailment, Content, Events, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
 use crate::sqlite::{self, Depth};
 
 /// OpenCode loads a row whole, and several times over.
@@ -31,12 +31,12 @@ const GIANT_ROW: Size = Size(25_000_000);
 const GIANT_PIECE: Size = Size(10_000_000);
 
 impl Doctor for OpenCode {
-    fn find_damage(&self) -> Vec<Problem> {
-        let damage = |path: &PathBuf| {
-            let error = sqlite::examine(path, Depth::Pages).err().filter(sqlite::is_corruption)?;
-            Some(Problem::from(&sqlite::explained(error, path)))
+    fn find_damage(&self) -> Vec<Result<Option<Problem>>> {
+        let damage = |path: &PathBuf| match sqlite::examine(path, Depth::Pages) {
+            Err(error) if sqlite::is_corruption(&error) => Ok(Some(Problem::from(&sqlite::explained(error, path)))),
+            other => other.map(|()| None).with_context(|| format!("cannot check {} for damage", path.display())),
         };
-        self.databases().iter().filter_map(damage).collect()
+        self.databases().iter().map(damage).collect()
     }
 
     fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding> {
@@ -61,8 +61,15 @@ impl Doctor for OpenCode {
         findings
     }
 
-    fn salvage(&self, database: &Path, into: &Connection) -> Result<Losses> {
-        mend::salvage(database, into, true)
+    fn salvage(&self, database: &Path, into: &Connection, events: Events) -> Result<Losses> {
+        let losses = mend::salvage(database, into, true)?;
+        if events.prunes()
+            && let Some(sweep) = super::events::redundant(&mend::placed(into)?)?
+        {
+            into.execute(&format!("DELETE FROM {} WHERE rowid IN ({})", sweep.table, sweep.going), [])?;
+            sqlite::collect::<_, ()>(into, "PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        }
+        Ok(losses)
     }
 
     fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)> {
@@ -164,10 +171,10 @@ fn damaged(path: &Path, name: &str, cause: &Problem) -> Finding {
             sessions.retain(|session| !session.id.is_empty());
             let touched = if sessions.is_empty() { "no session".into() } else { counted(sessions.len(), "session") };
             let perhaps = if uncounted.is_empty() { "" } else { " that can be named" };
-            (format!("it touches {touched}{perhaps}"), sessions)
+            (format!("that touches {touched}{perhaps}"), sessions)
         }
     };
-    let message = format!("{name} is damaged ({cause}), and {extent}.");
+    let message = format!("{name} is damaged, and {extent}. SQLite says: {cause}.");
     let sessions = sessions.into_iter().map(|loss| (loss.id, loss.title.replace(stand_ins::TITLE, "")));
     Finding::new(Ailment::DamagedDatabase, path, message, Remedy::Repair).of(sessions)
 }
@@ -194,7 +201,8 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
     let stranded = titled(strays::stranded(db)?)?;
     if !stranded.is_empty() {
         let message = format!(
-            "Only the 1.x tables of {name} have {}, which 2.x does not show: written after its import, or deleted in 2.x.",
+            "Only the 1.x tables of {name} have {}, which OpenCode 2 does not show. That is so of what 1.x wrote after \
+             the upgrade, and of what was deleted in OpenCode 2.",
             counted(stranded.len(), "session")
         );
         found(Ailment::OnlyInOldTables, stranded.clone(), message, with_ids("restore", &stranded));

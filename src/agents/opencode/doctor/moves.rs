@@ -7,7 +7,6 @@ use anyhow::Result;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::removal::Removal;
 use crate::agents::opencode::sessions;
-use crate::model::text::clipped;
 use crate::model::{Change, Content, Notice, Problem, Relocation, SessionInfo};
 use crate::sqlite;
 
@@ -17,16 +16,15 @@ pub fn find(db: &Db, path: &Path, relocation: &Relocation) -> Result<(Vec<Conten
     for id in sessions::ids(db)? {
         let Some(session) = moves(&id)?.then(|| sessions::info(db, &id)).transpose()?.flatten() else { continue };
         if db.has_pending_revert(db.current(), &id)? {
-            let what = format!(
-                "{id} ({}) has a pending revert, and in the new folder Redo cannot bring its files back",
-                clipped(&session.title, 40)
-            );
-            notices.push(Notice::warning(Problem::new(what).hint("if you want them, Redo in the old folder first")));
+            let what = format!("after the move, Redo in {id} restores no files");
+            notices.push(Notice::warning(
+                Problem::new(what).hint("to get the files of its undone turns, Redo in the old folder first"),
+            ));
         }
         found.push(session);
     }
     if !found.is_empty() {
-        let what = "snapshots stay with the old path, so Undo of a turn from before the move leaves files as they are";
+        let what = "Undo of a turn from before the move will leave your files as they are";
         notices.push(Notice::note(Problem::new(what)));
     }
     if db.schema.has_columns("project", &["id", "worktree"])? {
