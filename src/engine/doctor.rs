@@ -66,7 +66,8 @@ pub fn damage_met(janitor: &Janitor) -> Vec<Notice> {
 /// For a pass: a check where the mode asks for one a day, and each time while the last one found damage. A start
 /// never waits for it.
 pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
-    if policy.mode.precedes_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
+    let holds_up_a_start = policy.mode.precedes_start || policy.mode.patience.is_some();
+    if holds_up_a_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
         return Vec::new();
     }
     let (memory, now) = (Memory::load(&janitor.home.own).unwrap_or_default(), units::now());

@@ -8,6 +8,7 @@ mod codex;
 mod commands;
 mod config;
 mod database;
+mod doctor;
 mod files;
 mod growth;
 mod keep;
