@@ -124,7 +124,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
             kind: SESSION_KIND.into(),
             target: stray.id.clone(),
             bytes: 0,
-            reason: format!("it was only where {} no longer reads", agent.id().title),
+            reason: format!("left behind by {}", agent.id().title),
             outcome: outcome.name().into(),
             agent: agent.id().name.into(),
             title: Some(stray.title.clone()),

@@ -50,6 +50,24 @@ fn sessions_are_listed_under_their_parents_and_can_be_sorted_and_filtered() {
 }
 
 #[test]
+fn sessions_that_are_pinned_or_archived_in_opencode_or_in_another_database_are_marked() {
+    let sandbox = family(Generation::V1_19);
+    sandbox.database().resume("ses_twin1", 0).set("time_archived", "5");
+    let nightly = sandbox.path(crate::support::DATA).join("opencode-dev.db");
+    crate::support::Database::create(&nightly, Generation::V2)
+        .session("ses_dev", "Nightly", 3.0)
+        .set("time_archived", "5");
+    sandbox.write(crate::support::PINS, r#"{"pinned": ["ses_twin2"]}"#);
+
+    insta::assert_snapshot!("marks", sandbox.run(&["sessions"]).shown());
+
+    assert_eq!(listed(&sandbox, &["--archived-in-agent"]), ["ses_dev", "ses_twin1"]);
+    assert_eq!(listed(&sandbox, &["--pinned"]), ["ses_twin2"]);
+    sandbox.write(crate::support::PINS, "{\"pinned");
+    sandbox.run(&["sessions", "--pinned"]).exits_with(1);
+}
+
+#[test]
 fn delete_shows_what_goes_and_needs_an_answer_and_one_meaning() {
     let sandbox = family(Generation::V2);
     let files = sandbox.files();

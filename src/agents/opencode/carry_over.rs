@@ -102,8 +102,7 @@ pub fn carry_over(db: &Db, id: &str, rows: &OldRows) -> Result<Vec<Problem>> {
         }
     }
     add_messages(db, id, &missing, is_new)?;
-    let mut warnings =
-        vec![Problem::new("what 1.x wrote is converted for 2.x, and Undo of those turns leaves files alone")];
+    let mut warnings = vec![Problem::new("Undo of the turns that come from 1.x leaves your files as they are")];
     if conversion.unreadable > 0 {
         let rows = counted(conversion.unreadable, "row");
         warnings.push(Problem::new(format!("{id} is back without {rows} whose JSON cannot be read")));

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::{Exit, Options};
 use crate::engine::backup::{self, Copies};
+use crate::model::text::one_line;
 use crate::model::units::Size;
 use crate::model::{Level, Notice, Outcome, Problem, usage};
 use crate::ui::report;
@@ -46,7 +47,7 @@ impl Backup {
             )?;
         } else {
             let lines = made.map(|(database, file, bytes)| {
-                report::paragraph("", &format!("Copied {database} ({}) and checked the copy: {file}", Size(bytes)))
+                format!("Copied {} ({}) and checked the copy:\n{}\n", one_line(&database), Size(bytes), one_line(&file))
             });
             report::print(&lines.collect::<String>())?;
         }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{paragraph, session_line};
 use crate::engine::doctor::{Diagnosis, Repair};
-use crate::model::text::counted;
+use crate::model::text::{counted, one_line};
 use crate::model::{Finding, Notice, Remedy};
 use crate::sys::Home;
 
@@ -76,7 +76,8 @@ impl Page<'_> {
 
     fn repair(&self, Repair { database, saved, losses }: &Repair) -> String {
         let (database, saved) = (self.home.shown(database), saved.to_string_lossy());
-        let mut text = paragraph("", &format!("Repaired {database}. The file as it was is saved as {saved}"));
+        let mut text =
+            format!("Repaired {}. The file as it was is saved as\n{}\n", one_line(&database), one_line(&saved));
         for session in &losses.sessions {
             text += &match session.id.as_str() {
                 "" => "  Of no session that can be named\n".into(),

@@ -12,7 +12,7 @@ fn a_copy_made_beside_a_running_opencode_has_its_last_write_and_can_be_put_back(
     let tables = agent.tables();
     agent.execute("BEGIN; DELETE FROM part");
 
-    assert_snapshot!(shown(&sandbox.run(&["backup", folder.to_str().unwrap()]).success()));
+    assert_snapshot!(sandbox.run(&["backup", folder.to_str().unwrap()]).success().shown());
 
     agent.execute("COMMIT");
     drop(agent);

@@ -54,7 +54,7 @@ fn it_names_each_copy_that_may_still_hold_the_session() {
     sandbox.database().execute("VACUUM");
     back_up("after");
 
-    assert_snapshot!(shown(&sandbox.run(&["erase", "--yes", "ses_1"]).success()));
+    assert_snapshot!(sandbox.run(&["erase", "--yes", "ses_1"]).success().shown());
 
     fs::remove_dir_all(sandbox.outside("before")).unwrap();
     sandbox.run(&["erase", "--yes", "ses_2"]).success().says("No trace").says("cannot be seen from here");

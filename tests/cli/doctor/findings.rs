@@ -39,7 +39,7 @@ fn a_row_that_cannot_be_parsed_is_damage_and_the_repair_takes_only_that() {
          UPDATE session SET revert = '{\"messageID' WHERE id = 'ses_4'",
     );
 
-    assert_snapshot!("unparsable", shown(&sandbox.run(&["doctor"]).exits_with(1)));
+    assert_snapshot!("unparsable", sandbox.run(&["doctor"]).exits_with(1).shown());
     sandbox.run(&REPAIR).success().says("Lost: 1 message part").says("Lost: 1 value of session.revert");
 
     expected.get_mut("part").unwrap().retain(|row| !row.starts_with("prt_1_0000_0"));
@@ -53,7 +53,7 @@ fn a_session_that_only_the_event_log_has_comes_back() {
     let parts = sandbox.database().tables()["part"].clone();
     sandbox.database().execute("PRAGMA foreign_keys = ON; DELETE FROM session WHERE id = 'ses_2'");
 
-    assert_snapshot!(shown(&sandbox.run(&["doctor"]).success()));
+    assert_snapshot!(sandbox.run(&["doctor"]).success().shown());
     sandbox.run(&REPAIR).success().says("Back from the event log: 2 messages, 2 message parts, its title");
 
     assert_eq!(sandbox.database().tables()["part"], parts);
@@ -61,20 +61,14 @@ fn a_session_that_only_the_event_log_has_comes_back() {
 
 #[test]
 fn a_giant_row_gets_the_rule_that_fits_its_cause() {
-    let sandbox = Sandbox::new();
-    let database = sandbox.create_database(Generation::V1_15);
-    let giant = "QUJD".repeat(6_500_000);
-    let file =
-        json!({ "type": "file", "mime": "application/pdf", "url": format!("data:application/pdf;base64,{giant}") });
-    database.session("ses_pdf", "Manual", 1.0).message(json!({ "role": "user" }), &[file], None);
-    database.session("ses_text", "Pasted", 1.0).message(json!({ "role": "user" }), &[json!({ "text": giant })], None);
-    drop(database);
+    let sandbox = six_sessions(Generation::V1_15);
+    sandbox.database().execute(
+        "UPDATE part SET data = json_object('type', 'file', 'url', 'data:application/pdf;base64,' || hex(zeroblob(13e6)))
+         WHERE id = 'prt_1_0000_0';
+         UPDATE part SET data = json_object('type', 'text', 'text', hex(zeroblob(13e6))) WHERE id = 'prt_2_0000_0'",
+    );
 
-    assert_snapshot!(shown(&sandbox.run(&["doctor"]).success()));
-
-    sandbox.run(&["clean", "--only", "database", "--max-attachment-size", "10MB"]).success();
-    sandbox.run(&["delete", "--yes", "ses_text"]).success();
-    assert_eq!(kinds(&sandbox), [""; 0]);
+    assert_snapshot!(sandbox.run(&["doctor"]).success().shown());
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn legacy_json_is_listed_read_and_exported_past_its_damaged_files() {
 
     assert_eq!(each(&sandbox.json(&["sessions"])["sessions"], "title"), ["Only in JSON"]);
     assert_eq!(each(&sandbox.json(&["search", "tusks"])["hits"], "session"), ["ses_j"]);
-    assert_snapshot!(shown(&sandbox.run(&["show", "ses_j", "--dump", "--all"]).success()));
+    assert_snapshot!(sandbox.run(&["show", "ses_j", "--dump", "--all"]).success().shown());
     let export = sandbox.run(&["export", "ses_j"]).success().says("2 files of its legacy JSON cannot be read").json();
     assert_eq!(export["messages"][0]["parts"][0]["text"], "the walrus plan");
     assert_eq!(export["info"]["projectID"], "old");
@@ -76,8 +76,8 @@ fn a_stranded_session_comes_over_with_its_subagent_and_no_other_row_changes() {
     };
     let before = others();
 
-    assert_snapshot!("stranded", shown(&sandbox.run(&["doctor"]).success()));
-    assert_snapshot!("brought_over", shown(&sandbox.run(&["restore", "ses_1"]).success()));
+    assert_snapshot!("stranded", sandbox.run(&["doctor"]).success().shown());
+    assert_snapshot!("brought_over", sandbox.run(&["restore", "ses_1"]).success().shown());
 
     assert_eq!(sandbox.database().message_ids("ses_2"), ["msg_2_0000", "msg_2_0001"]);
     assert_eq!(others(), before);
@@ -100,6 +100,7 @@ fn a_session_that_was_trimmed_and_then_deleted_under_1x_comes_back_whole_in_2x()
     let session = database.resume("ses_1", 10);
     session.compact(None);
     session.turn("after the summary");
+    database.execute("UPDATE message SET data = json_set(data, '$.time.completed', 1) WHERE data ->> 'summary'");
     drop(database);
     old.run(&["clean", "--trim-compacted"]).success();
     old.run(&["delete", "--yes", "ses_1"]).success();

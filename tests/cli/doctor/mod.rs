@@ -13,7 +13,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{DB, Database, Generation, Output, Sandbox, system};
+use crate::support::{DB, Database, Generation, Sandbox, system};
 
 const PAGE: usize = 4096;
 const REPAIR: [&str; 2] = ["doctor", "--repair"];
@@ -25,6 +25,9 @@ fn six_sessions(generation: Generation) -> Sandbox {
     for number in 0..6 {
         let session = database.session(&format!("ses_{number}"), &format!("About {number}"), 100.0 + f64::from(number));
         session.turn(&format!("{} needle {number} {}", "hay ".repeat(10), "hay ".repeat(750)));
+    }
+    if matches!(generation, Generation::V2 | Generation::Upgraded) {
+        database.execute("UPDATE event_sequence SET seq = 100");
     }
     if generation == Generation::Upgraded {
         finish_import(&database);
@@ -76,10 +79,4 @@ fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
 
 fn kinds(sandbox: &Sandbox) -> Vec<String> {
     each(&sandbox.run(&["doctor", "--json"]).json()["findings"], "kind").into_iter().map(Into::into).collect()
-}
-
-/// For a snapshot. Where a paragraph breaks depends on the length of the paths in it, so its lines are joined.
-fn shown(output: &Output) -> String {
-    let text = regex::Regex::new(r"\n\[ROOT\]").unwrap().replace_all(&output.shown(), " [ROOT]").into_owned();
-    text.replace("'[ROOT]/home'", "[ROOT]/home").replace("\"[ROOT]/home\"", "[ROOT]/home")
 }

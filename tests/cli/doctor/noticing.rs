@@ -6,7 +6,7 @@ use super::*;
 use crate::support::OWN;
 use crate::support::sidecar::Sidecar;
 
-const WARNING: &str = "is corrupt, so this is only what can still be read";
+const WARNING: &str = "is corrupt; this is what can be read";
 
 #[test]
 fn sessions_search_show_and_export_give_what_can_be_read() {
@@ -34,7 +34,7 @@ fn sessions_are_listed_without_a_header() {
     let sandbox = six_sessions(Generation::V1_19);
     system::write_at(&sandbox.path(DB), &[0; 100], 0);
 
-    assert_snapshot!(shown(&sandbox.run(&["sessions", "--limit", "2"]).success()));
+    assert_snapshot!(sandbox.run(&["sessions", "--limit", "2"]).success().shown());
 }
 
 fn watch_once(sandbox: &Sandbox) -> Value {

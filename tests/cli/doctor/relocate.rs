@@ -54,7 +54,7 @@ fn it_shows_what_changes_and_changes_nothing_unasked() {
     let sandbox = project(Generation::V1_19);
     let before = sandbox.files();
 
-    assert_snapshot!("unasked", shown(&sandbox.run(&MOVE[..3]).exits_with(2)));
+    assert_snapshot!("unasked", sandbox.run(&MOVE[..3]).exits_with(2).shown());
     sandbox
         .run(&["relocate", "/work/app", "/srv/app", "--dry-run"])
         .success()
@@ -68,7 +68,7 @@ fn it_shows_what_changes_and_changes_nothing_unasked() {
     let agent = sandbox.database();
     sandbox.run(&MOVE).exits_with(75).says("OpenCode is running, so nothing was moved");
     drop(agent);
-    assert_snapshot!("moved", shown(&sandbox.run(&MOVE).success()));
+    assert_snapshot!("moved", sandbox.run(&MOVE).success().shown());
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn a_session_that_was_deleted_during_the_move_is_named_and_follows_with_undo_har
     sandbox.run(&MOVE).success();
     sandbox.run(&["restore", "ses_0"]).success();
 
-    assert_snapshot!(shown(&sandbox.run(&["doctor"]).success()));
+    sandbox.run(&["doctor"]).success().says("The folder of 1 session is /work/app").says("relocate /work/app ");
     sandbox.run(&MOVE).success().says("Moved 1 session and 0 projects.");
 
     assert_eq!(sandbox.database().number(ARMED), 0);

@@ -15,10 +15,10 @@ fn a_lost_page_is_named_by_session_and_costs_only_its_own_rows() {
     zero_leaf(&sandbox, "part", "needle 3");
     let (damaged, number) = (sandbox.files(), system::file_number(&sandbox.path(DB)));
 
-    assert_snapshot!("diagnosis", shown(&sandbox.run(&["doctor"]).exits_with(1)));
+    assert_snapshot!("diagnosis", sandbox.run(&["doctor"]).exits_with(1).shown());
     assert!(sandbox.files() == damaged);
     let old = image(&sandbox);
-    assert_snapshot!("repair", shown(&sandbox.run(&REPAIR).success()));
+    assert_snapshot!("repair", sandbox.run(&REPAIR).success().shown());
 
     expected.get_mut("part").unwrap().retain(|row| !row.starts_with("prt_3_"));
     assert_eq!(sandbox.database().tables(), expected);
@@ -99,7 +99,7 @@ fn the_messages_of_a_lost_session_get_a_placeholder_to_hang_from() {
     let messages = sandbox.database().tables()["session_message"].clone();
     zero_leaf(&sandbox, "session_v2", "About 3");
 
-    assert_snapshot!(shown(&sandbox.run(&REPAIR).success()));
+    assert_snapshot!(sandbox.run(&REPAIR).success().shown());
 
     assert_eq!(sandbox.database().tables()["session_message"], messages);
     assert_eq!(sandbox.database().rows("SELECT DISTINCT project_id, directory FROM session_v2"), ["app|/work/app"]);

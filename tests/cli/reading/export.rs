@@ -18,6 +18,29 @@ fn an_export_is_the_same_after_trimming_and_after_deletion() {
 }
 
 #[test]
+fn several_sessions_go_to_a_folder_with_their_subagents_parents_first() {
+    let sandbox = home(Generation::V2);
+    let database = sandbox.database();
+    database.session("ses_a/../../child", "Child", 1.0).set("parent_id", "ses_queue").turn("look around");
+    database.session("ses_aa", "Grandchild", 1.0).set("parent_id", "ses_a/../../child").turn("look closer");
+    drop(database);
+    sandbox.run(&["delete", "--yes", "ses_aa"]).success();
+    sandbox.run(&["export", "ses_queue", "ses_other"]).exits_with(2).says("several sessions need --output-dir");
+    sandbox.run(&["export", "ses_queue", "no such", "--output-dir", "out"]).exits_with(1);
+    assert!(!sandbox.outside("out").exists());
+
+    let written = sandbox.json(&["export", "Grandchild", "ses_queue", "ses_other", "--output-dir", "out"]);
+
+    let ids: Vec<_> = written["files"].as_array().unwrap().iter().map(|it| it["session"].as_str().unwrap()).collect();
+    assert_eq!(ids, ["ses_queue", "ses_other", "ses_a/../../child", "ses_aa"]);
+    let names = sandbox.names(sandbox.outside("out"));
+    assert_eq!(names, ["ses_a%2f%2e%2e%2f%2e%2e%2fchild.json", "ses_aa.json", "ses_other.json", "ses_queue.json"]);
+    let file = sandbox.outside("out/ses_aa.json");
+    assert_eq!(sandbox.read(&file), sandbox.run(&["export", "ses_aa"]).stdout);
+    assert!(system::has_mode(&file, 0o600));
+}
+
+#[test]
 fn each_generation_gets_its_own_shape() {
     let v1 = home(Generation::V1_19).json(&["export", "ses_other"]);
     assert_eq!(

@@ -86,7 +86,7 @@ impl Doctor for OpenCode {
 
     fn damage_met(&self) -> Vec<Notice> {
         let warning = |path: &PathBuf| {
-            let what = format!("{} is corrupt, so this is only what can still be read", path.display());
+            let what = format!("{} is corrupt; this is what can be read", self.home.shown(path));
             Notice::warning(Problem::new(what).hint(sqlite::ON_CORRUPTION))
         };
         self.readables.borrow().iter().filter(|(_, it)| it.has_met_damage()).map(|(path, _)| warning(path)).collect()
@@ -138,7 +138,8 @@ impl OpenCode {
                 Ok(Some(census))
             }
             Err(error) if sqlite::is_corruption(&error) => {
-                findings.push(damaged(path, &name, &Problem::from(&error)));
+                log::debug!("{name}: {error:#}");
+                findings.push(damaged(path, &name));
                 Ok(None)
             }
             Err(error) => Err(error),
@@ -164,7 +165,7 @@ fn is_empty(database: &Path) -> bool {
     Stat::of(database).is_ok_and(|file| file.len == 0) && sqlite::wal_len(database) == 0
 }
 
-fn damaged(path: &Path, name: &str, cause: &Problem) -> Finding {
+fn damaged(path: &Path, name: &str) -> Finding {
     let (extent, sessions) = match readable::copy_of(path).context("what it touches cannot be told") {
         Err(error) => (Problem::from(&error).message, Vec::new()),
         Ok((_, Losses { mut sessions, uncounted, .. })) => {
@@ -174,7 +175,7 @@ fn damaged(path: &Path, name: &str, cause: &Problem) -> Finding {
             (format!("that touches {touched}{perhaps}"), sessions)
         }
     };
-    let message = format!("{name} is damaged, and {extent}. SQLite says: {cause}.");
+    let message = format!("{name} is damaged, and {extent}.");
     let sessions = sessions.into_iter().map(|loss| (loss.id, loss.title.replace(stand_ins::TITLE, "")));
     Finding::new(Ailment::DamagedDatabase, path, message, Remedy::Repair).of(sessions)
 }
@@ -223,8 +224,9 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
         let sessions =
             titled(giants.extract_if(.., |id| helped.as_ref().is_none_or(|ids| ids.contains(id))).collect())?;
         let message = format!(
-            "In {} of {name}, a row with over {GIANT_ROW} of {cause} can take more memory than OpenCode has.",
-            counted(sessions.len(), "session")
+            "In {} of {name}, a row with over {GIANT_ROW} of {cause} can take more memory than OpenCode has.{}",
+            counted(sessions.len(), "session"),
+            if flag.is_none() { " A deleted session can still be read in the archive." } else { "" }
         );
         let by_rule =
             flag.map(|flag| Remedy::Janitor(format!("clean --only database {flag} {}MB", GIANT_PIECE.0 / 1_000_000)));
