@@ -24,10 +24,10 @@ THOROUGH = re.compile(
     | Release1_19\.test_three_start
     | Release1_19\.test_(it_stores_the_same|a_turn_that_opencodes_own_sweep)
     | test_an_active_project_keeps
-    | test_repair\.(Repair2_2|Repair1_19\.test_every)
+    | test_repair\.(Repair2_2|Repair1_19\.test_(?!a_sample))
     | test_carry_over\.\w+\.test_(?!archived)
     | test_relocate\.\w+\.test_(?!a_renamed)
-    | test_attachments\.""",
+    | test_(attachments|schemas)\.""",
     re.VERBOSE,
 )
 

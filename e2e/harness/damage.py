@@ -68,7 +68,9 @@ def _rows_of(connection: sqlite3.Connection, table: str) -> Iterator[StoredRow]:
     for path, number, kind, cells in pages:
         for cell, row in enumerate(islice(rows, cells if kind == "leaf" else 0)):
             session = row[names.index(owner)].decode() if owner in names else None
-            yield StoredRow(table, row, session, frozenset({number, *overflow[f"{path}{cell:03x}"]}))
+            yield StoredRow(
+                table, row, session, frozenset({number, *overflow[f"{path}{cell:03x}"]})
+            )
 
 
 Harm = Callable[[bytearray, Page, Random], None]

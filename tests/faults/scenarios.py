@@ -1,12 +1,13 @@
 """Each kind of work that writes, and what has to hold wherever it is cut short."""
 
+import json
 import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from faults import mounts, trace
-from faults.home import Digests, Home, Words, assert_same, contents, sample
+from faults.home import Digests, Home, Words, assert_same, contents, read_log, sample
 
 RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "100B"]
 PURGE = ["--snapshots", "purge"]
@@ -296,6 +297,30 @@ class Repair(Scenario):
             assert_same(self.conversations(home), self.rows, "it is neither old nor new")
             saved = [file.read_bytes() for file in home.own.glob("*.replaced")]
             assert self.damaged in saved, "the damaged file was not saved"
+
+
+class Erase(Scenario):
+    sign = "rename.*jsonl.zst$"
+    statuses_when_repeated = (0, 1)
+
+    def prepare(self, home: Home) -> None:
+        home.janitor(*DATABASE, "--older-than", "120d").expect(0)
+        (catalogue,) = home.own.glob("archive/*.json")
+        self.session = json.loads(catalogue.read_text())["entries"][0]["session"]["id"]
+        self.words = ["erase", "--yes", self.session]
+
+    def learn(self, done: Home) -> None:
+        assert self.goal["files that have it"] == "0"
+        done.restore_everything()
+        self.rows = self.conversations(done)
+
+    def outcome(self, home: Home) -> Digests:
+        texts = map(read_log, home.own.glob("archive/[!.]*"))
+        return {"files that have it": str(sum(self.session.encode() in text for text in texts))}
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        home.janitor(*self.words).expect(0, 1)
+        super().check_nothing_is_lost(home)
 
 
 class Everything(Scenario):

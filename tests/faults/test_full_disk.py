@@ -83,6 +83,19 @@ class FullDisk:
             needed = float(result.output.split("shrinking needs ")[1].split()[0])
             self.assert_shrinks(home, int((needed + 0.1) * MB))
 
+    def test_a_repair_says_what_room_it_needs_and_gets_by_with_a_tenth(self) -> None:
+        with self.home(SMALL // 3) as home, mounts.tmpfs(100 * MB) as other:
+            with home.database.open("r+b") as file:
+                file.write(bytes(100))
+            before = contents(home.data)
+            mounts.leave_free(home.path.parent, 4 * MB)
+            words: list[str | Path] = ["doctor", "--repair"]
+            for flag, value in (("backup-dir", other), ("scratch-dir", other), ("events", "prune")):
+                home.janitor(*words).expect(1, saying=f"hint: .*--{flag}")
+                assert_same(contents(home.data), before, "the data changed")
+                words += [f"--{flag}", str(value)]
+            home.janitor(*words).expect(0, saying="No conversation has lost anything")
+
     def test_run_starts_its_command_without_room(self) -> None:
         with self.home(SMALL) as home:
             drop_files(home)

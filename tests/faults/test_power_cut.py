@@ -78,6 +78,7 @@ class PowerCut(unittest.TestCase):
             scenarios.Restore,
             scenarios.RestoreBackup,
             scenarios.RestoreBackupOverDamage,
+            scenarios.Repair,
         ):
             with self.subTest(kind.__name__), kind.set_up() as scenario:
                 self.assertEqual(list(breaches(scenario.steps))[:5], [])

@@ -135,3 +135,7 @@ class RestoreBackupOverDamage(AtEveryStep, unittest.TestCase):
 
 class Repair(AtEveryStep, unittest.TestCase):
     scenario = scenarios.Repair
+
+
+class Erase(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.Erase

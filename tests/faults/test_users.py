@@ -1,5 +1,6 @@
 """Root on another user's home, and a user who may not read all of their own."""
 
+import os
 import signal
 import subprocess
 import unittest
@@ -59,6 +60,26 @@ class Users(unittest.TestCase):
             steps = trace.record(home, words, {"fchown"})
         self.assertGreater(len(steps), 5)
         note(f"{try_each(steps, trial)} kills")
+
+    def test_root_leaves_a_repaired_database_and_the_saved_one_to_the_owner(self) -> None:
+        with self.home.database.open("r+b") as file:
+            file.write(bytes(100))
+        self.home.janitor("doctor", "--repair").expect(0, saying="Repaired")
+        self.assertEqual(not_the_users(self.home), [])
+
+    def test_doctor_names_a_file_of_root_and_its_command_mends_that(self) -> None:
+        os.chown(self.home.database, 0, 0)
+        result = self.home.janitor("doctor").expect(
+            0, saying=r"opencode.db belongs\s+to\s+user\s+0"
+        )
+        command = result.output.split("To mend it: ")[1].splitlines()[0]
+        self.home.run("sh", "-c", command).expect(0)
+        self.assertEqual(not_the_users(self.home), [])
+
+    def test_doctor_finds_nothing_where_opencode_runs_as_root_in_a_users_folder(self) -> None:
+        subprocess.run(["chown", "--recursive", "0:0", self.home.data], check=True)
+        self.home.janitor("doctor").expect(0, saying="Found nothing wrong")
+        self.home.janitor("doctor", through=AS_USER).expect(0, 1, saying="chown")
 
     def test_unreadable_folder_is_named_and_stops_nothing_else(self) -> None:
         home = self.home

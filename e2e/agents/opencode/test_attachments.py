@@ -23,7 +23,9 @@ def noisy_png(side: int) -> bytes:
 
     lines = b"".join(b"\0" + Random(line).randbytes(side) for line in range(side))
     head = b"IHDR" + struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, (head, b"IDAT" + zlib.compress(lines), b"IEND")))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(
+        map(chunk, (head, b"IDAT" + zlib.compress(lines), b"IEND"))
+    )
 
 
 def rows(home: Home) -> list[bytes]:

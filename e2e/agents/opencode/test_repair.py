@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.recording import Recording
 from e2e.harness.damage import CONTENT, KINDS, Harm, Map, damaged
 from e2e.harness.database import Tables
@@ -98,6 +99,26 @@ class EveryRelease(unittest.TestCase):
 
 class Repair1_19(EveryRelease):
     release = OPENCODE_1_19
+
+    def test_vanished_sessions_come_back_from_the_event_log_and_a_deleted_one_does_not(
+        self,
+    ) -> None:
+        home, sessions = self.recording.reset(), self.recording.sessions
+        with home.serving() as api:
+            deleted = Conversation.begin(api, "A mistake")
+            deleted.say("Forget this.")
+            api.request(f"DELETE /session/{deleted.session}")
+        self.assertEqual(home.janitor.json("doctor")["findings"], [])
+        before = set(home.database.column("SELECT id FROM session"))
+        with home.database.transaction() as connection:
+            for table in ("part", "message", "session"):
+                connection.execute(f"DELETE FROM {table}")
+
+        home.janitor.run("doctor", "--repair")
+
+        self.assertEqual(set(home.database.column("SELECT id FROM session")), before)
+        # A pending revert does not come back.
+        self.assert_resumes({sessions["undone_compaction"], sessions["undone_write"]})
 
 
 class Repair2_2(EveryRelease):
