@@ -1,4 +1,4 @@
-"""The real OpenCode sends a note in the place of an archived attachment, and nothing else changes."""
+"""The real OpenCode sends a note in the place of an archived attachment, until the restore."""
 
 import json
 import struct
