@@ -72,6 +72,17 @@ fn a_giant_row_gets_the_rule_that_fits_its_cause() {
 }
 
 #[test]
+fn a_giant_row_of_1x_is_named_for_as_long_as_the_import_has_to_load_it() {
+    let sandbox = six_sessions(Generation::Upgraded);
+    sandbox.database().execute("UPDATE part SET data = json_object('text', hex(zeroblob(13e6))) WHERE rowid = 1");
+    assert_eq!(kinds(&sandbox), [""; 0]);
+
+    sandbox.database().execute("DELETE FROM kv");
+
+    assert_eq!(kinds(&sandbox), ["giant-rows"]);
+}
+
+#[test]
 fn a_worktree_without_a_session_is_named_and_never_removed() {
     let sandbox = six_sessions(Generation::V1_19);
     // As a container sees it.

@@ -43,7 +43,7 @@ fn finish_import(database: &Database) {
 fn log_every_row(database: &Database) {
     database.execute(
         "DELETE FROM event;
-         INSERT INTO event SELECT 'evt_' || id, owner, row_number() OVER (PARTITION BY owner), type, data FROM (
+         INSERT INTO event SELECT 'evt_' || id, owner, row_number() OVER (PARTITION BY owner) - 1, type, data FROM (
              SELECT id, id AS owner, 'session.created.1' AS type, json_object('info', json_object(
                  'id', id, 'projectID', project_id, 'slug', slug, 'directory', directory, 'title', title,
                  'version', version, 'time', json_object('created', time_created, 'updated', time_updated))) AS data
@@ -51,7 +51,8 @@ fn log_every_row(database: &Database) {
              UNION ALL SELECT id, session_id, 'message.updated.1',
                  json_object('info', json_set(data, '$.id', id, '$.sessionID', session_id)) FROM message
              UNION ALL SELECT id, session_id, 'message.part.updated.1', json_object('time', time_created, 'part',
-                 json_set(data, '$.id', id, '$.sessionID', session_id, '$.messageID', message_id)) FROM part)",
+                 json_set(data, '$.id', id, '$.sessionID', session_id, '$.messageID', message_id)) FROM part);
+         UPDATE event_sequence SET seq = (SELECT max(seq) FROM event WHERE aggregate_id = event_sequence.aggregate_id)",
     );
 }
 

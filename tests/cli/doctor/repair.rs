@@ -106,6 +106,41 @@ fn the_messages_of_a_lost_session_get_a_placeholder_to_hang_from() {
 }
 
 #[test]
+fn a_pruned_log_is_not_taken_for_the_whole_story() {
+    let sandbox = six_sessions(Generation::V1_19);
+    log_every_row(&sandbox.database());
+    let vanished = sandbox.cloned();
+    sandbox.run(&["clean"]).success();
+    zero_leaf(&sandbox, "session", "About 3");
+    vanished.database().execute(
+        "PRAGMA foreign_keys = ON; DELETE FROM session WHERE id = 'ses_3'; DELETE FROM event WHERE id GLOB '*_3_0000*'",
+    );
+
+    sandbox.run(&REPAIR).success().says("ses_3  About 3\n    Lost, and replaced by a placeholder: its title");
+    vanished.run(&REPAIR).success().says("Back from the event log: 1 message,").says("More may be lost");
+}
+
+#[test]
+fn a_session_that_comes_back_in_its_old_folder_cannot_undo_the_turns_of_the_new_one() {
+    let sandbox = six_sessions(Generation::V1_19);
+    let database = sandbox.database();
+    let session = database.resume("ses_3", 10);
+    for folder in ["/work/app", "/work/new"] {
+        let patch = json!({ "type": "patch", "hash": "0", "files": [format!("{folder}/mine.txt")] });
+        session.message(json!({ "role": "assistant", "path": { "cwd": folder } }), &[patch], None);
+    }
+    log_every_row(&database);
+    session.set("directory", "/work/new");
+    drop(database);
+    zero_leaf(&sandbox, "session", "About 3");
+
+    sandbox.run(&REPAIR).success();
+
+    let lists = sandbox.database().rows("SELECT data -> 'files' FROM part WHERE data ->> 'hash' = '0' ORDER BY id");
+    assert_eq!(lists, [r#"["/work/app/mine.txt"]"#, "[]"]);
+}
+
+#[test]
 fn what_only_the_wal_has_is_kept_and_saved() {
     let source = six_sessions(Generation::V1_15);
     let open = source.database();

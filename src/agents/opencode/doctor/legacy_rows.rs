@@ -5,7 +5,8 @@ use std::io::Read;
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use super::mend::{Fate, LAST_1X_SCHEMA, Mending};
+use super::casualties::Fate;
+use super::mend::{LAST_1X_SCHEMA, Mending};
 use super::stand_ins;
 use crate::agents::opencode::OpenCode;
 use crate::agents::opencode::carry_over::project;
@@ -73,7 +74,6 @@ impl OpenCode {
         let mut put = |table: &str, row: Option<Row>| {
             unreadable += u64::from(row.is_none());
             mending.damaged.insert(table.into());
-            mending.casualties.clear();
             row.map_or(Ok(()), |row| mending.put(table, &row, Fate::Recovered))
         };
         for file in &files.own {

@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use rusqlite::Connection;
 
+use super::casualties::{Casualties, Casualty, Fate, KEYS};
 use super::{replay, stand_ins, unparsable};
 use crate::agents::opencode::database::{Db, generations_in};
 use crate::agents::opencode::documents::Row;
@@ -27,25 +28,9 @@ const SCHEMAS: [(&str, usize); 5] = [
 pub const LAST_1X_SCHEMA: &str = include_str!("schemas/1.19.sql");
 const MIGRATIONS: &str = include_str!("schemas/migrations.txt");
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    Lost,
-    Recovered,
-    StandIn,
-    /// Worked out from other rows, at no cost.
-    Derived,
-}
-
-/// A row that could not be read.
-pub struct Casualty {
-    pub table: String,
-    pub traces: Traces,
-    pub fate: Fate,
-}
-
 pub struct Mending<'a> {
     pub db: Db<'a>,
-    pub casualties: Vec<Casualty>,
+    pub casualties: Casualties,
     /// The tables that may have lost rows.
     pub damaged: BTreeSet<String>,
     /// Those that may have lost more than the casualties.
@@ -59,14 +44,14 @@ pub struct Mending<'a> {
 pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<Losses> {
     let hints = Hints { schemas: &SCHEMAS.map(|(sql, _)| sql), bulk: events::TABLE, copies_bulk: with_events };
     let mut salvage = Salvage::of(database, into, &hints)?;
-    let casualty = |(table, traces)| Casualty { table, traces, fate: Fate::Lost };
     let mut mending = Mending {
         db: placed(into)?,
-        casualties: std::mem::take(&mut salvage.lost).into_iter().map(casualty).collect(),
+        casualties: Casualties::default(),
         damaged: salvage.damaged.clone(),
         uncounted: salvage.uncounted.clone(),
         migrations: MIGRATIONS.lines().take(salvage.same_as.map_or(0, |index| SCHEMAS[index].1)).collect(),
     };
+    salvage.lost.drain(..).for_each(|(table, traces)| mending.lose(&table, traces));
     let transaction = into.unchecked_transaction()?;
     unparsable::take_out(&mut mending)?;
     replay::bring_back(&mut mending)?;
@@ -116,37 +101,23 @@ impl<'a> Mending<'a> {
     pub fn of(db: Db<'a>) -> Self {
         Self {
             db,
-            casualties: Vec::new(),
+            casualties: Casualties::default(),
             damaged: BTreeSet::new(),
             uncounted: BTreeSet::new(),
             migrations: Vec::new(),
         }
     }
 
-    pub fn lose(&mut self, table: &str, traces: Traces, fate: Fate) {
+    pub fn lose(&mut self, table: &str, traces: Traces) {
         self.damaged.insert(table.into());
-        self.casualties.push(Casualty { table: table.into(), traces, fate });
+        self.casualties.lose(table, traces);
     }
 
-    pub fn casualty(&self, table: &str, id: &str) -> Option<&Casualty> {
-        self.casualties.iter().find(|one| one.table == table && one.trace("id") == Some(id))
-    }
-
-    /// Inserts a row in the place of the casualty that it matches, or of one that nothing had a trace of.
+    /// Inserts a row in the place of a lost one.
     pub fn put(&mut self, table: &str, row: &Row, fate: Fate) -> Result<()> {
         insert_missing(&self.db.schema, table, None, &row.columns(), &mut Misfits::default())?;
-        let keys = ["id", "session_id", "message_id", "aggregate_id", "key"];
-        let own = keys.into_iter().map(|key| (key.to_owned(), row.text(key).to_owned()));
-        let traces: Traces = own.filter(|(_, value)| !value.is_empty()).collect();
-        let agrees = |one: &&mut Casualty| {
-            one.table == table
-                && one.fate == Fate::Lost
-                && traces.iter().all(|(key, value)| one.trace(key).is_none_or(|trace| trace == value))
-        };
-        match self.casualties.iter_mut().filter(agrees).max_by_key(|one| one.traces.contains_key("id")) {
-            Some(one) => (one.traces, one.fate) = (traces, fate),
-            None => self.casualties.push(Casualty { table: table.into(), traces, fate }),
-        }
+        let own = KEYS.into_iter().map(|key| (key.to_owned(), row.text(key).to_owned()));
+        self.casualties.replace(table, own.filter(|(_, value)| !value.is_empty()).collect(), fate);
         Ok(())
     }
 
@@ -163,7 +134,8 @@ impl<'a> Mending<'a> {
 
     fn losses(&self) -> Result<Losses> {
         let mut sessions: BTreeMap<String, SessionLoss> = BTreeMap::new();
-        for casualty in self.casualties.iter().filter(|casualty| casualty.fate != Fate::Derived) {
+        let costs = |casualty: &&Casualty| casualty.fate != Fate::Derived && casualty.table != "event_sequence";
+        for casualty in self.casualties.iter().filter(costs) {
             let loss = sessions.entry(self.session_of(casualty)?.unwrap_or_default()).or_default();
             let counts = match casualty.fate {
                 Fate::Recovered => &mut loss.recovered,
@@ -175,11 +147,5 @@ impl<'a> Mending<'a> {
         let named = |(id, loss): (String, _)| Ok(SessionLoss { title: super::title(&self.db, &id)?, id, ..loss });
         let uncounted = self.uncounted.iter().filter(|table| !table.starts_with(events::TABLE)).cloned().collect();
         Ok(Losses { sessions: sessions.into_iter().map(named).collect::<Result<_>>()?, uncounted, notices: Vec::new() })
-    }
-}
-
-impl Casualty {
-    pub fn trace(&self, column: &str) -> Option<&str> {
-        self.traces.get(column).map(String::as_str)
     }
 }

@@ -1,5 +1,6 @@
 //! What is wrong with OpenCode's data, and getting at what a damaged database still holds.
 
+mod casualties;
 mod folders;
 mod legacy_rows;
 mod mend;
@@ -208,8 +209,10 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
         );
         found(Ailment::OnlyInOldTables, stranded.clone(), message, with_ids("restore", &stranded));
     }
-    let (current, mut giants) = (db.current(), BTreeSet::new());
-    for table in [current.messages, current.parts].into_iter().filter(|table| db.schema.has_table(table)) {
+    // Until its import is done, each start of 2.x loads the old rows too.
+    let is_importing = db.generations.len() > 1 && (db.current().require_imported)(db).is_err();
+    let (read, mut giants) = (db.generations.iter().filter(|it| is_importing || **it == db.current()), BTreeSet::new());
+    for table in read.flat_map(|it| [it.messages, it.parts]).filter(|table| db.schema.has_table(table)) {
         let sql = format!("SELECT session_id FROM {table} NOT INDEXED WHERE octet_length(data) > {}", GIANT_ROW.0);
         giants.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
     }
@@ -226,7 +229,11 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
         let message = format!(
             "In {} of {name}, a row with over {GIANT_ROW} of {cause} can take more memory than OpenCode has.{}",
             counted(sessions.len(), "session"),
-            if flag.is_none() { " A deleted session can still be read in the archive." } else { "" }
+            match flag {
+                _ if is_importing => " It can be taken out once OpenCode 2 has had the memory to finish its import.",
+                None => " A deleted session can still be read in the archive.",
+                Some(_) => "",
+            }
         );
         let by_rule =
             flag.map(|flag| Remedy::Janitor(format!("clean --only database {flag} {}MB", GIANT_PIECE.0 / 1_000_000)));

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::mend::{Fate, Mending};
+use super::casualties::Fate;
+use super::mend::Mending;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::documents::{self, Row};
 use crate::agents::opencode::events;
@@ -20,6 +21,8 @@ struct Log {
     messages: BTreeMap<String, i64>,
     /// Each with its message.
     parts: BTreeMap<String, (String, i64)>,
+    /// How many events there are.
+    count: u64,
 }
 
 impl Log {
@@ -31,7 +34,7 @@ impl Log {
         let events: Vec<(i64, String, String, String)> = collect(db.connection, sql, [session], |row| {
             Ok((row.get(0)?, text(row, 1)?, text(row, 2)?, text(row, 3)?))
         })?;
-        let mut log = Self::default();
+        let mut log = Self { count: events.len() as u64, ..Self::default() };
         for (rowid, kind, id, message) in events {
             match &*kind {
                 "session.created.1" | "session.updated.1" if id == session => log.session = Some(rowid),
@@ -47,6 +50,13 @@ impl Log {
             }
         }
         Ok(log)
+    }
+
+    /// Whether it has fewer events than numbers were handed out for. They start at 0.
+    fn is_pruned(&self, db: &Db, session: &str) -> Result<bool> {
+        let sql = "SELECT max(seq) FROM (SELECT seq FROM event_sequence WHERE aggregate_id = ?1
+                                         UNION ALL SELECT max(seq) FROM event WHERE aggregate_id = ?1)";
+        Ok(sqlite::count(db.connection, sql, [session])? >= self.count)
     }
 }
 
@@ -110,6 +120,12 @@ pub fn bring_back(mending: &mut Mending) -> Result<()> {
             continue;
         }
         let log = Log::of(&mending.db, &session)?;
+        let is_pruned = log.is_pruned(&mending.db, &session)?;
+        if is_whole && is_pruned {
+            mending.uncounted.extend(["message", "part"].map(Into::into));
+        }
+        // Without the events of its messages, the log has the session only as it was created.
+        let own_fate = if is_pruned && log.messages.is_empty() { Fate::StandIn } else { Fate::Recovered };
         let own = log.session.map(|event| ("session", session.clone(), event));
         let messages = log.messages.into_iter().map(|(id, event)| ("message", id, event));
         let parts = log.parts.into_iter().map(|(id, (_, event))| ("part", id, event));
@@ -121,7 +137,7 @@ pub fn bring_back(mending: &mut Mending) -> Result<()> {
                 && !db.exists(&format!("SELECT 1 FROM {table} WHERE id = ?1"), &id)?
                 && let Some(row) = row_of(db, table, &session, event)?
             {
-                mending.put(table, &row, Fate::Recovered)?;
+                mending.put(table, &row, if table == "session" { own_fate } else { Fate::Recovered })?;
             }
         }
     }

@@ -4,7 +4,8 @@ use anyhow::Result;
 use rusqlite::types::Value;
 use serde_json::json;
 
-use super::mend::{Fate, Mending};
+use super::casualties::Fate;
+use super::mend::Mending;
 use crate::agents::opencode::carry_over::project;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::documents::Row;
@@ -39,6 +40,7 @@ pub fn add(mending: &mut Mending) -> Result<()> {
     for id in missing_parents(mending, "project")? {
         mending.put("project", &project(&id, &worktree(&mending.db, &id)?), Fate::StandIn)?;
     }
+    disarm_other_folders(mending)?;
     instructions(mending)?;
     sequences(mending)?;
     migrations(mending)?;
@@ -68,16 +70,21 @@ fn message(mending: &Mending, generation: &Generation, id: &str) -> Result<Optio
     let (db, parts, messages) = (&mending.db, generation.parts, generation.messages);
     let of_parts =
         |what: &str| first(db, &format!("SELECT CAST({what} AS TEXT) FROM {parts} WHERE message_id = ?1"), [id]);
-    let trace =
-        |column| mending.casualty(messages, id).and_then(|casualty| casualty.trace(column)?.parse::<i64>().ok());
+    let trace = |column| {
+        mending.casualties.still_lost(messages, id).and_then(|casualty| casualty.trace(column)?.parse::<i64>().ok())
+    };
     let Some(session) = of_parts("session_id")? else { return Ok(None) };
     let time = trace("time_created").or(of_parts("min(time_created)")?.and_then(|time| time.parse().ok())).unwrap_or(0);
     let nearby = |value: &str| {
-        let sql = format!(
-            "SELECT {value} AS value FROM {messages} WHERE session_id = ?1 AND value IS NOT NULL
-             ORDER BY time_created > ?2, abs(time_created - ?2)"
-        );
-        first(db, &sql, (&session, time)).map(|value| value.unwrap_or_else(|| "unknown".into()))
+        for side in ["<= ?2 ORDER BY time_created DESC", "> ?2 ORDER BY time_created"] {
+            let sql = format!(
+                "SELECT {value} AS value FROM {messages} WHERE session_id = ?1 AND value IS NOT NULL AND time_created {side}"
+            );
+            if let Some(value) = first(db, &sql, (&session, time))? {
+                return Ok(value);
+            }
+        }
+        anyhow::Ok("unknown".to_owned())
     };
     let (agent, provider) =
         (nearby("nullif(data ->> 'agent', 'compaction')")?, nearby("data ->> '$.model.providerID'")?);
@@ -114,7 +121,9 @@ fn message(mending: &Mending, generation: &Generation, id: &str) -> Result<Optio
 
 fn session(mending: &Mending, generation: &Generation, id: &str) -> Result<Row> {
     let (db, messages) = (&mending.db, generation.messages);
-    let trace = |column| mending.casualty(generation.sessions, id).and_then(|it| it.trace(column)).map(str::to_owned);
+    let trace = |column| {
+        mending.casualties.still_lost(generation.sessions, id).and_then(|it| it.trace(column)).map(str::to_owned)
+    };
     let of_messages = |what: &str| {
         let sql =
             format!("SELECT CAST({what} AS TEXT) AS value FROM {messages} WHERE session_id = ?1 AND value IS NOT NULL");
@@ -160,6 +169,20 @@ fn worktree(db: &Db, project: &str) -> Result<String> {
     Ok(first(db, &sql, [project])?.unwrap_or_else(|| "/".into()))
 }
 
+/// A session that is made anew may have its folder from before a move. Undo in 1.x would not find the snapshots of a
+/// turn in another folder, and so delete that turn's files.
+fn disarm_other_folders(mending: &Mending) -> Result<()> {
+    let sql = "UPDATE part SET data = json_set(data, '$.files', json('[]'))
+               WHERE session_id = ?1 AND iif(json_valid(data), data ->> 'type' = 'patch', false)
+               AND (SELECT data ->> '$.path.cwd' FROM message WHERE id = part.message_id)
+                   IS NOT (SELECT directory FROM session WHERE id = ?1)";
+    let remade = mending.casualties.iter().filter(|one| one.table == "session" && one.fate != Fate::Lost);
+    for id in remade.filter_map(|one| one.trace("id")) {
+        mending.db.connection.execute(sql, [id])?;
+    }
+    Ok(())
+}
+
 /// 2.x fails on a session whose instructions are gone, and takes them afresh for one that has no record of any.
 fn instructions(mending: &mut Mending) -> Result<()> {
     let columns = ["session_id", "initial_values", "current_values"];
@@ -170,7 +193,7 @@ fn instructions(mending: &mut Mending) -> Result<()> {
                    SELECT value FROM json_each(initial_values) UNION SELECT value FROM json_each(current_values)
                    EXCEPT SELECT hash FROM instruction_blob) RETURNING session_id";
     for session in sqlite::strings::<Vec<_>>(mending.db.connection, sql, [])? {
-        mending.lose("instruction_state", [("session_id".to_owned(), session)].into(), Fate::Lost);
+        mending.lose("instruction_state", [("session_id".to_owned(), session)].into());
     }
     Ok(())
 }
@@ -193,7 +216,6 @@ fn sequences(mending: &mut Mending) -> Result<()> {
             is_used.then(|| db.connection.execute(&sql, [])).transpose()?;
         }
     }
-    mending.casualties.retain(|casualty| casualty.table != "event_sequence");
     Ok(())
 }
 

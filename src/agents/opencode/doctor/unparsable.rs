@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::mend::{Fate, Mending};
+use super::mend::Mending;
 use crate::agents::opencode::database::Db;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::Traces;
@@ -76,9 +76,9 @@ pub fn take_out(mending: &mut Mending) -> Result<()> {
                 .connection
                 .execute(&format!("UPDATE {table} SET {column} = {value} WHERE rowid = ?1"), [rowid])?;
             let session = row.session().map(|id| ("session_id".to_owned(), id.clone()));
-            mending.lose(&format!("{table}.{column}"), session.into_iter().collect(), Fate::Lost);
+            mending.lose(&format!("{table}.{column}"), session.into_iter().collect());
         } else if mending.db.connection.execute(&format!("DELETE FROM {table} WHERE rowid = ?1"), [rowid])? > 0 {
-            mending.lose(table, row.traces, Fate::Lost);
+            mending.lose(table, row.traces);
         }
     }
     Ok(())
