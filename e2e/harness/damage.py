@@ -45,7 +45,9 @@ class Map:
         tables = database.table_names()
         with database.transaction() as connection:
             listed = connection.execute("SELECT pageno, name, pagetype FROM dbstat")
-            self.pages = [Page(*page, page[1] in indexes) for page in listed]
+            self.pages = [
+                Page(number, tree, kind, tree in indexes) for number, tree, kind in listed
+            ]
             self.rows = [row for table in tables for row in _rows_of(connection, table)]
 
     def changed_pages(self, image: bytes) -> set[int]:

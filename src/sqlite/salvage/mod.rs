@@ -19,7 +19,8 @@ use rusqlite::types::ValueRef;
 use self::btree::{Node, each_record, each_stray_leaf, walk};
 use self::catalogue::{Catalogue, Object};
 use self::pages::{MAGIC, RawPages};
-use self::shape::{Shape, is_garbled};
+use self::shape::Shape;
+pub use self::shape::is_garbled;
 use self::witness::Testimony;
 pub use self::witness::Traces;
 use super::wal::word;
@@ -91,14 +92,18 @@ impl Salvage {
         drop(progress);
         salvage.adopt_strays(&pages, &mut tables, &reached.union(&free).copied().collect(), into)?;
         for Table { shape, is_whole, testimony } in tables {
-            // One index alone, against a table that looks whole, is more likely the damaged one.
+            // Between a table that looks whole and one index alone, only another index can decide.
+            let is_disputed = !testimony.missing.is_empty() && !testimony.is_confirmed;
             let lost = testimony.missing.into_values().filter(|(_, witnesses)| !is_whole || *witnesses > 1);
             let before = salvage.lost.len();
             salvage.lost.extend(lost.map(|(traces, _)| (shape.table.clone(), traces)));
-            salvage.uncounted.extend((!is_whole && !testimony.is_complete).then(|| shape.table.clone()));
-            salvage
-                .damaged
-                .extend((!is_whole || testimony.contradicts || salvage.lost.len() > before).then_some(shape.table));
+            let has_lost = salvage.lost.len() > before;
+            if (!is_whole && !testimony.is_complete) || (is_disputed && !has_lost) {
+                salvage.uncounted.insert(shape.table.clone());
+            }
+            if !is_whole || testimony.contradicts || is_disputed || has_lost {
+                salvage.damaged.insert(shape.table);
+            }
         }
         transaction.commit()?;
         Ok(salvage)

@@ -20,6 +20,8 @@ pub struct Testimony {
     pub missing: BTreeMap<i64, (Traces, usize)>,
     /// Whether an index of all rows is whole, so that no row is missing but these.
     pub is_complete: bool,
+    /// Whether such an index has no row that the table lacks.
+    pub is_confirmed: bool,
     /// Whether an index has other values than a row that is there. One of the two is damaged.
     pub contradicts: bool,
 }
@@ -39,7 +41,7 @@ impl Testimony {
             let Some((root, columns)) = roots.get(&index).zip(columns) else { continue };
             let list = columns.iter().map(|column| quoted(column)).collect::<Vec<_>>().join(", ");
             let mut row = copy.prepare(&format!("SELECT {list} FROM {} WHERE {rowid} = ?1", quoted(&shape.table)))?;
-            let mut are_entries = true;
+            let (mut are_entries, mut has_more) = (true, false);
             let mut compare = |_, entry: &[ValueRef]| {
                 let Some((ValueRef::Integer(rowid), key)) = entry.split_last().filter(|it| it.1.len() == columns.len())
                 else {
@@ -54,12 +56,15 @@ impl Testimony {
                         traces
                             .extend(columns.iter().zip(key).filter_map(|(name, it)| Some((name.clone(), text(*it)?))));
                         *witnesses += 1;
+                        has_more = true;
                     }
                 }
                 Ok(())
             };
             let is_whole = walk(pages, *root, false, |_, node| each_record(pages, node, &mut compare))?;
-            testimony.is_complete |= is_whole && are_entries && !is_partial;
+            let is_complete = is_whole && are_entries && !is_partial;
+            testimony.is_complete |= is_complete;
+            testimony.is_confirmed |= is_complete && !has_more;
         }
         Ok(testimony)
     }

@@ -47,6 +47,24 @@ fn a_row_that_cannot_be_parsed_is_damage_and_the_repair_takes_only_that() {
 }
 
 #[test]
+fn text_that_zeros_have_overrun_is_damage_although_its_page_is_sound() {
+    let sandbox = six_sessions(Generation::V2);
+    sandbox.database().execute(
+        "UPDATE session_v2 SET directory = '/work' || char(0, 0), version = char(0) WHERE id = 'ses_1';
+         UPDATE session_v2 SET idle_outcome = char(0, 0, 0) WHERE id = 'ses_2';
+         UPDATE session_v2 SET title = 'mine' || char(0) WHERE id = 'ses_3'",
+    );
+
+    let findings = &sandbox.run(&["doctor", "--json"]).exits_with(1).json()["findings"];
+    assert_eq!(each(&findings[0]["sessions"], "id"), ["ses_1", "ses_2"]);
+    sandbox.run(&REPAIR).success();
+
+    let sql = "SELECT title, directory, idle_outcome FROM session_v2 WHERE id BETWEEN 'ses_1' AND 'ses_3' ORDER BY id";
+    let rows = ["Recovered session|/work/app|Null", "About 2|/work/app|Null", "mine\0|/work/app|Null"];
+    assert_eq!(sandbox.database().rows(sql), rows);
+}
+
+#[test]
 fn a_session_that_only_the_event_log_has_comes_back() {
     let sandbox = six_sessions(Generation::V1_19);
     log_every_row(&sandbox.database());

@@ -141,6 +141,19 @@ fn a_session_that_comes_back_in_its_old_folder_cannot_undo_the_turns_of_the_new_
 }
 
 #[test]
+fn a_table_that_another_page_has_overwritten_is_not_taken_for_empty() {
+    let sandbox = six_sessions(Generation::V2);
+    sandbox.database().execute(
+        r#"INSERT INTO instruction_blob VALUES ('abc', '"Be brief."');
+           INSERT INTO instruction_state VALUES ('ses_1', 0, 0, '{"core": "abc"}', '{}')"#,
+    );
+    let empty = sandbox.database().number("SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'account'") as usize;
+    sandbox.damage("instruction_blob", 0, &image(&sandbox)[empty * PAGE..][..PAGE]);
+
+    sandbox.run(&REPAIR).success().says("in these tables: instruction_blob.").says("Lost: 1 row of instruction_state");
+}
+
+#[test]
 fn what_only_the_wal_has_is_kept_and_saved() {
     let source = six_sessions(Generation::V1_15);
     let open = source.database();

@@ -187,15 +187,14 @@ fn markdown_keeps_each_text_in_its_place() {
 }
 
 #[test]
-fn a_restore_across_generations_says_what_works_instead() {
-    let sandbox = home(Generation::V1_19);
+fn a_restore_into_an_earlier_generation_says_what_works_instead() {
+    let sandbox = home(Generation::V2);
     sandbox.run(&["delete", "--yes", "ses_other"]).success();
     std::fs::remove_file(sandbox.path(DB)).unwrap();
-    sandbox.create_database(Generation::V2);
+    sandbox.create_database(Generation::V1_19);
     assert_snapshot!(sandbox.run(&["restore", "ses_other"]).exits_with(1).stderr, @r"
-    error: it was archived from a 1.x database, and this one is 2.x, which would not read its rows
-      hint: OpenCode imports only exports of its own generation; `show`, `search` and `export` still read it.
-        To resume it, let OpenCode convert it in a spare home: `export ses_other -o old.json`, `opencode import old.json` with 1.x there, start 2.x there, `opencode session export`, then `opencode session import` here
+    error: it was archived from a 2.x database, and this one is 1.x, which would not read its rows
+      hint: restore it into a home of that generation; `show`, `search` and `export` still read it
     ");
-    assert_eq!(sandbox.json(&["export", "ses_other"])["messages"][0]["info"]["role"], "user");
+    assert_eq!(sandbox.json(&["export", "ses_other"])["messages"][0]["type"], "user");
 }

@@ -191,7 +191,7 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
 
     let rows = unparsable::find(db)?;
     if !rows.is_empty() {
-        let message = format!("OpenCode cannot parse the JSON of {} in {name}.", counted(rows.len(), "row"));
+        let message = format!("OpenCode cannot parse {} in {name}.", counted(rows.len(), "value"));
         let sessions = titled(rows.iter().filter_map(|row| row.session().cloned()).collect())?;
         found(Ailment::UnparsableRows, sessions, message, Remedy::Repair);
     }

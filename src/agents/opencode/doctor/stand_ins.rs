@@ -186,7 +186,9 @@ fn disarm_other_folders(mending: &Mending) -> Result<()> {
 /// 2.x fails on a session whose instructions are gone, and takes them afresh for one that has no record of any.
 fn instructions(mending: &mut Mending) -> Result<()> {
     let columns = ["session_id", "initial_values", "current_values"];
-    if !mending.damaged.contains("instruction_blob") || !mending.db.schema.has_columns("instruction_state", &columns)? {
+    if !mending.db.schema.has_table("instruction_blob")
+        || !mending.db.schema.has_columns("instruction_state", &columns)?
+    {
         return Ok(());
     }
     let sql = "DELETE FROM instruction_state WHERE EXISTS (
