@@ -155,7 +155,8 @@ pub fn walk(
             is_whole = false;
             continue;
         };
-        is_whole &= node.is_whole;
+        // Only a root can be empty, so this one is another tree's.
+        is_whole &= node.is_whole && (number == root || !node.cells.is_empty());
         pending.extend(node.cells.iter().filter_map(|cell| cell.child).chain(node.last_child).rev());
         if node.holds_records() {
             for rowid in node.cells.iter().filter_map(|cell| cell.rowid) {

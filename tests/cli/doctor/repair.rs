@@ -154,6 +154,46 @@ fn a_table_that_another_page_has_overwritten_is_not_taken_for_empty() {
 }
 
 #[test]
+fn an_empty_index_that_a_tables_page_has_overwritten_is_damage() {
+    let sound = six_sessions(Generation::V2);
+    let empty = sound.database().number("SELECT rootpage - 1 FROM sqlite_schema WHERE name = 'account'") as usize;
+    for index in ["sqlite_autoindex_credential_1", "session_v2_time_suspended_idx"] {
+        let sandbox = sound.cloned();
+        sandbox.damage(index, 0, &image(&sound)[empty * PAGE..][..PAGE]);
+
+        sandbox.run(&REPAIR).success().says("No conversation has lost anything.");
+    }
+}
+
+#[test]
+fn a_pointer_of_the_schema_that_leads_to_an_empty_table_costs_no_table() {
+    let sandbox = six_sessions(Generation::V2);
+    let tables = sandbox.database().tables();
+    let empty = sandbox.database().number("SELECT rootpage FROM sqlite_schema WHERE name = 'account'") as u32;
+    system::write_at(&sandbox.path(DB), &empty.to_be_bytes(), 108);
+
+    sandbox.run(&REPAIR).success();
+
+    assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
+fn a_session_of_which_only_parts_are_left_gets_a_model_and_a_folder_that_are_in_use() {
+    let sandbox = six_sessions(Generation::V1_15);
+    sandbox.database().execute(
+        r#"UPDATE part SET data = '{"type":"tool"}' WHERE id = 'prt_3_0001_0';
+           UPDATE message SET data = '' WHERE session_id = 'ses_3'"#,
+    );
+    zero_leaf(&sandbox, "session", "About 3");
+
+    sandbox.run(&REPAIR).success().says("found nothing wrong");
+
+    let sql = "SELECT data ->> 'role', coalesce(data ->> 'modelID', data ->> '$.model.modelID'), directory
+               FROM message JOIN session ON session.id = session_id WHERE session_id = 'ses_3' ORDER BY message.id";
+    assert_eq!(sandbox.database().rows(sql), ["user|mock|/work/app", "assistant|mock|/work/app"]);
+}
+
+#[test]
 fn what_only_the_wal_has_is_kept_and_saved() {
     let source = six_sessions(Generation::V1_15);
     let open = source.database();

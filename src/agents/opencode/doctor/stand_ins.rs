@@ -80,24 +80,31 @@ fn message(mending: &Mending, generation: &Generation, id: &str) -> Result<Optio
             let sql = format!(
                 "SELECT {value} AS value FROM {messages} WHERE session_id = ?1 AND value IS NOT NULL AND time_created {side}"
             );
-            if let Some(value) = first(db, &sql, (&session, time))? {
-                return Ok(value);
+            if let found @ Some(_) = first(db, &sql, (&session, time))? {
+                return Ok(found);
             }
         }
-        anyhow::Ok("unknown".to_owned())
+        anyhow::Ok(None)
     };
-    let (agent, provider) =
-        (nearby("nullif(data ->> 'agent', 'compaction')")?, nearby("data ->> '$.model.providerID'")?);
-    let model = nearby("coalesce(data ->> '$.model.modelID', data ->> '$.model.id')")?;
+    // 1.x takes the model of the next prompt from it, so any that was in use is better than none.
+    let in_use = |value: &str, otherwise: &str| {
+        let latest = format!("SELECT {value} AS value FROM {messages} WHERE value IS NOT NULL ORDER BY rowid DESC");
+        let found = nearby(value)?.map_or_else(|| first(db, &latest, []), |found| Ok(Some(found)))?;
+        anyhow::Ok(found.unwrap_or_else(|| otherwise.into()))
+    };
+    let agent = in_use("nullif(data ->> 'agent', 'compaction')", "build")?;
+    let provider = in_use("coalesce(data ->> '$.model.providerID', data ->> 'providerID')", "unknown")?;
+    let model = in_use("coalesce(data ->> '$.model.modelID', data ->> '$.model.id', data ->> 'modelID')", "unknown")?;
     let (times, cache) = (json!({ "created": time, "completed": time }), json!({ "read": 0, "write": 0 }));
     let tokens = json!({ "input": 0, "output": 0, "reasoning": 0, "cache": cache });
     let is_reply = "max(data ->> 'type' IN ('step-start', 'step-finish', 'reasoning', 'tool', 'patch', 'retry'))";
     let data = if generation.has_content_in_messages {
         json!({ "time": times, "agent": agent, "model": { "id": model, "providerID": provider }, "content": [] })
     } else if of_parts(is_reply)?.is_some_and(|answer| answer == "1") {
-        let (parent, folder) = (nearby("iif(data ->> 'role' = 'user', id, NULL)")?, nearby("data ->> '$.path.cwd'")?);
+        let parent = nearby("iif(data ->> 'role' = 'user', id, NULL)")?;
+        let folder = nearby("data ->> '$.path.cwd'")?.unwrap_or_default();
         json!({
-            "role": "assistant", "parentID": if parent.starts_with("msg") { &parent } else { id }, "time": times,
+            "role": "assistant", "parentID": parent.as_deref().unwrap_or(id), "time": times,
             "mode": agent, "agent": agent, "modelID": model, "providerID": provider,
             "path": { "cwd": folder, "root": folder }, "cost": 0, "tokens": tokens, "finish": "stop",
         })
@@ -139,7 +146,7 @@ fn session(mending: &Mending, generation: &Generation, id: &str) -> Result<Row> 
         Some(twin) => first(db, &format!("SELECT {column} FROM {} WHERE id = ?1", twin.sessions), [id]),
         None => Ok(None),
     };
-    let folder = of_twin("directory")?.or(of_messages("data ->> '$.path.cwd'")?);
+    let folder = of_twin("directory")?.or(of_messages("nullif(data ->> '$.path.cwd', '')")?);
     let likeliest = "SELECT id FROM project ORDER BY instr(?1, worktree) = 1 AND id <> 'global' DESC, id = 'global', time_updated DESC";
     let project = trace("project_id").or(first(db, likeliest, [&folder])?).unwrap_or_else(|| "global".into());
     let folder = folder.or(Some(worktree(db, &project)?));
