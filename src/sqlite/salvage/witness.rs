@@ -71,6 +71,8 @@ impl Testimony {
 
     /// Whether this is one of the missing rows.
     pub fn confirms(&self, shape: &Shape, rowid: Option<i64>, values: &[ValueRef]) -> bool {
+        // Another table may have the same key at the same rowid.
+        let rowid = rowid.filter(|_| values.len() <= shape.column_names().count());
         rowid.and_then(|rowid| self.missing.get(&rowid)).is_some_and(|(traces, _)| {
             let mut columns = shape.column_names().zip(values);
             columns.all(|(name, value)| traces.get(name).is_none_or(|trace| text(*value).as_ref() == Some(trace)))
