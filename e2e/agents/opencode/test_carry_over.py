@@ -80,7 +80,8 @@ class CarryOver(unittest.TestCase):
         self.recording.reset()
         run = self.janitor.json("clean", "--trim-compacted", "--snapshots", "keep")["run"]
         self.upgrade()
-        self.assertNotIn(prompts[0], self.home.database.column("SELECT id FROM session_message"))
+        trimmed = len({*prompts} - {*self.home.database.column("SELECT id FROM session_message")})
+        self.assertGreater(trimmed, 0)
 
         self.janitor.run("restore", "--run", run)
 
@@ -89,7 +90,8 @@ class CarryOver(unittest.TestCase):
         self.home.sandbox.load("restored")
         with self.home.serving() as api:
             self.assertEqual(api.prompts(session), prompts)
-            self.assertEqual(len(api.prompts(api.fork(session))), len(prompts))
+            # A fork has what one would have had before the restore.
+            self.assertEqual(len(api.prompts(api.fork(session))), len(prompts) - trimmed)
             # Back before the compaction, the model needs what was trimmed.
             Conversation(api, session).undo_from(2)
             sent = shared_model().during(partial(api.send, session, "What next?"))

@@ -43,11 +43,12 @@ class EveryRelease(unittest.TestCase):
     def test_a_renamed_project_lists_its_sessions_and_takes_prompts(self) -> None:
         self.old.rename(self.new)
         self.work_in(self.new)
-        (finding,) = self.home.janitor.json("doctor")["findings"]
-        self.assertIn(f"relocate {self.old} {self.new}", finding["command"])
         sessions = self.recording.sessions
         with self.home.serving() as api:
             self.assertEqual(api.listed(), set())
+            Conversation.begin(api, "Where are my sessions?").say("Hello.")
+            (finding,) = self.home.janitor.json("doctor")["findings"]
+        self.assertIn(f"relocate {self.old} {self.new}", finding["command"])
 
         self.relocate()
 
@@ -76,6 +77,16 @@ class EveryRelease(unittest.TestCase):
 
         self.assertEqual((self.old / USERS_FILE).read_text(), AGENTS_TEXT)
         self.assertIn((self.new / USERS_FILE).read_text(), (USERS_TEXT, AGENTS_TEXT))
+
+    def test_a_second_clone_out_of_sight_has_not_moved(self) -> None:
+        shutil.copytree(self.old, self.new)
+        self.work_in(self.new)
+        with self.home.serving() as api:
+            Conversation.begin(api, "In the clone").say("Hello.")
+        self.work_in(self.old)
+        shutil.rmtree(self.new)
+
+        self.assertEqual(self.home.janitor.json("doctor")["findings"], [])
 
     def test_restore_takes_the_move_back_with_undo(self) -> None:
         before = self.home.database.tables()

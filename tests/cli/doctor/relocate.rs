@@ -112,8 +112,21 @@ fn a_session_that_was_deleted_during_the_move_is_named_and_follows_with_undo_har
 }
 
 #[test]
-fn a_renamed_folder_is_found_by_the_note_that_opencode_keeps_in_it() {
+fn in_2x_an_earlier_folder_of_the_project_has_moved_and_a_later_one_is_a_clone() {
     let sandbox = six_sessions(Generation::V2);
+    sandbox.database().resume("ses_1", 0).set("directory", "/work/earlier");
+    sandbox.database().resume("ses_2", 0).set("directory", "/work/later");
+    sandbox.database().execute(
+        "INSERT INTO worktree VALUES
+         ('app', '/work/earlier', NULL, 1), ('app', '/work/app', NULL, 2), ('app', '/work/later', NULL, 3)",
+    );
+
+    assert_eq!(each(&sandbox.json(&["doctor"])["findings"], "path"), ["/work/earlier"]);
+}
+
+#[test]
+fn a_renamed_folder_is_found_by_the_note_that_1x_keeps_in_it() {
+    let sandbox = six_sessions(Generation::V1_19);
     let [old, new] = ["old", "new"].map(|name| sandbox.path("code").join(name).to_string_lossy().into_owned());
     sandbox.run(&["relocate", "/work/app", &old, "--yes"]).success();
     sandbox.write("code/other/.git/opencode", "another project");

@@ -65,11 +65,15 @@ fn destination(db: &Db, project: &str, worktree: &str, root: &str) -> Result<Opt
     }
     let sql = "SELECT value FROM project, json_each(iif(json_valid(sandboxes), sandboxes, NULL)) WHERE project.id = ?1";
     let mut listed: Vec<String> = strings(db.connection, sql, [project])?;
-    for table in ["project_directory", "worktree"] {
-        if db.schema.has_columns(table, &["project_id", "directory"])? {
-            let sql = format!("SELECT directory FROM {table} WHERE project_id = ?1");
-            listed.extend(strings::<Vec<_>>(db.connection, &sql, [project])?);
-        }
+    if db.schema.has_columns("project_directory", &["project_id", "directory"])? {
+        let sql = "SELECT directory FROM project_directory WHERE project_id = ?1";
+        listed.extend(strings::<Vec<_>>(db.connection, sql, [project])?);
+    }
+    if db.schema.has_columns("worktree", &["project_id", "directory", "strategy", "time_created"])? {
+        // 2.x gives a project a later folder only once it has found the earlier one gone, and still lists that.
+        let sql = "SELECT directory FROM worktree WHERE project_id = ?1 AND (strategy IS NOT NULL OR time_created >=
+                       coalesce((SELECT time_created FROM worktree WHERE project_id = ?1 AND directory = ?2), 0))";
+        listed.extend(strings::<Vec<_>>(db.connection, sql, [project, worktree])?);
     }
     let is_listed = root == worktree || listed.iter().any(|folder| path_below(root, folder).is_some());
     // A git worktree that was removed had the project's own folder beside it all along.
@@ -79,7 +83,7 @@ fn destination(db: &Db, project: &str, worktree: &str, root: &str) -> Result<Opt
     Ok(new.map(|new| (root.into(), new)))
 }
 
-/// The one folder beside `old` in whose `.git` OpenCode has noted this project.
+/// The one folder beside `old` in whose `.git` 1.x has noted this project.
 fn renamed(old: &Path, project: &str) -> Option<PathBuf> {
     let is_its = |folder: &Item| {
         let mut noted = String::new();
