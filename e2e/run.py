@@ -25,9 +25,8 @@ THOROUGH = re.compile(
     | Release1_19\.test_(it_stores_the_same|a_turn_that_opencodes_own_sweep)
     | test_an_active_project_keeps
     | test_repair\.(Repair2_2|Repair1_19\.test_(?!a_sample))
-    | test_carry_over\.\w+\.test_(?!archived)
-    | test_relocate\.\w+\.test_(?!a_renamed)
-    | test_(attachments|schemas)\.""",
+    | test_relocate\.(Relocate1_19|Relocate2_2\.test_(?!a_renamed))
+    | test_(attachments|carry_over|schemas)\.""",
     re.VERBOSE,
 )
 
