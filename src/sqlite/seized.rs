@@ -28,7 +28,8 @@ impl Successor {
     pub fn create(folder: &Path, of: &Seized) -> Result<Self> {
         sys::create_dirs(folder, 0o700)?;
         sys::remove_drafts(&Place::root(folder));
-        let draft = Draft::new(&Place::root(folder).join(format!("repair of {:?}", sys::identity(&of.path))), 0o600)?;
+        let name = format!("repair of {}", sys::identity(&of.path).unwrap_or_default());
+        let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
         let connection = Connection::open(folder.join(draft.name()))?;
         connection
             .execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
@@ -73,7 +74,7 @@ impl Seized {
         // SQLite deletes the WAL of an empty file.
         if old.len < pages.size {
             self.file.set_len(pages.size)?;
-            self.file.sync_all()?;
+            sys::sync(&self.file)?;
         }
         wal.commit()?;
         drop(self.file);
