@@ -118,19 +118,23 @@ impl Erasure {
         let folders: BTreeSet<_> = known.chain(home.own_folders()).chain(backup_dir.map(Into::into)).collect();
         let mut files =
             Vec::from_iter(janitor.every_agent().filter_map(|agent| agent.backups()).flat_map(|it| it.sources()));
+        // What `doctor` advises to set aside.
+        let aside = Place::root(janitor.archive.folder()).files(|name| name.ends_with(".damaged"));
+        let mut unread = Vec::from_iter(aside.unwrap_or_default().iter().map(|file| file.place.path()));
         for folder in folders {
             match Place::root(&folder).files(|name| origin_of_backup(name).is_some()) {
                 Ok(found) if folder.is_dir() => files.extend(found.iter().map(|file| file.place.path())),
-                _ => self.notices.push(Notice::warning(Problem::new(format!(
-                    "the backups in {} cannot be seen from here, and may still hold it",
-                    folder.display()
-                )))),
+                _ => {
+                    let what = format!("the backups in {} cannot be seen from here", folder.display());
+                    self.notices.push(Notice::warning(Problem::new(what)));
+                    unread.push(folder);
+                }
             }
         }
         let ids: Vec<&str> = self.actions.iter().map(|(record, _)| record.target.as_str()).collect();
         // One that cannot be read may hold anything.
         files.retain(|file| may_hold(file, &ids).unwrap_or(true));
-        self.still_in = files;
+        self.still_in = [files, unread].concat();
     }
 }
 

@@ -152,6 +152,8 @@ pub struct Misfits {
     tables: BTreeMap<String, u64>,
     /// As `table.column`, of those that held a value.
     columns: BTreeSet<String>,
+    /// Rows that still lack what was taken out of them, and that their owner has written since.
+    pub rewritten: u64,
 }
 
 impl Misfits {
@@ -162,6 +164,11 @@ impl Misfits {
         if !rows.is_empty() {
             let problem = format!("it is back without {}, for which the database has no table", rows.join(" and "));
             bail!(Problem::new(problem).hint("the archive keeps them, and the session stays listed there"));
+        }
+        if self.rewritten > 0 {
+            let problem =
+                format!("{} changed since, and cannot take back what was removed", counted(self.rewritten, "row"));
+            bail!(Problem::new(problem).hint("the archive keeps it, and the session stays listed there"));
         }
         let columns = Vec::from_iter(self.columns).join(", ");
         let problem =

@@ -87,7 +87,8 @@ pub(super) fn write_whole(image: &File, page_size: u32, pages: u32, wal: &File) 
     let header = [&bytes(&[MAGIC, FORMAT, page_size, 0])[..], &salt].concat();
     out.write_all(&[&header[..], &bytes(&checksum.add(&header))].concat())?;
     let mut page = vec![0; page_size as usize];
-    for number in 1..=pages {
+    // SQLite's locks lie on the page at 1 GiB, which Windows would not let a checkpoint write.
+    for number in (1..=pages).filter(|number| *number != (1 << 30) / page_size + 1) {
         image.read_exact_at(&mut page, u64::from(number - 1) * u64::from(page_size))?;
         if number == 1 {
             // The versions for writing and reading, which say that the file has a WAL.

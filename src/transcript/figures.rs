@@ -196,7 +196,7 @@ fn higher_first<T>(a: &(f64, T), b: &(f64, T)) -> Ordering {
 pub(super) struct Repeats<const LEAST: usize> {
     top: usize,
     counts: HashMap<u64, usize>,
-    lines: Vec<(u64, String)>,
+    lines: Vec<(u64, [String; 2])>,
 }
 
 impl<const LEAST: usize> Repeats<LEAST> {
@@ -205,13 +205,17 @@ impl<const LEAST: usize> Repeats<LEAST> {
         let count = self.counts.entry(hash).or_default();
         *count += 1;
         if *count == LEAST {
-            self.lines.push((hash, format!("{name}: {}", opening(text, LINE_CHARS))));
+            self.lines.push((hash, [name.into(), opening(text, LINE_CHARS).to_string()]));
         }
     }
 
     pub fn commonest(&self) -> Vec<Repeat> {
         let mut ranked: Vec<_> = self.lines.iter().map(|(hash, line)| (Reverse(self.counts[hash]), line)).collect();
         ranked.sort_unstable();
-        ranked.into_iter().take(self.top).map(|(Reverse(count), line)| Repeat { count, text: line.clone() }).collect()
+        ranked
+            .into_iter()
+            .take(self.top)
+            .map(|(Reverse(count), line)| Repeat { count, text: line.join(": ") })
+            .collect()
     }
 }

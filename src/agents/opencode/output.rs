@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::OpenCode;
 use crate::agents::Sessions;
-use crate::model::units::{self, Age, Millis};
+use crate::model::units::{self, Age, HOUR, Millis};
 use crate::model::{Area, Backlog, Expiry, FileRule, FileSet, Leftover, Place, clock};
 
 const RULE: FileRule = FileRule::new(Area::Output, "output", "spilled output", Expiry::LikeOutput);
@@ -14,10 +14,10 @@ const LISTED_A_FOLDER: usize = 10_000;
 impl OpenCode {
     pub(super) fn spilled_output(&self, max_age: Age) -> Result<FileSet> {
         let mut set = RULE.over(Vec::<Leftover>::new());
-        // The plan goes by this time or a later one, so it finds all of a backlog expired.
+        // The plan goes by the time at which the survey began, and has to find all of a backlog expired.
         let expired_until = || {
             let now = units::now();
-            clock::silent_since(self.last_activity(), now).unwrap_or(now).saturating_sub(max_age.0).saturating_sub(1)
+            clock::silent_since(self.last_activity(), now).unwrap_or(now).saturating_sub(max_age.0).saturating_sub(HOUR)
         };
         add_folder(&mut set, self.data.join("tool-output"), |name| name.starts_with("tool_"), expired_until)?;
         for project in self.data.join("shell").folders()? {

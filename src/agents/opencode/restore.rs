@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::carry_over::{carry_over, old_rows};
 use super::database::Db;
 use super::generations::GENERATIONS;
-use super::removal::Removal;
+use super::removal::{ATTACHMENT_NOTE, Removal};
 use super::snapshots::{self, StoreHistory};
 use super::{OpenCode, event_block, events, swept};
 use crate::agents::{Agent, Restored};
@@ -257,7 +257,15 @@ fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
         Some((column, value)) if state_of(db, row)? == RowState::Edited => {
             twin(db, row, true)?.set(&db.schema, column, value)
         }
-        Some(_) => Ok(()),
+        Some((column, archived)) => {
+            let has_note =
+                |value: rusqlite::types::ValueRef| value.as_str().is_ok_and(|it| it.contains(ATTACHMENT_NOTE));
+            if !has_note(archived) && db.schema.has_table(&row.table) {
+                misfits.rewritten +=
+                    u64::from(twin(db, row, false)?.get(&db.schema, &quoted(column), has_note)? == Some(true));
+            }
+            Ok(())
+        }
         None => {
             let mut insert = || insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits);
             if row.table == events::TABLE { event_block::lifted(db, insert) } else { insert() }

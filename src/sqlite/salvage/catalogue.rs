@@ -31,6 +31,8 @@ pub struct Catalogue {
     pub without_pages: Vec<Object>,
     /// The tables that were defined from a known schema.
     pub borrowed: Vec<String>,
+    /// The tables that are listed, and whose definition nothing could replace.
+    pub undefined: Vec<String>,
     /// The known schema that has exactly the same tables and columns.
     pub same_as: Option<usize>,
     objects: Vec<Object>,
@@ -80,6 +82,8 @@ impl Catalogue {
             catalogue.borrowed = tables.into_iter().filter(|table| table.create(into)).map(|it| it.name).collect();
             objects.iter().chain(&indexes).for_each(|object| _ = object.create(into));
         }
+        objects.retain(|object| object.kind == "table" && !catalogue.borrowed.contains(&object.name));
+        catalogue.undefined = objects.into_iter().map(|table| table.name).collect();
         let own = columns(into)?;
         catalogue.same_as = known.iter().position(|known| columns(known).is_ok_and(|theirs| theirs == own));
         Ok(catalogue)

@@ -46,6 +46,10 @@ pub struct Salvage {
     pub uncounted: BTreeSet<String>,
     /// The tables whose definition was lost, and comes from a known schema.
     pub borrowed: Vec<String>,
+    /// The tables whose definition is damaged and in no known schema.
+    pub undefined: Vec<String>,
+    /// Rows from pages that no table leads to, and that no index confirms. They may be deleted ones.
+    pub unconfirmed: u64,
     /// The known schema that has exactly the same tables and columns.
     pub same_as: Option<usize>,
     /// Rows that can be read, but of which it cannot be told which table they are from.
@@ -65,9 +69,9 @@ impl Salvage {
         let pages = RawPages::open(&crate::sys::real_path(database)?)?;
         prepare(&pages, into)?;
         let (transaction, free) = (into.unchecked_transaction()?, pages.free()?);
-        let Catalogue { roots, pages: mut reached, without_pages, borrowed, same_as, .. } =
+        let Catalogue { roots, pages: mut reached, without_pages, borrowed, undefined, same_as, .. } =
             Catalogue::recover(&pages, &free, hints.schemas, into)?;
-        let mut salvage = Self { borrowed, same_as, without_pages, ..Self::default() };
+        let mut salvage = Self { borrowed, undefined, same_as, without_pages, ..Self::default() };
         let untried = |shape| Table { shape, is_whole: false, testimony: Testimony::default() };
         let mut tables: Vec<Table> = Shape::of_all(into)?.into_iter().map(untried).collect();
         // Filling the other tables moves the counters of AUTOINCREMENT.
@@ -90,7 +94,7 @@ impl Salvage {
             (tables[index].is_whole, tables[index].testimony) = (is_whole, testimony);
         }
         drop(progress);
-        salvage.adopt_strays(&pages, &mut tables, &reached.union(&free).copied().collect(), into)?;
+        salvage.adopt_strays(&pages, &mut tables, &reached.union(&free).copied().collect(), hints.bulk, into)?;
         for Table { shape, is_whole, testimony } in tables {
             // Between a table that looks whole and one index alone, only another index can decide.
             let is_disputed = !testimony.missing.is_empty() && !testimony.is_confirmed;
@@ -114,6 +118,7 @@ impl Salvage {
         pages: &RawPages,
         tables: &mut [Table],
         known: &HashSet<u32>,
+        bulk: &str,
         into: &Connection,
     ) -> Result<()> {
         if tables.iter().all(|table| table.is_whole && table.testimony.missing.is_empty()) {
@@ -138,7 +143,8 @@ impl Salvage {
             };
             let insert = |rowid: Option<i64>, values: &[ValueRef]| {
                 if table.may_own(rowid, values) && table.shape.insert(into, rowid, values)? {
-                    rowid.and_then(|rowid| table.testimony.missing.remove(&rowid));
+                    let is_confirmed = rowid.and_then(|rowid| table.testimony.missing.remove(&rowid)).is_some();
+                    self.unconfirmed += u64::from(!is_confirmed && table.shape.table != bulk);
                 }
                 Ok(())
             };

@@ -112,7 +112,8 @@ impl Export {
                     }
                 };
                 if outline.streamed > 0 {
-                    agent.read(id)?.each(write)?;
+                    let is_whole = agent.read(id)?.each(write)?.message_count() >= outline.message_count();
+                    anyhow::ensure!(is_whole, "some of its messages were removed while it was being read");
                 } else {
                     outline.numbered().for_each(|(index, message)| write(index, message));
                 }

@@ -56,3 +56,15 @@ fn it_says_that_the_model_is_sent_something_else_and_spares_what_is_protected() 
     sandbox.run(&[&STRIP[..], &["--keep", "ses_1"]].concat()).success().says("Nothing to clean");
     assert_snapshot!(sandbox.run(&[&STRIP[..], &["--dry-run"]].concat()).success().shown());
 }
+
+#[test]
+fn one_whose_row_opencode_has_written_since_stays_on_offer() {
+    let sandbox = with_attachments(Generation::V1_19);
+    sandbox.run(&STRIP).success();
+    let pruned = "UPDATE part SET data = json_set(data, '$.state.time.compacted', 1) WHERE data ->> 'type' = 'tool'";
+    sandbox.database().execute(pruned);
+
+    sandbox.run(&["restore", "ses_1"]).exits_with(1).says("1 row changed since");
+
+    assert_eq!(each(&sandbox.json(&["sessions", "--archived"])["sessions"], "id"), ["ses_1"]);
+}

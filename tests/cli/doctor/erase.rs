@@ -57,7 +57,9 @@ fn it_names_each_copy_that_may_still_hold_the_session() {
     assert_snapshot!(sandbox.run(&["erase", "--yes", "ses_1"]).success().shown());
 
     fs::remove_dir_all(sandbox.outside("before")).unwrap();
-    sandbox.run(&["erase", "--yes", "ses_2"]).success().says("No trace").says("cannot be seen from here");
+    let aside = sandbox.write(format!("{ARCHIVE}/20200101-000000-000.1.jsonl.zst.damaged"), "unreadable");
+    let erased = sandbox.run(&["erase", "--yes", "ses_2", "--json"]).success().says("cannot be seen from here").json();
+    assert_eq!(erased["may_still_be_in"], serde_json::json!([aside, sandbox.outside("before")]));
 
     // The end of a long row stays behind in a free page, without any id.
     let database = with_free_pages.database();

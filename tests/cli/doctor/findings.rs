@@ -143,3 +143,10 @@ fn titles_and_folders_reach_neither_the_terminal_nor_the_shell_raw() {
 
     assert!(!said.stdout.contains('\x1b'));
 }
+
+#[test]
+fn a_database_that_was_cut_to_nothing_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.write(DB, "");
+    sandbox.run(&["doctor"]).exits_with(1).says("the file is empty").says("restore --backup");
+}

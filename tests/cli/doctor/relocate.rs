@@ -138,3 +138,17 @@ fn a_renamed_folder_is_found_by_the_note_that_1x_keeps_in_it() {
     assert_eq!(each(findings, "kind"), ["moved-folder"]);
     assert!(each(findings, "message")[0].ends_with(&format!("is {old}, but the project is in {new}.")));
 }
+
+#[test]
+fn a_path_of_windows_is_found_in_either_spelling_and_keeps_that_of_its_row() {
+    for (new, expected) in [(r"D:\new", ["D:/new/web", r"D:\new\web"]), ("/workspace", ["/workspace/web"; 2])] {
+        let sandbox = six_sessions(Generation::V1_19);
+        for (id, folder) in [("ses_0", "C:/old/web"), ("ses_1", r"C:\old\web")] {
+            sandbox.database().resume(id, 0).set("directory", folder);
+        }
+
+        sandbox.run(&["relocate", r"C:\old", new, "--yes"]).success();
+
+        assert_eq!(sandbox.database().rows("SELECT directory FROM session ORDER BY id LIMIT 2"), expected);
+    }
+}

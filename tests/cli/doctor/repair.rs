@@ -279,3 +279,13 @@ fn nothing_is_replaced_that_is_sound_or_cannot_be_saved_or_has_nothing_to_read()
     sandbox.write(DB, "no database at all. ".repeat(1000));
     stays(&REPAIR, 1, "nothing in it can be read as OpenCode's tables");
 }
+
+#[test]
+fn a_table_that_nothing_can_define_is_named_as_left_out() {
+    let sandbox = six_sessions(Generation::V1_19);
+    sandbox.database().execute("CREATE TABLE plugin (note); INSERT INTO plugin VALUES ('mine')");
+    let definition = memchr::memmem::find(&image(&sandbox), b"plugin (note)").unwrap();
+    system::write_at(&sandbox.path(DB), b"plugin )", definition as u64);
+
+    sandbox.run(&REPAIR).says("the table plugin is damaged, so only the saved file has its rows");
+}

@@ -69,6 +69,13 @@ pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<
             "the definitions of these tables were lost, and are those of the closest known release: {tables}"
         ));
     }
+    for table in &salvage.undefined {
+        warn(format!("the definition of the table {table} is damaged, so only the saved file has its rows"));
+    }
+    if salvage.unconfirmed > 0 {
+        let rows = counted(salvage.unconfirmed, "row");
+        warn(format!("{rows} came from pages that no index vouches for, and may have been deleted before"));
+    }
     if salvage.homeless > 0 {
         warn(format!("{} can be read but fit several tables, and are left out", counted(salvage.homeless, "row")));
     }

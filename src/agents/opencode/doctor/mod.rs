@@ -125,7 +125,8 @@ impl OpenCode {
     fn examine_database(&self, path: &Path, findings: &mut Vec<Finding>) -> Result<Option<Census>> {
         let name = self.home.shown(path);
         if is_empty(path) {
-            return Ok(None);
+            let hint = "`restore --backup` puts a backup in its place; else OpenCode starts afresh in it";
+            anyhow::bail!(Problem::new("the file is empty").hint(hint));
         }
         let look = |connection: &Connection| {
             let db = mend::placed(connection).or_else(|_| Db::recognise(connection))?;

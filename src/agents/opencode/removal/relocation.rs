@@ -8,12 +8,14 @@ use crate::model::Relocation;
 
 const OLD: &str = "(?2 ->> 'old')";
 const NEW: &str = "(?2 ->> 'new')";
+const OF_WINDOWS: &str = "NOT GLOB '/*'";
 
 /// The tables that list a project's folders, and whether the folder is part of their key.
 const FOLDER_LISTS: [(&str, bool); 3] = [("project_directory", true), ("worktree", true), ("workspace", false)];
 
 fn is_in(path: &str, folder: &str) -> String {
-    format!(r"substr({path} || '/', 1, length({folder}) + 1) IN ({folder} || '/', {folder} || '\')")
+    let [path, folder] = [path, folder].map(|it| format!(r"iif({it} {OF_WINDOWS}, replace({it}, '\', '/'), {it})"));
+    format!("substr({path} || '/', 1, length({folder}) + 1) = {folder} || '/'")
 }
 
 /// Where a folder has moved into itself, what is in the new one has moved already.
@@ -21,8 +23,13 @@ fn moves(path: &str) -> String {
     format!("({} AND NOT ({} AND {}))", is_in(path, OLD), is_in(NEW, OLD), is_in(path, NEW))
 }
 
+/// On Windows some releases store backslashes and some slashes, and each finds only its own.
 fn moved(path: &str) -> String {
-    format!("({NEW} || substr({path}, length({OLD}) + 1))")
+    let new = format!("({NEW} || substr({path}, length({OLD}) + 1))");
+    format!(
+        r"(CASE WHEN {NEW} {OF_WINDOWS} AND instr({path}, '\') THEN replace({new}, '/', '\')
+                WHEN {NEW} {OF_WINDOWS} OR {OLD} {OF_WINDOWS} THEN replace({new}, '\', '/') ELSE {new} END)"
+    )
 }
 
 impl<'a> Removal<'a> {
