@@ -2,6 +2,7 @@
 
 mod apply;
 pub mod backup;
+mod caller;
 pub mod doctor;
 pub mod erase;
 pub mod footprint;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::{Janitor, select};
+use super::{Janitor, caller, select};
 use crate::agents::{Conversations, read_export};
 use crate::model::units::Millis;
 use crate::model::{Kind, Notice, Problem, SessionInfo, Stat, usage};
@@ -18,7 +18,7 @@ use crate::transcript::{Conversation, Message, Reading, Sieve};
 pub enum Named<'a> {
     Export(Export),
     Folder(&'a Path),
-    /// An id, the start of one, or a title.
+    /// An id, the start of one, a part of a title, or `current`.
     Session(&'a str),
 }
 
@@ -124,7 +124,12 @@ fn find_among<'a>(
     tell: fn(&[Notice]),
 ) -> Result<(&'a dyn Conversations, String)> {
     let listings = "sessions` or `sessions --archived";
-    let id = match (select::session(wanted, known.iter().map(|(_, session)| session), listings), notices.first()) {
+    let sessions = || known.iter().map(|(_, session)| session);
+    let wanted = &match (wanted == caller::CURRENT).then(|| caller::session(known)) {
+        Some(found) if found.is_ok() || !sessions().any(|session| session.title == wanted) => found?,
+        _ => wanted.into(),
+    };
+    let id = match (select::to_read(wanted, sessions(), listings), notices.first()) {
         (Err(error), Some(unreadable)) => {
             bail!(Problem { message: format!("{error}, but {}", unreadable.problem), ..unreadable.problem.clone() })
         }

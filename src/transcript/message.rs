@@ -83,6 +83,8 @@ pub struct Tokens {
     pub cache_write: u64,
 }
 
+pub(super) const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
 /// A kind of text that can be searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -114,6 +116,14 @@ impl Message {
     /// Whether it marks a compaction or holds its summary.
     pub fn is_of_compaction(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Compaction | Part::Summary(_)))
+    }
+}
+
+impl ToolCall {
+    /// Whether it is a shell command in which the janitor is given this word.
+    pub fn runs_janitor_with(&self, word: &str) -> bool {
+        let after_name = |line: &str| Some(line.split_once(PROGRAM)?.1.split([' ', '"', '\'', '=']).any(|it| it == word));
+        self.input.lines().any(|line| after_name(line) == Some(true))
     }
 }
 

@@ -12,6 +12,7 @@ pub mod search;
 mod sieve;
 pub mod stream;
 pub mod summary;
+mod words;
 
 use std::collections::BTreeMap;
 

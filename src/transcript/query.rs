@@ -48,8 +48,12 @@ impl Query {
 
     /// The first match that counts.
     pub fn find(&self, text: &str) -> Option<Range<usize>> {
+        self.matches(text).next()
+    }
+
+    pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let mut path = 0..0;
-        self.regex.find_iter(text).map(|found| found.range()).find(|found| {
+        self.regex.find_iter(text).map(|found| found.range()).filter(move |found| {
             if self.excludes_paths && found.start >= path.end {
                 path = path_around(text, found.start).unwrap_or(0..0);
             }

@@ -7,7 +7,9 @@ use std::ops::RangeInclusive;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+use super::message::PROGRAM;
 use super::query::{Matching, Query, snippet};
+use super::words::{Merit, WordSet, Words};
 use super::{Conversation, Effect, Field, Message, Part, Role, Sieve};
 use crate::model::units::Millis;
 use crate::model::usage;
@@ -16,6 +18,8 @@ const MAX_QUERIES: usize = 1000;
 
 pub struct Search {
     queries: Vec<Query>,
+    /// Those of the only query, if a session is a hit by having them all.
+    words: Option<Words>,
     pub sieve: Sieve,
     pub scope: Scope,
     pub page: Page,
@@ -73,6 +77,9 @@ pub struct Origin {
     /// Whether all of it is in the archive only.
     pub archived: bool,
     pub context_start: usize,
+    /// In a search for words: that of its best passage, and how many of them are in its title.
+    #[serde(skip)]
+    merit: (Merit, u32),
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -93,6 +100,9 @@ pub struct Scan<'a> {
     /// For each query: every match, and the first of them as hits.
     matches: Vec<Vec<(usize, Field)>>,
     hits: Vec<Vec<Hit>>,
+    /// In a search for words: those seen so far, and the merit of the one hit.
+    seen: WordSet,
+    merit: Merit,
 }
 
 /// All that a search has found so far.
@@ -112,7 +122,23 @@ impl Search {
         let queries = texts.iter().map(|text| Query::new(text, matching)).collect::<Result<_>>()?;
         let sieve =
             if matching.is_regex { Sieve::open() } else { Sieve::for_literals(&texts, matching.is_case_sensitive) };
-        Ok(Self { queries, sieve, scope, page })
+        Ok(Self { queries, words: None, sieve, scope, page })
+    }
+
+    /// For sessions that have all the words of `text`, the best first.
+    pub fn for_words(text: &str, matching: Matching, scope: Scope, page: Page) -> Result<Self> {
+        let (search, words) = (Self::new(vec![text.into()], matching, scope, page)?, Words::of(text, matching)?);
+        let sieve = Sieve::for_literals(&words.texts(), matching.is_case_sensitive);
+        Ok(Self { words: Some(words), sieve, ..search })
+    }
+
+    pub fn is_for_words(&self) -> bool {
+        self.words.is_some()
+    }
+
+    /// Whether a session with this title is a hit, whatever the sieve says of its messages.
+    pub fn is_met_by_title(&self, title: &str) -> bool {
+        self.words.as_ref().is_some_and(|words| words.weigh(Field::Text, title).is_some_and(|it| words.are_all(it.0)))
     }
 
     pub fn findings(&self) -> Findings {
@@ -123,7 +149,7 @@ impl Search {
     pub fn start(&self) -> Scan<'_> {
         let queries = self.queries.iter();
         let (matches, hits) = queries.map(|_| (Vec::new(), Vec::new())).unzip();
-        Scan { search: self, room: self.page.end(), matches, hits }
+        Scan { search: self, room: self.page.end(), matches, hits, seen: WordSet::default(), merit: Merit::default() }
     }
 
     /// One of many conversations. Once more recent ones have filled the page, its matches are only counted.
@@ -176,44 +202,78 @@ impl Scope {
 
 impl Scan<'_> {
     pub fn see(&mut self, index: usize, message: &Message) {
-        let Search { queries, scope, page, .. } = self.search;
+        let Search { queries, words, scope, page, .. } = self.search;
         if message.parts.is_empty() || !scope.includes(index, message) {
             return;
         }
-        let texts = message.parts.iter().flat_map(|part| part.fields().into_iter().map(move |field| (part, field)));
+        // An agent's search would find itself, and the output of its earlier ones.
+        let is_a_search = |part: &&Part| {
+            matches!(part, Part::Tool(call) if call.runs_janitor_with("search"))
+                && !queries.iter().any(|query| query.text.contains(PROGRAM))
+        };
+        let parts = message.parts.iter().filter(|part| !is_a_search(part));
+        let texts = parts.flat_map(|part| part.fields().into_iter().map(move |field| (part, field)));
         let texts: Vec<_> = texts
             .filter(|(_, (field, text))| !text.is_empty() && (scope.fields.is_empty() || scope.fields.contains(field)))
             .collect();
+        let hit = |query: &Query, (part, (field, text)): (&Part, (Field, &str)), found| Hit {
+            cleared: field == Field::ToolOutput && matches!(part, Part::Tool(call) if call.is_cleared),
+            ..Hit::new(query, index, message, field, snippet(text, found, page.margin))
+        };
+        if let Some(words) = words {
+            for &text @ (_, (field, content)) in &texts {
+                let Some((found, merit, passage)) = words.weigh(field, content) else { continue };
+                self.seen = self.seen.with(found);
+                if merit > self.merit {
+                    (self.merit, self.hits[0]) = (merit, vec![hit(&queries[0], text, passage)]);
+                }
+            }
+            return;
+        }
         for ((query, matches), hits) in queries.iter().zip(&mut self.matches).zip(&mut self.hits) {
-            let first = texts.iter().find_map(|&(part, (field, text))| Some((part, field, text, query.find(text)?)));
-            let Some((part, field, text, found)) = first else { continue };
+            let first = texts.iter().find_map(|&text @ (_, (_, content))| Some((text, query.find(content)?)));
+            let Some((text @ (_, (field, _)), found)) = first else { continue };
             matches.push((index, field));
             if hits.len() < self.room {
-                hits.push(Hit {
-                    query: query.text.clone(),
-                    session: String::new(),
-                    index,
-                    id: message.id.clone(),
-                    time: message.time,
-                    role: message.role,
-                    model: message.model.clone(),
-                    field,
-                    snippet: snippet(text, found, page.margin),
-                    before_tail: false,
-                    cleared: field == Field::ToolOutput && matches!(part, Part::Tool(call) if call.is_cleared),
-                });
+                hits.push(hit(query, text, found));
             }
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// Ends a search for words, for which the title counts too. Returns how many are in that.
+    fn see_title(&mut self, title: &str) -> u32 {
+        let Some(words) = &self.search.words else { return 0 };
+        let (in_title, merit, _) = words.weigh(Field::Text, title).unwrap_or_default();
+        self.merit = self.merit.max(merit);
+        if !words.are_all(self.seen.with(in_title)) {
+            self.hits[0].clear();
+        } else if self.hits[0].is_empty() {
+            self.hits[0].push(Hit::new(&self.search.queries[0], 0, &Message::default(), Field::Text, title.into()));
+        }
+        self.matches[0] = self.hits[0].iter().map(|hit| (hit.index, hit.field)).collect();
+        in_title.count()
+    }
+
+    /// Whether the conversation with this title has no hit.
+    pub fn is_empty(&mut self, title: &str) -> bool {
+        self.see_title(title);
         self.matches.iter().all(Vec::is_empty)
+    }
+}
+
+impl Hit {
+    /// What depends on the whole conversation is filled in at its end.
+    fn new(query: &Query, index: usize, message: &Message, field: Field, snippet: String) -> Self {
+        let (id, model) = (message.id.clone(), message.model.clone());
+        let (query, session, time, role) = (query.text.clone(), String::new(), message.time, message.role);
+        Self { query, session, index, id, time, role, model, field, snippet, before_tail: false, cleared: false }
     }
 }
 
 impl Findings {
     pub fn add(&mut self, mut scan: Scan, conversation: &Conversation) -> Result<()> {
         let (end, start) = (scan.search.scope.end_in(conversation)?, conversation.context_start());
+        let in_title = scan.see_title(&conversation.session.title);
         for ((tally, matches), hits) in self.tallies.iter_mut().zip(&mut scan.matches).zip(&mut scan.hits) {
             matches.retain(|(index, _)| *index < end);
             tally.total += matches.len();
@@ -232,6 +292,7 @@ impl Findings {
             last_active: conversation.session.last_active,
             archived: conversation.is_archived(),
             context_start: start,
+            merit: (scan.merit, in_title),
         };
         let at = self.conversations.partition_point(|(known, _)| known.rank() < origin.rank());
         self.conversations.insert(at, (origin, scan.hits));
@@ -278,6 +339,6 @@ impl Findings {
 
 impl Origin {
     fn rank(&self) -> impl Ord {
-        (Reverse(self.last_active), &self.id, self.agent)
+        (Reverse((self.merit, self.last_active)), &self.id, self.agent)
     }
 }

@@ -32,8 +32,9 @@ pub struct Outline {
     pub session: Option<String>,
     pub flaw: Option<String>,
     pub ledger: Ledger,
-    /// From the best to the worst: the user's, the model's, an old summary, the first prompt.
-    titles: [Option<String>; 4],
+    /// From the best to the worst: the user's, the model's, an old summary, the first prompt, the first slash
+    /// command that prompts the model, and the first of the others, such as `/clear`.
+    titles: [Option<String>; 6],
     /// The lines that go unless something still refers to them.
     candidates: Vec<(Key, Range<u64>)>,
     boundary: Option<Boundary>,
@@ -113,7 +114,9 @@ impl Outline {
         if kind == "assistant" {
             self.ledger.see_reply(line);
         } else if kind == "user" && self.titles[3].is_none() && !is_summary && !line.get("isMeta").is_true() {
-            let prompt = title_from(&text_of(line.get("message").get("content")));
+            let text = text_of(line.get("message").get("content"));
+            let (prompt, rank) = (title_from(&text), if text.starts_with("<command-message>") { 4 } else { 5 });
+            self.titles[rank] = self.titles[rank].take().or_else(|| slash_command(&text));
             self.titles[3] = Some(prompt).filter(|prompt| !prompt.is_empty() && !prompt.starts_with('<'));
         }
     }
@@ -125,6 +128,12 @@ impl Outline {
             Err(why) => Trim::Unsafe(why),
         }
     }
+}
+
+/// `/review 12`, from the tags in which Claude Code stores it.
+fn slash_command(text: &str) -> Option<String> {
+    let tagged = |tag| Some(text.split_once(&format!("<command-{tag}>"))?.1.split("</command-").next()?.trim());
+    Some(title_from(&format!("{} {}", tagged("name")?, tagged("args").unwrap_or_default())))
 }
 
 impl Boundary {

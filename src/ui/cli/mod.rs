@@ -18,6 +18,7 @@ mod paths;
 mod pick;
 mod policy_file;
 mod precedence;
+mod project;
 mod reading;
 mod relocate;
 mod restore;

@@ -6,11 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use clap::{ArgGroup, Args};
 
+use super::project::Project;
 use super::reading::{MatchingFlags, ViewFlags, warnings};
 use super::{Exit, Options};
 use crate::engine::Janitor;
 use crate::engine::doctor::damage_met;
-use crate::engine::reading::{Named, find_session};
+use crate::engine::reading::{Export, Named, find_session};
+use crate::model::text::counted;
 use crate::model::units::Moment;
 use crate::model::{Depth, Level, Notice, Problem, Rules, usage};
 use crate::transcript::query::queries_in;
@@ -27,15 +29,24 @@ pub struct Search {
     /// The text to find, in any case; put `--` before one that starts with a hyphen
     #[arg(group = "what")]
     query: Option<String>,
+    /// With --words: more of them
+    #[arg(requires = "words")]
+    more: Vec<String>,
+    /// Find the sessions that have all the words, in any order and also in the title; the best comes first
+    #[arg(long, requires = "query", conflicts_with_all = ["regex", "before_tail", "before_compaction", "counts"])]
+    words: bool,
     /// Several texts, each with its own hits
     #[arg(long, group = "what", value_name = "TEXT,…", value_delimiter = ',', num_args = 1.., conflicts_with = "regex")]
     queries: Vec<String>,
     /// A file with one query a line; blank lines and those that start with # are skipped
     #[arg(long, group = "what", value_name = "FILE")]
     queries_file: Option<PathBuf>,
-    /// A session, an export file, or `-` for stdin [default: every session, archived ones too]
+    /// A session, `current`, an export file, or `-` for stdin [default: every session, archived ones too]
     #[arg(long = "in", value_name = "SOURCE")]
     source: Option<PathBuf>,
+    /// Only sessions whose project folder contains this; `.` is the project that you are in
+    #[arg(long, value_name = "TEXT", conflicts_with = "source")]
+    project: Option<Project>,
     #[command(flatten)]
     matching: MatchingFlags,
 
@@ -96,11 +107,17 @@ impl Search {
             self.with_context.is_some() || !self.view.are_given(),
             usage("--only and --max-chars go with --with-context; --fields chooses what is searched")
         );
-        let (search, source) = (self.search()?, self.source.as_deref().map(Named::by));
-        let Found { findings, conversations, notices } = match &source {
-            Some(source) => self.in_one(&search, source, options)?,
-            None => self.in_all(&search, &options.janitor()?),
+        let source = self.source.as_deref().map(Named::by);
+        let find = |by_words| match (&source, self.search(by_words)?) {
+            (Some(source), search) => self.in_one(&search, source, options),
+            (None, search) => Ok(self.in_all(&search, &options.janitor()?)),
         };
+        let Found { findings, conversations, mut notices } = find(self.words)?;
+        if findings.tallies[0].total == 0 && self.is_a_phrase() && !matches!(source, Some(Named::Export(Export::Stdin))) {
+            let sessions = find(true).map_or(0, |found| found.findings.tallies[0].total);
+            let elsewhere = Problem::new(format!("{} with all of these words, in another order", counted(sessions, "session")));
+            notices.extend((sessions > 0).then(|| Notice::note(elsewhere.hint("add --words"))));
+        }
         let view = self.view.view();
         let around = |origin: &Origin, hit: &Hit| {
             Some(view.of(conversations.get(&origin.id)?, excerpt::around(hit.index, self.with_context?)))
@@ -120,9 +137,14 @@ impl Search {
         Ok(Exit::of([], &notices))
     }
 
-    fn search(&self) -> Result<search::Search> {
+    fn is_a_phrase(&self) -> bool {
+        let could_be_words = !(self.words || self.matching.regex || self.before_tail || self.before_compaction.is_some());
+        could_be_words && self.query.as_ref().is_some_and(|query| query.split_whitespace().count() > 1)
+    }
+
+    fn search(&self, by_words: bool) -> Result<search::Search> {
         let texts = match (&self.query, &self.queries_file) {
-            (Some(query), _) => vec![query.clone()],
+            (Some(query), _) => [std::slice::from_ref(query), &self.more].concat(),
             (_, Some(file)) => queries_in(file)?,
             _ => self.queries.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect(),
         };
@@ -140,7 +162,10 @@ impl Search {
             usage("--since is not before --until")
         );
         let page = Page { offset: self.offset, limit: if self.counts { 0 } else { self.limit }, margin: self.context };
-        search::Search::new(texts, self.matching.matching(), scope, page)
+        match by_words {
+            true => search::Search::for_words(&texts.join(" "), self.matching.matching(), scope, page),
+            false => search::Search::new(texts, self.matching.matching(), scope, page),
+        }
     }
 
     fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
@@ -185,12 +210,21 @@ impl Search {
         let mut found = Found { findings: search.findings(), conversations: HashMap::new(), notices: Vec::new() };
         let mut has_seen_any = false;
         for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
-            agent.offer(Which::All(&search.sieve), &mut |reading| {
+            let mut offered = BTreeSet::new();
+            let mut take = |reading: Result<Reading>, offered: &mut BTreeSet<_>| {
                 has_seen_any = true;
-                if let Err(error) = reading.and_then(|reading| found.add(search, reading)) {
-                    found.notices.push(Notice::error(&error));
+                match reading.and_then(|reading| found.add(search, reading, self.project.as_ref())) {
+                    Ok(id) => offered.extend(search.is_for_words().then_some(id)),
+                    Err(error) => found.notices.push(Notice::error(&error)),
                 }
-            });
+            };
+            agent.offer(Which::All(&search.sieve), &mut |reading| take(reading, &mut offered));
+            // The sieve looks only at messages.
+            for session in if search.is_for_words() { agent.list(&mut Vec::new()) } else { Vec::new() } {
+                if search.is_met_by_title(&session.title) && !offered.contains(&session.id) {
+                    take(agent.read(&session.id), &mut offered);
+                }
+            }
         }
         // No hits must not be mistaken for an answer where the wrong folder is mounted.
         if !has_seen_any && janitor.agents.iter().all(|agent| !agent.is_present()) {
@@ -217,15 +251,17 @@ impl Search {
 
 impl Found {
     /// One of many conversations. One without hits, or without the compaction that is asked for, is passed over.
-    fn add(&mut self, search: &search::Search, reading: Reading) -> Result<()> {
+    /// Returns its id.
+    fn add(&mut self, search: &search::Search, reading: Reading, project: Option<&Project>) -> Result<String> {
         let mut scan = search.start_among_others(reading.last_active, &self.findings);
         let conversation = &reading.each(|index, message| scan.see(index, message))?;
         let id = &conversation.session.id;
-        if scan.is_empty() || !search.scope.applies_to(conversation) {
-            return Ok(());
+        let is_elsewhere = project.is_some_and(|project| !project.has(&conversation.session.project));
+        if is_elsewhere || scan.is_empty(&conversation.session.title) || !search.scope.applies_to(conversation) {
+            return Ok(id.clone());
         }
         self.findings.add(scan, conversation).with_context(|| format!("left out {id}"))?;
         self.notices.extend(warnings(conversation.caveats().iter().map(|caveat| format!("{id}: {caveat}"))));
-        Ok(())
+        Ok(id.clone())
     }
 }

@@ -27,9 +27,9 @@ pub struct Sessions {
     /// The order of the sessions, and of the subagents under each
     #[arg(long, value_enum, default_value_t = Order::Recent, value_name = "ORDER")]
     sort: Order,
-    /// Only sessions whose project folder contains this
+    /// Only sessions whose project folder contains this; `.` is the project that you are in
     #[arg(long, value_name = "TEXT")]
-    project: Option<String>,
+    project: Option<super::project::Project>,
     /// Only sessions that have been quiet for this long
     #[arg(long, value_name = "AGE", allow_hyphen_values = true)]
     older_than: Option<Age>,
@@ -87,7 +87,7 @@ impl Sessions {
         let contains = |field: &String, wanted: &String| field.to_lowercase().contains(&wanted.to_lowercase());
         self.filter.as_ref().is_none_or(|text| {
             [&listed.title, &listed.id, &listed.project].into_iter().any(|field| contains(field, text))
-        }) && self.project.as_ref().is_none_or(|text| contains(&listed.project, text))
+        }) && self.project.as_ref().is_none_or(|project| project.has(&listed.project))
             && self.older_than.is_none_or(|age| age.has_passed(listed.last_active, now))
             && (listed.pinned || !self.pinned)
             && (listed.archived_in_agent || !self.archived_in_agent)
