@@ -35,6 +35,9 @@ pub struct ActionRecord {
     /// Why it was deferred or skipped, or how it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// For `remove`: what kind of files, as `--only` calls them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub area: Option<String>,
 }
 
 /// How a whole run ended. It is the run's last line, so it outlasts the others in a journal that has to drop some.
@@ -108,6 +111,7 @@ impl ActionRecord {
             agent: agent.name.into(),
             title: None,
             detail: outcome.detail().map(str::to_owned),
+            area: None,
         }
     }
 
@@ -121,6 +125,8 @@ impl ActionRecord {
             outcome: action.outcome.name().into(),
             agent: action.agent.name.into(),
             title: session.map(|session| session.title.clone()),
+            area: (action.step.kind() == "remove")
+                .then(|| action.area.map_or(action.category.into(), |area| format!("{area:?}").to_lowercase())),
             detail: action.outcome.detail().map(str::to_owned),
         }
     }

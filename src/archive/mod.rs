@@ -13,6 +13,7 @@ mod kinship;
 mod lineage;
 mod memory;
 mod reader;
+pub mod protected;
 mod record;
 mod settling;
 mod soundness;

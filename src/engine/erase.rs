@@ -105,6 +105,7 @@ fn record(entries: &[&Archived], outcome: &Outcome) -> ActionRecord {
         agent: entries[0].agent.clone(),
         title: None,
         detail: outcome.detail().map(str::to_owned),
+        area: None,
     }
 }
 

@@ -73,6 +73,13 @@ impl Footprint {
     }
 }
 
+/// The entries of a folder that the tree has as a whole, largest first.
+pub fn inside(folder: &Path, category: &'static str) -> Vec<Node> {
+    let mut walk = Walk { unreached: Vec::new(), meter: Meter::default(), categories: BTreeMap::new() };
+    let item = |stat| Item { place: Place::root(folder), stat };
+    Stat::of(folder).map(|stat| walk.visit(&item(stat), category, true).children).unwrap_or_default()
+}
+
 impl Walk {
     fn leads_to_a_root(&self, path: &Path) -> bool {
         self.unreached.iter().any(|(root, _)| root.starts_with(path))

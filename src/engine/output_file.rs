@@ -11,8 +11,9 @@ use crate::sys::resolved;
 
 /// What an agent or the janitor would take for its own, if it appeared in one of their folders.
 const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
-const RESERVED_NAMES: [&str; 9] = [
+const RESERVED_NAMES: [&str; 10] = [
     "opencode.json",
+    "protected.json",
     "config.json",
     "auth.json",
     "settings.json",

@@ -129,6 +129,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
             agent: agent.id().name.into(),
             title: Some(stray.title.clone()),
             detail: outcome.detail().map(str::to_owned),
+            area: None,
         };
         let first = journal.begin([record(&Outcome::Planned)]);
         let taken = agent.sessions().context("it has no sessions").and_then(|owner| owner.take_in(&stray.id, live));
@@ -319,5 +320,6 @@ fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
         agent: newest.agent.clone(),
         title: Some(newest.session.title.clone()),
         detail: outcome.detail().map(str::to_owned),
+        area: None,
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::footprint::Footprint;
+use super::footprint::{Footprint, Node};
 use super::{Janitor, warn_size};
 use crate::agents::Agent;
 use crate::archive::journal::{self, PastRun};
@@ -73,6 +73,8 @@ pub struct Details {
     pub runs: Vec<PastRun>,
     /// By database.
     pub compositions: std::collections::HashMap<std::path::PathBuf, Composition>,
+    /// By folder of logs, snapshots or output: what is in it. A snapshot store has its project's name.
+    pub insides: std::collections::HashMap<std::path::PathBuf, Vec<Node>>,
     pub notices: Vec<Notice>,
 }
 
@@ -92,7 +94,20 @@ impl Scan {
                 compositions.push((path.clone(), read.unwrap_or_default()));
             }
         }
-        Details { runs, compositions: compositions.into_iter().collect(), notices }
+        let roots = janitor.every_agent().flat_map(Agent::roots);
+        let folders = roots.filter(|(_, category)| ["logs", "snapshots", "output"].iter().any(|it| category.ends_with(it)));
+        let insides = folders.map(|(folder, category)| (folder.clone(), self.inside(&folder, category))).collect();
+        Details { runs, compositions: compositions.into_iter().collect(), insides, notices }
+    }
+
+    fn inside(&self, folder: &std::path::Path, category: &'static str) -> Vec<Node> {
+        let sessions = self.surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+        let projects: std::collections::HashMap<_, _> = sessions.map(|it| (&it.project_id, &it.project)).collect();
+        let named = |node: Node| match projects.get(&node.name).filter(|_| node.name != "global") {
+            Some(project) => Node { name: crate::model::text::last_name(project).into(), ..node },
+            None => node,
+        };
+        super::footprint::inside(folder, category).into_iter().map(named).collect()
     }
     pub fn take(janitor: &Janitor, policy: &Policy) -> Self {
         let (now, mut surveys) = (units::now(), janitor.survey(policy, Depth::Everything));

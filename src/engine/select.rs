@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::model::text::{clipped, counted};
-use crate::model::{Problem, SessionInfo, units};
+use crate::model::{Change, Notice, Problem, SessionInfo, units};
 
 const CANDIDATES_SHOWN: usize = 10;
 const SUGGESTIONS_SHOWN: usize = 3;
@@ -68,8 +68,19 @@ fn the_only<'a>(
     }
 }
 
+/// For a command that has not found the session among those that the agent has.
+pub fn in_archive(janitor: &super::Janitor, wanted: &str) -> Option<Notice> {
+    let (entries, _) = janitor.archive.standing_of(|_| true).ok()?;
+    let deleted = entries.iter().filter(|entry| entry.change == Change::DeleteSession);
+    let deleted: Vec<_> = deleted.map(|entry| &entry.session).collect();
+    let mut found = Some(named(wanted, &deleted)).filter(|it| !it.is_empty()).unwrap_or_else(|| near(wanted, &deleted));
+    found.truncate(SUGGESTIONS_SHOWN);
+    let problem = Problem::new("it may have been deleted already").hint(format!("the archive has:{}", lines(&found)));
+    (!found.is_empty()).then(|| Notice::note(problem))
+}
+
 /// Those whose title has all the words, or is spelled nearly so. The closest comes first.
-pub fn near<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
+fn near<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
     let wanted = clipped(wanted, 200).to_lowercase();
     let likeness = |session: &SessionInfo| {
         let title = clipped(&session.title, 200).to_lowercase();
@@ -82,7 +93,7 @@ pub fn near<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo>
     near.into_iter().take(SUGGESTIONS_SHOWN).map(|(_, session)| session).collect()
 }
 
-pub fn lines(sessions: &[&SessionInfo]) -> String {
+fn lines(sessions: &[&SessionInfo]) -> String {
     let line = |it: &&SessionInfo| format!("\n  {}  {}  {}", it.id, units::day(it.last_active), clipped(&it.title, 30));
     sessions.iter().map(line).collect()
 }

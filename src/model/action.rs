@@ -14,6 +14,8 @@ pub struct Action {
     pub agent: AgentId,
     /// The category of `scan` that its bytes count under.
     pub category: &'static str,
+    /// That of the rule for files which has led to it.
+    pub area: Option<super::Area>,
     pub step: Step,
     /// What it should free; once done, what it did.
     pub bytes: u64,
@@ -173,7 +175,7 @@ pub enum Outcome {
 
 impl Action {
     pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Self {
-        Self { agent, category, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
+        Self { agent, category, area: None, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
     }
 
     /// Adds `later` without copying it, since it may have an action for each session.

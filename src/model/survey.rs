@@ -325,6 +325,8 @@ pub struct Session {
     pub old_copy: Option<OldCopy>,
     /// The user has pinned it in the agent.
     pub is_pinned: bool,
+    /// The user has protected it in `pick`.
+    pub is_protected: bool,
     /// The user has archived it in the agent, which only hides it there.
     pub is_shelved: bool,
     /// Why the agent still needs it, such as "it is shared".
@@ -345,6 +347,7 @@ impl Session {
             oversized_attachment_bytes: 0,
             old_copy: None,
             is_pinned: false,
+            is_protected: false,
             is_shelved: false,
             hold: None,
             in_use: None,

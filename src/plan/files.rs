@@ -59,6 +59,7 @@ fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, pl
             _ => Step::Remove { target, leftovers, waits_for },
         };
         let action = facts.action(set.rule.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
+        let action = crate::model::Action { area: Some(set.rule.area), ..action };
         plan.actions.push(action.deferred_if(facts.while_running().filter(|_| waits_for == WaitsFor::Agent)));
     }
 }

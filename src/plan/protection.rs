@@ -50,6 +50,8 @@ fn own_protection(session: &Session, kept: &KeepList, titles: &[WildMatch], now:
     let untouchable = |why: &str| Some(Protection { why: why.into(), is_untouchable: true });
     if kept.names(&session.info) {
         untouchable("named by --keep")
+    } else if session.is_protected {
+        untouchable("you protected it in `pick`")
     } else if session.is_pinned {
         untouchable("it is pinned")
     } else if titles.iter().any(|glob| glob.matches(session.info.title.trim())) {

@@ -14,6 +14,9 @@ const LINE_CHARS: usize = 100;
 /// How `--sanitize` starts what it puts in place of a text.
 pub(super) const REDACTED: &str = "[redacted:";
 
+const LAST_SAID: usize = 4;
+const SAID_CHARS: usize = 300;
+
 type Counts = BTreeMap<String, usize>;
 
 #[derive(Default)]
@@ -46,6 +49,15 @@ pub struct Figures {
     pub(super) first_backwards: Option<usize>,
     pub(super) first_timeless: Option<usize>,
     pub(super) first_unlike_its_steps: Option<usize>,
+    pub(super) last_said: Vec<Said>,
+}
+
+/// The start of what one message says.
+#[derive(Serialize)]
+pub struct Said {
+    pub index: usize,
+    pub role: Role,
+    pub text: String,
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -95,6 +107,7 @@ impl Figures {
         if let Some(error) = message.error.as_ref().filter(|error| !error.is_empty()) {
             self.errors.add("model", error);
         }
+        self.add_said(index, message);
         self.add_time(index, message.time);
         self.add_cost(index, message);
         for part in &message.parts {
@@ -107,6 +120,18 @@ impl Figures {
                 _ => {}
             }
         }
+    }
+
+    fn add_said(&mut self, index: usize, message: &Message) {
+        let said = message.parts.iter().rev().find_map(|part| match part {
+            Part::Text(text) if !text.trim().is_empty() => Some(text),
+            _ => None,
+        });
+        let Some(text) = said else { return };
+        // Of a turn, its last answer is the one that counts.
+        self.last_said.pop_if(|last| last.role == Role::Assistant && message.role == Role::Assistant);
+        self.last_said.push(Said { index, role: message.role, text: opening(text, SAID_CHARS) });
+        self.last_said.drain(..self.last_said.len().saturating_sub(LAST_SAID));
     }
 
     fn add_time(&mut self, index: usize, time: Option<Millis>) {

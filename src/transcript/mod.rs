@@ -174,5 +174,5 @@ impl Conversation {
 
 fn missing_tail(number: usize, compaction: &Compaction) -> String {
     let tail = compaction.tail.as_deref().unwrap_or_default();
-    format!("the tail of compaction {number} starts at \"{tail}\", which is not among the messages before it")
+    format!("compaction {number} keeps the context from \"{tail}\" on, which is not among the messages before it")
 }

@@ -24,6 +24,7 @@ pub struct Overview<'a> {
     pub files: &'a [Attachment],
     pub compactions: Vec<Event<'a>>,
     pub insights: Insights<'a>,
+    pub end: &'a [super::figures::Said],
     pub warnings: Vec<String>,
 }
 
@@ -95,6 +96,7 @@ impl<'a> Overview<'a> {
             .collect();
         models.sort_by(|a, b| b.spent.cost.total_cmp(&a.spent.cost));
         Self {
+            end: &figures.last_said,
             session: Session {
                 id: &session.id,
                 title: &session.title,

@@ -32,6 +32,7 @@ mod skills;
 mod starts;
 mod support;
 mod truth;
+mod usage;
 mod way_back;
 #[cfg(windows)]
 mod windows;

@@ -87,22 +87,32 @@ fn content_is_sorted_into_the_same_kinds_in_every_generation() {
 fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
     let sandbox = home(Generation::V1_19);
     sandbox.database().session("ses_d", "Don't touch", 300.0).turns(3);
-    let mut scan = sandbox.command(&["scan", "--html", "report.html", "--keep-last", "1"]);
+    let mut scan = sandbox.bare_command(crate::support::BINARY);
+    scan.args(["scan", "--home", "home", "--archive-dir", "attic", "--html", "report.html", "--keep-last", "1"]);
     sandbox.output_of(scan.env("JANITOR_KEEP_TITLE", "don't *")).success();
     let savings = section(&std::fs::read_to_string(sandbox.outside("report.html")).unwrap(), "savings");
-    let found = Regex::new(r"90 days opencode-janitor (clean .*? --older-than 90d)").unwrap().captures(&savings);
+    let found = Regex::new(r"90 days is conversation data; archived first, so it can be undone opencode-janitor (clean .*? --older-than 90d)").unwrap().captures(&savings);
 
-    let script = format!("\"$0\" {}", &found.unwrap_or_else(|| panic!("{savings}"))[1]);
-    sandbox.output_of(sandbox.bare_command("/bin/sh").args(["-c", &script, crate::support::BINARY])).success();
+    let run_elsewhere = |command: &str| {
+        let (mut shell, script) = (sandbox.bare_command("/bin/sh"), format!("cd tmp && \"$0\" {command}"));
+        sandbox.output_of(shell.args(["-c", &script, crate::support::BINARY])).success();
+    };
+    run_elsewhere(&found.unwrap_or_else(|| panic!("{savings}"))[1]);
 
     assert_eq!(sandbox.database().session_ids(), ["ses_b", "ses_c", "ses_d"]);
-    assert!(section(&page(&sandbox, &[]), "passes").contains("clean , done delete-session, prune-events"));
+    let page = page(&sandbox, &["--archive-dir", "attic"]);
+    let command = |id, pattern| Regex::new(pattern).unwrap().captures(&section(&page, id)).unwrap()[1].to_owned();
+    assert!(section(&page, "passes").contains("clean , done Delete sessions, Event log"));
+    run_elsewhere(&command("passes", r"opencode-janitor (restore --run .*?attic'?)"));
+    assert_eq!(sandbox.database().session_ids(), ["ses_a", "ses_b", "ses_c", "ses_d"]);
+    run_elsewhere(&(command("sessions", r"opencode-janitor (delete .*?ses_\w+)") + " --yes"));
+    assert_eq!(sandbox.database().session_ids(), ["ses_a", "ses_b", "ses_d"]);
 }
 
 #[test]
 fn an_empty_home_gets_a_page_and_a_file_that_cannot_be_written_an_error() {
     let sandbox = Sandbox::empty();
-    assert!(section(&page(&sandbox, &[]), "notices").contains("found no OpenCode data"));
+    assert!(section(&page(&sandbox, &[]), "problems").contains("found no OpenCode data"));
     sandbox.run(&["scan", "--html", "missing/report.html"]).exits_with(1).says("cannot write missing/report.html");
 }
 
@@ -149,4 +159,63 @@ fn in_a_browser_it_sorts_filters_and_zooms_and_markup_stays_text() {
     for complaints in ["Runtime.exceptionThrown", "Log.entryAdded"].map(|kind| browser.events(kind)) {
         assert!(complaints.is_empty(), "{complaints:?}");
     }
+}
+
+#[test]
+#[ignore = "needs Chromium: run scripts/test-browser.sh"]
+#[cfg(unix)]
+fn in_a_browser_it_opens_folders_keeps_the_focus_finds_small_sessions_and_gives_commands() {
+    let sandbox = home(Generation::V1_19);
+    let database = sandbox.database();
+    database.execute("BEGIN");
+    (0..210).for_each(|number| drop(database.session(&format!("ses_n{number}"), "Filler", 5.0).turn("one")));
+    database.session("ses_tiny", "The smallest", 5.0);
+    database.execute("COMMIT; UPDATE project SET worktree = '/work/shop' WHERE id = 'app'");
+    drop(database);
+    for (file, bytes) in [("snapshot/app/pack", 900_000), ("snapshot/gone/pack", 300_000), ("log/opencode.log", 600_000), ("tool-output/tool_1", 600_000)] {
+        sandbox.write(format!("{DATA}/{file}"), "x".repeat(bytes));
+    }
+    sandbox.run(&["delete", "--yes", "ses_a"]).success();
+    page(&sandbox, &[]);
+    let mut browser = Browser::open(&sandbox, &sandbox.outside("report.html"));
+    let press_escape = |browser: &mut Browser| {
+        browser.call("Input.dispatchKeyEvent", json!({ "type": "keyDown", "key": "Escape" }));
+    };
+
+    for (tile, inside) in [("snapshot", "shop"), ("log", "opencode.log"), ("tool-output", "tool_1")] {
+        browser.click(".tile", tile);
+        assert_eq!(browser.texts(".tile span")[0], inside);
+        assert_eq!(browser.evaluate("document.activeElement.id"), "treemap");
+        press_escape(&mut browser);
+        assert!(browser.texts(".tile span").contains(&tile.into()));
+    }
+    let without_legend = "[...document.querySelectorAll('#tree li')].filter(li => document.querySelectorAll(`#home .swatch.${li.dataset.hue}`).length != 1).length";
+    assert_eq!(browser.evaluate(without_legend), 0);
+
+    assert_eq!(browser.texts(".cost").len(), browser.texts(".savings li").len());
+    assert!(browser.texts("#sessions .lead")[0].contains("What a trim frees differs"));
+    assert!(browser.texts("#passes td")[1].contains("Delete sessions") && browser.texts("#passes .command")[0].contains("restore --run"));
+
+    browser.set_width(360);
+    assert_eq!(browser.texts(".title").len(), 200);
+    browser.click("#filter", "");
+    browser.call("Input.insertText", json!({ "text": "smallest" }));
+    assert_eq!([browser.texts(".id"), browser.texts("#matches")], [["ses_tiny"], ["Found 1 of 213."]]);
+    browser.click("#sessions tr:not([hidden]) td button", "ses_tiny");
+    assert!(browser.texts("#delete .command code")[0].ends_with(" ses_tiny"));
+    let too_small = "[...document.querySelectorAll('button:not(.tile)')].filter(b => b.checkVisibility() && b.offsetHeight < 44).length";
+    assert_eq!(browser.evaluate(too_small), 0);
+
+    // As over plain http.
+    browser.evaluate("Object.defineProperty(navigator, 'clipboard', { value: undefined }); 0");
+    browser.click("#delete .command button", "Copy");
+    assert_ne!(browser.texts("#delete .command button"), ["Copy"]);
+    assert!(browser.evaluate("getSelection().toString()").as_str().unwrap().ends_with("ses_tiny"));
+
+    let wrong = Sandbox::empty();
+    wrong.write("opencode/opencode.db", "");
+    wrong.run(&["scan", "--html", "report.html"]).exits_with(1);
+    let mut browser = Browser::open(&wrong, &wrong.outside("report.html"));
+    assert_eq!(browser.evaluate("document.querySelector('header').nextElementSibling.id"), "problems");
+    assert!(browser.texts(".good").is_empty());
 }

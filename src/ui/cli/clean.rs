@@ -73,7 +73,10 @@ impl Clean {
             false => Pass::in_place_of(&janitor, "clean", &error),
         });
         self.monitoring.record(&mut pass, &janitor, None, options);
-        present(&pass, &janitor.home, options)
+        // Nobody should wait for a figure.
+        let is_measured = pass.freed_bytes > 0 && !(self.best_effort || options.json || options.quiet);
+        let bytes_now = is_measured.then(|| crate::engine::footprint::Footprint::of_agents(&janitor).total().bytes);
+        present(&pass, &janitor.home, options, options.verbose, bytes_now)
     }
 
     fn pass(&self, janitor: &Janitor, options: &Options) -> Result<Pass> {
@@ -98,11 +101,12 @@ pub fn record_failure(monitoring: &Monitoring, command: &'static str, how: &str,
     Ok(Exit::Done)
 }
 
-pub fn present(pass: &Pass, home: &Home, options: &Options) -> Result<Exit> {
+pub fn present(pass: &Pass, home: &Home, options: &Options, lists_each: bool, bytes_now: Option<u64>) -> Result<Exit> {
     if options.json {
         report::print_json(report::pass::document(pass, home))?;
     } else if !options.quiet || pass.run.is_none() {
-        report::pass::text(pass, home, &options.locations(), usize::MAX).try_for_each(|piece| report::print(&piece))?;
+        let telling = report::pass::Telling { locations: &options.locations(), lists_each, bytes_now };
+        report::pass::text(pass, home, &telling).try_for_each(|piece| report::print(&piece))?;
     }
     report::pass::say_problems(pass.outcomes(), &pass.notices);
     Ok(Exit::of(pass.outcomes(), &pass.notices))

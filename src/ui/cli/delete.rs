@@ -41,13 +41,14 @@ impl Delete {
         for name in &self.sessions {
             let all = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
             let found = select::session(name, all, "sessions").inspect_err(|_| {
+                report::say_notices(&Vec::from_iter(select::in_archive(&janitor, name)));
                 surveys.iter().for_each(|survey| report::say_notices(&survey.notices));
                 report::say_notices(&janitor.overlooked());
             });
             policy.choice.delete.push(found?.id.clone());
         }
         if self.preview.dry_run {
-            return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options);
+            return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options, true, None);
         }
         if !self.yes && !is_confirmed(&surveys, &policy)? {
             return Ok(Exit::Done);
@@ -57,12 +58,12 @@ impl Delete {
                 surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
             policy.choice.approval = Some(Approval::of(&shown));
         }
-        clean::present(&Pass::carry_out(&janitor, &policy, "delete")?, &janitor.home, options)
+        clean::present(&Pass::carry_out(&janitor, &policy, "delete")?, &janitor.home, options, true, None)
     }
 }
 
 fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
-    let (mut table, mut count) = (Table::new(["ID", "ACTIVE (UTC)", ">MESSAGES", ">SIZE", "TITLE", "NOTE"]), 0);
+    let (mut table, mut count) = (Table::new(["TITLE…", "ACTIVE", ">MESSAGES", ">SIZE", "NOTE…"]), 0);
     for sessions in surveys.iter().map(|survey| &survey.sessions) {
         let families = Families::of(sessions);
         let (protections, mut goes) =
@@ -75,11 +76,11 @@ fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
                     .as_ref()
                     .map_or(if is_subagent { "a subagent" } else { "" }, |protection| &protection.why);
                 table.row([
-                    info.id.clone(),
-                    units::minute(info.last_active),
+                    if info.title.is_empty() { &info.id } else { &info.title }.clone(),
+                    units::day(info.last_active),
                     number(info.messages),
                     Size(sessions[at].size.bytes).to_string(),
-                    clipped(&info.title, 48),
+                    
                     note.into(),
                 ]);
                 count += 1;

@@ -79,9 +79,9 @@ impl Erase {
 }
 
 fn table(sessions: &[SessionInfo]) -> Table {
-    let mut table = Table::new(["ID", "ACTIVE (UTC)", "TITLE"]);
+    let mut table = Table::new(["TITLE…", "ID", "ACTIVE"]);
     for session in sessions {
-        table.row([session.id.clone(), units::minute(session.last_active), clipped(&session.title, 30)]);
+        table.row([session.title.clone(), session.id.clone(), units::day(session.last_active)]);
     }
     table
 }

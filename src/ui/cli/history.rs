@@ -11,7 +11,7 @@ use crate::ui::report;
 
 #[derive(Args)]
 pub struct History {
-    /// Show each action of the runs whose id starts like this
+    /// Show what the runs whose id starts like this did; with -v, to each file and session
     run: Option<String>,
     /// Show at most this many runs, newest first
     #[arg(long, value_name = "N")]
@@ -34,7 +34,10 @@ impl History {
         runs.truncate(self.limit.unwrap_or(usize::MAX));
         match self.run {
             _ if options.json => report::print_json(report::history::document(&runs)),
-            Some(_) => report::print(&runs.iter().map(report::history::details).collect::<Vec<_>>().join("\n")),
+            Some(_) => {
+                let details = runs.iter().map(|run| report::history::details(run, options.verbose));
+                report::print(&details.collect::<Vec<_>>().join("\n"))
+            }
             None if runs.is_empty() => report::print("No pass has changed anything yet.\n"),
             None => report::print(&report::history::overview(&runs)),
         }?;

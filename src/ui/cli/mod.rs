@@ -73,7 +73,7 @@ enum Command {
     Clean(clean::Clean),
     /// Make one pass, then become CMD, whatever went wrong in the pass
     Run(run::Run),
-    /// Clean on a schedule, as a guest beside a running OpenCode
+    /// Clean on a schedule, also beside a running OpenCode
     Watch(watch::Watch),
     /// Succeed if the last pass of `watch` or `clean` is recent and went well
     Health(health::Health),
@@ -258,5 +258,29 @@ mod tests {
     #[test]
     fn the_definition_is_consistent() {
         super::definition().debug_assert();
+    }
+
+    /// `INSTA_UPDATE=always` writes it anew.
+    #[test]
+    fn the_man_page_is_that_of_the_definition() {
+        let (definition, mut page) = (<super::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
+        let whole = clap_mangen::Man::new(definition.clone());
+        whole.render_title(&mut page).unwrap();
+        whole.render_name_section(&mut page).unwrap();
+        whole.render_synopsis_section(&mut page).unwrap();
+        whole.render_options_section(&mut page).unwrap();
+        for command in definition.get_subcommands() {
+            let (one, mut text) = (clap_mangen::Man::new(command.clone().disable_help_flag(true)), Vec::new());
+            one.render_description_section(&mut text).unwrap();
+            one.render_options_section(&mut text).unwrap();
+            let text = String::from_utf8(text).unwrap().replace(".SH DESCRIPTION\n", "").replace(".SH ", ".SS ");
+            page.extend(format!(".SH \"COMMAND {}\"\n{text}", command.get_name()).bytes());
+        }
+        whole.render_extra_section(&mut page).unwrap();
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/opencode-janitor.1");
+        if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
+            std::fs::write(file, &page).unwrap();
+        }
+        assert!(std::fs::read(file).unwrap() == page, "{file} is out of date");
     }
 }

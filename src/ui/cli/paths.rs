@@ -43,6 +43,12 @@ pub fn takes_a_path(arg: &Arg) -> bool {
     arg.get_value_names().is_some_and(|names| ["DIR", "FILE", "PATH"].contains(&names[0].as_str()))
 }
 
+/// A flag's value for a command that starts in another folder. That one expands `~` itself, for each home.
+pub fn from_anywhere(arg: &Arg, value: &std::ffi::OsStr) -> PathBuf {
+    let is_relative = takes_a_path(arg) && !Path::new(value).starts_with("~");
+    is_relative.then(|| std::path::absolute(value).ok()).flatten().unwrap_or_else(|| value.into())
+}
+
 /// Makes each folder's path absolute, and a leading `~` in any path the agent's home.
 pub fn resolve(arg: Arg, tilde: &Tilde) -> Arg {
     if !takes_a_path(&arg) {

@@ -66,10 +66,11 @@ impl Restore {
                 (_, media) if sessions.is_empty() => media,
                 (sessions, media) => format!("{sessions} and {media}"),
             };
-            report::print(&format!(
-                "{}\nRestored {restored}.\n",
-                String::from_iter(report::pass::actions(records.iter()))
-            ))?;
+            let listed = match self.run.is_none() || options.verbose {
+                true => report::actions::one_by_one(records.iter()).collect(),
+                false => report::actions::by_kind(records.iter()),
+            };
+            report::print(&format!("{listed}\nRestored {restored}.\n"))?;
         }
         report::pass::say_problems(outcomes.iter(), &restoration.notices);
         Ok(Exit::of(&outcomes, &restoration.notices))

@@ -39,10 +39,10 @@ pub struct RuleFlags {
     /// Keep all logs together under this size
     #[arg(long, env = "JANITOR_LOG_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.log_max_size, help_heading = CLEANING)]
     log_max_size: Size,
-    /// Remove spilled tool and shell output older than this
+    /// Remove the files with long tool and shell output that are older than this
     #[arg(long, env = "JANITOR_OUTPUT_MAX_AGE", value_name = "AGE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.output_max_age, help_heading = CLEANING)]
     output_max_age: Age,
-    /// Keep all spilled output together under this size
+    /// Keep all those files together under this size
     #[arg(long, env = "JANITOR_OUTPUT_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.output_max_size, help_heading = CLEANING)]
     output_max_size: Size,
     /// Also remove download caches, editor caches, and leaked libraries in --tmp-dir

@@ -17,8 +17,6 @@ use crate::ui::report;
 
 /// The agent can start beside a live pass, so this is only for one that is about to end.
 const PATIENCE: Duration = Duration::from_secs(1);
-/// The log is the command's, and a long report could fill a pipe that nobody reads yet.
-const ROWS_SHOWN: usize = 30;
 
 #[derive(Args)]
 pub struct Run {
@@ -55,11 +53,13 @@ impl Run {
         let janitor = options.janitor()?;
         let pass = self.pass(&janitor, assignment, options);
         if options.json {
-            return clean::present(&pass, &janitor.home, options);
+            return clean::present(&pass, &janitor.home, options, false, None);
         }
         // Stdout belongs to the command.
         if !pass.actions.is_empty() {
-            let text: String = report::pass::text(&pass, &janitor.home, &options.locations(), ROWS_SHOWN).collect();
+            let (locations, lists_each) = (&options.locations(), options.verbose);
+            let telling = report::pass::Telling { locations, lists_each, bytes_now: None };
+            let text: String = report::pass::text(&pass, &janitor.home, &telling).collect();
             report::say(text.trim_end());
         }
         report::pass::say_problems(pass.outcomes(), &pass.notices);

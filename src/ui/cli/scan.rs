@@ -10,6 +10,7 @@ use super::homes::{HomesFlag, PATIENT_STALL, Round};
 use super::monitoring::Monitoring;
 use super::{Exit, Options, is_stdout};
 use crate::model::{Mode, usage};
+use crate::ui::report::commands::{Commands, Flag};
 use crate::ui::report::{self, html};
 
 #[derive(Args)]
@@ -45,7 +46,8 @@ impl Scan {
         }
         let policy = self.rules.policy(Mode::default(), options)?;
         let scan = crate::engine::scan::Scan::take(&janitor, &policy);
-        let page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &flags_in_force());
+        let commands = Commands(flags_in_force());
+        let page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &commands);
         if prints_page {
             report::print(&page())?;
         } else if options.json {
@@ -58,12 +60,15 @@ impl Scan {
             std::fs::write(file, page()).with_context(|| format!("cannot write {}", file.display()))?;
             report::say(&format!("Wrote {}.", crate::model::text::one_line(&file.to_string_lossy())));
         }
+        if !(prints_page || options.json || options.is_member) {
+            report::scan::next_step(&scan, &commands).map_or(Ok(()), |line| report::print(&line))?;
+        }
         Ok(Exit::of([], &scan.notices))
     }
 }
 
 /// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.
-fn flags_in_force() -> Vec<html::Flag> {
+fn flags_in_force() -> Vec<Flag> {
     let mut definition = super::definition();
     let matches = definition.get_matches_mut();
     let Some((scan, given)) = definition.find_subcommand("scan").zip(matches.subcommand_matches("scan")) else {
@@ -77,10 +82,12 @@ fn flags_in_force() -> Vec<html::Flag> {
         {
             continue;
         }
-        let flag = |value| html::Flag { name: format!("--{name}"), value };
+        let is_place = arg.get_help_heading() == Some(super::options::WHERE);
+        let flag = |value| Flag { name: format!("--{name}"), value, is_place };
+        let anywhere = |value| super::paths::from_anywhere(arg, value).to_string_lossy().into_owned();
         if arg.get_action().takes_values() {
             flags.extend(
-                given.get_raw(id).into_iter().flatten().map(|value| flag(Some(value.to_string_lossy().into()))),
+                given.get_raw(id).into_iter().flatten().map(|value| flag(Some(anywhere(value)))),
             );
         } else if given.get_flag(id) {
             flags.push(flag(None));

@@ -136,10 +136,8 @@ fn job() -> Result<Job> {
     for arg in args.filter(|arg| arg.get_help_heading() == Some(WHERE)) {
         let id = arg.get_id().as_str();
         let is_given = matches.value_source(id).is_some_and(|source| source != ValueSource::DefaultValue);
-        for value in matches.get_raw(id).into_iter().flatten().filter(|_| is_given).map(Path::new) {
-            // A timer starts in another folder. The pass expands ~ itself, for each home.
-            let is_relative = paths::takes_a_path(arg) && !value.starts_with("~");
-            let value = if is_relative { std::path::absolute(value)? } else { value.into() };
+        for value in matches.get_raw(id).into_iter().flatten().filter(|_| is_given) {
+            let value = paths::from_anywhere(arg, value);
             command.extend([format!("--{}", arg.get_long().unwrap_or(id)), text(value.as_os_str())?]);
         }
     }

@@ -68,6 +68,7 @@ impl Sessions {
         };
         let now = units::now();
         let has_several_sources = report::sessions::has_several_sources(&list);
+        let id_length = report::sessions::id_length(&list);
         list.retain(|listed| self.admits(listed, now));
         if list.is_empty() && !self.archived {
             notices.extend(janitor.overlooked());
@@ -76,8 +77,8 @@ impl Sessions {
         match (options.json, list.is_empty(), self.archived) {
             (true, ..) => report::print_json(serde_json::json!({ "sessions": list, "notices": notices })),
             (_, true, _) => report::print("No sessions.\n"),
-            (.., true) => report::print(&report::sessions::archived_text(&list)),
-            _ => report::print(&report::sessions::live_text(&list, has_several_sources)),
+            (.., true) => report::print(&report::sessions::archived_text(&list, id_length)),
+            _ => report::print(&report::sessions::live_text(&list, has_several_sources, id_length)),
         }?;
         report::say_notices(&notices);
         Ok(Exit::of([], &notices))

@@ -141,6 +141,17 @@ impl App {
                     sheets::preview::fill(sheet, preview);
                 }
             }
+            Reply::Protected(id, is_protected) => {
+                let sessions = self.inventory.surveys.iter_mut().flat_map(|survey| &mut survey.sessions);
+                for session in sessions.chain(&mut self.sessions.sessions).filter(|session| session.info.id == id) {
+                    session.is_protected = is_protected;
+                }
+                self.marks.retain(|marked, _| *marked != id);
+                self.find_protections();
+                self.remark = Some(if is_protected { "No rule will touch it; P takes that back." } else { "Rules may take it again." }.into());
+                self.mode = Focus::Browsing;
+                self.replan();
+            }
             Reply::Done(finished) => {
                 match finished {
                     Finished::Cleaned(_) => self.marks.clear(),
@@ -168,14 +179,26 @@ impl App {
             self.notices.extend(plan.notices);
         }
         self.sessions = Tree::new(inventory.sessions(), self.sessions.order);
-        self.protections =
-            plan::protections(&self.sessions.sessions, &self.sessions.families, &self.flags.rules, inventory.now);
         self.archive = Tree::new(inventory.archived.clone(), self.archive.order);
         self.archive_marks.retain(|id, _| inventory.removed.contains_key(id));
         (self.offers, self.offer_cursor) = (chores::offers(&inventory, &self.flags), 0);
         (self.inventory, self.preview) = (inventory, None);
         self.mode = self.result.take().map_or(Focus::Browsing, Focus::Reading);
+        self.find_protections();
         self.replan();
+    }
+
+    fn find_protections(&mut self) {
+        let Tree { sessions, families, .. } = &self.sessions;
+        self.protections = plan::protections(sessions, families, &self.flags.rules, self.inventory.now);
+    }
+
+    /// Protects the session under the cursor for good, or takes that back.
+    pub fn protect(&mut self) {
+        let Some(Row::Session { at, .. }) = self.sessions.current() else { return };
+        let session = &self.sessions.sessions[at];
+        self.jobs.push(Job::Protect(session.info.id.clone(), !session.is_protected));
+        self.mode = Focus::Writing { task: "saving".into(), share: 0.0 };
     }
 
     fn replan(&mut self) {

@@ -7,6 +7,8 @@ use crate::model::{
     Action, Area, Change, Choice, Events, Policy, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step, WayBack, Work,
 };
 
+use crate::ui::report::wording;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Chore {
     Events,
@@ -47,60 +49,43 @@ impl Chore {
 
     /// Its name, what it costs in a few words, and what it does.
     pub fn words(self) -> (&'static str, &'static str, &'static str) {
-        match self {
+        let (words, what) = match self {
             Self::Events => (
-                "Event log",
-                "loses nothing",
+                wording::EVENTS,
                 "A copy of every change to every message. Resume never reads it, and no conversation is removed.",
             ),
             Self::ColdTranscripts => (
-                "Compress old sessions",
-                "loses nothing",
+                wording::COLD_TRANSCRIPTS,
                 "Compresses transcripts that have long been quiet. Their agent reads them just the same.",
             ),
-            Self::Logs => ("Logs", "loses old logs", "Removes or compresses the logs that are over the limits."),
-            Self::Output => (
-                "Output and leftovers",
-                "loses old output",
-                "Tool output and other leftovers once they are over the limits, and superseded releases.",
-            ),
-            Self::UnusedSnapshots => (
-                "Unused snapshots",
-                "loses nothing",
-                "Snapshot stores that no session refers to, and what git left half written.",
-            ),
-            Self::DisableSnapshots => (
-                "Turn snapshots off",
-                "edits the config",
-                "Stops their growth. Undo then takes back messages, but no longer file changes.",
-            ),
-            Self::Caches => ("Caches", "downloaded again", "What is fetched or built again when it is needed."),
-            Self::Media => (
-                "Recordings and images",
-                "is conversation data",
-                "Browser recordings and temporary images older than 7 days.",
-            ),
+            Self::Logs => (wording::LOGS, "Removes or compresses the logs that are over the limits."),
+            Self::Output => {
+                (wording::OUTPUT, "Tool output and other leftovers once they are over the limits, and superseded releases.")
+            }
+            Self::UnusedSnapshots => {
+                (wording::UNUSED_SNAPSHOTS, "Snapshot stores that no session refers to, and what git left half written.")
+            }
+            Self::DisableSnapshots => {
+                (wording::DISABLE_SNAPSHOTS, "Stops their growth. Undo then takes back messages, but no longer file changes.")
+            }
+            Self::Caches => (wording::CACHES, "What is fetched or built again when it is needed."),
+            Self::Media => (wording::MEDIA, "Browser recordings and temporary images older than 7 days."),
             Self::PurgeSnapshots => (
-                "All snapshots",
-                "ends Undo of files",
+                wording::PURGE_SNAPSHOTS,
                 "Removes the stores behind Undo, for good. Undo of earlier turns then leaves the files as they are.",
             ),
-            Self::OldCopies => (
-                "Old copies of sessions",
-                "is conversation data",
-                "Sessions as an older release stored them, where the newer store has all their content.",
-            ),
-            Self::Patches => (
-                "Oversized patches",
-                "is conversation data",
-                "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.",
-            ),
+            Self::OldCopies => {
+                (wording::OLD_COPIES, "Sessions as an older release stored them, where the newer store has all their content.")
+            }
+            Self::Patches => {
+                (wording::PATCHES, "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.")
+            }
             Self::OldArchives => (
-                "Old archives",
-                "ends their restore",
+                wording::OLD_ARCHIVES,
                 "Archives over --archive-max-age or --archive-max-size. What they hold is gone for good.",
             ),
-        }
+        };
+        (words.name, words.cost, what)
     }
 
     /// Whether `clean` would do it, given the same flags.

@@ -20,6 +20,7 @@ pub fn hints(app: &App) -> &'static [(&'static str, &'static str)] {
             ("/", "filter"),
             ("s", "sort"),
             ("p", "preview"),
+            ("P", "protect"),
             ("z", "projects"),
             ("tab", "next tab"),
             ("?", "help"),
@@ -119,6 +120,7 @@ impl App {
             (Tab::Other, _) => {}
             (Tab::Sessions, Char('d' | ' ') | Delete) => self.mark_row(Mark::Delete),
             (Tab::Sessions, Char('t')) => self.mark_row(Mark::Trim),
+            (Tab::Sessions, Char('P')) => self.protect(),
             (Tab::Sessions, Char('D')) => self.mark_matches(None, Mark::Delete),
             (Tab::Sessions, Char('T')) => self.mark_matches(None, Mark::Trim),
             (Tab::Sessions, Char('p') | Enter) if is_on_session => self.mode = Focus::Previewing,

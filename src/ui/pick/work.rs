@@ -17,6 +17,8 @@ pub enum Job {
     Survey(Policy),
     Preview(AgentId, String),
     Clean(Policy),
+    /// Whether the session is to be protected for good.
+    Protect(String, bool),
     Restore { sessions: Vec<String>, live: bool },
 }
 
@@ -24,6 +26,7 @@ pub enum Reply {
     Progress(String, f64),
     Surveyed(Inventory),
     Previewed(String, Result<Preview, Problem>),
+    Protected(String, bool),
     Done(Finished),
 }
 
@@ -78,6 +81,10 @@ fn answer(janitor: &Janitor, job: Job) -> Reply {
             let preview = Preview::read(janitor, agent, &id).map_err(|error| (&error).into());
             Reply::Previewed(id, preview)
         }
+        Job::Protect(id, is_protected) => match janitor.protect(&id, is_protected) {
+            Ok(()) => Reply::Protected(id, is_protected),
+            Err(error) => done(Err(error)),
+        },
         Job::Clean(policy) => done(Pass::carry_out(janitor, &policy, "pick").map(Finished::Cleaned)),
         Job::Restore { sessions, live } => {
             done(restore::restore(janitor, &Wanted::Sessions(&sessions), live, |_| {}).map(Finished::Restored))

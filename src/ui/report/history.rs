@@ -1,14 +1,18 @@
 //! Past passes, from the journal.
 
-use super::{Table, pass};
+use super::{Table, actions, wording};
 use crate::archive::journal::PastRun;
 use crate::model::text::{counted, one_line};
 use crate::model::units::{self, Size};
 
-/// "prune-events, remove ×3".
+/// "Event log, Old files ×3".
 pub fn kinds(run: &PastRun) -> String {
-    let named = |(kind, count): (&String, &u64)| if *count == 1 { kind.clone() } else { format!("{kind} ×{count}") };
-    run.verdict.kinds.iter().map(named).collect::<Vec<String>>().join(", ")
+    let mut counts = std::collections::BTreeMap::<_, u64>::new();
+    for (kind, count) in &run.verdict.kinds {
+        *counts.entry(wording::of_kind(kind).name).or_default() += count;
+    }
+    let named = |(name, count): (&str, u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
+    counts.into_iter().map(named).collect::<Vec<String>>().join(", ")
 }
 
 pub fn document(runs: &[PastRun]) -> serde_json::Value {
@@ -27,7 +31,7 @@ pub fn document(runs: &[PastRun]) -> serde_json::Value {
 }
 
 pub fn overview(runs: &[PastRun]) -> String {
-    let mut table = Table::new(["RUN", "COMMAND", "OUTCOME", ">FREED", "ACTIONS"]);
+    let mut table = Table::new(["RUN", "COMMAND", "OUTCOME", ">FREED", "WHAT…"]);
     for run in runs {
         table.row([
             run.run.clone(),
@@ -37,10 +41,10 @@ pub fn overview(runs: &[PastRun]) -> String {
             kinds(run),
         ]);
     }
-    format!("{table}\n`history RUN` shows each action and its reason.\n")
+    format!("{table}\n`history RUN` shows one of them, and with -v each file and session in it.\n")
 }
 
-pub fn details(run: &PastRun) -> String {
+pub fn details(run: &PastRun, lists_each: bool) -> String {
     let (time, verdict) = (units::minute(run.time), &run.verdict);
     let heading = format!("Run {}: `{}` at {time} UTC, {}", run.run, run.command, verdict.outcome);
     let mut lines = vec![heading];
@@ -49,9 +53,9 @@ pub fn details(run: &PastRun) -> String {
         lines.push(format!("The journal no longer has its first {}.", counted(lost, "action")));
     }
     let text: String = lines.iter().map(|line| format!("{}\n", one_line(line))).collect();
-    if run.actions.is_empty() {
-        text
-    } else {
-        format!("{text}\n{}", String::from_iter(pass::actions(run.actions.iter())))
+    match lists_each {
+        _ if run.actions.is_empty() => text,
+        true => format!("{text}\n{}", String::from_iter(actions::one_by_one(run.actions.iter()))),
+        false => format!("{text}\n{}", actions::by_kind(run.actions.iter())),
     }
 }

@@ -6,7 +6,7 @@ use crate::model::text::{counted, lines, one_line};
 use crate::model::units::{self, Millis, Size};
 use crate::transcript::excerpt::{Cut, Shown, ShownPart};
 
-pub const BEFORE_TAIL: &str = "[before the tail]";
+pub const BEFORE_TAIL: &str = "[out of context]";
 pub const CLEARED: &str = "[cleared]";
 
 pub fn time(time: Option<Millis>) -> String {

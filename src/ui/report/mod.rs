@@ -1,5 +1,7 @@
 //! What the user sees. Results go to stdout and the rest to stderr; users' text is never sent raw.
 
+pub mod actions;
+pub mod commands;
 pub mod doctor;
 pub mod history;
 pub mod html;
@@ -15,6 +17,7 @@ pub mod sessions;
 pub mod show;
 pub mod skills;
 mod table;
+pub mod wording;
 
 use std::collections::HashSet;
 use std::io::Write;
@@ -36,6 +39,11 @@ static MAY_WAIT: AtomicBool = AtomicBool::new(true);
 /// For a pass that an agent's start waits for: from now on, what nobody reads is dropped.
 pub fn never_wait_for_a_reader() {
     MAY_WAIT.store(false, Ordering::Relaxed);
+}
+
+/// Before a start, all that we print goes into the agent's log.
+fn is_for_a_person() -> bool {
+    MAY_WAIT.load(Ordering::Relaxed)
 }
 
 fn write(mut stream: impl Write + process::Stream, bytes: &[u8]) -> std::io::Result<()> {

@@ -1,13 +1,11 @@
 //! What a pass did, or would do.
 
-use std::borrow::Borrow;
-
 use serde::{Serialize, Serializer};
 
-use super::{Table, say_all};
+use super::{actions, say_all};
 use crate::archive::journal::ActionRecord;
 use crate::engine::Pass;
-use crate::model::text::{clipped, counted, number};
+use crate::model::text::counted;
 use crate::model::units::Size;
 use crate::model::{Action, Level, Notice, Outcome, Step, Work};
 use crate::sys::Home;
@@ -48,21 +46,36 @@ pub fn document<'a>(pass: &'a Pass, home: &'a Home) -> PassDocument<'a> {
     }
 }
 
-/// In pieces. `locations` are the flags that lead to the same home and archive.
-pub fn text(pass: &Pass, home: &Home, locations: &str, most_rows: usize) -> impl Iterator<Item = String> {
-    let records = pass.actions.iter().take(most_rows).map(|action| ActionRecord::of(action, home));
-    let has_rows = records.len() > 0;
-    let table = has_rows.then(|| actions(records)).into_iter().flatten();
-    let mut lines = table.chain([last_lines(pass, locations, most_rows, has_rows)]);
+/// How much of a pass is told.
+pub struct Telling<'a> {
+    /// The flags that lead to the same home and archive.
+    pub locations: &'a str,
+    pub lists_each: bool,
+    /// What the agents' files take now, if that was measured.
+    pub bytes_now: Option<u64>,
+}
+
+/// In pieces.
+pub fn text(pass: &Pass, home: &Home, telling: &Telling) -> impl Iterator<Item = String> {
+    let records = pass.actions.iter().map(|action| ActionRecord::of(action, home));
+    let by_kind = (!telling.lists_each && records.len() > 0).then(|| actions::by_kind(records.clone()));
+    let each = telling.lists_each.then(|| actions::one_by_one(records)).into_iter().flatten();
+    let mut lines = each.chain(by_kind).chain([last_lines(pass, telling)]);
     std::iter::from_fn(move || lines.by_ref().take(LINES_A_PIECE).reduce(|piece, line| piece + &line))
 }
 
-fn last_lines(pass: &Pass, locations: &str, most_rows: usize, has_rows: bool) -> String {
-    let mut text = String::new();
-    if let Some(more @ 1..) = pass.actions.len().checked_sub(most_rows) {
-        text += &format!("and {} more\n", number(more as u64));
+fn last_lines(pass: &Pass, &Telling { locations, lists_each, bytes_now }: &Telling) -> String {
+    let mut text = format!("{}{}\n", if pass.actions.is_empty() { "" } else { "\n" }, summary(pass));
+    if let Some(now) = bytes_now {
+        let (before, after) = match pass.run {
+            Some(_) => (now.saturating_add(pass.freed_bytes), now),
+            None => (now, now.saturating_sub(pass.freed_bytes)),
+        };
+        text += &format!("Before: {}. After: {}.\n", Size(before), Size(after));
     }
-    text += &format!("{}{}\n", if has_rows { "\n" } else { "" }, summary(pass));
+    if pass.run.is_none() && !lists_each && !pass.actions.is_empty() {
+        text += "With -v it names each file and session.\n";
+    }
     if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
         text += &format!("{}\n", restorable(pass));
         text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
@@ -88,22 +101,6 @@ pub fn restorable(pass: &Pass) -> String {
         0 => line + ".",
         others => format!("{line}; {} cannot.", counted(others, "other action")),
     }
-}
-
-/// The lines of their table.
-pub fn actions(records: impl Iterator<Item = impl Borrow<ActionRecord>> + Clone) -> impl Iterator<Item = String> {
-    Table::new(["OUTCOME", "ACTION", ">SIZE", "TARGET", "REASON"]).lines(records.map(|action| cells(action.borrow())))
-}
-
-fn cells(action: &ActionRecord) -> [String; 5] {
-    let target = match action.title.as_deref().filter(|title| !title.is_empty()) {
-        Some(title) => format!("{} {}", action.target, clipped(title, 32)),
-        None => action.target.clone(),
-    };
-    let reason =
-        action.detail.as_ref().map_or_else(|| action.reason.clone(), |detail| format!("{} ({detail})", action.reason));
-    let size = if action.bytes == 0 { "-".into() } else { Size(action.bytes).to_string() };
-    [action.outcome.clone(), action.kind.clone(), size, target, reason]
 }
 
 /// One line.

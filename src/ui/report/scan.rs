@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 
 use super::Table;
+use super::commands::Commands;
 use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::Size;
-use crate::model::{Database, EventBlock};
+use crate::model::{Database, EventBlock, Level};
 use crate::sys::Home;
 
 const ENTRIES_SHOWN: usize = 8;
@@ -76,13 +77,28 @@ pub fn text(scan: &Scan, home: &Home) -> String {
     sections.push(verdict);
 
     if !scan.savings.is_empty() {
-        let mut savings = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES"]);
+        let mut savings = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES…"]);
         scan.savings.iter().for_each(|saving| {
             savings.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.clone()])
         });
         sections.push(savings.to_string());
     }
     sections.join("\n")
+}
+
+/// The one command to run next.
+pub fn next_step(scan: &Scan, commands: &Commands) -> Option<String> {
+    let is_worth_it = |bytes| bytes > 0 && bytes >= scan.footprint.total().bytes / 100;
+    let command = if scan.notices.iter().any(|notice| notice.level == Level::Error) {
+        commands.other("doctor")
+    } else if !scan.running.is_empty() && is_worth_it(scan.live_bytes) {
+        commands.clean("") + " --live"
+    } else if is_worth_it(scan.reclaimable_bytes()) {
+        commands.clean("") + if scan.running.is_empty() { "" } else { " --wait" }
+    } else {
+        scan.savings.first().map(|_| commands.other("pick"))?
+    };
+    Some(format!("\nNext: {command}\n"))
 }
 
 /// What to do about the agents that are running, if any is.

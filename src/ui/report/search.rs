@@ -44,7 +44,7 @@ pub fn document<'a>(
 }
 
 pub fn counts(findings: &Findings) -> String {
-    let mut table = Table::new(["QUERY", ">HITS", ">BEFORE THE TAIL", "FIELDS"]);
+    let mut table = Table::new(["QUERY…", ">HITS", ">OUT OF CONTEXT", "FIELDS…"]);
     for tally in &findings.tallies {
         let fields: Vec<_> = tally.fields.iter().map(|(field, count)| format!("{} {count}", field.name())).collect();
         table.row([
@@ -108,7 +108,7 @@ fn verdict(tally: &Tally, shown: usize) -> String {
         line += &format!(", {shown} shown");
     }
     if tally.before_tail > 0 {
-        line += &format!("; {} before the tail, where the agent no longer reads", number(tally.before_tail as u64));
+        line += &format!("; {} out of the agent's context", number(tally.before_tail as u64));
     }
     line + ".\n"
 }

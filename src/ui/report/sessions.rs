@@ -14,6 +14,8 @@ use crate::model::{Change, Rows, Rules, Session, Survey};
 use crate::plan::{Families, protections};
 use crate::sys::Home;
 
+const SHORTEST_ID: usize = 12;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
     /// Most recently active first
@@ -158,11 +160,11 @@ impl Listed {
     fn indented_title(&self) -> String {
         let indent =
             if self.depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(self.depth.min(8) - 1)) };
-        clipped(&(indent + &self.title), 56)
+        indent + &self.title
     }
 
     fn project_name(&self) -> String {
-        clipped(last_name(&self.project), 20)
+        clipped(last_name(&self.project), 12)
     }
 }
 
@@ -180,57 +182,64 @@ pub fn has_several_sources(list: &[Listed]) -> bool {
     list.iter().any(|listed| *sources.entry(&listed.agent).or_insert(&listed.source) != &listed.source)
 }
 
-pub fn live_text(list: &[Listed], names_sources: bool) -> String {
-    let mut table = Table::new(["ID", "ACTIVE (UTC)", ">MESSAGES", ">SIZE", ">TRIM FREES", "PROJECT", "TITLE"]);
-    for listed in list {
-        let trim = if listed.trim_bytes == 0 { "-".into() } else { Size(listed.trim_bytes).to_string() };
-        let (active, size) = (units::minute(listed.last_active), Size(listed.bytes).to_string());
-        let source = format!("in {}", last_name(&listed.source));
-        let marks =
-            [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
-        let marks: String =
-            marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| format!(" [{mark}]")).collect();
-        table.row([
-            listed.id.clone(),
-            active,
-            number(listed.messages),
-            size,
-            trim,
-            listed.project_name(),
-            listed.indented_title() + &marks,
-        ]);
-    }
-    format!(
-        "{table}\n{}; a trim would free {}.\n",
-        total(list),
-        Size(list.iter().map(|listed| listed.trim_bytes).sum())
-    )
+/// How much of an id tells each of these sessions from the others. Ids begin with the time, so a little does.
+pub fn id_length(list: &[Listed]) -> usize {
+    let mut ids: Vec<_> = list.iter().map(|listed| listed.id.as_str()).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let common = |pair: &[&str]| pair[0].chars().zip(pair[1].chars()).take_while(|(a, b)| a == b).count();
+    ids.windows(2).map(|pair| common(pair) + 1).fold(SHORTEST_ID, usize::max)
 }
 
-pub fn archived_text(list: &[Listed]) -> String {
-    let mut table = Table::new(["ID", "ACTIVE (UTC)", "REMOVED BY", ">SIZE", ">TOKENS", ">COST", "PROJECT", "TITLE"]);
+pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> String {
+    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", ">SIZE", ">TRIM", "PROJECT", "NOTE…"]);
+    let has_projects = list.iter().any(|listed| listed.project != list[0].project);
+    for listed in list {
+        let source = format!("in {}", last_name(&listed.source));
+        let marks = [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
+        table.row([
+            listed.indented_title(),
+            listed.id.chars().take(id_length).collect(),
+            units::day(listed.last_active),
+            Size(listed.bytes).to_string(),
+            if listed.trim_bytes == 0 { String::new() } else { Size(listed.trim_bytes).to_string() },
+            if has_projects { listed.project_name() } else { String::new() },
+            Vec::from_iter(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark))).join(", "),
+        ]);
+    }
+    match list.iter().map(|listed| listed.trim_bytes).sum() {
+        0 => format!("{table}\n{}.\n", total(list)),
+        trim => format!("{table}\n{}; a trim would take {}.\n", total(list), Size(trim)),
+    }
+}
+
+pub fn archived_text(list: &[Listed], id_length: usize) -> String {
+    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", "WHAT WENT", ">SIZE", ">COST"]);
     let mut by_model: BTreeMap<&str, (u64, f64)> = BTreeMap::new();
     for (listed, removed) in list.iter().filter_map(|listed| Some((listed, listed.removed.as_ref()?))) {
-        let change = removed.changes.last().map_or("", |change| change.name());
-        let how = format!("{change}{}", if removed.restorable { "" } else { " (no archive)" });
-        let (active, size, cost) =
-            (units::minute(listed.last_active), Size(listed.bytes).to_string(), format!("${:.2}", removed.cost));
+        let what = match removed.changes.last() {
+            Some(Change::DeleteSession) => "all",
+            Some(Change::TrimSession) => "history",
+            Some(Change::StripDiffs) => "patches",
+            Some(Change::StripAttachments | Change::RemoveMedia) => "files",
+            Some(Change::DropImported) => "old copy",
+            _ => "events",
+        };
         table.row([
-            listed.id.clone(),
-            active,
-            how,
-            size,
-            number(removed.tokens),
-            cost,
-            listed.project_name(),
             listed.indented_title(),
+            // A recording has its path in the place of an id.
+            listed.id.chars().take(if listed.id.contains('/') { usize::MAX } else { id_length }).collect(),
+            units::day(listed.last_active),
+            format!("{what}{}", if removed.restorable { "" } else { ", for good" }),
+            Size(listed.bytes).to_string(),
+            format!("${:.2}", removed.cost),
         ]);
         for spend in &removed.usage {
             let (tokens, cost) = by_model.entry(&spend.model).or_default();
             (*tokens, *cost) = (tokens.saturating_add(spend.tokens()), *cost + spend.cost);
         }
     }
-    let mut models = Table::new([">TOKENS", ">COST", "MODEL"]);
+    let mut models = Table::new([">TOKENS", ">COST", "MODEL…"]);
     by_model
         .iter()
         .for_each(|(model, (tokens, cost))| models.row([number(*tokens), format!("${cost:.2}"), (*model).into()]));

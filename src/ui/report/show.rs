@@ -8,7 +8,8 @@ use crate::engine::reading::ListedExport;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::{self, Size};
 use crate::transcript::course::{Digest, Event, Quote, Window, commonest};
-use crate::transcript::figures::{Repeat, Spent};
+use crate::transcript::figures::{Repeat, Said, Spent};
+use crate::ui::report::paragraph;
 use crate::transcript::overview::Overview;
 use crate::transcript::summary::{Check, Numbered};
 
@@ -37,6 +38,11 @@ pub fn overview(overview: &Overview, is_brief: bool, top: usize) -> String {
     }
     paragraphs.extend((!overview.compactions.is_empty()).then(|| compactions(&overview.compactions)));
     paragraphs.extend(section("Warnings", overview.warnings.iter().cloned()));
+    if !is_brief && !overview.end.is_empty() {
+        let said = |said: &Said| format!("  #{}  {}\n{}", said.index, said.role.name(), paragraph("    ", &said.text));
+        paragraphs.push(format!("How it ends\n{}", String::from_iter(overview.end.iter().map(said))));
+        paragraphs.push("`--around N` prints message N in full, and `--dump --all` every message.\n".into());
+    }
     paragraphs.join("\n")
 }
 
@@ -69,7 +75,7 @@ fn facts(overview: &Overview) -> String {
 
 fn models(overview: &Overview) -> String {
     let mut table =
-        Table::new(["MODEL", ">MESSAGES", ">COST", ">INPUT", ">OUTPUT", ">REASONING", ">CACHE READ", ">CACHE WRITE"]);
+        Table::new(["MODEL…", ">REPLIES", ">COST", ">INPUT", ">OUTPUT", ">REASONING", ">CACHED"]);
     for used in &overview.models {
         let Spent { messages, cost, tokens } = used.spent;
         let variant = used.variant.filter(|variant| *variant != "default");
@@ -80,8 +86,7 @@ fn models(overview: &Overview) -> String {
             number(tokens.input),
             number(tokens.output),
             number(tokens.reasoning),
-            number(tokens.cache_read),
-            number(tokens.cache_write),
+            number(tokens.cache_read.saturating_add(tokens.cache_write)),
         ]);
     }
     table.to_string()
@@ -118,7 +123,7 @@ fn rankings(overview: &Overview, top: usize) -> impl Iterator<Item = String> {
 fn effect(event: &Event) -> String {
     match (event.context_start, event.state, event.error) {
         (Some(start), ..) => format!("keeps #{start} on"),
-        (_, "tail-missing", _) => "tail not found".into(),
+        (_, "tail-missing", _) => "start not found".into(),
         (.., Some(_)) => "none: failed".into(),
         _ => "none".into(),
     }
@@ -128,7 +133,7 @@ pub fn compactions(events: &[Event]) -> String {
     if events.is_empty() {
         return "No compactions.\n".into();
     }
-    let mut table = Table::new([">COMPACTION", "AT", "TIME", "REASON", "EFFECT", ">CHARS", "SUMMARY"]);
+    let mut table = Table::new([">COMPACTION", "AT", "TIME", "REASON", "EFFECT", "SUMMARY…"]);
     for event in events {
         table.row([
             event.number.to_string(),
@@ -136,7 +141,7 @@ pub fn compactions(events: &[Event]) -> String {
             time(event.time),
             event.reason.into(),
             effect(event),
-            number(event.summary_chars as u64),
+            
             event.summary_head.clone(),
         ]);
     }
@@ -163,7 +168,7 @@ pub fn timeline(windows: &[Window]) -> String {
 
 pub fn digest(digest: &Digest) -> String {
     let scope = match digest.compaction.zip(digest.boundary_index) {
-        Some((number, index)) => format!("What came before #{index}, where the tail of compaction {number} starts.\n"),
+        Some((number, index)) => format!("What came before #{index}, where the context starts since compaction {number}.\n"),
         None => "The whole history: no compaction has taken effect.\n".into(),
     };
     let list = |name: &str, lines: &[Quote], total: usize| {

@@ -5,6 +5,7 @@ mod files;
 mod search;
 mod show;
 mod skill;
+mod words;
 
 use serde_json::{Value, json};
 

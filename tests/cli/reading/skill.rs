@@ -21,7 +21,7 @@ fn every_command_in_the_skill_works_in_the_order_given() {
                 .args(["-c", command])
                 .env("PATH", folder)
                 .env(system::HOME, sandbox.home())
-                .env("SESSION", "ses_queue");
+                .envs(["SESSION", "OPENCODE_SESSION_ID"].map(|name| (name, "ses_queue")));
             let output = sandbox.output_of(&mut shell).success();
             assert!(!output.stdout.is_empty() && !output.stdout.contains("No hits"), "{command}\n{output}");
             printed += &output.stdout;

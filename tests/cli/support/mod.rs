@@ -16,6 +16,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 pub use database::{Database, Generation, Session, Tables};
@@ -52,13 +53,14 @@ pub fn now() -> i64 {
 
 pub struct Sandbox {
     root: tempfile::TempDir,
+    lists_each: AtomicBool,
 }
 
 impl Sandbox {
     /// A home with nothing in it.
     pub fn empty() -> Self {
-        let sandbox =
-            Self { root: tempfile::tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap() };
+        let root = tempfile::tempdir_in(std::path::absolute(env!("CARGO_TARGET_TMPDIR")).unwrap()).unwrap();
+        let sandbox = Self { root, lists_each: false.into() };
         fs::create_dir(sandbox.home()).unwrap();
         fs::create_dir(sandbox.outside("tmp")).unwrap();
         sandbox
@@ -70,6 +72,12 @@ impl Sandbox {
         fs::create_dir_all(sandbox.path(DATA)).unwrap();
         sandbox.write(CONFIG, r#"{"snapshot": false}"#);
         sandbox
+    }
+
+    /// From now on a pass names each file and session, as with `-v`, but without the log that comes with that.
+    pub fn list_each(&self) -> &Self {
+        self.lists_each.store(true, Ordering::Relaxed);
+        self
     }
 
     pub fn home(&self) -> PathBuf {
@@ -192,6 +200,7 @@ impl Sandbox {
     /// The binary, with `--home` and then `arguments`.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = self.bare_command(BINARY);
+        command.args(self.lists_each.load(Ordering::Relaxed).then_some("-v"));
         command.arg("--home").arg(self.home()).args(arguments);
         command
     }
@@ -212,10 +221,14 @@ impl Sandbox {
             text => text.into_owned(),
         };
         let root = self.root.path().to_string_lossy().into_owned();
+        let mut stderr = text(&output.stderr);
+        if self.lists_each.load(Ordering::Relaxed) {
+            stderr = Regex::new(r"(?m)^\S+Z (DEBUG.*\n)?").unwrap().replace_all(&stderr, "").into_owned();
+        }
         Output {
             status: output.status.code().unwrap_or(-1),
             stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
+            stderr,
             root,
         }
     }
@@ -293,8 +306,21 @@ impl Output {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in:\n{self}"))
     }
 
+    /// A table is a line of headings and the lines below it. Only the scratch folder's path may stand out.
+    #[track_caller]
+    fn require_narrow_tables(&self) {
+        let headings = Regex::new(r"^ *[A-Z]{2,}[A-Z ]*  [A-Z ]+$").unwrap();
+        let mut is_in_table = false;
+        for line in self.stdout.lines() {
+            is_in_table = headings.is_match(line) || (is_in_table && !line.is_empty() && !line.ends_with('.'));
+            assert!(!is_in_table || line.replace(&self.root, "").chars().count() <= 80, "too wide: {line}");
+        }
+    }
+
     /// For a snapshot: what the user sees, without what differs between runs and file systems.
+    #[track_caller]
     pub fn shown(&self) -> String {
+        self.require_narrow_tables();
         let masks = [
             (r"\d{8}-\d{6}-\d{3}", "[RUN]"),
             (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?", "[TIME]"),

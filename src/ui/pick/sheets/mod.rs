@@ -192,6 +192,7 @@ pub fn help() -> Sheet {
         ("d  space", "mark ✗ to delete, with its subagents"),
         ("t", "mark ✂ to trim the history that resume no longer reads"),
         ("D  T", "the same for all that the filter shows"),
+        ("P", "protect ◆ a session from every rule for good, or take that back"),
         ("u", "take off all marks"),
         ("c", "clean: list what would go, then confirm with y"),
         ("r", "in the archive: restore the marked ↺ sessions"),
@@ -200,7 +201,7 @@ pub fn help() -> Sheet {
     ];
     sheet.blocks.extend(keys.map(|(keys, what)| Block::Key(keys, what)));
     sheet.gap();
-    sheet.text(2, "Nothing is changed until you confirm.", PLAIN);
+    sheet.text(2, "Nothing is removed until you confirm.", PLAIN);
     sheet.text(2, "On a project, d and t mark its sessions, but for the protected ◆ ones.", PLAIN);
     sheet
 }

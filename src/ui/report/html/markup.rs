@@ -51,6 +51,11 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{:.2}%", (part as f64 * 100.0 / whole.max(1) as f64).min(100.0))
 }
 
+/// The page's script adds a button that copies it.
+pub fn command(line: impl Content) -> Markup {
+    html!("<div class=\"command\"><code>{line}</code></div>", line = line)
+}
+
 /// A titled part of the page, left out if it has no body.
 pub fn section(id: &str, title: &str, lead: impl Content, body: Markup) -> Markup {
     if body.0.is_empty() {

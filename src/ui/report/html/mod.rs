@@ -15,20 +15,24 @@ use crate::model::units::{self, Size};
 use crate::model::{Level, Notice, Policy};
 use crate::sys::Home;
 
-pub use self::savings::Flag;
+use super::commands::Commands;
 
-/// `flags` are those that the scan was given.
-pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, flags: &[Flag]) -> String {
-    let (contents, Details { runs, notices, .. }) = (contents::Contents::of(scan, &details), details);
+pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, commands: &Commands) -> String {
+    let (contents, Details { runs, notices, insides, .. }) = (contents::Contents::of(scan, &details), details);
+    // On the wrong mount, even a note is what the reader needs first.
+    let has_found_nothing = scan.surveys.iter().all(|survey| survey.databases.is_empty() && survey.sessions.is_empty());
+    let (problems, notices): (Vec<_>, Vec<_>) =
+        notices.into_iter().partition(|notice| notice.level == Level::Error || has_found_nothing);
     let sections = [
+        notes("problems", "First of all", "The figures below may be incomplete.", &problems),
         figures(scan, &runs),
-        treemap::section(scan),
-        savings::section(scan, flags),
+        treemap::section(scan, &insides),
+        savings::section(scan, policy, commands),
         contents.databases(home),
         contents.growth(),
-        sessions::section(scan, policy),
-        passes::section(&runs),
-        notes(&notices),
+        sessions::section(scan, policy, commands),
+        passes::section(&runs, commands),
+        notes("notices", "Notices", "What the scan came across.", &notices),
     ];
     let place = home.dir.as_ref().or(home.data.as_ref()).map(|path| path.display().to_string());
     let page = html!(
@@ -71,13 +75,14 @@ fn figures(scan: &Scan, runs: &[journal::PastRun]) -> Markup {
     html!(
         r#"<dl class="figures">
 <div><dt>On disk</dt><dd>{total}</dd><dd>in {files}</dd></div>
-<div class="good"><dt><code>clean</code> would free</dt><dd>{reclaimable}</dd><dd><span class="bar"><i style="width:{share}"></i></span></dd></div>
+<div class="{tone}"><dt><code>clean</code> would free</dt><dd>{reclaimable}</dd><dd><span class="bar"><i style="width:{share}"></i></span></dd></div>
 <div><dt>Sessions</dt><dd>{sessions}</dd><dd>and {subagents}</dd></div>
 <div><dt>Freed so far</dt><dd>{freed}</dd><dd>in {runs} on record</dd></div>
 </dl>
 "#,
         total = Size(total.bytes),
         files = counted(total.files, "file"),
+        tone = if reclaimable > 0 { "good" } else { "" },
         reclaimable = Size(reclaimable),
         share = percent(reclaimable, total.bytes),
         sessions = number((sessions().count() - subagents) as u64),
@@ -87,7 +92,7 @@ fn figures(scan: &Scan, runs: &[journal::PastRun]) -> Markup {
     )
 }
 
-fn notes(notices: &[Notice]) -> Markup {
+fn notes(id: &str, title: &str, lead: &str, notices: &[Notice]) -> Markup {
     let note = |Notice { level, problem }: &Notice| {
         html!(
             "<p class=\"notice {class}\"><b>{class}</b> {message} <small>{hint}</small></p>\n",
@@ -100,5 +105,5 @@ fn notes(notices: &[Notice]) -> Markup {
             hint = problem.hint.as_deref().unwrap_or_default()
         )
     };
-    section("notices", "Notices", "What the scan came across.", notices.iter().map(note).collect())
+    section(id, title, lead, notices.iter().map(note).collect())
 }

@@ -72,7 +72,7 @@ function startTreemap() {
       const tile = element(target === shown ? "div" : "button", {
         className: `tile ${entry.hue}${isOpen ? " open" : ""}`,
         title: [path, entry.size, entry.count].join("\n").trim(),
-        onclick: () => show(target),
+        onclick: () => zoom(target),
       });
       Object.assign(tile.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
       if (width > 46 && height > 22) tile.append(element("span", { textContent: name }), element("b", { textContent: entry.size }));
@@ -82,15 +82,25 @@ function startTreemap() {
     });
   }
 
+  // Drawing replaces the button that had the focus, so the map itself takes it.
+  function zoom(entry) {
+    show(entry);
+    map.focus({ preventScroll: true });
+  }
+
   function show(entry) {
+    const hadFocus = map.contains(document.activeElement);
     shown = entry;
     map.replaceChildren(...tiles(entry.children, { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight }));
-    const step = (above) => element("button", { textContent: above.name, disabled: above === entry, onclick: () => show(above) });
+    const step = (above) => element("button", { textContent: above.name, disabled: above === entry, onclick: () => zoom(above) });
     trail.replaceChildren(...lineage(entry).flatMap((above) => [" › ", step(above)]).slice(1));
-    if (entry === top) trail.append(" · choose an area to zoom in");
+    trail.append(entry === top ? " · choose an area to zoom in" : " · Escape goes back");
+    if (hadFocus) map.focus({ preventScroll: true });
   }
 
   map.hidden = false;
+  map.tabIndex = -1;
+  map.parentElement.onkeydown = (event) => event.key === "Escape" && shown.parent ? zoom(shown.parent) : undefined;
   document.getElementById("as-list").open = false;
   show(top);
   new ResizeObserver(() => show(shown)).observe(map);
@@ -119,20 +129,41 @@ function makeSortable(table) {
 function startFilter(input) {
   input.hidden = false;
   input.oninput = () => {
-    const words = input.value.toLowerCase().split(/\s+/);
-    for (const row of document.querySelectorAll("#sessions tbody tr")) {
+    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const [rows, status] = [[...document.querySelectorAll("#sessions tbody tr")], document.getElementById("matches")];
+    for (const row of rows) {
       const text = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
-      row.hidden = !words.every((word) => text.includes(word));
+      row.hidden = words.length > 0 ? !words.every((word) => text.includes(word)) : "small" in row.dataset;
     }
+    status.hidden = words.length === 0;
+    status.firstChild.textContent = `Found ${rows.filter((row) => !row.hidden).length} of ${rows.length}.`;
   };
+}
+
+function offerDeletion(id) {
+  const box = document.getElementById("delete");
+  const button = element("button", { title: "Show the command that deletes it" });
+  button.onclick = () => {
+    box.querySelector("bdi").textContent = id.closest("td").firstChild.textContent;
+    box.querySelector("mark").textContent = id.textContent;
+    box.scrollIntoView({ block: "nearest" });
+  };
+  id.replaceWith(button);
+  button.append(id);
 }
 
 function addCopyButton(command) {
   const button = element("button", { textContent: "Copy" });
   button.onclick = async () => {
-    await navigator.clipboard.writeText(command.firstChild.textContent.trim());
-    button.textContent = "Copied";
-    setTimeout(() => (button.textContent = "Copy"), 1500);
+    // Over plain http there is no clipboard, and a browser may refuse it anywhere.
+    try {
+      await navigator.clipboard.writeText(command.firstChild.textContent.trim());
+      button.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(command.firstChild);
+      button.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it yourself";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 3000);
   };
   command.append(button);
 }
@@ -140,4 +171,5 @@ function addCopyButton(command) {
 startTreemap();
 document.querySelectorAll("table.sortable").forEach(makeSortable);
 document.querySelectorAll("#filter").forEach(startFilter);
-if (navigator.clipboard) document.querySelectorAll(".command").forEach(addCopyButton);
+document.querySelectorAll("#sessions .id").forEach(offerDeletion);
+document.querySelectorAll(".command").forEach(addCopyButton);

@@ -1,6 +1,7 @@
 //! The home as nested lists, from which the page's script draws the treemap.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 use super::markup::{self, Markup, html};
 use crate::engine::footprint::Node;
@@ -12,16 +13,25 @@ use crate::model::units::Size;
 /// More entries than this in one folder would be specks.
 const ENTRIES_SHOWN: usize = 40;
 
-pub fn section(scan: &Scan) -> Markup {
+const FREE_PAGES: &str = "striped";
+
+type Insides = HashMap<PathBuf, Vec<Node>>;
+
+pub fn section(scan: &Scan, insides: &Insides) -> Markup {
     let databases: Vec<&Database> = scan.surveys.iter().flat_map(|survey| &survey.databases).collect();
-    let trees = scan.footprint.trees.iter().map(|tree| entry(tree, Path::new(""), &databases));
-    let categories = scan.categories().into_iter().filter(|category| category.files > 0).map(|category| {
-        html!(
-            "<li><i class=\"swatch {hue}\"></i>{name} <b>{size}</b></li>",
-            hue = hue(category.name),
-            name = category.name,
-            size = Size(category.bytes)
-        )
+    let trees = scan.footprint.trees.iter().map(|tree| entry(tree, Path::new(""), &databases, insides));
+    // One entry for each colour.
+    let mut legend: Vec<(&str, Vec<&str>, u64)> = Vec::new();
+    for category in scan.categories().into_iter().filter(|category| category.bytes > 0) {
+        match legend.iter_mut().find(|(known, ..)| *known == hue(category.name)) {
+            Some((_, names, bytes)) => (_, *bytes) = (names.push(category.name), *bytes + category.bytes),
+            None => legend.push((hue(category.name), vec![category.name], category.bytes)),
+        }
+    }
+    let free = databases.iter().map(|database| database.pages.free_bytes()).sum();
+    legend.extend((free > 0).then(|| (FREE_PAGES, vec!["free pages in the database"], free)));
+    let categories = legend.into_iter().map(|(hue, names, bytes)| {
+        html!("<li><i class=\"swatch {hue}\"></i>{name} <b>{size}</b></li>", hue = hue, name = names.join(", "), size = Size(bytes))
     });
     let body = html!(
         r#"<nav id="trail"></nav><div id="treemap" hidden></div>
@@ -49,10 +59,11 @@ fn hue(category: &str) -> &'static str {
     }
 }
 
-fn entry(node: &Node, above: &Path, databases: &[&Database]) -> Markup {
+fn entry(node: &Node, above: &Path, databases: &[&Database], insides: &Insides) -> Markup {
     let (path, hue) = (above.join(&node.name), hue(node.category));
-    let (shown, rest) = node.children.split_at(node.children.len().min(ENTRIES_SHOWN));
-    let mut children: Vec<_> = shown.iter().map(|child| entry(child, &path, databases)).collect();
+    let all = insides.get(&path).filter(|_| node.children.is_empty()).unwrap_or(&node.children);
+    let (shown, rest) = all.split_at(all.len().min(ENTRIES_SHOWN));
+    let mut children: Vec<_> = shown.iter().map(|child| entry(child, &path, databases, insides)).collect();
     if !rest.is_empty() {
         let bytes = rest.iter().map(|child| child.bytes).sum();
         children.push(item(&format!("({} more)", rest.len()), bytes, "", hue, Vec::new()));
@@ -61,7 +72,7 @@ fn entry(node: &Node, above: &Path, databases: &[&Database]) -> Markup {
         let tables = database.tables.iter();
         children
             .extend(tables.map(|table| item(&table.name, table.bytes, &counted(table.rows, "row"), hue, Vec::new())));
-        children.push(item("(free pages)", database.pages.free_bytes(), "", "grey", Vec::new()));
+        children.push(item("(free pages)", database.pages.free_bytes(), "", FREE_PAGES, Vec::new()));
     }
     item(
         &node.name,
