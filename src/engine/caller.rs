@@ -17,7 +17,8 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 /// OpenCode 2.x names it. 1.x only shows that it is the caller, and its session is the one that is waiting for us.
 pub fn session(known: &[(&dyn Conversations, SessionInfo)]) -> Result<String> {
-    let unknown = |why| Problem::new(format!("cannot tell which session is `{CURRENT}`: {why}")).hint("`sessions` lists them");
+    let unknown =
+        |why| Problem::new(format!("cannot tell which session is `{CURRENT}`: {why}")).hint("`sessions` lists them");
     if let Some(id) = sys::variable("OPENCODE_SESSION_ID") {
         return Ok(id.to_string_lossy().into_owned());
     }
@@ -32,7 +33,8 @@ pub fn session(known: &[(&dyn Conversations, SessionInfo)]) -> Result<String> {
             agent.read(&session.id)?.each(|_, message| {
                 // A prompt that the user has queued comes after the call.
                 if message.role == crate::transcript::Role::Assistant {
-                    is_waiting = message.tool_calls().any(|call| call.status == "running" && call.runs_janitor_with(CURRENT));
+                    is_waiting =
+                        message.tool_calls().any(|call| call.status == "running" && call.runs_janitor_with(CURRENT));
                 }
             })?;
             waiting.extend(is_waiting.then_some(&session.id));

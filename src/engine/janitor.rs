@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::agents::{self, Agent, AgentFilter, Sessions, media};
-use crate::archive::{protected,Archive, Archived, Memory, Witness, packed_share, sample_of, spread};
+use crate::archive::{Archive, Archived, Memory, Witness, packed_share, protected, sample_of, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
     AgentId, ArchiveFiles, Area, Change, Depth, Notice, Place, Policy, Problem, Request, Session, Survey, busy, clock,

@@ -95,7 +95,8 @@ impl Scan {
             }
         }
         let roots = janitor.every_agent().flat_map(Agent::roots);
-        let folders = roots.filter(|(_, category)| ["logs", "snapshots", "output"].iter().any(|it| category.ends_with(it)));
+        let folders =
+            roots.filter(|(_, category)| ["logs", "snapshots", "output"].iter().any(|it| category.ends_with(it)));
         let insides = folders.map(|(folder, category)| (folder.clone(), self.inside(&folder, category))).collect();
         Details { runs, compositions: compositions.into_iter().collect(), insides, notices }
     }

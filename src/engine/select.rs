@@ -88,7 +88,9 @@ fn near<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
         if has_words { 1.0 } else { similar::TextDiff::from_chars(&wanted, &title).ratio() }
     };
     let mut near: Vec<_> = among.iter().map(|it| (likeness(it), *it)).filter(|(like, _)| *like >= LIKENESS).collect();
-    near.sort_by(|(a, one), (b, other)| b.total_cmp(a).then((other.last_active, &one.id).cmp(&(one.last_active, &other.id))));
+    near.sort_by(|(a, one), (b, other)| {
+        b.total_cmp(a).then((other.last_active, &one.id).cmp(&(one.last_active, &other.id)))
+    });
     near.dedup_by_key(|(_, session)| &session.id);
     near.into_iter().take(SUGGESTIONS_SHOWN).map(|(_, session)| session).collect()
 }

@@ -122,7 +122,8 @@ impl Message {
 impl ToolCall {
     /// Whether it is a shell command in which the janitor is given this word.
     pub fn runs_janitor_with(&self, word: &str) -> bool {
-        let after_name = |line: &str| Some(line.split_once(PROGRAM)?.1.split([' ', '"', '\'', '=']).any(|it| it == word));
+        let after_name =
+            |line: &str| Some(line.split_once(PROGRAM)?.1.split([' ', '"', '\'', '=']).any(|it| it == word));
         self.input.lines().any(|line| after_name(line) == Some(true))
     }
 }

@@ -55,7 +55,8 @@ impl Words {
         matches.sort_by_key(|(at, _)| at.start);
         let passage_from = |first: usize| {
             let (mut span, mut words) = matches[first].clone();
-            for (at, word) in matches[first..].iter().take_while(|(at, _)| at.start < matches[first].0.start + PASSAGE) {
+            for (at, word) in matches[first..].iter().take_while(|(at, _)| at.start < matches[first].0.start + PASSAGE)
+            {
                 if words.with(*word) != words {
                     (span.end, words) = (span.end.max(at.end), words.with(*word));
                 }

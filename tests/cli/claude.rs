@@ -80,6 +80,7 @@ fn a_trim_keeps_preserved_messages_cited_blobs_other_records_and_the_files_owner
     };
     let before = identity();
 
+    sandbox.list_each();
     insta::assert_snapshot!(claude(&sandbox, &TRIM).success().shown());
 
     let kept =
@@ -192,6 +193,7 @@ fn a_recent_or_registered_session_waits_but_not_for_a_process_killed_long_ago() 
     register(&sandbox, &open, 6.0);
     let before = sandbox.files();
 
+    sandbox.list_each();
     insta::assert_snapshot!(claude(&sandbox, &TRIM).exits_with(75).shown());
     claude(&sandbox, &["delete", "--yes", &recent.id, &open.id]).exits_with(75);
     assert_eq!(sandbox.files(), before);
@@ -273,6 +275,7 @@ fn the_default_pass_takes_old_leftovers_and_superseded_releases_only() {
     sandbox.run(&["clean"]);
     assert!(before.keys().all(|file| sandbox.has(file)), "it was not named");
 
+    sandbox.list_each();
     insta::assert_snapshot!(claude(&sandbox, &["clean"]).success().shown());
 }
 

@@ -201,6 +201,7 @@ fn a_thread_that_codex_has_locked_or_open_is_left_for_later() {
     // What a killed Codex leaves.
     sandbox.write(format!(".codex/thread-writer-locks/{}.lock", idle.id), "");
 
+    sandbox.list_each();
     insta::assert_snapshot!(codex(&sandbox, &TRIM).exits_with(75).shown());
 
     assert_eq!([sandbox.read(locked.name()), sandbox.read(opened.name())], [locked.text, opened.text]);

@@ -61,6 +61,7 @@ fn scan_shows_where_the_space_is_and_what_would_free_it() {
 fn a_first_start_on_an_empty_volume_is_no_error_and_gets_its_config() {
     let sandbox = Sandbox::empty();
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     assert!(sandbox.read(CONFIG).contains(r#""snapshot": false"#));
@@ -182,7 +183,7 @@ fn run_cleans_and_then_is_the_command() {
     let output = sandbox.finish(child).exits_with(7);
 
     assert_eq!(output.stdout, format!("{pid} [--home] [a b] [kept] [typed]\n0\n"));
-    assert!(output.stderr.contains("prune-events"));
+    assert!(output.stderr.contains("Event log"));
     assert_eq!(redundant_events(&sandbox.database()), 0);
 }
 

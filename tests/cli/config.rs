@@ -18,6 +18,7 @@ fn every_other_byte_stays_and_the_consequence_is_said_once() {
     let sandbox = with_config(config);
     system::set_mode(&sandbox.path(CONFIG), 0o640);
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     assert_eq!(

@@ -31,6 +31,7 @@ fn the_file_shrinks_in_place_and_every_other_table_is_identical() {
 
     let number = system::file_number(&sandbox.path(DB));
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     let after = fs::metadata(sandbox.path(DB)).unwrap();
@@ -255,6 +256,7 @@ fn beside_a_live_opencode_only_the_files_are_cleaned_and_the_status_is_75() {
     let opencode = sandbox.database();
     let tables = opencode.tables();
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     assert_eq!(opencode.tables(), tables);

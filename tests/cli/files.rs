@@ -1,4 +1,4 @@
-//! Logs, spilled output, snapshot stores and caches.
+//! Logs, tool output, snapshot stores and caches.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -38,6 +38,7 @@ fn timestamped_logs_rotate_by_age_and_count_and_are_compressed() {
     }
     sandbox.write_aged(in_data("log/notes.log"), "not OpenCode's", 99.0);
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean", "--log-keep", "3"]).shown());
 
     let left = ["2026-01-03T000000.log.zst", "2026-01-04T000000.log.zst", "2026-01-05T000000.log", "notes.log"];

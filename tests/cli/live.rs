@@ -18,6 +18,7 @@ fn live_the_events_go_and_the_log_says_that_the_length_stays() {
     let opencode = sandbox.database();
     let (tables, before) = (opencode.tables(), size(&sandbox));
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean", "--live"]).shown());
 
     assert_eq!((redundant_events(&opencode), size(&sandbox)), (0, before));

@@ -196,12 +196,14 @@ fn media_comes_back_byte_for_byte_without_its_agent_being_named() {
     let before = agents_files(&sandbox);
     let clean = ["clean", "--agent", "antigravity", "--media", "--only", "media"];
 
+    sandbox.list_each();
     insta::assert_snapshot!("media_pass", sandbox.run(&clean).success().shown());
     assert!(!sandbox.has(IMAGE) && !sandbox.has(RECORDING));
     sandbox.run(&["sessions", "--archived"]).success().says("No sessions.");
 
     let history = sandbox.json(&["history"]);
     let run = history["runs"][0]["run"].as_str().unwrap();
+    sandbox.list_each();
     insta::assert_snapshot!("media_restore", sandbox.run(&["restore", "--run", run]).success().shown());
     assert!(agents_files(&sandbox) == before);
     let image = sandbox.path(IMAGE).metadata().unwrap();

@@ -285,3 +285,31 @@ fn other_agents_are_served_alike_and_compression_is_a_tick_of_its_own() {
     assert!(!cold.exists() && old.exists());
     assert_eq!(sandbox.database().session_ids(), ALL);
 }
+
+#[test]
+fn a_protected_session_outlasts_every_rule_until_that_is_taken_back() {
+    let sandbox = home();
+    let press_protect = |answer| pick(&sandbox, &[]).press("/payment\rP").shows(answer);
+    let rules = ["clean", "--older-than", "90d", "--subagents-older-than", "1d", "--trim-compacted"];
+    let messages = sandbox.database().message_ids("ses_pay");
+
+    press_protect("No rule will touch it");
+    sandbox.run(&rules).success();
+    assert_eq!(sandbox.database().message_ids("ses_pay"), messages);
+    assert!(sandbox.database().session_ids().contains(&"ses_sub".into()));
+
+    press_protect("Rules may take it again");
+    sandbox.run(&rules).success();
+    assert!(!sandbox.database().session_ids().contains(&"ses_pay".into()));
+}
+
+#[test]
+fn a_table_has_colour_on_a_terminal_unless_that_is_refused() {
+    let sandbox = home();
+    let has_colour = |no_color| {
+        let mut command = sandbox.command(&["clean", "--dry-run"]);
+        command.env("TERM", "xterm").env("NO_COLOR", no_color);
+        Terminal::has_colour(command)
+    };
+    assert_eq!(["", "1"].map(has_colour), [true, false]);
+}

@@ -43,5 +43,5 @@ fn no_rollout_changes_while_a_codex_runs() {
 
     assert_eq!(sandbox.read(rollout.name()), rollout.text);
     drop(codex);
-    sandbox.run(&trim).success().says("trim-session");
+    sandbox.run(&trim).success().says("Trim sessions");
 }

@@ -172,7 +172,12 @@ fn in_a_browser_it_opens_folders_keeps_the_focus_finds_small_sessions_and_gives_
     database.session("ses_tiny", "The smallest", 5.0);
     database.execute("COMMIT; UPDATE project SET worktree = '/work/shop' WHERE id = 'app'");
     drop(database);
-    for (file, bytes) in [("snapshot/app/pack", 900_000), ("snapshot/gone/pack", 300_000), ("log/opencode.log", 600_000), ("tool-output/tool_1", 600_000)] {
+    for (file, bytes) in [
+        ("snapshot/app/pack", 900_000),
+        ("snapshot/gone/pack", 300_000),
+        ("log/opencode.log", 600_000),
+        ("tool-output/tool_1", 600_000),
+    ] {
         sandbox.write(format!("{DATA}/{file}"), "x".repeat(bytes));
     }
     sandbox.run(&["delete", "--yes", "ses_a"]).success();
@@ -194,7 +199,10 @@ fn in_a_browser_it_opens_folders_keeps_the_focus_finds_small_sessions_and_gives_
 
     assert_eq!(browser.texts(".cost").len(), browser.texts(".savings li").len());
     assert!(browser.texts("#sessions .lead")[0].contains("What a trim frees differs"));
-    assert!(browser.texts("#passes td")[1].contains("Delete sessions") && browser.texts("#passes .command")[0].contains("restore --run"));
+    assert!(
+        browser.texts("#passes td")[1].contains("Delete sessions")
+            && browser.texts("#passes .command")[0].contains("restore --run")
+    );
 
     browser.set_width(360);
     assert_eq!(browser.texts(".title").len(), 200);

@@ -349,6 +349,7 @@ fn an_old_copy_goes_only_where_the_newer_store_has_its_content() {
     }
     let files = sandbox.files();
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean", "--drop-imported"]).shown());
 
     let database = sandbox.database();

@@ -115,7 +115,7 @@ fn a_session_of_several_stretches_reads_the_same_from_the_database_and_from_the_
         assert_eq!(whole.0["messages"].as_array().unwrap().iter().map(id_of).collect::<Vec<_>>(), ids);
         assert_eq!(whole.1[0], json!(44));
         sandbox.run(&["show", "ses_long", "--around", &ids[ids.len() - 1]]).success().says("Done: Step 21");
-        sandbox.run(&["clean", "--trim-compacted"]).success().says("trim-session");
+        sandbox.run(&["clean", "--trim-compacted"]).success().says("Trim sessions");
         assert!(read() == whole, "{generation:?}");
     }
 }
@@ -136,7 +136,7 @@ fn of_more_outputs_than_are_listed_only_the_expired_go() {
     write("mine.txt", 99.0);
     sandbox.write_aged(format!("{DATA}/tool-output/tool_folder/file"), "", 99.0);
 
-    sandbox.run(&["clean", "--dry-run"]).success().says("10,101 items: spilled output older than 7d");
+    sandbox.run(&["clean", "--dry-run"]).success().says("10,101 items: tool output older than 7d");
     sandbox.run(&["clean"]).success();
 
     assert_eq!(sandbox.names(format!("{DATA}/tool-output")), ["mine.txt", "tool_folder", "tool_fresh"]);

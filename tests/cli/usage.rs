@@ -8,7 +8,8 @@ use crate::support::{DATA, Generation, OWN, Sandbox};
 fn grown() -> Sandbox {
     let sandbox = Sandbox::new();
     let database = sandbox.create_database(Generation::V1_19);
-    let titles = ["Move the billing service from Postgres to SQLite, and keep the old reports", "Fix the login", "Tides"];
+    let titles =
+        ["Move the billing service from Postgres to SQLite, and keep the old reports", "Fix the login", "Tides"];
     for (title, days) in titles.into_iter().zip([200, 100, 0]) {
         let session = database.session(&format!("ses_{days:07}f2a9cXk3LmQ8vTzR1b"), title, days.into());
         session.set("project_id", if days == 100 { "site" } else { "app" }).turns(60);
@@ -23,9 +24,11 @@ fn grown() -> Sandbox {
 #[test]
 fn from_a_scan_to_a_restore() {
     let sandbox = grown();
-    let commands = ["scan", "sessions", "clean --older-than 90d --dry-run", "clean --older-than 90d", "history", "history 2"];
+    let commands =
+        ["scan", "sessions", "clean --older-than 90d --dry-run", "clean --older-than 90d", "history", "history 2"];
     let commands = commands.into_iter().chain(["sessions --archived", "restore --run 2"]);
-    let shown = |command: &str| format!("$ {command}\n{}", sandbox.run(&Vec::from_iter(command.split(' '))).success().shown());
+    let shown =
+        |command: &str| format!("$ {command}\n{}", sandbox.run(&Vec::from_iter(command.split(' '))).success().shown());
     assert_snapshot!(commands.map(shown).collect::<Vec<_>>().join("\n"));
 }
 

@@ -75,7 +75,7 @@ fn delete_shows_what_goes_and_needs_an_answer_and_one_meaning() {
     insta::assert_snapshot!("unconfirmed", sandbox.run(&["delete", "ses_par"]).shown());
     insta::assert_snapshot!("ambiguous", sandbox.run(&["delete", "--yes", "ses_child", "Twin"]).shown());
     sandbox.run(&["delete", "--yes", ""]).exits_with(1).says("no session has the id or title");
-    sandbox.run(&["delete", "--dry-run", "Look around"]).success().says("delete-session");
+    sandbox.run(&["delete", "--dry-run", "Look around"]).success().says("Delete sessions");
 
     assert!(sandbox.files() == files);
 }
@@ -114,7 +114,7 @@ fn a_restore_reaches_through_repeated_trims_and_overwrites_nothing_newer() {
             let session = database.resume("ses_parent", 100);
             session.compact(Some(&session.turns(2)[1]));
         }
-        trimmed.run(&["clean", "--trim-compacted"]).success().says("trim-session");
+        trimmed.run(&["clean", "--trim-compacted"]).success().says("Trim sessions");
         for sandbox in [&trimmed, &untouched] {
             sandbox.database().resume("ses_parent", 200).set("title", "Renamed").turns(1);
         }
@@ -245,7 +245,7 @@ fn cost_and_tokens_stay_on_record_without_an_archive_and_after_it_expires() {
     sandbox.run(&["delete", "--yes", "ses_twin2", "--archive-max-size", "1B"]).success();
     set_age(&volumes(&sandbox)[0], 10.0);
     sandbox.run(&["clean", "--archive-max-age", "11d"]).success().says("Nothing to clean.");
-    sandbox.run(&["clean", "--archive-max-age", "9d"]).success().says("expire-archive");
+    sandbox.run(&["clean", "--archive-max-age", "9d"]).success().says("Old archives");
 
     let archived = sandbox.json(&["sessions", "--archived"]);
 
@@ -320,6 +320,7 @@ fn history_has_every_pass_that_changed_something_even_a_killed_one() {
     sandbox.run(&["restore", "ses_twin1"]).success();
 
     insta::assert_snapshot!("overview", sandbox.run(&["history"]).shown());
+    sandbox.list_each();
     insta::assert_snapshot!("details", sandbox.run(&["history", &run]).shown());
 }
 
@@ -346,7 +347,7 @@ fn what_format_2_stored_still_opens_whole() {
     restores_whole("format-2", |sandbox| {
         // Only the memory file says that this run's deletion has been undone.
         sandbox.run(&["restore", "--run", "20261226-212040-696"]).exits_with(1).says("holds nothing to restore");
-        sandbox.run(&["history", "20261226-212040-696"]).success().says("delete-session");
+        sandbox.run(&["history", "20261226-212040-696"]).success().says("Delete sessions");
     });
 }
 
@@ -372,7 +373,7 @@ fn restores_whole(format: &str, before_restoring: impl FnOnce(&Sandbox)) {
             sandbox.write(PathBuf::from(OWN).join(folder).join(file.file_name()), fs::read(file.path()).unwrap());
         }
     }
-    sandbox.run(&["history"]).success().says("delete-session").says("trim-session");
+    sandbox.run(&["history"]).success().says("Delete sessions").says("Trim sessions");
     fs::copy(&unpacked, sandbox.path(DB)).unwrap();
     let original = without_events(sandbox.database().tables());
     sandbox.database().execute("DELETE FROM session; DELETE FROM event_sequence");

@@ -80,7 +80,6 @@ fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
                     units::day(info.last_active),
                     number(info.messages),
                     Size(sessions[at].size.bytes).to_string(),
-                    
                     note.into(),
                 ]);
                 count += 1;

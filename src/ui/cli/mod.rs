@@ -263,7 +263,8 @@ mod tests {
     /// `INSTA_UPDATE=always` writes it anew.
     #[test]
     fn the_man_page_is_that_of_the_definition() {
-        let (definition, mut page) = (<super::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
+        let (definition, mut page) =
+            (<super::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
         let whole = clap_mangen::Man::new(definition.clone());
         whole.render_title(&mut page).unwrap();
         whole.render_name_section(&mut page).unwrap();

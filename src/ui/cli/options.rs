@@ -100,7 +100,9 @@ impl Options {
             ("db", &self.db),
             ("archive-dir", self.archive_dir.as_slice()),
         ];
-        let flag = |name, path: &PathBuf| format!(" --{name} {}", shell_word(&std::path::absolute(path).unwrap_or(path.clone()).to_string_lossy()));
+        let flag = |name, path: &PathBuf| {
+            format!(" --{name} {}", shell_word(&std::path::absolute(path).unwrap_or(path.clone()).to_string_lossy()))
+        };
         given.iter().flat_map(|(name, paths)| paths.iter().map(move |path| flag(name, path))).collect()
     }
 

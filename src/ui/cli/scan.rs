@@ -86,9 +86,7 @@ fn flags_in_force() -> Vec<Flag> {
         let flag = |value| Flag { name: format!("--{name}"), value, is_place };
         let anywhere = |value| super::paths::from_anywhere(arg, value).to_string_lossy().into_owned();
         if arg.get_action().takes_values() {
-            flags.extend(
-                given.get_raw(id).into_iter().flatten().map(|value| flag(Some(anywhere(value)))),
-            );
+            flags.extend(given.get_raw(id).into_iter().flatten().map(|value| flag(Some(anywhere(value)))));
         } else if given.get_flag(id) {
             flags.push(flag(None));
         }

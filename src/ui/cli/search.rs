@@ -113,9 +113,11 @@ impl Search {
             (None, search) => Ok(self.in_all(&search, &options.janitor()?)),
         };
         let Found { findings, conversations, mut notices } = find(self.words)?;
-        if findings.tallies[0].total == 0 && self.is_a_phrase() && !matches!(source, Some(Named::Export(Export::Stdin))) {
+        if findings.tallies[0].total == 0 && self.is_a_phrase() && !matches!(source, Some(Named::Export(Export::Stdin)))
+        {
             let sessions = find(true).map_or(0, |found| found.findings.tallies[0].total);
-            let elsewhere = Problem::new(format!("{} with all of these words, in another order", counted(sessions, "session")));
+            let elsewhere =
+                Problem::new(format!("{} with all of these words, in another order", counted(sessions, "session")));
             notices.extend((sessions > 0).then(|| Notice::note(elsewhere.hint("add --words"))));
         }
         let view = self.view.view();
@@ -138,7 +140,8 @@ impl Search {
     }
 
     fn is_a_phrase(&self) -> bool {
-        let could_be_words = !(self.words || self.matching.regex || self.before_tail || self.before_compaction.is_some());
+        let could_be_words =
+            !(self.words || self.matching.regex || self.before_tail || self.before_compaction.is_some());
         could_be_words && self.query.as_ref().is_some_and(|query| query.split_whitespace().count() > 1)
     }
 

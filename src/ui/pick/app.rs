@@ -148,7 +148,10 @@ impl App {
                 }
                 self.marks.retain(|marked, _| *marked != id);
                 self.find_protections();
-                self.remark = Some(if is_protected { "No rule will touch it; P takes that back." } else { "Rules may take it again." }.into());
+                self.remark = Some(
+                    if is_protected { "No rule will touch it; P takes that back." } else { "Rules may take it again." }
+                        .into(),
+                );
                 self.mode = Focus::Browsing;
                 self.replan();
             }

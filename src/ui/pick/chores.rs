@@ -59,27 +59,32 @@ impl Chore {
                 "Compresses transcripts that have long been quiet. Their agent reads them just the same.",
             ),
             Self::Logs => (wording::LOGS, "Removes or compresses the logs that are over the limits."),
-            Self::Output => {
-                (wording::OUTPUT, "Tool output and other leftovers once they are over the limits, and superseded releases.")
-            }
-            Self::UnusedSnapshots => {
-                (wording::UNUSED_SNAPSHOTS, "Snapshot stores that no session refers to, and what git left half written.")
-            }
-            Self::DisableSnapshots => {
-                (wording::DISABLE_SNAPSHOTS, "Stops their growth. Undo then takes back messages, but no longer file changes.")
-            }
+            Self::Output => (
+                wording::OUTPUT,
+                "Tool output and other leftovers once they are over the limits, and superseded releases.",
+            ),
+            Self::UnusedSnapshots => (
+                wording::UNUSED_SNAPSHOTS,
+                "Snapshot stores that no session refers to, and what git left half written.",
+            ),
+            Self::DisableSnapshots => (
+                wording::DISABLE_SNAPSHOTS,
+                "Stops their growth. Undo then takes back messages, but no longer file changes.",
+            ),
             Self::Caches => (wording::CACHES, "What is fetched or built again when it is needed."),
             Self::Media => (wording::MEDIA, "Browser recordings and temporary images older than 7 days."),
             Self::PurgeSnapshots => (
                 wording::PURGE_SNAPSHOTS,
                 "Removes the stores behind Undo, for good. Undo of earlier turns then leaves the files as they are.",
             ),
-            Self::OldCopies => {
-                (wording::OLD_COPIES, "Sessions as an older release stored them, where the newer store has all their content.")
-            }
-            Self::Patches => {
-                (wording::PATCHES, "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.")
-            }
+            Self::OldCopies => (
+                wording::OLD_COPIES,
+                "Sessions as an older release stored them, where the newer store has all their content.",
+            ),
+            Self::Patches => (
+                wording::PATCHES,
+                "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.",
+            ),
             Self::OldArchives => (
                 wording::OLD_ARCHIVES,
                 "Archives over --archive-max-age or --archive-max-size. What they hold is gone for good.",

@@ -19,7 +19,10 @@ pub enum Job {
     Clean(Policy),
     /// Whether the session is to be protected for good.
     Protect(String, bool),
-    Restore { sessions: Vec<String>, live: bool },
+    Restore {
+        sessions: Vec<String>,
+        live: bool,
+    },
 }
 
 pub enum Reply {

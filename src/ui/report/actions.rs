@@ -65,7 +65,10 @@ pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>) -> Stri
             None if words.cost == wording::LOSES_NOTHING => Tone::Good,
             _ => Tone::Notable,
         };
-        table.row_in(tone, [size(group.bytes), words.name.into(), number(group.count), fate.unwrap_or(words.cost).into()]);
+        table.row_in(
+            tone,
+            [size(group.bytes), words.name.into(), number(group.count), fate.unwrap_or(words.cost).into()],
+        );
         let why = |why| format!("{}, {}: {}\n", words.name, fate.unwrap_or_default(), one_line(why));
         reasons.extend(group.reasons.iter().map(|reason| why(reason.as_str())));
     }
@@ -81,7 +84,8 @@ pub fn one_by_one<R: Borrow<ActionRecord>>(records: impl Iterator<Item = R> + Cl
             let reason = detail.as_ref().map_or_else(|| reason.clone(), |detail| format!("{reason} ({detail})"));
             let is_new = std::mem::replace(&mut last_reason, reason) != last_reason;
             let heading = if is_new { format!("  {}\n", one_line(&last_reason)) } else { String::new() };
-            let line = format!("{:>12}  {}  {}", size(*bytes), one_line(target), clipped(title.as_deref().unwrap_or(""), 28));
+            let line =
+                format!("{:>12}  {}  {}", size(*bytes), one_line(target), clipped(title.as_deref().unwrap_or(""), 28));
             format!("{heading}{}\n", line.trim_end())
         });
         std::iter::once(format!("{}: {}\n", words.name, fate.unwrap_or(words.cost))).chain(lines)

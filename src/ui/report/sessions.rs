@@ -196,7 +196,8 @@ pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> Stri
     let has_projects = list.iter().any(|listed| listed.project != list[0].project);
     for listed in list {
         let source = format!("in {}", last_name(&listed.source));
-        let marks = [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
+        let marks =
+            [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
         table.row([
             listed.indented_title(),
             listed.id.chars().take(id_length).collect(),

@@ -9,9 +9,9 @@ use crate::model::text::{counted, number, one_line};
 use crate::model::units::{self, Size};
 use crate::transcript::course::{Digest, Event, Quote, Window, commonest};
 use crate::transcript::figures::{Repeat, Said, Spent};
-use crate::ui::report::paragraph;
 use crate::transcript::overview::Overview;
 use crate::transcript::summary::{Check, Numbered};
+use crate::ui::report::paragraph;
 
 const TOOLS_A_WINDOW: usize = 3;
 
@@ -74,8 +74,7 @@ fn facts(overview: &Overview) -> String {
 }
 
 fn models(overview: &Overview) -> String {
-    let mut table =
-        Table::new(["MODEL…", ">REPLIES", ">COST", ">INPUT", ">OUTPUT", ">REASONING", ">CACHED"]);
+    let mut table = Table::new(["MODEL…", ">REPLIES", ">COST", ">INPUT", ">OUTPUT", ">REASONING", ">CACHED"]);
     for used in &overview.models {
         let Spent { messages, cost, tokens } = used.spent;
         let variant = used.variant.filter(|variant| *variant != "default");
@@ -141,7 +140,6 @@ pub fn compactions(events: &[Event]) -> String {
             time(event.time),
             event.reason.into(),
             effect(event),
-            
             event.summary_head.clone(),
         ]);
     }
@@ -168,7 +166,9 @@ pub fn timeline(windows: &[Window]) -> String {
 
 pub fn digest(digest: &Digest) -> String {
     let scope = match digest.compaction.zip(digest.boundary_index) {
-        Some((number, index)) => format!("What came before #{index}, where the context starts since compaction {number}.\n"),
+        Some((number, index)) => {
+            format!("What came before #{index}, where the context starts since compaction {number}.\n")
+        }
         None => "The whole history: no compaction has taken effect.\n".into(),
     };
     let list = |name: &str, lines: &[Quote], total: usize| {

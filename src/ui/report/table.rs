@@ -101,7 +101,12 @@ impl std::fmt::Display for Table {
 
 fn room() -> usize {
     let of_terminal = || terminal_size::terminal_size_of(std::io::stdout()).map(|(width, _)| width.0.into());
-    std::env::var("COLUMNS").ok().and_then(|columns| columns.parse::<u16>().ok()).map(usize::from).or_else(of_terminal).unwrap_or(USUAL_WIDTH)
+    std::env::var("COLUMNS")
+        .ok()
+        .and_then(|columns| columns.parse::<u16>().ok())
+        .map(usize::from)
+        .or_else(of_terminal)
+        .unwrap_or(USUAL_WIDTH)
 }
 
 fn has_colour() -> bool {

@@ -71,6 +71,7 @@ pub fn of_kind(kind: &str) -> Words {
         "restore-backup" => words("Put a backup in place", "saves the replaced file"),
         "restore-session" => words("Restore sessions", LOSES_NOTHING),
         "restore-media" => words("Restore recordings and images", LOSES_NOTHING),
+        "restore-project" => words("Move projects back", LOSES_NOTHING),
         _ => words("Other work", ""),
     }
 }

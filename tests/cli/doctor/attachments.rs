@@ -54,6 +54,7 @@ fn it_says_that_the_model_is_sent_something_else_and_spares_what_is_protected() 
     let sandbox = with_attachments(Generation::V2);
 
     sandbox.run(&[&STRIP[..], &["--keep", "ses_1"]].concat()).success().says("Nothing to clean");
+    sandbox.list_each();
     assert_snapshot!(sandbox.run(&[&STRIP[..], &["--dry-run"]].concat()).success().shown());
 }
 

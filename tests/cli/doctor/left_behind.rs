@@ -77,6 +77,7 @@ fn a_stranded_session_comes_over_with_its_subagent_and_no_other_row_changes() {
     let before = others();
 
     assert_snapshot!("stranded", sandbox.run(&["doctor"]).success().shown());
+    sandbox.list_each();
     assert_snapshot!("brought_over", sandbox.run(&["restore", "ses_1"]).success().shown());
 
     assert_eq!(sandbox.database().message_ids("ses_2"), ["msg_2_0000", "msg_2_0001"]);

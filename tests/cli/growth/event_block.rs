@@ -30,6 +30,7 @@ fn it_prunes_and_then_only_the_redundant_events_are_dropped() {
     let sandbox = with_events(60);
     let tables = sandbox.database().tables();
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&BLOCK).shown());
 
     let database = sandbox.database();

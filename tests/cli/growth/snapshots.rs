@@ -80,6 +80,7 @@ fn a_held_store_names_its_session_and_none_goes_beside_opencode() {
     assert_eq!((sandbox.names(store("")).len(), armed(&sandbox).len()), (4, 4));
     drop(opencode);
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean", "--only=snapshots", "--snapshot-max-age=14d"]).shown());
 
     assert_eq!(sandbox.names(store("")), ["today", "week", "year"]);

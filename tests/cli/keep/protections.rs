@@ -48,6 +48,7 @@ fn a_title_that_matches_nothing_holds_every_agents_content_back_and_nothing_else
     Rollout::new(2).write(&sandbox, 0.0);
     let all = ["clean", "--older-than=2d", "--agent=opencode,codex", "--keep"];
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&and(&all, &["Abuot ses_old"])).shown());
     assert!(sandbox.database().session_ids().len() == 2 && thread.exists());
 
@@ -91,7 +92,7 @@ fn pins_that_cannot_be_read_hold_the_content_rules_back() {
         let sandbox = with_old(Generation::V1_19, &["ses_old"]);
         spoil(&sandbox);
 
-        sandbox.run(&OLDER).exits_with(1).says("it is not known which sessions are pinned").says("prune-events");
+        sandbox.run(&OLDER).exits_with(1).says("it is not known which sessions are pinned").says("Event log");
 
         assert_eq!(sandbox.database().session_ids().len(), 2);
         sandbox.run(&["sessions"]).success();

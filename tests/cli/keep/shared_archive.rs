@@ -134,7 +134,7 @@ fn an_archive_inside_the_home_stays_its_own_when_the_home_moves() {
     old_place.run(&OLDER).success();
     let moved = old_place.cloned();
 
-    moved.run(&["clean", "--archive-max-size=1B"]).success().says("expire-archive");
+    moved.run(&["clean", "--archive-max-size=1B"]).success().says("Old archives");
 }
 
 #[test]

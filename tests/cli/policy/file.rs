@@ -97,6 +97,7 @@ fn an_unknown_key_holds_the_content_rules_back_and_the_rest_goes_on() {
     let sandbox = with_policy("older-than = '90d'\n\nkeep_title = 'Taxes*'\n[clean]\nkeep = 'Tides'\n");
     sandbox.write(CONFIG, "{}");
 
+    sandbox.list_each();
     insta::assert_snapshot!(sandbox.run(&["clean"]).shown());
 
     assert_eq!(left(&sandbox), ALL);

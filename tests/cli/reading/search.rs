@@ -17,9 +17,9 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
         Done: Is postgres slow?
 
     ses_queue  Pick a queue
-      #0  user  text  [TIME]  msg_queue_0000  [before the tail]
+      #0  user  text  [TIME]  msg_queue_0000  [out of context]
         We use Postgres for the que…
-      #1  assistant  text  [TIME]  msg_queue_0001  [before the tail]
+      #1  assistant  text  [TIME]  msg_queue_0001  [out of context]
         …one: We use Postgres for the que…
 
     7 hits for "POSTGRES" in 2 sessions, 4 shown; 3 before the tail, where the agent no longer reads.
@@ -40,13 +40,13 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
     exit 0
     --- stdout
     ses_queue  Pick a queue
-      #2  assistant  tool-output  [TIME]  msg_queue_0002  [before the tail]
+      #2  assistant  tool-output  [TIME]  msg_queue_0002  [out of context]
         postgres 17 is ready in /var/lib/pgdata
-        | #1  assistant  [TIME]  msg_queue_0001  local/mock  [before the tail]
+        | #1  assistant  [TIME]  msg_queue_0001  local/mock  [out of context]
         |  Done: We use Postgre
         |  [… 26 more characters; --max-chars 0 shows all]
 
-        | #2  assistant  [TIME]  msg_queue_0002  local/mock  [before the tail]
+        | #2  assistant  [TIME]  msg_queue_0002  local/mock  [out of context]
         |  [tool]  bash  completed
         |  [input]
         |  command: psql -c "se

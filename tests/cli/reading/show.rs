@@ -188,7 +188,7 @@ fn a_dump_takes_ranges_by_index_or_id() {
     assert_snapshot!(show(&["--around", "1", "--window", "0", "--only", "tool,file", "--max-chars", "15"]).shown(), @r"
     exit 0
     --- stdout
-    #1  assistant  [TIME]  m1  local/large  [before the tail]
+    #1  assistant  [TIME]  m1  local/large  [out of context]
       [tool]  bash  completed
         [input]
           command: make t
@@ -207,7 +207,7 @@ fn a_dump_takes_ranges_by_index_or_id() {
     assert_snapshot!(show(&["--dump", "--from-index", "5", "--count", "2", "--ids"]).shown(), @r"
     exit 0
     --- stdout
-    #5  assistant  [TIME]  m5  local/mock  [summary]  [before the tail]
+    #5  assistant  [TIME]  m5  local/mock  [summary]  [out of context]
     #6  user  [TIME]  m6
     --- stderr
     ");

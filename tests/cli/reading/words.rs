@@ -29,7 +29,10 @@ fn each_session_with_all_the_words_comes_once_and_the_best_first() {
 
         assert_eq!(places(&sandbox.json(&["search", "--words", "postgres", "SQLITE"])), best_first);
         assert_eq!(places(&sandbox.json(&["search", "--words", "postgres billing sqlite"])), [best_first[1]]);
-        assert_eq!(places(&sandbox.json(&["search", "--words", "sqlite postgres", "--offset=1", "--limit=2"])), best_first[1..3]);
+        assert_eq!(
+            places(&sandbox.json(&["search", "--words", "sqlite postgres", "--offset=1", "--limit=2"])),
+            best_first[1..3]
+        );
         assert!(places(&sandbox.json(&["search", "--words", "sqlite oracle"])).is_empty());
 
         sandbox.run(&["delete", "--yes", "ses_title", "ses_decision"]).success();

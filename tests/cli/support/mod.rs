@@ -225,12 +225,7 @@ impl Sandbox {
         if self.lists_each.load(Ordering::Relaxed) {
             stderr = Regex::new(r"(?m)^\S+Z (DEBUG.*\n)?").unwrap().replace_all(&stderr, "").into_owned();
         }
-        Output {
-            status: output.status.code().unwrap_or(-1),
-            stdout: text(&output.stdout),
-            stderr,
-            root,
-        }
+        Output { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr, root }
     }
 
     /// The document of a run with `--json` that has to succeed.

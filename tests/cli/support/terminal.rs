@@ -53,6 +53,16 @@ impl Terminal {
         Self { child, master, display, reader: Some(std::thread::spawn(move || emulate(output, &shared))) }
     }
 
+    /// Runs a command that draws no screen to its end, and says whether any of its text has a colour.
+    pub fn has_colour(command: Command) -> bool {
+        let mut terminal = Self::start(command);
+        assert!(terminal.child.wait().unwrap().success());
+        terminal.reader.take().unwrap().join().unwrap();
+        let display = terminal.display.lock().unwrap();
+        let mut cells = (0..24).flat_map(|row| (0..80).map(move |column| (row, column)));
+        cells.any(|(row, column)| display.parser.screen().cell(row, column).unwrap().fgcolor() != vt100::Color::Default)
+    }
+
     pub fn press(&mut self, keys: &str) -> &mut Self {
         self.master.write_all(keys.as_bytes()).unwrap();
         self

@@ -14,7 +14,8 @@ pub fn section(runs: &[PastRun], commands: &Commands) -> Markup {
     let Some(most) = shown.iter().map(|run| run.freed_bytes).max() else { return Markup::default() };
     let row = |run: &PastRun| {
         let can_be_undone = run.actions.iter().any(|it| it.outcome == "done" && wording::is_archived(&it.kind));
-        let undo = can_be_undone.then(|| markup::command(commands.other(&format!("restore --run {}", shell_word(&run.run)))));
+        let undo =
+            can_be_undone.then(|| markup::command(commands.other(&format!("restore --run {}", shell_word(&run.run)))));
         html!(
             r#"<tr><td data-key="{time}">{minute}<small><code>{id}</code></small></td><td><code>{command}</code>, {outcome}<small>{kinds}</small>{undo}</td><td class="number" data-key="{bytes}">{size}<span class="bar"><i style="width:{share}"></i></span></td></tr>
 "#,

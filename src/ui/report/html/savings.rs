@@ -25,10 +25,12 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
             what = what,
             cost = cost,
             way_back = way_back,
-            command = markup::command(html!("{line} <mark>{added}</mark>", line = commands.clean(added), added = added))
+            command =
+                markup::command(html!("{line} <mark>{added}</mark>", line = commands.clean(added), added = added))
         )
     };
-    let further = scan.savings.iter().map(|it| row("+ ", it.bytes, &it.what, wording::cost_of_flags(&it.flags), &it.flags));
+    let further =
+        scan.savings.iter().map(|it| row("+ ", it.bytes, &it.what, wording::cost_of_flags(&it.flags), &it.flags));
     let running = crate::ui::report::scan::running(scan)
         .map(|advice| html!(" <b>{advice}</b>", advice = advice.replace('`', "")));
     let lead = html!(
@@ -36,7 +38,13 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
         running = Markup::from_iter(running)
     );
     let takes_content = scan.actions.iter().any(|action| action.step.is_archived());
-    let first = row("", base, "one cleaning pass", if takes_content { IS_CONVERSATION } else { "loses old logs and output" }, "");
+    let first = row(
+        "",
+        base,
+        "one cleaning pass",
+        if takes_content { IS_CONVERSATION } else { "loses old logs and output" },
+        "",
+    );
     let rows: Markup = [first].into_iter().chain(further).collect();
     markup::section("savings", "What you can free", lead, html!("<ul class=\"savings\">\n{rows}</ul>", rows = rows))
 }

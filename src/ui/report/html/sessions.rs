@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use super::markup::{self, Markup, html, percent};
 use crate::engine::scan::Scan;
 use crate::model::text::{clipped, counted, last_name, number, shell_word};
-use crate::ui::report::commands::Commands;
 use crate::model::units::{self, Millis, Size};
 use crate::model::{Policy, Session, SessionInfo};
 use crate::plan::{Families, Protection, protections};
+use crate::ui::report::commands::Commands;
 
 /// Until the filter is used.
 const SHOWN: usize = 200;
@@ -57,7 +57,8 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
         unsearched = unsearched.unwrap_or_default(),
         title = clipped(&all[0].info.title, LONGEST_TITLE),
         delete = markup::command(delete),
-        rows = Markup::from_iter(all.iter().take(SEARCHED).enumerate().map(|(at, family)| row(family, most, at >= SHOWN)))
+        rows =
+            Markup::from_iter(all.iter().take(SEARCHED).enumerate().map(|(at, family)| row(family, most, at >= SHOWN)))
     );
     markup::section("sessions", "Largest sessions", lead, body)
 }

@@ -31,7 +31,12 @@ pub fn section(scan: &Scan, insides: &Insides) -> Markup {
     let free = databases.iter().map(|database| database.pages.free_bytes()).sum();
     legend.extend((free > 0).then(|| (FREE_PAGES, vec!["free pages in the database"], free)));
     let categories = legend.into_iter().map(|(hue, names, bytes)| {
-        html!("<li><i class=\"swatch {hue}\"></i>{name} <b>{size}</b></li>", hue = hue, name = names.join(", "), size = Size(bytes))
+        html!(
+            "<li><i class=\"swatch {hue}\"></i>{name} <b>{size}</b></li>",
+            hue = hue,
+            name = names.join(", "),
+            size = Size(bytes)
+        )
     });
     let body = html!(
         r#"<nav id="trail"></nav><div id="treemap" hidden></div>
