@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 
 use super::{DryRun, Exit, Options, clean, confirmation};
 use crate::engine::{Pass, select};
-use crate::model::text::{clipped, counted, number};
+use crate::model::text::{counted, number};
 use crate::model::units::{self, Size};
 use crate::model::{Approval, Depth, Events, Policy, Rules, Survey};
 use crate::plan::{self, Families};

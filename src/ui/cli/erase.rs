@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::erase::{self, Erasure, Extent};
-use crate::model::text::{clipped, counted, one_line};
+use crate::model::text::{counted, one_line};
 use crate::model::{Notice, Outcome, Problem, SessionInfo, units};
 use crate::ui::report::{self, Table};
 
