@@ -99,7 +99,7 @@ fn the_single_log_rotates_once_its_first_line_is_old() {
     let text = "timestamp=2020-01-01T00:00:00.000Z level=INFO\n";
     sandbox.write(in_data("log/opencode.log"), text);
 
-    sandbox.run(&["clean"]).success().says("began more than 14d ago");
+    sandbox.list_each().run(&["clean"]).success().says("began more than 14d ago");
 
     assert_eq!(unpacked(&sandbox, &sandbox.names(in_data("log"))[0]), text);
 }
@@ -236,7 +236,7 @@ fn links_fifos_and_odd_names_lead_nowhere_and_hang_nothing() {
     sandbox.age(in_data("snapshot"), 40.0);
     sandbox.run(&["scan"]).exits_with(1).says("opencode-pipe.db is left as it is: not a regular file");
     fs::remove_file(sandbox.path(in_data("opencode-pipe.db"))).unwrap();
-    let output = sandbox.run(&["clean"]).success().says(r"\u{1b}[2J\n");
+    let output = sandbox.list_each().run(&["clean"]).success().says(r"\u{1b}[2J\n");
 
     assert!(!output.stdout.contains('\x1b') && !odd.exists() && !sandbox.has(in_data("snapshot/gone")));
     assert_eq!(sandbox.names("../elsewhere"), ["opencode.log", "sh_1.out", "tool_precious"]);

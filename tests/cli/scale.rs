@@ -136,7 +136,7 @@ fn of_more_outputs_than_are_listed_only_the_expired_go() {
     write("mine.txt", 99.0);
     sandbox.write_aged(format!("{DATA}/tool-output/tool_folder/file"), "", 99.0);
 
-    sandbox.run(&["clean", "--dry-run"]).success().says("10,101 items: tool output older than 7d");
+    sandbox.list_each().run(&["clean", "--dry-run"]).success().says("10,101 items: tool output older than 7d");
     sandbox.run(&["clean"]).success();
 
     assert_eq!(sandbox.names(format!("{DATA}/tool-output")), ["mine.txt", "tool_folder", "tool_fresh"]);

@@ -87,8 +87,10 @@ fn every_variable_that_names_an_agents_files_reaches_the_timer() {
     for (_, code) in super::layers::sources() {
         names.extend(pattern.captures_iter(&code).map(|found| found[1].to_owned()));
     }
-    // One is a config, which may hold a key, and the other is the janitor's own.
-    assert!(names.remove("OPENCODE_CONFIG_CONTENT") && names.remove("OPENCODE_JANITOR_CHILD"));
+    // The first is a config, which may hold a key. The others name no file.
+    for name in ["OPENCODE_CONFIG_CONTENT", "OPENCODE_JANITOR_CHILD", "OPENCODE_PID", "OPENCODE_SESSION_ID"] {
+        assert!(names.remove(name));
+    }
     let variables: Vec<_> = names.iter().map(|name| (name.as_str(), "/nowhere")).collect();
     let plan = schedule_with(&with_systemd(), &variables, &["install", "--dry-run"]).success();
     names.retain(|name| !plan.stdout.contains(&format!("Environment={name}=/nowhere\n")));

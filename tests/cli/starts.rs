@@ -127,7 +127,7 @@ fn no_janitor_locks_the_database_while_a_started_command_may_be_booting() {
         let mut booting = spawn(command.stdin(Stdio::piped()));
         booting.stdout.as_mut().unwrap().read_exact(&mut [0]).unwrap();
 
-        run(&sandbox, &[]).says("deferred");
+        run(&sandbox, &[]).says("has to wait");
         sandbox.run(&["clean"]).exits_with(75);
         sandbox.run(&["delete", "--yes", "ses_a"]).exits_with(75);
         assert!(redundant_events(&sandbox.database()) > 0);
@@ -171,7 +171,7 @@ fn a_live_pass_stops_while_a_reader_pins_the_wal_and_folds_it_in_afterwards() {
     let pinned = wal_len(&sandbox);
 
     sandbox.run(&["clean", "--live"]).exits_with(75).says("a reader keeps");
-    sandbox.run(&["clean", "--live", "--events=keep"]).exits_with(75).says("fold-wal");
+    sandbox.run(&["clean", "--live", "--events=keep"]).exits_with(75).says("Free space in the database");
     assert_eq!(wal_len(&sandbox), pinned);
 
     reader.execute("COMMIT");

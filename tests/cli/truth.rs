@@ -101,7 +101,7 @@ fn history_knows_a_pass_with_work_left_and_one_too_large_for_the_journal() {
 
     let run = sandbox.json(&["clean", "--older-than=90d"])["run"].as_str().unwrap().to_owned();
 
-    sandbox.run(&["history"]).says(&format!("{run}  clean    done")).says("delete-session ×60");
+    sandbox.run(&["history"]).says(&format!("{run}  clean    done")).says("Delete sessions ×60");
     sandbox.run(&["history", &run]).says("The journal no longer has its first");
 }
 

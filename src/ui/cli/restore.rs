@@ -68,7 +68,7 @@ impl Restore {
             };
             let listed = match self.run.is_none() || options.verbose {
                 true => report::actions::one_by_one(records.iter()).collect(),
-                false => report::actions::by_kind(records.iter()),
+                false => report::actions::by_kind(records.iter(), &[]),
             };
             report::print(&format!("{listed}\nRestored {restored}.\n"))?;
         }

@@ -38,13 +38,13 @@ fn key(action: &ActionRecord) -> Key {
     (fate(action), wording::of(action))
 }
 
-fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>) -> Vec<(Key, Group)> {
+fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>, said: &[&str]) -> Vec<(Key, Group)> {
     let mut groups: BTreeMap<Key, Group> = BTreeMap::new();
     for record in records {
         let (action, group) = (record.borrow(), groups.entry(key(record.borrow())).or_default());
         (group.count, group.bytes) = (group.count + 1, group.bytes.saturating_add(action.bytes));
-        if group.reasons.len() < REASONS_SHOWN && fate(action).is_some() {
-            group.reasons.extend(action.detail.clone());
+        if group.reasons.len() < REASONS_SHOWN {
+            group.reasons.extend(action.detail.clone().filter(|detail| !said.contains(&detail.as_str())));
         }
     }
     let mut groups = Vec::from_iter(groups);
@@ -56,10 +56,10 @@ fn size(bytes: u64) -> String {
     if bytes == 0 { "-".into() } else { Size(bytes).to_string() }
 }
 
-/// One line a kind, and then why some were not done.
-pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>) -> String {
+/// One line a kind, and then why some were not done, but for the reasons that are `said` elsewhere.
+pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>, said: &[&str]) -> String {
     let (mut table, mut reasons) = (Table::new([">SIZE", "WHAT", ">COUNT", "COST"]), String::new());
-    for ((fate, words), group) in groups(records) {
+    for ((fate, words), group) in groups(records, said) {
         let tone = match fate {
             Some("failed") => Tone::Bad,
             None if words.cost == wording::LOSES_NOTHING => Tone::Good,
@@ -69,7 +69,7 @@ pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>) -> Stri
             tone,
             [size(group.bytes), words.name.into(), number(group.count), fate.unwrap_or(words.cost).into()],
         );
-        let why = |why| format!("{}, {}: {}\n", words.name, fate.unwrap_or_default(), one_line(why));
+        let why = |why| format!("{}: {}\n", words.name, one_line(why));
         reasons.extend(group.reasons.iter().map(|reason| why(reason.as_str())));
     }
     format!("{table}{}{reasons}", if reasons.is_empty() { "" } else { "\n" })
@@ -77,7 +77,7 @@ pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>) -> Stri
 
 /// Each under its kind and its reason. It goes through them once a kind and keeps none: a pass may have 100,000.
 pub fn one_by_one<R: Borrow<ActionRecord>>(records: impl Iterator<Item = R> + Clone) -> impl Iterator<Item = String> {
-    groups(records.clone()).into_iter().flat_map(move |(wanted @ (fate, words), _)| {
+    groups(records.clone(), &[]).into_iter().flat_map(move |(wanted @ (fate, words), _)| {
         let mut last_reason = String::new();
         let lines = records.clone().filter(move |record| key(record.borrow()) == wanted).map(move |record| {
             let ActionRecord { target, title, bytes, reason, detail, .. } = record.borrow();

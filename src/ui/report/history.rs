@@ -5,13 +5,13 @@ use crate::archive::journal::PastRun;
 use crate::model::text::{counted, one_line};
 use crate::model::units::{self, Size};
 
-/// "Event log, Old files ×3".
+/// "Delete sessions ×3, Event log". What took conversations comes first.
 pub fn kinds(run: &PastRun) -> String {
     let mut counts = std::collections::BTreeMap::<_, u64>::new();
     for (kind, count) in &run.verdict.kinds {
-        *counts.entry(wording::of_kind(kind).name).or_default() += count;
+        *counts.entry((!wording::is_archived(kind), wording::of_kind(kind).name)).or_default() += count;
     }
-    let named = |(name, count): (&str, u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
+    let named = |((_, name), count): ((bool, &str), u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
     counts.into_iter().map(named).collect::<Vec<String>>().join(", ")
 }
 
@@ -56,6 +56,6 @@ pub fn details(run: &PastRun, lists_each: bool) -> String {
     match lists_each {
         _ if run.actions.is_empty() => text,
         true => format!("{text}\n{}", String::from_iter(actions::one_by_one(run.actions.iter()))),
-        false => format!("{text}\n{}", actions::by_kind(run.actions.iter())),
+        false => format!("{text}\n{}", actions::by_kind(run.actions.iter(), &[])),
     }
 }

@@ -58,7 +58,11 @@ pub struct Telling<'a> {
 /// In pieces.
 pub fn text(pass: &Pass, home: &Home, telling: &Telling) -> impl Iterator<Item = String> {
     let records = pass.actions.iter().map(|action| ActionRecord::of(action, home));
-    let by_kind = (!telling.lists_each && records.len() > 0).then(|| actions::by_kind(records.clone()));
+    // The errors and the note on what has to wait follow.
+    let first_wait = pass.outcomes().find(|outcome| matches!(outcome, Outcome::Deferred(_)));
+    let said = pass.outcomes().filter(|outcome| outcome.failure().is_some()).take(LINES_A_PIECE).chain(first_wait);
+    let said = Vec::from_iter(said.filter_map(Outcome::detail));
+    let by_kind = (!telling.lists_each && records.len() > 0).then(|| actions::by_kind(records.clone(), &said));
     let each = telling.lists_each.then(|| actions::one_by_one(records)).into_iter().flatten();
     let mut lines = each.chain(by_kind).chain([last_lines(pass, telling)]);
     std::iter::from_fn(move || lines.by_ref().take(LINES_A_PIECE).reduce(|piece, line| piece + &line))

@@ -100,7 +100,7 @@ fn any_pass_puts_it_back_after_a_migration_but_not_after_the_documented_sql() {
     sandbox.database().execute(&MIGRATION.replace("TABLE_NAME", "event"));
     assert!(stores_redundant_events(&sandbox));
     sandbox.run(&["scan"]).says("An upgrade has dropped the block");
-    sandbox.run(&["clean"]).success().says("an upgrade has dropped the block");
+    sandbox.list_each().run(&["clean"]).success().says("an upgrade has dropped the block");
     assert!(!stores_redundant_events(&sandbox));
 }
 

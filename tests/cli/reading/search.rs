@@ -167,7 +167,7 @@ fn only_a_compaction_that_counts_moves_the_boundary_and_a_lost_tail_is_never_gue
         lost.compact(Some("msg_gone"));
 
         let search = |more: &[&str]| sandbox.run(&[&["--json", "search", "needle", "--roles", "user"], more].concat());
-        let plain = search(&[]).success().says("ses_lost: the tail of compaction 1 starts at \"msg_gone\"");
+        let plain = search(&[]).success().says("ses_lost: compaction 1 keeps the context from \\\"msg_gone");
         assert_eq!(places(&plain.json()), ["ses_failed#0 text", "ses_lost#0 text"]);
         search(&["--before-tail"]).exits_with(1).says("left out ses_lost");
         search(&["--before-tail", "--in", "ses_lost"]).exits_with(1).says("`--to-index 2`");

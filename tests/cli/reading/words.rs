@@ -58,7 +58,7 @@ fn a_project_is_a_part_of_its_path_or_the_repository_that_one_is_in() {
     let below = sandbox.write("code/src/main.rs", "");
     let folder = sandbox.path("code").display().to_string();
     sandbox.database().execute(&format!("UPDATE project SET worktree = '{folder}' WHERE id = 'site'"));
-    for (command, key) in [(&["search", "go"][..], "hits"), (&["sessions"], "sessions")] {
+    for (command, key) in [(&["search", "go"][..], "sessions"), (&["sessions"], "sessions")] {
         let mut command = sandbox.command(&[command, &["--json", "--project", "."]].concat());
         let found = sandbox.output_of(command.current_dir(below.parent().unwrap())).success().says("ses_title").json();
         assert_eq!(found[key].as_array().unwrap().len(), 1);
