@@ -305,7 +305,8 @@ fn mark<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>, stat
 
 fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
     let newest = &entries[0];
-    let undone: Vec<_> = entries.iter().map(|entry| format!("{} of {}", entry.change.name(), entry.run)).collect();
+    let mut undone: Vec<_> = entries.iter().map(|entry| format!("run {}", entry.run)).collect();
+    undone.dedup();
     ActionRecord {
         kind: match newest.change {
             Change::RemoveMedia => MEDIA_KIND,

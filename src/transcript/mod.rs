@@ -167,7 +167,7 @@ impl Conversation {
     pub fn caveats(&self) -> Vec<String> {
         let lost = self.ruling_compaction().filter(|(_, compaction)| compaction.effect == Effect::TailMissing);
         let lost =
-            lost.map(|(number, compaction)| missing_tail(number, compaction) + ", so nothing is marked as before it");
+            lost.map(|(number, compaction)| missing_tail(number, compaction) + ", so nothing is marked as out of it");
         self.warnings.iter().cloned().chain(lost).collect()
     }
 }

@@ -85,7 +85,7 @@ fn a_log_that_nobody_reads_holds_nothing_up_and_is_not_filled() {
         assert_eq!(output.success().stdout, "started\n");
         let mut text = String::new();
         log.read_to_string(&mut text).unwrap();
-        assert!(is_full || (text.contains("and 571 more") && text.len() < 16_000), "{text}");
+        assert!(is_full || (text.contains("600 removals") && text.len() < 2000), "{text}");
     }
 }
 

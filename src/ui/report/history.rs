@@ -11,7 +11,8 @@ pub fn kinds(run: &PastRun) -> String {
     for (kind, count) in &run.verdict.kinds {
         *counts.entry((!wording::is_archived(kind), wording::of_kind(kind).name)).or_default() += count;
     }
-    let named = |((_, name), count): ((bool, &str), u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
+    let named =
+        |((_, name), count): ((bool, &str), u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
     counts.into_iter().map(named).collect::<Vec<String>>().join(", ")
 }
 

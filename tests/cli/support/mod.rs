@@ -223,7 +223,16 @@ impl Sandbox {
         let root = self.root.path().to_string_lossy().into_owned();
         let mut stderr = text(&output.stderr);
         if self.lists_each.load(Ordering::Relaxed) {
-            stderr = Regex::new(r"(?m)^\S+Z (DEBUG.*\n)?").unwrap().replace_all(&stderr, "").into_owned();
+            let levels = [
+                ("DEBUG.*\n", ""),
+                (r"\w+ +hint:", "  hint:"),
+                ("INFO ", "note:"),
+                ("WARN ", "warning:"),
+                ("ERROR", "error:"),
+            ];
+            for (level, label) in levels {
+                stderr = Regex::new(&format!(r"(?m)^\S+Z {level}")).unwrap().replace_all(&stderr, label).into_owned();
+            }
         }
         Output { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr, root }
     }
@@ -321,7 +330,7 @@ impl Output {
             (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?", "[TIME]"),
             (r"\(\d+\.\d s\)", "([DURATION])"),
             (r"(?m)(^ +)?\b\d+(\.\d)? [kMG]?B\b", "[SIZE]"),
-            (r"(?m)^ +SIZE", "SIZE"),
+            (r"(?m)^ +(SIZE|ABOUT|-  )", "$1"),
             (r"(\S) {2,}", "$1  "),
         ];
         let (text, path) = (self.to_string().replace(&self.root, "[ROOT]"), Regex::new(r"\[ROOT\]\S*").unwrap());
