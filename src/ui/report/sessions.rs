@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Table;
 use crate::archive::{Archived, Spend};
-use crate::model::text::{clipped, counted, last_name, number};
+use crate::model::text::{clipped, counted, last_name, number, one_line};
 use crate::model::units::{self, Millis, Size};
 use crate::model::{Change, Rows, Rules, Session, Survey};
 use crate::plan::{Families, protections};
@@ -191,13 +191,26 @@ pub fn id_length(list: &[Listed]) -> usize {
     ids.windows(2).map(|pair| common(pair) + 1).fold(SHORTEST_ID, usize::max)
 }
 
+/// With `names_sources`, each database or folder has a table of its own.
 pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> String {
-    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", ">SIZE", ">TRIM", "PROJECT", "NOTE…"]);
+    let mut by_source: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    list.iter().for_each(|it| by_source.entry(names_sources.then_some(&it.source)).or_default().push(it));
+    let section = |(source, list): (Option<&String>, Vec<&Listed>)| {
+        let heading = source.map(|source| format!("In {}:\n", one_line(source))).unwrap_or_default();
+        format!("{heading}{}\n", live_table(&list, id_length))
+    };
+    let tables: String = by_source.into_iter().map(section).collect();
+    match list.iter().map(|listed| listed.trim_bytes).sum() {
+        0 => format!("{tables}{}.\n", total(list)),
+        trim => format!("{tables}{}; a trim would take {}.\n", total(list), Size(trim)),
+    }
+}
+
+fn live_table(list: &[&Listed], id_length: usize) -> Table {
+    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", ">SIZE", ">TRIM", "PROJECT…", "MARK"]);
     let has_projects = list.iter().any(|listed| listed.project != list[0].project);
     for listed in list {
-        let source = format!("in {}", last_name(&listed.source));
-        let marks =
-            [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived in OpenCode"), (names_sources, &source)];
+        let marks = [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived")];
         table.row([
             listed.indented_title(),
             listed.id.chars().take(id_length).collect(),
@@ -208,10 +221,7 @@ pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> Stri
             Vec::from_iter(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark))).join(", "),
         ]);
     }
-    match list.iter().map(|listed| listed.trim_bytes).sum() {
-        0 => format!("{table}\n{}.\n", total(list)),
-        trim => format!("{table}\n{}; a trim would take {}.\n", total(list), Size(trim)),
-    }
+    table
 }
 
 pub fn archived_text(list: &[Listed], id_length: usize) -> String {

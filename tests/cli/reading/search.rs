@@ -22,7 +22,7 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
       #1  assistant  text  [TIME]  msg_queue_0001  [out of context]
         …one: We use Postgres for the que…
 
-    7 hits for "POSTGRES" in 2 sessions, 4 shown; 3 before the tail, where the agent no longer reads.
+    7 hits for "POSTGRES" in 2 sessions, 4 shown; 3 out of the agent's context.
     Read on with: opencode-janitor show ses_other --around 0 --home [ROOT]/home
     For the next page add: --offset 4
     --- stderr
@@ -30,7 +30,7 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
     assert_snapshot!(sandbox.run(&["search", "--queries", "postgres, retries,kafka", "--counts"]).shown(), @r"
     exit 0
     --- stdout
-    QUERY  HITS  BEFORE THE TAIL  FIELDS
+    QUERY  HITS  OUT OF CONTEXT  FIELDS
     postgres  7  3  text 6, tool-output 1
     retries  2  0  text 2
     kafka  0  0

@@ -65,9 +65,9 @@ fn the_overview_has_figures_rankings_and_warnings() {
     Context  the agent reads from message 6 on
     Spent  $3.50, 1,234 tokens
 
-    MODEL  MESSAGES  COST  INPUT  OUTPUT  REASONING  CACHE READ  CACHE WRITE
-    local/large  1  $2.00  1,200  30  0  4  0
-    local/mock  3  $1.50  0  0  0  0  0
+    MODEL  REPLIES  COST  INPUT  OUTPUT  REASONING  CACHED
+    local/large  1  $2.00  1,200  30  0  4
+    local/mock  3  $1.50  0  0  0  0
 
     Tools: 2 calls, [SIZE] of output
       bash ×2
@@ -89,13 +89,25 @@ fn the_overview_has_figures_rankings_and_warnings() {
     Repeated calls
       ×2  bash: command: make test
 
-    COMPACTION  AT  TIME  REASON  EFFECT  CHARS  SUMMARY
-             1  #4  [TIME]  auto  keeps #3 on  43  ## Goal Export the jobs. ## Next Sort them.
-             2  #7  [TIME]  auto  keeps #6 on  83  ## Goal Export the jobs. ## Done Columns: owner, id, state; --jobs 4 in `jobs.csv`.
+    COMPACTION  AT  TIME  REASON  EFFECT  SUMMARY
+             1  #4  [TIME]  auto  keeps #3 on  ## Goal Export the jobs.…
+             2  #7  [TIME]  auto  keeps #6 on  ## Goal Export the jobs.…
 
     Warnings
       1 part of the unknown type "hologram"
       the session reports a cost of $9.00, and its messages $3.50
+
+    How it ends
+      #0  user
+        Add the export.
+      #2  assistant
+        It is added.
+      #3  user
+        Now sort it.
+      #6  user
+        Use the columns id, owner, state and run it with --jobs 8.
+
+    `--around N` prints message N in full, and `--dump --all` every message.
     --- stderr
     "#);
     assert!(!show(&["--brief"]).success().says("COMPACTION").stdout.contains("MODEL"));
@@ -127,7 +139,7 @@ fn timeline_and_digest_tell_the_course() {
     assert_snapshot!(show(&["--digest", "--limit", "1"]).shown(), @r"
     exit 0
     --- stdout
-    What came before #6, where the tail of compaction 2 starts.
+    What came before #6, where the context starts since compaction 2.
 
     Requests: 2, the first 1 shown; --limit shows more
       #0  Add the export.

@@ -192,7 +192,7 @@ pub fn help() -> Sheet {
         ("d  space", "mark ✗ to delete, with its subagents"),
         ("t", "mark ✂ to trim the history that resume no longer reads"),
         ("D  T", "the same for all that the filter shows"),
-        ("P", "protect ◆ a session from every rule for good, or take that back"),
+        ("P", "protect ◆ a session from every rule, or take that back"),
         ("u", "take off all marks"),
         ("c", "clean: list what would go, then confirm with y"),
         ("r", "in the archive: restore the marked ↺ sessions"),
