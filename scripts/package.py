@@ -87,7 +87,8 @@ def pack(binaries: dict[Platform, Path], out: Path, staging: Path) -> None:
             "preferUnplugged": True,
         }
         files = stage(staging / platform.npm_name, binary, platform.program, manifest)
-        made = archive(platform, files, assets)
+        manual = [] if platform.is_windows else [REPOSITORY / f"docs/{NAME}.1"]
+        made = archive(platform, files + manual, assets)
         sums.append(f"{sha256(made.read_bytes()).hexdigest()}  {made.name}\n")
     (assets / "SHA256SUMS").write_text("".join(sums))
 
