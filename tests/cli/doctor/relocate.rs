@@ -136,7 +136,9 @@ fn a_renamed_folder_is_found_by_the_note_that_1x_keeps_in_it() {
 
     let findings = &sandbox.json(&["doctor"])["findings"];
     assert_eq!(each(findings, "kind"), ["moved-folder"]);
-    assert!(each(findings, "message")[0].ends_with(&format!("is {old}, but the project is in {new}.")));
+    let [message, end] = [each(findings, "message")[0], &format!("is {old}, but the project is in {new}.")]
+        .map(|it| it.replace('\\', "/"));
+    assert!(message.ends_with(&end), "{message}");
 }
 
 #[test]
