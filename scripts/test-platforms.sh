@@ -14,18 +14,18 @@ windows() { CARGO_INCREMENTAL=0 linux --target-dir target/platforms --target x86
 
 names_on() { "$1" --quiet -- --list | sed -En 's/: test\r?$//p' | sort; }
 
-# The starts of test names that are listed for any of these systems.
+# Patterns for the tests that are listed for any of these systems.
 left_out() {
-    awk -v systems="^([a-z -]* )?($1)[ :]" '/^[a-z]/ { applies = $0 ~ systems } /^ / && applies { print $1 }' tests/not-run.txt
+    awk -v systems="^([a-z -]* )?($1)[ :]" '/^[a-z]/ { applies = $0 ~ systems } /^ / && applies { print "^" $1 }' tests/not-run.txt
 }
 
-without() { grep --invert-match --fixed-strings --file <(left_out "$1"); }
+without() { grep --invert-match --file <(left_out "$1"); }
 
 all=$(names_on linux)
 for system in plain-unix windows; do
     built=$(names_on "$system")
     diff --unified=0 --label "listed in tests/not-run.txt" --label "left out on $system" \
-        <(grep --fixed-strings --file <(left_out "$system") <<<"$all") <(comm -23 - <(echo "$built") <<<"$all")
+        <(grep --file <(left_out "$system") <<<"$all") <(comm -23 - <(echo "$built") <<<"$all")
 
     chosen=$built
     if [[ ${1:-} == --brief ]]; then
