@@ -127,8 +127,8 @@ impl Janitor {
         if request.wants_sessions() || request.covers(Area::Media) {
             self.spare_restored(&mut survey);
         }
-        for own in self.home.own_folders().filter(|_| request.wants_sessions()) {
-            match protected::load(&own).context("it is not known which sessions were protected in `pick`") {
+        if request.wants_sessions() {
+            match protected::load(&self.home).context("it is not known which sessions were protected in `pick`") {
                 Ok(ids) => survey.sessions.iter_mut().for_each(|it| it.is_protected |= ids.contains(&it.info.id)),
                 Err(error) => survey.doubts.push((&error).into()),
             }
@@ -139,8 +139,7 @@ impl Janitor {
     /// It waits for its turn, so that no pass goes by an older list.
     pub fn protect(&self, session: &str, is_protected: bool) -> Result<()> {
         let _turn = self.take_turn(&crate::model::Rules::database_only().into())?;
-        let mut folders = self.home.own_folders().take(if is_protected { 1 } else { usize::MAX });
-        folders.try_for_each(|own| protected::set(&own, session, is_protected))
+        protected::set(&self.home, session, is_protected)
     }
 
     fn spare_restored(&self, survey: &mut Survey) {

@@ -11,7 +11,8 @@ use crate::sys::resolved;
 
 /// What an agent or the janitor would take for its own, if it appeared in one of their folders.
 const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
-const RESERVED_NAMES: [&str; 10] = [
+const RESERVED_NAMES: [&str; 11] = [
+    "janitor-protected.json",
     "opencode.json",
     "protected.json",
     "config.json",

@@ -31,6 +31,8 @@ impl<'a> Named<'a> {
     pub fn by(name: &'a Path) -> Self {
         match (name.to_str(), name.metadata()) {
             (Some("-"), _) => Self::Export(Export::Stdin),
+            // Many a project has a folder of that name.
+            (Some(caller::CURRENT), Ok(found)) if found.is_dir() => Self::Session(caller::CURRENT),
             (_, Ok(found)) if found.is_dir() => Self::Folder(name),
             (Some(session), Err(_)) if !is_export_name(name) => Self::Session(session),
             _ => Self::Export(Export::File(name.into())),

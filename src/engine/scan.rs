@@ -73,6 +73,8 @@ pub struct Details {
     pub runs: Vec<PastRun>,
     /// By database.
     pub compositions: std::collections::HashMap<std::path::PathBuf, Composition>,
+    /// The runs of which the archive has something to restore.
+    pub restorable: std::collections::HashSet<String>,
     /// By folder of logs, snapshots or output: what is in it. A snapshot store has its project's name.
     pub insides: std::collections::HashMap<std::path::PathBuf, Vec<Node>>,
     pub notices: Vec<Notice>,
@@ -98,7 +100,9 @@ impl Scan {
         let folders =
             roots.filter(|(_, category)| ["logs", "snapshots", "output"].iter().any(|it| category.ends_with(it)));
         let insides = folders.map(|(folder, category)| (folder.clone(), self.inside(&folder, category))).collect();
-        Details { runs, compositions: compositions.into_iter().collect(), insides, notices }
+        let (standing, _) = janitor.archive.standing_of(|_| true).unwrap_or_default();
+        let restorable = standing.iter().filter(|it| it.content.is_some()).map(|it| it.run.clone()).collect();
+        Details { runs, compositions: compositions.into_iter().collect(), restorable, insides, notices }
     }
 
     fn inside(&self, folder: &std::path::Path, category: &'static str) -> Vec<Node> {

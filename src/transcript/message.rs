@@ -122,9 +122,13 @@ impl Message {
 impl ToolCall {
     /// Whether it is a shell command in which the janitor is given this word.
     pub fn runs_janitor_with(&self, word: &str) -> bool {
-        let after_name =
-            |line: &str| Some(line.split_once(PROGRAM)?.1.split([' ', '"', '\'', '=']).any(|it| it == word));
-        self.input.lines().any(|line| after_name(line) == Some(true))
+        let gives_it = |command: &str| {
+            let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+            let mut words = words.skip_while(|word| ["command:", "npx"].contains(word) || word.contains('='));
+            let program = crate::model::text::last_name(words.next().unwrap_or_default());
+            program.trim_end_matches(".exe") == PROGRAM && words.any(|it| it.rsplit('=').next() == Some(word))
+        };
+        self.input.contains(PROGRAM) && self.input.split(['\n', ';', '|', '&', '(', ')', '<', '>', '`']).any(gives_it)
     }
 }
 

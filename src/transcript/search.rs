@@ -138,7 +138,11 @@ impl Search {
 
     /// Whether a session with this title is a hit, whatever the sieve says of its messages.
     pub fn is_met_by_title(&self, title: &str) -> bool {
-        self.words.as_ref().is_some_and(|words| words.weigh(Field::Text, title).is_some_and(|it| words.are_all(it.0)))
+        self.scope.is_whole()
+            && self
+                .words
+                .as_ref()
+                .is_some_and(|words| words.weigh(Field::Text, title).is_some_and(|it| words.are_all(it.0)))
     }
 
     pub fn findings(&self) -> Findings {
@@ -166,12 +170,19 @@ impl Search {
 }
 
 impl Page {
-    fn end(self) -> usize {
+    pub fn end(self) -> usize {
         self.offset.saturating_add(self.limit)
     }
 }
 
 impl Scope {
+    fn is_whole(&self) -> bool {
+        self.roles.is_empty()
+            && self.fields.is_empty()
+            && self.indexes == (0..=usize::MAX)
+            && self.since.or(self.until).is_none()
+    }
+
     fn includes(&self, index: usize, message: &Message) -> bool {
         self.indexes.contains(&index)
             && (self.roles.is_empty() || self.roles.contains(&message.role))
@@ -247,7 +258,7 @@ impl Scan<'_> {
         self.merit = self.merit.max(merit);
         if !words.are_all(self.seen.with(in_title)) {
             self.hits[0].clear();
-        } else if self.hits[0].is_empty() {
+        } else if self.hits[0].is_empty() && self.search.scope.is_whole() {
             self.hits[0].push(Hit::new(&self.search.queries[0], 0, &Message::default(), Field::Text, title.into()));
         }
         self.matches[0] = self.hits[0].iter().map(|hit| (hit.index, hit.field)).collect();
@@ -298,6 +309,15 @@ impl Findings {
         self.conversations.insert(at, (origin, scan.hits));
         self.forget_beyond_the_page();
         Ok(())
+    }
+
+    /// For sessions that have all the words in their titles, and come after the page.
+    pub fn count_titles(&mut self, sessions: usize) {
+        let tally = &mut self.tallies[0];
+        (tally.total, tally.sessions) = (tally.total + sessions, tally.sessions + sessions);
+        if sessions > 0 {
+            *tally.fields.entry(Field::Text).or_default() += sessions;
+        }
     }
 
     fn forget_beyond_the_page(&mut self) {

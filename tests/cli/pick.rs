@@ -295,6 +295,8 @@ fn a_protected_session_outlasts_every_rule_until_that_is_taken_back() {
 
     press_protect("No rule will touch it");
     sandbox.run(&rules).success();
+    let mut sidecar = sandbox.bare_command(crate::support::BINARY);
+    sandbox.output_of(sidecar.args(rules).arg("--data-dir").arg(sandbox.path(DATA))).success();
     assert_eq!(sandbox.database().message_ids("ses_pay"), messages);
     assert!(sandbox.database().session_ids().contains(&"ses_sub".into()));
 
@@ -312,4 +314,16 @@ fn a_table_has_colour_on_a_terminal_unless_that_is_refused() {
         Terminal::has_colour(command)
     };
     assert_eq!(["", "1"].map(has_colour), [true, false]);
+}
+
+#[test]
+fn protecting_a_subagent_takes_the_mark_off_its_parent() {
+    let sandbox = home();
+    let mut terminal = pick(&sandbox, &["--older-than", "30d"]);
+
+    terminal.press("/gateway\rGP").shows("No rule will touch it");
+    confirm(&mut terminal);
+
+    let left = sandbox.database().session_ids();
+    assert_eq!(["ses_pay", "ses_sub", "ses_login"].map(|id| left.contains(&id.into())), [true, true, false]);
 }

@@ -6,7 +6,7 @@ use clap::builder::BoolishValueParser;
 
 use super::{DryRun, Exit, Options, clean, confirmation};
 use crate::engine::{Pass, select};
-use crate::model::text::{counted, number};
+use crate::model::text::counted;
 use crate::model::units::{self, Size};
 use crate::model::{Approval, Depth, Events, Policy, Rules, Survey};
 use crate::plan::{self, Families};
@@ -63,7 +63,7 @@ impl Delete {
 }
 
 fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
-    let (mut table, mut count) = (Table::new(["TITLE…", "ACTIVE", ">MESSAGES", ">SIZE", "NOTE…"]), 0);
+    let (mut table, mut count) = (Table::new(["TITLE…", "ID", ">SIZE", "NOTE"]), 0);
     for sessions in surveys.iter().map(|survey| &survey.sessions) {
         let families = Families::of(sessions);
         let (protections, mut goes) =
@@ -76,9 +76,8 @@ fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
                     .as_ref()
                     .map_or(if is_subagent { "a subagent" } else { "" }, |protection| &protection.why);
                 table.row([
-                    if info.title.is_empty() { &info.id } else { &info.title }.clone(),
-                    units::day(info.last_active),
-                    number(info.messages),
+                    info.title.clone(),
+                    info.id.chars().take(report::sessions::SHORTEST_ID).collect(),
                     Size(sessions[at].size.bytes).to_string(),
                     note.into(),
                 ]);

@@ -18,7 +18,11 @@ impl std::str::FromStr for Project {
             return Ok(Self::PartOfPath(text.to_lowercase()));
         }
         let here = std::env::current_dir()?;
-        Ok(Self::Here(here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here).into()))
+        let root = here.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&here);
+        // The sessions of a linked worktree belong to the main one.
+        let link = std::fs::read_to_string(root.join(".git")).unwrap_or_default();
+        let main = link.strip_prefix("gitdir: ").and_then(|folder| folder.split_once("/.git/worktrees/"));
+        Ok(Self::Here(main.map_or(root, |(main, _)| Path::new(main)).into()))
     }
 }
 

@@ -222,12 +222,17 @@ impl Search {
                 }
             };
             agent.offer(Which::All(&search.sieve), &mut |reading| take(reading, &mut offered));
-            // The sieve looks only at messages.
-            for session in if search.is_for_words() { agent.list(&mut Vec::new()) } else { Vec::new() } {
-                if search.is_met_by_title(&session.title) && !offered.contains(&session.id) {
-                    take(agent.read(&session.id), &mut offered);
-                }
-            }
+            // The sieve looks only at messages. Those that it has left out rank alike, but for their age.
+            let mut titled = if search.is_for_words() { agent.list(&mut Vec::new()) } else { Vec::new() };
+            titled.retain(|session| {
+                search.is_met_by_title(&session.title)
+                    && self.project.as_ref().is_none_or(|project| project.has(&session.project))
+                    && offered.insert(session.id.clone())
+            });
+            titled.sort_by_key(|session| std::cmp::Reverse(session.last_active));
+            let (read, counted) = titled.split_at(titled.len().min(search.page.end()));
+            read.iter().for_each(|session| take(agent.read(&session.id), &mut offered));
+            found.findings.count_titles(counted.len());
         }
         // No hits must not be mistaken for an answer where the wrong folder is mounted.
         if !has_seen_any && janitor.agents.iter().all(|agent| !agent.is_present()) {

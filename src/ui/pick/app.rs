@@ -146,8 +146,19 @@ impl App {
                 for session in sessions.chain(&mut self.sessions.sessions).filter(|session| session.info.id == id) {
                     session.is_protected = is_protected;
                 }
-                self.marks.retain(|marked, _| *marked != id);
+                // A mark counts as the user's choice, which beats a protection. So the whole family loses them.
+                let before = std::mem::take(&mut self.protections);
                 self.find_protections();
+                let why = |protection: &Option<Protection>| protection.as_ref().map(|it| it.why.clone());
+                for (at, session) in self.sessions.sessions.iter().enumerate().filter(|_| is_protected) {
+                    let is_above =
+                        || self.sessions.families.family(at).iter().any(|it| self.sessions.sessions[*it].info.id == id);
+                    if self.marks.contains_key(&session.info.id)
+                        && (why(&before[at]) != why(&self.protections[at]) || is_above())
+                    {
+                        self.marks.remove(&session.info.id);
+                    }
+                }
                 self.remark = Some(
                     if is_protected { "No rule will touch it; P takes that back." } else { "Rules may take it again." }
                         .into(),

@@ -8,8 +8,14 @@ use crate::model::units::{self, Size};
 /// "Delete sessions ×3, Event log". What took conversations comes first.
 pub fn kinds(run: &PastRun) -> String {
     let mut counts = std::collections::BTreeMap::<_, u64>::new();
-    for (kind, count) in &run.verdict.kinds {
-        *counts.entry((!wording::is_archived(kind), wording::of_kind(kind).name)).or_default() += count;
+    let mut add = |kind, words: wording::Words, count| {
+        *counts.entry((!wording::is_archived(kind), words.name)).or_default() += count
+    };
+    // Of a very large run, the journal has only the totals.
+    if run.verdict.kinds.values().sum::<u64>() == run.actions.len() as u64 {
+        run.actions.iter().for_each(|action| add(&action.kind, wording::of(action), 1));
+    } else {
+        run.verdict.kinds.iter().for_each(|(kind, count)| add(kind, wording::of_kind(kind), *count));
     }
     let named =
         |((_, name), count): ((bool, &str), u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };

@@ -14,7 +14,7 @@ use crate::model::{Change, Rows, Rules, Session, Survey};
 use crate::plan::{Families, protections};
 use crate::sys::Home;
 
-const SHORTEST_ID: usize = 12;
+pub const SHORTEST_ID: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {

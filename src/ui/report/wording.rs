@@ -10,6 +10,7 @@ pub struct Words {
 
 pub const LOSES_NOTHING: &str = "loses nothing";
 pub const IS_CONVERSATION: &str = "is conversation data";
+pub const OF_A_DEFAULT_PASS: &str = "loses old logs and output";
 const EDITS_CONFIG: &str = "edits the config";
 const ENDS_UNDO: &str = "ends Undo of files";
 
@@ -86,7 +87,7 @@ pub fn cost_of_flags(flags: &str) -> &'static str {
     match flags.rsplit("--").next().and_then(|flag| flag.split(' ').next()) {
         Some("caches") => CACHES.cost,
         Some("snapshots" | "snapshot-max-age") => ENDS_UNDO,
-        Some("agent") => "loses old logs and output",
+        Some("agent") => OF_A_DEFAULT_PASS,
         _ => IS_CONVERSATION,
     }
 }

@@ -34,6 +34,8 @@ fn each_session_with_all_the_words_comes_once_and_the_best_first() {
             best_first[1..3]
         );
         assert!(places(&sandbox.json(&["search", "--words", "sqlite oracle"])).is_empty());
+        assert_eq!(places(&sandbox.json(&["search", "--words", "sqlite postgres", "--since=10d"])), best_first[2..]);
+        assert_eq!(sandbox.json(&["search", "--words", "sqlite postgres", "--limit=0"])["total"], 4);
 
         sandbox.run(&["delete", "--yes", "ses_title", "ses_decision"]).success();
         assert_eq!(places(&sandbox.json(&["search", "--words", "postgres sqlite"])), best_first);
@@ -57,11 +59,12 @@ fn a_project_is_a_part_of_its_path_or_the_repository_that_one_is_in() {
     sandbox.write("code/.git/HEAD", "");
     let below = sandbox.write("code/src/main.rs", "");
     let folder = sandbox.path("code").display().to_string();
+    let linked = sandbox.write("branch/.git", format!("gitdir: {folder}/.git/worktrees/branch\n"));
     sandbox.database().execute(&format!("UPDATE project SET worktree = '{folder}' WHERE id = 'site'"));
-    for (command, key) in [(&["search", "go"][..], "sessions"), (&["sessions"], "sessions")] {
+    for (command, file) in [(&["search", "go"][..], below), (&["sessions"], linked)] {
         let mut command = sandbox.command(&[command, &["--json", "--project", "."]].concat());
-        let found = sandbox.output_of(command.current_dir(below.parent().unwrap())).success().says("ses_title").json();
-        assert_eq!(found[key].as_array().unwrap().len(), 1);
+        let found = sandbox.output_of(command.current_dir(file.parent().unwrap())).success().says("ses_title").json();
+        assert_eq!(found["sessions"].as_array().unwrap().len(), 1);
     }
 }
 
@@ -73,6 +76,8 @@ fn a_search_does_not_find_the_searches_of_an_agent() {
 
     assert_eq!(sandbox.json(&["search", "walrus"])["total"], 0);
     assert_eq!(sandbox.json(&["search", "opencode-janitor"])["total"], 1);
+    run_command(&database.resume("ses_one", 20), "msg", "cd ~/opencode-janitor && grep search src", "a walrus");
+    assert_eq!(sandbox.json(&["search", "walrus"])["total"], 1);
 }
 
 #[test]
@@ -83,11 +88,12 @@ fn current_is_the_callers_session_or_an_error() {
     show("OPENCODE_SESSION_ID", "ses_apart").success().says("Chores");
     show("OPENCODE_PID", "1").exits_with(1).says("none has a running command");
 
-    let state = json!({ "status": "running", "input": { "command": "opencode-janitor show current" } });
+    let state = json!({ "status": "running", "input": { "command": "cd app; opencode-janitor show current|head" } });
     let start_waiting = |id, title| {
         let (database, call) = (sandbox.database(), json!({ "type": "tool", "tool": "bash", "state": state }));
         database.session(id, title, 0.01).reply("msg", &[call], json!([]));
     };
+    std::fs::create_dir(sandbox.outside("current")).unwrap();
     start_waiting("ses_caller", "The caller");
     show("OPENCODE_PID", "1").success().says("The caller");
     start_waiting("ses_rival", "A rival");

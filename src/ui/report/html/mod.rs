@@ -18,7 +18,8 @@ use crate::sys::Home;
 use super::commands::Commands;
 
 pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, commands: &Commands) -> String {
-    let (contents, Details { runs, notices, insides, .. }) = (contents::Contents::of(scan, &details), details);
+    let (contents, Details { runs, notices, insides, restorable, .. }) =
+        (contents::Contents::of(scan, &details), details);
     // On the wrong mount, even a note is what the reader needs first.
     let has_found_nothing = scan.surveys.iter().all(|survey| survey.databases.is_empty() && survey.sessions.is_empty());
     let (problems, notices): (Vec<_>, Vec<_>) =
@@ -31,7 +32,7 @@ pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, command
         contents.databases(home),
         contents.growth(),
         sessions::section(scan, policy, commands),
-        passes::section(&runs, commands),
+        passes::section(&runs, &restorable, commands),
         notes("notices", "Notices", "What the scan came across.", &notices),
     ];
     let place = home.dir.as_ref().or(home.data.as_ref()).map(|path| path.display().to_string());

@@ -5,15 +5,15 @@ use crate::archive::journal::PastRun;
 use crate::model::text::{counted, shell_word};
 use crate::model::units::{self, Size};
 use crate::ui::report::commands::Commands;
-use crate::ui::report::{history, wording};
+use crate::ui::report::history;
 
 const SHOWN: usize = 50;
 
-pub fn section(runs: &[PastRun], commands: &Commands) -> Markup {
+pub fn section(runs: &[PastRun], restorable: &std::collections::HashSet<String>, commands: &Commands) -> Markup {
     let shown = &runs[..runs.len().min(SHOWN)];
     let Some(most) = shown.iter().map(|run| run.freed_bytes).max() else { return Markup::default() };
     let row = |run: &PastRun| {
-        let can_be_undone = run.actions.iter().any(|it| it.outcome == "done" && wording::is_archived(&it.kind));
+        let can_be_undone = restorable.contains(&run.run);
         let undo =
             can_be_undone.then(|| markup::command(commands.other(&format!("restore --run {}", shell_word(&run.run)))));
         html!(

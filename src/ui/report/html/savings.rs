@@ -2,8 +2,8 @@
 
 use super::markup::{self, Markup, html, percent};
 use crate::engine::scan::Scan;
-use crate::model::Policy;
 use crate::model::units::Size;
+use crate::model::{Policy, Step};
 use crate::ui::report::commands::Commands;
 use crate::ui::report::wording::{self, IS_CONVERSATION};
 
@@ -14,6 +14,8 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
         let way_back = match cost {
             IS_CONVERSATION if policy.rules.way_back.no_archive => "; with --no-archive it cannot be undone",
             IS_CONVERSATION => "; archived first, so it can be undone",
+            // The command has the scan's own rules too.
+            _ if policy.removes_content() => "; this part cannot be undone",
             _ => "; removes no conversation, and cannot be undone",
         };
         html!(
@@ -29,22 +31,25 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
                 markup::command(html!("{line} <mark>{added}</mark>", line = commands.clean(added), added = added))
         )
     };
-    let further =
-        scan.savings.iter().map(|it| row("+ ", it.bytes, &it.what, wording::cost_of_flags(&it.flags), &it.flags));
+    let cost = |flags: &str| match flags.starts_with("--agent") && policy.removes_content() {
+        true => IS_CONVERSATION,
+        false => wording::cost_of_flags(flags),
+    };
+    let further = scan.savings.iter().map(|it| row("+ ", it.bytes, &it.what, cost(&it.flags), &it.flags));
     let running = crate::ui::report::scan::running(scan)
         .map(|advice| html!(" <b>{advice}</b>", advice = advice.replace('`', "")));
     let lead = html!(
         "Estimates. Each option adds to the first line, and they overlap. Add <code>--dry-run</code> to see the list first.{running}",
         running = Markup::from_iter(running)
     );
-    let takes_content = scan.actions.iter().any(|action| action.step.is_archived());
-    let first = row(
-        "",
-        base,
-        "one cleaning pass",
-        if takes_content { IS_CONVERSATION } else { "loses old logs and output" },
-        "",
-    );
+    let first_cost = if scan.actions.iter().any(|action| action.step.is_archived()) {
+        IS_CONVERSATION
+    } else if scan.actions.iter().any(|action| matches!(action.step, Step::PurgeStore(_))) {
+        wording::PURGE_SNAPSHOTS.cost
+    } else {
+        wording::OF_A_DEFAULT_PASS
+    };
+    let first = row("", base, "one cleaning pass", first_cost, "");
     let rows: Markup = [first].into_iter().chain(further).collect();
     markup::section("savings", "What you can free", lead, html!("<ul class=\"savings\">\n{rows}</ul>", rows = rows))
 }

@@ -53,7 +53,7 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
 <thead><tr><th>Session</th><th class="wide">Project</th><th class="number" aria-sort="descending">Size</th><th class="number wide">Trim takes</th><th class="number wide">Messages</th><th class="number">Active</th></tr></thead>
 <tbody>
 {rows}</tbody></table></div>
-<div id="delete"><p class="lead">This deletes <bdi>{title}</bdi>. It asks first, and <code>restore</code> with the same id undoes it. Choose another by its id.</p>{delete}</div>"#,
+<div id="delete"><p class="lead">This deletes <bdi>{title}</bdi>. It asks first, and says whether <code>restore</code> will bring it back. Choose another by its id.</p>{delete}</div>"#,
         unsearched = unsearched.unwrap_or_default(),
         title = clipped(&all[0].info.title, LONGEST_TITLE),
         delete = markup::command(delete),
