@@ -58,7 +58,7 @@ fn hits_come_by_session_with_what_the_agent_has_lost_marked() {
         | #3  user  [TIME]  msg_queue_0003
         |  Now add retries.
 
-    1 hit for "pgdata" in 1 session; 1 before the tail, where the agent no longer reads.
+    1 hit for "pgdata" in 1 session; 1 out of the agent's context.
     Read on with: opencode-janitor show ses_queue --around 2 --home [ROOT]/home
     --- stderr
     "#);
