@@ -37,11 +37,11 @@ fn no_rollout_changes_while_a_codex_runs() {
     rollout.write(&sandbox, 9.0);
     sandbox.write(".codex/thread-writer-locks/.coordination.lock", "");
     let codex = Database::create(&sandbox.path(".codex/logs_2.sqlite"), Generation::V2);
-    let trim = ["clean", "--agent", "codex", "--only", "database", "--trim-compacted"];
+    let clean = ["clean", "--agent", "codex", "--only", "database"];
 
-    sandbox.run(&trim).exits_with(75).says("it cannot be told which rollouts it has open");
+    sandbox.run(&clean).exits_with(75).says("has to wait");
 
     assert_eq!(sandbox.read(rollout.name()), rollout.text);
     drop(codex);
-    sandbox.run(&trim).success().says("Trim sessions");
+    sandbox.run(&clean).success().says("Compress old sessions");
 }
