@@ -38,7 +38,7 @@ class Timers(unittest.TestCase):
             windows.run(["wine", "cmd", "/c", "ping -n 3 127.0.0.1"])
             windows.janitor("schedule", "install")
             (task,) = tasks.glob("opencode-janitor-*")
-            self.assertIn("opencode-janitor.exe", task.read_text())
+            self.assertIn("Cleans the OpenCode home", task.read_text())
             windows.janitor("schedule", "remove")
         self.assertFalse(task.exists())
         windows.janitor("schedule", "status", status=1)
