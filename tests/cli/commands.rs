@@ -183,7 +183,7 @@ fn run_cleans_and_then_is_the_command() {
     let output = sandbox.finish(child).exits_with(7);
 
     assert_eq!(output.stdout, format!("{pid} [--home] [a b] [kept] [typed]\n0\n"));
-    assert!(output.stderr.contains("Event log"));
+    assert!(output.stderr.contains("Redundant event log"));
     assert_eq!(redundant_events(&sandbox.database()), 0);
 }
 

@@ -102,7 +102,7 @@ fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
     assert_eq!(sandbox.database().session_ids(), ["ses_b", "ses_c", "ses_d"]);
     let page = page(&sandbox, &["--archive-dir", "attic"]);
     let command = |id, pattern| Regex::new(pattern).unwrap().captures(&section(&page, id)).unwrap()[1].to_owned();
-    assert!(section(&page, "passes").contains("clean , done Delete sessions, Event log"));
+    assert!(section(&page, "passes").contains("clean , done Delete sessions, Free space in the database"));
     run_elsewhere(&command("passes", r"opencode-janitor (restore --run .*?attic'?)"));
     assert_eq!(sandbox.database().session_ids(), ["ses_a", "ses_b", "ses_c", "ses_d"]);
     run_elsewhere(&(command("sessions", r"opencode-janitor (delete .*?ses_\w+)") + " --yes"));

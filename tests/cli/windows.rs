@@ -65,7 +65,7 @@ fn clean_and_restore_in_a_home_of(length: usize) {
     let run =
         |arguments: &[&str]| sandbox.output_of(sandbox.bare_command(BINARY).arg("--home").arg(&home).args(arguments));
 
-    run(&["clean"]).success().says("Event log");
+    run(&["clean"]).success().says("Redundant event log");
     let tables = Database::open(&path).tables();
     run(&["delete", "--yes", "ses_a"]).success();
     assert!(Database::open(&path).session_ids().is_empty());
@@ -139,7 +139,7 @@ fn a_database_that_is_open_without_locks_is_that_of_a_container_and_is_left_alon
 
     drop(served);
     assert!(fs::read(sandbox.path(DB)).unwrap() == before);
-    sandbox.run(&["clean"]).success().says("Event log");
+    sandbox.run(&["clean"]).success().says("Redundant event log");
 }
 
 #[test]

@@ -21,7 +21,7 @@ class Mounts(unittest.TestCase):
         expected = home.janitor("scan").expect(0, saying="would free")
         with mounts.mounted(home.path, "--bind", "-o", "ro", home.path):
             self.assertEqual(home.janitor("scan"), expected)
-            home.janitor("clean", "--dry-run").expect(0, saying="Event log")
+            home.janitor("clean", "--dry-run").expect(0, saying="Redundant event log")
             home.janitor("clean").expect(1, saying="without `:ro`")
             home.janitor("run", "--", "sh", "-c", "exit 42").expect(42)
 

@@ -5,7 +5,7 @@ use crate::archive::journal::PastRun;
 use crate::model::text::{counted, one_line};
 use crate::model::units::{self, Size};
 
-/// "Delete sessions ×3, Event log". What took conversations comes first.
+/// "Delete sessions ×3, Logs". What took conversations comes first.
 pub fn kinds(run: &PastRun) -> String {
     let mut counts = std::collections::BTreeMap::<_, u64>::new();
     let mut add = |kind, words: wording::Words, count| {

@@ -18,7 +18,7 @@ const fn words(name: &'static str, cost: &'static str) -> Words {
     Words { name, cost }
 }
 
-pub const EVENTS: Words = words("Event log", LOSES_NOTHING);
+pub const EVENTS: Words = words("Redundant event log", LOSES_NOTHING);
 pub const COLD_TRANSCRIPTS: Words = words("Compress old sessions", LOSES_NOTHING);
 pub const LOGS: Words = words("Logs", "loses old logs");
 pub const OUTPUT: Words = words("Output and leftovers", "loses old output");

@@ -92,7 +92,7 @@ fn pins_that_cannot_be_read_hold_the_content_rules_back() {
         let sandbox = with_old(Generation::V1_19, &["ses_old"]);
         spoil(&sandbox);
 
-        sandbox.run(&OLDER).exits_with(1).says("it is not known which sessions are pinned").says("Event log");
+        sandbox.run(&OLDER).exits_with(1).says("it is not known which sessions are pinned").says("Redundant event log");
 
         assert_eq!(sandbox.database().session_ids().len(), 2);
         sandbox.run(&["sessions"]).success();
