@@ -100,7 +100,7 @@ impl Scan {
         let folders =
             roots.filter(|(_, category)| ["logs", "snapshots", "output"].iter().any(|it| category.ends_with(it)));
         let insides = folders.map(|(folder, category)| (folder.clone(), self.inside(&folder, category))).collect();
-        let (standing, _) = janitor.archive.standing_of(|_| true).unwrap_or_default();
+        let (standing, _) = janitor.archive.standing().unwrap_or_default();
         let restorable = standing.iter().filter(|it| it.content.is_some()).map(|it| it.run.clone()).collect();
         Details { runs, compositions: compositions.into_iter().collect(), restorable, insides, notices }
     }

@@ -70,7 +70,7 @@ fn the_only<'a>(
 
 /// For a command that has not found the session among those that the agent has.
 pub fn in_archive(janitor: &super::Janitor, wanted: &str) -> Option<Notice> {
-    let (entries, _) = janitor.archive.standing_of(|_| true).ok()?;
+    let (entries, _) = janitor.archive.standing().ok()?;
     let deleted = entries.iter().filter(|entry| entry.change == Change::DeleteSession);
     let deleted: Vec<_> = deleted.map(|entry| &entry.session).collect();
     let mut found = Some(named(wanted, &deleted)).filter(|it| !it.is_empty()).unwrap_or_else(|| near(wanted, &deleted));

@@ -32,6 +32,12 @@ pub struct Room<'a> {
     pub scratch: Option<&'a Path>,
 }
 
+/// A private file in `folder` for work on this database. Its name is one that every system takes.
+pub(super) fn working_draft(purpose: &str, database: &Path, folder: &Path) -> std::io::Result<Draft> {
+    let name = format!("{purpose} of {}", sys::identity(database).unwrap_or_default());
+    Draft::new(&Place::root(folder).join(name), 0o600)
+}
+
 impl Writer {
     /// Rebuilds the file without its free pages and without the `swept_rows` rows of `sweep`.
     ///
@@ -57,8 +63,7 @@ impl Writer {
         }
         // A guest copies through a second connection, which can tell later whether anyone has committed since.
         let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
-        let name = format!("copy of {}", sys::identity(&self.path).unwrap_or_default());
-        let draft = Draft::new(&Place::root(&scratch).join(name), 0o600)?;
+        let draft = working_draft("copy", &self.path, &scratch)?;
         let path = sys::real_path(&scratch)?.join(draft.name());
         let source = witness.as_mut().unwrap_or(&mut self.connection);
         let version = data_version(source)?;

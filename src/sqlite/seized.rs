@@ -28,8 +28,7 @@ impl Successor {
     pub fn create(folder: &Path, of: &Seized) -> Result<Self> {
         sys::create_dirs(folder, 0o700)?;
         sys::remove_drafts(&Place::root(folder));
-        let name = format!("repair of {}", sys::identity(&of.path).unwrap_or_default());
-        let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
+        let draft = super::rebuild::working_draft("repair", &of.path, folder)?;
         let connection = Connection::open(folder.join(draft.name()))?;
         connection
             .execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
