@@ -113,8 +113,12 @@ impl Search {
             (None, search) => Ok(self.in_all(&search, &options.janitor()?)),
         };
         let Found { findings, conversations, mut notices } = find(self.words)?;
-        if findings.tallies[0].total == 0 && self.is_a_phrase() && !matches!(source, Some(Named::Export(Export::Stdin)))
-        {
+        let can_be_read_again = match &source {
+            Some(Named::Export(Export::Stdin)) => false,
+            Some(Named::Export(Export::File(path))) => path.is_file(),
+            _ => true,
+        };
+        if findings.tallies[0].total == 0 && self.is_a_phrase() && can_be_read_again {
             let sessions = find(true).map_or(0, |found| found.findings.tallies[0].total);
             let elsewhere =
                 Problem::new(format!("{} with all of these words, in another order", counted(sessions, "session")));

@@ -99,3 +99,17 @@ fn current_is_the_callers_session_or_an_error() {
     start_waiting("ses_rival", "A rival");
     show("OPENCODE_PID", "1").exits_with(1).says("several are running such a command");
 }
+
+#[test]
+#[cfg(unix)]
+fn a_phrase_without_hits_does_not_wait_for_a_pipe_to_be_filled_again() {
+    let sandbox = home(Generation::V1_19);
+    let (export, pipe) = (sandbox.run(&["export", "ses_one"]).success().stdout, sandbox.outside("pipe"));
+    crate::support::system::make_fifo(&pipe);
+    let mut search = crate::support::spawn(&mut sandbox.command(&["search", "two words", "--in", "pipe"]));
+
+    std::fs::write(pipe, export).unwrap();
+
+    crate::support::eventually("the search ends", || search.try_wait().unwrap().is_some());
+    sandbox.finish(search).success().says("No hits");
+}
