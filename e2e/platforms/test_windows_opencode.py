@@ -63,7 +63,7 @@ class WindowsOpenCode(unittest.TestCase):
         # Without holes, only a file that has been rebuilt once can shrink live.
         with self.database.transaction() as connection:
             connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
-        add_old_sessions(self.home, 5)
+        add_old_sessions(self.home, 20)
         grown = self.database.size()
         rule = ("--older-than", BACKLOG_AGE_LIMIT)
 
@@ -73,6 +73,8 @@ class WindowsOpenCode(unittest.TestCase):
             self.assertEqual(self.windows.janitor("sessions", "--json"), listed)
 
             chat = Conversation.begin(api, "During the pass")
+            # The first prompt of a start can take longer than the whole pass.
+            chat.say("Before it")
             live = pool.submit(self.windows.janitor, "clean", "--live", "--json", *rule)
             prompts = 0
             while not live.done():
@@ -82,12 +84,12 @@ class WindowsOpenCode(unittest.TestCase):
             self.assertTrue(json.loads(live.result())["ok"])
 
         left = self.home.message_counts()
-        self.assertGreaterEqual(left.pop(chat.session), 2 * prompts)
+        self.assertGreaterEqual(left.pop(chat.session), 2 * (prompts + 1))
         self.assertEqual(left, recorded)
         self.assertLess(self.database.size(), grown)
         self.assertEqual(self.database.damage(), [])
         with self.home.serving() as api:
-            self.assertEqual(len(api.prompts(chat.session)), prompts)
+            self.assertEqual(len(api.prompts(chat.session)), prompts + 1)
 
     def test_conversations_resume_unchanged_after_a_trim(self) -> None:
         before = self.home.message_counts()
