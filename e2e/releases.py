@@ -15,10 +15,17 @@ class Release:
     package: str
     version: str
     program: str
+    forked_from: str | None = None
+    """For a fork of OpenCode, the release that it behaves like."""
+
+    @property
+    def name(self) -> str:
+        return Path(self.program).stem
 
     @property
     def number(self) -> tuple[int, ...]:
-        return tuple(int(part) for part in self.version.partition("-")[0].split("."))
+        version = self.forked_from or self.version
+        return tuple(int(part) for part in version.partition("-")[0].split("."))
 
     @property
     def folder(self) -> Path:
@@ -51,18 +58,24 @@ OPENCODE_1_3 = Release("opencode-linux-x64", "1.3.0", "bin/opencode")
 OPENCODE_1_15 = Release("opencode-linux-x64", "1.15.13", "bin/opencode")
 OPENCODE_1_19 = Release("opencode-linux-x64", "1.19.5", "bin/opencode")
 OPENCODE_2_2 = Release("@opencode/cli-linux-x64", "2.2.5", "bin/opencode")
+KILO_7_7 = Release("@kilocode/cli-linux-x64", "7.7.9", "bin/kilo", forked_from="1.18")
 
 OPENCODE_2_2_WINDOWS = Release("@opencode/cli-windows-x64", "2.2.5", "bin/opencode.exe")
 
 _CODEX_VENDOR = "vendor/x86_64-unknown-linux-musl"
 CODEX_0_120 = Release("@openai/codex", "0.120.0-linux-x64", f"{_CODEX_VENDOR}/codex/codex")
+CODEX_0_140, CODEX_0_150, CODEX_0_160 = (
+    Release("@openai/codex", f"0.{minor}.0-linux-x64", f"{_CODEX_VENDOR}/bin/codex")
+    for minor in (140, 150, 160)
+)
 CODEX_0_177 = Release("@openai/codex", "0.177.3-linux-x64", f"{_CODEX_VENDOR}/bin/codex")
 CLAUDE_2_1_150 = Release("@anthropic-ai/claude-code-linux-x64", "2.1.150", "claude")
 CLAUDE_2_1_358 = Release("@anthropic-ai/claude-code-linux-x64", "2.1.358", "claude")
 
 ALL = (
-    *(OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, OPENCODE_2_2_WINDOWS),
-    *(CODEX_0_120, CODEX_0_177, CLAUDE_2_1_150, CLAUDE_2_1_358),
+    *(OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, OPENCODE_2_2_WINDOWS, KILO_7_7),
+    *(CODEX_0_120, CODEX_0_140, CODEX_0_150, CODEX_0_160, CODEX_0_177),
+    *(CLAUDE_2_1_150, CLAUDE_2_1_358),
 )
 
 if __name__ == "__main__":

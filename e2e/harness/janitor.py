@@ -19,6 +19,8 @@ OTHER_PID_NAMESPACE = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-chi
 class Janitor:
     sandbox: Sandbox
     launcher: Command = ()
+    flags: Command = ()
+    """For every command."""
 
     def run(self, verb: str, *arguments: str, status: int = 0) -> str:
         return self.sandbox.run(self._command(verb, *arguments), status=status).stdout
@@ -36,4 +38,4 @@ class Janitor:
         return self._command("run", *policy, "--")
 
     def _command(self, verb: str, *arguments: str) -> Command:
-        return [*self.launcher, BINARY, verb, "--home", self.sandbox.home, *arguments]
+        return [*self.launcher, BINARY, verb, "--home", self.sandbox.home, *self.flags, *arguments]

@@ -1,24 +1,28 @@
-//! Antigravity: old logs, crash files and media.
-//!
-//! Its conversations have no published format, `scratch` is a working folder and `cache` holds what resume starts
-//! from, so all of those are only measured.
+//! Antigravity: old logs, crash files and media. The rest is only measured.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::{Agent, closed_entries};
-use crate::model::{AgentId, Area, Expiry, FileRule, Item, Place, Request, Survey};
-use crate::sys::Home;
+use crate::model::{AgentId, Area, Expiry, FileRule, Item, Log, LogKind, Place, Request, Survey};
+use crate::sys::{self, Home};
 
 pub const ID: AgentId = AgentId { name: "antigravity", title: "Antigravity" };
 
 /// The app, the command line and the IDE each have a folder of the same shape.
 const EDITIONS: [&str; 3] = [".gemini/antigravity", ".gemini/antigravity-cli", ".gemini/antigravity-ide"];
-const LOG_FOLDERS: [(&str, &str); 2] = [("log", "log"), ("crashes", "crash file")];
+const LOG_FOLDERS: [&str; 2] = ["log", "crashes"];
 const RECORDINGS: &str = "browser_recordings";
 const IMAGE_FOLDERS: [&str; 2] = ["tempmediaStorage", ".tempmediaStorage"];
 const IMAGE_TYPES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
+
+const LEFT_ALONE: [(&str, &str); 4] = [
+    ("conversations", "has no published format"),
+    ("brain", "holds plans and transcripts"),
+    ("scratch", "is the working folder where no workspace is set"),
+    ("cache", "holds what resume starts from"),
+];
 
 const REST: &str = "antigravity";
 const CONVERSATIONS: &str = "antigravity-conversations";
@@ -48,7 +52,7 @@ impl Agent for Antigravity {
         let mut roots = Vec::new();
         for edition in self.editions().map(|edition| edition.path()) {
             roots.push((edition.clone(), REST));
-            roots.extend(LOG_FOLDERS.map(|(folder, _)| (edition.join(folder), LOGS)));
+            roots.extend(LOG_FOLDERS.map(|folder| (edition.join(folder), LOGS)));
             roots.extend(["conversations", "brain"].map(|folder| (edition.join(folder), CONVERSATIONS)));
             roots.push((edition.join(RECORDINGS), MEDIA));
         }
@@ -57,14 +61,12 @@ impl Agent for Antigravity {
     }
 
     fn survey(&self, request: Request) -> Survey {
-        let mut survey = Survey::new(self.id());
+        let mut survey = Survey { categories: &[LOGS], ..Survey::new(self.id()) };
         let media = |category, what| FileRule::new(Area::Media, category, what, Expiry::OF_MEDIA);
         for edition in self.editions() {
-            for (folder, what) in LOG_FOLDERS.into_iter().filter(|_| request.covers(Area::Logs)) {
-                survey.add(
-                    FileRule::new(Area::Logs, LOGS, what, Expiry::LikeLogs),
-                    closed_entries(&edition.join(folder)),
-                );
+            for folder in LOG_FOLDERS.into_iter().filter(|_| request.covers(Area::Logs)) {
+                let logs = survey.or_report(closed_logs(&edition.join(folder)));
+                survey.logs.extend(logs);
             }
             if request.wants_area(Area::Media) {
                 survey.add(media(MEDIA, "browser recording"), recordings(&edition.join(RECORDINGS)));
@@ -74,10 +76,20 @@ impl Agent for Antigravity {
         survey
     }
 
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        self.editions().flat_map(|edition| LEFT_ALONE.map(|(name, why)| (edition.join(name).path(), why))).collect()
+    }
+
     fn skill_folders(&self) -> Vec<PathBuf> {
         let holders = EDITIONS.iter().chain(&[".gemini", ".antigravity"]);
         holders.filter_map(|holder| Some(self.home.below(holder)?.join("skills"))).collect()
     }
+}
+
+/// It is not known how Antigravity writes them, so none is cut or compressed.
+fn closed_logs(folder: &Place) -> Result<Vec<Log>> {
+    let closed = folder.files_below()?.into_iter().filter(|file| !sys::may_be_written(file));
+    Ok(closed.map(|item| Log { item, kind: LogKind::Whole }).collect())
 }
 
 /// A recording is a video, or a folder of frames.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use crate::archive::{Archived, Portion, Receipt, Sink};
+use crate::archive::{Archived, Portion, Receipt, Sink, Window};
 use crate::model::units::{Millis, Size};
 use crate::model::{
     Action, Composition, Content, Events, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo,
@@ -96,6 +96,11 @@ pub trait Source {
 pub trait Removable {
     fn portions(&self) -> Vec<Portion>;
 
+    /// What it takes to compress the portion at this index well.
+    fn window(&self, _portion: usize) -> Window {
+        Window::USUAL
+    }
+
     /// Writes the portion at this index as it is now.
     fn read(&self, portion: usize, sink: &mut Sink) -> Result<()>;
 
@@ -166,6 +171,9 @@ pub trait Doctor {
 pub trait Backups {
     /// The databases that it makes sense to back up.
     fn sources(&self) -> Vec<PathBuf>;
+
+    /// Whether the backup's name is that of one of them.
+    fn is_source_of(&self, backup: &Path) -> bool;
 
     /// Replaces the database that the backup is of.
     fn put_back(&self, backup: &Path, run: &str) -> Result<Replacement>;

@@ -9,11 +9,11 @@ use crate::sys::{self, Home};
 #[derive(Debug, PartialEq, Eq)]
 pub struct Editor {
     pub id: AgentId,
-    cache_category: &'static str,
+    pub cache_category: &'static str,
     /// Its folders among those of the system's desktop programs, each with the caches in it.
-    in_config: Folders,
+    pub in_config: Folders,
     /// Its folders in the home itself. The first holds `skills`.
-    in_home: Folders,
+    pub in_home: Folders,
 }
 
 type Folders = &'static [(&'static str, &'static [&'static str])];
@@ -30,10 +30,11 @@ const ZCODE_APP: &[&str] = &[
 ];
 /// Not `cli/plugins/cache`, from which installed plugins run, nor the images and output that sessions refer to.
 const ZCODE_HOME: &[&str] = &["cli/log", "v2/logs", "v2/crash"];
-const ONLY_MEASURED: &[&str] = &[];
+pub const ONLY_MEASURED: &[&str] = &[];
 
 /// An editor holds at least one of these, in its folder, open and locked for as long as it runs.
-const SIGNS_OF_LIFE: [&str; 4] = [
+const SIGNS_OF_LIFE: [&str; 5] = [
+    "Default/Local Storage/leveldb/LOCK",
     "Local Storage/leveldb/LOCK",
     "session/Local Storage/leveldb/LOCK",
     "User/globalStorage/state.vscdb",
@@ -99,7 +100,7 @@ impl EditorInHome {
         Self { editor, home: home.clone() }
     }
 
-    fn folders(&self) -> impl Iterator<Item = (Place, &'static [&'static str])> {
+    pub fn folders(&self) -> impl Iterator<Item = (Place, &'static [&'static str])> {
         let under = |base: Option<PathBuf>, folders: Folders| {
             folders.iter().filter_map(move |(name, caches)| Some((Place::root(base.as_ref()?.join(name)), *caches)))
         };
@@ -108,6 +109,10 @@ impl EditorInHome {
 
     fn caches(&self) -> impl Iterator<Item = Place> {
         self.folders().flat_map(|(folder, caches)| caches.iter().map(move |cache| folder.join(cache)))
+    }
+
+    pub fn filled_caches(&self, survey: &mut Survey) -> Vec<Item> {
+        self.caches().filter_map(|cache| survey.or_report(cache.if_filled().map_err(Into::into))).collect()
     }
 }
 
@@ -133,11 +138,14 @@ impl Agent for EditorInHome {
         if request.wants_area(Area::Caches) {
             survey.is_running = self.is_running();
             let rule = FileRule::new(Area::Caches, self.editor.cache_category, "editor cache", Expiry::Now);
-            let caches: Vec<Item> =
-                self.caches().filter_map(|cache| survey.or_report(cache.if_filled().map_err(Into::into))).collect();
+            let caches = self.filled_caches(&mut survey);
             survey.file_sets.push(rule.waiting_for(WaitsFor::Agent).over(caches));
         }
         survey
+    }
+
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        self.folders().map(|(folder, _)| (folder.path(), "may hold chats, drafts, logins or settings")).collect()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {

@@ -1,11 +1,14 @@
 //! The agents whose files we know. Everything outside this folder serves them all alike.
 
+mod abandoned;
 mod antigravity;
 mod capabilities;
 mod claude;
 mod codex;
+mod desktop;
 mod editors;
 mod jsonl;
+mod logs;
 pub mod media;
 mod opencode;
 mod releases;
@@ -22,16 +25,15 @@ pub use self::opencode::reading::read_export;
 
 type Constructor = fn(&Home, &Archive) -> Box<dyn Agent>;
 
-/// Every agent but the editors, which have a table of their own.
-const AGENTS: [(AgentId, Constructor); 4] = [
-    (AgentId::OPENCODE, |home, archive| Box::new(opencode::OpenCode::new(home, archive))),
+/// Every agent but the editions of OpenCode and the editors, which have tables of their own.
+const AGENTS: [(AgentId, Constructor); 3] = [
     (codex::Codex::ID, |home, archive| Box::new(JsonlAgent::new(codex::Codex::new(home), archive))),
     (claude::Claude::ID, |home, archive| Box::new(JsonlAgent::new(claude::Claude::new(home), archive))),
     (antigravity::ID, |home, _| Box::new(antigravity::Antigravity::new(home))),
 ];
 
 /// What tells the agents where their files are. A timer has to be given these, as it reads no shell's profile.
-pub const PLACE_VARIABLES: [&str; 10] = [
+pub const PLACE_VARIABLES: [&str; 13] = [
     "XDG_DATA_HOME",
     "XDG_CONFIG_HOME",
     "XDG_STATE_HOME",
@@ -39,19 +41,24 @@ pub const PLACE_VARIABLES: [&str; 10] = [
     "OPENCODE_DB",
     "OPENCODE_CONFIG",
     "OPENCODE_CONFIG_DIR",
+    "KILO_DB",
+    "KILO_CONFIG",
+    "KILO_CONFIG_DIR",
     "CODEX_HOME",
     "CODEX_SQLITE_HOME",
     "CLAUDE_CONFIG_DIR",
 ];
 
 pub fn ids() -> impl Iterator<Item = AgentId> {
-    AGENTS.iter().map(|(id, _)| *id).chain(editors::EDITORS.iter().map(|editor| editor.id))
+    let editions = opencode::EDITIONS.iter().map(|edition| edition.id);
+    editions.chain(AGENTS.iter().map(|(id, _)| *id)).chain(editors::EDITORS.iter().map(|editor| editor.id))
 }
 
 /// Present or not. Making them does not touch the disk.
 pub fn all(home: &Home, archive: &Archive) -> impl Iterator<Item = Box<dyn Agent>> {
     let editors = editors::EDITORS.iter().map(|editor| Box::new(editors::EditorInHome::new(editor, home)) as _);
-    AGENTS.iter().map(|(_, new)| new(home, archive)).chain(editors)
+    let editions = opencode::EDITIONS.iter().map(|it| Box::new(opencode::OpenCode::new(it, home, archive)) as _);
+    editions.chain(AGENTS.iter().map(|(_, new)| new(home, archive))).chain(editors)
 }
 
 /// What `--agent` says.
@@ -85,6 +92,16 @@ pub trait Agent {
     /// Its own folders of skills, whether or not they exist.
     fn skill_folders(&self) -> Vec<PathBuf> {
         Vec::new()
+    }
+
+    /// What no rule takes although it may grow large, each with why, as in "may hold uncommitted work".
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        Vec::new()
+    }
+
+    /// What it piles up in the temp folder, which only `--tmp-dir` brings into sight.
+    fn in_temp_folder(&self) -> Option<&'static str> {
+        None
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {

@@ -15,13 +15,44 @@ const PIECES_IN_FLIGHT: usize = 16;
 const SAMPLES: usize = 16;
 pub const SAMPLE_BYTES: usize = 128 * 1024;
 
+/// How far back zstd looks for repeats, as a power of two. Writing and reading each take that much memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Window(u32);
+
+impl Window {
+    /// 2 MiB, zstd's own at our level.
+    pub const USUAL: Self = Self(21);
+    /// 128 MiB, the most that a decoder takes without being told to.
+    pub const WIDEST: Self = Self(27);
+
+    /// zstd drops what is out of sight by whole blocks, which takes some slack.
+    pub fn spanning(distance: u64) -> Option<Self> {
+        Some(Self((distance + PIECE_BYTES as u64).ilog2() + 1).max(Self::USUAL)).filter(|it| *it <= Self::WIDEST)
+    }
+
+    pub fn parameters(self) -> [CParameter; 2] {
+        [CParameter::WindowLog(self.0), CParameter::EnableLongDistanceMatching(self > Self::USUAL)]
+    }
+}
+
+impl Default for Window {
+    fn default() -> Self {
+        Self::USUAL
+    }
+}
+
 enum Message {
+    /// For this frame and those after it.
+    Window(Window),
     Piece(Vec<u8>),
-    EndFrame { keep: bool },
+    EndFrame {
+        keep: bool,
+    },
 }
 
 pub struct Compressor {
     piece: Vec<u8>,
+    window: Window,
     messages: SyncSender<Message>,
     thread: JoinHandle<io::Result<Vec<Range<u64>>>>,
 }
@@ -32,9 +63,16 @@ impl Compressor {
         let (messages, inbox) = sync_channel(PIECES_IN_FLIGHT);
         Ok(Self {
             piece: Vec::new(),
+            window: Window::USUAL,
             messages,
             thread: std::thread::Builder::new().spawn(move || compress(&file, &inbox))?,
         })
+    }
+
+    pub fn begin_frame(&mut self, window: Window) {
+        if std::mem::replace(&mut self.window, window) != window {
+            self.send(Message::Window(window));
+        }
     }
 
     /// A frame that is not kept is cut off again, so that the file stays one valid stream.
@@ -109,6 +147,9 @@ fn compress(file: &File, inbox: &Receiver<Message>) -> io::Result<Vec<Range<u64>
         let mut frame = zio::Writer::new(&mut out, encoder);
         let keep = loop {
             match inbox.recv() {
+                Ok(Message::Window(window)) => {
+                    window.parameters().into_iter().try_for_each(|it| frame.operation_mut().set_parameter(it))?
+                }
                 Ok(Message::Piece(piece)) => frame.write_all(&piece)?,
                 Ok(Message::EndFrame { keep }) => break keep,
                 Err(_) => return Ok(frames),

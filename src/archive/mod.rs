@@ -32,7 +32,7 @@ use crate::sys::{self, Home};
 use entry::Volume;
 use kinship::Kinship;
 
-pub use compressor::{SAMPLE_BYTES, packed_share, sample_of, spread};
+pub use compressor::{SAMPLE_BYTES, Window, packed_share, sample_of, spread};
 pub use entry::{Archived, Entry, Portion, Spend, Status};
 pub use erasure::Erasable;
 pub use files::FileReturn;

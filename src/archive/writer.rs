@@ -5,7 +5,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use super::compressor::Compressor;
+use super::compressor::{Compressor, Window};
 use super::entry::Frame;
 use super::{Archive, Digest, Entry, Sink, Status, VERSION, Volume, reader};
 use crate::model::names::VOLUME_SUFFIX;
@@ -46,7 +46,8 @@ impl VolumeWriter {
     }
 
     /// Adds an entry with the lines that `fill` writes. One that fails leaves no trace.
-    pub fn add(&mut self, mut entry: Entry, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
+    pub fn add(&mut self, mut entry: Entry, window: Window, fill: impl FnOnce(&mut Sink) -> Result<()>) -> Result<()> {
+        self.file.iter_mut().for_each(|(_, compressor)| compressor.begin_frame(window));
         let mut nowhere = std::io::sink();
         let mut digest =
             Digest::new(self.file.as_mut().map_or(&mut nowhere as &mut dyn Write, |(_, compressor)| compressor));

@@ -22,7 +22,7 @@ pub fn session(known: &[(&dyn Conversations, SessionInfo)]) -> Result<String> {
     if let Some(id) = sys::variable("OPENCODE_SESSION_ID") {
         return Ok(id.to_string_lossy().into_owned());
     }
-    if sys::variable("OPENCODE_PID").is_none() {
+    if ["OPENCODE_PID", "KILO_PID"].into_iter().all(|name| sys::variable(name).is_none()) {
         bail!(unknown("this is not OpenCode's shell tool"));
     }
     let since = units::now() - HOUR;

@@ -42,7 +42,7 @@ pub struct Repair {
     pub losses: Losses,
 }
 
-pub(super) fn doctors(janitor: &Janitor) -> impl Iterator<Item = (&dyn Agent, &dyn Doctor)> {
+pub fn doctors(janitor: &Janitor) -> impl Iterator<Item = (&dyn Agent, &dyn Doctor)> {
     janitor.agents.iter().filter_map(|agent| Some((agent.as_ref(), agent.doctor()?)))
 }
 

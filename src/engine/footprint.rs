@@ -1,11 +1,13 @@
 //! Where the space is: the home as a tree, opened up as far as the agents' folders go.
 
 use std::collections::BTreeMap;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::Janitor;
+use super::left_alone::{self, Holding};
 use crate::agents::Agent;
 use crate::model::{Item, Kind, Place, Stat};
 use crate::sys::{Meter, Usage};
@@ -28,13 +30,32 @@ pub struct Footprint {
     /// The home, then each folder of an agent that is not inside it.
     pub trees: Vec<Node>,
     pub categories: BTreeMap<&'static str, Usage>,
+    /// By the agent's title.
+    pub holdings: BTreeMap<&'static str, Holding>,
 }
 
+#[derive(Clone, Copy)]
+struct Root {
+    category: &'static str,
+    /// The title of the agent whose it is.
+    owner: Option<&'static str>,
+    /// Why no rule takes it.
+    left_alone: Option<&'static str>,
+}
+
+impl Root {
+    fn of_nobody(category: &'static str) -> Self {
+        Self { category, owner: None, left_alone: None }
+    }
+}
+
+#[derive(Default)]
 struct Walk {
     /// The roots that no tree has reached yet.
-    unreached: Vec<(PathBuf, &'static str)>,
+    unreached: BTreeMap<PathBuf, Root>,
+    reasons: BTreeMap<PathBuf, &'static str>,
     meter: Meter,
-    categories: BTreeMap<&'static str, Usage>,
+    found: Footprint,
 }
 
 impl Footprint {
@@ -48,22 +69,30 @@ impl Footprint {
     }
 
     fn measure<'a>(janitor: &Janitor, agents: impl Iterator<Item = &'a dyn Agent>, home: Option<PathBuf>) -> Self {
-        let mut unreached: Vec<_> = agents.flat_map(Agent::roots).collect();
-        unreached.extend([(janitor.home.own.clone(), "janitor"), (janitor.archive.folder().into(), "archive")]);
-        unreached.extend(home.map(|home| (home, OTHER)));
-        unreached.retain(|(path, _)| path.exists());
+        let (mut walk, mut roots) = (Walk::default(), Vec::new());
+        for agent in agents {
+            let owner = Some(agent.id().title);
+            let root = |category| Root { category, owner, left_alone: left_alone::reason_for(category) };
+            roots.extend(agent.roots().into_iter().map(|(path, category)| (path, root(category))));
+            walk.reasons.extend(agent.left_alone().into_iter().filter(|(path, _)| path.exists()));
+        }
+        let own = [(janitor.home.own.clone(), "janitor"), (janitor.archive.folder().into(), "archive")];
+        let unowned = own.into_iter().chain(home.map(|home| (home, OTHER)));
+        roots.extend(unowned.map(|(path, category)| (path, Root::of_nobody(category))));
+        roots.retain(|(path, _)| path.exists());
         // Outermost last, and the home last of all.
-        unreached.sort_by_key(|(path, _)| {
+        roots.sort_by_key(|(path, _)| {
             (Some(path) == janitor.home.dir.as_ref(), std::cmp::Reverse(path.components().count()))
         });
-        let mut walk = Walk { unreached, meter: Meter::default(), categories: BTreeMap::new() };
-        let mut trees = Vec::new();
-        while let Some((path, category)) = walk.unreached.pop() {
+        walk.unreached = roots.iter().cloned().collect();
+        for (path, _) in roots.into_iter().rev() {
+            let Some(root) = walk.unreached.remove(&path) else { continue };
             let Ok(stat) = Stat::of(&path) else { continue };
             let place = if stat.kind == Kind::Folder { Place::root(&path) } else { Place::of_file(&path) };
-            trees.push(Node { name: path.display().to_string(), ..walk.visit(&Item { place, stat }, category, true) });
+            let tree = Node { name: path.display().to_string(), ..walk.visit(&Item { place, stat }, root, true) };
+            walk.found.trees.push(tree);
         }
-        Self { trees, categories: walk.categories }
+        walk.found
     }
 
     pub fn total(&self) -> Usage {
@@ -75,35 +104,42 @@ impl Footprint {
 
 /// The entries of a folder that the tree has as a whole, largest first.
 pub fn inside(folder: &Path, category: &'static str) -> Vec<Node> {
-    let mut walk = Walk { unreached: Vec::new(), meter: Meter::default(), categories: BTreeMap::new() };
+    let (mut walk, root) = (Walk::default(), Root::of_nobody(category));
     let item = |stat| Item { place: Place::root(folder), stat };
-    Stat::of(folder).map(|stat| walk.visit(&item(stat), category, true).children).unwrap_or_default()
+    Stat::of(folder).map(|stat| walk.visit(&item(stat), root, true).children).unwrap_or_default()
 }
 
 impl Walk {
     fn leads_to_a_root(&self, path: &Path) -> bool {
-        self.unreached.iter().any(|(root, _)| root.starts_with(path))
+        let from = (Bound::Included(path), Bound::Unbounded);
+        let is_below = |next: Option<&PathBuf>| next.is_some_and(|next| next.starts_with(path));
+        is_below(self.unreached.range::<Path, _>(from).next().map(|(root, _)| root))
+            || is_below(self.reasons.range::<Path, _>(from).next().map(|(part, _)| part))
     }
 
-    fn visit(&mut self, item: &Item, mut category: &'static str, is_top: bool) -> Node {
+    fn visit(&mut self, item: &Item, mut root: Root, is_top: bool) -> Node {
         let path = item.place.path();
         // Only the top of a tree is followed if it is a link, so a linked root becomes a tree of its own.
         if item.stat.kind != Kind::Other {
-            self.unreached.extract_if(.., |(root, _)| *root == path).for_each(|(_, own)| category = own);
+            root = self.unreached.remove(&path).unwrap_or(root);
+            root.left_alone = self.reasons.remove(&path).or(root.left_alone);
         }
         let mut children = Vec::new();
         let own = if item.stat.kind == Kind::Folder && (is_top || self.leads_to_a_root(&path)) {
             let listing = item.place.list();
             for child in listing.iter().flatten() {
                 if !child.stat.is_mount || self.leads_to_a_root(&child.place.path()) {
-                    children.push(self.visit(child, category, false));
+                    children.push(self.visit(child, root, false));
                 }
             }
             Usage { bytes: item.stat.disk, unreadable: listing.is_err().into(), ..Usage::default() }
         } else {
             self.meter.measure(item)
         };
-        *self.categories.entry(category).or_default() += own;
+        *self.found.categories.entry(root.category).or_default() += own;
+        if let Some(owner) = root.owner {
+            self.found.holdings.entry(owner).or_default().add(path, own.bytes, root.left_alone);
+        }
         children.sort_by_key(|child| std::cmp::Reverse(child.bytes));
         let (bytes, files) = children
             .iter()
@@ -114,6 +150,6 @@ impl Walk {
             let only = children.remove(0);
             return Node { name: format!("{name}/{}", only.name), bytes, ..only };
         }
-        Node { name, category, bytes, files, children }
+        Node { name, category: root.category, bytes, files, children }
     }
 }

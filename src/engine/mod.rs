@@ -7,6 +7,7 @@ pub mod doctor;
 pub mod erase;
 pub mod footprint;
 mod janitor;
+mod left_alone;
 pub mod output_file;
 mod pass;
 pub mod reading;

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::Janitor;
+use crate::agents;
 use crate::model::{Kind, Place, Stat, usage};
 use crate::sys::resolved;
 
 /// What an agent or the janitor would take for its own, if it appeared in one of their folders.
 const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
-const RESERVED_NAMES: [&str; 11] = [
+const RESERVED_NAMES: [&str; 12] = [
+    "kilo.json",
     "janitor-protected.json",
     "opencode.json",
     "protected.json",
@@ -25,7 +27,7 @@ const RESERVED_NAMES: [&str; 11] = [
     "CLAUDE.md",
 ];
 /// Agents' files that lie outside the folders that `scan` counts as theirs.
-const LOOSE_IN_HOME: [&str; 2] = [".opencode", ".claude.json"];
+const LOOSE_IN_HOME: [&str; 4] = [".opencode", ".kilo", ".kilocode", ".claude.json"];
 /// Stands near the start of the metrics and of a page, which may be written over anywhere.
 const OUR_MARKS: [&str; 2] = ["# HELP opencode_janitor_", "<title>Where the space is"];
 
@@ -57,7 +59,8 @@ impl Janitor {
     fn guarded(&self) -> impl Iterator<Item = PathBuf> {
         let roots: Vec<_> = self.every_agent().flat_map(|agent| agent.roots()).map(|(root, _)| root).collect();
         // People keep their config elsewhere, behind a link.
-        let configs = self.home.config.iter().flat_map(|config| Place::root(config).list().unwrap_or_default());
+        let configs = agents::ids().filter_map(|id| self.home.of_fork(id.name).config).chain(self.home.config.clone());
+        let configs = configs.flat_map(|config| Place::root(config).list().unwrap_or_default());
         roots
             .into_iter()
             .chain(configs.map(|file| file.place.path()))

@@ -176,8 +176,9 @@ fn restorable(janitor: &Janitor, mut entries: Vec<Archived>, notices: &mut Vec<N
 }
 
 pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
-    let with_backups = janitor.every_agent().find_map(|agent| Some((agent, agent.backups()?)));
-    let (agent, backups) = with_backups.context("no agent has backups")?;
+    let with_backups = janitor.every_agent().filter_map(|agent| Some((agent, agent.backups()?)));
+    let (agent, backups) =
+        with_backups.min_by_key(|(_, it)| !it.is_source_of(backup)).context("no agent has backups")?;
     let (_lock, _) = janitor.take_turn(&Rules::DEFAULT.into())?;
     let now = units::now();
     let run = janitor.archive.new_run(now);

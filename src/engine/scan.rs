@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::footprint::{Footprint, Node};
-use super::{Janitor, warn_size};
+use super::{Janitor, left_alone, warn_size};
 use crate::agents::Agent;
 use crate::archive::journal::{self, PastRun};
 use crate::model::units::{self, Age, DAY};
@@ -141,7 +141,9 @@ impl Scan {
             savings.extend(savings_by_naming(janitor, agent.as_ref(), policy, &mut notices));
         }
         savings.retain(|saving| saving.bytes > 0);
-        Self { footprint: Footprint::of_home(janitor), surveys, actions, live_bytes, savings, running, notices }
+        let footprint = Footprint::of_home(janitor);
+        notices.extend(footprint.left_alone(janitor, 0).into_iter().chain(left_alone::unseen_temp_folder(janitor)));
+        Self { footprint, surveys, actions, live_bytes, savings, running, notices }
     }
 
     pub fn reclaimable_bytes(&self) -> u64 {

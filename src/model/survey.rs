@@ -18,6 +18,13 @@ pub struct AgentId {
 impl AgentId {
     /// The one that is meant where none is named.
     pub const OPENCODE: Self = Self { name: "opencode", title: "OpenCode" };
+
+    /// What this agent calls a category: `kilo-logs` for `logs` if `own` has that, and else `kilo`.
+    pub fn category(self, own: &[&'static str], kind: &'static str) -> &'static str {
+        let is_it = |name: &&str| name.strip_prefix(self.name).and_then(|rest| rest.strip_prefix('-')) == Some(kind);
+        let is_its_own = self == Self::OPENCODE || kind.starts_with(self.name);
+        if is_its_own { kind } else { own.iter().copied().find(is_it).unwrap_or(self.name) }
+    }
 }
 
 impl Default for AgentId {
@@ -68,6 +75,8 @@ impl Request<'_> {
 #[derive(Debug, Default)]
 pub struct Survey {
     pub agent: AgentId,
+    /// Its own names for the categories that the plan gives, such as `codex-logs` for `logs`.
+    pub categories: &'static [&'static str],
     /// Also where that cannot be told.
     pub is_running: bool,
     /// When a session of any agent in this home was last used, if that is known.
@@ -94,8 +103,13 @@ impl Survey {
         Self { agent, ..Self::default() }
     }
 
+    pub fn category(&self, kind: &'static str) -> &'static str {
+        self.agent.category(self.categories, kind)
+    }
+
     pub fn set_running(&mut self, is_running: bool) {
         self.is_running = is_running;
+        self.file_sets.iter_mut().for_each(|set| set.in_use_by = set.in_use_by.filter(|_| is_running));
         let beside = self.transcripts.iter_mut().flat_map(|transcripts| &mut transcripts.side_databases);
         for database in self.databases.iter_mut().chain(beside.map(|side| &mut side.database)) {
             database.is_in_use = is_running;
@@ -136,6 +150,8 @@ pub enum LogKind {
     },
     Closed,
     Compressed,
+    /// Never cut or compressed, such as a heap dump.
+    Whole,
 }
 
 /// Files or folders that one rule covers, and that hold no conversation. Only those of [`Area::Media`] are archived.
@@ -143,6 +159,8 @@ pub enum LogKind {
 pub struct FileSet {
     pub rule: FileRule,
     pub leftovers: Vec<Leftover>,
+    /// The title of another program than the agent, if they wait for that and it is running.
+    pub in_use_by: Option<&'static str>,
     pub backlogs: Vec<Backlog>,
 }
 
@@ -185,7 +203,12 @@ impl FileRule {
     }
 
     pub fn over(self, found: impl IntoIterator<Item = impl Into<Leftover>>) -> FileSet {
-        FileSet { rule: self, leftovers: found.into_iter().map(Into::into).collect(), backlogs: Vec::new() }
+        FileSet {
+            rule: self,
+            leftovers: found.into_iter().map(Into::into).collect(),
+            backlogs: Vec::new(),
+            in_use_by: None,
+        }
     }
 }
 
@@ -206,8 +229,6 @@ pub enum Expiry {
     After(Age),
     /// By `--output-max-age` and `--output-max-size`.
     LikeOutput,
-    /// By `--log-max-age`.
-    LikeLogs,
 }
 
 impl Expiry {

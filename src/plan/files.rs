@@ -14,7 +14,6 @@ pub(super) fn file_sets(facts: Facts, plan: &mut Plan) {
         let (age, size) = match set.rule.expiry {
             Expiry::Now => (None, None),
             Expiry::After(age) => (Some(age), None),
-            Expiry::LikeLogs => (Some(facts.rules.log_max_age), None),
             Expiry::LikeOutput => (Some(facts.rules.output_max_age), Some(facts.rules.output_max_size)),
         };
         let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.proven));
@@ -44,11 +43,12 @@ fn beyond_budget(mut leftovers: Vec<&Leftover>, budget: u64) -> Vec<&Leftover> {
     leftovers
 }
 
-fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, plan: &mut Plan) {
-    let leftovers: Vec<&Leftover> =
+pub(super) fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, plan: &mut Plan) {
+    let mut leftovers: Vec<&Leftover> =
         leftovers.iter().copied().filter(|leftover| is_beyond_doubt(leftover, plan)).collect();
-    let group_size = if leftovers.len() > LISTED_SINGLY { leftovers.len() } else { 1 };
-    for group in leftovers.chunks(group_size) {
+    leftovers.sort_by_key(|leftover| leftover.place.root_path());
+    let are_many = leftovers.len() > LISTED_SINGLY;
+    for group in leftovers.chunk_by(|a, b| are_many && a.place.root_path() == b.place.root_path()) {
         let (target, reason) = match group {
             [single] => (single.place.clone(), reason.to_owned()),
             many => (common_folder(many), format!("{}: {reason}", counted(many.len(), "item"))),
@@ -60,7 +60,8 @@ fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reason: &str, pl
         };
         let action = facts.action(set.rule.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
         let action = crate::model::Action { area: Some(set.rule.area), ..action };
-        plan.actions.push(action.deferred_if(facts.while_running().filter(|_| waits_for == WaitsFor::Agent)));
+        let wait = facts.while_running().filter(|_| waits_for == WaitsFor::Agent);
+        plan.actions.push(action.deferred_if(set.in_use_by.map(|title| format!("{title} is running")).or(wait)));
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use super::{Facts, Plan};
-use crate::model::{Area, Leftover, Log, LogKind, Step, WaitsFor};
+use super::{Facts, Plan, files};
+use crate::model::{Area, Expiry, FileRule, Leftover, Log, LogKind, Step};
 
 /// A file of one block takes one block when compressed, too.
 const WORTH_COMPRESSING: u64 = 4096;
@@ -16,16 +16,24 @@ pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
     let is_active = |log: &Log| matches!(log.kind, LogKind::Active { .. });
     logs.sort_by_key(|log| Reverse((is_active(log), log.item.stat.modified, &log.item.place)));
     let mut limits = Limits { facts, bytes: facts.rules.log_max_size.0, files: facts.rules.log_keep };
-    let mut steps = Vec::new();
+    let (mut removals, mut steps) = (Vec::new(), Vec::new());
     for log in logs {
         let decision = match log.kind {
             LogKind::Active { began } => limits.for_active(log, began),
-            LogKind::Closed | LogKind::Compressed => limits.for_closed(log),
+            LogKind::Closed | LogKind::Compressed | LogKind::Whole => limits.for_closed(log),
         };
-        steps.extend(decision.map(|(step, bytes, reason)| facts.action("logs", step, bytes, reason)));
+        match decision {
+            Decision::Keep => {}
+            Decision::Remove(reason) => removals.push((reason, Leftover::of_file(log.item.clone()))),
+            Decision::Rewrite(step, bytes, reason) => steps.push(facts.action("logs", step, bytes, reason)),
+        }
     }
-    // Removals first: the copies need limits.
-    steps.sort_by_key(|action| !matches!(action.step, Step::Remove { .. }));
+    // Removals first: the copies need room.
+    removals.sort_by(|(why, a), (other, b)| (why, &a.place).cmp(&(other, &b.place)));
+    for alike in removals.chunk_by(|(a, _), (b, _)| a == b) {
+        let set = FileRule::new(Area::Logs, "logs", "log", Expiry::Now).over(alike.iter().map(|(_, log)| log.clone()));
+        files::remove(facts, &set, &Vec::from_iter(&set.leftovers), &alike[0].0, plan);
+    }
     plan.actions.append(&mut steps);
 }
 
@@ -38,7 +46,12 @@ struct Limits<'a> {
     files: usize,
 }
 
-type Decision = Option<(Step, u64, String)>;
+enum Decision {
+    Keep,
+    Remove(String),
+    /// With the bytes that it frees, and the reason.
+    Rewrite(Step, u64, String),
+}
 
 impl Limits<'_> {
     fn for_active(&mut self, log: &Log, began: Option<i64>) -> Decision {
@@ -46,7 +59,7 @@ impl Limits<'_> {
         let proven = self.facts.proven;
         let is_old = |time| rules.log_max_age.has_passed(time, proven);
         let (keep, reason) = if stat.len == 0 {
-            return None;
+            return Decision::Keep;
         } else if is_old(stat.modified) {
             (0, format!("older than {}", rules.log_max_age))
         } else if stat.len > self.bytes {
@@ -55,12 +68,12 @@ impl Limits<'_> {
             (stat.len, format!("began more than {} ago", rules.log_max_age))
         } else {
             self.bytes -= stat.len;
-            return None;
+            return Decision::Keep;
         };
         let keep = if self.files == 0 { 0 } else { keep };
         self.take(keep);
         let (log, stale_since) = (log.item.place.clone(), Some(stat.modified).filter(|time| is_old(*time)));
-        Some((Step::RotateLog { log, keep, stale_since }, stat.disk.saturating_sub(keep), reason))
+        Decision::Rewrite(Step::RotateLog { log, keep, stale_since }, stat.disk.saturating_sub(keep), reason)
     }
 
     fn for_closed(&mut self, log: &Log) -> Decision {
@@ -73,15 +86,18 @@ impl Limits<'_> {
         } else if stat.len <= self.bytes {
             self.take(stat.len.max(1));
             let compresses = log.kind == LogKind::Closed && stat.len > WORTH_COMPRESSING && !is_newest;
-            return compresses.then(|| (Step::CompressLog(place.clone()), 0, "closed".into()));
+            let compression = || Decision::Rewrite(Step::CompressLog(place.clone()), 0, "closed".into());
+            return if compresses { compression() } else { Decision::Keep };
         } else if log.kind == LogKind::Closed && is_newest {
             return self.for_active(log, None);
+        } else if log.kind == LogKind::Whole && stat.len > rules.log_max_size.0 {
+            // A dump that could never fit does not push out the logs.
+            format!("over {}", rules.log_max_size)
         } else {
             self.bytes = 0;
             format!("over {} in all", rules.log_max_size)
         };
-        let (target, leftovers) = (place.clone(), vec![Leftover::of_file(log.item.clone())]);
-        Some((Step::Remove { target, leftovers, waits_for: WaitsFor::Writers }, stat.freeable(), reason))
+        Decision::Remove(reason)
     }
 
     fn take(&mut self, bytes: u64) {

@@ -62,6 +62,7 @@ impl<'a> Facts<'a> {
             Step::RemoveMedia { .. } => self.survey.archive_shares[1],
             _ => 0.0,
         };
+        let category = self.survey.category(category);
         Action { cost: (bytes as f64 * share) as u64, ..Action::new(self.survey.agent, category, step, bytes, reason) }
     }
 

@@ -32,7 +32,7 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
     });
     let logs = survey.logs.iter().map(|log| match log.kind {
         LogKind::Active { .. } => (&log.item.place, "it may be open, and is within the limits"),
-        LogKind::Closed | LogKind::Compressed => (&log.item.place, "it is within the limits"),
+        LogKind::Closed | LogKind::Compressed | LogKind::Whole => (&log.item.place, "it is within the limits"),
     });
     let taken: HashSet<_> = plan.actions.iter().map(|action| action.step.path()).collect();
     let staying = stores.chain(logs).filter(|(place, _)| !taken.contains(&place.path()));

@@ -72,6 +72,14 @@ impl Home {
         Ok(Self { own, ..home })
     }
 
+    /// The same home with the folders of OpenCode's fork `name`. It has none if the flags give them to OpenCode.
+    pub fn of_fork(&self, name: &str) -> Self {
+        let is_free = |data: &PathBuf| !self.data.iter().chain(&self.databases).any(|given| given.starts_with(data));
+        let data = self.xdg("XDG_DATA_HOME", ".local/share").map(|share| share.join(name)).filter(is_free);
+        let config = self.xdg("XDG_CONFIG_HOME", ".config").map(|config| config.join(name));
+        Self { data, config, databases: Vec::new(), ..self.clone() }
+    }
+
     /// A variable that the agent would read. With `--home` the environment is not the agent's.
     pub fn variable(&self, name: &str) -> Option<OsString> {
         self.reads_environment.then(|| variable(name)).flatten()
@@ -95,6 +103,15 @@ impl Home {
             System::Linux => self.xdg("XDG_CONFIG_HOME", ".config"),
             System::MacOs => self.below("Library/Application Support"),
             System::Windows => self.xdg("APPDATA", "AppData/Roaming"),
+        }
+    }
+
+    /// Where programs keep their caches on this system.
+    pub fn caches(&self) -> Option<PathBuf> {
+        match SYSTEM {
+            System::Linux => self.xdg("XDG_CACHE_HOME", ".cache"),
+            System::MacOs => self.below("Library/Caches"),
+            System::Windows => self.xdg("LOCALAPPDATA", "AppData/Local"),
         }
     }
 

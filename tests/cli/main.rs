@@ -13,6 +13,7 @@ mod files;
 mod growth;
 mod keep;
 mod layers;
+mod leaks;
 mod live;
 mod logging;
 mod other_agents;

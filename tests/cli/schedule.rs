@@ -82,13 +82,19 @@ fn the_pass_is_given_the_places_of_this_shell_and_reads_the_rest_from_the_file()
 
 #[test]
 fn every_variable_that_names_an_agents_files_reaches_the_timer() {
-    let pattern = regex::Regex::new(r#""((?:XDG|OPENCODE|CODEX|CLAUDE)_[A-Z_]+)""#).unwrap();
+    let pattern = regex::Regex::new(r#""((?:XDG|OPENCODE|KILO|CODEX|CLAUDE)_[A-Z_]+)""#).unwrap();
     let mut names = std::collections::BTreeSet::new();
     for (_, code) in super::layers::sources() {
         names.extend(pattern.captures_iter(&code).map(|found| found[1].to_owned()));
     }
-    // The first is a config, which may hold a key. The others name no file.
-    for name in ["OPENCODE_CONFIG_CONTENT", "OPENCODE_JANITOR_CHILD", "OPENCODE_PID", "OPENCODE_SESSION_ID"] {
+    // Each edition of OpenCode puts its own name before these. `CONFIG_CONTENT` is a config, which may hold a key.
+    let of_editions = regex::Regex::new(r#"variable\("(DB|CONFIG|CONFIG_(?:[^C"][A-Z_]*))""#).unwrap();
+    for (_, code) in super::layers::sources() {
+        let endings = of_editions.captures_iter(&code).map(|found| found[1].to_owned());
+        names.extend(endings.flat_map(|ending| ["OPENCODE", "KILO"].map(|name| format!("{name}_{ending}"))));
+    }
+    // These name no file.
+    for name in ["KILO_PID", "OPENCODE_JANITOR_CHILD", "OPENCODE_PID", "OPENCODE_SESSION_ID"] {
         assert!(names.remove(name));
     }
     let variables: Vec<_> = names.iter().map(|name| (name.as_str(), "/nowhere")).collect();

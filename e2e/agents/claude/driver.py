@@ -22,7 +22,7 @@ class Claude:
         self.release = release
         self.sandbox = Sandbox()
         self.folder = self.sandbox.home / ".claude"
-        self._environment = {
+        self.environment = {
             "SHELL": "/bin/bash",
             "ANTHROPIC_BASE_URL": shared_model().url.removesuffix("/v1"),
             "ANTHROPIC_API_KEY": "sk-ant-dummy",
@@ -33,10 +33,14 @@ class Claude:
             "CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING": "1",
         }
 
-    def start(self, title: str, prompt: str, *replies: Reply) -> str:
+    def manage(self, *arguments: str) -> str:
+        """A command such as `plugin list`."""
+        return self.sandbox.run([self.release.executable, *arguments], self.environment).stdout
+
+    def start(self, title: str | None, prompt: str, *replies: Reply) -> str:
         """Begins a session, and returns its id."""
         session = str(uuid4())
-        self._ask(["--session-id", session, "--name", title, prompt], replies)
+        self._ask(["--session-id", session, *(["--name", title] if title else []), prompt], replies)
         return session
 
     def resume(self, session: str, prompt: str, *replies: Reply) -> list[Any]:
@@ -59,7 +63,7 @@ class Claude:
         """Keeps the session open in one process, and gives a way to prompt it."""
         streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
         command = self._command([*streams, "--resume", session])
-        with self.sandbox.dialogue(command, self._environment) as child:
+        with self.sandbox.dialogue(command, self.environment) as child:
 
             def prompt(text: str) -> None:
                 assert child.stdin and child.stdout
@@ -75,7 +79,7 @@ class Claude:
 
     def _ask(self, arguments: list[str], replies: tuple[Reply, ...]) -> list[Any]:
         command = self._command(arguments)
-        return shared_model().during(lambda: self.sandbox.run(command, self._environment), *replies)
+        return shared_model().during(lambda: self.sandbox.run(command, self.environment), *replies)
 
 
 def bash(command: str) -> UseTool:

@@ -77,6 +77,9 @@ class Codex:
     def resume(self, thread: str, prompt: str, *replies: Reply) -> list[Any]:
         return shared_model().during(lambda: self._exec("resume", thread, prompt), *replies)
 
+    def show(self, thread: str, image: Path) -> None:
+        shared_model().during(lambda: self._exec("resume", thread, "Look", f"--image={image}"))
+
     def next_request(self, session: str) -> Any:
         """Masks the clock and the ids that this very turn mints, and nothing else."""
         began = time.time() * 1000

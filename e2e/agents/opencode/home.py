@@ -17,6 +17,7 @@ from e2e.releases import Release
 OFFLINE_ENVIRONMENT = {
     "OPENCODE_PURE": "1",
     "OPENCODE_SERVER_PASSWORD": PASSWORD,
+    "OPENCODE_SERVER_USERNAME": "opencode",
     **{
         f"OPENCODE_DISABLE_{feature}": "1"
         for feature in ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH")
@@ -28,21 +29,25 @@ class Home:
     def __init__(self, release: Release, sandbox: Sandbox | None = None) -> None:
         self.release = release
         self.sandbox = sandbox or Sandbox()
-        self.janitor = Janitor(self.sandbox)
-        self.config_dir = self.sandbox.home / ".config/opencode"
-        self.data_dir = self.sandbox.home / ".local/share/opencode"
+        self.janitor = Janitor(self.sandbox, flags=("--agent", release.name) if release.forked_from else ())
+        self.config_dir = self.sandbox.home / ".config" / release.name
+        self.data_dir = self.sandbox.home / ".local/share" / release.name
         self.snapshot_dir = self.data_dir / "snapshot"
-        self.database = Database(self.data_dir / "opencode.db")
-        self.environment = dict(OFFLINE_ENVIRONMENT)
+        self.database = Database(self.data_dir / f"{release.name}.db")
+        self.environment = {
+            name.replace("OPENCODE", release.name.upper()): value
+            for name, value in OFFLINE_ENVIRONMENT.items()
+        }
         self.write_config()
         # Uncommitted work, of which a snapshot store is the only other copy.
         self.sandbox.commit_project({USERS_FILE: "To be written.\n"})
         (self.sandbox.project / USERS_FILE).write_text(USERS_TEXT)
 
-    def write_config(self, settings: object = None, name: str = "opencode.json") -> None:
+    def write_config(self, settings: object = None, name: str | None = None) -> None:
         self.config_dir.mkdir(parents=True, exist_ok=True)
         text = json.dumps(settings or self._usual_settings(), indent=2)
-        (self.config_dir / name).write_text(f"// Settings for the test suite.\n{text}\n")
+        file = self.config_dir / (name or f"{self.release.name}.json")
+        file.write_text(f"// Settings for the test suite.\n{text}\n")
 
     def message_counts(self) -> Counter[str]:
         """By session, in the table that this release reads."""

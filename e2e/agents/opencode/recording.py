@@ -1,5 +1,8 @@
 """Homes that a real release filled once, and what happens when their conversations go on."""
 
+import json
+import re
+import time
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -51,13 +54,15 @@ class Recording:
         return self.home
 
     def visit(self) -> Sequel:
-        stored = self.home.snapshot_files()
+        stored, began = self.home.snapshot_files(), time.strftime("%FT%TZ", time.gmtime())
         with self.home.serving() as api:
             requests = {}
             for scene, session in self.sessions.items():
                 requests[scene] = shared_model().during(partial(api.send, session, "What next?"))
                 if not requests[scene]:
                     raise AssertionError(f"resuming {scene} sent nothing to the model")
+                if self.home.release.forked_from:
+                    requests[scene] = without_new_times(requests[scene], began)
             Conversation.begin(api, "A new visit").write("harbour.txt", "Open all year.\n")
             added = self.home.snapshot_files() - stored
             undo_error = None
@@ -67,3 +72,12 @@ class Recording:
                 undo_error = str(error)
         file = self.home.sandbox.project / USERS_FILE
         return Sequel(requests, added, undo_error, file.read_text() if file.exists() else None)
+
+
+def without_new_times(requests: list[Any], since: str) -> Any:
+    """Kilo tells the model when each prompt was made."""
+
+    def unless_new(found: re.Match[str]) -> str:
+        return "NEW" if found[1] >= since else found[0]
+
+    return json.loads(re.sub(r"Message time: ([\dT:-]+Z)", unless_new, json.dumps(requests)))

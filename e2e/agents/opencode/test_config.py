@@ -1,5 +1,6 @@
 """Turning snapshots off takes effect, and changes nothing else in how a config is understood."""
 
+import shutil
 import unittest
 
 from e2e.agents.opencode.api import MODEL, PROVIDER
@@ -7,7 +8,7 @@ from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.home import Home
 from e2e.harness.model import shared_model
 from e2e.harness.waiting import wait_until
-from e2e.releases import OPENCODE_1_19, OPENCODE_2_2
+from e2e.releases import KILO_7_7, OPENCODE_1_19, OPENCODE_2_2
 
 
 def settings_in_2x_keys() -> dict[str, object]:
@@ -60,3 +61,21 @@ class Config(unittest.TestCase):
         with home.serving() as api:
             Conversation.begin(api, "After cleaning").write("harbour.txt", "Open all year.\n")
         self.assertEqual(home.snapshot_files(), set())
+
+
+class KiloConfig(unittest.TestCase):
+    def test_a_config_of_ours_does_not_let_the_model_run_every_command(self) -> None:
+        home = Home(KILO_7_7)
+
+        def settings() -> tuple[object, object]:
+            with home.serving() as api:
+                config = api.request("GET /config")
+            return config["snapshot"], config.get("permission", {}).get("bash")
+
+        shutil.rmtree(home.config_dir)
+        home.write_config({"snapshot": False})
+        self.assertEqual(settings(), (False, "allow"), "the control")
+
+        shutil.rmtree(home.config_dir)
+        home.janitor.run("clean")
+        self.assertEqual(settings(), (False, None))

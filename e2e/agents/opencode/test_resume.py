@@ -12,7 +12,7 @@ from e2e.agents.opencode.growth import MEGABYTE, add_waste
 from e2e.agents.opencode.recording import Recording, Sequel
 from e2e.harness.database import INCREMENTAL_AUTO_VACUUM, changes
 from e2e.harness.janitor import AGENT_IS_RUNNING, OTHER_PID_NAMESPACE
-from e2e.releases import OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, Release
+from e2e.releases import KILO_7_7, OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, Release
 
 TRIM = ("--trim-compacted", "--max-diff-size", "1KB")
 TRIM_AND_PURGE = (*TRIM, "--snapshots", "purge")
@@ -177,6 +177,14 @@ class Release2_2(EveryHome):
         sequel = self.careless_cleaning("session_message")
         self.assertEqual(sequel.differs_from(self.recording.untouched), ["spilled_output"])
         self.assertIsNotNone(sequel.undo_error)
+
+
+class Kilo7_7(EveryHome):
+    releases = (KILO_7_7,)
+
+    def test_control_careless_cleaning_is_noticed(self) -> None:
+        sequel = self.careless_cleaning("message")
+        self.assertEqual(sequel.differs_from(self.recording.untouched), ["spilled_output"])
 
 
 class Upgraded(EveryHome):

@@ -24,8 +24,9 @@ pub fn projects(claude: &Place) -> Result<Vec<Place>> {
     Ok(claude.join(PROJECTS).folders()?.into_iter().map(|project| project.place).collect())
 }
 
+/// By id.
 pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
-    let mut all = Sessions::default();
+    let (mut all, mut orphaned) = (Sessions::default(), Vec::new());
     for project in projects(claude)? {
         let entries = project.list()?;
         let entry =
@@ -37,14 +38,31 @@ pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
             }
             let folder = entry(&id).filter(|folder| folder.is_folder());
             let inside = folder.map(|folder| folder.place.files_below()).transpose()?.unwrap_or_default();
-            let companions = all.take_subagents(inside);
+            let (_, companions) = all.take_subagents(inside);
             let session = all.add(id, transcript.clone());
             session.companions.extend(companions);
             session.folders.extend(folder.map(|folder| folder.place.clone()));
         }
+        let lacks_transcript = |id: &str| is_uuid(id) && !entry(&format!("{id}.jsonl")).is_some_and(Item::is_file);
+        orphaned.extend(entries.iter().filter(|one| one.is_folder() && lacks_transcript(&one.place.name())).cloned());
+    }
+    // Claude Code's own sweep may take a transcript and leave the rest. That goes with the newest subagent.
+    let mut heirs = BTreeMap::new();
+    for folder in orphaned {
+        let (parent, (subagents, rest)) = (folder.place.name(), all.take_subagents(folder.place.files_below()?));
+        let is_swept = !all.0.contains_key(&*parent);
+        let heir = subagents.iter().max_by_key(|id| all.0.get(*id).map(Files::last_active)).filter(|_| is_swept);
+        if let Some(heir) = heir.and_then(|id| all.0.get_mut(id)) {
+            heir.companions.extend(rest);
+            heirs.insert(parent.into_owned(), heir.id.clone());
+        }
+        for id in &subagents {
+            all.0.entry(id.clone()).and_modify(|subagent| subagent.folders.push(folder.place.clone()));
+        }
     }
     for history in claude.join(FILE_HISTORY).folders()? {
-        if let Some(session) = all.0.get_mut(&*history.place.name()) {
+        let id = history.place.name().into_owned();
+        if let Some(session) = all.0.get_mut(heirs.get(&id).unwrap_or(&id)) {
             session.companions.extend(history.place.files_below()?);
             session.folders.push(history.place);
         }
@@ -64,8 +82,8 @@ impl Sessions {
         session
     }
 
-    /// Makes sessions of the subagents among a session's files, and returns the other files.
-    fn take_subagents(&mut self, mut files: Vec<Item>) -> Vec<Item> {
+    /// Makes sessions of the subagents among a session's files, and returns their ids and the other files.
+    fn take_subagents(&mut self, mut files: Vec<Item>) -> (Vec<String>, Vec<Item>) {
         let mut metas = BTreeMap::new();
         files.retain(|file| {
             // One whose id is taken stays a plain file of its parent.
@@ -78,7 +96,7 @@ impl Sessions {
             let subagent = metas.get(&file.place).and_then(|id| self.0.get_mut(id));
             subagent.map(|subagent| subagent.companions.push(file.clone())).is_none()
         });
-        files
+        (metas.into_values().collect(), files)
     }
 }
 
@@ -89,7 +107,7 @@ fn id_of(file: &Item) -> Option<String> {
     (is_uuid(id) || is_subagent(id)).then(|| id.into())
 }
 
-fn is_uuid(text: &str) -> bool {
+pub fn is_uuid(text: &str) -> bool {
     let length = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digits.len());
     text.split('-').map(length).eq([8, 4, 4, 4, 12].map(Some))
 }
@@ -113,7 +131,8 @@ pub fn session_above(transcript: &Place) -> Option<String> {
 
 /// What a subagent's parent called its task.
 pub fn description(session: &Files) -> Option<String> {
-    let (meta, mut text) = (session.companions.first().filter(|_| is_subagent(&session.id))?, Vec::new());
+    let (name, mut text) = (format!("{}.meta.json", session.id), Vec::new());
+    let meta = session.companions.first().filter(|first| first.place.name() == name)?;
     meta.place.open().ok()?.take(META_BYTES).read_to_end(&mut text).ok()?;
     Some(title_from(&Index::default().parse(&text).ok()?.get("description").text()?))
 }

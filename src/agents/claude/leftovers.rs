@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
-use super::Claude;
+use anyhow::Result;
+
+use super::{Claude, plugins};
+use crate::agents::logs::{Form, LogFolder};
 use crate::agents::{closed_entries, releases};
 use crate::model::units::{Age, DAY};
-use crate::model::{Area, Expiry, FileRule, Place, Request, Survey, WaitsFor};
+use crate::model::{Area, Expiry, FileRule, Item, Place, Request, Survey, WaitsFor};
+use crate::sys::{SYSTEM, System};
 
-const CACHES: &str = "claude-caches";
+pub const LOGS: &str = "claude-logs";
+pub const CACHES: &str = "claude-caches";
 const RELEASES: &str = "claude-releases";
 
 /// Folders, and the rule for what is in each.
-const RULES: [(&str, FileRule); 4] = [
-    ("debug", FileRule::new(Area::Logs, "claude-logs", "debug log", Expiry::LikeLogs)),
+const RULES: [(&str, FileRule); 3] = [
     // A session reads its snapshot before each command, however long it has been open.
     (
         "shell-snapshots",
@@ -27,14 +31,43 @@ impl Claude {
         Some(self.home.xdg("XDG_DATA_HOME", ".local/share")?.join("claude/versions"))
     }
 
-    pub(super) fn leftover_roots(&self) -> impl Iterator<Item = (PathBuf, &'static str)> {
-        let ruled = RULES.iter().map(|(folder, rule)| (self.folder.join(folder).path(), rule.category));
-        ruled.chain(self.releases().map(|folder| (folder, RELEASES)))
+    /// It has a folder for each project, with `errors` and an `mcp-logs-SERVER` for each server.
+    fn project_logs(&self) -> Option<PathBuf> {
+        let folder = self.home.caches()?.join("claude-cli-nodejs");
+        Some(if SYSTEM == System::Windows { folder.join("Cache") } else { folder })
+    }
+
+    pub(super) fn leftover_roots(&self) -> Vec<(PathBuf, &'static str)> {
+        let ruled = RULES.iter().map(|(folder, rule)| (*folder, rule.category));
+        let inside = ruled.chain([("debug", LOGS)]);
+        let mut roots: Vec<_> = inside.map(|(folder, category)| (self.folder.join(folder).path(), category)).collect();
+        roots.extend(self.releases().map(|folder| (folder, RELEASES)));
+        roots.extend(self.project_logs().map(|folder| (folder, LOGS)));
+        if self.folder.path().is_dir() {
+            let spare = self.config_copies().into_iter().flatten().chain(plugins::abandoned(&self.folder));
+            roots.extend(spare.map(|item| (item.place.path(), CACHES)).chain(self.temp_roots()));
+        }
+        roots
+    }
+
+    pub(super) fn all_log_folders(&self) -> Result<Vec<LogFolder>> {
+        let mut places = vec![self.folder.join("debug")];
+        for project in self.project_logs().map(|all| Place::root(all).folders()).transpose()?.unwrap_or_default() {
+            let folders = project.place.list_named(|name| name.contains("mcp-logs-") || name == "errors")?;
+            places.extend(folders.into_iter().filter(Item::is_folder).map(|folder| folder.place));
+        }
+        let form_of = |name: &str| (!name.starts_with('.')).then_some(Form::Reopened);
+        Ok(places.into_iter().map(|place| LogFolder { place, form_of }).collect())
     }
 
     pub(super) fn survey_leftovers(&self, request: Request, survey: &mut Survey) {
         for (folder, rule) in RULES.into_iter().filter(|(_, rule)| request.covers(rule.area)) {
             survey.add(rule, closed_entries(&self.folder.join(folder)));
+        }
+        if request.wants_area(Area::Caches) {
+            plugins::survey(&self.folder, survey);
+            self.survey_config_copies(survey);
+            self.survey_task_output(survey);
         }
         if let Some((folder, link)) = self.releases().zip(self.home.below(".local/bin/claude"))
             && request.covers(Area::Output)

@@ -1,11 +1,14 @@
 //! Claude Code: its transcripts, the files that belong to them, and what it leaves behind.
 
+mod config_copies;
 mod layout;
 mod ledger;
 mod leftovers;
 mod narrator;
 mod outline;
+mod plugins;
 mod registry;
+mod tasks;
 
 use std::path::PathBuf;
 
@@ -14,15 +17,23 @@ use anyhow::{Context, Result, bail};
 use self::outline::Outline;
 use self::registry::Registry;
 use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Trim};
+use super::logs::LogFolder;
 use crate::model::units::{self, Age, DAY, Millis};
-use crate::model::{AgentId, Item, Place, Request, SessionInfo, Survey, busy};
+use crate::model::{AgentId, Item, Place, Problem, Request, SessionInfo, Survey, busy};
 use crate::sys::Home;
 use crate::transcript::json::Index;
 
 /// Claude Code takes no lock and keeps no transcript open, so only time can show that a session is idle.
 const QUIET: Age = Age(DAY);
+const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const HAS_IT_OPEN: &str = "Claude Code has it open";
 const DEFAULT_CLEANUP_DAYS: f64 = 30.0;
+
+const LEFT_ALONE: [(&str, &str); 3] = [
+    ("plugins", "holds marketplaces, or plugins that Claude Code has not marked as orphaned"),
+    ("worktrees", "may hold uncommitted work"),
+    ("skills", "holds your own skills"),
+];
 
 pub struct Claude {
     folder: Place,
@@ -31,7 +42,7 @@ pub struct Claude {
 
 impl Claude {
     pub fn new(home: &Home) -> Self {
-        Self { folder: jsonl::agent_folder(home, "CLAUDE_CONFIG_DIR", ".claude"), home: home.clone() }
+        Self { folder: jsonl::agent_folder(home, FOLDER_VARIABLE, ".claude"), home: home.clone() }
     }
 
     /// The age at which Claude Code deletes a session by itself, unless its settings cannot be read.
@@ -89,6 +100,8 @@ impl Dialect for Claude {
     const ID: AgentId = AgentId { name: "claude", title: "Claude Code" };
     const SESSIONS: &'static str = "claude-sessions";
     const SESSION_FOLDERS: &'static [&'static str] = &[layout::PROJECTS, layout::FILE_HISTORY];
+    const CATEGORIES: &'static [&'static str] = &[leftovers::LOGS];
+    const IN_TEMP_FOLDER: Option<&'static str> = Some("the output of its commands");
 
     type Claim = ();
 
@@ -97,13 +110,23 @@ impl Dialect for Claude {
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
-        [(self.folder.path(), "claude")].into_iter().chain(self.leftover_roots()).collect()
+        [(self.folder.path(), Self::ID.name)].into_iter().chain(self.leftover_roots()).collect()
+    }
+
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
+        let in_temp = self.temp_folder().map(|folder| (folder.path(), "may hold a session's working files"));
+        inside.into_iter().chain(in_temp).collect()
     }
 
     fn is_running(&self) -> bool {
         let has_entry = Registry::read(&self.folder).map_or(true, |registry| !registry.is_empty());
         log::debug!("may Claude Code's sessions/ name a live process: {has_entry}");
         has_entry
+    }
+
+    fn log_folders(&self) -> Result<Vec<LogFolder>> {
+        self.all_log_folders()
     }
 
     fn survey_files(&self, request: Request, survey: &mut Survey) {
@@ -114,7 +137,7 @@ impl Dialect for Claude {
         layout::sessions(&self.folder)
     }
 
-    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>> {
+    fn examine(&self, listed: Vec<Files>, _doubts: &mut Vec<Problem>) -> Result<Vec<Result<Examined>>> {
         let registry = Registry::read(&self.folder)?;
         Ok(listed.into_iter().map(|files| examine_session(files, &registry)).collect())
     }

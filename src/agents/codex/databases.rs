@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::{Codex, LOGS};
 use crate::agents::Restored;
@@ -97,7 +97,7 @@ impl Databases {
             let sql = format!("SELECT id FROM threads NOT INDEXED WHERE {} OR {} = ?1", flag?, section?);
             Ok(sqlite::strings(connection, &sql, [PINNED_SECTION])?)
         });
-        read.with_context(|| format!("cannot read {}", path.display()))
+        read.map_err(|error| unreadable(error, &path))
     }
 
     /// Such as `state_5.sqlite`. An older generation may lie beside the present one, which comes last.
@@ -133,7 +133,7 @@ impl Databases {
         for (kind, area, category) in [(LOG, Area::Logs, LOGS), (INDEX, Area::Database, Codex::SESSIONS)] {
             for path in self.named(kind)?.into_iter().filter(|path| request.covers(area) && !path.is_symlink()) {
                 let database = Database {
-                    pages: sqlite::read(&path, Pages::read).map_err(|error| explained(error, &path))?,
+                    pages: sqlite::read(&path, Pages::read).map_err(|error| unreadable(error, &path))?,
                     is_in_use: sqlite::is_locked(&path)?,
                     untrusted_mount: sys::untrusted_locks(&path),
                     wal_bytes: sqlite::wal_len(&path),
@@ -174,7 +174,7 @@ impl Databases {
             let schema = Schema::read(connection)?;
             if schema.has_table("threads") { query(&schema) } else { Ok(T::default()) }
         });
-        read.with_context(|| format!("cannot read {}", path.display()))
+        read.map_err(|error| unreadable(error, &path))
     }
 
     /// Why the offsets in the index cannot be cleared. With stale ones, Codex would index no further turn.
@@ -247,5 +247,15 @@ fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<(
         writer.require_small_wal()?;
         writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()
     };
-    attempt().map_err(|error| explained(error, database))
+    attempt().map_err(|error| {
+        if sqlite::is_corruption(&error) { unreadable(error, database) } else { explained(error, database) }
+    })
+}
+
+fn unreadable(error: anyhow::Error, database: &Path) -> anyhow::Error {
+    const HINT: &str = "stop Codex, and move that file away with its -wal and -shm; Codex makes it anew and keeps \
+        every rollout, but a new state database has no pins";
+    let problem = Problem::new(format!("cannot read {}", database.display()));
+    let problem = if sqlite::is_corruption(&error) { problem.hint(HINT) } else { problem };
+    error.context(problem)
 }

@@ -33,9 +33,8 @@ impl Codex {
 
     /// Why the thread cannot be changed now. Only reads.
     pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
-        let lock = self.locks().join(format!("{thread}.lock")).open();
-        let is_locked = Answer::from(lock.map(|lock| lock.try_lock_shared().is_err()));
-        is_locked.may_be().then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
+        let is_locked = is_held(&self.locks().join(format!("{thread}.lock")));
+        is_locked.then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
     }
 
     fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
@@ -79,6 +78,11 @@ impl Drop for WriterLock {
             let _ = self.place.remove();
         }
     }
+}
+
+/// Also where that cannot be told.
+pub fn is_held(lock: &Place) -> bool {
+    Answer::from(lock.open().map(|lock| lock.try_lock_shared().is_err())).may_be()
 }
 
 fn coordination(lock: &Place) -> Place {

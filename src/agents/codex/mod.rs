@@ -2,6 +2,7 @@
 
 mod compression;
 mod databases;
+mod leftovers;
 mod locks;
 mod narrator;
 mod outline;
@@ -16,43 +17,47 @@ use anyhow::{Context, Result, bail};
 use self::databases::Databases;
 use self::outline::Outline;
 use self::rollouts::{Head, Name, Rollouts};
+use super::desktop::{self, DesktopApp};
 use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Reader, Register, Trim};
-use super::{Restored, Run, closed_entries, releases};
+use super::logs::LogFolder;
+use super::{Restored, Run};
 use crate::archive::{Sink, StoredRow};
-use crate::model::{AgentId, Area, Expiry, FileRule, FileSet, Item, Place, Problem, Request, SessionInfo, Survey};
+use crate::model::{AgentId, Area, Item, Place, Problem, Request, SessionInfo, Survey};
 use crate::sys::Home;
 
 const REST: &str = "codex";
 const LOGS: &str = "codex-logs";
-const RELEASES: &str = "codex-releases";
-const MEDIA: &str = "codex-media";
 /// A trim leaves gaps in the ordinals. 0.150 resumes such a rollout, but never lists its turns again.
 const KNOWN_TO_INDEX_GAPS: [u64; 3] = [0, 177, 0];
+
+const LEFT_ALONE: [(&str, &str); 6] = [
+    ("worktrees", "may hold uncommitted work"),
+    ("plugins", "holds installed plugins"),
+    (".tmp/marketplaces", "holds an installed marketplace"),
+    (".tmp/plugins", "is the marketplace that Codex comes with"),
+    ("generated_images", "holds images that threads refer to"),
+    ("memories", "holds what Codex has learned"),
+];
 
 pub struct Codex {
     folder: Place,
     tmp: Option<PathBuf>,
     rollouts: Rollouts,
     databases: Databases,
+    desktop_app: DesktopApp,
 }
 
 impl Codex {
     pub fn new(home: &Home) -> Self {
         let folder = jsonl::agent_folder(home, "CODEX_HOME", ".codex");
         let (rollouts, databases) = (Rollouts::new(&folder), Databases::new(&folder, home));
-        Self { folder, tmp: home.tmp.clone(), rollouts, databases }
-    }
-
-    fn old_releases(&self) -> Result<Vec<FileSet>> {
-        let superseded = |package: Item| {
-            releases::superseded(&package.place.join("releases"), &package.place.join("current").path(), RELEASES)
-        };
-        self.folder.join("packages").folders()?.into_iter().map(superseded).collect()
-    }
-
-    fn clipboard_images(&self) -> Result<Vec<Item>> {
-        let is_pasted = |name: &str| name.starts_with("codex-clipboard-");
-        Ok(self.tmp.as_ref().map(|tmp| Place::root(tmp).files(is_pasted)).transpose()?.unwrap_or_default())
+        Self {
+            folder,
+            tmp: home.tmp.clone(),
+            rollouts,
+            databases,
+            desktop_app: DesktopApp::new(&desktop::OF_CODEX, home),
+        }
     }
 
     /// Why a trimmed rollout would not be indexed anew.
@@ -132,6 +137,8 @@ impl Dialect for Codex {
     const ID: AgentId = AgentId { name: "codex", title: "Codex" };
     const SESSIONS: &'static str = "codex-sessions";
     const SESSION_FOLDERS: &'static [&'static str] = &rollouts::FOLDERS;
+    const CATEGORIES: &'static [&'static str] = &[LOGS];
+    const REPEATS_IMAGES: bool = true;
 
     type Claim = Option<locks::WriterLock>;
 
@@ -141,32 +148,27 @@ impl Dialect for Codex {
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
         let mut roots = vec![(self.folder.path(), REST)];
-        roots.extend([("log", LOGS), ("packages", RELEASES)].map(|(name, kind)| (self.folder.join(name).path(), kind)));
-        roots.extend(self.databases.roots());
-        if self.folder.path().is_dir() {
-            roots.extend(self.clipboard_images().iter().flatten().map(|image| (image.place.path(), MEDIA)));
-        }
+        roots.extend(self.leftover_roots().into_iter().chain(self.databases.roots()));
         roots
+    }
+
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
+        inside.into_iter().chain(self.desktop_app.left_alone()).collect()
     }
 
     fn is_running(&self) -> bool {
         self.databases.are_in_use()
     }
 
+    fn log_folders(&self) -> Result<Vec<LogFolder>> {
+        Ok(vec![self.log_folder()])
+    }
+
     fn survey_files(&self, request: Request, survey: &mut Survey) {
-        if request.covers(Area::Logs) {
-            let is_log = |item: &Item| item.is_file() && item.place.name().ends_with(".log");
-            let logs = closed_entries(&self.folder.join("log")).map(|all| all.into_iter().filter(is_log).collect());
-            survey.add(FileRule::new(Area::Logs, LOGS, "log", Expiry::LikeLogs), logs);
-        }
-        if request.covers(Area::Output) {
-            let releases = survey.or_report(self.old_releases());
-            survey.file_sets.extend(releases);
-        }
-        if request.wants_area(Area::Media) {
-            survey.add(FileRule::new(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA), self.clipboard_images());
-        }
-        let cold = if request.covers(Area::Database) { survey.or_report(self.cold_rollouts()) } else { Vec::new() };
+        self.survey_leftovers(request, survey);
+        let cold = request.covers(Area::Database).then(|| self.cold_rollouts(request, &mut survey.notices));
+        let cold = cold.map(|cold| survey.or_report(cold)).unwrap_or_default();
         let side_databases = survey.or_report(self.databases.survey(request));
         if let Some(transcripts) = &mut survey.transcripts {
             (transcripts.cold, transcripts.side_databases) = (cold, side_databases);
@@ -186,9 +188,10 @@ impl Dialect for Codex {
         Ok(threads.into_values().collect())
     }
 
-    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>> {
+    fn examine(&self, listed: Vec<Files>, doubts: &mut Vec<Problem>) -> Result<Vec<Result<Examined>>> {
         let mut known = Known {
-            threads: self.databases.threads()?,
+            // Rollouts can be read without it. A name may protect its thread, so no rule acts then.
+            threads: self.databases.threads().map_err(|error| doubts.push((&error).into())).unwrap_or_default(),
             dependants: BTreeMap::new(),
             parents: BTreeMap::new(),
             index_obstacle: self.index_obstacle()?,

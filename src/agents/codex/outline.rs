@@ -92,7 +92,11 @@ impl Outline {
     pub fn into_trim(self) -> Trim {
         let Skeleton { flesh, compaction, has_rollback, length, .. } = self.skeleton;
         match compaction {
-            None | Some(Compaction { cut: None, .. }) => Trim::Nothing,
+            None => Trim::Nothing,
+            Some(Compaction { cut: None, end, .. }) => match Trim::of(flesh.before(end), end, length, Vec::new()) {
+                Trim::Cut(_) => Trim::Unsafe("it does not record where a user's turn began before its last compaction"),
+                nothing => nothing,
+            },
             Some(_) if has_rollback => Trim::Unsafe("it has been rolled back, so resume reads all of it"),
             Some(Compaction { has_history: false, .. }) => {
                 Trim::Unsafe("its last compaction lacks the history that resume starts from")

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, Write};
 use anyhow::{Context, Result, ensure};
 
 use super::{Line, Splitter};
-use crate::archive::{Beginning, Digest};
+use crate::archive::{Beginning, Digest, Window};
 use crate::model::{Item, Place, Stat, outdated};
 use crate::sys::{self, Draft, Open};
 
@@ -101,14 +101,20 @@ impl Reader {
     }
 }
 
-/// A draft of `target` with what `fill` writes, and with the owner, mode and time of `original`.
-pub fn write_draft(target: &Place, original: &Item, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Draft> {
+/// A draft of `target` with what `fill` writes, and with the owner, mode and time of `original`. `window` is for a
+/// compressed one.
+pub fn write_draft(
+    target: &Place,
+    original: &Item,
+    window: Window,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<Draft> {
     let draft = Draft::new(target, original.stat.mode)?;
     draft.set_owner_and_mode(original.stat.owner, original.stat.mode)?;
     if Stat::of_open(&draft.file)?.owner.0 != original.stat.owner.0 {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user").into());
     }
-    let mut out = Output::new(&draft, is_packed(target))?;
+    let mut out = Output::new(&draft, is_packed(target).then_some(window))?;
     fill(&mut out)?;
     out.finish()?;
     draft.set_modified_like(&original.place.open()?)?;
@@ -124,13 +130,12 @@ pub(super) enum Output {
 }
 
 impl Output {
-    pub fn new(draft: &Draft, is_packed: bool) -> io::Result<Self> {
+    pub fn new(draft: &Draft, packed_with: Option<Window>) -> io::Result<Self> {
         let file = draft.file.try_clone()?;
-        if !is_packed {
-            return Ok(Self::Plain(BufWriter::with_capacity(BUFFER, file)));
-        }
+        let Some(window) = packed_with else { return Ok(Self::Plain(BufWriter::with_capacity(BUFFER, file))) };
         let mut encoder = zstd::Encoder::new(file, LEVEL)?;
         encoder.include_checksum(true)?;
+        window.parameters().into_iter().try_for_each(|parameter| encoder.set_parameter(parameter))?;
         Ok(Self::Packed(Box::new(Digest::new(encoder))))
     }
 
@@ -213,7 +218,7 @@ mod tests {
         let place = Place::root(folder).join("a.jsonl");
         std::fs::write(place.path(), "old\nkept\n").unwrap();
         let original = place.item().unwrap().unwrap();
-        let draft = write_draft(&place, &original, |out| Ok(out.write_all(b"kept\n")?)).unwrap();
+        let draft = write_draft(&place, &original, Window::USUAL, |out| Ok(out.write_all(b"kept\n")?)).unwrap();
         (original, draft)
     }
 

@@ -5,6 +5,7 @@ mod file;
 mod lines;
 mod reading;
 mod removal;
+mod repeats;
 mod restore;
 mod spending;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
+use super::logs::{self, LogFolder};
 use super::{Agent, Conversations, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sample_of, spread};
 use crate::model::text::clipped;
@@ -30,6 +32,7 @@ use crate::sys::Home;
 pub use file::{PACKED, Reader, is_unchanged, put_in_place, write_draft};
 pub use lines::{Line, Splitter};
 pub use reading::{Narrative, Narrator, count, text_of, time_of};
+pub use repeats::Repeats;
 pub use spending::Spending;
 
 /// What only the agent knows.
@@ -39,6 +42,12 @@ pub trait Dialect {
     const SESSIONS: &'static str;
     /// The folders in [`Self::folder`] that hold sessions' files. A restore writes nowhere else.
     const SESSION_FOLDERS: &'static [&'static str];
+    /// As [`Survey::categories`].
+    const CATEGORIES: &'static [&'static str];
+    /// Whether its transcripts are worth searching for [`Repeats`].
+    const REPEATS_IMAGES: bool = false;
+    /// As [`Agent::in_temp_folder`].
+    const IN_TEMP_FOLDER: Option<&'static str> = None;
 
     /// Keeps the agent away from a session for as long as it lives.
     type Claim;
@@ -48,17 +57,22 @@ pub trait Dialect {
     /// As [`Agent::roots`].
     fn roots(&self) -> Vec<(PathBuf, &'static str)>;
 
+    /// As [`Agent::left_alone`].
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)>;
+
     /// As [`Agent::is_running`].
     fn is_running(&self) -> bool;
 
-    /// Adds what is not a session.
+    fn log_folders(&self) -> Result<Vec<LogFolder>>;
+
+    /// Adds what is neither a session nor a log.
     fn survey_files(&self, request: Request, survey: &mut Survey);
 
     /// The files of every session, without reading them through.
     fn list(&self) -> Result<Vec<Files>>;
 
-    /// Reads each session through.
-    fn examine(&self, listed: Vec<Files>) -> Result<Vec<Result<Examined>>>;
+    /// Reads each session through. `doubts` are as in [`Survey`].
+    fn examine(&self, listed: Vec<Files>, doubts: &mut Vec<Problem>) -> Result<Vec<Result<Examined>>>;
 
     /// The folders in which transcripts are replaced.
     fn transcript_folders(&self) -> Result<Vec<Place>>;
@@ -253,7 +267,15 @@ impl<S: Dialect> JsonlAgent<S> {
     fn survey_sessions(&self, request: Request, survey: &mut Survey) {
         let (source, mut examined) = (Arc::<Path>::from(self.dialect.folder().path()), HashMap::new());
         let pins = self.pins().map_err(|error| survey.doubts.push((&error).into())).unwrap_or_default();
-        for session in survey.or_report(self.dialect.list().and_then(|listed| self.dialect.examine(listed))) {
+        let mut doubts = Vec::new();
+        let sessions = self.dialect.list().and_then(|listed| self.dialect.examine(listed, &mut doubts));
+        if !request.policy.rules.has_content_rule() {
+            survey.notices.extend(doubts.iter().cloned().map(Notice::warning));
+        }
+        if survey.doubts.is_empty() {
+            survey.doubts = doubts;
+        }
+        for session in survey.or_report(sessions) {
             let Some(session) = survey.or_report(session.map(Some)) else { continue };
             survey.notices.extend(session.notice(request));
             let is_pinned = pins.contains(&session.info.id);
@@ -278,9 +300,13 @@ impl<S: Dialect> Agent for JsonlAgent<S> {
     }
 
     fn survey(&self, request: Request) -> Survey {
-        let mut survey = Survey { is_running: self.is_running(), ..Survey::new(S::ID) };
+        let mut survey = Survey { is_running: self.is_running(), categories: S::CATEGORIES, ..Survey::new(S::ID) };
         let folder = self.dialect.folder().path();
         survey.transcripts = Some(Transcripts { folder, category: S::SESSIONS, ..Transcripts::default() });
+        if request.covers(Area::Logs) {
+            let found = self.dialect.log_folders().and_then(|folders| logs::survey(&folders, survey.is_running));
+            (survey.logs, _) = survey.or_report(found);
+        }
         self.dialect.survey_files(request, &mut survey);
         if request.wants_sessions() {
             self.survey_sessions(request, &mut survey);
@@ -294,6 +320,14 @@ impl<S: Dialect> Agent for JsonlAgent<S> {
 
     fn skill_folders(&self) -> Vec<PathBuf> {
         vec![self.dialect.folder().join("skills").path()]
+    }
+
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        [self.dialect.left_alone(), logs::strangers(&self.dialect.log_folders().unwrap_or_default())].concat()
+    }
+
+    fn in_temp_folder(&self) -> Option<&'static str> {
+        S::IN_TEMP_FOLDER
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {
@@ -317,6 +351,9 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
     fn tidy_up(&self, rules: &Rules) {
         if rules.covers(Area::Database) {
             self.dialect.transcript_folders().iter().flatten().for_each(crate::sys::remove_drafts);
+        }
+        if rules.covers(Area::Logs) {
+            self.dialect.log_folders().iter().flatten().for_each(|logs| crate::sys::remove_drafts(&logs.place));
         }
     }
 

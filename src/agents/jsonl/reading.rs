@@ -139,7 +139,8 @@ impl<S: Dialect> JsonlAgent<S> {
         let is_wanted = |id: &str| !matches!(which, Which::One(wanted) if wanted != id);
         let (mut listed, mut entries) = (self.dialect.list()?, self.entries(|error| offer(Err(error))));
         listed.retain(|files| is_wanted(&files.id));
-        for session in self.dialect.examine(listed)? {
+        // What holds back a rule is no reason not to read.
+        for session in self.dialect.examine(listed, &mut Vec::new())? {
             offer(session.and_then(|session| {
                 let mut entries = entries.remove(&session.info.id).unwrap_or_default();
                 // A clone's session of the same id has gone its own way.
@@ -158,8 +159,10 @@ impl<S: Dialect> JsonlAgent<S> {
 
 impl<S: Dialect> crate::agents::Conversations for JsonlAgent<S> {
     fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        let mut doubts = Vec::new();
+        let examined = self.dialect.list().and_then(|listed| self.dialect.examine(listed, &mut doubts));
+        notices.extend(doubts.into_iter().map(Notice::warning));
         let mut report = |error| notices.push(Notice::error(&error));
-        let examined = self.dialect.list().and_then(|listed| self.dialect.examine(listed));
         let examined = examined.unwrap_or_else(|error| vec![Err(error)]).into_iter();
         let mut sessions: Vec<_> = examined.filter_map(|one| Some(one.map_err(&mut report).ok()?.info)).collect();
         sessions.extend(self.entries(report).values().map(|entries| entries[0].session.clone()));

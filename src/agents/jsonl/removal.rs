@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 
 use super::file::is_packed;
-use super::{Cut, Dialect, Examined, Purpose, Reader, is_deletion, is_unchanged, put_in_place, write_draft};
+use super::{Cut, Dialect, Examined, Purpose, Reader, Repeats, is_deletion, is_unchanged, put_in_place, write_draft};
 use crate::agents::{Removable, Run, Source};
-use crate::archive::{FileHead, Portion, Receipt, Sink};
+use crate::archive::{FileHead, Portion, Receipt, Sink, Window};
 use crate::model::{Action, Item, Place, Refusal, outdated};
 use crate::sys::Draft;
 
@@ -32,8 +32,13 @@ impl<S: Dialect> Source for Folder<'_, S> {
         let session = unchanged(&content.session.id)?;
         let (transcript, cut) = session.cut().ok_or_else(|| outdated("there is nothing to trim"))?;
         self.run.require_room(&content.source, transcript.stat.len)?;
-        let draft = write_draft(&transcript.place, transcript, |out| write_kept(transcript, cut, out))
-            .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
+        let draft = write_draft(
+            &transcript.place,
+            transcript,
+            window::<S>(Some(transcript).filter(|it| is_packed(&it.place))),
+            |out| write_kept(transcript, cut, out),
+        )
+        .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
         Ok(vec![Ok(Box::new(Trimming { dialect, session, transcript, cut, draft: Some(draft), claim: None }))])
     }
 
@@ -118,6 +123,10 @@ impl<S: Dialect> Removable for Deletion<'_, S> {
         self.family.iter().map(|session| session.portion(session.files.bytes(), &session.spent)).collect()
     }
 
+    fn window(&self, portion: usize) -> Window {
+        window::<S>(&self.family[portion].files.transcripts)
+    }
+
     fn read(&self, portion: usize, sink: &mut Sink) -> Result<()> {
         let Examined { files, info, .. } = self.family[portion];
         files.companions.iter().try_for_each(|file| sink.whole_file(file))?;
@@ -154,6 +163,12 @@ impl<S: Dialect> Removable for Deletion<'_, S> {
         }
         Ok(())
     }
+}
+
+/// A transcript that cannot be read fails in the next step, which says so.
+fn window<'a, S: Dialect>(transcripts: impl IntoIterator<Item = &'a Item>) -> Window {
+    let repeats = transcripts.into_iter().filter(|_| S::REPEATS_IMAGES).filter_map(|it| Repeats::in_file(it).ok());
+    repeats.map(|repeats| repeats.window).max().unwrap_or_default()
 }
 
 fn head_of(transcript: &Item) -> Result<FileHead> {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::file::{Output, is_packed};
 use super::{Dialect, Purpose, Reader, is_deletion, put_in_place, write_draft};
 use crate::agents::Restored;
-use crate::archive::{Archived, FileHead, Record};
+use crate::archive::{Archived, FileHead, Record, Window};
 use crate::model::{Item, Place, Problem, Refusal, busy};
 use crate::sys::progress::Progress;
 use crate::sys::{self, Draft};
@@ -125,7 +125,8 @@ fn untrim(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Result<
         Some(plain) if !head.unpacked => item.place.with_name(plain),
         _ => item.place.clone(),
     };
-    let draft = write_draft(&target, &item, |out| interleave(Reader::open(&item.place)?, entry, out))?;
+    let draft =
+        write_draft(&target, &item, window_for(&head), |out| interleave(Reader::open(&item.place)?, entry, out))?;
     let transcripts = std::slice::from_ref(&item);
     let _claim = dialect.claim(&entry.session, transcripts, purpose)?;
     if let Some(register) = dialect.register() {
@@ -197,7 +198,7 @@ impl Returning {
             sys::create_dirs(&dialect.folder().path(), 0o700)?;
             place.create_parents()?;
             let draft = Draft::new(&place, head.mode & 0o777)?;
-            Output::new(&draft, head.unpacked).map(|out| (draft, out))
+            Output::new(&draft, head.unpacked.then(|| window_for(&head))).map(|out| (draft, out))
         };
         let (draft, out) = start().with_context(|| format!("cannot write {place}"))?;
         Ok(Self::Missing { head, draft, out })
@@ -228,4 +229,9 @@ impl Returning {
         draft.set_modified(dialect.time_on_return(head.modified))?;
         Ok(draft.commit()?)
     }
+}
+
+/// Its repeats are not known before it is written, but a file that was small when compressed has no image to repeat.
+fn window_for(head: &FileHead) -> Window {
+    if head.size > 64 * 1024 { Window::WIDEST } else { Window::USUAL }
 }

@@ -19,6 +19,11 @@ impl Backups for OpenCode {
         self.databases()
     }
 
+    fn is_source_of(&self, backup: &Path) -> bool {
+        let name = backup.file_name().unwrap_or_default().to_string_lossy();
+        origin_of_backup(&name).is_some_and(|(label, _)| self.database_with(label).is_some())
+    }
+
     fn put_back(&self, file: &Path, run: &str) -> Result<Replacement> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (label, made) = origin_of_backup(&name).unzip();
@@ -27,11 +32,11 @@ impl Backups for OpenCode {
                 .hint("name that one with --db")
         })?;
         sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
-        ensure!(!self.is_running(), busy("OpenCode is running; stop it first"));
+        ensure!(!self.is_running(), busy(format!("{} is running; stop it first", self.title())));
         let (lineage, history) = (Lineage::read(&self.home.own), self.store_history());
         // Its name and this home's journal agree that it is a backup of this very database.
         let is_proven =
-            made.is_some_and(|run| lineage.has(run)) && label == Some(&backup::label(&self.home, &database));
+            made.is_some_and(|run| lineage.has(run)) && label == Some(&backup::label(&self.janitors_home, &database));
         let is_strangers = made.is_some_and(|run| lineage.excludes(run));
         let (made, mut warnings) = (made.filter(|_| !is_strangers), BTreeSet::new());
         let prepare = |copy: &rusqlite::Connection| {
@@ -47,28 +52,37 @@ impl Backups for OpenCode {
                 Removal::disarm_restored(&db, &session.id, None).map(drop)
             })
         };
-        let saved = backup::restore(file, &database, &self.home, run, prepare)?;
+        let saved = backup::restore(file, &database, &self.janitors_home, run, prepare)?;
         let notices = warnings.iter().map(|project| Notice::warning(snapshots::undo_is_disarmed(project))).collect();
         Ok(Replacement { database, saved, notices })
     }
 }
 
 impl OpenCode {
+    fn usual_database(&self) -> PathBuf {
+        self.data.path().join(self.edition.file("db"))
+    }
+
+    fn database_with(&self, label: &str) -> Option<PathBuf> {
+        let usual = self.data.path().is_dir().then(|| self.usual_database());
+        let mut known = self.databases().into_iter().chain(self.home.databases.clone()).chain(usual);
+        known.find(|path| backup::label(&self.janitors_home, path) == label)
+    }
+
     fn database_labelled(&self, label: Option<&str>) -> Option<PathBuf> {
         let (databases, named) = (self.databases(), &self.home.databases);
         let Some(label) = label else {
             return match (&named[..], &databases[..]) {
                 ([only], _) | ([], [only]) => Some(only.clone()),
-                ([], []) => Some(self.data.path().join("opencode.db")),
+                ([], []) => Some(self.usual_database()),
                 _ => None,
             };
         };
-        let has_label = |path: &&PathBuf| backup::label(&self.home, path) == label;
         // The same file has another label where it is mounted elsewhere.
         let (name, is_outside) = label.rsplit_once('@').map_or((label, false), |(name, _)| (name, true));
         let renamed = named.iter().find(|path| path.ends_with(name) && (is_outside || !self.data.path().is_dir()));
-        let found = databases.iter().chain(named).find(has_label).or(renamed).cloned();
-        found.or_else(|| (!is_outside).then(|| self.data.path().join(label)))
+        let found = self.database_with(label).or(renamed.cloned());
+        found.or_else(|| (!is_outside && !self.edition.is_fork()).then(|| self.data.path().join(label)))
     }
 }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::OpenCode;
+use crate::agents::logs;
 use crate::archive::Archived;
 use crate::model::{Item, Kind, Level, Notice, Place, Problem, Stat};
 use crate::sqlite::with_suffix;
@@ -19,14 +20,23 @@ const MISTAKES: [(&str, &str); 4] = [
     ("opencode.jsonc", "this is OpenCode's config folder or a project: mount the home"),
 ];
 
+/// In the data folder.
+const LEFT_ALONE: [(&str, &str); 3] = [
+    ("worktree", "may hold uncommitted work"),
+    ("repos", "holds repositories that sessions refer to"),
+    ("bin", "holds tools that cannot be fetched again offline"),
+];
+
 impl OpenCode {
     /// Every database of OpenCode's, once each, by its real path.
     pub fn databases(&self) -> Vec<PathBuf> {
-        // Something else leaves `opencode-wal-*.db` files there.
-        let is_channel =
-            |name: &str| name == "opencode.db" || (name.starts_with("opencode-") && !name.starts_with("opencode-wal-"));
-        let from_variable =
-            self.home.variable("OPENCODE_DB").filter(|name| name != ":memory:").map(|name| self.data.path().join(name));
+        // Something else leaves `opencode-wal-*.db` files there. A fork goes on with a channel's file of the old name.
+        let is_channel = |name: &str| {
+            let is_named = [self.edition.id.name, "opencode"].iter().any(|own| name.starts_with(&format!("{own}-")));
+            name == self.edition.file("db") || (is_named && !name.contains("-wal-"))
+        };
+        let named = self.home.variable(&self.edition.variable("DB"));
+        let from_variable = named.filter(|name| name != ":memory:").map(|name| self.data.path().join(name));
         let found =
             self.database_names().into_iter().filter(|name| is_channel(name)).map(|name| self.data.path().join(name));
         self.distinct(found.chain(from_variable).chain(self.home.databases.iter().cloned()))
@@ -53,9 +63,8 @@ impl OpenCode {
                 found.push(path);
             }
         }
-        found.extend(
-            ["OPENCODE_DB", "JANITOR_DB"].into_iter().filter_map(variable).map(|name| self.data.path().join(name)),
-        );
+        let named = [&self.edition.variable("DB"), "JANITOR_DB"].map(variable);
+        found.extend(named.into_iter().flatten().map(|name| self.data.path().join(name)));
         let mut all = self.distinct(found.into_iter());
         all.retain(|path| !known.contains(path));
         Ok(all)
@@ -64,7 +73,7 @@ impl OpenCode {
     fn database_names(&self) -> Vec<String> {
         let mut names = self.data.names().unwrap_or_default();
         names.retain(|name| name.ends_with(".db"));
-        names.sort_by_key(|name| (name != "opencode.db", name.clone()));
+        names.sort_by_key(|name| (*name != self.edition.file("db"), name.clone()));
         names
     }
 
@@ -97,7 +106,7 @@ impl OpenCode {
         let name = crate::model::text::last_name(&entry.source);
         let by_name = || self.databases().into_iter().find(|path| !is_unnamed && path.ends_with(name));
         let missing = Problem::new(format!("there is no database {}", entry.source))
-            .hint("start OpenCode once to create it, or name it with --db");
+            .hint(format!("start {} once to create it, or name it with --db", self.title()));
         Ok(self.database_of(entry).or_else(by_name).ok_or(missing)?)
     }
 
@@ -116,11 +125,30 @@ impl OpenCode {
                 .iter()
                 .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (with_suffix(path, suffix), "database"))),
         );
-        roots.extend(self.home.below(".local/state/opencode").map(|state| (state, "other")));
+        roots.extend(self.state_folder().map(|state| (state, "other")));
         roots.extend(self.home.config.clone().map(|config| (config, "config")));
-        roots.extend(self.home.xdg("XDG_CACHE_HOME", ".cache").map(|cache| (cache.join("opencode"), "packages")));
+        roots.extend(self.packages().map(|packages| (packages, "packages")));
         roots.extend(self.download_caches().iter().map(|cache| (cache.path(), "caches")));
-        roots
+        roots.extend(self.desktop_app().iter().flat_map(|app| app.roots()));
+        let own = |(path, kind)| (path, self.edition.id.category(self.edition.categories, kind));
+        roots.into_iter().map(own).collect()
+    }
+
+    pub(super) fn state_folder(&self) -> Option<PathBuf> {
+        Some(self.home.below(".local/state")?.join(self.edition.id.name))
+    }
+
+    fn packages(&self) -> Option<PathBuf> {
+        Some(self.home.xdg("XDG_CACHE_HOME", ".cache")?.join(self.edition.id.name))
+    }
+
+    pub(super) fn beyond_rules(&self) -> Vec<(PathBuf, &'static str)> {
+        let mut parts = Vec::from(LEFT_ALONE.map(|(name, why)| (self.data.join(name).path(), why)));
+        parts.extend(self.home.config.clone().zip(Some("holds your settings and their plugins")));
+        parts.extend(self.packages().zip(Some("holds packages that cannot be fetched again offline")));
+        parts.extend(logs::strangers(&super::logs::folders(&self.data)));
+        parts.extend(self.desktop_app().iter().flat_map(|app| app.left_alone()));
+        parts
     }
 
     /// What to tell the user if OpenCode has no data here, and whether this still looks like its home.

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::OpenCode;
+use crate::agents::desktop::{self, DesktopApp};
 use crate::model::units::{Age, HOUR};
 use crate::model::{Area, Expiry, FileRule, Place, Survey, WaitsFor};
 
@@ -10,11 +11,18 @@ use crate::model::{Area, Expiry, FileRule, Place, Survey, WaitsFor};
 const DOWNLOAD_CACHES: [&str; 3] = [".bun/install/cache", ".npm/_cacache", ".npm/_logs"];
 
 impl OpenCode {
+    /// Like the temp folder they are the whole home's, and so count for no fork.
     pub(super) fn download_caches(&self) -> Vec<Place> {
-        self.home.dir.iter().flat_map(|home| DOWNLOAD_CACHES.map(|cache| Place::root(home).join(cache))).collect()
+        let home = self.home.dir.iter().filter(|_| !self.edition.is_fork());
+        home.flat_map(|home| DOWNLOAD_CACHES.map(|cache| Place::root(home).join(cache))).collect()
+    }
+
+    pub(super) fn desktop_app(&self) -> Option<DesktopApp> {
+        (!self.edition.is_fork()).then(|| DesktopApp::new(&desktop::OF_OPENCODE, &self.home))
     }
 
     pub(super) fn survey_caches(&self, survey: &mut Survey) {
+        self.desktop_app().inspect(|app| app.survey(survey));
         let rule = |what, expiry| FileRule::new(Area::Caches, "caches", what, expiry);
         let caches = self
             .download_caches()
@@ -22,7 +30,7 @@ impl OpenCode {
             .filter_map(|cache| cache.if_filled().transpose())
             .collect::<Result<Vec<_>, _>>();
         survey.add(rule("download cache", Expiry::Now).waiting_for(WaitsFor::Agent), caches);
-        if let Some(tmp) = &self.home.tmp {
+        if let Some(tmp) = self.home.tmp.as_ref().filter(|_| !self.edition.is_fork()) {
             // A process that is starting has written its library and not loaded it yet.
             let (expiry, waits_for) = if survey.is_running {
                 (Expiry::After(Age(HOUR)), WaitsFor::Writers)

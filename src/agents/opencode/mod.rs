@@ -10,6 +10,7 @@ mod content;
 pub mod database;
 mod doctor;
 mod documents;
+mod editions;
 mod event_block;
 mod events;
 mod generations;
@@ -44,8 +45,14 @@ use crate::model::{AgentId, Area, Place, Problem, Request, Rules, SessionInfo, S
 use crate::sqlite::{self, Access, Sweep, Writer};
 use crate::sys::{self, Home};
 
+pub use self::editions::EDITIONS;
+
 pub struct OpenCode {
+    edition: &'static editions::Edition,
+    /// With this edition's folders.
     home: Home,
+    /// With OpenCode's, by which backups are named.
+    janitors_home: Home,
     archive: Archive,
     /// The data folder. Where only a database is mounted, a place at which nothing is.
     data: Place,
@@ -53,9 +60,15 @@ pub struct OpenCode {
 }
 
 impl OpenCode {
-    pub fn new(home: &Home, archive: &Archive) -> Self {
+    pub fn new(edition: &'static editions::Edition, home: &Home, archive: &Archive) -> Self {
+        let janitors_home = home.clone();
+        let home = if edition.is_fork() { home.of_fork(edition.id.name) } else { home.clone() };
         let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
-        Self { home: home.clone(), archive: archive.clone(), data, readables: RefCell::default() }
+        Self { edition, home, janitors_home, archive: archive.clone(), data, readables: RefCell::default() }
+    }
+
+    fn title(&self) -> &'static str {
+        self.edition.id.title
     }
 
     /// The only sign of an idle 1.3, which opens its database at the first request.
@@ -66,7 +79,7 @@ impl OpenCode {
 
 impl Agent for OpenCode {
     fn id(&self) -> AgentId {
-        AgentId::OPENCODE
+        self.edition.id
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
@@ -88,6 +101,10 @@ impl Agent for OpenCode {
 
     fn skill_folders(&self) -> Vec<PathBuf> {
         self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
+    }
+
+    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+        self.beyond_rules()
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {
@@ -130,7 +147,7 @@ impl Sessions for OpenCode {
 
     fn may_lock(&self) -> Result<()> {
         let has_database_open = || self.databases().iter().any(|path| sqlite::may_be_in_use(path));
-        ensure!(!self.has_log_open() || has_database_open(), busy("OpenCode has started"));
+        ensure!(!self.has_log_open() || has_database_open(), busy(format!("{} has started", self.title())));
         Ok(())
     }
 
@@ -140,10 +157,10 @@ impl Sessions for OpenCode {
 
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
         let edited = match steps[0] {
-            Step::EnableSnapshots(file) => config::set_snapshots(file, true),
+            Step::EnableSnapshots(file) => self.set_snapshots(file, true),
             Step::DisableSnapshots(file) => {
                 self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
-                config::set_snapshots(file, false)
+                self.set_snapshots(file, false)
             }
             _ => return self.remove_stores(steps, run),
         };

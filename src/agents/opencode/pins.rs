@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::OpenCode;
-use crate::model::{Notice, Problem};
+use crate::model::{AgentId, Notice, Problem};
 use crate::sys::read_settings;
 use crate::sys::variable;
 
@@ -20,7 +20,9 @@ impl OpenCode {
             self.home.below(".local/state"),
             beside_data.map(|share| share.with_file_name("state")),
         ];
-        let mut folders: Vec<_> = states.into_iter().flatten().map(|state| state.join("opencode")).collect();
+        let mut folders: Vec<_> = states.into_iter().flatten().map(|state| state.join(self.edition.id.name)).collect();
+        // Where Kilo cannot write there, it turns to its data folder.
+        folders.extend(self.edition.is_fork().then(|| self.data.join("state").path()));
         folders.dedup();
         folders
     }
@@ -34,7 +36,7 @@ impl OpenCode {
         for folder in self.state_folders() {
             let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
             let unknown = Problem::new("it is not known which sessions are pinned")
-                .hint("pin a session in OpenCode, which writes that file anew, or remove it");
+                .hint(format!("pin a session in {}, which writes that file anew, or remove it", self.title()));
             pins.extend(read_settings(&folder.join("session.json"), parse).context(unknown)?.unwrap_or_default());
         }
         Ok(pins)
@@ -44,7 +46,10 @@ impl OpenCode {
     pub(super) fn unseen_pins(&self, precedes_start: bool) -> Option<Notice> {
         let is_unseen =
             self.home.is_data_apart() && !precedes_start && !self.state_folders().iter().any(|folder| folder.exists());
-        let problem = Problem::new("OpenCode's state folder is not mounted here, so its pins protect no session");
-        is_unseen.then(|| Notice::warning(problem.hint("share .local/state/opencode too, or name them with --keep")))
+        let AgentId { name, title } = self.edition.id;
+        let problem =
+            Problem::new(format!("{title}'s state folder is not mounted here, so its pins protect no session"));
+        let hint = format!("share .local/state/{name} too, or name them with --keep");
+        is_unseen.then(|| Notice::warning(problem.hint(hint)))
     }
 }

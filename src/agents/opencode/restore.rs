@@ -58,9 +58,9 @@ impl OpenCode {
         let is_running = self.is_running();
         ensure!(
             !is_running || is_trusted,
-            busy("OpenCode is running, and locks cannot be trusted on this mount; stop it")
+            busy(format!("{} is running, and locks cannot be trusted on this mount; stop it", self.title()))
         );
-        ensure!(!is_running || live, busy("OpenCode is running; stop it, or add --live"));
+        ensure!(!is_running || live, busy(format!("{} is running; stop it, or add --live", self.title())));
         let open = || {
             let mut writer = Writer::open(path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
             writer.require_sound(Some(events::TABLE))?;
@@ -79,7 +79,7 @@ impl OpenCode {
     ) -> Result<Restored> {
         ensure!(
             bytes_of(entries) <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
-            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while {} runs; stop it", self.title()))
         );
         let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
         self.put_entries(db, entries, history, &mut misfits, &mut warnings)?;

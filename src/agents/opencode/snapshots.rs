@@ -161,7 +161,7 @@ impl OpenCode {
     }
 
     fn remove_store(&self, store: &Place, renames_first: bool) -> Result<u64> {
-        ensure!(!self.is_running(), busy("OpenCode has started"));
+        ensure!(!self.is_running(), busy(format!("{} has started", self.title())));
         // Half a store must not be found by an OpenCode that starts, nor look freshly used to the next pass.
         let doomed =
             if renames_first { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };

@@ -59,7 +59,7 @@ impl OpenCode {
         let rows = old_rows(source, id, &[])?;
         ensure!(
             rows.bytes() <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
-            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while OpenCode runs; stop it"))
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while {} runs; stop it", self.title()))
         );
         let mut warnings =
             Vec::from_iter(files.iter().flat_map(|(_, said)| said).map(|it| Problem::new(format!("{id}: {it}"))));

@@ -18,7 +18,11 @@ pub fn compress(log: &Place) -> Result<u64> {
         let before = log.item()?.ok_or_else(|| outdated("it is gone already"))?;
         let is_closed = || log.item().is_ok_and(|now| now.as_ref() == Some(&before)) && !sys::may_be_written(&before);
         ensure!(is_closed(), busy("it has been opened again"));
-        let compressed = log.with_name(format!("{}.zst", log.name()));
+        let mut compressed = log.with_name(format!("{}.zst", log.name()));
+        // A session that goes on begins a log of the same name.
+        if compressed.item()?.is_some_and(|earlier| earlier.stat.modified != before.stat.modified) {
+            compressed = stamped(log, before.stat.modified);
+        }
         let written = write_compressed(log.open()?, &compressed, &before.stat)?;
         if !is_closed() {
             compressed.remove()?;
@@ -37,7 +41,7 @@ pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) 
         let (before, cutter) = (Stat::of_open(&file)?, log.open_as(Open::Write)?);
         ensure!(Stat::of_open(&cutter)?.id == before.id, outdated("it has been replaced"));
         ensure!(stale_since.is_none_or(|time| time == before.modified), outdated("it has new lines"));
-        let rotated = log.with_name(format!("{}.{}.log.zst", log.name().trim_end_matches(".log"), stamp(now)));
+        let rotated = stamped(log, now);
         let start = before.len.saturating_sub(keep);
         let copy = |file: &File| write_compressed(tail(file, start, before.len)?, &rotated, &before);
         let written = match (keep > 0).then(|| copy(&file)) {
@@ -59,6 +63,10 @@ pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) 
         Ok(before.disk.saturating_sub(written + late.len() as u64))
     };
     work().with_context(|| format!("cannot rotate {log}"))
+}
+
+fn stamped(log: &Place, time: Millis) -> Place {
+    log.with_name(format!("{}.{}.log.zst", log.name().trim_end_matches(".log"), stamp(time)))
 }
 
 /// The bytes from `start` to `end`, beginning at a whole line where there is one.

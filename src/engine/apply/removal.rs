@@ -197,7 +197,8 @@ impl<'a> Remover<'a> {
         }
         for (index, portion) in portions.into_iter().enumerate() {
             let stays = format!("cannot archive {}, so it stays", portion.session.id);
-            volume.add(Entry::new(portion, action, worker.home)?, |sink| content.read(index, sink)).context(stays)?;
+            let entry = Entry::new(portion, action, worker.home)?;
+            volume.add(entry, content.window(index), |sink| content.read(index, sink)).context(stays)?;
         }
         Ok(first..volume.len())
     }

@@ -10,6 +10,7 @@ use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role};
 use super::homes::{HomesFlag, PATIENT_STALL, Round};
 use super::monitoring::Monitoring;
 use super::{DryRun, Exit, Options};
+use crate::engine::footprint::Footprint;
 use crate::engine::{Janitor, Pass, wait};
 use crate::model::{Mode, usage};
 use crate::sys::Home;
@@ -74,8 +75,9 @@ impl Clean {
         });
         self.monitoring.record(&mut pass, &janitor, None, options);
         // Nobody should wait for a figure.
-        let is_measured = pass.freed_bytes > 0 && !(self.best_effort || options.json || options.quiet);
-        let bytes_now = is_measured.then(|| crate::engine::footprint::Footprint::of_agents(&janitor).total().bytes);
+        let footprint = (!self.best_effort && !options.quiet).then(|| Footprint::of_agents(&janitor));
+        pass.notices.extend(footprint.iter().flat_map(|it| it.left_alone(&janitor, pass.freed_bytes)));
+        let bytes_now = footprint.filter(|_| pass.freed_bytes > 0).map(|it| it.total().bytes);
         present(&pass, &janitor.home, options, options.verbose, bytes_now)
     }
 

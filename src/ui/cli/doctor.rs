@@ -8,7 +8,7 @@ use clap::builder::BoolishValueParser;
 
 use super::{Exit, Options};
 use crate::engine::doctor::{self, Means};
-use crate::model::{Events, Finding, Notice, Outcome, usage};
+use crate::model::{AgentId, Events, Finding, Notice, Outcome, usage};
 use crate::ui::report;
 
 #[derive(Args)]
@@ -50,11 +50,14 @@ impl Doctor {
                 }
             }
         }
+        let examined = Vec::from_iter(doctor::doctors(&janitor).map(|(agent, _)| agent.id().name));
+        let has_fork = examined.iter().any(|name| *name != AgentId::OPENCODE.name);
+        let agents = if has_fork { format!(" --agent {}", examined.join(",")) } else { String::new() };
         let page = report::doctor::Page {
             diagnosis: &diagnosis,
             repairs: &repairs,
             home: &janitor.home,
-            locations: &options.locations(),
+            locations: &(options.locations() + &agents),
         };
         if options.json { report::print_json(page.document()) } else { report::print(&page.text()) }?;
         report::say_notices(&diagnosis.notices);

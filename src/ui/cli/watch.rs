@@ -10,6 +10,7 @@ use super::homes::{self, HomesFlag, Round};
 use super::monitoring::Monitoring;
 use super::{Cli, Command, DryRun, Exit, Options, precedence};
 use crate::engine::Pass;
+use crate::engine::footprint::Footprint;
 use crate::engine::watch::Schedule;
 use crate::model::units::{self, Age, HOUR, Millis};
 use crate::model::{Level, Mode, Problem, Refusal, usage};
@@ -115,6 +116,10 @@ impl Watch {
         let last = self.monitoring.record(&mut pass, &janitor, Some(next_due), options);
         let is_first = matches!(role, Role::Pass { is_first: true });
         pass.notices.retain(|notice| is_first || notice.level == Level::Error || !last.has_said(notice));
+        // Measuring everything is too much for every pass, and the log needs it once.
+        if is_first && !options.quiet {
+            pass.notices.extend(Footprint::of_agents(&janitor).left_alone(&janitor, pass.freed_bytes));
+        }
 
         report::pass::say_problems(pass.outcomes(), &pass.notices);
         if options.json {

@@ -49,7 +49,7 @@ fn nothing_that_it_writes_takes_the_place_of_an_agents_file_or_of_the_way_back()
 fn no_rule_removes_a_folder_that_holds_an_archive_or_a_backup() {
     let store = format!("{DATA}/snapshot/mine");
     for (flag, folder) in
-        [("archive", ".npm/_cacache/deep/er"), ("backup", ".claude/debug/copies"), ("archive", &store)]
+        [("archive", ".npm/_cacache/deep/er"), ("backup", ".claude/paste-cache/copies"), ("archive", &store)]
     {
         let sandbox = with_old(Generation::V1_19, &["ses_old"]);
         sandbox.run(&and(&OLDER, &[&format!("--{flag}-dir=~/{folder}")])).success();

@@ -52,6 +52,8 @@ pub struct Document<'a> {
     pub setting: Option<Setting>,
     /// Where the keys for snapshots have `false`, in order.
     pub falses: Vec<usize>,
+    /// Whether it has more than a `$schema`.
+    pub has_settings: bool,
     /// `snapshot`, which every release takes, unless it would change how the rest of the file is read.
     key: &'static str,
     brace: usize,
@@ -65,6 +67,7 @@ impl<'a> Document<'a> {
                 bytes,
                 setting: None,
                 falses: Vec::new(),
+                has_settings: false,
                 key: "snapshot",
                 brace: 0,
                 first_property: None,
@@ -93,6 +96,7 @@ impl<'a> Document<'a> {
             bytes,
             setting: settings.min_by_key(|setting| setting.is_off),
             falses,
+            has_settings: object.properties.iter().any(|property| property.name.as_str() != "$schema"),
             key: if has_any(&NEW_KEYS) && !has_any(&OLD_KEYS) { "snapshots" } else { "snapshot" },
             brace: object.start(),
             first_property: object.properties.first().map(Ranged::start),

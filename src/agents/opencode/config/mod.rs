@@ -13,14 +13,13 @@ use self::document::Document;
 use super::OpenCode;
 use super::database::{PENDING_REVERT, generations_in};
 use crate::model::units::Size;
-use crate::model::{Notice, Place, Problem, Stat, if_found, outdated};
+use crate::model::{AgentId, Notice, Place, Problem, Stat, if_found, outdated};
 use crate::sqlite::{self, Schema};
 use crate::sys::{self, FileExt, Open};
 
-/// The one that wins comes first.
-const GLOBAL_FILES: [&str; 3] = ["opencode.jsonc", "opencode.json", ONLY_IN_V1];
 const ONLY_IN_V1: &str = "config.json";
-const SCHEMA: &str = "https://opencode.ai/config.json";
+/// The TOML file of the first releases.
+const OLDEST_CONFIG: &str = "config";
 const LARGEST_CONFIG: Size = Size(16_000_000);
 fn hint(on: bool) -> String {
     format!("fix it, add \"snapshot\": {on} yourself, or pass --snapshots keep")
@@ -31,19 +30,20 @@ impl OpenCode {
     pub(super) fn snapshot_setting(&self, precedes_start: bool, on: bool) -> Result<(Option<PathBuf>, Option<Notice>)> {
         let is_newer = LazyCell::new(|| self.may_be_newer());
         let unseen = || {
-            let problem = Problem::new(
-                "snapshots stay on unless OpenCode's own config says otherwise: its config folder is not shared here",
-            );
+            let AgentId { name, title } = self.edition.id;
+            let problem = Problem::new(format!(
+                "snapshots stay on unless {title}'s own config says otherwise: its config folder is not shared here"
+            ));
             let hint = format!(
-                "mount it at .config/opencode in both containers; or set \"snapshot\": {on} there, and pass --snapshots keep"
+                "mount it at .config/{name} in both containers; or set \"snapshot\": {on} there, and pass --snapshots keep"
             );
             Ok((None, Some(Notice::warning(problem.hint(hint)))))
         };
         // In 2.x this folder takes the place of the global one. 1.x reads both.
-        let replacing = self.agents_variable("OPENCODE_CONFIG_DIR", precedes_start).filter(|_| *is_newer);
+        let replacing = self.agents_variable("CONFIG_DIR", precedes_start).filter(|_| *is_newer);
         let Some(folder) = replacing.map(PathBuf::from).or(self.home.config.clone()) else { return unseen() };
         let mut winner = None;
-        for file in GLOBAL_FILES.map(|name| folder.join(name)) {
+        for file in self.edition.config_files.iter().map(|name| folder.join(name)) {
             let unusable = || Problem::new(format!("{} is left alone", file.display())).hint(hint(on));
             let Some(bytes) = read(&file).map_err(|error| explain(&error, unusable()))? else { continue };
             let is_read = !file.ends_with(ONLY_IN_V1) || !*is_newer;
@@ -64,7 +64,7 @@ impl OpenCode {
         if is_in_doubt && (!folder.exists() || (holds_mount() && sys::is_fleeting(&folder))) {
             return unseen();
         }
-        Ok((Some(winner.unwrap_or_else(|| folder.join(GLOBAL_FILES[1]))), None))
+        Ok((Some(winner.unwrap_or_else(|| folder.join(self.edition.file("json")))), None))
     }
 
     /// Whether OpenCode may be of a generation that ignores `config.json`. What that one reads, the older reads too.
@@ -83,7 +83,8 @@ impl OpenCode {
     }
 
     /// The command that `run` starts gets our environment, whatever `--home` says.
-    fn agents_variable(&self, name: &str, precedes_start: bool) -> Option<OsString> {
+    fn agents_variable(&self, ending: &str, precedes_start: bool) -> Option<OsString> {
+        let name = &self.edition.variable(ending);
         if precedes_start { crate::sys::variable(name) } else { self.home.variable(name) }
     }
 
@@ -107,19 +108,55 @@ impl OpenCode {
     /// Layers above the global one that do not let snapshots be `on`, or off. They are the user's, and are only read.
     pub(super) fn overriding_layers(&self, precedes_start: bool, on: bool) -> Vec<Notice> {
         let variable = |name| self.agents_variable(name, precedes_start);
-        let added = variable("OPENCODE_CONFIG_DIR").filter(|_| !self.may_be_newer()).map(PathBuf::from);
-        let folders = self.home.below(".opencode").into_iter().chain(added);
-        let files = folders
-            .flat_map(|folder| [folder.join(GLOBAL_FILES[0]), folder.join(GLOBAL_FILES[1])])
-            .chain(variable("OPENCODE_CONFIG").map(PathBuf::from));
+        let added = variable("CONFIG_DIR").filter(|_| !self.may_be_newer()).map(PathBuf::from);
+        let folders = self.edition.overriding_folders.iter().filter_map(|name| self.home.below(name)).chain(added);
+        let names = || self.edition.config_files.iter().filter(|name| **name != ONLY_IN_V1);
+        let files = folders.flat_map(|folder| names().map(move |name| folder.join(name)));
+        let files = files.chain(variable("CONFIG").map(PathBuf::from));
         let layers = files.filter_map(|file| Some((self.home.shown(&file), read(&file).ok()??)));
-        let inline = variable("OPENCODE_CONFIG_CONTENT")
-            .map(|text| ("OPENCODE_CONFIG_CONTENT".into(), text.into_encoded_bytes()));
+        let inline =
+            variable("CONFIG_CONTENT").map(|text| (self.edition.variable("CONFIG_CONTENT"), text.into_encoded_bytes()));
         let overrides = |(name, bytes): (String, Vec<u8>)| {
             let setting = Document::parse(&bytes).ok()?.setting.filter(|setting| setting.is_off == on)?;
             Some(Notice::note(Problem::new(format!("{name} sets {}, which overrides the global config", setting.text))))
         };
         layers.chain(inline).filter_map(overrides).collect()
+    }
+
+    pub(super) fn set_snapshots(&self, file: &Path, on: bool) -> Result<()> {
+        let schema = self.edition.config_schema;
+        let new_config = format!("{{\n  \"$schema\": \"{schema}\",\n  \"snapshot\": {on}\n}}\n");
+        let edit = || -> Result<()> {
+            let folder = file.parent().context("it has no folder")?;
+            sys::create_dirs(folder, 0o755)?;
+            self.mark_as_new(folder)?;
+            let Some(old) = read(file)? else {
+                return Ok(sys::replace(&Place::of_file(file), new_config.as_bytes(), 0o644)?);
+            };
+            let document = Document::parse(&old)?;
+            ensure!(document.needs_edit(on), outdated("snapshots have been set there since"));
+            let new = if old.is_empty() { new_config.into() } else { document.with_snapshots(on) };
+            ensure!(
+                Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off != on),
+                "the edit would not have worked"
+            );
+            write(file, old.len(), &new)
+        };
+        let unwritable =
+            || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(hint(on));
+        edit().map_err(|error| {
+            if crate::model::Refusal::behind(&error).is_some() { error } else { explain(&error, unwritable()).into() }
+        })
+    }
+
+    /// Does what the agent does at a start that finds no setting, so that ours does not pass for an old user's.
+    fn mark_as_new(&self, folder: &Path) -> Result<()> {
+        let Some(mark) = self.edition.upgrade_mark.map(|name| folder.join(name)) else { return Ok(()) };
+        let mut is_new = !mark.exists() && !folder.join(OLDEST_CONFIG).exists();
+        for name in self.edition.config_files {
+            is_new &= !Document::parse(&read(&folder.join(name))?.unwrap_or_default())?.has_settings;
+        }
+        Ok(if is_new { sys::replace(&Place::of_file(&mark), b"", 0o644) } else { Ok(()) }?)
     }
 }
 
@@ -137,28 +174,6 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     Place::of_file(&real).open()?.take(LARGEST_CONFIG.0 + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= LARGEST_CONFIG.0, "it is larger than {LARGEST_CONFIG}");
     Ok(Some(bytes))
-}
-
-pub fn set_snapshots(file: &Path, on: bool) -> Result<()> {
-    let new_config = format!("{{\n  \"$schema\": \"{SCHEMA}\",\n  \"snapshot\": {on}\n}}\n");
-    let edit = || -> Result<()> {
-        let Some(old) = read(file)? else {
-            sys::create_dirs(file.parent().context("it has no folder")?, 0o755)?;
-            return Ok(sys::replace(&Place::of_file(file), new_config.as_bytes(), 0o644)?);
-        };
-        let document = Document::parse(&old)?;
-        ensure!(document.needs_edit(on), outdated("snapshots have been set there since"));
-        let new = if old.is_empty() { new_config.into() } else { document.with_snapshots(on) };
-        ensure!(
-            Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off != on),
-            "the edit would not have worked"
-        );
-        write(file, old.len(), &new)
-    };
-    let unwritable = || Problem::new(format!("cannot write {}, so it is left alone", file.display())).hint(hint(on));
-    edit().map_err(|error| {
-        if crate::model::Refusal::behind(&error).is_some() { error } else { explain(&error, unwritable()).into() }
-    })
 }
 
 fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {

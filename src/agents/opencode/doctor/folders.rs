@@ -129,7 +129,7 @@ impl OpenCode {
         if !is_that_user && is_roots(&data) && self.databases().first().is_some_and(is_roots) {
             return Vec::new();
         }
-        let roots = [data].into_iter().chain(self.home.config.clone()).chain(self.home.below(".local/state/opencode"));
+        let roots = [data].into_iter().chain(self.home.config.clone()).chain(self.state_folder());
         let finding = |root: PathBuf| {
             let own = Stat::of(&root).ok().filter(|stat| stat.owner.0 != user).map(|stat| (root.clone(), stat.owner.0));
             let (mut foreign, mut pending) = (Vec::from_iter(own), vec![(Place::root(&root), OWNER_DEPTH)]);

@@ -89,20 +89,16 @@ impl<'a> Joined<'a> {
         Ok(Self { rows, earlier: all, ..self })
     }
 
-    pub fn into_reading(self, sieve: &'a Sieve) -> Reading<'a> {
+    pub fn into_reading(self, agent: AgentId, sieve: &'a Sieve) -> Reading<'a> {
         let id = self.info.id.clone();
         Reading::of_stream(self.info.last_active, move |receive| {
-            self.decode(sieve, receive).with_context(|| format!("cannot read {id}"))
+            self.decode(agent, sieve, receive).with_context(|| format!("cannot read {id}"))
         })
     }
 
-    fn decode(self, sieve: &Sieve, receive: &mut dyn FnMut(Message)) -> Result<Conversation> {
-        let mut conversation = Conversation {
-            agent: AgentId::OPENCODE.name,
-            session: self.info,
-            warnings: self.warnings,
-            ..Conversation::default()
-        };
+    fn decode(self, agent: AgentId, sieve: &Sieve, receive: &mut dyn FnMut(Message)) -> Result<Conversation> {
+        let mut conversation =
+            Conversation { agent: agent.name, session: self.info, warnings: self.warnings, ..Conversation::default() };
         let (mut decoder, mut index, mut unreadable) = (Decoder::new(sieve), Index::default(), 0_u64);
         conversation.reported = decode::reported(index.parse(&export::info(&self.rows)).unwrap_or_default());
         conversation.reported.version = self.rows.session.get("version").map(Cell::string);

@@ -24,7 +24,7 @@ use super::{OpenCode, sessions};
 use crate::agents::{Conversations, Pieces};
 use crate::archive::Archived;
 use crate::model::text::counted;
-use crate::model::{AgentId, Change, Composition, Notice, Problem, SessionInfo};
+use crate::model::{Change, Composition, Notice, Problem, SessionInfo};
 use crate::sqlite;
 use crate::transcript::{Reading, Sieve, Which};
 
@@ -48,7 +48,7 @@ impl OpenCode {
                 entry.change,
                 Change::DeleteSession | Change::TrimSession | Change::StripDiffs | Change::StripAttachments
             );
-            if has_content && entry.agent == AgentId::OPENCODE.name {
+            if has_content && entry.agent == self.edition.id.name {
                 entries.entry(entry.session.id.clone()).or_default().push(entry);
             }
         }
@@ -80,10 +80,12 @@ impl Conversations for OpenCode {
     fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
         static OPEN: LazyLock<Sieve> = LazyLock::new(Sieve::open);
         match which {
-            Which::All(sieve) => self.each_session(sieve, &mut |one| offer(one.map(|one| one.into_reading(sieve)))),
+            Which::All(sieve) => {
+                self.each_session(sieve, &mut |one| offer(one.map(|one| one.into_reading(self.edition.id, sieve))))
+            }
             Which::One(id) => {
                 if let Some(found) = self.whole(id, false).transpose() {
-                    offer(found.map(|joined| joined.into_reading(&OPEN)));
+                    offer(found.map(|joined| joined.into_reading(self.edition.id, &OPEN)));
                 }
             }
         }

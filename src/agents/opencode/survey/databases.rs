@@ -73,7 +73,11 @@ impl OpenCode {
         let others = others.filter(|path| !names::is_volume_or_backup(&Place::of_file(path).name()));
         others.filter(|path| sqlite::read(path, |connection| Db::recognise(connection).map(drop)).is_ok()).map(|path| {
             let (name, size) = (self.home.shown(&path), Size(sqlite::files_on_disk(&path)));
-            let hint = format!("to clean it too, add --db {}", shell_word(&path.to_string_lossy()));
+            let path = shell_word(&path.to_string_lossy());
+            let hint = match self.edition.is_fork() {
+                true => format!("to clean it too, set {}={path} and leave out --home", self.edition.variable("DB")),
+                false => format!("to clean it too, add --db {path}"),
+            };
             Notice::note(
                 Problem::new(format!("{name} is an OpenCode database of {size}, and is left alone")).hint(hint),
             )

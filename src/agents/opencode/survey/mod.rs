@@ -13,8 +13,8 @@ use super::{OpenCode, logs, snapshots};
 use crate::model::text::counted;
 use crate::model::units::{self, Age, DAY, HOUR};
 use crate::model::{
-    AgentId, Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, STORE_IS_ABANDONED,
-    SnapshotStore, Snapshots, StoreUse, Survey,
+    Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, STORE_IS_ABANDONED, SnapshotStore,
+    Snapshots, StoreUse, Survey,
 };
 
 /// git writes to a pack all the time while it makes it.
@@ -24,7 +24,8 @@ const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 
 impl OpenCode {
     pub(super) fn take_survey(&self, request: Request) -> Survey {
-        let (policy, mut survey) = (request.policy, Survey::new(AgentId::OPENCODE));
+        let policy = request.policy;
+        let mut survey = Survey { categories: self.edition.categories, ..Survey::new(self.edition.id) };
         let (absence, is_its_home) =
             self.absence(policy.mode.precedes_start).map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
         survey.notices.extend(absence);

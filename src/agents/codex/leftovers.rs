@@ -1,0 +1,139 @@
+//! Logs, abandoned clones, installed releases and pasted images, none of which a thread needs.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, ensure};
+use serde::Deserialize;
+
+use super::{Codex, LOGS, locks};
+use crate::agents::abandoned::{add_unneeded, clone_rule, folders_named};
+use crate::agents::logs::{Form, LogFolder};
+use crate::agents::releases;
+use crate::model::{Area, Expiry, FileRule, FileSet, Item, Place, Problem, Request, Survey};
+use crate::sys::read_settings;
+
+const CACHES: &str = "codex-caches";
+const RELEASES: &str = "codex-releases";
+const MEDIA: &str = "codex-media";
+const MARKETPLACES: &str = ".tmp/marketplaces";
+const CURATED_PLUGINS: &str = ".tmp/plugins";
+
+/// A folder, how the clones in it begin, and what they are.
+const CLONES: [(&str, &str, Role); 7] = [
+    (".tmp/.staging", "marketplace-", Role::Staging),
+    (".tmp/marketplaces/.staging", "marketplace-", Role::Staging),
+    (MARKETPLACES, "marketplace-backup-", Role::BackupOfMarketplace),
+    (".tmp", "plugins-clone-", Role::Staging),
+    (".tmp", "plugins-backup-", Role::BackupOfCuratedPlugins),
+    ("plugins/.marketplace-plugin-source-staging", "marketplace-plugin-source-", Role::Staging),
+    ("plugins/.remote-plugin-install-staging", "remote-plugin-bundle-", Role::Staging),
+];
+
+/// An upgrade moves what is installed to a backup, and then its clone into place. Killed between the two, it leaves
+/// the backup as the only copy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Staging,
+    BackupOfMarketplace,
+    BackupOfCuratedPlugins,
+}
+
+#[derive(Default, Deserialize)]
+struct Config {
+    #[serde(default)]
+    marketplaces: BTreeMap<String, Marketplace>,
+    #[serde(skip)]
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Marketplace {
+    source_type: Option<String>,
+}
+
+impl Codex {
+    pub(super) fn leftover_roots(&self) -> Vec<(PathBuf, &'static str)> {
+        let mut roots = vec![(self.folder.join("log").path(), LOGS), (self.folder.join("packages").path(), RELEASES)];
+        let clones = self.clones().into_iter().flat_map(|(_, clones)| clones.unwrap_or_default());
+        roots.extend(clones.map(|clone| (clone.place.path(), CACHES)).chain(self.desktop_app.roots()));
+        if self.folder.path().is_dir() {
+            roots.extend(self.clipboard_images().iter().flatten().map(|image| (image.place.path(), MEDIA)));
+        }
+        roots
+    }
+
+    pub(super) fn log_folder(&self) -> LogFolder {
+        let form_of = |name: &str| match name {
+            "codex-tui.log" => Some(Form::Shared),
+            _ => name.ends_with(".log").then_some(Form::HeldOpen),
+        };
+        LogFolder { place: self.folder.join("log"), form_of }
+    }
+
+    pub(super) fn survey_leftovers(&self, request: Request, survey: &mut Survey) {
+        if request.covers(Area::Output) {
+            let releases = survey.or_report(self.old_releases());
+            survey.file_sets.extend(releases);
+        }
+        if request.wants_area(Area::Caches) {
+            self.survey_clones(survey);
+            self.desktop_app.survey(survey);
+        }
+        if request.wants_area(Area::Media) {
+            survey.add(FileRule::new(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA), self.clipboard_images());
+        }
+    }
+
+    fn clones(&self) -> [(Role, Result<Vec<Item>>); CLONES.len()] {
+        CLONES.map(|(folder, start, role)| (role, folders_named(&self.folder.join(folder), |it| it.starts_with(start))))
+    }
+
+    fn survey_clones(&self, survey: &mut Survey) {
+        // Listed first, so that what is installed meanwhile is seen in the config.
+        let found = self.clones();
+        let config = self.config().map_err(|error| Problem::from(&error));
+        for (role, clones) in found {
+            let what = if role == Role::Staging { "staging clone" } else { "backup of a marketplace" };
+            add_unneeded(survey, clone_rule(CACHES, what), clones, |clone| {
+                let config = config.as_ref().map_err(Problem::clone)?;
+                self.require_originals(role, config)?;
+                Ok(config.text.contains(&*clone.place.name()) || locks::is_held(&clone.place.join(".lock")))
+            });
+        }
+    }
+
+    fn config(&self) -> Result<Config> {
+        let parse = |text: &str| {
+            let config = toml::from_str(text).map_err(|error| anyhow!("{}", error.message()))?;
+            Ok(Config { text: text.into(), ..config })
+        };
+        Ok(read_settings(&self.folder.join("config.toml").path(), parse)?.unwrap_or_default())
+    }
+
+    fn require_originals(&self, role: Role, config: &Config) -> Result<()> {
+        let cloned = config.marketplaces.iter().filter(|(_, one)| one.source_type.as_deref() != Some("local"));
+        let originals = match role {
+            Role::Staging => Vec::new(),
+            Role::BackupOfMarketplace => cloned.map(|(name, _)| self.folder.join(MARKETPLACES).join(name)).collect(),
+            Role::BackupOfCuratedPlugins => vec![self.folder.join(CURATED_PLUGINS)],
+        };
+        for original in originals {
+            let missing = Problem::new(format!("{original} is missing, and one of them may be its only copy"));
+            ensure!(original.path().is_dir(), missing.hint("let Codex fetch it again, or remove that marketplace"));
+        }
+        Ok(())
+    }
+
+    fn old_releases(&self) -> Result<Vec<FileSet>> {
+        let superseded = |package: Item| {
+            releases::superseded(&package.place.join("releases"), &package.place.join("current").path(), RELEASES)
+        };
+        self.folder.join("packages").folders()?.into_iter().map(superseded).collect()
+    }
+
+    fn clipboard_images(&self) -> Result<Vec<Item>> {
+        let is_pasted = |name: &str| name.starts_with("codex-clipboard-");
+        Ok(self.tmp.as_ref().map(|tmp| Place::root(tmp).files(is_pasted)).transpose()?.unwrap_or_default())
+    }
+}

@@ -1,0 +1,54 @@
+//! OpenCode, and the forks that have kept its database and its files. Each is one row of [`EDITIONS`].
+
+use crate::model::AgentId;
+
+/// Its name is also that of its folders and its database and, in capitals, the start of its variables.
+#[derive(Debug)]
+pub struct Edition {
+    pub id: AgentId,
+    /// As [`crate::model::Survey::categories`].
+    pub categories: &'static [&'static str],
+    /// The files of its global config. The one that wins comes first.
+    pub config_files: &'static [&'static str],
+    pub config_schema: &'static str,
+    /// Folders in the home whose config overrides the global one.
+    pub overriding_folders: &'static [&'static str],
+    /// A file that it puts into its config folder when it has dealt with a config from before an upgrade.
+    pub upgrade_mark: Option<&'static str>,
+}
+
+pub const EDITIONS: &[Edition] = &[
+    Edition {
+        id: AgentId::OPENCODE,
+        categories: &[],
+        config_files: &["opencode.jsonc", "opencode.json", "config.json"],
+        config_schema: "https://opencode.ai/config.json",
+        overriding_folders: &[".opencode"],
+        upgrade_mark: None,
+    },
+    Edition {
+        id: AgentId { name: "kilo", title: "Kilo" },
+        categories: &["kilo-database", "kilo-logs", "kilo-snapshots", "kilo-output", "kilo-storage"],
+        config_files: &["opencode.jsonc", "opencode.json", "kilo.jsonc", "kilo.json", "config.json"],
+        config_schema: "https://app.kilo.ai/config.json",
+        overriding_folders: &[".kilocode", ".kilo"],
+        // Without it, Kilo takes any setting for a sign of an old user, and lets the model run every command.
+        upgrade_mark: Some(".bash-permission-migrated"),
+    },
+];
+
+impl Edition {
+    pub fn is_fork(&self) -> bool {
+        self.id != AgentId::OPENCODE
+    }
+
+    /// `KILO_DB` for `DB`.
+    pub fn variable(&self, ending: &str) -> String {
+        format!("{}_{ending}", self.id.name.to_uppercase())
+    }
+
+    /// `kilo.db` for `db`.
+    pub fn file(&self, extension: &str) -> String {
+        format!("{}.{extension}", self.id.name)
+    }
+}
