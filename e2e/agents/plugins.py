@@ -11,8 +11,8 @@ from e2e.harness.sandbox import Command, Sandbox
 from e2e.harness.waiting import wait_until
 
 PLUGIN = "tides@harbour"
-SKILL = "Reads the tide tables"
-UNREACHABLE = "ssh://localhost/fog.git"
+SKILL = "tides:tables"
+UNREACHABLE = "git@localhost:harbour/fog.git"
 
 
 def write_marketplace(folder: Path, version: str) -> None:
@@ -24,7 +24,7 @@ def write_marketplace(folder: Path, version: str) -> None:
     files = {
         ".claude-plugin/marketplace.json": json.dumps(index),
         "tides/.claude-plugin/plugin.json": json.dumps({"name": "tides", "version": version}),
-        "tides/skills/tables/SKILL.md": f"---\nname: tables\ndescription: {SKILL}\n---\n",
+        "tides/skills/tables/SKILL.md": "---\nname: tables\ndescription: Tide tables\n---\n",
     }
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -39,10 +39,15 @@ def cloning(sandbox: Sandbox, command: Command, env: Mapping[str, str]) -> Itera
     programs.mkdir(exist_ok=True)
     (programs / "ssh").write_text(f'#!/bin/sh\n[ "$1" = -G ] && exit\n: >{sign}\nexec sleep 60\n')
     (programs / "ssh").chmod(0o755)
+
+    def git_waits() -> bool:
+        process.require_running()
+        return sign.exists()
+
     stalling = {**env, "PATH": f"{programs}:/usr/bin:/bin"}
     with sandbox.background(["setsid", *command], stalling) as process:
         try:
-            wait_until(sign.exists, "git to begin the clone")
+            wait_until(git_waits, "git to begin the clone")
             yield
         finally:
             os.killpg(process.child.pid, signal.SIGKILL)

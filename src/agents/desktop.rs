@@ -81,6 +81,10 @@ impl DesktopApp {
         self.files.roots().into_iter().chain(self.dump_folders().map(|dumps| (dumps.path(), self.cache_category)))
     }
 
+    pub fn is_present(&self) -> bool {
+        self.files.folders().any(|(folder, _)| folder.path().exists())
+    }
+
     pub fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
         self.files.left_alone()
     }

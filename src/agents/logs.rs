@@ -12,6 +12,8 @@ use crate::sys;
 /// OpenCode's terminal UI holds this many logs open. It counts where the kernel cannot tell which are.
 const OPEN_AT_ONCE: usize = 2;
 
+pub const IS_NO_LOG: &str = "is not a log that this release knows";
+
 /// How an agent writes one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -82,7 +84,7 @@ pub fn strangers(folders: &[LogFolder]) -> Vec<(PathBuf, &'static str)> {
     let in_one = |folder: &LogFolder| {
         Vec::from_iter(folder.place.list().into_iter().flatten().filter(|item| is_stranger(folder, item)))
     };
-    folders.iter().flat_map(in_one).map(|item| (item.place.path(), "is not a log that this release knows")).collect()
+    folders.iter().flat_map(in_one).map(|item| (item.place.path(), IS_NO_LOG)).collect()
 }
 
 /// Lines start with `2026-03-01T09:30:00.000Z`, perhaps after `timestamp=` or a level.

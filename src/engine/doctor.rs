@@ -48,7 +48,8 @@ pub fn doctors(janitor: &Janitor) -> impl Iterator<Item = (&dyn Agent, &dyn Doct
 
 /// Only reads, and takes no lock.
 pub fn examine(janitor: &Janitor) -> Diagnosis {
-    let (mut findings, mut notices) = (Vec::new(), janitor.archives_out_of_reach());
+    let (mut findings, mut notices) =
+        (Vec::new(), [janitor.overlooked_databases(), janitor.archives_out_of_reach()].concat());
     doctors(janitor).for_each(|(_, doctor)| findings.extend(doctor.examine(&mut notices)));
     match janitor.archive.examine(&mut notices) {
         Ok(found) => findings.extend(found),

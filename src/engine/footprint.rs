@@ -54,6 +54,8 @@ struct Walk {
     /// The roots that no tree has reached yet.
     unreached: BTreeMap<PathBuf, Root>,
     reasons: BTreeMap<PathBuf, &'static str>,
+    /// The temp folder has a root for each session, which is too fine for the tree.
+    temp_folder: Option<PathBuf>,
     meter: Meter,
     found: Footprint,
 }
@@ -69,7 +71,7 @@ impl Footprint {
     }
 
     fn measure<'a>(janitor: &Janitor, agents: impl Iterator<Item = &'a dyn Agent>, home: Option<PathBuf>) -> Self {
-        let (mut walk, mut roots) = (Walk::default(), Vec::new());
+        let (mut walk, mut roots) = (Walk { temp_folder: janitor.home.tmp.clone(), ..Walk::default() }, Vec::new());
         for agent in agents {
             let owner = Some(agent.id().title);
             let root = |category| Root { category, owner, left_alone: left_alone::reason_for(category) };
@@ -138,13 +140,16 @@ impl Walk {
         };
         *self.found.categories.entry(root.category).or_default() += own;
         if let Some(owner) = root.owner {
-            self.found.holdings.entry(owner).or_default().add(path, own.bytes, root.left_alone);
+            self.found.holdings.entry(owner).or_default().add(&path, own.bytes, root.category, root.left_alone);
         }
         children.sort_by_key(|child| std::cmp::Reverse(child.bytes));
         let (bytes, files) = children
             .iter()
             .fold((own.bytes, own.files), |(bytes, files), child| (bytes + child.bytes, files + child.files));
         let name = item.place.name().into_owned();
+        if !is_top && self.temp_folder.as_deref() == path.ancestors().nth(2) && root.owner.is_some() {
+            children.clear();
+        }
         // `.local/share/opencode` reads better than three levels with one entry each.
         if !is_top && children.len() == 1 {
             let only = children.remove(0);

@@ -55,12 +55,21 @@ impl Janitor {
 
     /// For a user who looked for a session and found none: the agents here that `--agent` left out.
     pub fn overlooked(&self) -> Vec<Notice> {
+        [self.left_out(|agent| agent.conversations().is_some()), self.archives_out_of_reach()].concat()
+    }
+
+    /// The same for a command that is about databases.
+    pub fn overlooked_databases(&self) -> Vec<Notice> {
+        self.left_out(|agent| agent.doctor().is_some())
+    }
+
+    fn left_out(&self, matters: fn(&dyn Agent) -> bool) -> Vec<Notice> {
         let note = |id: AgentId| {
             let problem = Problem::new(format!("{} is in this home too, and was left out", id.title));
             Notice::note(problem.hint(format!("add --agent {} or --agent all", id.name)))
         };
-        let others = self.bystanders.iter().filter(|agent| agent.conversations().is_some() && agent.is_present());
-        others.map(|agent| note(agent.id())).chain(self.archives_out_of_reach()).collect()
+        let others = self.bystanders.iter().filter(|agent| matters(agent.as_ref()) && agent.is_present());
+        others.map(|agent| note(agent.id())).collect()
     }
 
     pub fn archives_out_of_reach(&self) -> Vec<Notice> {
@@ -95,9 +104,13 @@ impl Janitor {
         // A new home gets OpenCode's config before the first start, and a wrong mount gets its hint.
         let is_awaited = agent.id() == AgentId::OPENCODE && self.expects(agent.id());
         if !agent.is_present() && !is_awaited {
-            let looked_in =
-                agent.roots().first().map(|(path, _)| format!(" in {}", path.display())).unwrap_or_default();
-            let note = Notice::note(Problem::new(format!("found no {} data{looked_in}", agent.id().title)));
+            let missing = format!("found no {} data", agent.id().title);
+            let note = Notice::note(match agent.roots().first() {
+                Some((path, _)) if path.starts_with(&self.home.own) => Problem::new(missing)
+                    .hint("name its home with --home; --data-dir, --config-dir and --db are for OpenCode"),
+                Some((path, _)) => Problem::new(format!("{missing} in {}", path.display())),
+                None => Problem::new(missing),
+            });
             return Survey {
                 notices: Vec::from_iter(self.expects(agent.id()).then_some(note)),
                 ..Survey::new(agent.id())

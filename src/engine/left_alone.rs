@@ -1,12 +1,12 @@
 //! No silent miss: naming what takes much room in an agent's folders, and is beyond every rule.
 
 use std::cmp::Reverse;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::Janitor;
 use super::footprint::Footprint;
+use super::{Janitor, Pass};
 use crate::model::units::Size;
-use crate::model::{Notice, Problem};
+use crate::model::{Area, Notice, Problem};
 
 /// How the categories end that some rule covers.
 const RULED: [&str; 9] =
@@ -25,27 +25,45 @@ pub(super) fn reason_for(category: &str) -> Option<&'static str> {
 #[derive(Debug, Default)]
 pub struct Holding {
     bytes: u64,
+    caches: u64,
     left_alone: u64,
     /// The largest parts of that, each with the reason.
     largest: Vec<(u64, PathBuf, &'static str)>,
 }
 
 impl Holding {
-    pub(super) fn add(&mut self, path: PathBuf, bytes: u64, left_alone: Option<&'static str>) {
+    pub(super) fn add(&mut self, path: &Path, bytes: u64, category: &str, left_alone: Option<&'static str>) {
         self.bytes += bytes;
+        self.caches += if category.ends_with("caches") { bytes } else { 0 };
         if let Some(why) = left_alone {
             self.left_alone += bytes;
-            self.largest.push((bytes, path, why));
+            self.largest.push((bytes, path.into(), why));
             self.largest.sort_by_key(|(bytes, ..)| Reverse(*bytes));
             self.largest.truncate(NAMED);
         }
     }
+
+    fn is_large(&self, part: u64, freed: u64) -> bool {
+        part >= (self.bytes / 4).clamp(LARGE.0, LARGE.1).max(freed)
+    }
 }
 
 impl Footprint {
+    /// What explains that a pass has freed little.
+    pub fn remainders(&self, janitor: &Janitor, pass: &Pass) -> Vec<Notice> {
+        let takes_caches = pass.actions.iter().any(|action| action.area == Some(Area::Caches));
+        let with_caches =
+            self.holdings.iter().filter(|(_, it)| !takes_caches && it.is_large(it.caches, pass.freed_bytes));
+        let note = |(title, holding): (&&str, &Holding)| {
+            let what = format!("{title} has {} of caches and abandoned work", Size(holding.caches));
+            Notice::note(Problem::new(what).hint("--caches takes what is not in use; try it with --dry-run"))
+        };
+        with_caches.map(note).chain(self.left_alone(janitor, pass.freed_bytes)).collect()
+    }
+
     /// A note for each agent of which a large part is left alone, and more than a pass has `freed`.
-    pub fn left_alone(&self, janitor: &Janitor, freed: u64) -> Vec<Notice> {
-        let note = |(title, Holding { bytes, left_alone, largest }): (&&str, &Holding)| {
+    pub(super) fn left_alone(&self, janitor: &Janitor, freed: u64) -> Vec<Notice> {
+        let note = |(title, Holding { bytes, left_alone, largest, .. }): (&&str, &Holding)| {
             let matters = |(part, ..): &&(u64, _, _)| *part >= largest[0].0 / 20;
             let named = largest
                 .iter()
@@ -55,8 +73,7 @@ impl Footprint {
             let what = format!("{part} of {title}'s {whole} is beyond every rule, and is left alone. Largest: {named}");
             Notice::note(Problem::new(what))
         };
-        let is_large = |it: &Holding| it.left_alone >= (it.bytes / 4).clamp(LARGE.0, LARGE.1).max(freed);
-        self.holdings.iter().filter(|(_, holding)| is_large(holding)).map(note).collect()
+        self.holdings.iter().filter(|(_, it)| it.is_large(it.left_alone, freed)).map(note).collect()
     }
 }
 

@@ -145,6 +145,9 @@ impl Pass {
         let could_be_live = |action: &&Action| matches!(&action.step, Step::Database(path, _) if crate::sys::untrusted_locks(path).is_none());
         let hint = match first.outcome.detail()? {
             why if why.contains("last day") => "a pass does it once the session has been quiet for a day".into(),
+            why if why.ends_with(" is running") && why != format!("{agent} is running") => {
+                "run it again once that has stopped".into()
+            }
             _ if policy.mode.precedes_start => format!("a start does it when no other {agent} is running"),
             _ if policy.mode.live => format!("`clean` without --live does it once {agent} has stopped"),
             _ if waiting.iter().any(could_be_live) => format!("stop {agent} and run it again, or add --live"),
@@ -212,8 +215,9 @@ fn explained_plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
 /// What it means that the actions turn snapshots off, or have.
 pub(super) fn snapshots_explained(survey: &Survey, actions: &[Action]) -> Option<Notice> {
     let action = actions.iter().find(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.counts())?;
+    let enable = format!("`clean{} --snapshots enable` turns them on again", survey.agent.flag());
     let (what, hint) = match action.outcome {
-        Outcome::Done => ("snapshots are now off", "`clean --snapshots enable` turns them on again"),
+        Outcome::Done => ("snapshots are now off", enable.as_str()),
         _ => ("`clean` will turn snapshots off", "to keep Undo, pass --snapshots enable --snapshot-max-age 14d"),
     };
     Some(Notice::note(Problem::new(format!("{what}: {}", survey.undo_without_snapshots?)).hint(hint)))

@@ -14,7 +14,7 @@ use crate::plan;
 
 /// Flags worth trying, what each takes, and how it changes a policy. One that is already set stays as it is.
 type Suggestion = (&'static str, &'static str, fn(&mut Rules));
-const CACHES: Suggestion = ("--caches", "download caches", |rules| rules.caches = true);
+const CACHES: Suggestion = ("--caches", "caches and abandoned work", |rules| rules.caches = true);
 const MEDIA: Suggestion = ("--media", "old recordings and images", |rules| rules.media = true);
 const SUGGESTIONS: [Suggestion; 10] = [
     CACHES,

@@ -19,6 +19,11 @@ impl AgentId {
     /// The one that is meant where none is named.
     pub const OPENCODE: Self = Self { name: "opencode", title: "OpenCode" };
 
+    /// What a command needs, after a space, to be about this agent.
+    pub fn flag(self) -> String {
+        if self == Self::OPENCODE { String::new() } else { format!(" --agent {}", self.name) }
+    }
+
     /// What this agent calls a category: `kilo-logs` for `logs` if `own` has that, and else `kilo`.
     pub fn category(self, own: &[&'static str], kind: &'static str) -> &'static str {
         let is_it = |name: &&str| name.strip_prefix(self.name).and_then(|rest| rest.strip_prefix('-')) == Some(kind);

@@ -29,8 +29,8 @@ pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
         }
     }
     // Removals first: the copies need room.
-    removals.sort_by(|(why, a), (other, b)| (why, &a.place).cmp(&(other, &b.place)));
-    for alike in removals.chunk_by(|(a, _), (b, _)| a == b) {
+    for alike in removals.chunk_by_mut(|(a, _), (b, _)| a == b) {
+        alike.sort_by(|(_, a), (_, b)| a.place.cmp(&b.place));
         let set = FileRule::new(Area::Logs, "logs", "log", Expiry::Now).over(alike.iter().map(|(_, log)| log.clone()));
         files::remove(facts, &set, &Vec::from_iter(&set.leftovers), &alike[0].0, plan);
     }

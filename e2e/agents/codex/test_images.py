@@ -16,7 +16,9 @@ WIDEST_WINDOW_LOG = 27
 
 def noisy_png(side: int) -> bytes:
     def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
 
     noise = random.Random(side)
     rows = b"".join(b"\0" + noise.randbytes(3 * side) for _ in range(side))

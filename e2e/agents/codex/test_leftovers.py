@@ -16,7 +16,7 @@ class Codex0_177(unittest.TestCase):
         codex = Codex(CODEX_0_177)
         sandbox, config = codex.sandbox, codex.folder / "config.toml"
         plugin = [str(codex.release.executable), "plugin"]
-        janitor = Janitor(sandbox, flags=("--agent", "codex", "--tmp-dir", sandbox.tmp))
+        janitor = Janitor(sandbox, flags=("--agent", "codex", "--tmp-dir", str(sandbox.tmp)))
         config.write_text(config.read_text().replace("plugins = false", "plugins = true"))
         write_marketplace(sandbox.project, "1.0.0")
         sandbox.commit_project({})

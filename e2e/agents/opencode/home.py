@@ -29,7 +29,9 @@ class Home:
     def __init__(self, release: Release, sandbox: Sandbox | None = None) -> None:
         self.release = release
         self.sandbox = sandbox or Sandbox()
-        self.janitor = Janitor(self.sandbox, flags=("--agent", release.name) if release.forked_from else ())
+        self.janitor = Janitor(
+            self.sandbox, flags=("--agent", release.name) if release.forked_from else ()
+        )
         self.config_dir = self.sandbox.home / ".config" / release.name
         self.data_dir = self.sandbox.home / ".local/share" / release.name
         self.snapshot_dir = self.data_dir / "snapshot"

@@ -1,24 +1,26 @@
-"""2.x cannot redo with snapshots off, so a pass leaves them on while a revert is pending."""
+"""2.x and Kilo cannot redo with snapshots off, so a pass leaves them on for a pending revert."""
 
 import unittest
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from e2e.agents.opencode.api import ApiError
+from e2e.agents.opencode.api import Api, ApiError
 from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.home import Home
-from e2e.releases import OPENCODE_2_2
+from e2e.releases import KILO_7_7, OPENCODE_2_2
 
 FILE = "piers.txt"
 TEXT = "North pier\nSouth pier\n"
 
 
 class Redo(unittest.TestCase):
+    release = OPENCODE_2_2
+    key = "snapshots"
     home: ClassVar[Home]
     session: ClassVar[str]
 
     @classmethod
     def setUpClass(cls) -> None:
-        cls.home = Home(OPENCODE_2_2)
+        cls.home = Home(cls.release)
         with cls.home.serving() as api:
             chat = Conversation.begin(api, "Undone")
             chat.write(FILE, TEXT)
@@ -34,6 +36,9 @@ class Redo(unittest.TestCase):
     def clean(self) -> str:
         """Returns the notes of a default pass."""
         return str(self.home.janitor.json("clean")["notices"])
+
+    def settings(self, api: Api) -> Any:
+        return api.request("GET /api/config")[0]["info"]
 
     def redo(self) -> None:
         with self.home.serving() as api:
@@ -52,14 +57,22 @@ class Redo(unittest.TestCase):
 
         stored = self.home.snapshot_files()
         with self.home.serving() as api:
-            self.assertIs(api.request("GET /api/config")[0]["info"]["snapshots"], False)
+            self.assertIs(self.settings(api)[self.key], False)
             Conversation.begin(api, "After cleaning").write("harbour.txt", "Open all year.\n")
         self.assertEqual(self.home.snapshot_files() - stored, set())
 
     def test_control_redo_fails_with_snapshots_off(self) -> None:
-        self.home.write_config({"snapshots": False}, "opencode.jsonc")
+        self.home.write_config({self.key: False}, "opencode.jsonc")
 
-        with self.assertRaisesRegex(ApiError, "DELETE .*/revert gave 5"):
+        with self.assertRaisesRegex(ApiError, "revert gave 5"):
             self.redo()
 
         self.assertFalse(self.file.exists())
+
+
+class KiloRedo(Redo):
+    release = KILO_7_7
+    key = "snapshot"
+
+    def settings(self, api: Api) -> Any:
+        return api.request("GET /config")

@@ -19,6 +19,11 @@ TRIM_AND_PURGE = (*TRIM, "--snapshots", "purge")
 WASTE_MEGABYTES = 80
 
 
+def reverts_need_snapshots(release: Release) -> bool:
+    """With snapshots off, these refuse to undo or redo an earlier turn that changed files."""
+    return release.number >= (2,) or release == KILO_7_7
+
+
 class EveryHome(unittest.TestCase):
     releases: ClassVar[tuple[Release, ...]]
     recording: ClassVar[Recording]
@@ -38,12 +43,11 @@ class EveryHome(unittest.TestCase):
         for scene, requests in (expected or self.recording.untouched).requests.items():
             self.assertEqual(sequel.requests[scene], requests, f"{scene} resumes differently")
         self.assertIn(sequel.file_after_undo, (USERS_TEXT, AGENTS_TEXT), "Undo harmed the file")
-        # With snapshots off, 2.x itself refuses to undo a turn whose file changes it had stored.
-        if self.home.release.number < (2,) or sequel.new_snapshot_files:
+        if not reverts_need_snapshots(self.home.release) or sequel.new_snapshot_files:
             self.assertIsNone(sequel.undo_error)
         return sequel
 
-    def commit_2x_reverts(self) -> None:
+    def settle_reverts(self) -> Sequel:
         """While one is pending, a pass leaves snapshots on. An upgrade imports none."""
         if self.releases[0].number >= (2,):
             with self.home.serving() as api:
@@ -52,6 +56,16 @@ class EveryHome(unittest.TestCase):
                 self.assertTrue(pending)
                 for session in pending:
                     api.commit_undo(session)
+        return self.recording.untouched
+
+    def forget_reverts(self) -> Sequel:
+        with self.database.transaction() as connection:
+            for table in {"session", "session_v2"} & set(self.database.table_names()):
+                connection.execute(f"UPDATE {table} SET revert = NULL")
+        self.home.sandbox.save("settled")
+        expected = self.recording.visit()
+        self.home.sandbox.load("settled")
+        return expected
 
     def test_untouched_home_takes_snapshots_and_undoes(self) -> None:
         """Without this, finding no snapshot or an unharmed file later would prove nothing."""
@@ -59,7 +73,7 @@ class EveryHome(unittest.TestCase):
         self.assertEqual(self.recording.untouched.file_after_undo, USERS_TEXT)
 
     def test_default_clean_shrinks_the_database_and_ends_snapshots(self) -> None:
-        self.commit_2x_reverts()
+        expected = self.settle_reverts()
         add_waste(self.home, WASTE_MEGABYTES)
         before = self.database.tables(but={"event"})
 
@@ -67,7 +81,7 @@ class EveryHome(unittest.TestCase):
 
         self.assertLess(self.database.size(), WASTE_MEGABYTES * MEGABYTE / 10)
         self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
-        self.assertEqual(self.assert_carries_on().new_snapshot_files, set())
+        self.assertEqual(self.assert_carries_on(expected).new_snapshot_files, set())
         # The rebuild switched this on, and OpenCode has now worked in the file.
         self.assertEqual(self.database.value("PRAGMA auto_vacuum"), INCREMENTAL_AUTO_VACUUM)
         self.assertEqual(self.database.damage(), [])
@@ -84,12 +98,7 @@ class EveryHome(unittest.TestCase):
         self.assert_carries_on()
 
     def test_purge_with_no_pending_revert_removes_the_stores(self) -> None:
-        with self.database.transaction() as connection:
-            for table in {"session", "session_v2"} & set(self.database.table_names()):
-                connection.execute(f"UPDATE {table} SET revert = NULL")
-        self.home.sandbox.save("settled")
-        expected = self.recording.visit()
-        self.home.sandbox.load("settled")
+        expected = self.forget_reverts()
 
         self.janitor.run("clean", *TRIM_AND_PURGE)
 
@@ -181,6 +190,9 @@ class Release2_2(EveryHome):
 
 class Kilo7_7(EveryHome):
     releases = (KILO_7_7,)
+
+    def settle_reverts(self) -> Sequel:
+        return self.forget_reverts()
 
     def test_control_careless_cleaning_is_noticed(self) -> None:
         sequel = self.careless_cleaning("message")

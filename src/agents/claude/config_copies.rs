@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::io::BufReader;
 
 use anyhow::{Context, Result, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde::de::IgnoredAny;
 
 use super::Claude;
 use super::leftovers::CACHES;
 use crate::agents::abandoned::add_unneeded;
 use crate::model::units::{Age, DAY};
-use crate::model::{Area, Expiry, FileRule, Item, Place, Survey};
+use crate::model::{Area, Expiry, FileRule, Item, Place, Problem, Survey, if_found};
 
 const CONFIG: &str = ".claude.json";
 const COPIES: FileRule = FileRule::new(Area::Caches, CACHES, "copy of .claude.json", Expiry::After(Age(DAY)));
@@ -30,19 +31,29 @@ impl Claude {
             let name = copy.place.name().into_owned();
             std::cmp::Reverse((name.contains(".backup"), copy.stat.modified, name))
         });
-        let (last, mut has_sound_one) = (copies.last().cloned(), false);
-        add_unneeded(survey, COPIES, Ok(copies), |copy| {
-            if has_sound_one {
-                return Ok(false);
+        let kept = self.copies_to_keep(&copies).map_err(|error| Problem::from(&error));
+        add_unneeded(survey, COPIES, Ok(copies), |copy| Ok(kept.as_ref().map_err(Problem::clone)?.contains(copy)));
+    }
+
+    /// The newest sound one and, if that is empty, the newest that is not.
+    fn copies_to_keep(&self, newest_first: &[Item]) -> Result<Vec<Item>> {
+        let mut kept = Vec::new();
+        if newest_first.is_empty() {
+            return Ok(kept);
+        }
+        // A container often has the folder without the file.
+        let config = if_found(self.config_folder().join(CONFIG).path().canonicalize())?;
+        let is_damaged = config.as_ref().map(|file| keys_in(&Place::of_file(file))).transpose()? == Some(None);
+        ensure!(!is_damaged, "that file is damaged, and they may be all that is left of it");
+        for copy in newest_first {
+            match keys_in(&copy.place)? {
+                Some(0) if kept.is_empty() => kept.push(copy.clone()),
+                Some(1..) => return Ok([kept, vec![copy.clone()]].concat()),
+                _ => {}
             }
-            has_sound_one = is_sound(&copy.place)?;
-            if !has_sound_one && Some(copy) == last.as_ref() {
-                let config = self.config_folder().join(CONFIG).path().canonicalize();
-                let is_spare = config.is_ok_and(|config| is_sound(&Place::of_file(&config)).unwrap_or(false));
-                ensure!(is_spare, "neither that file nor a copy is sound, so they may be all that is left of it");
-            }
-            Ok(has_sound_one)
-        });
+        }
+        ensure!(config.is_some() || !kept.is_empty(), "none is sound, and they may be all that is left of it");
+        Ok(kept)
     }
 
     fn config_folder(&self) -> Place {
@@ -62,11 +73,12 @@ fn is_copy(name: &str) -> bool {
     }
 }
 
-/// It is streamed, since such a file can have 100 MB.
-fn is_sound(file: &Place) -> Result<bool> {
-    let read = || match serde_json::from_reader::<_, HashMap<String, IgnoredAny>>(BufReader::new(file.open()?)) {
+/// None if it is damaged. It is streamed, since such a file can have 100 MB.
+fn keys_in(file: &Place) -> Result<Option<usize>> {
+    let text = |file| BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file));
+    let read = || match serde_json::from_reader::<_, HashMap<String, IgnoredAny>>(text(file.open()?)) {
         Err(error) if error.is_io() => Err(std::io::Error::from(error)),
-        parsed => Ok(parsed.is_ok()),
+        parsed => Ok(parsed.ok().map(|object| object.len())),
     };
     read().with_context(|| format!("cannot read {file}"))
 }

@@ -7,7 +7,7 @@
 //! file-history/SESSION/
 //! ```
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 
 use anyhow::Result;
@@ -68,6 +68,16 @@ pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
         }
     }
     Ok(all.0.into_values().collect())
+}
+
+/// The folders of sessions of which no transcript is left.
+pub fn ownerless(claude: &Place) -> Result<Vec<Item>> {
+    let owned: BTreeSet<Place> = sessions(claude)?.into_iter().flat_map(|session| session.folders).collect();
+    let mut folders = Vec::new();
+    for holder in projects(claude)?.into_iter().chain([claude.join(FILE_HISTORY)]) {
+        folders.extend(holder.list_named(is_uuid)?.into_iter().filter(|folder| !owned.contains(&folder.place)));
+    }
+    Ok(folders)
 }
 
 #[derive(Default)]

@@ -50,14 +50,18 @@ impl Claude {
         roots
     }
 
-    pub(super) fn all_log_folders(&self) -> Result<Vec<LogFolder>> {
-        let mut places = vec![self.folder.join("debug")];
+    pub(super) fn in_project_logs(&self) -> Result<Vec<Item>> {
+        let mut entries = Vec::new();
         for project in self.project_logs().map(|all| Place::root(all).folders()).transpose()?.unwrap_or_default() {
-            let folders = project.place.list_named(|name| name.contains("mcp-logs-") || name == "errors")?;
-            places.extend(folders.into_iter().filter(Item::is_folder).map(|folder| folder.place));
+            entries.extend(project.place.list()?);
         }
+        Ok(entries)
+    }
+
+    pub(super) fn all_log_folders(&self) -> Result<Vec<LogFolder>> {
+        let places = self.in_project_logs()?.into_iter().filter(holds_logs).map(|folder| folder.place);
         let form_of = |name: &str| (!name.starts_with('.')).then_some(Form::Reopened);
-        Ok(places.into_iter().map(|place| LogFolder { place, form_of }).collect())
+        Ok(places.chain([self.folder.join("debug")]).map(|place| LogFolder { place, form_of }).collect())
     }
 
     pub(super) fn survey_leftovers(&self, request: Request, survey: &mut Survey) {
@@ -76,4 +80,8 @@ impl Claude {
             survey.file_sets.extend(superseded);
         }
     }
+}
+
+pub fn holds_logs(in_project: &Item) -> bool {
+    in_project.is_folder() && (in_project.place.name().contains("mcp-logs-") || in_project.place.name() == "errors")
 }

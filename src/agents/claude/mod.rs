@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 use self::outline::Outline;
 use self::registry::Registry;
 use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Trim};
-use super::logs::LogFolder;
+use super::logs::{self, LogFolder};
 use crate::model::units::{self, Age, DAY, Millis};
 use crate::model::{AgentId, Item, Place, Problem, Request, SessionInfo, Survey, busy};
 use crate::sys::Home;
@@ -116,7 +116,11 @@ impl Dialect for Claude {
     fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
         let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
         let in_temp = self.temp_folder().map(|folder| (folder.path(), "may hold a session's working files"));
-        inside.into_iter().chain(in_temp).collect()
+        let ownerless = layout::ownerless(&self.folder).into_iter().flatten();
+        let ownerless = ownerless.map(|folder| (folder.place.path(), "is all that is left of a session"));
+        let beside_logs = self.in_project_logs().into_iter().flatten().filter(|entry| !leftovers::holds_logs(entry));
+        let beside_logs = beside_logs.map(|entry| (entry.place.path(), logs::IS_NO_LOG));
+        inside.into_iter().chain(in_temp).chain(ownerless).chain(beside_logs).collect()
     }
 
     fn is_running(&self) -> bool {

@@ -27,6 +27,7 @@ pub fn survey(claude: &Place, survey: &mut Survey) {
     // Listed first, so that what is installed meanwhile is seen in the lists.
     let (clones, orphans) = (folders_named(&claude.join(CACHE), is_clone), orphans(&claude.join(CACHE)));
     let lists = lists(claude).map_err(|error| Problem::from(&error));
+    let has_list = LISTS[..2].iter().any(|name| claude.join("plugins").join(name).path().exists());
     // The lists may hold the paths of another container, so only their ends count.
     let is_listed = |folder: &Item| -> Result<bool> {
         let below_cache = portable(&folder.place.relative().strip_prefix(CACHE)?.to_string_lossy());
@@ -35,7 +36,8 @@ pub fn survey(claude: &Place, survey: &mut Survey) {
     };
     add_unneeded(survey, clone_rule(CACHES, "temporary plugin clone"), clones, is_listed);
     add_unneeded(survey, ORPHANS, orphans, |version| {
-        Ok(is_listed(version)? || is_linked_to(version)? || Registry::has_user(&version.place.join(".in_use"))?)
+        let may_be_installed = is_listed(version)? || (!has_list && !has_successor(version)?);
+        Ok(may_be_installed || is_linked_to(version)? || Registry::has_user(&version.place.join(".in_use"))?)
     });
 }
 
@@ -54,12 +56,19 @@ fn orphans(cache: &Place) -> Result<Vec<Item>> {
     for marketplace in folders_named(cache, |name| !is_clone(name))? {
         for plugin in marketplace.place.folders()? {
             for version in plugin.place.folders()? {
-                let is_marked = version.place.join(".orphaned_at").item()?.is_some_and(|mark| mark.is_file());
-                orphans.extend(is_marked.then_some(version));
+                orphans.extend(is_marked(&version).then_some(version));
             }
         }
     }
     Ok(orphans)
+}
+
+fn is_marked(version: &Item) -> bool {
+    version.place.join(".orphaned_at").item().is_ok_and(|mark| mark.is_some_and(|mark| mark.is_file()))
+}
+
+fn has_successor(version: &Item) -> Result<bool> {
+    Ok(!version.place.folder_above().folders()?.iter().all(is_marked))
 }
 
 /// What is installed, as compact JSON with plain slashes.

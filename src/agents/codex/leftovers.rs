@@ -119,8 +119,9 @@ impl Codex {
             Role::BackupOfCuratedPlugins => vec![self.folder.join(CURATED_PLUGINS)],
         };
         for original in originals {
-            let missing = Problem::new(format!("{original} is missing, and one of them may be its only copy"));
-            ensure!(original.path().is_dir(), missing.hint("let Codex fetch it again, or remove that marketplace"));
+            let missing = Problem::new(format!("{original} is missing or empty, and one of them may be its only copy"));
+            let is_filled = original.path().read_dir().is_ok_and(|mut entries| entries.next().is_some());
+            ensure!(is_filled, missing.hint("let Codex fetch it again, or remove that marketplace"));
         }
         Ok(())
     }

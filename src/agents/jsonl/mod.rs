@@ -318,6 +318,11 @@ impl<S: Dialect> Agent for JsonlAgent<S> {
         self.dialect.is_running()
     }
 
+    /// Finding all of its roots means listing many folders.
+    fn is_present(&self) -> bool {
+        self.dialect.folder().path().exists() || self.roots().iter().any(|(path, _)| path.exists())
+    }
+
     fn skill_folders(&self) -> Vec<PathBuf> {
         vec![self.dialect.folder().join("skills").path()]
     }

@@ -1,9 +1,9 @@
 //! OpenCode, and the forks that have kept its database and its files. Each is one row of [`EDITIONS`].
 
+use super::generations::{GENERATIONS, Generation};
 use crate::model::AgentId;
 
 /// Its name is also that of its folders and its database and, in capitals, the start of its variables.
-#[derive(Debug)]
 pub struct Edition {
     pub id: AgentId,
     /// As [`crate::model::Survey::categories`].
@@ -15,6 +15,8 @@ pub struct Edition {
     pub overriding_folders: &'static [&'static str],
     /// A file that it puts into its config folder when it has dealt with a config from before an upgrade.
     pub upgrade_mark: Option<&'static str>,
+    /// The generation whose Undo and Redo it has, whatever its tables are.
+    pub reverts_like: Option<&'static Generation>,
 }
 
 pub const EDITIONS: &[Edition] = &[
@@ -25,6 +27,7 @@ pub const EDITIONS: &[Edition] = &[
         config_schema: "https://opencode.ai/config.json",
         overriding_folders: &[".opencode"],
         upgrade_mark: None,
+        reverts_like: None,
     },
     Edition {
         id: AgentId { name: "kilo", title: "Kilo" },
@@ -34,12 +37,18 @@ pub const EDITIONS: &[Edition] = &[
         overriding_folders: &[".kilocode", ".kilo"],
         // Without it, Kilo takes any setting for a sign of an old user, and lets the model run every command.
         upgrade_mark: Some(".bash-permission-migrated"),
+        reverts_like: Some(GENERATIONS[1]),
     },
 ];
 
 impl Edition {
     pub fn is_fork(&self) -> bool {
         self.id != AgentId::OPENCODE
+    }
+
+    /// How Undo and Redo work in a database of that generation.
+    pub fn reverts_in(&self, generation: &'static Generation) -> &'static Generation {
+        self.reverts_like.unwrap_or(generation)
     }
 
     /// `KILO_DB` for `DB`.

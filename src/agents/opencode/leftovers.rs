@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::OpenCode;
+use super::{EDITIONS, OpenCode};
+use crate::agents::Agent;
 use crate::agents::desktop::{self, DesktopApp};
 use crate::model::units::{Age, HOUR};
-use crate::model::{Area, Expiry, FileRule, Place, Survey, WaitsFor};
+use crate::model::{Area, Expiry, FileRule, FileSet, Place, Survey, WaitsFor};
 
 /// Installed plugins load without these. OpenCode's own cache folder is another matter: offline it cannot be refilled.
 const DOWNLOAD_CACHES: [&str; 3] = [".bun/install/cache", ".npm/_cacache", ".npm/_logs"];
@@ -21,7 +22,17 @@ impl OpenCode {
         (!self.edition.is_fork()).then(|| DesktopApp::new(&desktop::OF_OPENCODE, &self.home))
     }
 
+    /// The title of one. It installs from the same caches, and unpacks into the same temp folder.
+    fn running_fork(&self) -> Option<&'static str> {
+        let mut forks = EDITIONS.iter().filter(|it| it.is_fork()).map(|it| Self::new(it, &self.home, &self.archive));
+        forks.find(|fork| fork.is_present() && fork.is_running()).map(|fork| fork.title())
+    }
+
     pub(super) fn survey_caches(&self, survey: &mut Survey) {
+        if self.edition.is_fork() {
+            return;
+        }
+        let in_use_by = self.running_fork();
         self.desktop_app().inspect(|app| app.survey(survey));
         let rule = |what, expiry| FileRule::new(Area::Caches, "caches", what, expiry);
         let caches = self
@@ -29,10 +40,12 @@ impl OpenCode {
             .iter()
             .filter_map(|cache| cache.if_filled().transpose())
             .collect::<Result<Vec<_>, _>>();
-        survey.add(rule("download cache", Expiry::Now).waiting_for(WaitsFor::Agent), caches);
-        if let Some(tmp) = self.home.tmp.as_ref().filter(|_| !self.edition.is_fork()) {
+        let caches = survey.or_report(caches.map_err(Into::into));
+        let caches = rule("download cache", Expiry::Now).waiting_for(WaitsFor::Agent).over(caches);
+        survey.file_sets.push(FileSet { in_use_by, ..caches });
+        if let Some(tmp) = &self.home.tmp {
             // A process that is starting has written its library and not loaded it yet.
-            let (expiry, waits_for) = if survey.is_running {
+            let (expiry, waits_for) = if survey.is_running || in_use_by.is_some() {
                 (Expiry::After(Age(HOUR)), WaitsFor::Writers)
             } else {
                 (Expiry::Now, WaitsFor::Agent)

@@ -96,7 +96,8 @@ impl Agent for OpenCode {
     }
 
     fn is_present(&self) -> bool {
-        self.data.path().is_dir() || !self.home.databases.is_empty()
+        let has_desktop_app = || self.desktop_app().is_some_and(|app| app.is_present());
+        self.data.path().is_dir() || !self.home.databases.is_empty() || has_desktop_app()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {

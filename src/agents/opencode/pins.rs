@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::OpenCode;
+use super::editions::{EDITIONS, Edition};
 use crate::model::{AgentId, Notice, Problem};
 use crate::sys::read_settings;
 use crate::sys::variable;
@@ -20,9 +21,13 @@ impl OpenCode {
             self.home.below(".local/state"),
             beside_data.map(|share| share.with_file_name("state")),
         ];
-        let mut folders: Vec<_> = states.into_iter().flatten().map(|state| state.join(self.edition.id.name)).collect();
+        // The flags may have given a fork's database to OpenCode.
+        let is_served = |fork: &&Edition| !self.edition.is_fork() && self.home.of_fork(fork.id.name).data.is_none();
+        let names = EDITIONS.iter().filter(is_served).chain([self.edition]).map(|edition| edition.id.name);
+        let mut folders = Vec::from_iter(names.flat_map(|name| states.iter().flatten().map(move |it| it.join(name))));
         // Where Kilo cannot write there, it turns to its data folder.
         folders.extend(self.edition.is_fork().then(|| self.data.join("state").path()));
+        folders.sort();
         folders.dedup();
         folders
     }

@@ -129,10 +129,11 @@ impl OpenCode {
             if (is_store_gone || trees.is_some()) && Removal::disarm_restored(db, id, trees)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
             }
-            if entry.pending_revert && !is_old && db.current().redo_needs_snapshots {
+            if entry.pending_revert && !is_old && self.edition.reverts_in(db.current()).redo_needs_snapshots {
                 let what =
                     format!("{} has a pending revert, and its Redo fails if snapshots are off", entry.session.id);
-                warnings.push(Problem::new(what).hint("set \"snapshot\": true in OpenCode's config before you Redo"));
+                let hint = format!("set \"snapshot\": true in {}'s config before you Redo", self.title());
+                warnings.push(Problem::new(what).hint(hint));
             }
         }
         let old: Vec<_> = entries.iter().filter(|entry| is_before_upgrade(db, entry)).collect();

@@ -30,6 +30,7 @@ impl Backup {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         ensure!(!self.dry_run, usage("backup has no dry run, so leave out --dry-run and set JANITOR_DRY_RUN=false"));
         let janitor = options.janitor()?;
+        report::say_notices(&janitor.overlooked_databases());
         let Copies { made, failures, mut notices } = backup::back_up(&janitor, &self.folder, self.backup_keep)?;
         let exit = Exit::of(&failures, &notices);
         notices.extend(failures.iter().map(|failure: &Outcome| {

@@ -76,7 +76,7 @@ impl Clean {
         self.monitoring.record(&mut pass, &janitor, None, options);
         // Nobody should wait for a figure.
         let footprint = (!self.best_effort && !options.quiet).then(|| Footprint::of_agents(&janitor));
-        pass.notices.extend(footprint.iter().flat_map(|it| it.left_alone(&janitor, pass.freed_bytes)));
+        pass.notices.extend(footprint.as_ref().map(|it| it.remainders(&janitor, &pass)).unwrap_or_default());
         let bytes_now = footprint.filter(|_| pass.freed_bytes > 0).map(|it| it.total().bytes);
         present(&pass, &janitor.home, options, options.verbose, bytes_now)
     }

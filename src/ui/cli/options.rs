@@ -31,7 +31,7 @@ pub struct Options {
     /// A database besides those in the data folder; repeat it for several
     #[arg(long, global = true, env = "JANITOR_DB", value_name = "FILE", help_heading = WHERE)]
     db: Vec<PathBuf>,
-    /// The agent's temp folder, for the leaked libraries of --caches and the clipboard images of --media
+    /// The agent's temp folder, for the leaked libraries and task output of --caches, and the clipboard images of --media
     #[arg(long, global = true, env = "JANITOR_TMP_DIR", value_name = "DIR", help_heading = WHERE)]
     tmp_dir: Option<PathBuf>,
     /// Where removed content goes [default: .local/share/opencode-janitor/archive in the home]

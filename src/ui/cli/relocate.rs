@@ -39,6 +39,7 @@ impl Relocate {
         ensure!(self.old != self.new, usage("the old and the new folder are the same"));
         let (janitor, relocation) = (options.janitor()?, Relocation { old: self.old, new: self.new });
         options.require_usable_file()?;
+        report::say_notices(&janitor.overlooked_databases());
         let mut pass = relocate::preview(&janitor, &relocation)?;
         if pass.actions.is_empty() {
             let what = format!("no session or project is in {}", relocation.old);

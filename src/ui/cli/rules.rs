@@ -45,7 +45,7 @@ pub struct RuleFlags {
     /// Keep all those files together under this size
     #[arg(long, env = "JANITOR_OUTPUT_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.output_max_size, help_heading = CLEANING)]
     output_max_size: Size,
-    /// Also remove download caches, editor caches, and leaked libraries in --tmp-dir
+    /// Also remove download and editor caches, crash dumps, abandoned plugin clones, and leftovers in --tmp-dir
     #[arg(long, env = "JANITOR_CACHES", value_parser = BoolishValueParser::new(), help_heading = CLEANING)]
     caches: bool,
     /// Above this size of database, say so and name the largest sessions

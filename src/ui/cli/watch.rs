@@ -118,7 +118,7 @@ impl Watch {
         pass.notices.retain(|notice| is_first || notice.level == Level::Error || !last.has_said(notice));
         // Measuring everything is too much for every pass, and the log needs it once.
         if is_first && !options.quiet {
-            pass.notices.extend(Footprint::of_agents(&janitor).left_alone(&janitor, pass.freed_bytes));
+            pass.notices.extend(Footprint::of_agents(&janitor).remainders(&janitor, &pass));
         }
 
         report::pass::say_problems(pass.outcomes(), &pass.notices);

@@ -54,9 +54,9 @@ pub fn text(scan: &Scan, home: &Home) -> String {
     sections.extend(
         scan.surveys
             .iter()
-            .flat_map(|survey| &survey.databases)
-            .filter(|database| !database.tables.is_empty())
-            .map(|database| tables(database, home)),
+            .flat_map(|survey| survey.databases.iter().map(|database| (survey.agent, database)))
+            .filter(|(_, database)| !database.tables.is_empty())
+            .map(|(agent, database)| tables(database, home) + &growth(database, &agent.flag())),
     );
 
     let mut categories = Table::new([">SIZE", ">CLEAN FREES", "CATEGORY"]);
@@ -150,19 +150,19 @@ fn tables(database: &Database, home: &Home) -> String {
             table.row([Size(bytes).to_string(), "-".into(), what.into()]);
         }
     }
-    format!("{} ({})\n{table}{}", one_line(&home.shown(&database.path)), database.generation, growth(database))
+    format!("{} ({})\n{table}", one_line(&home.shown(&database.path)), database.generation)
 }
 
 /// Whether redundant events are blocked, and what they add.
-fn growth(database: &Database) -> String {
+fn growth(database: &Database, agent: &str) -> String {
     let a_day = database.event_bytes_a_day.map(|bytes| format!("about {} a day", Size(bytes)));
     match (database.event_block, a_day) {
         (EventBlock::Needless, _) => String::new(),
         (EventBlock::On, Some(a_day)) => format!("Redundant events are blocked. Before that, they added {a_day}.\n"),
         (EventBlock::On, None) => "Redundant events are blocked.\n".into(),
         _ if database.is_synced => "Redundant events are not blocked: workspaces or sync need them.\n".into(),
-        (EventBlock::Lost, _) => "An upgrade has dropped the block on events; `clean` puts it back.\n".into(),
-        (_, Some(a_day)) => format!("Redundant events add {a_day}; `clean --events block` stops that.\n"),
-        (_, None) => "Redundant events are not blocked; `clean --events block` does that.\n".into(),
+        (EventBlock::Lost, _) => format!("An upgrade has dropped the block on events; `clean{agent}` puts it back.\n"),
+        (_, Some(a_day)) => format!("Redundant events add {a_day}; `clean{agent} --events block` stops that.\n"),
+        (_, None) => format!("Redundant events are not blocked; `clean{agent} --events block` does that.\n"),
     }
 }

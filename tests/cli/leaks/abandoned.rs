@@ -53,6 +53,7 @@ fn a_backup_that_may_be_the_only_copy_stays() {
         let sandbox = Sandbox::empty();
         fill(&sandbox, TMP, &names, 2.0);
         sandbox.write(".codex/config.toml", config);
+        std::fs::create_dir(sandbox.path(TMP).join("marketplaces/team")).unwrap();
 
         caches(&sandbox, "codex").says("every backup of a marketplace stays").says(why);
 
@@ -100,11 +101,23 @@ fn they_stay_if_the_list_is_unreadable_and_versions_wait_for_claude() {
 }
 
 #[test]
+fn without_a_list_a_plugins_last_version_stays() {
+    let (sandbox, names) = (Sandbox::empty(), ["m/only/1.0", "m/p/1.0", "m/p/1.1"]);
+    names[..2].iter().for_each(|version| drop(sandbox.write(format!("{CACHE}/{version}/.orphaned_at"), "1")));
+    fill(&sandbox, CACHE, &names, 3.0);
+
+    caches(&sandbox, "claude").success();
+
+    assert_eq!(left(&sandbox, CACHE, &names), [names[0], names[2]]);
+}
+
+#[test]
 fn of_the_copies_of_its_config_the_newest_sound_one_stays() {
     let copies = [
         (".claude/backups/.claude.json.backup.1767000000004", "{\"torn"),
         (".claude/backups/.claude.json.backup.1767000000003", "{}"),
-        (".claude.json.backup.1767000000002", "{}"),
+        (".claude.json.backup.1767000000002", r#"{"userID": "a"}"#),
+        (".claude.json.backup", r#"{"userID": "a"}"#),
         (".claude.json.corrupted.1767000000001", "{"),
         (".claude.json.tmp.41.1767000000000", "{}"),
         (".claude.json.bak", "{}"),
@@ -113,13 +126,13 @@ fn of_the_copies_of_its_config_the_newest_sound_one_stays() {
     for (age, (name, text)) in (2..).zip(copies) {
         sandbox.write_aged(name, text, age.into());
     }
-    caches(&sandbox, "claude").success();
-    assert_eq!(left(&sandbox, ".", &names), [names[1], names[5]]);
-
-    sandbox.write_aged(names[1], "{", 2.0);
-    sandbox.write(".claude.json", "");
+    sandbox.write(".claude.json", "{\"torn");
     caches(&sandbox, "claude").success().says("they may be all that is left");
-    assert!(sandbox.has(names[1]));
+    assert_eq!(left(&sandbox, ".", &names), names);
+
+    sandbox.write(".claude.json", "\u{feff}{}\r\n");
+    caches(&sandbox, "claude").success();
+    assert_eq!(left(&sandbox, ".", &names), [names[1], names[2], names[6]]);
 }
 
 #[test]

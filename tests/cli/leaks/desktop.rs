@@ -43,6 +43,16 @@ fn each_is_measured_by_name_and_loses_its_dumps_and_caches_with_its_agent() {
 }
 
 #[test]
+fn an_app_is_cleaned_without_its_agents_folders() {
+    let sandbox = Sandbox::empty();
+    let dumps = APPS.map(|(_, folder)| sandbox.write_aged(format!("{folder}/{}", FILES[0]), "x", 2.0));
+
+    sandbox.run(&["clean", "--caches", "--agent=all"]).success();
+
+    assert_eq!(dumps.map(|dump| dump.exists()), [false; 2]);
+}
+
+#[test]
 fn beside_a_running_app_the_dumps_go_and_the_caches_wait() {
     let (sandbox, folder) = (with_app(APPS[1].1), APPS[1].1);
     let lock = std::fs::File::options().read(true).write(true).open(sandbox.path(folder).join(LOCK)).unwrap();

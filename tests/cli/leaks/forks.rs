@@ -124,6 +124,42 @@ fn a_database_that_the_flags_give_to_opencode_is_not_served_twice() {
     let sandbox = with_both();
     let listed = sandbox.json(&["sessions", "--agent=all", "--db", sandbox.path(DB).to_str().unwrap()]);
     assert_eq!(listed["sessions"].as_array().unwrap().len(), 4);
+
+    sandbox.write(".local/state/kilo/session.json", r#"{"pinned": ["ses_kilo"]}"#);
+    sandbox.run(&["clean", "--older-than=90d", &format!("--db=~/{DB}")]).success();
+    assert_eq!(sessions(&sandbox), ["ses_kilo", "ses_kilo_newest"]);
+    kilo(&sandbox, &["clean", &format!("--db=~/{DB}")]).success().says("--db are for OpenCode");
+}
+
+#[test]
+fn the_caches_that_it_shares_with_opencode_wait_for_it() {
+    let sandbox = with_both();
+    let cache = sandbox.write_aged(".bun/install/cache/package", "x", 30.0);
+    let running = Database::open(&sandbox.path(DB));
+    running.session_ids();
+
+    sandbox.run(&["clean", "--caches"]).exits_with(75).says("Kilo is running").says("once that has stopped");
+
+    assert!(cache.exists());
+}
+
+#[test]
+fn snapshots_stay_on_while_its_redo_needs_them() {
+    let sandbox = with_both();
+    Database::open(&sandbox.path(DB)).execute(r#"UPDATE session SET revert = '{"messageID": "msg_1"}'"#);
+    kilo(&sandbox, &["clean"]).success().says("has a pending revert, whose Redo needs them");
+    assert!(!sandbox.has(CONFIG));
+
+    Database::open(&sandbox.path(DB)).execute("UPDATE session SET revert = NULL");
+    let off = kilo(&sandbox, &["clean"]).success().says("refuses earlier turns");
+    off.says("`clean --agent kilo --snapshots enable`");
+}
+
+#[test]
+fn a_command_about_databases_says_that_it_has_left_it_out() {
+    for command in [&["doctor"][..], &["backup", "~/copies"], &["relocate", "/work/app", "/srv/app", "--dry-run"]] {
+        with_both().run(command).says("Kilo is in this home too, and was left out");
+    }
 }
 
 #[test]

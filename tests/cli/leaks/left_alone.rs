@@ -1,6 +1,6 @@
 //! No silent miss.
 
-use crate::support::transcripts::Rollout;
+use crate::support::transcripts::{Rollout, uuid};
 use crate::support::{DATA, Sandbox};
 
 const NOTE: &str = "beyond every rule";
@@ -35,6 +35,19 @@ fn a_pass_that_frees_more_says_nothing_and_the_next_names_what_is_no_log() {
     assert!(!sandbox.run(&["clean"]).success().stderr.contains(NOTE));
 
     sandbox.run(&["clean"]).success().says("log/core.bin (51.0 MB), which is not a log that this release knows");
+}
+
+#[test]
+fn a_pass_points_to_caches_and_to_what_a_swept_session_has_left() {
+    let sandbox = Sandbox::empty();
+    put(&sandbox, ".codex/.tmp/marketplaces/.staging/marketplace-upgrade-a/pack", 51, 90.0);
+    put(&sandbox, &format!(".claude/file-history/{}/a@v1", uuid(1)), 51, 90.0);
+    sandbox.age(".", 90.0);
+
+    let pass = sandbox.run(&["clean", "--agent=all"]).success().says("Codex has 51.0 MB of caches").says("--caches");
+    pass.says("which is all that is left of a session");
+
+    assert!(!sandbox.run(&["clean", "--agent=codex", "--caches", "--dry-run"]).success().stderr.contains("of caches"));
 }
 
 #[test]

@@ -79,7 +79,8 @@ impl OpenCode {
     pub(super) fn undo_without_snapshots(&self) -> &'static str {
         let current = |connection: &rusqlite::Connection| Ok(generations_in(&Schema::read(connection)?).pop());
         let generation = self.databases().iter().find_map(|path| sqlite::read(path, current).ok()?);
-        generation.map_or("Undo then leaves the files as they are", |generation| generation.undo_without_snapshots)
+        let reverts = generation.map(|generation| self.edition.reverts_in(generation));
+        reverts.map_or("Undo then leaves the files as they are", |reverts| reverts.undo_without_snapshots)
     }
 
     /// The command that `run` starts gets our environment, whatever `--home` says.
@@ -88,10 +89,11 @@ impl OpenCode {
         if precedes_start { crate::sys::variable(name) } else { self.home.variable(name) }
     }
 
-    /// In 2.x, Redo fails without snapshots, and what was undone stays lost.
+    /// In 2.x and in Kilo, Redo fails without snapshots, and what was undone stays lost.
     pub(super) fn require_no_pending_redo(&self) -> Result<()> {
         let reverting = |connection: &rusqlite::Connection| {
-            let current = generations_in(&Schema::read(connection)?).pop().filter(|one| one.redo_needs_snapshots);
+            let current = generations_in(&Schema::read(connection)?).pop();
+            let current = current.filter(|generation| self.edition.reverts_in(generation).redo_needs_snapshots);
             let Some(table) = current.map(|generation| generation.sessions) else { return Ok(Vec::new()) };
             Ok(sqlite::strings(connection, &format!("SELECT id FROM {table} WHERE {PENDING_REVERT} LIMIT 1"), [])?)
         };
