@@ -19,7 +19,7 @@ from e2e.harness.paths import BINARY, REPOSITORY
 THOROUGH = re.compile(
     r"""Release1_(3|15)\.test_(live|purge|restore|untouched)
     | Upgraded\.test_(live|purge|untouched)
-    | Kilo7_7\.test_(?!default|trim) | KiloConfig | KiloRedo
+    | Kilo7_7\.test_(?!trim) | KiloConfig | KiloRedo
     | test_images\.Codex0_1(50|60)
     | test_leftovers\.Claude2_1_150
     | Release1_19\.test_(cleaned_home_upgrades|while_the_file_gets)

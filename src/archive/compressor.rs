@@ -30,6 +30,10 @@ impl Window {
         Some(Self((distance + PIECE_BYTES as u64).ilog2() + 1).max(Self::USUAL)).filter(|it| *it <= Self::WIDEST)
     }
 
+    pub fn bytes(self) -> u64 {
+        1 << self.0
+    }
+
     pub fn parameters(self) -> [CParameter; 2] {
         [CParameter::WindowLog(self.0), CParameter::EnableLongDistanceMatching(self > Self::USUAL)]
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
 use crate::model::units::{self, Millis};
-use crate::model::{Place, Problem};
+use crate::model::{AgentId, Place, Problem};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,9 +22,10 @@ pub struct Memory {
     pub checked: BTreeMap<String, Millis>,
     /// The databases in which redundant events have been blocked.
     pub blocked: BTreeMap<String, Blocked>,
-    /// When the databases were last checked for damage, and whether there was any.
-    pub examined: Option<Millis>,
-    pub has_damage: bool,
+    /// OpenCode's.
+    #[serde(flatten)]
+    checkup: Checkup,
+    checkups_of_forks: BTreeMap<String, Checkup>,
     /// The folders that `--archive-dir` has named, relative to the home where they are inside it.
     pub archives: BTreeSet<String>,
     /// Likewise the folders that hold copies of a database.
@@ -37,6 +38,14 @@ pub struct Memory {
     damage: Option<Problem>,
 }
 
+/// When an agent's databases were last checked for damage, and whether there was any.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checkup {
+    pub examined: Option<Millis>,
+    pub has_damage: bool,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Blocked {
     /// How the table of events was defined then. A migration that drops the block changes this; its owner does not.
@@ -47,6 +56,18 @@ pub struct Blocked {
 impl Memory {
     fn place(own: &Path) -> Place {
         Place::root(own).join("memory.json")
+    }
+
+    /// For a project or a database, whose name a fork may have too.
+    pub fn key(agent: &str, name: &str) -> String {
+        if agent == AgentId::OPENCODE.name { name.into() } else { format!("{agent}/{name}") }
+    }
+
+    pub fn checkup(&mut self, agent: AgentId) -> &mut Checkup {
+        match agent == AgentId::OPENCODE {
+            true => &mut self.checkup,
+            false => self.checkups_of_forks.entry(agent.name.into()).or_default(),
+        }
     }
 
     pub fn load(own: &Path) -> Result<Self> {
@@ -71,7 +92,7 @@ impl Memory {
                     "remove-store" | "purge-store" => {
                         let (project, time) =
                             (crate::model::text::last_name(&action.target), units::from_stamp(&run.run));
-                        memory.removed_stores.insert(project.into(), time.unwrap_or(run.time));
+                        memory.removed_stores.insert(Self::key(&action.agent, project), time.unwrap_or(run.time));
                     }
                     _ => {}
                 }

@@ -71,13 +71,18 @@ pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
     if holds_up_a_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
         return Vec::new();
     }
-    let (memory, now) = (Memory::load(&janitor.home.own).unwrap_or_default(), units::now());
-    let is_recent = memory.examined.is_some_and(|last| (0..DAY).contains(&now.saturating_sub(last)));
-    if !memory.has_damage && (is_recent || !policy.mode.checks_daily) {
+    let present = doctors(janitor).filter(|(agent, _)| agent.is_present());
+    present.flat_map(|(agent, doctor)| check_if_due(janitor, policy, agent, doctor)).collect()
+}
+
+fn check_if_due(janitor: &Janitor, policy: &Policy, agent: &dyn Agent, doctor: &dyn Doctor) -> Vec<Notice> {
+    let (last, now) = (*Memory::load(&janitor.home.own).unwrap_or_default().checkup(agent.id()), units::now());
+    let is_recent = last.examined.is_some_and(|last| (0..DAY).contains(&now.saturating_sub(last)));
+    if !last.has_damage && (is_recent || !policy.mode.checks_daily) {
         return Vec::new();
     }
     let (mut damage, mut unchecked) = (Vec::new(), Vec::new());
-    for found in doctors(janitor).flat_map(|(_, doctor)| doctor.find_damage()) {
+    for found in doctor.find_damage() {
         match found {
             Ok(found) => damage.extend(found.map(|problem| Notice { level: Level::Error, problem })),
             Err(error) => unchecked.push(Notice::warning(Problem::from(&error))),
@@ -85,8 +90,9 @@ pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
     }
     // Without the record, the next pass only checks again.
     let _ = Memory::update(&janitor.home.own, |memory| {
-        memory.examined = unchecked.is_empty().then_some(now);
-        memory.has_damage = !damage.is_empty() || (memory.has_damage && !unchecked.is_empty());
+        let checkup = memory.checkup(agent.id());
+        checkup.examined = unchecked.is_empty().then_some(now);
+        checkup.has_damage = !damage.is_empty() || (checkup.has_damage && !unchecked.is_empty());
         // No pass may go by an earlier check, and prune the events that a repair would take lost rows from.
         memory.checked.retain(|_, _| damage.is_empty());
     });

@@ -142,7 +142,14 @@ impl Janitor {
         }
         if request.wants_sessions() {
             match protected::load(&self.home).context("it is not known which sessions were protected in `pick`") {
-                Ok(ids) => survey.sessions.iter_mut().for_each(|it| it.is_protected |= ids.contains(&it.info.id)),
+                Ok(mut ids) => {
+                    // The ids that are left are of sessions that have gone, whose subagents may not have.
+                    let named = Vec::from_iter(survey.sessions.iter().map(|it| ids.contains(&it.info.id)));
+                    survey.sessions.iter().for_each(|it| _ = ids.remove(&it.info.id));
+                    for (session, is_named) in survey.sessions.iter_mut().zip(named) {
+                        session.is_protected |= is_named || session.info.parent.iter().any(|id| ids.contains(id));
+                    }
+                }
                 Err(error) => survey.doubts.push((&error).into()),
             }
         }

@@ -355,6 +355,8 @@ pub struct Session {
     pub is_protected: bool,
     /// The user has archived it in the agent, which only hides it there.
     pub is_shelved: bool,
+    /// The agent cannot open it by itself, so it is never the newest of its project.
+    pub needs_parent: bool,
     /// Why the agent still needs it, such as "it is shared".
     pub hold: Option<&'static str>,
     /// Why any change to it has to wait, where that is not decided for its whole database.
@@ -375,6 +377,7 @@ impl Session {
             is_pinned: false,
             is_protected: false,
             is_shelved: false,
+            needs_parent: false,
             hold: None,
             in_use: None,
             restored: None,

@@ -14,7 +14,10 @@ pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
     }
     let mut logs: Vec<&Log> = facts.survey.logs.iter().collect();
     let is_active = |log: &Log| matches!(log.kind, LogKind::Active { .. });
-    logs.sort_by_key(|log| Reverse((is_active(log), log.item.stat.modified, &log.item.place)));
+    // Dumps get what room the logs leave.
+    logs.sort_by_key(|log| {
+        Reverse((is_active(log), log.kind != LogKind::Whole, log.item.stat.modified, &log.item.place))
+    });
     let mut limits = Limits { facts, bytes: facts.rules.log_max_size.0, files: facts.rules.log_keep };
     let (mut removals, mut steps) = (Vec::new(), Vec::new());
     for log in logs {
@@ -91,7 +94,7 @@ impl Limits<'_> {
         } else if log.kind == LogKind::Closed && is_newest {
             return self.for_active(log, None);
         } else if log.kind == LogKind::Whole && stat.len > rules.log_max_size.0 {
-            // A dump that could never fit does not push out the logs.
+            // A dump that could never fit does not push out the smaller ones.
             format!("over {}", rules.log_max_size)
         } else {
             self.bytes = 0;

@@ -7,10 +7,11 @@ use wildmatch::WildMatch;
 
 use super::{Families, KeepList};
 use crate::model::units::{Age, DAY, Millis};
-use crate::model::{Rules, Session};
+use crate::model::{Rules, Session, SessionInfo};
 
 /// How long a restored session is out of the rules' reach.
 const AFTER_RESTORE: Age = Age(30 * DAY);
+const OF_PARENT: &str = "its parent is protected";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Protection {
@@ -24,10 +25,16 @@ pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now
     let titles: Vec<_> = rules.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
     let kept = KeepList::of(&rules.keep);
     let mut all: Vec<_> = sessions.iter().map(|session| own_protection(session, &kept, &titles, now)).collect();
+    for orphan in families.roots() {
+        let parent = sessions[orphan].info.parent.clone().map(|id| SessionInfo { id, ..SessionInfo::default() });
+        if parent.is_some_and(|parent| kept.names(&parent)) {
+            all[orphan] = Some(Protection { why: OF_PARENT.into(), is_untouchable: true });
+        }
+    }
     for &child in families.top_down() {
         let Some(inherited) = families.parent(child).and_then(|parent| all[parent].as_ref()) else { continue };
         if all[child].as_ref().is_none_or(|own| inherited.is_untouchable && !own.is_untouchable) {
-            all[child] = Some(Protection { why: "its parent is protected".into(), ..*inherited });
+            all[child] = Some(Protection { why: OF_PARENT.into(), ..*inherited });
         }
     }
     // Being among the newest does not pass to subagents: `--subagents-older-than` is meant for them.
@@ -70,7 +77,7 @@ fn against_deletion(why: &str) -> Protection {
 }
 
 fn newest_of_each_project(sessions: &[Session], families: &Families, count: usize) -> Vec<usize> {
-    let mut roots: Vec<usize> = families.roots().collect();
+    let mut roots: Vec<usize> = families.roots().filter(|&root| !sessions[root].needs_parent).collect();
     // A subagent that lost its parent is not what the user would open.
     roots.sort_by_key(|&root| {
         (sessions[root].info.parent.is_some(), Reverse(families.last_active(root)), &sessions[root].info.id)

@@ -22,6 +22,8 @@ class Codex0_177(unittest.TestCase):
         sandbox.commit_project({})
         sandbox.run(["git", "config", "--global", f"url.file://{sandbox.project}.insteadOf", URL])
         sandbox.run([*plugin, "marketplace", "add", URL], ENVIRONMENT)
+        # Or the next start upgrades it in the background, and may exit halfway through.
+        sandbox.run([*plugin, "marketplace", "upgrade"], ENVIRONMENT)
         sandbox.run([*plugin, "add", PLUGIN], ENVIRONMENT)
         thread = codex.start("First prompt")
         listed = sandbox.run([*plugin, "list"], ENVIRONMENT).stdout

@@ -12,7 +12,7 @@ from e2e.harness.database import Database
 from e2e.harness.janitor import Janitor
 from e2e.harness.model import shared_model
 from e2e.harness.sandbox import Command, Process, Sandbox, files_under
-from e2e.releases import Release
+from e2e.releases import KILO_7_7, Release
 
 OFFLINE_ENVIRONMENT = {
     "OPENCODE_PURE": "1",
@@ -65,7 +65,10 @@ class Home:
         return self.database.column("SELECT id FROM session_v2 WHERE revert IS NOT NULL")
 
     def snapshot_files(self) -> set[Path]:
-        return files_under(self.snapshot_dir)
+        files = files_under(self.snapshot_dir)
+        # Kilo repacks a store even with snapshots off, and gives each snapshot a ref.
+        is_kilo = self.release == KILO_7_7
+        return {file for file in files if not is_kilo or "/refs/kilo/snapshots/" in str(file)}
 
     @contextmanager
     def starting(self, launcher: Command = (), port: int = PORT) -> Iterator[tuple[Api, Process]]:

@@ -26,7 +26,7 @@ pub fn projects(claude: &Place) -> Result<Vec<Place>> {
 
 /// By id.
 pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
-    let (mut all, mut orphaned) = (Sessions::default(), Vec::new());
+    let (mut all, mut orphaned, mut parents) = (Sessions::default(), Vec::new(), BTreeSet::new());
     for project in projects(claude)? {
         let entries = project.list()?;
         let entry =
@@ -43,14 +43,16 @@ pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
             session.companions.extend(companions);
             session.folders.extend(folder.map(|folder| folder.place.clone()));
         }
-        let lacks_transcript = |id: &str| is_uuid(id) && !entry(&format!("{id}.jsonl")).is_some_and(Item::is_file);
+        // A link to a transcript is no session to us, but it is to Claude Code.
+        parents.extend(entries.iter().filter_map(|one| Some(one.place.name().strip_suffix(".jsonl")?.to_owned())));
+        let lacks_transcript = |id: &str| is_uuid(id) && entry(&format!("{id}.jsonl")).is_none();
         orphaned.extend(entries.iter().filter(|one| one.is_folder() && lacks_transcript(&one.place.name())).cloned());
     }
     // Claude Code's own sweep may take a transcript and leave the rest. That goes with the newest subagent.
     let mut heirs = BTreeMap::new();
     for folder in orphaned {
         let (parent, (subagents, rest)) = (folder.place.name(), all.take_subagents(folder.place.files_below()?));
-        let is_swept = !all.0.contains_key(&*parent);
+        let is_swept = !parents.contains(&*parent);
         let heir = subagents.iter().max_by_key(|id| all.0.get(*id).map(Files::last_active)).filter(|_| is_swept);
         if let Some(heir) = heir.and_then(|id| all.0.get_mut(id)) {
             heir.companions.extend(rest);

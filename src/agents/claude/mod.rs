@@ -76,6 +76,7 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
         flaw: outline.flaw.as_ref().map(|flaw| format!("in {}, {flaw}", transcript.place.name())),
         hold: (files.transcripts.len() > 1).then_some("it has a copy in another project"),
         in_use: use_of(&info, registry),
+        needs_parent: is_subagent,
         spent: outline.ledger.total(),
         trim: match outline.into_trim() {
             Trim::Cut(_) if is_subagent => Trim::Unsafe("it is a subagent"),
@@ -117,7 +118,8 @@ impl Dialect for Claude {
         let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
         let in_temp = self.temp_folder().map(|folder| (folder.path(), "may hold a session's working files"));
         let ownerless = layout::ownerless(&self.folder).into_iter().flatten();
-        let ownerless = ownerless.map(|folder| (folder.place.path(), "is all that is left of a session"));
+        let ownerless =
+            ownerless.map(|folder| (folder.place.path(), "belongs to a session whose transcript is not here"));
         let beside_logs = self.in_project_logs().into_iter().flatten().filter(|entry| !leftovers::holds_logs(entry));
         let beside_logs = beside_logs.map(|entry| (entry.place.path(), logs::IS_NO_LOG));
         inside.into_iter().chain(in_temp).chain(ownerless).chain(beside_logs).collect()

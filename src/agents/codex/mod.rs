@@ -101,6 +101,7 @@ impl Codex {
             flaw: head.flaw.map(str::to_owned).or(outline.flaw.take()),
             hold: is_forked.then_some("a fork points into it"),
             in_use: self.use_of(&files.id, &files.transcripts, known.is_running),
+            needs_parent: false,
             spent: std::mem::take(&mut outline.spending).into_records(),
             trim: match (outline.into_trim(), obstacle) {
                 (Trim::Cut(_), Some(why)) => Trim::Unsafe(why),

@@ -147,6 +147,7 @@ pub struct Examined {
     /// As in [`Session`].
     pub hold: Option<&'static str>,
     pub in_use: Option<&'static str>,
+    pub needs_parent: bool,
 }
 
 /// What `--trim-compacted` can do to the last transcript.
@@ -233,6 +234,7 @@ impl Examined {
             trimmable: Rows { count: 0, bytes: self.cut().map_or(0.0, on_disk) as u64 },
             hold: self.flaw.as_ref().map(|_| "its transcript has a broken or unknown shape").or(self.hold),
             in_use: self.in_use,
+            needs_parent: self.needs_parent,
             ..Session::new(self.info.clone(), source, Rows { count: self.info.messages, bytes: self.files.bytes() })
         }
     }

@@ -1,6 +1,6 @@
 //! Codex writes every pasted image again at each compaction, too far apart for zstd's usual window.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::{Context, Result};
 use xxhash_rust::xxh3::xxh3_64;
@@ -11,10 +11,12 @@ use crate::model::Item;
 
 /// Shorter strings are not worth the memory of a wide window.
 const LONG: u64 = 16 * 1024;
+/// A window is worth this many bytes of memory for each that it saves.
+const MEMORY_PER_BYTE: u64 = 64;
 /// A string is known by its length and this much of its end. A mistake costs only memory, or a poorer estimate.
 const END_BYTES: usize = 64;
 
-/// The long strings that a transcript has more than once, and that a window can see again.
+/// The long strings that a transcript has more than once, and that are worth seeing again.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Repeats {
     pub bytes: u64,
@@ -24,7 +26,7 @@ pub struct Repeats {
 
 impl Repeats {
     pub fn in_file(transcript: &Item) -> Result<Self> {
-        let mut repeats = Self::default();
+        let (mut repeats, mut by_window) = (Self::default(), BTreeMap::<Window, u64>::new());
         if !is_packed(&transcript.place) && transcript.stat.len < 8 * LONG {
             return Ok(repeats);
         }
@@ -40,7 +42,7 @@ impl Repeats {
                     && let Some(earlier) = last_seen.insert((length, xxh3_64(&text[at - END_BYTES..at])), end)
                     && let Some(window) = Window::spanning(end - earlier)
                 {
-                    repeats = Self { bytes: repeats.bytes + length, window: repeats.window.max(window) };
+                    *by_window.entry(window).or_default() += length;
                 }
             }
             position += piece.len() as u64;
@@ -48,6 +50,13 @@ impl Repeats {
         };
         let read = Reader::open(&transcript.place)?.pour(u64::MAX, look);
         read.with_context(|| format!("cannot read {}", transcript.place))?;
+        let mut bytes = 0;
+        for (window, more) in by_window {
+            bytes += more;
+            if (bytes - repeats.bytes) * MEMORY_PER_BYTE >= window.bytes() {
+                repeats = Self { bytes, window };
+            }
+        }
         Ok(repeats)
     }
 }

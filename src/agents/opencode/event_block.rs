@@ -55,7 +55,7 @@ pub fn lifted(db: &Db, insert: impl FnOnce() -> Result<()>) -> Result<()> {
 
 impl OpenCode {
     fn name_in_memory(&self, database: &Path) -> String {
-        database.file_name().unwrap_or_default().to_string_lossy().into_owned()
+        Memory::key(self.edition.id.name, &database.file_name().unwrap_or_default().to_string_lossy())
     }
 
     /// `will_block` says that the policy asks for the block, or that the user is to be told about it.

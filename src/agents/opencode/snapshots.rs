@@ -23,7 +23,8 @@ pub const TRASH_PREFIX: &str = ".janitor-trash-";
 /// Tells whether the snapshots that rows of an earlier time refer to are still there.
 pub struct StoreHistory {
     folder: Place,
-    /// The run that last removed each project's store.
+    agent: &'static str,
+    /// The run that last removed each project's store, by [`Memory::key`].
     removed: BTreeMap<String, Millis>,
     forgotten_until: Option<Millis>,
     lineage: Lineage,
@@ -60,7 +61,7 @@ impl StoreHistory {
         };
         let is_there = self.folder.join(project).names().is_ok_and(|names| !names.is_empty());
         // OpenCode makes a new store where it finds none.
-        is_there && self.removed.get(project).copied().max(self.forgotten_until) < Some(since)
+        is_there && self.removed.get(&Memory::key(self.agent, project)).copied().max(self.forgotten_until) < Some(since)
     }
 }
 
@@ -105,6 +106,7 @@ impl OpenCode {
     pub(super) fn store_history(&self) -> StoreHistory {
         let mut history = StoreHistory {
             folder: self.data.join("snapshot"),
+            agent: self.edition.id.name,
             removed: BTreeMap::new(),
             forgotten_until: None,
             lineage: Lineage::read(&self.home.own),
@@ -127,8 +129,8 @@ impl OpenCode {
         let removable = self.removable_stores(matches!(steps[0], Step::PurgeStore(_)))?;
         let time = units::from_stamp(run.id).unwrap_or_else(units::now);
         let wanted = steps.iter().filter_map(|step| Some(step.path().file_name()?.to_string_lossy().into_owned()));
-        let going: Vec<_> =
-            wanted.filter(|project| removable.contains(project)).map(|project| (project, time)).collect();
+        let going = wanted.filter(|project| removable.contains(project));
+        let going: Vec<_> = going.map(|project| (Memory::key(self.edition.id.name, &project), time)).collect();
         for own in self.home.own_folders() {
             Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
         }

@@ -67,7 +67,7 @@ impl Erase {
             let files: String = still_in.map(|file| format!("  {}\n", one_line(&file))).collect();
             let copies = match files.is_empty() {
                 true if self.damaged => "",
-                true => "No trace of it was found in OpenCode's databases or their backups.\n",
+                true => "No trace of it was found in the databases of OpenCode and its forks, or their backups.\n",
                 false => "These may still hold it, as rows or in their free pages:\n",
             };
             let listed = if self.yes { format!("{}\n", table(&sessions)) } else { String::new() };

@@ -71,7 +71,10 @@ impl Chore {
                 wording::DISABLE_SNAPSHOTS,
                 "Stops their growth. Undo then takes back messages, but no longer file changes.",
             ),
-            Self::Caches => (wording::CACHES, "What is fetched or built again when it is needed."),
+            Self::Caches => (
+                wording::CACHES,
+                "Downloads, which are fetched again; abandoned clones, crash dumps, old task output and config copies.",
+            ),
             Self::Media => (wording::MEDIA, "Browser recordings and temporary images older than 7 days."),
             Self::PurgeSnapshots => (
                 wording::PURGE_SNAPSHOTS,

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use crate::support::{Database, Generation, Output, Sandbox};
 
 const DB: &str = ".local/share/kilo/kilo.db";
@@ -160,6 +162,33 @@ fn a_command_about_databases_says_that_it_has_left_it_out() {
     for command in [&["doctor"][..], &["backup", "~/copies"], &["relocate", "/work/app", "/srv/app", "--dry-run"]] {
         with_both().run(command).says("Kilo is in this home too, and was left out");
     }
+}
+
+#[test]
+fn the_daily_check_of_one_does_not_stand_for_the_other() {
+    let sandbox = with_both();
+    sandbox.damage("todo", 0, &[0xff; 64]);
+    kilo(&sandbox, &["clean", "--live"]).success();
+
+    sandbox.run(&["clean", "--live", "--events=keep"]).exits_with(1).says("`doctor`");
+}
+
+#[test]
+fn a_store_that_it_loses_does_not_count_as_opencodes() {
+    let sandbox = with_both();
+    for agent in ["opencode", "kilo"] {
+        sandbox.write(format!(".local/share/{agent}/snapshot/app/HEAD"), "ref");
+    }
+    let (database, patch) = (sandbox.database(), json!({ "type": "patch", "hash": "abc", "files": ["/work/app/a"] }));
+    database.session("ses_armed", "Armed", 50.0).reply("msg_0", &[patch], json!([]));
+    drop(database);
+    sandbox.run(&["delete", "--yes", "ses_armed"]).success();
+    kilo(&sandbox, &["clean", "--snapshots=purge"]).success();
+    assert!(!sandbox.has(".local/share/kilo/snapshot/app"));
+
+    sandbox.run(&["restore", "ses_armed"]).success();
+
+    assert_eq!(sandbox.database().number("SELECT count(*) FROM part WHERE data LIKE '%/work/app/a%'"), 1);
 }
 
 #[test]

@@ -45,7 +45,7 @@ fn a_pass_points_to_caches_and_to_what_a_swept_session_has_left() {
     sandbox.age(".", 90.0);
 
     let pass = sandbox.run(&["clean", "--agent=all"]).success().says("Codex has 51.0 MB of caches").says("--caches");
-    pass.says("which is all that is left of a session");
+    pass.says("which belongs to a session whose transcript is not here");
 
     assert!(!sandbox.run(&["clean", "--agent=codex", "--caches", "--dry-run"]).success().stderr.contains("of caches"));
 }

@@ -58,10 +58,10 @@ fn a_log_that_may_be_open_is_cut_in_place_and_its_end_is_kept() {
 }
 
 #[test]
-fn a_dump_that_can_never_fit_does_not_push_out_the_logs_and_unknown_files_stay() {
+fn a_dump_does_not_push_out_the_logs_and_unknown_files_stay() {
     let (sandbox, folder) = (Sandbox::new(), format!("{DATA}/log"));
     let names = ["heap-1-20260105T100000000Z.heapsnapshot", "2026-03-01T093000.log", "notes.txt"];
-    for (name, bytes, days) in [(names[0], 100_000, 2.0), (names[1], 100, 3.0), (names[2], 100_000, 90.0)] {
+    for (name, bytes, days) in [(names[0], 49_000, 2.0), (names[1], 2000, 3.0), (names[2], 100_000, 90.0)] {
         sandbox.write_aged(format!("{folder}/{name}"), "x".repeat(bytes), days);
     }
 

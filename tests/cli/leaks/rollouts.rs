@@ -43,8 +43,9 @@ fn an_image_is_stored_once_when_compressed_trimmed_archived_and_restored() {
 
 #[test]
 fn the_window_is_only_as_wide_as_the_repeats_need() {
-    let unrepeated = Rollout::new(1).line("response_item", json!({ "image_url": noise(1, 5_000_000) }));
-    for (rollout, window_log) in [(with_images(), 22), (unrepeated, 21)] {
+    let image = |rollout: Rollout, length| rollout.line("response_item", json!({ "image_url": noise(1, length) }));
+    let small_repeat = [20_000, 5_000_000, 20_000].into_iter().fold(Rollout::new(1), image);
+    for (rollout, window_log) in [(with_images(), 22), (small_repeat, 21)] {
         let sandbox = Sandbox::empty();
         rollout.write(&sandbox, 10.0);
         sandbox.run(&["clean", "--agent=codex"]).success();

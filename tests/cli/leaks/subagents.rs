@@ -15,7 +15,7 @@ fn swept(sandbox: &Sandbox) -> (String, String) {
     }
     sandbox.write_aged(format!("{folder}/tool-results/a.txt"), "output", 50.0);
     sandbox.write_aged(format!("{history}/abc@v1"), "a file", 50.0);
-    Transcript::new(1).turn("newest").write(sandbox, 2.0);
+    sandbox.write_aged(format!(".claude/projects/-else/{}.jsonl", uuid(1)), Transcript::new(1).turn("new").text, 2.0);
     (folder, history)
 }
 
@@ -49,6 +49,36 @@ fn a_parent_that_lives_in_another_project_keeps_its_file_history() {
     sandbox.run(&["clean", "--agent=claude", "--subagents-older-than=30d"]).success();
 
     assert!(sandbox.has(format!("{history}/abc@v1")));
+}
+
+#[test]
+#[cfg(unix)]
+fn so_does_one_behind_a_link() {
+    let sandbox = Sandbox::empty();
+    let (folder, history) = swept(&sandbox);
+    let transcript = sandbox.write(sandbox.outside("elsewhere.jsonl"), Transcript::new(9).turn("on").text);
+    std::os::unix::fs::symlink(transcript, sandbox.path(format!("{folder}.jsonl"))).unwrap();
+
+    sandbox.run(&["clean", "--agent=claude", "--older-than=30d"]).success();
+
+    assert!(sandbox.has(format!("{history}/abc@v1")) && sandbox.has(format!("{folder}/tool-results/a.txt")));
+}
+
+#[test]
+fn what_protected_the_parent_protects_them() {
+    for is_picked in [true, false] {
+        let sandbox = Sandbox::empty();
+        let (folder, _) = swept(&sandbox);
+        let keep = format!("--keep={}", uuid(if is_picked { 1 } else { 9 }));
+        if is_picked {
+            let list = json!({ "version": 2, "sessions": [uuid(9)] });
+            sandbox.write(format!("{}/protected.json", crate::support::OWN), list.to_string());
+        }
+
+        sandbox.run(&["clean", "--agent=claude", "--older-than=30d", &keep]).success();
+
+        assert_eq!(sandbox.names(format!("{folder}/subagents")).len(), 2);
+    }
 }
 
 #[test]

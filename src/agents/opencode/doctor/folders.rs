@@ -130,6 +130,7 @@ impl OpenCode {
             return Vec::new();
         }
         let roots = [data].into_iter().chain(self.home.config.clone()).chain(self.state_folder());
+        let title = self.title();
         let finding = |root: PathBuf| {
             let own = Stat::of(&root).ok().filter(|stat| stat.owner.0 != user).map(|stat| (root.clone(), stat.owner.0));
             let (mut foreign, mut pending) = (Vec::from_iter(own), vec![(Place::root(&root), OWNER_DEPTH)]);
@@ -142,7 +143,7 @@ impl OpenCode {
             }
             let (example, other) = foreign.first()?;
             let message = format!(
-                "OpenCode may be unable to write {} in {}, which user {user} does not own. For one, {} belongs to user \
+                "{title} may be unable to write {} in {}, which user {user} does not own. For one, {} belongs to user \
                  {other}.",
                 counted(foreign.len(), "file"),
                 self.home.shown(&root),
