@@ -163,7 +163,8 @@ fn logs_and_stores() {
 #[test]
 fn all_that_stays_has_a_reason() {
     let (survey, policy) = (survey(), Policy::from(Rules { older_than: days(90), ..Rules::DEFAULT }));
-    insta::assert_snapshot!(reasons_to_stay(&survey, &policy, &plan(&survey, &policy, NOW), NOW).join("\n"), @r"
+    let reasons = reasons_to_stay(&survey, &policy, &plan(&survey, &policy, NOW), NOW).join("\n");
+    insta::assert_snapshot!(reasons.replace(std::path::MAIN_SEPARATOR, "/"), @r"
     today (About today) stays: among the newest of its project
     month (About month) stays: no rule reaches it
     revived (About revived) stays: no rule reaches it
