@@ -17,13 +17,14 @@ const CACHES: &str = "codex-caches";
 const RELEASES: &str = "codex-releases";
 const MEDIA: &str = "codex-media";
 const MARKETPLACES: &str = ".tmp/marketplaces";
+const BACKUP: &str = "marketplace-backup-";
 const CURATED_PLUGINS: &str = ".tmp/plugins";
 
 /// A folder, how the clones in it begin, and what they are.
 const CLONES: [(&str, &str, Role); 7] = [
     (".tmp/.staging", "marketplace-", Role::Staging),
     (".tmp/marketplaces/.staging", "marketplace-", Role::Staging),
-    (MARKETPLACES, "marketplace-backup-", Role::BackupOfMarketplace),
+    (MARKETPLACES, BACKUP, Role::BackupOfMarketplace),
     (".tmp", "plugins-clone-", Role::Staging),
     (".tmp", "plugins-backup-", Role::BackupOfCuratedPlugins),
     ("plugins/.marketplace-plugin-source-staging", "marketplace-plugin-source-", Role::Staging),
@@ -44,7 +45,7 @@ struct Config {
     #[serde(default)]
     marketplaces: BTreeMap<String, Marketplace>,
     #[serde(skip)]
-    text: String,
+    text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -98,7 +99,8 @@ impl Codex {
             add_unneeded(survey, clone_rule(CACHES, what), clones, |clone| {
                 let config = config.as_ref().map_err(Problem::clone)?;
                 self.require_originals(role, config)?;
-                Ok(config.text.contains(&*clone.place.name()) || locks::is_held(&clone.place.join(".lock")))
+                let is_named = config.text.as_ref().is_some_and(|text| text.contains(&*clone.place.name()));
+                Ok(is_named || locks::is_held(&clone.place.join(".lock")))
             });
         }
     }
@@ -106,7 +108,7 @@ impl Codex {
     fn config(&self) -> Result<Config> {
         let parse = |text: &str| {
             let config = toml::from_str(text).map_err(|error| anyhow!("{}", error.message()))?;
-            Ok(Config { text: text.into(), ..config })
+            Ok(Config { text: Some(text.into()), ..config })
         };
         Ok(read_settings(&self.folder.join("config.toml").path(), parse)?.unwrap_or_default())
     }
@@ -115,7 +117,14 @@ impl Codex {
         let cloned = config.marketplaces.iter().filter(|(_, one)| one.source_type.as_deref() != Some("local"));
         let originals = match role {
             Role::Staging => Vec::new(),
-            Role::BackupOfMarketplace => cloned.map(|(name, _)| self.folder.join(MARKETPLACES).join(name)).collect(),
+            Role::BackupOfMarketplace => match &config.text {
+                Some(text) => {
+                    // A full disk leaves it so.
+                    ensure!(!text.trim().is_empty(), "config.toml is empty, and one of them may be an only copy");
+                    cloned.map(|(name, _)| self.folder.join(MARKETPLACES).join(name)).collect()
+                }
+                None => self.marketplaces_on_disk()?,
+            },
             Role::BackupOfCuratedPlugins => vec![self.folder.join(CURATED_PLUGINS)],
         };
         for original in originals {
@@ -124,6 +133,13 @@ impl Codex {
             ensure!(is_filled, missing.hint("let Codex fetch it again, or remove that marketplace"));
         }
         Ok(())
+    }
+
+    fn marketplaces_on_disk(&self) -> Result<Vec<Place>> {
+        let is_installed = |name: &str| !name.starts_with('.') && !name.starts_with(BACKUP);
+        let installed = folders_named(&self.folder.join(MARKETPLACES), is_installed)?;
+        ensure!(!installed.is_empty(), "config.toml is missing, and one of them may be an only copy");
+        Ok(installed.into_iter().map(|folder| folder.place).collect())
     }
 
     fn old_releases(&self) -> Result<Vec<FileSet>> {

@@ -61,6 +61,30 @@ fn a_backup_that_may_be_the_only_copy_stays() {
     }
 }
 
+#[test]
+fn without_a_config_to_go_by_a_backup_goes_only_beside_an_installed_marketplace() {
+    let names = [STAGING, BACKUP, "marketplaces/team"];
+    for (config, present, why) in [
+        (Some(""), &names[..], Some("config.toml is empty")),
+        (Some("\u{feff}\r\n"), &names[..], Some("config.toml is empty")),
+        (None, &names[..2], Some("config.toml is missing")),
+        (None, &names[..], None),
+    ] {
+        let sandbox = Sandbox::empty();
+        fill(&sandbox, TMP, present, 2.0);
+        if let Some(config) = config {
+            sandbox.write(".codex/config.toml", config);
+        }
+
+        let pass = caches(&sandbox, "codex");
+
+        if let Some(why) = why {
+            pass.says("every backup of a marketplace stays").says(why);
+        }
+        assert_eq!(left(&sandbox, TMP, &names), present[if why.is_some() { 1 } else { 2 }..]);
+    }
+}
+
 /// Returns the folders in the cache: a clone, an orphan, and those that have to stay.
 fn with_plugins(sandbox: &Sandbox) -> [&'static str; 6] {
     let names = ["temp_git_1767000000000_abc123", "m/p/1.0", "m/p/1.1", "m/p/1.2", "m/p/1.3", "temp_market/p/1.0"];
