@@ -1,6 +1,6 @@
 //! One home, its archive and its agents: what every command starts from.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -142,14 +142,7 @@ impl Janitor {
         }
         if request.wants_sessions() {
             match protected::load(&self.home).context("it is not known which sessions were protected in `pick`") {
-                Ok(mut ids) => {
-                    // The ids that are left are of sessions that have gone, whose subagents may not have.
-                    let named = Vec::from_iter(survey.sessions.iter().map(|it| ids.contains(&it.info.id)));
-                    survey.sessions.iter().for_each(|it| _ = ids.remove(&it.info.id));
-                    for (session, is_named) in survey.sessions.iter_mut().zip(named) {
-                        session.is_protected |= is_named || session.info.parent.iter().any(|id| ids.contains(id));
-                    }
-                }
+                Ok(ids) => mark_protected(&mut survey.sessions, &ids),
                 Err(error) => survey.doubts.push((&error).into()),
             }
         }
@@ -280,5 +273,16 @@ impl Witness for Janitor {
             ask(entries).unwrap_or_else(|error| entries.iter().map(|_| Err(Problem::from(&error).into())).collect())
         };
         entries.chunk_by(|a, b| a.has_source_of(b)).flat_map(answers).collect()
+    }
+}
+
+/// The plan passes a protection on to subagents, but cannot for a parent that has gone.
+fn mark_protected(sessions: &mut [Session], ids: &BTreeSet<String>) {
+    let mut gone: BTreeSet<&String> = ids.iter().collect();
+    for session in &*sessions {
+        gone.remove(&session.info.id);
+    }
+    for Session { info, is_protected, .. } in sessions {
+        *is_protected |= ids.contains(&info.id) || info.parent.as_ref().is_some_and(|parent| gone.contains(parent));
     }
 }

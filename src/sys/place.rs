@@ -120,7 +120,11 @@ impl Place {
     }
 
     pub fn folders(&self) -> io::Result<Vec<Item>> {
-        Ok(self.list()?.into_iter().filter(Item::is_folder).collect())
+        self.folders_named(|_| true)
+    }
+
+    pub fn folders_named(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
+        Ok(self.list_named(wanted)?.into_iter().filter(Item::is_folder).collect())
     }
 
     /// The folder here, unless it is empty.

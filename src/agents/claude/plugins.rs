@@ -6,11 +6,13 @@
 //! MARKETPLACE/PLUGIN/VERSION/.in_use/PID      one for each process that has loaded it
 //! ```
 
+use std::io;
+
 use anyhow::Result;
 
 use super::leftovers::CACHES;
 use super::registry::Registry;
-use crate::agents::abandoned::{add_unneeded, clone_rule, folders_named};
+use crate::agents::abandoned::{add_unneeded, clone_rule};
 use crate::model::text::portable;
 use crate::model::units::{Age, DAY};
 use crate::model::{Area, Expiry, FileRule, Item, Place, Problem, Survey, WaitsFor};
@@ -25,7 +27,7 @@ const ORPHANS: FileRule = FileRule::new(Area::Caches, CACHES, "orphaned plugin v
 
 pub fn survey(claude: &Place, survey: &mut Survey) {
     // Listed first, so that what is installed meanwhile is seen in the lists.
-    let (clones, orphans) = (folders_named(&claude.join(CACHE), is_clone), orphans(&claude.join(CACHE)));
+    let (clones, orphans) = (claude.join(CACHE).folders_named(is_clone), orphans(&claude.join(CACHE)));
     let lists = lists(claude).map_err(|error| Problem::from(&error));
     let has_list = LISTS[..2].iter().any(|name| claude.join("plugins").join(name).path().exists());
     // The lists may hold the paths of another container, so only their ends count.
@@ -43,7 +45,7 @@ pub fn survey(claude: &Place, survey: &mut Survey) {
 
 /// What looks so by its name or its mark, as far as it can be read.
 pub fn abandoned(claude: &Place) -> impl Iterator<Item = Item> {
-    [folders_named(&claude.join(CACHE), is_clone), orphans(&claude.join(CACHE))].into_iter().flatten().flatten()
+    [claude.join(CACHE).folders_named(is_clone), orphans(&claude.join(CACHE))].into_iter().flatten().flatten()
 }
 
 fn is_clone(name: &str) -> bool {
@@ -51,9 +53,9 @@ fn is_clone(name: &str) -> bool {
     matches!(name.split('_').collect::<Vec<_>>()[..], ["temp", .., time, _] if is_time(time))
 }
 
-fn orphans(cache: &Place) -> Result<Vec<Item>> {
+fn orphans(cache: &Place) -> io::Result<Vec<Item>> {
     let mut orphans = Vec::new();
-    for marketplace in folders_named(cache, |name| !is_clone(name))? {
+    for marketplace in cache.folders_named(|name| !is_clone(name))? {
         for plugin in marketplace.place.folders()? {
             for version in plugin.place.folders()? {
                 orphans.extend(is_marked(&version).then_some(version));

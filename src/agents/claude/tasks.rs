@@ -64,7 +64,7 @@ impl Claude {
 fn holders(temp_folder: &Place) -> Result<Vec<Item>> {
     let mut holders = temp_folder.folders()?;
     for outer in holders.clone() {
-        holders.extend(outer.place.folders()?.into_iter().filter(|inner| is_uuid(&inner.place.name())));
+        holders.extend(outer.place.folders_named(is_uuid)?);
     }
     Ok(holders)
 }

@@ -33,8 +33,7 @@ impl Codex {
         for (thread, rollout) in cold {
             let flaw = if obstacle.is_none() { self.rollouts.head(&rollout.place)?.flaw } else { None };
             if let Some(why) = obstacle.as_deref().or(flaw) {
-                let rollouts = left.entry(why).or_default();
-                (rollouts.count, rollouts.bytes) = (rollouts.count + 1, rollouts.bytes + rollout.stat.disk);
+                *left.entry(why).or_default() += Rows { count: 1, bytes: rollout.stat.disk };
                 continue;
             }
             let repeats = (request.depth >= Depth::Estimate).then(|| Repeats::in_file(&rollout)).transpose()?;

@@ -1,13 +1,14 @@
 //! Logs, abandoned clones, installed releases and pasted images, none of which a thread needs.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use serde::Deserialize;
 
 use super::{Codex, LOGS, locks};
-use crate::agents::abandoned::{add_unneeded, clone_rule, folders_named};
+use crate::agents::abandoned::{add_unneeded, clone_rule};
 use crate::agents::logs::{Form, LogFolder};
 use crate::agents::releases;
 use crate::model::{Area, Expiry, FileRule, FileSet, Item, Place, Problem, Request, Survey};
@@ -86,8 +87,8 @@ impl Codex {
         }
     }
 
-    fn clones(&self) -> [(Role, Result<Vec<Item>>); CLONES.len()] {
-        CLONES.map(|(folder, start, role)| (role, folders_named(&self.folder.join(folder), |it| it.starts_with(start))))
+    fn clones(&self) -> [(Role, io::Result<Vec<Item>>); CLONES.len()] {
+        CLONES.map(|(folder, start, role)| (role, self.folder.join(folder).folders_named(|it| it.starts_with(start))))
     }
 
     fn survey_clones(&self, survey: &mut Survey) {
@@ -96,9 +97,11 @@ impl Codex {
         let config = self.config().map_err(|error| Problem::from(&error));
         for (role, clones) in found {
             let what = if role == Role::Staging { "staging clone" } else { "backup of a marketplace" };
+            let checked = config.as_ref().map_err(Problem::clone).and_then(|config| {
+                self.require_originals(role, config).map(|()| config).map_err(|error| Problem::from(&error))
+            });
             add_unneeded(survey, clone_rule(CACHES, what), clones, |clone| {
-                let config = config.as_ref().map_err(Problem::clone)?;
-                self.require_originals(role, config)?;
+                let config = checked.as_ref().map_err(Problem::clone)?;
                 let is_named = config.text.as_ref().is_some_and(|text| text.contains(&*clone.place.name()));
                 Ok(is_named || locks::is_held(&clone.place.join(".lock")))
             });
@@ -137,7 +140,7 @@ impl Codex {
 
     fn marketplaces_on_disk(&self) -> Result<Vec<Place>> {
         let is_installed = |name: &str| !name.starts_with('.') && !name.starts_with(BACKUP);
-        let installed = folders_named(&self.folder.join(MARKETPLACES), is_installed)?;
+        let installed = self.folder.join(MARKETPLACES).folders_named(is_installed)?;
         ensure!(!installed.is_empty(), "config.toml is missing, and one of them may be an only copy");
         Ok(installed.into_iter().map(|folder| folder.place).collect())
     }

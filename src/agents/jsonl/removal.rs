@@ -32,13 +32,9 @@ impl<S: Dialect> Source for Folder<'_, S> {
         let session = unchanged(&content.session.id)?;
         let (transcript, cut) = session.cut().ok_or_else(|| outdated("there is nothing to trim"))?;
         self.run.require_room(&content.source, transcript.stat.len)?;
-        let draft = write_draft(
-            &transcript.place,
-            transcript,
-            window::<S>(Some(transcript).filter(|it| is_packed(&it.place))),
-            |out| write_kept(transcript, cut, out),
-        )
-        .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
+        let window = if is_packed(&transcript.place) { window::<S>([transcript]) } else { Window::USUAL };
+        let draft = write_draft(&transcript.place, transcript, window, |out| write_kept(transcript, cut, out))
+            .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
         Ok(vec![Ok(Box::new(Trimming { dialect, session, transcript, cut, draft: Some(draft), claim: None }))])
     }
 

@@ -33,7 +33,9 @@ impl OpenCode {
             return;
         }
         let in_use_by = self.running_fork();
-        self.desktop_app().inspect(|app| app.survey(survey));
+        if let Some(app) = self.desktop_app() {
+            app.survey(survey);
+        }
         let rule = |what, expiry| FileRule::new(Area::Caches, "caches", what, expiry);
         let caches = self
             .download_caches()

@@ -69,6 +69,14 @@ impl OpenCode {
         open().map_err(|error| explained(error, path))
     }
 
+    pub(super) fn require_small_if_live(&self, writer: &Writer, bytes: u64) -> Result<()> {
+        ensure!(
+            bytes <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
+            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while {} runs; stop it", self.title()))
+        );
+        Ok(())
+    }
+
     /// Inside the caller's transaction. Returns how it will have gone once that commits.
     fn restore_session(
         &self,
@@ -77,10 +85,7 @@ impl OpenCode {
         entries: &[Archived],
         history: &StoreHistory,
     ) -> Result<Restored> {
-        ensure!(
-            bytes_of(entries) <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
-            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while {} runs; stop it", self.title()))
-        );
+        self.require_small_if_live(writer, bytes_of(entries))?;
         let (mut misfits, mut warnings) = (Misfits::default(), Vec::new());
         self.put_entries(db, entries, history, &mut misfits, &mut warnings)?;
         Ok(misfits.verdict().map(|more| warnings.into_iter().chain(more).collect()))

@@ -82,8 +82,7 @@ pub fn last_touched(store: &Item) -> Millis {
 
 /// Packs that an interrupted `git gc` left, in a flat store or in those of its worktrees.
 pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
-    let worktrees =
-        store.list_named(|name| name.len() == 40)?.into_iter().filter(Item::is_folder).map(|folder| folder.place);
+    let worktrees = store.folders_named(|name| name.len() == 40)?.into_iter().map(|folder| folder.place);
     let mut packs = Vec::new();
     for git_dir in worktrees.chain([store.clone()]) {
         let is_mount = |below| git_dir.join(below).item().is_ok_and(|item| item.is_some_and(|item| item.stat.is_mount));

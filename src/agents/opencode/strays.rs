@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::carry_over::{carry_over, old_rows};
 use super::database::Db;
@@ -11,9 +11,9 @@ use super::generations::GENERATIONS;
 use super::legacy::Legacy;
 use super::{OpenCode, sessions};
 use crate::agents::Restored;
-use crate::model::{Problem, SessionInfo, busy};
+use crate::model::{Problem, SessionInfo};
+use crate::sqlite;
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
-use crate::sqlite::{self, LARGEST_LIVE_CHANGE};
 
 /// The sessions with messages that only the older of two generations has.
 pub fn stranded(db: &Db) -> Result<Vec<String>> {
@@ -57,10 +57,7 @@ impl OpenCode {
         let of_files = files.as_ref().map(|(copy, _)| Db::recognise(copy)).transpose()?;
         let source = of_files.as_ref().unwrap_or(db);
         let rows = old_rows(source, id, &[])?;
-        ensure!(
-            rows.bytes() <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
-            busy(format!("over {LARGEST_LIVE_CHANGE}, too much to restore while {} runs; stop it", self.title()))
-        );
+        self.require_small_if_live(&writer, rows.bytes())?;
         let mut warnings =
             Vec::from_iter(files.iter().flat_map(|(_, said)| said).map(|it| Problem::new(format!("{id}: {it}"))));
         let old = GENERATIONS[0];

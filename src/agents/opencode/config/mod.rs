@@ -158,7 +158,10 @@ impl OpenCode {
         for name in self.edition.config_files {
             is_new &= !Document::parse(&read(&folder.join(name))?.unwrap_or_default())?.has_settings;
         }
-        Ok(if is_new { sys::replace(&Place::of_file(&mark), b"", 0o644) } else { Ok(()) }?)
+        if is_new {
+            sys::replace(&Place::of_file(&mark), b"", 0o644)?;
+        }
+        Ok(())
     }
 }
 
