@@ -15,6 +15,7 @@ TEXT = "North pier\nSouth pier\n"
 class Redo(unittest.TestCase):
     release = OPENCODE_2_2
     key = "snapshots"
+    refusal = "DELETE .*/revert gave 5"
     home: ClassVar[Home]
     session: ClassVar[str]
 
@@ -64,7 +65,7 @@ class Redo(unittest.TestCase):
     def test_control_redo_fails_with_snapshots_off(self) -> None:
         self.home.write_config({self.key: False}, "opencode.jsonc")
 
-        with self.assertRaisesRegex(ApiError, "revert gave 5"):
+        with self.assertRaisesRegex(ApiError, self.refusal):
             self.redo()
 
         self.assertFalse(self.file.exists())
@@ -73,6 +74,7 @@ class Redo(unittest.TestCase):
 class KiloRedo(Redo):
     release = KILO_7_7
     key = "snapshot"
+    refusal = "POST .*/unrevert gave 5"
 
     def settings(self, api: Api) -> Any:
         return api.request("GET /config")
