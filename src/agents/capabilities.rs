@@ -11,7 +11,7 @@ use crate::model::{
     Action, Composition, Content, Events, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo,
     Step, Work, busy,
 };
-use crate::sqlite::{Sweep, Writer};
+use crate::sqlite::{AgentProbe, Sweep, Writer};
 use crate::sys;
 use crate::transcript::{Reading, Which};
 
@@ -26,9 +26,12 @@ pub trait Sessions {
     /// Clears away what a killed pass left among its files.
     fn tidy_up(&self, rules: &Rules);
 
-    /// Fails if it is about to open a database, and would exit on finding that locked.
-    fn may_lock(&self) -> Result<()> {
-        Ok(())
+    /// Puts on record what the next pass must know of the state in which this one leaves its files.
+    fn wind_up(&self) {}
+
+    /// What the opener asks about the agent, if it has databases.
+    fn probe(&self) -> Option<&dyn AgentProbe> {
+        None
     }
 
     /// Fails if the schema is not one that we may change. Else the rows in it that are redundant, if any can be.

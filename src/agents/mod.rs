@@ -121,6 +121,13 @@ pub trait Agent {
     }
 }
 
+impl dyn Agent + '_ {
+    /// What the opener asks about it before one of its databases is written.
+    pub fn probe(&self) -> anyhow::Result<&dyn crate::sqlite::AgentProbe> {
+        anyhow::Context::context(self.sessions().and_then(Sessions::probe), "the agent has no databases")
+    }
+}
+
 /// The folders in `folder`, and the files that nothing is writing.
 fn closed_entries(folder: &Place) -> std::io::Result<Vec<Item>> {
     let is_closed = |item: &Item| item.is_folder() || (item.is_file() && !sys::may_be_written(item));

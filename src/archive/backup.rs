@@ -1,17 +1,16 @@
 //! Whole, verified copies of a database, and writing one back.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
 use super::{Lineage, Memory};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::model::{Place, Problem, busy, if_found};
-use crate::sqlite::{self, Access, Writer};
-use crate::sys::{self, Draft, Home, Open};
+use crate::sqlite::{self, Replacing, Successor, Writer};
+use crate::sys::{self, Draft, Home};
 
 /// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
@@ -95,61 +94,50 @@ fn copy(source: &Connection, folder: &Path, name: &str) -> Result<Draft> {
 pub fn restore(
     backup: &Path,
     database: &Path,
+    replacing: Replacing,
     home: &Home,
     run: &str,
     prepare: impl FnOnce(&Connection) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
     let folder = home.own.as_path();
-    let draft = sqlite::read(backup, |source| copy(source, folder, "staged backup"))
-        .with_context(|| format!("cannot use {}", backup.display()))?;
-    let staged = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
-    staged.execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF")?;
-    draft.hide()?;
-    prepare(&staged)?;
+    let mut staged = None;
+    let stage = |source: &Connection| {
+        // A read that is repeated makes its draft under the same name, so the first has to be gone by then.
+        staged = None;
+        staged = Some(copy(source, folder, "staged backup")?);
+        Ok(())
+    };
+    sqlite::read(backup, stage).with_context(|| format!("cannot use {}", backup.display()))?;
+    let successor = Successor::open(staged.context("no copy was made")?, folder)?;
+    prepare(&successor.connection)?;
 
-    let saved_name = name_of_replaced(home, database, run);
-    let (mut writer, was_saved) = open_for_replacing(database, folder, &saved_name)?;
-    let was_empty = crate::model::Pages::read(&writer.connection)?.total <= 1;
-    writer.write_back(&staged, || Ok(()))?;
-    if was_empty {
-        writer.connection.pragma_update(None, "journal_mode", "WAL")?;
+    let mut saved = None;
+    if replacing.path().exists() {
+        let name = name_of_replaced(home, database, run);
+        let stays = Problem::new("cannot save the present database, so it stays");
+        saved = Some(save(replacing.path(), folder, &name).context(stays)?);
     }
-    writer.truncate_wal()?;
-    Ok(was_saved.then(|| folder.join(saved_name)))
+    replacing.replace_with(successor)??;
+    Ok(saved)
 }
 
-fn open_for_replacing(database: &Path, folder: &Path, saved_name: &str) -> Result<(Writer, bool)> {
-    if !database.exists() {
-        sys::create_dirs(database.parent().unwrap_or(folder), 0o755)?;
-        sys::create_private(&Place::of_file(database), Open::ReadWrite)?;
-        return Ok((Writer::open(database, Access::Exclusive)?, false));
+/// A sound database becomes one checked file, with what its WAL holds. A damaged one is saved byte for byte.
+fn save(database: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
+    match sqlite::read(database, |source| Ok(copy(source, folder, name)?.commit()?)) {
+        Ok(()) => Ok(folder.join(name)),
+        Err(error) if sqlite::is_corruption(&error) => save_as_it_is(database, folder, name),
+        Err(error) => Err(error),
     }
-    let database = &sys::real_path(database)?;
-    ensure!(!sqlite::is_locked(database)?, busy("the database is in use"));
-    let saved = Writer::open(database, Access::Exclusive)
-        .and_then(|writer| Ok(copy(&writer.connection, folder, saved_name)?.commit().map(|()| writer)?));
-    match saved {
-        Ok(writer) => return Ok((writer, true)),
-        Err(error) if sqlite::is_corruption(&error) => {}
-        Err(error) => bail!(error.context(Problem::new("cannot save the present database, so it stays"))),
-    }
-    // SQLite cannot write over a damaged file. Its bytes are saved as they are, and then it is emptied.
-    save_as_it_is(database, &Place::of_file(database).open()?, folder, saved_name)?;
-    for suffix in ["-wal", ""] {
-        let file = if_found(Place::of_file(&sqlite::with_suffix(database, suffix)).open_as(Open::ReadWrite))?;
-        file.map_or(Ok(()), |file| file.set_len(0))?;
-    }
-    Ok((Writer::open(database, Access::Exclusive)?, true))
 }
 
 pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
     format!("{}.{run}{REPLACED_SUFFIX}", label(home, database))
 }
 
-/// Copies the bytes of a database that no SQLite has open, from the newly opened `file`, and those of its WAL.
-/// Returns the copy.
-pub fn save_as_it_is(database: &Path, file: &File, folder: &Path, name: &str) -> Result<PathBuf> {
+/// Copies the bytes of a database that no SQLite has open, and those of its WAL. Returns the copy.
+pub fn save_as_it_is(database: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
     sys::remove_drafts(&Place::root(folder));
+    let file = &Place::of_file(database).open()?;
     let wal = if_found(Place::of_file(&sqlite::with_suffix(database, "-wal")).open())?;
     for (suffix, mut file) in wal.iter().map(|wal| ("-wal", wal)).chain([("", file)]) {
         let mut draft = Draft::new(&Place::root(folder).join(format!("{name}{suffix}")), 0o600)?;

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::Janitor;
+use crate::agents::Agent;
 use crate::archive::backup;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::model::units::{self, Size};
-use crate::model::{Mode, Notice, Outcome, Pages, Policy, Problem, Rules, busy};
+use crate::model::{Mode, Notice, Outcome, Pages, Policy, Problem, Rules};
 use crate::{sqlite, sys};
 
 #[derive(Default)]
@@ -38,7 +39,7 @@ pub fn back_up(janitor: &Janitor, folder: &Path, keep: Option<u32>) -> Result<Co
             ActionRecord::of_file("backup", agent.id(), &database, home, &format!("to {}", file.display()), outcome)
         };
         let first = journal.begin([record(&Outcome::Planned)]);
-        let made = require_whole_copy(&database, folder, agent.is_running())
+        let made = require_whole_copy(&database, folder, agent.as_ref())
             .and_then(|()| backup::make(None, &database, home, folder, keep, &run));
         let outcome = made.map_or_else(|error| Outcome::from(&sqlite::explained(error, &database)), |_| Outcome::Done);
         journal.end(first, [record(&outcome)]);
@@ -52,16 +53,11 @@ pub fn back_up(janitor: &Janitor, folder: &Path, keep: Option<u32>) -> Result<Co
 }
 
 /// Fails where the copy would lack recent writes, or take the room that a running agent needs.
-fn require_whole_copy(database: &Path, folder: &Path, is_running: bool) -> Result<()> {
-    sqlite::unseen_wal(database).map_or(Ok(()), Err)?;
-    let is_trusted = sys::untrusted_locks(database).is_none();
-    ensure!(
-        !is_running || is_trusted,
-        busy("the agent is running, and locks cannot be trusted on this mount; stop it")
-    );
+fn require_whole_copy(database: &Path, folder: &Path, agent: &dyn Agent) -> Result<()> {
+    sqlite::require_whole_view(database, agent.probe()?)?;
     sys::create_dirs(folder, 0o700)?;
     let needed = sqlite::read(database, |connection| Ok(Pages::read(connection)?.total_bytes()))?;
-    let room = if is_running { sys::spare_space(folder) } else { sys::free_space(folder) }?;
+    let room = if agent.is_running() { sys::spare_space(folder) } else { sys::free_space(folder) }?;
     let what = format!("a copy takes {}, and {} has room for {}", Size(needed), folder.display(), Size(room));
     ensure!(room >= needed, Problem::new(what).hint("name a folder on another disk"));
     Ok(())

@@ -11,9 +11,9 @@ use crate::archive::{Memory, backup};
 use crate::model::text::counted;
 use crate::model::units::{self, DAY, Size};
 use crate::model::{
-    Area, Events, Finding, Level, Losses, Notice, Outcome, Pages, Policy, Problem, Remedy, Rules, Stat, busy,
+    Area, Events, Finding, Level, Losses, Notice, Outcome, Pages, Policy, Problem, Remedy, Rules, Stat,
 };
-use crate::sqlite::{self, Seized, Successor};
+use crate::sqlite::{self, Replacing, Successor};
 use crate::sys;
 
 const FOR_SAVED: &str = "make room, or name a folder on another disk with --backup-dir";
@@ -146,10 +146,10 @@ fn repair_database(
     means: &Means,
     run: &str,
 ) -> Result<Repair> {
-    let (seized, successor, mut repair) = prepare(janitor, owner, database, means, run)
+    let (replacing, successor, mut repair) = prepare(janitor, owner, database, means, run)
         .with_context(|| format!("{} is left as it is", database.display()))?;
     let unfinished = format!("cannot replace {}, which is saved as {}", database.display(), repair.saved.display());
-    let (folded, notices) = (seized.replace_with(successor).context(unfinished)?, &mut repair.losses.notices);
+    let (folded, notices) = (replacing.replace_with(successor).context(unfinished)?, &mut repair.losses.notices);
     if let Err(error) = folded {
         let error = error.context("the repaired database is still in its -wal file; keep that");
         notices.push(Notice::warning(Problem::from(&error)));
@@ -168,11 +168,9 @@ fn prepare(
     database: &Path,
     means: &Means,
     run: &str,
-) -> Result<(Seized, Successor, Repair)> {
-    sqlite::unseen_wal(database).map_or(Ok(()), Err)?;
-    ensure!(!agent.is_running(), busy(format!("{} is running; stop it first", agent.id().title)));
-    let seized = Seized::take(database)?;
-    let beside = seized.path().parent().context("it has no folder")?.to_owned();
+) -> Result<(Replacing, Successor, Repair)> {
+    let replacing = sqlite::open_for_replacing(database, agent.probe()?)?;
+    let beside = replacing.path().parent().context("it has no folder")?.to_owned();
     let (scratch, saved_in) = (means.scratch.unwrap_or(&beside), means.saved.unwrap_or(&janitor.home.own));
     [scratch, saved_in].into_iter().try_for_each(|folder| sys::create_dirs(folder, 0o700))?;
     let short_of = |folder: &Path, bytes: u64, hint: &str| -> Result<()> {
@@ -183,11 +181,11 @@ fn prepare(
         Ok(())
     };
     // By its length, because a copy fills the holes.
-    let old = Stat::of_open(seized.file())?.len + sqlite::wal_len(seized.path());
+    let old = Stat::of(replacing.path())?.len + sqlite::wal_len(replacing.path());
     short_of(saved_in, old, FOR_SAVED)?;
 
-    let successor = Successor::create(scratch, &seized)?;
-    let losses = doctor.salvage(seized.path(), &successor.connection, means.events).map_err(|error| {
+    let successor = Successor::create(scratch, &replacing)?;
+    let losses = doctor.salvage(replacing.path(), &successor.connection, means.events).map_err(|error| {
         let no_room = Problem::new(format!("the working copy does not fit into {}", scratch.display()));
         if sqlite::has_code(&error, &[rusqlite::ErrorCode::DiskFull]) {
             no_room.hint(FOR_SCRATCH).into()
@@ -199,8 +197,7 @@ fn prepare(
     let new = Pages::read(&successor.connection)?.total_bytes();
     short_of(&beside, new + new / 100 + if sys::is_same_disk(saved_in, &beside) { old } else { 0 }, FOR_NEW)?;
     let name = backup::name_of_replaced(&janitor.home, database, run);
-    let saved =
-        backup::save_as_it_is(seized.path(), seized.file(), saved_in, &name).context("it cannot be saved first")?;
+    let saved = backup::save_as_it_is(replacing.path(), saved_in, &name).context("it cannot be saved first")?;
     backup::remember(&janitor.home, saved_in);
-    Ok((seized, successor, Repair { database: database.into(), saved, losses }))
+    Ok((replacing, successor, Repair { database: database.into(), saved, losses }))
 }

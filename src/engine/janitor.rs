@@ -231,6 +231,13 @@ impl Janitor {
         errors.into_iter().next().map_or(Ok(()), Err)
     }
 
+    /// The last step of a pass, still under the home's lock.
+    pub fn wind_up(&self) {
+        for owner in self.agents.iter().filter_map(|agent| agent.sessions()) {
+            owner.wind_up();
+        }
+    }
+
     /// Waits until no other janitor works here, then tidies up after one that was killed.
     pub fn take_turn(&self, policy: &Policy) -> Result<(JanitorLock, Vec<Notice>)> {
         sys::require_known_mounts().context(

@@ -96,6 +96,7 @@ impl Pass {
             pass.actions.append(&mut expiries);
             pass.clean_agent(janitor, agent, survey, &mut worker);
         }
+        janitor.wind_up();
         pass.notices.append(&mut worker.notices);
         for damage in super::doctor::notice_damage(janitor, policy) {
             let is_said = pass.first_failure().is_some_and(|failure| failure.hint == damage.problem.hint);

@@ -17,6 +17,7 @@ pub struct Database {
     pub is_in_use: bool,
     /// The kind of mount, if its locks cannot be trusted.
     pub untrusted_mount: Option<&'static str>,
+    pub unseen_agent: Option<super::UnseenAgent>,
     /// Why only a pass in the agent's own container may change it.
     pub unseen_wal: Option<Problem>,
     pub pages: Pages,

@@ -11,10 +11,12 @@ mod file;
 mod finding;
 pub mod names;
 mod policy;
+mod presence;
 mod survey;
 pub mod text;
 pub mod units;
 
 pub use self::{
-    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, policy::*, survey::*,
+    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, policy::*,
+    presence::*, survey::*,
 };

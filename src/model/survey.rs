@@ -84,6 +84,8 @@ pub struct Survey {
     pub categories: &'static [&'static str],
     /// Also where that cannot be told.
     pub is_running: bool,
+    /// Why one may be running that is not seen.
+    pub unseen_agent: Option<super::UnseenAgent>,
     /// When a session of any agent in this home was last used, if that is known.
     pub last_activity: Option<Millis>,
     /// What protects sessions and could not be read. While there is any, no content rule acts.

@@ -159,7 +159,7 @@ impl DatabasePlan<'_, '_> {
     }
 
     fn disarm_undo(&mut self, purge: &Purge) {
-        let is_stopped = !self.facts.survey.is_running;
+        let is_stopped = self.facts.while_running().is_none();
         if let Some(turns) = purge.turns(self.facts).filter(|_| is_stopped) {
             self.add(Work::DisarmUndo(turns), 0, "without its store, Undo would delete files");
         }
@@ -243,6 +243,13 @@ impl DatabasePlan<'_, '_> {
         if let Some(problem) = self.database.unseen_wal.as_ref().filter(|_| !self.facts.mode.precedes_start) {
             return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Failed(problem.clone()));
         }
+        if let Some(unseen) = &self.database.unseen_agent {
+            if self.actions.is_empty() {
+                self.add(Work::Skip, 0, "it may be in use");
+            }
+            let why = unseen.explained(agent);
+            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
+        }
         let why = match self.database.untrusted_mount {
             Some(mount) if live => {
                 let problem = Problem::new(format!(
@@ -258,13 +265,7 @@ impl DatabasePlan<'_, '_> {
                 }
                 format!("{agent} is running")
             }
-            Some(mount) => {
-                let problem = Problem::new(format!(
-                    "{name} is on {mount}: an {agent} on the host or on another machine cannot be seen"
-                ));
-                return self.notices.push(Notice::warning(problem.hint("make sure that none is running there")));
-            }
-            None => return,
+            _ => return,
         };
         self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
     }

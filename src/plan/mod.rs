@@ -66,9 +66,13 @@ impl<'a> Facts<'a> {
         Action { cost: (bytes as f64 * share) as u64, ..Action::new(self.survey.agent, category, step, bytes, reason) }
     }
 
-    /// The reason to wait, if the agent is running.
+    /// The reason to wait, if the agent is running or may be.
     fn while_running(&self) -> Option<String> {
-        self.survey.is_running.then(|| format!("{} is running", self.survey.agent.title))
+        let agent = self.survey.agent.title;
+        if self.survey.is_running {
+            return Some(format!("{agent} is running"));
+        }
+        self.survey.unseen_agent.as_ref().map(|unseen| unseen.explained(agent))
     }
 }
 

@@ -57,5 +57,8 @@ fn shrink(facts: Facts, side: &SideDatabase, removes_content: bool) -> Option<Ac
     let rebuild = if by_rebuild { Rebuild::Yes } else { Rebuild::No };
     let step = Step::Database(database.path.clone(), Work::Shrink { rebuild });
     let action = facts.action(side.category, step, gain, "give free pages back to the disk");
+    if let Some(unseen) = &database.unseen_agent {
+        return Some(action.deferred_if(Some(unseen.explained(facts.survey.agent.title))));
+    }
     Some(action.deferred_if(has_to_wait.then(|| format!("{} may be using it", facts.survey.agent.title))))
 }

@@ -61,7 +61,7 @@ impl Writer {
         let (started, spare) = (Instant::now(), sys::spare_space(self.folder())?);
         let is_large = || super::wal_len(&self.path) > LARGEST_LIVE_WAL.min(spare / 2);
         // An owner that writes all the time always gets in between, and has to be held up for an instant.
-        while self.access == Access::Guest && is_large() && !self.truncate_wal()? {
+        while self.access == Access::Shared && is_large() && !self.truncate_wal()? {
             let wal = Size(super::wal_len(&self.path));
             ensure!(
                 started.elapsed() < READER_PATIENCE,
@@ -72,11 +72,11 @@ impl Writer {
         Ok(())
     }
 
-    /// Fails as busy if a guest has no room for a transaction. Else the steps of a slice that there is room for.
+    /// Fails as busy if there is no room for a transaction beside the agent. Else the steps of a slice that there is room for.
     pub fn require_spare_space(&self) -> Result<u64> {
         let steps = match self.access {
-            Access::Guest => (sys::spare_space(self.folder())? / 2 / WAL_A_STEP).min(STEPS_A_SLICE),
-            Access::Exclusive => STEPS_A_SLICE,
+            Access::Shared => (sys::spare_space(self.folder())? / 2 / WAL_A_STEP).min(STEPS_A_SLICE),
+            Access::Alone => STEPS_A_SLICE,
         };
         ensure!(steps > 0, busy("the disk is too full to write beside the agent"));
         Ok(steps)
@@ -94,7 +94,7 @@ impl Writer {
             let started = Instant::now();
             for _ in 0..steps {
                 flow = step()?;
-                if flow != Flow::More || (self.access == Access::Guest && started.elapsed() > SLICE) {
+                if flow != Flow::More || self.should_yield(started, SLICE) {
                     break;
                 }
             }
@@ -132,7 +132,7 @@ impl Writer {
                 collect(&self.connection, &next_rows, [next], |row| Ok((row.get(0)?, unsigned(row, 1)?)))?;
             let Some(&(highest, bytes)) = rows.first() else { return Ok(Flow::Done) };
             // One row's deletion cannot be cut short, and the owner may arrive at any moment.
-            if bytes > BYTES_A_STEP && self.access == Access::Guest {
+            if bytes > BYTES_A_STEP && self.access == Access::Shared {
                 if bytes > LARGEST_LIVE_ROW {
                     (next, left) = (highest.checked_sub(1), left + 1);
                     return Ok(Flow::More);

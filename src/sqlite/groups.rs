@@ -42,7 +42,7 @@ impl<'a> Groups<'a> {
             let tried = self.writer.transaction(|| {
                 let started = Instant::now();
                 change(group.start)?;
-                while group.end < most && (self.writer.access == Access::Exclusive || started.elapsed() < SLICE) {
+                while group.end < most && !self.writer.should_yield(started, SLICE) {
                     group.end += 1;
                     change(group.end - 1)?;
                 }
@@ -50,7 +50,8 @@ impl<'a> Groups<'a> {
                 last()
             });
             let is_of_the_file = |error| is_corruption(error) || has_code(error, &[ErrorCode::SystemIoFailure]);
-            if group.len() == 1 || tried.as_ref().err().is_none_or(is_of_the_file) {
+            let has_lost_its_turn = tried.is_err() && self.writer.require_still_alone().is_err();
+            if group.len() == 1 || has_lost_its_turn || tried.as_ref().err().is_none_or(is_of_the_file) {
                 self.next = group.end;
                 return Some((group, tried));
             }
@@ -69,8 +70,8 @@ impl<'a> Groups<'a> {
         let rest = self.sizes.get(self.next..).filter(|rest| !rest.is_empty())?;
         let most = match self.writer.access {
             _ if self.next < self.singly_until => 0,
-            Access::Guest => STEPS_A_SLICE * WAL_A_STEP,
-            Access::Exclusive => WAL_WHEN_ALONE,
+            Access::Shared => STEPS_A_SLICE * WAL_A_STEP,
+            Access::Alone => WAL_WHEN_ALONE,
         };
         let (room, mut wal) = (most.min(sys::spare_space(self.writer.folder()).unwrap_or(0) / 2), 0_u64);
         let fits = |bytes: &&u64| {

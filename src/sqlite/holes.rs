@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::batches::{READER_PATIENCE, SLICE};
 use super::writer::{checkpoint, connect};
-use super::{Access, Writer, corrupt};
+use super::{Writer, corrupt};
 use crate::model::{Pages, Stat, busy};
 use crate::sys::progress::Progress;
 use crate::sys::{self, FileExt};
@@ -47,7 +47,7 @@ impl Writer {
         super::check(&self.connection, "quick_check", None)?;
         let mut progress = Progress::start("giving pages back", Pages::read(&self.connection)?.free);
         let (mut punched, mut last_round) = (Punched::default(), Instant::now());
-        let second = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
+        let second = if self.is_exclusive { None } else { Some(connect(&self.path)?) };
         loop {
             // What the checkpoint under the lock would otherwise have to write and wait for.
             self.file.sync_all()?;
@@ -93,7 +93,7 @@ impl Writer {
             leaves.retain(|leaf| leaf > up_to);
             leaves.sort_unstable();
             for run in leaves.chunk_by(|page, next| page + 1 == *next) {
-                if self.access == Access::Guest && started.is_some_and(|at: Instant| at.elapsed() > SLICE) {
+                if started.is_some_and(|at| self.should_yield(at, SLICE)) {
                     return Ok(false);
                 }
                 started.get_or_insert_with(Instant::now);

@@ -29,7 +29,7 @@ pub(super) fn require_none(database: &Path) -> Result<()> {
 pub fn roll_back_interrupted(database: &Path) -> Result<()> {
     let database = &sys::real_path(database)?;
     if is_hot(database) && sys::untrusted_locks(database).is_none() && !is_locked(database)? {
-        Pages::read(&Writer::open(database, Access::Guest)?.connection)?;
+        Pages::read(&Writer::open(database, Access::Shared, None)?.connection)?;
     }
     Ok(())
 }

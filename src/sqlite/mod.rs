@@ -1,18 +1,20 @@
 //! SQLite files that another program owns: probing, reading, batches and rebuilds. Knows no agent.
 
+mod arrival;
 mod batches;
 mod copy;
 mod examine;
 mod groups;
 mod holes;
 mod journal;
+mod open;
 mod probe;
 mod reader;
 mod rebuild;
+mod replace;
 pub mod rows;
 pub mod salvage;
 mod schema;
-mod seized;
 mod size;
 mod transaction;
 mod wal;
@@ -26,11 +28,12 @@ pub use examine::{Depth, examine};
 pub use groups::Groups;
 pub use holes::hole_bytes;
 pub use journal::roll_back_interrupted;
-pub use probe::{is_locked, may_be_in_use, unseen_wal};
+pub use open::{Needs, open_for_replacing, open_for_writing, require_whole_view};
+pub use probe::{AgentProbe, has_side_files, is_locked, may_be_locked, unseen_agent, unseen_wal};
 pub use reader::read;
 pub use rebuild::Room;
+pub use replace::{Replacing, Successor};
 pub use schema::{Schema, quoted};
-pub use seized::{Seized, Successor};
 pub use size::{files_on_disk, table_sizes, wal_len};
 pub use transaction::LARGEST_LIVE_CHANGE;
 pub use writer::{Access, Writer};

@@ -11,25 +11,34 @@ use super::{is_locked, journal, wal_len, with_suffix};
 use crate::model::Stat;
 use crate::sys;
 
-/// Runs `query` on one consistent state of the database. It runs a second time if a writer arrived meanwhile.
+/// An agent whose locks we do not see may write during one attempt after another.
+const ATTEMPTS: usize = 3;
+
+/// Runs `query` on one consistent state of the database. It runs again if a writer arrived meanwhile.
 ///
 /// An idle database is read without locks, because an ordinary reader would create `-wal` and `-shm` files
 /// and look like a live agent to everyone else.
 pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
     let path = &sys::real_path(path)?;
     let state = || [path.clone(), with_suffix(path, "-wal")].map(|file| Stat::of(&file).ok());
-    let before = state();
-    // SQLite would delete that WAL, which is all that is left.
-    if let [Some(Stat { len: 0, .. }), Some(Stat { len: 1.., .. })] = before {
-        return Err(super::corrupt("the file is empty, but its WAL is not"));
-    }
-    if !is_locked(path)? {
+    for _ in 0..ATTEMPTS {
+        let before = state();
+        // SQLite would delete that WAL, which is all that is left.
+        if let [Some(Stat { len: 0, .. }), Some(Stat { len: 1.., .. })] = before {
+            return Err(super::corrupt("the file is empty, but its WAL is not"));
+        }
+        // Only beside a lock may we join the `-shm` file. A reader that sees none starts that file afresh, under the
+        // feet of an agent on the other side of a shared folder.
+        if is_locked(path)? {
+            return query(&open(path, "mode=ro", "")?);
+        }
         let answer = open_idle(path).and_then(|connection| query(&connection));
         if state() == before {
             return answer;
         }
     }
-    query(&open(path, "mode=ro", "")?)
+    let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY);
+    Err(rusqlite::Error::SqliteFailure(code, Some("another process keeps changing it".into())).into())
 }
 
 fn open_idle(path: &Path) -> Result<Connection> {

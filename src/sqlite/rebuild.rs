@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
@@ -12,7 +13,7 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::copy::WorkingCopy;
 use super::writer::{connect, data_version};
-use super::{Access, Schema, Sweep, Writer, probe, table_sizes, with_suffix};
+use super::{Access, Schema, Sweep, Writer, table_sizes, with_suffix};
 use crate::model::units::Size;
 use crate::model::{Pages, Place, Problem, busy};
 use crate::sys::progress::Progress;
@@ -20,7 +21,8 @@ use crate::sys::{self, Draft};
 
 const PAGES_A_STEP: i32 = 512;
 /// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
-const STEPS_A_SYNC: u64 = 8;
+const STEPS_A_SYNC: u64 = 4;
+const STEPS_A_WAIT: u64 = 4 * STEPS_A_SYNC;
 /// What the batches that make room need for their WAL.
 const ROOM_FOR_BATCHES: u64 = 8_000_000;
 
@@ -41,7 +43,7 @@ pub(super) fn working_draft(purpose: &str, database: &Path, folder: &Path) -> st
 impl Writer {
     /// Rebuilds the file without its free pages and without the `swept_rows` rows of `sweep`.
     ///
-    /// As a guest it gives up, changing nothing, as soon as another process opens the database.
+    /// It gives up, changing nothing, as soon as another process opens the database.
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
         sys::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
@@ -54,15 +56,15 @@ impl Writer {
         let room = &Room { kept_bytes: self.kept_bytes(sweep, room, &scratch)?, ..*room };
         let needed = self.room_needed(room, &scratch)?;
         let has_spare = || sys::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
-        anyhow::ensure!(self.access == Access::Exclusive || has_spare(), busy("a rebuild would nearly fill the disk"));
+        anyhow::ensure!(self.access == Access::Alone || has_spare(), busy("a rebuild would nearly fill the disk"));
         if self.free_space()? < needed {
             self.make_room(sweep.take(), swept_rows, room, needed)?;
             if Pages::read(&self.connection)?.free == 0 {
                 return Ok(());
             }
         }
-        // A guest copies through a second connection, which can tell later whether anyone has committed since.
-        let mut witness = (self.access == Access::Guest).then(|| connect(&self.path, Access::Guest)).transpose()?;
+        // The copy is made through a second connection, which can tell later whether anyone has committed since.
+        let mut witness = if self.is_exclusive { None } else { Some(connect(&self.path)?) };
         let draft = working_draft("copy", &self.path, &scratch)?;
         let path = sys::real_path(&scratch)?.join(draft.name());
         let source = witness.as_mut().unwrap_or(&mut self.connection);
@@ -75,12 +77,14 @@ impl Writer {
         std::thread::scope(|scope| {
             scope.spawn(move || sys::forget_from(&file, new_len));
             let verdict = scope.spawn(move || inventory.verify(&for_checking));
-            let mut verdict =
-                Some(|| verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))?);
-            // Alone, the check runs beside the write-back. A guest must not hold the write lock while it waits for it.
-            verdict.take_if(|_| witness.is_some()).map_or(Ok(()), |wait| wait())?;
+            let lookout = Arc::clone(&self.lookout);
             let approve = || {
-                verdict.map_or(Ok(()), |wait| wait())?;
+                // The check runs beside the write-back, and an agent must not have to wait for it.
+                while !verdict.is_finished() {
+                    anyhow::ensure!(!lookout.has_just_seen_agent(), rolled_back());
+                    std::thread::sleep(Duration::from_millis(1));
+                }
+                verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))??;
                 let is_unchanged = witness.as_ref().map_or(Ok(version), data_version)? == version;
                 anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
                 Ok(())
@@ -105,33 +109,35 @@ impl Writer {
     }
 
     fn write_pages(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.require_still_alone()?;
         let pages = Pages::read(source)?;
         let mut progress = Progress::start("writing it back", pages.total);
         let backup = Backup::new(source, &mut self.connection)?;
         let step = |pages: i32| match backup.step(pages)? {
-            _ if self.access == Access::Guest && probe::is_locked_by_another(&self.file)? => Ok(None),
+            _ if !self.is_exclusive && self.lookout.sees_agent()? => Ok(None),
             StepResult::Busy | StepResult::Locked => Ok::<_, anyhow::Error>(None),
             result => Ok(Some(result)),
         };
-        let arrived = || busy("another process opened the database, so the rebuild was rolled back");
         // A step of no pages takes the write lock. The last page is held back, because it commits.
-        step(0)?.ok_or_else(arrived)?;
+        step(0)?.ok_or_else(rolled_back)?;
         let wal = File::options().read(true).write(true).open(with_suffix(&self.path, "-wal")).ok();
         let mut steps = 0;
         while backup.progress().remaining > 1 {
-            step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(arrived)?;
+            step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(rolled_back)?;
             steps += 1;
             progress.reach(steps * PAGES_A_STEP as u64);
-            match wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
-                Some(wal) if self.access == Access::Guest => wal.sync_data()?,
-                Some(wal) => sys::start_writing_out(wal),
-                None => {}
+            if let Some(wal) = wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
+                // The disk works on this while we go on. Waiting for it now and then keeps the commit short.
+                sys::start_writing_out(wal);
+                if steps % STEPS_A_WAIT == 0 {
+                    wal.sync_data()?;
+                }
             }
         }
         approve()?;
         // An agent in a container takes no lock that reaches its Mac.
-        anyhow::ensure!(!sys::is_seen_open(&self.path), arrived());
-        step(0)?.ok_or_else(arrived)?;
+        anyhow::ensure!(!sys::is_seen_open(&self.path), rolled_back());
+        step(0)?.ok_or_else(rolled_back)?;
         anyhow::ensure!(backup.step(-1)? == StepResult::Done, "the write-back did not finish");
         Ok(())
     }
@@ -183,6 +189,10 @@ impl Writer {
             self.punch_free_pages().map(drop)
         }
     }
+}
+
+fn rolled_back() -> anyhow::Error {
+    busy("another process opened the database, so the rebuild was rolled back")
 }
 
 fn too_little_room(folder: &Path, needed: u64, free: u64, room: &Room) -> Problem {

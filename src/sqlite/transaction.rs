@@ -7,17 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::{Access, Writer, has_code, probe, with_suffix};
+use super::arrival::Lookout;
+use super::{Writer, has_code, with_suffix};
 use crate::model::{Place, busy};
 use crate::sys;
 
 /// What can be checked and changed in one transaction without making the owner wait noticeably.
 pub const LARGEST_LIVE_CHANGE: crate::model::units::Size = crate::model::units::Size(32_000_000);
-/// A guest's transaction that has lasted this long is rolled back as soon as the owner is there.
+/// A transaction that has lasted this long is rolled back as soon as the owner is there.
 const LONGEST: Duration = Duration::from_millis(500);
 const INSTRUCTIONS_BETWEEN_LOOKS: i32 = 500;
-/// On Windows a probe holds a lock for an instant, and an owner that keeps meeting it fails to start.
-const BETWEEN_PROBES: Duration = Duration::from_millis(25);
 /// The byte of the `-shm` file that a checkpoint locks.
 const CHECKPOINT_LOCK: std::ops::Range<u64> = 121..122;
 const CHECKPOINT_PATIENCE: Duration = Duration::from_secs(10);
@@ -50,17 +49,11 @@ impl Drop for NoCheckpoints<'_> {
 pub(super) struct Stopwatch(Arc<Mutex<Option<Instant>>>);
 
 impl Stopwatch {
-    /// Lets it interrupt a guest's statements.
-    pub fn watch(&self, connection: &mut Connection, database: Arc<File>) -> Result<()> {
+    /// Lets it interrupt the connection's statements.
+    pub fn watch(&self, connection: &mut Connection, lookout: Arc<Lookout>) -> Result<()> {
         let began = Arc::clone(&self.0);
         let is_overdue = move || began.lock().is_ok_and(|began| began.is_some_and(|began| began.elapsed() > LONGEST));
-        let mut last_look = Instant::now();
-        let must_yield = move || {
-            is_overdue() && last_look.elapsed() > BETWEEN_PROBES && {
-                last_look = Instant::now();
-                probe::is_locked_by_another(&database).unwrap_or(true)
-            }
-        };
+        let must_yield = move || is_overdue() && lookout.has_just_seen_agent();
         Ok(connection.progress_handler(INSTRUCTIONS_BETWEEN_LOOKS, Some(must_yield))?)
     }
 
@@ -84,12 +77,15 @@ impl Writer {
             Err(error) if has_code(&error, &[ErrorCode::OperationInterrupted]) => {
                 Err(busy("it takes too long for one transaction beside the agent"))
             }
-            other => other.map(|()| transaction),
+            Err(error) => Err(error),
+            // The work may have relied on being alone. An agent that arrives after this cannot write before we commit.
+            Ok(()) => self.require_still_alone().map(|()| transaction),
         }
     }
 
     /// Keeps other writers out until it is dropped.
     pub(super) fn write_lock(&self) -> Result<rusqlite::Transaction<'_>> {
+        self.require_still_alone()?;
         match rusqlite::Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate) {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => Err(busy(KEPT_BUSY)),
             other => Ok(other.inspect(|_| self.locked_at.set(self.locked_at.get().or(Some(Instant::now()))))?),
@@ -101,7 +97,7 @@ impl Writer {
         while started.elapsed() < CHECKPOINT_PATIENCE {
             let inner = self.write_lock()?;
             let open = || Place::of_file(&with_suffix(&self.path, "-shm")).open().ok();
-            let Some(index) = self.wal_index.get_or_init(|| (self.access == Access::Guest).then(open)?) else {
+            let Some(index) = self.wal_index.get_or_init(|| if self.is_exclusive { None } else { open() }) else {
                 return Ok(Transaction { inner, _checkpoints: None });
             };
             match sys::share_bytes(index, CHECKPOINT_LOCK) {

@@ -21,6 +21,7 @@ pub struct Mounts {
     pub config: Option<PathBuf>,
     pub databases: Vec<PathBuf>,
     pub tmp: Option<PathBuf>,
+    pub assumes_stopped: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -35,6 +36,8 @@ pub struct Home {
     pub tmp: Option<PathBuf>,
     /// Where the archive, the journal and the rest of our own files go.
     pub own: PathBuf,
+    /// The user knows that no agent runs on the other side of a shared folder.
+    pub assumes_stopped: bool,
     reads_environment: bool,
 }
 
@@ -59,6 +62,7 @@ impl Home {
             databases: given.databases.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             tmp: absolute(given.tmp)?,
             own: PathBuf::new(),
+            assumes_stopped: given.assumes_stopped,
             reads_environment,
         };
         home.data = home.data.take().or_else(|| Some(home.xdg("XDG_DATA_HOME", ".local/share")?.join("opencode")));

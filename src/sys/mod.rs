@@ -10,6 +10,7 @@ mod open_files;
 mod place;
 pub mod progress;
 mod settings;
+mod sides;
 pub mod timer;
 mod tree;
 
@@ -17,7 +18,7 @@ mod tree;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;
 
-pub use self::{atomic::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*};
+pub use self::{atomic::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*, sides::*};
 pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};
 
 /// For what differs between systems in data alone, such as the names of folders.

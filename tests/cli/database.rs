@@ -161,7 +161,7 @@ fn the_wal_of_a_killed_opencode_is_read_by_scan_and_folded_in_by_clean() {
     assert!(sandbox.files() == files);
 
     assert_eq!(actions(&sandbox.json(&["clean"])), [format!("fold-wal {DB}")]);
-    assert!(!sandbox.has(format!("{DB}-wal")));
+    assert_eq!(fs::metadata(sandbox.path(format!("{DB}-wal"))).unwrap().len(), 0);
     assert_eq!(sandbox.database().tables(), tables);
 }
 

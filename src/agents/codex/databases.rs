@@ -5,15 +5,15 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::{Codex, LOGS};
 use crate::agents::Restored;
 use crate::agents::jsonl::{Dialect, Reader, Splitter};
 use crate::archive::{RowNote, Sink, StoredRow};
-use crate::model::{Area, Database, Pages, Place, Problem, Request, SideDatabase, busy};
+use crate::model::{Area, Database, Pages, Place, Problem, Request, SideDatabase};
 use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
-use crate::sqlite::{self, Access, Schema, Writer, explained, lossy};
+use crate::sqlite::{self, Access, AgentProbe, Needs, Schema, explained, lossy};
 use crate::sys::read_settings;
 use crate::sys::{self, Home};
 
@@ -40,12 +40,19 @@ pub struct Databases {
     /// What `~` means in those.
     home: Option<PathBuf>,
     folder: OnceCell<Result<Place, Problem>>,
+    assumes_stopped: bool,
 }
 
 impl Databases {
     pub fn new(codex: &Place, home: &Home) -> Self {
         let from_environment = home.variable("CODEX_SQLITE_HOME").map(PathBuf::from);
-        Self { codex: codex.clone(), from_environment, home: home.dir.clone(), folder: OnceCell::new() }
+        Self {
+            codex: codex.clone(),
+            from_environment,
+            home: home.dir.clone(),
+            folder: OnceCell::new(),
+            assumes_stopped: home.assumes_stopped,
+        }
     }
 
     fn located(&self) -> &Result<Place, Problem> {
@@ -124,8 +131,14 @@ impl Databases {
 
     /// Every Codex keeps these two open.
     pub fn are_in_use(&self) -> bool {
-        let is_in_use = |path: &PathBuf| sqlite::may_be_in_use(&path.canonicalize().unwrap_or(path.clone()));
+        let is_in_use = |path: &PathBuf| sqlite::may_be_locked(path);
         [STATE, LOG].into_iter().any(|kind| self.named(kind).map_or(true, |paths| paths.iter().any(is_in_use)))
+    }
+
+    /// Whether a Codex whose locks we do not see may have them open.
+    pub fn may_be_used_unseen(&self) -> bool {
+        let mut paths = [STATE, INDEX].into_iter().flat_map(|kind| self.named(kind).unwrap_or_default());
+        paths.any(|path| sqlite::unseen_agent(&path, self).is_some())
     }
 
     pub fn survey(&self, request: Request) -> Result<Vec<SideDatabase>> {
@@ -136,6 +149,7 @@ impl Databases {
                     pages: sqlite::read(&path, Pages::read).map_err(|error| unreadable(error, &path))?,
                     is_in_use: sqlite::is_locked(&path)?,
                     untrusted_mount: sys::untrusted_locks(&path),
+                    unseen_agent: sqlite::unseen_agent(&path, self),
                     wal_bytes: sqlite::wal_len(&path),
                     path,
                     ..Database::default()
@@ -190,7 +204,7 @@ impl Databases {
 
     pub fn forget_rollouts(&self, rollouts: &[String]) -> Result<()> {
         let Some(path) = self.named(INDEX)?.into_iter().find(|path| path.ends_with(KNOWN_INDEX)) else { return Ok(()) };
-        change(&path, |schema| {
+        self.change(&path, |schema| {
             for table in INDEX_TABLES {
                 ensure!(schema.has_columns(table, &["thread_id"])?, "it has no table {table} with a thread_id");
                 let rows = Selection::new(table, "thread_id = ?1");
@@ -214,7 +228,8 @@ impl Databases {
     }
 
     pub fn delete_thread(&self, thread: &str) -> Result<()> {
-        self.state()?.map_or(Ok(()), |path| change(&path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
+        self.state()?
+            .map_or(Ok(()), |path| self.change(&path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
     }
 
     pub fn restore_thread(&self, rows: &[StoredRow]) -> Restored {
@@ -225,7 +240,7 @@ impl Databases {
             Problem::new("the rollout is back, but Codex has no state database here for its name and its pin");
         let path = self.state()?.ok_or(missing.hint("start Codex once, and restore it again"))?;
         let mut misfits = Misfits::default();
-        change(&path, |schema| {
+        self.change(&path, |schema| {
             rows.iter().try_for_each(|row| insert_missing(schema, &row.table, row.rowid, &row.columns(), &mut misfits))
         })?;
         Ok(Vec::from_iter(misfits.verdict()?))
@@ -237,19 +252,33 @@ fn rows_of_thread(schema: &Schema) -> Result<Closure> {
     Closure::of(schema, keys.map(|(table, key)| Selection::new(table, format!("{key} = ?1"))))
 }
 
-/// One short transaction as a guest, so that a Codex that runs or starts only waits for it.
-fn change(database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
-    let attempt = || {
-        let writer = Writer::open(database, Access::Guest)?;
-        if let Some(mount) = sys::untrusted_locks(database).filter(|_| writer.is_open_elsewhere().unwrap_or(true)) {
-            bail!(busy(format!("Codex is running, and locks cannot be trusted on {mount}")));
-        }
-        writer.require_small_wal()?;
-        writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()
-    };
-    attempt().map_err(|error| {
-        if sqlite::is_corruption(&error) { unreadable(error, database) } else { explained(error, database) }
-    })
+impl Databases {
+    /// One short transaction, so that a Codex that runs or starts only waits for it.
+    fn change(&self, database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
+        let attempt = || {
+            let writer = sqlite::open_for_writing(database, self, Needs { beside_agent: true, ..Needs::default() })?;
+            writer.require_small_wal()?;
+            writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()?;
+            if writer.access == Access::Alone {
+                // On a shared folder, a WAL that stays would tell the next change that Codex may be running.
+                writer.truncate_wal()?;
+            }
+            Ok(())
+        };
+        attempt().map_err(|error| {
+            if sqlite::is_corruption(&error) { unreadable(error, database) } else { explained(error, database) }
+        })
+    }
+}
+
+impl AgentProbe for Databases {
+    fn title(&self) -> &'static str {
+        Codex::ID.title
+    }
+
+    fn is_assumed_stopped(&self) -> bool {
+        self.assumes_stopped
+    }
 }
 
 fn unreadable(error: anyhow::Error, database: &Path) -> anyhow::Error {

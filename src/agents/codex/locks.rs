@@ -22,6 +22,8 @@ pub struct WriterLock {
     _file: File,
 }
 
+pub(super) const MAY_RUN_UNSEEN: &str = "Codex may be running on the other side of this shared folder; stop it, and pass --assume-stopped if this is still said then";
+
 impl Codex {
     fn locks(&self) -> Place {
         self.folder.join("thread-writer-locks")
@@ -57,6 +59,7 @@ impl Codex {
     pub(super) fn lock(&self, thread: &str, rollouts: &[Item]) -> Result<Option<WriterLock>> {
         let lock =
             self.has_locks().then(|| WriterLock::take(self.locks().join(format!("{thread}.lock")))).transpose()?;
+        anyhow::ensure!(!self.databases.may_be_used_unseen(), busy(MAY_RUN_UNSEEN));
         match self.use_without_lock(rollouts, self.databases.are_in_use()) {
             Some(why) => bail!(busy(why)),
             None => Ok(lock),

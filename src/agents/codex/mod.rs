@@ -23,6 +23,7 @@ use super::logs::LogFolder;
 use super::{Restored, Run};
 use crate::archive::{Sink, StoredRow};
 use crate::model::{AgentId, Area, Item, Place, Problem, Request, SessionInfo, Survey};
+use crate::sqlite::AgentProbe;
 use crate::sys::Home;
 
 const REST: &str = "codex";
@@ -100,7 +101,11 @@ impl Codex {
             layout: if head.is_paginated { "paginated" } else { "legacy" },
             flaw: head.flaw.map(str::to_owned).or(outline.flaw.take()),
             hold: is_forked.then_some("a fork points into it"),
-            in_use: self.use_of(&files.id, &files.transcripts, known.is_running),
+            in_use: if known.may_run_unseen {
+                Some(locks::MAY_RUN_UNSEEN)
+            } else {
+                self.use_of(&files.id, &files.transcripts, known.is_running)
+            },
             needs_parent: false,
             spent: std::mem::take(&mut outline.spending).into_records(),
             trim: match (outline.into_trim(), obstacle) {
@@ -120,6 +125,7 @@ struct Known {
     parents: BTreeMap<String, String>,
     index_obstacle: Option<&'static str>,
     is_running: bool,
+    may_run_unseen: bool,
 }
 
 impl Known {
@@ -197,6 +203,7 @@ impl Dialect for Codex {
             parents: BTreeMap::new(),
             index_obstacle: self.index_obstacle()?,
             is_running: self.databases.are_in_use(),
+            may_run_unseen: self.databases.may_be_used_unseen(),
         };
         for (name, head) in self.rollouts.heads()? {
             known.parents.extend(head.parent.clone().map(|parent| (name.thread.clone(), parent)));
@@ -217,6 +224,10 @@ impl Dialect for Codex {
 
     fn register(&self) -> Option<&dyn Register> {
         Some(self)
+    }
+
+    fn probe(&self) -> Option<&dyn AgentProbe> {
+        Some(&self.databases)
     }
 
     fn narrator() -> impl Narrator {

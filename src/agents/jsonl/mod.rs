@@ -26,7 +26,7 @@ use crate::model::{
     AgentId, Area, Change, Item, Notice, Place, Problem, Request, Rows, Rules, Session, SessionInfo, Step, Survey,
     Transcripts,
 };
-use crate::sqlite::Writer;
+use crate::sqlite::{AgentProbe, Writer};
 use crate::sys::Home;
 
 pub use file::{PACKED, Reader, is_unchanged, put_in_place, write_draft};
@@ -86,6 +86,11 @@ pub trait Dialect {
     }
 
     fn register(&self) -> Option<&dyn Register> {
+        None
+    }
+
+    /// As [`Sessions::probe`].
+    fn probe(&self) -> Option<&dyn AgentProbe> {
         None
     }
 
@@ -362,6 +367,10 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         if rules.covers(Area::Logs) {
             self.dialect.log_folders().iter().flatten().for_each(|logs| crate::sys::remove_drafts(&logs.place));
         }
+    }
+
+    fn probe(&self) -> Option<&dyn AgentProbe> {
+        self.dialect.probe()
     }
 
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {

@@ -3,15 +3,15 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 
 use super::database::Db;
 use super::removal::Removal;
 use super::{OpenCode, sessions, snapshots};
-use crate::agents::{Agent, Backups, Replacement};
+use crate::agents::{Backups, Replacement};
 use crate::archive::{Lineage, backup};
 use crate::model::names::origin_of_backup;
-use crate::model::{Notice, Problem, busy};
+use crate::model::{Notice, Problem};
 use crate::sqlite;
 
 impl Backups for OpenCode {
@@ -31,8 +31,7 @@ impl Backups for OpenCode {
             Problem::new(format!("the name {name} does not say which database here it is a backup of"))
                 .hint("name that one with --db")
         })?;
-        sqlite::unseen_wal(&database).map_or(Ok(()), Err)?;
-        ensure!(!self.is_running(), busy(format!("{} is running; stop it first", self.title())));
+        let replacing = sqlite::open_for_replacing(&database, self)?;
         let (lineage, history) = (Lineage::read(&self.home.own), self.store_history());
         // Its name and this home's journal agree that it is a backup of this very database.
         let is_proven =
@@ -52,7 +51,7 @@ impl Backups for OpenCode {
                 Removal::disarm_restored(&db, &session.id, None).map(drop)
             })
         };
-        let saved = backup::restore(file, &database, &self.janitors_home, run, prepare)?;
+        let saved = backup::restore(file, &database, replacing, &self.janitors_home, run, prepare)?;
         let notices = warnings.iter().map(|project| Notice::warning(snapshots::undo_is_disarmed(project))).collect();
         Ok(Replacement { database, saved, notices })
     }

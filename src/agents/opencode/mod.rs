@@ -20,11 +20,13 @@ mod legacy;
 mod logs;
 mod output;
 mod pins;
+mod presence;
 pub mod reading;
 mod removal;
 mod restore;
 mod sessions;
 mod snapshots;
+mod starts;
 mod strays;
 mod survey;
 mod swept;
@@ -35,14 +37,15 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use self::database::Db;
+use self::presence::Moment;
 use super::{Agent, Backups, Conversations, Doctor, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, busy, outdated};
-use crate::sqlite::{self, Access, Sweep, Writer};
+use crate::model::{AgentId, Area, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
+use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
 use crate::sys::{self, Home};
 
 pub use self::editions::EDITIONS;
@@ -70,11 +73,6 @@ impl OpenCode {
     fn title(&self) -> &'static str {
         self.edition.id.title
     }
-
-    /// The only sign of an idle 1.3, which opens its database at the first request.
-    fn has_log_open(&self) -> bool {
-        logs::survey(&self.data).is_ok_and(|(_, has_writer)| has_writer)
-    }
 }
 
 impl Agent for OpenCode {
@@ -91,8 +89,7 @@ impl Agent for OpenCode {
     }
 
     fn is_running(&self) -> bool {
-        let has_database_open = self.databases().iter().any(|path| sqlite::may_be_in_use(path));
-        has_database_open || self.has_log_open() || sys::is_agent_starting(&self.data.path())
+        self.has_database_open() || self.has_log_open() || sys::is_agent_starting(&self.data.path())
     }
 
     fn is_present(&self) -> bool {
@@ -136,6 +133,8 @@ impl Sessions for OpenCode {
     }
 
     fn tidy_up(&self, rules: &Rules) {
+        // Without the record, lines whose start has been rotated away leave it unknown who runs.
+        let _ = self.record_starts(Moment::BeforeWork);
         let databases = if rules.covers(Area::Database) { self.databases() } else { Vec::new() };
         let others = [(Some(self.data.path().join("log")), Area::Logs), (self.home.config.clone(), Area::Config)];
         let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| rules.covers(area)));
@@ -146,10 +145,12 @@ impl Sessions for OpenCode {
         databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
     }
 
-    fn may_lock(&self) -> Result<()> {
-        let has_database_open = || self.databases().iter().any(|path| sqlite::may_be_in_use(path));
-        ensure!(!self.has_log_open() || has_database_open(), busy(format!("{} has started", self.title())));
-        Ok(())
+    fn wind_up(&self) {
+        let _ = self.record_starts(Moment::AfterWork);
+    }
+
+    fn probe(&self) -> Option<&dyn AgentProbe> {
+        Some(self)
     }
 
     fn recognise(&self, database: &Writer) -> Result<Option<Sweep>> {
@@ -181,7 +182,7 @@ impl Sessions for OpenCode {
         // What goes with a session, and when it was last used, are looked up in these.
         let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
-        work(&content::Tables::new(db, &self.data, run.policy, writer.access == Access::Exclusive)?);
+        work(&content::Tables::new(db, &self.data, run.policy, writer.access == Access::Alone)?);
         Ok(())
     }
 

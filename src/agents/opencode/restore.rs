@@ -14,7 +14,7 @@ use crate::agents::{Agent, Restored};
 use crate::archive::{Archived, Changed, FileReturn, Record, StoredRow};
 use crate::model::{Change, Problem, Refusal, busy};
 use crate::sqlite::rows::{Misfits, Twin, insert_missing};
-use crate::sqlite::{self, Access, Groups, LARGEST_LIVE_CHANGE, Writer, explained, quoted};
+use crate::sqlite::{self, Groups, LARGEST_LIVE_CHANGE, Needs, Writer, explained, quoted};
 use crate::sys;
 use crate::sys::progress::Progress;
 
@@ -53,16 +53,13 @@ impl OpenCode {
     }
 
     pub(super) fn open_for_restoring(&self, path: &Path, live: bool) -> Result<Writer> {
-        sqlite::unseen_wal(path).map_or(Ok(()), Err)?;
-        let is_trusted = sys::untrusted_locks(path).is_none();
-        let is_running = self.is_running();
+        let could_be_live = !live && sys::untrusted_locks(path).is_none();
         ensure!(
-            !is_running || is_trusted,
-            busy(format!("{} is running, and locks cannot be trusted on this mount; stop it", self.title()))
+            !(could_be_live && self.is_running()),
+            busy(format!("{} is running; stop it, or add --live", self.title()))
         );
-        ensure!(!is_running || live, busy(format!("{} is running; stop it, or add --live", self.title())));
         let open = || {
-            let mut writer = Writer::open(path, if live && is_trusted { Access::Guest } else { Access::Exclusive })?;
+            let mut writer = sqlite::open_for_writing(path, self, Needs { beside_agent: live, ..Needs::default() })?;
             writer.require_sound(Some(events::TABLE))?;
             Ok(writer)
         };

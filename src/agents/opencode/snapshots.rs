@@ -10,10 +10,10 @@ use anyhow::{Context, Result, ensure};
 use super::database::Db;
 use super::removal::Edit;
 use super::{OpenCode, sessions};
-use crate::agents::{Agent, Run};
+use crate::agents::Run;
 use crate::archive::{Archive, Lineage, Memory};
 use crate::model::units::{self, Millis};
-use crate::model::{Change, Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, busy, outdated};
+use crate::model::{Change, Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, outdated};
 use crate::sqlite;
 use crate::sys::require_as_surveyed;
 
@@ -162,7 +162,7 @@ impl OpenCode {
     }
 
     fn remove_store(&self, store: &Place, renames_first: bool) -> Result<u64> {
-        ensure!(!self.is_running(), busy(format!("{} has started", self.title())));
+        self.require_stopped()?;
         // Half a store must not be found by an OpenCode that starts, nor look freshly used to the next pass.
         let doomed =
             if renames_first { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };

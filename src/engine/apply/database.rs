@@ -1,8 +1,8 @@
-//! All the work on one database, under one lock.
+//! All the work on one database, through one connection.
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Worker, abandon};
 use crate::agents::Sessions;
@@ -10,7 +10,7 @@ use crate::archive::{Memory, backup};
 use crate::model::text::counted;
 use crate::model::units::DAY;
 use crate::model::{Action, Notice, Outcome, Pages, Place, Problem, Rebuild, Refusal, Rows, Step, Work, busy};
-use crate::sqlite::{self, Access, Room, Sweep, Writer, files_on_disk};
+use crate::sqlite::{self, Room, Sweep, Writer, files_on_disk};
 
 pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) {
     let before = files_on_disk(path);
@@ -24,10 +24,8 @@ pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owne
 
 /// An error from here ends the work on this database; any other belongs to one action.
 fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) -> Result<()> {
-    if !worker.policy.mode.live {
-        owner.may_lock()?;
-    }
-    let mut writer = Writer::open(path, if worker.policy.mode.live { Access::Guest } else { Access::Exclusive })?;
+    let agent = owner.probe().context("the agent has no databases")?;
+    let mut writer = sqlite::open_for_writing(path, agent, worker.policy.mode.into())?;
     let sweep = owner.recognise(&writer)?;
     let bulk = sweep.as_ref().map(|sweep| sweep.table);
     // Content is counted on its own actions, though it is the shrinking that returns it to the disk.

@@ -6,8 +6,8 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, FallocateFlags, StatxFlags};
 
-use crate::model::Stat;
 use crate::model::units::Millis;
+use crate::model::{Answer, Place, Stat};
 use crate::sys::native::dir::millis;
 
 /// The kind of mount, unless it is known to be one where locks and shared memory reach every user of a file.
@@ -100,9 +100,10 @@ pub fn is_fleeting(path: &Path) -> bool {
     path.ancestors().find(is_mount).is_none_or(is_in_memory)
 }
 
-/// A virtual machine that shares a local folder takes its locks on this kernel.
-pub fn is_open_from_another_system(_: &Path) -> bool {
-    false
+/// Whether a process has the database's `-shm` file open for writing. One that holds no lock on the database serves
+/// it to a virtual machine or through FUSE.
+pub fn is_open_from_another_system(_database: &Path, index: &Path) -> bool {
+    crate::sys::is_open_for_writing(&Place::of_file(index)) == Answer::Yes
 }
 
 /// Locks and leases say all that there is to know.

@@ -66,7 +66,14 @@ pub fn is_fleeting(_: &Path) -> bool {
 }
 
 /// Whether a process has the file open, which for one without locks is the virtual machine of a container.
-pub use is_seen_open as is_open_from_another_system;
+pub fn is_open_from_another_system(database: &Path, _index: &Path) -> bool {
+    is_seen_open(database)
+}
+
+/// No table says where a share comes from.
+pub fn origin_of(_: &Path) -> crate::sys::Origin {
+    crate::sys::Origin::default()
+}
 
 /// Whether another process of this user has the file open. It looks at them all, so it is for a few files only.
 pub fn is_seen_open(path: &Path) -> bool {

@@ -15,10 +15,16 @@ mod kernel;
 #[cfg_attr(target_os = "macos", path = "../macos/mounts.rs")]
 mod mounts;
 
+#[cfg(target_os = "linux")]
+#[path = "../linux/origin.rs"]
+mod origin;
+
 pub use std::fs::canonicalize as real_path;
 pub use std::os::unix::fs::FileExt;
 
 pub use self::kernel::{forget_from, is_open, is_open_for_writing, require_known_mounts, start_writing_out};
+#[cfg(target_os = "linux")]
+pub use self::origin::origin_of;
 pub(super) use self::{dir::Dir, signboard::Signboard};
 pub use self::{locks::*, mounts::*, owner::*};
 

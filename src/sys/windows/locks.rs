@@ -127,8 +127,13 @@ pub fn is_open(place: &Place) -> Answer {
 pub use is_open as is_locked;
 
 /// Whether a process writes the file, which for one without locks serves it to WSL or to a container.
-pub fn is_open_from_another_system(path: &Path) -> bool {
-    Answer::from(is_written_at(path)).may_be()
+pub fn is_open_from_another_system(database: &Path, _index: &Path) -> bool {
+    Answer::from(is_written_at(database)).may_be()
+}
+
+/// No table says where a share comes from.
+pub fn origin_of(_: &Path) -> crate::sys::Origin {
+    crate::sys::Origin::default()
 }
 
 /// Windows does not tell our own handles from those of others.

@@ -37,6 +37,9 @@ pub struct Options {
     /// Where removed content goes [default: .local/share/opencode-janitor/archive in the home]
     #[arg(long, global = true, env = "JANITOR_ARCHIVE_DIR", value_name = "DIR", help_heading = WHERE)]
     archive_dir: Option<PathBuf>,
+    /// No agent is running on the other side of a shared folder, such as the host of Docker Desktop
+    #[arg(long, global = true, env = "JANITOR_ASSUME_STOPPED", value_parser = BoolishValueParser::new(), help_heading = WHERE)]
+    assume_stopped: bool,
     /// Whose files to work on, or `all`; `scan` names the agents that it finds
     #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = selection, help_heading = WHERE)]
     agent: AgentFilter,
@@ -113,6 +116,7 @@ impl Options {
             config: self.config_dir.clone(),
             databases: self.db.clone(),
             tmp: self.tmp_dir.clone(),
+            assumes_stopped: self.assume_stopped,
         })?;
         let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
         let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();

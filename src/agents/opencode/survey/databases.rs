@@ -20,17 +20,19 @@ use crate::{sqlite, sys};
 impl OpenCode {
     pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
         let paths = self.databases();
-        let locks: Vec<bool> = paths.iter().map(|path| sqlite::may_be_in_use(path)).collect();
+        let locks: Vec<bool> = paths.iter().map(|path| sqlite::may_be_locked(path)).collect();
         // A process that has a log open and no database may be about to open any of them.
         let all_in_use = survey.is_running && !locks.contains(&true);
+        let unseen: Vec<_> = paths.iter().map(|path| sqlite::unseen_agent(path, self)).collect();
         survey.is_running |= locks.contains(&true);
+        survey.unseen_agent = unseen.iter().flatten().next().cloned();
         if !request.covers(Area::Database) && !request.policy.rules.purges_snapshots() {
             return;
         }
         if request.covers(Area::Database) {
             survey.notices.extend(self.unnamed_databases(&paths));
         }
-        for (path, is_locked) in paths.iter().zip(locks) {
+        for ((path, is_locked), unseen_agent) in paths.iter().zip(locks).zip(unseen) {
             if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == crate::model::Kind::File) {
                 let what = format!("{} is empty (zero bytes), and is left as it is", path.display());
                 survey.notices.push(Notice::warning(Problem::new(what)));
@@ -44,19 +46,23 @@ impl OpenCode {
             match found {
                 Ok((database, mut sessions)) => {
                     survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
-                    survey.databases.push(Database { is_in_use: is_locked || all_in_use, ..database });
+                    survey.databases.push(Database { is_in_use: is_locked || all_in_use, unseen_agent, ..database });
                     match survey.sessions.is_empty() {
                         // Appending would hold them all twice.
                         true => survey.sessions = sessions,
                         false => survey.sessions.append(&mut sessions),
                     }
                 }
-                Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::DatabaseBusy]) => {
+                // What is read beside an agent that we cannot see may be torn.
+                Err(error)
+                    if unseen_agent.is_some() || sqlite::has_code(&error, &[rusqlite::ErrorCode::DatabaseBusy]) =>
+                {
                     let generation = GENERATIONS[0].name;
                     survey.databases.push(Database {
                         path: path.clone(),
                         generation,
                         is_in_use: true,
+                        unseen_agent,
                         ..Database::default()
                     });
                     let what = format!("{} is locked by another process, and could not be read", path.display());
