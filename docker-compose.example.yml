@@ -10,6 +10,9 @@
 #
 #   JANITOR_TRIM_COMPACTED=true
 #   JANITOR_OLDER_THAN=90d
+#
+# They spare pinned sessions. The pins are in .local/state/opencode, so if you mount only parts
+# of the home, mount that folder in every service too.
 
 x-opencode: &opencode
   image: ${OPENCODE_IMAGE:-my-opencode}

@@ -23,7 +23,7 @@ from e2e.releases import OPENCODE_1_19, OPENCODE_2_2, Release
 (WHOLE_HOME,) = documented("docs/docker.md", "The official image, with its whole home")
 (APART,) = documented("docs/docker.md", "Data and config mounted apart")
 (SINGLE_FILE,) = documented("docs/docker.md", "The config as a single file")
-DATA_ALONE, SNAPSHOTS_OFF = documented("docs/docker.md", "The data folder alone")
+DATA_ALONE, SNAPSHOTS_OFF = documented("docs/docker.md", "Without the config")
 
 DOCUMENTED_PORT = 4096
 # The classes take turns at that port. This /run is the private engine's own.
@@ -153,11 +153,30 @@ class Recipes(unittest.TestCase):
         self.assertIn(NOW_OFF, refused + log)
         self.assertNotRegex(log, "WARN|ERROR")
 
-    def test_janitor_alone_asks_for_the_pins_until_they_are_mounted(self) -> None:
-        self.follow(APART, data="data")
-        self.assertRegex(self.clean_with("environment: [JANITOR_OLDER_THAN=90d]"), "WARN.*pin")
-        log = self.clean_with('volumes: ["./state:/root/.local/state/opencode"]')
-        self.assertNotIn("WARN", log)
+    def assert_sees_the_pins(self, recipe: str) -> None:
+        self.follow(recipe, data="data")
+        log = self.clean_with("environment: [JANITOR_OLDER_THAN=90d]")
+        self.assertNotIn("held back", log)
+        config = json.loads(self.project.compose("config", "--format=json").stdout)
+        for name, service in config["services"].items():
+            targets = [volume["target"] for volume in service["volumes"]]
+            self.assertIn("/root/.local/state/opencode", targets, name)
+
+    def test_janitor_alone_sees_the_pins_with_data_and_config_apart(self) -> None:
+        self.assert_sees_the_pins(APART)
+
+    def test_janitor_alone_sees_the_pins_with_the_config_as_a_file(self) -> None:
+        (self.folder / "opencode.json").write_text("{}\n")
+        self.assert_sees_the_pins(SINGLE_FILE)
+
+    def test_janitor_alone_sees_the_pins_without_the_config(self) -> None:
+        self.assert_sees_the_pins(DATA_ALONE)
+
+    def test_janitor_alone_holds_the_rules_back_without_the_state(self) -> None:
+        self.follow(re.sub(r".*\./state:.*\n", "", APART), data="data")
+        log = self.clean_with("environment: [JANITOR_OLDER_THAN=90d]")
+        self.assertRegex(log, "ERROR.*held back: the pins cannot be seen")
+        self.assertNotIn("held back", self.clean_with("environment: [JANITOR_NO_PINS=true]"))
 
     def test_janitor_alone_fills_an_empty_config_mount(self) -> None:
         self.follow(APART, data="data", is_used=False)

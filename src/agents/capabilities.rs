@@ -1,6 +1,5 @@
 //! What an agent can do beyond being surveyed.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
@@ -8,8 +7,8 @@ use anyhow::{Result, bail, ensure};
 use crate::archive::{Archived, Portion, Receipt, Sink, Window};
 use crate::model::units::{Millis, Size};
 use crate::model::{
-    Action, Composition, Content, Events, Finding, Losses, Notice, Policy, Problem, Relocation, Rules, SessionInfo,
-    Step, Work, busy,
+    Action, Composition, Content, Events, Finding, Losses, Notice, Pins, Policy, Problem, Relocation, Rules,
+    SessionInfo, Step, Work, busy,
 };
 use crate::sqlite::{AgentProbe, Sweep, Writer};
 use crate::sys;
@@ -21,7 +20,7 @@ pub trait Sessions {
     fn last_activity(&self) -> Option<Millis>;
 
     /// The sessions that the user has pinned. Fails if that cannot be told.
-    fn pins(&self) -> Result<HashSet<String>>;
+    fn pins(&self) -> Pins;
 
     /// Clears away what a killed pass left among its files.
     fn tidy_up(&self, rules: &Rules);

@@ -107,7 +107,7 @@ impl Janitor {
             let missing = format!("found no {} data", agent.id().title);
             let note = Notice::note(match agent.roots().first() {
                 Some((path, _)) if path.starts_with(&self.home.own) => Problem::new(missing)
-                    .hint("name its home with --home; --data-dir, --config-dir and --db are for OpenCode"),
+                    .hint("name its home with --home; --data-dir, --config-dir, --state-dir and --db are for OpenCode"),
                 Some((path, _)) => Problem::new(format!("{missing} in {}", path.display())),
                 None => Problem::new(missing),
             });
@@ -127,6 +127,7 @@ impl Janitor {
         if request.policy.rules.way_back.no_archive || !self.home.shares_disk_with(self.archive.folder()) {
             survey.archive_shares = [0.0; 2];
         }
+        survey.nearly_full_folders = super::full_disks::nearly_full_folders(&survey);
         if survey.has_dated_things() {
             survey.last_activity = self.last_activity();
         }
@@ -200,7 +201,8 @@ impl Janitor {
 
     /// What the archive's limits could take.
     pub fn archive_files(&self) -> Result<ArchiveFiles> {
-        Ok(ArchiveFiles { last_activity: self.last_activity(), ..self.archive.expirable()? })
+        let is_disk_nearly_full = sys::is_nearly_full(self.archive.folder());
+        Ok(ArchiveFiles { last_activity: self.last_activity(), is_disk_nearly_full, ..self.archive.expirable()? })
     }
 
     /// Nothing is written into a folder that was mounted by mistake.

@@ -6,6 +6,7 @@ mod caller;
 pub mod doctor;
 pub mod erase;
 pub mod footprint;
+mod full_disks;
 mod janitor;
 mod left_alone;
 pub mod output_file;

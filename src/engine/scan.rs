@@ -124,6 +124,7 @@ impl Scan {
             survey.set_running(false);
             let plan = plan::plan(survey, policy, now);
             notices.extend(survey.notices.iter().cloned().chain(plan.notices));
+            notices.extend(why_no_content_rule_is_offered(survey, policy));
             notices.extend(warn_size::check(janitor, agent.as_ref(), survey, policy, &plan.actions, false));
             notices.extend(super::pass::snapshots_explained(survey, &plan.actions));
             actions.extend(plan.actions);
@@ -187,4 +188,14 @@ fn savings_by_naming(janitor: &Janitor, agent: &dyn Agent, policy: &Policy, noti
         }
     }
     savings
+}
+
+/// A rule that is held back would free nothing, and so is missing from the options. One that is given gets an error.
+fn why_no_content_rule_is_offered(survey: &Survey, policy: &Policy) -> Option<Notice> {
+    if survey.sessions.is_empty() || policy.rules.has_content_rule() {
+        return None;
+    }
+    let doubt = survey.doubts.first()?.clone();
+    let message = format!("no content rule is offered for {}: {doubt}", survey.agent.title);
+    Some(Notice::note(crate::model::Problem { message, ..doubt }))
 }

@@ -1,13 +1,12 @@
 //! One thing to do, why, and what came of it.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::units::Millis;
-use super::{AgentId, Backlog, Leftover, Place, Problem, Refusal, Rows, SessionInfo, WaitsFor};
+use super::{AgentId, Backlog, Leftover, Pins, Place, Problem, Refusal, Rows, Rules, SessionInfo, WaitsFor};
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -138,10 +137,12 @@ impl Content {
     pub fn family(&self) -> impl Iterator<Item = &SessionInfo> {
         self.descendants.iter().chain([&self.session])
     }
-    /// Whether a rule has to leave it after all, given the pins as they are now. `None` if they cannot be read.
-    pub fn may_be_pinned(&self, pins: Option<&HashSet<String>>) -> bool {
+
+    /// Whether a rule has to leave it after all, given the pins as they are now.
+    pub fn may_be_pinned(&self, pins: &Pins, rules: &Rules) -> bool {
         let family = self.family().map(|member| &member.id);
-        !self.is_chosen && pins.is_none_or(|pins| family.chain(&self.session.parent).any(|id| pins.contains(id)))
+        let is_pinned = family.chain(&self.session.parent).any(|id| pins.ids.contains(id));
+        !self.is_chosen && (is_pinned || pins.obstacle(rules).is_some())
     }
 }
 

@@ -10,6 +10,7 @@ mod error;
 mod file;
 mod finding;
 pub mod names;
+mod pins;
 mod policy;
 mod presence;
 mod survey;
@@ -17,6 +18,6 @@ pub mod text;
 pub mod units;
 
 pub use self::{
-    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, policy::*,
+    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, pins::*, policy::*,
     presence::*, survey::*,
 };

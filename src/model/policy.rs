@@ -80,6 +80,7 @@ pub struct Rules {
     pub keep_last: usize,
     pub keep_title: Vec<String>,
     pub keep: Vec<String>,
+    pub no_pins: bool,
     pub way_back: WayBack,
 }
 
@@ -202,6 +203,7 @@ impl Rules {
         keep_last: 1,
         keep_title: Vec::new(),
         keep: Vec::new(),
+        no_pins: false,
         way_back: WayBack {
             no_archive: false,
             archive_max_age: None,

@@ -1,5 +1,6 @@
 //! What an agent has in the home, as plain data. The agents fill it by reading; the plan decides from it alone.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -92,6 +93,8 @@ pub struct Survey {
     pub doubts: Vec<Problem>,
     pub logs: Vec<Log>,
     pub file_sets: Vec<FileSet>,
+    /// The folders of logs and output whose disk is nearly full.
+    pub nearly_full_folders: BTreeSet<Place>,
     /// The config file to turn snapshots off or on in, if that is still to be done.
     pub config_to_edit: Option<PathBuf>,
     /// What becomes of Undo once that file turns them off. `None` if another layer of the config overrides it.
@@ -266,6 +269,7 @@ pub struct ArchiveFiles {
     /// Oldest first.
     pub own: Vec<Leftover>,
     pub of_other_homes: u64,
+    pub is_disk_nearly_full: bool,
     /// Damaged, or of a later format.
     pub unreadable: Vec<Problem>,
     /// As in [`Survey`].
@@ -357,6 +361,10 @@ pub struct Session {
     pub is_protected: bool,
     /// The user has archived it in the agent, which only hides it there.
     pub is_shelved: bool,
+    /// It has a public copy, and holds the key with which to take that down.
+    pub is_shared: bool,
+    /// Nothing was said in it.
+    pub is_empty: bool,
     /// The agent cannot open it by itself, so it is never the newest of its project.
     pub needs_parent: bool,
     /// Why the agent still needs it, such as "it is shared".
@@ -379,6 +387,8 @@ impl Session {
             is_pinned: false,
             is_protected: false,
             is_shelved: false,
+            is_shared: false,
+            is_empty: false,
             needs_parent: false,
             hold: None,
             in_use: None,

@@ -1,6 +1,8 @@
 //! `--max-size`: deleting the least recently active sessions until the file fits.
 
+use super::last_day::LAST_DAY;
 use super::sessions::Decisions;
+use crate::model::text::counted;
 use crate::model::units::Size;
 use crate::model::{Database, Notice, Problem, ROW_OVERHEAD, Rows};
 
@@ -38,6 +40,8 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
     }
     let mut candidates: Vec<usize> = here.into_iter().filter(|&at| decisions.families.parent(at).is_none()).collect();
     candidates.retain(|&at| decisions.may_delete(at));
+    let is_recent = |at: &mut usize| !LAST_DAY.has_passed(decisions.families.last_active(*at), decisions.facts.now);
+    let recent = candidates.extract_if(.., is_recent).count();
     candidates.sort_by_key(|&at| (decisions.families.last_active(at), &sessions[at].info.id));
     for root in candidates {
         if size_with(left) <= budget.0 as f64 * AIM {
@@ -47,11 +51,16 @@ pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64,
             decisions.families.family(root).into_iter().map(|member| weight(decisions.remainder(member))).sum::<u64>();
         decisions.delete(root, format!("least recently active, and the database is over {budget}"), false);
     }
-    let protected = Size(size_with(left) as u64);
-    (protected > budget).then(|| {
-        let problem =
-            Problem::new(format!("protected sessions alone take about {protected}, more than --max-size {budget}"));
-        let trim = if decisions.facts.rules.trim_compacted { "" } else { ", add --trim-compacted" };
-        Notice::warning(problem.hint(format!("raise the budget{trim}, or `delete` some by name")))
-    })
+    let rest = Size(size_with(left) as u64);
+    if rest <= budget {
+        return None;
+    }
+    let message = if recent == 0 {
+        format!("protected sessions alone take about {rest}, more than --max-size {budget}")
+    } else {
+        let sessions = counted(recent, "session");
+        format!("keeping {sessions} used in the last day, so about {rest} stay, more than --max-size {budget}")
+    };
+    let trim = if decisions.facts.rules.trim_compacted { "" } else { ", add --trim-compacted" };
+    Some(Notice::warning(Problem::new(message).hint(format!("raise the budget{trim}, or `delete` some by name"))))
 }

@@ -2,8 +2,10 @@
 
 use std::cmp::Reverse;
 
+use super::last_day::{self, Excess};
 use super::{Facts, Plan};
 use crate::model::text::counted;
+use crate::model::units::Size;
 use crate::model::{Area, Expiry, FileSet, Leftover, Notice, Place, Problem, Step, WaitsFor};
 
 /// More files than this with one reason make one action, so that report and journal stay readable.
@@ -25,9 +27,24 @@ pub(super) fn file_sets(facts: Facts, plan: &mut Plan) {
             plan.actions.push(facts.action(set.rule.category, step, backlog.bytes, format!("{items}: {reason}")));
         }
         if let Some(size) = size {
-            remove(facts, set, &beyond_budget(fresh, size.0), &format!("{} over {size} in all", set.rule.what), plan);
+            enforce_size(facts, set, fresh, size, plan);
         }
     }
+}
+
+fn enforce_size(facts: Facts, set: &FileSet, leftovers: Vec<&Leftover>, size: Size, plan: &mut Plan) {
+    let mut going = Vec::new();
+    let mut excess = Excess::default();
+    for leftover in beyond_budget(leftovers, size.0) {
+        if last_day::is_spared(facts.survey, &leftover.place, leftover.modified, facts.proven) {
+            excess.add(leftover.bytes);
+        } else {
+            going.push(leftover);
+        }
+    }
+    remove(facts, set, &going, &format!("{} over {size} in all", set.rule.what), plan);
+    let what = format!("{}'s {}", facts.survey.agent.title, set.rule.what);
+    plan.notices.extend(excess.notice(&format!("--output-max-size {size}"), &what));
 }
 
 /// The oldest leftovers that do not fit. One that could never fit does not push out the others.

@@ -6,10 +6,12 @@ mod expiry;
 mod family;
 mod files;
 mod keep;
+mod last_day;
 mod logs;
 mod protection;
 mod reasons;
 mod sessions;
+mod sharing;
 mod snapshots;
 mod transcripts;
 
@@ -22,6 +24,7 @@ pub use family::Families;
 pub use keep::KeepList;
 pub use protection::{Protection, protections, was_just_restored};
 pub use reasons::reasons_to_stay;
+pub use sharing::lost_share_keys;
 
 use crate::model::units::{self, Millis};
 use crate::model::{Action, Choice, Mode, Notice, Policy, Problem, Rules, Step, Survey, clock};

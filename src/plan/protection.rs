@@ -76,19 +76,33 @@ fn against_deletion(why: &str) -> Protection {
     Protection { why: why.into(), is_untouchable: false }
 }
 
+/// An empty session takes no conversation's place. One that is itself among the newest stays as well, because the
+/// user may have just opened it.
 fn newest_of_each_project(sessions: &[Session], families: &Families, count: usize) -> Vec<usize> {
     let mut roots: Vec<usize> = families.roots().filter(|&root| !sessions[root].needs_parent).collect();
     // A subagent that lost its parent is not what the user would open.
     roots.sort_by_key(|&root| {
         (sessions[root].info.parent.is_some(), Reverse(families.last_active(root)), &sessions[root].info.id)
     });
-    let mut seen: HashMap<_, usize> = HashMap::new();
+    let mut newer_by_project: HashMap<_, Newer> = HashMap::new();
     roots.retain(|&root| {
         // All folders outside git share one project id.
         let Session { source, info, .. } = &sessions[root];
-        let seen = seen.entry((source, &info.project_id, &info.project)).or_default();
-        *seen += 1;
-        *seen <= count
+        let newer = newer_by_project.entry((source, &info.project_id, &info.project)).or_default();
+        newer.sessions += 1;
+        if families.family(root).into_iter().all(|member| sessions[member].is_empty) {
+            return newer.sessions <= count;
+        }
+        newer.conversations += 1;
+        newer.conversations <= count
     });
     roots
+}
+
+/// How many of a project's sessions have come so far, from the newest on.
+#[derive(Default)]
+struct Newer {
+    sessions: usize,
+    /// The sessions that are not empty.
+    conversations: usize,
 }

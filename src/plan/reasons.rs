@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::sessions::Decisions;
-use super::{Facts, Plan};
+use super::{Facts, Plan, logs};
 use crate::model::text::clipped;
 use crate::model::units::Millis;
 use crate::model::{Change, LogKind, Policy, StoreUse, Survey};
@@ -31,6 +31,7 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
         (&store.folder.place, why)
     });
     let logs = survey.logs.iter().map(|log| match log.kind {
+        _ if logs::is_spared(decisions.facts, log) => (&log.item.place, "it was written in the last day"),
         LogKind::Active { .. } => (&log.item.place, "it may be open, and is within the limits"),
         LogKind::Closed | LogKind::Compressed | LogKind::Whole => (&log.item.place, "it is within the limits"),
     });

@@ -189,7 +189,7 @@ impl<'a> Decisions<'a> {
     /// What the user should know about the sessions that the rules left.
     pub fn notices(&self) -> Vec<Notice> {
         let Facts { survey, rules, now, .. } = self.facts;
-        let mut notices = Vec::new();
+        let mut notices = Vec::from_iter(super::lost_share_keys(survey, self.facts.choice, rules));
         for doubt in survey.doubts.iter().filter(|_| rules.has_content_rule() && !survey.sessions.is_empty()) {
             notices.push(Notice::holding_back(doubt.clone()));
         }

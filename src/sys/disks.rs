@@ -16,6 +16,14 @@ pub fn spare_space(path: &Path) -> io::Result<u64> {
     Ok(free - (free / 2).min(1_000_000_000))
 }
 
+/// Whether less than a tenth of the disk is free, and less than a gigabyte. No, where that cannot be told.
+pub fn is_nearly_full(path: &Path) -> bool {
+    match (super::free_space(path), super::disk_size(path)) {
+        (Ok(free), Ok(size)) => free < (size / 10).min(1_000_000_000),
+        _ => false,
+    }
+}
+
 /// Of two paths that may not exist yet.
 pub fn is_same_disk(a: &Path, b: &Path) -> bool {
     let device = |path: &Path| path.ancestors().find_map(|path| Some(Stat::of(path).ok()?.id.0));

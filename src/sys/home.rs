@@ -19,6 +19,7 @@ pub struct Mounts {
     pub home: Option<PathBuf>,
     pub data: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    pub state: Option<PathBuf>,
     pub databases: Vec<PathBuf>,
     pub tmp: Option<PathBuf>,
     pub assumes_stopped: bool,
@@ -31,6 +32,8 @@ pub struct Home {
     /// OpenCode's data and config folders.
     pub data: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    /// OpenCode's state folder, if `--state-dir` names it.
+    pub state: Option<PathBuf>,
     /// Databases named by `--db`.
     pub databases: Vec<PathBuf>,
     pub tmp: Option<PathBuf>,
@@ -59,6 +62,7 @@ impl Home {
             dir,
             data: absolute(given.data)?,
             config: absolute(given.config)?,
+            state: absolute(given.state)?,
             databases: given.databases.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
             tmp: absolute(given.tmp)?,
             own: PathBuf::new(),
@@ -81,7 +85,7 @@ impl Home {
         let is_free = |data: &PathBuf| !self.data.iter().chain(&self.databases).any(|given| given.starts_with(data));
         let data = self.xdg("XDG_DATA_HOME", ".local/share").map(|share| share.join(name)).filter(is_free);
         let config = self.xdg("XDG_CONFIG_HOME", ".config").map(|config| config.join(name));
-        Self { data, config, databases: Vec::new(), ..self.clone() }
+        Self { data, config, state: None, databases: Vec::new(), ..self.clone() }
     }
 
     /// A variable that the agent would read. With `--home` the environment is not the agent's.
@@ -137,6 +141,16 @@ impl Home {
             (Some(home), Some(data)) => data.exists() && !sys::is_inside(data, home),
             _ => true,
         }
+    }
+
+    /// Whether the home is that of the agent whose data we work on. Ours, beside data from elsewhere, is not.
+    pub fn is_the_agents(&self) -> bool {
+        if !self.reads_environment {
+            return true;
+        }
+        let (Some(data), Some(share)) = (&self.data, self.xdg("XDG_DATA_HOME", ".local/share")) else { return false };
+        let usual_place = share.join(data.file_name().unwrap_or_default());
+        data.exists() && resolved(data) == resolved(&usual_place)
     }
 
     /// Whether what is written there takes room that a pass has freed.

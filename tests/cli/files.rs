@@ -114,7 +114,7 @@ fn output_goes_by_age_and_then_oldest_first_by_size() {
         ("tool-output/tool_third", 40_000, 3.0),
         ("shell/app/sh_second.out", 40_000, 2.0),
         ("tool-output/tool_first", 40_000, 1.0),
-        ("tool-output/tool_giant", 200_000, 0.5),
+        ("tool-output/tool_giant", 200_000, 1.5),
         ("tool-output/mine.txt", 1, 99.0),
     ];
     for (path, size, days) in files {

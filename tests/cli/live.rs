@@ -93,7 +93,7 @@ fn a_session_that_changes_between_its_archiving_and_its_deletion_stays() {
         let sandbox = Sandbox::new();
         let opencode = sandbox.create_database(Generation::V1_3);
         opencode.session("ses_old", "", 50.0).turns(1);
-        opencode.session("ses_new", "", 0.0);
+        opencode.session("ses_new", "", 0.0).turns(1);
         opencode.execute(&format!("BEGIN IMMEDIATE; {change}"));
         let janitor = spawn(&mut sandbox.command(&["clean", "--live", "--older-than", "30d"]));
         eventually("the archive is written", || {

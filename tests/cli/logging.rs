@@ -22,7 +22,7 @@ fn verbose_says_why_each_thing_stays_or_goes_and_why_the_agent_counts_as_running
         "opencode.db open in another process: Yes",
         "OpenCode counts as running",
         "stays: among the newest of its project",
-        "opencode.log stays: it may be open, and is within the limits",
+        "opencode.log stays: it was written in the last day",
         "2026-01-01T000000.log: older than 14d",
         "that resume never reads; not now: OpenCode is running",
     ] {

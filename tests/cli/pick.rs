@@ -296,7 +296,7 @@ fn a_protected_session_outlasts_every_rule_until_that_is_taken_back() {
     press_protect("No rule will touch it");
     sandbox.run(&rules).success();
     let mut sidecar = sandbox.bare_command(crate::support::BINARY);
-    sandbox.output_of(sidecar.args(rules).arg("--data-dir").arg(sandbox.path(DATA))).success();
+    sandbox.output_of(sidecar.args(rules).args(["--no-pins", "--data-dir"]).arg(sandbox.path(DATA))).success();
     assert_eq!(sandbox.database().message_ids("ses_pay"), messages);
     assert!(sandbox.database().session_ids().contains(&"ses_sub".into()));
 
@@ -326,4 +326,15 @@ fn protecting_a_subagent_takes_the_mark_off_its_parent() {
 
     let left = sandbox.database().session_ids();
     assert_eq!(["ses_pay", "ses_sub", "ses_login"].map(|id| left.contains(&id.into())), [true, true, false]);
+}
+
+#[test]
+fn the_confirmation_says_that_a_shared_subagent_loses_its_key() {
+    let sandbox = home();
+    sandbox.database().resume("ses_sub", 0).set("share_url", "https://example.invalid/s");
+    let mut terminal = pick(&sandbox, &[]);
+
+    mark(&mut terminal, "rework");
+
+    terminal.press("c").shows("1 shared session will stay public, and lose the key for unsharing.");
 }

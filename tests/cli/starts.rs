@@ -20,7 +20,7 @@ fn run(sandbox: &Sandbox, flags: &[&str]) -> crate::support::Output {
 fn with_old_sessions(count: usize) -> Sandbox {
     let sandbox = Sandbox::new();
     let database = sandbox.create_database(Generation::V1_15);
-    database.session("ses_new", "", 0.0);
+    database.session("ses_new", "", 0.0).turn("a");
     for number in 0..count {
         database.session(&format!("ses_{number}"), "A title that makes each row of the report long", 200.0).turn("a");
     }

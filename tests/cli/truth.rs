@@ -111,6 +111,7 @@ fn only_and_a_dry_run_bound_everything() {
     sandbox.run(&["delete", "--yes", "ses_a", "--backup-dir=backups"]).success();
     sandbox.write(format!("{DATA}/.janitor-draft-0"), "left by a kill");
     fs::remove_file(&sandbox.ending_in(ARCHIVE, ".json")[0]).unwrap();
+    sandbox.age(ARCHIVE, 2.0);
     let files = sandbox.files();
 
     sandbox.run(&["clean", "--only=logs", "--archive-max-size=1B"]).success();

@@ -143,7 +143,7 @@ fn a_row_that_opencode_has_rewritten_since_stays_as_it_is() {
 #[test]
 fn a_restored_subagent_brings_its_parent_and_the_next_pass_leaves_both() {
     let sandbox = family(Generation::V1_19);
-    sandbox.database().session("ses_newest", "", 0.0);
+    sandbox.database().session("ses_newest", "", 0.0).turns(1);
     sandbox.run(&["clean", "--older-than", "30d"]).success();
     insta::assert_snapshot!(sandbox.run(&["sessions", "--archived"]).shown());
 

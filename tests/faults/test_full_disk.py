@@ -121,6 +121,21 @@ class FullDisk:
             mounts.leave_free(home.path.parent, 50 * MB)
             shutil.copytree(sample(20, "--pruned").data / "snapshot", home.data / "snapshot")
 
+    def test_caps_take_the_last_days_files_only_when_the_disk_is_nearly_full(self) -> None:
+        with self.home(2) as home:
+            drop_files(home)
+            files = [home.data / "log/heap-1.heapsnapshot", home.data / "tool-output/tool_1"]
+            for file in files:
+                file.parent.mkdir(exist_ok=True)
+                file.write_bytes(bytes(2 * MB))
+            caps = ["--only", "logs,output", "--log-max-size", "1MB", "--output-max-size", "1MB"]
+            mounts.leave_free(home.path.parent, 60 * MB)
+            home.janitor("clean", *caps).expect(0, saying="from the last day")
+            assert all(file.exists() for file in files)
+            mounts.leave_free(home.path.parent, 10 * MB)
+            home.janitor("clean", *caps).expect(0)
+            assert not any(file.exists() for file in files)
+
     def test_a_log_that_filled_the_disk_keeps_its_end(self) -> None:
         with self.home(2) as home:
             log, noise = home.data / "log/opencode.log", random.Random(1)

@@ -82,11 +82,27 @@ class Mounts(unittest.TestCase):
             home = Home(layer)
             home.data.mkdir(parents=True)
             with mounts.mounted(home.data, "--bind", self.home.data):
-                result = home.janitor("clean", "--older-than", "90d").expect(0, saying="mount it")
+                words = ["clean", "--older-than", "90d", "--no-pins"]
+                result = home.janitor(*words).expect(0, saying="mount it")
             self.assertNotIn("now off", result.output)
             self.assertEqual(contents(layer), {})
         run = next(self.home.data.glob("opencode-janitor/archive/*")).name.split(".")[0]
         self.home.janitor("restore", "--run", run).expect(0)
+
+    def test_a_state_folder_that_is_new_with_each_container_proves_nothing(self) -> None:
+        with mounts.tmpfs() as layer:
+            home = Home(layer)
+            state = layer / ".local/state/opencode"
+            volume = self.disk / "state-volume"
+            for folder in (home.data, state, volume):
+                folder.mkdir(parents=True)
+            run = ["run", "--older-than", "90d", "--", "true"]
+            with mounts.mounted(home.data, "--bind", self.home.data):
+                home.janitor(*run).expect(0, saying="held back: the pins cannot be seen")
+                assert_same(home.conversations(), self.rows, "a rule has acted")
+                with mounts.mounted(state, "--bind", volume):
+                    home.janitor(*run).expect(0, saying="restore --run")
+        self.home.restore_everything()
 
     def test_a_live_pass_leaves_half_of_what_is_free_to_opencode(self) -> None:
         mounts.shrink(self.disk, free=100_000)

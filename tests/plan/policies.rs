@@ -151,6 +151,9 @@ fn logs_and_stores() {
         ("a running agent", |s, _| s.set_running(true), "later remove-store abandoned, remove stale.log"),
         ("--skip", |_, p| p.rules.skip = vec![Area::Snapshots], "remove stale.log"),
         ("--log-keep", |_, p| (p.rules.log_keep, p.rules.snapshots) = (0, Snapshots::Keep), "remove recent.log, remove stale.log"),
+        ("no cap takes a log of the last day", |s, p| (s.logs[1].item.stat.modified, p.rules.log_keep, p.rules.snapshots) = (NOW, 0, Snapshots::Keep), "remove stale.log"),
+        ("unless its disk is nearly full", |s, p| (s.logs[1].item.stat.modified, s.nearly_full_folders, p.rules.log_keep, p.rules.snapshots) = (NOW, [Place::root("/home")].into(), 0, Snapshots::Keep), "remove recent.log, remove stale.log"),
+        ("another full disk does not count", |s, p| (s.logs[1].item.stat.modified, s.nearly_full_folders, p.rules.log_keep, p.rules.snapshots) = (NOW, [Place::root("/other")].into(), 0, Snapshots::Keep), "remove stale.log"),
         ("an open log is cut in place", |_, p| (p.rules.log_max_size, p.rules.snapshots) = (Size(1000), Snapshots::Keep), "remove recent.log, remove stale.log, rotate-log open.log"),
         ("Undo is disarmed before a purge", |s, p| (s.logs, p.rules.snapshots) = (vec![], Snapshots::Purge), "remove-store abandoned, disarm-undo opencode.db, purge-store used"),
         ("--snapshot-max-age", |s, p| (s.logs, p.rules.snapshot_max_age) = (vec![], days(30)), "remove-store abandoned, disarm-undo opencode.db, purge-store used"),
@@ -162,7 +165,8 @@ fn logs_and_stores() {
 
 #[test]
 fn all_that_stays_has_a_reason() {
-    let (survey, policy) = (survey(), Policy::from(Rules { older_than: days(90), ..Rules::DEFAULT }));
+    let (mut survey, policy) = (survey(), Policy::from(Rules { older_than: days(90), ..Rules::DEFAULT }));
+    survey.logs.push(log("idle.log", LogKind::Active { began: None }, 2, MB));
     let reasons = reasons_to_stay(&survey, &policy, &plan(&survey, &policy, NOW), NOW).join("\n");
     insta::assert_snapshot!(reasons.replace(std::path::MAIN_SEPARATOR, "/"), @r"
     today (About today) stays: among the newest of its project
@@ -177,7 +181,8 @@ fn all_that_stays_has_a_reason() {
     /home/fresh stays: it has no session here, but was written recently
     /home/reverting stays: Redo needs it
     /home/unknown stays: it is not known whether a session needs it
-    /home/open.log stays: it may be open, and is within the limits
+    /home/open.log stays: it was written in the last day
     /home/recent.log stays: it is within the limits
+    /home/idle.log stays: it may be open, and is within the limits
     ");
 }

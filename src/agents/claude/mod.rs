@@ -77,6 +77,7 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
         hold: (files.transcripts.len() > 1).then_some("it has a copy in another project"),
         in_use: use_of(&info, registry),
         needs_parent: is_subagent,
+        is_empty: outline.is_empty(),
         spent: outline.ledger.total(),
         trim: match outline.into_trim() {
             Trim::Cut(_) if is_subagent => Trim::Unsafe("it is a subagent"),

@@ -35,6 +35,7 @@ pub struct Outline {
     /// From the best to the worst: the user's, the model's, an old summary, the first prompt, the first slash
     /// command that prompts the model, and the first of the others, such as `/clear`.
     titles: [Option<String>; 6],
+    has_reply: bool,
     /// The lines that go unless something still refers to them.
     candidates: Vec<(Key, Range<u64>)>,
     boundary: Option<Boundary>,
@@ -112,6 +113,7 @@ impl Outline {
         }
         self.messages += u64::from(matches!(kind, "user" | "assistant"));
         if kind == "assistant" {
+            self.has_reply = true;
             self.ledger.see_reply(line);
         } else if kind == "user" && self.titles[3].is_none() && !is_summary && !line.get("isMeta").is_true() {
             let text = text_of(line.get("message").get("content"));
@@ -119,6 +121,12 @@ impl Outline {
             self.titles[rank] = self.titles[rank].take().or_else(|| slash_command(&text));
             self.titles[3] = Some(prompt).filter(|prompt| !prompt.is_empty() && !prompt.starts_with('<'));
         }
+    }
+
+    /// A local command such as `/clear` is stored as a message of the user's, but is no prompt.
+    pub fn is_empty(&self) -> bool {
+        let has_prompt = self.titles[3].is_some() || self.titles[4].is_some();
+        !has_prompt && !self.has_reply
     }
 
     pub fn into_trim(self) -> Trim {

@@ -9,7 +9,7 @@ mod outline;
 mod pins;
 mod rollouts;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
@@ -22,7 +22,7 @@ use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Reader, Re
 use super::logs::LogFolder;
 use super::{Restored, Run};
 use crate::archive::{Sink, StoredRow};
-use crate::model::{AgentId, Area, Item, Place, Problem, Request, SessionInfo, Survey};
+use crate::model::{AgentId, Area, Item, Pins, Place, Problem, Request, SessionInfo, Survey};
 use crate::sqlite::AgentProbe;
 use crate::sys::Home;
 
@@ -107,6 +107,8 @@ impl Codex {
                 self.use_of(&files.id, &files.transcripts, known.is_running)
             },
             needs_parent: false,
+            // A fork has the conversation that it points into.
+            is_empty: outline.messages == 0 && head.base.is_none(),
             spent: std::mem::take(&mut outline.spending).into_records(),
             trim: match (outline.into_trim(), obstacle) {
                 (Trim::Cut(_), Some(why)) => Trim::Unsafe(why),
@@ -236,7 +238,7 @@ impl Dialect for Codex {
 }
 
 impl Register for Codex {
-    fn pins(&self) -> Result<HashSet<String>> {
+    fn pins(&self) -> Pins {
         self.pinned_threads()
     }
 

@@ -10,7 +10,7 @@ mod restore;
 mod spending;
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,8 +23,8 @@ use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sa
 use crate::model::text::clipped;
 use crate::model::units::Millis;
 use crate::model::{
-    AgentId, Area, Change, Item, Notice, Place, Problem, Request, Rows, Rules, Session, SessionInfo, Step, Survey,
-    Transcripts,
+    AgentId, Area, Change, Item, Notice, Pins, Place, Problem, Request, Rows, Rules, Session, SessionInfo, Step,
+    Survey, Transcripts,
 };
 use crate::sqlite::{AgentProbe, Writer};
 use crate::sys::Home;
@@ -101,7 +101,7 @@ pub trait Dialect {
 /// For an agent that also keeps a list of its sessions, which has to follow every change to their files.
 pub trait Register {
     /// As [`Sessions::pins`].
-    fn pins(&self) -> Result<HashSet<String>>;
+    fn pins(&self) -> Pins;
 
     /// Where the transcript that was at `place` is now.
     fn find(&self, place: &Place) -> Result<Option<Item>>;
@@ -153,6 +153,7 @@ pub struct Examined {
     pub hold: Option<&'static str>,
     pub in_use: Option<&'static str>,
     pub needs_parent: bool,
+    pub is_empty: bool,
 }
 
 /// What `--trim-compacted` can do to the last transcript.
@@ -240,6 +241,7 @@ impl Examined {
             hold: self.flaw.as_ref().map(|_| "its transcript has a broken or unknown shape").or(self.hold),
             in_use: self.in_use,
             needs_parent: self.needs_parent,
+            is_empty: self.is_empty,
             ..Session::new(self.info.clone(), source, Rows { count: self.info.messages, bytes: self.files.bytes() })
         }
     }
@@ -273,7 +275,8 @@ impl<S: Dialect> JsonlAgent<S> {
 
     fn survey_sessions(&self, request: Request, survey: &mut Survey) {
         let (source, mut examined) = (Arc::<Path>::from(self.dialect.folder().path()), HashMap::new());
-        let pins = self.pins().map_err(|error| survey.doubts.push((&error).into())).unwrap_or_default();
+        let pins = self.pins();
+        survey.doubts.extend(pins.obstacle(&request.policy.rules));
         let mut doubts = Vec::new();
         let sessions = self.dialect.list().and_then(|listed| self.dialect.examine(listed, &mut doubts));
         if !request.policy.rules.has_content_rule() {
@@ -285,7 +288,7 @@ impl<S: Dialect> JsonlAgent<S> {
         for session in survey.or_report(sessions) {
             let Some(session) = survey.or_report(session.map(Some)) else { continue };
             survey.notices.extend(session.notice(request));
-            let is_pinned = pins.contains(&session.info.id);
+            let is_pinned = pins.ids.contains(&session.info.id);
             survey.sessions.push(Session { is_pinned, ..session.session(source.clone()) });
             examined.insert(session.info.id.clone(), session);
         }
@@ -356,8 +359,8 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         self.dialect.list().ok()?.iter().map(Files::last_active).max()
     }
 
-    fn pins(&self) -> Result<HashSet<String>> {
-        self.dialect.register().map_or(Ok(HashSet::new()), Register::pins)
+    fn pins(&self) -> Pins {
+        self.dialect.register().map(Register::pins).unwrap_or_default()
     }
 
     fn tidy_up(&self, rules: &Rules) {

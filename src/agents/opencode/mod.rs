@@ -33,7 +33,6 @@ mod swept;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::rc::Rc;
 
@@ -44,7 +43,7 @@ use self::presence::Moment;
 use super::{Agent, Backups, Conversations, Doctor, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
+use crate::model::{AgentId, Area, Pins, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
 use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
 use crate::sys::{self, Home};
 
@@ -128,7 +127,7 @@ impl Sessions for OpenCode {
         self.databases().iter().filter_map(|path| of(path).ok()?).max()
     }
 
-    fn pins(&self) -> Result<HashSet<String>> {
+    fn pins(&self) -> Pins {
         self.pinned_sessions()
     }
 

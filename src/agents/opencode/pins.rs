@@ -1,60 +1,152 @@
-//! The sessions that the user has pinned in OpenCode's terminal UI.
+//! The sessions that the user has pinned in OpenCode's terminal UI, which keeps them in its state folder.
+//!
+//! A pin counts wherever it is found. That there are no others takes a folder which is known to be this OpenCode's.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::OpenCode;
-use super::editions::{EDITIONS, Edition};
-use crate::model::{AgentId, Notice, Problem};
-use crate::sys::read_settings;
-use crate::sys::variable;
+use super::editions::EDITIONS;
+use crate::model::{AgentId, Pins, Problem};
+use crate::sys::{self, read_settings, variable};
+
+const PINS_FILE: &str = "session.json";
 
 impl OpenCode {
-    /// Every place where OpenCode's state may be. A pin in any of them counts.
-    pub(super) fn state_folders(&self) -> Vec<PathBuf> {
-        let beside_data = self.home.data.as_deref().and_then(Path::parent).filter(|share| share.ends_with("share"));
-        let states = [
-            variable("XDG_STATE_HOME").map(PathBuf::from),
-            self.home.below(".local/state"),
-            beside_data.map(|share| share.with_file_name("state")),
-        ];
-        // The flags may have given a fork's database to OpenCode.
-        let is_served = |fork: &&Edition| !self.edition.is_fork() && self.home.of_fork(fork.id.name).data.is_none();
-        let names = EDITIONS.iter().filter(is_served).chain([self.edition]).map(|edition| edition.id.name);
-        let mut folders = Vec::from_iter(names.flat_map(|name| states.iter().flatten().map(move |it| it.join(name))));
-        // Where Kilo cannot write there, it turns to its data folder.
-        folders.extend(self.edition.is_fork().then(|| self.data.join("state").path()));
+    pub(super) fn pinned_sessions(&self) -> Pins {
+        let mut folders = self.own_state_folders();
+        for name in self.state_names() {
+            folders.extend(self.home.below(".local/state").map(|states| states.join(name)));
+            folders.extend(variable("XDG_STATE_HOME").map(|states| Path::new(&states).join(name)));
+        }
         folders.sort();
         folders.dedup();
-        folders
+
+        let mut pins = Pins::default();
+        for folder in folders {
+            pins.add(self.read_pins(&folder));
+        }
+        if let Some(doubt) = self.state_out_of_sight() {
+            pins.add_doubt(doubt);
+        }
+        pins
     }
 
-    pub(super) fn pinned_sessions(&self) -> Result<HashSet<String>> {
+    fn read_pins(&self, folder: &Path) -> Result<Vec<String>> {
         #[derive(Deserialize)]
         struct State {
             pinned: Vec<String>,
         }
-        let mut pins = HashSet::new();
-        for folder in self.state_folders() {
-            let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
-            let unknown = Problem::new("it is not known which sessions are pinned")
-                .hint(format!("pin a session in {}, which writes that file anew, or remove it", self.title()));
-            pins.extend(read_settings(&folder.join("session.json"), parse).context(unknown)?.unwrap_or_default());
+        // Something else may have a file of a name that we only guess at, such as `state`.
+        if folder.is_file() {
+            return Ok(Vec::new());
         }
-        Ok(pins)
+        let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
+        let unknown = Problem::new("it is not known which sessions are pinned")
+            .hint(format!("pin a session in {}, which writes that file anew, or remove it", self.title()));
+        Ok(read_settings(&folder.join(PINS_FILE), parse).context(unknown)?.unwrap_or_default())
     }
 
-    /// Where only the data folder is shared, pins live and die in OpenCode's own container.
-    pub(super) fn unseen_pins(&self, precedes_start: bool) -> Option<Notice> {
-        let is_unseen =
-            self.home.is_data_apart() && !precedes_start && !self.state_folders().iter().any(|folder| folder.exists());
+    /// Why pins may exist that cannot be seen from here.
+    fn state_out_of_sight(&self) -> Option<Problem> {
         let AgentId { name, title } = self.edition.id;
-        let problem =
-            Problem::new(format!("{title}'s state folder is not mounted here, so its pins protect no session"));
-        let hint = format!("share .local/state/{name} too, or name them with --keep");
-        is_unseen.then(|| Notice::warning(problem.hint(hint)))
+        if let Some(named) = &self.home.state {
+            if named.is_dir() {
+                return None;
+            }
+            let message = format!("the pins cannot be seen, because --state-dir {} is not a folder", named.display());
+            return Some(Problem::new(message).hint(format!("check that {title}'s state folder is mounted there")));
+        }
+        if self.is_in_whole_home() || self.own_state_folders().iter().any(|folder| self.would_have_the_pins(folder)) {
+            return None;
+        }
+        let message = format!("the pins cannot be seen, because {title}'s data is here without its state folder");
+        let mut hint = format!("mount a volume at .local/state/{name}, for {title} and for the janitor");
+        if !self.edition.is_fork() {
+            hint.push_str(", or name that folder with --state-dir");
+        }
+        Some(Problem::new(message).hint(hint))
     }
+
+    /// In a whole home, a missing state folder means that nothing was ever pinned.
+    fn is_in_whole_home(&self) -> bool {
+        if self.data.path().exists() {
+            return !self.home.is_data_apart();
+        }
+        let is_in_home = |database: &PathBuf| self.home.dir.as_ref().is_some_and(|home| sys::is_inside(database, home));
+        self.home.databases.iter().all(is_in_home)
+    }
+
+    /// A folder that is new with each container has forgotten its pins, so it is no proof that there are none.
+    fn would_have_the_pins(&self, folder: &Path) -> bool {
+        if folder.join(PINS_FILE).is_file() {
+            return true;
+        }
+        let is_beside_the_sessions = self.session_folders().iter().any(|data| sys::is_same_disk(data, folder));
+        folder.is_dir() && (is_beside_the_sessions || !sys::is_fleeting(folder))
+    }
+
+    /// The places where the OpenCode that uses this data may keep its state.
+    fn own_state_folders(&self) -> Vec<PathBuf> {
+        let mut folders = Vec::from_iter(self.home.state.clone());
+        for name in self.state_names() {
+            // The flag may name the folder above, as XDG_STATE_HOME does.
+            folders.extend(self.home.state.as_ref().map(|named| named.join(name)));
+            if self.home.is_the_agents() {
+                folders.extend(self.home.xdg("XDG_STATE_HOME", ".local/state").map(|states| states.join(name)));
+            }
+            for data in self.session_folders() {
+                folders.extend(state_beside(&data, name));
+                folders.extend(state_beside(&sys::resolved(&data), name));
+            }
+        }
+        // Where Kilo cannot write to its state folder, it turns to its data folder.
+        if self.edition.is_fork() {
+            folders.push(self.data.join("state").path());
+        }
+        folders
+    }
+
+    /// The data folder or, without one, the folders of the databases that `--db` names.
+    fn session_folders(&self) -> Vec<PathBuf> {
+        if self.data.path().exists() {
+            return vec![self.data.path()];
+        }
+        self.home.databases.iter().filter_map(|database| database.parent()).map(Path::to_path_buf).collect()
+    }
+
+    /// What the state folder may be called. The flags may have given a fork's database to OpenCode.
+    fn state_names(&self) -> Vec<&'static str> {
+        let mut names = vec![self.edition.id.name];
+        if !self.edition.is_fork() {
+            let forks = EDITIONS.iter().filter(|edition| edition.is_fork()).map(|fork| fork.id.name);
+            names.extend(forks.filter(|fork| self.home.of_fork(fork).data.is_none()));
+        }
+        names
+    }
+}
+
+/// Where the state is if it lies side by side with the data folder `data` of the agent `name`.
+fn state_beside(data: &Path, name: &str) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    // `data/` and `state/`, as the volumes of a compose file are on the host.
+    if let Some(state) = counterpart(data) {
+        folders.push(state.join(name));
+        folders.push(state);
+    }
+    // `data/opencode/` and `state/opencode/`, as the XDG variables lay them out.
+    if let Some(above) = data.parent().filter(|_| data.ends_with(name)) {
+        let states = counterpart(above).unwrap_or_else(|| above.join("state"));
+        folders.push(states.join(name));
+    }
+    folders
+}
+
+/// `state` for a folder `data` or `share`, and `opencode-state` for `opencode-data`.
+fn counterpart(folder: &Path) -> Option<PathBuf> {
+    let name = folder.file_name()?.to_str()?;
+    let start = name.strip_suffix("data").or_else(|| name.strip_suffix("share"))?;
+    Some(folder.with_file_name(format!("{start}state")))
 }

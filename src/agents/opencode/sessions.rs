@@ -29,7 +29,7 @@ pub const OWNED_TABLES: [&str; 14] = [
     "job",
 ];
 
-const SHARED: &str = "it is shared";
+pub const SHARED: &str = "it is shared";
 const IN_WORKSPACE: &str = "it is bound to a workspace";
 const WORK_AHEAD: &str = "it has work ahead of it";
 
@@ -75,6 +75,21 @@ pub fn shelved(db: &Db) -> Result<HashSet<String>> {
     let table = db.current().sessions;
     let sql = format!("SELECT id FROM {table} WHERE {} > 0", db.schema.column_or_null(table, "time_archived")?);
     Ok(sqlite::strings(db.connection, &sql, [])?)
+}
+
+/// Those in which something was said. 2.x also stores a change of model or agent as a message.
+pub fn spoken_in(db: &Db) -> Result<HashSet<String>> {
+    let mut ids = HashSet::new();
+    for generation in &db.generations {
+        let has_types = db.schema.has_columns(generation.messages, &["type"])?;
+        let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
+        let sql = format!(
+            "SELECT id FROM {} own WHERE EXISTS (SELECT 1 FROM {} WHERE session_id = own.id AND {is_speech})",
+            generation.sessions, generation.messages
+        );
+        ids.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
+    }
+    Ok(ids)
 }
 
 pub fn ids(db: &Db) -> Result<Vec<String>> {

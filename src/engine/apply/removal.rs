@@ -107,9 +107,10 @@ impl<'a> Remover<'a> {
         let (mut volume, mut waiting) = self
             .archive(actions, &mut tallies, worker)
             .context("nothing was removed, because it could not be archived")?;
-        let pins = self.owner.and_then(|owner| owner.pins().ok());
+        let pins = self.owner.map(|owner| owner.pins()).unwrap_or_default();
+        let rules = &worker.policy.rules;
         let is_pinned =
-            |one: &mut Prepared| actions[one.action].content().is_some_and(|it| it.may_be_pinned(pins.as_ref()));
+            |one: &mut Prepared| actions[one.action].content().is_some_and(|it| it.may_be_pinned(&pins, rules));
         for one in waiting.extract_if(.., is_pinned) {
             tallies[one.action].note(&outdated("it may have been pinned since the survey"));
         }

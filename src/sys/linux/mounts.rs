@@ -83,6 +83,12 @@ pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
     Some(format!("{file_system} {inode} {}", born(path).unwrap_or(0)))
 }
 
+/// The bytes of the whole disk.
+pub(in crate::sys) fn disk_size(path: &Path) -> io::Result<u64> {
+    let disk = rustix::fs::statvfs(path)?;
+    Ok(disk.f_blocks.saturating_mul(disk.f_frsize))
+}
+
 /// The bytes that this process may still write there.
 pub fn free_space(path: &Path) -> io::Result<u64> {
     let disk = rustix::fs::statvfs(path)?;

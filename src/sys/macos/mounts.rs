@@ -54,6 +54,12 @@ pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
     Some(format!("{} {}", file.st_ino, millis(file.st_birthtime, file.st_birthtime_nsec as u32)))
 }
 
+/// The bytes of the whole disk.
+pub(in crate::sys) fn disk_size(path: &Path) -> io::Result<u64> {
+    let disk = rustix::fs::statfs(path)?;
+    Ok(disk.f_blocks.saturating_mul(disk.f_bsize.into()))
+}
+
 /// The bytes that this process may still write there. `statvfs` counts in 32 bits here.
 pub fn free_space(path: &Path) -> io::Result<u64> {
     let disk = rustix::fs::statfs(path)?;

@@ -47,6 +47,16 @@ pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
     Some(format!("{volume} {number}"))
 }
 
+/// The bytes of the whole disk that has this folder, or of this user's quota on it.
+pub(in crate::sys) fn disk_size(folder: &Path) -> io::Result<u64> {
+    let name = wide(real_path(folder)?.join(""));
+    let mut size = 0;
+    let none = std::ptr::null_mut();
+    // SAFETY: the name ends in a zero, and the call writes only to `size`.
+    checked(unsafe { GetDiskFreeSpaceExW(name.as_ptr(), none, &raw mut size, none) })?;
+    Ok(size)
+}
+
 /// The bytes that this user may still write there.
 pub fn free_space(path: &Path) -> io::Result<u64> {
     let real = real_path(path)?;

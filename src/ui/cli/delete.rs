@@ -50,6 +50,9 @@ impl Delete {
         if self.preview.dry_run {
             return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options, true, None);
         }
+        let warnings: Vec<_> =
+            surveys.iter().filter_map(|survey| plan::lost_share_keys(survey, &policy.choice, &policy.rules)).collect();
+        report::say_notices(&warnings);
         if !self.yes && !is_confirmed(&surveys, &policy)? {
             return Ok(Exit::Done);
         }
@@ -58,7 +61,12 @@ impl Delete {
                 surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
             policy.choice.approval = Some(Approval::of(&shown));
         }
-        clean::present(&Pass::carry_out(&janitor, &policy, "delete")?, &janitor.home, options, true, None)
+        let mut pass = Pass::carry_out(&janitor, &policy, "delete")?;
+        // They have been said, but a script reads only the document.
+        if !options.json {
+            pass.notices.retain(|notice| !warnings.contains(notice));
+        }
+        clean::present(&pass, &janitor.home, options, true, None)
     }
 }
 

@@ -28,6 +28,9 @@ pub struct Options {
     /// OpenCode's config folder, if it is mounted apart from the home
     #[arg(long, global = true, env = "JANITOR_CONFIG_DIR", value_name = "DIR", help_heading = WHERE)]
     config_dir: Option<PathBuf>,
+    /// OpenCode's state folder, which has the pins, if it is mounted apart from the home
+    #[arg(long, global = true, env = "JANITOR_STATE_DIR", value_name = "DIR", help_heading = WHERE)]
+    state_dir: Option<PathBuf>,
     /// A database besides those in the data folder; repeat it for several
     #[arg(long, global = true, env = "JANITOR_DB", value_name = "FILE", help_heading = WHERE)]
     db: Vec<PathBuf>,
@@ -89,6 +92,7 @@ impl Options {
         let parts = [
             ("data-dir", self.data_dir.as_slice()),
             ("config-dir", self.config_dir.as_slice()),
+            ("state-dir", self.state_dir.as_slice()),
             ("db", &self.db),
             ("tmp-dir", self.tmp_dir.as_slice()),
         ];
@@ -100,6 +104,7 @@ impl Options {
         let given = [
             ("home", self.home.as_slice()),
             ("data-dir", self.data_dir.as_slice()),
+            ("state-dir", self.state_dir.as_slice()),
             ("db", &self.db),
             ("archive-dir", self.archive_dir.as_slice()),
         ];
@@ -114,6 +119,7 @@ impl Options {
             home: self.home.clone(),
             data: self.data_dir.clone(),
             config: self.config_dir.clone(),
+            state: self.state_dir.clone(),
             databases: self.db.clone(),
             tmp: self.tmp_dir.clone(),
             assumes_stopped: self.assume_stopped,

@@ -95,6 +95,9 @@ pub struct RuleFlags {
     /// Never delete or trim these sessions, named by id or exact title; one that is not found stops the content rules
     #[arg(long, env = "JANITOR_KEEP", value_name = "ID,…", help_heading = PROTECTION)]
     keep: Vec<String>,
+    /// Apply the content rules although the agent's pins cannot be seen; those that are seen still protect
+    #[arg(long, env = "JANITOR_NO_PINS", value_parser = BoolishValueParser::new(), help_heading = PROTECTION)]
+    no_pins: bool,
 
     #[command(flatten)]
     way_back: WayBackFlags,
@@ -158,6 +161,7 @@ impl From<RuleFlags> for Rules {
             keep_last: flags.keep_last,
             keep_title: flags.keep_title,
             keep: flags.keep,
+            no_pins: flags.no_pins,
             way_back: flags.way_back.into(),
         }
     }

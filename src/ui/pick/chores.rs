@@ -162,6 +162,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         keep_last: flags.keep_last,
         keep_title: widest.keep_title,
         keep: widest.keep,
+        no_pins: flags.no_pins,
         way_back: WayBack { archive_max_age: None, archive_max_size: None, ..flags.way_back.clone() },
         ..Rules::DEFAULT
     };

@@ -1,8 +1,10 @@
 //! When in doubt, a pass keeps: one file for each kind of fact that it may lack.
 
 mod clock;
+mod last_day;
 mod missing_facts;
 mod paths;
+mod pins;
 mod protections;
 mod rechecks;
 mod shared_archive;

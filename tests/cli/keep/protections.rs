@@ -2,11 +2,13 @@
 
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
+use std::path::PathBuf;
 
 use rusqlite::Connection;
+use serde_json::json;
 
 use super::{OLDER, and, with_old};
-use crate::support::transcripts::{Rollout, uuid};
+use crate::support::transcripts::{Rollout, Transcript, uuid};
 use crate::support::{Generation, PINS, Sandbox};
 
 const SECTION: &str = "01984de2-8f74-7c91-a3b2-5c5e937cf318";
@@ -100,14 +102,63 @@ fn pins_that_cannot_be_read_hold_the_content_rules_back() {
 }
 
 #[test]
-fn with_only_the_data_folder_in_sight_it_says_that_pins_are_not() {
-    let sandbox = with_old(Generation::V2, &["ses_old"]);
-    let mut command = sandbox.bare_command(crate::support::BINARY);
-    command.args(OLDER).arg("--dry-run").arg("--data-dir").arg(sandbox.path(crate::support::DATA));
-    sandbox.output_of(&mut command).success().says("its pins protect no session");
+fn keep_last_is_not_spent_on_a_session_in_which_nothing_was_said() {
+    for generation in Generation::ALL {
+        let sandbox = Sandbox::new();
+        let database = sandbox.create_database(generation);
+        database.session("ses_just_opened", "", 0.0);
+        database.session("ses_empty", "", 100.0);
+        database.session("ses_real", "", 200.0).turns(1);
+        database.session("ses_older", "", 300.0).turns(1);
+        if generation == Generation::V2 {
+            database.resume("ses_just_opened", 0).message(json!({}), &[], Some(("agent-switched", json!({}))));
+        }
+        drop(database);
 
-    sandbox.write(PINS, r#"{"pinned":["ses_old"]}"#);
-    sandbox.output_of(&mut command).success().says("Nothing to clean");
+        sandbox.run(&["clean", "--older-than=1s", "--max-size=1kB"]).success();
+
+        assert_eq!(sandbox.database().session_ids(), ["ses_just_opened", "ses_real"], "{generation:?}");
+    }
+}
+
+#[test]
+fn nor_is_it_spent_on_an_empty_thread_or_on_a_transcript_with_only_a_local_command() {
+    let sandbox = Sandbox::new();
+    let clear =
+        json!({ "type": "user", "message": { "role": "user", "content": "<command-name>/clear</command-name>" } });
+    let files = [
+        Rollout::new(1).write(&sandbox, 100.0),
+        Rollout::new(2).turn("real").write(&sandbox, 200.0),
+        Rollout::new(3).turn("older").write(&sandbox, 300.0),
+        Transcript::new(4).message("clear", clear).write(&sandbox, 100.0),
+        Transcript::new(5).turn("real").write(&sandbox, 200.0),
+        Transcript::new(6).turn("older").write(&sandbox, 300.0),
+    ];
+
+    sandbox.run(&and(&OLDER, &["--agent=codex,claude"])).success();
+
+    let is_left = |file: &PathBuf| file.exists() || file.with_extension("jsonl.zst").exists();
+    assert_eq!(files.each_ref().map(is_left), [true, true, false, true, true, false]);
+}
+
+#[test]
+fn delete_says_first_that_a_shared_session_loses_its_key() {
+    const WARNING: &str = "warning: a shared session stays public";
+    let sandbox = with_old(Generation::V1_19, &["ses_a", "ses_b", "ses_c", "ses_private"]);
+    let database = sandbox.database();
+    database.resume("ses_a", 0).set("share_url", "https://example.invalid/a");
+    database.resume("ses_b", 0).set("share_url", "https://example.invalid/b");
+    database.session("ses_sub", "", 200.0).set("parent_id", "ses_c").set("share_url", "https://example.invalid/sub");
+    drop(database);
+
+    let asked = sandbox.run(&["delete", "ses_a"]).exits_with(2);
+    assert!(asked.stderr.starts_with(WARNING), "{asked}");
+    sandbox.run(&["delete", "--dry-run", "ses_c"]).success().says(WARNING).says("1 session: ses_sub");
+    let unasked = sandbox.run(&["delete", "--yes", "ses_a"]).success().says("only `restore` brings the key back");
+    assert_eq!(unasked.stderr.matches(WARNING).count(), 1);
+    let document = sandbox.json(&["delete", "--yes", "--no-archive", "ses_b"]);
+    assert!(document["notices"][0]["hint"].as_str().unwrap().contains("nothing brings the key back"), "{document}");
+    assert_eq!(sandbox.json(&["delete", "--yes", "ses_private"])["notices"], json!([]));
 }
 
 /// Threads 1 and 2 are old, and 3 is new.
@@ -170,4 +221,15 @@ fn no_rule_deletes_a_thread_while_codexs_pins_are_out_of_sight() {
 
         assert_eq!(left(&sandbox), [true, true], "{file}");
     }
+}
+
+#[test]
+fn no_pins_holds_for_codex_too_and_keeps_the_pins_that_can_be_read() {
+    let (sandbox, left) = with_threads();
+    write_state(&sandbox, ".codex");
+    sandbox.write(".codex/.codex-global-state.json", "{");
+
+    sandbox.run(&and(&OLDER, &["--agent=codex", "--no-pins"])).success();
+
+    assert_eq!(left(&sandbox), [true, false]);
 }

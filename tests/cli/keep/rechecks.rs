@@ -61,3 +61,21 @@ fn a_session_that_is_pinned_meanwhile_stays() {
     assert_eq!(outcomes.iter().filter(|line| line.starts_with("skipped delete-session")).count(), 2, "{outcomes:?}");
     assert!(database.session_ids().len() == 2 && thread.exists());
 }
+
+#[test]
+fn a_session_stays_if_the_state_folder_goes_out_of_sight_meanwhile() {
+    for (flags, outcome) in [(&[][..], "skipped"), (&["--no-pins"], "done")] {
+        let sandbox = with_old(Generation::V1_3, &["ses_old"]);
+        let second = crate::support::Database::create(&sandbox.outside("second.db"), Generation::V2);
+        for (id, days) in [("ses_later", 0.0), ("ses_second", 200.0)] {
+            second.session(id, "", days).turns(1);
+        }
+        let state = sandbox.outside("state");
+        fs::create_dir(&state).unwrap();
+
+        let flags = and(&["--db=second.db", "--state-dir=state"], flags);
+        let outcomes = pass_with(&sandbox, &flags, || fs::remove_dir(&state).unwrap());
+
+        assert!(outcomes.contains(&format!("{outcome} delete-session ses_second")), "{outcomes:?}");
+    }
+}

@@ -121,6 +121,7 @@ fn limits_take_only_this_homes_volumes_and_backups() {
         ([home.ending_in("../common", ".zst"), home.ending_in("../backups", "")].concat(), home.cloned());
     delete(&clone, "ses_b").success();
     delete(&clone, "ses_c").success().says("leaves out 1 backup");
+    home.age("../common", 2.0);
 
     clone.run(&["clean", &archive, "--archive-max-size=1B"]).success().says("leave out 1 volume of another home");
 
@@ -133,6 +134,7 @@ fn an_archive_inside_the_home_stays_its_own_when_the_home_moves() {
     let old_place = with_old(Generation::V1_19, &["ses_old"]);
     old_place.run(&OLDER).success();
     let moved = old_place.cloned();
+    moved.age(ARCHIVE, 2.0);
 
     moved.run(&["clean", "--archive-max-size=1B"]).success().says("Old archives");
 }

@@ -238,7 +238,17 @@ fn watch_reads_it_at_each_pass_with_its_schedule_and_outlives_a_mistake() {
 #[cfg(unix)]
 fn another_users_file_names_no_path_outside_that_users_home() {
     let paths = ["'~/link'", "'../../..'", "'~/../outside'", "'~/new/../../outside'", "'~/link/x'", "'~/dangling/x'"];
-    let keys = ["archive-dir", "backup-dir", "metrics-file", "db", "tmp-dir", "data-dir", "config-dir", "scratch-dir"];
+    let keys = [
+        "archive-dir",
+        "backup-dir",
+        "metrics-file",
+        "db",
+        "tmp-dir",
+        "data-dir",
+        "config-dir",
+        "state-dir",
+        "scratch-dir",
+    ];
     let sandbox = with_policy("");
     fs::create_dir(sandbox.outside("outside")).unwrap();
     symlink(sandbox.outside("outside"), sandbox.path("link")).unwrap();

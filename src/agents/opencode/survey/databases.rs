@@ -151,10 +151,17 @@ impl OpenCode {
 
         let (source, mut holds, ids) = (Arc::<Path>::from(path), sessions::holds(db, None)?, sessions::ids(db)?);
         let (mut all, shelved) = (Vec::with_capacity(ids.len()), sessions::shelved(db)?);
+        let spoken_in = sessions::spoken_in(db)?;
         for id in ids {
             let Some(info) = sessions::info(db, &id)? else { continue };
             let (size, hold) = (sizes.remove(&id).unwrap_or_default(), holds.remove(&id));
-            all.push(Session { hold, is_shelved: shelved.contains(&id), ..Session::new(info, source.clone(), size) });
+            all.push(Session {
+                hold,
+                is_shared: hold == Some(sessions::SHARED),
+                is_empty: !spoken_in.contains(&id),
+                is_shelved: shelved.contains(&id),
+                ..Session::new(info, source.clone(), size)
+            });
         }
         self.measure_cuts(db, request, legacy, &mut all)?;
         database.packs_to =

@@ -88,16 +88,11 @@ impl OpenCode {
     }
 
     fn survey_pins(&self, request: Request, survey: &mut Survey) {
-        let pins = self.pinned_sessions().unwrap_or_else(|error| {
-            survey.doubts.push((&error).into());
-            HashSet::new()
-        });
+        let pins = self.pinned_sessions();
         for session in &mut survey.sessions {
-            session.is_pinned = pins.contains(&session.info.id);
+            session.is_pinned = pins.ids.contains(&session.info.id);
         }
-        if request.policy.rules.has_content_rule() && !survey.sessions.is_empty() {
-            survey.notices.extend(self.unseen_pins(request.policy.mode.precedes_start));
-        }
+        survey.doubts.extend(pins.obstacle(&request.policy.rules));
     }
 
     fn survey_stores(&self, request: Request, stores: Vec<Item>, claims: &Claims, survey: &mut Survey) {

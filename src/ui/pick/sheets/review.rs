@@ -18,6 +18,7 @@ pub fn cleaning(app: &App) -> Sheet {
         None => "All of it has to wait".into(),
     });
     way_back(&mut sheet, app);
+    shared_sessions(&mut sheet, app);
     sessions(&mut sheet, app, Change::DeleteSession);
     sessions(&mut sheet, app, Change::TrimSession);
     let is_marked = |action: &Action| {
@@ -74,6 +75,18 @@ fn way_back(sheet: &mut Sheet, app: &App) {
     }
     if app.proposal.planned().any(|action| matches!(action.step, Step::DisableSnapshots(_))) {
         sheet.text(0, "With snapshots off, Undo takes back messages but no longer file changes.", PLAIN);
+    }
+}
+
+/// The notice that names them comes last, where a long list would hide it.
+fn shared_sessions(sheet: &mut Sheet, app: &App) {
+    let shared = app.sessions.sessions.iter().filter(|session| session.is_shared);
+    let shared: HashSet<&String> = shared.map(|session| &session.info.id).collect();
+    let deletions = app.proposal.changes(Change::DeleteSession).filter_map(Action::content);
+    let count = deletions.flat_map(|content| content.family()).filter(|session| shared.contains(&session.id)).count();
+    if count > 0 {
+        let sessions = counted(count, "shared session");
+        sheet.text(0, format!("{sessions} will stay public, and lose the key for unsharing."), DANGER.patch(STRONG));
     }
 }
 
