@@ -33,9 +33,14 @@ pub trait Sessions {
         None
     }
 
-    /// Fails if the schema is not one that we may change. Else the rows in it that are redundant, if any can be.
-    fn recognise(&self, _database: &Writer) -> Result<Option<Sweep>> {
+    /// Fails if the schema is not one that we may change. Else the table that can have redundant rows, if any.
+    fn recognise(&self, _database: &Writer) -> Result<Option<&'static str>> {
         Ok(None)
+    }
+
+    /// The rows that can go now without loss, from the database that the survey found at `path`.
+    fn redundant_rows(&self, _path: &Path, _database: &Writer) -> Result<Sweep> {
+        anyhow::bail!("it has no redundant rows")
     }
 
     /// Carries out steps of one kind that remove no content and that only it knows, with the bytes that each freed.

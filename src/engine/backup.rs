@@ -26,7 +26,9 @@ pub fn back_up(janitor: &Janitor, folder: &Path, keep: Option<u32>) -> Result<Co
     let databases: Vec<_> =
         agents.flat_map(|(agent, it)| it.sources().into_iter().map(move |path| (agent, path))).collect();
     let none = Problem::new("found no database to back up").hint("`scan` says where it looks, and what to mount");
-    ensure!(!databases.is_empty(), none);
+    if databases.is_empty() {
+        anyhow::bail!(janitor.dead_links().pop().map_or(none, |dead_link| dead_link.problem));
+    }
     let (_lock, notices) =
         janitor.take_turn(&Policy { mode: Mode { live: true, ..Mode::default() }, ..Rules::database_only().into() })?;
     let (home, now, keep) = (&janitor.home, units::now(), keep.map_or(usize::MAX, |keep| keep as usize));

@@ -63,6 +63,11 @@ impl Janitor {
         self.left_out(|agent| agent.doctor().is_some())
     }
 
+    /// For a command that makes no survey, and has found nothing.
+    pub fn dead_links(&self) -> Vec<Notice> {
+        self.agents.iter().filter_map(|agent| dead_link_of(agent.as_ref())).collect()
+    }
+
     fn left_out(&self, matters: fn(&dyn Agent) -> bool) -> Vec<Notice> {
         let note = |id: AgentId| {
             let problem = Problem::new(format!("{} is in this home too, and was left out", id.title));
@@ -104,6 +109,9 @@ impl Janitor {
         // A new home gets OpenCode's config before the first start, and a wrong mount gets its hint.
         let is_awaited = agent.id() == AgentId::OPENCODE && self.expects(agent.id());
         if !agent.is_present() && !is_awaited {
+            if let Some(dead_link) = dead_link_of(agent) {
+                return Survey { notices: vec![dead_link], ..Survey::new(agent.id()) };
+            }
             let missing = format!("found no {} data", agent.id().title);
             let note = Notice::note(match agent.roots().first() {
                 Some((path, _)) if path.starts_with(&self.home.own) => Problem::new(missing)
@@ -283,6 +291,13 @@ impl Witness for Janitor {
         };
         entries.chunk_by(|a, b| a.has_source_of(b)).flat_map(answers).collect()
     }
+}
+
+/// An agent whose conversations are behind a link that leads nowhere is not absent: its volume is.
+fn dead_link_of(agent: &dyn Agent) -> Option<Notice> {
+    agent.conversations()?;
+    let (folder, _) = agent.roots().into_iter().next()?;
+    Some(Notice::error(&sys::dead_link(&folder)?.into()))
 }
 
 /// The plan passes a protection on to subagents, but cannot for a parent that has gone.

@@ -135,7 +135,7 @@ fn find_among<'a>(
         (Err(error), Some(unreadable)) => {
             bail!(Problem { message: format!("{error}, but {}", unreadable.problem), ..unreadable.problem.clone() })
         }
-        (found, _) => found.inspect_err(|_| tell(&janitor.overlooked()))?.id.clone(),
+        (found, _) => found.inspect_err(|_| tell(&[janitor.dead_links(), janitor.overlooked()].concat()))?.id.clone(),
     };
     let (agent, _) = known.iter().find(|(_, session)| session.id == id).context("the session is gone")?;
     Ok((*agent, id))

@@ -64,6 +64,9 @@ pub fn require_whole_view(path: &Path, agent: &dyn AgentProbe) -> Result<()> {
 
 /// Fails if the agent may be using the database in a way that rules the work out.
 fn admit(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Result<Access> {
+    if let Some(problem) = sys::dead_link(path) {
+        bail!(problem);
+    }
     // In the agent's own container, the WAL of a file that is mounted by itself is the one that we see.
     if !needs.precedes_start
         && let Some(problem) = probe::unseen_wal(path)

@@ -53,6 +53,9 @@ impl Home {
         if let Some(missing) = dir.take_if(|dir| !Answer::from(dir.metadata().map(|found| found.is_dir())).may_be())
             && !is_partial
         {
+            if let Some(problem) = sys::dead_link(&missing) {
+                bail!(problem);
+            }
             bail!(
                 Problem::new(format!("the home {} is not a folder", missing.display()))
                     .hint("check that path, and that the agent's home is mounted there")

@@ -3,6 +3,7 @@
 //! The files here are for every system. `unix` and `windows` each give them the same names to work with.
 
 mod atomic;
+mod dead_link;
 mod disks;
 mod home;
 mod janitor_lock;
@@ -18,7 +19,9 @@ mod tree;
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;
 
-pub use self::{atomic::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*, sides::*};
+pub use self::{
+    atomic::*, dead_link::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*, sides::*,
+};
 pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};
 
 /// For what differs between systems in data alone, such as the names of folders.

@@ -224,13 +224,15 @@ fn an_empty_file_is_named_and_left() {
 fn every_database_is_found_once() {
     let sandbox = with_events(20);
     let named = sandbox.outside(if cfg!(windows) { "else where#%.db" } else { "else where?#%.db" });
-    for path in ["opencode-dev.db", "custom.db", "opencode-wal-1.db", "notes.db"]
+    for path in ["opencode-copy.db", "custom.db", "opencode-wal-1.db", "notes.db"]
         .map(|name| sandbox.path(DATA).join(name))
         .iter()
         .chain([&named])
     {
         fs::copy(sandbox.path(DB), path).unwrap();
     }
+    let channel = sandbox.path(DATA).join("opencode-dev.db");
+    crate::support::Database::create(&channel, Generation::V1_19).session("ses_dev", "Dev", 1.0).turns(1);
     #[cfg(unix)]
     symlink("opencode.db", sandbox.path(DATA).join("opencode-alias.db")).unwrap();
     let mut command = sandbox.bare_command(BINARY);

@@ -7,7 +7,10 @@ mod claude;
 mod codex;
 mod commands;
 mod config;
+mod copies;
 mod database;
+#[cfg(unix)]
+mod dead_links;
 mod doctor;
 mod files;
 mod growth;

@@ -16,7 +16,7 @@ use crate::sqlite;
 
 impl Backups for OpenCode {
     fn sources(&self) -> Vec<PathBuf> {
-        self.databases()
+        self.readable_databases()
     }
 
     fn is_source_of(&self, backup: &Path) -> bool {
@@ -64,7 +64,7 @@ impl OpenCode {
 
     fn database_with(&self, label: &str) -> Option<PathBuf> {
         let usual = self.data.path().is_dir().then(|| self.usual_database());
-        let mut known = self.databases().into_iter().chain(self.home.databases.clone()).chain(usual);
+        let mut known = self.readable_databases().into_iter().chain(self.home.databases.clone()).chain(usual);
         known.find(|path| backup::label(&self.janitors_home, path) == label)
     }
 

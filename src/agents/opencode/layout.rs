@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::OpenCode;
+use super::channels::{self, Candidate};
 use crate::agents::logs;
 use crate::archive::Archived;
 use crate::model::{Item, Kind, Level, Notice, Place, Problem, Stat};
@@ -28,18 +29,55 @@ const LEFT_ALONE: [(&str, &str); 3] = [
 ];
 
 impl OpenCode {
-    /// Every database of OpenCode's, once each, by its real path.
+    /// Every database that OpenCode is shown to use or that the user has named, once each, by its real path. No
+    /// other is ever changed.
     pub fn databases(&self) -> Vec<PathBuf> {
-        // Something else leaves `opencode-wal-*.db` files there. A fork goes on with a channel's file of the old name.
-        let is_channel = |name: &str| {
-            let is_named = [self.edition.id.name, "opencode"].iter().any(|own| name.starts_with(&format!("{own}-")));
-            name == self.edition.file("db") || (is_named && !name.contains("-wal-"))
-        };
+        let usual = self.data.path().join(self.edition.file("db"));
+        let channels = self.channels.borrow_mut().get_or_insert_with(|| self.channels_in_use(&usual)).clone();
         let named = self.home.variable(&self.edition.variable("DB"));
         let from_variable = named.filter(|name| name != ":memory:").map(|name| self.data.path().join(name));
-        let found =
-            self.database_names().into_iter().filter(|name| is_channel(name)).map(|name| self.data.path().join(name));
-        self.distinct(found.chain(from_variable).chain(self.home.databases.iter().cloned()))
+        let all = [usual].into_iter().chain(channels).chain(from_variable).chain(self.home.databases.iter().cloned());
+        self.distinct(all)
+    }
+
+    /// Those, and the files that only have the name of a channel's database. They are read and watched, too.
+    pub(super) fn readable_databases(&self) -> Vec<PathBuf> {
+        let candidates = self.named_like_channels().into_iter().map(|candidate| candidate.path);
+        self.distinct(self.databases().into_iter().chain(candidates))
+    }
+
+    /// The files that only have the name of a channel's database.
+    pub(super) fn lookalikes(&self) -> Vec<PathBuf> {
+        let own = self.databases();
+        self.readable_databases().into_iter().filter(|path| !own.contains(path)).collect()
+    }
+
+    fn channels_in_use(&self, usual: &Path) -> Vec<PathBuf> {
+        let mut candidates = self.named_like_channels();
+        // A link by which a channel shares another's database is no copy of it.
+        let mut seen = Vec::from_iter(Stat::of(usual).ok().map(|file| file.id));
+        candidates.retain(|candidate| {
+            let Ok(file) = Stat::of(&candidate.path) else { return true };
+            let is_new = !seen.contains(&file.id);
+            seen.push(file.id);
+            is_new
+        });
+        channels::in_use(&candidates, usual)
+    }
+
+    fn named_like_channels(&self) -> Vec<Candidate> {
+        let mut names = self.data.names().unwrap_or_default();
+        names.sort();
+        let mut candidates = Vec::new();
+        // Something else leaves `opencode-wal-*.db` files there.
+        for name in names.iter().filter(|name| !name.contains("-wal-")) {
+            // A fork goes on with a channel's file of the old name.
+            let rest = name.strip_prefix(self.edition.id.name).or(name.strip_prefix("opencode"));
+            if let Some(channel) = rest.and_then(|rest| rest.strip_prefix('-')?.strip_suffix(".db")) {
+                candidates.push(Candidate { path: self.data.path().join(name), channel: channel.into() });
+            }
+        }
+        candidates
     }
 
     /// Other SQLite files in the data folder, and what `OPENCODE_DB` names even where `--home` overrules it. We
@@ -70,13 +108,6 @@ impl OpenCode {
         Ok(all)
     }
 
-    fn database_names(&self) -> Vec<String> {
-        let mut names = self.data.names().unwrap_or_default();
-        names.retain(|name| name.ends_with(".db"));
-        names.sort_by_key(|name| (*name != self.edition.file("db"), name.clone()));
-        names
-    }
-
     /// A link stands for its target, whose name the WAL has. A link to nowhere stays, to be reported.
     fn distinct(&self, paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
         let (mut found, mut ids) = (Vec::new(), Vec::new());
@@ -92,7 +123,7 @@ impl OpenCode {
 
     /// The database that the entry came from, wherever it is mounted now, or the one in its place in this home.
     pub(super) fn database_of(&self, entry: &Archived) -> Option<PathBuf> {
-        let databases = self.databases();
+        let databases = self.readable_databases();
         let same = databases
             .iter()
             .find(|path| entry.source_identity.is_some() && sys::identity(path) == entry.source_identity);
@@ -121,7 +152,7 @@ impl OpenCode {
         let mut roots = vec![(self.data.path(), "other")];
         roots.extend(in_data.map(|(name, category)| (self.data.path().join(name), category)));
         roots.extend(
-            self.databases()
+            self.readable_databases()
                 .iter()
                 .flat_map(|path| ["", "-wal", "-shm"].map(|suffix| (with_suffix(path, suffix), "database"))),
         );
@@ -151,12 +182,35 @@ impl OpenCode {
         parts
     }
 
+    /// The links on the way to OpenCode's files that lead nowhere, as when a volume is not mounted.
+    pub(super) fn dead_links(&self) -> Vec<Notice> {
+        let databases = self.databases();
+        let needed = self.home.data.iter().chain(&databases).chain(&self.home.databases);
+        let mut notices = Vec::new();
+        for problem in needed.filter_map(|path| sys::dead_link(path)) {
+            if !notices.iter().any(|said: &Notice| said.problem == problem) {
+                notices.push(Notice { level: Level::Error, problem });
+            }
+        }
+        // The databases and logs can be cleaned without the config.
+        notices.extend(self.home.config.as_deref().and_then(sys::dead_link).map(Notice::warning));
+        notices
+    }
+
+    /// Whether the data or the config is behind such a link, so that nothing is known of what it holds.
+    pub(super) fn lacks_a_volume(&self) -> bool {
+        self.home.data.iter().chain(&self.home.config).any(|folder| sys::dead_link(folder).is_some())
+    }
+
     /// What to tell the user if OpenCode has no data here, and whether this still looks like its home.
     pub(super) fn absence(&self, precedes_start: bool) -> Option<(Notice, bool)> {
         if self.data.path().is_dir() || self.home.databases.iter().any(|path| path.exists()) {
             return None;
         }
         let looked_in = self.home.data.as_ref().or(self.home.databases.first())?;
+        if sys::dead_link(looked_in).is_some() {
+            return None;
+        }
         if let Err(error) =
             crate::model::if_found(looked_in.metadata()).context(format!("cannot read {}", looked_in.display()))
             && error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == ErrorKind::PermissionDenied)

@@ -3,6 +3,7 @@
 mod backups;
 pub mod boundary;
 mod carry_over;
+mod channels;
 mod claims;
 mod composition;
 mod config;
@@ -33,7 +34,7 @@ mod swept;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -59,6 +60,10 @@ pub struct OpenCode {
     /// The data folder. Where only a database is mounted, a place at which nothing is.
     data: Place,
     readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
+    /// The databases of other release channels, once they have been told from copies. Each survey looks again.
+    channels: RefCell<Option<Vec<PathBuf>>>,
+    /// By database, what the last survey found.
+    held_back: RefCell<BTreeMap<PathBuf, events::held_back::HeldBack>>,
 }
 
 impl OpenCode {
@@ -66,7 +71,16 @@ impl OpenCode {
         let janitors_home = home.clone();
         let home = if edition.is_fork() { home.of_fork(edition.id.name) } else { home.clone() };
         let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
-        Self { edition, home, janitors_home, archive: archive.clone(), data, readables: RefCell::default() }
+        Self {
+            edition,
+            home,
+            janitors_home,
+            archive: archive.clone(),
+            data,
+            readables: RefCell::default(),
+            channels: RefCell::default(),
+            held_back: RefCell::default(),
+        }
     }
 
     fn title(&self) -> &'static str {
@@ -152,8 +166,13 @@ impl Sessions for OpenCode {
         Some(self)
     }
 
-    fn recognise(&self, database: &Writer) -> Result<Option<Sweep>> {
-        events::redundant(&Db::recognise(&database.connection)?)
+    fn recognise(&self, database: &Writer) -> Result<Option<&'static str>> {
+        let db = Db::recognise(&database.connection)?;
+        Ok(events::has_redundant_log(&db)?.then_some(events::TABLE))
+    }
+
+    fn redundant_rows(&self, path: &Path, database: &Writer) -> Result<Sweep> {
+        self.events_to_prune(&Db::recognise(&database.connection)?, path)
     }
 
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {

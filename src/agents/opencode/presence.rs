@@ -48,7 +48,7 @@ pub enum Moment {
 
 impl OpenCode {
     pub(super) fn has_database_open(&self) -> bool {
-        self.databases().iter().any(|path| sqlite::may_be_locked(path))
+        self.readable_databases().iter().any(|path| sqlite::may_be_locked(path))
     }
 
     pub(super) fn has_log_open(&self) -> bool {
@@ -56,7 +56,7 @@ impl OpenCode {
     }
 
     pub(super) fn unseen_agent(&self) -> Option<UnseenAgent> {
-        self.databases().iter().find_map(|path| sqlite::unseen_agent(path, self))
+        self.readable_databases().iter().find_map(|path| sqlite::unseen_agent(path, self))
     }
 
     /// Fails if one is running or may be, on either side.
@@ -70,7 +70,7 @@ impl OpenCode {
 
     /// Puts on record what the logs say about the starts, so that the evidence outlives the logs.
     pub(super) fn record_starts(&self, moment: Moment) -> Result<()> {
-        let databases = self.databases();
+        let databases = self.readable_databases();
         if !databases.iter().any(|path| sys::may_be_shared(path)) {
             return Ok(());
         }

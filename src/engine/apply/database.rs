@@ -26,8 +26,7 @@ pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owne
 fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) -> Result<()> {
     let agent = owner.probe().context("the agent has no databases")?;
     let mut writer = sqlite::open_for_writing(path, agent, worker.policy.mode.into())?;
-    let sweep = owner.recognise(&writer)?;
-    let bulk = sweep.as_ref().map(|sweep| sweep.table);
+    let bulk = owner.recognise(&writer)?;
     // Content is counted on its own actions, though it is the shrinking that returns it to the disk.
     let mut counted_already = 0;
     for group in actions.chunk_by_mut(|a, b| a.content().is_some() && b.content().is_some()) {
@@ -43,7 +42,7 @@ fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, o
         }
         let Step::Database(_, work) = group[0].step.clone() else { continue };
         let before = files_on_disk(path);
-        match carry_out(&work, path, &mut writer, sweep.as_ref(), worker, owner) {
+        match carry_out(&work, path, &mut writer, bulk, worker, owner) {
             Ok(()) => group[0].settle(Ok(before.saturating_sub(files_on_disk(path) + counted_already))),
             Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
             Err(error) => group[0].settle(Err(error)),
@@ -56,19 +55,19 @@ fn carry_out(
     work: &Work,
     path: &Path,
     writer: &mut Writer,
-    sweep: Option<&Sweep>,
+    bulk: Option<&str>,
     worker: &mut Worker,
     owner: &dyn Sessions,
 ) -> Result<()> {
     let way_back = &worker.policy.rules.way_back;
     match *work {
         Work::PruneEvents { events, rebuild } => {
-            anyhow::ensure!(sweep.is_some(), "its event log has changed shape");
-            shrink(writer, sweep, Some(events), rebuild, worker)
+            let sweep = owner.redundant_rows(path, writer)?;
+            shrink(writer, bulk, Some((&sweep, events)), rebuild, worker)
         }
-        Work::Shrink { rebuild } => shrink(writer, sweep, None, rebuild, worker),
+        Work::Shrink { rebuild } => shrink(writer, bulk, None, rebuild, worker),
         Work::BlockEvents { .. } | Work::UnblockEvents => {
-            check_daily(writer, sweep, worker)?;
+            check_daily(writer, bulk, worker)?;
             owner.tend_database(work, writer)?;
             writer.truncate_wal().map(drop)
         }
@@ -94,15 +93,17 @@ fn carry_out(
     }
 }
 
-/// Gives the free pages back, and with `swept` also those of the sweep's rows.
+/// Gives the free pages back, and with `swept` also those of a sweep's rows, of which there are about that many.
 fn shrink(
     writer: &mut Writer,
-    sweep: Option<&Sweep>,
-    swept: Option<Rows>,
+    bulk: Option<&str>,
+    swept: Option<(&Sweep, Rows)>,
     rebuild: Rebuild,
     worker: &mut Worker,
 ) -> Result<()> {
-    let (sweep_now, rows, pages) = (swept.and(sweep), swept.unwrap_or_default(), Pages::read(&writer.connection)?);
+    let sweep_now = swept.map(|(sweep, _)| sweep);
+    let rows = swept.map(|(_, rows)| rows).unwrap_or_default();
+    let pages = Pages::read(&writer.connection)?;
     let mut unfinished = None;
     if rebuild == Rebuild::Yes {
         let room = Room {
@@ -117,7 +118,7 @@ fn shrink(
             other => return other,
         }
     }
-    check_daily(writer, sweep, worker)?;
+    check_daily(writer, bulk, worker)?;
     let punches = (rebuild == Rebuild::HolesInstead || unfinished.is_some()) && writer.can_punch_holes();
     if rebuild == Rebuild::HolesInstead && !punches {
         unfinished = Some(busy("this file system has no holes, so the file cannot shrink beside the agent"));
@@ -130,7 +131,7 @@ fn shrink(
     let too_large = sweep_now.map_or(Ok(0), |sweep| writer.sweep(sweep, rows.count))?;
     let pages = Pages::read(&writer.connection)?;
     if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
-        return shrink(writer, sweep, None, Rebuild::Yes, worker);
+        return shrink(writer, bulk, None, Rebuild::Yes, worker);
     }
     if pages.is_incremental {
         writer.give_back_pages()?;
@@ -150,13 +151,14 @@ fn shrink(
 }
 
 /// Nearly every restart has a few events to remove, and must not read a large database whole each time for that.
-fn check_daily(writer: &mut Writer, sweep: Option<&Sweep>, worker: &Worker) -> Result<()> {
+/// No event's removal relies on this: the rows that it repeats have been read in this pass.
+fn check_daily(writer: &mut Writer, bulk: Option<&str>, worker: &Worker) -> Result<()> {
     let (name, is_large) = (worker.home.shown(writer.path()), !writer.is_small()?);
     let last = || Memory::load(&worker.home.own).ok()?.checked.get(&name).copied();
     if is_large && last().is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
         return Ok(());
     }
-    writer.require_sound(sweep.map(|sweep| sweep.table))?;
+    writer.require_sound(bulk)?;
     if is_large {
         // Without the record, the next pass only checks again.
         let _ = Memory::update(&worker.home.own, |memory| memory.checked.extend([(name, worker.now)]));

@@ -4,6 +4,7 @@ mod attachments;
 mod backup;
 mod erase;
 mod findings;
+mod held_back;
 mod left_behind;
 mod noticing;
 mod relocate;

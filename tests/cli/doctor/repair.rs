@@ -86,6 +86,7 @@ fn a_message_that_was_removed_on_purpose_does_not_come_back_from_the_log() {
     sandbox
         .database()
         .execute("DELETE FROM part WHERE message_id = 'msg_3_0001'; DELETE FROM message WHERE id = 'msg_3_0001'");
+    sandbox.database().resume("ses_3", 2).event("message.removed.1", &json!({ "messageID": "msg_3_0001" }));
     zero_leaf(&sandbox, "part", "needle 3");
 
     sandbox.run(&REPAIR).success().says("Back from the event log: 1 message part\n");

@@ -18,6 +18,8 @@ use rusqlite::Connection;
 
 pub use self::readable::Readable;
 use super::database::Db;
+use super::events::faults::Harm;
+use super::events::{all_faults, held_back, redundant};
 use super::removal::Edit;
 use super::{OpenCode, strays};
 use crate::agents::Doctor;
@@ -25,6 +27,7 @@ use crate::model::text::{counted, shell_word};
 use crate::model::units::Size;
 use crate::model::{Ailment, Content, Events, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
 use crate::sqlite::{self, Depth};
+use crate::sys;
 
 /// OpenCode loads a row whole, and several times over.
 const GIANT_ROW: Size = Size(25_000_000);
@@ -42,8 +45,13 @@ impl Doctor for OpenCode {
 
     fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding> {
         notices.extend(self.absence(false).map(|(notice, _)| notice));
+        notices.extend(self.dead_links());
         let (mut findings, mut census) = (Vec::new(), Some(Census::default()));
         for path in self.databases() {
+            if sys::dead_link(&path).is_some() {
+                census = None;
+                continue;
+            }
             match self.examine_database(&path, &mut findings) {
                 Ok(found) => census = census.zip(found).map(|(all, found)| all.with(found)),
                 Err(error) => {
@@ -51,6 +59,11 @@ impl Doctor for OpenCode {
                     census = None;
                 }
             }
+        }
+        notices.extend(self.unnamed_databases(&self.databases()));
+        for path in self.lookalikes() {
+            let found = sqlite::read(&path, |connection| Census::take(&Db::recognise(connection)?)).ok();
+            census = census.zip(found).map(|(all, found)| all.with(found));
         }
         // That no session has a thing can be said only if every database was read.
         if let Some(census) = census {
@@ -64,9 +77,11 @@ impl Doctor for OpenCode {
 
     fn salvage(&self, database: &Path, into: &Connection, events: Events) -> Result<Losses> {
         let losses = mend::salvage(database, into, true)?;
-        if events.prunes()
-            && let Some(sweep) = super::events::redundant(&mend::placed(into)?)?
-        {
+        if !events.prunes() {
+            return Ok(losses);
+        }
+        let db = mend::placed(into)?;
+        if let Some(sweep) = redundant(&db, &held_back::find(&db)?)? {
             into.execute(&format!("DELETE FROM {} WHERE rowid IN ({})", sweep.table, sweep.going), [])?;
             sqlite::collect::<_, ()>(into, "PRAGMA incremental_vacuum", [], |_| Ok(()))?;
         }
@@ -197,9 +212,30 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
         found(Ailment::UnparsableRows, sessions, message, Remedy::Repair);
     }
     let logged = replay::only_copies(db)?;
+    let mut incomplete = Vec::new();
+    let mut overwritten = Vec::new();
+    for (session, faults) in all_faults(db)? {
+        if faults.iter().any(|fault| matches!(fault.harm, Harm::Overwritten { .. })) {
+            overwritten.push(session.clone());
+        }
+        if faults.iter().any(|fault| matches!(fault.harm, Harm::Missing { .. })) && !logged.contains_key(&session) {
+            incomplete.push(session);
+        }
+    }
+    if !overwritten.is_empty() {
+        let sessions = counted(overwritten.len(), "session");
+        let message =
+            format!("In {sessions} of {name}, some text has been overwritten: the event log has it otherwise.");
+        found(Ailment::UnparsableRows, titled(overwritten)?, message, Remedy::Repair);
+    }
     if !logged.is_empty() {
         let message = format!("Only the event log of {name} still has {}.", counted(logged.len(), "session"));
         found(Ailment::OnlyInEventLog, logged, message, Remedy::Repair);
+    }
+    if !incomplete.is_empty() {
+        let sessions = counted(incomplete.len(), "session");
+        let message = format!("Only the event log of {name} still has some messages or parts of {sessions}.");
+        found(Ailment::OnlyInEventLog, titled(incomplete)?, message, Remedy::Repair);
     }
     let stranded = titled(strays::stranded(db)?)?;
     if !stranded.is_empty() {

@@ -9,60 +9,15 @@ use super::mend::Mending;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::documents::{self, Row};
 use crate::agents::opencode::events;
-use crate::sqlite::{self, collect, lossy};
+use crate::agents::opencode::events::faults::{Fault, Harm};
+use crate::agents::opencode::events::log::{self, Log};
+use crate::sqlite;
 use crate::transcript::json::Index;
 
 const TABLES: [&str; 3] = ["session", "message", "part"];
 
-/// The rowid of the last event about each thing that no later event has removed.
-#[derive(Default)]
-struct Log {
-    session: Option<i64>,
-    messages: BTreeMap<String, i64>,
-    /// Each with its message.
-    parts: BTreeMap<String, (String, i64)>,
-    /// How many events there are.
-    count: u64,
-}
-
-impl Log {
-    fn of(db: &Db, session: &str) -> Result<Self> {
-        let sql = "SELECT rowid, type, coalesce(data ->> '$.info.id', data ->> '$.part.id', data ->> 'partID'),
-                          coalesce(data ->> '$.part.messageID', data ->> 'messageID')
-                   FROM event WHERE aggregate_id = ?1 AND json_valid(data) ORDER BY seq";
-        let text = |row: &rusqlite::Row, index| lossy(row, index).map(Option::unwrap_or_default);
-        let events: Vec<(i64, String, String, String)> = collect(db.connection, sql, [session], |row| {
-            Ok((row.get(0)?, text(row, 1)?, text(row, 2)?, text(row, 3)?))
-        })?;
-        let mut log = Self { count: events.len() as u64, ..Self::default() };
-        for (rowid, kind, id, message) in events {
-            match &*kind {
-                "session.created.1" | "session.updated.1" if id == session => log.session = Some(rowid),
-                "session.deleted.1" => log = Self::default(),
-                "message.updated.1" if !id.is_empty() => _ = log.messages.insert(id, rowid),
-                "message.part.updated.1" if !id.is_empty() => _ = log.parts.insert(id, (message, rowid)),
-                "message.part.removed.1" => _ = log.parts.remove(&id),
-                "message.removed.1" => {
-                    log.messages.remove(&message);
-                    log.parts.retain(|_, (its, _)| *its != message);
-                }
-                _ => {}
-            }
-        }
-        Ok(log)
-    }
-
-    /// Whether it has fewer events than numbers were handed out for. They start at 0.
-    fn is_pruned(&self, db: &Db, session: &str) -> Result<bool> {
-        let sql = "SELECT max(seq) FROM (SELECT seq FROM event_sequence WHERE aggregate_id = ?1
-                                         UNION ALL SELECT max(seq) FROM event WHERE aggregate_id = ?1)";
-        Ok(sqlite::count(db.connection, sql, [session])? >= self.count)
-    }
-}
-
 fn row_of(db: &Db, table: &str, session: &str, event: i64) -> Result<Option<Row>> {
-    let read = |row: &rusqlite::Row| Ok(row.get_ref(0)?.as_bytes().unwrap_or_default().to_vec());
-    let data = db.connection.prepare_cached("SELECT data FROM event WHERE rowid = ?1")?.query_row([event], read)?;
+    let data = log::payload(db, event)?;
     Ok(Index::default().parse(&data).ok().map(|event| match table {
         "session" => documents::session(event.get("info")),
         "message" => documents::message(event.get("info"), session),
@@ -87,7 +42,7 @@ pub fn only_copies(db: &Db) -> Result<BTreeMap<String, String>> {
         }
         let log = Log::of(db, &id)?;
         if let Some(event) = log.session.filter(|_| !log.messages.is_empty()) {
-            let title = row_of(db, "session", &id, event)?.unwrap_or_default().text("title").to_owned();
+            let title = row_of(db, "session", &id, event.rowid)?.unwrap_or_default().text("title").to_owned();
             found.insert(id, title);
         }
     }
@@ -120,15 +75,15 @@ pub fn bring_back(mending: &mut Mending) -> Result<()> {
             continue;
         }
         let log = Log::of(&mending.db, &session)?;
-        let is_pruned = log.is_pruned(&mending.db, &session)?;
+        let is_pruned = log.is_pruned;
         if is_whole && is_pruned {
             mending.uncounted.extend(["message", "part"].map(Into::into));
         }
         // Without the events of its messages, the log has the session only as it was created.
         let own_fate = if is_pruned && log.messages.is_empty() { Fate::StandIn } else { Fate::Recovered };
-        let own = log.session.map(|event| ("session", session.clone(), event));
-        let messages = log.messages.into_iter().map(|(id, event)| ("message", id, event));
-        let parts = log.parts.into_iter().map(|(id, (_, event))| ("part", id, event));
+        let own = log.session.map(|event| ("session", session.clone(), event.rowid));
+        let messages = log.messages.into_iter().map(|(id, event)| ("message", id, event.rowid));
+        let parts = log.parts.into_iter().map(|(id, part)| ("part", id, part.event.rowid));
         for (table, id, event) in own.into_iter().chain(messages).chain(parts) {
             let db = &mending.db;
             let is_wanted =
@@ -144,6 +99,31 @@ pub fn bring_back(mending: &mut Mending) -> Result<()> {
     // Such a session may have taken its project with it.
     mending.damaged.extend((!wholly_lost.is_empty()).then(|| "project".into()));
     Ok(())
+}
+
+/// Mends what SQLite sees no damage in: rows that are gone without a trace, and text that has been overwritten.
+/// Returns how many rows it has replaced.
+pub fn mend_faults(mending: &mut Mending) -> Result<u64> {
+    let mut replaced = 0;
+    for (session, faults) in events::all_faults(&mending.db)? {
+        for Fault { table, id, harm } in faults {
+            let (Harm::Missing { event } | Harm::Overwritten { event }) = harm else { continue };
+            let Some(row) = row_of(&mending.db, table, &session, event)? else { continue };
+            let connection = mending.db.connection;
+            if table == "session" {
+                // The rest of its row is sound, and may be newer than the event.
+                connection.execute("UPDATE session SET title = ?2 WHERE id = ?1", [&id, row.text("title")])?;
+            } else {
+                replaced += connection.execute(&format!("DELETE FROM {table} WHERE id = ?1"), [&id])? as u64;
+            }
+            mending.put(table, &row, Fate::Recovered)?;
+            if table == "part" && !mending.db.exists("SELECT 1 FROM message WHERE id = ?1", row.text("message_id"))? {
+                // The events of its message were pruned earlier, so that needs a stand-in.
+                mending.damaged.insert("message".into());
+            }
+        }
+    }
+    Ok(replaced)
 }
 
 /// Whether other rows hang from this one of a damaged table.

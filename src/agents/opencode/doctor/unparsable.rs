@@ -7,11 +7,10 @@ use rusqlite::types::ValueRef;
 
 use super::mend::Mending;
 use crate::agents::opencode::database::Db;
+use crate::agents::opencode::events::faults::JSON_OF_A_SESSION;
 use crate::sqlite::quoted;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::{Traces, is_garbled};
-
-const OF_A_SESSION: &[&str] = &["revert", "permission", "model", "metadata", "summary_diffs", "fork_boundary"];
 
 /// Each table, its columns of JSON, and what they can be reset to as SQL. Without that the row has to go.
 const JSON_COLUMNS: [(&str, &[&str], Option<&str>); 12] = [
@@ -23,8 +22,8 @@ const JSON_COLUMNS: [(&str, &[&str], Option<&str>); 12] = [
     ("instruction_state", &["initial_values", "current_values"], None),
     ("instruction_blob", &["value"], None),
     ("kv", &["value"], None),
-    ("session", OF_A_SESSION, Some("NULL")),
-    ("session_v2", OF_A_SESSION, Some("NULL")),
+    ("session", JSON_OF_A_SESSION, Some("NULL")),
+    ("session_v2", JSON_OF_A_SESSION, Some("NULL")),
     ("project", &["sandboxes"], Some("'[]'")),
     ("project", &["commands"], Some("NULL")),
 ];

@@ -59,7 +59,7 @@ impl OpenCode {
 impl Conversations for OpenCode {
     fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         let mut found = Vec::new();
-        for path in self.databases() {
+        for path in self.readable_databases() {
             let infos =
                 |db: &Db| sessions::ids(db)?.iter().filter_map(|id| sessions::info(db, id).transpose()).collect();
             match self.readable(&path).read::<Vec<_>>(infos) {
@@ -113,7 +113,7 @@ impl OpenCode {
         };
         let mut errors = Vec::new();
         let live = self
-            .databases()
+            .readable_databases()
             .iter()
             .find_map(|path| self.read_database(path, load).map_err(|error| errors.push(error)).ok().flatten());
         let of_files = || self.legacy_conversation(&Legacy::list(&self.data)?, id);
@@ -141,7 +141,7 @@ impl OpenCode {
         // Such a session is needed whole: an archived original replaces a row only if that row is loaded.
         let sieve_for = |id: &str| (!admitted.contains(id)).then_some(sieve);
         let mut seen = HashSet::new();
-        for path in self.databases() {
+        for path in self.readable_databases() {
             let mut read_all = || {
                 let mut ids = self.readable(&path).read(sessions::ids)?;
                 ids.retain(|id| seen.insert(id.clone()));

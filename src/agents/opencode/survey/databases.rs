@@ -1,11 +1,13 @@
 //! The survey of each database: its pages, its events and its sessions.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::agents::opencode::database::Db;
+use crate::agents::opencode::events::held_back::FileState;
 use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::legacy::Legacy;
 use crate::agents::opencode::{OpenCode, events, sessions, swept};
@@ -19,13 +21,18 @@ use crate::{sqlite, sys};
 
 impl OpenCode {
     pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
-        let paths = self.databases();
+        let only_lists = request.policy.mode.only_lists;
+        let paths = if only_lists { self.readable_databases() } else { self.databases() };
         let locks: Vec<bool> = paths.iter().map(|path| sqlite::may_be_locked(path)).collect();
+        let has_database_open = locks.contains(&true) || self.has_database_open();
         // A process that has a log open and no database may be about to open any of them.
-        let all_in_use = survey.is_running && !locks.contains(&true);
+        let all_in_use = survey.is_running && !has_database_open;
         let unseen: Vec<_> = paths.iter().map(|path| sqlite::unseen_agent(path, self)).collect();
-        survey.is_running |= locks.contains(&true);
+        survey.is_running |= has_database_open;
         survey.unseen_agent = unseen.iter().flatten().next().cloned();
+        if survey.unseen_agent.is_none() {
+            survey.unseen_agent = self.lookalikes().iter().find_map(|path| sqlite::unseen_agent(path, self));
+        }
         if !request.covers(Area::Database) && !request.policy.rules.purges_snapshots() {
             return;
         }
@@ -33,15 +40,18 @@ impl OpenCode {
             survey.notices.extend(self.unnamed_databases(&paths));
         }
         for ((path, is_locked), unseen_agent) in paths.iter().zip(locks).zip(unseen) {
+            if sys::dead_link(path).is_some() {
+                continue;
+            }
             if Stat::of(path).is_ok_and(|file| file.len == 0 && file.kind == crate::model::Kind::File) {
                 let what = format!("{} is empty (zero bytes), and is left as it is", path.display());
                 survey.notices.push(Notice::warning(Problem::new(what)));
                 continue;
             }
+            let files = FileState::of(path);
             let read = |connection: &rusqlite::Connection| {
-                self.survey_database(&Db::recognise(connection)?, path, request, legacy, &mut survey.notices)
+                self.survey_database(&Db::recognise(connection)?, path, files, request, legacy, &mut survey.notices)
             };
-            let only_lists = request.policy.mode.only_lists;
             let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
             match found {
                 Ok((database, mut sessions)) => {
@@ -74,7 +84,7 @@ impl OpenCode {
     }
 
     /// Each may be a copy that the user keeps, so it is named and not cleaned.
-    fn unnamed_databases(&self, known: &[PathBuf]) -> impl Iterator<Item = Notice> {
+    pub(in crate::agents::opencode) fn unnamed_databases(&self, known: &[PathBuf]) -> impl Iterator<Item = Notice> {
         let others = self.possible_databases(known).unwrap_or_default().into_iter();
         let others = others.filter(|path| !names::is_volume_or_backup(&Place::of_file(path).name()));
         others.filter(|path| sqlite::read(path, |connection| Db::recognise(connection).map(drop)).is_ok()).map(|path| {
@@ -94,6 +104,7 @@ impl OpenCode {
         &self,
         db: &Db,
         path: &Path,
+        files: FileState,
         request: Request,
         legacy: &Legacy,
         notices: &mut Vec<Notice>,
@@ -121,7 +132,12 @@ impl OpenCode {
         if request.wants(policy.rules.max_size.is_some() || is_estimating, Depth::Everything) {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
         }
-        let sweep = events::redundant(db)?.filter(|_| policy.rules.events.prunes());
+        let sweep = match policy.rules.events.prunes() {
+            false => None,
+            // A list only leaves these events out of the sizes that it shows.
+            true if policy.mode.only_lists => events::redundant(db, &BTreeSet::new())?,
+            true => self.survey_events(db, path, files, notices)?,
+        };
         if let Some(sweep) = &sweep {
             database.redundant_events = events::measure(db, sweep, &database.tables)?;
         }

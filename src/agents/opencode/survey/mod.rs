@@ -25,12 +25,17 @@ const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 impl OpenCode {
     pub(super) fn take_survey(&self, request: Request) -> Survey {
         let policy = request.policy;
+        self.channels.take();
         let mut survey = Survey { categories: self.edition.categories, ..Survey::new(self.edition.id) };
         let (absence, is_its_home) =
             self.absence(policy.mode.precedes_start).map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
         survey.notices.extend(absence);
+        survey.notices.extend(self.dead_links());
+        let is_its_home = is_its_home && !self.lacks_a_volume();
         for missing in self.home.databases.iter().filter(|path| !path.exists() && !policy.mode.precedes_start) {
-            survey.notices.push(Notice::error(&anyhow!("--db {} does not exist", missing.display())));
+            if crate::sys::dead_link(missing).is_none() {
+                survey.notices.push(Notice::error(&anyhow!("--db {} does not exist", missing.display())));
+            }
         }
         let found = logs::survey(&self.data);
         (survey.logs, survey.is_running) =

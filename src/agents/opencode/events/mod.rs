@@ -1,5 +1,11 @@
 //! The event log of 1.x: a full copy of every update, which resume never reads.
 
+pub mod faults;
+pub mod held_back;
+pub mod log;
+
+use std::collections::{BTreeMap, BTreeSet};
+
 use anyhow::Result;
 
 use super::database::Db;
@@ -12,6 +18,8 @@ pub const TABLE: &str = "event";
 pub const REDUNDANT_TYPES: [&str; 3] = ["'message.part.updated.1'", "'message.updated.1'", "'session.updated.1'"];
 /// Up to this many rows are measured one by one. More are measured by what the rest of the file leaves over.
 const MEASURED_DIRECTLY: u64 = 10_000;
+
+const HAS_MESSAGES: &str = "EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id)";
 
 /// Whether a whole index starts with these two columns, and neither can be NULL.
 const HAS_KIND_INDEX: &str = "
@@ -34,18 +42,63 @@ pub fn has_log(db: &Db) -> Result<bool> {
         && db.schema.table(TABLE)?.rowid == Some("rowid"))
 }
 
-/// The events that only repeat a session that is here. Workspace sync needs all of a session's events, and those
-/// of a session without messages may be its only copy.
-pub fn redundant(db: &Db) -> Result<Option<Sweep>> {
-    if !db.generations.iter().any(|generation| generation.is_repeated_in_events) || !has_log(db)? {
+/// Whether the database has a log that repeats its tables.
+pub fn has_redundant_log(db: &Db) -> Result<bool> {
+    Ok(db.generations.iter().any(|generation| generation.is_repeated_in_events) && has_log(db)?)
+}
+
+/// SQL for the sessions whose events nothing but a repair reads. Workspace sync needs all of a session's events.
+fn unsynced_sessions(db: &Db) -> Result<Option<String>> {
+    if !has_redundant_log(db)? {
         return Ok(None);
     }
-    let (workspace, owner) =
-        (db.schema.column_or_null("session", "workspace_id")?, db.schema.column_or_null("event_sequence", "owner_id")?);
-    let repeated = format!(
+    let workspace = db.schema.column_or_null("session", "workspace_id")?;
+    let owner = db.schema.column_or_null("event_sequence", "owner_id")?;
+    Ok(Some(format!(
         "SELECT session.id FROM main.session JOIN main.event_sequence sequence ON sequence.aggregate_id = session.id
-         WHERE {workspace} IS NULL AND {owner} IS NULL AND EXISTS (SELECT 1 FROM main.message WHERE session_id = session.id)"
+         WHERE {workspace} IS NULL AND {owner} IS NULL"
+    )))
+}
+
+/// SQL that narrows a query of sessions to those that have redundant events, and that 1.x should have messages of.
+/// Once a later generation has imported a session, its old messages may have been dropped on purpose.
+fn with_redundant_events(db: &Db) -> String {
+    // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
+    let mut condition = format!(
+        "session.id IN (SELECT aggregate_id FROM main.event WHERE type <> 'session.created.1' AND type IN ({}))",
+        REDUNDANT_TYPES.join(", ")
     );
+    for later in db.generations.iter().filter(|generation| !generation.is_repeated_in_events) {
+        let is_imported = format!("EXISTS (SELECT 1 FROM main.{} later WHERE later.id = session.id)", later.sessions);
+        condition += &format!(" AND ({HAS_MESSAGES} OR NOT {is_imported})");
+    }
+    condition
+}
+
+/// SQL for the sessions that have to be checked before a prune.
+fn sessions_to_prune(db: &Db) -> Result<Option<String>> {
+    Ok(unsynced_sessions(db)?.map(|sessions| format!("{sessions} AND {}", with_redundant_events(db))))
+}
+
+/// The faults of every session that has events to be checked against, synced or not.
+pub fn all_faults(db: &Db) -> Result<BTreeMap<String, Vec<faults::Fault>>> {
+    if !has_redundant_log(db)? {
+        return Ok(BTreeMap::new());
+    }
+    faults::of_sessions(db, &format!("SELECT session.id FROM main.session WHERE {}", with_redundant_events(db)))
+}
+
+/// The events that only repeat a session that is here, and that is not `held_back`. Those of a session without
+/// messages may be its only copy.
+pub fn redundant(db: &Db, held_back: &BTreeSet<String>) -> Result<Option<Sweep>> {
+    let Some(unsynced) = unsynced_sessions(db)? else { return Ok(None) };
+    let mut repeated = format!("{unsynced} AND {HAS_MESSAGES}");
+    if !held_back.is_empty() {
+        // In hexadecimal, no id can be taken for SQL.
+        let hexadecimal = |id: &String| id.bytes().map(|byte| format!("{byte:02X}")).collect::<String>();
+        let ids: Vec<_> = held_back.iter().map(|id| format!("'{}'", hexadecimal(id))).collect();
+        repeated += &format!(" AND hex(session.id) NOT IN ({})", ids.join(", "));
+    }
     let is_of_type = format!("event.type IN ({})", REDUNDANT_TYPES.join(", "));
     let goes = format!("{is_of_type} AND EXISTS ({repeated} AND session.id = event.aggregate_id)");
     let going = format!("SELECT rowid FROM main.event WHERE {is_of_type} AND aggregate_id IN ({repeated})");
@@ -89,7 +142,7 @@ pub fn measure(db: &Db, sweep: &Sweep, tables: &[TableSize]) -> Result<Rows> {
 
 /// What the `redundant` events have added a day since the first of them, which its own time or its session's dates.
 pub fn bytes_a_day(db: &Db, rows: Rows) -> Result<Option<u64>> {
-    let Some(sweep) = redundant(db)?.filter(|_| rows.count > 0) else { return Ok(None) };
+    let Some(sweep) = redundant(db, &BTreeSet::new())?.filter(|_| rows.count > 0) else { return Ok(None) };
     let sql = format!(
         "SELECT CAST(coalesce(
              iif(json_valid(data), coalesce(data ->> '$.info.time.created', nullif(CAST(data ->> 'time' AS INTEGER), 0)), NULL),

@@ -1,0 +1,296 @@
+//! Checking a session's rows against its events. Pruning and `doctor` both go by this, so that a repair ends
+//! whatever holds a session back.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use rusqlite::types::ValueRef;
+
+use super::TABLE;
+use super::log::{Entry, Log, Newest, Reading, payload};
+use crate::agents::opencode::boundary::Start;
+use crate::agents::opencode::database::Db;
+use crate::agents::opencode::generations::GENERATIONS;
+use crate::sqlite::rows::Selection;
+use crate::sqlite::salvage::is_garbled;
+use crate::sqlite::{self, collect, lossy};
+use crate::transcript::json::{Index, Json};
+
+/// The columns of a session that hold JSON.
+pub const JSON_OF_A_SESSION: &[&str] = &["revert", "permission", "model", "metadata", "summary_diffs", "fork_boundary"];
+/// An event is its row and a few ids. If their sizes differ by more, the row has been edited.
+const LARGEST_ENVELOPE: usize = 1024;
+/// Two texts that share this many bytes at one end do not do so by chance.
+const SHARED_END: usize = 24;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    /// OpenCode cannot parse the row.
+    Unreadable,
+    /// The row parses, but some of its text is not what the event with this rowid has.
+    Overwritten { event: i64 },
+    /// Only the event with this rowid has the row.
+    Missing { event: i64 },
+}
+
+#[derive(Debug)]
+pub struct Fault {
+    pub table: &'static str,
+    pub id: String,
+    pub harm: Harm,
+}
+
+/// The faults of each session that has any, of those that the query `sessions` selects.
+pub fn of_sessions(db: &Db, sessions: &str) -> Result<BTreeMap<String, Vec<Fault>>> {
+    // A live agent writes a row and its event in one transaction, so one snapshot has both or neither.
+    let _snapshot = match db.connection.is_autocommit() {
+        true => Some(db.connection.unchecked_transaction()?),
+        false => None,
+    };
+    let seq = db.schema.column_or_null(TABLE, "seq")?;
+    let mut statement = db.connection.prepare(&format!(
+        "SELECT rowid, {seq}, type, aggregate_id FROM main.event WHERE aggregate_id IN ({sessions}) ORDER BY aggregate_id"
+    ))?;
+    let mut found = BTreeMap::new();
+    let mut check = |session: &[u8], entries: Vec<Entry>| -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let session = String::from_utf8_lossy(session);
+        let faults = of_session(db, &session, entries)?;
+        if !faults.is_empty() {
+            found.insert(session.into_owned(), faults);
+        }
+        Ok(())
+    };
+    let mut session = Vec::new();
+    let mut entries = Vec::new();
+    let mut rows = statement.raw_query();
+    while let Some(row) = rows.next()? {
+        let aggregate = row.get_ref(3)?.as_bytes().unwrap_or_default();
+        if aggregate != session {
+            check(&session, std::mem::take(&mut entries))?;
+            session = aggregate.to_vec();
+        }
+        entries.push(Entry::of(row)?);
+    }
+    check(&session, entries)?;
+    Ok(found)
+}
+
+fn of_session(db: &Db, session: &str, entries: Vec<Entry>) -> Result<Vec<Fault>> {
+    let skimmed = Log::replay(db, session, entries.clone(), Reading::Heads)?;
+    if compare(db, session, skimmed)?.is_empty() {
+        return Ok(Vec::new());
+    }
+    // The event that seemed to have a row may be broken past its head.
+    compare(db, session, Log::replay(db, session, entries, Reading::Whole)?)
+}
+
+fn compare(db: &Db, session: &str, mut log: Log) -> Result<Vec<Fault>> {
+    let mut check =
+        Check { db, session, faults: Vec::new(), row_index: Index::default(), event_index: Index::default() };
+    check.session_row(log.session)?;
+    let mut messages = HashSet::new();
+    check.rows("message", |id| {
+        messages.insert(id.to_owned());
+        log.messages.remove(id)
+    })?;
+    check.rows("part", |id| log.parts.remove(id).map(|part| part.event))?;
+    // What is left in the log now has no row.
+    if !log.messages.is_empty() || !log.parts.is_empty() {
+        check.absent_rows(log, &messages)?;
+    }
+    Ok(check.faults)
+}
+
+struct Check<'a> {
+    db: &'a Db<'a>,
+    session: &'a str,
+    faults: Vec<Fault>,
+    row_index: Index,
+    event_index: Index,
+}
+
+impl Check<'_> {
+    fn session_row(&mut self, event: Option<Newest>) -> Result<()> {
+        let mut harm = None;
+        Selection::new("session", "id = ?1").each(&self.db.schema, &[self.session], "NULL", |_, row, _| {
+            for (column, value) in row {
+                let is_unreadable = match *column {
+                    // A title may hold anything, so only its event can tell.
+                    "title" => {
+                        harm = harm.or(self.harm_to_title(value, event)?);
+                        false
+                    }
+                    _ if JSON_OF_A_SESSION.contains(column) => *value != ValueRef::Text(b"") && !self.is_json(value)?,
+                    _ => is_garbled(value),
+                };
+                if is_unreadable {
+                    harm = Some(Harm::Unreadable);
+                }
+            }
+            Ok(())
+        })?;
+        if let Some(harm) = harm {
+            self.faults.push(Fault { table: "session", id: self.session.into(), harm });
+        }
+        Ok(())
+    }
+
+    fn harm_to_title(&self, title: &ValueRef, event: Option<Newest>) -> Result<Option<Harm>> {
+        let Some(event) = event.filter(|_| is_garbled(title)) else { return Ok(None) };
+        let Some(data) = self.intact_payload(event)? else { return Ok(None) };
+        let logged = Index::default().parse(&data).ok().and_then(|event| event.get("info").get("title").string());
+        let length = title.as_bytes()?.len();
+        let is_overwritten = logged.is_some_and(|logged| logged.len() == length && !logged.contains('\0'));
+        Ok(is_overwritten.then_some(Harm::Overwritten { event: event.rowid }))
+    }
+
+    /// Reads each of the session's rows in that table, and compares it with the event that `event_of` has for it.
+    fn rows(&mut self, table: &'static str, mut event_of: impl FnMut(&str) -> Option<Newest>) -> Result<()> {
+        let parent = if table == "part" { "message_id" } else { "NULL" };
+        let sql = format!("SELECT id, data, {parent} FROM main.{table} WHERE session_id = ?1");
+        let mut statement = self.db.connection.prepare_cached(&sql)?;
+        let mut rows = statement.query([self.session])?;
+        while let Some(row) = rows.next()? {
+            let id = lossy(row, 0)?.unwrap_or_default();
+            let event = event_of(&id);
+            let data = row.get_ref(1)?;
+            if !self.is_json(&data)? {
+                self.faults.push(Fault { table, id, harm: Harm::Unreadable });
+            } else if let Some(event) = event
+                && self.is_overwritten(data.as_bytes().unwrap_or_default(), row.get_ref(2)?.as_bytes().ok(), event)?
+            {
+                self.faults.push(Fault { table, id, harm: Harm::Overwritten { event: event.rowid } });
+            }
+        }
+        Ok(())
+    }
+
+    /// As `doctor` judges it: a value is broken only if both parsers refuse it.
+    fn is_json(&self, value: &ValueRef) -> Result<bool> {
+        let Ok(text) = value.as_bytes() else { return Ok(true) };
+        if serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok() {
+            return Ok(true);
+        }
+        Ok(sqlite::count(self.db.connection, "SELECT json_valid(CAST(?1 AS TEXT))", [text])? > 0)
+    }
+
+    /// `message` is the message that the row belongs to, if it is a part.
+    fn is_overwritten(&mut self, data: &[u8], message: Option<&[u8]>, event: Newest) -> Result<bool> {
+        if event.bytes.abs_diff(data.len()) > LARGEST_ENVELOPE {
+            return Ok(false);
+        }
+        // The row may have had a later update whose event is gone. But no update leaves text that is not UTF-8.
+        if !event.is_final && str::from_utf8(data).is_ok() {
+            return Ok(false);
+        }
+        let Some(logged) = self.intact_payload(event)? else { return Ok(false) };
+        let (Ok(row), Ok(logged)) = (self.row_index.parse(data), self.event_index.parse(&logged)) else {
+            return Ok(false);
+        };
+        let logged = logged.get("part").or(logged.get("info"));
+        if let Some(message) = message
+            && logged.get("messageID").text().is_some_and(|logged| logged.as_bytes() != message)
+        {
+            return Ok(true);
+        }
+        Ok(has_overwritten_member(row, logged))
+    }
+
+    /// None for an event that is plainly damaged itself.
+    fn intact_payload(&self, event: Newest) -> Result<Option<Vec<u8>>> {
+        match payload(self.db, event.rowid) {
+            Ok(data) if str::from_utf8(&data).is_ok() => Ok(Some(data)),
+            Ok(_) => Ok(None),
+            Err(error) if sqlite::is_corruption(&error) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// `absent` has what the log knows and the tables lack. `messages` are those that the session has.
+    fn absent_rows(&mut self, absent: Log, messages: &HashSet<String>) -> Result<()> {
+        let trimmed_until = self.trimmed_until()?;
+        let mut lost_messages = HashSet::new();
+        for (id, event) in absent.messages {
+            let is_trimmed = match trimmed_until {
+                Some(until) => self.time_of_message(event)?.is_some_and(|time| time <= until),
+                None => false,
+            };
+            if !is_trimmed {
+                self.missing("message", &id, event)?;
+                lost_messages.insert(id);
+            }
+        }
+        for (id, part) in absent.parts {
+            let went_with_its_message = !messages.contains(&part.message) && !lost_messages.contains(&part.message);
+            if !(went_with_its_message && trimmed_until.is_some()) {
+                self.missing("part", &id, part.event)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn missing(&mut self, table: &'static str, id: &str, event: Newest) -> Result<()> {
+        // When an id is written again for another session, OpenCode leaves the row with the first one.
+        let is_elsewhere = format!(
+            "SELECT count(*) FROM main.{table} own JOIN main.session ON session.id = own.session_id
+             WHERE own.id = ?1 AND session.id <> ?2"
+        );
+        if sqlite::count(self.db.connection, &is_elsewhere, [id, self.session])? == 0 {
+            self.faults.push(Fault { table, id: id.into(), harm: Harm::Missing { event: event.rowid } });
+        }
+        Ok(())
+    }
+
+    /// The time of the session's first message, if a compaction starts the context exactly there, as after a trim.
+    /// The archive cannot be asked instead: a trim may have made none, and it may have expired.
+    fn trimmed_until(&self) -> Result<Option<i64>> {
+        let outline = (GENERATIONS[0].outline)(self.db.connection, self.session)?;
+        if !outline.starts().any(|(_, start)| start == Start::At(0)) {
+            return Ok(None);
+        }
+        let sql = "SELECT CAST(min(time_created) AS INTEGER) FROM main.message WHERE session_id = ?1";
+        let first: Vec<Option<i64>> = collect(self.db.connection, sql, [self.session], |row| row.get(0))?;
+        Ok(first.into_iter().flatten().next())
+    }
+
+    fn time_of_message(&mut self, event: Newest) -> Result<Option<i64>> {
+        let Some(data) = self.intact_payload(event)? else { return Ok(None) };
+        let Ok(event) = self.event_index.parse(&data) else { return Ok(None) };
+        Ok(event.get("info").get("time").get("created").number().map(|time| time as i64))
+    }
+}
+
+/// The keys are in another order in the row than in its event, and only the event has the ids.
+fn has_overwritten_member(row: Json, logged: Json) -> bool {
+    row.members().any(|(key, value)| is_overwritten(value, logged.get(&key.text().unwrap_or_default())))
+}
+
+/// Damage changes bytes where they are, and leaves the length. An edit, such as a strip, changes that too.
+fn is_overwritten(value: Json, logged: Json) -> bool {
+    if value.raw().len() != logged.raw().len() || value.raw() == logged.raw() {
+        return false;
+    }
+    if value.is_object() {
+        return has_overwritten_member(value, logged);
+    }
+    if value.is_array() {
+        return value.items().zip(logged.items()).any(|(item, logged)| is_overwritten(item, logged));
+    }
+    match (value.raw(), logged.raw()) {
+        ([b'"', text @ .., b'"'], [b'"', logged @ .., b'"']) => is_partly_overwritten(text, logged),
+        _ => false,
+    }
+}
+
+/// Of two different texts of one length. Damage that spares both quotes also spares some of the text, unlike an
+/// edit that happens to have the same length.
+fn is_partly_overwritten(text: &[u8], logged: &[u8]) -> bool {
+    let pairs = || text.iter().zip(logged);
+    let same_at_start = pairs().take_while(|(a, b)| a == b).count();
+    let same_at_end = pairs().rev().take_while(|(a, b)| a == b).count();
+    let same = pairs().filter(|(a, b)| a == b).count();
+    same_at_start.max(same_at_end) >= SHARED_END || same * 2 >= text.len() || str::from_utf8(text).is_err()
+}

@@ -1,0 +1,94 @@
+//! The sessions whose events stay, because a repair may need them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::faults;
+use crate::agents::opencode::OpenCode;
+use crate::agents::opencode::database::Db;
+use crate::model::text::{counted, one_line};
+use crate::model::{Notice, Problem, Stat, outdated};
+use crate::sqlite::{Sweep, with_suffix};
+
+/// `doctor` lists the others.
+const SESSIONS_NAMED: usize = 5;
+
+/// Changes whenever anything is written to a database.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct FileState {
+    database: Option<Stat>,
+    wal: Option<Stat>,
+}
+
+impl FileState {
+    pub fn of(database: &Path) -> Self {
+        // Merely opening the database makes an empty WAL.
+        let wal = Stat::of(&with_suffix(database, "-wal")).ok().filter(|wal| wal.len > 0);
+        Self { database: Stat::of(database).ok(), wal }
+    }
+}
+
+/// What a survey has found in one database.
+#[derive(Clone, Default)]
+pub struct HeldBack {
+    sessions: BTreeSet<String>,
+    /// From before the survey began to read.
+    files: FileState,
+}
+
+/// Reads only the sessions that have events to prune.
+pub fn find(db: &Db) -> Result<BTreeSet<String>> {
+    let Some(sessions) = super::sessions_to_prune(db)? else { return Ok(BTreeSet::new()) };
+    Ok(faults::of_sessions(db, &sessions)?.into_keys().collect())
+}
+
+fn named(sessions: &BTreeSet<String>) -> String {
+    let mut names: Vec<_> = sessions.iter().take(SESSIONS_NAMED).map(|id| one_line(id).into_owned()).collect();
+    if sessions.len() > SESSIONS_NAMED {
+        names.push(format!("and {} more", sessions.len() - SESSIONS_NAMED));
+    }
+    names.join(", ")
+}
+
+impl OpenCode {
+    /// The events that a pass may prune. It names the sessions that it holds back.
+    pub(in crate::agents::opencode) fn survey_events(
+        &self,
+        db: &Db,
+        path: &Path,
+        files: FileState,
+        notices: &mut Vec<Notice>,
+    ) -> Result<Option<Sweep>> {
+        let sessions = find(db)?;
+        if !sessions.is_empty() {
+            let what = format!(
+                "the events of {} in {} stay, because rows are missing or damaged and the events may be the only copy: {}",
+                counted(sessions.len(), "session"),
+                self.home.shown(path),
+                named(&sessions)
+            );
+            let hint = "`doctor` says what is wrong; `doctor --repair` mends it, and the next pass prunes them";
+            notices.push(Notice::warning(Problem::new(what).hint(hint)));
+        }
+        let sweep = super::redundant(db, &sessions)?;
+        self.held_back.borrow_mut().insert(path.into(), HeldBack { sessions, files });
+        Ok(sweep)
+    }
+
+    /// The same for a database that is open for writing. If anything has been written to it since the survey, the
+    /// sessions are checked again.
+    pub(in crate::agents::opencode) fn events_to_prune(&self, db: &Db, path: &Path) -> Result<Sweep> {
+        let surveyed = self.held_back.borrow_mut().remove(path).unwrap_or_default();
+        let is_unchanged = surveyed.files.database.is_some() && surveyed.files == FileState::of(path);
+        if !is_unchanged {
+            let harmed = &find(db)? - &surveyed.sessions;
+            ensure!(
+                harmed.is_empty(),
+                outdated(format!("rows of {} have been lost or damaged since the survey", named(&harmed)))
+            );
+        }
+        super::redundant(db, &surveyed.sessions)?.context("its event log has changed shape")
+    }
+}
