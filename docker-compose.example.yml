@@ -35,7 +35,7 @@ x-janitor: &janitor
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  env_file: &settings
+  env_file:
     - { path: .env, required: false }
   environment:
     JANITOR_HOME: /home/opencode
@@ -49,8 +49,20 @@ services:
   opencode-hooked:
     <<: *opencode
     profiles: [hook]
-    # The agent can read all of .env here.
-    env_file: *settings
+    # The agent can read whatever this service gets, so of .env it gets only these.
+    environment: [
+      HOME=/home/opencode, OPENCODE_SERVER_PASSWORD, TZ, RUST_LOG,
+      JANITOR_AGENT, JANITOR_ARCHIVE_DIR, JANITOR_ARCHIVE_MAX_AGE, JANITOR_ARCHIVE_MAX_SIZE,
+      JANITOR_ASSUME_STOPPED, JANITOR_BACKUP_DIR, JANITOR_BACKUP_KEEP, JANITOR_CACHES, JANITOR_CONFIG_DIR,
+      JANITOR_DATA_DIR, JANITOR_DB, JANITOR_DROP_IMPORTED, JANITOR_DRY_RUN, JANITOR_EVENTS, JANITOR_JSON,
+      JANITOR_KEEP, JANITOR_KEEP_LAST, JANITOR_KEEP_TITLE, JANITOR_LOG_KEEP, JANITOR_LOG_MAX_AGE,
+      JANITOR_LOG_MAX_SIZE, JANITOR_MAX_ATTACHMENT_SIZE, JANITOR_MAX_DIFF_SIZE, JANITOR_MAX_SIZE,
+      JANITOR_MEDIA, JANITOR_NO_ARCHIVE, JANITOR_NO_PINS, JANITOR_OLDER_THAN, JANITOR_ONLY,
+      JANITOR_OUTPUT_MAX_AGE, JANITOR_OUTPUT_MAX_SIZE, JANITOR_POLICY, JANITOR_QUIET, JANITOR_SCRATCH_DIR,
+      JANITOR_SKIP, JANITOR_SNAPSHOTS, JANITOR_SNAPSHOT_MAX_AGE, JANITOR_SNAPSHOT_MAX_SIZE, JANITOR_STATE_DIR,
+      JANITOR_SUBAGENTS_OLDER_THAN, JANITOR_TIMEOUT, JANITOR_TMP_DIR, JANITOR_TRIM_COMPACTED, JANITOR_VERBOSE,
+      JANITOR_WARN_SIZE
+    ]
     entrypoint: []
     command: >-
       opencode-janitor run --

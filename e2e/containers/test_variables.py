@@ -31,6 +31,12 @@ class Variables(unittest.TestCase):
         }
         self.assertEqual(reached, {"janitor", "janitor-init", "janitor-sidecar", "opencode-hooked"})
 
+    def test_the_agent_gets_no_other_variable_of_that_file(self) -> None:
+        self.dotenv.write_text(f"{DOTENV}POSTGRES_PASSWORD=walrus\n")
+        config = json.loads(self.project.compose("--profile=*", "config", "--format=json").stdout)
+        for name in ("opencode", "opencode-hooked"):
+            self.assertNotIn("POSTGRES_PASSWORD", config["services"][name]["environment"])
+
     def test_sidecar_follows_the_cron_pattern_in_its_time_zone(self) -> None:
         home = self.project.folder / "home"
         home.mkdir()

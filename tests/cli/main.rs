@@ -6,6 +6,7 @@
 mod claude;
 mod codex;
 mod commands;
+mod compose_example;
 mod config;
 mod copies;
 mod database;

@@ -166,7 +166,7 @@ impl OpenCode {
     }
 
     pub(super) fn state_folder(&self) -> Option<PathBuf> {
-        Some(self.home.below(".local/state")?.join(self.edition.id.name))
+        self.home.state.clone().or_else(|| Some(self.home.below(".local/state")?.join(self.edition.id.name)))
     }
 
     fn packages(&self) -> Option<PathBuf> {
