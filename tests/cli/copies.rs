@@ -94,6 +94,18 @@ fn nothing_that_may_be_the_backup_of_an_unreadable_database_is_changed() {
 }
 
 #[test]
+fn one_that_is_too_damaged_to_show_its_channel_is_named_by_the_doctor() {
+    let sandbox = with_a_session();
+    let path = written_by(&sandbox, "opencode-tabs.db", "0.0.0-tabs-202601051200");
+    crate::support::system::write_at(&path, &[0; 100], 0);
+
+    sandbox.run(&["doctor"]).says("opencode-tabs.db is damaged").says("add --db");
+    sandbox.output_of(sandbox.command(&["doctor", "--repair", "--db"]).arg(&path)).success();
+
+    assert_eq!(cleaned(&sandbox), ["opencode.db", "opencode-tabs.db"]);
+}
+
+#[test]
 fn its_sessions_can_be_read_and_hold_their_store() {
     let sandbox = with_a_session();
     let copy = written_by(&sandbox, "opencode-backup.db", "1.19.5");

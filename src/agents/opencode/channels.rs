@@ -84,6 +84,8 @@ pub fn in_use(candidates: &[Candidate], usual: &Path) -> Vec<PathBuf> {
     for (position, Candidate { path, channel }) in candidates.iter().enumerate() {
         let is_known = KNOWN_CHANNELS.contains(&channel.as_str());
         let is_used = match &origins[position] {
+            // What is no file is nobody's copy either, and is reported as what it is.
+            Err(_) if !path.is_file() => true,
             // A pass does not change a file that it cannot read, and has to report it.
             Err(error) => is_known && !sqlite::has_code(error, &[rusqlite::ErrorCode::DatabaseBusy]),
             Ok(origin) if origin.is_related_to(&usual) => false,

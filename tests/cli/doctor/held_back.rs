@@ -16,6 +16,12 @@ fn two_sessions() -> Sandbox {
         database.session(id, &format!("About {id}"), 2.0).turns(5);
     }
     log_every_row(&database);
+    // OpenCode writes the ids first, and a pass finds them without reading the rest.
+    database.execute(
+        "UPDATE event SET data = json_object('part', json_patch(
+             json_object('id', data ->> '$.part.id', 'messageID', data ->> '$.part.messageID'), data -> 'part'))
+         WHERE type = 'message.part.updated.1'",
+    );
     sandbox
 }
 
@@ -198,6 +204,15 @@ fn a_broken_event_holds_nothing_back() {
         &sandbox,
         "UPDATE event SET data = replace(data, 'cache', CAST(x'ffffffffff' AS TEXT)) WHERE id = 'evt_prt_hurt_0006_0'",
     );
+
+    assert_all_is_pruned(&sandbox);
+}
+
+#[test]
+fn a_lost_row_whose_only_event_is_broken_does_not_hold_its_session_back_for_ever() {
+    let sandbox = two_sessions();
+    change(&sandbox, "UPDATE event SET data = substr(data, 1, 900) WHERE id = 'evt_prt_hurt_0004_0'");
+    change(&sandbox, "DELETE FROM part WHERE id = 'prt_hurt_0004_0'");
 
     assert_all_is_pruned(&sandbox);
 }

@@ -62,8 +62,16 @@ impl Doctor for OpenCode {
         }
         notices.extend(self.unnamed_databases(&self.databases()));
         for path in self.lookalikes() {
-            let found = sqlite::read(&path, |connection| Census::take(&Db::recognise(connection)?)).ok();
-            census = census.zip(found).map(|(all, found)| all.with(found));
+            let found = sqlite::read(&path, |connection| Census::take(&Db::recognise(connection)?));
+            if found.as_ref().is_err_and(sqlite::is_corruption) {
+                let what = format!("{} is damaged, and nothing shows that an agent uses it", self.home.shown(&path));
+                let hint = match self.edition.is_fork() {
+                    true => format!("to check it, name it in {} and leave out --home", self.edition.variable("DB")),
+                    false => format!("to check or repair it, add --db {}", shell_word(&path.to_string_lossy())),
+                };
+                notices.push(Notice::warning(Problem::new(what).hint(hint)));
+            }
+            census = census.zip(found.ok()).map(|(all, found)| all.with(found));
         }
         // That no session has a thing can be said only if every database was read.
         if let Some(census) = census {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 
 use super::TABLE;
-use super::log::{Entry, Log, Newest, Reading, payload};
+use super::log::{Entry, Log, Newest, Reading, is_whole, payload};
 use crate::agents::opencode::boundary::Start;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::generations::GENERATIONS;
@@ -80,11 +80,16 @@ pub fn of_sessions(db: &Db, sessions: &str) -> Result<BTreeMap<String, Vec<Fault
 
 fn of_session(db: &Db, session: &str, entries: Vec<Entry>) -> Result<Vec<Fault>> {
     let skimmed = Log::replay(db, session, entries.clone(), Reading::Heads)?;
-    if compare(db, session, skimmed)?.is_empty() {
-        return Ok(Vec::new());
+    let faults = compare(db, session, skimmed)?;
+    for fault in &faults {
+        if let Harm::Missing { event } | Harm::Overwritten { event } = fault.harm
+            && !is_whole(db, event)?
+        {
+            // The event is broken past its head. An earlier one may have the row, or none.
+            return compare(db, session, Log::replay(db, session, entries, Reading::Whole)?);
+        }
     }
-    // The event that seemed to have a row may be broken past its head.
-    compare(db, session, Log::replay(db, session, entries, Reading::Whole)?)
+    Ok(faults)
 }
 
 fn compare(db: &Db, session: &str, mut log: Log) -> Result<Vec<Fault>> {

@@ -8,7 +8,7 @@ use rusqlite::blob::Blob;
 use super::TABLE;
 use crate::agents::opencode::database::Db;
 use crate::sqlite::{self, collect};
-use crate::transcript::json::Index;
+use crate::transcript::json::{Index, Json};
 
 /// OpenCode writes an event's ids first, and they fit into this many bytes.
 const HEAD_BYTES: usize = 256;
@@ -101,6 +101,11 @@ impl Log {
         entries.sort_by_key(|entry| (entry.seq, entry.rowid));
         let unbroken_from = start_of_unbroken_tail(db, session, &entries)?;
         let mut is_pruned = unbroken_from > 0;
+        if reading == Reading::Heads {
+            // Each of these has the whole of the session's row, so only the last one matters.
+            let last = entries.iter().rfind(|entry| entry.kind == Kind::SessionWritten).map(|entry| entry.rowid);
+            entries.retain(|entry| entry.kind != Kind::SessionWritten || Some(entry.rowid) == last);
+        }
         let mut reader = Reader { db, blob: None };
         let mut log = Self::default();
         for entry in entries.iter().filter(|entry| entry.kind != Kind::Other) {
@@ -157,6 +162,17 @@ pub fn payload(db: &Db, event: i64) -> Result<Vec<u8>> {
     Ok(db.connection.prepare_cached("SELECT data FROM main.event WHERE rowid = ?1")?.query_row([event], read)?)
 }
 
+/// Whether a row can be made from the event.
+pub fn is_whole(db: &Db, event: i64) -> Result<bool> {
+    Ok(parse_strictly(&mut Index::default(), &payload(db, event)?).is_some())
+}
+
+/// The index alone would pass over zeros inside a string.
+fn parse_strictly<'a>(index: &'a mut Index, data: &'a [u8]) -> Option<Json<'a>> {
+    serde_json::from_slice::<serde::de::IgnoredAny>(data).ok()?;
+    index.parse(data).ok()
+}
+
 /// Which row an event is about. An id that it does not have is empty.
 #[derive(Debug, Default, PartialEq, Eq)]
 struct Subject {
@@ -175,11 +191,8 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&self, entry: &Entry) -> Result<Option<Subject>> {
         let data = payload(self.db, entry.rowid)?;
-        if serde_json::from_slice::<serde::de::IgnoredAny>(&data).is_err() {
-            return Ok(None);
-        }
         let mut index = Index::default();
-        let Ok(event) = index.parse(&data) else { return Ok(None) };
+        let Some(event) = parse_strictly(&mut index, &data) else { return Ok(None) };
         let part = event.get("part");
         let id = event.get("info").get("id").or(part.get("id")).or(event.get("partID"));
         let message = part.get("messageID").or(event.get("messageID"));

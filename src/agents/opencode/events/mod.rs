@@ -65,7 +65,7 @@ fn unsynced_sessions(db: &Db) -> Result<Option<String>> {
 fn with_redundant_events(db: &Db) -> String {
     // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
     let mut condition = format!(
-        "session.id IN (SELECT aggregate_id FROM main.event WHERE type <> 'session.created.1' AND type IN ({}))",
+        "session.id IN (SELECT DISTINCT aggregate_id FROM main.event WHERE type <> 'session.created.1' AND type IN ({}))",
         REDUNDANT_TYPES.join(", ")
     );
     for later in db.generations.iter().filter(|generation| !generation.is_repeated_in_events) {
