@@ -89,7 +89,7 @@ impl Memory {
             for action in run.actions {
                 match action.kind.as_str() {
                     "restore-session" | "restore-media" => _ = memory.restored.insert(action.target, run.time),
-                    "remove-store" | "purge-store" => {
+                    "remove-store" | "purge-store" | "expire-store" => {
                         let (project, time) =
                             (crate::model::text::last_name(&action.target), units::from_stamp(&run.run));
                         memory.removed_stores.insert(Self::key(&action.agent, project), time.unwrap_or(run.time));

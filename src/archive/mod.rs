@@ -133,7 +133,7 @@ impl Archive {
         units::stamp(last.filter(|last| (time..time + DAY).contains(last)).map_or(time, |last| last + 1))
     }
 
-    /// Like [`Self::removed`], but only what was part of a session.
+    /// Like [`Self::removed`], but only what was part of a conversation.
     pub fn standing(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         self.standing_of(|_| true)
     }
@@ -142,7 +142,8 @@ impl Archive {
     pub fn standing_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
         let (mut entries, errors) = self.entries_of(is_wanted)?;
         entries.retain(|entry| {
-            entry.status == Status::Removed && !matches!(entry.change, Change::RemoveMedia | Change::Relocate)
+            let is_conversation = !matches!(entry.change, Change::RemoveMedia | Change::Relocate | Change::DisarmUndo);
+            entry.status == Status::Removed && is_conversation
         });
         Ok((entries, errors))
     }

@@ -39,7 +39,7 @@ pub fn find(janitor: &Janitor, names: &[String], extent: Extent) -> Result<Vec<S
     });
     let mut found: BTreeMap<&str, &SessionInfo> = BTreeMap::new();
     for name in names {
-        let session = select::session(name, entries.iter().map(|entry| &entry.session), "sessions --archived");
+        let session = find_one(janitor, name, &entries, extent);
         let session = session.with_context(|| match errors.first() {
             Some(error) => format!("in what can be read of the archive ({})", Problem::from(error)),
             None if extent == Extent::Damaged => "among the archive's damaged entries".into(),
@@ -57,6 +57,23 @@ pub fn find(janitor: &Janitor, names: &[String], extent: Extent) -> Result<Vec<S
         found.insert(&child.id, child);
     }
     Ok(found.into_values().cloned().collect())
+}
+
+/// A session of which the archive has only what Undo works from has not been archived. It is meant only if no other
+/// is, and its agent no longer has it: the archive is then the last place with its title and the names of its files.
+fn find_one<'a>(janitor: &Janitor, name: &str, entries: &'a [Archived], extent: Extent) -> Result<&'a SessionInfo> {
+    let (disarmed, archived): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|entry| entry.change == Change::DisarmUndo && extent == Extent::Family);
+    let find_among =
+        |entries: &[&'a Archived]| select::session(name, entries.iter().map(|it| &it.session), "sessions --archived");
+    find_among(&archived).or_else(|error| {
+        let Ok(session) = find_among(&disarmed) else { return Err(error) };
+        let is_still_there = |entry: &&Archived| janitor.conversation(&entry.agent, &session.id).is_ok();
+        match disarmed.iter().find(|entry| entry.session.id == session.id).is_some_and(is_still_there) {
+            true => Err(error),
+            false => Ok(session),
+        }
+    })
 }
 
 /// It may be that home's only copy.

@@ -11,7 +11,7 @@ use crate::archive::journal::Journal;
 use crate::model::text::counted;
 use crate::model::units::{self, Millis};
 use crate::model::{
-    Action, Depth, Level, Notice, Outcome, Policy, Problem, Rebuild, Request, Stat, Step, Survey, Work,
+    Action, Depth, Level, Notice, Outcome, Policy, Problem, Rebuild, Request, SnapshotSetting, Stat, Step, Survey, Work,
 };
 use crate::plan::{self, Plan};
 
@@ -216,12 +216,17 @@ fn explained_plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
 /// What it means that the actions turn snapshots off, or have.
 pub(super) fn snapshots_explained(survey: &Survey, actions: &[Action]) -> Option<Notice> {
     let action = actions.iter().find(|action| matches!(action.step, Step::DisableSnapshots(_)) && action.counts())?;
-    let enable = format!("`clean{} --snapshots enable` turns them on again", survey.agent.flag());
+    if survey.snapshots != SnapshotSetting::OffOnceEdited {
+        return None;
+    }
     let (what, hint) = match action.outcome {
-        Outcome::Done => ("snapshots are now off", enable.as_str()),
-        _ => ("`clean` will turn snapshots off", "to keep Undo, pass --snapshots enable --snapshot-max-age 14d"),
+        Outcome::Done => {
+            ("snapshots are now off", format!("`clean{} --snapshots enable` turns them on again", survey.agent.flag()))
+        }
+        _ => ("`clean` will turn snapshots off", "to keep Undo, pass --snapshots enable --snapshot-max-age 14d".into()),
     };
-    Some(Notice::note(Problem::new(format!("{what}: {}", survey.undo_without_snapshots?)).hint(hint)))
+    let cost = "Undo then takes back messages and leaves the files as they are, in earlier turns too";
+    Some(Notice::note(Problem::new(format!("{what}: {cost}")).hint(hint)))
 }
 
 /// Whether everything went as planned, and a rebuilt database is over `--max-size` all the same.

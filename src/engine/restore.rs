@@ -59,7 +59,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
     notices.extend(janitor.archives_out_of_reach());
     let (mut entries, errors) = janitor.archive.removed()?;
     notices.extend(errors.iter().map(Notice::error));
-    // The lists that Undo works from cannot come back without their snapshots.
+    // What Undo works from comes back only together with snapshots, by `--snapshots enable`.
     entries.retain(|entry| entry.change != Change::DisarmUndo);
     for other in janitor.home.own_folders().skip(1) {
         let problem = Problem::new("a janitor with only the data folder mounted has kept an archive of its own");
@@ -206,7 +206,7 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
         memory.restored.extend(spared.map(|entry| (entry.session.id.clone(), now)))
     })?;
     mark(janitor, back.into_iter(), Status::Restored)?;
-    let restorable = missing.iter().filter(|entry| entry.content.is_some() && entry.change != Change::DisarmUndo);
+    let restorable = missing.iter().filter(|entry| entry.content.is_some());
     let sessions = restorable.map(|entry| &entry.session.id).collect::<BTreeSet<_>>().len();
     let note = Problem::new(format!("the archive still has rows or files of {}", counted(sessions, "session")))
         .hint("`sessions --archived` lists them, and `restore` brings them back");

@@ -54,6 +54,8 @@ pub enum Step {
     EnableSnapshots(PathBuf),
     /// Remove a snapshot store that nothing refers to.
     RemoveStore(Leftover),
+    /// Remove a snapshot store that nothing has written for a week, while snapshots are off and its turns disarmed.
+    ExpireStore(Leftover),
     /// Remove a snapshot store after [`Work::DisarmUndo`].
     PurgeStore(Place),
     Database(PathBuf, Work),
@@ -77,6 +79,11 @@ pub enum Work {
     UnblockEvents,
     /// Make the Undo of these turns harmless.
     DisarmUndo(Turns),
+    /// Give the turns whose snapshots are still there their Undo back, from the archive.
+    RearmUndo {
+        /// The file in which this pass turns snapshots on first, unless they are on already.
+        edited_config: Option<PathBuf>,
+    },
     Shrink {
         rebuild: Rebuild,
     },
@@ -86,10 +93,24 @@ pub enum Work {
 /// Projects are named by their ids.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Turns {
+    /// All, because snapshots are off or about to be. A few still need their Undo, unless their store goes.
+    WhileOff {
+        losing_store: Vec<String>,
+    },
     Of(Vec<String>),
     OfAllBut(Vec<String>),
     /// Those whose snapshots the agent itself has swept away.
     Swept,
+}
+
+impl Turns {
+    pub fn may_be_in(&self, project: &String) -> bool {
+        match self {
+            Self::Of(projects) => projects.contains(project),
+            Self::OfAllBut(projects) => !projects.contains(project),
+            Self::WhileOff { .. } | Self::Swept => true,
+        }
+    }
 }
 
 /// Whether to give the space back by a rebuild, rather than in place.
@@ -252,6 +273,7 @@ impl Step {
             Self::DisableSnapshots(_) => "disable-snapshots",
             Self::EnableSnapshots(_) => "enable-snapshots",
             Self::RemoveStore(_) => "remove-store",
+            Self::ExpireStore(_) => "expire-store",
             Self::PurgeStore(_) => "purge-store",
             Self::Database(_, Work::Skip) => "clean-database",
             Self::Database(_, Work::Backup) => "backup",
@@ -259,6 +281,7 @@ impl Step {
             Self::Database(_, Work::BlockEvents { .. }) => "block-events",
             Self::Database(_, Work::UnblockEvents) => "unblock-events",
             Self::Database(_, Work::DisarmUndo(_)) => Change::DisarmUndo.name(),
+            Self::Database(_, Work::RearmUndo { .. }) => "rearm-undo",
             Self::Database(_, Work::Shrink { .. }) => "shrink",
             Self::Database(_, Work::Checkpoint) => "fold-wal",
             Self::Content(content) => content.change.name(),
@@ -275,6 +298,7 @@ impl Step {
             | Self::CompressTranscript(place)
             | Self::ExpireArchive(place)
             | Self::RemoveStore(Leftover { place, .. })
+            | Self::ExpireStore(Leftover { place, .. })
             | Self::PurgeStore(place) => place.path(),
             Self::DisableSnapshots(path) | Self::EnableSnapshots(path) | Self::Database(path, _) => path.clone(),
             Self::RemoveBacklog(backlog) => backlog.folder.path(),

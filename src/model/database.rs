@@ -30,6 +30,7 @@ pub struct Database {
     pub is_synced: bool,
     /// What redundant events add in a day, or added before they were blocked.
     pub event_bytes_a_day: Option<u64>,
+    pub undo: super::Undo,
     /// By project, the sessions with turns whose snapshots the agent itself has swept away.
     pub swept_sessions: BTreeMap<String, u64>,
     /// Events whose session is gone, by its id.

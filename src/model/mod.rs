@@ -15,9 +15,10 @@ mod policy;
 mod presence;
 mod survey;
 pub mod text;
+mod undo;
 pub mod units;
 
 pub use self::{
     action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, pins::*, policy::*,
-    presence::*, survey::*,
+    presence::*, survey::*, undo::*,
 };

@@ -97,8 +97,7 @@ pub struct Survey {
     pub nearly_full_folders: BTreeSet<Place>,
     /// The config file to turn snapshots off or on in, if that is still to be done.
     pub config_to_edit: Option<PathBuf>,
-    /// What becomes of Undo once that file turns them off. `None` if another layer of the config overrides it.
-    pub undo_without_snapshots: Option<&'static str>,
+    pub snapshots: super::SnapshotSetting,
     pub stores: Vec<SnapshotStore>,
     pub databases: Vec<Database>,
     pub transcripts: Option<Transcripts>,

@@ -2,11 +2,11 @@
 
 use super::sessions::Decisions;
 use super::snapshots::Purge;
-use super::{Facts, Plan, budget};
+use super::{Facts, Plan, budget, undo};
 use crate::model::text::counted;
 use crate::model::{
     Action, Area, Change, Content, Database, EventBlock, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Rebuild,
-    SessionInfo, Step, Turns, Work,
+    SessionInfo, SnapshotSetting, Snapshots, Step, Turns, Undo, Work,
 };
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
@@ -33,6 +33,7 @@ impl DatabasePlan<'_, '_> {
     fn fill(&mut self, decisions: Option<&mut Decisions>, purge: &Purge) {
         let rules = self.facts.rules;
         if !rules.covers(Area::Database) {
+            self.rearm_undo();
             self.disarm_undo(purge);
             if !self.actions.is_empty() {
                 self.back_up();
@@ -49,6 +50,7 @@ impl DatabasePlan<'_, '_> {
             }
             Action::append(&mut self.actions, decisions.actions(&self.database.path));
         }
+        self.rearm_undo();
         self.disarm_undo(purge);
         self.shrink(file, free);
         self.discount_holes();
@@ -158,8 +160,36 @@ impl DatabasePlan<'_, '_> {
         }
     }
 
+    fn rearm_undo(&mut self) {
+        let Undo::Rearmable { sessions: sessions @ 1.. } = self.database.undo else { return };
+        let rules = self.facts.rules;
+        if rules.snapshots != Snapshots::Enable || rules.skip.contains(&Area::Database) {
+            return;
+        }
+        let edited_config = match undo::setting(self.facts) {
+            SnapshotSetting::On => None,
+            SnapshotSetting::OnOnceEdited => self.facts.survey.config_to_edit.clone(),
+            _ => return,
+        };
+        let step = Step::Database(self.database.path.clone(), Work::RearmUndo { edited_config });
+        let reason = format!("the snapshots of {} are still there", counted(sessions, "session"));
+        // An agent that is running may still go by the config that had them off.
+        self.actions.push(self.facts.action("database", step, 0, reason).deferred_if(self.facts.while_running()));
+    }
+
     fn disarm_undo(&mut self, purge: &Purge) {
         let is_stopped = self.facts.while_running().is_none();
+        if undo::setting(self.facts).ends_off() && self.database.undo == Undo::Armed {
+            if self.facts.rules.skip.contains(&Area::Database) {
+                let what =
+                    format!("snapshots are off, so Undo of an earlier turn in {} can fail or lose work", self.name());
+                let hint = "one pass without --skip database mends that";
+                return self.notices.push(Notice::warning(Problem::new(what).hint(hint)));
+            }
+            let losing_store = if is_stopped { purge.projects() } else { Vec::new() };
+            let reason = "with snapshots off, Undo of earlier turns would fail or lose work";
+            return self.add(Work::DisarmUndo(Turns::WhileOff { losing_store }), 0, reason);
+        }
         if let Some(turns) = purge.turns(self.facts).filter(|_| is_stopped) {
             self.add(Work::DisarmUndo(turns), 0, "without its store, Undo would delete files");
         }

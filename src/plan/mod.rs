@@ -14,6 +14,7 @@ mod sessions;
 mod sharing;
 mod snapshots;
 mod transcripts;
+mod undo;
 
 #[cfg(test)]
 #[path = "../../tests/plan/policies.rs"]
@@ -92,12 +93,14 @@ pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
     files::file_sets(facts, &mut plan);
     snapshots::unused_stores(facts, &mut plan);
     logs::rotation(facts, &mut plan);
-    snapshots::config(facts, &mut plan);
+    undo::turn_snapshots_on(facts, &mut plan);
     let purge = snapshots::Purge::choose(facts, &mut plan);
     let mut decisions = policy.removes_content().then(|| sessions::Decisions::by_name_and_age(facts));
     database::all(facts, decisions.as_mut(), &purge, &mut plan);
     transcripts::all(facts, decisions.as_ref(), &mut plan);
     plan.notices.extend(decisions.iter().flat_map(sessions::Decisions::notices));
+    undo::turn_snapshots_off(facts, &mut plan);
+    undo::expired_stores(facts, &mut plan);
     plan.actions.extend(purge.actions(facts));
     plan
 }

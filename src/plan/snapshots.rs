@@ -1,4 +1,4 @@
-//! Whether snapshots are taken, and which of their stores go.
+//! Which snapshot stores go because nothing uses them, or because the user has asked for that.
 
 use super::files::is_beyond_doubt;
 use super::{Facts, Plan};
@@ -10,15 +10,6 @@ use crate::model::{
 
 /// No limit takes the store of a project that was used since then.
 const ACTIVE: Age = Age(DAY);
-
-pub(super) fn config(facts: Facts, plan: &mut Plan) {
-    if let Some(file) = facts.survey.config_to_edit.clone().filter(|_| facts.rules.covers(Area::Config)) {
-        plan.actions.push(match facts.rules.snapshots {
-            Snapshots::Enable => facts.action("config", Step::EnableSnapshots(file), 0, "--snapshots enable"),
-            _ => facts.action("config", Step::DisableSnapshots(file), 0, "snapshots grow without bound"),
-        });
-    }
-}
 
 fn is_abandoned(facts: Facts, store: &SnapshotStore) -> bool {
     store.needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(store.folder.modified, facts.proven)
@@ -93,6 +84,10 @@ impl<'a> Purge<'a> {
 
     pub fn takes(&self, project: &str) -> bool {
         self.0.iter().any(|(store, _)| store.folder.place.name() == project)
+    }
+
+    pub fn projects(&self) -> Vec<String> {
+        self.0.iter().map(|(store, _)| store.folder.place.name().into_owned()).collect()
     }
 
     /// Those whose Undo has to be made harmless first. A whole purge includes the projects that have no store.

@@ -154,6 +154,9 @@ fn a_store_or_a_diff_goes_only_if_no_session_anywhere_needs_it() {
         sandbox.write_aged(in_data(&format!("{nested}/{name}")), "x", days);
     }
 
+    // With snapshots off, a store that is in use would go too, at this age.
+    sandbox.write(crate::support::CONFIG, r#"{"snapshot": true}"#);
+
     let removed = actions(&sandbox.json(&["clean"]));
 
     let expected = [

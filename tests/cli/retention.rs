@@ -286,7 +286,7 @@ fn events_of_a_lost_session_go_only_with_a_content_rule_and_come_back() {
 
 #[test]
 fn a_purge_disarms_undo_first_spares_a_pending_revert_and_no_restore_arms_it_again() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_snapshots_on();
     let database = sandbox.create_database(Generation::V1_19);
     for (id, project) in [("ses_a", "app"), ("ses_archived", "app"), ("ses_reverted", "busy")] {
         edit_a_file(&database, id, project);
@@ -311,7 +311,7 @@ fn a_purge_disarms_undo_first_spares_a_pending_revert_and_no_restore_arms_it_aga
 
 #[test]
 fn the_store_of_an_archived_session_stays_for_its_return() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_snapshots_on();
     edit_a_file(&sandbox.create_database(Generation::V1_3), "ses_a", "app");
     sandbox.write(format!("{DATA}/snapshot/app/HEAD"), "ref");
     sandbox.run(&["delete", "--yes", "ses_a"]).success();

@@ -51,7 +51,11 @@ class Heavy(unittest.TestCase):
             measured(home, "clean")
             files = [home.database, *home.data.glob("*-wal")]
             self.assertLess(sum(file.stat().st_size for file in files), 3 * MB)
-            assert_same(home.conversations(), twin.conversations(), "rows were lost")
+            assert_same(
+                home.conversations_but_for_undo(),
+                twin.conversations_but_for_undo(),
+                "rows were lost",
+            )
 
     def test_a_million_spilled_outputs(self) -> None:
         self.assert_removes_a_million("tool-output/tool_{number}")

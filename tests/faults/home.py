@@ -114,6 +114,10 @@ class Home:
                 for (name,) in tables.fetchall()
             }
 
+    def conversations_but_for_undo(self) -> Digests:
+        """What a default pass leaves as it is: it turns snapshots off, and so disarms the turns."""
+        return self.conversations(with_undo_lists=False)
+
     def armed_projects(self) -> list[str]:
         """Those in which Undo would delete the user's files, if their store were not whole."""
         return self.column(

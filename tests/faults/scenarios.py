@@ -7,10 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from faults import mounts, trace
-from faults.home import Digests, Home, Words, assert_same, contents, read_log, sample
+from faults.home import IS_PATCH, Digests, Home, Words, assert_same, contents, read_log, sample
 
 RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "100B"]
 PURGE = ["--snapshots", "purge"]
+ENABLE = ("clean", "--only", "config", "--snapshots", "enable")
 DATABASE = ["clean", "--only", "database"]
 
 
@@ -77,9 +78,12 @@ class Scenario:
         assert_same(self.outcome(home), self.goal, "the next pass did not finish the work")
         self.check_nothing_is_lost(home)
 
-    def check_nothing_is_lost(self, home: Home) -> None:
+    def check_settings(self, home: Home) -> None:
         settings = home.settings()
         assert settings in (self.settings, {**self.settings, "snapshot": False}), settings
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        self.check_settings(home)
         self.check_undo_is_harmless(home)
         home.restore_everything()
         assert_same(self.conversations(home), self.rows, "rows are not in the database or archive")
@@ -87,6 +91,7 @@ class Scenario:
 
     def check_undo_is_harmless(self, home: Home) -> None:
         armed = tuple(home.armed_projects())
+        assert not armed or home.settings().get("snapshot") is not False, f"{armed} armed, and off"
         needed = (name for name in self.stores if name.startswith(armed) and "tmp_pack" not in name)
         missing = [name for name in needed if not (home.data / "snapshot" / name).exists()]
         assert not missing, f"Undo is armed without {missing}"
@@ -180,7 +185,15 @@ class Purge(Scenario):
     keeps_undo_lists = False
 
     def prepare(self, home: Home) -> None:
-        home.janitor("clean").expect(0)
+        home.janitor("clean", "--snapshots", "keep").expect(0)
+
+
+class Expiry(Scenario):
+    """The sample's stores are a month old, so they go once snapshots are off."""
+
+    sign = "unlink.*/HEAD"
+    words: Words = ("clean", "--only", "config,snapshots")
+    keeps_undo_lists = False
 
 
 class LogRotation(Scenario):
@@ -202,6 +215,36 @@ class ConfigEdit(Scenario):
     sign = "rename.*opencode.jsonc"
     words: Words = ("clean", "--only", "config")
 
+    def prepare(self, home: Home) -> None:
+        """A turn is armed again only if its store has its tree, and the sample's have none."""
+        trees = home.column(
+            f"""SELECT project_id || ' ' || json_extract(data, '$.hash')
+                FROM session JOIN part ON session_id = session.id WHERE {IS_PATCH}"""
+        )
+        for project, tree in map(str.split, trees):
+            (objects,) = home.data.glob(f"snapshot/{project}/*/objects")
+            (objects / tree[:2]).mkdir(exist_ok=True)
+            (objects / tree[:2] / tree[2:]).touch()
+
+    def check_nothing_is_lost(self, home: Home) -> None:
+        self.check_settings(home)
+        self.check_undo_is_harmless(home)
+        home.janitor(*ENABLE).expect(0)
+        assert_same(self.conversations(home), self.rows, "Undo did not come back")
+
+
+class Rearming(ConfigEdit):
+    sign = "pwrite64 .*-wal"
+    words: Words = ENABLE
+
+    def prepare(self, home: Home) -> None:
+        super().prepare(home)
+        home.janitor(*ConfigEdit.words).expect(0)
+
+    def check_settings(self, home: Home) -> None:
+        settings = home.settings()
+        assert settings in [{**self.settings, "snapshot": on} for on in (False, True)], settings
+
 
 class MountedConfigEdit(ConfigEdit):
     sign = "pwrite64 .*opencode.jsonc"
@@ -214,6 +257,7 @@ class JournalRotation(ConfigEdit):
     sign = "rename.*journal.1"
 
     def prepare(self, home: Home) -> None:
+        super().prepare(home)
         home.janitor("clean", "--only", "output").expect(0)
         journal = home.own / "journal.jsonl"
         lines = journal.read_text()

@@ -11,10 +11,10 @@ class Mounts(unittest.TestCase):
     def setUp(self) -> None:
         self.home = self.enterContext(sample(2).copy())
         self.disk = self.home.path.parent
-        self.rows = self.home.conversations()
+        self.rows = self.home.conversations_but_for_undo()
 
     def tearDown(self) -> None:
-        assert_same(self.home.conversations(), self.rows, "rows were lost")
+        assert_same(self.home.conversations_but_for_undo(), self.rows, "rows were lost")
 
     def test_read_only_home_can_be_scanned_but_not_cleaned(self) -> None:
         home = self.home
@@ -43,13 +43,13 @@ class Mounts(unittest.TestCase):
             home.janitor("run", "--", "true").expect(0)
             self.assertIs(host.settings()["snapshot"], False)
             self.assertEqual(host.redundant_events(), 0)
-            assert_same(host.conversations(), self.rows, "rows were lost")
+            assert_same(host.conversations_but_for_undo(), self.rows, "rows were lost")
 
     def test_database_mounted_without_its_wal_is_left_alone(self) -> None:
         """OpenCode would replay that WAL over whatever the janitor had made of the file."""
         home = self.home
         home.janitor("clean", "--older-than", "130d", "--events", "keep").expect(0)
-        self.rows = home.conversations()
+        self.rows = home.conversations_but_for_undo()
         run = next(home.own.glob("archive/*")).name.split(".")[0]
         backup = shutil.copy(home.database, self.disk)
         commands: list[Words] = [
@@ -61,12 +61,12 @@ class Mounts(unittest.TestCase):
         with home.copy() as running, running.connect() as opencode:
             opencode.execute("UPDATE session SET title = 'Only in the WAL'")
             host = self.enterContext(running.copy())
-            rows = running.conversations()
+            rows = running.conversations_but_for_undo()
         with mounts.mounted(home.database, "--bind", host.database):
             for words in commands:
                 result = home.janitor(*words)
                 with host.copy() as restarted:
-                    assert_same(restarted.conversations(), rows, "rows were lost")
+                    assert_same(restarted.conversations_but_for_undo(), rows, "rows were lost")
                 result.expect(1, saying="mounted without its folder")
 
     def test_read_only_config_mount_stops_nothing_else(self) -> None:
@@ -99,7 +99,7 @@ class Mounts(unittest.TestCase):
             run = ["run", "--older-than", "90d", "--", "true"]
             with mounts.mounted(home.data, "--bind", self.home.data):
                 home.janitor(*run).expect(0, saying="held back: the pins cannot be seen")
-                assert_same(home.conversations(), self.rows, "a rule has acted")
+                assert_same(home.conversations_but_for_undo(), self.rows, "a rule has acted")
                 with mounts.mounted(state, "--bind", volume):
                     home.janitor(*run).expect(0, saying="restore --run")
         self.home.restore_everything()
@@ -125,7 +125,7 @@ class Mounts(unittest.TestCase):
             self.home.janitor("clean", "--snapshots", "purge").expect(1, saying="mount point")
         self.assertEqual((precious / "thesis.txt").read_text(), "the only copy")
         self.assertNotIn(store.name, self.home.armed_projects())
-        self.rows = self.home.conversations()
+        self.rows = self.home.conversations_but_for_undo()
 
     def test_fuse_gets_no_live_work_but_an_offline_pass_with_a_warning(self) -> None:
         before = contents(self.home.data)["opencode.db"]

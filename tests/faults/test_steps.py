@@ -101,6 +101,14 @@ class Purge(AtEveryStep, unittest.TestCase):
     scenario = scenarios.Purge
 
 
+class Expiry(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.Expiry
+
+
+class Rearming(AtEveryStep, unittest.TestCase):
+    scenario = scenarios.Rearming
+
+
 class LogRotation(AtEveryStep, unittest.TestCase):
     scenario = scenarios.LogRotation
 

@@ -3,10 +3,8 @@
 import os
 import time
 import unittest
-from contextlib import suppress
 from typing import ClassVar
 
-from e2e.agents.opencode.api import ApiError
 from e2e.agents.opencode.conversations import AGENTS_TEXT, USERS_FILE, USERS_TEXT, Conversation
 from e2e.agents.opencode.home import Home
 from e2e.harness.waiting import wait_until
@@ -42,8 +40,7 @@ class EveryGeneration(unittest.TestCase):
             os.utime(path, (then, then))
 
     def file_after_undo_of_the_old_turn(self) -> str | None:
-        # 2.x may refuse, which harms nothing.
-        with self.home.serving() as api, suppress(ApiError):
+        with self.home.serving() as api:
             Conversation(api, self.old_session).undo_from(0)
         return self.file.read_text() if self.file.exists() else None
 

@@ -10,18 +10,13 @@ from e2e.agents.opencode.api import Api2
 from e2e.agents.opencode.conversations import AGENTS_TEXT, USERS_TEXT
 from e2e.agents.opencode.growth import MEGABYTE, add_waste
 from e2e.agents.opencode.recording import Recording, Sequel
-from e2e.harness.database import INCREMENTAL_AUTO_VACUUM, changes
+from e2e.harness.database import INCREMENTAL_AUTO_VACUUM, Tables, changes
 from e2e.harness.janitor import AGENT_IS_RUNNING, OTHER_PID_NAMESPACE
 from e2e.releases import KILO_7_7, OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, Release
 
 TRIM = ("--trim-compacted", "--max-diff-size", "1KB")
 TRIM_AND_PURGE = (*TRIM, "--snapshots", "purge")
 WASTE_MEGABYTES = 80
-
-
-def reverts_need_snapshots(release: Release) -> bool:
-    """With snapshots off, these refuse to undo or redo an earlier turn that changed files."""
-    return release.number >= (2,) or release == KILO_7_7
 
 
 class EveryHome(unittest.TestCase):
@@ -43,9 +38,12 @@ class EveryHome(unittest.TestCase):
         for scene, requests in (expected or self.recording.untouched).requests.items():
             self.assertEqual(sequel.requests[scene], requests, f"{scene} resumes differently")
         self.assertIn(sequel.file_after_undo, (USERS_TEXT, AGENTS_TEXT), "Undo harmed the file")
-        if not reverts_need_snapshots(self.home.release) or sequel.new_snapshot_files:
-            self.assertIsNone(sequel.undo_error)
+        self.assertIsNone(sequel.undo_error)
         return sequel
+
+    def assert_only_undo_differs_from(self, before: Tables) -> None:
+        self.janitor.run("clean", "--only", "config", "--snapshots", "enable")
+        self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
 
     def settle_reverts(self) -> Sequel:
         """While one is pending, a pass leaves snapshots on. An upgrade imports none."""
@@ -80,7 +78,9 @@ class EveryHome(unittest.TestCase):
         self.janitor.run("clean")
 
         self.assertLess(self.database.size(), WASTE_MEGABYTES * MEGABYTE / 10)
-        self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
+        self.home.sandbox.save("cleaned")
+        self.assert_only_undo_differs_from(before)
+        self.home.sandbox.load("cleaned")
         self.assertEqual(self.assert_carries_on(expected).new_snapshot_files, set())
         # The rebuild switched this on, and OpenCode has now worked in the file.
         self.assertEqual(self.database.value("PRAGMA auto_vacuum"), INCREMENTAL_AUTO_VACUUM)
@@ -125,7 +125,7 @@ class EveryHome(unittest.TestCase):
         self.assertNotEqual(changes(before, self.database.tables(but={"event"})), {})
         self.janitor.run("restore", "--run", str(run))
 
-        self.assertEqual(changes(before, self.database.tables(but={"event"})), {})
+        self.assert_only_undo_differs_from(before)
         self.assert_carries_on()
 
     def test_live_server_in_another_pid_namespace_is_left_alone(self) -> None:

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::database::Db;
-use super::removal::Removal;
+use super::undo::turns;
 use super::{OpenCode, sessions, snapshots};
 use crate::agents::{Backups, Replacement};
 use crate::archive::{Lineage, backup};
@@ -31,13 +31,16 @@ impl Backups for OpenCode {
             Problem::new(format!("the name {name} does not say which database here it is a backup of"))
                 .hint("name that one with --db")
         })?;
+        let are_snapshots_off = self.are_snapshots_off();
         let replacing = sqlite::open_for_replacing(&database, self)?;
+        self.reset_bookmarks()?;
         let (lineage, history) = (Lineage::read(&self.home.own), self.store_history());
         // Its name and this home's journal agree that it is a backup of this very database.
         let is_proven =
             made.is_some_and(|run| lineage.has(run)) && label == Some(&backup::label(&self.janitors_home, &database));
         let is_strangers = made.is_some_and(|run| lineage.excludes(run));
         let (made, mut warnings) = (made.filter(|_| !is_strangers), BTreeSet::new());
+        let mut while_off = None;
         let prepare = |copy: &rusqlite::Connection| {
             let db = Db::recognise(copy)
                 .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
@@ -48,11 +51,16 @@ impl Backups for OpenCode {
             let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
             harmful.try_for_each(|session| {
                 warnings.insert(session.project.clone());
-                Removal::disarm_restored(&db, &session.id, None).map(drop)
-            })
+                turns::disarm_restored(&db, &session.id, None).map(drop)
+            })?;
+            if are_snapshots_off {
+                while_off = self.disarm_restored_database(&db)?;
+            }
+            Ok(())
         };
         let saved = backup::restore(file, &database, replacing, &self.janitors_home, run, prepare)?;
-        let notices = warnings.iter().map(|project| Notice::warning(snapshots::undo_is_disarmed(project))).collect();
+        let warnings = warnings.iter().map(|project| snapshots::undo_is_disarmed(project)).chain(while_off);
+        let notices = warnings.map(Notice::warning).collect();
         Ok(Replacement { database, saved, notices })
     }
 }

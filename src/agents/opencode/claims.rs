@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::OpenCode;
-use super::database::{Db, PENDING_REVERT};
+use super::database::Db;
 use super::legacy::Legacy;
 use super::snapshots;
+use super::undo::reverts;
 use crate::model::text::clipped;
 use crate::model::units::{self, Millis};
-use crate::model::{Item, Problem, STORE_IS_ABANDONED, StoreUse};
+use crate::model::{Item, Place, Problem, SNAPSHOTS_LAST, STORE_IS_ABANDONED, StoreUse};
 use crate::sqlite::{self, Schema, lossy};
 
 pub struct Claims {
@@ -40,23 +41,25 @@ impl Claims {
     }
 
     /// The sessions of a `stranger`, a database that we leave alone, hold their stores.
-    fn consult(&mut self, db: &Db, stores: &[Item], stranger: Option<&Path>) -> Result<()> {
-        for table in db.generations.iter().map(|generation| generation.sessions) {
-            let first = |project: &str, condition: &str| {
-                let sql = format!("SELECT id, title FROM {table} WHERE project_id = ?1 AND {condition} LIMIT 1");
+    fn consult(&mut self, db: &Db, data: &Place, stores: &[Item], stranger: Option<&Path>) -> Result<()> {
+        for generation in &db.generations {
+            let table = generation.sessions;
+            let first = |project: &str| {
+                let sql = format!("SELECT id, title FROM {table} WHERE project_id = ?1 LIMIT 1");
                 let name =
                     |row: &rusqlite::Row| Ok(named(&row.get::<_, String>(0)?, &lossy(row, 1)?.unwrap_or_default()));
                 sqlite::collect(db.connection, &sql, [project], name).map(|mut names: Vec<_>| names.pop())
             };
             for project in Vec::from_iter(self.stores.keys().cloned()) {
-                let Some(session) = first(&project, "true")? else { continue };
+                let Some(session) = first(&project)? else { continue };
                 let unnamed =
                     |path: &Path| format!("{session} is in {}, which was not named with --db", path.display());
                 self.raise(&project, stranger.map(unnamed).map_or(StoreUse::Sessions, StoreUse::Held));
                 if !self.is_for_purge {
                     continue;
                 }
-                if let Some(session) = first(&project, PENDING_REVERT)? {
+                if let Some(revert) = reverts::needing_store(db, generation, data, Some(&project))?.first() {
+                    let session = named(&revert.session, &revert.title);
                     let why = match table == db.current().sessions {
                         true => "and Redo needs it",
                         false => "which a return to 1.x would need; --drop-imported gives that up",
@@ -109,6 +112,21 @@ impl OpenCode {
         claims
     }
 
+    /// Asks what a purge has to know, but only of the stores that have expired: that takes too long for every start.
+    pub(super) fn add_claims_on_expired(&self, claims: &mut Claims, stores: &[Item]) {
+        let has_expired = |store: &&Item| {
+            claims.stores.get(&*store.place.name()) == Some(&StoreUse::Sessions)
+                && SNAPSHOTS_LAST.has_passed(snapshots::last_touched(store), units::now())
+        };
+        let expired: Vec<Item> = stores.iter().filter(has_expired).cloned().collect();
+        if claims.is_for_purge || expired.is_empty() {
+            return;
+        }
+        let further = self.claims(&expired, HashSet::new(), true);
+        claims.stores.extend(further.stores);
+        claims.doubt = claims.doubt.take().or(further.doubt);
+    }
+
     fn gather(&self, claims: &mut Claims, stores: &[Item]) -> Result<()> {
         let (databases, legacy) = (self.databases(), Legacy::list(&self.data)?);
         ensure!(!databases.is_empty() || !legacy.0.is_empty(), "there is no database here to say so");
@@ -117,7 +135,7 @@ impl OpenCode {
         legacy.0.values().for_each(|project| claims.raise(project, StoreUse::Sessions));
         let unreadable = |path: &Path| format!("cannot read {}", path.display());
         for path in &databases {
-            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, stores, None))
+            sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, &self.data, stores, None))
                 .with_context(|| unreadable(path))?;
         }
         if !claims.has_unclaimed() {
@@ -128,7 +146,7 @@ impl OpenCode {
                 if !Schema::read(connection)?.tables().any(|table| table.starts_with("session")) {
                     return Ok(());
                 }
-                claims.consult(&Db::recognise(connection)?, stores, Some(&path))
+                claims.consult(&Db::recognise(connection)?, &self.data, stores, Some(&path))
             };
             sqlite::read(&path, consult).with_context(|| unreadable(&path))?;
         }

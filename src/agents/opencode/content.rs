@@ -3,19 +3,20 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::database::Db;
 use super::generations::imported::OldCopies;
 use super::legacy::{self, Legacy};
 use super::removal::{Edit, Removal, SharedRow};
-use super::{events, sessions, snapshots, swept};
+use super::{OpenCode, events, sessions};
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Place, Policy, Problem, SessionInfo, Step, Turns, Work, outdated};
+use crate::model::{Action, Change, Content, Place, Policy, Problem, SessionInfo, Step, Work, outdated};
 
 pub struct Tables<'a> {
     db: &'a Db<'a>,
+    agent: &'a OpenCode,
     data: &'a Place,
     policy: &'a Policy,
     legacy: Legacy,
@@ -30,36 +31,18 @@ pub struct Tables<'a> {
 struct Rows<'a> {
     tables: &'a Tables<'a>,
     content: Content,
-    /// Where Undo is disarmed in some turns only, their snapshots.
-    trees: Option<BTreeSet<String>>,
     portions: Vec<Portion>,
     removals: Vec<Removal<'a>>,
 }
 
 impl Source for Tables<'_> {
     fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>> {
-        let boxed = |content, trees| Ok(Box::new(self.rows(content, trees)?) as _);
-        // One action for the whole database, carried out as one for each session.
-        let Step::Database(path, Work::DisarmUndo(turns)) = &action.step else {
-            return Ok(action.content().into_iter().map(|content| boxed(content.clone(), None)).collect());
-        };
-        let mut armed = Vec::new();
-        if *turns == Turns::Swept {
-            for (id, trees) in swept::find(self.db, self.data, None, drop)?.into_values().flatten() {
-                armed.extend(sessions::info(self.db, &id)?.map(|session| (session, Some(trees))));
-            }
-        } else {
-            let is_meant = |session: &SessionInfo| match turns {
-                Turns::Of(projects) => projects.contains(&session.project_id),
-                Turns::OfAllBut(projects) => !projects.contains(&session.project_id),
-                Turns::Swept => false,
-            };
-            armed.extend(
-                snapshots::armed_sessions(self.db)?.into_iter().filter(is_meant).map(|session| (session, None)),
-            );
+        // One action for the whole database, carried out session by session.
+        if let Step::Database(path, Work::DisarmUndo(turns)) = &action.step {
+            let disarmings = self.agent.disarmings(self.db, path, turns, self.policy.mode.precedes_start)?;
+            return Ok(disarmings.into_iter().map(Ok).collect());
         }
-        let disarm = |session| Content { is_chosen: true, ..Content::new(Change::DisarmUndo, &**path, session) };
-        Ok(armed.into_iter().map(|(session, trees)| boxed(disarm(session), trees)).collect())
+        Ok(action.content().into_iter().map(|content| Ok(Box::new(self.rows(content.clone())?) as _)).collect())
     }
 
     fn before_commit(&self) -> Result<()> {
@@ -78,8 +61,7 @@ impl Removable for Rows<'_> {
 
     fn recheck(&mut self) -> Result<()> {
         self.tables.check(&self.content)?;
-        let anew =
-            |portion: &Portion| self.tables.removal(self.content.change, &portion.session.id, self.trees.as_ref());
+        let anew = |portion: &Portion| self.tables.removal(self.content.change, &portion.session.id);
         self.removals = self.portions.iter().map(anew).collect::<Result<_>>()?;
         Ok(())
     }
@@ -111,9 +93,11 @@ impl Removable for Rows<'_> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(db: &'a Db<'a>, data: &'a Place, policy: &'a Policy, is_alone: bool) -> Result<Self> {
+    pub fn new(db: &'a Db<'a>, agent: &'a OpenCode, policy: &'a Policy, is_alone: bool) -> Result<Self> {
+        let data = &agent.data;
         Ok(Self {
             db,
+            agent,
             data,
             policy,
             legacy: Legacy::list(data)?,
@@ -123,10 +107,10 @@ impl<'a> Tables<'a> {
         })
     }
 
-    fn rows(&'a self, content: Content, trees: Option<BTreeSet<String>>) -> Result<Rows<'a>> {
+    fn rows(&'a self, content: Content) -> Result<Rows<'a>> {
         let (mut portions, mut removals) = (Vec::new(), Vec::new());
         for session in self.check(&content)? {
-            let removal = self.removal(content.change, &session.id, trees.as_ref())?;
+            let removal = self.removal(content.change, &session.id)?;
             let bytes = removal.measure()?.bytes;
             if bytes == 0 && !(content.change == Change::Relocate && removal.has_edits()?) {
                 continue;
@@ -141,7 +125,7 @@ impl<'a> Tables<'a> {
             portions.push(Portion { session, layout: self.db.name(), bytes, usage, pending_revert });
             removals.push(removal);
         }
-        Ok(Rows { tables: self, content, trees, portions, removals })
+        Ok(Rows { tables: self, content, portions, removals })
     }
 
     /// The action's sessions as they are now, if that is still what the plan saw.
@@ -174,13 +158,13 @@ impl<'a> Tables<'a> {
         content.family().map(check_one).collect()
     }
 
-    fn removal(&self, change: Change, session: &str, trees: Option<&BTreeSet<String>>) -> Result<Removal<'a>> {
+    fn removal(&self, change: Change, session: &str) -> Result<Removal<'a>> {
         let (db, data) = (self.db, self.data);
         Ok(match change {
             Change::RemoveOrphanEvents => Removal::orphan_events(db, session)?,
             Change::TrimSession => Removal::trim(db, session, &db.generations, true)?,
             Change::DropImported => OldCopies::of(db, data, &self.legacy, session)?.removal,
-            Change::DisarmUndo => Removal::disarming(db, session, trees),
+            Change::DisarmUndo => bail!("turns are disarmed for a whole database"),
             Change::RemoveMedia => anyhow::bail!("OpenCode keeps no media"),
             Change::DeleteSession => {
                 let mut removal = self.whole.as_ref().map_err(Problem::from)?.for_session(session);

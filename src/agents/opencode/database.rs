@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use rusqlite::Connection;
 
 use super::generations::{GENERATIONS, Generation};
-use super::removal::Edit;
+use super::undo::row::UndoRows;
 use crate::model::Problem;
 use crate::sqlite::Schema;
 
@@ -52,8 +52,15 @@ impl<'c> Db<'c> {
         if self.generations.len() == 1 { self.current().name } else { self.current().name_after_upgrade }
     }
 
-    pub fn undo_lists(&self) -> Vec<Edit> {
-        self.generations.iter().filter_map(|generation| Some(generation.undo_lists?())).collect()
+    /// By the tables that are there, because 1.19 fills those of 2.x too, for its experimental API.
+    pub fn undo_rows(&self) -> Result<Vec<&'static UndoRows>> {
+        let mut found = Vec::new();
+        for rows in GENERATIONS.iter().map(|generation| &generation.undo_rows) {
+            if self.schema.has_columns(rows.table, rows.columns)? {
+                found.push(rows);
+            }
+        }
+        Ok(found)
     }
 
     pub fn has(&self, generation: &Generation) -> bool {

@@ -17,6 +17,8 @@ pub struct Edition {
     pub upgrade_mark: Option<&'static str>,
     /// The generation whose Undo and Redo it has, whatever its tables are.
     pub reverts_like: Option<&'static Generation>,
+    /// Whether Redo finds the files to bring back in the undone turns, rather than in the revert or its snapshot.
+    pub redo_goes_by_turns: bool,
 }
 
 pub const EDITIONS: &[Edition] = &[
@@ -28,6 +30,7 @@ pub const EDITIONS: &[Edition] = &[
         overriding_folders: &[".opencode"],
         upgrade_mark: None,
         reverts_like: None,
+        redo_goes_by_turns: false,
     },
     Edition {
         id: AgentId { name: "kilo", title: "Kilo" },
@@ -38,6 +41,7 @@ pub const EDITIONS: &[Edition] = &[
         // Without it, Kilo takes any setting for a sign of an old user, and lets the model run every command.
         upgrade_mark: Some(".bash-permission-migrated"),
         reverts_like: Some(GENERATIONS[1]),
+        redo_goes_by_turns: true,
     },
 ];
 

@@ -31,6 +31,7 @@ mod starts;
 mod strays;
 mod survey;
 mod swept;
+mod undo;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -44,7 +45,7 @@ use self::presence::Moment;
 use super::{Agent, Backups, Conversations, Doctor, Restored, Run, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Pins, Place, Problem, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
+use crate::model::{AgentId, Area, Pins, Place, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
 use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
 use crate::sys::{self, Home};
 
@@ -60,6 +61,8 @@ pub struct OpenCode {
     /// The data folder. Where only a database is mounted, a place at which nothing is.
     data: Place,
     readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
+    /// By database, until the pass ends.
+    unsaved_bookmarks: RefCell<BTreeMap<String, undo::Bookmark>>,
     /// The databases of other release channels, once they have been told from copies. Each survey looks again.
     channels: RefCell<Option<Vec<PathBuf>>>,
     /// By database, what the last survey found.
@@ -78,6 +81,7 @@ impl OpenCode {
             archive: archive.clone(),
             data,
             readables: RefCell::default(),
+            unsaved_bookmarks: RefCell::default(),
             channels: RefCell::default(),
             held_back: RefCell::default(),
         }
@@ -160,6 +164,7 @@ impl Sessions for OpenCode {
 
     fn wind_up(&self) {
         let _ = self.record_starts(Moment::AfterWork);
+        self.save_bookmarks();
     }
 
     fn probe(&self) -> Option<&dyn AgentProbe> {
@@ -178,10 +183,7 @@ impl Sessions for OpenCode {
     fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
         let edited = match steps[0] {
             Step::EnableSnapshots(file) => self.set_snapshots(file, true),
-            Step::DisableSnapshots(file) => {
-                self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
-                self.set_snapshots(file, false)
-            }
+            Step::DisableSnapshots(file) => self.turn_snapshots_off(file, run.policy.mode.precedes_start),
             _ => return self.remove_stores(steps, run),
         };
         Ok(vec![edited.map(|()| 0)])
@@ -190,6 +192,7 @@ impl Sessions for OpenCode {
     fn tend_database(&self, work: &Work, database: &Writer) -> Result<()> {
         match work {
             Work::BlockEvents { bytes_a_day } => self.block_events(database, *bytes_a_day),
+            Work::RearmUndo { edited_config } => self.rearm(database, edited_config.as_deref()),
             _ => self.unblock_events(database),
         }
     }
@@ -200,7 +203,7 @@ impl Sessions for OpenCode {
         // What goes with a session, and when it was last used, are looked up in these.
         let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
-        work(&content::Tables::new(db, &self.data, run.policy, writer.access == Access::Alone)?);
+        work(&content::Tables::new(db, self, run.policy, writer.access == Access::Alone)?);
         Ok(())
     }
 

@@ -3,12 +3,15 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use rusqlite::types::ValueRef;
 
 use super::carry_over::{carry_over, old_rows};
 use super::database::Db;
 use super::generations::GENERATIONS;
-use super::removal::{ATTACHMENT_NOTE, Removal};
+use super::removal::ATTACHMENT_NOTE;
 use super::snapshots::{self, StoreHistory};
+use super::undo::row::{UndoRows, undo_other_edit};
+use super::undo::turns;
 use super::{OpenCode, event_block, events, swept};
 use crate::agents::{Agent, Restored};
 use crate::archive::{Archived, Changed, FileReturn, Record, StoredRow};
@@ -22,7 +25,9 @@ impl OpenCode {
     pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
         let mut settled = 0;
         let mut restore_all = || -> Result<()> {
+            let are_snapshots_off = self.are_snapshots_off();
             let writer = self.open_for_restoring(&self.database_for(&sessions[0][0])?, live)?;
+            self.reset_bookmarks()?;
             let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
             let mut progress = Progress::start("restoring", sessions.len() as u64);
             let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
@@ -31,7 +36,15 @@ impl OpenCode {
                 let mut remarks = Vec::new();
                 let put = |at: usize| {
                     remarks.truncate(at - settled);
-                    self.restore_session(&writer, &db, &sessions[at], &history).map(|said| remarks.push(said))
+                    let mut restored = self.restore_session(&writer, &db, &sessions[at], &history)?;
+                    if are_snapshots_off {
+                        let warning = self.disarm_restored_session(&db, &sessions[at][0].session.id)?;
+                        if let Ok(warnings) = &mut restored {
+                            warnings.extend(warning);
+                        }
+                    }
+                    remarks.push(restored);
+                    Ok(())
                 };
                 let Some((group, tried)) = groups.next(put, || Ok(())) else { break };
                 match tried.and_then(|transaction| transaction.commit()) {
@@ -107,7 +120,7 @@ impl OpenCode {
             }
             // The turns since the move have their snapshots under the new path. The earlier ones get their lists back.
             if entry.change == Change::Relocate && !self.is_in_place(db, entry)? {
-                Removal::disarm_restored(db, id, None)?;
+                turns::disarm_restored(db, id, None)?;
             }
             let mut files = FileReturn::to(&self.data);
             entry.read(|record| match record {
@@ -128,13 +141,13 @@ impl OpenCode {
             let swept =
                 if would_arm { swept::find(db, &self.data, Some(id), drop)?.into_values().next() } else { None };
             let trees = swept.as_ref().and_then(|sessions| sessions.get(id));
-            if (is_store_gone || trees.is_some()) && Removal::disarm_restored(db, id, trees)? {
+            if (is_store_gone || trees.is_some()) && turns::disarm_restored(db, id, trees)? {
                 warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
             }
             if entry.pending_revert && !is_old && self.edition.reverts_in(db.current()).redo_needs_snapshots {
                 let what =
                     format!("{} has a pending revert, and its Redo fails if snapshots are off", entry.session.id);
-                let hint = format!("set \"snapshot\": true in {}'s config before you Redo", self.title());
+                let hint = format!("run `clean{} --snapshots enable` before you Redo", self.edition.id.flag());
                 warnings.push(Problem::new(what).hint(hint));
             }
         }
@@ -242,7 +255,24 @@ fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
         let is_taken = changed.key.is_some() && twin(db, row, false)?.get(&db.schema, "1", |_| ())?.is_some();
         return Ok(if is_taken { RowState::Present } else { RowState::Edited });
     }
+    if with_present_undo(db, row)?.is_some() {
+        return Ok(RowState::Edited);
+    }
     Ok(twin(db, row, false)?.get(&db.schema, "1", |_| RowState::Present)?.unwrap_or(RowState::Missing))
+}
+
+/// The archived `data` of a row that is as our edit left it, but for having been disarmed or armed again since.
+fn with_present_undo(db: &Db, row: &StoredRow) -> Result<Option<Vec<u8>>> {
+    let archived = row.get("data").and_then(|data| data.as_bytes().ok());
+    let Some((changed, archived)) = row.note.changed.as_ref().zip(archived) else { return Ok(None) };
+    if changed.column != "data" || UndoRows::of_table(&row.table).is_none() {
+        return Ok(None);
+    }
+    let undo = |now: ValueRef| match now.as_bytes() {
+        Ok(bytes) if !changed.has_left(now) => undo_other_edit(changed, archived, bytes),
+        _ => None,
+    };
+    Ok(twin(db, row, false)?.get(&db.schema, "data", undo)?.flatten())
 }
 
 /// The row with the same key, or with the key that our edit gave it.
@@ -258,11 +288,11 @@ fn twin<'a>(db: &Db, row: &'a StoredRow, is_edited: bool) -> Result<Twin<'a>> {
 fn put_row(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
     match row.note.changed.as_ref().and_then(|changed| Some((&changed.column, row.get(&changed.column)?))) {
         Some((column, value)) if state_of(db, row)? == RowState::Edited => {
-            twin(db, row, true)?.set(&db.schema, column, value)
+            let adjusted = with_present_undo(db, row)?;
+            twin(db, row, true)?.set(&db.schema, column, adjusted.as_deref().map_or(value, ValueRef::Text))
         }
         Some((column, archived)) => {
-            let has_note =
-                |value: rusqlite::types::ValueRef| value.as_str().is_ok_and(|it| it.contains(ATTACHMENT_NOTE));
+            let has_note = |value: ValueRef| value.as_str().is_ok_and(|it| it.contains(ATTACHMENT_NOTE));
             if !has_note(archived) && db.schema.has_table(&row.table) {
                 misfits.rewritten +=
                     u64::from(twin(db, row, false)?.get(&db.schema, &quoted(column), has_note)? == Some(true));

@@ -8,7 +8,7 @@ use std::ops::Bound;
 use anyhow::{Context, Result, ensure};
 
 use super::database::Db;
-use super::removal::Edit;
+use super::undo::turns;
 use super::{OpenCode, sessions};
 use crate::agents::Run;
 use crate::archive::{Archive, Lineage, Memory};
@@ -68,7 +68,7 @@ impl StoreHistory {
 /// The sessions whose Undo would act on files.
 pub fn armed_sessions(db: &Db) -> Result<Vec<SessionInfo>> {
     let mut armed = Vec::new();
-    for id in Edit::sessions::<Vec<_>>(db.undo_lists(), db)? {
+    for id in turns::by_session(db)?.into_keys() {
         armed.extend(sessions::info(db, &id)?);
     }
     Ok(armed)
@@ -125,7 +125,7 @@ impl OpenCode {
     }
 
     pub(super) fn remove_stores(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
-        let removable = self.removable_stores(matches!(steps[0], Step::PurgeStore(_)))?;
+        let removable = self.removable_stores(!matches!(steps[0], Step::RemoveStore(_)))?;
         let time = units::from_stamp(run.id).unwrap_or_else(units::now);
         let wanted = steps.iter().filter_map(|step| Some(step.path().file_name()?.to_string_lossy().into_owned()));
         let going = wanted.filter(|project| removable.contains(project));
@@ -135,7 +135,7 @@ impl OpenCode {
         }
         let remove = |step: &&Step| {
             let (store, surveyed) = match step {
-                Step::RemoveStore(surveyed) => (&surveyed.place, Some(surveyed)),
+                Step::RemoveStore(surveyed) | Step::ExpireStore(surveyed) => (&surveyed.place, Some(surveyed)),
                 Step::PurgeStore(store) => (store, None),
                 _ => anyhow::bail!("it is no store"),
             };

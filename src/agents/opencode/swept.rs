@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::database::Db;
-use crate::model::units::{self, DAY, Millis};
-use crate::model::{Place, Problem, if_found};
+use super::generations::GENERATIONS;
+use crate::model::{Place, Problem, SNAPSHOTS_LAST, if_found, units};
 use crate::sqlite::{collect, lossy};
 use crate::sys::FileExt;
 
-const SWEPT_AFTER: Millis = 7 * DAY;
 const INDEX_MAGIC: &[u8] = b"\xfftOc\0\0\0\x02";
 /// The magic, and for each first byte how many names come up to it.
 const INDEX_HEAD: usize = 8 + 256 * 4;
@@ -28,16 +27,25 @@ pub fn find(db: &Db, data: &Place, only: Option<&str>, mut doubt: impl FnMut(Pro
     if !stores.path().is_dir() {
         return Ok(swept);
     }
-    for edit in db.undo_lists() {
-        let sql = edit.query("project_id, session_id, data ->> 'hash'", "time_created < ?1", only.is_some());
-        let read = |row: &rusqlite::Row| Ok([lossy(row, 0)?, lossy(row, 1)?, lossy(row, 2)?]);
-        for turn in collect::<_, Vec<_>>(db.connection, &sql, (units::now() - SWEPT_AFTER, only), read)? {
-            if let [Some(project), Some(session), Some(tree)] = turn
-                && [40, 64].contains(&tree.len())
-                && tree.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
-            {
-                swept.entry(project).or_default().entry(session).or_default().insert(tree);
-            }
+    // 2.x prunes nothing.
+    let pruning = GENERATIONS[0];
+    if !db.has(pruning) {
+        return Ok(swept);
+    }
+    let scope = if only.is_some() { "session_id = ?2" } else { "?2 IS NULL" };
+    let sql = format!(
+        "SELECT (SELECT project_id FROM {} WHERE id = session_id), session_id, data ->> 'hash' FROM {}
+         WHERE {scope} AND time_created < ?1 AND {}",
+        pruning.sessions,
+        pruning.undo_rows.table,
+        pruning.undo_rows.is_armed()
+    );
+    let read = |row: &rusqlite::Row| Ok([lossy(row, 0)?, lossy(row, 1)?, lossy(row, 2)?]);
+    for turn in collect::<_, Vec<_>>(db.connection, &sql, (units::now() - SNAPSHOTS_LAST.0, only), read)? {
+        if let [Some(project), Some(session), Some(tree)] = turn
+            && is_object_name(&tree)
+        {
+            swept.entry(project).or_default().entry(session).or_default().insert(tree);
         }
     }
     swept.retain(|project, sessions| {
@@ -58,6 +66,19 @@ pub fn find(db: &Db, data: &Place, only: Option<&str>, mut doubt: impl FnMut(Pro
         !sessions.is_empty()
     });
     Ok(swept)
+}
+
+/// Those of the `trees` that the project's store certainly does not have. Fails if that cannot be told.
+pub fn missing(data: &Place, project: &str, mut trees: BTreeSet<String>) -> Result<BTreeSet<String>> {
+    let stores = data.join("snapshot");
+    ensure!(stores.path().is_dir(), "the stores are out of sight");
+    ensure!(trees.iter().all(|tree| is_object_name(tree)), "a snapshot has a name that git does not give");
+    take_present(&stores.join(project), &mut trees)?;
+    Ok(trees)
+}
+
+fn is_object_name(name: &str) -> bool {
+    [40, 64].contains(&name.len()) && name.bytes().all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// Leaves those `trees` that the store does not have.

@@ -66,7 +66,7 @@ fn carry_out(
             shrink(writer, bulk, Some((&sweep, events)), rebuild, worker)
         }
         Work::Shrink { rebuild } => shrink(writer, bulk, None, rebuild, worker),
-        Work::BlockEvents { .. } | Work::UnblockEvents => {
+        Work::BlockEvents { .. } | Work::UnblockEvents | Work::RearmUndo { .. } => {
             check_daily(writer, bulk, worker)?;
             owner.tend_database(work, writer)?;
             writer.truncate_wal().map(drop)

@@ -201,6 +201,7 @@ impl<'a> Group<'a> {
             | Step::DisableSnapshots(_)
             | Step::EnableSnapshots(_)
             | Step::RemoveStore(_)
+            | Step::ExpireStore(_)
             | Step::PurgeStore(_) => Self::Own(step.kind()),
         }
     }

@@ -39,6 +39,11 @@ pub fn sync(file: &std::fs::File) -> std::io::Result<()> {
     }
 }
 
+/// Fails if its mode or its mount does not let us write to the file, or make one in the folder.
+pub fn require_writable(path: &std::path::Path) -> std::io::Result<()> {
+    Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
+}
+
 fn is_unknown_call(error: &std::io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOTTY))
 }

@@ -25,6 +25,19 @@ pub fn sync(file: &std::fs::File) -> io::Result<()> {
     file.sync_all()
 }
 
+/// Fails if we may not write to the file, or make one in the folder. Only an attempt to open it asks its ACL.
+pub fn require_writable(path: &std::path::Path) -> io::Result<()> {
+    use std::os::windows::fs::OpenOptionsExt;
+    use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_WRITE_DATA};
+
+    // For a folder, which takes that flag to open, this right is the one to add a file.
+    std::fs::OpenOptions::new()
+        .access_mode(FILE_WRITE_DATA)
+        .custom_flags(FILE_FLAG_BACKUP_SEMANTICS)
+        .open(path)
+        .map(drop)
+}
+
 /// Of a call that returns zero for a failure.
 fn checked(returned: i32) -> io::Result<()> {
     if returned == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }

@@ -65,7 +65,7 @@ impl Chore {
             ),
             Self::UnusedSnapshots => (
                 wording::UNUSED_SNAPSHOTS,
-                "Snapshot stores that no session refers to, and what git left half written.",
+                "Stores that no session refers to, week-old ones while snapshots are off, and what git left half written.",
             ),
             Self::DisableSnapshots => (
                 wording::DISABLE_SNAPSHOTS,

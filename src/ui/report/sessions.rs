@@ -82,7 +82,7 @@ pub fn live(surveys: &[Survey], home: &Home, order: Order) -> Vec<Listed> {
 
 pub fn archived(entries: &[Archived], order: Order) -> Vec<Listed> {
     let mut by_session: BTreeMap<(&str, &str), Vec<&Archived>> = BTreeMap::new();
-    for entry in entries.iter().filter(|entry| entry.change != Change::DisarmUndo) {
+    for entry in entries {
         by_session.entry((&entry.source, &entry.session.id)).or_default().push(entry);
     }
     let groups: Vec<Vec<&Archived>> = by_session.into_values().collect();

@@ -11,7 +11,7 @@ pub struct Words {
 pub const LOSES_NOTHING: &str = "loses nothing";
 pub const IS_CONVERSATION: &str = "is conversation data";
 pub const OF_A_DEFAULT_PASS: &str = "loses old logs and output";
-const EDITS_CONFIG: &str = "edits the config";
+pub const OF_TURNING_SNAPSHOTS_OFF: &str = "loses old logs and output, and ends Undo of files";
 const ENDS_UNDO: &str = "ends Undo of files";
 
 const fn words(name: &'static str, cost: &'static str) -> Words {
@@ -23,7 +23,7 @@ pub const COLD_TRANSCRIPTS: Words = words("Compress old sessions", LOSES_NOTHING
 pub const LOGS: Words = words("Logs", "loses old logs");
 pub const OUTPUT: Words = words("Output and leftovers", "loses old output");
 pub const UNUSED_SNAPSHOTS: Words = words("Unused snapshots", LOSES_NOTHING);
-pub const DISABLE_SNAPSHOTS: Words = words("Turn snapshots off", EDITS_CONFIG);
+pub const DISABLE_SNAPSHOTS: Words = words("Turn snapshots off", ENDS_UNDO);
 pub const CACHES: Words = words("Caches", "loses caches and leftovers");
 pub const MEDIA: Words = words("Recordings and images", IS_CONVERSATION);
 pub const PURGE_SNAPSHOTS: Words = words("All snapshots", ENDS_UNDO);
@@ -56,8 +56,10 @@ pub fn of_kind(kind: &str) -> Words {
         "remove-store" => UNUSED_SNAPSHOTS,
         "purge-store" => words("Snapshots", ENDS_UNDO),
         "disarm-undo" => words("Make old Undo harmless", ENDS_UNDO),
+        "rearm-undo" => words("Give old Undo back", LOSES_NOTHING),
+        "expire-store" => words("Week-old snapshots", "ends their Undo for good"),
         "disable-snapshots" => DISABLE_SNAPSHOTS,
-        "enable-snapshots" => words("Turn snapshots on", EDITS_CONFIG),
+        "enable-snapshots" => words("Turn snapshots on", "their stores grow again"),
         "expire-archive" => OLD_ARCHIVES,
         "remove-media" => MEDIA,
         "drop-imported" => OLD_COPIES,

@@ -4,4 +4,5 @@ mod event_block;
 #[cfg(unix)]
 mod holes;
 mod snapshots;
+mod undo;
 mod wait;

@@ -18,7 +18,7 @@ fn patch(database: &Database, session: &str, project: &str, days: f64, tree: &st
 
 /// Projects that were last used so many days ago, each with a store of 1 MB.
 fn with_projects() -> Sandbox {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_snapshots_on();
     let database = sandbox.create_database(Generation::V1_19);
     for (project, days) in [("today", 0.1), ("week", 6.0), ("month", 30.0), ("year", 300.0)] {
         patch(&database, &format!("ses_{project}"), project, days, &"a".repeat(40));
@@ -75,7 +75,9 @@ fn a_new_session_or_a_new_snapshot_makes_a_project_active() {
 fn a_held_store_names_its_session_and_none_goes_beside_opencode() {
     let sandbox = with_projects();
     let opencode = sandbox.database();
-    opencode.execute(r#"UPDATE session SET revert = '{"messageID":"msg_1"}' WHERE id = 'ses_year'"#);
+    opencode
+        .resume("ses_year", 0)
+        .set("revert", &json!({ "messageID": "msg_1", "snapshot": "a".repeat(40) }).to_string());
     sandbox.run(&["clean", "--live", "--snapshot-max-age=14d"]).exits_with(75);
     assert_eq!((sandbox.names(store("")).len(), armed(&sandbox).len()), (4, 4));
     drop(opencode);
@@ -97,7 +99,7 @@ fn git(sandbox: &Sandbox, arguments: &[&str], input: &str) -> String {
 #[test]
 #[cfg(unix)]
 fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_no_restore_arms_them() {
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::with_snapshots_on();
     std::fs::create_dir_all(sandbox.path(store("app"))).unwrap();
     git(&sandbox, &["init"], "");
     let blob = git(&sandbox, &["hash-object", "-w", "--stdin"], "text");
@@ -125,6 +127,7 @@ fn only_the_turns_whose_snapshot_git_has_taken_are_disarmed_and_no_restore_arms_
     assert_eq!(armed(&sandbox), ["ses_loose", "ses_packed", "ses_today"]);
     assert!(actions(&sandbox.json(&bounded)).is_empty());
     sandbox.run(&["restore", "--run", pass["run"].as_str().unwrap()]);
+    sandbox.run(&["clean", "--snapshots=enable"]).success();
     assert_eq!(armed(&sandbox).len(), 3);
 }
 
@@ -157,17 +160,15 @@ fn enable_takes_the_edit_back_and_later_passes_leave_it() {
 }
 
 #[test]
-fn scan_and_the_dry_run_say_what_undo_will_do_in_this_generation() {
-    let mut sentences = Vec::new();
-    for generation in [Generation::V1_19, Generation::V2] {
-        let sandbox = Sandbox::new();
-        sandbox.write(CONFIG, "{}");
-        sandbox.create_database(generation).session("ses_a", "", 1.0);
-        let [scan, dry_run] = [&["scan"][..], &["clean", "--dry-run"]].map(|command| sandbox.run(command).success());
-        assert_eq!(scan.stderr, dry_run.stderr);
-        sentences.push(scan.stderr);
-    }
-    insta::assert_snapshot!(sentences.concat());
+fn scan_and_the_dry_run_say_what_turning_snapshots_off_costs() {
+    let sandbox = Sandbox::new();
+    sandbox.write(CONFIG, "{}");
+    patch(&sandbox.create_database(Generation::V1_19), "ses_a", "app", 1.0, &"a".repeat(40));
+
+    let [scan, dry_run] = [&["scan"][..], &["clean", "--dry-run"]].map(|command| sandbox.run(command).success());
+
+    assert_eq!(scan.stderr, dry_run.stderr);
+    insta::assert_snapshot!(scan.stderr);
 }
 
 #[test]

@@ -14,6 +14,7 @@ fn store(project: &str) -> String {
 /// `ses_old` has changed a file, and its project has a store.
 fn with_a_patch() -> Sandbox {
     let sandbox = with_old(Generation::V1_15, &[]);
+    sandbox.write(CONFIG, r#"{"snapshot": true}"#);
     let patch = json!({ "type": "patch", "hash": "a".repeat(40), "files": ["/work/app/notes.txt"] });
     sandbox.database().session("ses_old", "", 200.0).reply("", &[patch], json!([]));
     sandbox.write(store("app") + "/HEAD", "ref");
@@ -92,6 +93,7 @@ fn a_restore_disarms_undo_exactly_where_the_snapshots_may_be_gone() {
 #[test]
 fn another_homes_session_comes_without_its_undo() {
     let (home, other) = (with_a_patch(), with_old(Generation::V1_15, &[]));
+    other.write(CONFIG, r#"{"snapshot": true}"#);
     other.write(store("app") + "/HEAD", "ref");
     home.run(&OLDER).success();
 
@@ -107,7 +109,8 @@ fn snapshots_stay_on_while_a_2x_revert_is_or_may_be_pending() {
     sandbox.write(CONFIG, "{}");
     sandbox.database().execute("UPDATE session SET revert = '{}'");
     let channel = sandbox.path(DATA).join("opencode-dev.db");
-    Database::create(&channel, Generation::V2).session("ses_undone", "", 1.0).set("revert", r#"{"messageID":"msg_1"}"#);
+    let revert = json!({ "messageID": "msg_1", "snapshot": "a".repeat(40) });
+    Database::create(&channel, Generation::V2).session("ses_undone", "", 1.0).set("revert", &revert.to_string());
     let reverting = fs::read(&channel).unwrap();
 
     insta::assert_snapshot!(sandbox.run(&["clean", "--only=config"]).shown());

@@ -176,6 +176,7 @@ fn the_daily_check_of_one_does_not_stand_for_the_other() {
 #[test]
 fn a_store_that_it_loses_does_not_count_as_opencodes() {
     let sandbox = with_both();
+    sandbox.write(crate::support::CONFIG, r#"{"snapshot": true}"#);
     for agent in ["opencode", "kilo"] {
         sandbox.write(format!(".local/share/{agent}/snapshot/app/HEAD"), "ref");
     }

@@ -74,6 +74,13 @@ impl Sandbox {
         sandbox
     }
 
+    /// The same where the user keeps snapshots on, so that a pass leaves the Undo of turns as it is.
+    pub fn with_snapshots_on() -> Self {
+        let sandbox = Self::new();
+        sandbox.write(CONFIG, r#"{"snapshot": true}"#);
+        sandbox
+    }
+
     /// From now on a pass names each file and session, as with `-v`, but without the log that comes with that.
     pub fn list_each(&self) -> &Self {
         self.lists_each.store(true, Ordering::Relaxed);

@@ -14,6 +14,7 @@ use super::reading::decode::Decoder;
 use super::reading::export::Raw;
 use super::reading::rows::{SessionRows, Stored};
 use super::removal::Edit;
+use super::undo::row::UndoRows;
 use crate::transcript::Message;
 use crate::transcript::json::Json;
 
@@ -50,10 +51,7 @@ pub struct Generation {
     pub is_repeated_in_events: bool,
     pub reads_config_json: bool,
     pub redo_needs_snapshots: bool,
-    /// What the user is told when snapshots are turned off.
-    pub undo_without_snapshots: &'static str,
-    /// Makes Undo harmless, where it would delete files without its snapshots.
-    pub undo_lists: Option<fn() -> Edit>,
+    pub undo_rows: UndoRows,
     /// Clears the tool output that resume no longer reads.
     pub compacted_output: Option<fn() -> Edit>,
     /// Clears the patches beside a turn that have more bytes than this.

@@ -12,6 +12,7 @@ use crate::agents::opencode::reading::decode::{Decoder, content, header, model_n
 use crate::agents::opencode::reading::export::{Raw, amended, list, object, string, verbatim};
 use crate::agents::opencode::reading::rows::{Cell, SessionRows, Stored};
 use crate::agents::opencode::removal::Edit;
+use crate::agents::opencode::undo::row::UndoRows;
 use crate::sqlite::{collect, lossy};
 use crate::transcript::json::{Index, Json};
 use crate::transcript::{Compaction, Message, Part, Role};
@@ -35,8 +36,16 @@ pub static GENERATION: Generation = Generation {
     is_repeated_in_events: true,
     reads_config_json: true,
     redo_needs_snapshots: false,
-    undo_without_snapshots: "Undo then leaves the files of new turns as they are, and Redo cannot bring back those of earlier turns",
-    undo_lists: Some(undo_lists),
+    // Undo deletes each listed file that it cannot find in the snapshot. With no files listed it does nothing.
+    undo_rows: UndoRows {
+        table: "part",
+        columns: &["id", "session_id", "data"],
+        gate: "data GLOB '*patch*'",
+        test: "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0",
+        member: "files",
+        harmless: Some("[]"),
+        trees: |part| Vec::from_iter(part.get("hash").string()),
+    },
     compacted_output: Some(compacted_output),
     patches_over: Some(patches_over),
     require_imported: |_| Ok(()),
@@ -111,12 +120,6 @@ fn compacted_output() -> Edit {
     let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
                     AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
     Edit::of_json("part", "data GLOB '*compacted*'", test, "json_set(data, '$.state.output', '')")
-}
-
-/// Undo deletes each listed file that it cannot find in the snapshot. With no files listed it does nothing.
-fn undo_lists() -> Edit {
-    let test = "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0";
-    Edit::of_json("part", "data GLOB '*patch*'", test, "json_set(data, '$.files', json('[]'))")
 }
 
 fn patches_over(limit: u64) -> Edit {

@@ -13,6 +13,7 @@ use crate::agents::opencode::reading::decode::{Decoder, attachment, content, hea
 use crate::agents::opencode::reading::export::{Raw, amended, list, object, string, verbatim};
 use crate::agents::opencode::reading::rows::{SessionRows, Stored};
 use crate::agents::opencode::sessions::has_blobs;
+use crate::agents::opencode::undo::row::UndoRows;
 use crate::model::Problem;
 use crate::sqlite::{self, collect, lossy};
 use crate::transcript::json::{Index, Json};
@@ -36,8 +37,16 @@ pub static GENERATION: Generation = Generation {
     is_repeated_in_events: false,
     reads_config_json: false,
     redo_needs_snapshots: true,
-    undo_without_snapshots: "Undo then leaves the files of new turns as they are, and refuses earlier turns that changed files",
-    undo_lists: None,
+    // An empty list of files would do for Undo, but the view of a turn's changes also asks the store for both trees.
+    undo_rows: UndoRows {
+        table: "session_message",
+        columns: &["id", "session_id", "type", "data"],
+        gate: r#"type = 'assistant' AND data GLOB '*"snapshot"*'"#,
+        test: "json_type(data, '$.snapshot') = 'object'",
+        member: "snapshot",
+        harmless: None,
+        trees: |step| ["start", "end"].iter().filter_map(|key| step.get("snapshot").get(key).string()).collect(),
+    },
     compacted_output: None,
     patches_over: None,
     require_imported,
@@ -201,9 +210,12 @@ fn with_variant(model: Raw) -> Raw {
     }
 }
 
-fn export_message(rows: &SessionRows, Stored { id, row, parts }: &Stored, _disarms_undo: bool) -> Result<Raw> {
+fn export_message(rows: &SessionRows, Stored { id, row, parts }: &Stored, disarms_undo: bool) -> Result<Raw> {
     let mut index = Index::default();
     let mut keys = vec![("id", string(id)), ("type", string(&row.kind))];
+    if disarms_undo {
+        keys.push((GENERATION.undo_rows.member, Raw::new()));
+    }
     if !parts.is_empty() {
         let content = parts.iter().map(|part| Ok(with_blobs(index.parse(part.data.bytes())?, rows)));
         keys.push(("content", list(content.collect::<Result<_>>()?)));

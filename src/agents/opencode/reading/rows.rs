@@ -10,6 +10,7 @@ use super::live::LiveMessages;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::generations::Generation;
 use crate::agents::opencode::sessions;
+use crate::agents::opencode::undo::row::undo_other_edit;
 use crate::archive::{Changed, StoredRow};
 use crate::sqlite::rows::{Columns, Selection, value_of};
 
@@ -39,6 +40,8 @@ impl Cell {
     fn undo(&mut self, edit: &Changed, original: Self) {
         if edit.has_left(ValueRef::Text(self.bytes())) {
             *self = original;
+        } else if let Some(original) = undo_other_edit(edit, original.bytes(), self.bytes()) {
+            *self = Self::Text(original);
         }
     }
 }

@@ -1,7 +1,5 @@
 //! Rows that stay, with less in them.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 
 use super::going_messages;
@@ -64,24 +62,6 @@ impl Edit {
             sessions.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
         }
         Ok(sessions)
-    }
-
-    /// Of an Undo list: only the turns with one of these trees, whose names are hexadecimal.
-    pub fn of_trees(self, trees: &BTreeSet<String>) -> Self {
-        let trees: Vec<_> = trees.iter().map(|tree| format!("'{tree}'")).collect();
-        Self { test: format!("CASE WHEN {} THEN data ->> 'hash' IN ({}) END", self.test, trees.join(", ")), ..self }
-    }
-
-    /// SQL for `columns` of its rows that meet `condition`, and their `project_id`. `?2` is the one session, or NULL.
-    pub fn query(&self, columns: &str, condition: &str, is_of_one_session: bool) -> String {
-        let Self { table, session, test, .. } = self;
-        let of_parts = GENERATIONS.iter().find(|generation| generation.parts == *table);
-        let sessions = of_parts.unwrap_or(&GENERATIONS[0]).sessions;
-        let scope = if is_of_one_session { format!("{session} = ?2") } else { "?2 IS NULL".into() };
-        format!(
-            "SELECT {columns} FROM (SELECT *, (SELECT project_id FROM {sessions} WHERE id = {session}) AS project_id
-         FROM {table} WHERE {scope} AND {condition} AND {test})"
-        )
     }
 
     /// Rows of messages that go are not also edited.

@@ -9,7 +9,6 @@ pub use attachments::ATTACHMENT_NOTE;
 pub use edit::Edit;
 pub use shared::SharedRow;
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -264,19 +263,6 @@ impl<'a> Removal<'a> {
         let update =
             |edit: &Edit| edit.selection().update(&self.db.schema, &self.values(), edit.column, &edit.replacement);
         self.edits.iter().try_for_each(update)
-    }
-
-    /// Empties the lists of files that Undo acts on: in every turn, or in those with one of these `trees`.
-    pub fn disarming(db: &'a Db<'a>, session: &str, trees: Option<&BTreeSet<String>>) -> Self {
-        let narrow = |edit: Edit| trees.into_iter().fold(edit, Edit::of_trees);
-        Self::of_edits(db, session, db.undo_lists().into_iter().map(narrow).collect())
-    }
-
-    /// For rows that have just come back from the archive or a backup, which still has them. Says if any was armed.
-    pub fn disarm_restored(db: &'a Db<'a>, session: &str, trees: Option<&BTreeSet<String>>) -> Result<bool> {
-        let disarming = Self::disarming(db, session, trees);
-        let was_armed = disarming.measure()?.bytes > 0;
-        disarming.edit().map(|()| was_armed)
     }
 }
 

@@ -35,13 +35,13 @@ fn moved(path: &str) -> String {
 impl<'a> Removal<'a> {
     /// Of the session or the project with this id.
     ///
-    /// A snapshot store is found by its folder's path, and Undo in 1.x deletes each file that it does not find in the
-    /// store. So the earlier turns of a session that moves are disarmed.
+    /// A snapshot store is found by its folder's path, and without it Undo deletes files in 1.x and fails in 2.x.
+    /// So the earlier turns of a session that moves are disarmed.
     pub fn relocation(db: &'a Db<'a>, id: &str, relocation: &Relocation) -> Result<Self> {
         let values = [id.into(), serde_json::to_string(relocation)?];
         let mut removal = Self { values, ..Self::of_edits(db, id, of_sessions(db)?) };
         removal.edits = match removal.has_edits()? {
-            true => removal.edits.into_iter().chain(db.undo_lists()).collect(),
+            true => removal.edits.into_iter().chain(db.undo_rows()?.iter().map(|rows| rows.edit())).collect(),
             false => of_projects(db)?,
         };
         Ok(removal)

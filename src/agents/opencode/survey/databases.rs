@@ -15,7 +15,7 @@ use crate::archive::{packed_share, spread};
 use crate::model::text::shell_word;
 use crate::model::units::Size;
 use crate::model::{
-    Area, Database, Depth, Events, Notice, Pages, Place, Problem, Request, Session, Stat, Survey, names,
+    Area, Database, Depth, Events, Notice, Pages, Place, Problem, Request, Session, Snapshots, Stat, Survey, names,
 };
 use crate::{sqlite, sys};
 
@@ -33,7 +33,10 @@ impl OpenCode {
         if survey.unseen_agent.is_none() {
             survey.unseen_agent = self.lookalikes().iter().find_map(|path| sqlite::unseen_agent(path, self));
         }
-        if !request.covers(Area::Database) && !request.policy.rules.purges_snapshots() {
+        let (rules, snapshots) = (&request.policy.rules, survey.snapshots);
+        let is_only_for_undo = !request.covers(Area::Database) && !rules.purges_snapshots();
+        let may_rearm = rules.snapshots == Snapshots::Enable && rules.looks_after_undo();
+        if is_only_for_undo && !snapshots.ends_off() && !may_rearm {
             return;
         }
         if request.covers(Area::Database) {
@@ -50,7 +53,10 @@ impl OpenCode {
             }
             let files = FileState::of(path);
             let read = |connection: &rusqlite::Connection| {
-                self.survey_database(&Db::recognise(connection)?, path, files, request, legacy, &mut survey.notices)
+                let (db, notices) = (Db::recognise(connection)?, &mut survey.notices);
+                let (mut database, sessions) = self.survey_database(&db, path, files, request, legacy, notices)?;
+                database.undo = self.survey_undo(&db, path, request, snapshots, notices);
+                Ok((database, sessions))
             };
             let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
             match found {
@@ -77,6 +83,9 @@ impl OpenCode {
                     });
                     let what = format!("{} is locked by another process, and could not be read", path.display());
                     survey.notices.push(Notice::warning(Problem::new(what)));
+                }
+                Err(error) if is_only_for_undo => {
+                    survey.notices.push(Notice::warning(Problem::from(&sqlite::explained(error, path))));
                 }
                 Err(error) => survey.notices.push(Notice::error(&sqlite::explained(error, path))),
             }

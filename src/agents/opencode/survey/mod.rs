@@ -13,8 +13,8 @@ use super::{OpenCode, logs, snapshots};
 use crate::model::text::counted;
 use crate::model::units::{self, Age, DAY, HOUR};
 use crate::model::{
-    Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, STORE_IS_ABANDONED, SnapshotStore,
-    Snapshots, StoreUse, Survey,
+    Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, SNAPSHOTS_LAST, STORE_IS_ABANDONED,
+    SnapshotSetting, SnapshotStore, Snapshots, StoreUse, Survey,
 };
 
 /// git writes to a pack all the time while it makes it.
@@ -45,7 +45,16 @@ impl OpenCode {
         let stores = if policy.rules.covers(Area::Snapshots) { survey.or_report(self.stores()) } else { Vec::new() };
         let legacy = survey.or_report(Legacy::list(&self.data).map_err(anyhow::Error::from));
         let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
+        let mut config = if is_its_home { self.survey_config(policy) } else { Default::default() };
+        survey.snapshots = config.setting;
         self.survey_databases(request, &legacy, &mut survey);
+        if config.setting == SnapshotSetting::OffOnceEdited
+            && let Err(error) = self.require_disarmable(request, &legacy, &survey)
+        {
+            config.leave_on(error);
+        }
+        survey.snapshots = config.setting;
+        survey.config_to_edit = config.to_edit;
         if policy.mode.only_lists {
             let known: HashSet<&str> = survey.sessions.iter().map(|session| session.info.id.as_str()).collect();
             let found = self.legacy_sessions(|id| !known.contains(id));
@@ -56,7 +65,10 @@ impl OpenCode {
             self.survey_pins(request, &mut survey);
         }
         let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.rules.drop_imported)).cloned().collect();
-        let claims = self.claims(&stores, asked, request.wants(policy.rules.purges_snapshots(), Depth::Everything));
+        let mut claims = self.claims(&stores, asked, request.wants(policy.rules.purges_snapshots(), Depth::Everything));
+        if survey.snapshots.ends_off() && policy.rules.expires_stores() {
+            self.add_claims_on_expired(&mut claims, &stores);
+        }
         survey.notices.extend(claims.doubt.iter().map(|cause| {
             let message = format!("no snapshot store or diff counts as unused: {cause}");
             Notice::warning(Problem { message, ..cause.clone() })
@@ -70,18 +82,7 @@ impl OpenCode {
         self.survey_stores(request, stores, &claims, &mut survey);
         self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
-        if policy.rules.covers(Area::Config) && is_its_home {
-            let (precedes_start, on) = (policy.mode.precedes_start, policy.rules.snapshots == Snapshots::Enable);
-            let overriding = self.overriding_layers(precedes_start, on);
-            let (file, notice) = survey.or_report(self.snapshot_setting(precedes_start, on));
-            survey.undo_without_snapshots =
-                (file.is_some() && overriding.is_empty()).then(|| self.undo_without_snapshots());
-            survey.notices.extend(overriding.into_iter().chain(notice));
-            match file.as_ref().filter(|_| !on).map(|_| self.require_no_pending_redo()) {
-                Some(Err(error)) => survey.notices.push(Notice::note((&error.context("snapshots stay on")).into())),
-                _ => survey.config_to_edit = file,
-            }
-        }
+        survey.notices.append(&mut config.notices);
         survey
     }
 
@@ -108,7 +109,9 @@ impl OpenCode {
             let last_active = claims.last_active.get(&*store.place.name()).copied().unwrap_or(0);
             let mut own_packs = survey.or_report(snapshots::temporary_packs(&store.place));
             let touched = snapshots::last_touched(&store);
+            let expires = needed_by == StoreUse::Sessions && survey.snapshots.ends_off() && rules.expires_stores();
             let may_go = match needed_by {
+                _ if expires && SNAPSHOTS_LAST.has_passed(touched, units::now()) => true,
                 StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
                 StoreUse::Sessions => {
                     let is_too_old = |age: Age| age.has_passed(touched.max(last_active), units::now());
@@ -121,7 +124,10 @@ impl OpenCode {
             let mut folder =
                 if may_go || rules.snapshot_max_size.is_some() { Leftover::from(store) } else { unmeasured };
             let abandoned = own_packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()));
-            if needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(folder.modified, units::now()) {
+            let is_unwritten_for = |age: Age| age.has_passed(folder.modified, units::now());
+            let is_abandoned = needed_by == StoreUse::Nothing && is_unwritten_for(STORE_IS_ABANDONED);
+            // They go with their store, which would look freshly written if they went first.
+            if is_abandoned || (expires && !survey.is_running && is_unwritten_for(SNAPSHOTS_LAST)) {
                 own_packs.clear();
             } else {
                 folder.bytes = folder.bytes.saturating_sub(abandoned.map(|pack| pack.bytes).sum());

@@ -152,6 +152,7 @@ pub fn described(action: &Action, home: &Home) -> String {
         Step::Database(_, Work::Backup) => "Back up",
         Step::Database(_, Work::PruneEvents { .. }) => "Prune the event log of",
         Step::Database(_, Work::DisarmUndo(_)) => "Make Undo harmless in",
+        Step::Database(_, Work::RearmUndo { .. }) => "Give Undo back in",
         Step::Database(_, Work::Shrink { .. } | Work::Checkpoint) => "Shrink",
         Step::Content(content) => match content.change {
             Change::DeleteSession => "Delete",
@@ -168,6 +169,7 @@ pub fn described(action: &Action, home: &Home) -> String {
         | Step::RemoveMedia { .. }
         | Step::ExpireArchive(_)
         | Step::RemoveStore(_)
+        | Step::ExpireStore(_)
         | Step::PurgeStore(_) => "Remove",
     };
     let target = match (action.content(), &action.step) {

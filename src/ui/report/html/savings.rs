@@ -46,6 +46,9 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
         IS_CONVERSATION
     } else if scan.actions.iter().any(|action| matches!(action.step, Step::PurgeStore(_))) {
         wording::PURGE_SNAPSHOTS.cost
+    } else if scan.actions.iter().any(|action| matches!(action.step, Step::DisableSnapshots(_) | Step::ExpireStore(_)))
+    {
+        wording::OF_TURNING_SNAPSHOTS_OFF
     } else {
         wording::OF_A_DEFAULT_PASS
     };

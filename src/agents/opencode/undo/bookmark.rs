@@ -1,0 +1,195 @@
+//! How far earlier passes have looked for armed turns, so that a start does not read every message again.
+//!
+//! A bookmark counts only while the database itself bears it out. If it does not, or if the file of bookmarks is
+//! lost, the next pass reads everything. Nothing here goes by the clock.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::OptionalExtension;
+use serde::{Deserialize, Serialize};
+
+use super::row::UndoRows;
+use super::turns::Turn;
+use crate::agents::opencode::OpenCode;
+use crate::agents::opencode::database::Db;
+use crate::archive::{read_versioned, write_private};
+use crate::model::Place;
+use crate::sqlite::lossy;
+use crate::sys;
+
+/// The agent may still be writing to the newest rows, or undo them, so the anchor is this far from the end.
+const UNSETTLED_ROWS: i64 = 100;
+const MOST_WITNESSES: usize = 32;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Bookmark {
+    /// The identity of the database's file.
+    file: Option<String>,
+    /// By table, a row up to which none is armed.
+    anchors: BTreeMap<String, Anchor>,
+    /// The sessions that are an exception to that.
+    pub spared: BTreeSet<String>,
+    /// The oldest row of each time that turns were disarmed. A copy from before that time, put back in place, may
+    /// have the same anchor, but it has this row armed.
+    witnesses: Vec<Witness>,
+    /// Which of the witnesses were armed when the archive was last found to have nothing more to arm.
+    when_fully_armed: Option<Vec<bool>>,
+}
+
+/// SQLite gives a new row a rowid above all that are there. So while this row has this rowid, no new row is below it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Anchor {
+    rowid: i64,
+    id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct Witness {
+    table: String,
+    id: String,
+    /// It stays armed in a project that has snapshots of its own.
+    session: String,
+}
+
+impl Bookmark {
+    /// Forgets all but the witnesses, so that the next pass looks at everything.
+    pub fn reset(&mut self) {
+        *self = Self { witnesses: std::mem::take(&mut self.witnesses), ..Self::default() };
+    }
+
+    pub fn add_witness(&mut self, turn: &Turn, session: &str) {
+        let witness = Witness { table: turn.rows.table.into(), id: turn.id.clone(), session: session.into() };
+        if !self.witnesses.contains(&witness) {
+            self.witnesses.push(witness);
+        }
+        if self.witnesses.len() > MOST_WITNESSES {
+            // The first one speaks for the most turns.
+            self.witnesses.remove(1);
+        }
+        self.when_fully_armed = None;
+    }
+
+    fn is_of(&self, path: &Path) -> bool {
+        self.file.is_some() && self.file == sys::identity(path)
+    }
+
+    fn armed_witnesses(&self, db: &Db) -> Result<Vec<bool>> {
+        let tables = db.undo_rows()?;
+        let is_armed = |witness: &Witness| match tables.iter().find(|rows| rows.table == witness.table) {
+            Some(rows) if !self.spared.contains(&witness.session) => Turn { rows, id: witness.id.clone() }.is_armed(db),
+            _ => Ok(false),
+        };
+        self.witnesses.iter().map(is_armed).collect()
+    }
+
+    /// Whether the database is still the one that the anchors were set in.
+    pub fn holds(&self, db: &Db, path: &Path) -> Result<bool> {
+        for rows in db.undo_rows()? {
+            let Some(anchor) = self.anchors.get(rows.table) else { continue };
+            let sql = format!("SELECT 1 FROM {} WHERE rowid = ?1 AND id = ?2", rows.table);
+            if !db.connection.prepare_cached(&sql)?.exists((anchor.rowid, &anchor.id))? {
+                return Ok(false);
+            }
+        }
+        Ok(self.is_of(path) && !self.armed_witnesses(db)?.contains(&true))
+    }
+
+    pub fn first_unread(&self, rows: &UndoRows) -> i64 {
+        self.anchors.get(rows.table).map_or(i64::MIN, |anchor| anchor.rowid)
+    }
+
+    /// Call it once no row is armed but those of the spared sessions.
+    pub fn advance(&mut self, db: &Db, path: &Path) -> Result<()> {
+        self.file = sys::identity(path);
+        for rows in db.undo_rows()? {
+            let sql = format!("SELECT rowid, id FROM {} ORDER BY rowid DESC LIMIT 1 OFFSET ?1", rows.table);
+            let read = |row: &rusqlite::Row| Ok(Anchor { rowid: row.get(0)?, id: lossy(row, 1)?.unwrap_or_default() });
+            let Some(anchor) = db.connection.query_row(&sql, [UNSETTLED_ROWS], read).optional()? else { continue };
+            // A few more rows to read cost a start less than a file to write.
+            if anchor.rowid > self.first_unread(rows).saturating_add(UNSETTLED_ROWS) {
+                self.anchors.insert(rows.table.into(), anchor);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_fully_armed(&self, db: &Db, path: &Path) -> Result<bool> {
+        let Some(then) = &self.when_fully_armed else { return Ok(false) };
+        Ok(self.is_of(path) && *then == self.armed_witnesses(db)?)
+    }
+
+    pub fn set_fully_armed(&mut self, db: &Db, path: &Path) -> Result<()> {
+        self.reset();
+        self.file = sys::identity(path);
+        self.when_fully_armed = Some(self.armed_witnesses(db)?);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Bookmarks {
+    version: u32,
+    /// By the database's name in reports.
+    databases: BTreeMap<String, Bookmark>,
+}
+
+impl Bookmarks {
+    fn place(own: &Path) -> Place {
+        Place::root(own).join("undo.json")
+    }
+
+    fn load(own: &Path) -> Self {
+        read_versioned(&Self::place(own)).ok().flatten().unwrap_or_default()
+    }
+
+    /// If they cannot be written, as on a full disk, the old ones must not stay.
+    fn update(own: &Path, change: impl FnOnce(&mut BTreeMap<String, Bookmark>)) -> Result<()> {
+        let before = Self::load(own);
+        let mut databases = before.databases.clone();
+        change(&mut databases);
+        if databases != before.databases && write_private(&Self::place(own), &Self { version: 1, databases }).is_err() {
+            Self::place(own).remove()?;
+        }
+        Ok(())
+    }
+}
+
+impl OpenCode {
+    pub(super) fn bookmark(&self, database: &Path) -> Bookmark {
+        let name = self.home.shown(database);
+        let unsaved = self.unsaved_bookmarks.borrow().get(&name).cloned();
+        unsaved.or_else(|| Bookmarks::load(&self.home.own).databases.remove(&name)).unwrap_or_default()
+    }
+
+    /// A survey only reads, so its bookmark waits for the end of the pass.
+    pub(super) fn propose_bookmark(&self, database: &Path, bookmark: Bookmark) {
+        self.unsaved_bookmarks.borrow_mut().insert(self.home.shown(database), bookmark);
+    }
+
+    /// Without them, the next pass only looks again.
+    pub(in crate::agents::opencode) fn save_bookmarks(&self) {
+        let unsaved = self.unsaved_bookmarks.take();
+        if !unsaved.is_empty() {
+            let _ = Bookmarks::update(&self.home.own, |bookmarks| bookmarks.extend(unsaved));
+        }
+    }
+
+    pub(super) fn change_bookmark(&self, database: &Path, change: impl FnOnce(&mut Bookmark)) -> Result<()> {
+        let name = self.home.shown(database);
+        self.unsaved_bookmarks.borrow_mut().remove(&name);
+        Bookmarks::update(&self.home.own, |bookmarks| change(bookmarks.entry(name).or_default()))
+    }
+
+    /// Call it before old rows come back or are armed again.
+    pub(in crate::agents::opencode) fn reset_bookmarks(&self) -> Result<()> {
+        self.unsaved_bookmarks.take();
+        for own in self.home.own_folders() {
+            Bookmarks::update(&own, |bookmarks| bookmarks.values_mut().for_each(Bookmark::reset))?;
+        }
+        Ok(())
+    }
+}

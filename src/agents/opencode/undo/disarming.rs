@@ -1,0 +1,158 @@
+//! Disarming turns through the archive.
+//!
+//! The archive gets only what is taken out of a row. A 2.x row also has the words of the turn, and a default pass must
+//! not keep a second copy of those.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::Result;
+use rusqlite::types::ValueRef;
+
+use super::row::Taken;
+use super::sparing::Sparing;
+use super::spent_revert::{self, SpentRevert};
+use super::turns::{self, ArmedTurn, Turn};
+use crate::agents::Removable;
+use crate::agents::opencode::database::Db;
+use crate::agents::opencode::{OpenCode, sessions, swept};
+use crate::archive::{Changed, Portion, Receipt, RowNote, Sink, StoredRow};
+use crate::model::{SessionInfo, Turns};
+
+/// The rows of one change, so that even the longest session fits into short transactions.
+const BYTES_AT_ONCE: u64 = 1_000_000;
+
+/// Some turns of one session.
+struct Disarming<'a> {
+    db: &'a Db<'a>,
+    session: SessionInfo,
+    turns: Vec<Turn>,
+    /// Of the rows that are written anew.
+    bytes: u64,
+}
+
+impl Removable for Disarming<'_> {
+    fn portions(&self) -> Vec<Portion> {
+        vec![Portion { session: self.session.clone(), layout: self.db.name(), bytes: self.bytes, ..Portion::default() }]
+    }
+
+    fn read(&self, _portion: usize, sink: &mut Sink) -> Result<()> {
+        for turn in &self.turns {
+            let Some((disarmed, taken)) = turn.disarmed(self.db)? else { continue };
+            let after = taken.after.as_deref().map_or(ValueRef::Null, ValueRef::from);
+            let columns = [("id", turn.id.as_str().into()), ("taken", ValueRef::Text(&taken.text)), ("after", after)];
+            let note = RowNote { shared: false, changed: Some(Changed::new("data", ValueRef::Text(&disarmed))) };
+            sink.row(turn.rows.table, None, &columns, &note)?;
+        }
+        Ok(())
+    }
+
+    /// Turns that the session has taken since are the next pass's, and stand in the way of none of these.
+    fn recheck(&mut self) -> Result<()> {
+        Ok(())
+    }
+
+    fn remove_rows(&self, _archived: &Receipt) -> Result<()> {
+        for turn in &self.turns {
+            if let Some((disarmed, _)) = turn.disarmed(self.db)? {
+                turn.set_data(self.db, &disarmed)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn remove_files(&mut self, _receipt: &mut Receipt) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// What [`Disarming::read`] has archived of a row.
+pub fn taken_from(row: &StoredRow) -> Option<Taken> {
+    let after = row.get("after").and_then(|key| key.as_str().ok());
+    Some(Taken { text: row.get("taken")?.as_bytes().ok()?.to_vec(), after: after.map(str::to_owned) })
+}
+
+impl OpenCode {
+    pub(in crate::agents::opencode) fn disarmings<'a>(
+        &self,
+        db: &'a Db<'a>,
+        path: &Path,
+        which: &Turns,
+        precedes_start: bool,
+    ) -> Result<Vec<Box<dyn Removable + 'a>>> {
+        let armed = if *which == Turns::Swept { self.swept_turns(db)? } else { turns::by_session(db)? };
+        let mut sparing = Sparing::new(self, db, precedes_start);
+        let mut chosen = Vec::new();
+        for (id, turns) in armed {
+            // A row whose session is gone is disarmed too, since a repair may bring the session back.
+            let session = sessions::info(db, &id)?.unwrap_or(SessionInfo { id, ..SessionInfo::default() });
+            let is_meant = match which {
+                Turns::WhileOff { losing_store } => {
+                    losing_store.contains(&session.project_id) || !sparing.spares(&session.id)?
+                }
+                _ => which.may_be_in(&session.project_id),
+            };
+            if is_meant {
+                chosen.push((session, turns));
+            }
+        }
+        self.record_witnesses(path, chosen.iter().flat_map(|(_, turns)| turns))?;
+        let mut changes: Vec<Box<dyn Removable>> = Vec::new();
+        for (session, turns) in chosen {
+            for portion in in_portions(db, &session, turns) {
+                changes.push(Box::new(portion));
+            }
+        }
+        for id in spent_revert::sessions(db, &self.data, None)? {
+            if let Some(session) = sessions::info(db, &id)?
+                && *which != Turns::Swept
+                && which.may_be_in(&session.project_id)
+            {
+                changes.push(Box::new(SpentRevert { db, session }));
+            }
+        }
+        Ok(changes)
+    }
+
+    fn swept_turns(&self, db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
+        let mut sessions: BTreeMap<String, Vec<ArmedTurn>> = BTreeMap::new();
+        for (id, trees) in swept::find(db, &self.data, None, drop)?.into_values().flatten() {
+            for armed in turns::of_session(db, &id)? {
+                if armed.turn.needs_any(db, &trees)? {
+                    sessions.entry(id.clone()).or_default().push(armed);
+                }
+            }
+        }
+        Ok(sessions)
+    }
+
+    fn record_witnesses<'t>(&self, path: &Path, turns: impl Iterator<Item = &'t ArmedTurn>) -> Result<()> {
+        let mut oldest_by_table: BTreeMap<&str, &ArmedTurn> = BTreeMap::new();
+        for armed in turns {
+            let oldest = oldest_by_table.entry(armed.turn.rows.table).or_insert(armed);
+            if armed.rowid < oldest.rowid {
+                *oldest = armed;
+            }
+        }
+        if oldest_by_table.is_empty() {
+            return Ok(());
+        }
+        self.change_bookmark(path, |bookmark| {
+            oldest_by_table.values().for_each(|armed| bookmark.add_witness(&armed.turn, &armed.session));
+        })
+    }
+}
+
+fn in_portions<'a>(db: &'a Db<'a>, session: &SessionInfo, turns: Vec<ArmedTurn>) -> Vec<Disarming<'a>> {
+    let mut portions: Vec<Disarming> = Vec::new();
+    for ArmedTurn { turn, bytes, .. } in turns {
+        match portions.last_mut() {
+            Some(last) if last.bytes + bytes <= BYTES_AT_ONCE => {
+                last.turns.push(turn);
+                last.bytes += bytes;
+            }
+            _ => portions.push(Disarming { db, session: session.clone(), turns: vec![turn], bytes }),
+        }
+    }
+    portions
+}

@@ -1,0 +1,85 @@
+//! Nobody prunes a store while snapshots are off, so a pass removes it after a week.
+
+use super::*;
+
+#[test]
+fn a_store_goes_seven_days_after_its_last_snapshot() {
+    for generation in [Generation::V1_3, Generation::V2, Generation::Upgraded] {
+        let sandbox = with_a_turn(generation, 6.9);
+        sandbox.run(&["clean"]).success();
+        assert!(sandbox.has(store("app")));
+        // The project is still in use, and git has left a pack unfinished.
+        sandbox.database().session("ses_today", "", 0.0).turn("Hello");
+        sandbox.write(store("app") + "/objects/pack/tmp_pack_1", "half");
+        sandbox.age(store("app"), 7.1);
+
+        assert_eq!(steps(&sandbox.json(&["clean"])), ["expire-store done"], "{generation:?}");
+
+        assert_eq!(sandbox.names(store("")), [""; 0]);
+    }
+}
+
+#[test]
+fn the_first_pass_disarms_turns_snapshots_off_and_only_then_removes_an_old_store() {
+    let sandbox = with_a_turn(Generation::V1_19, 30.0);
+
+    let pass = sandbox.json(&["clean"]);
+
+    assert_eq!(steps(&pass), ["disarm-undo done", "disable-snapshots done", "expire-store done"]);
+}
+
+#[test]
+fn an_old_store_stays_for_any_reason_to_keep_it() {
+    type Reason = fn(&Sandbox);
+    let cases: [(Reason, &[&str]); 7] = [
+        (|sandbox| set_revert(sandbox, &json!({ "messageID": "msg_1", "snapshot": TREE })), &[]),
+        (|sandbox| _ = sandbox.database().resume("ses_a", 0).set("revert", "{ cut"), &[]),
+        (|sandbox| drop(sandbox.write(store("app") + "/objects/ab/cd", "a new tree")), &[]),
+        (|_| {}, &["--snapshots=keep"]),
+        (|_| {}, &["--skip=snapshots"]),
+        (|_| {}, &["--skip=database"]),
+        (|_| {}, &["--snapshot-max-age=60d"]),
+    ];
+    for (number, (give_reason, flags)) in cases.into_iter().enumerate() {
+        let sandbox = with_a_turn(Generation::V1_19, 30.0);
+        sandbox.write(CONFIG, OFF);
+        give_reason(&sandbox);
+
+        sandbox.run(&[&["clean"], flags].concat()).success();
+
+        assert!(sandbox.has(store("app") + "/HEAD"), "{number}");
+    }
+}
+
+#[test]
+fn an_undo_that_was_made_with_snapshots_off_holds_no_store() {
+    let sandbox = with_a_turn(Generation::V1_19, 30.0);
+    set_revert(&sandbox, &json!({ "messageID": "msg_1" }));
+
+    sandbox.run(&["clean"]).success();
+
+    assert!(!sandbox.has(store("app")));
+}
+
+#[test]
+fn no_store_goes_beside_opencode() {
+    let sandbox = with_a_turn(Generation::V1_19, 30.0);
+    let _opencode = sandbox.database();
+
+    let pass = sandbox.run(&["clean", "--live", "--json"]).exits_with(75).json();
+
+    assert_eq!(steps(&pass), ["disarm-undo done", "disable-snapshots done", "expire-store deferred"]);
+    assert!(sandbox.has(store("app")));
+}
+
+#[test]
+fn a_purge_or_a_limit_disarms_2x_too_while_snapshots_are_on() {
+    for flag in ["--snapshots=purge", "--snapshot-max-age=14d"] {
+        let sandbox = with_a_turn(Generation::Upgraded, 30.0);
+        sandbox.write(CONFIG, r#"{"snapshot": true}"#);
+
+        sandbox.run(&["clean", flag]).success();
+
+        assert_eq!((armed(&sandbox), sandbox.has(store("app"))), (vec![], false), "{flag}");
+    }
+}
