@@ -10,7 +10,7 @@ use super::{Lineage, Memory};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::model::{Place, Problem, busy, if_found};
 use crate::sqlite::{self, Replacing, Successor, Writer};
-use crate::sys::{self, Draft, Home};
+use crate::sys::{self, Draft, Home, Saved};
 
 /// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
@@ -45,6 +45,7 @@ pub fn make(
     keep: usize,
     run: &str,
 ) -> Result<usize> {
+    sys::require_lasting(Saved::Backup, folder, database)?;
     let (place, name_of) = (Place::root(folder), |run: &str| name(home, database, run));
     let back_up = || {
         ensure!(place.join(name_of(run)).item()?.is_none(), "another home has just made {}", name_of(run));
@@ -100,6 +101,9 @@ pub fn restore(
     prepare: impl FnOnce(&Connection) -> Result<()>,
 ) -> Result<Option<PathBuf>> {
     let folder = home.own.as_path();
+    if replacing.path().exists() {
+        sys::require_lasting(Saved::BeforeRestore, folder, database)?;
+    }
     let mut staged = None;
     let stage = |source: &Connection| {
         // A read that is repeated makes its draft under the same name, so the first has to be gone by then.

@@ -23,8 +23,8 @@ impl<'a> FileReturn<'a> {
                 let place = self.folder.join(&head.file);
                 place.require_no_namesake().with_context(|| format!("cannot write {place}"))?;
                 if place.item()?.is_none() {
-                    place.create_parents().with_context(|| format!("cannot write {place}"))?;
-                    self.open = Some((Draft::new(&place, head.mode & 0o777)?, head));
+                    let draft = head.draft_at(&place).with_context(|| format!("cannot write {place}"))?;
+                    self.open = Some((draft, head));
                 }
             }
             (Record::Bytes { offset, bytes }, Some((draft, _))) => draft.file.write_all_at(&bytes, offset)?,

@@ -1,6 +1,7 @@
 //! The lines of an archive: a row, the head of a file, or some of a file's bytes.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{Read, Write};
 
 use anyhow::{Result, bail};
@@ -12,8 +13,9 @@ use serde_json::Value;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use crate::model::units::Millis;
-use crate::model::{Item, Stat};
+use crate::model::{Item, Place, Stat};
 use crate::sqlite::rows::Columns;
+use crate::sys::{Draft, Permissions};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -62,6 +64,12 @@ pub struct FileHead {
     /// Set where the file stayed, and the archive has only the bytes that were taken out.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rest: Option<Beginning>,
+    /// Who could use the file. Early archives have only the mode.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    permissions: Option<Box<Permissions>>,
+    /// The same of each folder in its path, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    folders: Vec<Permissions>,
 }
 
 /// How a file begins. A restore knows by it that the file has only been appended to.
@@ -72,9 +80,26 @@ pub struct Beginning {
 }
 
 impl FileHead {
-    pub fn new(file: &str, stat: &Stat) -> Self {
-        let file = crate::model::text::portable(file);
-        Self { file, size: stat.len, mode: stat.mode, modified: stat.modified, unpacked: false, rest: None }
+    /// Of the `file` that has been opened at `place`.
+    pub fn of(place: &Place, file: &File) -> Result<Self> {
+        let Some(name) = place.relative().to_str() else { bail!("the name of {place} is not UTF-8") };
+        let stat = Stat::of_open(file)?;
+        Ok(Self {
+            file: crate::model::text::portable(name),
+            size: stat.len,
+            mode: stat.mode,
+            modified: stat.modified,
+            unpacked: false,
+            rest: None,
+            permissions: Some(Box::new(Permissions::of(file)?)),
+            folders: place.permissions_of_parents()?,
+        })
+    }
+
+    /// An empty draft of the file at `place`. It, and each folder that it needs, gets no reader that it did not have.
+    pub fn draft_at(&self, place: &Place) -> std::io::Result<Draft> {
+        place.restore_parents(&self.folders)?;
+        Draft::restored(place, self.permissions.as_deref(), self.mode)
     }
 }
 
@@ -133,9 +158,8 @@ impl<'a> Sink<'a> {
     }
 
     pub fn whole_file(&mut self, item: &Item) -> Result<()> {
-        let Some(name) = item.place.relative().to_str() else { bail!("the name of {} is not UTF-8", item.place) };
         let mut file = item.place.open()?;
-        self.file_head(&FileHead::new(name, &Stat::of_open(&file)?))?;
+        self.file_head(&FileHead::of(&item.place, &file)?)?;
         let (mut offset, mut chunk) = (0, Vec::new());
         while (&mut file).take(CHUNK_BYTES).read_to_end(&mut chunk)? > 0 {
             self.bytes(offset, &chunk)?;

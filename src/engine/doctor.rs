@@ -172,6 +172,7 @@ fn prepare(
     let replacing = sqlite::open_for_replacing(database, agent.probe()?)?;
     let beside = replacing.path().parent().context("it has no folder")?.to_owned();
     let (scratch, saved_in) = (means.scratch.unwrap_or(&beside), means.saved.unwrap_or(&janitor.home.own));
+    sys::require_lasting(sys::Saved::BeforeRepair, saved_in, database)?;
     [scratch, saved_in].into_iter().try_for_each(|folder| sys::create_dirs(folder, 0o700))?;
     let short_of = |folder: &Path, bytes: u64, hint: &str| -> Result<()> {
         let free = sys::free_space(folder)?;

@@ -21,6 +21,8 @@ pub struct Janitor {
     pub agents: Vec<Box<dyn Agent>>,
     pub bystanders: Vec<Box<dyn Agent>>,
     pub selection: AgentFilter,
+    /// Of many homes, some are no agent's and never will be, so none is set up for a first start.
+    pub is_one_of_many: bool,
 }
 
 impl Janitor {
@@ -28,7 +30,7 @@ impl Janitor {
         let archive = Archive::at(archive_dir, &home);
         let is_selected = |agent| selection.is_all || selection.named.contains(&agent);
         let (agents, bystanders) = agents::all(&home, &archive).partition(|agent| is_selected(agent.id()));
-        Self { home, archive, agents, bystanders, selection }
+        Self { home, archive, agents, bystanders, selection, is_one_of_many: false }
     }
 
     /// Selected or not, present or not.
@@ -107,7 +109,7 @@ impl Janitor {
 
     pub fn survey_of(&self, agent: &dyn Agent, request: Request) -> Survey {
         // A new home gets OpenCode's config before the first start, and a wrong mount gets its hint.
-        let is_awaited = agent.id() == AgentId::OPENCODE && self.expects(agent.id());
+        let is_awaited = agent.id() == AgentId::OPENCODE && self.expects(agent.id()) && !self.is_one_of_many;
         if !agent.is_present() && !is_awaited {
             if let Some(dead_link) = dead_link_of(agent) {
                 return Survey { notices: vec![dead_link], ..Survey::new(agent.id()) };
@@ -215,12 +217,12 @@ impl Janitor {
 
     /// Nothing is written into a folder that was mounted by mistake.
     pub fn may_keep_records(&self) -> bool {
-        self.home.own.exists() || self.every_agent().any(Agent::is_present)
+        self.home.own.exists() || self.is_used()
     }
 
     /// A home without any agent is new or wrongly mounted, so there `all` means the same as the default.
     fn expects(&self, id: AgentId) -> bool {
-        self.selection.named.contains(&id) || (id == AgentId::OPENCODE && !self.every_agent().any(Agent::is_present))
+        self.selection.named.contains(&id) || (id == AgentId::OPENCODE && !self.is_used())
     }
 
     /// A family's last activity includes subagents that are gone, or removing one would age its parent at a stroke.

@@ -1,5 +1,6 @@
 //! What the commands do, without their flags and their words. Only `apply`, `restore` and `doctor` write to an agent's files.
 
+mod access;
 mod apply;
 pub mod backup;
 mod caller;

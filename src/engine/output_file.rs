@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::Janitor;
 use crate::agents;
 use crate::model::{Kind, Place, Stat, usage};
-use crate::sys::resolved;
+use crate::sys::{self, Saved, resolved};
 
 /// What an agent or the janitor would take for its own, if it appeared in one of their folders.
 const RESERVED_ENDINGS: [&str; 9] = [".db", ".sqlite", "-wal", "-shm", "-journal", ".jsonc", ".jsonl", ".toml", ".zst"];
@@ -54,6 +54,16 @@ impl Janitor {
             }
         };
         if is_taken { Err(refusal(file)) } else { Ok(()) }
+    }
+
+    /// Fails if a page or an export at `destination` would vanish with a container that the agents' data outlives.
+    pub fn require_lasting(&self, saved: Saved, destination: &Path) -> Result<()> {
+        // A pipe or a terminal hands it on.
+        if Stat::of(destination).is_ok_and(|found| found.kind == Kind::Other) {
+            return Ok(());
+        }
+        let mut roots = self.agents.iter().flat_map(|agent| agent.roots()).filter(|(root, _)| root.exists());
+        roots.try_for_each(|(root, _)| sys::require_lasting(saved, destination, &root))
     }
 
     fn guarded(&self) -> impl Iterator<Item = PathBuf> {

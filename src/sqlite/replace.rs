@@ -11,8 +11,8 @@ use rusqlite::Connection;
 
 use super::arrival::LogWatch;
 use super::{Access, Writer, journal, wal, with_suffix};
-use crate::model::{Pages, Place, Stat, busy};
-use crate::sys::{self, Draft, Open};
+use crate::model::{Pages, Place, Stat, busy, if_found};
+use crate::sys::{self, Draft, Open, Permissions};
 
 /// A database that nobody had open when this began.
 pub struct Replacing {
@@ -79,10 +79,11 @@ impl Replacing {
         if let Some(folder) = self.path.parent() {
             sys::create_dirs(folder, 0o755)?;
         }
-        let wal = Draft::new(&Place::of_file(&with_suffix(&self.path, "-wal")), 0o600)?;
-        if let [Some(old), _] = self.files {
-            wal.set_owner_and_mode(old.owner, old.mode)?;
-        }
+        let place = Place::of_file(&with_suffix(&self.path, "-wal"));
+        let wal = match if_found(Place::of_file(&self.path).open())? {
+            Some(database) => Draft::like(&place, &Permissions::of(&database)?)?,
+            None => Draft::new(&place, 0o600)?,
+        };
         // On Windows, the connection's lock would bar a page from being read.
         let Successor { connection, draft } = successor;
         drop(connection);

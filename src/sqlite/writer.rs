@@ -58,6 +58,7 @@ impl Writer {
             Err(error) if access == Access::Alone && lacks_shared_memory(&error) => (connect_exclusively(path)?, true),
             connected => (connected?, false),
         };
+        protect_wal(path, &file)?;
         let stopwatch = Stopwatch::default();
         stopwatch.watch(&mut connection, Arc::clone(&lookout))?;
         Ok(Self {
@@ -85,7 +86,9 @@ impl Writer {
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => bail!(has_arrived()),
             switched => ensure!(switched? == "wal", "it cannot be given a WAL"),
         }
-        Ok(())
+        // The first read makes the file.
+        self.data_version()?;
+        protect_wal(&self.path, &self.file)
     }
 
     pub fn path(&self) -> &Path {
@@ -163,6 +166,11 @@ impl Writer {
     pub fn free_space(&self) -> Result<u64> {
         Ok(sys::free_space(self.folder())?)
     }
+}
+
+/// SQLite gives a new WAL the database's mode, but not its group or access list, and a rebuild puts every page there.
+fn protect_wal(path: &Path, database: &File) -> Result<()> {
+    Ok(sys::match_readers(&Place::of_file(&super::with_suffix(path, "-wal")), database)?)
 }
 
 /// Says whether every frame of the WAL is in the file.

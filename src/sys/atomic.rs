@@ -1,4 +1,4 @@
-//! Files that appear whole or not at all, and belong to the home's owner.
+//! Files that appear whole or not at all, belong to the home's owner, and have no reader that they should not have.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::Dir;
-use super::{Open, adopt, set_mode, unless_unsupported};
+use super::native::permissions::{apply, set_mode};
+use super::{Dir, Kept, Open, Permissions, adopt, unless_unsupported};
 use crate::model::units::Millis;
 use crate::model::{Kind, Place, Stat, if_found};
 
-const DRAFT_PREFIX: &str = ".janitor-draft-";
+pub(super) const DRAFT_PREFIX: &str = ".janitor-draft-";
+const PRIVATE: u32 = 0o600;
 
 /// One name a target, so the next attempt reuses what a killed one left.
 pub(super) fn draft_name(target: &OsStr) -> OsString {
@@ -27,25 +28,56 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// Takes owner and mode from the file that it replaces, else the folder's owner and `mode`.
+    /// Takes the permissions of the file that it replaces. A new file gets the folder's owner and `mode`, and if that
+    /// is for the owner alone, it inherits no access list.
     pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
-        target.require_no_namesake()?;
-        let (dir, target) = target.parent_and_name()?;
-        let name = draft_name(target);
-        let (owner, mode) = match if_found(dir.stat(target))? {
-            Some(old) if old.kind == Kind::File => (old.owner, old.mode),
-            _ => (dir.stat_self()?.owner, mode),
-        };
-        dir.unlink(&name, Kind::File)?;
-        let file = dir.file(&name, Open::New, true)?;
-        let draft = Self { dir, name, target: target.to_owned(), file };
-        draft.set_owner_and_mode(owner, mode)?;
+        if let Some(old) = target.item()?.filter(|old| old.stat.kind == Kind::File) {
+            let permissions = match target.open() {
+                Ok(file) => Permissions::of(&file)?,
+                // Its access list cannot be read, so only its owner is known to be a reader.
+                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                    Permissions::plain(old.stat.owner, old.stat.mode & 0o700)
+                }
+                Err(error) => return Err(error),
+            };
+            return Self::like(target, &permissions);
+        }
+        let draft = Self::create(target, mode)?;
+        adopt(&draft.file, draft.dir.stat_self()?.owner)?;
+        set_mode(&draft.file, mode)?;
         Ok(draft)
     }
 
-    pub fn set_owner_and_mode(&self, owner: (u32, u32), mode: u32) -> io::Result<()> {
-        adopt(&self.file, owner)?;
-        set_mode(&self.file, mode)
+    /// For content that comes from a file with these permissions. If some cannot be set, it has fewer readers.
+    pub fn like(target: &Place, original: &Permissions) -> io::Result<Self> {
+        let draft = Self::create(target, PRIVATE)?;
+        apply(original, &draft.file)?;
+        Ok(draft)
+    }
+
+    /// Like [`Self::like`], and `None` unless every permission can be set.
+    pub fn exactly_like(target: &Place, original: &Permissions) -> io::Result<Option<Self>> {
+        let draft = Self::create(target, PRIVATE)?;
+        match apply(original, &draft.file)? {
+            Kept::All => Ok(Some(draft)),
+            Kept::Part => Ok(None),
+        }
+    }
+
+    /// For a file that comes back from the archive, which has its `mode` and may have `recorded` the rest.
+    pub fn restored(target: &Place, recorded: Option<&Permissions>, mode: u32) -> io::Result<Self> {
+        let draft = Self::create(target, PRIVATE)?;
+        apply(&Permissions::on_return(recorded, mode & 0o777, &draft.dir)?, &draft.file)?;
+        Ok(draft)
+    }
+
+    fn create(target: &Place, mode: u32) -> io::Result<Self> {
+        target.require_no_namesake()?;
+        let (dir, target) = target.parent_and_name()?;
+        let name = draft_name(target);
+        dir.unlink(&name, Kind::File)?;
+        let file = dir.create(&name, Open::ReadWrite, mode)?;
+        Ok(Self { dir, name, target: target.to_owned(), file })
     }
 
     /// Call it after the last write.
@@ -108,7 +140,13 @@ pub fn remove_drafts(folder: &Place) {
 /// Opens a file that only the folder's owner can read, creating it if need be.
 pub fn create_private(place: &Place, access: Open) -> io::Result<File> {
     let (dir, name) = place.parent_and_name()?;
-    let file = dir.file(name, access, true)?;
+    let file = match if_found(dir.file(name, access))? {
+        Some(file) => file,
+        None => match dir.create(name, access, PRIVATE) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => dir.file(name, access)?,
+            created => created?,
+        },
+    };
     if Stat::of_open(&file)?.len == 0 {
         adopt(&file, dir.stat_self()?.owner)?;
         dir.sync()?;

@@ -195,15 +195,6 @@ pub fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().ok().or_else(in_real_folder).unwrap_or_else(|| path.into())
 }
 
-/// Fails if a link that a user has put into `home` leads from it to somebody else's files.
-pub fn require_no_foreign_link(home: &Path, path: &Path) -> Result<()> {
-    let mut links = path.ancestors().take_while(|step| *step != home && step.starts_with(home));
-    match links.find(|step| step.is_symlink() && sys::leads_to_another_user(step).unwrap_or(false)) {
-        Some(link) => bail!("{} is a link to another user's files", link.display()),
-        None => Ok(()),
-    }
-}
-
 /// Docker sets HOME to `/` for a user without a passwd entry.
 pub fn own_home() -> Option<PathBuf> {
     variable(HOME).map(PathBuf::from).filter(|home| home.parent().is_some())

@@ -1,4 +1,4 @@
-//! The only code that knows the operating system. File work follows no link, crosses no mount and keeps the owner.
+//! The only code that knows the operating system. File work follows no link, crosses no mount and keeps a file's readers.
 //!
 //! The files here are for every system. `unix` and `windows` each give them the same names to work with.
 
@@ -7,7 +7,10 @@ mod dead_link;
 mod disks;
 mod home;
 mod janitor_lock;
+mod lifetime;
+mod links;
 mod open_files;
+mod permissions;
 mod place;
 pub mod progress;
 mod settings;
@@ -22,6 +25,7 @@ mod native;
 pub use self::{
     atomic::*, dead_link::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*, sides::*,
 };
+pub use self::{lifetime::*, links::*, permissions::*};
 pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};
 
 /// For what differs between systems in data alone, such as the names of folders.
@@ -47,6 +51,4 @@ pub enum Open {
     ReadWrite,
     Append,
     ReadAppend,
-    /// For reading and writing, under a name that nothing has yet.
-    New,
 }

@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io;
 use std::path::{Component, Path};
 
-use super::Dir;
-use super::tree;
+use super::native::permissions::apply;
+use super::{Dir, Permissions, tree};
 use crate::model::{Item, Kind, Place, if_found};
 use crate::sys::{Open, SYSTEM, System};
 
 impl Place {
-    fn descend(&self, below: &Path, step: impl Fn(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
+    fn descend(&self, below: &Path, mut step: impl FnMut(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
         below.components().try_fold(Dir::open(self.root_path())?, |dir, component| match component {
             Component::Normal(name) => step(&dir, name),
             _ => Err(io::Error::other("the path leaves its folder")),
@@ -41,8 +41,34 @@ impl Place {
         Ok(())
     }
 
-    pub fn create_parents(&self) -> io::Result<()> {
-        self.descend(self.split()?.0, |dir, name| dir.make_child(name, 0o755)).map(drop)
+    /// Those of each folder between the root and here, outermost first. A closed folder protects what is in it.
+    pub fn permissions_of_parents(&self) -> io::Result<Vec<Permissions>> {
+        let mut found = Vec::new();
+        self.descend(self.split()?.0, |dir, name| {
+            let child = dir.child(name)?;
+            found.push(Permissions::of(child.as_file())?);
+            Ok(child)
+        })?;
+        Ok(found)
+    }
+
+    /// Makes the missing folders as [`Self::permissions_of_parents`] has `recorded` them, and private without a record.
+    pub fn restore_parents(&self, recorded: &[Permissions]) -> io::Result<()> {
+        let mut recorded = recorded.iter();
+        self.descend(self.split()?.0, |dir, name| {
+            let permissions = recorded.next();
+            if let Some(existing) = if_found(dir.child(name))? {
+                return Ok(existing);
+            }
+            let child = dir.make_child(name, 0o700)?;
+            if let Some(permissions) = permissions {
+                // The owner has to be able to put the files back.
+                let mode = permissions.mode | 0o700;
+                apply(&Permissions::on_return(Some(permissions), mode, dir)?, child.as_file())?;
+            }
+            Ok(child)
+        })?;
+        Ok(())
     }
 
     /// The folder here, or `None` where there is none or a link stands in the way.
@@ -151,7 +177,7 @@ impl Place {
 
     pub fn open_as(&self, access: Open) -> io::Result<File> {
         let (dir, name) = self.parent_and_name()?;
-        dir.file(name, access, false)
+        dir.file(name, access)
     }
 
     /// Removes the file or the whole tree, and returns the bytes that the disk got back.

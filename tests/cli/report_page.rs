@@ -227,3 +227,19 @@ fn in_a_browser_it_opens_folders_keeps_the_focus_finds_small_sessions_and_gives_
     assert_eq!(browser.evaluate("document.querySelector('header').nextElementSibling.id"), "problems");
     assert!(browser.texts(".good").is_empty());
 }
+
+#[test]
+#[cfg(unix)]
+fn a_new_page_is_for_its_owner_alone_and_a_shared_one_stays_shared() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = home(Generation::V1_19);
+    let file = sandbox.outside("report.html");
+    let mode = || file.metadata().unwrap().permissions().mode() & 0o777;
+
+    page(&sandbox, &[]);
+    assert_eq!(mode(), 0o600);
+
+    std::fs::set_permissions(&file, std::fs::Permissions::from_mode(0o640)).unwrap();
+    page(&sandbox, &[]);
+    assert_eq!(mode(), 0o640);
+}

@@ -84,7 +84,7 @@ class FullDisk:
             self.assert_shrinks(home, int((needed + 0.1) * MB))
 
     def test_a_repair_says_what_room_it_needs_and_gets_by_with_a_tenth(self) -> None:
-        with self.home(SMALL // 3) as home, mounts.tmpfs(100 * MB) as other:
+        with self.home(SMALL // 3) as home, mounts.ext4(120 * MB) as other:
             with home.database.open("r+b") as file:
                 file.write(bytes(100))
             before = contents(home.data)
@@ -103,7 +103,10 @@ class FullDisk:
             home.janitor("run", "--", "sh", "-c", "exit 42").expect(42)
 
     def test_content_stays_when_its_archive_does_not_fit(self) -> None:
-        with self.home(SMALL) as home, mounts.tmpfs(64 * 1024) as archive:
+        with self.home(SMALL) as home, mounts.ext4(16 * MB) as disk:
+            archive = disk / "archive"
+            archive.mkdir()
+            mounts.leave_free(disk, 64 * 1024)
             rows = home.conversations_but_for_undo()
             mounts.leave_free(home.path.parent, 50 * MB)
             options = ["--older-than", "30d", "--archive-dir", str(archive)]

@@ -62,14 +62,17 @@ impl Databases {
         }
         let locate = || -> Result<Place> {
             let parse = |text: &str| toml::from_str::<Config>(text).map_err(|error| anyhow!("{}", error.message()));
-            let config = read_settings(&self.codex.join("config.toml").path(), parse)?;
+            let config_file = self.codex.join("config.toml").path();
+            let config = read_settings(&config_file, parse)?;
             let Some(moved) = config.and_then(|config| config.sqlite_home).or(self.from_environment.clone()) else {
                 return Ok(self.codex.clone());
             };
-            Ok(Place::root(match (moved.strip_prefix("~"), &self.home) {
+            let folder = match (moved.strip_prefix("~"), &self.home) {
                 (Ok(below), Some(home)) => home.join(below),
                 _ => self.codex.path().join(moved),
-            }))
+            };
+            crate::sys::require_no_foreign_path(self.home.as_deref(), &config_file, &folder)?;
+            Ok(Place::root(folder))
         };
         self.folder.get_or_init(|| locate().map_err(|error| (&error).into()))
     }

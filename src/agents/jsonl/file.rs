@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Line, Splitter};
 use crate::archive::{Beginning, Digest, Window};
 use crate::model::{Item, Place, Stat, outdated};
-use crate::sys::{self, Draft, Open};
+use crate::sys::{self, Draft, Open, Permissions};
 
 /// Ends the name of a transcript that is compressed.
 pub const PACKED: &str = ".zst";
@@ -101,7 +101,7 @@ impl Reader {
     }
 }
 
-/// A draft of `target` with what `fill` writes, and with the owner, mode and time of `original`. `window` is for a
+/// A draft of `target` with what `fill` writes, and with the permissions and time of `original`. `window` is for a
 /// compressed one.
 pub fn write_draft(
     target: &Place,
@@ -109,8 +109,8 @@ pub fn write_draft(
     window: Window,
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<Draft> {
-    let draft = Draft::new(target, original.stat.mode)?;
-    draft.set_owner_and_mode(original.stat.owner, original.stat.mode)?;
+    let permissions = Permissions::of(&original.place.open()?)?;
+    let draft = Draft::like(target, &permissions)?;
     if Stat::of_open(&draft.file)?.owner.0 != original.stat.owner.0 {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user").into());
     }

@@ -80,7 +80,9 @@ impl<S: Dialect> Removable for Trimming<'_, S> {
         let Self { transcript, cut, .. } = self;
         let kept = self.draft.as_ref().context("it has been trimmed")?.file.try_clone()?;
         let rest = Reader::of(kept, is_packed(&transcript.place))?.beginning(cut.end - cut.bytes())?;
-        sink.file_head(&FileHead { rest: Some(rest), ..head_of(transcript)? })?;
+        let mut head = head_of(transcript)?;
+        head.rest = Some(rest);
+        sink.file_head(&head)?;
         let mut reader = Reader::open(&transcript.place)?;
         for lines in &cut.dropped {
             reader.skip(lines.start)?;
@@ -169,8 +171,12 @@ fn window<'a, S: Dialect>(transcripts: impl IntoIterator<Item = &'a Item>) -> Wi
 
 fn head_of(transcript: &Item) -> Result<FileHead> {
     let place = &transcript.place;
-    let name = place.relative().to_str().with_context(|| format!("the name of {place} is not UTF-8"))?;
-    Ok(FileHead { unpacked: is_packed(place), ..FileHead::new(name, &transcript.stat) })
+    let mut head = FileHead::of(place, &place.open()?)?;
+    head.unpacked = is_packed(place);
+    // The entry describes the transcript as it was examined.
+    head.size = transcript.stat.len;
+    head.modified = transcript.stat.modified;
+    Ok(head)
 }
 
 fn write_kept(transcript: &Item, cut: &Cut, out: &mut dyn std::io::Write) -> Result<()> {

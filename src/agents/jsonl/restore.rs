@@ -196,8 +196,7 @@ impl Returning {
         let place = place_of(dialect, &head)?;
         let start = || {
             sys::create_dirs(&dialect.folder().path(), 0o700)?;
-            place.create_parents()?;
-            let draft = Draft::new(&place, head.mode & 0o777)?;
+            let draft = head.draft_at(&place)?;
             Output::new(&draft, head.unpacked.then(|| window_for(&head))).map(|out| (draft, out))
         };
         let (draft, out) = start().with_context(|| format!("cannot write {place}"))?;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::model::units::{Millis, stamp};
 use crate::model::{Place, Stat, busy, outdated};
-use crate::sys::{self, Draft, Open};
+use crate::sys::{self, Draft, Open, Permissions};
 
 const LEVEL: i32 = 3;
 /// How far into the kept end we look for the start of a line.
@@ -23,7 +23,9 @@ pub fn compress(log: &Place) -> Result<u64> {
         if compressed.item()?.is_some_and(|earlier| earlier.stat.modified != before.stat.modified) {
             compressed = stamped(log, before.stat.modified);
         }
-        let written = write_compressed(log.open()?, &compressed, &before.stat)?;
+        let file = log.open()?;
+        let permissions = Permissions::of(&file)?;
+        let written = write_compressed(file, &compressed, &permissions, before.stat.modified)?;
         if !is_closed() {
             compressed.remove()?;
             return Err(busy("it has been opened again"));
@@ -43,7 +45,9 @@ pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) 
         ensure!(stale_since.is_none_or(|time| time == before.modified), outdated("it has new lines"));
         let rotated = stamped(log, now);
         let start = before.len.saturating_sub(keep);
-        let copy = |file: &File| write_compressed(tail(file, start, before.len)?, &rotated, &before);
+        let permissions = Permissions::of(&file)?;
+        let copy =
+            |file: &File| write_compressed(tail(file, start, before.len)?, &rotated, &permissions, before.modified);
         let written = match (keep > 0).then(|| copy(&file)) {
             None => 0,
             // The part that goes makes the room for the part that stays.
@@ -82,12 +86,11 @@ fn tail(mut file: &File, start: u64, end: u64) -> io::Result<impl Read> {
     Ok(file.take(end - start - skipped))
 }
 
-/// The new file gets the log's owner, mode and time, so that it expires when the log would have.
-fn write_compressed(source: impl Read, target: &Place, log: &Stat) -> io::Result<u64> {
-    let draft = Draft::new(target, 0o600)?;
+/// The new file gets the log's permissions, and its time so that it expires when the log would have.
+fn write_compressed(source: impl Read, target: &Place, permissions: &Permissions, modified: Millis) -> io::Result<u64> {
+    let draft = Draft::like(target, permissions)?;
     zstd::stream::copy_encode(source, &draft.file, LEVEL)?;
-    draft.set_owner_and_mode(log.owner, log.mode)?;
-    draft.set_modified(log.modified)?;
+    draft.set_modified(modified)?;
     let written = Stat::of_open(&draft.file)?.disk;
     draft.commit()?;
     Ok(written)

@@ -164,6 +164,13 @@ impl<'a> Remover<'a> {
         tallies: &mut [Tally],
         worker: &mut Worker,
     ) -> Result<(SealedVolume, Vec<Prepared<'a>>)> {
+        if !worker.policy.rules.way_back.no_archive {
+            let mut sources: Vec<_> = actions.iter().map(|action| action.step.path()).collect();
+            sources.dedup();
+            for source in sources {
+                sys::require_lasting(sys::Saved::Archive, worker.archive.folder(), &source)?;
+            }
+        }
         let mut volume = worker.start_volume(actions.iter().map(|action| self.source.weight(action)).sum())?;
         let snapshot = self.database.map(|database| database.connection.unchecked_transaction()).transpose()?;
         let mut prepared = Vec::new();

@@ -10,10 +10,12 @@ use std::path::Path;
 use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags, RawMode};
 
 use super::kernel::stat_at;
+use super::permissions::remove_acl;
 
 use crate::model::units::Millis;
 use crate::model::{Kind, Stat, if_found};
 use crate::sys::Open;
+use crate::sys::permissions::is_private;
 
 impl Stat {
     /// Follows links, as the agent does for its roots and its database.
@@ -75,13 +77,16 @@ impl Dir {
         }
         let owner = Stat::of_open(self)?.owner;
         // It gets its name only once it is handed over: a kill in between would shut the owner out for good.
-        let is_for_another = rustix::process::geteuid().is_root() && owner.0 != 0;
+        let is_for_another = super::is_root() && owner.0 != 0;
         let first_name = if is_for_another { crate::sys::draft_name(name) } else { name.to_owned() };
         match rustix::fs::mkdirat(&self.0, &first_name, Mode::from_raw_mode(mode as RawMode)) {
             Err(rustix::io::Errno::EXIST) => {}
             made => made?,
         }
         let child = self.child(&first_name)?;
+        if is_private(mode) {
+            remove_acl(&child.0)?;
+        }
         crate::sys::adopt(&child, owner)?;
         if is_for_another {
             self.rename(&first_name, name)?;
@@ -91,17 +96,28 @@ impl Dir {
     }
 
     /// Opens a regular file. A FIFO in its place does not block.
-    pub fn file(&self, name: &OsStr, access: Open, creates: bool) -> io::Result<File> {
+    pub fn file(&self, name: &OsStr, access: Open) -> io::Result<File> {
+        self.open_file(name, access, OFlags::empty())
+    }
+
+    /// Makes a file under a name that nothing has yet. It is closed to others until it is given its `mode`.
+    pub fn create(&self, name: &OsStr, access: Open, mode: u32) -> io::Result<File> {
+        let file = self.open_file(name, access, OFlags::CREATE | OFlags::EXCL)?;
+        if is_private(mode) {
+            remove_acl(&file)?;
+        }
+        Ok(file)
+    }
+
+    fn open_file(&self, name: &OsStr, access: Open, creation: OFlags) -> io::Result<File> {
         let mut flags = match access {
             Open::Read => OFlags::RDONLY,
             Open::Write => OFlags::WRONLY,
             Open::ReadWrite => OFlags::RDWR,
             Open::Append => OFlags::WRONLY | OFlags::APPEND,
             Open::ReadAppend => OFlags::RDWR | OFlags::APPEND,
-            Open::New => OFlags::RDWR | OFlags::EXCL,
         };
-        flags.set(OFlags::CREATE, creates);
-        flags |= OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        flags |= creation | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let file = rustix::fs::openat(&self.0, name, flags, Mode::from_raw_mode(0o600))?;
         match Stat::of_open(&file)?.kind {
             Kind::File => Ok(file.into()),
@@ -132,6 +148,10 @@ impl Dir {
 
     pub fn rename(&self, from: &OsStr, to: &OsStr) -> io::Result<()> {
         Ok(rustix::fs::renameat(&self.0, from, &self.0, to)?)
+    }
+
+    pub fn as_file(&self) -> &File {
+        &self.0
     }
 
     pub fn stat_self(&self) -> io::Result<Stat> {

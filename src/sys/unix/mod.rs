@@ -1,8 +1,11 @@
 //! What every Unix shares. `kernel` is Linux's own calls or how to do without them, and `mounts` knows file systems.
 
 mod dir;
+mod home_owner;
+mod links;
 mod locks;
 mod owner;
+pub(super) mod permissions;
 pub mod process;
 pub mod signals;
 mod signboard;
@@ -19,17 +22,33 @@ mod mounts;
 #[path = "../linux/origin.rs"]
 mod origin;
 
+#[cfg_attr(target_os = "linux", path = "../linux/acl.rs")]
+#[cfg_attr(target_os = "macos", path = "../macos/acl.rs")]
+mod acl;
+
+#[cfg(target_os = "linux")]
+#[path = "../linux/storage.rs"]
+mod storage;
+
 pub use std::fs::canonicalize as real_path;
 pub use std::os::unix::fs::FileExt;
 
 pub use self::kernel::{forget_from, is_open, is_open_for_writing, require_known_mounts, start_writing_out};
 #[cfg(target_os = "linux")]
 pub use self::origin::origin_of;
+#[cfg(target_os = "linux")]
+pub use self::storage::storage_of;
 pub(super) use self::{dir::Dir, signboard::Signboard};
-pub use self::{locks::*, mounts::*, owner::*};
+pub use self::{home_owner::HomeOwner, links::foreign_link, locks::*, mounts::*, owner::*};
 
 /// SQLite's way to files that takes no lock.
 pub const VFS_WITHOUT_LOCKS: &str = "unix-none";
+
+/// There is no container's layer to lose.
+#[cfg(not(target_os = "linux"))]
+pub fn storage_of(_: &std::path::Path) -> crate::sys::Storage {
+    crate::sys::Storage::Lasting
+}
 
 /// Makes what was written durable. On macOS that takes `F_FULLFSYNC`, which most shares lack.
 pub fn sync(file: &std::fs::File) -> std::io::Result<()> {

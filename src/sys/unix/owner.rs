@@ -1,10 +1,9 @@
 //! Owners and modes: handing new files over, and saying whose the files are that this process may not use.
 
 use std::collections::BTreeMap;
-use std::fs::{File, Permissions};
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
@@ -14,16 +13,16 @@ use crate::model::{Kind, Place, Stat};
 /// Deep enough for `snapshot/PROJECT/WORKTREE`, and shallow enough to be quick.
 const DEPTH: usize = 3;
 
+pub fn is_root() -> bool {
+    rustix::process::geteuid().is_root()
+}
+
 /// Gives a new file to `owner`. Only root can, and only root needs to.
 pub fn adopt(file: impl AsFd, owner: (u32, u32)) -> io::Result<()> {
-    if !rustix::process::geteuid().is_root() || Stat::of_open(&file)?.owner == owner {
+    if !is_root() || Stat::of_open(&file)?.owner == owner {
         return Ok(());
     }
     std::os::unix::fs::fchown(file, Some(owner.0), Some(owner.1))
-}
-
-pub(in crate::sys) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
-    unless_unsupported(file.set_permissions(Permissions::from_mode(mode)))
 }
 
 /// Windows shares fix modes and times for the whole mount, and refuse to change them.
@@ -41,11 +40,6 @@ pub fn belongs_to_this_user(path: &Path) -> bool {
 /// As the system's own tools take it.
 pub(in crate::sys) fn user_name() -> String {
     rustix::process::getuid().as_raw().to_string()
-}
-
-/// Whether a user's link leads to a file that is not theirs.
-pub fn leads_to_another_user(path: &Path) -> io::Result<bool> {
-    Ok(![0, Stat::of(path)?.owner.0].contains(&path.symlink_metadata()?.uid()))
 }
 
 /// Whether a file could not be replaced because it is a mount, or because its folder is closed to writing.

@@ -4,16 +4,23 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::{FileTypeExt, OpenOptionsExt};
+use std::os::windows::io::FromRawHandle;
 use std::path::{Path, PathBuf};
 
-use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, ERROR_USER_MAPPED_FILE};
+use windows_sys::Win32::Foundation::{
+    ERROR_LOCK_VIOLATION, ERROR_SHARING_VIOLATION, ERROR_USER_MAPPED_FILE, GENERIC_READ, GENERIC_WRITE,
+    INVALID_HANDLE_VALUE,
+};
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT, FILE_SHARE_READ, FILE_SHARE_WRITE,
+    CREATE_NEW, CreateDirectoryW, CreateFileW, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_OPEN_REPARSE_POINT,
+    FILE_GENERIC_WRITE, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, FILE_WRITE_DATA,
 };
 
-use super::{has_code, locks};
+use super::permissions::Descriptor;
+use super::{checked, has_code, locks, wide};
 use crate::model::{Kind, Stat, held_open, if_found};
 use crate::sys::Open;
+use crate::sys::permissions::is_private;
 
 pub struct Dir {
     /// In the `\\?\` form, which has no limit on its length and no names that stand for devices.
@@ -46,43 +53,73 @@ impl Dir {
         Ok(self.path.join(name))
     }
 
-    /// The subfolder, made if it is missing.
-    pub fn make_child(&self, name: &OsStr, _mode: u32) -> io::Result<Self> {
-        match fs::create_dir(self.path_of(name)?) {
+    /// The subfolder, made if it is missing. With a private `mode` it inherits nothing from this one.
+    pub fn make_child(&self, name: &OsStr, mode: u32) -> io::Result<Self> {
+        let path = self.path_of(name)?;
+        let made = if is_private(mode) {
+            let descriptor = Descriptor::private(&self.path, true)?;
+            // SAFETY: the name ends in a zero, and the descriptor outlives the call.
+            checked(unsafe { CreateDirectoryW(wide(&path).as_ptr(), &descriptor.attributes()) })
+        } else {
+            fs::create_dir(&path)
+        };
+        match made {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             made => made.and_then(|()| self.sync())?,
         }
         self.child(name)
     }
 
-    /// Opens a regular file.
-    pub fn file(&self, name: &OsStr, access: Open, creates: bool) -> io::Result<File> {
-        let (path, mut options) = (self.path_of(name)?, File::options());
-        match access {
-            Open::Read => options.read(true),
-            Open::Write => options.write(true),
-            Open::ReadWrite | Open::New => options.read(true).write(true),
-            Open::Append => options.append(true),
-            Open::ReadAppend => options.read(true).append(true),
-        };
-        if creates {
-            match options.clone().create_new(true).open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists && !matches!(access, Open::New) => {}
-                made => return made.map_err(named),
-            }
+    /// Makes a file under a name that nothing has yet. With a private `mode` it has its own list from the first instant.
+    pub fn create(&self, name: &OsStr, access: Open, mode: u32) -> io::Result<File> {
+        let path = self.path_of(name)?;
+        if !is_private(mode) {
+            return File::options().write(true).access_mode(rights(access)).create_new(true).open(path).map_err(named);
         }
+        let descriptor = Descriptor::private(&self.path, false)?;
+        let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
+        // SAFETY: the name ends in a zero, and the descriptor outlives the call.
+        let handle = unsafe {
+            CreateFileW(
+                wide(&path).as_ptr(),
+                rights(access),
+                sharing,
+                &descriptor.attributes(),
+                CREATE_NEW,
+                FILE_FLAG_OPEN_REPARSE_POINT,
+                std::ptr::null_mut(),
+            )
+        };
+        if handle == INVALID_HANDLE_VALUE {
+            return Err(named(io::Error::last_os_error()));
+        }
+        // SAFETY: the handle is new, and nothing else closes it.
+        Ok(unsafe { File::from_raw_handle(handle) })
+    }
+
+    /// Opens a regular file.
+    pub fn file(&self, name: &OsStr, access: Open) -> io::Result<File> {
+        let path = self.path_of(name)?;
         // The flag that follows no link would also get past OneDrive, to a file without its content.
         let expected = Stat::of_name(&path)?;
         if expected.kind != Kind::File {
             return Err(io::Error::other("not a regular file"));
         }
-        let file = options.open(&path).map_err(named)?;
+        let file = File::options().access_mode(rights(access)).open(&path).map_err(named)?;
         if Stat::of_open(&file)?.id == expected.id { Ok(file) } else { Err(held_open()) }
     }
 
     pub fn stat(&self, name: &OsStr) -> io::Result<Stat> {
         crate::sys::progress::tick();
         Stat::of_name(&self.path_of(name)?)
+    }
+
+    pub fn as_file(&self) -> &File {
+        &self.handle
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
     }
 
     pub fn stat_self(&self) -> io::Result<Stat> {
@@ -127,6 +164,17 @@ impl Dir {
         let folder = File::options().write(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(&self.path);
         let _ = folder.and_then(|folder| folder.sync_all());
         Ok(())
+    }
+}
+
+fn rights(access: Open) -> u32 {
+    const APPEND: u32 = FILE_GENERIC_WRITE & !FILE_WRITE_DATA;
+    match access {
+        Open::Read => GENERIC_READ,
+        Open::Write => GENERIC_WRITE,
+        Open::ReadWrite => GENERIC_READ | GENERIC_WRITE,
+        Open::Append => APPEND,
+        Open::ReadAppend => GENERIC_READ | APPEND,
     }
 }
 

@@ -5,6 +5,7 @@ mod file_ext;
 mod locks;
 mod mounts;
 mod owner;
+pub(super) mod permissions;
 pub mod process;
 pub mod signals;
 mod signboard;
@@ -19,6 +20,11 @@ pub use self::{file_ext::FileExt, locks::*, mounts::*, owner::*};
 
 /// SQLite's way to files that takes no lock.
 pub const VFS_WITHOUT_LOCKS: &str = "win32-none";
+
+/// There is no container's layer to lose.
+pub fn storage_of(_: &std::path::Path) -> crate::sys::Storage {
+    crate::sys::Storage::Lasting
+}
 
 /// Makes what was written durable.
 pub fn sync(file: &std::fs::File) -> io::Result<()> {

@@ -1,14 +1,16 @@
-//! Owners and modes. A new file inherits who may use it from its folder, so nothing has to be handed over.
+//! Owners. The access list of a new file names the user whose folder it is in, so nothing has to be handed over.
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-pub fn adopt(_: &File, _: (u32, u32)) -> io::Result<()> {
-    Ok(())
+use anyhow::Result;
+
+pub fn is_root() -> bool {
+    false
 }
 
-pub(in crate::sys) fn set_mode(_: &File, _: u32) -> io::Result<()> {
+pub fn adopt(_: &File, _: (u32, u32)) -> io::Result<()> {
     Ok(())
 }
 
@@ -30,10 +32,44 @@ pub(in crate::sys) fn user_name() -> String {
     crate::sys::own_home().unwrap_or_default().file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// Whether a link in another user's profile leads out of it.
-pub fn leads_to_another_user(path: &Path) -> io::Result<bool> {
-    let folder = path.parent().unwrap_or(path);
-    Ok(path.is_symlink() && !belongs_to_this_user(folder) && !path.canonicalize()?.starts_with(folder.canonicalize()?))
+/// A link in another user's profile, on the way from `base` to `path`, that leads out of its folder.
+pub fn foreign_link(base: &Path, path: &Path) -> Option<PathBuf> {
+    let leads_out = |link: &Path| {
+        let folder = link.parent().unwrap_or(link);
+        let (Ok(target), Ok(real_folder)) = (link.canonicalize(), folder.canonicalize()) else { return false };
+        !belongs_to_this_user(folder) && !target.starts_with(real_folder)
+    };
+    let mut way = path.ancestors().take_while(|step| *step != base && step.starts_with(base));
+    way.find(|step| step.is_symlink() && leads_out(step)).map(Into::into)
+}
+
+/// No process can become another user without that user's password, so there is never one.
+pub enum HomeOwner {}
+
+impl HomeOwner {
+    pub fn find(_: &Path, _: impl FnOnce() -> Vec<PathBuf>) -> Result<Option<Self>> {
+        Ok(None)
+    }
+
+    pub fn user(&self) -> u32 {
+        match *self {}
+    }
+
+    pub fn provide_inside(&self, _: &Path, _: &Path) -> Result<()> {
+        match *self {}
+    }
+
+    pub fn provide_outside(&self, _: &Path) -> Result<()> {
+        match *self {}
+    }
+
+    pub fn assume(&self) -> Result<()> {
+        match *self {}
+    }
+
+    pub fn require_way_to(&self, _: &Path) -> Result<()> {
+        match *self {}
+    }
 }
 
 /// Whether a file could not be replaced because its folder is closed to writing.

@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::Exit;
+use super::health::HomeHealth;
+use crate::model::Problem;
 use crate::model::units::{Age, Millis};
 use crate::sys::{self, Home, process, progress};
 use crate::ui::report::metrics::Reading;
@@ -36,6 +38,8 @@ pub enum Role {
     Aftermath(String),
     /// Holds the sign of a start for as long as the started command lives.
     StartSign,
+    /// Says how the last pass in its home went.
+    Health,
 }
 
 /// What a child tells its parent, one to a line.
@@ -45,6 +49,9 @@ pub enum Word {
     /// The policy file's, which the parent does not read.
     Timeout(Millis),
     Reading(Reading),
+    Health(HomeHealth),
+    /// Why the child for one of many homes has not begun.
+    Refused(Problem),
     /// The child's stdout, which has a pipe of its own.
     Output(Vec<u8>),
 }
@@ -75,12 +82,17 @@ impl Assignment {
             }
             std::process::exit(0);
         }
-        process::end_with_parent(assignment.parent);
+        assignment.end_with_parent();
         if let (Ok(line), Ok(mut parent)) = (process::line_to_parent(), PARENT.lock()) {
             *parent = Some(Box::new(line));
             progress::on_each_advance(|| tell_parent(&Word::Progress));
         }
         Some(assignment)
+    }
+
+    /// The kernel forgets this request when a process changes its user.
+    pub fn end_with_parent(&self) {
+        process::end_with_parent(self.parent);
     }
 
     /// Tells other janitors that the parent is about to become the agent. The command itself holds nothing of ours.
@@ -117,6 +129,8 @@ pub struct Ending {
     pub exit: Result<Exit, String>,
     pub output: Vec<u8>,
     pub reading: Option<Reading>,
+    health: Option<HomeHealth>,
+    pub refusal: Option<Problem>,
 }
 
 /// Makes a pass in a child. If that does not come to its end, a second one puts it on record.
@@ -130,6 +144,17 @@ pub fn pass(job: Job, is_first: bool) -> Ending {
 
 pub fn record_failure(message: &str, job: Job) -> Ending {
     supervise(Role::Aftermath(message.into()), Job { limits: Limits { stall: None, timeout: Some(MOMENT) }, ..job })
+}
+
+/// Asks a child, which has only the rights of the home's owner. The error says why it has no answer.
+pub fn health_of(home: &Path) -> Result<HomeHealth, String> {
+    let limits = Limits { stall: Some(LONGEST_STALL), timeout: None };
+    let ending = supervise(Role::Health, Job { home: Some(home), keeps_output: true, limits });
+    ending.exit.map_err(|how| format!("the check {how}"))?;
+    if let Some(refusal) = ending.refusal {
+        return Err(refusal.message);
+    }
+    ending.health.ok_or_else(|| "the check gave no answer".into())
 }
 
 fn start(role: Role, job: Job) -> std::io::Result<(Child, mpsc::Receiver<Word>)> {
@@ -151,6 +176,8 @@ fn start(role: Role, job: Job) -> std::io::Result<(Child, mpsc::Receiver<Word>)>
 
 fn supervise(role: Role, job: Job) -> Ending {
     let (Limits { stall, mut timeout }, mut output, mut reading) = (job.limits, Vec::new(), None);
+    let mut health = None;
+    let mut refusal = None;
     let follow = |(mut child, words): (Child, mpsc::Receiver<Word>)| {
         let (started, mut last_heard) = (Instant::now(), Instant::now());
         loop {
@@ -164,6 +191,8 @@ fn supervise(role: Role, job: Job) -> Ending {
                 Ok(Word::Progress) => last_heard = Instant::now(),
                 Ok(Word::Timeout(millis)) => timeout = timeout.or(Some(Age(millis))),
                 Ok(Word::Reading(told)) => reading = Some(told),
+                Ok(Word::Health(told)) => health = Some(told),
+                Ok(Word::Refused(problem)) => refusal = Some(problem),
                 Ok(Word::Output(printed)) => output = printed,
                 Err(RecvTimeoutError::Disconnected) => return how_it_ended(child),
                 Err(RecvTimeoutError::Timeout) => {
@@ -183,7 +212,7 @@ fn supervise(role: Role, job: Job) -> Ending {
         }
     };
     let exit = start(role, job).map_err(|error| format!("could not start: {error}")).and_then(follow);
-    Ending { exit, output, reading }
+    Ending { exit, output, reading, health, refusal }
 }
 
 fn how_it_ended(mut child: Child) -> Result<Exit, String> {

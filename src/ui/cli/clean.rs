@@ -22,7 +22,7 @@ const PATIENCE_OF_BEST_EFFORT: Duration = Duration::from_secs(15);
 #[derive(Args)]
 pub struct Clean {
     #[command(flatten)]
-    preview: DryRun,
+    pub preview: DryRun,
     /// Work beside a running OpenCode, in short transactions
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,

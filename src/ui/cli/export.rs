@@ -13,7 +13,7 @@ use crate::engine::doctor::damage_met;
 use crate::engine::reading::{find_families, find_session};
 use crate::model::text::{inert_json, one_line};
 use crate::model::{Notice, Place, usage};
-use crate::sys::{self, Draft};
+use crate::sys::{self, Draft, Saved};
 use crate::transcript::Message;
 use crate::ui::report::{self, markdown};
 
@@ -59,6 +59,7 @@ impl Export {
         let janitor = options.janitor()?;
         if let Some(file) = &self.output {
             janitor.require_free_to_write(file)?;
+            janitor.require_lasting(Saved::Export, file)?;
         }
         let (agent, id) = find_session(&janitor, session, report::say_notices)?;
         let notices_of = |caveats| [warnings(caveats), damage_met(&janitor)].concat();
@@ -134,6 +135,7 @@ impl Export {
     /// In the order in which they can be imported. One that fails does not stop the others.
     fn write_families(&self, folder: &Path, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
+        janitor.require_lasting(Saved::Export, folder)?;
         let (mut written, mut notices) = (Vec::new(), Vec::new());
         for (agent, id) in find_families(&janitor, &self.sessions, report::say_notices)? {
             let file =

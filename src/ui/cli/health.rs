@@ -5,10 +5,11 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::Result;
 use clap::Args;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::child;
 use super::homes::{self, HomesFlag};
-use super::{Exit, Options, precedence};
+use super::{Exit, Options};
 use crate::engine::watch::LastPass;
 use crate::model::Problem;
 use crate::model::text::one_line;
@@ -24,7 +25,7 @@ pub struct Health {
     pub homes: HomesFlag,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Verdict {
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
@@ -34,8 +35,24 @@ pub struct Verdict {
     is_late: bool,
     reason: String,
     last_pass: Option<Millis>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     homes: Vec<Verdict>,
+}
+
+/// What the child for one of many homes has found.
+#[derive(Serialize, Deserialize)]
+pub struct HomeHealth {
+    verdict: Verdict,
+    /// That of the verdict, whose JSON is for users and leaves it out.
+    is_late: bool,
+    /// When an agent first used the home.
+    in_use_since: Option<Millis>,
+}
+
+impl HomeHealth {
+    fn failed(reason: String) -> Self {
+        Self { verdict: Verdict::new(false, reason, None), is_late: false, in_use_since: None }
+    }
 }
 
 impl Verdict {
@@ -92,22 +109,39 @@ impl Health {
         Ok(Verdict { is_late, ..Verdict::new(is_healthy, why, last_pass.map(|last_pass| last_pass.finished)) })
     }
 
+    /// In the child for one of many homes.
+    pub fn of_member(&self, options: &Options) -> HomeHealth {
+        self.examine_member(options).unwrap_or_else(|error| HomeHealth::failed(Problem::from(&error).message))
+    }
+
+    fn examine_member(&self, options: &Options) -> Result<HomeHealth> {
+        let janitor = options.janitor()?;
+        if !janitor.may_keep_records() {
+            let verdict = Verdict::new(true, "no agent has used it".into(), None);
+            return Ok(HomeHealth { verdict, is_late: false, in_use_since: None });
+        }
+        let created = |path: &Path| {
+            let since_epoch = path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
+            Millis::try_from(since_epoch.as_millis()).ok()
+        };
+        let roots = janitor.every_agent().flat_map(|agent| agent.roots());
+        let first_use = roots.filter_map(|(root, _)| created(&root)).min();
+        let in_use_since = first_use.max(janitor.home.dir.as_deref().and_then(created));
+        let verdict = self.of_home(options)?;
+        Ok(HomeHealth { is_late: verdict.is_late, verdict, in_use_since })
+    }
+
     fn of_homes(&self, folder: &Path, options: &Options) -> Result<Verdict> {
         let homes = homes::list(folder, options)?;
-        let judge = |home: &Path| self.of_home(&precedence::with_file(precedence::given(Some(home))?).options);
-        let judged: Vec<_> = homes.iter().map(|home| judge(home)).collect();
-        let last_round = judged.iter().flatten().filter_map(|verdict| verdict.last_pass).max();
-        let is_new = |home: &Path| {
-            let made = home.metadata().and_then(|found| found.created()).ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Some(made.as_millis() >= last_round?.try_into().ok()?)
-        };
-        let named = homes.iter().zip(judged).map(|(home, verdict)| {
-            let verdict = match verdict {
-                Ok(Verdict { last_pass: None, .. }) if is_new(home) == Some(true) => {
-                    Verdict::new(true, "it is newer than the last pass".into(), None)
-                }
-                Ok(verdict) => verdict,
-                Err(error) => Verdict::new(false, Problem::from(&error).message, None),
+        let answers: Vec<_> =
+            homes.iter().map(|home| child::health_of(home).unwrap_or_else(HomeHealth::failed)).collect();
+        let last_round = answers.iter().filter_map(|answer| answer.verdict.last_pass).max();
+        let named = homes.iter().zip(answers).map(|(home, answer)| {
+            let is_new = last_round.is_some() && answer.in_use_since >= last_round;
+            let verdict = if is_new && answer.verdict.last_pass.is_none() {
+                Verdict::new(true, "it is newer than the last pass".into(), None)
+            } else {
+                Verdict { is_late: answer.is_late, ..answer.verdict }
             };
             Verdict { name: Some(homes::name_of(home)), ..verdict }
         });

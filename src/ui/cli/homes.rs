@@ -78,8 +78,13 @@ impl Round<'_> {
             let ending = child::pass(Job { home: Some(home), keeps_output: options.json, limits }, self.is_first);
             let exit = *ending.exit.as_ref().unwrap_or(&Exit::Failed);
             let mut document: Map<String, Value> = serde_json::from_slice(&ending.output).unwrap_or_default();
-            if let Err(how) = &ending.exit {
-                let notices = [Notice::error(&anyhow::anyhow!("{name}: the pass {how}"))];
+            let failure = match &ending.exit {
+                Ok(_) => ending.refusal,
+                Err(how) => Some(Problem::new(format!("the pass {how}"))),
+            };
+            if let Some(problem) = failure {
+                let named = Problem { message: format!("{name}: {problem}"), ..problem };
+                let notices = [Notice::error(&named.into())];
                 report::say_notices(&notices);
                 document.entry("notices").or_insert(json!(notices));
             }

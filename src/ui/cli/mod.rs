@@ -11,6 +11,7 @@ mod export;
 mod health;
 mod history;
 mod homes;
+mod member;
 mod mistakes;
 mod monitoring;
 mod options;
@@ -34,6 +35,7 @@ mod values;
 mod variables;
 mod watch;
 
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -178,16 +180,20 @@ pub fn main() -> ExitCode {
     crate::sys::set_own_sqlite_locks_apart();
     let assignment = Assignment::take();
     let member = assignment.as_ref().and_then(|assignment| assignment.home.as_deref()).map(Path::new);
-    let Cli { command, options } = match precedence::given(member) {
-        // Reading from the home may hang, so whoever guards a start leaves that to the child.
-        Ok(given) if given.command.precedes_start() && assignment.is_none() => given,
-        Ok(given @ Cli { command: Command::Completions { .. }, .. }) => given,
-        Ok(given) => precedence::with_file(given),
+    let given = match precedence::given(member) {
+        Ok(given) => given,
         Err(error) => return mistakes::despite(&error, assignment),
     };
-    if let Some(home) = member {
-        report::logging::name_home(&homes::name_of(home));
-    }
+    let Cli { command, options } = match assignment.as_ref().zip(member) {
+        Some((assignment, home)) => match member::start(given, assignment, home) {
+            ControlFlow::Continue(cli) => cli,
+            ControlFlow::Break(exit) => return ExitCode::from(exit as u8),
+        },
+        // Reading from the home may hang, so whoever guards a start leaves that to the child.
+        None if given.command.precedes_start() && assignment.is_none() => given,
+        None if matches!(given.command, Command::Completions { .. }) => given,
+        None => precedence::with_file(given),
+    };
     let precedes_start = command.precedes_start();
     if precedes_start {
         report::never_wait_for_a_reader();

@@ -45,7 +45,9 @@ impl Monitoring {
         }
         let written = self.report(last.after(pass, next_due, units::now()), janitor, options);
         pass.notices.extend(written.err().as_ref().map(Notice::error));
-        if next_due.is_some() || janitor.may_keep_records() {
+        // A sidecar for one home is healthy before the agent's first start. Of many homes, some are no agent's.
+        let awaits_agent = next_due.is_some() && !options.is_member;
+        if awaits_agent || janitor.may_keep_records() {
             let saved = last.after(pass, next_due, units::now()).save(&janitor.home.own);
             pass.notices.extend(saved.err().as_ref().map(Notice::error));
         }

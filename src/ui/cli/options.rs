@@ -115,6 +115,17 @@ impl Options {
     }
 
     pub fn janitor(&self) -> Result<Janitor> {
+        let janitor = self.locate()?;
+        let home = &janitor.home;
+        let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
+        let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
+        crate::model::explain_permissions_with(move || sys::permission_hint(&roots));
+        janitor.require_no_foreign_links()?;
+        Ok(janitor)
+    }
+
+    /// Only for finding out where things are. Work needs [`Self::janitor`].
+    pub fn locate(&self) -> Result<Janitor> {
         let home = Home::locate(Mounts {
             home: self.home.clone(),
             data: self.data_dir.clone(),
@@ -124,15 +135,8 @@ impl Options {
             tmp: self.tmp_dir.clone(),
             assumes_stopped: self.assume_stopped,
         })?;
-        let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
-        let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
-        crate::model::explain_permissions_with(move || crate::sys::permission_hint(&roots));
-        let janitor = Janitor::new(home, self.archive_dir.clone(), self.agent.clone());
-        if let Some(home) = self.home.as_ref().filter(|_| self.is_member) {
-            let of_agents = janitor.agents.iter().flat_map(|agent| agent.roots()).map(|(root, _)| root);
-            let mut roots = of_agents.chain([janitor.home.own.clone(), janitor.archive.folder().into()]);
-            roots.try_for_each(|root| sys::require_no_foreign_link(home, &root))?;
-        }
+        let mut janitor = Janitor::new(home, self.archive_dir.clone(), self.agent.clone());
+        janitor.is_one_of_many = self.is_member;
         Ok(janitor)
     }
 }

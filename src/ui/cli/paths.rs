@@ -8,6 +8,10 @@ use clap::builder::{PathBufValueParser, TypedValueParser};
 
 use crate::sys::{own_home, variable};
 
+/// The ids of the flags whose folder, if it is outside the homes, has a folder for each. Many homes must neither read
+/// each other's archives nor rotate each other's backups.
+pub const SHARED_FOLDERS: [&str; 3] = ["archive_dir", "backup_dir", "scratch_dir"];
+
 /// What `~` stands for.
 #[derive(Clone)]
 pub enum Tilde {
@@ -56,8 +60,8 @@ pub fn resolve(arg: Arg, tilde: &Tilde) -> Arg {
     }
     let is_folder = arg.get_value_names().is_some_and(|names| names[0] == "DIR");
     let home = home_for(arg.get_long().unwrap_or_default(), tilde);
-    // Many homes must neither read each other's archives nor rotate each other's backups.
-    let has_a_folder_each = matches!((arg.get_long(), tilde), (Some("archive-dir" | "backup-dir"), Tilde::Member(_)));
+    let is_member = matches!(tilde, Tilde::Member(_));
+    let has_a_folder_each = is_member && SHARED_FOLDERS.contains(&arg.get_id().as_str());
     arg.value_parser(PathBufValueParser::new().try_map(move |path| {
         let path = expanded(path, home.clone())?;
         let path = if is_folder { std::path::absolute(path).map_err(|error| error.to_string())? } else { path };

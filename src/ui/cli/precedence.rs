@@ -67,9 +67,42 @@ pub fn given(member: Option<&Path>) -> Result<Cli, clap::Error> {
     parse(&member.map_or_else(Tilde::given, |home| Tilde::Member(home.into())), &Defaults::new())
 }
 
+/// The file that `--policy` names, if there is one, or why it cannot be read.
+pub struct NamedPolicy(Result<Option<PolicyFile>>);
+
+impl NamedPolicy {
+    pub fn read(given: &Cli) -> Self {
+        let read = |path: &PathBuf| {
+            PolicyFile::read(path)?.ok_or_else(|| anyhow!("there is no policy file {}", path.display()))
+        };
+        Self(named_file(given).as_ref().map(read).transpose())
+    }
+
+    /// What the flags, the variables and this file say for one of many homes, in which that home's owner has no say.
+    /// With it come the folders that the home gets outside itself. `None` if the file cannot be used.
+    pub fn without_home_file(&self, home: &Path) -> Option<(Cli, Vec<PathBuf>)> {
+        let tilde = Tilde::Member(home.into());
+        let defaults = match self.0.as_ref().ok()? {
+            Some(file) => defaults_from(file, &tilde, &[]).ok()?,
+            None => Defaults::new(),
+        };
+        let matches = definition(&tilde, &defaults).try_get_matches().ok()?;
+        let (_, flags) = matches.subcommand()?;
+        let folders = paths::SHARED_FOLDERS.iter().filter_map(|id| flags.try_get_one::<PathBuf>(id).ok()?);
+        let outside = folders.filter(|folder| !folder.starts_with(home)).cloned().collect();
+        Some((parse(&tilde, &defaults).ok()?, outside))
+    }
+}
+
 /// With the policy file as it is now. If that cannot be used, the options say why.
-pub fn with_file(mut given: Cli) -> Cli {
-    let settled = layered(&given).and_then(|(tilde, defaults, from_file)| {
+pub fn with_file(given: Cli) -> Cli {
+    let named = NamedPolicy::read(&given);
+    with_files(given, named)
+}
+
+/// Like [`with_file`], for a caller that has read the named one before.
+pub fn with_files(mut given: Cli, NamedPolicy(named): NamedPolicy) -> Cli {
+    let settled = named.and_then(|named| layered(&given, named)).and_then(|(tilde, defaults, from_file)| {
         // Most homes have no file, and every start comes through here.
         Ok(((!defaults.is_empty()).then(|| parse(&tilde, &defaults)).transpose()?, from_file))
     });
@@ -110,10 +143,7 @@ fn named_file(given: &Cli) -> Option<PathBuf> {
     given.options.policy.clone().or(in_config.filter(|file| is_for_one_home && file.symlink_metadata().is_ok()))
 }
 
-fn layered(given: &Cli) -> Result<(Tilde, Defaults, FromFile)> {
-    let read =
-        |path: &PathBuf| PolicyFile::read(path)?.ok_or_else(|| anyhow!("there is no policy file {}", path.display()));
-    let named = named_file(given).as_ref().map(read).transpose()?;
+fn layered(given: &Cli, named: Option<PolicyFile>) -> Result<(Tilde, Defaults, FromFile)> {
     let tilde = tilde(given, named.as_ref())?;
     let home = tilde.path().filter(|_| !matches!(tilde, Tilde::EachOf(_)));
     let mut from_file = FromFile::default();
@@ -135,24 +165,31 @@ fn layered(given: &Cli) -> Result<(Tilde, Defaults, FromFile)> {
 
     let mut defaults = Defaults::new();
     if let Some(file) = named.as_ref().or(own.as_ref()) {
-        let is_in =
-            |home: &&Path| file.path.starts_with(home) || sys::resolved(&file.path).starts_with(sys::resolved(home));
-        if let Some(home) = home.as_deref().filter(is_in).filter(|home| !sys::belongs_to_this_user(home)) {
-            file.require_inside(home, &tilde)?;
-        }
         let not_its_own: &[&str] = match given.command {
             // Stdout belongs to the command.
             Command::Run(_) => &["json"],
             _ if given.options.is_member && named.is_none() => &SHARED_BY_HOMES,
             _ => &[],
         };
-        for setting in file.settings.iter().filter(|setting| !setting.values.is_empty()) {
-            if !PROTECTIONS.iter().chain(not_its_own).any(|key| *key == setting.key) {
-                defaults.insert(setting.key.clone(), file.values(setting, &tilde)?);
-            }
-        }
+        defaults = defaults_from(file, &tilde, not_its_own)?;
     }
     Ok((tilde, defaults, from_file))
+}
+
+fn defaults_from(file: &PolicyFile, tilde: &Tilde, ignored: &[&str]) -> Result<Defaults> {
+    let home = tilde.path().filter(|_| !matches!(tilde, Tilde::EachOf(_)));
+    let is_in =
+        |home: &&Path| file.path.starts_with(home) || sys::resolved(&file.path).starts_with(sys::resolved(home));
+    if let Some(home) = home.as_deref().filter(is_in).filter(|home| !sys::belongs_to_this_user(home)) {
+        file.require_inside(home, tilde)?;
+    }
+    let mut defaults = Defaults::new();
+    for setting in file.settings.iter().filter(|setting| !setting.values.is_empty()) {
+        if !PROTECTIONS.iter().chain(ignored).any(|key| *key == setting.key) {
+            defaults.insert(setting.key.clone(), file.values(setting, tilde)?);
+        }
+    }
+    Ok(defaults)
 }
 
 fn tilde(given: &Cli, named: Option<&PolicyFile>) -> Result<Tilde> {
@@ -182,7 +219,7 @@ fn file_in(home: &Path, named: Option<&PolicyFile>) -> Result<Option<PolicyFile>
         return Ok(None);
     }
     if !sys::belongs_to_this_user(home) && path.exists() {
-        sys::require_no_foreign_link(home, &path)?;
+        sys::require_no_foreign_link(Some(home), &path)?;
     }
     let Some(file) = PolicyFile::read(&path)? else {
         let by_an_editor = path.with_added_extension("txt");

@@ -1,6 +1,6 @@
 //! `scan`: where the space is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -9,7 +9,8 @@ use clap::parser::ValueSource;
 use super::homes::{HomesFlag, PATIENT_STALL, Round};
 use super::monitoring::Monitoring;
 use super::{Exit, Options, is_stdout};
-use crate::model::{Mode, usage};
+use crate::model::{Mode, Place, usage};
+use crate::sys::{self, Saved};
 use crate::ui::report::commands::{Commands, Flag};
 use crate::ui::report::{self, html};
 
@@ -43,6 +44,7 @@ impl Scan {
         let janitor = options.janitor()?;
         if let Some(file) = file {
             janitor.require_free_to_write(file)?;
+            janitor.require_lasting(Saved::Page, file)?;
         }
         let policy = self.rules.policy(Mode::default(), options)?;
         let scan = crate::engine::scan::Scan::take(&janitor, &policy);
@@ -57,7 +59,7 @@ impl Scan {
         }
         report::say_notices(&scan.notices);
         if let Some(file) = file {
-            std::fs::write(file, page()).with_context(|| format!("cannot write {}", file.display()))?;
+            write_page(file, &page()).with_context(|| format!("cannot write {}", file.display()))?;
             report::say(&format!("Wrote {}.", crate::model::text::one_line(&file.to_string_lossy())));
         }
         if !(prints_page || options.json || options.is_member) {
@@ -65,6 +67,14 @@ impl Scan {
         }
         Ok(Exit::of([], &scan.notices))
     }
+}
+
+/// A new page is for its owner only. What is there already may be a mounted file or a pipe, and is written as it is.
+fn write_page(file: &Path, page: &str) -> std::io::Result<()> {
+    if file.exists() {
+        return std::fs::write(file, page);
+    }
+    sys::replace(&Place::of_file(file), page.as_bytes(), 0o600)
 }
 
 /// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.

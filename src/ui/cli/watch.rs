@@ -35,7 +35,7 @@ pub struct Watch {
     #[command(flatten)]
     pub homes: HomesFlag,
     #[command(flatten)]
-    preview: DryRun,
+    pub preview: DryRun,
     #[command(flatten)]
     rules: super::RuleFlags,
 }

@@ -4,8 +4,6 @@ use std::fs;
 #[cfg(unix)]
 use std::os::unix::fs::symlink;
 
-#[cfg(unix)]
-use super::give_away;
 use super::{POLICY, add_sessions};
 use crate::commands::another_janitor;
 use crate::support::sidecar::Sidecar;
@@ -231,38 +229,5 @@ fn watch_reads_it_at_each_pass_with_its_schedule_and_outlives_a_mistake() {
     sandbox.write(POLICY, "older-than = '90d'\ncron = '* * * * * *'");
     assert_eq!([sidecar.pass_now(), sidecar.next_pass()].map(|pass| pass["ok"] == true), [true; 2]);
     drop(sidecar);
-    assert_eq!(left(&sandbox), ["ses_new"]);
-}
-
-#[test]
-#[cfg(unix)]
-fn another_users_file_names_no_path_outside_that_users_home() {
-    let paths = ["'~/link'", "'../../..'", "'~/../outside'", "'~/new/../../outside'", "'~/link/x'", "'~/dangling/x'"];
-    let keys = [
-        "archive-dir",
-        "backup-dir",
-        "metrics-file",
-        "db",
-        "tmp-dir",
-        "data-dir",
-        "config-dir",
-        "state-dir",
-        "scratch-dir",
-    ];
-    let sandbox = with_policy("");
-    fs::create_dir(sandbox.outside("outside")).unwrap();
-    symlink(sandbox.outside("outside"), sandbox.path("link")).unwrap();
-    symlink(sandbox.outside("outside/later"), sandbox.path("dangling")).unwrap();
-    if !give_away(&sandbox, &sandbox.home(), "1234") {
-        return;
-    }
-    for (key, path) in keys.iter().zip(paths.iter().cycle()) {
-        sandbox.write(POLICY, format!("older-than = '90d'\n{key} = {path}"));
-        sandbox.run(&["clean"]).exits_with(1).says(&format!("line 2: {key} is outside the home"));
-    }
-    assert_eq!(sandbox.outside("outside").read_dir().unwrap().count(), 0);
-
-    sandbox.write(POLICY, "older-than = '90d'\narchive-dir = '~/vault'");
-    sandbox.run(&["clean"]).success();
     assert_eq!(left(&sandbox), ["ses_new"]);
 }

@@ -2,16 +2,16 @@
 
 use std::fs;
 #[cfg(unix)]
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use serde_json::Value;
 
-#[cfg(unix)]
-use super::give_away;
 use super::{POLICY, add_sessions};
 use crate::support::sidecar::Sidecar;
-use crate::support::{DATA, DB, Database, Sandbox, system};
+#[cfg(unix)]
+use crate::support::{CONFIG, DATA};
+use crate::support::{DB, Database, Sandbox, system};
 
 fn with_homes(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::empty();
@@ -118,7 +118,7 @@ fn one_sidecar_labels_the_metrics_and_takes_in_a_new_home() {
     assert_eq!(sidecar.next_pass()["ok"], true);
 
     std::thread::sleep(std::time::Duration::from_millis(50));
-    fs::create_dir(sandbox.outside("homes/new")).unwrap();
+    fs::create_dir_all(path(&sandbox, "new", DATA)).unwrap();
     if sandbox.outside("homes/new").metadata().unwrap().created().is_ok() {
         sandbox.run(&["health", "--homes=homes"]).success().says("new: healthy: it is newer than the last pass");
     }
@@ -156,27 +156,15 @@ fn the_metrics_overwrite_no_database() {
 
 #[test]
 #[cfg(unix)]
-fn each_home_keeps_its_owner_and_no_user_can_aim_the_janitor_at_another() {
-    let sandbox = with_homes(&["ann", "bob"]);
-    write(&sandbox, "ann", POLICY, "older-than = '300d'");
-    write(&sandbox, "bob", POLICY, "older-than = '150d'");
-    write(&sandbox, "eve", POLICY, "older-than = '1d'");
-    fs::create_dir_all(path(&sandbox, "eve", ".local/share")).unwrap();
-    symlink(path(&sandbox, "ann", DATA), path(&sandbox, "eve", DATA)).unwrap();
-    let owners = [("ann", 1234), ("bob", 1235), ("eve", 1236)];
-    if !owners.iter().all(|(home, user)| give_away(&sandbox, &path(&sandbox, home, ""), &user.to_string())) {
-        return;
-    }
+fn nothing_is_written_into_a_folder_that_opencode_has_not_used() {
+    let sandbox = with_homes(&["ann"]);
+    write(&sandbox, "photos", "cat.jpg", "");
+    write(&sandbox, "bob", ".claude/settings.json", "{}");
 
-    sandbox.run(&["clean", "--homes=homes"]).exits_with(1).says("is a link to another user's files");
+    sandbox.run(&["clean", "--homes=homes"]).success();
+    assert_eq!(Sidecar::start(&sandbox, &["--homes=homes"]).next_pass()["ok"], true);
 
-    for (home, user) in owners {
-        let mut find = sandbox.bare_command("/usr/bin/find");
-        let strangers = sandbox.output_of(find.arg(path(&sandbox, home, "")).args(["!", "-uid", &user.to_string()]));
-        assert_eq!(
-            (strangers.success().stdout.as_str(), path(&sandbox, home, "").metadata().unwrap().uid()),
-            ("", user)
-        );
-    }
-    assert_eq!(["ann", "bob"].map(|home| sessions(&sandbox, home)), [3, 2]);
+    assert_eq!(sandbox.names("../homes/photos"), ["cat.jpg"]);
+    assert!(path(&sandbox, "ann", CONFIG).exists() && !path(&sandbox, "bob", ".config").exists());
+    sandbox.run(&["health", "--homes=homes"]).success().says("photos: healthy: no agent has used it");
 }

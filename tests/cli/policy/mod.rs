@@ -5,7 +5,7 @@ mod homes;
 
 use std::path::Path;
 
-use crate::support::{Database, Generation, Sandbox};
+use crate::support::{Database, Generation};
 
 const POLICY: &str = ".config/opencode-janitor/policy.toml";
 
@@ -15,12 +15,5 @@ fn add_sessions(database: &Path) {
     for (id, title, days) in [("ses_a", "Taxes, 2025", 400.0), ("ses_b", "Tides", 200.0), ("ses_c", "Café", 100.0)] {
         database.session(id, title, days).turn("hello");
     }
-    database.session("ses_new", "Today", 0.0);
-}
-
-/// Gives a folder to another user. Only root can, so other runs leave out what needs it.
-#[cfg(unix)]
-fn give_away(sandbox: &Sandbox, folder: &Path, user: &str) -> bool {
-    rustix::process::geteuid().is_root()
-        && sandbox.output_of(sandbox.bare_command("chown").args(["-hR", user]).arg(folder)).status == 0
+    database.session("ses_new", "Today", 0.0).turn("hello");
 }

@@ -16,7 +16,7 @@ use super::undo::reverts;
 use crate::model::units::Size;
 use crate::model::{Place, Problem, Stat, if_found, outdated};
 use crate::sqlite::{self, Schema};
-use crate::sys::{self, FileExt, Open};
+use crate::sys::{self, Draft, FileExt, Open, Permissions};
 
 const ONLY_IN_V1: &str = "config.json";
 /// The TOML file of the first releases.
@@ -65,7 +65,7 @@ impl OpenCode {
     /// Checks again what the plan relied on: no Redo needs snapshots, and no Undo is harmful without them.
     pub(super) fn turn_snapshots_off(&self, file: &Path, precedes_start: bool) -> Result<()> {
         self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
-        require_editable(file).map_err(|error| explain(&error, unwritable(file, false)))?;
+        require_editable(self.home.dir.as_deref(), file).map_err(|error| explain(&error, unwritable(file, false)))?;
         if !self.is_global_config_overridden(precedes_start) {
             self.require_disarmed(precedes_start)?;
         }
@@ -77,6 +77,7 @@ impl OpenCode {
         let new_config = format!("{{\n  \"$schema\": \"{schema}\",\n  \"snapshot\": {on}\n}}\n");
         let edit = || -> Result<()> {
             let folder = file.parent().context("it has no folder")?;
+            require_editable(self.home.dir.as_deref(), file)?;
             sys::create_dirs(folder, 0o755)?;
             self.mark_as_new(folder)?;
             let Some(old) = read(file)? else {
@@ -132,32 +133,42 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
 }
 
 /// Fails if we may not write the file or, where there is none yet, make it. It changes nothing.
-fn require_editable(file: &Path) -> Result<()> {
+fn require_editable(home: Option<&Path>, file: &Path) -> Result<()> {
+    sys::require_no_foreign_link(home, file)?;
     let Some(real) = if_found(file.canonicalize())? else {
         let folder = file.ancestors().find(|folder| folder.exists()).context("it has no folder")?;
         ensure!(folder.is_dir(), "{} is no folder", folder.display());
         return Ok(sys::require_writable(folder)?);
     };
     ensure!(Stat::of(&real)?.mode & 0o222 != 0, "it is read-only");
-    // As root, a user's link must not lead us to write a file that is not theirs.
-    ensure!(!sys::leads_to_another_user(file)?, "it is a link to another user's file");
     Ok(sys::require_writable(&real)?)
 }
 
+/// Says no, and changes nothing, if a new file cannot have all the permissions of the old one. With more readers it
+/// would leak API keys, and with fewer the agent might not start.
+fn replace_for_the_same_readers(place: &Place, new: &[u8]) -> std::io::Result<bool> {
+    let permissions = Permissions::of(&place.open()?)?;
+    let Some(draft) = Draft::exactly_like(place, &permissions)? else { return Ok(false) };
+    draft.file.write_all_at(new, 0)?;
+    draft.commit()?;
+    Ok(true)
+}
+
 fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
-    require_editable(file)?;
     let real = file.canonicalize()?;
     let stat = Stat::of(&real)?;
     let place = Place::of_file(&real);
     // A file that may not be written is not replaced either.
     place.open_as(Open::Write)?;
-    let is_replaceable = stat.links == 1 && !stat.is_mount;
-    match is_replaceable.then(|| sys::replace(&place, new, stat.mode)) {
-        None => {}
-        Some(Err(error)) if sys::needs_writing_in_place(&error) => {}
-        Some(replaced) => return Ok(replaced?),
+    if stat.links == 1 && !stat.is_mount {
+        match replace_for_the_same_readers(&place, new) {
+            Ok(true) => return Ok(()),
+            Ok(false) => {}
+            Err(error) if sys::needs_writing_in_place(&error) => {}
+            Err(error) => return Err(error.into()),
+        }
     }
-    // A mounted or hard-linked file has to keep its inode. Spaces at its end secure the room and keep it valid,
+    // The file has to keep its inode. Spaces at its end secure the room and keep it valid,
     // so the one write that follows cannot run out of disk halfway.
     let (open, spaces) = (place.open_as(Open::Write)?, vec![b' '; new.len().abs_diff(old_len)]);
     if new.len() > old_len {

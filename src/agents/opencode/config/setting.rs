@@ -91,7 +91,7 @@ impl OpenCode {
         }
         let Some(file) = &survey.to_edit else { return survey };
         // Undo is not given up for an edit that will fail, or that will have no effect.
-        if layers.is_empty() && require_editable(file).is_ok() {
+        if layers.is_empty() && require_editable(self.home.dir.as_deref(), file).is_ok() {
             survey.setting = if on { SnapshotSetting::OnOnceEdited } else { SnapshotSetting::OffOnceEdited };
         }
         if !on && let Err(error) = self.require_no_pending_redo() {
