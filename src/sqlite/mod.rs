@@ -4,6 +4,7 @@ mod arrival;
 mod batches;
 mod copy;
 mod examine;
+mod file_state;
 mod groups;
 mod holes;
 mod journal;
@@ -25,6 +26,7 @@ use std::path::{Path, PathBuf};
 use crate::model::{Problem, Refusal};
 
 pub use examine::{Depth, examine};
+pub use file_state::FileState;
 pub use groups::Groups;
 pub use holes::hole_bytes;
 pub use journal::roll_back_interrupted;

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
-use super::{is_locked, journal, wal_len, with_suffix};
+use super::{FileState, is_locked, journal, wal_len};
 use crate::model::Stat;
 use crate::sys;
 
@@ -20,11 +20,11 @@ const ATTEMPTS: usize = 3;
 /// and look like a live agent to everyone else.
 pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
     let path = &sys::real_path(path)?;
-    let state = || [path.clone(), with_suffix(path, "-wal")].map(|file| Stat::of(&file).ok());
+    let state = || FileState::of(path);
     for _ in 0..ATTEMPTS {
         let before = state();
         // SQLite would delete that WAL, which is all that is left.
-        if let [Some(Stat { len: 0, .. }), Some(Stat { len: 1.., .. })] = before {
+        if let FileState { database: Some(Stat { len: 0, .. }), wal: Some(Stat { len: 1.., .. }) } = before {
             return Err(super::corrupt("the file is empty, but its WAL is not"));
         }
         // Only beside a lock may we join the `-shm` file. A reader that sees none starts that file afresh, under the

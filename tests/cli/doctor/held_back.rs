@@ -197,6 +197,24 @@ fn a_row_may_differ_from_an_event_after_which_others_were_blocked_or_pruned() {
 }
 
 #[test]
+fn where_the_event_is_the_overwritten_one_or_that_cannot_be_told_the_repair_keeps_the_row() {
+    for noise in ["keep the cache warm. QQQQQQQQQQQQQQQQQQQQQ", "keep the cache warm. warm. keep the cache "] {
+        let sandbox = two_sessions();
+        let sound = conversations(&sandbox);
+        let text = "keep the cache warm. ".repeat(2);
+        let at = format!("instr(data, '{text}')");
+        let noisy = format!("substr(data, 1, {at} - 1) || '{noise}' || substr(data, {at} + {})", text.len());
+        change(&sandbox, &format!("UPDATE event SET data = {noisy} WHERE id = 'evt_prt_hurt_0004_0'"));
+
+        sandbox.run(&["clean"]).success().says(HELD_BACK);
+        sandbox.run(&REPAIR).success().says("the saved file has both");
+
+        assert_eq!(conversations(&sandbox), sound);
+        assert_all_is_pruned(&sandbox);
+    }
+}
+
+#[test]
 fn a_broken_event_holds_nothing_back() {
     let sandbox = two_sessions();
     change(&sandbox, "UPDATE event SET data = substr(data, 1, 900) WHERE id = 'evt_prt_hurt_0004_0'");

@@ -55,7 +55,7 @@ pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<
     let transaction = into.unchecked_transaction()?;
     unparsable::take_out(&mut mending)?;
     replay::bring_back(&mut mending)?;
-    let replaced = replay::mend_faults(&mut mending)?;
+    let settled = replay::mend_faults(&mut mending)?;
     stand_ins::add(&mut mending)?;
     transaction.commit()?;
     let mut losses = mending.losses()?;
@@ -64,10 +64,11 @@ pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<
         losses.notices.push(Notice::note(Problem::new(what)));
     }
     let mut warn = |what: String| losses.notices.push(Notice::warning(Problem::new(what)));
-    if replaced > 0 {
+    if settled > 0 {
         warn(format!(
-            "the event log had other text for {}, and its text was taken; the saved file has the text from before",
-            counted(replaced, "row")
+            "the event log had other text for {}; only text that was plainly damaged was replaced, and the \
+             saved file has both",
+            counted(settled, "row")
         ));
     }
     if !salvage.borrowed.is_empty() {

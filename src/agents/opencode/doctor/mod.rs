@@ -5,6 +5,7 @@ mod folders;
 mod legacy_rows;
 mod mend;
 mod moves;
+mod overwritten;
 mod readable;
 mod replay;
 mod stand_ins;
@@ -223,7 +224,7 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
     let mut incomplete = Vec::new();
     let mut overwritten = Vec::new();
     for (session, faults) in all_faults(db)? {
-        if faults.iter().any(|fault| matches!(fault.harm, Harm::Overwritten { .. })) {
+        if faults.iter().any(|fault| matches!(fault.harm, Harm::Overwritten { .. } | Harm::Detached { .. })) {
             overwritten.push(session.clone());
         }
         if faults.iter().any(|fault| matches!(fault.harm, Harm::Missing { .. })) && !logged.contains_key(&session) {
@@ -232,8 +233,7 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
     }
     if !overwritten.is_empty() {
         let sessions = counted(overwritten.len(), "session");
-        let message =
-            format!("In {sessions} of {name}, some text has been overwritten: the event log has it otherwise.");
+        let message = format!("In {sessions} of {name}, a row or its copy in the event log has been overwritten.");
         found(Ailment::UnparsableRows, titled(overwritten)?, message, Remedy::Repair);
     }
     if !logged.is_empty() {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::casualties::Fate;
 use super::mend::Mending;
+use super::overwritten;
 use crate::agents::opencode::database::Db;
 use crate::agents::opencode::documents::{self, Row};
 use crate::agents::opencode::events;
@@ -102,20 +103,28 @@ pub fn bring_back(mending: &mut Mending) -> Result<()> {
 }
 
 /// Mends what SQLite sees no damage in: rows that are gone without a trace, and text that has been overwritten.
-/// Returns how many rows it has replaced.
+/// Returns how many rows differed from their event, so that one of the two had to be chosen.
 pub fn mend_faults(mending: &mut Mending) -> Result<u64> {
-    let mut replaced = 0;
+    let mut settled = 0;
     for (session, faults) in events::all_faults(&mending.db)? {
         for Fault { table, id, harm } in faults {
-            let (Harm::Missing { event } | Harm::Overwritten { event }) = harm else { continue };
+            let (Harm::Missing { event } | Harm::Detached { event } | Harm::Overwritten { event }) = harm else {
+                continue;
+            };
             let Some(row) = row_of(&mending.db, table, &session, event)? else { continue };
             let connection = mending.db.connection;
             if table == "session" {
                 // The rest of its row is sound, and may be newer than the event.
                 connection.execute("UPDATE session SET title = ?2 WHERE id = ?1", [&id, row.text("title")])?;
+            } else if matches!(harm, Harm::Overwritten { .. }) {
+                settled += 1;
+                if !overwritten::settle(&mending.db, table, &id, event)? {
+                    continue;
+                }
             } else {
-                replaced += connection.execute(&format!("DELETE FROM {table} WHERE id = ?1"), [&id])? as u64;
+                connection.execute(&format!("DELETE FROM {table} WHERE id = ?1"), [&id])?;
             }
+            // Where the row is there already, this only puts it on record.
             mending.put(table, &row, Fate::Recovered)?;
             if table == "part" && !mending.db.exists("SELECT 1 FROM message WHERE id = ?1", row.text("message_id"))? {
                 // The events of its message were pruned earlier, so that needs a stand-in.
@@ -123,7 +132,7 @@ pub fn mend_faults(mending: &mut Mending) -> Result<u64> {
             }
         }
     }
-    Ok(replaced)
+    Ok(settled)
 }
 
 /// Whether other rows hang from this one of a damaged table.

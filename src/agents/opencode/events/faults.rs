@@ -29,6 +29,8 @@ pub enum Harm {
     Unreadable,
     /// The row parses, but some of its text is not what the event with this rowid has.
     Overwritten { event: i64 },
+    /// The part names a message that does not exist, and the event with this rowid names another.
+    Detached { event: i64 },
     /// Only the event with this rowid has the row.
     Missing { event: i64 },
 }
@@ -82,7 +84,7 @@ fn of_session(db: &Db, session: &str, entries: Vec<Entry>) -> Result<Vec<Fault>>
     let skimmed = Log::replay(db, session, entries.clone(), Reading::Heads)?;
     let faults = compare(db, session, skimmed)?;
     for fault in &faults {
-        if let Harm::Missing { event } | Harm::Overwritten { event } = fault.harm
+        if let Harm::Missing { event } | Harm::Overwritten { event } | Harm::Detached { event } = fault.harm
             && !is_whole(db, event)?
         {
             // The event is broken past its head. An earlier one may have the row, or none.
@@ -165,9 +167,10 @@ impl Check<'_> {
             if !self.is_json(&data)? {
                 self.faults.push(Fault { table, id, harm: Harm::Unreadable });
             } else if let Some(event) = event
-                && self.is_overwritten(data.as_bytes().unwrap_or_default(), row.get_ref(2)?.as_bytes().ok(), event)?
+                && let Some(harm) =
+                    self.compare_row(data.as_bytes().unwrap_or_default(), row.get_ref(2)?.as_bytes().ok(), event)?
             {
-                self.faults.push(Fault { table, id, harm: Harm::Overwritten { event: event.rowid } });
+                self.faults.push(Fault { table, id, harm });
             }
         }
         Ok(())
@@ -183,25 +186,28 @@ impl Check<'_> {
     }
 
     /// `message` is the message that the row belongs to, if it is a part.
-    fn is_overwritten(&mut self, data: &[u8], message: Option<&[u8]>, event: Newest) -> Result<bool> {
+    fn compare_row(&mut self, data: &[u8], message: Option<&[u8]>, event: Newest) -> Result<Option<Harm>> {
         if event.bytes.abs_diff(data.len()) > LARGEST_ENVELOPE {
-            return Ok(false);
+            return Ok(None);
         }
         // The row may have had a later update whose event is gone. But no update leaves text that is not UTF-8.
         if !event.is_final && str::from_utf8(data).is_ok() {
-            return Ok(false);
+            return Ok(None);
         }
-        let Some(logged) = self.intact_payload(event)? else { return Ok(false) };
+        let Some(logged) = self.intact_payload(event)? else { return Ok(None) };
         let (Ok(row), Ok(logged)) = (self.row_index.parse(data), self.event_index.parse(&logged)) else {
-            return Ok(false);
+            return Ok(None);
         };
-        let logged = logged.get("part").or(logged.get("info"));
         if let Some(message) = message
-            && logged.get("messageID").text().is_some_and(|logged| logged.as_bytes() != message)
+            && logged.get("part").get("messageID").text().is_some_and(|logged| logged.as_bytes() != message)
+            && !self.db.exists("SELECT 1 FROM main.message WHERE id = ?1", &String::from_utf8_lossy(message))?
         {
-            return Ok(true);
+            return Ok(Some(Harm::Detached { event: event.rowid }));
         }
-        Ok(has_overwritten_member(row, logged))
+        if overwritten_texts(row, logged).is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Harm::Overwritten { event: event.rowid }))
     }
 
     /// None for an event that is plainly damaged itself.
@@ -268,25 +274,35 @@ impl Check<'_> {
     }
 }
 
+/// Each string of a message or part that differs from its copy in the event as damage would make it, with that copy.
+pub fn overwritten_texts<'a>(row: Json<'a>, event: Json<'a>) -> Vec<(Json<'a>, Json<'a>)> {
+    let mut found = Vec::new();
+    compare_members(row, event.get("part").or(event.get("info")), &mut found);
+    found
+}
+
 /// The keys are in another order in the row than in its event, and only the event has the ids.
-fn has_overwritten_member(row: Json, logged: Json) -> bool {
-    row.members().any(|(key, value)| is_overwritten(value, logged.get(&key.text().unwrap_or_default())))
+fn compare_members<'a>(row: Json<'a>, logged: Json<'a>, found: &mut Vec<(Json<'a>, Json<'a>)>) {
+    for (key, value) in row.members() {
+        compare_values(value, logged.get(&key.text().unwrap_or_default()), found);
+    }
 }
 
 /// Damage changes bytes where they are, and leaves the length. An edit, such as a strip, changes that too.
-fn is_overwritten(value: Json, logged: Json) -> bool {
+fn compare_values<'a>(value: Json<'a>, logged: Json<'a>, found: &mut Vec<(Json<'a>, Json<'a>)>) {
     if value.raw().len() != logged.raw().len() || value.raw() == logged.raw() {
-        return false;
+        return;
     }
-    if value.is_object() {
-        return has_overwritten_member(value, logged);
-    }
-    if value.is_array() {
-        return value.items().zip(logged.items()).any(|(item, logged)| is_overwritten(item, logged));
-    }
-    match (value.raw(), logged.raw()) {
-        ([b'"', text @ .., b'"'], [b'"', logged @ .., b'"']) => is_partly_overwritten(text, logged),
-        _ => false,
+    if let ([b'"', text @ .., b'"'], [b'"', copy @ .., b'"']) = (value.raw(), logged.raw()) {
+        if is_partly_overwritten(text, copy) {
+            found.push((value, logged));
+        }
+    } else if value.is_object() {
+        compare_members(value, logged, found);
+    } else {
+        for (item, copy) in value.items().zip(logged.items()) {
+            compare_values(item, copy, found);
+        }
     }
 }
 

@@ -9,26 +9,11 @@ use super::faults;
 use crate::agents::opencode::OpenCode;
 use crate::agents::opencode::database::Db;
 use crate::model::text::{counted, one_line};
-use crate::model::{Notice, Problem, Stat, outdated};
-use crate::sqlite::{Sweep, with_suffix};
+use crate::model::{Notice, Problem, outdated};
+use crate::sqlite::{FileState, Sweep};
 
 /// `doctor` lists the others.
 const SESSIONS_NAMED: usize = 5;
-
-/// Changes whenever anything is written to a database.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct FileState {
-    database: Option<Stat>,
-    wal: Option<Stat>,
-}
-
-impl FileState {
-    pub fn of(database: &Path) -> Self {
-        // Merely opening the database makes an empty WAL.
-        let wal = Stat::of(&with_suffix(database, "-wal")).ok().filter(|wal| wal.len > 0);
-        Self { database: Stat::of(database).ok(), wal }
-    }
-}
 
 /// What a survey has found in one database.
 #[derive(Clone, Default)]
@@ -81,8 +66,7 @@ impl OpenCode {
     /// sessions are checked again.
     pub(in crate::agents::opencode) fn events_to_prune(&self, db: &Db, path: &Path) -> Result<Sweep> {
         let surveyed = self.held_back.borrow_mut().remove(path).unwrap_or_default();
-        let is_unchanged = surveyed.files.database.is_some() && surveyed.files == FileState::of(path);
-        if !is_unchanged {
+        if !surveyed.files.has_content_of(&FileState::of(path)) {
             let harmed = &find(db)? - &surveyed.sessions;
             ensure!(
                 harmed.is_empty(),

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::agents::opencode::database::Db;
-use crate::agents::opencode::events::held_back::FileState;
 use crate::agents::opencode::generations::GENERATIONS;
 use crate::agents::opencode::legacy::Legacy;
 use crate::agents::opencode::{OpenCode, events, sessions, swept};
@@ -17,7 +16,8 @@ use crate::model::units::Size;
 use crate::model::{
     Area, Database, Depth, Events, Notice, Pages, Place, Problem, Request, Session, Snapshots, Stat, Survey, names,
 };
-use crate::{sqlite, sys};
+use crate::sqlite::{self, FileState};
+use crate::sys;
 
 impl OpenCode {
     pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
