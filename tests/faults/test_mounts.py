@@ -102,7 +102,8 @@ class Mounts(unittest.TestCase):
                 assert_same(home.conversations_but_for_undo(), self.rows, "a rule has acted")
                 with mounts.mounted(state, "--bind", volume):
                     home.janitor(*run).expect(0, saying="restore --run")
-        self.home.restore_everything()
+        archived = next(self.home.data.glob("opencode-janitor/archive/*"))
+        self.home.janitor("restore", "--run", archived.name.split(".")[0]).expect(0)
 
     def test_a_live_pass_leaves_half_of_what_is_free_to_opencode(self) -> None:
         mounts.shrink(self.disk, free=100_000)

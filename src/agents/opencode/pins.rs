@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::OpenCode;
 use super::editions::EDITIONS;
 use crate::model::{AgentId, Pins, Problem};
-use crate::sys::{self, read_settings, variable};
+use crate::sys::{self, Storage, read_settings, variable};
 
 const PINS_FILE: &str = "session.json";
 
@@ -85,7 +85,8 @@ impl OpenCode {
             return true;
         }
         let is_beside_the_sessions = self.session_folders().iter().any(|data| sys::is_same_disk(data, folder));
-        folder.is_dir() && (is_beside_the_sessions || !sys::is_fleeting(folder))
+        let is_lasting = sys::storage_of(&sys::resolved(folder)) == Storage::Lasting;
+        folder.is_dir() && (is_beside_the_sessions || is_lasting)
     }
 
     /// The places where the OpenCode that uses this data may keep its state.
