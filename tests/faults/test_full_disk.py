@@ -109,7 +109,8 @@ class FullDisk:
             mounts.leave_free(disk, 64 * 1024)
             rows = home.conversations_but_for_undo()
             mounts.leave_free(home.path.parent, 50 * MB)
-            options = ["--older-than", "30d", "--archive-dir", str(archive)]
+            # Turning snapshots off would archive a little, which does fit.
+            options = ["--older-than", "30d", "--snapshots=keep", "--archive-dir", str(archive)]
             home.janitor("clean", *options).expect(1, saying="could not be archived")
             assert_same(home.conversations_but_for_undo(), rows, "content went without its archive")
             assert not list(archive.iterdir()) and home.redundant_events() == 0
