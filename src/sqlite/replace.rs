@@ -10,7 +10,7 @@ use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 
 use super::arrival::LogWatch;
-use super::{Access, Writer, journal, wal, with_suffix};
+use super::{Access, FileState, Writer, journal, wal, with_suffix};
 use crate::model::{Pages, Place, Stat, busy, if_found};
 use crate::sys::{self, Draft, Open, Permissions};
 
@@ -18,7 +18,7 @@ use crate::sys::{self, Draft, Open, Permissions};
 pub struct Replacing {
     path: PathBuf,
     /// The database and its WAL, as they were then.
-    files: [Option<Stat>; 2],
+    files: FileState,
     logs: Option<LogWatch>,
 }
 
@@ -51,7 +51,7 @@ impl Replacing {
         let logs = log_folder.map(LogWatch::begin);
         let path = sys::resolved(path);
         journal::require_none(&path)?;
-        Ok(Self { files: files_of(&path), path, logs })
+        Ok(Self { files: FileState::of(&path), path, logs })
     }
 
     /// Without links.
@@ -97,18 +97,18 @@ impl Replacing {
     /// Keeps every SQLite out until the file is closed. Fails if anyone has used the database since we began.
     fn lock_unchanged(&self) -> Result<File> {
         let has_started = || busy("the agent has opened the database meanwhile");
-        ensure!(files_of(&self.path) == self.files, has_started());
+        ensure!(FileState::of(&self.path) == self.files, has_started());
         let place = Place::of_file(&self.path);
-        let file = match self.files {
-            [Some(_), _] => place.open_as(Open::ReadWrite)?,
-            [None, _] => sys::create_private(&place, Open::ReadWrite)?,
+        let file = match self.files.database {
+            Some(_) => place.open_as(Open::ReadWrite)?,
+            None => sys::create_private(&place, Open::ReadWrite)?,
         };
-        let before_lock = files_of(&self.path);
+        let before_lock = FileState::of(&self.path);
         match sys::take_sqlite_locks(&file) {
             Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => bail!(has_started()),
             other => other?,
         }
-        ensure!(files_of(&self.path) == before_lock, has_started());
+        ensure!(FileState::of(&self.path) == before_lock, has_started());
         ensure!(!self.logs.as_ref().is_some_and(LogWatch::has_changed), has_started());
         Ok(file)
     }
@@ -120,13 +120,4 @@ impl Replacing {
         writer.truncate_wal()?;
         Ok(())
     }
-}
-
-fn files_of(database: &Path) -> [Option<Stat>; 2] {
-    ["", "-wal"].map(|suffix| Stat::of(&with_suffix(database, suffix)).ok().map(without_disk_use))
-}
-
-/// The blocks of a file can change after its last write, when the system gets round to placing them.
-fn without_disk_use(file: Stat) -> Stat {
-    Stat { disk: 0, ..file }
 }
