@@ -27,6 +27,7 @@ THOROUGH = re.compile(
     | Release1_19\.test_three_start
     | Release1_19\.test_(it_stores_the_same|a_turn_that_opencodes_own_sweep)
     | test_an_active_project_keeps
+    | test_only_copy\.Release1_19\.test_nor
     | test_undo\.Undo(1_3|Upgraded|Kilo) | test_undo\.\w+\.test_(?!after_a_default|enable)
     | test_redo\.Redo\.test_the_wait_ends
     | test_shared_folder\.(Release1_3|Release2_2\.test_the_)
