@@ -4,6 +4,11 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::fact::*;
+
+#[path = "fact.rs"]
+mod fact;
+
 /// Why work was not done, where that is something other than a failure.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
@@ -43,6 +48,11 @@ pub struct Problem {
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), hint: None }
+    }
+
+    pub fn of(fact: impl Into<Reason>) -> Self {
+        let text = fact.into().text();
+        Self { message: text.message, hint: text.hint }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -90,16 +100,16 @@ fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
     Some(hint.into())
 }
 
-pub fn busy(why: impl Into<String>) -> anyhow::Error {
-    Refusal::Busy(why.into()).into()
+pub fn busy(why: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Busy(why.into().to_string()).into()
 }
 
-pub fn outdated(why: impl Into<String>) -> anyhow::Error {
-    Refusal::Outdated(why.into()).into()
+pub fn outdated(why: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Outdated(why.into().to_string()).into()
 }
 
-pub fn usage(why: impl Into<String>) -> anyhow::Error {
-    Refusal::Usage(why.into()).into()
+pub fn usage(why: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Usage(why.into().to_string()).into()
 }
 
 /// Turns "no such file" into `None`.

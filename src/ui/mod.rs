@@ -3,5 +3,6 @@
 mod cli;
 mod pick;
 mod report;
+mod wording;
 
 pub use cli::main;

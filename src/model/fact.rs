@@ -1,0 +1,73 @@
+//! How the lower layers tell the user something without wording it.
+//!
+//! A module that has something to say declares an enum, with a variant for each thing and the names and numbers as its
+//! fields. `ui/wording/` implements [`Fact`] for that enum, so all sentences stand in that one folder.
+
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
+
+/// Something that the user may be told. Only `ui/wording/` implements this.
+pub trait Fact: Any + fmt::Debug + Send + Sync {
+    fn text(&self) -> Text;
+}
+
+/// A fact in words, with the next thing to try if there is one.
+pub struct Text {
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+impl Text {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+/// A fact of any type, such as why an action is planned or why it has to wait. It is displayed as its message.
+#[derive(Clone, Debug)]
+pub struct Reason(Arc<dyn Fact>);
+
+impl Reason {
+    /// The fact itself, if it is of that type. Code decides by this, and never by the words.
+    pub fn fact<F: Fact>(&self) -> Option<&F> {
+        let fact: &dyn Any = &*self.0;
+        fact.downcast_ref()
+    }
+
+    pub fn text(&self) -> Text {
+        self.0.text()
+    }
+}
+
+impl<F: Fact> From<F> for Reason {
+    fn from(fact: F) -> Self {
+        Self(Arc::new(fact))
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text().message)
+    }
+}
+
+/// Two reasons are the same to the user if they read the same.
+impl PartialEq for Reason {
+    fn eq(&self, other: &Self) -> bool {
+        self.to_string() == other.to_string()
+    }
+}
+
+impl Eq for Reason {}
+
+/// JSON and the journal have the message.
+impl serde::Serialize for Reason {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,3 @@
+//! The words for every fact that a lower layer reports, a file for each part of the program.
+
+mod words_as_they_are;
