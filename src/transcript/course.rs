@@ -1,5 +1,8 @@
 //! How a conversation went: its compactions, the stretches between them, and what was asked and answered.
+//!
+//! The names of the fields are the keys of the JSON output.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use anyhow::Result;
@@ -9,53 +12,67 @@ use super::query::opening;
 use super::{Compaction, Conversation, Effect, Message, Role};
 use crate::model::units::Millis;
 
+/// How much of a compaction's summary is quoted.
 const SUMMARY_HEAD_CHARS: usize = 90;
-const LINE_CHARS: usize = 120;
+/// How much of a request or an answer is quoted.
+const QUOTE_CHARS: usize = 120;
 
+/// A compaction as it is reported.
 #[derive(Serialize)]
 pub struct Event<'a> {
     pub number: usize,
+    /// The index of the message that marks the compaction.
     pub index: usize,
     pub time: Option<Millis>,
     pub reason: &'a str,
-    /// `completed`, `tail-missing` or `without-effect`.
+    /// The name of the compaction's [`Effect`]: `completed`, `tail-missing` or `without-effect`.
     pub state: &'static str,
     pub tail_start_id: Option<&'a str>,
     pub context_start: Option<usize>,
     pub summary_chars: usize,
     pub summary_head: String,
+    /// The error with which writing the summary failed.
     pub error: Option<&'a str>,
 }
 
+/// All compactions of the conversation, the oldest first.
 pub fn events(conversation: &Conversation) -> Vec<Event<'_>> {
-    (1..).zip(&conversation.compactions).map(|(number, compaction)| event(conversation, number, compaction)).collect()
+    let compactions = conversation.compactions.iter().enumerate();
+    compactions.map(|(position, compaction)| event(conversation, position + 1, compaction)).collect()
 }
 
 fn event<'a>(conversation: &'a Conversation, number: usize, compaction: &'a Compaction) -> Event<'a> {
-    let (state, context_start) = match compaction.effect {
-        Effect::StartsAt(index) => ("completed", Some(index)),
-        Effect::TailMissing => ("tail-missing", None),
-        Effect::None => ("without-effect", None),
+    let state = match compaction.effect {
+        Effect::StartsAt(_) => "completed",
+        Effect::TailMissing => "tail-missing",
+        Effect::None => "without-effect",
     };
+    let context_start = match compaction.effect {
+        Effect::StartsAt(index) => Some(index),
+        Effect::TailMissing | Effect::None => None,
+    };
+    let marker = conversation.message(compaction.index);
+    let summary_message = compaction.summary.and_then(|index| conversation.message(index));
     let summary = conversation.summary_of(compaction);
     Event {
         number,
         index: compaction.index,
-        time: conversation.message(compaction.index).and_then(|message| message.time),
+        time: marker.and_then(|message| message.time),
         reason: &compaction.reason,
         state,
         tail_start_id: compaction.tail.as_deref(),
         context_start,
         summary_chars: summary.chars().count(),
         summary_head: opening(&summary, SUMMARY_HEAD_CHARS),
-        error: compaction.summary.and_then(|index| conversation.message(index)?.error.as_deref()),
+        error: summary_message.and_then(|message| message.error.as_deref()),
     }
 }
 
-/// The messages up to and including a compaction's marker, or those after the last one.
+/// The messages up to and including a compaction's marker, or the messages after the last compaction.
 #[derive(Serialize)]
 pub struct Window<'a> {
     pub from_index: usize,
+    /// The index of the last message that belongs to the window.
     pub to_index: usize,
     pub start: Option<Millis>,
     pub end: Option<Millis>,
@@ -63,43 +80,64 @@ pub struct Window<'a> {
     pub user: usize,
     pub assistant: usize,
     pub cost: f64,
+    /// How often each tool was called.
     pub tools: BTreeMap<&'a str, usize>,
+    /// The start of the user's first request.
     pub first_user: Option<String>,
+    /// The compaction that ends the window.
     pub compaction: Option<Event<'a>>,
 }
 
+/// Splits a conversation that was read whole at its compactions. Windows without messages are left out.
 pub fn timeline(conversation: &Conversation) -> Vec<Window<'_>> {
-    let (mut windows, mut from_index) = (Vec::new(), 0);
-    for compaction in events(conversation).into_iter().map(Some).chain([None]) {
-        let end = compaction.as_ref().map_or(conversation.messages.len(), |event| event.index + 1);
+    let mut windows = Vec::new();
+    let mut from_index = 0;
+    for compaction in events(conversation) {
+        let end = compaction.index + 1;
         let messages = conversation.messages.get(from_index..end).unwrap_or_default();
-        if messages.is_empty() {
-            continue;
+        if !messages.is_empty() {
+            windows.push(window(messages, from_index, Some(compaction)));
+            from_index = end;
         }
-        let times = || messages.iter().filter_map(|message| message.time);
-        let count = |role| messages.iter().filter(|message| message.role == role).count();
-        windows.push(Window {
-            from_index,
-            to_index: end - 1,
-            start: times().min(),
-            end: times().max(),
-            messages: messages.len(),
-            user: count(Role::User),
-            assistant: count(Role::Assistant),
-            cost: cost_of(messages),
-            tools: counts(messages.iter().flat_map(Message::tool_calls).map(|call| call.name.as_str())),
-            first_user: messages.iter().find_map(request),
-            compaction,
-        });
-        from_index = end;
+    }
+    let remaining = &conversation.messages[from_index..];
+    if !remaining.is_empty() {
+        windows.push(window(remaining, from_index, None));
     }
     windows
 }
 
+/// Sums up `messages`, of which there must be at least one.
+fn window<'a>(messages: &'a [Message], from_index: usize, compaction: Option<Event<'a>>) -> Window<'a> {
+    let mut cost = 0.0;
+    let mut tools = BTreeMap::new();
+    for message in messages {
+        cost += message.cost;
+        for call in message.tool_calls() {
+            *tools.entry(call.name.as_str()).or_default() += 1;
+        }
+    }
+    Window {
+        from_index,
+        to_index: from_index + messages.len() - 1,
+        start: messages.iter().filter_map(|message| message.time).min(),
+        end: messages.iter().filter_map(|message| message.time).max(),
+        messages: messages.len(),
+        user: messages.iter().filter(|message| message.role == Role::User).count(),
+        assistant: messages.iter().filter(|message| message.role == Role::Assistant).count(),
+        cost,
+        tools,
+        first_user: messages.iter().find_map(request_in),
+        compaction,
+    }
+}
+
+/// What was asked and answered in the part of a conversation that has left the context.
 #[derive(Serialize)]
 pub struct Digest<'a> {
-    /// The number of the compaction before whose tail it ends; none for the whole history.
+    /// The number of the compaction at whose tail the digest ends. It is `None` if the digest covers everything.
     pub compaction: Option<usize>,
+    /// The index of the first message that the digest does not cover.
     pub boundary_index: Option<usize>,
     pub requests_total: usize,
     pub turn_end_total: usize,
@@ -108,6 +146,7 @@ pub struct Digest<'a> {
     pub turn_end: Vec<Quote<'a>>,
 }
 
+/// The start of one message.
 #[derive(Serialize)]
 pub struct Quote<'a> {
     pub index: usize,
@@ -116,51 +155,72 @@ pub struct Quote<'a> {
     pub text: String,
 }
 
-/// What the agent no longer sees, or everything if it still sees all. Each list has at most `limit` lines.
+impl<'a> Quote<'a> {
+    fn new(index: usize, message: &'a Message, text: String) -> Self {
+        Self { index, id: &message.id, time: message.time, text }
+    }
+}
+
+/// Lists the requests and answers that the agent no longer sees, or all of them if no compaction has taken effect.
+/// Each list has at most `limit` entries.
 pub fn digest(conversation: &Conversation, limit: usize) -> Result<Digest<'_>> {
     let compaction = conversation.ruling_compaction().map(|(number, _)| number);
-    let boundary_index = compaction.map(|number| conversation.start_after(number)).transpose()?;
-    let spoken = conversation.messages.iter().enumerate().take(boundary_index.unwrap_or(usize::MAX));
-    let mut spoken =
-        spoken.filter(|(_, message)| message.role != Role::System && !message.is_of_compaction()).peekable();
-    let (mut requests, mut turn_end) = (Vec::new(), Vec::new());
-    while let Some((index, message)) = spoken.next() {
-        let line = |text| Quote { index, id: &message.id, time: message.time, text };
-        requests.extend(request(message).map(line));
-        let ends_turn = spoken.peek().is_none_or(|(_, next)| next.role == Role::User);
-        if ends_turn && message.role == Role::Assistant && message.finish.as_deref() == Some("stop") {
-            turn_end.extend(first_words(message).map(line));
+    let boundary_index = match compaction {
+        Some(number) => Some(conversation.start_after(number)?),
+        None => None,
+    };
+    let covered = conversation.messages.iter().enumerate().take(boundary_index.unwrap_or(usize::MAX));
+    let mut dialogue = covered.filter(|(_, message)| is_dialogue(message)).peekable();
+
+    let mut requests = Vec::new();
+    let mut turn_end = Vec::new();
+    while let Some((index, message)) = dialogue.next() {
+        if let Some(text) = request_in(message) {
+            requests.push(Quote::new(index, message, text));
+        }
+        let ends_turn = dialogue.peek().is_none_or(|(_, next)| next.role == Role::User);
+        if ends_turn && let Some(text) = answer_in(message) {
+            turn_end.push(Quote::new(index, message, text));
         }
     }
-    let (requests_total, turn_end_total) = (requests.len(), turn_end.len());
+
+    let requests_total = requests.len();
+    let turn_end_total = turn_end.len();
     requests.truncate(limit);
     turn_end.truncate(limit);
     Ok(Digest { compaction, boundary_index, requests_total, turn_end_total, requests, turn_end })
 }
 
-fn request(message: &Message) -> Option<String> {
-    (message.role == Role::User && !message.is_of_compaction()).then(|| first_words(message))?
+/// Whether the message is part of the exchange between the user and the assistant.
+fn is_dialogue(message: &Message) -> bool {
+    message.role != Role::System && !message.is_of_compaction()
+}
+
+/// The start of the message, if it is a request of the user. A compaction's marker can have that role too.
+fn request_in(message: &Message) -> Option<String> {
+    if message.role != Role::User || message.is_of_compaction() {
+        return None;
+    }
+    first_words(message)
+}
+
+/// The start of the message, if the model finished its answer with it.
+fn answer_in(message: &Message) -> Option<String> {
+    if message.role != Role::Assistant || message.finish.as_deref() != Some("stop") {
+        return None;
+    }
+    first_words(message)
 }
 
 fn first_words(message: &Message) -> Option<String> {
-    Some(opening(&message.text(), LINE_CHARS)).filter(|words| !words.is_empty())
+    let words = opening(&message.text(), QUOTE_CHARS);
+    if words.is_empty() { None } else { Some(words) }
 }
 
-/// `sum` would give -0 for no messages.
-fn cost_of(messages: &[Message]) -> f64 {
-    messages.iter().fold(0.0, |sum, message| sum + message.cost)
-}
-
-fn counts<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeMap<T, usize> {
-    let mut counts = BTreeMap::new();
-    items.into_iter().for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
-}
-
-/// The `limit` most frequent, most frequent first.
+/// The `limit` items with the highest counts, the most frequent first.
 pub fn commonest<T: Copy>(counts: &BTreeMap<T, usize>, limit: usize) -> Vec<(T, usize)> {
     let mut ranked: Vec<_> = counts.iter().map(|(item, count)| (*item, *count)).collect();
-    ranked.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    ranked.sort_by_key(|(_, count)| Reverse(*count));
     ranked.truncate(limit);
     ranked
 }

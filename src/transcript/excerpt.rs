@@ -1,31 +1,31 @@
-//! A run of messages, with only the parts that were asked for, cut to length.
+//! Prepares a range of messages for display: it selects the parts that were asked for, and shortens their texts.
 
 use std::ops::Range;
 
-use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::{Attachment, Conversation, Message, Part, Role};
-use crate::model::Problem;
-use crate::model::text::counted;
 use crate::model::units::Millis;
 
+/// The kinds of parts that the user can ask to see.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
     Text,
     Reasoning,
     Tool,
     File,
-    /// Markers and summaries
+    /// The markers of compactions, and their summaries.
     Compaction,
 }
 
+/// Which parts of a message are shown, and how much of each.
 pub struct View {
     pub kinds: Vec<PartKind>,
-    /// For each text by itself.
+    /// The limit for each single text, not for the whole message.
     pub max_chars: usize,
 }
 
+/// A message as it is shown.
 #[derive(Serialize)]
 pub struct Shown<'a> {
     pub index: usize,
@@ -33,12 +33,15 @@ pub struct Shown<'a> {
     pub time: Option<Millis>,
     pub role: Role,
     pub model: Option<&'a str>,
+    /// Whether the message holds the summary of a compaction.
     pub summary: bool,
+    /// Whether a compaction has taken the message out of the context.
     pub before_tail: bool,
     pub error: Option<&'a str>,
     pub parts: Vec<ShownPart<'a>>,
 }
 
+/// A part of a message as it is shown.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
 pub enum ShownPart<'a> {
@@ -58,26 +61,36 @@ pub enum ShownPart<'a> {
     Compaction,
 }
 
+/// The start of a text that may have been shortened.
 #[derive(Clone, Copy, Serialize)]
 pub struct Cut<'a> {
     pub text: &'a str,
-    /// How many characters follow it.
+    /// How many characters were left out after `text`.
     pub cut_chars: usize,
 }
 
 impl View {
+    /// A view that shows every kind of part in full.
     pub fn whole() -> Self {
         use PartKind::*;
         Self { kinds: vec![Text, Reasoning, Tool, File, Compaction], max_chars: usize::MAX }
     }
 
+    /// The messages at `indexes`, as far as the conversation has them in memory.
     pub fn of<'a>(&self, conversation: &'a Conversation, indexes: Range<usize>) -> Vec<Shown<'a>> {
-        let start = conversation.context_start();
-        let messages = (indexes.start..indexes.end.min(conversation.message_count()))
-            .filter_map(|at| Some((at, conversation.message(at)?)));
-        messages.map(|(index, message)| self.message(index, message, index < start)).collect()
+        let context_start = conversation.context_start();
+        let end = indexes.end.min(conversation.message_count());
+        let mut shown = Vec::new();
+        for index in indexes.start..end {
+            if let Some(message) = conversation.message(index) {
+                let before_tail = index < context_start;
+                shown.push(self.message(index, message, before_tail));
+            }
+        }
+        shown
     }
 
+    /// One message. `before_tail` says whether a compaction has taken it out of the context.
     pub fn message<'a>(&self, index: usize, message: &'a Message, before_tail: bool) -> Shown<'a> {
         Shown {
             index,
@@ -92,55 +105,52 @@ impl View {
         }
     }
 
+    /// The part as it is shown, or `None` if this view leaves it out.
     fn part<'a>(&self, part: &'a Part) -> Option<ShownPart<'a>> {
-        let (kind, shown) = match part {
-            Part::Text(text) => (PartKind::Text, ShownPart::Text(self.cut(text))),
-            Part::Reasoning(text) => (PartKind::Reasoning, ShownPart::Reasoning(self.cut(text))),
-            Part::Summary(text) => (PartKind::Compaction, ShownPart::Summary(self.cut(text))),
-            Part::Compaction => (PartKind::Compaction, ShownPart::Compaction),
-            Part::File(file) => (PartKind::File, ShownPart::File(file)),
-            Part::Tool(call) => {
-                let [input, output, error] = [&call.input, &call.output, &call.error].map(|text| self.cut(text));
-                let (name, status, title) = (&call.name, &call.status, &call.title);
-                (
-                    PartKind::Tool,
-                    ShownPart::Tool { name, status, title, cleared: call.is_cleared, input, output, error },
-                )
-            }
+        let shown = match part {
+            Part::Text(text) => ShownPart::Text(self.cut(text)),
+            Part::Reasoning(text) => ShownPart::Reasoning(self.cut(text)),
+            Part::Summary(text) => ShownPart::Summary(self.cut(text)),
+            Part::Compaction => ShownPart::Compaction,
+            Part::File(file) => ShownPart::File(file),
+            Part::Tool(call) => ShownPart::Tool {
+                name: &call.name,
+                status: &call.status,
+                title: &call.title,
+                cleared: call.is_cleared,
+                input: self.cut(&call.input),
+                output: self.cut(&call.output),
+                error: self.cut(&call.error),
+            },
             Part::Step { .. } | Part::Other(_) | Part::Unknown(_) => return None,
         };
-        self.kinds.contains(&kind).then_some(shown)
+        if self.kinds.contains(&shown.part_kind()) { Some(shown) } else { None }
     }
 
     fn cut<'a>(&self, text: &'a str) -> Cut<'a> {
-        let (text, rest) = text.split_at(text.char_indices().nth(self.max_chars).map_or(text.len(), |(at, _)| at));
-        Cut { text, cut_chars: rest.chars().count() }
+        let end = match text.char_indices().nth(self.max_chars) {
+            Some((offset, _)) => offset,
+            None => text.len(),
+        };
+        Cut { text: &text[..end], cut_chars: text[end..].chars().count() }
     }
 }
 
-pub fn around(index: usize, window: usize) -> Range<usize> {
-    index.saturating_sub(window)..index.saturating_add(window).saturating_add(1)
-}
-
-impl Conversation {
-    /// The index of the message with this id. Digits, with or without `#`, are an index already.
-    pub fn index_of(&self, id: &str) -> Result<usize> {
-        let named = self.numbered().find(|(_, message)| message.id == id);
-        match named.map(|(index, _)| index).or(id.trim_start_matches('#').parse().ok()) {
-            Some(index) => Ok(index),
-            None => {
-                bail!(Problem::new(format!("no message has the id \"{id}\"")).hint("`--dump --all --ids` lists them"))
-            }
+impl ShownPart<'_> {
+    fn part_kind(&self) -> PartKind {
+        match self {
+            Self::Text(_) => PartKind::Text,
+            Self::Reasoning(_) => PartKind::Reasoning,
+            Self::Tool { .. } => PartKind::Tool,
+            Self::File(_) => PartKind::File,
+            Self::Summary(_) | Self::Compaction => PartKind::Compaction,
         }
     }
+}
 
-    pub fn require_message(&self, index: usize) -> Result<()> {
-        let count = self.message_count();
-        anyhow::ensure!(
-            index < count,
-            "there is no message {index}: it has {}, numbered from 0",
-            counted(count, "message")
-        );
-        Ok(())
-    }
+/// The indexes of one message and of `window` messages on each side of it.
+pub fn around(index: usize, window: usize) -> Range<usize> {
+    let first = index.saturating_sub(window);
+    let last = index.saturating_add(window);
+    first..last.saturating_add(1)
 }

@@ -1,15 +1,23 @@
-//! One message and its parts.
+//! A message of a conversation and its parts, in the same form for every agent.
 
 use serde::Serialize;
 
+use crate::model::text::last_name;
 use crate::model::units::Millis;
 
+/// The name of this program, as it appears in a shell command.
+pub(super) const PROGRAM: &str = env!("CARGO_PKG_NAME");
+
+/// The characters at which one shell command ends and another may start.
+const COMMAND_SEPARATORS: [char; 9] = ['\n', ';', '|', '&', '(', ')', '<', '>', '`'];
+
+/// One message of a conversation.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Message {
     pub id: String,
     pub role: Role,
     pub time: Option<Millis>,
-    /// `provider/model`, of a message that a model wrote.
+    /// The model that wrote the message, as `provider/model`.
     pub model: Option<String>,
     pub variant: Option<String>,
     /// The role that the agent played, such as `build`.
@@ -22,6 +30,7 @@ pub struct Message {
     pub parts: Vec<Part>,
 }
 
+/// Who a message comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -32,48 +41,53 @@ pub enum Role {
     System,
 }
 
+/// One piece of a message's content.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Part {
     Text(String),
     Reasoning(String),
-    /// What a compaction wrote.
+    /// The summary that a compaction wrote.
     Summary(String),
     Tool(Box<ToolCall>),
     File(Attachment),
-    /// The place of a compaction.
+    /// Marks where a compaction took place.
     Compaction,
     /// The end of one request to the model.
     Step {
         cost: f64,
     },
-    /// The agent's bookkeeping, by its type.
+    /// A part that only serves the agent's bookkeeping, with the name of its type.
     Other(&'static str),
+    /// A part of a type that this program does not know, with the name of that type.
     Unknown(String),
 }
 
+/// One use of a tool by the model, with its result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct ToolCall {
     pub name: String,
-    /// `pending`, `running`, `completed` or `error`.
+    /// The status as the agent recorded it, usually `pending`, `running`, `completed` or `error`.
     pub status: String,
     pub title: String,
-    /// As [`super::json::Json::outline`] writes it.
+    /// The arguments as `key: value` lines, written by [`super::json::Json::outline`].
     pub input: String,
     pub output: String,
     pub error: String,
-    /// The agent sends its model a fixed text in place of the output.
+    /// Whether the agent now sends its model a fixed text in place of the output.
     #[serde(rename = "cleared")]
     pub is_cleared: bool,
 }
 
+/// A file that is attached to a message.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Attachment {
     pub filename: String,
     pub mime: String,
-    /// Roughly its size, if its content is in the message.
+    /// The approximate size of the file, if its content is stored in the message.
     pub bytes: Option<u64>,
 }
 
+/// How many tokens of each kind a model used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Tokens {
     pub input: u64,
@@ -82,8 +96,6 @@ pub struct Tokens {
     pub cache_read: u64,
     pub cache_write: u64,
 }
-
-pub(super) const PROGRAM: &str = env!("CARGO_PKG_NAME");
 
 /// A kind of text that can be searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -100,36 +112,56 @@ pub enum Field {
 }
 
 impl Message {
-    /// What was said, without reasoning and tools.
+    /// The texts and summaries of the message as paragraphs, without reasoning and tool calls.
     pub fn text(&self) -> String {
-        let said = self.parts.iter().filter_map(|part| match part {
-            Part::Text(text) | Part::Summary(text) if !text.is_empty() => Some(text.as_str()),
-            _ => None,
-        });
-        said.collect::<Vec<_>>().join("\n\n")
+        let mut paragraphs = Vec::new();
+        for part in &self.parts {
+            if let Part::Text(text) | Part::Summary(text) = part
+                && !text.is_empty()
+            {
+                paragraphs.push(text.as_str());
+            }
+        }
+        paragraphs.join("\n\n")
     }
 
     pub fn tool_calls(&self) -> impl Iterator<Item = &ToolCall> {
-        self.parts.iter().filter_map(|part| if let Part::Tool(call) = part { Some(&**call) } else { None })
+        self.parts.iter().filter_map(|part| match part {
+            Part::Tool(call) => Some(call.as_ref()),
+            _ => None,
+        })
     }
 
-    /// Whether it marks a compaction or holds its summary.
+    /// Whether the message marks a compaction or holds its summary.
     pub fn is_of_compaction(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Compaction | Part::Summary(_)))
     }
 }
 
 impl ToolCall {
-    /// Whether it is a shell command in which the janitor is given this word.
-    pub fn runs_janitor_with(&self, word: &str) -> bool {
-        let gives_it = |command: &str| {
-            let words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-            let mut words = words.skip_while(|word| ["command:", "npx"].contains(word) || word.contains('='));
-            let program = crate::model::text::last_name(words.next().unwrap_or_default());
-            program.trim_end_matches(".exe") == PROGRAM && words.any(|it| it.rsplit('=').next() == Some(word))
-        };
-        self.input.contains(PROGRAM) && self.input.split(['\n', ';', '|', '&', '(', ')', '<', '>', '`']).any(gives_it)
+    /// Whether the call runs this program in a shell, with `argument` as an argument or as the value of a flag.
+    pub fn runs_janitor_with(&self, argument: &str) -> bool {
+        if !self.input.contains(PROGRAM) {
+            return false;
+        }
+        self.input.split(COMMAND_SEPARATORS).any(|command| is_janitor_command_with(command, argument))
     }
+}
+
+fn is_janitor_command_with(command: &str, argument: &str) -> bool {
+    let unquoted = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
+    let mut words = unquoted.skip_while(|word| precedes_program(word));
+    let program = last_name(words.next().unwrap_or_default());
+    if program.trim_end_matches(".exe") != PROGRAM {
+        return false;
+    }
+    // Of `--flag=value`, only the value is compared.
+    words.any(|word| word.rsplit('=').next() == Some(argument))
+}
+
+/// Whether a word can stand before the program's name: the key in the tool's input, `npx`, or `NAME=value`.
+fn precedes_program(word: &str) -> bool {
+    word == "command:" || word == "npx" || word.contains('=')
 }
 
 impl Role {
@@ -143,7 +175,7 @@ impl Role {
 }
 
 impl Part {
-    /// Its searchable texts, in order.
+    /// The texts of the part that a search looks at, in order.
     pub fn fields(&self) -> Vec<(Field, &str)> {
         match self {
             Self::Text(text) => vec![(Field::Text, text)],
@@ -160,6 +192,7 @@ impl Part {
         }
     }
 
+    /// The name of the part's type, under which an overview counts it.
     pub fn kind(&self) -> &str {
         match self {
             Self::Text(_) => "text",
@@ -192,9 +225,11 @@ impl Field {
 
 impl Tokens {
     pub fn total(&self) -> u64 {
-        [self.input, self.output, self.reasoning, self.cache_read, self.cache_write]
-            .into_iter()
-            .fold(0, u64::saturating_add)
+        self.input
+            .saturating_add(self.output)
+            .saturating_add(self.reasoning)
+            .saturating_add(self.cache_read)
+            .saturating_add(self.cache_write)
     }
 }
 

@@ -1,31 +1,37 @@
-//! What is looked for, and where it stands in a text.
+//! One search query: how it is compiled, where it matches in a text, and the snippet that shows a match.
 
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use regex::{Regex, RegexBuilder};
 
+use super::facts::QueryFact;
 use super::stream::decoded;
 use crate::model::units::Size;
-use crate::model::usage;
+use crate::model::{Problem, usage};
 
 const MAX_QUERY_FILE: Size = Size(1_000_000);
 /// How much of a long match a snippet shows.
 const MATCH_CHARS: usize = 200;
+/// Besides white space, these characters end a path in running text.
+const PATH_DELIMITERS: &str = "\"'`<>()[]{},;";
 
+/// The options that decide what counts as a match.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Matching {
     pub is_regex: bool,
     pub is_case_sensitive: bool,
-    /// Passes over a match that lies wholly in a file's path.
+    /// Whether a match that lies wholly inside a file's path is ignored.
     pub excludes_paths: bool,
 }
 
+/// A compiled query.
 #[derive(Debug)]
 pub struct Query {
+    /// The query as the user typed it.
     pub text: String,
     regex: Regex,
     excludes_paths: bool,
@@ -33,75 +39,106 @@ pub struct Query {
 
 impl Query {
     pub fn new(text: &str, matching: Matching) -> Result<Self> {
-        ensure!(!text.trim().is_empty(), usage("the query is empty"));
-        let literal = || regex::escape(&text.replace("\r\n", "\n")).replace('\n', r"\r?\n");
-        let pattern = if matching.is_regex { text.into() } else { literal() };
-        let mut builder = RegexBuilder::new(&pattern);
-        builder.case_insensitive(!matching.is_case_sensitive).multi_line(true).crlf(true);
-        let regex = builder.build().map_err(|error| {
-            let explanation = error.to_string();
-            let cause = explanation.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            usage(format!("cannot search for \"{}\": {cause}", crate::model::text::clipped(text, 80)))
-        })?;
-        Ok(Self { text: text.into(), regex, excludes_paths: matching.excludes_paths })
+        ensure!(!text.trim().is_empty(), usage(QueryFact::EmptyQuery));
+        let pattern = if matching.is_regex { text.to_owned() } else { literal_pattern(text) };
+        let regex = RegexBuilder::new(&pattern)
+            .case_insensitive(!matching.is_case_sensitive)
+            .multi_line(true)
+            .crlf(true)
+            .build()
+            .map_err(|error| usage(QueryFact::InvalidPattern { query: text.to_owned(), error }))?;
+        Ok(Self { text: text.to_owned(), regex, excludes_paths: matching.excludes_paths })
     }
 
-    /// The first match that counts.
+    /// The byte range of the first match in `text`.
     pub fn find(&self, text: &str) -> Option<Range<usize>> {
         self.matches(text).next()
     }
 
+    /// The byte ranges of all matches in `text`, without those inside paths if the user excluded them.
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        let mut path = 0..0;
-        self.regex.find_iter(text).map(|found| found.range()).filter(move |found| {
-            if self.excludes_paths && found.start >= path.end {
-                path = path_around(text, found.start).unwrap_or(0..0);
-            }
-            path.is_empty() || found.end > path.end
-        })
+        let mut paths = PathDetector { text, path_end: None };
+        let ranges = self.regex.find_iter(text).map(|found| found.range());
+        ranges.filter(move |range| !self.excludes_paths || !paths.is_inside_path(range))
     }
 }
 
-/// The word at `at`, if it is a path. A URL is not.
-fn path_around(text: &str, at: usize) -> Option<Range<usize>> {
-    let is_in_word = |c: char| !c.is_whitespace() && !"\"'`<>()[]{},;".contains(c);
-    let word =
-        text[..at].trim_end_matches(is_in_word).len()..text.len() - text[at..].trim_start_matches(is_in_word).len();
-    let path = &text[word.clone()];
-    let has_drive = matches!(path.as_bytes(), [letter, b':', _, ..] if letter.is_ascii_uppercase());
-    ((has_drive || path.contains(['/', '\\'])) && !path.contains("://")).then_some(word)
+/// A regular expression for exactly this text, in which a line break matches both LF and CRLF.
+fn literal_pattern(text: &str) -> String {
+    let with_unix_line_ends = text.replace("\r\n", "\n");
+    regex::escape(&with_unix_line_ends).replace('\n', r"\r?\n")
 }
 
-/// The match with `margin` characters on each side, on one line.
+/// Tells which matches in a text lie inside a path. It has to be asked about them from left to right.
+struct PathDetector<'a> {
+    text: &'a str,
+    /// The end of the path in which the previous match started, so that a path with many matches is scanned once.
+    path_end: Option<usize>,
+}
+
+impl PathDetector<'_> {
+    fn is_inside_path(&mut self, range: &Range<usize>) -> bool {
+        if self.path_end.is_none_or(|end| range.start >= end) {
+            self.path_end = end_of_path_at(self.text, range.start);
+        }
+        self.path_end.is_some_and(|end| range.end <= end)
+    }
+}
+
+/// Where the word at `offset` ends, if that word is a path. A URL does not count as one.
+fn end_of_path_at(text: &str, offset: usize) -> Option<usize> {
+    let is_in_word = |character: char| !character.is_whitespace() && !PATH_DELIMITERS.contains(character);
+    let start = text[..offset].trim_end_matches(is_in_word).len();
+    let end = text.len() - text[offset..].trim_start_matches(is_in_word).len();
+    let word = &text[start..end];
+
+    let has_drive = matches!(word.as_bytes(), [letter, b':', _, ..] if letter.is_ascii_uppercase());
+    let looks_like_path = has_drive || word.contains(['/', '\\']);
+    if looks_like_path && !word.contains("://") { Some(end) } else { None }
+}
+
+/// The match with `margin` characters on each side, on one line. An ellipsis marks each end that was cut.
 pub fn snippet(text: &str, found: Range<usize>, margin: usize) -> String {
-    let start = text[..found.start].char_indices().rev().take(margin).last().map_or(found.start, |(at, _)| at);
-    let length = text[found.clone()].chars().take(MATCH_CHARS).count().saturating_add(margin);
-    let end = text[found.start..].char_indices().nth(length).map_or(text.len(), |(at, _)| found.start + at);
-    let ellipsis = |is_cut: bool| if is_cut { "…" } else { "" };
-    [ellipsis(start > 0), &collapsed(&text[start..end]), ellipsis(end < text.len())].concat()
+    let margin_before = text[..found.start].char_indices().rev().take(margin);
+    let start = match margin_before.last() {
+        Some((offset, _)) => offset,
+        None => found.start,
+    };
+    let match_chars = text[found.clone()].chars().take(MATCH_CHARS).count();
+    let end = match text[found.start..].char_indices().nth(match_chars.saturating_add(margin)) {
+        Some((offset, _)) => found.start + offset,
+        None => text.len(),
+    };
+    let prefix = if start > 0 { "…" } else { "" };
+    let suffix = if end < text.len() { "…" } else { "" };
+    [prefix, &collapse_whitespace(&text[start..end]), suffix].concat()
 }
 
-/// The first `length` characters, on one line.
+/// The first `length` characters of a text, on one line.
 pub fn opening(text: &str, length: usize) -> String {
     snippet(text.trim(), 0..0, length)
 }
 
-fn collapsed(text: &str) -> String {
+fn collapse_whitespace(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// One query a line, without blank lines and those that start with `#`.
+/// Reads a file that has one query on each line. Blank lines and lines that start with `#` are skipped.
 pub fn queries_in(file: &Path) -> Result<Vec<String>> {
-    let read = || {
-        let mut bytes = Vec::new();
-        decoded(File::open(file)?).take(MAX_QUERY_FILE.0 + 1).read_to_end(&mut bytes)?;
-        ensure!(bytes.len() as u64 <= MAX_QUERY_FILE.0, "it is larger than {MAX_QUERY_FILE}");
-        let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
-        text.context("it is neither UTF-8 nor UTF-16 with a byte order mark; save it as UTF-8")
-    };
-    let text = read().with_context(|| format!("cannot read {}", file.display()))?;
+    let text = read_query_file(file).with_context(|| format!("cannot read {}", file.display()))?;
     let lines = text.split(['\n', '\r']).map(str::trim);
     Ok(lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect())
+}
+
+fn read_query_file(file: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    decoded(File::open(file)?).take(MAX_QUERY_FILE.0 + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= MAX_QUERY_FILE.0, "it is larger than {MAX_QUERY_FILE}");
+    // UTF-16 without a byte order mark can pass as UTF-8, but it is full of zero bytes.
+    match String::from_utf8(bytes) {
+        Ok(text) if !text.contains('\0') => Ok(text),
+        _ => bail!(Problem::of(QueryFact::FileNotUnicode)),
+    }
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! A conversation that is yet to be read, so that its reader can say how much of it to hold in memory.
+//! A conversation that has not been read yet, so that the caller can choose how much of it to hold in memory.
 
 use std::collections::BTreeMap;
 
@@ -7,21 +7,23 @@ use anyhow::Result;
 use super::{Conversation, Message};
 use crate::model::units::Millis;
 
-/// Hands over each message in order, and returns the rest of the conversation.
+/// A function that passes each message, in order, to its argument. It then returns the conversation without them.
 type Stream<'a> = Box<dyn FnOnce(&mut dyn FnMut(Message)) -> Result<Conversation> + 'a>;
 
+/// A conversation that can be read once, either whole or message by message.
 pub struct Reading<'a> {
-    /// Zero where only the end of the reading tells.
+    /// When the session was last active. It is zero if that is known only after the last message has been read.
     pub last_active: Millis,
     source: Source<'a>,
 }
 
 enum Source<'a> {
-    Whole(Box<Conversation>),
+    InMemory(Box<Conversation>),
     Stream(Stream<'a>),
 }
 
 impl<'a> Reading<'a> {
+    /// `stream` has to pass each message, in order, to its argument, and then return the conversation without them.
     pub fn of_stream(
         last_active: Millis,
         stream: impl FnOnce(&mut dyn FnMut(Message)) -> Result<Conversation> + 'a,
@@ -29,41 +31,48 @@ impl<'a> Reading<'a> {
         Self { last_active, source: Source::Stream(Box::new(stream)) }
     }
 
+    /// Reads all messages into memory.
     pub fn whole(self) -> Result<Conversation> {
         match self.source {
-            Source::Whole(conversation) => Ok(*conversation),
+            Source::InMemory(conversation) => Ok(*conversation),
             Source::Stream(stream) => {
                 let mut messages = Vec::new();
-                let rest = stream(&mut |message| messages.push(message))?;
-                Ok(Conversation { messages, ..rest })
+                let conversation = stream(&mut |message| messages.push(message))?;
+                Ok(Conversation { messages, ..conversation })
             }
         }
     }
 
-    /// Shows `keeps` each message with its index. The result has at least those that it keeps, and the compactions.
-    pub fn keeping(self, mut keeps: impl FnMut(usize, &Message) -> bool) -> Result<Conversation> {
+    /// Calls `should_keep` with each message and its index. The result holds at least the messages for which it
+    /// returned true, and those that mark a compaction or hold its summary.
+    pub fn keeping(self, mut should_keep: impl FnMut(usize, &Message) -> bool) -> Result<Conversation> {
         match self.source {
-            Source::Whole(conversation) => {
-                conversation.numbered().for_each(|(index, message)| _ = keeps(index, message));
+            Source::InMemory(conversation) => {
+                // Every message stays, whatever the answer. The caller still expects to see each one.
+                for (index, message) in conversation.numbered() {
+                    should_keep(index, message);
+                }
                 Ok(*conversation)
             }
             Source::Stream(stream) => {
-                let (mut kept, mut streamed) = (BTreeMap::new(), 0);
-                let rest = stream(&mut |message| {
-                    if keeps(streamed, &message) || message.is_of_compaction() {
-                        kept.insert(streamed, message);
+                let mut kept = BTreeMap::new();
+                let mut streamed = 0;
+                let conversation = stream(&mut |message| {
+                    let index = streamed;
+                    if should_keep(index, &message) || message.is_of_compaction() {
+                        kept.insert(index, message);
                     }
                     streamed += 1;
                 })?;
-                Ok(Conversation { kept, streamed, ..rest })
+                Ok(Conversation { kept, streamed, ..conversation })
             }
         }
     }
 
-    /// Like [`Self::keeping`], for a reader that needs no message twice.
-    pub fn each(self, mut see: impl FnMut(usize, &Message)) -> Result<Conversation> {
+    /// Calls `visit` with each message and its index, for a caller that needs no message afterwards.
+    pub fn each(self, mut visit: impl FnMut(usize, &Message)) -> Result<Conversation> {
         self.keeping(|index, message| {
-            see(index, message);
+            visit(index, message);
             false
         })
     }
@@ -71,6 +80,6 @@ impl<'a> Reading<'a> {
 
 impl From<Conversation> for Reading<'_> {
     fn from(conversation: Conversation) -> Self {
-        Self { last_active: conversation.session.last_active, source: Source::Whole(Box::new(conversation)) }
+        Self { last_active: conversation.session.last_active, source: Source::InMemory(Box::new(conversation)) }
     }
 }

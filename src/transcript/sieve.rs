@@ -1,38 +1,53 @@
-//! A quick look at JSON that has not been parsed, for whether a search could find anything in it.
+//! A quick test of unparsed JSON, so that a search need not parse JSON in which it cannot find anything.
 
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-/// It may let through JSON without a match, and never holds back JSON with one.
+/// A prefilter for a search. It may admit JSON without a match, but it never rejects JSON with one.
 pub struct Sieve {
-    /// `None` lets everything through.
+    /// Matches a piece of each query. If it is `None`, everything is admitted.
     needles: Option<Regex>,
-    /// Any character can hide behind such an escape.
-    escape: Finder<'static>,
+    /// Finds `\u`. Any character can be written as such an escape, so JSON that has one is always admitted.
+    unicode_escape: Finder<'static>,
 }
 
 impl Sieve {
+    /// A sieve that admits everything.
     pub fn open() -> Self {
-        Self { needles: None, escape: Finder::new(br"\u") }
+        Self { needles: None, unicode_escape: Finder::new(br"\u") }
     }
 
-    /// For text that contains any of `literals`.
+    /// A sieve that admits JSON whose text may contain any of `literals`.
     pub fn for_literals(literals: &[String], is_case_sensitive: bool) -> Self {
-        let needles: Option<Vec<_>> =
-            literals.iter().map(|literal| longest_plain_run(literal).map(regex::escape)).collect();
-        let compile = |needles: Vec<String>| {
-            RegexBuilder::new(&needles.join("|")).case_insensitive(!is_case_sensitive).build().ok()
-        };
-        Self { needles: needles.and_then(compile), ..Self::open() }
+        let mut needles = Vec::new();
+        for literal in literals {
+            let Some(needle) = longest_verbatim_run(literal) else {
+                // No piece of this literal is sure to appear in the JSON, so nothing can be rejected.
+                return Self::open();
+            };
+            needles.push(regex::escape(needle));
+        }
+        let regex = RegexBuilder::new(&needles.join("|")).case_insensitive(!is_case_sensitive).build();
+        Self { needles: regex.ok(), ..Self::open() }
     }
 
+    /// Whether this JSON may contain a match, and so has to be parsed.
     pub fn admits(&self, json: &[u8]) -> bool {
-        self.needles.as_ref().is_none_or(|needles| needles.is_match(json) || self.escape.find(json).is_some())
+        match &self.needles {
+            Some(needles) => needles.is_match(json) || self.unicode_escape.find(json).is_some(),
+            None => true,
+        }
     }
 }
 
-/// The longest stretch that JSON has to spell as it is, and that no reader puts into a text by itself.
-fn longest_plain_run(literal: &str) -> Option<&str> {
-    let may_differ = |c: char| c.is_control() || matches!(c, '"' | '\\' | '/' | ':' | char::REPLACEMENT_CHARACTER);
-    literal.split(may_differ).map(str::trim).filter(|run| !run.is_empty()).max_by_key(|run| run.len())
+/// The longest piece of `literal` that must appear unchanged in the JSON of any text that contains `literal`.
+fn longest_verbatim_run(literal: &str) -> Option<&str> {
+    let runs = literal.split(may_differ_in_json).map(str::trim);
+    runs.filter(|run| !run.is_empty()).max_by_key(|run| run.len())
+}
+
+/// Whether JSON may escape this character, or decoding may add it to a text. Decoding adds the colon in the
+/// `key: value` lines of a tool's input, and the replacement character for invalid bytes.
+fn may_differ_in_json(character: char) -> bool {
+    character.is_control() || matches!(character, '"' | '\\' | '/' | ':' | char::REPLACEMENT_CHARACTER)
 }

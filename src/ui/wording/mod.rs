@@ -1,3 +1,4 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
+mod transcript;
 mod words_as_they_are;
