@@ -1,16 +1,39 @@
-//! A launch agent. launchd makes up for a time at which the Mac was asleep.
+//! The timer on macOS: a launch agent. If the Mac was asleep at the set time, launchd runs the job when it wakes.
 
 use std::path::Path;
 
-use super::{HOUR, Job, MARK, Timer, call, xml};
+use super::facts::Scheduler;
+use super::{Encoding, HOUR, Job, MARK, Timer, command_line, escape_xml};
 
 const LABEL: &str = "opencode-janitor";
 
+/// `user` is the user's numeric id, by which launchd names the user's domain.
 pub fn timer(home: &Path, job: &Job, user: &str) -> Timer {
-    let command: String = job.command.iter().map(|word| format!("    <string>{}</string>\n", xml(word))).collect();
-    let variable = |(name, value): &(String, String)| format!("    <key>{name}</key><string>{}</string>\n", xml(value));
-    let variables: String = job.variables.iter().map(variable).collect();
-    let text = format!(
+    let file = home.join(format!("Library/LaunchAgents/{LABEL}.plist"));
+    let domain = format!("gui/{user}");
+    let service = format!("{domain}/{LABEL}");
+    Timer {
+        scheduler: Scheduler::Launchd,
+        start: vec![command_line(&["launchctl", "bootstrap", &domain, &file.to_string_lossy()])],
+        stop: command_line(&["launchctl", "bootout", &service]),
+        is_active: command_line(&["launchctl", "print", &service]),
+        files: vec![(file, property_list(job))],
+        encoding: Encoding::Utf8,
+        note: None,
+        is_exempt_from_note: None,
+    }
+}
+
+fn property_list(job: &Job) -> String {
+    let mut command = String::new();
+    for word in &job.command {
+        command += &format!("    <string>{}</string>\n", escape_xml(word));
+    }
+    let mut variables = String::new();
+    for (name, value) in &job.variables {
+        variables += &format!("    <key>{name}</key><string>{}</string>\n", escape_xml(value));
+    }
+    format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <!-- {MARK} -->
 <plist version="1.0">
@@ -32,17 +55,5 @@ pub fn timer(home: &Path, job: &Job, user: &str) -> Timer {
 </dict>
 </plist>
 "#
-    );
-    let file = home.join(format!("Library/LaunchAgents/{LABEL}.plist"));
-    let (domain, service) = (format!("gui/{user}"), format!("gui/{user}/{LABEL}"));
-    Timer {
-        scheduler: "launchd",
-        note: None,
-        start: vec![call(&["launchctl", "bootstrap", &domain, &file.to_string_lossy()])],
-        stop: call(&["launchctl", "bootout", &service]),
-        ask: call(&["launchctl", "print", &service]),
-        unless: None,
-        files: vec![(file, text)],
-        encode: |text| text.into(),
-    }
+    )
 }

@@ -1,37 +1,67 @@
-//! A user unit and its timer.
+//! The timer on Linux: a systemd user service, and a timer unit that starts it.
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
 
-use super::{HOUR, Job, MARK, Timer, call};
+use super::facts::{Scheduler, TimerFact};
+use super::{Encoding, HOUR, Job, MARK, Timer, command_line};
 use crate::model::Problem;
 
+const SERVICE: &str = "opencode-janitor.service";
 const TIMER: &str = "opencode-janitor.timer";
 
 pub fn timer(home: &Path, job: &Job, user: &str) -> Result<Timer> {
-    let (program, arguments) = (&job.command[0], &job.command[1..]);
-    let odd = Problem::new(format!("systemd runs no program with a quote or a backslash in its path: {program}"));
-    ensure!(!program.contains(['"', '\'', '\\']), odd.hint("move the binary"));
-    // Only an argument has its variables expanded.
-    let arguments: String = arguments.iter().map(|word| format!(" {}", quoted(&word.replace('$', "$$")))).collect();
-    let variables =
-        job.variables.iter().map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))));
-    let (program, variables) = (quoted(program), variables.collect::<String>());
-    let service = format!(
+    let folder = home.join(".config/systemd/user");
+    Ok(Timer {
+        scheduler: Scheduler::Systemd,
+        files: vec![(folder.join(SERVICE), service_unit(job)?), (folder.join(TIMER), timer_unit())],
+        encoding: Encoding::Utf8,
+        start: vec![
+            command_line(&["systemctl", "--user", "daemon-reload"]),
+            command_line(&["systemctl", "--user", "enable", "--now", TIMER]),
+        ],
+        stop: command_line(&["systemctl", "--user", "disable", "--now", TIMER]),
+        is_active: command_line(&["systemctl", "--user", "is-active", TIMER]),
+        note: Some(Problem::of(TimerFact::RunsOnlyWhileLoggedIn)),
+        // With lingering switched on, the user's timers keep running after a logout.
+        is_exempt_from_note: Some(command_line(&["loginctl", "show-user", user, "--property=Linger", "--value"])),
+    })
+}
+
+fn service_unit(job: &Job) -> Result<String> {
+    let program = &job.command[0];
+    if program.contains(['"', '\'', '\\']) {
+        bail!(Problem::of(TimerFact::UnusableProgramPath { program: program.clone() }));
+    }
+    let mut command = quoted(program);
+    for argument in &job.command[1..] {
+        // systemd expands `$NAME` in an argument, though not in the program's path or in the value of a variable.
+        let literal = argument.replace('$', "$$");
+        command += &format!(" {}", quoted(&literal));
+    }
+    let mut variables = String::new();
+    for (name, value) in &job.variables {
+        let assignment = format!("{name}={value}");
+        variables += &format!("Environment={}\n", quoted(&assignment));
+    }
+    Ok(format!(
         "# {MARK}
 [Unit]
 Description=Clean the OpenCode home
 
 [Service]
 Type=oneshot
-{variables}ExecStart={program}{arguments}
+{variables}ExecStart={command}
 # Some work has to wait until the agent has stopped.
 SuccessExitStatus=75
 NoNewPrivileges=yes
 "
-    );
-    let timer = format!(
+    ))
+}
+
+fn timer_unit() -> String {
+    format!(
         "# {MARK}
 [Unit]
 Description=Clean the OpenCode home daily
@@ -43,26 +73,15 @@ Persistent=true
 [Install]
 WantedBy=timers.target
 "
-    );
-    let folder = home.join(".config/systemd/user");
-    let systemctl = |words: &[&str]| call(&[&["systemctl", "--user"], words].concat());
-    Ok(Timer {
-        scheduler: "systemd",
-        files: vec![(folder.join("opencode-janitor.service"), service), (folder.join(TIMER), timer)],
-        note: Some(
-            Problem::new("the timer runs only while you are logged in")
-                .hint("`loginctl enable-linger` keeps it running, as a server needs"),
-        ),
-        start: vec![systemctl(&["daemon-reload"]), systemctl(&["enable", "--now", TIMER])],
-        stop: systemctl(&["disable", "--now", TIMER]),
-        ask: systemctl(&["is-active", TIMER]),
-        unless: Some(call(&["loginctl", "show-user", user, "--property=Linger", "--value"])),
-        encode: |text| text.into(),
-    })
+    )
 }
 
+/// Quotes and escapes a word for a unit file, unless it has only characters that mean nothing special there.
 fn quoted(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./,=".contains(c));
+    let is_plain = |character: char| character.is_ascii_alphanumeric() || "-_./,=".contains(character);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
     let escaped = word.replace('\\', r"\\").replace('"', "\\\"").replace('%', "%%");
-    if is_plain { escaped } else { format!("\"{escaped}\"") }
+    format!("\"{escaped}\"")
 }

@@ -1,20 +1,47 @@
-//! A task of Windows. It is given as XML, since only that can make up for a missed time and run on battery.
+//! The timer on Windows: a task of the Task Scheduler.
+//!
+//! The task is defined in an XML file, because the flags of `schtasks` cannot make it catch up on a missed time or run
+//! on battery.
 
 use std::path::Path;
 
 use anyhow::{Result, bail};
 
-use super::{HOUR, Job, MARK, Timer, call, xml};
+use super::facts::{Scheduler, TimerFact};
+use super::{Encoding, HOUR, Job, MARK, Timer, command_line, escape_xml};
 use crate::model::Problem;
 
 pub fn timer(home: &Path, job: &Job, user: &str) -> Result<Timer> {
+    let definition = task_definition(job)?;
+    // The tasks of all users are in one list, so the name has to include the user.
+    let name = format!("opencode-janitor-{user}");
+    let file = home.join(Path::new(".config").join("opencode-janitor").join("task.xml"));
+    let note = if job.variables.is_empty() {
+        None
+    } else {
+        let names = job.variables.iter().map(|(name, _)| name.clone()).collect();
+        Some(Problem::of(TimerFact::VariablesNotPassed { names }))
+    };
+    Ok(Timer {
+        scheduler: Scheduler::WindowsTasks,
+        start: vec![command_line(&["schtasks", "/create", "/xml", &file.to_string_lossy(), "/tn", &name, "/f"])],
+        stop: command_line(&["schtasks", "/delete", "/tn", &name, "/f"]),
+        is_active: command_line(&["schtasks", "/query", "/tn", &name]),
+        files: vec![(file, definition)],
+        encoding: Encoding::Utf16,
+        note,
+        is_exempt_from_note: None,
+    })
+}
+
+fn task_definition(job: &Job) -> Result<String> {
     let words: Vec<_> = job.command.iter().map(|word| quoted(word)).collect();
-    let (program, arguments) = (xml(&words[0]), xml(&words[1..].join(" ")));
-    if let Some(line) = [&program, &arguments].into_iter().find(|line| line.matches('%').count() > 1) {
-        bail!("the Task Scheduler would take what is between two % signs for a variable: {line}");
-    }
-    // The usual priority is so low that a pass would keep its turn at the database for longer.
-    let text = format!(
+    let program = escape_xml(&words[0]);
+    let arguments = escape_xml(&words[1..].join(" "));
+    refuse_expansion(&program)?;
+    refuse_expansion(&arguments)?;
+    // The priority is raised, because the default is so low that a pass would hold the database's lock for longer.
+    Ok(format!(
         r#"<?xml version="1.0" encoding="UTF-16"?>
 <Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo>
@@ -43,29 +70,23 @@ pub fn timer(home: &Path, job: &Job, user: &str) -> Result<Timer> {
   </Actions>
 </Task>
 "#
-    );
-    // All users' tasks are in one list.
-    let name = format!("opencode-janitor-{user}");
-    let file = home.join(Path::new(".config").join("opencode-janitor").join("task.xml"));
-    let names: Vec<_> = job.variables.iter().map(|(name, _)| name.as_str()).collect();
-    let note = Problem::new(format!(
-        "a task has only the variables of your account, and this shell sets {}",
-        names.join(", ")
-    ));
-    Ok(Timer {
-        scheduler: "the Task Scheduler",
-        note: (!names.is_empty()).then(|| note.hint("`setx NAME VALUE` sets one for the account")),
-        start: vec![call(&["schtasks", "/create", "/xml", &file.to_string_lossy(), "/tn", &name, "/f"])],
-        stop: call(&["schtasks", "/delete", "/tn", &name, "/f"]),
-        ask: call(&["schtasks", "/query", "/tn", &name]),
-        unless: None,
-        files: vec![(file, text)],
-        encode: |text| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect(),
-    })
+    ))
 }
 
-/// No path has a quote, and backslashes count double before the closing one.
+/// Fails if the Task Scheduler could take a part of the text for a variable, as in `%TEMP%`.
+fn refuse_expansion(text: &str) -> Result<()> {
+    if text.matches('%').count() > 1 {
+        bail!(Problem::of(TimerFact::PercentSigns { text: text.to_owned() }));
+    }
+    Ok(())
+}
+
+/// Quotes a word for a Windows command line if it has a space. No path on Windows has a quote, so none is escaped.
 fn quoted(word: &str) -> String {
-    let trailing = &word[word.trim_end_matches('\\').len()..];
-    if word.contains(' ') { format!("\"{word}{trailing}\"") } else { word.into() }
+    if !word.contains(' ') {
+        return word.to_owned();
+    }
+    // Backslashes at the end are doubled, or they would escape the closing quote.
+    let trailing_backslashes = &word[word.trim_end_matches('\\').len()..];
+    format!("\"{word}{trailing_backslashes}\"")
 }

@@ -1,4 +1,5 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
+mod timer;
 mod transcript;
 mod words_as_they_are;
