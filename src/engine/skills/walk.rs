@@ -1,67 +1,105 @@
-//! Walking skill folders. Agents follow links here, so this does too.
+//! Finds skills and their files on disk. Agents follow symbolic links in these folders, so this code does too.
 
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
+use super::facts::SkillFact;
 use crate::model::text::number;
 use crate::model::{Notice, Problem, Stat};
 
+/// The file that makes a folder a skill.
 pub const MANIFEST: &str = "SKILL.md";
 
-/// What tools and file managers put into a folder, and is no part of a skill.
+/// Tools and file managers put these into a folder. They are not part of a skill.
 const CLUTTER: [&str; 6] = [".git", "node_modules", "__pycache__", ".venv", ".DS_Store", "Thumbs.db"];
-/// Ends a walk that a link has led into something else.
+/// A link may lead into a huge folder that has nothing to do with skills. This limit ends such a walk.
 const MAX_ENTRIES: usize = 20_000;
 
-/// Calls `enters` with everything below `top` in the order of their paths, and goes into the folders for which it
-/// returns true. A link that leads nowhere is offered too; one that leads back up is passed over.
-fn walk(top: &Path, mut enters: impl FnMut(&Path) -> bool) -> Vec<anyhow::Error> {
-    let is_kept = |entry: &walkdir::DirEntry| !CLUTTER.iter().any(|name| entry.file_name() == *name);
-    let mut entries = WalkDir::new(top).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_kept);
-    let mut errors = Vec::new();
-    for _ in 0..=MAX_ENTRIES {
-        match entries.next() {
-            None => return errors,
-            Some(Ok(entry)) if !enters(entry.path()) && entry.file_type().is_dir() => entries.skip_current_dir(),
-            Some(Ok(_)) => {}
-            Some(Err(error)) => match (error.path().unwrap_or(top).to_owned(), error.into_io_error()) {
-                (path, Some(error)) if path.exists() || error.kind() == std::io::ErrorKind::PermissionDenied => {
-                    errors.push(anyhow!(error).context(format!("cannot read {}", path.display())));
-                }
-                (path, Some(_)) => _ = enters(&path),
-                (_, None) => {}
-            },
-        }
-    }
-    errors.push(anyhow!("{} holds more than {} entries", top.display(), number(MAX_ENTRIES as u64)));
-    errors
+/// A regular file of a skill.
+pub struct SkillFile {
+    pub path: PathBuf,
+    pub stat: Stat,
 }
 
-/// The folders with a manifest, at any depth. What is inside one belongs to it.
+/// Whether a walk goes into the folder that it has just visited.
+#[derive(PartialEq, Eq)]
+enum Descend {
+    Yes,
+    No,
+}
+
+/// The folders below `folder`, at any depth, that have a manifest. Everything inside such a folder belongs to that
+/// skill, even another manifest. Broken links and errors are added to `notices`.
 pub fn skills_in(folder: &Path, notices: &mut Vec<Notice>) -> Vec<PathBuf> {
     let mut skills = Vec::new();
     let errors = walk(folder, |path| {
-        if let (false, Ok(target)) = (path.exists(), path.read_link()) {
-            let problem = Problem::new(format!("{} links to {}, which is not there", path.display(), target.display()));
-            let hint = "if it works for the agent, mount the home at the path that the agent sees";
-            notices.push(Notice::warning(problem.hint(hint)));
+        if !path.exists()
+            && let Ok(target) = path.read_link()
+        {
+            notices.push(Notice::warning(Problem::of(SkillFact::BrokenLink { link: path.to_owned(), target })));
         }
-        let is_skill = path != folder && path.join(MANIFEST).is_file();
-        skills.extend(is_skill.then(|| path.to_owned()));
-        !is_skill
+        if path != folder && path.join(MANIFEST).is_file() {
+            skills.push(path.to_owned());
+            return Descend::No;
+        }
+        Descend::Yes
     });
     notices.extend(errors.iter().map(Notice::error));
     skills
 }
 
-/// A skill's regular files.
-pub fn files_of(skill: &Path) -> Result<Vec<(PathBuf, Stat)>> {
+/// The regular files of a skill, in the order of their paths. Fails if any part of its folder cannot be listed.
+pub fn files_of(skill: &Path) -> Result<Vec<SkillFile>> {
     let mut files = Vec::new();
     let mut errors = walk(skill, |path| {
-        files.extend(Stat::of(path).ok().filter(|_| path.is_file()).map(|stat| (path.to_owned(), stat)));
-        true
+        if let Ok(stat) = Stat::of(path)
+            && path.is_file()
+        {
+            files.push(SkillFile { path: path.to_owned(), stat });
+        }
+        Descend::Yes
     });
-    errors.pop().map_or(Ok(files), Err)
+    match errors.pop() {
+        Some(error) => Err(error),
+        None => Ok(files),
+    }
+}
+
+/// Calls `visit` with `root` and everything below it, in the order of their paths, and returns the errors that it met.
+/// A broken link is visited too. A link that leads back to a folder above it is skipped.
+fn walk(root: &Path, mut visit: impl FnMut(&Path) -> Descend) -> Vec<anyhow::Error> {
+    let all_entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    let mut entries = all_entries.filter_entry(|entry| !is_clutter(entry));
+    let mut errors = Vec::new();
+    for _ in 0..=MAX_ENTRIES {
+        match entries.next() {
+            None => return errors,
+            Some(Ok(entry)) => {
+                let descend = visit(entry.path());
+                if descend == Descend::No && entry.file_type().is_dir() {
+                    entries.skip_current_dir();
+                }
+            }
+            Some(Err(error)) => {
+                let path = error.path().unwrap_or(root).to_owned();
+                // The only error that does not come from the system is a link that leads back up.
+                let Some(error) = error.into_io_error() else { continue };
+                if path.exists() || error.kind() == ErrorKind::PermissionDenied {
+                    errors.push(anyhow!(error).context(format!("cannot read {}", path.display())));
+                } else {
+                    // The path is a broken link, or there is nothing at all.
+                    visit(&path);
+                }
+            }
+        }
+    }
+    errors.push(anyhow!("{} holds more than {} entries", root.display(), number(MAX_ENTRIES as u64)));
+    errors
+}
+
+fn is_clutter(entry: &DirEntry) -> bool {
+    CLUTTER.iter().any(|name| entry.file_name() == *name)
 }
