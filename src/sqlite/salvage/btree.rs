@@ -1,204 +1,216 @@
-//! B-tree pages and records as SQLite's file format has them. No byte is trusted.
+//! Parses one b-tree page of SQLite's file format. Any byte of it may be damaged.
+//!
+//! A page has a header, then a two-byte pointer to each cell, then unused space, and then the cells. Between the cells
+//! lie the gaps that deleted cells left: freeblocks, which form a linked list, and fragments of up to three bytes.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
-use rusqlite::types::ValueRef;
 
-use super::pages::RawPages;
+use super::pages::{FIRST_PAGE, RawPages};
+use super::record::read_varint;
 use crate::sqlite::wal::word;
 
-const LARGEST_RECORD: u64 = 1_000_000_000;
+/// SQLite's own limit for the size of a row. A larger length can only be damage.
+const MAX_RECORD_BYTES: u64 = 1_000_000_000;
+/// On the first page, the database header comes before the page's own header.
+const DATABASE_HEADER_BYTES: usize = 100;
+const LEAF_HEADER_BYTES: usize = 8;
+const INTERIOR_HEADER_BYTES: usize = 12;
+/// SQLite gives a smaller cell this much space, so that it can become a freeblock later.
+const MIN_CELL_BYTES: usize = 4;
+const PAGE_NUMBER_BYTES: usize = 4;
 
-pub struct Node<'a> {
-    pub has_rowids: bool,
-    pub is_leaf: bool,
-    pub cells: Vec<Cell<'a>>,
-    last_child: Option<u32>,
-    /// Whether every cell could be found, and every byte of the page is accounted for.
-    pub is_whole: bool,
+// The values of the first byte of a page's header.
+const INDEX_INTERIOR: u8 = 2;
+const TABLE_INTERIOR: u8 = 5;
+const INDEX_LEAF: u8 = 10;
+const TABLE_LEAF: u8 = 13;
+
+// The offsets of the other fields in a page's header.
+const FIRST_FREEBLOCK: usize = 1;
+const CELL_COUNT: usize = 3;
+const CONTENT_START: usize = 5;
+const FRAGMENTED_BYTES: usize = 7;
+const RIGHTMOST_CHILD: usize = 8;
+
+/// The two formats of a b-tree.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TreeKind {
+    /// The keys are rowids, and only the leaves hold records.
+    Table,
+    /// The records are the keys, and every page holds some. A table without rowids has this format too.
+    Index,
 }
 
+/// A parsed b-tree page.
+pub struct Node<'a> {
+    pub kind: TreeKind,
+    pub is_leaf: bool,
+    /// The cells that could be parsed, in the order of their keys.
+    pub cells: Vec<Cell<'a>>,
+    rightmost_child: Option<u32>,
+    /// Whether every cell could be parsed, and every byte of the page is accounted for.
+    pub is_intact: bool,
+}
+
+/// One entry of a page. Which fields it has depends on the kind of page.
 #[derive(Default)]
 pub struct Cell<'a> {
     child: Option<u32>,
     pub rowid: Option<i64>,
-    length: u64,
+    record_length: u64,
+    /// The start of the record, as far as it is stored on this page.
     local: &'a [u8],
-    overflow: u32,
-}
-
-fn short(page: &[u8], offset: usize) -> Option<usize> {
-    Some(u16::from_be_bytes(*page.get(offset..)?.first_chunk()?).into())
-}
-
-fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for _ in 0..8 {
-        let byte = *bytes.split_off_first()?;
-        value = value << 7 | u64::from(byte & 0x7f);
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    Some(value << 8 | u64::from(*bytes.split_off_first()?))
+    /// The page on which the record continues, or 0.
+    first_overflow_page: u32,
+    /// How many bytes of the page the cell takes up.
+    size: usize,
 }
 
 impl<'a> Node<'a> {
+    /// Parses the usable part of the page with this number. Returns `None` if it is no b-tree page.
     pub fn parse(page: &'a [u8], number: u32) -> Option<Self> {
-        let head = if number == 1 { 100 } else { 0 };
-        let (has_rowids, is_leaf) = match page.get(head)? {
-            2 => (false, false),
-            5 => (true, false),
-            10 => (false, true),
-            13 => (true, true),
+        let header = if number == FIRST_PAGE { DATABASE_HEADER_BYTES } else { 0 };
+        let page_type = *page.get(header)?;
+        let kind = match page_type {
+            TABLE_INTERIOR | TABLE_LEAF => TreeKind::Table,
+            INDEX_INTERIOR | INDEX_LEAF => TreeKind::Index,
             _ => return None,
         };
-        let last_child = (!is_leaf).then(|| word(page, head + 8));
-        let mut node = Self { has_rowids, is_leaf, cells: Vec::new(), last_child, is_whole: false };
-        let (pointers, count) = (head + if is_leaf { 8 } else { 12 }, short(page, head + 3)?);
-        let mut used = usize::from(page[head + 7]);
-        for pointer in (0..count).map_while(|index| short(page, pointers + 2 * index)) {
-            if let Some((cell, size)) = node.cell_at(page, pointer).filter(|_| pointer >= pointers) {
-                node.cells.push(cell);
-                used += size.max(4);
-            }
-        }
-        let mut gap = short(page, head + 1)?;
-        while let Some((next, size)) = short(page, gap).zip(short(page, gap + 2)).filter(|_| gap > 0) {
-            used += size;
-            gap = if next > gap { next } else { 0 };
-        }
-        let content = Some(short(page, head + 5)?).filter(|start| *start > 0).unwrap_or(65536);
-        node.is_whole = node.cells.len() == count && content + used == page.len();
+        let is_leaf = matches!(page_type, TABLE_LEAF | INDEX_LEAF);
+        let rightmost_child = if is_leaf { None } else { Some(word(page, header + RIGHTMOST_CHILD)) };
+        let mut node = Self { kind, is_leaf, cells: Vec::new(), rightmost_child, is_intact: false };
+
+        let header_bytes = if is_leaf { LEAF_HEADER_BYTES } else { INTERIOR_HEADER_BYTES };
+        let cell_count = read_u16(page, header + CELL_COUNT)?;
+        node.parse_cells(page, header + header_bytes, cell_count);
+
+        // On a healthy page, the cells and the gaps between them fill the content area exactly.
+        let content_start = match read_u16(page, header + CONTENT_START)? {
+            // Two bytes cannot hold this offset, so it is stored as 0.
+            0 => 65536,
+            offset => offset,
+        };
+        let cell_bytes: usize = node.cells.iter().map(|cell| cell.size.max(MIN_CELL_BYTES)).sum();
+        let freeblock_bytes = freeblock_bytes(page, read_u16(page, header + FIRST_FREEBLOCK)?);
+        let fragmented_bytes = usize::from(page[header + FRAGMENTED_BYTES]);
+        let content_end = content_start + cell_bytes + freeblock_bytes + fragmented_bytes;
+        node.is_intact = node.cells.len() == cell_count && content_end == page.len();
         Some(node)
     }
 
-    fn cell_at(&self, page: &'a [u8], offset: usize) -> Option<(Cell<'a>, usize)> {
-        let (mut rest, mut cell, usable) = (page.get(offset..)?, Cell::default(), page.len() as u64);
-        if !self.is_leaf {
-            cell.child = Some(word(rest.split_off(..4)?, 0));
+    /// Follows the `cell_count` pointers that begin at `pointers_start`. Damaged cells are skipped.
+    fn parse_cells(&mut self, page: &'a [u8], pointers_start: usize, cell_count: usize) {
+        for position in 0..cell_count {
+            let Some(offset) = read_u16(page, pointers_start + 2 * position) else { break };
+            let points_into_header = offset < pointers_start;
+            if !points_into_header && let Some(cell) = self.parse_cell(page, offset) {
+                self.cells.push(cell);
+            }
         }
-        if self.holds_records() {
-            cell.length = varint(&mut rest).filter(|length| *length <= LARGEST_RECORD)?;
-        }
-        if self.has_rowids {
-            cell.rowid = Some(varint(&mut rest)?.cast_signed());
-        }
-        let most = if self.has_rowids { usable - 35 } else { (usable - 12) * 64 / 255 - 23 };
-        if cell.length <= most {
-            cell.local = rest.split_off(..cell.length as usize)?;
-        } else {
-            let least = (usable - 12) * 32 / 255 - 23;
-            let local = Some(least + (cell.length - least) % (usable - 4)).filter(|local| *local <= most);
-            cell.local = rest.split_off(..local.unwrap_or(least) as usize)?;
-            cell.overflow = word(rest.split_off(..4)?, 0);
-        }
-        Some((cell, page.len() - offset - rest.len()))
     }
 
-    fn holds_records(&self) -> bool {
-        self.is_leaf || !self.has_rowids
+    fn parse_cell(&self, page: &'a [u8], offset: usize) -> Option<Cell<'a>> {
+        let mut rest = page.get(offset..)?;
+        let mut cell = Cell::default();
+        if !self.is_leaf {
+            cell.child = Some(read_page_number(&mut rest)?);
+        }
+        if self.holds_records() {
+            cell.record_length = read_varint(&mut rest)?;
+            if cell.record_length > MAX_RECORD_BYTES {
+                return None;
+            }
+        }
+        if self.kind == TreeKind::Table {
+            cell.rowid = Some(read_varint(&mut rest)?.cast_signed());
+        }
+        let local_length = self.local_length(cell.record_length, page.len() as u64);
+        cell.local = rest.split_off(..local_length as usize)?;
+        if local_length < cell.record_length {
+            cell.first_overflow_page = read_page_number(&mut rest)?;
+        }
+        cell.size = page.len() - offset - rest.len();
+        Some(cell)
+    }
+
+    /// How much of a record is stored in its cell rather than on overflow pages. The file format fixes these formulas.
+    fn local_length(&self, record_length: u64, usable_size: u64) -> u64 {
+        let max_local = match self.kind {
+            TreeKind::Table => usable_size - 35,
+            TreeKind::Index => (usable_size - 12) * 64 / 255 - 23,
+        };
+        if record_length <= max_local {
+            return record_length;
+        }
+        let min_local = (usable_size - 12) * 32 / 255 - 23;
+        // If the cell has room for it, the split is chosen so that the last overflow page is full.
+        let overflow_capacity = usable_size - PAGE_NUMBER_BYTES as u64;
+        let preferred = min_local + (record_length - min_local) % overflow_capacity;
+        if preferred <= max_local { preferred } else { min_local }
+    }
+
+    /// Whether the cells of this page hold records, and not only pointers to other pages.
+    pub fn holds_records(&self) -> bool {
+        self.is_leaf || self.kind == TreeKind::Index
+    }
+
+    /// The numbers of the pages directly below this one, from left to right.
+    pub fn children(&self) -> impl DoubleEndedIterator<Item = u32> {
+        self.cells.iter().filter_map(|cell| cell.child).chain(self.rightmost_child)
     }
 }
 
 impl Cell<'_> {
-    /// The whole record, unless its chain of overflow pages is broken.
-    pub fn record(&self, pages: &RawPages) -> Result<Option<Vec<u8>>> {
-        let (mut record, mut next, mut seen) = (self.local.to_vec(), self.overflow, HashSet::new());
-        while let missing @ 1.. = self.length as usize - record.len() {
-            let Some(page) = pages.read(next)?.filter(|_| seen.insert(next)) else { return Ok(None) };
-            record.extend_from_slice(&page[4..page.len().min(4 + missing)]);
-            next = word(&page, 0);
+    /// The whole record, unless its chain of overflow pages is broken or runs in a circle.
+    pub fn read_record(&self, pages: &RawPages) -> Result<Option<Vec<u8>>> {
+        let length = self.record_length as usize;
+        let mut record = self.local.to_vec();
+        let mut next_page = self.first_overflow_page;
+        let mut visited = HashSet::new();
+        while record.len() < length {
+            let Some(page) = pages.read(next_page)? else { return Ok(None) };
+            if !visited.insert(next_page) {
+                return Ok(None);
+            }
+            // An overflow page starts with the number of the next one.
+            next_page = word(&page, 0);
+            let content = &page[PAGE_NUMBER_BYTES..];
+            let needed = content.len().min(length - record.len());
+            record.extend_from_slice(&content[..needed]);
         }
         Ok(Some(record))
     }
 }
 
-/// The values of a record, if they fill it exactly.
-pub fn values(record: &[u8]) -> Option<Vec<ValueRef<'_>>> {
-    let mut after_length = record;
-    let header = usize::try_from(varint(&mut after_length)?).ok()?;
-    let (mut types, mut body) = (record.get(record.len() - after_length.len()..header)?, record.get(header..)?);
-    let mut values = Vec::new();
-    while !types.is_empty() {
-        values.push(match usize::try_from(varint(&mut types)?).ok()? {
-            0 => ValueRef::Null,
-            kind @ 1..=6 => {
-                let bytes = body.split_off(..[1, 2, 3, 4, 6, 8][kind - 1])?;
-                let sign = if bytes[0] < 0x80 { 0 } else { -1 };
-                ValueRef::Integer(bytes.iter().fold(sign, |value, byte| value << 8 | i64::from(*byte)))
-            }
-            7 => ValueRef::Real(f64::from_be_bytes(*body.split_off(..8)?.first_chunk()?)),
-            kind @ (8 | 9) => ValueRef::Integer((kind == 9).into()),
-            10 | 11 => return None,
-            kind if kind % 2 == 0 => ValueRef::Blob(body.split_off(..(kind - 12) / 2)?),
-            kind => ValueRef::Text(body.split_off(..(kind - 13) / 2)?),
-        });
+/// The total size of a page's freeblocks. Each starts with the offset of the next one, and its own size.
+fn freeblock_bytes(page: &[u8], first_freeblock: usize) -> usize {
+    let mut total = 0;
+    let mut offset = first_freeblock;
+    while offset > 0 {
+        let Some(next) = read_u16(page, offset) else { break };
+        let Some(size) = read_u16(page, offset + 2) else { break };
+        total += size;
+        // A healthy list only leads forward. Stopping otherwise also ends a list that runs in a circle.
+        if next <= offset {
+            break;
+        }
+        offset = next;
     }
-    (body.is_empty() && !values.is_empty()).then_some(values)
+    total
 }
 
-/// Calls `visit` with each page below `root` that holds records, in order and once. Returns whether the tree is whole,
-/// and `visit` found each of those pages so.
-pub fn walk(
-    pages: &RawPages,
-    root: u32,
-    has_rowids: bool,
-    mut visit: impl FnMut(u32, &Node) -> Result<bool>,
-) -> Result<bool> {
-    let (mut pending, mut seen, mut is_whole, mut last_rowid) = (vec![root], HashSet::new(), true, None);
-    while let Some(number) = pending.pop() {
-        let page = if seen.insert(number) { pages.read(number)? } else { None };
-        let node = page.as_ref().and_then(|page| Node::parse(page, number));
-        let Some(node) = node.filter(|node| node.has_rowids == has_rowids && (number > 1 || root == 1)) else {
-            is_whole = false;
-            continue;
-        };
-        // Only a root can be empty, so this one is another tree's.
-        is_whole &= node.is_whole && (number == root || !node.cells.is_empty());
-        pending.extend(node.cells.iter().filter_map(|cell| cell.child).chain(node.last_child).rev());
-        if node.holds_records() {
-            for rowid in node.cells.iter().filter_map(|cell| cell.rowid) {
-                is_whole &= last_rowid.replace(rowid) < Some(rowid);
-            }
-            is_whole &= visit(number, &node)?;
-        }
-        crate::sys::progress::tick();
-    }
-    Ok(is_whole)
+/// The big-endian two-byte number at `offset`, unless it lies outside the page.
+fn read_u16(page: &[u8], offset: usize) -> Option<usize> {
+    let bytes = page.get(offset..)?.first_chunk()?;
+    Some(u16::from_be_bytes(*bytes).into())
 }
 
-/// Calls `visit` with the rowid and values of each record of the page that can be read. Says if that is all of them.
-pub fn each_record(
-    pages: &RawPages,
-    node: &Node,
-    mut visit: impl FnMut(Option<i64>, &[ValueRef]) -> Result<()>,
-) -> Result<bool> {
-    let mut is_all = true;
-    for cell in &node.cells {
-        match cell.record(pages)?.as_deref().and_then(values) {
-            Some(values) => visit(cell.rowid, &values)?,
-            None => is_all = false,
-        }
-    }
-    Ok(is_all)
-}
-
-/// Calls `visit` with each leaf of a table that is not among `known`.
-pub fn each_stray_leaf(
-    pages: &RawPages,
-    known: impl Fn(u32) -> bool,
-    mut visit: impl FnMut(&Node) -> Result<()>,
-) -> Result<()> {
-    for number in (2..=pages.count).filter(|number| !known(*number)) {
-        let Some(page) = pages.read(number)? else { continue };
-        if let Some(leaf) = Node::parse(&page, number).filter(|node| node.has_rowids && node.is_leaf) {
-            visit(&leaf)?;
-        }
-        crate::sys::progress::tick();
-    }
-    Ok(())
+/// Reads a page number from the start of `bytes`, and advances `bytes` past it.
+fn read_page_number(bytes: &mut &[u8]) -> Option<u32> {
+    let number = bytes.split_off(..PAGE_NUMBER_BYTES)?;
+    Some(word(number, 0))
 }
 
 #[cfg(test)]
@@ -206,6 +218,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::sqlite::salvage::record::parse_record;
 
     proptest! {
         #[test]
@@ -216,8 +229,8 @@ mod tests {
             page[0] = kind;
             let node = Node::parse(&page, 2).unwrap();
             for cell in node.cells {
-                prop_assert!(cell.local.len() < page.len() && cell.local.len() as u64 <= cell.length);
-                prop_assert!(values(cell.local).is_none_or(|values| values.len() < cell.local.len()));
+                prop_assert!(cell.local.len() < page.len() && cell.local.len() as u64 <= cell.record_length);
+                prop_assert!(parse_record(cell.local).is_none_or(|values| values.len() < cell.local.len()));
             }
         }
     }

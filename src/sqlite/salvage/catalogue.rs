@@ -1,167 +1,242 @@
-//! The schema of a damaged file: what its own catalogue still says, and for the rest the closest known one.
+//! Recovers the schema of a damaged file from its catalogue, the table `sqlite_schema`. Definitions that are lost there
+//! are taken from the closest known schema.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::Connection;
 use rusqlite::config::DbConfig;
-use rusqlite::types::ValueRef;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 
-use super::btree::{each_record, each_stray_leaf, walk};
-use super::pages::RawPages;
-use super::shape::Shape;
+use super::btree::TreeKind;
+use super::known_schemas::KnownSchemas;
+use super::pages::{FIRST_PAGE, RawPages};
+use super::walk::{each_record, each_table_leaf, walk_tree};
 use crate::sqlite::collect;
 
-const VIRTUAL_TABLE: &str = "CREATE VIRTUAL TABLE";
+/// What was recovered of a damaged file's schema.
+#[derive(Default)]
+pub struct Catalogue {
+    /// The root page of each table and index by name, as far as it is known.
+    pub roots: HashMap<String, u32>,
+    /// The pages that hold the catalogue itself.
+    pub pages: HashSet<u32>,
+    /// Triggers, views and virtual tables. They have no pages, and are to be created after the rows are copied.
+    pub deferred_objects: Vec<SchemaObject>,
+    /// The tables whose definition was taken from a known schema.
+    pub borrowed: Vec<String>,
+    /// The tables that the catalogue lists with a damaged definition, and that no known schema defines.
+    pub undefined: Vec<String>,
+    /// The position of the known schema that has exactly the same tables and columns.
+    pub same_as: Option<usize>,
+    /// The tables and indexes that the catalogue defines, and that have not been created yet.
+    pending_objects: Vec<SchemaObject>,
+}
 
-pub struct Object {
-    kind: String,
+/// The definition of a table, index, view or trigger.
+pub struct SchemaObject {
+    kind: ObjectKind,
     pub name: String,
+    /// The table that the object belongs to.
     table: String,
     sql: String,
 }
 
-#[derive(Default)]
-pub struct Catalogue {
-    /// The first page of each table and index, where that is known.
-    pub roots: HashMap<String, u32>,
-    /// Its own pages.
-    pub pages: HashSet<u32>,
-    /// Triggers, views and virtual tables, which are to be made after the rows.
-    pub without_pages: Vec<Object>,
-    /// The tables that were defined from a known schema.
-    pub borrowed: Vec<String>,
-    /// The tables that are listed, and whose definition nothing could replace.
-    pub undefined: Vec<String>,
-    /// The known schema that has exactly the same tables and columns.
-    pub same_as: Option<usize>,
-    objects: Vec<Object>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ObjectKind {
+    Table,
+    Index,
+    View,
+    Trigger,
+}
+
+/// One row of the catalogue.
+struct CatalogueRow<'a> {
+    kind: ObjectKind,
+    name: &'a str,
+    table: &'a str,
+    root: u32,
+    /// An index that SQLite made for a constraint has no SQL.
+    sql: Option<&'a str>,
 }
 
 impl Catalogue {
-    /// Creates the tables and indexes in `into`.
-    pub fn recover(pages: &RawPages, free: &HashSet<u32>, known: &[&str], into: &Connection) -> Result<Self> {
+    /// Reads the catalogue, and creates its tables and indexes in `into`. `known_schemas` are SQL scripts.
+    pub fn recover(
+        pages: &RawPages,
+        free_pages: &HashSet<u32>,
+        known_schemas: &[&str],
+        into: &Connection,
+    ) -> Result<Self> {
         let mut catalogue = Self::default();
-        let mut is_whole = walk(pages, 1, true, |number, leaf| {
-            let mut are_objects = true;
-            let is_read = each_record(pages, leaf, |_, values| {
-                are_objects &= catalogue.add(values).is_some();
-                Ok(())
-            })?;
-            catalogue.pages.extend(are_objects.then_some(number));
-            Ok(is_read && are_objects)
-        })?;
-        if !is_whole {
-            each_stray_leaf(
-                pages,
-                |number| free.contains(&number),
-                |leaf| {
-                    each_record(pages, leaf, |_, values| {
-                        catalogue.add(values);
-                        Ok(())
-                    })
-                    .map(drop)
-                },
-            )?;
+        let is_tree_intact = catalogue.read_tree(pages)?;
+        if !is_tree_intact {
+            catalogue.search_all_leaves(pages, free_pages)?;
         }
-        let mut objects = std::mem::take(&mut catalogue.objects);
-        objects.sort_by_key(|object| object.kind != "table");
-        objects.retain(|object| !object.name.starts_with("sqlite_"));
-        // An index whose table is lost is tried again, once that has been borrowed.
-        objects.retain(|object| !object.create(into));
-        is_whole &= objects.is_empty();
+        let failed = catalogue.create_tables_and_indexes(into);
 
-        let known: Vec<Connection> = known.iter().map(|sql| in_memory(sql)).collect::<Result<_>>()?;
-        if let Some(closest) = if is_whole { None } else { closest(&known, into, pages, free)? } {
-            let sql =
-                "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY type = 'index'";
-            let theirs: Vec<Object> = collect(closest, sql, [], |row| {
-                Ok(Object { kind: row.get(0)?, name: row.get(1)?, table: row.get(2)?, sql: row.get(3)? })
-            })?;
-            let (tables, indexes): (Vec<_>, Vec<_>) = theirs.into_iter().partition(|object| object.kind == "table");
-            catalogue.borrowed = tables.into_iter().filter(|table| table.create(into)).map(|it| it.name).collect();
-            objects.iter().chain(&indexes).for_each(|object| _ = object.create(into));
+        let known_schemas = KnownSchemas::load(known_schemas)?;
+        let may_lack_definitions = !is_tree_intact || !failed.is_empty();
+        if may_lack_definitions && let Some(closest) = known_schemas.closest(into, pages, free_pages)? {
+            catalogue.borrow_from(closest, &failed, into)?;
         }
-        objects.retain(|object| object.kind == "table" && !catalogue.borrowed.contains(&object.name));
-        catalogue.undefined = objects.into_iter().map(|table| table.name).collect();
-        let own = columns(into)?;
-        catalogue.same_as = known.iter().position(|known| columns(known).is_ok_and(|theirs| theirs == own));
+        for object in failed {
+            if object.kind == ObjectKind::Table && !catalogue.borrowed.contains(&object.name) {
+                catalogue.undefined.push(object.name);
+            }
+        }
+        catalogue.same_as = known_schemas.position_of_same(into)?;
         Ok(catalogue)
     }
 
-    /// `None` if it is no row of a catalogue.
-    fn add(&mut self, values: &[ValueRef]) -> Option<()> {
-        let [kind, name, table, ValueRef::Integer(root), sql] = values else { return None };
-        let [kind, name, table] = [kind, name, table].map(|text| text.as_str().ok().map(str::to_owned));
-        let (kind, name, table, root) = (kind?, name?, table?, u32::try_from(*root).ok()?);
-        let sql = sql.as_str_or_null().ok()?;
-        let is_known = ["table", "index", "view", "trigger"].contains(&&*kind);
-        if !is_known || sql.is_some_and(|sql| !sql.starts_with("CREATE ")) {
-            return None;
-        }
-        if let (None, Some(sql)) = (self.roots.get(&name), sql) {
-            let has_no_pages = ["view", "trigger"].contains(&&*kind) || sql.starts_with(VIRTUAL_TABLE);
-            let list = if has_no_pages { &mut self.without_pages } else { &mut self.objects };
-            list.push(Object { kind, name: name.clone(), table, sql: sql.into() });
-        }
-        self.roots.entry(name).or_insert(root);
-        Some(())
-    }
-}
-
-impl Object {
-    /// Says whether it could be made. A virtual table is copied as text, so no module is needed.
-    pub fn create(&self, into: &Connection) -> bool {
-        if !self.sql.starts_with(VIRTUAL_TABLE) {
-            return into.execute(&self.sql, []).is_ok();
-        }
-        let values = [&self.kind, &self.name, &self.table, &self.sql];
-        into.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true).is_ok()
-            && into.execute("INSERT INTO sqlite_schema VALUES (?1, ?2, ?3, 0, ?4)", values).is_ok()
-    }
-}
-
-fn in_memory(schema: &str) -> Result<Connection> {
-    let connection = Connection::open_in_memory()?;
-    connection.execute_batch(schema)?;
-    Ok(connection)
-}
-
-/// Each table with each of its columns.
-fn columns(connection: &Connection) -> Result<HashSet<(String, String)>> {
-    let of = |shape: &Shape| Vec::from_iter(shape.column_names().map(|name| (shape.table.clone(), name.to_owned())));
-    Ok(Shape::of_all(connection)?.iter().flat_map(of).collect())
-}
-
-/// The schema that differs least from the tables that are left, then the one that most leaves fit, then the smallest.
-/// None that no leaf fits.
-fn closest<'a>(
-    known: &'a [Connection],
-    left: &Connection,
-    pages: &RawPages,
-    free: &HashSet<u32>,
-) -> Result<Option<&'a Connection>> {
-    let shapes: Vec<_> = known.iter().map(Shape::of_all).collect::<Result<_>>()?;
-    let mut fitting = vec![0_u64; known.len()];
-    each_stray_leaf(
-        pages,
-        |number| free.contains(&number),
-        |leaf| {
-            let count = |_, values: &[ValueRef]| {
-                for (count, shapes) in fitting.iter_mut().zip(&shapes) {
-                    *count += u64::from(shapes.iter().any(|shape| shape.fits_exactly(values)));
+    /// Reads the rows that can be reached from the catalogue's root. Returns whether it showed no damage.
+    fn read_tree(&mut self, pages: &RawPages) -> Result<bool> {
+        walk_tree(pages, FIRST_PAGE, TreeKind::Table, |number, leaf| {
+            let mut has_foreign_row = false;
+            let are_all_readable = each_record(pages, leaf, |_, values| {
+                match CatalogueRow::parse(values) {
+                    Some(row) => self.add(row),
+                    None => has_foreign_row = true,
                 }
                 Ok(())
-            };
-            each_record(pages, leaf, count).map(drop)
-        },
-    )?;
-    let (own, mut ranks) = (columns(left)?, Vec::new());
-    let tables: HashSet<_> = own.iter().map(|(table, _)| table).collect();
-    for (index, schema) in known.iter().enumerate().filter(|(index, _)| fitting[*index] > 0 || !own.is_empty()) {
-        let theirs = columns(schema)?;
-        let differences = theirs.symmetric_difference(&own).filter(|(table, _)| tables.contains(table)).count();
-        ranks.push((differences, std::cmp::Reverse(fitting[index]), theirs.len(), index));
+            })?;
+            // A page with other rows may be another table's, so it stays a possible orphan.
+            if !has_foreign_row {
+                self.pages.insert(number);
+            }
+            Ok(are_all_readable && !has_foreign_row)
+        })
     }
-    Ok(ranks.into_iter().min().map(|(.., index)| &known[index]))
+
+    /// Searches the whole file for rows of the catalogue that its damaged tree no longer leads to.
+    fn search_all_leaves(&mut self, pages: &RawPages, free_pages: &HashSet<u32>) -> Result<()> {
+        each_table_leaf(pages, free_pages, |leaf| {
+            each_record(pages, leaf, |_, values| {
+                if let Some(row) = CatalogueRow::parse(values) {
+                    self.add(row);
+                }
+                Ok(())
+            })?;
+            Ok(())
+        })
+    }
+
+    /// Records a row of the catalogue. Of several rows with one name, the first counts.
+    fn add(&mut self, row: CatalogueRow) {
+        if self.roots.contains_key(row.name) {
+            return;
+        }
+        self.roots.insert(row.name.to_owned(), row.root);
+        let Some(sql) = row.sql else { return };
+        let object = SchemaObject {
+            kind: row.kind,
+            name: row.name.to_owned(),
+            table: row.table.to_owned(),
+            sql: sql.to_owned(),
+        };
+        if matches!(object.kind, ObjectKind::View | ObjectKind::Trigger) || object.is_virtual_table() {
+            self.deferred_objects.push(object);
+        } else {
+            self.pending_objects.push(object);
+        }
+    }
+
+    /// Creates the tables and then the indexes, and returns those that could not be created.
+    fn create_tables_and_indexes(&mut self, into: &Connection) -> Vec<SchemaObject> {
+        self.pending_objects.sort_by_key(|object| object.kind != ObjectKind::Table);
+        let mut failed = Vec::new();
+        for object in self.pending_objects.drain(..) {
+            // SQLite creates its internal tables itself, and refuses such names from anyone else.
+            let is_internal = object.name.starts_with("sqlite_");
+            if !is_internal && !object.try_create(into) {
+                failed.push(object);
+            }
+        }
+        failed
+    }
+
+    /// Creates whatever `known_schema` defines and `into` lacks. Creating an object that exists simply fails.
+    fn borrow_from(&mut self, known_schema: &Connection, failed: &[SchemaObject], into: &Connection) -> Result<()> {
+        let sql = "SELECT type, name, tbl_name, sql FROM sqlite_schema WHERE sql IS NOT NULL ORDER BY type = 'index'";
+        let known_objects: Vec<SchemaObject> = collect(known_schema, sql, [], |row| {
+            Ok(SchemaObject { kind: row.get(0)?, name: row.get(1)?, table: row.get(2)?, sql: row.get(3)? })
+        })?;
+        for object in &known_objects {
+            if object.kind == ObjectKind::Table && object.try_create(into) {
+                self.borrowed.push(object.name.clone());
+            }
+        }
+        // An index of the damaged file may have failed only because its table was lost, so it is tried again.
+        for object in failed {
+            object.try_create(into);
+        }
+        for object in &known_objects {
+            if object.kind != ObjectKind::Table {
+                object.try_create(into);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<'a> CatalogueRow<'a> {
+    /// Returns `None` if these values are not those of a row of the catalogue.
+    fn parse(values: &'a [ValueRef]) -> Option<Self> {
+        let [kind, name, table, ValueRef::Integer(root), sql] = values else { return None };
+        let sql = sql.as_str_or_null().ok()?;
+        if sql.is_some_and(|sql| !sql.starts_with("CREATE ")) {
+            return None;
+        }
+        Some(Self {
+            kind: ObjectKind::column_result(*kind).ok()?,
+            name: name.as_str().ok()?,
+            table: table.as_str().ok()?,
+            root: u32::try_from(*root).ok()?,
+            sql,
+        })
+    }
+}
+
+impl SchemaObject {
+    fn is_virtual_table(&self) -> bool {
+        self.sql.starts_with("CREATE VIRTUAL TABLE")
+    }
+
+    /// Creates the object in `into`, and returns whether that worked.
+    pub fn try_create(&self, into: &Connection) -> bool {
+        if self.is_virtual_table() {
+            self.insert_into_catalogue(into).is_ok()
+        } else {
+            into.execute(&self.sql, []).is_ok()
+        }
+    }
+
+    /// Writes the definition without running it, so that the module behind a virtual table need not be loaded.
+    fn insert_into_catalogue(&self, into: &Connection) -> rusqlite::Result<()> {
+        into.set_db_config(DbConfig::SQLITE_DBCONFIG_WRITABLE_SCHEMA, true)?;
+        let values = [self.kind.name(), &self.name, &self.table, &self.sql];
+        into.execute("INSERT INTO sqlite_schema VALUES (?1, ?2, ?3, 0, ?4)", values)?;
+        Ok(())
+    }
+}
+
+impl ObjectKind {
+    const ALL: [Self; 4] = [Self::Table, Self::Index, Self::View, Self::Trigger];
+
+    /// The name in the catalogue's column `type`.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Table => "table",
+            Self::Index => "index",
+            Self::View => "view",
+            Self::Trigger => "trigger",
+        }
+    }
+}
+
+impl FromSql for ObjectKind {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let name = value.as_str()?;
+        Self::ALL.into_iter().find(|kind| kind.name() == name).ok_or(FromSqlError::InvalidType)
+    }
 }

@@ -1,195 +1,156 @@
-//! Reading a damaged database page by page, into a new one.
+//! Copies what can still be read from a damaged database into a new one. SQLite does not read the damaged file: this
+//! code parses its pages itself, as <https://www.sqlite.org/fileformat2.html> describes them.
 //!
-//! Each table is walked from its root. Its indexes then say which rows are missing, and the leaves that no tree
-//! reaches any more are searched for those. Free pages are not searched: what they hold was deleted.
+//! 1. The schema is recovered (`catalogue`).
+//! 2. Each table is walked from its root page and copied (`tables`). Its indexes tell which rows are missing (`indexes`).
+//! 3. The leaf pages that no tree leads to any more are searched for those rows (`orphans`).
+//!
+//! Free pages are not searched, because the rows in them were deleted.
 
 mod btree;
 mod catalogue;
+mod free_list;
+mod indexes;
+mod known_schemas;
+mod orphans;
 mod pages;
+mod record;
 mod shape;
-mod witness;
+mod tables;
+mod walk;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
 use rusqlite::Connection;
-use rusqlite::types::ValueRef;
 
-use self::btree::{Node, each_record, each_stray_leaf, walk};
-use self::catalogue::{Catalogue, Object};
-use self::pages::{MAGIC, RawPages};
-use self::shape::Shape;
+use self::catalogue::{Catalogue, SchemaObject};
+pub use self::indexes::Traces;
+use self::pages::RawPages;
 pub use self::shape::is_garbled;
-use self::witness::Testimony;
-pub use self::witness::Traces;
+use self::tables::Table;
 use super::wal::word;
-use crate::sys::progress::Progress;
 
-/// What only the database's owner knows.
+/// Where the database header has the two numbers that an application can set.
+const USER_VERSION_OFFSET: usize = 60;
+const APPLICATION_ID_OFFSET: usize = 68;
+/// Rows are inserted with a cached statement for each table and each number of columns.
+const CACHED_STATEMENTS: usize = 128;
+
+/// What the caller knows about the database, and the damaged file may no longer tell.
 pub struct Hints<'a> {
-    /// Schemas that it may have, as SQL, for where its own is lost.
+    /// The schemas that the database may have, as SQL. They replace table definitions that are lost.
     pub schemas: &'a [&'a str],
-    /// A table that may be huge, and whose lost rows need not be listed.
+    /// The name of a table that may be huge, and whose lost rows need not be listed.
     pub bulk: &'a str,
+    /// Whether the rows of that table are copied at all.
     pub copies_bulk: bool,
 }
 
-/// What could not be copied.
+/// The result of a salvage: what could not be copied, and what was copied with doubt.
 #[derive(Default)]
 pub struct Salvage {
-    /// Each lost row that an index still knows, with its table.
+    /// Each lost row that an index still knows, with the name of its table.
     pub lost: Vec<(String, Traces)>,
     /// The tables that may have lost rows, or have wrong values in some.
     pub damaged: BTreeSet<String>,
-    /// Those of them whose indexes are damaged too, so that `lost` may not be all.
+    /// The damaged tables whose indexes are damaged too, so that `lost` may not list all of their lost rows.
     pub uncounted: BTreeSet<String>,
-    /// The tables whose definition was lost, and comes from a known schema.
+    /// The tables whose definition was lost, and was taken from a known schema.
     pub borrowed: Vec<String>,
-    /// The tables whose definition is damaged and in no known schema.
+    /// The tables whose definition is damaged and is in no known schema.
     pub undefined: Vec<String>,
-    /// Rows from pages that no table leads to, and that no index confirms. They may be deleted ones.
+    /// How many rows were copied from orphaned pages although no index confirms them. They may be deleted rows.
     pub unconfirmed: u64,
-    /// The known schema that has exactly the same tables and columns.
+    /// The position in [`Hints::schemas`] of the schema that has exactly the same tables and columns.
     pub same_as: Option<usize>,
-    /// Rows that can be read, but of which it cannot be told which table they are from.
+    /// How many readable rows were left out because they fit several tables equally well.
     pub homeless: u64,
-    without_pages: Vec<Object>,
-}
-
-struct Table {
-    shape: Shape,
-    is_whole: bool,
-    testimony: Testimony,
+    /// The triggers, views and virtual tables that [`Self::finish`] creates.
+    deferred_objects: Vec<SchemaObject>,
 }
 
 impl Salvage {
-    /// Fills the empty database `into`. Call it only while this process has no connection to `database`.
+    /// Fills the empty database `into`. Call it only while this process has no connection to `database`, because
+    /// closing the file here would release that connection's locks.
     pub fn of(database: &Path, into: &Connection, hints: &Hints) -> Result<Self> {
         let pages = RawPages::open(&crate::sys::real_path(database)?)?;
-        prepare(&pages, into)?;
-        let (transaction, free) = (into.unchecked_transaction()?, pages.free()?);
-        let Catalogue { roots, pages: mut reached, without_pages, borrowed, undefined, same_as, .. } =
-            Catalogue::recover(&pages, &free, hints.schemas, into)?;
-        let mut salvage = Self { borrowed, undefined, same_as, without_pages, ..Self::default() };
-        let untried = |shape| Table { shape, is_whole: false, testimony: Testimony::default() };
-        let mut tables: Vec<Table> = Shape::of_all(into)?.into_iter().map(untried).collect();
-        // Filling the other tables moves the counters of AUTOINCREMENT.
-        tables.sort_by_key(|table| table.shape.table == "sqlite_sequence");
-        let mut progress = Progress::start("reading every page", pages.count.into());
-        for index in 0..tables.len() {
-            let shape = &tables[index].shape;
-            let (root, is_bulk) = (roots.get(&shape.table).copied().unwrap_or(0), shape.table == hints.bulk);
-            if shape.table == "sqlite_sequence" {
-                into.execute_batch("DELETE FROM sqlite_sequence")?;
-            }
-            let copy = |number, node: &Node| {
-                let (is_own, is_whole) = copy_page(&pages, node, shape, &tables, into)?;
-                reached.extend(is_own.then_some(number));
-                progress.reach(reached.len() as u64);
-                Ok(is_whole)
-            };
-            let is_whole = (is_bulk && !hints.copies_bulk) || walk(&pages, root, shape.rowid.is_some(), copy)?;
-            let testimony = if is_bulk { Testimony::default() } else { Testimony::hear(&pages, &roots, shape, into)? };
-            (tables[index].is_whole, tables[index].testimony) = (is_whole, testimony);
-        }
-        drop(progress);
-        salvage.adopt_strays(&pages, &mut tables, &reached.union(&free).copied().collect(), hints.bulk, into)?;
-        for Table { shape, is_whole, testimony } in tables {
-            // Between a table that looks whole and one index alone, only another index can decide.
-            let is_disputed = !testimony.missing.is_empty() && !testimony.is_confirmed;
-            let lost = testimony.missing.into_values().filter(|(_, witnesses)| !is_whole || *witnesses > 1);
-            let before = salvage.lost.len();
-            salvage.lost.extend(lost.map(|(traces, _)| (shape.table.clone(), traces)));
-            let has_lost = salvage.lost.len() > before;
-            if (!is_whole && !testimony.is_complete) || (is_disputed && !has_lost) {
-                salvage.uncounted.insert(shape.table.clone());
-            }
-            if !is_whole || testimony.contradicts || is_disputed || has_lost {
-                salvage.damaged.insert(shape.table);
-            }
+        configure_new_database(&pages, into)?;
+        let transaction = into.unchecked_transaction()?;
+        let free_pages = free_list::free_pages(&pages)?;
+        let catalogue = Catalogue::recover(&pages, &free_pages, hints.schemas, into)?;
+
+        // Any page that does not end up in this set may be an orphan.
+        let mut accounted_pages = catalogue.pages;
+        let mut tables = tables::copy_all(&pages, &catalogue.roots, hints, &mut accounted_pages, into)?;
+        accounted_pages.extend(free_pages);
+        let orphans = orphans::recover(&pages, &accounted_pages, &mut tables, hints.bulk, into)?;
+
+        let mut salvage = Self {
+            borrowed: catalogue.borrowed,
+            undefined: catalogue.undefined,
+            same_as: catalogue.same_as,
+            deferred_objects: catalogue.deferred_objects,
+            unconfirmed: orphans.unconfirmed,
+            homeless: orphans.ambiguous,
+            ..Self::default()
+        };
+        for table in tables {
+            salvage.record_losses(table);
         }
         transaction.commit()?;
         Ok(salvage)
     }
 
-    fn adopt_strays(
-        &mut self,
-        pages: &RawPages,
-        tables: &mut [Table],
-        known: &HashSet<u32>,
-        bulk: &str,
-        into: &Connection,
-    ) -> Result<()> {
-        if tables.iter().all(|table| table.is_whole && table.testimony.missing.is_empty()) {
-            return Ok(());
+    /// Decides what a table has lost, from the state of its tree and from what its indexes say.
+    fn record_losses(&mut self, table: Table) {
+        let name = table.shape.table;
+        let indexes = table.indexes;
+        // An index lists rows that the copy lacks, and no intact index shows that the copy has every row.
+        let is_disputed = !indexes.missing.is_empty() && !indexes.confirms_no_loss;
+
+        let mut has_lost_rows = false;
+        for row in indexes.missing.into_values() {
+            // If the table looks intact and only one index lists the row, that index may be the damaged one.
+            if !table.is_intact || row.index_count > 1 {
+                self.lost.push((name.clone(), row.traces));
+                has_lost_rows = true;
+            }
         }
-        let adopt = |leaf: &Node| {
-            // For each table: how many rows its indexes confirm, and how many fit it exactly and at all.
-            let mut votes = vec![[0_u64; 3]; tables.len()];
-            each_record(pages, leaf, |rowid, values| {
-                for (table, votes) in tables.iter().zip(&mut votes).filter(|(table, _)| table.may_own(rowid, values)) {
-                    votes[0] += u64::from(table.testimony.confirms(&table.shape, rowid, values));
-                    votes[1] += u64::from(table.shape.fits_exactly(values));
-                    votes[2] += 1;
-                }
-                Ok(())
-            })?;
-            let Some(best) = votes.iter().max().filter(|best| best[2] > 0) else { return Ok(()) };
-            let mut winners = tables.iter_mut().zip(&votes).filter(|(_, votes)| *votes == best);
-            let (Some((table, _)), None) = (winners.next(), winners.next()) else {
-                self.homeless += best[2];
-                return Ok(());
-            };
-            let insert = |rowid: Option<i64>, values: &[ValueRef]| {
-                if table.may_own(rowid, values) && table.shape.insert(into, rowid, values)? {
-                    let is_confirmed = rowid.and_then(|rowid| table.testimony.missing.remove(&rowid)).is_some();
-                    self.unconfirmed += u64::from(!is_confirmed && table.shape.table != bulk);
-                }
-                Ok(())
-            };
-            each_record(pages, leaf, insert).map(drop)
-        };
-        each_stray_leaf(pages, |number| known.contains(&number), adopt)
+
+        let may_have_unlisted_losses = !table.is_intact && !indexes.lists_every_row;
+        let is_undecided = is_disputed && !has_lost_rows;
+        if may_have_unlisted_losses || is_undecided {
+            self.uncounted.insert(name.clone());
+        }
+        if !table.is_intact || indexes.contradicts_a_row || is_disputed || has_lost_rows {
+            self.damaged.insert(name);
+        }
     }
 
-    /// Makes the triggers and views, so call it after the last row. Returns the names of those that are damaged.
+    /// Creates the triggers, views and virtual tables, and returns the names of those that are too damaged for that.
+    /// Call it after the last row has been inserted, so that no trigger fires.
     pub fn finish(&self, into: &Connection) -> Vec<String> {
-        self.without_pages.iter().filter(|object| !object.create(into)).map(|object| object.name.clone()).collect()
+        let mut damaged = Vec::new();
+        for object in &self.deferred_objects {
+            if !object.try_create(into) {
+                damaged.push(object.name.clone());
+            }
+        }
+        damaged
     }
 }
 
-impl Table {
-    fn may_own(&self, rowid: Option<i64>, values: &[ValueRef]) -> bool {
-        let is_anything_possible = !self.is_whole && !self.testimony.is_complete && self.shape.rowid.is_some();
-        self.testimony.confirms(&self.shape, rowid, values) || (is_anything_possible && self.shape.fits(values))
-    }
-}
-
-fn prepare(pages: &RawPages, into: &Connection) -> Result<()> {
-    into.set_prepared_statement_cache_capacity(128);
+/// Gives the new database the page size and header values of the damaged one, and tunes it for many inserts.
+fn configure_new_database(pages: &RawPages, into: &Connection) -> Result<()> {
+    into.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
     into.pragma_update(None, "page_size", pages.size as i64)?;
-    // As after a rebuild, incremental auto-vacuum lets later passes shrink the file beside a live agent.
+    // As after a rebuild, incremental auto-vacuum lets later passes shrink the file while an agent is running.
     into.execute_batch("PRAGMA auto_vacuum = 2; PRAGMA foreign_keys = OFF; PRAGMA cache_size = -32000")?;
-    if let Some(header) = pages.read(1)?.filter(|header| header.starts_with(MAGIC)) {
-        into.pragma_update(None, "user_version", word(&header, 60).cast_signed())?;
-        into.pragma_update(None, "application_id", word(&header, 68).cast_signed())?;
+    if let Some(header) = pages.header()? {
+        into.pragma_update(None, "user_version", word(&header, USER_VERSION_OFFSET).cast_signed())?;
+        into.pragma_update(None, "application_id", word(&header, APPLICATION_ID_OFFSET).cast_signed())?;
     }
     Ok(())
-}
-
-/// Says whether any row was the table's, and whether all were.
-fn copy_page(pages: &RawPages, node: &Node, shape: &Shape, all: &[Table], into: &Connection) -> Result<(bool, bool)> {
-    let mut copied = 0;
-    each_record(pages, node, |rowid, values| {
-        // SQLite lets any column hold any type. But a wrong pointer leads to another table's rows.
-        let is_foreign = || all.iter().any(|other| other.shape.fits_exactly(values));
-        let is_believable = match node.is_whole {
-            true => shape.fits(values) || !is_foreign(),
-            false => shape.fits(values) && !values.iter().any(is_garbled),
-        };
-        copied += usize::from(is_believable && shape.insert(into, rowid, values)?);
-        Ok(())
-    })?;
-    Ok((copied > 0, copied == node.cells.len()))
 }
