@@ -1,4 +1,7 @@
-//! The state of the screen, and what each command does to it.
+//! The state of the screen, and how the user's commands and the worker's replies change it.
+//!
+//! Nothing here does I/O: whatever needs the home is queued as a [`Job`]. The commands that mark sessions are in
+//! `marking.rs`, and the keys that lead to each command are in `keys.rs`.
 
 use std::collections::HashSet;
 
@@ -7,81 +10,101 @@ use super::choice::{self, Mark, Marks, Proposal};
 use super::chores::{self, Chore, Offer};
 use super::inventory::Inventory;
 use super::sheets::{self, Sheet};
-use super::tree::{Row, Tree};
+use super::tree::Tree;
 use super::work::{Finished, Job, Reply};
-use crate::model::text::counted;
 use crate::model::{Notice, Policy};
 use crate::plan::{self, Protection};
 use crate::sys::Home;
-use crate::ui::report::sessions::Order;
+use crate::ui::report::sessions::{Order, Removed};
 
+/// One of the three lists that the user can switch between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tab {
     Sessions,
+    /// The chores: cleaning that is not chosen session by session.
     Other,
     Archive,
 }
 
+/// What the screen is doing, which decides what is drawn and what the keys mean.
 pub enum Focus {
+    /// The user moves through the list of the current tab.
     Browsing,
+    /// The user types a filter.
     Filtering,
-    /// A sheet that is only read.
+    /// A sheet that asks for no answer is shown, such as the help.
     Reading(Sheet),
-    /// The preview of the session under the cursor, on the whole screen.
+    /// The preview of the session under the cursor fills the screen.
     Previewing,
-    /// The job is done on `y`. Nothing else leads to a write.
+    /// The sheet lists what the job would do, and `y` starts it. There is no other way to clean or restore.
     Confirming(Sheet, Box<Job>),
+    /// The user is asked whether to quit and lose the marks.
     Quitting,
+    /// The worker is reading the home.
     Surveying,
-    Writing {
-        task: String,
-        share: f64,
-    },
+    /// The worker is changing the home. `share` is the part of the task that is done, from 0 to 1.
+    Writing { task: String, share: f64 },
 }
 
+/// The preview that was last requested. Its sheet is a placeholder until the worker replies.
+struct SessionPreview {
+    session_id: String,
+    sheet: Sheet,
+}
+
+/// The whole state of the screen.
 pub struct App {
     pub home: Home,
-    /// The policy as typed.
-    typed: Policy,
-    /// The same, and live if an agent runs.
+    /// The policy as the user gave it.
+    given_policy: Policy,
+    /// The policy in force: the given one, switched to live mode if an agent is running.
     pub flags: Policy,
     pub inventory: Inventory,
+    /// The list of the Sessions tab.
     pub sessions: Tree,
+    /// What protects each session of `sessions`, by the same index.
     pub protections: Vec<Option<Protection>>,
     pub marks: Marks,
+    /// The list of the Other tab.
     pub offers: Vec<Offer>,
     pub offer_cursor: usize,
+    /// The chores that the user wants done.
     pub ticks: HashSet<Chore>,
+    /// The list of the Archive tab.
     pub archive: Tree,
     pub archive_marks: Marks,
+    /// What a pass would do with the current marks and ticks.
     pub proposal: Proposal,
     pub notices: Vec<Notice>,
     pub tab: Tab,
-    pub mode: Focus,
-    /// An answer to the last key, shown until the next.
+    pub focus: Focus,
+    /// A response to the last key, which is shown until the next key.
     pub remark: Option<String>,
-    /// The session that a preview was last asked for, and its sheet.
-    pub preview: Option<(String, Sheet)>,
-    /// How many rows the last frame had room for.
-    pub page: usize,
+    /// How many rows the last frame had room for. The page keys move by this much.
+    pub page_height: usize,
     pub has_ended: bool,
-    has_marked: bool,
+    /// Whether the user has changed any mark, as opposed to the rules having preselected them all.
+    pub has_marked_by_hand: bool,
+    preview: Option<SessionPreview>,
     is_first_survey: bool,
-    /// Shown once the home has been read again.
-    result: Option<Sheet>,
+    /// The result of the last job. It is shown once the home has been read again.
+    pending_result: Option<Sheet>,
     results: Vec<Finished>,
     signal: Option<i32>,
+    /// The jobs that have not been handed to the worker yet.
     jobs: Vec<Job>,
 }
 
 impl App {
+    /// An empty screen, with a first survey of the home queued.
     pub fn new(home: Home, flags: Policy) -> Self {
-        let (inventory, marks) = (Inventory::default(), Marks::new());
+        let inventory = Inventory::default();
+        let marks = Marks::new();
         let ticks = Chore::ALL.into_iter().filter(|chore| chore.is_asked_for(&flags.rules)).collect();
         Self {
             proposal: Proposal::new(&inventory, &flags, &marks, &ticks),
             jobs: vec![Job::Survey(flags.clone())],
-            typed: flags.clone(),
+            given_policy: flags.clone(),
             home,
             flags,
             inventory,
@@ -95,14 +118,14 @@ impl App {
             archive_marks: Marks::new(),
             notices: Vec::new(),
             tab: Tab::Sessions,
-            mode: Focus::Surveying,
+            focus: Focus::Surveying,
             remark: None,
             preview: None,
-            page: 1,
+            page_height: 1,
             has_ended: false,
-            has_marked: false,
+            has_marked_by_hand: false,
             is_first_survey: true,
-            result: None,
+            pending_result: None,
             results: Vec::new(),
             signal: None,
         }
@@ -113,114 +136,150 @@ impl App {
     }
 
     pub fn into_visit(self) -> Visit {
-        Visit { results: self.results, signal: self.signal, was_writing: matches!(self.mode, Focus::Writing { .. }) }
+        let was_writing = matches!(self.focus, Focus::Writing { .. });
+        Visit { results: self.results, signal: self.signal, was_writing }
     }
 
+    /// Closes the screen at once because of a signal.
     pub fn stop(&mut self, signal: i32) {
-        (self.signal, self.has_ended) = (Some(signal), true);
+        self.signal = Some(signal);
+        self.has_ended = true;
     }
 
-    /// Asks first if marks made by hand would be lost.
+    /// Closes the screen, but asks first if marks that were made by hand would be lost.
     pub fn quit(&mut self) {
-        if self.has_marked && !(self.marks.is_empty() && self.archive_marks.is_empty()) {
-            self.mode = Focus::Quitting;
+        let has_marks = !self.marks.is_empty() || !self.archive_marks.is_empty();
+        if self.has_marked_by_hand && has_marks {
+            self.focus = Focus::Quitting;
         } else {
             self.has_ended = true;
         }
     }
 
-    pub fn on_answer(&mut self, answer: Reply) {
-        match answer {
-            Reply::Progress(task, share) if matches!(self.mode, Focus::Writing { .. }) => {
-                self.mode = Focus::Writing { task, share };
-            }
-            Reply::Progress(..) => {}
-            Reply::Surveyed(inventory) => self.adopt(inventory),
-            Reply::Previewed(id, preview) => {
-                if let Some((_, sheet)) = self.preview.as_mut().filter(|(wanted, _)| *wanted == id) {
-                    sheets::preview::fill(sheet, preview);
+    pub fn on_reply(&mut self, reply: Reply) {
+        match reply {
+            Reply::Progress { task, share } => {
+                if matches!(self.focus, Focus::Writing { .. }) {
+                    self.focus = Focus::Writing { task, share };
                 }
             }
-            Reply::Protected(id, is_protected) => {
-                let sessions = self.inventory.surveys.iter_mut().flat_map(|survey| &mut survey.sessions);
-                for session in sessions.chain(&mut self.sessions.sessions).filter(|session| session.info.id == id) {
-                    session.is_protected = is_protected;
+            Reply::Surveyed(inventory) => self.on_surveyed(inventory),
+            Reply::Previewed { session_id, preview } => {
+                // The cursor may have moved to another session since this preview was requested.
+                if let Some(wanted) = &mut self.preview
+                    && wanted.session_id == session_id
+                {
+                    sheets::preview::fill(&mut wanted.sheet, preview);
                 }
-                // A mark counts as the user's choice, which beats a protection. So the whole family loses them.
-                let before = std::mem::take(&mut self.protections);
-                self.find_protections();
-                let why = |protection: &Option<Protection>| protection.as_ref().map(|it| it.why.clone());
-                for (at, session) in self.sessions.sessions.iter().enumerate().filter(|_| is_protected) {
-                    let is_above =
-                        || self.sessions.families.family(at).iter().any(|it| self.sessions.sessions[*it].info.id == id);
-                    if self.marks.contains_key(&session.info.id)
-                        && (why(&before[at]) != why(&self.protections[at]) || is_above())
-                    {
-                        self.marks.remove(&session.info.id);
-                    }
-                }
-                self.remark = Some(
-                    if is_protected { "No rule will touch it; P takes that back." } else { "Rules may take it again." }
-                        .into(),
-                );
-                self.mode = Focus::Browsing;
-                self.replan();
             }
-            Reply::Done(finished) => {
-                match finished {
-                    Finished::Cleaned(_) => self.marks.clear(),
-                    Finished::Restored(_) => self.archive_marks.clear(),
-                    Finished::Failed(_) => {}
-                }
-                self.result = Some(sheets::result::of(&finished, &self.home));
-                self.results.push(finished);
-                self.survey();
-            }
+            Reply::Protected { session_id, is_protected } => self.on_protection_saved(&session_id, is_protected),
+            Reply::Done(finished) => self.on_finished(finished),
         }
     }
 
-    pub fn survey(&mut self) {
-        self.jobs.push(Job::Survey(self.typed.clone()));
-        self.mode = Focus::Surveying;
-    }
-
-    fn adopt(&mut self, inventory: Inventory) {
-        self.flags.mode.live = self.typed.mode.live || inventory.running().is_some();
+    /// Rebuilds all lists from a new inventory.
+    fn on_surveyed(&mut self, inventory: Inventory) {
+        self.flags.mode.live = self.given_policy.mode.live || inventory.running().is_some();
         self.notices = inventory.notices.clone();
-        if std::mem::take(&mut self.is_first_survey) {
-            let (marks, plan) = choice::preselect(&inventory, &self.flags);
-            self.marks = marks;
+        // The rules mark sessions only once, so that a mark which the user took off does not come back.
+        if self.is_first_survey {
+            self.is_first_survey = false;
+            let plan = inventory.plan(&self.flags);
+            self.marks = choice::marks_for(&plan);
             self.notices.extend(plan.notices);
         }
         self.sessions = Tree::new(inventory.sessions(), self.sessions.order);
         self.archive = Tree::new(inventory.archived.clone(), self.archive.order);
         self.archive_marks.retain(|id, _| inventory.removed.contains_key(id));
-        (self.offers, self.offer_cursor) = (chores::offers(&inventory, &self.flags), 0);
-        (self.inventory, self.preview) = (inventory, None);
-        self.mode = self.result.take().map_or(Focus::Browsing, Focus::Reading);
-        self.find_protections();
+        self.offers = chores::offers(&inventory, &self.flags);
+        self.offer_cursor = 0;
+        self.inventory = inventory;
+        self.preview = None;
+        self.focus = match self.pending_result.take() {
+            Some(result) => Focus::Reading(result),
+            None => Focus::Browsing,
+        };
+        self.protections = self.find_protections();
         self.replan();
     }
 
-    fn find_protections(&mut self) {
-        let Tree { sessions, families, .. } = &self.sessions;
-        self.protections = plan::protections(sessions, families, &self.flags.rules, self.inventory.now);
+    /// Updates the lists after a session's protection was switched on or off, without reading the home again.
+    fn on_protection_saved(&mut self, session_id: &str, is_protected: bool) {
+        let surveyed = self.inventory.surveys.iter_mut().flat_map(|survey| &mut survey.sessions);
+        for session in surveyed.chain(&mut self.sessions.sessions) {
+            if session.info.id == session_id {
+                session.is_protected = is_protected;
+            }
+        }
+        let new_protections = self.find_protections();
+        if is_protected {
+            self.unmark_newly_protected(session_id, &new_protections);
+            self.remark = Some("No rule will touch it; P takes that back.".into());
+        } else {
+            self.remark = Some("Rules may take it again.".into());
+        }
+        self.protections = new_protections;
+        self.focus = Focus::Browsing;
+        self.replan();
     }
 
-    /// Protects the session under the cursor for good, or takes that back.
-    pub fn protect(&mut self) {
-        let Some(Row::Session { at, .. }) = self.sessions.current() else { return };
-        let session = &self.sessions.sessions[at];
-        self.jobs.push(Job::Protect(session.info.id.clone(), !session.is_protected));
-        self.mode = Focus::Writing { task: "saving".into(), share: 0.0 };
+    /// Takes the marks off a session that was just protected, off its ancestors, and off every session whose
+    /// protection changes with it. A mark is the user's own choice, so it would override the protection.
+    fn unmark_newly_protected(&mut self, protected_id: &str, new_protections: &[Option<Protection>]) {
+        let tree = &self.sessions;
+        for (index, session) in tree.sessions.iter().enumerate() {
+            if !self.marks.contains_key(&session.info.id) {
+                continue;
+            }
+            let old_reason = self.protections[index].as_ref().map(|protection| &protection.why);
+            let new_reason = new_protections[index].as_ref().map(|protection| &protection.why);
+            let family = tree.families.family(index);
+            let includes_protected = family.iter().any(|&member| tree.sessions[member].info.id == protected_id);
+            if old_reason != new_reason || includes_protected {
+                self.marks.remove(&session.info.id);
+            }
+        }
     }
 
-    fn replan(&mut self) {
-        // A tick that is not on the screen cannot be taken off, so it does not count.
-        let ticks = self.offers.iter().map(|offer| offer.chore).filter(|chore| self.ticks.contains(chore)).collect();
+    fn on_finished(&mut self, finished: Finished) {
+        match finished {
+            Finished::Cleaned(_) => self.marks.clear(),
+            Finished::Restored(_) => self.archive_marks.clear(),
+            Finished::Failed(_) => {}
+        }
+        self.pending_result = Some(sheets::result::of(&finished, &self.home));
+        self.results.push(finished);
+        self.survey();
+    }
+
+    /// Has the home read again.
+    pub fn survey(&mut self) {
+        self.jobs.push(Job::Survey(self.given_policy.clone()));
+        self.focus = Focus::Surveying;
+    }
+
+    fn find_protections(&self) -> Vec<Option<Protection>> {
+        let tree = &self.sessions;
+        plan::protections(&tree.sessions, &tree.families, &self.flags.rules, self.inventory.now)
+    }
+
+    /// Protects the session under the cursor from every rule, or takes that protection back.
+    pub fn toggle_protection(&mut self) {
+        let Some(index) = self.sessions.current_session() else { return };
+        let session = &self.sessions.sessions[index];
+        self.jobs.push(Job::Protect { session_id: session.info.id.clone(), is_protected: !session.is_protected });
+        self.focus = Focus::Writing { task: "saving".into(), share: 0.0 };
+    }
+
+    /// Brings the proposal up to date with the marks and ticks.
+    pub fn replan(&mut self) {
+        // A chore that is not on the screen cannot be unticked, so its tick does not count.
+        let offered = self.offers.iter().map(|offer| offer.chore);
+        let ticks = offered.filter(|chore| self.ticks.contains(chore)).collect();
         self.proposal = Proposal::new(&self.inventory, &self.flags, &self.marks, &ticks);
     }
 
+    /// The archived sessions on the Archive tab, and the live sessions on the other tabs.
     pub fn tree(&self) -> &Tree {
         if self.tab == Tab::Archive { &self.archive } else { &self.sessions }
     }
@@ -229,143 +288,88 @@ impl App {
         if self.tab == Tab::Archive { &mut self.archive } else { &mut self.sessions }
     }
 
-    fn marks_mut(&mut self) -> &mut Marks {
-        if self.tab == Tab::Archive { &mut self.archive_marks } else { &mut self.marks }
+    /// What was removed from the session with this index in [`Self::tree`]. Only the Archive tab has such sessions.
+    pub fn removed_from(&self, index: usize) -> Option<&Removed> {
+        if self.tab != Tab::Archive {
+            return None;
+        }
+        self.inventory.removed.get(&self.archive.sessions[index].info.id)
     }
 
-    pub fn own_mark(&self, at: usize) -> Option<Mark> {
-        let marks = if self.tab == Tab::Archive { &self.archive_marks } else { &self.marks };
-        marks.get(&self.tree().sessions[at].info.id).copied()
+    /// Moves the cursor of the current tab down, or up if `rows` is negative. It stops at either end.
+    pub fn move_cursor(&mut self, rows: isize) {
+        if self.tab == Tab::Other {
+            self.offer_cursor = moved(self.offer_cursor, rows, self.offers.len());
+        } else {
+            let tree = self.tree_mut();
+            tree.cursor = moved(tree.cursor, rows, tree.rows.len());
+        }
     }
 
-    /// The mark of an ancestor that takes its subagents along.
-    pub fn inherited_mark(&self, at: usize) -> Option<Mark> {
-        self.tree().ancestors(at).filter_map(|above| self.own_mark(above)).find(|mark| *mark != Mark::Trim)
-    }
-
-    pub fn move_cursor(&mut self, by: isize) {
-        let (count, cursor) = match self.tab {
-            Tab::Other => (self.offers.len(), &mut self.offer_cursor),
-            _ => (self.tree().rows.len(), &mut self.tree_mut().cursor),
-        };
-        *cursor = cursor.saturating_add_signed(by).min(count.saturating_sub(1));
-    }
-
-    pub fn tick(&mut self) {
+    /// Ticks or unticks the chore under the cursor.
+    pub fn toggle_tick(&mut self) {
         let Some(offer) = self.offers.get(self.offer_cursor) else { return };
-        if !self.ticks.remove(&offer.chore) {
+        if self.ticks.contains(&offer.chore) {
+            self.ticks.remove(&offer.chore);
+        } else {
             self.ticks.insert(offer.chore);
         }
         self.replan();
     }
 
-    /// Sets or takes off the mark of the row under the cursor. A protected session takes one only like this.
-    pub fn mark_row(&mut self, mark: Mark) {
-        match self.tree().current() {
-            Some(Row::Project(project)) => self.mark_matches(Some(project), mark),
-            Some(Row::Session { at, .. }) => match self.obstacle(at, mark) {
-                Some(why) => self.remark = Some(why.into()),
-                None => {
-                    self.toggle(&[at], mark);
-                    self.move_cursor(1);
-                }
-            },
-            None => {}
-        }
-    }
-
-    /// The same for all that the filter shows, in one project or in all, but for what is protected.
-    pub fn mark_matches(&mut self, project: Option<usize>, mark: Mark) {
-        let mut targets = self.tree().matches(project);
-        if mark != Mark::Trim {
-            // Subagents go with their parent, and stay with one that stays.
-            let all: HashSet<usize> = targets.iter().copied().collect();
-            targets.retain(|&at| !self.tree().ancestors(at).any(|above| all.contains(&above)));
-        }
-        targets.retain(|&at| self.obstacle(at, mark).is_none());
-        let protected = targets.extract_if(.., |at| self.is_protected_from(*at, mark)).count();
-        let verb = if self.toggle(&targets, mark) { "Marked" } else { "Unmarked" };
-        let spared = if protected > 0 { format!("; {protected} protected left alone") } else { String::new() };
-        self.remark = Some(format!("{verb} {}{spared}.", counted(targets.len(), "session")));
-    }
-
-    pub fn unmark_all(&mut self) {
-        self.marks_mut().clear();
-        self.replan();
-    }
-
-    fn obstacle(&self, at: usize, mark: Mark) -> Option<&'static str> {
-        let session = &self.tree().sessions[at];
-        let is_restorable = || self.inventory.removed.get(&session.info.id).is_some_and(|removed| removed.restorable);
-        match mark {
-            _ if self.inherited_mark(at).is_some() => Some("It goes with its parent, which is marked."),
-            Mark::Trim if session.trimmable.bytes == 0 => Some("Nothing to trim: resume reads all of this session."),
-            Mark::Restore if !is_restorable() => Some("It cannot be restored: the archive does not hold its content."),
-            _ => None,
-        }
-    }
-
-    fn is_protected_from(&self, at: usize, mark: Mark) -> bool {
-        match mark {
-            Mark::Delete => self.protections[at].is_some(),
-            Mark::Trim => self.protections[at].as_ref().is_some_and(|protection| protection.is_untouchable),
-            Mark::Restore => false,
-        }
-    }
-
-    /// Marks them all, or unmarks them if all have the mark. Returns whether it marked.
-    fn toggle(&mut self, targets: &[usize], mark: Mark) -> bool {
-        let marks = targets.is_empty() || targets.iter().any(|&at| self.own_mark(at) != Some(mark));
-        for &at in targets {
-            let id = self.tree().sessions[at].info.id.clone();
-            match marks {
-                true => self.marks_mut().insert(id, mark),
-                false => self.marks_mut().remove(&id),
-            };
-        }
-        self.has_marked = true;
-        self.replan();
-        marks
-    }
-
-    /// The preview of the session under the cursor. It is asked for when it is first needed.
+    /// The preview of the session under the cursor. The first call for a session asks the worker to read it.
     pub fn preview_sheet(&mut self) -> Option<&mut Sheet> {
-        let at = self.sessions.current_session()?;
-        let session = &self.sessions.sessions[at].info;
-        if self.preview.as_ref().is_none_or(|(id, _)| *id != session.id) {
-            self.preview = Some((session.id.clone(), sheets::preview::pending(session)));
-            self.jobs.push(Job::Preview(self.inventory.agent_of(at)?, session.id.clone()));
+        let index = self.sessions.current_session()?;
+        let session = &self.sessions.sessions[index].info;
+        let is_requested = self.preview.as_ref().is_some_and(|preview| preview.session_id == session.id);
+        if !is_requested {
+            let sheet = sheets::preview::pending(session);
+            self.preview = Some(SessionPreview { session_id: session.id.clone(), sheet });
+            let agent = self.inventory.agent_of(index)?;
+            self.jobs.push(Job::Preview { agent, session_id: session.id.clone() });
         }
-        self.preview.as_mut().map(|(_, sheet)| sheet)
+        self.preview.as_mut().map(|preview| &mut preview.sheet)
     }
 
+    /// Lists what a pass would do, and asks for confirmation if any of it can be done now.
     pub fn review_cleaning(&mut self) {
+        if self.proposal.plan.actions.is_empty() {
+            self.remark = Some("Nothing is marked or ticked.".into());
+            return;
+        }
         let sheet = sheets::review::cleaning(self);
-        self.mode = match self.proposal.planned().next() {
-            Some(_) => Focus::Confirming(sheet, Box::new(Job::Clean(self.proposal.approved()))),
-            None if self.proposal.plan.actions.is_empty() => {
-                return self.remark = Some("Nothing is marked or ticked.".into());
-            }
-            None => Focus::Reading(sheet),
-        };
+        if self.proposal.planned().next().is_some() {
+            let job = Job::Clean(self.proposal.approved());
+            self.focus = Focus::Confirming(sheet, Box::new(job));
+        } else {
+            self.focus = Focus::Reading(sheet);
+        }
     }
 
-    /// Of the marked sessions, else of the row under the cursor.
+    /// Asks for confirmation to restore the marked sessions, or the row under the cursor if none is marked.
     pub fn review_restoring(&mut self) {
         if self.archive_marks.is_empty() {
             self.mark_row(Mark::Restore);
         }
         if !self.archive_marks.is_empty() {
-            let job =
-                Job::Restore { sessions: self.archive_marks.keys().cloned().collect(), live: self.flags.mode.live };
-            self.mode = Focus::Confirming(sheets::review::restoring(self), Box::new(job));
+            let sessions = self.archive_marks.keys().cloned().collect();
+            let job = Job::Restore { sessions, live: self.flags.mode.live };
+            self.focus = Focus::Confirming(sheets::review::restoring(self), Box::new(job));
         }
     }
 
+    /// Starts the job that was waiting for confirmation.
     pub fn confirm(&mut self) {
         let writing = Focus::Writing { task: "checking the list against the home".into(), share: 0.0 };
-        if let Focus::Confirming(_, job) = std::mem::replace(&mut self.mode, writing) {
+        let previous_focus = std::mem::replace(&mut self.focus, writing);
+        if let Focus::Confirming(_, job) = previous_focus {
             self.jobs.push(*job);
         }
     }
+}
+
+/// Where a cursor ends up when it moves by `rows` in a list of `row_count` rows.
+fn moved(cursor: usize, rows: isize, row_count: usize) -> usize {
+    let last_row = row_count.saturating_sub(1);
+    cursor.saturating_add_signed(rows).min(last_row)
 }

@@ -1,4 +1,4 @@
-//! Everything that the screen shows, read in one go.
+//! Everything that the screen shows about the home and the archive, read at one moment.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -12,19 +12,22 @@ use crate::plan::{self, Plan};
 use crate::ui::report;
 use crate::ui::report::sessions::{Order, Removed};
 
+/// The surveys of all agents, and what the archive holds.
 #[derive(Default)]
 pub struct Inventory {
     pub surveys: Vec<Survey>,
-    /// The sessions that the archive has a part or all of.
+    /// The sessions of which the archive holds a part or all.
     pub archived: Vec<Session>,
-    /// What was removed from each of those, by its id.
+    /// What was removed from each archived session, by session id.
     pub removed: HashMap<String, Removed>,
     pub archive_files: ArchiveFiles,
     pub notices: Vec<Notice>,
+    /// When the inventory was taken. Plans and ages are measured from this time.
     pub now: Millis,
 }
 
 impl Inventory {
+    /// Reads the home and the archive. An unreadable archive becomes a notice, so the rest can still be shown.
     pub fn take(janitor: &Janitor, policy: &Policy) -> Self {
         let surveys = janitor.survey(policy, Depth::Everything);
         let notices = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
@@ -56,28 +59,38 @@ impl Inventory {
         Ok(())
     }
 
+    /// The sessions of all agents in one list, in the order of the surveys.
     pub fn sessions(&self) -> Vec<Session> {
         self.surveys.iter().flat_map(|survey| survey.sessions.clone()).collect()
     }
 
-    /// The agent of the session that has this index in `sessions`.
-    pub fn agent_of(&self, at: usize) -> Option<AgentId> {
-        self.surveys.iter().flat_map(|survey| std::iter::repeat_n(survey.agent, survey.sessions.len())).nth(at)
+    /// The agent of the session that has this index in [`Self::sessions`].
+    pub fn agent_of(&self, index: usize) -> Option<AgentId> {
+        let mut sessions_so_far = 0;
+        for survey in &self.surveys {
+            sessions_so_far += survey.sessions.len();
+            if index < sessions_so_far {
+                return Some(survey.agent);
+            }
+        }
+        None
     }
 
-    /// The names of the agents that are running, if any is.
+    /// The names of the running agents, separated by commas, or `None` if no agent is running.
     pub fn running(&self) -> Option<String> {
         let running = self.surveys.iter().filter(|survey| survey.is_running);
-        running.map(|survey| survey.agent.title.to_owned()).reduce(|all, next| format!("{all}, {next}"))
+        let names: Vec<&str> = running.map(|survey| survey.agent.title).collect();
+        if names.is_empty() { None } else { Some(names.join(", ")) }
     }
 
-    /// What a pass would do, over all agents.
+    /// What a pass with this policy would do to the archive and to all agents.
     pub fn plan(&self, policy: &Policy) -> Plan {
-        let mut all = plan::archive_expiry(&self.archive_files, &policy.rules, self.now);
-        for mut plan in self.surveys.iter().map(|survey| plan::plan(survey, policy, self.now)) {
-            all.actions.append(&mut plan.actions);
-            all.notices.append(&mut plan.notices);
+        let mut combined = plan::archive_expiry(&self.archive_files, &policy.rules, self.now);
+        for survey in &self.surveys {
+            let mut plan = plan::plan(survey, policy, self.now);
+            combined.actions.append(&mut plan.actions);
+            combined.notices.append(&mut plan.notices);
         }
-        all
+        combined
     }
 }

@@ -1,4 +1,4 @@
-//! Which key does what.
+//! Which key runs which command, and which keys the bottom line of the screen names.
 
 use ratatui::crossterm::event::KeyCode::{
     self, BackTab, Backspace, Char, Delete, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab as TabKey,
@@ -10,59 +10,93 @@ use super::app::{App, Focus, Tab};
 use super::choice::Mark;
 use super::sheets;
 
-/// The keys for the line at the bottom, most needed first.
-pub fn hints(app: &App) -> &'static [(&'static str, &'static str)] {
-    match (&app.mode, app.tab) {
-        (Focus::Browsing, Tab::Sessions) => &[
-            ("d", "delete"),
-            ("t", "trim"),
-            ("c", "clean…"),
-            ("/", "filter"),
-            ("s", "sort"),
-            ("p", "preview"),
-            ("P", "protect"),
-            ("z", "projects"),
-            ("tab", "next tab"),
-            ("?", "help"),
-            ("q", "quit"),
+/// A key with a word on what it does, for the bottom line of the screen.
+#[derive(Clone, Copy)]
+pub struct Hint {
+    pub key: &'static str,
+    pub action: &'static str,
+}
+
+const fn hint(key: &'static str, action: &'static str) -> Hint {
+    Hint { key, action }
+}
+
+const HELP: Hint = hint("?", "help");
+const QUIT: Hint = hint("q", "quit");
+
+/// The hints for the bottom line.
+pub struct Hints {
+    /// The most needed hint comes first, because a narrow screen drops them from the end.
+    pub optional: Vec<Hint>,
+    /// These follow the optional hints, and stay however narrow the screen is.
+    pub essential: Vec<Hint>,
+}
+
+/// The keys that are of use in the current state of the screen.
+pub fn hints(app: &App) -> Hints {
+    let hints = match app.focus {
+        Focus::Browsing => return Hints { optional: list_hints(app.tab), essential: vec![HELP, QUIT] },
+        Focus::Filtering => vec![hint("enter", "keep the filter"), hint("esc", "clear it"), hint("↑↓", "move")],
+        Focus::Reading(_) | Focus::Previewing => vec![hint("esc", "back"), hint("↑↓", "scroll")],
+        Focus::Confirming(..) => vec![hint("y", "yes, do it"), hint("n", "no, go back"), hint("↑↓", "scroll")],
+        Focus::Quitting => vec![hint("q", "quit, and change nothing"), hint("esc", "stay")],
+        Focus::Surveying => vec![QUIT],
+        Focus::Writing { .. } => vec![hint("ctrl-c", "stop; nothing is lost")],
+    };
+    Hints { optional: hints, essential: Vec::new() }
+}
+
+fn list_hints(tab: Tab) -> Vec<Hint> {
+    match tab {
+        Tab::Sessions => vec![
+            hint("d", "delete"),
+            hint("t", "trim"),
+            hint("c", "clean…"),
+            hint("/", "filter"),
+            hint("s", "sort"),
+            hint("p", "preview"),
+            hint("P", "protect"),
+            hint("z", "projects"),
+            hint("tab", "next tab"),
         ],
-        (Focus::Browsing, Tab::Other) => {
-            &[("space", "tick"), ("c", "clean…"), ("tab", "next tab"), ("?", "help"), ("q", "quit")]
-        }
-        (Focus::Browsing, Tab::Archive) => {
-            &[("space", "mark"), ("r", "restore…"), ("/", "filter"), ("s", "sort"), ("?", "help"), ("q", "quit")]
-        }
-        (Focus::Filtering, _) => &[("enter", "keep the filter"), ("esc", "clear it"), ("↑↓", "move")],
-        (Focus::Reading(_) | Focus::Previewing, _) => &[("esc", "back"), ("↑↓", "scroll")],
-        (Focus::Confirming(..), _) => &[("y", "yes, do it"), ("n", "no, go back"), ("↑↓", "scroll")],
-        (Focus::Quitting, _) => &[("q", "quit, and change nothing"), ("esc", "stay")],
-        (Focus::Surveying, _) => &[("q", "quit")],
-        (Focus::Writing { .. }, _) => &[("ctrl-c", "stop; nothing is lost")],
+        Tab::Other => vec![hint("space", "tick"), hint("c", "clean…"), hint("tab", "next tab")],
+        Tab::Archive => vec![hint("space", "mark"), hint("r", "restore…"), hint("/", "filter"), hint("s", "sort")],
     }
 }
 
-/// How far a key moves in a list or a sheet.
-fn movement(key: KeyEvent, page: usize) -> Option<isize> {
-    let page = page.cast_signed().max(2);
-    Some(match (key.code, key.modifiers.contains(KeyModifiers::CONTROL)) {
-        (Up | Char('k'), false) | (Char('p'), true) => -1,
-        (Down | Char('j'), false) | (Char('n'), true) => 1,
-        (PageUp, _) | (Char('b'), true) => -page,
-        (PageDown, _) | (Char('f'), true) => page,
-        (Char('u'), true) => -page / 2,
-        (Char('d'), true) => page / 2,
-        (Home | Char('g'), false) => isize::MIN,
-        (End | Char('G'), false) => isize::MAX,
-        _ => return None,
-    })
+/// How many rows a key moves down in a list or a sheet. Up is negative, and any other key gives `None`.
+fn movement(key: KeyEvent, page_height: usize) -> Option<isize> {
+    // Half a page has to be at least one row.
+    let page = page_height.cast_signed().max(2);
+    let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
+    match key.code {
+        PageUp => Some(-page),
+        PageDown => Some(page),
+        Char('p') if has_control => Some(-1),
+        Char('n') if has_control => Some(1),
+        Char('b') if has_control => Some(-page),
+        Char('f') if has_control => Some(page),
+        Char('u') if has_control => Some(-page / 2),
+        Char('d') if has_control => Some(page / 2),
+        Up | Char('k') if !has_control => Some(-1),
+        Down | Char('j') if !has_control => Some(1),
+        Home | Char('g') if !has_control => Some(isize::MIN),
+        End | Char('G') if !has_control => Some(isize::MAX),
+        _ => None,
+    }
+}
+
+/// Whether the key was pressed alone or with Shift, and so not with Ctrl or Alt.
+fn is_plain(key: KeyEvent) -> bool {
+    key.modifiers.difference(KeyModifiers::SHIFT).is_empty()
 }
 
 impl App {
     pub fn on_input(&mut self, input: &Input) {
         match input {
-            // Windows also tells of each release.
+            // Windows also reports the release of each key, which must not count as a second press.
             Input::Key(key) if !key.is_release() => self.on_key(*key),
-            Input::Paste(text) if matches!(self.mode, Focus::Filtering) => {
+            Input::Paste(text) if matches!(self.focus, Focus::Filtering) => {
                 self.edit_filter(|filter| filter.push_str(text.trim()));
             }
             _ => {}
@@ -71,36 +105,43 @@ impl App {
 
     fn on_key(&mut self, key: KeyEvent) {
         self.remark = None;
-        let is_plain = key.modifiers.difference(KeyModifiers::SHIFT).is_empty();
         if key.code == Char('c') && key.modifiers.contains(KeyModifiers::CONTROL) {
-            return self.stop(crate::sys::signals::INTERRUPT);
+            self.stop(crate::sys::signals::INTERRUPT);
+        } else if matches!(self.focus, Focus::Filtering) {
+            self.on_filter_key(key);
+        } else if let Some(rows) = movement(key, self.page_height) {
+            self.move_by(rows);
+        } else if is_plain(key) {
+            self.on_command_key(key.code);
         }
-        if matches!(self.mode, Focus::Filtering) {
-            return self.on_filter_key(key, is_plain);
-        }
-        if let Some(by) = movement(key, self.page) {
-            return self.move_by(by);
-        }
-        match (&self.mode, key.code) {
-            _ if !is_plain => {}
-            (Focus::Browsing, code) => self.on_list_key(code),
-            // A key that was typed ahead of the list is no answer to it.
+    }
+
+    fn on_command_key(&mut self, code: KeyCode) {
+        match (&self.focus, code) {
+            (Focus::Browsing, _) => self.on_list_key(code),
+            // A `y` that was typed before the list appeared cannot be an answer to it.
             (Focus::Confirming(list, _), Char('y' | 'Y')) if list.has_been_shown() => self.confirm(),
-            (Focus::Surveying, Char('q')) | (Focus::Quitting, Char('q' | 'y')) => self.has_ended = true,
-            (Focus::Quitting, _)
-            | (Focus::Confirming(..), Esc | Char('n' | 'N' | 'q'))
-            | (Focus::Reading(_) | Focus::Previewing, Esc | Enter | Left | Char('q' | 'h' | 'p' | '?' | '!')) => {
-                self.mode = Focus::Browsing;
+            (Focus::Confirming(..), Esc | Char('n' | 'N' | 'q')) => self.focus = Focus::Browsing,
+            (Focus::Surveying, Char('q')) => self.has_ended = true,
+            (Focus::Quitting, Char('q' | 'y')) => self.has_ended = true,
+            (Focus::Quitting, _) => self.focus = Focus::Browsing,
+            (Focus::Reading(_) | Focus::Previewing, Esc | Enter | Left | Char('q' | 'h' | 'p' | '?' | '!')) => {
+                self.focus = Focus::Browsing;
             }
             _ => {}
         }
     }
 
-    fn move_by(&mut self, by: isize) {
-        match &mut self.mode {
-            Focus::Browsing | Focus::Filtering => self.move_cursor(by),
-            Focus::Reading(sheet) | Focus::Confirming(sheet, _) => sheet.scroll(by),
-            Focus::Previewing => self.preview_sheet().into_iter().for_each(|sheet| sheet.scroll(by)),
+    /// Moves the cursor of a list, or scrolls a sheet.
+    fn move_by(&mut self, rows: isize) {
+        match &mut self.focus {
+            Focus::Browsing | Focus::Filtering => self.move_cursor(rows),
+            Focus::Reading(sheet) | Focus::Confirming(sheet, _) => sheet.scroll(rows),
+            Focus::Previewing => {
+                if let Some(sheet) = self.preview_sheet() {
+                    sheet.scroll(rows);
+                }
+            }
             Focus::Quitting | Focus::Surveying | Focus::Writing { .. } => {}
         }
     }
@@ -109,49 +150,54 @@ impl App {
         let is_on_session = self.tree().current_session().is_some();
         match (self.tab, code) {
             (_, Char('q')) => self.quit(),
-            (_, Char('?')) => self.mode = Focus::Reading(sheets::help()),
-            (_, Char('!')) => self.mode = Focus::Reading(sheets::notices(&self.notices)),
+            (_, Char('?')) => self.focus = Focus::Reading(sheets::help::keys()),
+            (_, Char('!')) => self.focus = Focus::Reading(sheets::notices(&self.notices)),
             (_, Char('R')) => self.survey(),
             (_, Char('c')) => self.review_cleaning(),
             (_, Char('1')) | (Tab::Archive, TabKey) | (Tab::Other, BackTab) => self.tab = Tab::Sessions,
             (_, Char('2')) | (Tab::Sessions, TabKey) | (Tab::Archive, BackTab) => self.tab = Tab::Other,
             (_, Char('3')) | (Tab::Other, TabKey) | (Tab::Sessions, BackTab) => self.tab = Tab::Archive,
-            (Tab::Other, Char(' ' | 'x') | Enter) => self.tick(),
+            (Tab::Other, Char(' ' | 'x') | Enter) => self.toggle_tick(),
+            // The remaining keys act on a tree of sessions, which this tab does not have.
             (Tab::Other, _) => {}
             (Tab::Sessions, Char('d' | ' ') | Delete) => self.mark_row(Mark::Delete),
             (Tab::Sessions, Char('t')) => self.mark_row(Mark::Trim),
-            (Tab::Sessions, Char('P')) => self.protect(),
+            (Tab::Sessions, Char('P')) => self.toggle_protection(),
             (Tab::Sessions, Char('D')) => self.mark_matches(None, Mark::Delete),
             (Tab::Sessions, Char('T')) => self.mark_matches(None, Mark::Trim),
-            (Tab::Sessions, Char('p') | Enter) if is_on_session => self.mode = Focus::Previewing,
+            (Tab::Sessions, Char('p') | Enter) if is_on_session => self.focus = Focus::Previewing,
             (Tab::Archive, Char(' ')) => self.mark_row(Mark::Restore),
             (Tab::Archive, Char('r')) => self.review_restoring(),
             (_, Char('u')) => self.unmark_all(),
-            (_, Char('/')) => self.mode = Focus::Filtering,
+            (_, Char('/')) => self.focus = Focus::Filtering,
             (_, Esc) if !self.tree().filter.is_empty() => self.edit_filter(String::clear),
             (_, Char('s')) => self.tree_mut().next_order(),
-            (_, Char('z')) => self.tree_mut().fold_projects(),
-            (_, Right | Char('l')) => self.tree_mut().fold(true),
-            (_, Left | Char('h')) => self.tree_mut().fold(false),
-            (_, Enter) => {
-                let tree = self.tree_mut();
-                tree.fold(tree.current().and_then(|row| tree.is_open(row)) != Some(true));
-            }
+            (_, Char('z')) => self.tree_mut().toggle_all_projects(),
+            (_, Right | Char('l')) => self.tree_mut().expand(),
+            (_, Left | Char('h')) => self.tree_mut().collapse(),
+            (_, Enter) => self.tree_mut().toggle_row(),
             _ => {}
         }
     }
 
-    fn on_filter_key(&mut self, key: KeyEvent, is_plain: bool) {
+    fn on_filter_key(&mut self, key: KeyEvent) {
         match key.code {
-            Char(typed) if is_plain => self.edit_filter(|filter| filter.push(typed)),
+            Char(typed) if is_plain(key) => self.edit_filter(|filter| filter.push(typed)),
+            // Letters get this far only with a modifier. Ctrl-U, Ctrl-W and Ctrl-H erase, as they do in a shell.
             Char('u' | 'w') => self.edit_filter(String::clear),
-            Backspace | Char('h') => self.edit_filter(|filter| _ = filter.pop()),
-            Enter => self.mode = Focus::Browsing,
+            Backspace | Char('h') => self.edit_filter(|filter| {
+                filter.pop();
+            }),
+            Enter => self.focus = Focus::Browsing,
             Esc => {
                 self.edit_filter(String::clear);
-                self.mode = Focus::Browsing;
+                self.focus = Focus::Browsing;
             }
-            _ => movement(key, self.page).into_iter().for_each(|by| self.move_by(by)),
+            _ => {
+                if let Some(rows) = movement(key, self.page_height) {
+                    self.move_by(rows);
+                }
+            }
         }
     }
 

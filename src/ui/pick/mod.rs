@@ -1,13 +1,14 @@
-//! `pick`: a screen on which to see the survey and choose from the plan.
+//! `pick`: a full-screen view in which the user sees what the home holds, and chooses what to clean or restore.
 //!
-//! `app` is a state machine that does no I/O. It takes keys from `terminal` and answers from `work`, and `view`
-//! draws it. The home is touched on one thread of its own, so the screen answers whatever that is doing.
+//! `app` is a state machine that does no I/O. It takes keys from `terminal` and replies from `work`, and `view`
+//! draws it. The home is read and written on a separate thread, so the screen responds while that thread is busy.
 
 mod app;
 mod choice;
 mod chores;
 mod inventory;
 mod keys;
+mod marking;
 mod sheets;
 mod terminal;
 mod tree;
@@ -27,41 +28,56 @@ use crate::model::Policy;
 
 pub use self::work::Finished;
 
+/// Anything that wakes the main loop.
 enum Event {
     Input(Input),
     Reply(Reply),
     Signal(i32),
-    /// The panic hook has restored the terminal and said what happened.
+    /// The worker thread panicked. The panic hook has already restored the terminal and printed the message.
     Crash,
 }
 
-/// How the visit ended.
+/// What happened between opening and closing the screen.
 pub struct Visit {
+    /// The result of each job that the user confirmed.
     pub results: Vec<Finished>,
-    /// The signal that ended it; Ctrl-C counts as SIGINT.
+    /// The signal that closed the screen, if one did. Ctrl-C counts as SIGINT.
     pub signal: Option<i32>,
+    /// Whether a job was still changing the home when the screen closed.
     pub was_writing: bool,
 }
 
+/// Shows the screen until the user quits or a signal arrives.
 pub fn run(janitor: &Janitor, policy: Policy) -> Result<Visit> {
-    let (sender, events) = mpsc::channel();
-    // A line of reasons would tear the screen.
+    // The debug lines of `-v` go to stderr, where they would be printed across the screen.
     log::set_max_level(log::max_level().min(log::LevelFilter::Info));
+
+    let (sender, events) = mpsc::channel();
     let mut screen = Screen::open(&sender)?;
-    let jobs = work::start(janitor, sender);
+    let worker = work::start(janitor, sender);
     let mut app = App::new(janitor.home.clone(), policy);
     while !app.has_ended {
         screen.draw(|frame| view::draw(frame, &mut app))?;
-        app.take_jobs().into_iter().try_for_each(|job| jobs.send(job).or_else(|_| bail!("the work has stopped")))?;
-        // Everything that has queued up is handled before the next frame, so a held key never runs ahead.
-        for event in [events.recv()?].into_iter().chain(events.try_iter()) {
-            match event {
-                Event::Input(input) => app.on_input(&input),
-                Event::Reply(answer) => app.on_answer(answer),
-                Event::Signal(signal) => app.stop(signal),
-                Event::Crash => bail!("`pick` crashed"),
+        for job in app.take_jobs() {
+            if worker.send(job).is_err() {
+                bail!("the work has stopped");
             }
+        }
+        handle(&mut app, events.recv()?)?;
+        // All waiting events are handled before the next frame, so the screen never lags behind a held key.
+        for event in events.try_iter() {
+            handle(&mut app, event)?;
         }
     }
     Ok(app.into_visit())
+}
+
+fn handle(app: &mut App, event: Event) -> Result<()> {
+    match event {
+        Event::Input(input) => app.on_input(&input),
+        Event::Reply(reply) => app.on_reply(reply),
+        Event::Signal(signal) => app.stop(signal),
+        Event::Crash => bail!("`pick` crashed"),
+    }
+    Ok(())
 }

@@ -1,4 +1,7 @@
-//! Sessions under their projects and subagents under their parents: filtered, sorted and folded into rows.
+//! The list of sessions as a tree: sessions under their projects, and subagents under their parents.
+//!
+//! The tree is filtered, sorted and collapsed into the flat list of rows that the screen shows. A session is given by
+//! its index in [`Tree::sessions`], and a project by its index in [`Tree::projects`].
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -9,52 +12,44 @@ use crate::model::units::Millis;
 use crate::plan::Families;
 use crate::ui::report::sessions::Order;
 
+/// One line of the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Row {
     Project(usize),
-    Session { at: usize, depth: usize },
+    /// `depth` is the number of the session's ancestors.
+    Session {
+        index: usize,
+        depth: usize,
+    },
 }
 
+impl Row {
+    /// How deeply the row is nested. A project is at level 0.
+    fn level(self) -> usize {
+        match self {
+            Self::Project(_) => 0,
+            Self::Session { depth, .. } => depth + 1,
+        }
+    }
+}
+
+/// Whether the rows under a row are shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expansion {
+    /// There are no rows under it.
+    Leaf,
+    Expanded,
+    Collapsed,
+}
+
+/// A folder in which the agent has worked.
 pub struct Project {
     pub path: String,
+    /// The project's sessions that have no parent.
     roots: Vec<usize>,
-    is_open: bool,
-    /// Over the sessions that the filter lets through.
+    is_expanded: bool,
+    /// The totals of the sessions that the filter lets through.
     pub shown: Totals,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Totals {
-    pub sessions: usize,
-    pub bytes: u64,
-    pub trimmable: u64,
-    pub last_active: Millis,
-}
-
-/// What the tree keeps for each session.
-#[derive(Default)]
-struct Node {
-    /// Title, id and project, in lower case.
-    words: String,
-    /// With its descendants.
-    bytes: u64,
-    trimmable: u64,
-    is_open: bool,
-    is_match: bool,
-    has_match_below: bool,
-}
-
-pub struct Tree {
-    pub sessions: Vec<Session>,
-    pub families: Families,
-    pub projects: Vec<Project>,
-    nodes: Vec<Node>,
-    pub filter: String,
-    pub order: Order,
-    pub rows: Vec<Row>,
-    pub cursor: usize,
-    /// The first row on the screen.
-    pub top: usize,
 }
 
 impl Project {
@@ -63,88 +58,183 @@ impl Project {
     }
 }
 
+/// Sums over some sessions. Their subagents add to the sizes, but not to the count.
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub sessions: usize,
+    pub bytes: u64,
+    pub trimmable: u64,
+    pub last_active: Millis,
+}
+
+impl Totals {
+    pub fn include(&mut self, other: Self) {
+        self.sessions += other.sessions;
+        self.bytes = self.bytes.saturating_add(other.bytes);
+        self.trimmable += other.trimmable;
+        self.last_active = self.last_active.max(other.last_active);
+    }
+}
+
+/// What the tree keeps for each session.
+#[derive(Default)]
+struct Node {
+    /// The title, id and project in lower case. The filter searches this, and the order by title sorts by it.
+    search_text: String,
+    /// The size of the session and its descendants.
+    bytes: u64,
+    /// What a trim would take from the session and its descendants.
+    trimmable: u64,
+    is_expanded: bool,
+    matches_filter: bool,
+    has_matching_descendant: bool,
+}
+
+impl Node {
+    fn new(session: &Session) -> Self {
+        let info = &session.info;
+        Self {
+            search_text: format!("{}\n{}\n{}", info.title.trim(), info.id, info.project).to_lowercase(),
+            bytes: session.size.bytes,
+            trimmable: session.trimmable.bytes,
+            ..Self::default()
+        }
+    }
+}
+
+/// What a project or a session is sorted by.
+struct SortKey<'a> {
+    totals: Totals,
+    name: &'a str,
+}
+
+/// A session that is waiting to get its row.
+struct PendingRow {
+    index: usize,
+    depth: usize,
+    /// Whether an ancestor matches the filter. All descendants of a match can be shown.
+    is_under_match: bool,
+}
+
+/// The sessions of one tab, with the filter, order and cursor of their list.
+pub struct Tree {
+    pub sessions: Vec<Session>,
+    pub families: Families,
+    pub projects: Vec<Project>,
+    /// One node for each session, by the same index.
+    nodes: Vec<Node>,
+    pub filter: String,
+    pub order: Order,
+    pub rows: Vec<Row>,
+    /// The index of the row under the cursor.
+    pub cursor: usize,
+    /// The index of the first row on the screen.
+    pub top: usize,
+}
+
 impl Tree {
     pub fn new(sessions: Vec<Session>, order: Order) -> Self {
         let families = Families::of(&sessions);
-        let node = |Session { info, size, trimmable, .. }: &Session| Node {
-            words: format!("{}\n{}\n{}", info.title.trim(), info.id, info.project).to_lowercase(),
-            bytes: size.bytes,
-            trimmable: trimmable.bytes,
-            ..Node::default()
+        let mut tree = Self {
+            nodes: build_nodes(&sessions, &families),
+            projects: group_by_project(&sessions, &families),
+            sessions,
+            families,
+            filter: String::new(),
+            order,
+            rows: Vec::new(),
+            cursor: 0,
+            top: 0,
         };
-        let mut nodes: Vec<Node> = sessions.iter().map(node).collect();
-        for &child in families.top_down().iter().rev() {
-            if let Some(parent) = families.parent(child) {
-                nodes[parent].bytes = nodes[parent].bytes.saturating_add(nodes[child].bytes);
-                nodes[parent].trimmable += nodes[child].trimmable;
-            }
-        }
-        let mut roots: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        families.roots().for_each(|root| roots.entry(&sessions[root].info.project).or_default().push(root));
-        let project =
-            |(path, roots): (&str, _)| Project { path: path.into(), roots, is_open: true, shown: Totals::default() };
-        let projects = roots.into_iter().map(project).collect();
-        let (filter, rows) = (String::new(), Vec::new());
-        let mut tree = Self { sessions, families, projects, nodes, filter, order, rows, cursor: 0, top: 0 };
+        // The empty filter matches every session, and setting it builds the rows.
         tree.set_filter(String::new());
         tree
     }
 
+    /// The row under the cursor.
     pub fn current(&self) -> Option<Row> {
         self.rows.get(self.cursor).copied()
     }
 
+    /// The session under the cursor, if the cursor is on one.
     pub fn current_session(&self) -> Option<usize> {
         match self.current()? {
-            Row::Session { at, .. } => Some(at),
+            Row::Session { index, .. } => Some(index),
             Row::Project(_) => None,
         }
     }
 
-    /// With its descendants.
-    pub fn bytes(&self, at: usize) -> u64 {
-        self.nodes[at].bytes
+    /// The size of a session together with its descendants.
+    pub fn family_bytes(&self, index: usize) -> u64 {
+        self.nodes[index].bytes
     }
 
-    pub fn ancestors(&self, at: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(self.families.parent(at), |&child| self.families.parent(child))
+    /// The session's parent, then that one's parent, and so on.
+    pub fn ancestors(&self, index: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.families.parent(index), |&child| self.families.parent(child))
     }
 
-    /// `None` for a row with nothing under it.
-    pub fn is_open(&self, row: Row) -> Option<bool> {
-        match row {
-            Row::Project(project) => Some(self.projects[project].is_open),
-            Row::Session { at, .. } => (!self.families.children(at).is_empty()).then_some(self.nodes[at].is_open),
-        }
+    pub fn expansion(&self, row: Row) -> Expansion {
+        let is_expanded = match row {
+            Row::Project(project) => self.projects[project].is_expanded,
+            Row::Session { index, .. } if self.families.children(index).is_empty() => return Expansion::Leaf,
+            Row::Session { index, .. } => self.nodes[index].is_expanded,
+        };
+        if is_expanded { Expansion::Expanded } else { Expansion::Collapsed }
     }
 
-    /// The sessions that match the filter, of one project or of all. Not the parents that only lead to them.
-    pub fn matches(&self, only: Option<usize>) -> Vec<usize> {
-        let projects = only.map_or(&self.projects[..], |project| &self.projects[project..=project]);
-        let members = projects.iter().flat_map(|project| &project.roots).flat_map(|&root| self.families.family(root));
-        members.filter(|&at| self.nodes[at].is_match).collect()
+    /// The sessions that match the filter, in one project or, given `None`, in all.
+    /// A parent that is shown only because a subagent matches is not among them.
+    pub fn matches(&self, project: Option<usize>) -> Vec<usize> {
+        let projects = match project {
+            Some(project) => std::slice::from_ref(&self.projects[project]),
+            None => &self.projects,
+        };
+        let roots = projects.iter().flat_map(|project| &project.roots);
+        let sessions = roots.flat_map(|&root| self.families.family(root));
+        sessions.filter(|&index| self.nodes[index].matches_filter).collect()
     }
 
-    /// Keeps the sessions that have every word of `filter`, opens the way to them, and goes to the first.
+    /// Shows the sessions that contain every word of `filter`, and puts the cursor on the first of them.
     pub fn set_filter(&mut self, filter: String) {
-        let lower = filter.to_lowercase();
+        let words = filter.to_lowercase();
         for node in &mut self.nodes {
-            node.is_match = lower.split_whitespace().all(|word| node.words.contains(word));
-            node.has_match_below = false;
+            node.matches_filter = words.split_whitespace().all(|word| node.search_text.contains(word));
+            node.has_matching_descendant = false;
         }
-        for &at in self.families.top_down().iter().rev() {
-            self.nodes[at].is_open = self.nodes[at].has_match_below && !self.nodes[at].is_match;
-            if let Some(parent) = self.families.parent(at) {
-                self.nodes[parent].has_match_below |= self.nodes[at].is_match || self.nodes[at].has_match_below;
+        // Children come before their parents here, so a match is passed all the way up.
+        for &index in self.families.top_down().iter().rev() {
+            let node = &mut self.nodes[index];
+            // A session that is shown only for a descendant is expanded, so that the match can be seen.
+            node.is_expanded = node.has_matching_descendant && !node.matches_filter;
+            if self.passes_filter(index)
+                && let Some(parent) = self.families.parent(index)
+            {
+                self.nodes[parent].has_matching_descendant = true;
             }
         }
-        self.projects.iter_mut().for_each(|project| project.is_open = true);
+        for project in &mut self.projects {
+            project.is_expanded = true;
+        }
         self.filter = filter;
-        self.arrange();
-        let is_match = |row: &Row| matches!(*row, Row::Session { at, .. } if self.nodes[at].is_match);
-        (self.cursor, self.top) = (self.rows.iter().position(is_match).unwrap_or(0), 0);
+        self.rebuild_rows();
+        self.cursor = self.rows.iter().position(|&row| self.is_match(row)).unwrap_or(0);
+        self.top = 0;
     }
 
+    fn is_match(&self, row: Row) -> bool {
+        match row {
+            Row::Project(_) => false,
+            Row::Session { index, .. } => self.nodes[index].matches_filter,
+        }
+    }
+
+    /// Whether the session or one of its descendants matches the filter.
+    fn passes_filter(&self, index: usize) -> bool {
+        self.nodes[index].matches_filter || self.nodes[index].has_matching_descendant
+    }
+
+    /// Switches to the next sort order, and puts the cursor on the row under the first project.
     pub fn next_order(&mut self) {
         self.order = match self.order {
             Order::Size => Order::Oldest,
@@ -152,89 +242,161 @@ impl Tree {
             Order::Recent => Order::Title,
             Order::Title => Order::Size,
         };
-        self.arrange();
-        (self.cursor, self.top) = (self.rows.len().saturating_sub(1).min(1), 0);
+        self.rebuild_rows();
+        self.cursor = if self.rows.len() > 1 { 1 } else { 0 };
+        self.top = 0;
     }
 
-    /// Opens or closes the row under the cursor. Closing one that is closed goes to the row that it is under.
-    pub fn fold(&mut self, open: bool) {
+    /// Shows the rows under the row at the cursor.
+    pub fn expand(&mut self) {
         let Some(row) = self.current() else { return };
-        if !open && self.is_open(row) != Some(true) {
-            let level = |row: &Row| if let Row::Session { depth, .. } = row { depth + 1 } else { 0 };
-            let above = self.rows[..self.cursor].iter().rposition(|other| level(other) < level(&row));
-            self.cursor = above.unwrap_or(self.cursor);
+        *self.is_expanded_mut(row) = true;
+        self.rebuild_rows();
+    }
+
+    /// Hides the rows under the row at the cursor. If none is shown, the cursor moves to the row's parent instead.
+    pub fn collapse(&mut self) {
+        let Some(row) = self.current() else { return };
+        if self.expansion(row) == Expansion::Expanded {
+            *self.is_expanded_mut(row) = false;
+            self.rebuild_rows();
             return;
         }
+        let rows_above = &self.rows[..self.cursor];
+        if let Some(parent) = rows_above.iter().rposition(|above| above.level() < row.level()) {
+            self.cursor = parent;
+        }
+    }
+
+    /// Collapses the row at the cursor if it is expanded, and expands it otherwise.
+    pub fn toggle_row(&mut self) {
+        let Some(row) = self.current() else { return };
+        if self.expansion(row) == Expansion::Expanded {
+            self.collapse();
+        } else {
+            self.expand();
+        }
+    }
+
+    fn is_expanded_mut(&mut self, row: Row) -> &mut bool {
         match row {
-            Row::Project(project) => self.projects[project].is_open = open,
-            Row::Session { at, .. } => self.nodes[at].is_open = open,
-        }
-        self.arrange();
-    }
-
-    /// Closes every project, or opens them all if they are closed.
-    pub fn fold_projects(&mut self) {
-        let heading = self.rows.iter().take(self.cursor + 1).copied().rfind(|row| matches!(row, Row::Project(_)));
-        let open = !self.rows.iter().any(|row| matches!(row, Row::Session { .. }));
-        self.projects.iter_mut().for_each(|project| project.is_open = open);
-        self.arrange();
-        self.cursor = self.rows.iter().position(|row| Some(*row) == heading).unwrap_or(0);
-    }
-
-    fn is_shown(&self, at: usize) -> bool {
-        self.nodes[at].is_match || self.nodes[at].has_match_below
-    }
-
-    fn totals(&self, at: usize) -> Totals {
-        let Node { bytes, trimmable, .. } = self.nodes[at];
-        Totals { sessions: 1, bytes, trimmable, last_active: self.families.last_active(at) }
-    }
-
-    fn sort<'a, T>(&self, items: &mut [T], describe: impl Fn(&T) -> (Totals, &'a str)) {
-        match self.order {
-            Order::Size => items.sort_by_key(|item| Reverse(describe(item).0.bytes)),
-            Order::Oldest => items.sort_by_key(|item| describe(item).0.last_active),
-            Order::Recent => items.sort_by_key(|item| Reverse(describe(item).0.last_active)),
-            Order::Title => items.sort_by_key(|item| describe(item).1),
+            Row::Project(project) => &mut self.projects[project].is_expanded,
+            Row::Session { index, .. } => &mut self.nodes[index].is_expanded,
         }
     }
 
-    fn arrange(&mut self) {
+    /// Collapses every project, or expands them all if all are collapsed. The cursor goes to the project it was in.
+    pub fn toggle_all_projects(&mut self) {
+        let rows_up_to_cursor = self.rows.iter().take(self.cursor + 1);
+        let current_project = rows_up_to_cursor.copied().rfind(|row| matches!(row, Row::Project(_)));
+        let all_are_collapsed = self.rows.iter().all(|row| matches!(row, Row::Project(_)));
+        for project in &mut self.projects {
+            project.is_expanded = all_are_collapsed;
+        }
+        self.rebuild_rows();
+        self.cursor = self.rows.iter().position(|&row| Some(row) == current_project).unwrap_or(0);
+    }
+
+    /// Brings the rows and the projects' totals up to date with the filter, the order and what is expanded.
+    fn rebuild_rows(&mut self) {
         for project in 0..self.projects.len() {
-            let roots = self.projects[project].roots.iter().filter(|&&root| self.is_shown(root));
-            let shown = roots.map(|&root| self.totals(root)).fold(Totals::default(), |sum, one| Totals {
-                sessions: sum.sessions + 1,
-                bytes: sum.bytes.saturating_add(one.bytes),
-                trimmable: sum.trimmable + one.trimmable,
-                last_active: sum.last_active.max(one.last_active),
-            });
-            self.projects[project].shown = shown;
+            self.projects[project].shown = self.shown_totals(&self.projects[project]);
         }
-        let names: Vec<String> = self.projects.iter().map(|project| project.name().to_lowercase()).collect();
-        let mut projects: Vec<usize> = (0..names.len()).filter(|&at| self.projects[at].shown.sessions > 0).collect();
-        self.sort(&mut projects, |&at| (self.projects[at].shown, &names[at]));
         let mut rows = Vec::new();
-        for project in projects {
+        for project in self.shown_projects() {
             rows.push(Row::Project(project));
-            if self.projects[project].is_open {
-                self.add_sessions(&self.projects[project].roots, &mut rows);
+            if self.projects[project].is_expanded {
+                self.add_session_rows(&self.projects[project].roots, &mut rows);
             }
         }
         self.rows = rows;
     }
 
-    fn add_sessions(&self, roots: &[usize], rows: &mut Vec<Row>) {
-        let last_first = |siblings: &[usize], depth: usize, whole: bool| {
-            let mut siblings: Vec<usize> = siblings.iter().copied().filter(|&at| whole || self.is_shown(at)).collect();
-            self.sort(&mut siblings, |&at| (self.totals(at), &self.nodes[at].words));
-            siblings.into_iter().rev().map(move |at| (at, depth, whole || self.nodes[at].is_match))
-        };
-        let mut stack: Vec<_> = last_first(roots, 0, false).collect();
-        while let Some((at, depth, whole)) = stack.pop() {
-            rows.push(Row::Session { at, depth });
-            if self.nodes[at].is_open {
-                stack.extend(last_first(self.families.children(at), depth + 1, whole));
+    fn shown_totals(&self, project: &Project) -> Totals {
+        let mut totals = Totals::default();
+        for &root in &project.roots {
+            if self.passes_filter(root) {
+                totals.include(self.family_totals(root));
+            }
+        }
+        totals
+    }
+
+    fn family_totals(&self, index: usize) -> Totals {
+        let Node { bytes, trimmable, .. } = self.nodes[index];
+        Totals { sessions: 1, bytes, trimmable, last_active: self.families.last_active(index) }
+    }
+
+    /// The projects that have a session to show, in the chosen order.
+    fn shown_projects(&self) -> Vec<usize> {
+        let names: Vec<String> = self.projects.iter().map(|project| project.name().to_lowercase()).collect();
+        let mut shown: Vec<usize> = (0..self.projects.len()).collect();
+        shown.retain(|&project| self.projects[project].shown.sessions > 0);
+        self.sort(&mut shown, |project| SortKey { totals: self.projects[project].shown, name: &names[project] });
+        shown
+    }
+
+    /// Adds a row for each shown session among `roots`, followed by its subagents if it is expanded.
+    fn add_session_rows(&self, roots: &[usize], rows: &mut Vec<Row>) {
+        // A chain of subagents may be too long for recursion, so the walk keeps its own stack.
+        let mut stack = Vec::new();
+        self.push_siblings(roots, None, &mut stack);
+        while let Some(session) = stack.pop() {
+            rows.push(Row::Session { index: session.index, depth: session.depth });
+            if self.nodes[session.index].is_expanded {
+                self.push_siblings(self.families.children(session.index), Some(&session), &mut stack);
             }
         }
     }
+
+    /// Pushes the siblings that are to be shown, so that they are popped in the chosen order.
+    fn push_siblings(&self, siblings: &[usize], parent: Option<&PendingRow>, stack: &mut Vec<PendingRow>) {
+        let depth = parent.map_or(0, |parent| parent.depth + 1);
+        let is_under_match =
+            parent.is_some_and(|parent| parent.is_under_match || self.nodes[parent.index].matches_filter);
+        let mut shown = siblings.to_vec();
+        if !is_under_match {
+            shown.retain(|&index| self.passes_filter(index));
+        }
+        self.sort(&mut shown, |index| SortKey {
+            totals: self.family_totals(index),
+            name: &self.nodes[index].search_text,
+        });
+        for index in shown.into_iter().rev() {
+            stack.push(PendingRow { index, depth, is_under_match });
+        }
+    }
+
+    fn sort<'a>(&self, indexes: &mut [usize], key: impl Fn(usize) -> SortKey<'a>) {
+        match self.order {
+            Order::Size => indexes.sort_by_key(|&index| Reverse(key(index).totals.bytes)),
+            Order::Oldest => indexes.sort_by_key(|&index| key(index).totals.last_active),
+            Order::Recent => indexes.sort_by_key(|&index| Reverse(key(index).totals.last_active)),
+            Order::Title => indexes.sort_by_key(|&index| key(index).name),
+        }
+    }
+}
+
+/// A node for each session, with the sizes of its descendants added to its own.
+fn build_nodes(sessions: &[Session], families: &Families) -> Vec<Node> {
+    let mut nodes: Vec<Node> = sessions.iter().map(Node::new).collect();
+    for &child in families.top_down().iter().rev() {
+        if let Some(parent) = families.parent(child) {
+            nodes[parent].bytes = nodes[parent].bytes.saturating_add(nodes[child].bytes);
+            nodes[parent].trimmable += nodes[child].trimmable;
+        }
+    }
+    nodes
+}
+
+fn group_by_project(sessions: &[Session], families: &Families) -> Vec<Project> {
+    let mut roots_by_path: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+    for root in families.roots() {
+        roots_by_path.entry(&sessions[root].info.project).or_default().push(root);
+    }
+    let mut projects = Vec::new();
+    for (path, roots) in roots_by_path {
+        projects.push(Project { path: path.into(), roots, is_expanded: true, shown: Totals::default() });
+    }
+    projects
 }

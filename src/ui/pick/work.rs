@@ -1,5 +1,6 @@
-//! The thread that reads and changes the home. There is only one, because closing a database anywhere in a
-//! process drops all of that process's locks on it.
+//! The worker thread, which reads and changes the home for the screen.
+//!
+//! There is only one worker, because closing a database anywhere in a process drops all of that process's locks on it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -13,84 +14,121 @@ use crate::engine::{Janitor, Pass};
 use crate::model::{AgentId, Policy, Problem};
 use crate::sys::progress;
 
+/// What the screen asks the worker to do.
 pub enum Job {
     Survey(Policy),
-    Preview(AgentId, String),
+    Preview {
+        agent: AgentId,
+        session_id: String,
+    },
     Clean(Policy),
-    /// Whether the session is to be protected for good.
-    Protect(String, bool),
+    /// Protects a session from every rule, or takes that protection back.
+    Protect {
+        session_id: String,
+        is_protected: bool,
+    },
     Restore {
         sessions: Vec<String>,
         live: bool,
     },
 }
 
+/// What the worker sends back to the screen.
 pub enum Reply {
-    Progress(String, f64),
+    /// The job is still running. `share` is the part of the task that is done, from 0 to 1.
+    Progress {
+        task: String,
+        share: f64,
+    },
     Surveyed(Inventory),
-    Previewed(String, Result<Preview, Problem>),
-    Protected(String, bool),
+    Previewed {
+        session_id: String,
+        preview: Result<Preview, Problem>,
+    },
+    Protected {
+        session_id: String,
+        is_protected: bool,
+    },
     Done(Finished),
 }
 
-/// What came of one confirmation.
+/// The result of a job that changes the home.
 pub enum Finished {
     Cleaned(Pass),
     Restored(Restoration),
     Failed(Problem),
 }
 
+/// Starts the worker, and returns the channel on which it takes jobs. It sends its replies to `events`.
 pub fn start(janitor: &Janitor, events: Sender<Event>) -> Sender<Job> {
+    forward_progress(events.clone());
+
     let (jobs, queue) = mpsc::channel();
-    let (home, archive) = (janitor.home.clone(), janitor.archive.folder().to_owned());
+    let home = janitor.home.clone();
+    let archive = janitor.archive.folder().to_owned();
     let selection = janitor.selection.clone();
-    let for_progress = events.clone();
-    progress::listen(move |step| {
-        let (label, share) = match step {
-            progress::Step::Reached(label, share) => (label, share),
-            progress::Step::Waiting(why) => (why, 0.0),
-            progress::Step::Ended => return,
-        };
-        let _ = for_progress.send(Event::Reply(Reply::Progress(label.into(), share)));
-    });
     thread::spawn(move || {
         let work = || serve(&Janitor::new(home, Some(archive), selection), &queue, &events);
         if catch_unwind(AssertUnwindSafe(work)).is_err() {
-            let _ = events.send(Event::Crash);
+            send(&events, Event::Crash);
         }
     });
     jobs
 }
 
+/// Sends the progress of all work to the screen, instead of to stderr.
+fn forward_progress(events: Sender<Event>) {
+    progress::listen(move |step| {
+        let reply = match step {
+            progress::Step::Reached(task, share) => Reply::Progress { task: task.to_string(), share },
+            progress::Step::Waiting(reason) => Reply::Progress { task: reason.to_string(), share: 0.0 },
+            progress::Step::Ended => return,
+        };
+        send(&events, Event::Reply(reply));
+    });
+}
+
+fn send(events: &Sender<Event>, event: Event) {
+    // Sending fails only after the screen has closed, when nobody needs the event.
+    let _ = events.send(event);
+}
+
+/// Runs one job after another until the screen closes.
 fn serve(janitor: &Janitor, queue: &Receiver<Job>, events: &Sender<Event>) {
     while let Ok(mut job) = queue.recv() {
-        // A preview with a job behind it is of a session that the cursor has left.
-        while let Job::Preview(..) = job
+        // If another job waits behind a preview, the cursor has left that session, so the preview is skipped.
+        while let Job::Preview { .. } = job
             && let Ok(next) = queue.try_recv()
         {
             job = next;
         }
-        let _ = events.send(Event::Reply(answer(janitor, job)));
+        let reply = match run_job(janitor, job) {
+            Ok(reply) => reply,
+            Err(error) => Reply::Done(Finished::Failed(Problem::from(&error))),
+        };
+        send(events, Event::Reply(reply));
     }
 }
 
-fn answer(janitor: &Janitor, job: Job) -> Reply {
-    let done = |finished: anyhow::Result<Finished>| {
-        Reply::Done(finished.unwrap_or_else(|error| Finished::Failed((&error).into())))
-    };
+fn run_job(janitor: &Janitor, job: Job) -> anyhow::Result<Reply> {
     match job {
-        Job::Survey(policy) => Reply::Surveyed(Inventory::take(janitor, &policy)),
-        Job::Preview(agent, id) => {
-            let preview = Preview::read(janitor, agent, &id).map_err(|error| (&error).into());
-            Reply::Previewed(id, preview)
+        Job::Survey(policy) => Ok(Reply::Surveyed(Inventory::take(janitor, &policy))),
+        Job::Preview { agent, session_id } => {
+            // An error is shown in the place of the preview, and does not interrupt the user.
+            let preview = Preview::read(janitor, agent, &session_id).map_err(|error| Problem::from(&error));
+            Ok(Reply::Previewed { session_id, preview })
         }
-        Job::Protect(id, is_protected) => match janitor.protect(&id, is_protected) {
-            Ok(()) => Reply::Protected(id, is_protected),
-            Err(error) => done(Err(error)),
-        },
-        Job::Clean(policy) => done(Pass::carry_out(janitor, &policy, "pick").map(Finished::Cleaned)),
+        Job::Protect { session_id, is_protected } => {
+            janitor.protect(&session_id, is_protected)?;
+            Ok(Reply::Protected { session_id, is_protected })
+        }
+        Job::Clean(policy) => {
+            let pass = Pass::carry_out(janitor, &policy, "pick")?;
+            Ok(Reply::Done(Finished::Cleaned(pass)))
+        }
         Job::Restore { sessions, live } => {
-            done(restore::restore(janitor, &Wanted::Sessions(&sessions), live, |_| {}).map(Finished::Restored))
+            let restoration = restore::restore(janitor, &Wanted::Sessions(&sessions), live, |_| {})?;
+            Ok(Reply::Done(Finished::Restored(restoration)))
         }
     }
 }

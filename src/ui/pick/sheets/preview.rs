@@ -1,4 +1,4 @@
-//! Enough of a conversation to recognise it: its last summary, how it began and how it ended.
+//! The preview, which shows enough of a conversation to recognise it: its last summary, its start and its end.
 
 use anyhow::Result;
 
@@ -9,49 +9,72 @@ use crate::model::{AgentId, Level, Problem, SessionInfo};
 use crate::transcript::Role;
 use crate::ui::pick::view::style::{ACCENT, FAINT, GOOD, PLAIN, TRIM};
 
-const LAST_MESSAGES: usize = 40;
-const LONGEST_MESSAGE: usize = 600;
-const LONGEST_SUMMARY: usize = 8000;
+const LAST_MESSAGES_SHOWN: usize = 40;
+const MAX_MESSAGE_CHARS: usize = 600;
+const MAX_SUMMARY_CHARS: usize = 8000;
 
+/// The parts of a conversation that the preview shows.
 pub struct Preview {
     agent: AgentId,
     summary: Option<String>,
     /// The first message and the last ones.
-    messages: Vec<(Role, String)>,
-    left_out: usize,
+    messages: Vec<Excerpt>,
+    /// How many messages were left out after the first.
+    omitted: usize,
+}
+
+/// The start of one message.
+struct Excerpt {
+    role: Role,
+    text: String,
 }
 
 impl Preview {
     pub fn read(janitor: &Janitor, agent: AgentId, id: &str) -> Result<Self> {
         let conversation = janitor.conversation(agent.name, id)?.whole()?;
-        let spoken = conversation.messages.iter().filter(|said| said.role != Role::System && !said.is_of_compaction());
-        let mut messages: Vec<_> = spoken.map(|said| (said.role, start_of(&said.text(), LONGEST_MESSAGE))).collect();
-        messages.retain(|(_, text)| !text.is_empty());
-        let left_out = messages.len().saturating_sub(LAST_MESSAGES + 1);
-        if left_out > 0 {
-            messages.drain(1..=left_out);
+        let mut messages = Vec::new();
+        for message in &conversation.messages {
+            if message.role == Role::System || message.is_of_compaction() {
+                continue;
+            }
+            let text = shortened(&message.text(), MAX_MESSAGE_CHARS);
+            if !text.is_empty() {
+                messages.push(Excerpt { role: message.role, text });
+            }
         }
-        let summary = conversation.last_summary().map(|summary| start_of(&summary, LONGEST_SUMMARY));
-        Ok(Self { agent, summary, messages, left_out })
+        let omitted = messages.len().saturating_sub(1 + LAST_MESSAGES_SHOWN);
+        if omitted > 0 {
+            messages.drain(1..=omitted);
+        }
+        let summary = conversation.last_summary().map(|summary| shortened(&summary, MAX_SUMMARY_CHARS));
+        Ok(Self { agent, summary, messages, omitted })
     }
 }
 
-fn start_of(text: &str, letters: usize) -> String {
+fn shortened(text: &str, max_chars: usize) -> String {
     let text = text.trim();
-    text.char_indices().nth(letters).map_or_else(|| text.into(), |(end, _)| format!("{}…", &text[..end]))
+    match text.char_indices().nth(max_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.into(),
+    }
 }
 
+/// The sheet that is shown while the conversation is being read.
 pub fn pending(session: &SessionInfo) -> Sheet {
     let mut sheet = Sheet::new(&session.title);
     sheet.text(0, "Reading…", FAINT);
     sheet
 }
 
+/// Replaces the content of a [`pending`] sheet by the preview, or by the reason why there is none.
 pub fn fill(sheet: &mut Sheet, preview: Result<Preview, Problem>) {
     *sheet = Sheet::new(&sheet.title);
     let preview = match preview {
         Ok(preview) => preview,
-        Err(problem) => return sheet.problem(Level::Note, &problem),
+        Err(problem) => {
+            sheet.problem(Level::Note, &problem);
+            return;
+        }
     };
     if let Some(summary) = preview.summary {
         sheet.heading("Last summary", TRIM, 0);
@@ -59,13 +82,16 @@ pub fn fill(sheet: &mut Sheet, preview: Result<Preview, Problem>) {
     } else if preview.messages.is_empty() {
         sheet.text(0, "Nothing was said in this session.", FAINT);
     }
-    for (at, (role, text)) in preview.messages.into_iter().enumerate() {
-        let (speaker, style) = if role == Role::User { ("You", GOOD) } else { (preview.agent.title, ACCENT) };
-        sheet.heading(speaker, style, 0);
-        sheet.text(0, text, PLAIN);
-        if at == 0 && preview.left_out > 0 {
+    for (index, message) in preview.messages.into_iter().enumerate() {
+        if message.role == Role::User {
+            sheet.heading("You", GOOD, 0);
+        } else {
+            sheet.heading(preview.agent.title, ACCENT, 0);
+        }
+        sheet.text(0, message.text, PLAIN);
+        if index == 0 && preview.omitted > 0 {
             sheet.gap();
-            sheet.text(0, format!("… {}; `show` prints them", counted(preview.left_out, "more message")), FAINT);
+            sheet.text(0, format!("… {}; `show` prints them", counted(preview.omitted, "more message")), FAINT);
         }
     }
 }

@@ -1,7 +1,10 @@
-//! What came of a confirmation.
+//! The sheet that shows the result of a cleaning or a restore.
+
+use ratatui::style::Style;
 
 use super::Sheet;
 use super::review::{described, left_undone};
+use crate::archive::journal::ActionRecord;
 use crate::engine::Pass;
 use crate::engine::restore::Restoration;
 use crate::model::text::counted;
@@ -12,6 +15,7 @@ use crate::ui::pick::Finished;
 use crate::ui::pick::view::style::{ACCENT, DANGER, FAINT, GOOD, PLAIN};
 use crate::ui::report;
 
+/// The sheet for a job that has finished.
 pub fn of(finished: &Finished, home: &Home) -> Sheet {
     match finished {
         Finished::Cleaned(pass) => cleaned(pass, home),
@@ -25,47 +29,76 @@ pub fn of(finished: &Finished, home: &Home) -> Sheet {
 }
 
 fn cleaned(pass: &Pass, home: &Home) -> Sheet {
-    let with = |outcome: &'static str| pass.actions.iter().filter(move |action| action.outcome.name() == outcome);
-    let is_whole = with("done").count() == pass.actions.len() && pass.first_failure().is_none();
-    let mut sheet = Sheet::new(if is_whole { "Done" } else { "Not all of it was done" });
-    sheet.text(0, report::pass::summary(pass), if pass.first_failure().is_some() { DANGER } else { GOOD });
-    let removed: u64 = with("done").map(|action| action.bytes).sum();
-    let removed = removed.saturating_sub(pass.archived_bytes + pass.backup_bytes);
-    if pass.freed_bytes < removed / 2 {
-        let room = Size(removed - pass.freed_bytes);
-        sheet.text(0, format!("About {room} more is free inside the database, which will reuse it."), PLAIN);
+    let done: Vec<&Action> = pass.actions.iter().filter(|action| action.outcome == Outcome::Done).collect();
+    let has_failure = pass.first_failure().is_some();
+    let is_complete = done.len() == pass.actions.len() && !has_failure;
+
+    let mut sheet = Sheet::new(if is_complete { "Done" } else { "Not all of it was done" });
+    sheet.text(0, report::pass::summary(pass), if has_failure { DANGER } else { GOOD });
+    add_space_left_in_database(&mut sheet, pass, &done);
+    add_restore_command(&mut sheet, pass);
+    add_undone_actions(&mut sheet, pass, home);
+    sheet.notices(&pass.notices);
+    if !done.is_empty() {
+        sheet.heading("Done", GOOD, 0);
     }
-    if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+    for action in done {
+        sheet.item(&described(action, home), "", action.bytes);
+    }
+    sheet
+}
+
+/// Explains where the space is if the disk gained less than half of what was removed. That happens when the database
+/// file could not shrink.
+fn add_space_left_in_database(sheet: &mut Sheet, pass: &Pass, done: &[&Action]) {
+    let removed: u64 = done.iter().map(|action| action.bytes).sum();
+    let expected_gain = removed.saturating_sub(pass.archived_bytes + pass.backup_bytes);
+    if pass.freed_bytes < expected_gain / 2 {
+        let space = Size(expected_gain - pass.freed_bytes);
+        sheet.text(0, format!("About {space} more is free inside the database, which will reuse it."), PLAIN);
+    }
+}
+
+fn add_restore_command(sheet: &mut Sheet, pass: &Pass) {
+    if let Some(run) = &pass.run
+        && pass.is_restorable()
+    {
         sheet.gap();
         sheet.text(0, report::pass::restorable(pass), PLAIN);
         sheet.text(0, "To bring it back, use the Archive tab, or:", PLAIN);
         sheet.text(2, format!("opencode-janitor restore --run {run}"), ACCENT);
     }
-    for (heading, outcome) in [("Failed", "failed"), ("Has to wait", "deferred"), ("Left alone", "skipped")] {
-        left_undone(&mut sheet, heading, with(outcome), home);
-    }
-    sheet.notices(&pass.notices);
-    let done: Vec<&Action> = with("done").collect();
-    if !done.is_empty() {
-        sheet.heading("Done", GOOD, 0);
-    }
-    done.iter().for_each(|action| sheet.item(&described(action, home), "", action.bytes));
-    sheet
+}
+
+fn add_undone_actions(sheet: &mut Sheet, pass: &Pass, home: &Home) {
+    let failed = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Failed(_)));
+    let deferred = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Deferred(_)));
+    let skipped = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Skipped(_)));
+    left_undone(sheet, "Failed", failed, home);
+    left_undone(sheet, "Has to wait", deferred, home);
+    left_undone(sheet, "Left alone", skipped, home);
 }
 
 fn restored(restoration: &Restoration) -> Sheet {
-    let (done, undone): (Vec<_>, Vec<_>) =
+    let (restored, not_restored): (Vec<_>, Vec<_>) =
         restoration.sessions.iter().partition(|(_, outcome)| *outcome == Outcome::Done);
-    let mut sheet = Sheet::new(format!("Restored {}", counted(done.len(), "session")));
-    for (heading, style, sessions) in [("Not restored", DANGER, undone), ("Restored", GOOD, done)] {
-        if !sessions.is_empty() {
-            sheet.heading(heading, style, 0);
-        }
-        for (record, outcome) in sessions {
-            sheet.item(record.title.as_ref().unwrap_or(&record.target), "", record.bytes);
-            outcome.detail().into_iter().for_each(|why| sheet.text(4, why, FAINT));
-        }
-    }
+    let mut sheet = Sheet::new(format!("Restored {}", counted(restored.len(), "session")));
+    add_sessions(&mut sheet, "Not restored", DANGER, &not_restored);
+    add_sessions(&mut sheet, "Restored", GOOD, &restored);
     sheet.notices(&restoration.notices);
     sheet
+}
+
+fn add_sessions(sheet: &mut Sheet, heading: &str, style: Style, sessions: &[&(ActionRecord, Outcome)]) {
+    if sessions.is_empty() {
+        return;
+    }
+    sheet.heading(heading, style, 0);
+    for (record, outcome) in sessions {
+        let name = record.title.as_ref().unwrap_or(&record.target);
+        sheet.item(name, "", record.bytes);
+        if let Some(reason) = outcome.detail() {
+            sheet.text(4, reason, FAINT);
+        }
+    }
 }

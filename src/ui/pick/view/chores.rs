@@ -1,4 +1,6 @@
-//! The list of chores, and what the one under the cursor would do.
+//! Draws the Other tab: the list of chores, and what the chore under the cursor would do.
+
+use std::cmp::Reverse;
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
@@ -7,7 +9,8 @@ use ratatui::text::{Line, Span, Text};
 use ratatui::widgets::{Row, Table, TableState};
 
 use super::style::{self, CURSOR, FAINT, GOOD, PLAIN, STRONG};
-use super::{nothing_here, ruled};
+use super::{draw_placeholder, draw_rule};
+use crate::model::Action;
 use crate::model::text::{clipped, number};
 use crate::model::units::Size;
 use crate::ui::pick::app::App;
@@ -15,53 +18,83 @@ use crate::ui::pick::chores::{Offer, room_made};
 use crate::ui::pick::sheets::review::described;
 use crate::ui::pick::sheets::wrapped;
 
-const BAR: u16 = 12;
+const NAME_WIDTH: u16 = 27;
+const SIZE_WIDTH: u16 = 9;
+const BAR_WIDTH: u16 = 12;
+/// A narrower list leaves out the bars, to make room for the notes.
+const MIN_WIDTH_FOR_BARS: u16 = 71;
 
-pub fn draw(frame: &mut Frame, area: Rect, about: Rect, app: &App) {
-    let area = ruled(frame, area, Line::default());
+pub fn draw(frame: &mut Frame, area: Rect, details_area: Rect, app: &App) {
+    let area = draw_rule(frame, area, Line::default());
     let Some(current) = app.offers.get(app.offer_cursor) else {
-        ruled(frame, about, Line::default());
-        return nothing_here(frame, area, "There is nothing else to clean.");
+        draw_rule(frame, details_area, Line::default());
+        draw_placeholder(frame, area, "There is nothing else to clean.");
+        return;
     };
-    let [list, _, steps] = Layout::vertical([Length(app.offers.len() as u16 + 1), Length(1), Fill(1)]).areas(area);
-    let largest = app.offers.iter().map(Offer::bytes).max().unwrap_or(0);
-    let head = Row::new([Line::from("    WHAT"), Line::from("FREES").right_aligned(), "".into(), "NOTE".into()]);
-    let rows = app.offers.iter().map(|offer| row(offer, app.ticks.contains(&offer.chore), largest));
-    let table = Table::new(rows, [Length(27), Length(9), Length(if area.width > 70 { BAR } else { 0 }), Fill(1)]);
-    let mut state = TableState::new().with_selected(app.offer_cursor);
-    frame.render_stateful_widget(table.header(head.style(FAINT)).row_highlight_style(CURSOR), list, &mut state);
-    largest_steps(frame, steps, current, app);
-
-    let (name, _, what) = current.chore.words();
-    let about = ruled(frame, about, Line::styled(format!("{name} "), STRONG));
-    let text = current.wait().map_or(what.into(), |why| format!("Has to wait: {why}. {what}"));
-    frame.render_widget(Text::from_iter(wrapped(&text, about.width.into())), about);
+    let height_with_header = app.offers.len() as u16 + 1;
+    let [list, _gap, actions] = Layout::vertical([Length(height_with_header), Length(1), Fill(1)]).areas(area);
+    draw_list(frame, list, app);
+    draw_largest_actions(frame, actions, current, app);
+    draw_details(frame, details_area, current);
 }
 
-fn row(offer: &Offer, is_ticked: bool, largest: u64) -> Row<'static> {
+fn draw_list(frame: &mut Frame, area: Rect, app: &App) {
+    let header = Row::new([Line::from("    WHAT"), Line::from("FREES").right_aligned(), "".into(), "NOTE".into()]);
+    let largest = app.offers.iter().map(Offer::bytes).max().unwrap_or(0);
+    let rows = app.offers.iter().map(|offer| row(app, offer, largest));
+    let bar_width = if area.width >= MIN_WIDTH_FOR_BARS { BAR_WIDTH } else { 0 };
+    let widths = [Length(NAME_WIDTH), Length(SIZE_WIDTH), Length(bar_width), Fill(1)];
+    let table = Table::new(rows, widths).header(header.style(FAINT)).row_highlight_style(CURSOR);
+    let mut state = TableState::new().with_selected(app.offer_cursor);
+    frame.render_stateful_widget(table, area, &mut state);
+}
+
+/// The row of one chore. A full bar stands for `largest` bytes.
+fn row(app: &App, offer: &Offer, largest: u64) -> Row<'static> {
     let (name, cost, _) = offer.chore.words();
-    let (tick, style) = if is_ticked { ("[x] ", GOOD) } else { ("[ ] ", FAINT) };
+    let is_ticked = app.ticks.contains(&offer.chore);
+    let checkbox = if is_ticked { "[x] " } else { "[ ] " };
+    let style = if is_ticked { GOOD } else { FAINT };
     let size = if offer.bytes() == 0 { "·".into() } else { Size(offer.bytes()).to_string() };
+    let waits = if offer.wait().is_some() { " (waits)" } else { "" };
     Row::new([
-        Span::styled(tick, style) + Span::raw(name),
+        Span::styled(checkbox, style) + Span::raw(name),
         Line::from(size).right_aligned(),
-        style::bar(offer.bytes(), largest, BAR.into(), style).into(),
-        Span::styled(cost, FAINT) + Span::styled(if offer.wait().is_some() { " (waits)" } else { "" }, PLAIN),
+        style::bar(offer.bytes(), largest, BAR_WIDTH.into(), style).into(),
+        Span::styled(cost, FAINT) + Span::styled(waits, PLAIN),
     ])
 }
 
-fn largest_steps(frame: &mut Frame, area: Rect, offer: &Offer, app: &App) {
-    let mut actions: Vec<_> = offer.actions.iter().collect();
-    actions.sort_by_key(|action| std::cmp::Reverse(room_made(action)));
-    let room = usize::from(area.height);
-    let rest = actions.split_off(if actions.len() > room { room.saturating_sub(1) } else { actions.len() });
-    let lines = actions.iter().map(|action| {
-        let size = if room_made(action) == 0 { String::new() } else { Size(room_made(action)).to_string() };
-        format!("{size:>12}  {}", described(action, &app.home))
-    });
-    let more = (!rest.is_empty()).then(|| format!("{:>12}  and {} more", "", number(rest.len() as u64)));
-    frame.render_widget(
-        Text::from_iter(lines.chain(more).map(|line| clipped(&line, area.width.into()))).style(FAINT),
-        area,
-    );
+/// Lists as many of the chore's actions as fit, starting with the one that frees the most.
+fn draw_largest_actions(frame: &mut Frame, area: Rect, offer: &Offer, app: &App) {
+    let mut actions: Vec<&Action> = offer.actions.iter().collect();
+    actions.sort_by_key(|action| Reverse(room_made(action)));
+    // If they do not all fit, the last line is needed to count the rest.
+    let height = usize::from(area.height);
+    let shown_count = if actions.len() > height { height.saturating_sub(1) } else { actions.len() };
+    let (shown, hidden) = actions.split_at(shown_count);
+
+    let mut text = Text::default().style(FAINT);
+    let mut add_line = |size: &str, description: &str| {
+        text.push_line(clipped(&format!("{size:>12}  {description}"), area.width.into()));
+    };
+    for action in shown {
+        let bytes = room_made(action);
+        let size = if bytes == 0 { String::new() } else { Size(bytes).to_string() };
+        add_line(&size, &described(action, &app.home));
+    }
+    if !hidden.is_empty() {
+        add_line("", &format!("and {} more", number(hidden.len() as u64)));
+    }
+    frame.render_widget(text, area);
+}
+
+fn draw_details(frame: &mut Frame, area: Rect, offer: &Offer) {
+    let (name, _, description) = offer.chore.words();
+    let area = draw_rule(frame, area, Line::styled(format!("{name} "), STRONG));
+    let text = match offer.wait() {
+        Some(reason) => format!("Has to wait: {reason}. {description}"),
+        None => description.into(),
+    };
+    frame.render_widget(Text::from_iter(wrapped(&text, area.width.into())), area);
 }

@@ -1,91 +1,46 @@
-//! The list of sessions, live or archived, and the lines about the one under the cursor.
+//! Draws the list of sessions, for both the Sessions tab and the Archive tab.
 
 use ratatui::Frame;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
-use ratatui::text::{Line, Span, Text};
+use ratatui::text::{Line, Span};
 use unicode_width::UnicodeWidthStr;
 
 use super::style::{self, ACCENT, CURSOR, DANGER, FAINT, GOOD, PLAIN, STRONG, TRIM};
-use super::{nothing_here, ruled};
+use super::{draw_placeholder, draw_rule};
 use crate::model::Change;
-use crate::model::text::{clipped, counted, last_name, number, one_line};
-use crate::model::units::{self, DAY, HOUR, Millis, Size};
+use crate::model::text::{clipped, counted, last_name, one_line};
+use crate::model::units::{DAY, HOUR, Millis, Size};
 use crate::ui::pick::app::{App, Focus, Tab};
 use crate::ui::pick::choice::Mark;
-use crate::ui::pick::tree::{Project, Row, Tree};
+use crate::ui::pick::tree::{Expansion, Row, Totals, Tree};
 use crate::ui::report::sessions::{Order, Removed};
 
-const BAR: u16 = 8;
-/// Narrower than this, the title gets the room of the bar and of the column after it.
-const ROOMY: u16 = 66;
+const SIZE_WIDTH: u16 = 9;
+const BAR_WIDTH: u16 = 8;
+const AGE_WIDTH: u16 = 8;
+/// A narrower list leaves out the bar and the column after it, to make room for the title.
+const MIN_WIDTH_FOR_ALL_COLUMNS: u16 = 66;
+/// A project's name is not clipped to less than this.
+const MIN_PROJECT_NAME_WIDTH: usize = 8;
+/// Subagents that are nested more deeply are not indented any further.
+const MAX_INDENTED_DEPTH: usize = 6;
 
-/// Title, size, bar, trim or change, and last activity.
-type Cells = [Line<'static>; 5];
-
-pub fn draw(frame: &mut Frame, area: Rect, about: Rect, app: &mut App) {
-    let area = rule_with_filter(frame, area, app);
-    let [head, list] = Layout::vertical([Length(1), Fill(1)]).areas(area);
-    app.page = list.height.into();
-    scroll_to_cursor(app.tree_mut(), list.height.into());
-    let (app, tree) = (&*app, app.tree());
-    let optional = |width| Length(if area.width >= ROOMY { width } else { 0 });
-    let widths = [Fill(1), Length(9), optional(BAR + 1), optional(9), Length(8)];
-    let columns: [Rect; 5] = Layout::horizontal(widths).areas(area);
-    let mut put = |cells: Cells, row: Rect, is_current: bool| {
-        cells.into_iter().zip(columns).for_each(|(cell, column)| frame.render_widget(cell, column.intersection(row)));
-        if is_current {
-            frame.buffer_mut().set_style(row, CURSOR);
-        }
-    };
-    put(headings(app), head, false);
-    let largest = Largest::of(tree);
-    for ((at, row), line) in tree.rows.iter().enumerate().skip(tree.top).zip(list.rows()) {
-        let cells = match *row {
-            Row::Project(project) => project_cells(app, project, columns[0].width.into(), largest.project),
-            Row::Session { at, depth } => session_cells(app, at, depth, columns[0].width.into(), largest.session),
-        };
-        put(cells, line, at == tree.cursor);
-    }
-    match (tree.rows.is_empty(), tree.sessions.is_empty(), app.tab) {
-        (false, ..) => {}
-        (_, false, _) => nothing_here(frame, list, "No session has all these words."),
-        (.., Tab::Archive) => nothing_here(frame, list, "Nothing has been archived."),
-        _ => nothing_here(frame, list, "No sessions were found."),
-    }
-    let (title, lines) = match tree.current() {
-        Some(Row::Project(project)) => about_project(app, &tree.projects[project]),
-        Some(Row::Session { at, .. }) => about_session(app, at),
-        None => Default::default(),
-    };
-    let title = if title.is_empty() { title } else { clipped(&title, usize::from(about.width) - 1) + " " };
-    let about = ruled(frame, about, Line::styled(title, STRONG));
-    frame.render_widget(Text::from(lines), about);
+/// One value for each column of the list: either the cells of a row, or the areas of the columns.
+#[derive(Clone, Copy)]
+struct Columns<T> {
+    title: T,
+    size: T,
+    bar: T,
+    /// What a trim would free or, on the Archive tab, what was done to the session.
+    extra: T,
+    age: T,
 }
 
-fn rule_with_filter(frame: &mut Frame, area: Rect, app: &App) -> Rect {
-    let (tree, is_typing) = (app.tree(), matches!(app.mode, Focus::Filtering));
-    if tree.filter.is_empty() && !is_typing {
-        return ruled(frame, area, Line::default());
-    }
-    let typed = Span::styled("/ ", ACCENT) + Span::styled(clipped(&tree.filter, usize::from(area.width) / 2), STRONG);
-    if is_typing {
-        frame.set_cursor_position((area.x + typed.width() as u16, area.y));
-    }
-    let (count, bytes) = (tree.projects.iter().map(|project| project.shown))
-        .fold((0, 0), |(count, bytes), shown| (count + shown.sessions, shown.bytes.saturating_add(bytes)));
-    ruled(frame, area, typed + Span::styled(format!("   {}, {} ", counted(count, "session"), Size(bytes)), FAINT))
-}
+type Cells = Columns<Line<'static>>;
 
-/// Keeps a row of context above and below the cursor.
-fn scroll_to_cursor(tree: &mut Tree, height: usize) {
-    let margin = usize::from(height > 2);
-    let top = tree.top.min(tree.cursor.saturating_sub(margin)).max((tree.cursor + margin + 1).saturating_sub(height));
-    tree.top = top.min(tree.rows.len().saturating_sub(height));
-}
-
-/// What a full bar stands for.
+/// The sizes for which a bar is full. Projects are compared with projects, and sessions with sessions.
 #[derive(Default)]
 struct Largest {
     project: u64,
@@ -94,157 +49,274 @@ struct Largest {
 
 impl Largest {
     fn of(tree: &Tree) -> Self {
-        tree.rows.iter().fold(Self::default(), |most, row| match *row {
-            Row::Project(at) => Self { project: most.project.max(tree.projects[at].shown.bytes), ..most },
-            Row::Session { at, .. } => Self { session: most.session.max(tree.bytes(at)), ..most },
-        })
+        let mut largest = Self::default();
+        for &row in &tree.rows {
+            match row {
+                Row::Project(project) => largest.project = largest.project.max(tree.projects[project].shown.bytes),
+                Row::Session { index, .. } => largest.session = largest.session.max(tree.family_bytes(index)),
+            }
+        }
+        largest
     }
 }
 
-fn right(text: impl Into<String>, style: Style) -> Line<'static> {
-    Line::styled(text.into(), style).right_aligned()
+pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
+    let area = draw_rule_with_filter(frame, area, app);
+    let [header, list] = Layout::vertical([Length(1), Fill(1)]).areas(area);
+    app.page_height = list.height.into();
+    scroll_to_cursor(app.tree_mut(), list.height.into());
+
+    let columns = column_areas(area);
+    draw_cells(frame, header, columns, header_cells(app));
+    if app.tree().rows.is_empty() {
+        draw_placeholder(frame, list, why_empty(app));
+    } else {
+        draw_rows(frame, list, columns, app);
+    }
 }
 
-fn size_unless_zero(bytes: u64, style: Style) -> Line<'static> {
-    if bytes == 0 { right("·", FAINT) } else { right(Size(bytes).to_string(), style) }
+fn column_areas(area: Rect) -> Columns<Rect> {
+    let is_wide = area.width >= MIN_WIDTH_FOR_ALL_COLUMNS;
+    let bar_width = if is_wide { BAR_WIDTH + 1 } else { 0 };
+    let extra_width = if is_wide { SIZE_WIDTH } else { 0 };
+    let widths = [Fill(1), Length(SIZE_WIDTH), Length(bar_width), Length(extra_width), Length(AGE_WIDTH)];
+    let [title, size, bar, extra, age] = Layout::horizontal(widths).areas(area);
+    Columns { title, size, bar, extra, age }
 }
 
-fn headings(app: &App) -> Cells {
-    let heading = |name: &str, arrows: &[(Order, &str)]| match arrows.iter().find(|(by, _)| *by == app.tree().order) {
-        Some((_, arrow)) => Span::styled(format!("{arrow}{name}"), STRONG),
+fn draw_rows(frame: &mut Frame, area: Rect, columns: Columns<Rect>, app: &App) {
+    let tree = app.tree();
+    let largest = Largest::of(tree);
+    let title_width = usize::from(columns.title.width);
+    for (position, row_area) in (tree.top..tree.rows.len()).zip(area.rows()) {
+        let cells = match tree.rows[position] {
+            Row::Project(project) => project_cells(app, project, title_width, largest.project),
+            Row::Session { index, depth } => session_cells(app, index, depth, title_width, largest.session),
+        };
+        draw_cells(frame, row_area, columns, cells);
+        if position == tree.cursor {
+            frame.buffer_mut().set_style(row_area, CURSOR);
+        }
+    }
+}
+
+fn draw_cells(frame: &mut Frame, row: Rect, columns: Columns<Rect>, cells: Cells) {
+    frame.render_widget(cells.title, columns.title.intersection(row));
+    frame.render_widget(cells.size, columns.size.intersection(row));
+    frame.render_widget(cells.bar, columns.bar.intersection(row));
+    frame.render_widget(cells.extra, columns.extra.intersection(row));
+    frame.render_widget(cells.age, columns.age.intersection(row));
+}
+
+fn why_empty(app: &App) -> &'static str {
+    if !app.tree().sessions.is_empty() {
+        "No session has all these words."
+    } else if app.tab == Tab::Archive {
+        "Nothing has been archived."
+    } else {
+        "No sessions were found."
+    }
+}
+
+/// Draws the line above the list, with the filter and the totals of what it shows. Returns the area under the line.
+fn draw_rule_with_filter(frame: &mut Frame, area: Rect, app: &App) -> Rect {
+    let tree = app.tree();
+    let is_typing = matches!(app.focus, Focus::Filtering);
+    if tree.filter.is_empty() && !is_typing {
+        return draw_rule(frame, area, Line::default());
+    }
+    let filter = clipped(&tree.filter, usize::from(area.width) / 2);
+    let prompt = Span::styled("/ ", ACCENT) + Span::styled(filter, STRONG);
+    if is_typing {
+        frame.set_cursor_position((area.x + prompt.width() as u16, area.y));
+    }
+    let mut shown = Totals::default();
+    for project in &tree.projects {
+        shown.include(project.shown);
+    }
+    let totals = format!("   {}, {} ", counted(shown.sessions, "session"), Size(shown.bytes));
+    draw_rule(frame, area, prompt + Span::styled(totals, FAINT))
+}
+
+/// Scrolls as little as is needed to show the cursor and, if there is room, one row above and below it.
+fn scroll_to_cursor(tree: &mut Tree, height: usize) {
+    let margin = if height > 2 { 1 } else { 0 };
+    let max_top = tree.cursor.saturating_sub(margin);
+    let min_top = (tree.cursor + margin + 1).saturating_sub(height);
+    let top_of_last_page = tree.rows.len().saturating_sub(height);
+    tree.top = tree.top.min(max_top).max(min_top).min(top_of_last_page);
+}
+
+fn header_cells(app: &App) -> Cells {
+    let order = app.tree().order;
+    let title_arrow = if order == Order::Title { Some('↑') } else { None };
+    let size_arrow = if order == Order::Size { Some('↓') } else { None };
+    let age_arrow = match order {
+        Order::Oldest => Some('↑'),
+        Order::Recent => Some('↓'),
+        Order::Size | Order::Title => None,
+    };
+    let extra_name = if app.tab == Tab::Archive { "WAS" } else { "TRIM" };
+    let project = Span::styled(project_out_of_sight(app.tree()), ACCENT);
+    Cells {
+        title: Span::raw("   ") + heading("TITLE", title_arrow) + project,
+        size: heading("SIZE", size_arrow).into_right_aligned_line(),
+        bar: Line::default(),
+        extra: heading(extra_name, None).into_right_aligned_line(),
+        age: heading("ACTIVE", age_arrow).into_right_aligned_line(),
+    }
+}
+
+/// The name of a column. The column by which the list is sorted has an arrow.
+fn heading(name: &str, sort_arrow: Option<char>) -> Span<'static> {
+    match sort_arrow {
+        Some(arrow) => Span::styled(format!("{arrow}{name}"), STRONG),
         None => Span::styled(format!(" {name}"), FAINT),
-    };
-    [
-        Span::raw("   ") + heading("TITLE", &[(Order::Title, "↑")]) + Span::styled(scrolled_past(app.tree()), ACCENT),
-        heading("SIZE", &[(Order::Size, "↓")]).into_right_aligned_line(),
-        Line::default(),
-        heading(if app.tab == Tab::Archive { "WAS" } else { "TRIM" }, &[]).into_right_aligned_line(),
-        heading("ACTIVE", &[(Order::Oldest, "↑"), (Order::Recent, "↓")]).into_right_aligned_line(),
-    ]
-}
-
-/// Names the project of the first row, once its own row is out of sight.
-fn scrolled_past(tree: &Tree) -> String {
-    match tree.rows.get(tree.top) {
-        Some(Row::Session { at, .. }) => format!("  in {}", one_line(last_name(&tree.sessions[*at].info.project))),
-        _ => String::new(),
     }
 }
 
-fn fold_sign(is_open: Option<bool>) -> &'static str {
-    is_open.map_or("  ", |is_open| if is_open { "▾ " } else { "▸ " })
+/// Names the project of the first visible row, once the project's own row has scrolled out of sight.
+fn project_out_of_sight(tree: &Tree) -> String {
+    let Some(&Row::Session { index, .. }) = tree.rows.get(tree.top) else { return String::new() };
+    let project = last_name(&tree.sessions[index].info.project);
+    format!("  in {}", one_line(project))
 }
 
-fn project_cells(app: &App, at: usize, width: usize, largest: u64) -> Cells {
-    let (tree, style) = (app.tree(), ACCENT.patch(STRONG));
-    let (project, shown) = (&tree.projects[at], tree.projects[at].shown);
+fn project_cells(app: &App, index: usize, title_width: usize, largest: u64) -> Cells {
+    let tree = app.tree();
+    let project = &tree.projects[index];
+    let shown = project.shown;
+    let style = ACCENT.patch(STRONG);
+
+    let arrow = expansion_arrow(tree.expansion(Row::Project(index)));
     let count = format!("  {}", counted(shown.sessions, "session"));
-    let name = clipped(project.name(), width.saturating_sub(count.len() + 2).max(8));
-    [
-        Span::styled(format!("{}{name}", fold_sign(tree.is_open(Row::Project(at)))), style)
-            + Span::styled(count, FAINT),
-        right(Size(shown.bytes).to_string(), style),
-        Span::raw(" ") + style::bar(shown.bytes, largest, BAR.into(), ACCENT),
-        if app.tab == Tab::Archive { Line::default() } else { size_unless_zero(shown.trimmable, ACCENT) },
-        right(age(shown.last_active, app.inventory.now), ACCENT),
-    ]
+    let name_width = title_width.saturating_sub(arrow.width() + count.len());
+    let name = clipped(project.name(), name_width.max(MIN_PROJECT_NAME_WIDTH));
+    Cells {
+        title: Span::styled(format!("{arrow}{name}"), style) + Span::styled(count, FAINT),
+        size: right_aligned(Size(shown.bytes).to_string(), style),
+        bar: bar_cell(shown.bytes, largest, ACCENT),
+        extra: if app.tab == Tab::Archive { Line::default() } else { size_or_dot(shown.trimmable, ACCENT) },
+        age: right_aligned(age(shown.last_active, app.inventory.now), ACCENT),
+    }
 }
 
-fn session_cells(app: &App, at: usize, depth: usize, width: usize, largest: u64) -> Cells {
-    let (tree, session) = (app.tree(), &app.tree().sessions[at]);
-    let mark = app.inherited_mark(at).or(app.own_mark(at));
-    let (sign, style) = match mark {
-        Some(Mark::Delete) => ("✗ ", DANGER),
-        Some(Mark::Trim) => ("✂ ", TRIM),
-        Some(Mark::Restore) => ("↺ ", GOOD),
-        None if app.tab == Tab::Sessions && app.protections[at].is_some() => ("◆ ", PLAIN),
-        None => ("  ", PLAIN),
+fn session_cells(app: &App, index: usize, depth: usize, title_width: usize, largest: u64) -> Cells {
+    let tree = app.tree();
+    let session = &tree.sessions[index];
+    let bytes = tree.family_bytes(index);
+    let mark = app.inherited_mark(index).or(app.own_mark(index));
+    let style = mark_style(mark);
+
+    let sign = mark_sign(app, index, mark);
+    let indent = "  ".repeat(depth.min(MAX_INDENTED_DEPTH));
+    let prefix = indent + expansion_arrow(tree.expansion(Row::Session { index, depth }));
+    let suffix = title_suffix(app, index, mark);
+    let title = if session.info.title.trim().is_empty() { &session.info.id } else { &session.info.title };
+    // One cell stays empty, to keep the title apart from the size.
+    let used_width = sign.width() + prefix.width() + suffix.len() + 1;
+    let title = clipped(title, title_width.saturating_sub(used_width));
+
+    let extra = match app.removed_from(index) {
+        Some(removed) => archived_change(removed),
+        None if mark == Some(Mark::Trim) => size_or_dot(session.trimmable.bytes, TRIM),
+        None => size_or_dot(session.trimmable.bytes, PLAIN),
     };
-    let stem = format!("{}{}", "  ".repeat(depth.min(6)), fold_sign(tree.is_open(Row::Session { at, depth })));
-    let mut note = match tree.families.children(at).len() {
+    Cells {
+        title: sign + Span::styled(prefix, FAINT) + Span::styled(title, style) + Span::styled(suffix, FAINT),
+        size: right_aligned(Size(bytes).to_string(), style),
+        bar: bar_cell(bytes, largest, if mark.is_some() { style } else { FAINT }),
+        extra,
+        age: right_aligned(age(tree.families.last_active(index), app.inventory.now), FAINT),
+    }
+}
+
+fn mark_style(mark: Option<Mark>) -> Style {
+    match mark {
+        Some(Mark::Delete) => DANGER,
+        Some(Mark::Trim) => TRIM,
+        Some(Mark::Restore) => GOOD,
+        None => PLAIN,
+    }
+}
+
+/// The symbol at the start of a session's row, which shows its mark or else that it is protected.
+fn mark_sign(app: &App, index: usize, mark: Option<Mark>) -> Span<'static> {
+    let sign = match mark {
+        Some(Mark::Delete) => "✗ ",
+        Some(Mark::Trim) => "✂ ",
+        Some(Mark::Restore) => "↺ ",
+        None if app.tab == Tab::Sessions && app.protections[index].is_some() => "◆ ",
+        None => "  ",
+    };
+    let style = if mark.is_some() { mark_style(mark).patch(STRONG) } else { FAINT };
+    Span::styled(sign, style)
+}
+
+/// What follows a session's title: the number of its subagents, and whether the work on it has to wait.
+fn title_suffix(app: &App, index: usize, mark: Option<Mark>) -> String {
+    let tree = app.tree();
+    let mut suffix = match tree.families.children(index).len() {
         0 => String::new(),
         subagents => format!(" +{subagents}"),
     };
-    if mark.is_some() && app.tab == Tab::Sessions && app.proposal.waits.contains_key(&session.info.id) {
-        note += " (waits)";
+    if mark.is_some() && app.tab == Tab::Sessions && app.proposal.waits.contains_key(&tree.sessions[index].info.id) {
+        suffix += " (waits)";
     }
-    let title = if session.info.title.trim().is_empty() { &session.info.id } else { &session.info.title };
-    let title = clipped(title, width.saturating_sub(3 + stem.width() + note.len()));
-    let sign = Span::styled(sign, if mark.is_some() { style.patch(STRONG) } else { FAINT });
-    let extra = match removed(app, at) {
-        Some(removed) => right(what_was_done(removed), if removed.restorable { PLAIN } else { FAINT }),
-        None => size_unless_zero(session.trimmable.bytes, if mark == Some(Mark::Trim) { TRIM } else { PLAIN }),
-    };
-    [
-        sign + Span::styled(stem, FAINT) + Span::styled(title, style) + Span::styled(note, FAINT),
-        right(Size(tree.bytes(at)).to_string(), style),
-        Span::raw(" ") + style::bar(tree.bytes(at), largest, BAR.into(), if mark.is_some() { style } else { FAINT }),
-        extra,
-        right(age(tree.families.last_active(at), app.inventory.now), FAINT),
-    ]
+    suffix
 }
 
-fn removed(app: &App, at: usize) -> Option<&Removed> {
-    app.inventory.removed.get(&app.tree().sessions[at].info.id).filter(|_| app.tab == Tab::Archive)
+fn expansion_arrow(expansion: Expansion) -> &'static str {
+    match expansion {
+        Expansion::Leaf => "  ",
+        Expansion::Expanded => "▾ ",
+        Expansion::Collapsed => "▸ ",
+    }
 }
 
-fn what_was_done(removed: &Removed) -> &'static str {
-    match removed.changes.last() {
-        _ if !removed.restorable => "lost",
+/// Says in one word what was last done to an archived session.
+fn archived_change(removed: &Removed) -> Line<'static> {
+    if !removed.restorable {
+        return right_aligned("lost", FAINT);
+    }
+    let word = match removed.changes.last() {
         Some(Change::DeleteSession | Change::RemoveMedia) => "deleted",
         Some(Change::TrimSession) => "trimmed",
         _ => "reduced",
-    }
-}
-
-fn age(then: Millis, now: Millis) -> String {
-    match now.saturating_sub(then).max(0) {
-        _ if then <= 0 => "?".into(),
-        long if long >= 730 * DAY => format!("{} y", long / (365 * DAY)),
-        months if months >= 90 * DAY => format!("{} mo", months / (30 * DAY)),
-        days if days >= 2 * DAY => format!("{} d", days / DAY),
-        hours if hours >= HOUR => format!("{} h", hours / HOUR),
-        _ => "now".into(),
-    }
-}
-
-fn about_project(app: &App, project: &Project) -> (String, Vec<Line<'static>>) {
-    let keys = match app.tab {
-        Tab::Archive => "space marks all its sessions.",
-        _ => "d and t mark all its sessions but the protected ones.",
     };
-    (project.name().into(), vec![Line::styled(one_line(&project.path).into_owned(), FAINT), keys.into()])
+    right_aligned(word, PLAIN)
 }
 
-fn about_session(app: &App, at: usize) -> (String, Vec<Line<'static>>) {
-    let (tree, session) = (app.tree(), &app.tree().sessions[at]);
-    let (info, active) = (&session.info, units::minute(tree.families.last_active(at)));
-    let mut facts = format!("{} · {active} UTC · {}", counted(info.messages, "message"), one_line(&info.id));
-    if let Some(agent) =
-        app.inventory.agent_of(at).filter(|_| app.tab == Tab::Sessions && app.inventory.surveys.len() > 1)
-    {
-        facts = format!("{} · {facts}", agent.title);
+fn right_aligned(text: impl Into<String>, style: Style) -> Line<'static> {
+    Line::styled(text.into(), style).right_aligned()
+}
+
+fn size_or_dot(bytes: u64, style: Style) -> Line<'static> {
+    if bytes == 0 { right_aligned("·", FAINT) } else { right_aligned(Size(bytes).to_string(), style) }
+}
+
+fn bar_cell(bytes: u64, largest: u64, style: Style) -> Line<'static> {
+    Span::raw(" ") + style::bar(bytes, largest, BAR_WIDTH.into(), style)
+}
+
+/// How long ago a session was last active, such as "3 d". A time of zero or less means that it is not known.
+fn age(last_active: Millis, now: Millis) -> String {
+    const MONTH: Millis = 30 * DAY;
+    const YEAR: Millis = 365 * DAY;
+
+    if last_active <= 0 {
+        return "?".into();
     }
-    let verdict = if let Some(removed) = removed(app, at) {
-        let run = one_line(removed.runs.last().map_or("", String::as_str));
-        match removed.restorable {
-            true => format!("Archived by run {run}; {} tokens, ${:.2}.", number(removed.tokens), removed.cost).into(),
-            false => Line::styled(format!("Removed by run {run}; the archive does not hold it."), DANGER),
-        }
-    } else if let Some(why) = app.proposal.waits.get(&info.id) {
-        Line::styled(format!("Has to wait: {why}."), STRONG)
-    } else if let Some(protection) = &app.protections[at] {
-        Span::styled("◆ Protected: ", STRONG) + Span::raw(format!("{}.", protection.why))
+    let age = now.saturating_sub(last_active);
+    if age >= 2 * YEAR {
+        format!("{} y", age / YEAR)
+    } else if age >= 3 * MONTH {
+        format!("{} mo", age / MONTH)
+    } else if age >= 2 * DAY {
+        format!("{} d", age / DAY)
+    } else if age >= HOUR {
+        format!("{} h", age / HOUR)
     } else {
-        let subagents = match tree.families.family(at).len() - 1 {
-            0 => String::new(),
-            count => format!(" with {}", counted(count, "subagent")),
-        };
-        let trim = match session.trimmable.bytes {
-            0 => "there is nothing to trim".into(),
-            bytes => format!("a trim frees {}", Size(bytes)),
-        };
-        format!("Deleting it{subagents} frees {}; {trim}.", Size(tree.bytes(at))).into()
-    };
-    (info.title.clone(), vec![verdict, Line::styled(facts, FAINT)])
+        "now".into()
+    }
 }

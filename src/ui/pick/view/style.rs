@@ -1,5 +1,7 @@
-//! The look. Only the terminal's own colours are used, on its own background, so its theme keeps them readable;
-//! and no colour means anything that a sign or a word does not also say.
+//! The colours and bars of the screen.
+//!
+//! Only the terminal's own colours are used, on its own background, so they stay readable in every theme. Whatever a
+//! colour means is also shown by a symbol or a word.
 
 use ratatui::style::{Color, Modifier, Style};
 use ratatui::text::Span;
@@ -13,13 +15,21 @@ pub const TRIM: Style = Style::new().fg(Color::Magenta);
 pub const GOOD: Style = Style::new().fg(Color::Green);
 pub const CURSOR: Style = Style::new().fg(Color::Reset).add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
 
-/// How many of `cells` the part takes of the whole.
-pub fn share(part: u64, whole: u64, cells: usize) -> usize {
-    ((part as f64 / whole.max(1) as f64).min(1.0) * cells as f64).round() as usize
+/// How many cells `part` fills in a bar of this width, if a full bar stands for `whole`.
+pub fn cells_for(part: u64, whole: u64, width: usize) -> usize {
+    let share = part as f64 / whole.max(1) as f64;
+    (share.min(1.0) * width as f64).round() as usize
 }
 
-/// A bar in half cells. Whatever is not nothing shows.
-pub fn bar(part: u64, whole: u64, cells: usize, style: Style) -> Span<'static> {
-    let halves = share(part, whole, cells * 2).max(usize::from(part > 0));
-    Span::styled("━".repeat(halves / 2) + &"╸".repeat(halves % 2), style)
+/// A bar that shows `part` of `whole` in steps of half a cell. Any part above zero is visible.
+pub fn bar(part: u64, whole: u64, width: usize, style: Style) -> Span<'static> {
+    let mut halves = cells_for(part, whole, width * 2);
+    if part > 0 {
+        halves = halves.max(1);
+    }
+    let mut bar = "━".repeat(halves / 2);
+    if halves % 2 == 1 {
+        bar.push('╸');
+    }
+    Span::styled(bar, style)
 }
