@@ -1,175 +1,347 @@
-// The page is whole without this script. It adds the treemap, sorting, the filter and the copy buttons.
-// Users' text is only ever read from and written to textContent.
+// The page can be read without this script, which adds the treemap, sorting, the filter and the copy buttons.
+// Users' text is only ever handled as text, and never as HTML, so it cannot become markup.
 "use strict";
 
-function element(tag, properties = {}) {
+function createElement(tag, properties = {}) {
   return Object.assign(document.createElement(tag), properties);
 }
 
 // The treemap
+//
+// An entry is a file, a folder or a table. A box is { x, y, width, height }, in pixels.
 
-const HEADING = 22;
+// The height of a tile's heading, and the margin around the tiles that are drawn inside it.
+const HEADING_HEIGHT = 22;
 const INSET = 3;
+// A tile with a shorter side than this is not drawn.
+const MIN_TILE_SIDE = 3;
+// A tile has to be larger than these sizes to show its name, its count and its children.
+const ROOM_FOR_NAME = { width: 46, height: 22 };
+const ROOM_FOR_COUNT = { width: 80, height: 60 };
+const ROOM_FOR_CHILDREN = { width: 90, height: 64 };
+// A child that takes more than this share of its folder is drawn in the folder's place.
+const DOMINANT_SHARE = 0.99;
 
+// Reads the entries of one of the page's nested lists, the largest first.
 function readEntries(list, parent) {
-  const entries = [...(list?.children ?? [])].map((item) => {
-    const [name, size, count, below] = item.children;
-    const entry = { parent, name: name.textContent, size: size.textContent, count: count.textContent };
-    return Object.assign(entry, { bytes: Number(item.dataset.bytes), hue: item.dataset.hue, children: readEntries(below, entry) });
-  });
+  if (!list) return [];
+  const entries = [];
+  for (const item of list.children) {
+    const [name, size, count, childList] = item.children;
+    const entry = {
+      parent,
+      name: name.textContent,
+      size: size.textContent,
+      count: count.textContent,
+      bytes: Number(item.dataset.bytes),
+      hue: item.dataset.hue,
+    };
+    entry.children = readEntries(childList, entry);
+    entries.push(entry);
+  }
   return entries.sort((a, b) => b.bytes - a.bytes);
 }
 
-// Fills the box with rows along its shorter side. A row takes entries while that brings them nearer to squares.
-function squarify(entries, { x, y, width, height }) {
-  const scale = (width * height) / entries.reduce((sum, entry) => sum + entry.bytes, 0);
-  const areas = entries.map((entry) => entry.bytes * scale);
+// The entry that the map starts with. That is the only top folder if there is just one, and else all of them.
+function readRoot() {
+  const everything = { name: "Everything" };
+  everything.children = readEntries(document.getElementById("tree"), everything);
+  const first = everything.children[0];
+  if (everything.children.length === 1 && first.children.length > 0) {
+    first.parent = undefined;
+    return first;
+  }
+  return everything;
+}
+
+function sum(numbers) {
+  return numbers.reduce((total, number) => total + number, 0);
+}
+
+// How far from a square the worst tile of a row is, where 1 is a square. The row is `side` long.
+function worstAspectRatio(areas, side) {
+  const total = sum(areas);
+  const largest = areas[0];
+  const smallest = areas[areas.length - 1];
+  return Math.max((side * side * largest) / (total * total), (total * total) / (side * side * smallest));
+}
+
+// The areas from `start` on that form one row. It takes more for as long as that makes its tiles no less square.
+function nextRow(areas, start, side) {
+  let row = [areas[start]];
+  for (const area of areas.slice(start + 1)) {
+    const longerRow = [...row, area];
+    if (worstAspectRatio(longerRow, side) > worstAspectRatio(row, side)) break;
+    row = longerRow;
+  }
+  return row;
+}
+
+// Divides a box among the entries by their size, and returns { entry, box } for each one that gets a place.
+// This is the "squarified treemap" layout, which fills the box with rows along the shorter side of what is left.
+function squarify(entries, box) {
+  let { x, y, width, height } = box;
+  const pixelsPerByte = (width * height) / sum(entries.map((entry) => entry.bytes));
+  const areas = entries.map((entry) => entry.bytes * pixelsPerByte);
   const placed = [];
-  for (let start = 0; start < entries.length && Math.min(width, height) >= 1; ) {
+  while (placed.length < entries.length && Math.min(width, height) >= 1) {
     const side = Math.min(width, height);
-    const worst = (sum, least) => Math.max((side * side * areas[start]) / (sum * sum), (sum * sum) / (side * side * least));
-    let [end, sum] = [start + 1, areas[start]];
-    while (end < areas.length && worst(sum + areas[end], areas[end]) <= worst(sum, areas[end - 1])) sum += areas[end++];
-    const [thickness, isColumn] = [sum / side, width >= height];
-    for (let along = 0; start < end; start++) {
-      const length = areas[start] / thickness;
-      const box = isColumn ? { x, y: y + along, width: thickness, height: length } : { x: x + along, y, width: length, height: thickness };
-      placed.push([entries[start], box]);
-      along += length;
+    const isVertical = width >= height;
+    const row = nextRow(areas, placed.length, side);
+    const thickness = sum(row) / side;
+    let offset = 0;
+    for (const area of row) {
+      const entry = entries[placed.length];
+      const length = area / thickness;
+      if (isVertical) {
+        placed.push({ entry, box: { x, y: y + offset, width: thickness, height: length } });
+      } else {
+        placed.push({ entry, box: { x: x + offset, y, width: length, height: thickness } });
+      }
+      offset += length;
     }
-    if (isColumn) [x, width] = [x + thickness, width - thickness];
-    else [y, height] = [y + thickness, height - thickness];
+    if (isVertical) {
+      x += thickness;
+      width -= thickness;
+    } else {
+      y += thickness;
+      height -= thickness;
+    }
   }
   return placed;
 }
 
-function lineage(entry) {
-  return entry ? [...lineage(entry.parent), entry] : [];
+// The entries from the root down to this one.
+function pathTo(entry) {
+  return entry ? [...pathTo(entry.parent), entry] : [];
 }
 
-// A folder that is all but filled by one entry is drawn as that entry, which saves a frame.
-function innermost(entry, name) {
-  const [first] = entry.children;
-  return first?.children.length > 0 && first.bytes > 0.99 * entry.bytes ? innermost(first, `${name}/${first.name}`) : [entry, name];
+// A folder that is almost filled by one subfolder is drawn as that subfolder, which saves the room for one frame.
+// Returns the entry to draw, and a name that includes the folders that were skipped.
+function skipWrapperFolders(entry, name) {
+  const largest = entry.children[0];
+  if (largest && largest.children.length > 0 && largest.bytes > DOMINANT_SHARE * entry.bytes) {
+    return skipWrapperFolders(largest, `${name}/${largest.name}`);
+  }
+  return { entry, name };
 }
 
-function startTreemap() {
-  const [map, trail] = [document.getElementById("treemap"), document.getElementById("trail")];
-  const all = { name: "Everything" };
-  all.children = readEntries(document.getElementById("tree"), all);
-  if (all.children.length === 0) return;
-  const top = all.children.length === 1 && all.children[0].children.length > 0 ? all.children[0] : all;
-  top.parent = undefined;
-  let shown = top;
+function isLarger(box, room) {
+  return box.width > room.width && box.height > room.height;
+}
 
-  function tiles(entries, room) {
-    return squarify(entries, room).flatMap(([outer, { x, y, width, height }]) => {
-      if (Math.min(width, height) < 3) return [];
-      const [entry, name] = innermost(outer, outer.name);
-      const isOpen = entry.children.length > 0 && width > 90 && height > 64;
-      const path = lineage(entry).map((above) => above.name).join(" › ");
-      const target = entry.children.length > 0 ? entry : entry.parent;
-      const tile = element(target === shown ? "div" : "button", {
-        className: `tile ${entry.hue}${isOpen ? " open" : ""}`,
-        title: [path, entry.size, entry.count].join("\n").trim(),
-        onclick: () => zoom(target),
-      });
-      Object.assign(tile.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
-      if (width > 46 && height > 22) tile.append(element("span", { textContent: name }), element("b", { textContent: entry.size }));
-      if (width > 80 && !isOpen) tile.append(element("small", { textContent: entry.count, hidden: height < 60 }));
-      const inside = { x: x + INSET, y: y + HEADING, width: width - 2 * INSET, height: height - HEADING - INSET };
-      return [tile, ...(isOpen ? tiles(entry.children, inside) : [])];
+// The part of a tile in which its children are drawn.
+function innerBox(box) {
+  return {
+    x: box.x + INSET,
+    y: box.y + HEADING_HEIGHT,
+    width: box.width - 2 * INSET,
+    height: box.height - HEADING_HEIGHT - INSET,
+  };
+}
+
+function showsChildren(entry, box) {
+  return entry.children.length > 0 && isLarger(box, ROOM_FOR_CHILDREN);
+}
+
+class Treemap {
+  constructor(root) {
+    this.map = document.getElementById("treemap");
+    this.breadcrumbs = document.getElementById("trail");
+    this.root = root;
+    // The entry whose children fill the map.
+    this.current = root;
+  }
+
+  // Shows the map in the place of the nested lists.
+  start() {
+    this.map.hidden = false;
+    this.map.tabIndex = -1;
+    this.map.parentElement.onkeydown = (event) => {
+      if (event.key === "Escape" && this.current.parent) this.zoomTo(this.current.parent);
+    };
+    document.getElementById("as-list").open = false;
+    this.draw();
+    new ResizeObserver(() => this.draw()).observe(this.map);
+  }
+
+  zoomTo(entry) {
+    this.current = entry;
+    this.draw();
+    this.takeFocus();
+  }
+
+  // Drawing replaces the button that had the focus, so the map itself takes the focus and Escape keeps working.
+  takeFocus() {
+    this.map.focus({ preventScroll: true });
+  }
+
+  draw() {
+    const hadFocus = this.map.contains(document.activeElement);
+    const box = { x: 0, y: 0, width: this.map.clientWidth, height: this.map.clientHeight };
+    this.map.replaceChildren(...this.createTiles(this.current.children, box));
+    this.drawBreadcrumbs();
+    if (hadFocus) this.takeFocus();
+  }
+
+  drawBreadcrumbs() {
+    this.breadcrumbs.replaceChildren();
+    for (const entry of pathTo(this.current)) {
+      if (entry !== this.root) this.breadcrumbs.append(" › ");
+      const button = createElement("button", { textContent: entry.name, disabled: entry === this.current });
+      button.onclick = () => this.zoomTo(entry);
+      this.breadcrumbs.append(button);
+    }
+    this.breadcrumbs.append(this.current === this.root ? " · choose an area to zoom in" : " · Escape goes back");
+  }
+
+  // The tiles for the entries and, where there is room, for their descendants, in one flat list.
+  createTiles(entries, outerBox) {
+    const tiles = [];
+    for (const { entry: placedEntry, box } of squarify(entries, outerBox)) {
+      if (Math.min(box.width, box.height) < MIN_TILE_SIDE) continue;
+      const { entry, name } = skipWrapperFolders(placedEntry, placedEntry.name);
+      tiles.push(this.createTile(entry, name, box));
+      if (showsChildren(entry, box)) tiles.push(...this.createTiles(entry.children, innerBox(box)));
+    }
+    return tiles;
+  }
+
+  createTile(entry, name, box) {
+    const isOpen = showsChildren(entry, box);
+    const path = pathTo(entry).map((step) => step.name);
+    // A click zooms to the entry or, if there is nothing inside it, to its folder.
+    const zoomTarget = entry.children.length > 0 ? entry : entry.parent;
+    const tile = createElement(zoomTarget === this.current ? "div" : "button", {
+      className: `tile ${entry.hue}`,
+      title: [path.join(" › "), entry.size, entry.count].join("\n").trim(),
+      onclick: () => this.zoomTo(zoomTarget),
     });
+    if (isOpen) tile.classList.add("open");
+    tile.style.left = `${box.x}px`;
+    tile.style.top = `${box.y}px`;
+    tile.style.width = `${box.width}px`;
+    tile.style.height = `${box.height}px`;
+    if (isLarger(box, ROOM_FOR_NAME)) {
+      tile.append(createElement("span", { textContent: name }));
+      tile.append(createElement("b", { textContent: entry.size }));
+    }
+    if (box.width > ROOM_FOR_COUNT.width && !isOpen) {
+      tile.append(createElement("small", { textContent: entry.count, hidden: box.height < ROOM_FOR_COUNT.height }));
+    }
+    return tile;
   }
-
-  // Drawing replaces the button that had the focus, so the map itself takes it.
-  function zoom(entry) {
-    show(entry);
-    map.focus({ preventScroll: true });
-  }
-
-  function show(entry) {
-    const hadFocus = map.contains(document.activeElement);
-    shown = entry;
-    map.replaceChildren(...tiles(entry.children, { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight }));
-    const step = (above) => element("button", { textContent: above.name, disabled: above === entry, onclick: () => zoom(above) });
-    trail.replaceChildren(...lineage(entry).flatMap((above) => [" › ", step(above)]).slice(1));
-    trail.append(entry === top ? " · choose an area to zoom in" : " · Escape goes back");
-    if (hadFocus) map.focus({ preventScroll: true });
-  }
-
-  map.hidden = false;
-  map.tabIndex = -1;
-  map.parentElement.onkeydown = (event) => event.key === "Escape" && shown.parent ? zoom(shown.parent) : undefined;
-  document.getElementById("as-list").open = false;
-  show(top);
-  new ResizeObserver(() => show(shown)).observe(map);
 }
 
 // The tables
 
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+// A cell that shows a size, a count or a time has the number to sort by in its `data-key` attribute.
+function compareByKey(a, b) {
+  return Number(a.dataset.key) - Number(b.dataset.key);
+}
+
+function compareByText(a, b) {
+  return collator.compare(a.firstChild?.textContent, b.firstChild?.textContent);
+}
+
+// Sorts numbers with the largest first and text from A to Z. Sorting by the same column again reverses the order.
+function sortTable(table, column) {
+  const headings = table.tHead.rows[0].cells;
+  const body = table.tBodies[0];
+  const isNumeric = "key" in body.rows[0].cells[column].dataset;
+  const previousOrder = headings[column].getAttribute("aria-sort");
+  const isDescending = previousOrder ? previousOrder === "ascending" : isNumeric;
+
+  for (const heading of headings) heading.removeAttribute("aria-sort");
+  headings[column].setAttribute("aria-sort", isDescending ? "descending" : "ascending");
+
+  const compare = isNumeric ? compareByKey : compareByText;
+  const direction = isDescending ? -1 : 1;
+  const rows = [...body.rows];
+  rows.sort((a, b) => direction * compare(a.cells[column], b.cells[column]));
+  body.append(...rows);
+  table.parentElement.scrollTop = 0;
+}
+
 function makeSortable(table) {
-  const [headings, body] = [[...table.tHead.rows[0].cells], table.tBodies[0]];
-  const collator = new Intl.Collator(undefined, { numeric: true });
-  headings.forEach((heading, column) => {
-    const isNumeric = "key" in body.rows[0].cells[column].dataset;
-    const compare = (a, b) => (isNumeric ? a.dataset.key - b.dataset.key : collator.compare(a.firstChild?.textContent, b.firstChild?.textContent));
-    heading.replaceChildren(element("button", { textContent: heading.textContent }));
-    heading.onclick = () => {
-      const before = heading.getAttribute("aria-sort");
-      const descends = before ? before === "ascending" : isNumeric;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
-      heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
-      body.append(...[...body.rows].sort((a, b) => compare(a.cells[column], b.cells[column]) * (descends ? -1 : 1)));
-      table.parentElement.scrollTop = 0;
-    };
-  });
+  for (const heading of table.tHead.rows[0].cells) {
+    heading.replaceChildren(createElement("button", { textContent: heading.textContent }));
+    heading.onclick = () => sortTable(table, heading.cellIndex);
+  }
 }
 
-function startFilter(input) {
-  input.hidden = false;
-  input.oninput = () => {
-    const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const [rows, status] = [[...document.querySelectorAll("#sessions tbody tr")], document.getElementById("matches")];
-    for (const row of rows) {
+// Shows the sessions whose title, id or project has every word. Without any word, the small sessions are hidden.
+function filterSessions(query) {
+  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
+  const rows = document.querySelectorAll("#sessions tbody tr");
+  let found = 0;
+  for (const row of rows) {
+    if (words.length === 0) {
+      row.hidden = "small" in row.dataset;
+    } else {
       const text = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
-      row.hidden = words.length > 0 ? !words.every((word) => text.includes(word)) : "small" in row.dataset;
+      row.hidden = !words.every((word) => text.includes(word));
     }
-    status.hidden = words.length === 0;
-    status.firstChild.textContent = `Found ${rows.filter((row) => !row.hidden).length} of ${rows.length}.`;
-  };
+    if (!row.hidden) found += 1;
+  }
+  const status = document.getElementById("matches");
+  status.hidden = words.length === 0;
+  status.firstChild.textContent = `Found ${found} of ${rows.length}.`;
 }
 
-function offerDeletion(id) {
-  const box = document.getElementById("delete");
-  const button = element("button", { title: "Show the command that deletes it" });
+function enableFilter(input) {
+  input.hidden = false;
+  input.oninput = () => filterSessions(input.value);
+}
+
+// Turns a session's id into a button that puts this session into the `delete` command under the table.
+function addDeleteButton(idElement) {
+  const commandBox = document.getElementById("delete");
+  const button = createElement("button", { title: "Show the command that deletes it" });
   button.onclick = () => {
-    box.querySelector("bdi").textContent = id.closest("td").firstChild.textContent;
-    box.querySelector("mark").textContent = id.textContent;
-    box.scrollIntoView({ block: "nearest" });
+    const title = idElement.closest("td").firstChild.textContent;
+    commandBox.querySelector("bdi").textContent = title;
+    commandBox.querySelector("mark").textContent = idElement.textContent;
+    commandBox.scrollIntoView({ block: "nearest" });
   };
-  id.replaceWith(button);
-  button.append(id);
+  idElement.replaceWith(button);
+  button.append(idElement);
+}
+
+// The commands
+
+// How long a copy button shows its result, in milliseconds.
+const COPY_FEEDBACK_TIME = 3000;
+
+// Copies the text of an element, and returns whether that worked. If it did not, the text is left selected.
+async function copyText(element) {
+  try {
+    await navigator.clipboard.writeText(element.textContent.trim());
+    return true;
+  } catch {
+    // Over plain http there is no clipboard API, and a browser may refuse it anywhere.
+    getSelection().selectAllChildren(element);
+    return document.execCommand("copy");
+  }
 }
 
 function addCopyButton(command) {
-  const button = element("button", { textContent: "Copy" });
+  const button = createElement("button", { textContent: "Copy" });
   button.onclick = async () => {
-    // Over plain http there is no clipboard, and a browser may refuse it anywhere.
-    try {
-      await navigator.clipboard.writeText(command.firstChild.textContent.trim());
-      button.textContent = "Copied";
-    } catch {
-      getSelection().selectAllChildren(command.firstChild);
-      button.textContent = document.execCommand("copy") ? "Copied" : "Selected: copy it yourself";
-    }
-    setTimeout(() => (button.textContent = "Copy"), 3000);
+    const isCopied = await copyText(command.firstChild);
+    button.textContent = isCopied ? "Copied" : "Selected: copy it yourself";
+    setTimeout(() => {
+      button.textContent = "Copy";
+    }, COPY_FEEDBACK_TIME);
   };
   command.append(button);
 }
 
-startTreemap();
-document.querySelectorAll("table.sortable").forEach(makeSortable);
-document.querySelectorAll("#filter").forEach(startFilter);
-document.querySelectorAll("#sessions .id").forEach(offerDeletion);
-document.querySelectorAll(".command").forEach(addCopyButton);
+const root = readRoot();
+if (root.children.length > 0) new Treemap(root).start();
+for (const table of document.querySelectorAll("table.sortable")) makeSortable(table);
+for (const input of document.querySelectorAll("#filter")) enableFilter(input);
+for (const idElement of document.querySelectorAll("#sessions .id")) addDeleteButton(idElement);
+for (const command of document.querySelectorAll(".command")) addCopyButton(command);
