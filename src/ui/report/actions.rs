@@ -1,4 +1,7 @@
-//! Actions by kind, the largest gain first, and on request one by one.
+//! Lists the actions of a run, either summed up by kind or one by one. The kind that frees the most comes first.
+//!
+//! A pass may have 100,000 actions. So the records are taken from an iterator, which may make each one as it is
+//! needed, and none is kept.
 
 use std::borrow::Borrow;
 use std::cmp::Reverse;
@@ -10,84 +13,154 @@ use crate::archive::journal::ActionRecord;
 use crate::model::text::{clipped, number, one_line};
 use crate::model::units::Size;
 
-/// Of those for which work of one kind was not done.
-const REASONS_SHOWN: usize = 3;
+/// How many different reasons are given for the actions of one group that were not done.
+const MAX_REASONS: usize = 3;
+const MAX_TITLE_WIDTH: usize = 28;
 
-/// The actions of one kind that ended alike.
-#[derive(Default)]
+/// How an action ended. The groups are listed in the order of these variants.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    /// It was done or, in a dry run, would be done.
+    Done,
+    Failed,
+    Deferred,
+    Interrupted,
+    Skipped,
+}
+
+impl Status {
+    /// Parses the outcome as the journal stores it. An action that has no known outcome never finished.
+    fn of(action: &ActionRecord) -> Self {
+        match action.outcome.as_str() {
+            "planned" | "done" => Self::Done,
+            "deferred" => Self::Deferred,
+            "skipped" => Self::Skipped,
+            "failed" => Self::Failed,
+            _ => Self::Interrupted,
+        }
+    }
+}
+
+/// What the actions of one group have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct GroupKey {
+    status: Status,
+    words: Words,
+}
+
+impl GroupKey {
+    fn of(action: &ActionRecord) -> Self {
+        Self { status: Status::of(action), words: wording::of(action) }
+    }
+
+    /// What the actions cost the user or, if they were not done, what became of them.
+    fn remark(self) -> &'static str {
+        match self.status {
+            Status::Done => self.words.cost,
+            Status::Failed => "failed",
+            Status::Deferred => "has to wait",
+            Status::Interrupted => "interrupted",
+            Status::Skipped => "left alone",
+        }
+    }
+
+    fn tone(self) -> Tone {
+        match self.status {
+            Status::Failed => Tone::Bad,
+            Status::Done if self.words.cost == wording::LOSES_NOTHING => Tone::Good,
+            _ => Tone::Notable,
+        }
+    }
+}
+
+/// The totals of the actions that are of one kind and ended in the same way.
 struct Group {
+    key: GroupKey,
     count: u64,
     bytes: u64,
+    /// Why they were not done.
     reasons: BTreeSet<String>,
 }
 
-/// What became of it, unless it was done or would be.
-fn fate(action: &ActionRecord) -> Option<&'static str> {
-    match action.outcome.as_str() {
-        "planned" | "done" => None,
-        "deferred" => Some("has to wait"),
-        "skipped" => Some("left alone"),
-        "failed" => Some("failed"),
-        _ => Some("interrupted"),
-    }
-}
-
-type Key = (Option<&'static str>, Words);
-
-fn key(action: &ActionRecord) -> Key {
-    (fate(action), wording::of(action))
-}
-
-fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>, said: &[&str]) -> Vec<(Key, Group)> {
-    let mut groups: BTreeMap<Key, Group> = BTreeMap::new();
+/// Sums up the records, and sorts the groups for display. The reasons in `omitted_reasons` are not collected.
+fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>, omitted_reasons: &[&str]) -> Vec<Group> {
+    let mut groups: BTreeMap<GroupKey, Group> = BTreeMap::new();
     for record in records {
-        let (action, group) = (record.borrow(), groups.entry(key(record.borrow())).or_default());
-        (group.count, group.bytes) = (group.count + 1, group.bytes.saturating_add(action.bytes));
-        if group.reasons.len() < REASONS_SHOWN {
-            group.reasons.extend(action.detail.clone().filter(|detail| !said.contains(&detail.as_str())));
+        let action = record.borrow();
+        let key = GroupKey::of(action);
+        let group = groups.entry(key).or_insert_with(|| Group { key, count: 0, bytes: 0, reasons: BTreeSet::new() });
+        group.count += 1;
+        group.bytes = group.bytes.saturating_add(action.bytes);
+        if let Some(reason) = &action.detail
+            && group.reasons.len() < MAX_REASONS
+            && !omitted_reasons.contains(&reason.as_str())
+        {
+            group.reasons.insert(reason.clone());
         }
     }
-    let mut groups = Vec::from_iter(groups);
-    groups.sort_by_key(|((fate, _), group)| (*fate, Reverse(group.bytes)));
+    let mut groups: Vec<Group> = groups.into_values().collect();
+    groups.sort_by_key(|group| (group.key.status, Reverse(group.bytes)));
     groups
 }
 
-fn size(bytes: u64) -> String {
+fn size_or_dash(bytes: u64) -> String {
     if bytes == 0 { "-".into() } else { Size(bytes).to_string() }
 }
 
-/// One line a kind, and then why some were not done, but for the reasons that are `said` elsewhere.
-pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>, said: &[&str]) -> String {
-    let (mut table, mut reasons) = (Table::new([">SIZE", "WHAT", ">COUNT", "COST"]), String::new());
-    for ((fate, words), group) in groups(records, said) {
-        let tone = match fate {
-            Some("failed") => Tone::Bad,
-            None if words.cost == wording::LOSES_NOTHING => Tone::Good,
-            _ => Tone::Notable,
-        };
-        table.row_in(
-            tone,
-            [size(group.bytes), words.name.into(), number(group.count), fate.unwrap_or(words.cost).into()],
-        );
-        let why = |why| format!("{}: {}\n", words.name, one_line(why));
-        reasons.extend(group.reasons.iter().map(|reason| why(reason.as_str())));
+/// A table with one row for each group, followed by the reasons why actions were not done.
+/// `omitted_reasons` are those that the caller prints elsewhere.
+pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>, omitted_reasons: &[&str]) -> String {
+    let mut table = Table::new([">SIZE", "WHAT", ">COUNT", "COST"]);
+    let mut reasons = String::new();
+    for group in groups(records, omitted_reasons) {
+        let name = group.key.words.name;
+        let cells = [size_or_dash(group.bytes), name.into(), number(group.count), group.key.remark().into()];
+        table.row_with_tone(group.key.tone(), cells);
+        for reason in &group.reasons {
+            reasons += &format!("{name}: {}\n", one_line(reason));
+        }
     }
-    format!("{table}{}{reasons}", if reasons.is_empty() { "" } else { "\n" })
+    if reasons.is_empty() { table.to_string() } else { format!("{table}\n{reasons}") }
 }
 
-/// Each under its kind and its reason. It goes through them once a kind and keeps none: a pass may have 100,000.
+/// The lines that list every action under its group and its reason.
+/// The records are read again for each group, which saves keeping them in memory.
 pub fn one_by_one<R: Borrow<ActionRecord>>(records: impl Iterator<Item = R> + Clone) -> impl Iterator<Item = String> {
-    groups(records.clone(), &[]).into_iter().flat_map(move |(wanted @ (fate, words), _)| {
-        let mut last_reason = String::new();
-        let lines = records.clone().filter(move |record| key(record.borrow()) == wanted).map(move |record| {
-            let ActionRecord { target, title, bytes, reason, detail, .. } = record.borrow();
-            let reason = detail.as_ref().map_or_else(|| reason.clone(), |detail| format!("{reason} ({detail})"));
-            let is_new = std::mem::replace(&mut last_reason, reason) != last_reason;
-            let heading = if is_new { format!("  {}\n", one_line(&last_reason)) } else { String::new() };
-            let line =
-                format!("{:>12}  {}  {}", size(*bytes), one_line(target), clipped(title.as_deref().unwrap_or(""), 28));
-            format!("{heading}{}\n", line.trim_end())
-        });
-        std::iter::once(format!("{}: {}\n", words.name, fate.unwrap_or(words.cost))).chain(lines)
-    })
+    let groups = groups(records.clone(), &[]);
+    groups.into_iter().flat_map(move |group| group_lines(group.key, records.clone()))
+}
+
+/// The heading of one group, and then the text for each of the records that belongs to it.
+fn group_lines<R: Borrow<ActionRecord>>(
+    key: GroupKey,
+    records: impl Iterator<Item = R>,
+) -> impl Iterator<Item = String> {
+    let heading = format!("{}: {}\n", key.words.name, key.remark());
+    let members = records.filter(move |record| GroupKey::of(record.borrow()) == key);
+    let mut lister = ActionLister::default();
+    let lines = members.map(move |record| lister.lines_for(record.borrow()));
+    std::iter::once(heading).chain(lines)
+}
+
+/// Lists actions so that a reason stands only once above all consecutive actions that share it.
+#[derive(Default)]
+struct ActionLister {
+    last_reason: String,
+}
+
+impl ActionLister {
+    fn lines_for(&mut self, action: &ActionRecord) -> String {
+        let reason = match &action.detail {
+            Some(detail) => format!("{} ({detail})", action.reason),
+            None => action.reason.clone(),
+        };
+        let mut heading = String::new();
+        if reason != self.last_reason {
+            heading = format!("  {}\n", one_line(&reason));
+            self.last_reason = reason;
+        }
+        let title = clipped(action.title.as_deref().unwrap_or(""), MAX_TITLE_WIDTH);
+        let line = format!("{:>12}  {}  {title}", size_or_dash(action.bytes), one_line(&action.target));
+        format!("{heading}{}\n", line.trim_end())
+    }
 }

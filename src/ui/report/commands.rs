@@ -1,34 +1,44 @@
-//! Commands for the user to copy. They work from any folder, on the files that this one was given.
+//! Builds command lines for the user to copy.
+//!
+//! They repeat the flags of this process, so that they act on the same files from any working directory.
 
 use crate::model::text::shell_word;
 
+/// A flag that this process was given.
 pub struct Flag {
+    /// The name with its dashes, such as `--home`.
     pub name: String,
     pub value: Option<String>,
-    /// It says where the files are, and is no rule.
+    /// Whether the flag says where the files are, as opposed to what to clean.
     pub is_place: bool,
 }
 
-/// With the flags that this process was given.
+/// The flags of this process, from which command lines are built.
 pub struct Commands(pub Vec<Flag>);
 
 impl Commands {
-    /// `clean` with all of them, but for those that `added` gives anew.
+    /// A `clean` command with all flags except those in `added`, which the caller appends with their new values.
     pub fn clean(&self, added: &str) -> String {
-        self.line("clean", |flag| !added.split(' ').any(|word| word == flag.name))
+        let is_replaced = |flag: &Flag| added.split(' ').any(|word| word == flag.name);
+        command_line("clean", self.0.iter().filter(|flag| !is_replaced(flag)))
     }
 
-    /// Any other command, which takes no rules.
-    pub fn other(&self, words: &str) -> String {
-        self.line(words, |flag| flag.is_place && flag.name != "--homes")
+    /// Any command but `clean`. It takes no rules, so it gets only the flags that lead to this one home.
+    pub fn other(&self, arguments: &str) -> String {
+        command_line(arguments, self.0.iter().filter(|flag| flag.is_place && flag.name != "--homes"))
     }
+}
 
-    fn line(&self, words: &str, is_kept: impl Fn(&Flag) -> bool) -> String {
-        let kept = self.0.iter().filter(|flag| is_kept(flag));
-        kept.fold(format!("opencode-janitor {words}"), |line, Flag { name, value, .. }| match value {
-            Some(value) if value.starts_with('-') => format!("{line} {name}={}", shell_word(value)),
-            Some(value) => format!("{line} {name} {}", shell_word(value)),
-            None => format!("{line} {name}"),
-        })
+fn command_line<'a>(arguments: &str, flags: impl Iterator<Item = &'a Flag>) -> String {
+    let mut line = format!("opencode-janitor {arguments}");
+    for flag in flags {
+        line.push(' ');
+        line += &flag.name;
+        if let Some(value) = &flag.value {
+            // As a word of its own, a value that starts with a dash would be taken for a flag.
+            line.push(if value.starts_with('-') { '=' } else { ' ' });
+            line += &shell_word(value);
+        }
     }
+    line
 }

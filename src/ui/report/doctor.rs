@@ -1,24 +1,29 @@
-//! Findings with their remedies, and what a repair cost.
+//! The text and JSON of `doctor`: its findings with their remedies, and what each repair lost.
+
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::{paragraph, session_line};
 use crate::engine::doctor::{Diagnosis, Repair};
 use crate::model::text::{counted, one_line};
-use crate::model::{Finding, Notice, Remedy};
+use crate::model::{Finding, Notice, Remedy, SessionLoss};
 use crate::sys::Home;
 
+/// How many of a finding's sessions the text names. The JSON has them all.
 const SESSIONS_SHOWN: usize = 20;
 
+/// Everything that `doctor` reports.
 pub struct Page<'a> {
     pub diagnosis: &'a Diagnosis,
     pub repairs: &'a [Repair],
     pub home: &'a Home,
-    /// The flags that lead to the same home.
+    /// The flags that lead to the same home, to be appended to a suggested command.
     pub locations: &'a str,
 }
 
 impl Page<'_> {
+    /// The command that mends a finding.
     fn command(&self, finding: &Finding) -> String {
         match &finding.remedy {
             Remedy::Repair => format!("opencode-janitor doctor --repair{}", self.locations),
@@ -27,71 +32,104 @@ impl Page<'_> {
         }
     }
 
+    /// Whether an error kept a part of the home from being checked.
+    fn is_incomplete(&self) -> bool {
+        Notice::errors(&self.diagnosis.notices).next().is_some()
+    }
+
+    /// The output of `doctor --json`.
     pub fn document(&self) -> Value {
         let Diagnosis { findings, notices } = self.diagnosis;
-        let finding = |finding: &Finding| {
-            let sessions: Vec<_> =
-                finding.sessions.iter().map(|(id, title)| json!({ "id": id, "title": title })).collect();
-            json!({
-                "kind": finding.kind, "damage": finding.is_damage(), "path": self.home.shown(&finding.path),
-                "message": finding.message, "sessions": sessions, "command": self.command(finding),
-            })
-        };
-        let repair = |Repair { database, saved, losses }: &Repair| {
-            json!({
-                "database": self.home.shown(database), "saved": saved.to_string_lossy(),
-                "sessions": losses.sessions, "uncounted": losses.uncounted,
-            })
-        };
+        let has_damage = findings.iter().any(Finding::is_damage);
+        let findings: Vec<Value> = findings.iter().map(|finding| self.finding_json(finding)).collect();
+        let repairs: Vec<Value> = self.repairs.iter().map(|repair| self.repair_json(repair)).collect();
         json!({
-            "ok": !findings.iter().any(Finding::is_damage) && Notice::errors(notices).next().is_none(),
-            "findings": Vec::from_iter(findings.iter().map(finding)),
-            "repairs": Vec::from_iter(self.repairs.iter().map(repair)),
+            "ok": !has_damage && !self.is_incomplete(),
+            "findings": findings,
+            "repairs": repairs,
             "notices": notices,
         })
     }
 
+    fn finding_json(&self, finding: &Finding) -> Value {
+        let sessions: Vec<_> = finding.sessions.iter().map(|(id, title)| json!({ "id": id, "title": title })).collect();
+        json!({
+            "kind": finding.kind,
+            "damage": finding.is_damage(),
+            "path": self.home.shown(&finding.path),
+            "message": finding.message,
+            "sessions": sessions,
+            "command": self.command(finding),
+        })
+    }
+
+    fn repair_json(&self, repair: &Repair) -> Value {
+        json!({
+            "database": self.home.shown(&repair.database),
+            "saved": repair.saved.to_string_lossy(),
+            "sessions": repair.losses.sessions,
+            "uncounted": repair.losses.uncounted,
+        })
+    }
+
+    /// The repairs that were made, then the findings that remain, and then a summary.
     pub fn text(&self) -> String {
-        let Diagnosis { findings, notices } = self.diagnosis;
-        let mut text: String = self.repairs.iter().map(|repair| self.repair(repair)).collect();
-        for finding in findings {
-            text += &paragraph("", &finding.message);
-            text.extend(finding.sessions.iter().take(SESSIONS_SHOWN).map(|(id, title)| session_line(id, title)));
-            if let Some(more @ 1..) = finding.sessions.len().checked_sub(SESSIONS_SHOWN) {
-                text += &format!("  and {more} more, which --json lists\n");
-            }
-            text += &format!("  To mend it: {}\n\n", self.command(finding));
+        let mut text = String::new();
+        for repair in self.repairs {
+            text += &self.repair_text(repair);
         }
+        for finding in &self.diagnosis.findings {
+            text += &self.finding_text(finding);
+        }
+        text + &self.summary()
+    }
+
+    fn finding_text(&self, finding: &Finding) -> String {
+        let mut text = paragraph("", &finding.message);
+        for (id, title) in finding.sessions.iter().take(SESSIONS_SHOWN) {
+            text += &session_line(id, title);
+        }
+        let more = finding.sessions.len().saturating_sub(SESSIONS_SHOWN);
+        if more > 0 {
+            text += &format!("  and {more} more, which --json lists\n");
+        }
+        text + &format!("  To mend it: {}\n\n", self.command(finding))
+    }
+
+    fn summary(&self) -> String {
+        let findings = &self.diagnosis.findings;
+        if findings.is_empty() {
+            return self.summary_without_findings().into();
+        }
+        let count = counted(findings.len(), "finding");
         let damage = findings.iter().filter(|finding| finding.is_damage()).count();
-        let is_partial = Notice::errors(notices).next().is_some();
-        text + &match (findings.len(), damage) {
-            (0, _) if is_partial => "Not everything could be checked.\n".into(),
-            (0, _) if self.repairs.is_empty() => "Found nothing wrong.\n".into(),
-            (0, _) => "Checked again, and found nothing wrong.\n".into(),
-            (all, 0) if is_partial => format!("{}; not everything could be checked.\n", counted(all, "finding")),
-            (all, 0) => format!("{}, and no damage.\n", counted(all, "finding")),
-            (all, _) => format!("{}, {damage} of damage.\n", counted(all, "finding")),
+        if damage > 0 {
+            format!("{count}, {damage} of damage.\n")
+        } else if self.is_incomplete() {
+            format!("{count}; not everything could be checked.\n")
+        } else {
+            format!("{count}, and no damage.\n")
         }
     }
 
-    fn repair(&self, Repair { database, saved, losses }: &Repair) -> String {
-        let (database, saved) = (self.home.shown(database), saved.to_string_lossy());
+    fn summary_without_findings(&self) -> &'static str {
+        if self.is_incomplete() {
+            "Not everything could be checked.\n"
+        } else if self.repairs.is_empty() {
+            "Found nothing wrong.\n"
+        } else {
+            "Checked again, and found nothing wrong.\n"
+        }
+    }
+
+    fn repair_text(&self, repair: &Repair) -> String {
+        let database = self.home.shown(&repair.database);
+        let saved = repair.saved.to_string_lossy();
+        let losses = &repair.losses;
         let mut text =
             format!("Repaired {}. The file as it was is saved as\n{}\n", one_line(&database), one_line(&saved));
         for session in &losses.sessions {
-            text += &match session.id.as_str() {
-                "" => "  Of no session that can be named\n".into(),
-                id => session_line(id, &session.title),
-            };
-            let fates = [
-                ("Lost", &session.lost),
-                ("Lost, and replaced by a placeholder", &session.placeholders),
-                ("Back from the event log", &session.recovered),
-            ];
-            for (fate, by_table) in fates.into_iter().filter(|(_, by_table)| !by_table.is_empty()) {
-                let counts = Vec::from_iter(by_table.iter().map(|(table, count)| rows(table, *count)));
-                text += &paragraph("    ", &format!("{fate}: {}", counts.join(", ")));
-            }
+            text += &session_losses(session);
         }
         if !losses.uncounted.is_empty() {
             let tables = losses.uncounted.join(", ");
@@ -103,8 +141,30 @@ impl Page<'_> {
     }
 }
 
-/// What so many rows of a table, or values of a `table.column`, are to the user.
-fn rows(table: &str, count: u64) -> String {
+/// Names a session, and says which of its rows the repair lost, replaced and recovered.
+fn session_losses(session: &SessionLoss) -> String {
+    let mut text = if session.id.is_empty() {
+        "  Of no session that can be named\n".into()
+    } else {
+        session_line(&session.id, &session.title)
+    };
+    text += &row_counts("Lost", &session.lost);
+    text += &row_counts("Lost, and replaced by a placeholder", &session.placeholders);
+    text += &row_counts("Back from the event log", &session.recovered);
+    text
+}
+
+/// A paragraph such as "Lost: 2 messages, 5 message parts", or nothing if there are no such rows.
+fn row_counts(label: &str, counts_by_table: &BTreeMap<String, u64>) -> String {
+    if counts_by_table.is_empty() {
+        return String::new();
+    }
+    let counts: Vec<String> = counts_by_table.iter().map(|(table, count)| describe_rows(table, *count)).collect();
+    paragraph("    ", &format!("{label}: {}", counts.join(", ")))
+}
+
+/// Puts a number of rows into the user's terms. If `table` has the form `table.column`, single values are counted.
+fn describe_rows(table: &str, count: u64) -> String {
     match table {
         "message" | "session_message" => counted(count, "message"),
         "part" | "session_part" => counted(count, "message part"),

@@ -1,49 +1,85 @@
-//! Past passes, from the journal.
+//! The text and JSON of `history`: past runs, as the journal recorded them.
 
-use super::{Table, actions, wording};
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::wording::{self, Words};
+use super::{Table, actions};
 use crate::archive::journal::PastRun;
 use crate::model::text::{counted, one_line};
 use crate::model::units::{self, Size};
 
-/// "Delete sessions ×3, Logs". What took conversations comes first.
-pub fn kinds(run: &PastRun) -> String {
-    let mut counts = std::collections::BTreeMap::<_, u64>::new();
-    let mut add = |kind, words: wording::Words, count| {
-        *counts.entry((!wording::is_archived(kind), words.name)).or_default() += count
-    };
-    // Of a very large run, the journal has only the totals.
-    if run.verdict.kinds.values().sum::<u64>() == run.actions.len() as u64 {
-        run.actions.iter().for_each(|action| add(&action.kind, wording::of(action), 1));
-    } else {
-        run.verdict.kinds.iter().for_each(|(kind, count)| add(kind, wording::of_kind(kind), *count));
+/// A kind of work in the summary of a run. Kinds that went through the archive sort first, and then by name.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum ListedKind {
+    Archived(&'static str),
+    Other(&'static str),
+}
+
+impl ListedKind {
+    fn new(kind: &str, words: Words) -> Self {
+        if wording::is_archived(kind) { Self::Archived(words.name) } else { Self::Other(words.name) }
     }
-    let named =
-        |((_, name), count): ((bool, &str), u64)| if count == 1 { name.into() } else { format!("{name} ×{count}") };
-    counts.into_iter().map(named).collect::<Vec<String>>().join(", ")
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Archived(name) | Self::Other(name) => name,
+        }
+    }
 }
 
-pub fn document(runs: &[PastRun]) -> serde_json::Value {
-    let run = |run: &PastRun| {
-        serde_json::json!({
-            "run": run.run,
-            "time": run.time,
-            "command": run.command,
-            "outcome": run.verdict.outcome,
-            "errors": run.verdict.errors,
-            "freed_bytes": run.freed_bytes,
-            "actions": run.actions,
-        })
-    };
-    serde_json::json!({ "runs": runs.iter().map(run).collect::<Vec<_>>() })
+/// Sums up what a run did, such as "Delete sessions ×3, Logs". The work on conversations comes first.
+pub fn kinds(run: &PastRun) -> String {
+    let mut counts: BTreeMap<ListedKind, u64> = BTreeMap::new();
+    if total_actions(run) == run.actions.len() as u64 {
+        for action in &run.actions {
+            *counts.entry(ListedKind::new(&action.kind, wording::of(action))).or_default() += 1;
+        }
+    } else {
+        // The journal drops actions of a very large run. It still has their totals, but with less exact names.
+        for (kind, count) in &run.verdict.kinds {
+            *counts.entry(ListedKind::new(kind, wording::of_kind(kind))).or_default() += count;
+        }
+    }
+    let mut names = Vec::new();
+    for (kind, count) in counts {
+        names.push(if count == 1 { kind.name().into() } else { format!("{} ×{count}", kind.name()) });
+    }
+    names.join(", ")
 }
 
+/// How many actions the run had, including those that the journal has dropped.
+fn total_actions(run: &PastRun) -> u64 {
+    run.verdict.kinds.values().sum()
+}
+
+/// The output of `history --json`.
+pub fn document(runs: &[PastRun]) -> Value {
+    let runs: Vec<Value> = runs.iter().map(run_json).collect();
+    json!({ "runs": runs })
+}
+
+fn run_json(run: &PastRun) -> Value {
+    json!({
+        "run": run.run,
+        "time": run.time,
+        "command": run.command,
+        "outcome": run.verdict.outcome,
+        "errors": run.verdict.errors,
+        "freed_bytes": run.freed_bytes,
+        "actions": run.actions,
+    })
+}
+
+/// A table with one row for each run.
 pub fn overview(runs: &[PastRun]) -> String {
     let mut table = Table::new(["RUN", "COMMAND", "OUTCOME", ">FREED", "WHAT…"]);
     for run in runs {
         table.row([
             run.run.clone(),
             run.command.clone(),
-            run.verdict.outcome.clone(),
+            run.verdict.outcome.to_string(),
             Size(run.freed_bytes).to_string(),
             kinds(run),
         ]);
@@ -51,18 +87,26 @@ pub fn overview(runs: &[PastRun]) -> String {
     format!("{table}\n`history RUN` shows one of them, and with -v each file and session in it.\n")
 }
 
+/// One run with its actions, which are listed singly if `lists_each` is set and summed up by kind otherwise.
 pub fn details(run: &PastRun, lists_each: bool) -> String {
-    let (time, verdict) = (units::minute(run.time), &run.verdict);
-    let heading = format!("Run {}: `{}` at {time} UTC, {}", run.run, run.command, verdict.outcome);
-    let mut lines = vec![heading];
-    lines.extend(verdict.errors.iter().map(|error| format!("error: {error}")));
-    if let Some(lost @ 1..) = verdict.kinds.values().sum::<u64>().checked_sub(run.actions.len() as u64) {
-        lines.push(format!("The journal no longer has its first {}.", counted(lost, "action")));
+    let time = units::minute(run.time);
+    let heading = format!("Run {}: `{}` at {time} UTC, {}", run.run, run.command, run.verdict.outcome);
+    let mut text = format!("{}\n", one_line(&heading));
+    for error in &run.verdict.errors {
+        text += &format!("error: {}\n", one_line(error));
     }
-    let text: String = lines.iter().map(|line| format!("{}\n", one_line(line))).collect();
-    match lists_each {
-        _ if run.actions.is_empty() => text,
-        true => format!("{text}\n{}", String::from_iter(actions::one_by_one(run.actions.iter()))),
-        false => format!("{text}\n{}", actions::by_kind(run.actions.iter(), &[])),
+    let dropped = total_actions(run).saturating_sub(run.actions.len() as u64);
+    if dropped > 0 {
+        text += &format!("The journal no longer has its first {}.\n", counted(dropped, "action"));
     }
+    if run.actions.is_empty() {
+        return text;
+    }
+    text.push('\n');
+    if lists_each {
+        text.extend(actions::one_by_one(run.actions.iter()));
+    } else {
+        text += &actions::by_kind(run.actions.iter(), &[]);
+    }
+    text
 }

@@ -1,37 +1,42 @@
-//! Everything on stderr that is no question: notices, progress and, with `-v`, reasons.
+//! The logger, which writes notices, progress and the debug lines of `-v` to stderr.
 
+use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use log::{Level, LevelFilter};
+use log::{Level, LevelFilter, Record};
 
 use crate::model::text::one_line;
 use crate::model::units;
 use crate::sys::progress::{self, Step};
 
-/// The target of lines that get no label: hints, tables and summaries.
+/// The log target of lines that get no label such as "note:": hints, tables and summaries.
 pub const PLAIN: &str = "opencode_janitor::report";
-const BAR_AFTER: Duration = Duration::from_millis(300);
-const LINE_EVERY: Duration = Duration::from_secs(5);
+/// On a terminal, a task gets a progress bar once it has taken this long.
+const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
+/// In a log, a task reports its progress this often.
+const PROGRESS_LINE_INTERVAL: Duration = Duration::from_secs(5);
 
-static HOME: OnceLock<String> = OnceLock::new();
+static HOME_PREFIX: OnceLock<String> = OnceLock::new();
 
-/// For one of many homes: every labelled line says which.
+/// Puts the name of the home into every labelled line, for a process that works on one of many homes.
 pub fn name_home(name: &str) {
-    HOME.get_or_init(|| format!("{}: ", one_line(name)));
+    HOME_PREFIX.get_or_init(|| format!("{}: ", one_line(name)));
 }
 
-fn home() -> &'static str {
-    HOME.get().map_or("", String::as_str)
+fn home_prefix() -> &'static str {
+    HOME_PREFIX.get().map_or("", String::as_str)
 }
 
+/// The standard error stream, made to obey [`super::never_wait_for_a_reader`].
 struct Stderr;
 
 impl Write for Stderr {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        super::write(std::io::stderr(), bytes).map(|()| bytes.len())
+        super::write(std::io::stderr(), bytes)?;
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -39,57 +44,107 @@ impl Write for Stderr {
     }
 }
 
-/// `level` is what a flag asks for, and beats `RUST_LOG`. A service's lines get a time, unless a person reads them.
+/// How each line of the log begins.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LineStart {
+    /// With a label such as "warning:", for a person.
+    Label,
+    /// With the time and the level, for a container's or a service's log.
+    Timestamp,
+}
+
+/// Installs the logger. `level` is what a flag asks for, and overrides `RUST_LOG`.
+/// The lines of a service get a timestamp, unless they go to a terminal.
 pub fn start(level: Option<LevelFilter>, is_service: bool) {
     let on_terminal = std::io::stderr().is_terminal();
+    let line_start = if is_service && !on_terminal { LineStart::Timestamp } else { LineStart::Label };
+
     let mut builder = env_logger::Builder::new();
-    // A variable that is meant for the agent must not silence us, so ours is the default and not its fallback.
+    // `RUST_LOG` may be meant for the agent and name only its modules. That must not silence the janitor, so the
+    // variable is applied on top of the default level instead of replacing it.
     builder.filter_level(LevelFilter::Info).parse_default_env();
     if let Some(level) = level {
         builder.filter_module(env!("CARGO_CRATE_NAME"), level);
     }
-    builder.target(env_logger::Target::Pipe(Box::new(Stderr))).format(move |out, record| {
-        let (text, is_plain) = (record.args().to_string(), record.target() == PLAIN);
-        let lead = match record.level() {
-            level if is_service && !on_terminal => stamp(level),
-            _ if is_plain => String::new(),
-            Level::Error => format!("error: {}", home()),
-            Level::Warn => format!("warning: {}", home()),
-            Level::Info => format!("note: {}", home()),
-            Level::Debug | Level::Trace => format!("debug: {}", home()),
-        };
-        let lines = if is_plain { text.lines().collect() } else { vec![&*text] };
-        lines.into_iter().try_for_each(|line| writeln!(out, "{lead}{}", one_line(line)))
-    });
+    builder.target(env_logger::Target::Pipe(Box::new(Stderr)));
+    builder.format(move |out, record| write_record(out, record, line_start));
     if builder.try_init().is_ok() {
-        show_progress(on_terminal);
+        let mut display = ProgressDisplay { on_terminal, silent_since: None, bar: None };
+        progress::listen(move |step| display.show(step));
     }
 }
 
-/// How a line in a container's log begins.
-pub fn stamp(level: Level) -> String {
-    format!("{} {level:<5} {}", units::iso(units::now()), home())
+fn write_record(out: &mut impl Write, record: &Record, line_start: LineStart) -> std::io::Result<()> {
+    let text = record.args().to_string();
+    let is_plain = record.target() == PLAIN;
+    let prefix = if line_start == LineStart::Timestamp {
+        stamp(record.level())
+    } else if is_plain {
+        String::new()
+    } else {
+        format!("{}: {}", label(record.level()), home_prefix())
+    };
+    if is_plain {
+        for line in text.lines() {
+            writeln!(out, "{prefix}{}", one_line(line))?;
+        }
+    } else {
+        // A line break in a message comes from a user's text. It is escaped, so that it cannot forge a log line.
+        writeln!(out, "{prefix}{}", one_line(&text))?;
+    }
+    Ok(())
 }
 
-/// A bar on a terminal, plain lines in a log, and nothing if the work is quick.
-fn show_progress(on_terminal: bool) {
-    let (mut last_shown, mut bar) = (None, None::<ProgressBar>);
-    progress::listen(move |step| match step {
-        Step::Waiting(why) => log::info!(target: PLAIN, "{why}"),
-        Step::Ended => {
-            last_shown = None;
-            bar.take().inspect(|bar| bar.finish_and_clear());
-        }
-        Step::Reached(label, share) => {
-            let (quiet_for, percent) = (last_shown.get_or_insert_with(Instant::now).elapsed(), (share * 100.0) as u64);
-            if on_terminal && quiet_for > BAR_AFTER && log::log_enabled!(Level::Info) {
-                let style = || ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%").expect("it is valid");
-                bar.get_or_insert_with(|| ProgressBar::new(100).with_style(style()).with_message(label))
-                    .set_position(percent);
-            } else if quiet_for > LINE_EVERY {
-                last_shown = None;
-                log::info!(target: PLAIN, "{label}: {percent}%");
+fn label(level: Level) -> &'static str {
+    match level {
+        Level::Error => "error",
+        Level::Warn => "warning",
+        Level::Info => "note",
+        Level::Debug | Level::Trace => "debug",
+    }
+}
+
+/// The start of a line in a container's log: the time, the level and, among many homes, the home.
+pub fn stamp(level: Level) -> String {
+    format!("{} {level:<5} {}", units::iso(units::now()), home_prefix())
+}
+
+/// Shows progress as a bar on a terminal and as plain lines in a log. A quick task shows nothing.
+struct ProgressDisplay {
+    on_terminal: bool,
+    /// When the first step arrived that was not followed by a line in the log.
+    silent_since: Option<Instant>,
+    bar: Option<ProgressBar>,
+}
+
+impl ProgressDisplay {
+    fn show(&mut self, step: Step) {
+        match step {
+            Step::Waiting(reason) => log::info!(target: PLAIN, "{reason}"),
+            Step::Reached(task, share) => self.advance(task, share),
+            Step::Ended => {
+                self.silent_since = None;
+                if let Some(bar) = self.bar.take() {
+                    bar.finish_and_clear();
+                }
             }
         }
-    });
+    }
+
+    fn advance(&mut self, task: impl Display, share: f64) {
+        let silent_for = self.silent_since.get_or_insert_with(Instant::now).elapsed();
+        let percent = (share * 100.0) as u64;
+        if self.on_terminal && silent_for > PROGRESS_BAR_DELAY && log::log_enabled!(Level::Info) {
+            let bar = self.bar.get_or_insert_with(|| new_bar(task.to_string()));
+            bar.set_position(percent);
+        } else if silent_for > PROGRESS_LINE_INTERVAL {
+            self.silent_since = None;
+            log::info!(target: PLAIN, "{task}: {percent}%");
+        }
+    }
+}
+
+fn new_bar(task: String) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%").expect("the template is valid");
+    ProgressBar::new(100).with_style(style).with_message(task)
 }

@@ -1,4 +1,4 @@
-//! Messages in full, for a terminal.
+//! Prints the messages of a conversation in full, for `show` and `search`.
 
 use std::fmt::{self, Display, Formatter, Write};
 
@@ -6,85 +6,110 @@ use crate::model::text::{counted, lines, one_line};
 use crate::model::units::{self, Millis, Size};
 use crate::transcript::excerpt::{Cut, Shown, ShownPart};
 
+/// Tags a message that the agent no longer reads, because a compaction has replaced it.
 pub const BEFORE_TAIL: &str = "[out of context]";
+/// Tags a tool call whose output the agent has cleared from its context.
 pub const CLEARED: &str = "[cleared]";
 
+/// A time to the minute, or "unknown".
 pub fn time(time: Option<Millis>) -> String {
-    time.map_or_else(|| "unknown".into(), units::minute)
+    match time {
+        Some(time) => units::minute(time),
+        None => "unknown".into(),
+    }
 }
 
-/// The words that are not empty, two spaces apart, on one safe line.
-pub fn spaced<const N: usize>(words: [&str; N]) -> String {
-    words.into_iter().filter(|word| !word.is_empty()).map(one_line).collect::<Vec<_>>().join("  ")
+/// Joins the fields that are not empty into one escaped line, with two spaces between them.
+pub fn join_fields<const N: usize>(fields: [&str; N]) -> String {
+    let fields: Vec<_> = fields.into_iter().filter(|field| !field.is_empty()).map(one_line).collect();
+    fields.join("  ")
 }
 
-pub fn mark(is_so: bool, mark: &str) -> &str {
-    if is_so { mark } else { "" }
-}
-
-/// Everything under the heading is indented, so that no text can pass for a heading.
+/// Everything under the heading is indented, so that no text of a message can be mistaken for a heading.
 impl Display for Shown<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let heading = spaced([
+        let heading = join_fields([
             &format!("#{}", self.index),
             self.role.name(),
             &time(self.time),
             self.id,
             self.model.unwrap_or_default(),
-            mark(self.summary, "[summary]"),
-            mark(self.before_tail, BEFORE_TAIL),
+            if self.summary { "[summary]" } else { "" },
+            if self.before_tail { BEFORE_TAIL } else { "" },
         ]);
         writeln!(f, "{heading}")?;
-        self.parts.iter().try_for_each(|part| part.fmt(f))?;
-        self.error.map_or(Ok(()), |error| labelled(f, "  ", "error", Cut { text: error, cut_chars: 0 }))
+        for part in &self.parts {
+            part.fmt(f)?;
+        }
+        if let Some(error) = self.error {
+            write_labelled(f, "  ", "error", Cut { text: error, cut_chars: 0 })?;
+        }
+        Ok(())
     }
 }
 
 impl Display for ShownPart<'_> {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match self {
-            Self::Text(text) | Self::Summary(text) => block(f, "  ", *text),
-            Self::Reasoning(text) => labelled(f, "  ", "reasoning", *text),
+            Self::Text(text) | Self::Summary(text) => write_block(f, "  ", *text),
+            Self::Reasoning(text) => write_labelled(f, "  ", "reasoning", *text),
             Self::Compaction => writeln!(f, "  [compaction]"),
             Self::File(file) => {
                 let size = file.bytes.map(|bytes| Size(bytes).to_string()).unwrap_or_default();
-                writeln!(f, "  {}", spaced(["[file]", &file.filename, &file.mime, &size]))
+                writeln!(f, "  {}", join_fields(["[file]", &file.filename, &file.mime, &size]))
             }
             Self::Tool { name, status, title, cleared, input, output, error } => {
-                writeln!(f, "  {}", spaced(["[tool]", name, status, title, mark(*cleared, CLEARED)]))?;
-                let texts = [("input", input), ("output", output), ("error", error)];
-                texts.into_iter().try_for_each(|(label, text)| labelled(f, "    ", label, *text))
+                let tag = if *cleared { CLEARED } else { "" };
+                writeln!(f, "  {}", join_fields(["[tool]", name, status, title, tag]))?;
+                write_labelled(f, "    ", "input", *input)?;
+                write_labelled(f, "    ", "output", *output)?;
+                write_labelled(f, "    ", "error", *error)
             }
         }
     }
 }
 
-fn labelled(f: &mut Formatter, indent: &str, label: &str, cut: Cut) -> fmt::Result {
-    if cut.text.is_empty() {
+/// Writes a label, and the text indented under it. An empty text writes nothing.
+fn write_labelled(f: &mut Formatter, indent: &str, label: &str, excerpt: Cut) -> fmt::Result {
+    if excerpt.text.is_empty() {
         return Ok(());
     }
     writeln!(f, "{indent}[{label}]")?;
-    block(f, &format!("{indent}  "), cut)
+    write_block(f, &format!("{indent}  "), excerpt)
 }
 
-fn block(f: &mut Formatter, indent: &str, cut: Cut) -> fmt::Result {
-    f.write_str(&indented(indent, &lines(cut.text)))?;
-    if cut.cut_chars > 0 {
-        writeln!(f, "{indent}[… {}; --max-chars 0 shows all]", counted(cut.cut_chars, "more character"))?;
+/// Writes the text escaped and indented, and says how much of it was cut off.
+fn write_block(f: &mut Formatter, indent: &str, excerpt: Cut) -> fmt::Result {
+    f.write_str(&indented(indent, &lines(excerpt.text)))?;
+    if excerpt.cut_chars > 0 {
+        writeln!(f, "{indent}[… {}; --max-chars 0 shows all]", counted(excerpt.cut_chars, "more character"))?;
     }
     Ok(())
 }
 
+/// Indents each line that is not empty, and ends every line with a line break.
 pub fn indented(indent: &str, text: &str) -> String {
-    text.lines().flat_map(|line| [mark(!line.is_empty(), indent), line, "\n"]).collect()
+    let mut result = String::new();
+    for line in text.lines() {
+        if !line.is_empty() {
+            result += indent;
+            result += line;
+        }
+        result.push('\n');
+    }
+    result
 }
 
-/// With a blank line between two messages, unless there are only headings.
+/// The messages one after another. A blank line separates them, unless they all consist of only a heading.
 pub fn text(messages: &[Shown]) -> String {
-    let gap = mark(messages.iter().any(|message| !message.parts.is_empty()), "\n");
+    let has_bodies = messages.iter().any(|message| !message.parts.is_empty());
     let mut text = String::new();
     for message in messages {
-        let _ = write!(text, "{}{message}", mark(!text.is_empty(), gap));
+        if has_bodies && !text.is_empty() {
+            text.push('\n');
+        }
+        // Writing to a string cannot fail.
+        let _ = write!(text, "{message}");
     }
     text
 }

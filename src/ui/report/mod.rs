@@ -1,4 +1,6 @@
-//! What the user sees. Results go to stdout and the rest to stderr; users' text is never sent raw.
+//! What the commands print. Results go to stdout with `print`, and everything else goes to stderr with `say`.
+//!
+//! Text from users' files may hold terminal control characters, so it is always escaped before it is printed.
 
 pub mod actions;
 pub mod commands;
@@ -32,43 +34,53 @@ use crate::sys::process;
 pub use prose::{paragraph, session_line};
 pub use table::Table;
 
+/// The `version` key of every JSON document.
+const JSON_VERSION: u32 = 1;
+
+/// Whether anything of the current result has gone to stdout.
 static HAS_PRINTED: AtomicBool = AtomicBool::new(false);
 
-static MAY_WAIT: AtomicBool = AtomicBool::new(true);
+/// Whether a write may block until the other end of a pipe reads it.
+static MAY_BLOCK: AtomicBool = AtomicBool::new(true);
 
-/// For a pass that an agent's start waits for: from now on, what nobody reads is dropped.
+/// From now on, output that nobody reads is dropped instead of blocking.
+///
+/// This is for a pass that runs before an agent starts, where a full pipe would keep the agent from starting.
 pub fn never_wait_for_a_reader() {
-    MAY_WAIT.store(false, Ordering::Relaxed);
+    MAY_BLOCK.store(false, Ordering::Relaxed);
 }
 
-/// Before a start, all that we print goes into the agent's log.
+/// False in a pass that runs before an agent starts, because all of its output goes into the agent's log.
 fn is_for_a_person() -> bool {
-    MAY_WAIT.load(Ordering::Relaxed)
+    MAY_BLOCK.load(Ordering::Relaxed)
 }
 
 fn write(mut stream: impl Write + process::Stream, bytes: &[u8]) -> std::io::Result<()> {
-    if !MAY_WAIT.load(Ordering::Relaxed) {
+    if !MAY_BLOCK.load(Ordering::Relaxed) {
         return process::write_unless_unread(stream, bytes);
     }
-    stream.write_all(bytes).and_then(|()| stream.flush())
+    stream.write_all(bytes)?;
+    stream.flush()
 }
 
+/// Resets [`has_printed`], for a command that prints one result after another.
 pub fn begin_another_document() {
     HAS_PRINTED.store(false, Ordering::Relaxed);
 }
 
+/// Whether a result has been printed. If so, an error must not add a second JSON document.
 pub fn has_printed() -> bool {
     HAS_PRINTED.load(Ordering::Relaxed)
 }
 
-/// Prints a result. A closed pipe is no error: the reader has what it wanted.
+/// Prints a result on stdout.
 pub fn print(text: &str) -> anyhow::Result<()> {
     HAS_PRINTED.store(true, Ordering::Relaxed);
     match write(std::io::stdout(), text.as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(anyhow::anyhow!("cannot write to stdout: {error}"))
-        }
-        _ => Ok(()),
+        Ok(()) => Ok(()),
+        // A reader such as `head` closes the pipe once it has all that it wants.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        Err(error) => anyhow::bail!("cannot write to stdout: {error}"),
     }
 }
 
@@ -80,40 +92,63 @@ pub fn print_json(body: impl Serialize) -> anyhow::Result<()> {
         #[serde(flatten)]
         body: T,
     }
-    // Half a document is worth nothing. The parent of a pass bounds the wait.
-    let before = MAY_WAIT.swap(true, Ordering::Relaxed);
-    let printed = print(&inert_json(&(serde_json::to_string(&Document { version: 1, body })? + "\n")));
-    MAY_WAIT.store(before, Ordering::Relaxed);
-    printed
+    // Half a document is useless, so this write may always block. If an agent's start is waiting for this pass, the
+    // parent process limits how long it waits.
+    let could_block = MAY_BLOCK.swap(true, Ordering::Relaxed);
+    let mut json = serde_json::to_string(&Document { version: JSON_VERSION, body })?;
+    json.push('\n');
+    let result = print(&inert_json(&json));
+    MAY_BLOCK.store(could_block, Ordering::Relaxed);
+    result
 }
 
-/// Lines for the log, as they are.
+/// Writes lines to stderr, without a label such as "note:".
 pub fn say(lines: &str) {
     log::info!(target: logging::PLAIN, "{lines}");
 }
 
-/// Says each hint once, since one cause fails many actions.
+/// Writes problems to stderr. Each message and each hint appears only once, because one cause can fail many actions.
 pub fn say_all<'a>(problems: impl IntoIterator<Item = (Level, &'a Problem)>) {
-    let (mut messages, mut hints) = (HashSet::new(), HashSet::new());
-    for (level, problem) in problems.into_iter().filter(|(_, problem)| messages.insert(&problem.message)) {
-        let hint = problem.hint.as_ref().filter(|hint| hints.insert(*hint)).cloned();
-        say_problem(level, &Problem { hint, ..problem.clone() });
+    let mut seen_messages = HashSet::new();
+    let mut seen_hints = HashSet::new();
+    for (level, problem) in problems {
+        let is_new_message = seen_messages.insert(&problem.message);
+        if !is_new_message {
+            continue;
+        }
+        say_message(level, &problem.message);
+        if let Some(hint) = &problem.hint {
+            let is_new_hint = seen_hints.insert(hint);
+            if is_new_hint {
+                say_hint(level, hint);
+            }
+        }
     }
 }
 
+/// Writes a problem and its hint to stderr.
 pub fn say_problem(level: Level, problem: &Problem) {
-    let level = match level {
-        Level::Note => log::Level::Info,
-        Level::Warning => log::Level::Warn,
-        Level::Error => log::Level::Error,
-    };
-    log::log!(level, "{}", problem.message);
-    if let Some(hint) = &problem.hint {
-        let lines: Vec<_> = hint.split("\n  ").map(one_line).collect();
-        log::log!(target: logging::PLAIN, level, "  hint: {}", lines.join("\n    "));
-    }
+    say_all([(level, problem)]);
 }
 
 pub fn say_notices(notices: &[Notice]) {
     say_all(notices.iter().map(|notice| (notice.level, &notice.problem)));
+}
+
+fn say_message(level: Level, message: &str) {
+    log::log!(log_level(level), "{message}");
+}
+
+fn say_hint(level: Level, hint: &str) {
+    // A hint starts a new line with a line break and two spaces. Any other line break is escaped.
+    let lines: Vec<_> = hint.split("\n  ").map(one_line).collect();
+    log::log!(target: logging::PLAIN, log_level(level), "  hint: {}", lines.join("\n    "));
+}
+
+fn log_level(level: Level) -> log::Level {
+    match level {
+        Level::Note => log::Level::Info,
+        Level::Warning => log::Level::Warn,
+        Level::Error => log::Level::Error,
+    }
 }

@@ -5,6 +5,8 @@ use unicode_width::UnicodeWidthStr;
 use crate::model::text::{clipped, one_line};
 
 const COLUMNS: usize = 80;
+/// However long the id before it is, a title gets this many cells.
+const MIN_TITLE_WIDTH: usize = 20;
 
 /// Broken only between words, so that a path can still be copied.
 pub fn paragraph(indent: &str, text: &str) -> String {
@@ -18,8 +20,10 @@ pub fn paragraph(indent: &str, text: &str) -> String {
     format!("{lines}{indent}{line}\n")
 }
 
-/// One item of a list of sessions.
+/// One line of a list of sessions: the whole id, and as much of the title as fits.
 pub fn session_line(id: &str, title: &str) -> String {
-    let start = format!("  {}  ", one_line(id));
-    format!("{}\n", format!("{start}{}", clipped(title, COLUMNS.saturating_sub(start.width()).max(20))).trim_end())
+    let mut line = format!("  {}  ", one_line(id));
+    let title_width = COLUMNS.saturating_sub(line.width()).max(MIN_TITLE_WIDTH);
+    line += &clipped(title, title_width);
+    format!("{}\n", line.trim_end())
 }

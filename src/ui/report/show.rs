@@ -1,85 +1,139 @@
-//! The modes of `show`, as text.
+//! The text of `show`, with one public function for each of its modes.
 
 use std::collections::BTreeMap;
 
 use super::Table;
-use super::messages::{mark, time};
+use super::messages::time;
 use crate::engine::reading::ListedExport;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::{self, Size};
 use crate::transcript::course::{Digest, Event, Quote, Window, commonest};
-use crate::transcript::figures::{Repeat, Said, Spent};
+use crate::transcript::figures::{Repeat, Spent};
 use crate::transcript::overview::Overview;
 use crate::transcript::summary::{Check, Numbered};
 use crate::ui::report::paragraph;
 
-const TOOLS_A_WINDOW: usize = 3;
+/// How many tools the timeline names for each stretch of the conversation.
+const TOOLS_PER_WINDOW: usize = 3;
 
+/// An amount of money. Less than ten cents gets four decimals, so that it is not rounded to nothing.
 fn dollars(cost: f64) -> String {
     if cost > 0.0 && cost < 0.1 { format!("${cost:.4}") } else { format!("${cost:.2}") }
 }
 
-/// `read ×3, edit ×1`.
-fn tally(counts: &BTreeMap<&str, usize>, limit: usize) -> String {
-    commonest(counts, limit).iter().map(|(name, count)| format!("{name} ×{count}")).collect::<Vec<_>>().join(", ")
+/// Lists at most `limit` of the commonest names with their counts, such as `read ×3, edit ×1`.
+fn name_counts(counts: &BTreeMap<&str, usize>, limit: usize) -> String {
+    let entries: Vec<_> = commonest(counts, limit).iter().map(|(name, count)| format!("{name} ×{count}")).collect();
+    entries.join(", ")
 }
 
-/// A heading with its lines below it; nothing without lines.
-fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> Option<String> {
-    let lines: String = lines.into_iter().map(|line| format!("  {}\n", one_line(&line))).collect();
-    (!lines.is_empty()).then(|| format!("{heading}\n{lines}"))
+/// A heading with the lines escaped and indented below it.
+fn section(heading: &str, lines: impl IntoIterator<Item = String>) -> String {
+    let mut text = format!("{heading}\n");
+    for line in lines {
+        text += &format!("  {}\n", one_line(&line));
+    }
+    text
 }
 
+/// Adds a [`section`] to the paragraphs, unless it would have no lines.
+fn add_section(paragraphs: &mut Vec<String>, heading: &str, lines: impl IntoIterator<Item = String>) {
+    let lines: Vec<String> = lines.into_iter().collect();
+    if !lines.is_empty() {
+        paragraphs.push(section(heading, lines));
+    }
+}
+
+/// The default mode. A brief overview has only the basic facts, the compactions and the warnings.
+/// `top` is how many attachments are listed.
 pub fn overview(overview: &Overview, is_brief: bool, top: usize) -> String {
     let mut paragraphs = vec![facts(overview)];
     if !is_brief {
-        paragraphs.extend((!overview.models.is_empty()).then(|| models(overview)));
+        if !overview.models.is_empty() {
+            paragraphs.push(models(overview));
+        }
         paragraphs.extend(rankings(overview, top));
     }
-    paragraphs.extend((!overview.compactions.is_empty()).then(|| compactions(&overview.compactions)));
-    paragraphs.extend(section("Warnings", overview.warnings.iter().cloned()));
+    if !overview.compactions.is_empty() {
+        paragraphs.push(compactions(&overview.compactions));
+    }
+    add_section(&mut paragraphs, "Warnings", overview.warnings.iter().map(ToString::to_string));
     if !is_brief && !overview.end.is_empty() {
-        let said = |said: &Said| format!("  #{}  {}\n{}", said.index, said.role.name(), paragraph("    ", &said.text));
-        paragraphs.push(format!("How it ends\n{}", String::from_iter(overview.end.iter().map(said))));
+        paragraphs.push(last_messages(overview));
         paragraphs.push("`--around N` prints message N in full, and `--dump --all` every message.\n".into());
     }
     paragraphs.join("\n")
 }
 
+fn last_messages(overview: &Overview) -> String {
+    let mut text = String::from("How it ends\n");
+    for message in overview.end {
+        text += &format!("  #{}  {}\n", message.index, message.role.name());
+        text += &paragraph("    ", &message.text);
+    }
+    text
+}
+
+/// One line for each basic fact about the session. A fact that is not known is left out.
 fn facts(overview: &Overview) -> String {
-    let Overview { session, messages, period, totals, .. } = overview;
-    let roles = [("user", messages.user), ("assistant", messages.assistant), ("system", messages.system)];
-    let others = [("with an error", messages.with_error), ("from the archive", messages.archived)];
-    let kinds = roles.into_iter().chain(others).filter(|(_, count)| *count > 0);
-    let kinds: String = kinds.map(|(kind, count)| format!(", {} {kind}", number(count as u64))).collect();
+    let Overview { session, period, totals, .. } = overview;
+    let mut agent = vec![session.agent];
+    agent.extend(session.version);
+    agent.extend(session.persona);
     let context = match overview.context_start {
         0 => "the agent reads all of it".into(),
         start => format!("the agent reads from message {start} on"),
     };
-    let agent = [Some(session.agent), session.version, session.persona].into_iter().flatten().collect::<Vec<_>>();
-    let lines = [
-        ("Title", session.title.into()),
-        ("Session", session.id.into()),
-        ("Parent", session.parent.unwrap_or_default().into()),
-        ("Project", session.project.into()),
-        ("Agent", agent.join(" ")),
-        ("Period", format!("{} to {} UTC", time(period.start), time(period.end))),
-        ("Messages", format!("{}{kinds}", number(messages.total as u64))),
-        ("Context", context),
-        ("Spent", format!("{}, {}", dollars(totals.cost), counted(totals.tokens.total(), "token"))),
-        ("Sanitized", mark(overview.sanitized, "yes, its wording is redacted").into()),
-    ];
-    let given = lines.iter().filter(|(_, value)| !value.is_empty());
-    given.map(|(label, value): &(_, String)| format!("{label:<11}{}\n", one_line(value))).collect()
+
+    let mut text = String::new();
+    let mut add_line = |label: &str, value: &str| {
+        if !value.is_empty() {
+            text += &format!("{label:<11}{}\n", one_line(value));
+        }
+    };
+    add_line("Title", session.title);
+    add_line("Session", session.id);
+    add_line("Parent", session.parent.unwrap_or_default());
+    add_line("Project", session.project);
+    add_line("Agent", &agent.join(" "));
+    add_line("Period", &format!("{} to {} UTC", time(period.start), time(period.end)));
+    add_line("Messages", &message_counts(overview));
+    add_line("Context", &context);
+    add_line("Spent", &format!("{}, {}", dollars(totals.cost), counted(totals.tokens.total(), "token")));
+    if overview.sanitized {
+        add_line("Sanitized", "yes, its wording is redacted");
+    }
+    text
 }
 
+/// The number of all messages and of each kind that occurs, such as "5, 2 user, 3 assistant".
+fn message_counts(overview: &Overview) -> String {
+    let messages = &overview.messages;
+    let mut text = number(messages.total as u64);
+    let mut add_count = |count: usize, kind: &str| {
+        if count > 0 {
+            text += &format!(", {} {kind}", number(count as u64));
+        }
+    };
+    add_count(messages.user, "user");
+    add_count(messages.assistant, "assistant");
+    add_count(messages.system, "system");
+    add_count(messages.with_error, "with an error");
+    add_count(messages.archived, "from the archive");
+    text
+}
+
+/// A table of what was spent on each model.
 fn models(overview: &Overview) -> String {
     let mut table = Table::new(["MODEL…", ">REPLIES", ">COST", ">INPUT", ">OUTPUT", ">REASONING", ">CACHED"]);
-    for used in &overview.models {
-        let Spent { messages, cost, tokens } = used.spent;
-        let variant = used.variant.filter(|variant| *variant != "default");
+    for usage in &overview.models {
+        let Spent { messages, cost, tokens } = usage.spent;
+        let model = match usage.variant {
+            None | Some("default") => usage.model.into(),
+            Some(variant) => format!("{} ({variant})", usage.model),
+        };
         table.row([
-            variant.map_or_else(|| used.model.into(), |variant| format!("{} ({variant})", used.model)),
+            model,
             number(messages as u64),
             dollars(cost),
             number(tokens.input),
@@ -91,43 +145,50 @@ fn models(overview: &Overview) -> String {
     table.to_string()
 }
 
-fn rankings(overview: &Overview, top: usize) -> impl Iterator<Item = String> {
+/// The sections on what was most used, largest, most expensive and most often repeated.
+fn rankings(overview: &Overview, top: usize) -> Vec<String> {
     let Overview { tools, insights, files, .. } = overview;
     let size = |bytes: usize| Size(bytes as u64);
-    let repeat = |repeat: &Repeat| format!("×{}  {}", repeat.count, repeat.text);
-    let use_of_tools = [tally(&tools.counts, usize::MAX), tally(&tools.statuses, usize::MAX)];
-    let sections = [
-        section(
-            &format!("Tools: {}, {} of output", counted(tools.calls, "call"), size(tools.output_bytes)),
-            use_of_tools.into_iter().filter(|line| !line.is_empty()),
-        ),
-        section(
-            "Largest outputs",
-            tools.largest.iter().map(|output| format!("#{}  {}  {}", output.index, output.tool, size(output.bytes))),
-        ),
-        section(
-            &format!("Attachments: {}", files.len()),
-            files.iter().take(top).map(|file| format!("{}  {}", file.filename, file.mime)),
-        ),
-        section(
-            "Costliest messages",
-            insights.top_cost.iter().map(|costly| format!("#{}  {}", costly.index, dollars(costly.cost))),
-        ),
-        section("Commonest errors", insights.errors.iter().map(repeat)),
-        section("Repeated calls", insights.repeated.iter().map(repeat)),
-    ];
-    sections.into_iter().flatten()
+    let mut sections = Vec::new();
+
+    let heading = format!("Tools: {}, {} of output", counted(tools.calls, "call"), size(tools.output_bytes));
+    let mut tool_use = vec![name_counts(&tools.counts, usize::MAX), name_counts(&tools.statuses, usize::MAX)];
+    tool_use.retain(|line| !line.is_empty());
+    add_section(&mut sections, &heading, tool_use);
+
+    let outputs =
+        tools.largest.iter().map(|output| format!("#{}  {}  {}", output.index, output.tool, size(output.bytes)));
+    add_section(&mut sections, "Largest outputs", outputs);
+
+    let attachments = files.iter().take(top).map(|file| format!("{}  {}", file.filename, file.mime));
+    add_section(&mut sections, &format!("Attachments: {}", files.len()), attachments);
+
+    let costs = insights.top_cost.iter().map(|message| format!("#{}  {}", message.index, dollars(message.cost)));
+    add_section(&mut sections, "Costliest messages", costs);
+
+    add_section(&mut sections, "Commonest errors", insights.errors.iter().map(repeat_line));
+    add_section(&mut sections, "Repeated calls", insights.repeated.iter().map(repeat_line));
+    sections
 }
 
-fn effect(event: &Event) -> String {
-    match (event.context_start, event.state, event.error) {
-        (Some(start), ..) => format!("keeps #{start} on"),
-        (_, "tail-missing", _) => "start not found".into(),
-        (.., Some(_)) => "none: failed".into(),
-        _ => "none".into(),
+fn repeat_line(repeat: &Repeat) -> String {
+    format!("×{}  {}", repeat.count, repeat.text)
+}
+
+/// What a compaction did to the agent's context.
+fn effect(compaction: &Event) -> String {
+    if let Some(start) = compaction.context_start {
+        format!("keeps #{start} on")
+    } else if compaction.state == "tail-missing" {
+        "start not found".into()
+    } else if compaction.error.is_some() {
+        "none: failed".into()
+    } else {
+        "none".into()
     }
 }
 
+/// A table with one row for each compaction.
 pub fn compactions(events: &[Event]) -> String {
     if events.is_empty() {
         return "No compactions.\n".into();
@@ -146,52 +207,72 @@ pub fn compactions(events: &[Event]) -> String {
     table.to_string()
 }
 
+/// One paragraph for each window, which is a stretch of the conversation between two compactions.
 pub fn timeline(windows: &[Window]) -> String {
-    let window = |window: &Window| {
-        let Window { from_index, to_index, start, end, messages, cost, .. } = *window;
-        let (count, cost) = (counted(messages, "message"), dollars(cost));
-        let heading = format!("#{from_index} to #{to_index}  {} to {}  {count}  {cost}", time(start), time(end));
-        let ending = |event: &Event| {
-            format!("Ends in compaction {} ({}); effect: {}", event.number, event.reason, effect(event))
-        };
-        let lines = [
-            window.first_user.as_ref().map(|request| format!("First request: {request}")),
-            (!window.tools.is_empty()).then(|| format!("Tools: {}", tally(&window.tools, TOOLS_A_WINDOW))),
-            window.compaction.as_ref().map(ending),
-        ];
-        section(&heading, lines.into_iter().flatten()).unwrap_or(heading + "\n")
-    };
-    if windows.is_empty() { "No messages.\n".into() } else { windows.iter().map(window).collect::<Vec<_>>().join("\n") }
+    if windows.is_empty() {
+        return "No messages.\n".into();
+    }
+    let paragraphs: Vec<String> = windows.iter().map(window_section).collect();
+    paragraphs.join("\n")
 }
 
+fn window_section(window: &Window) -> String {
+    let range = format!("#{} to #{}", window.from_index, window.to_index);
+    let period = format!("{} to {}", time(window.start), time(window.end));
+    let heading = format!("{range}  {period}  {}  {}", counted(window.messages, "message"), dollars(window.cost));
+    let mut lines = Vec::new();
+    if let Some(request) = &window.first_user {
+        lines.push(format!("First request: {request}"));
+    }
+    if !window.tools.is_empty() {
+        lines.push(format!("Tools: {}", name_counts(&window.tools, TOOLS_PER_WINDOW)));
+    }
+    if let Some(event) = &window.compaction {
+        lines.push(format!("Ends in compaction {} ({}); effect: {}", event.number, event.reason, effect(event)));
+    }
+    section(&heading, lines)
+}
+
+/// The requests and final answers in the part of the conversation that the agent no longer reads.
 pub fn digest(digest: &Digest) -> String {
-    let scope = match digest.compaction.zip(digest.boundary_index) {
-        Some((number, index)) => {
+    let scope = match (digest.compaction, digest.boundary_index) {
+        (Some(number), Some(index)) => {
             format!("What came before #{index}, where the context starts since compaction {number}.\n")
         }
-        None => "The whole history: no compaction has taken effect.\n".into(),
+        _ => "The whole history: no compaction has taken effect.\n".into(),
     };
-    let list = |name: &str, lines: &[Quote], total: usize| {
-        let shown = format!(", the first {} shown; --limit shows more", lines.len());
-        let heading = format!("{name}: {total}{}", mark(lines.len() < total, &shown));
-        section(&heading, lines.iter().map(|line| format!("#{}  {}", line.index, line.text))).unwrap_or(heading + "\n")
-    };
-    let requests = list("Requests", &digest.requests, digest.requests_total);
-    [scope, requests, list("Answers that ended a turn", &digest.turn_end, digest.turn_end_total)].join("\n")
+    let requests = quote_section("Requests", &digest.requests, digest.requests_total);
+    let answers = quote_section("Answers that ended a turn", &digest.turn_end, digest.turn_end_total);
+    [scope, requests, answers].join("\n")
 }
 
-pub fn numbered(lines: &[Numbered], if_none: &str) -> String {
-    let text: String = lines.iter().map(|Numbered { line, text }| format!("{line:>4}  {}\n", one_line(text))).collect();
-    if text.is_empty() { format!("{if_none}\n") } else { text }
-}
-
-pub fn diff(a: usize, b: usize, diff: &[String]) -> String {
-    if diff.is_empty() {
-        return format!("Summaries {a} and {b} are the same.\n");
+/// Lists `quotes`, which are the first of `total`.
+fn quote_section(name: &str, quotes: &[Quote], total: usize) -> String {
+    let mut heading = format!("{name}: {total}");
+    if quotes.len() < total {
+        heading += &format!(", the first {} shown; --limit shows more", quotes.len());
     }
-    format!("--- summary {a}\n+++ summary {b}\n{}\n", crate::model::text::lines(&diff.join("\n")))
+    section(&heading, quotes.iter().map(|quote| format!("#{}  {}", quote.index, quote.text)))
 }
 
+/// Lines of a summary with their line numbers, or the sentence `if_none` if there are none.
+pub fn numbered(lines: &[Numbered], if_none: &str) -> String {
+    if lines.is_empty() {
+        return format!("{if_none}\n");
+    }
+    lines.iter().map(|Numbered { line, text }| format!("{line:>4}  {}\n", one_line(text))).collect()
+}
+
+/// The difference between the summaries with the numbers `old` and `new`, in the form of a unified diff.
+pub fn diff(old: usize, new: usize, diff_lines: &[String]) -> String {
+    if diff_lines.is_empty() {
+        return format!("Summaries {old} and {new} are the same.\n");
+    }
+    let body = crate::model::text::lines(&diff_lines.join("\n"));
+    format!("--- summary {old}\n+++ summary {new}\n{body}\n")
+}
+
+/// Where a summary disagrees with the messages that its compaction kept.
 pub fn check(check: &Check) -> String {
     let verdict = format!(
         "Summary {} against the messages from #{} on: {} in {} and {}.\n",
@@ -201,21 +282,29 @@ pub fn check(check: &Check) -> String {
         counted(check.checked.sequences, "list"),
         counted(check.checked.pairs, "flag"),
     );
-    let conflicts = check.warnings.iter().map(|conflict| {
-        format!(
+    let mut conflicts = Vec::new();
+    for conflict in &check.warnings {
+        conflicts.push(format!(
             "{}: the summary has {}, and #{} has {}",
             conflict.kind, conflict.summary, conflict.index, conflict.tail
-        )
-    });
-    let absent = (!check.absent.is_empty()).then(|| check.absent.join(", "));
-    let paragraphs = [Some(verdict), section("Conflicts", conflicts), section("Only in the summary", absent)];
-    paragraphs.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        ));
+    }
+    let mut paragraphs = vec![verdict];
+    add_section(&mut paragraphs, "Conflicts", conflicts);
+    if !check.absent.is_empty() {
+        paragraphs.push(section("Only in the summary", [check.absent.join(", ")]));
+    }
+    paragraphs.join("\n")
 }
 
+/// A table of the exported conversations in a folder.
 pub fn exports(exports: &[ListedExport]) -> String {
+    if exports.is_empty() {
+        return "No .json files.\n".into();
+    }
     let mut table = Table::new(["MODIFIED", ">SIZE", "FILE"]);
     for export in exports {
         table.row([units::minute(export.modified), Size(export.size_bytes).to_string(), export.file.clone()]);
     }
-    if exports.is_empty() { "No .json files.\n".into() } else { table.to_string() }
+    table.to_string()
 }
