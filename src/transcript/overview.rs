@@ -35,7 +35,7 @@ pub struct Overview<'a> {
     pub insights: Insights<'a>,
     /// The start of each of the last few messages.
     pub end: &'a [Said],
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Reason>,
 }
 
 /// What the agent has recorded about the session itself.
@@ -140,7 +140,7 @@ impl<'a> Overview<'a> {
                 cost_by_persona: with_borrowed_keys(&figures.cost_by_persona),
             },
             end: &figures.last_texts,
-            warnings: warnings.into_iter().map(|warning| Reason::from(warning).to_string()).collect(),
+            warnings: warnings.into_iter().map(Reason::from).collect(),
         }
     }
 }
