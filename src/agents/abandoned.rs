@@ -10,7 +10,7 @@ use crate::model::{Area, Expiry, FileRule, Item, Notice, Problem, Survey};
 /// git writes to a clone all the time while it makes it, and the agents give it minutes at most.
 const CLONE_IS_ABANDONED: Age = Age(HOUR);
 
-pub const fn clone_rule(category: &'static str, what: &'static str) -> FileRule {
+pub const fn clone_rule(category: &'static str, what: crate::model::Remark) -> FileRule {
     FileRule::new(Area::Caches, category, what, Expiry::After(CLONE_IS_ABANDONED))
 }
 

@@ -17,11 +17,11 @@ const RECORDINGS: &str = "browser_recordings";
 const IMAGE_FOLDERS: [&str; 2] = ["tempmediaStorage", ".tempmediaStorage"];
 const IMAGE_TYPES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
 
-const LEFT_ALONE: [(&str, &str); 4] = [
-    ("conversations", "has no published format"),
-    ("brain", "holds plans and transcripts"),
-    ("scratch", "is the working folder where no workspace is set"),
-    ("cache", "holds what resume starts from"),
+const LEFT_ALONE: [(&str, crate::model::Remark); 4] = [
+    ("conversations", &"has no published format"),
+    ("brain", &"holds plans and transcripts"),
+    ("scratch", &"is the working folder where no workspace is set"),
+    ("cache", &"holds what resume starts from"),
 ];
 
 const REST: &str = "antigravity";
@@ -69,14 +69,14 @@ impl Agent for Antigravity {
                 survey.logs.extend(logs);
             }
             if request.wants_area(Area::Media) {
-                survey.add(media(MEDIA, "browser recording"), recordings(&edition.join(RECORDINGS)));
-                survey.add(media(CONVERSATIONS, "temporary image"), temporary_images(&edition.join("brain")));
+                survey.add(media(MEDIA, &"browser recording"), recordings(&edition.join(RECORDINGS)));
+                survey.add(media(CONVERSATIONS, &"temporary image"), temporary_images(&edition.join("brain")));
             }
         }
         survey
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         self.editions().flat_map(|edition| LEFT_ALONE.map(|(name, why)| (edition.join(name).path(), why))).collect()
     }
 

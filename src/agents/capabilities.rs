@@ -44,7 +44,7 @@ pub trait Sessions {
     }
 
     /// Carries out steps of one kind that remove no content and that only it knows, with the bytes that each freed.
-    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>>;
+    fn tend(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>>;
 
     /// The same for work on one of its databases.
     fn tend_database(&self, _work: &Work, _database: &Writer) -> Result<()> {
@@ -52,7 +52,7 @@ pub trait Sessions {
     }
 
     /// Hands `work` its sessions to take content from: those in `database`, or else those in its folder.
-    fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()>;
+    fn open(&self, database: Option<&Writer>, run: RunContext, work: &mut dyn FnMut(&dyn Source)) -> Result<()>;
 
     /// The database or folder that the entry is from, or that has its place in this home.
     fn source_of(&self, entry: &Archived) -> Option<PathBuf>;
@@ -195,12 +195,12 @@ pub struct Replacement {
 
 /// The pass that is at work.
 #[derive(Clone, Copy)]
-pub struct Run<'a> {
+pub struct RunContext<'a> {
     pub id: &'a str,
     pub policy: &'a Policy,
 }
 
-impl Run<'_> {
+impl RunContext<'_> {
     /// A live pass never takes the room that the agent needs.
     pub fn require_room(&self, path: &Path, bytes: u64) -> Result<()> {
         let would_fill = self.policy.mode.live && sys::spare_space(path).is_ok_and(|spare| spare < bytes);

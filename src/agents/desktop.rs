@@ -85,20 +85,20 @@ impl DesktopApp {
         self.files.folders().any(|(folder, _)| folder.path().exists())
     }
 
-    pub fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    pub fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         self.files.left_alone()
     }
 
     /// Adds what `--caches` takes to the agent's survey.
     pub fn survey(&self, survey: &mut Survey) {
         let rule = |what| FileRule::new(Area::Caches, self.cache_category, what, Expiry::Now);
-        let caches = rule("cache of the desktop app").over(self.files.filled_caches(survey));
+        let caches = rule(&"cache of the desktop app").over(self.files.filled_caches(survey));
         let is_in_use = !caches.leftovers.is_empty() && self.files.is_running();
         survey.file_sets.push(FileSet { in_use_by: is_in_use.then_some(self.files.id().title), ..caches });
         for folder in self.dump_folders() {
             let mut dumps = survey.or_report(folder.files_below().map_err(Into::into));
             dumps.retain(|dump| dump.place != folder && !sys::may_be_written(dump));
-            survey.file_sets.push(rule("crash dump of the desktop app").over(dumps));
+            survey.file_sets.push(rule(&"crash dump of the desktop app").over(dumps));
         }
     }
 }

@@ -137,15 +137,17 @@ impl Agent for EditorInHome {
         let mut survey = Survey::new(self.id());
         if request.wants_area(Area::Caches) {
             survey.is_running = self.is_running();
-            let rule = FileRule::new(Area::Caches, self.editor.cache_category, "editor cache", Expiry::Now);
+            let rule = FileRule::new(Area::Caches, self.editor.cache_category, &"editor cache", Expiry::Now);
             let caches = self.filled_caches(&mut survey);
             survey.file_sets.push(rule.waiting_for(WaitsFor::Agent).over(caches));
         }
         survey
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
-        self.folders().map(|(folder, _)| (folder.path(), "may hold chats, drafts, logins or settings")).collect()
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
+        self.folders()
+            .map(|(folder, _)| (folder.path(), &"may hold chats, drafts, logins or settings" as crate::model::Remark))
+            .collect()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {

@@ -12,7 +12,7 @@ use crate::sys;
 /// OpenCode's terminal UI holds this many logs open. It counts where the kernel cannot tell which are.
 const OPEN_AT_ONCE: usize = 2;
 
-pub const IS_NO_LOG: &str = "is not a log that this release knows";
+pub const IS_NO_LOG: crate::model::Remark = &"is not a log that this release knows";
 
 /// How an agent writes one file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +76,7 @@ pub fn survey(folders: &[LogFolder], is_running: bool) -> Result<(Vec<Log>, bool
 }
 
 /// What else is in `folders`, as for [`super::Agent::left_alone`].
-pub fn strangers(folders: &[LogFolder]) -> Vec<(PathBuf, &'static str)> {
+pub fn strangers(folders: &[LogFolder]) -> Vec<(PathBuf, crate::model::Remark)> {
     let is_stranger = |folder: &LogFolder, item: &Item| match item.is_folder() {
         true => !folders.iter().any(|inner| inner.place == item.place),
         false => !folder.has(&item.place.name()),

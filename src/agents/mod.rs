@@ -95,12 +95,12 @@ pub trait Agent {
     }
 
     /// What no rule takes although it may grow large, each with why, as in "may hold uncommitted work".
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         Vec::new()
     }
 
     /// What it piles up in the temp folder, which only `--tmp-dir` brings into sight.
-    fn in_temp_folder(&self) -> Option<&'static str> {
+    fn in_temp_folder(&self) -> Option<crate::model::Remark> {
         None
     }
 

@@ -32,7 +32,7 @@ pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result
             leftovers.push(leftover);
         }
     }
-    let what = "release that is neither current nor running";
+    let what = &"release that is neither current nor running" as crate::model::Remark;
     Ok(FileRule::new(Area::Output, category, what, Expiry::Now).waiting_for(WaitsFor::Readers).over(leftovers))
 }
 

@@ -6,11 +6,11 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
 
-use super::{Lineage, Memory};
+use super::{HomeState, Lineage};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::model::{Place, Problem, busy, if_found};
 use crate::sqlite::{self, Replacing, Successor, Writer};
-use crate::sys::{self, Draft, Home, Saved};
+use crate::sys::{self, AtomicFile, Home, Saved};
 
 /// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
@@ -28,8 +28,8 @@ pub fn name(home: &Home, database: &Path, run: &str) -> String {
 /// Lets `erase` find the copies in a folder. The home's disk may be full, which is a reason to back up elsewhere.
 pub fn remember(home: &Home, folder: &Path) {
     let name = std::path::absolute(folder).map(|folder| home.shown(&folder)).unwrap_or_default();
-    if folder != home.own && Memory::load(&home.own).is_ok_and(|memory| !memory.backups.contains(&name)) {
-        let _ = Memory::update(&home.own, |memory| _ = memory.backups.insert(name));
+    if folder != home.own && HomeState::load(&home.own).is_ok_and(|memory| !memory.backups.contains(&name)) {
+        let _ = HomeState::update(&home.own, |memory| _ = memory.backups.insert(name));
     }
 }
 
@@ -77,10 +77,10 @@ pub fn make(
 }
 
 /// A checked copy, to become `name` in `folder`.
-fn copy(source: &Connection, folder: &Path, name: &str) -> Result<Draft> {
+fn copy(source: &Connection, folder: &Path, name: &str) -> Result<AtomicFile> {
     sys::create_dirs(folder, 0o700)?;
-    sys::remove_drafts(&Place::root(folder));
-    let draft = Draft::new(&Place::root(folder).join(name), 0o600)?;
+    sys::remove_temporary_files(&Place::root(folder));
+    let draft = AtomicFile::new(&Place::root(folder).join(name), 0o600)?;
     let mut copy = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
     copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
     ensure!(Backup::new(source, &mut copy)?.step(-1)? == StepResult::Done, busy("the database is busy"));
@@ -140,11 +140,11 @@ pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
 
 /// Copies the bytes of a database that no SQLite has open, and those of its WAL. Returns the copy.
 pub fn save_as_it_is(database: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
-    sys::remove_drafts(&Place::root(folder));
+    sys::remove_temporary_files(&Place::root(folder));
     let file = &Place::of_file(database).open()?;
     let wal = if_found(Place::of_file(&sqlite::with_suffix(database, "-wal")).open())?;
     for (suffix, mut file) in wal.iter().map(|wal| ("-wal", wal)).chain([("", file)]) {
-        let mut draft = Draft::new(&Place::root(folder).join(format!("{name}{suffix}")), 0o600)?;
+        let mut draft = AtomicFile::new(&Place::root(folder).join(format!("{name}{suffix}")), 0o600)?;
         if std::io::copy(&mut file, &mut draft.file)? > 0 || suffix.is_empty() {
             draft.commit()?;
         }

@@ -76,7 +76,7 @@ impl Entry {
             layout: portion.layout.into(),
             change,
             session: portion.session,
-            reason: action.reason.clone(),
+            reason: action.reason.to_string(),
             bytes: portion.bytes,
             usage: portion.usage,
             pending_revert: portion.pending_revert,

@@ -11,7 +11,7 @@ use super::entry::Frame;
 use super::writer::{POINTER_HEAD, append_index};
 use super::{Archive, Archived, CATALOGUE_SUFFIX, VOLUME_SUFFIX, Volume, reader, write_private};
 use crate::model::{Place, Stat};
-use crate::sys::{self, Draft};
+use crate::sys::{self, AtomicFile};
 
 /// Every entry, also one that was restored or never removed.
 pub struct Erasable {
@@ -43,7 +43,7 @@ impl Archive {
             if !has_catalogue && content.item()?.is_none() {
                 continue;
             }
-            sys::remove_drafts(&Place::root(&archive.folder));
+            sys::remove_temporary_files(&Place::root(&archive.folder));
             let mut volume = archive.volume(name)?;
             let going: Vec<_> = volume.clone().into_entries(None).filter(&goes).map(|entry| entry.position).collect();
             if going.is_empty() {
@@ -67,7 +67,7 @@ impl Archive {
 }
 
 fn rewrite(place: &Place, volume: &Volume) -> Result<()> {
-    let (mut old, draft) = (place.open()?, Draft::new(place, 0o600)?);
+    let (mut old, draft) = (place.open()?, AtomicFile::new(place, 0o600)?);
     let (mut new, len) = (&draft.file, Stat::of_open(&old)?.len);
     io::copy(&mut (&old).take(volume.entries.first().map_or(0, |entry| entry.frame.offset)), &mut new)?;
     // Of a volume that is cut off, only what is there can be kept.

@@ -4,11 +4,11 @@ use anyhow::{Context, Result};
 
 use super::{FileHead, Record};
 use crate::model::Place;
-use crate::sys::{Draft, FileExt};
+use crate::sys::{AtomicFile, FileExt};
 
 pub struct FileReturn<'a> {
     folder: &'a Place,
-    open: Option<(Draft, FileHead)>,
+    open: Option<(AtomicFile, FileHead)>,
 }
 
 impl<'a> FileReturn<'a> {

@@ -110,7 +110,7 @@ impl ActionRecord {
             outcome: outcome.name().into(),
             agent: agent.name.into(),
             title: None,
-            detail: outcome.detail().map(str::to_owned),
+            detail: outcome.detail(),
             area: None,
         }
     }
@@ -121,13 +121,13 @@ impl ActionRecord {
             kind: action.step.kind().into(),
             target: session.map_or_else(|| home.shown(&action.step.path()), |session| session.id.clone()),
             bytes: action.bytes,
-            reason: action.reason.clone(),
+            reason: action.reason.to_string(),
             outcome: action.outcome.name().into(),
             agent: action.agent.name.into(),
             title: session.map(|session| session.title.clone()),
             area: (action.step.kind() == "remove")
                 .then(|| action.area.map_or(action.category.into(), |area| format!("{area:?}").to_lowercase())),
-            detail: action.outcome.detail().map(str::to_owned),
+            detail: action.outcome.detail(),
         }
     }
 }

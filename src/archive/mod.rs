@@ -11,12 +11,12 @@ mod files;
 pub mod journal;
 mod kinship;
 mod lineage;
-mod memory;
 pub mod protected;
 mod reader;
 mod record;
 mod settling;
 mod soundness;
+mod state;
 mod writer;
 
 use std::collections::{BTreeMap, HashMap};
@@ -37,9 +37,9 @@ pub use entry::{Archived, Entry, Portion, Spend, Status};
 pub use erasure::Erasable;
 pub use files::FileReturn;
 pub use lineage::Lineage;
-pub use memory::{Blocked, Memory};
 pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
 pub use settling::Witness;
+pub use state::{Blocked, HomeState};
 pub use writer::{Receipt, SealedVolume, VolumeWriter};
 
 /// The version of every format in this module. A file of a later one is refused, never guessed at.
@@ -94,7 +94,7 @@ impl Archive {
 
     /// The other folders that this home's passes have archived to, whether or not they can be reached from here.
     pub fn elsewhere(&self) -> Vec<Self> {
-        let named = Memory::load(&self.own).unwrap_or_default().archives;
+        let named = HomeState::load(&self.own).unwrap_or_default().archives;
         let named = named.iter().map(|folder| self.home.clone().unwrap_or_default().join(folder));
         let usual = Some(self.own.join(USUAL_FOLDER)).filter(|folder| folder.exists());
         let others = named.chain(usual).filter(|folder| *folder != self.folder);
@@ -106,10 +106,10 @@ impl Archive {
         let inside = self.home.as_ref().and_then(|home| self.folder.strip_prefix(home).ok());
         let name = inside.unwrap_or(&self.folder).to_string_lossy();
         let name = if inside.is_some() { crate::model::text::portable(&name) } else { name.into_owned() };
-        if self.folder == self.own.join(USUAL_FOLDER) || Memory::load(&self.own)?.archives.contains(&name) {
+        if self.folder == self.own.join(USUAL_FOLDER) || HomeState::load(&self.own)?.archives.contains(&name) {
             return Ok(());
         }
-        Memory::update(&self.own, |memory| _ = memory.archives.insert(name))
+        HomeState::update(&self.own, |memory| _ = memory.archives.insert(name))
     }
 
     /// Each volume here and elsewhere, oldest first, with the archive that has it.
@@ -176,7 +176,7 @@ impl Archive {
                 Err(error) => errors.push(error),
             }
         }
-        let memory = Memory::load(&self.own).map_err(|error| errors.push(error)).unwrap_or_default();
+        let memory = HomeState::load(&self.own).map_err(|error| errors.push(error)).unwrap_or_default();
         entries.retain(|entry| !entry.is_erased());
         for archived in &mut entries {
             archived.entry.status = memory.status_of(archived).unwrap_or(archived.status);

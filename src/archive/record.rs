@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use crate::model::units::Millis;
 use crate::model::{Item, Place, Stat};
 use crate::sqlite::rows::Columns;
-use crate::sys::{Draft, Permissions};
+use crate::sys::{AtomicFile, Permissions};
 
 const CHUNK_BYTES: u64 = 1 << 20;
 
@@ -97,9 +97,9 @@ impl FileHead {
     }
 
     /// An empty draft of the file at `place`. It, and each folder that it needs, gets no reader that it did not have.
-    pub fn draft_at(&self, place: &Place) -> std::io::Result<Draft> {
+    pub fn draft_at(&self, place: &Place) -> std::io::Result<AtomicFile> {
         place.restore_parents(&self.folders)?;
-        Draft::restored(place, self.permissions.as_deref(), self.mode)
+        AtomicFile::restored(place, self.permissions.as_deref(), self.mode)
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::{Archive, Archived, CATALOGUE_SUFFIX, Memory, SealedVolume, Status, Volume, reader, write_private};
+use super::{Archive, Archived, CATALOGUE_SUFFIX, HomeState, SealedVolume, Status, Volume, reader, write_private};
 use crate::model::names::{VOLUME_SUFFIX, run_of_volume};
 use crate::sys::FileExt;
 
@@ -45,7 +45,7 @@ impl Archive {
     }
 
     fn settle_by_evidence(&self, name: &str, witness: &dyn Witness, kinship: &super::Kinship) -> Result<()> {
-        let (mut volume, memory) = (self.volume(name)?, Memory::load(&self.own)?);
+        let (mut volume, memory) = (self.volume(name)?, HomeState::load(&self.own)?);
         let mut entries: Vec<_> = volume.clone().into_entries(None).filter(|entry| !entry.is_erased()).collect();
         let is_from_here =
             |one: &Archived| witness.source(one).is_some_and(|source| kinship.is_source(&source, one, &volume));

@@ -26,7 +26,7 @@ impl Archive {
     /// Each damaged volume. One that is out of reach, or of a later format, is a notice.
     pub fn examine(&self, notices: &mut Vec<Notice>) -> Result<Vec<Finding>> {
         let (volumes, mut findings) = (self.everywhere()?, Vec::new());
-        let mut progress = Progress::start("checking the archive", volumes.len() as u64);
+        let mut progress = Progress::start(&"checking the archive", volumes.len() as u64);
         for (done, (name, archive)) in (1..).zip(&volumes) {
             match archive.examine_volume(name) {
                 Ok(finding) => findings.extend(finding),

@@ -10,7 +10,7 @@ use super::entry::Frame;
 use super::{Archive, Digest, Entry, Sink, Status, VERSION, Volume, reader};
 use crate::model::names::VOLUME_SUFFIX;
 use crate::model::units::{self, Millis};
-use crate::sys::{self, Draft};
+use crate::sys::{self, AtomicFile};
 
 /// Starts a frame of eight bytes that `zstd -d` skips.
 pub(super) const POINTER_HEAD: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
@@ -18,7 +18,7 @@ pub(super) const POINTER_HEAD: [u8; 8] = [0x50, 0x2a, 0x4d, 0x18, 8, 0, 0, 0];
 pub struct VolumeWriter {
     volume: Volume,
     /// `None` with `--no-archive`, where only the catalogue is kept.
-    file: Option<(Draft, Compressor)>,
+    file: Option<(AtomicFile, Compressor)>,
 }
 
 impl VolumeWriter {
@@ -28,7 +28,7 @@ impl VolumeWriter {
         let name = format!("{run}.{number:04}.{:08x}", RandomState::new().hash_one(run) >> 32);
         let place = archive.place(&name, VOLUME_SUFFIX);
         let create = || -> Result<_> {
-            let draft = Draft::new(&place, 0o600)?;
+            let draft = AtomicFile::new(&place, 0o600)?;
             append_line(
                 &draft,
                 &serde_json::json!({ "format": "opencode-janitor-archive", "version": VERSION, "run": run }),
@@ -109,7 +109,7 @@ impl Receipt<'_> {
     }
 }
 
-fn close(draft: Draft, compressor: Compressor, volume: &mut Volume) -> Result<()> {
+fn close(draft: AtomicFile, compressor: Compressor, volume: &mut Volume) -> Result<()> {
     for (entry, range) in volume.entries.iter_mut().zip(compressor.finish()?) {
         (entry.frame.offset, entry.frame.length) = (range.start, range.end - range.start);
     }
@@ -125,14 +125,14 @@ fn close(draft: Draft, compressor: Compressor, volume: &mut Volume) -> Result<()
 }
 
 /// Call it with the file's position at its end.
-pub(super) fn append_index(draft: &Draft, volume: &Volume) -> Result<()> {
+pub(super) fn append_index(draft: &AtomicFile, volume: &Volume) -> Result<()> {
     let offset = draft.file.metadata()?.len();
     append_line(draft, volume)?;
     Ok((&draft.file).write_all(&[POINTER_HEAD, offset.to_le_bytes()].concat())?)
 }
 
 /// One line, as a frame of its own.
-fn append_line(draft: &Draft, line: &impl serde::Serialize) -> Result<()> {
+fn append_line(draft: &AtomicFile, line: &impl serde::Serialize) -> Result<()> {
     let mut encoder = zstd::Encoder::new(&draft.file, 0)?;
     encoder.include_checksum(true)?;
     writeln!(encoder, "{}", serde_json::to_string(line)?)?;

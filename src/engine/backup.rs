@@ -30,7 +30,7 @@ pub fn back_up(janitor: &Janitor, folder: &Path, keep: Option<u32>) -> Result<Co
         anyhow::bail!(janitor.dead_links().pop().map_or(none, |dead_link| dead_link.problem));
     }
     let (_lock, notices) =
-        janitor.take_turn(&Policy { mode: Mode { live: true, ..Mode::default() }, ..Rules::database_only().into() })?;
+        janitor.lock_home(&Policy { mode: Mode { live: true, ..Mode::default() }, ..Rules::database_only().into() })?;
     let (home, now, keep) = (&janitor.home, units::now(), keep.map_or(usize::MAX, |keep| keep as usize));
     let run = janitor.archive.new_run(now);
     let (mut journal, mut copies) =

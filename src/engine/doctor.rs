@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::Janitor;
 use crate::agents::{Agent, Doctor};
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Memory, backup};
+use crate::archive::{HomeState, backup};
 use crate::model::text::counted;
 use crate::model::units::{self, DAY, Size};
 use crate::model::{
@@ -67,7 +67,7 @@ pub fn damage_met(janitor: &Janitor) -> Vec<Notice> {
 /// For a pass: a check where the mode asks for one a day, and each time while the last one found damage. A start
 /// never waits for it.
 pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
-    let holds_up_a_start = policy.mode.precedes_start || policy.mode.patience.is_some();
+    let holds_up_a_start = policy.mode.precedes_start || policy.mode.lock_timeout.is_some();
     if holds_up_a_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
         return Vec::new();
     }
@@ -76,7 +76,7 @@ pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
 }
 
 fn check_if_due(janitor: &Janitor, policy: &Policy, agent: &dyn Agent, doctor: &dyn Doctor) -> Vec<Notice> {
-    let (last, now) = (*Memory::load(&janitor.home.own).unwrap_or_default().checkup(agent.id()), units::now());
+    let (last, now) = (*HomeState::load(&janitor.home.own).unwrap_or_default().checkup(agent.id()), units::now());
     let is_recent = last.examined.is_some_and(|last| (0..DAY).contains(&now.saturating_sub(last)));
     if !last.has_damage && (is_recent || !policy.mode.checks_daily) {
         return Vec::new();
@@ -89,7 +89,7 @@ fn check_if_due(janitor: &Janitor, policy: &Policy, agent: &dyn Agent, doctor: &
         }
     }
     // Without the record, the next pass only checks again.
-    let _ = Memory::update(&janitor.home.own, |memory| {
+    let _ = HomeState::update(&janitor.home.own, |memory| {
         let checkup = memory.checkup(agent.id());
         checkup.examined = unchecked.is_empty().then_some(now);
         checkup.has_damage = !damage.is_empty() || (checkup.has_damage && !unchecked.is_empty());
@@ -101,7 +101,7 @@ fn check_if_due(janitor: &Janitor, policy: &Policy, agent: &dyn Agent, doctor: &
 
 /// Repairs each database that needs it. Returns how each went, and what is wrong afterwards.
 pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, Diagnosis)> {
-    let (_lock, mut notices) = janitor.take_turn(&Rules::DEFAULT.into())?;
+    let (_lock, mut notices) = janitor.lock_home(&Rules::DEFAULT.into())?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let (mut journal, mut repairs) = (Journal::new(&janitor.home.own, &run, now, "doctor"), Vec::new());
@@ -111,7 +111,7 @@ pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, 
         findings.dedup_by(|a, b| a.path == b.path);
         for Finding { path, message, .. } in findings {
             let record = |outcome: &Outcome| {
-                ActionRecord::of_file("repair", agent.id(), &path, &janitor.home, &message, outcome)
+                ActionRecord::of_file("repair", agent.id(), &path, &janitor.home, &message.to_string(), outcome)
             };
             let first = journal.begin([record(&Outcome::Planned)]);
             let repaired = repair_database(janitor, (agent, doctor), &path, means, &run);

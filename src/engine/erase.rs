@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Janitor, select};
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Archived, Erasable, Memory};
+use crate::archive::{Archived, Erasable, HomeState};
 use crate::model::names::origin_of_backup;
 use crate::model::{Change, Level, Notice, Outcome, Pages, Place, Problem, Rules, SessionInfo, if_found, units};
 use crate::sqlite::{self, with_suffix};
@@ -82,7 +82,7 @@ fn in_another_home(id: &str) -> Problem {
 }
 
 pub fn erase(janitor: &Janitor, sessions: &[SessionInfo], extent: Extent) -> Result<Erasure> {
-    let (_lock, mut notices) = janitor.take_turn(&Rules::database_only().into())?;
+    let (_lock, mut notices) = janitor.lock_home(&Rules::database_only().into())?;
     let ids: HashSet<&str> = sessions.iter().map(|session| session.id.as_str()).collect();
     let Erasable { mut entries, errors } = janitor.archive.erasable()?;
     let unchecked = errors.into_iter().map(|error| Notice::error(&error.context("a volume may still hold it")));
@@ -121,7 +121,7 @@ fn record(entries: &[&Archived], outcome: &Outcome) -> ActionRecord {
         outcome: outcome.name().into(),
         agent: entries[0].agent.clone(),
         title: None,
-        detail: outcome.detail().map(str::to_owned),
+        detail: outcome.detail(),
         area: None,
     }
 }
@@ -130,7 +130,7 @@ impl Erasure {
     /// Goes by the files' bytes, because deleted rows stay in free pages, and a saved file may be damaged.
     pub fn look_for_copies(&mut self, janitor: &Janitor, backup_dir: Option<&Path>) {
         let home = &janitor.home;
-        let memory = Memory::load(&home.own).map_err(|error| self.notices.push(Notice::error(&error)));
+        let memory = HomeState::load(&home.own).map_err(|error| self.notices.push(Notice::error(&error)));
         let known =
             memory.unwrap_or_default().backups.into_iter().map(|name| home.dir.clone().unwrap_or_default().join(name));
         let folders: BTreeSet<_> = known.chain(home.own_folders()).chain(backup_dir.map(Into::into)).collect();

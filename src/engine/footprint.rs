@@ -40,7 +40,7 @@ struct Root {
     /// The title of the agent whose it is.
     owner: Option<&'static str>,
     /// Why no rule takes it.
-    left_alone: Option<&'static str>,
+    left_alone: Option<crate::model::Remark>,
 }
 
 impl Root {
@@ -53,7 +53,7 @@ impl Root {
 struct Walk {
     /// The roots that no tree has reached yet.
     unreached: BTreeMap<PathBuf, Root>,
-    reasons: BTreeMap<PathBuf, &'static str>,
+    reasons: BTreeMap<PathBuf, crate::model::Remark>,
     /// The temp folder has a root for each session, which is too fine for the tree.
     temp_folder: Option<PathBuf>,
     meter: Meter,

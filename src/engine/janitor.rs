@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use crate::agents::{self, Agent, AgentFilter, Sessions, media};
-use crate::archive::{Archive, Archived, Memory, Witness, packed_share, protected, sample_of, spread};
+use crate::archive::{Archive, Archived, HomeState, Witness, packed_share, protected, sample_of, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
     AgentId, ArchiveFiles, Area, Change, Depth, Notice, Place, Policy, Problem, Request, Session, Survey, busy, clock,
 };
 use crate::plan::{KeepList, was_just_restored};
-use crate::sys::{self, Home, JanitorLock};
+use crate::sys::{self, Home, HomeLock};
 
 pub struct Janitor {
     pub home: Home,
@@ -134,7 +134,7 @@ impl Janitor {
             survey.file_sets.iter().filter(|set| set.rule.area == Area::Media).flat_map(|set| &set.leftovers).collect();
         let samples = spread(&media).filter_map(|one| sample_of(one.place.files_below().ok()?.first()?));
         survey.archive_shares[1] = packed_share(samples);
-        if request.policy.rules.way_back.no_archive || !self.home.shares_disk_with(self.archive.folder()) {
+        if request.policy.rules.recovery.no_archive || !self.home.shares_disk_with(self.archive.folder()) {
             survey.archive_shares = [0.0; 2];
         }
         survey.nearly_full_folders = super::full_disks::nearly_full_folders(&survey);
@@ -162,12 +162,12 @@ impl Janitor {
 
     /// It waits for its turn, so that no pass goes by an older list.
     pub fn protect(&self, session: &str, is_protected: bool) -> Result<()> {
-        let _turn = self.take_turn(&crate::model::Rules::database_only().into())?;
+        let _turn = self.lock_home(&crate::model::Rules::database_only().into())?;
         protected::set(&self.home, session, is_protected)
     }
 
     fn spare_restored(&self, survey: &mut Survey) {
-        let memories: Result<Vec<_>> = self.home.own_folders().map(|own| Memory::load(&own)).collect();
+        let memories: Result<Vec<_>> = self.home.own_folders().map(|own| HomeState::load(&own)).collect();
         let now = units::now();
         let memories =
             memories.and_then(|memories| match memories.iter().filter_map(|one| one.forgotten_until).max() {
@@ -251,18 +251,18 @@ impl Janitor {
     }
 
     /// Waits until no other janitor works here, then tidies up after one that was killed.
-    pub fn take_turn(&self, policy: &Policy) -> Result<(JanitorLock, Vec<Notice>)> {
+    pub fn lock_home(&self, policy: &Policy) -> Result<(HomeLock, Vec<Notice>)> {
         sys::require_known_mounts().context(
             Problem::new("nothing is changed, because this kernel tells mount points only in /proc")
                 .hint("mount /proc"),
         )?;
-        let lock = JanitorLock::acquire(self.home.shared_folders(), policy.mode).context("cannot lock the home")?;
+        let lock = HomeLock::acquire(self.home.shared_folders(), policy.mode).context("cannot lock the home")?;
         let lock = lock.ok_or_else(|| busy("a live pass is at work in this home, so the cleaning is left to it"))?;
         self.agents.iter().filter_map(|agent| agent.sessions()).for_each(|owner| owner.tidy_up(&policy.rules));
-        sys::remove_drafts(&Place::root(&self.home.own));
-        let (mended, mut errors) = (Memory::mend(&self.home.own), Vec::new());
+        sys::remove_temporary_files(&Place::root(&self.home.own));
+        let (mended, mut errors) = (HomeState::mend(&self.home.own), Vec::new());
         if policy.rules.covers(Area::Database) || policy.rules.covers(Area::Media) || policy.rules.purges_snapshots() {
-            sys::remove_drafts(&Place::root(self.archive.folder()));
+            sys::remove_temporary_files(&Place::root(self.archive.folder()));
             errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
         }
         Ok((lock, mended.into_iter().chain(errors.iter().map(Problem::from)).map(Notice::warning).collect()))

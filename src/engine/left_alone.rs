@@ -16,9 +16,9 @@ const LARGE: (u64, u64) = (50_000_000, 1_000_000_000);
 const NAMED: usize = 3;
 
 /// Why a category is left alone, where its agent has no better reason. None if a rule covers it.
-pub(super) fn reason_for(category: &str) -> Option<&'static str> {
+pub(super) fn reason_for(category: &str) -> Option<crate::model::Remark> {
     let is_ruled = category.rsplit('-').next().is_some_and(|kind| RULED.contains(&kind));
-    (!is_ruled).then_some("this release does not know to be safe to remove")
+    (!is_ruled).then_some(&"this release does not know to be safe to remove")
 }
 
 /// What one agent has on the disk.
@@ -28,11 +28,11 @@ pub struct Holding {
     caches: u64,
     left_alone: u64,
     /// The largest parts of that, each with the reason.
-    largest: Vec<(u64, PathBuf, &'static str)>,
+    largest: Vec<(u64, PathBuf, crate::model::Remark)>,
 }
 
 impl Holding {
-    pub(super) fn add(&mut self, path: &Path, bytes: u64, category: &str, left_alone: Option<&'static str>) {
+    pub(super) fn add(&mut self, path: &Path, bytes: u64, category: &str, left_alone: Option<crate::model::Remark>) {
         self.bytes += bytes;
         self.caches += if category.ends_with("caches") { bytes } else { 0 };
         if let Some(why) = left_alone {

@@ -52,7 +52,7 @@ impl Pass {
     }
 
     pub fn carry_out(janitor: &Janitor, policy: &Policy, command: &'static str) -> Result<Self> {
-        let (_lock, notices) = janitor.take_turn(policy)?;
+        let (_lock, notices) = janitor.lock_home(policy)?;
         Ok(Self::under_lock(janitor, policy, command, notices))
     }
 
@@ -133,7 +133,7 @@ impl Pass {
             }
             self.notices.extend(snapshots_explained(&survey, &plan.actions));
             self.actions.append(&mut plan.actions);
-            policy.rules.way_back.backup_dir = None;
+            policy.rules.recovery.backup_dir = None;
             survey = janitor.survey_of(agent, Request { policy: &policy, depth: Depth::Pass });
         }
     }
@@ -170,7 +170,7 @@ impl Pass {
     }
 
     fn expired_archives(&mut self, janitor: &Janitor, policy: &Policy, now: Millis) -> Vec<Action> {
-        if !policy.rules.way_back.expires_archives() {
+        if !policy.rules.recovery.expires_archives() {
             return Vec::new();
         }
         let files = janitor.archive_files().map_err(|error| self.notices.push(Notice::error(&error)));

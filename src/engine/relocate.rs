@@ -14,7 +14,7 @@ pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
     let reason = format!("from {} to {}", relocation.old, relocation.new);
     for (agent, doctor) in super::doctor::doctors(janitor) {
         let (changes, notices) = doctor.relocations(relocation)?;
-        let action = |change| Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, &reason);
+        let action = |change| Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, reason.clone());
         pass.actions.extend(changes.into_iter().map(action));
         pass.notices.extend(notices);
     }
@@ -25,7 +25,7 @@ pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
 pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -> Result<Pass> {
     let (started, mut policy) = (Instant::now(), Policy::from(Rules::database_only()));
     (policy.choice.relocation, policy.choice.approval) = (Some(relocation.clone()), Some(Approval::of(shown)));
-    let (_lock, notices) = janitor.take_turn(&policy)?;
+    let (_lock, notices) = janitor.lock_home(&policy)?;
     let mut pass = preview(janitor, relocation)?;
     let mut worker = Worker::new(&janitor.home, &janitor.archive, &policy, "relocate", units::now());
     for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use super::{Janitor, select};
 use crate::agents::{Agent, Replacement, Restored, media};
 use crate::archive::journal::{ActionRecord, Journal};
-use crate::archive::{Archived, Memory, Status, Witness};
+use crate::archive::{Archived, HomeState, Status, Witness};
 use crate::model::text::counted;
 use crate::model::{AgentId, Change, Level, Mode, Notice, Outcome, Policy, Problem, Rules, SessionInfo, units};
 
@@ -55,7 +55,7 @@ fn strays(janitor: &Janitor) -> (Strays<'_>, Vec<anyhow::Error>) {
 /// `tell` gets what may explain why the wanted is not found.
 pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice])) -> Result<Restoration> {
     let (_lock, mut notices) =
-        janitor.take_turn(&Policy { mode: Mode { live, ..Mode::default() }, ..Rules::DEFAULT.into() })?;
+        janitor.lock_home(&Policy { mode: Mode { live, ..Mode::default() }, ..Rules::DEFAULT.into() })?;
     notices.extend(janitor.archives_out_of_reach());
     let (mut entries, errors) = janitor.archive.removed()?;
     notices.extend(errors.iter().map(Notice::error));
@@ -88,7 +88,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
     }
 
     let now = units::now();
-    Memory::update(&janitor.home.own, |memory| memory.restored.extend(from.keys().map(|id| (id.clone(), now))))?;
+    HomeState::update(&janitor.home.own, |memory| memory.restored.extend(from.keys().map(|id| (id.clone(), now))))?;
     let mut journal = Journal::new(&janitor.home.own, &janitor.archive.new_run(now), now, "restore");
     let mut restoration = Restoration { notices, ..Restoration::default() };
     for ((agent, _, is_media), sessions) in by_source {
@@ -128,7 +128,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
             outcome: outcome.name().into(),
             agent: agent.id().name.into(),
             title: Some(stray.title.clone()),
-            detail: outcome.detail().map(str::to_owned),
+            detail: outcome.detail(),
             area: None,
         };
         let first = journal.begin([record(&Outcome::Planned)]);
@@ -179,7 +179,7 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let with_backups = janitor.every_agent().filter_map(|agent| Some((agent, agent.backups()?)));
     let (agent, backups) =
         with_backups.min_by_key(|(_, it)| !it.is_source_of(backup)).context("no agent has backups")?;
-    let (_lock, _) = janitor.take_turn(&Rules::DEFAULT.into())?;
+    let (_lock, _) = janitor.lock_home(&Rules::DEFAULT.into())?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let mut journal = Journal::new(&janitor.home.own, &run, now, "restore");
@@ -202,7 +202,7 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let (back, missing): (Vec<_>, Vec<_>) = entries.iter().partition(|_| matches!(are_held.next(), Some(Ok(true))));
     // The next pass must not take it again, nor a deleted session that is back without its files.
     let spared = back.iter().chain(missing.iter().filter(|entry| entry.change == Change::DeleteSession));
-    Memory::update(&janitor.home.own, |memory| {
+    HomeState::update(&janitor.home.own, |memory| {
         memory.restored.extend(spared.map(|entry| (entry.session.id.clone(), now)))
     })?;
     mark(janitor, back.into_iter(), Status::Restored)?;
@@ -301,7 +301,7 @@ fn starting_points(
 }
 
 fn mark<'a>(janitor: &Janitor, entries: impl Iterator<Item = &'a Archived>, status: Status) -> Result<()> {
-    Memory::update(&janitor.home.own, |memory| memory.mark(entries, status))
+    HomeState::update(&janitor.home.own, |memory| memory.mark(entries, status))
 }
 
 fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
@@ -321,7 +321,7 @@ fn record(entries: &[Archived], outcome: &Outcome) -> ActionRecord {
         outcome: outcome.name().into(),
         agent: newest.agent.clone(),
         title: Some(newest.session.title.clone()),
-        detail: outcome.detail().map(str::to_owned),
+        detail: outcome.detail(),
         area: None,
     }
 }

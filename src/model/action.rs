@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::units::Millis;
-use super::{AgentId, Backlog, Leftover, Pins, Place, Problem, Refusal, Rows, Rules, SessionInfo, WaitsFor};
+use super::{AgentId, Backlog, Leftover, Pins, Place, Problem, Reason, Refusal, Rows, Rules, SessionInfo, WaitsFor};
 
 #[derive(Clone, Debug)]
 pub struct Action {
@@ -20,7 +20,7 @@ pub struct Action {
     pub bytes: u64,
     /// What the archive should take of that again, on the same disk.
     pub cost: u64,
-    pub reason: String,
+    pub reason: Reason,
     pub outcome: Outcome,
 }
 
@@ -189,14 +189,14 @@ pub enum Outcome {
     Planned,
     Done,
     /// Left for later because the agent is running.
-    Deferred(String),
+    Deferred(Reason),
     /// No longer right when its turn came.
-    Skipped(String),
+    Skipped(Reason),
     Failed(Problem),
 }
 
 impl Action {
-    pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Self {
+    pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<Reason>) -> Self {
         Self { agent, category, area: None, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
     }
 
@@ -214,7 +214,7 @@ impl Action {
         self.bytes.saturating_sub(self.cost)
     }
 
-    pub fn deferred_if(self, why: Option<impl Into<String>>) -> Self {
+    pub fn deferred_if(self, why: Option<impl Into<Reason>>) -> Self {
         Self { outcome: why.map_or(self.outcome, |why| Outcome::Deferred(why.into())), ..self }
     }
 
@@ -338,11 +338,11 @@ impl Outcome {
         if let Self::Failed(problem) = self { Some(problem) } else { None }
     }
 
-    pub fn detail(&self) -> Option<&str> {
+    pub fn detail(&self) -> Option<String> {
         match self {
             Self::Planned | Self::Done => None,
-            Self::Deferred(why) | Self::Skipped(why) => Some(why),
-            Self::Failed(problem) => Some(&problem.message),
+            Self::Deferred(why) | Self::Skipped(why) => Some(why.to_string()),
+            Self::Failed(problem) => Some(problem.message.clone()),
         }
     }
 }

@@ -4,23 +4,20 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::fact::*;
-
-#[path = "fact.rs"]
-mod fact;
+use super::Reason;
 
 /// Why work was not done, where that is something other than a failure.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     /// The agent is running.
     #[error("{0}")]
-    Busy(String),
+    Busy(Reason),
     /// What the plan relied on is no longer true.
     #[error("{0}")]
-    Outdated(String),
+    Outdated(Reason),
     /// The command line asks for something that cannot be meant.
     #[error("{0}")]
-    Usage(String),
+    Usage(Reason),
 }
 
 impl Refusal {
@@ -101,15 +98,15 @@ fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
 }
 
 pub fn busy(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Busy(why.into().to_string()).into()
+    Refusal::Busy(why.into()).into()
 }
 
 pub fn outdated(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Outdated(why.into().to_string()).into()
+    Refusal::Outdated(why.into()).into()
 }
 
 pub fn usage(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Usage(why.into().to_string()).into()
+    Refusal::Usage(why.into()).into()
 }
 
 /// Turns "no such file" into `None`.

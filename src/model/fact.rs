@@ -28,6 +28,21 @@ impl Text {
     }
 }
 
+/// A fact without fields, which can stand in a constant and be copied, such as `&CodexFact::ThreadIsOpen`.
+pub type Remark = &'static dyn Fact;
+
+impl Fact for Remark {
+    fn text(&self) -> Text {
+        (**self).text()
+    }
+}
+
+impl fmt::Display for dyn Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text().message)
+    }
+}
+
 /// A fact of any type, such as why an action is planned or why it has to wait. It is displayed as its message.
 #[derive(Clone, Debug)]
 pub struct Reason(Arc<dyn Fact>);
@@ -36,7 +51,10 @@ impl Reason {
     /// The fact itself, if it is of that type. Code decides by this, and never by the words.
     pub fn fact<F: Fact>(&self) -> Option<&F> {
         let fact: &dyn Any = &*self.0;
-        fact.downcast_ref()
+        match fact.downcast_ref::<Remark>() {
+            Some(remark) => (*remark as &dyn Any).downcast_ref(),
+            None => fact.downcast_ref(),
+        }
     }
 
     pub fn text(&self) -> Text {
@@ -64,6 +82,18 @@ impl PartialEq for Reason {
 }
 
 impl Eq for Reason {}
+
+impl PartialOrd for Reason {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Reason {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.to_string().cmp(&other.to_string())
+    }
+}
 
 /// JSON and the journal have the message.
 impl serde::Serialize for Reason {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::Notice;
+use super::{Notice, Reason};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -13,7 +13,7 @@ pub struct Finding {
     /// The file or folder that it is about.
     pub path: PathBuf,
     /// One plain sentence.
-    pub message: String,
+    pub message: Reason,
     /// Their titles by id. A title that is not known is empty.
     pub sessions: BTreeMap<String, String>,
     pub remedy: Remedy,
@@ -45,8 +45,8 @@ pub enum Remedy {
 }
 
 impl Finding {
-    pub fn new(kind: Ailment, path: impl Into<PathBuf>, message: String, remedy: Remedy) -> Self {
-        Self { kind, path: path.into(), message, sessions: BTreeMap::new(), remedy }
+    pub fn new(kind: Ailment, path: impl Into<PathBuf>, message: impl Into<Reason>, remedy: Remedy) -> Self {
+        Self { kind, path: path.into(), message: message.into(), sessions: BTreeMap::new(), remedy }
     }
 
     pub fn of(self, sessions: impl IntoIterator<Item = (String, String)>) -> Self {

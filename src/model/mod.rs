@@ -7,6 +7,7 @@ pub mod clock;
 mod composition;
 mod database;
 mod error;
+mod fact;
 mod file;
 mod finding;
 pub mod names;
@@ -19,6 +20,6 @@ mod undo;
 pub mod units;
 
 pub use self::{
-    action::*, answer::*, approval::*, composition::*, database::*, error::*, file::*, finding::*, pins::*, policy::*,
-    presence::*, survey::*, undo::*,
+    action::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*, pins::*,
+    policy::*, presence::*, survey::*, undo::*,
 };

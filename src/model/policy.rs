@@ -25,7 +25,7 @@ pub struct Mode {
     /// The agent starts right after this pass, so even an unused home is its home.
     pub precedes_start: bool,
     /// How long a start waits for a live pass of another janitor.
-    pub patience: Option<Duration>,
+    pub lock_timeout: Option<Duration>,
     /// Look for damage, unless that was done in the last day.
     pub checks_daily: bool,
     /// Nothing will be planned from the survey, so it may hold what no action could work on.
@@ -81,11 +81,11 @@ pub struct Rules {
     pub keep_title: Vec<String>,
     pub keep: Vec<String>,
     pub no_pins: bool,
-    pub way_back: WayBack,
+    pub recovery: RecoveryOptions,
 }
 
 #[derive(Clone, Debug)]
-pub struct WayBack {
+pub struct RecoveryOptions {
     pub no_archive: bool,
     pub archive_max_age: Option<Age>,
     pub archive_max_size: Option<Size>,
@@ -142,9 +142,9 @@ impl Policy {
         if doubts.is_empty() {
             return;
         }
-        let (rules, way_back) = (&self.rules, &self.rules.way_back);
+        let (rules, recovery) = (&self.rules, &self.rules.recovery);
         let has_to_hold =
-            rules.has_content_rule() || rules.media || rules.purges_snapshots() || way_back.expires_archives();
+            rules.has_content_rule() || rules.media || rules.purges_snapshots() || recovery.expires_archives();
         let notice = if has_to_hold { Notice::holding_back } else { Notice::warning };
         self.notices.extend(doubts.iter().cloned().map(notice));
         self.rules = Rules {
@@ -159,7 +159,7 @@ impl Policy {
             older_than: None,
             subagents_older_than: None,
             max_size: None,
-            way_back: WayBack { archive_max_age: None, archive_max_size: None, ..way_back.clone() },
+            recovery: RecoveryOptions { archive_max_age: None, archive_max_size: None, ..recovery.clone() },
             ..rules.clone()
         };
     }
@@ -170,7 +170,7 @@ impl Policy {
     }
 }
 
-impl WayBack {
+impl RecoveryOptions {
     pub fn expires_archives(&self) -> bool {
         self.archive_max_age.is_some() || self.archive_max_size.is_some()
     }
@@ -204,7 +204,7 @@ impl Rules {
         keep_title: Vec::new(),
         keep: Vec::new(),
         no_pins: false,
-        way_back: WayBack {
+        recovery: RecoveryOptions {
             no_archive: false,
             archive_max_age: None,
             archive_max_size: None,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::units::{Age, DAY, Millis};
-use super::{Area, Database, Item, Notice, Place, Policy, Problem, Rows, names};
+use super::{Area, Database, Item, Notice, Place, Policy, Problem, Reason, Remark, Rows, names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AgentId {
@@ -197,13 +197,13 @@ pub struct FileRule {
     /// The category of `scan` that they count under.
     pub category: &'static str,
     /// What they are, such as "abandoned git pack".
-    pub what: &'static str,
+    pub what: Remark,
     pub expiry: Expiry,
     pub waits_for: WaitsFor,
 }
 
 impl FileRule {
-    pub const fn new(area: Area, category: &'static str, what: &'static str, expiry: Expiry) -> Self {
+    pub const fn new(area: Area, category: &'static str, what: Remark, expiry: Expiry) -> Self {
         Self { area, category, what, expiry, waits_for: WaitsFor::Writers }
     }
 
@@ -252,12 +252,13 @@ pub struct Leftover {
     /// For a folder, that of the newest thing in it.
     pub modified: Millis,
     /// Why it stays whatever the rule says.
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<Remark>,
 }
 
 impl Leftover {
     pub fn of_file(Item { place, stat }: Item) -> Self {
-        let doubt = names::is_volume_or_backup(&place.name()).then_some("it is part of an archive, or a backup");
+        let doubt = names::is_volume_or_backup(&place.name())
+            .then_some(&"it is part of an archive, or a backup" as crate::model::Remark);
         Self { place, bytes: stat.freeable(), modified: stat.modified, doubt }
     }
 }
@@ -293,7 +294,7 @@ pub enum StoreUse {
     /// Sessions whose Undo can be made harmless.
     Sessions,
     /// Something that a purge cannot make harmless; the text says what.
-    Held(String),
+    Held(Reason),
     CannotTell,
 }
 
@@ -367,9 +368,9 @@ pub struct Session {
     /// The agent cannot open it by itself, so it is never the newest of its project.
     pub needs_parent: bool,
     /// Why the agent still needs it, such as "it is shared".
-    pub hold: Option<&'static str>,
+    pub hold: Option<Remark>,
     /// Why any change to it has to wait, where that is not decided for its whole database.
-    pub in_use: Option<&'static str>,
+    pub in_use: Option<Remark>,
     pub restored: Option<Millis>,
 }
 
@@ -401,5 +402,5 @@ impl Session {
 pub enum OldCopy {
     Redundant(Rows),
     /// The text says what the newer store lacks.
-    MayBeOnlyCopy(String),
+    MayBeOnlyCopy(Reason),
 }

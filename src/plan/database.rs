@@ -67,7 +67,7 @@ impl DatabasePlan<'_, '_> {
         self.mind_the_agent();
     }
 
-    fn add(&mut self, work: Work, bytes: u64, reason: impl Into<String>) {
+    fn add(&mut self, work: Work, bytes: u64, reason: impl Into<crate::model::Reason>) {
         let step = Step::Database(self.database.path.clone(), work);
         self.actions.push(self.facts.action("database", step, bytes, reason));
     }
@@ -227,7 +227,7 @@ impl DatabasePlan<'_, '_> {
             let why =
                 format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title);
             if let Some(shrink) = self.actions.last_mut() {
-                shrink.outcome = Outcome::Deferred(why);
+                shrink.outcome = Outcome::Deferred(why.into());
             }
         }
     }
@@ -262,7 +262,7 @@ impl DatabasePlan<'_, '_> {
     }
 
     fn back_up(&mut self) {
-        if self.facts.rules.way_back.backup_dir.is_some() && self.actions.iter().any(Action::is_planned) {
+        if self.facts.rules.recovery.backup_dir.is_some() && self.actions.iter().any(Action::is_planned) {
             self.add(Work::Backup, 0, "--backup-dir");
             self.actions.rotate_right(1);
         }
@@ -278,7 +278,7 @@ impl DatabasePlan<'_, '_> {
                 self.add(Work::Skip, 0, "it may be in use");
             }
             let why = unseen.explained(agent);
-            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
+            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone().into()));
         }
         let why = match self.database.untrusted_mount {
             Some(mount) if live => {
@@ -297,7 +297,7 @@ impl DatabasePlan<'_, '_> {
             }
             _ => return,
         };
-        self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
+        self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone().into()));
     }
 
     fn name(&self) -> String {

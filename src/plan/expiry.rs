@@ -7,7 +7,7 @@ use crate::model::units::{self, Millis};
 use crate::model::{Action, AgentId, ArchiveFiles, Area, Notice, Problem, Rules, Step, clock};
 
 pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan {
-    let (max_age, max_size) = (rules.way_back.archive_max_age, rules.way_back.archive_max_size);
+    let (max_age, max_size) = (rules.recovery.archive_max_age, rules.recovery.archive_max_size);
     let mut plan = Plan::default();
     if (max_age.is_none() && max_size.is_none()) || !rules.covers(Area::Database) {
         return plan;

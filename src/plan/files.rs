@@ -20,7 +20,7 @@ pub(super) fn file_sets(facts: Facts, plan: &mut Plan) {
         };
         let has_expired = |leftover: &&Leftover| age.is_none_or(|age| age.has_passed(leftover.modified, facts.proven));
         let (expired, fresh): (Vec<_>, Vec<_>) = set.leftovers.iter().partition(has_expired);
-        let reason = age.map_or(set.rule.what.into(), |age| format!("{} older than {age}", set.rule.what));
+        let reason = age.map_or(set.rule.what.to_string(), |age| format!("{} older than {age}", set.rule.what));
         remove(facts, set, &expired, &reason, plan);
         for backlog in set.backlogs.iter().filter(|it| age.is_some_and(|age| age.has_passed(it.newest, facts.proven))) {
             let (step, items) = (Step::RemoveBacklog(Box::new(backlog.clone())), counted(backlog.count, "item"));

@@ -36,7 +36,7 @@ pub(super) fn rotation(facts: Facts, plan: &mut Plan) {
     // Removals first: the copies need room.
     for alike in removals.chunk_by_mut(|(a, _), (b, _)| a == b) {
         alike.sort_by(|(_, a), (_, b)| a.place.cmp(&b.place));
-        let set = FileRule::new(Area::Logs, "logs", "log", Expiry::Now).over(alike.iter().map(|(_, log)| log.clone()));
+        let set = FileRule::new(Area::Logs, "logs", &"log", Expiry::Now).over(alike.iter().map(|(_, log)| log.clone()));
         files::remove(facts, &set, &Vec::from_iter(&set.leftovers), &alike[0].0, plan);
     }
     plan.actions.append(&mut steps);

@@ -60,7 +60,13 @@ impl<'a> Facts<'a> {
         let proven = clock::silent_since(survey.last_activity, now).unwrap_or(now);
         Self { survey, rules, mode: *mode, choice, now, proven }
     }
-    fn action(&self, category: &'static str, step: Step, bytes: u64, reason: impl Into<String>) -> Action {
+    fn action(
+        &self,
+        category: &'static str,
+        step: Step,
+        bytes: u64,
+        reason: impl Into<crate::model::Reason>,
+    ) -> Action {
         let share = match step {
             Step::Content(_) => self.survey.archive_shares[0],
             Step::RemoveMedia { .. } => self.survey.archive_shares[1],

@@ -68,7 +68,7 @@ fn own_protection(session: &Session, kept: &KeepList, titles: &[WildMatch], now:
     } else if session.info.last_active <= 0 {
         Some(against_deletion("its time cannot be read"))
     } else {
-        session.hold.map(against_deletion)
+        session.hold.map(|hold| against_deletion(&hold.to_string()))
     }
 }
 

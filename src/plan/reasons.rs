@@ -23,12 +23,12 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
     }
     let stores = survey.stores.iter().map(|store| {
         let why = match &store.needed_by {
-            StoreUse::Nothing => store.folder.doubt.unwrap_or("it has no session here, but was written recently"),
-            StoreUse::Sessions => "sessions need it for Undo",
-            StoreUse::Held(why) => why,
-            StoreUse::CannotTell => "it is not known whether a session needs it",
+            StoreUse::Nothing => store.folder.doubt.unwrap_or(&"it has no session here, but was written recently"),
+            StoreUse::Sessions => &"sessions need it for Undo",
+            StoreUse::Held(why) => return (&store.folder.place, why.to_string()),
+            StoreUse::CannotTell => &"it is not known whether a session needs it",
         };
-        (&store.folder.place, why)
+        (&store.folder.place, why.to_string())
     });
     let logs = survey.logs.iter().map(|log| match log.kind {
         _ if logs::is_spared(decisions.facts, log) => (&log.item.place, "it was written in the last day"),
@@ -36,7 +36,9 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
         LogKind::Closed | LogKind::Compressed | LogKind::Whole => (&log.item.place, "it is within the limits"),
     });
     let taken: HashSet<_> = plan.actions.iter().map(|action| action.step.path()).collect();
-    let staying = stores.chain(logs).filter(|(place, _)| !taken.contains(&place.path()));
+    let staying = stores
+        .chain(logs.map(|(place, why)| (place, why.to_string())))
+        .filter(|(place, _)| !taken.contains(&place.path()));
     reasons.extend(staying.map(|(place, why)| format!("{place} stays: {why}")));
     reasons
 }

@@ -28,7 +28,7 @@ pub fn lost_share_keys(survey: &Survey, choice: &Choice, rules: &Rules) -> Optio
         counted(names.len(), "session"),
         names.join(", ")
     );
-    let afterwards = if rules.way_back.no_archive {
+    let afterwards = if rules.recovery.no_archive {
         "with --no-archive nothing brings the key back"
     } else {
         "afterwards, only `restore` brings the key back"

@@ -122,7 +122,7 @@ impl Writer {
         );
         let delete = format!("DELETE FROM {table} WHERE rowid BETWEEN ?1 AND ?2 AND ({goes})");
         let is_incremental = Pages::read(&self.connection)?.is_incremental;
-        let mut progress = Progress::start("removing rows", expected_rows);
+        let mut progress = Progress::start(&"removing rows", expected_rows);
         let (mut next, mut read_ahead, mut deleted, mut left) = (Some(i64::MAX), None, 0, 0);
         self.in_slices(|| {
             if is_incremental && self.give_back_some()? {
@@ -158,7 +158,7 @@ impl Writer {
     pub fn give_back_pages(&self) -> Result<()> {
         let free = || count(&self.connection, "PRAGMA main.freelist_count", []);
         let at_start = free()?;
-        let mut progress = Progress::start("giving pages back", at_start);
+        let mut progress = Progress::start(&"giving pages back", at_start);
         self.in_slices(|| {
             progress.reach(at_start.saturating_sub(free()?));
             Ok(if self.give_back_some()? { Flow::More } else { Flow::Done })

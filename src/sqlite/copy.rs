@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::writer::CHECK_WHOLE_UP_TO;
 use super::{Schema, Sweep, check, collect, corrupt, count, quoted, strings};
 use crate::model::Pages;
-use crate::sys::Draft;
+use crate::sys::AtomicFile;
 use crate::sys::progress::Progress;
 
 /// SQLite reports progress in instructions; this many copy about so much of a usual database.
@@ -63,7 +63,7 @@ impl WorkingCopy {
     pub fn make(
         source: &mut Connection,
         sweep: Option<&Sweep>,
-        draft: &Draft,
+        draft: &AtomicFile,
         path: &Path,
         kept_bytes: u64,
     ) -> Result<Self> {
@@ -85,7 +85,7 @@ impl WorkingCopy {
             )?;
             draft.hide()?;
             create_tables_and_indexes(source, &for_reading)?;
-            let mut progress = Progress::start("copying what stays", kept_bytes / BYTES_A_TICK);
+            let mut progress = Progress::start(&"copying what stays", kept_bytes / BYTES_A_TICK);
             let mut ticks = 0;
             let report = move || {
                 ticks += 1;

@@ -45,7 +45,7 @@ impl Writer {
     pub fn punch_free_pages(&self) -> Result<bool> {
         // A damaged free list could name a page that is in use; this finds any page that is claimed twice.
         super::check(&self.connection, "quick_check", None)?;
-        let mut progress = Progress::start("giving pages back", Pages::read(&self.connection)?.free);
+        let mut progress = Progress::start(&"giving pages back", Pages::read(&self.connection)?.free);
         let (mut punched, mut last_round) = (Punched::default(), Instant::now());
         let second = if self.is_exclusive { None } else { Some(connect(&self.path)?) };
         loop {

@@ -17,7 +17,7 @@ use super::{Access, Schema, Sweep, Writer, table_sizes, with_suffix};
 use crate::model::units::Size;
 use crate::model::{Pages, Place, Problem, busy};
 use crate::sys::progress::Progress;
-use crate::sys::{self, Draft};
+use crate::sys::{self, AtomicFile};
 
 const PAGES_A_STEP: i32 = 512;
 /// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
@@ -35,9 +35,9 @@ pub struct Room<'a> {
 }
 
 /// A private file in `folder` for work on this database. Its name is one that every system takes.
-pub(super) fn working_draft(purpose: &str, database: &Path, folder: &Path) -> std::io::Result<Draft> {
+pub(super) fn working_draft(purpose: &str, database: &Path, folder: &Path) -> std::io::Result<AtomicFile> {
     let name = format!("{purpose} of {}", sys::identity(database).unwrap_or_default());
-    Draft::new(&Place::root(folder).join(name), 0o600)
+    AtomicFile::new(&Place::root(folder).join(name), 0o600)
 }
 
 impl Writer {
@@ -47,7 +47,7 @@ impl Writer {
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
         sys::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
-        sys::remove_drafts(&Place::root(&scratch));
+        sys::remove_temporary_files(&Place::root(&scratch));
         if self.is_small()? || super::wal_len(&self.path) > ROOM_FOR_BATCHES {
             self.require_sound(sweep.map(|sweep| sweep.table))?;
             // The write-back is appended to the WAL, so a large one is emptied first.
@@ -111,7 +111,7 @@ impl Writer {
     fn write_pages(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
         self.require_still_alone()?;
         let pages = Pages::read(source)?;
-        let mut progress = Progress::start("writing it back", pages.total);
+        let mut progress = Progress::start(&"writing it back", pages.total);
         let backup = Backup::new(source, &mut self.connection)?;
         let step = |pages: i32| match backup.step(pages)? {
             _ if !self.is_exclusive && self.lookout.sees_agent()? => Ok(None),

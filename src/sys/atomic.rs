@@ -20,14 +20,14 @@ pub(super) fn draft_name(target: &OsStr) -> OsString {
 }
 
 /// A file under a temporary name beside its target. Dropping it removes it.
-pub struct Draft {
+pub struct AtomicFile {
     dir: Dir,
     name: OsString,
     target: OsString,
     pub file: File,
 }
 
-impl Draft {
+impl AtomicFile {
     /// Takes the permissions of the file that it replaces. A new file gets the folder's owner and `mode`, and if that
     /// is for the owner alone, it inherits no access list.
     pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
@@ -115,7 +115,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for AtomicFile {
     fn drop(&mut self) {
         let _ = self.dir.unlink(&self.name, Kind::File);
     }
@@ -123,13 +123,13 @@ impl Drop for Draft {
 
 /// Replaces or creates the file in one step.
 pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
-    let mut draft = Draft::new(target, mode)?;
+    let mut draft = AtomicFile::new(target, mode)?;
     draft.file.write_all(contents)?;
     draft.commit()
 }
 
 /// Removes what a killed pass left in the folder. A draft that is open is that of another home's pass.
-pub fn remove_drafts(folder: &Place) {
+pub fn remove_temporary_files(folder: &Place) {
     for draft in folder.files(|name| name.starts_with(DRAFT_PREFIX)).unwrap_or_default() {
         if !super::may_be_in_use(super::is_open(&draft.place), &draft) {
             let _ = draft.place.remove();
@@ -163,3 +163,5 @@ pub fn create_dirs(path: &Path, mode: u32) -> io::Result<()> {
     create_dirs(parent, 0o755)?;
     Dir::open(parent)?.make_child(name, mode).map(drop)
 }
+pub type Draft = AtomicFile;
+pub use remove_temporary_files as remove_drafts;

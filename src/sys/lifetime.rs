@@ -15,7 +15,7 @@ pub enum Storage {
     /// The container's own disk or memory.
     Container,
     /// A file system in memory on a machine of its own, and where it is mounted.
-    Memory(PathBuf),
+    HomeState(PathBuf),
 }
 
 /// What is about to be saved.
@@ -69,10 +69,10 @@ pub fn require_lasting(saved: Saved, destination: &Path, source: &Path) -> Resul
     let place = match storage_of(&resolved(&std::path::absolute(destination)?)) {
         Storage::Lasting => return Ok(()),
         // A sandbox is built in memory, and the data is mounted into it.
-        Storage::Memory(mount) if real_source.starts_with(&mount) => "on the container's own disk",
+        Storage::HomeState(mount) if real_source.starts_with(&mount) => "on the container's own disk",
         Storage::Container => "on the container's own disk",
-        Storage::Memory(_) if saved.is_way_back() => "in memory",
-        Storage::Memory(_) => return Ok(()),
+        Storage::HomeState(_) if saved.is_way_back() => "in memory",
+        Storage::HomeState(_) => return Ok(()),
     };
     let what = format!("{} is {place}, so {} would vanish with it", destination.display(), saved.name());
     bail!(Problem::new(what).hint(saved.hint(destination)))

@@ -6,7 +6,7 @@ mod atomic;
 mod dead_link;
 mod disks;
 mod home;
-mod janitor_lock;
+mod home_lock;
 mod lifetime;
 mod links;
 mod open_files;
@@ -23,7 +23,7 @@ mod tree;
 mod native;
 
 pub use self::{
-    atomic::*, dead_link::*, disks::*, home::*, janitor_lock::*, native::*, open_files::*, settings::*, sides::*,
+    atomic::*, dead_link::*, disks::*, home::*, home_lock::*, native::*, open_files::*, settings::*, sides::*,
 };
 pub use self::{lifetime::*, links::*, permissions::*};
 pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};

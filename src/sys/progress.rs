@@ -7,10 +7,10 @@ use std::time::Duration;
 #[derive(Clone, Copy)]
 pub enum Step {
     /// A task, and the share of it that is done.
-    Reached(&'static str, f64),
+    Reached(crate::model::Remark, f64),
     Ended,
     /// Why nothing moves.
-    Waiting(&'static str),
+    Waiting(crate::model::Remark),
 }
 
 type Listener = Box<dyn FnMut(Step) + Send>;
@@ -54,13 +54,13 @@ pub fn tell(step: Step) {
 }
 
 pub struct Progress {
-    label: &'static str,
+    label: crate::model::Remark,
     done: u64,
     total: u64,
 }
 
 impl Progress {
-    pub fn start(label: &'static str, total: u64) -> Self {
+    pub fn start(label: crate::model::Remark, total: u64) -> Self {
         Self { label, done: 0, total: total.max(1) }
     }
 

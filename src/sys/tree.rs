@@ -96,8 +96,8 @@ impl From<Item> for Leftover {
         }
         let usage = Meter::default().measure(&item);
         let doubt = match usage {
-            _ if usage.holds_way_back => Some("it holds an archive or a backup"),
-            _ if usage.unreadable > 0 => Some("some of it cannot be read"),
+            _ if usage.holds_way_back => Some(&"it holds an archive or a backup" as crate::model::Remark),
+            _ if usage.unreadable > 0 => Some(&"some of it cannot be read" as crate::model::Remark),
             _ => None,
         };
         Self { place: item.place, bytes: usage.freeable, modified: usage.newest, doubt }

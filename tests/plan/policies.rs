@@ -132,8 +132,8 @@ fn databases() {
     check(&[Area::Database], |action| action.content().is_none(), &[
         ("the default", |_, _| {}, "prune-events opencode.db"),
         ("--events keep", |_, p| p.rules.events = Events::Keep, ""),
-        ("the backup comes first", |_, p| p.rules.way_back.backup_dir = Some("/b".into()), "backup opencode.db, prune-events opencode.db"),
-        ("no backup without work", |_, p| (p.rules.way_back.backup_dir, p.rules.events) = (Some("/b".into()), Events::Keep), ""),
+        ("the backup comes first", |_, p| p.rules.recovery.backup_dir = Some("/b".into()), "backup opencode.db, prune-events opencode.db"),
+        ("no backup without work", |_, p| (p.rules.recovery.backup_dir, p.rules.events) = (Some("/b".into()), Events::Keep), ""),
         ("a WAL left behind", |s, p| (s.databases[0].wal_bytes, p.rules.events) = (1, Events::Keep), "fold-wal opencode.db"),
         ("--events block", |s, p| (s.databases[0].event_block, p.rules.events) = (EventBlock::Off, Events::Block), "prune-events opencode.db, block-events opencode.db"),
         ("a block that a migration dropped", |s, _| s.databases[0].event_block = EventBlock::Lost, "prune-events opencode.db, block-events opencode.db"),

@@ -14,7 +14,7 @@ use crate::model::units::{Age, DAY};
 use crate::model::{Area, Expiry, FileRule, Item, Place, Problem, Survey, if_found};
 
 const CONFIG: &str = ".claude.json";
-const COPIES: FileRule = FileRule::new(Area::Caches, CACHES, "copy of .claude.json", Expiry::After(Age(DAY)));
+const COPIES: FileRule = FileRule::new(Area::Caches, CACHES, &"copy of .claude.json", Expiry::After(Age(DAY)));
 
 impl Claude {
     /// Older releases keep them beside the file.

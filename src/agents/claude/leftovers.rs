@@ -20,10 +20,11 @@ const RULES: [(&str, FileRule); 3] = [
     // A session reads its snapshot before each command, however long it has been open.
     (
         "shell-snapshots",
-        FileRule::new(Area::Output, CACHES, "shell snapshot", Expiry::After(Age(7 * DAY))).waiting_for(WaitsFor::Agent),
+        FileRule::new(Area::Output, CACHES, &"shell snapshot", Expiry::After(Age(7 * DAY)))
+            .waiting_for(WaitsFor::Agent),
     ),
-    ("paste-cache", FileRule::new(Area::Output, CACHES, "pasted text", Expiry::LikeOutput)),
-    ("image-cache", FileRule::new(Area::Output, CACHES, "cached image", Expiry::LikeOutput)),
+    ("paste-cache", FileRule::new(Area::Output, CACHES, &"pasted text", Expiry::LikeOutput)),
+    ("image-cache", FileRule::new(Area::Output, CACHES, &"cached image", Expiry::LikeOutput)),
 ];
 
 impl Claude {

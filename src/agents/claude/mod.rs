@@ -16,7 +16,7 @@ use anyhow::{Context, Result, bail};
 
 use self::outline::Outline;
 use self::registry::Registry;
-use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Trim};
+use super::jsonl::{self, Dialect, Examined, Files, Purpose, TranscriptParser, Trim};
 use super::logs::{self, LogFolder};
 use crate::model::units::{self, Age, DAY, Millis};
 use crate::model::{AgentId, Item, Place, Problem, Request, SessionInfo, Survey, busy};
@@ -29,10 +29,10 @@ const FOLDER_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
 const HAS_IT_OPEN: &str = "Claude Code has it open";
 const DEFAULT_CLEANUP_DAYS: f64 = 30.0;
 
-const LEFT_ALONE: [(&str, &str); 3] = [
-    ("plugins", "holds marketplaces, or plugins that Claude Code has not marked as orphaned"),
-    ("worktrees", "may hold uncommitted work"),
-    ("skills", "holds your own skills"),
+const LEFT_ALONE: [(&str, crate::model::Remark); 3] = [
+    ("plugins", &"holds marketplaces, or plugins that Claude Code has not marked as orphaned"),
+    ("worktrees", &"may hold uncommitted work"),
+    ("skills", &"holds your own skills"),
 ];
 
 pub struct Claude {
@@ -74,13 +74,13 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
     Ok(Examined {
         layout: "jsonl",
         flaw: outline.flaw.as_ref().map(|flaw| format!("in {}, {flaw}", transcript.place.name())),
-        hold: (files.transcripts.len() > 1).then_some("it has a copy in another project"),
+        hold: (files.transcripts.len() > 1).then_some(&"it has a copy in another project"),
         in_use: use_of(&info, registry),
         needs_parent: is_subagent,
         is_empty: outline.is_empty(),
         spent: outline.ledger.total(),
         trim: match outline.into_trim() {
-            Trim::Cut(_) if is_subagent => Trim::Unsafe("it is a subagent"),
+            Trim::Cut(_) if is_subagent => Trim::Unsafe(&"it is a subagent"),
             trim => trim,
         },
         info,
@@ -88,11 +88,11 @@ fn examine_session(files: Files, registry: &Registry) -> Result<Examined> {
     })
 }
 
-fn use_of(session: &SessionInfo, registry: &Registry) -> Option<&'static str> {
+fn use_of(session: &SessionInfo, registry: &Registry) -> Option<crate::model::Remark> {
     if registry.lists(session) {
-        Some(HAS_IT_OPEN)
+        Some(&HAS_IT_OPEN)
     } else if !QUIET.has_passed(session.last_active, units::now()) {
-        Some("active in the last day, so Claude Code may have it open")
+        Some(&"active in the last day, so Claude Code may have it open")
     } else {
         None
     }
@@ -103,7 +103,7 @@ impl Dialect for Claude {
     const SESSIONS: &'static str = "claude-sessions";
     const SESSION_FOLDERS: &'static [&'static str] = &[layout::PROJECTS, layout::FILE_HISTORY];
     const CATEGORIES: &'static [&'static str] = &[leftovers::LOGS];
-    const IN_TEMP_FOLDER: Option<&'static str> = Some("the output of its commands");
+    const IN_TEMP_FOLDER: Option<crate::model::Remark> = Some(&"the output of its commands");
 
     type Claim = ();
 
@@ -115,12 +115,15 @@ impl Dialect for Claude {
         [(self.folder.path(), Self::ID.name)].into_iter().chain(self.leftover_roots()).collect()
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
-        let in_temp = self.temp_folder().map(|folder| (folder.path(), "may hold a session's working files"));
+        let in_temp = self
+            .temp_folder()
+            .map(|folder| (folder.path(), &"may hold a session's working files" as crate::model::Remark));
         let ownerless = layout::ownerless(&self.folder).into_iter().flatten();
-        let ownerless =
-            ownerless.map(|folder| (folder.place.path(), "belongs to a session whose transcript is not here"));
+        let ownerless = ownerless.map(|folder| {
+            (folder.place.path(), &"belongs to a session whose transcript is not here" as crate::model::Remark)
+        });
         let beside_logs = self.in_project_logs().into_iter().flatten().filter(|entry| !leftovers::holds_logs(entry));
         let beside_logs = beside_logs.map(|entry| (entry.place.path(), logs::IS_NO_LOG));
         inside.into_iter().chain(in_temp).chain(ownerless).chain(beside_logs).collect()
@@ -158,9 +161,8 @@ impl Dialect for Claude {
         let registry = Registry::read(&self.folder)?;
         let obstacle = match purpose {
             Purpose::Removal => use_of(session, &registry),
-            Purpose::Restore { live } => {
-                (!live && registry.lists(session)).then_some("Claude Code has it open; close it, or add --live")
-            }
+            Purpose::Restore { live } => (!live && registry.lists(session))
+                .then_some(&"Claude Code has it open; close it, or add --live" as crate::model::Remark),
         };
         obstacle.map_or(Ok(()), |why| bail!(busy(why)))
     }
@@ -171,7 +173,7 @@ impl Dialect for Claude {
         if self.cleanup_period().is_none_or(|period| period.has_passed(modified, now + DAY)) { now } else { modified }
     }
 
-    fn narrator() -> impl Narrator {
+    fn narrator() -> impl TranscriptParser {
         narrator::Session::default()
     }
 }

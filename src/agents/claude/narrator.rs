@@ -1,7 +1,7 @@
 //! A session's messages, in the order in which they were written.
 
 use super::ledger::tokens_of;
-use crate::agents::jsonl::{Narrative, Narrator, text_of, time_of};
+use crate::agents::jsonl::{Narrative, TranscriptParser, text_of, time_of};
 use crate::transcript::json::Json;
 use crate::transcript::{Attachment, Compaction, Conversation, Effect, Message, Part, Role};
 
@@ -14,8 +14,8 @@ pub struct Session {
     lines: Vec<(String, usize)>,
 }
 
-impl Narrator for Session {
-    fn hear(&mut self, line: Json) {
+impl TranscriptParser for Session {
+    fn parse_line(&mut self, line: Json) {
         let Some(id) = line.get("uuid").string() else { return };
         let reported = &mut self.narrative.conversation.reported;
         reported.version = reported.version.take().or_else(|| line.get("version").string());

@@ -161,16 +161,16 @@ impl Boundary {
     }
 
     /// The lines that go, or why none may.
-    fn dropped(&self, candidates: &[(Key, Range<u64>)]) -> Result<Runs, &'static str> {
+    fn dropped(&self, candidates: &[(Key, Range<u64>)]) -> Result<Runs, crate::model::Remark> {
         const LACKS_PRESERVED: &str = "a message that its last compaction preserves is missing";
         if self.has_parent || !self.has_summary {
-            return Err("its last compaction has not finished, or has a shape that this release does not know");
+            return Err(&"its last compaction has not finished, or has a shape that this release does not know");
         }
         let line_of = |id| candidates.iter().find(|(known, _)| Some(*known) == id).map(|(_, line)| line);
         let segment = match self.segment.map(|(head, tail)| line_of(head).zip(line_of(tail))) {
             None => 0..0,
             Some(Some((head, tail))) if head.start <= tail.start => head.start..tail.end,
-            Some(_) => return Err(LACKS_PRESERVED),
+            Some(_) => return Err(&LACKS_PRESERVED),
         };
         let stays = |(id, line): &(Key, Range<u64>)| {
             line.start >= self.line.start || self.wanted.contains(id) || segment.contains(&line.start)
@@ -183,9 +183,9 @@ impl Boundary {
         }
         let going = || candidates.iter().filter(|candidate| !stays(candidate));
         if !missing.is_empty() {
-            Err(LACKS_PRESERVED)
+            Err(&LACKS_PRESERVED)
         } else if going().any(|(id, _)| loose.contains(id)) {
-            Err("it goes on from a message before its last compaction")
+            Err(&"it goes on from a message before its last compaction")
         } else {
             let mut dropped = Runs::default();
             going().for_each(|(_, line)| dropped.push(line.clone()));

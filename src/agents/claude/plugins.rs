@@ -22,7 +22,7 @@ const CACHE: &str = "plugins/cache";
 const LISTS: [&str; 3] = ["installed_plugins.json", "installed_plugins_v2.json", "known_marketplaces.json"];
 
 /// A session keeps the version that it began with, and not every one leaves a file in `.in_use`.
-const ORPHANS: FileRule = FileRule::new(Area::Caches, CACHES, "orphaned plugin version", Expiry::After(Age(DAY)))
+const ORPHANS: FileRule = FileRule::new(Area::Caches, CACHES, &"orphaned plugin version", Expiry::After(Age(DAY)))
     .waiting_for(WaitsFor::Agent);
 
 pub fn survey(claude: &Place, survey: &mut Survey) {
@@ -36,7 +36,7 @@ pub fn survey(claude: &Place, survey: &mut Survey) {
         let lists = lists.as_ref().map_err(Problem::clone)?;
         Ok(['"', '/'].iter().any(|end| lists.contains(&format!("/{below_cache}{end}"))))
     };
-    add_unneeded(survey, clone_rule(CACHES, "temporary plugin clone"), clones, is_listed);
+    add_unneeded(survey, clone_rule(CACHES, &"temporary plugin clone"), clones, is_listed);
     add_unneeded(survey, ORPHANS, orphans, |version| {
         let may_be_installed = is_listed(version)? || (!has_list && !has_successor(version)?);
         Ok(may_be_installed || is_linked_to(version)? || Registry::has_user(&version.place.join(".in_use"))?)

@@ -16,9 +16,9 @@ use crate::model::{Area, Expiry, FileRule, Item, Place, Stat, Survey};
 use crate::sys::{SYSTEM, System};
 
 const TASKS: &str = "claude-output";
-const ENDED: FileRule = FileRule::new(Area::Caches, TASKS, "task output of an ended session", Expiry::After(QUIET));
+const ENDED: FileRule = FileRule::new(Area::Caches, TASKS, &"task output of an ended session", Expiry::After(QUIET));
 /// Another home of the same user may share the temp folder, and its open sessions cannot be seen from here.
-const UNKNOWN: FileRule = FileRule::new(Area::Caches, TASKS, "task output", Expiry::After(Age(7 * DAY)));
+const UNKNOWN: FileRule = FileRule::new(Area::Caches, TASKS, &"task output", Expiry::After(Age(7 * DAY)));
 
 impl Claude {
     /// Only that of the home's owner: the temp folder is everyone's.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Codex;
 use super::rollouts::{Name, packed};
-use crate::agents::Run;
+use crate::agents::RunContext;
 use crate::agents::jsonl::{Reader, Repeats, put_in_place, write_draft};
 use crate::archive::{packed_share, sample_of};
 use crate::model::text::counted;
@@ -67,7 +67,7 @@ impl Codex {
     }
 
     /// The lock is taken only for the exchange, so a resume is refused for an instant at most.
-    pub(super) fn pack(&self, place: &Place, run: Run) -> Result<u64> {
+    pub(super) fn pack(&self, place: &Place, run: RunContext) -> Result<u64> {
         let found = Name::of(place).zip(place.item()?.filter(is_cold));
         let (name, rollout) = found.ok_or_else(|| outdated("it is no longer worth compressing"))?;
         run.require_room(&place.path(), rollout.stat.len)?;

@@ -195,11 +195,11 @@ impl Databases {
     }
 
     /// Why the offsets in the index cannot be cleared. With stale ones, Codex would index no further turn.
-    pub fn index_obstacle(&self) -> Result<Option<&'static str>> {
+    pub fn index_obstacle(&self) -> Result<Option<crate::model::Remark>> {
         Ok(if self.named(INDEX)?.iter().any(|path| !path.ends_with(KNOWN_INDEX)) {
-            Some("Codex has an index that this release does not know")
+            Some(&"Codex has an index that this release does not know")
         } else if self.require_in_sight().is_err() {
-            Some("Codex keeps its databases in a folder that is not found here")
+            Some(&"Codex keeps its databases in a folder that is not found here")
         } else {
             None
         })

@@ -83,7 +83,8 @@ impl Codex {
             self.desktop_app.survey(survey);
         }
         if request.wants_area(Area::Media) {
-            survey.add(FileRule::new(Area::Media, MEDIA, "clipboard image", Expiry::OF_MEDIA), self.clipboard_images());
+            survey
+                .add(FileRule::new(Area::Media, MEDIA, &"clipboard image", Expiry::OF_MEDIA), self.clipboard_images());
         }
     }
 
@@ -96,7 +97,11 @@ impl Codex {
         let found = self.clones();
         let config = self.config().map_err(|error| Problem::from(&error));
         for (role, clones) in found {
-            let what = if role == Role::Staging { "staging clone" } else { "backup of a marketplace" };
+            let what = if role == Role::Staging {
+                &"staging clone" as crate::model::Remark
+            } else {
+                &"backup of a marketplace" as crate::model::Remark
+            };
             let checked = config.as_ref().map_err(Problem::clone).and_then(|config| {
                 self.require_originals(role, config).map(|()| config).map_err(|error| Problem::from(&error))
             });

@@ -34,23 +34,25 @@ impl Codex {
     }
 
     /// Why the thread cannot be changed now. Only reads.
-    pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
+    pub(super) fn use_of(&self, thread: &str, rollouts: &[Item], is_running: bool) -> Option<crate::model::Remark> {
         let is_locked = is_held(&self.locks().join(format!("{thread}.lock")));
-        is_locked.then_some(HAS_IT_OPEN).or_else(|| self.use_without_lock(rollouts, is_running))
+        is_locked
+            .then_some(&HAS_IT_OPEN as crate::model::Remark)
+            .or_else(|| self.use_without_lock(rollouts, is_running))
     }
 
-    fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<&'static str> {
+    fn use_without_lock(&self, rollouts: &[Item], is_running: bool) -> Option<crate::model::Remark> {
         let is_recent = |rollout: &Item| !QUIET_WITHOUT_LOCKS.has_passed(rollout.stat.modified, units::now());
         let are_open: Vec<_> = rollouts.iter().map(|rollout| sys::is_open_for_writing(&rollout.place)).collect();
         if are_open.contains(&Answer::Yes) {
-            Some(HAS_IT_OPEN)
+            Some(&HAS_IT_OPEN)
         } else if is_running && !self.has_locks() {
-            Some("Codex is running, and this release of it does not lock its threads")
+            Some(&"Codex is running, and this release of it does not lock its threads")
         } else if is_running && are_open.contains(&Answer::CannotTell) {
             // An older release may run beside the one that made the folder of locks.
-            Some("Codex is running, and it cannot be told which rollouts it has open")
+            Some(&"Codex is running, and it cannot be told which rollouts it has open")
         } else if sys::untrusted_locks(&self.folder.path()).is_some() && rollouts.iter().any(is_recent) {
-            Some("active in the last day, and locks cannot be trusted on this mount")
+            Some(&"active in the last day, and locks cannot be trusted on this mount")
         } else {
             None
         }

@@ -18,9 +18,9 @@ use self::databases::Databases;
 use self::outline::Outline;
 use self::rollouts::{Head, Name, Rollouts};
 use super::desktop::{self, DesktopApp};
-use super::jsonl::{self, Dialect, Examined, Files, Narrator, Purpose, Reader, Register, Trim};
+use super::jsonl::{self, Dialect, Examined, Files, Purpose, Reader, Register, TranscriptParser, Trim};
 use super::logs::LogFolder;
-use super::{Restored, Run};
+use super::{Restored, RunContext};
 use crate::archive::{Sink, StoredRow};
 use crate::model::{AgentId, Area, Item, Pins, Place, Problem, Request, SessionInfo, Survey};
 use crate::sqlite::AgentProbe;
@@ -31,11 +31,11 @@ const LOGS: &str = "codex-logs";
 /// A trim leaves gaps in the ordinals. 0.150 resumes such a rollout, but never lists its turns again.
 const KNOWN_TO_INDEX_GAPS: [u64; 3] = [0, 177, 0];
 
-const LEFT_ALONE: [(&str, &str); 6] = [
-    ("worktrees", "may hold uncommitted work"),
-    ("plugins", "holds installed plugins"),
-    (".tmp/marketplaces", "holds an installed marketplace"),
-    (".tmp/plugins", "is the marketplace that Codex comes with"),
+const LEFT_ALONE: [(&str, crate::model::Remark); 6] = [
+    ("worktrees", &"may hold uncommitted work"),
+    ("plugins", &"holds installed plugins"),
+    (".tmp/marketplaces", &"holds an installed marketplace"),
+    (".tmp/plugins", &"is the marketplace that Codex comes with"),
     ("generated_images", "holds images that threads refer to"),
     ("memories", "holds what Codex has learned"),
 ];
@@ -62,10 +62,10 @@ impl Codex {
     }
 
     /// Why a trimmed rollout would not be indexed anew.
-    fn index_obstacle(&self) -> Result<Option<&'static str>> {
+    fn index_obstacle(&self) -> Result<Option<crate::model::Remark>> {
         let is_too_old = |head: &Head| head.is_paginated && head.version.is_some_and(|used| used < KNOWN_TO_INDEX_GAPS);
         if self.rollouts.recent_heads()?.iter().any(|head| is_too_old(head)) {
-            return Ok(Some("a Codex before 0.177 works in this home, and may not list a trimmed thread's turns"));
+            return Ok(Some(&"a Codex before 0.177 works in this home, and may not list a trimmed thread's turns"));
         }
         self.databases.index_obstacle()
     }
@@ -81,9 +81,9 @@ impl Codex {
         let is_forked =
             files.transcripts.iter().flat_map(|rollout| known.built_on(rollout)).any(|one| is_foreign(&one));
         let obstacle = if !known.built_on(current).is_empty() {
-            Some("a fork or a revert points into it")
+            Some(&"a fork or a revert points into it" as crate::model::Remark)
         } else if head.inherits_context {
-            Some("it begins with a copy of its parent's context")
+            Some(&"it begins with a copy of its parent's context" as crate::model::Remark)
         } else {
             known.index_obstacle.filter(|_| head.is_paginated)
         };
@@ -100,9 +100,9 @@ impl Codex {
             },
             layout: if head.is_paginated { "paginated" } else { "legacy" },
             flaw: head.flaw.map(str::to_owned).or(outline.flaw.take()),
-            hold: is_forked.then_some("a fork points into it"),
+            hold: is_forked.then_some(&"a fork points into it"),
             in_use: if known.may_run_unseen {
-                Some(locks::MAY_RUN_UNSEEN)
+                Some(&locks::MAY_RUN_UNSEEN)
             } else {
                 self.use_of(&files.id, &files.transcripts, known.is_running)
             },
@@ -125,7 +125,7 @@ struct Known {
     /// For each rollout's id, the threads whose history starts in it.
     dependants: BTreeMap<String, Vec<String>>,
     parents: BTreeMap<String, String>,
-    index_obstacle: Option<&'static str>,
+    index_obstacle: Option<crate::model::Remark>,
     is_running: bool,
     may_run_unseen: bool,
 }
@@ -161,7 +161,7 @@ impl Dialect for Codex {
         roots
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         let inside = LEFT_ALONE.map(|(name, why)| (self.folder.join(name).path(), why));
         inside.into_iter().chain(self.desktop_app.left_alone()).collect()
     }
@@ -232,7 +232,7 @@ impl Dialect for Codex {
         Some(&self.databases)
     }
 
-    fn narrator() -> impl Narrator {
+    fn narrator() -> impl TranscriptParser {
         narrator::Thread::default()
     }
 }
@@ -286,7 +286,7 @@ impl Register for Codex {
         }
     }
 
-    fn compress(&self, rollout: &Place, run: Run) -> Result<u64> {
+    fn compress(&self, rollout: &Place, run: RunContext) -> Result<u64> {
         self.pack(rollout, run)
     }
 }

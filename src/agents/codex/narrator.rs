@@ -2,7 +2,7 @@
 
 use super::outline::Meter;
 use super::rollouts::Base;
-use crate::agents::jsonl::{Narrative, Narrator, count, text_of, time_of};
+use crate::agents::jsonl::{Narrative, TranscriptParser, count, text_of, time_of};
 use crate::transcript::json::{Index, Json};
 use crate::transcript::{Attachment, Compaction, Conversation, Effect, Message, Part, Role};
 
@@ -23,8 +23,8 @@ pub struct Thread {
     ordinals: Vec<u64>,
 }
 
-impl Narrator for Thread {
-    fn hear(&mut self, line: Json) {
+impl TranscriptParser for Thread {
+    fn parse_line(&mut self, line: Json) {
         let payload = line.get("payload");
         if let Some((_, tokens)) = self.meter.see(line) {
             let mut messages = self.narrative.conversation.messages.iter_mut();

@@ -94,12 +94,14 @@ impl Outline {
         match compaction {
             None => Trim::Nothing,
             Some(Compaction { cut: None, end, .. }) => match Trim::of(flesh.before(end), end, length, Vec::new()) {
-                Trim::Cut(_) => Trim::Unsafe("it does not record where a user's turn began before its last compaction"),
+                Trim::Cut(_) => {
+                    Trim::Unsafe(&"it does not record where a user's turn began before its last compaction")
+                }
                 nothing => nothing,
             },
-            Some(_) if has_rollback => Trim::Unsafe("it has been rolled back, so resume reads all of it"),
+            Some(_) if has_rollback => Trim::Unsafe(&"it has been rolled back, so resume reads all of it"),
             Some(Compaction { has_history: false, .. }) => {
-                Trim::Unsafe("its last compaction lacks the history that resume starts from")
+                Trim::Unsafe(&"its last compaction lacks the history that resume starts from")
             }
             Some(Compaction { cut: Some(cut), end, .. }) => {
                 // The counts of tokens are part of the skeleton.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Line, Splitter};
 use crate::archive::{Beginning, Digest, Window};
 use crate::model::{Item, Place, Stat, outdated};
-use crate::sys::{self, Draft, Open, Permissions};
+use crate::sys::{self, AtomicFile, Open, Permissions};
 
 /// Ends the name of a transcript that is compressed.
 pub const PACKED: &str = ".zst";
@@ -108,9 +108,9 @@ pub fn write_draft(
     original: &Item,
     window: Window,
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<Draft> {
+) -> Result<AtomicFile> {
     let permissions = Permissions::of(&original.place.open()?)?;
-    let draft = Draft::like(target, &permissions)?;
+    let draft = AtomicFile::like(target, &permissions)?;
     if Stat::of_open(&draft.file)?.owner.0 != original.stat.owner.0 {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user").into());
     }
@@ -130,7 +130,7 @@ pub(super) enum Output {
 }
 
 impl Output {
-    pub fn new(draft: &Draft, packed_with: Option<Window>) -> io::Result<Self> {
+    pub fn new(draft: &AtomicFile, packed_with: Option<Window>) -> io::Result<Self> {
         let file = draft.file.try_clone()?;
         let Some(window) = packed_with else { return Ok(Self::Plain(BufWriter::with_capacity(BUFFER, file))) };
         let mut encoder = zstd::Encoder::new(file, LEVEL)?;
@@ -176,7 +176,7 @@ pub fn is_unchanged(file: &Item) -> bool {
 }
 
 /// Makes the draft of `target` take the place of `original`, unless that has changed. Returns the bytes freed.
-pub fn put_in_place(draft: Draft, target: &Place, original: &Item) -> Result<u64> {
+pub fn put_in_place(draft: AtomicFile, target: &Place, original: &Item) -> Result<u64> {
     let (old, written) = (original.place.open()?, Stat::of_open(&draft.file)?.disk);
     ensure!(is_unchanged(original), outdated("it has been used since the survey"));
     let old = match draft.try_commit() {
@@ -214,7 +214,7 @@ fn carry_over(mut old: File, known_length: u64, target: &Place) -> io::Result<()
 mod tests {
     use super::*;
 
-    fn transcript_and_shorter_draft(folder: &std::path::Path) -> (Item, Draft) {
+    fn transcript_and_shorter_draft(folder: &std::path::Path) -> (Item, AtomicFile) {
         let place = Place::root(folder).join("a.jsonl");
         std::fs::write(place.path(), "old\nkept\n").unwrap();
         let original = place.item().unwrap().unwrap();

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::logs::{self, LogFolder};
-use super::{Agent, Conversations, Restored, Run, Sessions, Source};
+use super::{Agent, Conversations, Restored, RunContext, Sessions, Source};
 use crate::archive::{Archive, Archived, Sink, Spend, StoredRow, packed_share, sample_of, spread};
 use crate::model::text::clipped;
 use crate::model::units::Millis;
@@ -31,7 +31,7 @@ use crate::sys::Home;
 
 pub use file::{PACKED, Reader, is_unchanged, put_in_place, write_draft};
 pub use lines::{Line, Splitter};
-pub use reading::{Narrative, Narrator, count, text_of, time_of};
+pub use reading::{Narrative, TranscriptParser, count, text_of, time_of};
 pub use repeats::Repeats;
 pub use spending::Spending;
 
@@ -47,7 +47,7 @@ pub trait Dialect {
     /// Whether its transcripts are worth searching for [`Repeats`].
     const REPEATS_IMAGES: bool = false;
     /// As [`Agent::in_temp_folder`].
-    const IN_TEMP_FOLDER: Option<&'static str> = None;
+    const IN_TEMP_FOLDER: Option<crate::model::Remark> = None;
 
     /// Keeps the agent away from a session for as long as it lives.
     type Claim;
@@ -58,7 +58,7 @@ pub trait Dialect {
     fn roots(&self) -> Vec<(PathBuf, &'static str)>;
 
     /// As [`Agent::left_alone`].
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)>;
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)>;
 
     /// As [`Agent::is_running`].
     fn is_running(&self) -> bool;
@@ -95,7 +95,7 @@ pub trait Dialect {
     }
 
     /// What turns its lines into messages.
-    fn narrator() -> impl Narrator;
+    fn narrator() -> impl TranscriptParser;
 }
 
 /// For an agent that also keeps a list of its sessions, which has to follow every change to their files.
@@ -118,7 +118,7 @@ pub trait Register {
     fn admit(&self, transcript: Reader) -> Result<()>;
 
     /// Replaces a cold transcript with a compressed one, and returns the bytes freed.
-    fn compress(&self, transcript: &Place, run: Run) -> Result<u64>;
+    fn compress(&self, transcript: &Place, run: RunContext) -> Result<u64>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,8 +150,8 @@ pub struct Examined {
     /// What is broken or unknown in a transcript. No rule touches such a session.
     pub flaw: Option<String>,
     /// As in [`Session`].
-    pub hold: Option<&'static str>,
-    pub in_use: Option<&'static str>,
+    pub hold: Option<crate::model::Remark>,
+    pub in_use: Option<crate::model::Remark>,
     pub needs_parent: bool,
     pub is_empty: bool,
 }
@@ -163,7 +163,7 @@ pub enum Trim {
     Nothing,
     Cut(Cut),
     /// It has been compacted, and the text says why it has to stay whole.
-    Unsafe(&'static str),
+    Unsafe(crate::model::Remark),
 }
 
 #[derive(Debug)]
@@ -238,7 +238,11 @@ impl Examined {
             |(file, cut): (&Item, &Cut)| (cut.bytes() as f64 * file.stat.len as f64 / cut.length as f64).ceil();
         Session {
             trimmable: Rows { count: 0, bytes: self.cut().map_or(0.0, on_disk) as u64 },
-            hold: self.flaw.as_ref().map(|_| "its transcript has a broken or unknown shape").or(self.hold),
+            hold: self
+                .flaw
+                .as_ref()
+                .map(|_| &"its transcript has a broken or unknown shape" as crate::model::Remark)
+                .or(self.hold),
             in_use: self.in_use,
             needs_parent: self.needs_parent,
             is_empty: self.is_empty,
@@ -337,11 +341,11 @@ impl<S: Dialect> Agent for JsonlAgent<S> {
         vec![self.dialect.folder().join("skills").path()]
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         [self.dialect.left_alone(), logs::strangers(&self.dialect.log_folders().unwrap_or_default())].concat()
     }
 
-    fn in_temp_folder(&self) -> Option<&'static str> {
+    fn in_temp_folder(&self) -> Option<crate::model::Remark> {
         S::IN_TEMP_FOLDER
     }
 
@@ -365,10 +369,14 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
 
     fn tidy_up(&self, rules: &Rules) {
         if rules.covers(Area::Database) {
-            self.dialect.transcript_folders().iter().flatten().for_each(crate::sys::remove_drafts);
+            self.dialect.transcript_folders().iter().flatten().for_each(crate::sys::remove_temporary_files);
         }
         if rules.covers(Area::Logs) {
-            self.dialect.log_folders().iter().flatten().for_each(|logs| crate::sys::remove_drafts(&logs.place));
+            self.dialect
+                .log_folders()
+                .iter()
+                .flatten()
+                .for_each(|logs| crate::sys::remove_temporary_files(&logs.place));
         }
     }
 
@@ -376,8 +384,8 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         self.dialect.probe()
     }
 
-    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
-        let mut progress = crate::sys::progress::Progress::start("compressing transcripts", steps.len() as u64);
+    fn tend(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>> {
+        let mut progress = crate::sys::progress::Progress::start(&"compressing transcripts", steps.len() as u64);
         let compress = |(done, step): (u64, &&Step)| {
             progress.reach(done);
             let (Step::CompressTranscript(place), Some(register)) = (step, self.dialect.register()) else {
@@ -388,7 +396,7 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         Ok((0..).zip(steps).map(compress).collect())
     }
 
-    fn open(&self, _database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
+    fn open(&self, _database: Option<&Writer>, run: RunContext, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
         work(&removal::Folder { dialect: &self.dialect, examined: &self.examined.borrow(), run });
         Ok(())
     }

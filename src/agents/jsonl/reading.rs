@@ -14,8 +14,8 @@ use crate::transcript::json::Json;
 use crate::transcript::{Conversation, Message, Part, Reading, ToolCall, Which};
 
 /// Turns an agent's lines into messages.
-pub trait Narrator {
-    fn hear(&mut self, line: Json);
+pub trait TranscriptParser {
+    fn parse_line(&mut self, line: Json);
     fn finish(self) -> Conversation;
 }
 
@@ -208,7 +208,7 @@ fn narrate<S: Dialect>(parts: Vec<Transcript>) -> Result<Conversation> {
     let (mut narrator, mut flaws) = (S::narrator(), Vec::new());
     for part in parts {
         let name = part.name();
-        let flaw = part.into_reader()?.lines(Splitter::default(), |line| narrator.hear(line.json))?;
+        let flaw = part.into_reader()?.lines(Splitter::default(), |line| narrator.parse_line(line.json))?;
         flaws.extend(flaw.map(|flaw| format!("in {name}, {flaw}")));
     }
     let mut conversation = narrator.finish();

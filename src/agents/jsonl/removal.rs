@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::file::is_packed;
 use super::{Cut, Dialect, Examined, Purpose, Reader, Repeats, is_deletion, is_unchanged, put_in_place, write_draft};
-use crate::agents::{Removable, Run, Source};
+use crate::agents::{Removable, RunContext, Source};
 use crate::archive::{FileHead, Portion, Receipt, Sink, Window};
 use crate::model::{Action, Item, Place, Refusal, outdated};
-use crate::sys::Draft;
+use crate::sys::AtomicFile;
 
 const RECORD_BYTES: u64 = 256 * 1024;
 const USED: &str = "it has been used since the survey";
@@ -17,7 +17,7 @@ const USED: &str = "it has been used since the survey";
 pub struct Folder<'a, S> {
     pub dialect: &'a S,
     pub examined: &'a HashMap<String, Examined>,
-    pub run: Run<'a>,
+    pub run: RunContext<'a>,
 }
 
 impl<S: Dialect> Source for Folder<'_, S> {
@@ -67,7 +67,7 @@ struct Trimming<'a, S: Dialect> {
     transcript: &'a Item,
     cut: &'a Cut,
     /// What stays, until it has taken the transcript's place.
-    draft: Option<Draft>,
+    draft: Option<AtomicFile>,
     claim: Option<S::Claim>,
 }
 

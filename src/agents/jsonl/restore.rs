@@ -11,10 +11,10 @@ use crate::agents::Restored;
 use crate::archive::{Archived, FileHead, Record, Window};
 use crate::model::{Item, Place, Problem, Refusal, busy};
 use crate::sys::progress::Progress;
-use crate::sys::{self, Draft};
+use crate::sys::{self, AtomicFile};
 
 pub fn sessions(dialect: &impl Dialect, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
-    let mut progress = Progress::start("restoring", sessions.len() as u64);
+    let mut progress = Progress::start(&"restoring", sessions.len() as u64);
     for (count, entries) in (0..).zip(sessions) {
         progress.reach(count);
         done(session(dialect, entries, Purpose::Restore { live }));
@@ -177,7 +177,7 @@ fn undelete(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Resto
 enum Returning {
     Missing {
         head: FileHead,
-        draft: Draft,
+        draft: AtomicFile,
         out: Output,
     },
     /// A transcript that is there, and has to be the archived one.

@@ -54,7 +54,7 @@ impl Claims {
                 let Some(session) = first(&project)? else { continue };
                 let unnamed =
                     |path: &Path| format!("{session} is in {}, which was not named with --db", path.display());
-                self.raise(&project, stranger.map(unnamed).map_or(StoreUse::Sessions, StoreUse::Held));
+                self.raise(&project, stranger.map(unnamed).map(Into::into).map_or(StoreUse::Sessions, StoreUse::Held));
                 if !self.is_for_purge {
                     continue;
                 }
@@ -64,7 +64,7 @@ impl Claims {
                         true => "and Redo needs it",
                         false => "which a return to 1.x would need; --drop-imported gives that up",
                     };
-                    self.raise(&project, StoreUse::Held(format!("{session} has a pending revert, {why}")));
+                    self.raise(&project, StoreUse::Held(format!("{session} has a pending revert, {why}").into()));
                 }
                 let latest = format!("SELECT max(CAST(time_updated AS INTEGER)) FROM {table} WHERE project_id = ?1");
                 let latest = sqlite::count(db.connection, &latest, [&project])?.cast_signed();
@@ -153,7 +153,7 @@ impl OpenCode {
         Legacy::require_in_sight(&self.data)?;
         for (id, project) in &legacy.0 {
             if claims.in_no_database.contains(id) {
-                claims.raise(project, StoreUse::Held(format!("{id} needs it, and is only in legacy JSON")));
+                claims.raise(project, StoreUse::Held(format!("{id} needs it, and is only in legacy JSON").into()));
             }
         }
         claims.in_no_database.retain(|id| asked.contains(id));
@@ -161,7 +161,8 @@ impl OpenCode {
         errors.into_iter().next().map_or(Ok(()), Err)?;
         for entry in entries.iter().filter(|entry| entry.content.is_some()) {
             let session = named(&entry.session.id, &entry.session.title);
-            let held = StoreUse::Held(format!("the archived {session} has a pending revert, and Redo would need it"));
+            let held =
+                StoreUse::Held(format!("the archived {session} has a pending revert, and Redo would need it").into());
             claims.raise(&entry.session.project_id, if entry.pending_revert { held } else { StoreUse::Sessions });
         }
         Ok(())

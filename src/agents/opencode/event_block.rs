@@ -7,7 +7,7 @@ use rusqlite::config::DbConfig;
 
 use super::database::Db;
 use super::{OpenCode, events};
-use crate::archive::{Blocked, Memory};
+use crate::archive::{Blocked, HomeState};
 use crate::model::{Database, EventBlock, outdated};
 use crate::sqlite::{self, Writer};
 
@@ -55,12 +55,12 @@ pub fn lifted(db: &Db, insert: impl FnOnce() -> Result<()>) -> Result<()> {
 
 impl OpenCode {
     fn name_in_memory(&self, database: &Path) -> String {
-        Memory::key(self.edition.id.name, &database.file_name().unwrap_or_default().to_string_lossy())
+        HomeState::key(self.edition.id.name, &database.file_name().unwrap_or_default().to_string_lossy())
     }
 
     /// `will_block` says that the policy asks for the block, or that the user is to be told about it.
     pub(super) fn survey_event_block(&self, db: &Db, database: &mut Database, will_block: bool) -> Result<()> {
-        let memory = Memory::load(&self.home.own).unwrap_or_default();
+        let memory = HomeState::load(&self.home.own).unwrap_or_default();
         let blocked = memory.blocked.get(&self.name_in_memory(&database.path));
         let table = definition(db, events::TABLE)?;
         database.event_block = match definition(db, NAME)? {
@@ -92,12 +92,12 @@ impl OpenCode {
         };
         writer.transaction(install)?.commit()?;
         let blocked = (self.name_in_memory(writer.path()), Blocked { table, bytes_a_day });
-        Memory::update(&self.home.own, |memory| memory.blocked.extend([blocked]))
+        HomeState::update(&self.home.own, |memory| memory.blocked.extend([blocked]))
     }
 
     pub(super) fn unblock_events(&self, writer: &Writer) -> Result<()> {
         let remove = || Ok(writer.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {NAME}"))?);
         writer.transaction(remove)?.commit()?;
-        Memory::update(&self.home.own, |memory| _ = memory.blocked.remove(&self.name_in_memory(writer.path())))
+        HomeState::update(&self.home.own, |memory| _ = memory.blocked.remove(&self.name_in_memory(writer.path())))
     }
 }

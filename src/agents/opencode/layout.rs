@@ -22,10 +22,10 @@ const MISTAKES: [(&str, &str); 4] = [
 ];
 
 /// In the data folder.
-const LEFT_ALONE: [(&str, &str); 3] = [
-    ("worktree", "may hold uncommitted work"),
-    ("repos", "holds repositories that sessions refer to"),
-    ("bin", "holds tools that cannot be fetched again offline"),
+const LEFT_ALONE: [(&str, crate::model::Remark); 3] = [
+    ("worktree", &"may hold uncommitted work"),
+    ("repos", &"holds repositories that sessions refer to"),
+    ("bin", &"holds tools that cannot be fetched again offline"),
 ];
 
 impl OpenCode {
@@ -173,10 +173,14 @@ impl OpenCode {
         Some(self.home.xdg("XDG_CACHE_HOME", ".cache")?.join(self.edition.id.name))
     }
 
-    pub(super) fn beyond_rules(&self) -> Vec<(PathBuf, &'static str)> {
+    pub(super) fn beyond_rules(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         let mut parts = Vec::from(LEFT_ALONE.map(|(name, why)| (self.data.join(name).path(), why)));
-        parts.extend(self.home.config.clone().zip(Some("holds your settings and their plugins")));
-        parts.extend(self.packages().zip(Some("holds packages that cannot be fetched again offline")));
+        parts.extend(
+            self.home.config.clone().zip(Some(&"holds your settings and their plugins" as crate::model::Remark)),
+        );
+        parts.extend(
+            self.packages().zip(Some(&"holds packages that cannot be fetched again offline" as crate::model::Remark)),
+        );
         parts.extend(logs::strangers(&super::logs::folders(&self.data)));
         parts.extend(self.desktop_app().iter().flat_map(|app| app.left_alone()));
         parts

@@ -43,7 +43,7 @@ impl OpenCode {
             .filter_map(|cache| cache.if_filled().transpose())
             .collect::<Result<Vec<_>, _>>();
         let caches = survey.or_report(caches.map_err(Into::into));
-        let caches = rule("download cache", Expiry::Now).waiting_for(WaitsFor::Agent).over(caches);
+        let caches = rule(&"download cache", Expiry::Now).waiting_for(WaitsFor::Agent).over(caches);
         survey.file_sets.push(FileSet { in_use_by, ..caches });
         if let Some(tmp) = &self.home.tmp {
             // A process that is starting has written its library and not loaded it yet.
@@ -53,7 +53,7 @@ impl OpenCode {
                 (Expiry::Now, WaitsFor::Agent)
             };
             survey
-                .add(rule("leaked library", expiry).waiting_for(waits_for), Place::root(tmp).files(is_leaked_library));
+                .add(rule(&"leaked library", expiry).waiting_for(waits_for), Place::root(tmp).files(is_leaked_library));
         }
     }
 }

@@ -42,7 +42,7 @@ use anyhow::Result;
 
 use self::database::Db;
 use self::presence::Moment;
-use super::{Agent, Backups, Conversations, Doctor, Restored, Run, Sessions, Source};
+use super::{Agent, Backups, Conversations, Doctor, Restored, RunContext, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
 use crate::model::{AgentId, Area, Pins, Place, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
@@ -118,7 +118,7 @@ impl Agent for OpenCode {
         self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, &'static str)> {
+    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
         self.beyond_rules()
     }
 
@@ -156,7 +156,7 @@ impl Sessions for OpenCode {
         let others = [(Some(self.data.path().join("log")), Area::Logs), (self.home.config.clone(), Area::Config)];
         let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| rules.covers(area)));
         for folder in databases.iter().filter_map(|path| Some(path.parent()?.into())).chain(others) {
-            sys::remove_drafts(&Place::root(folder));
+            sys::remove_temporary_files(&Place::root(folder));
         }
         // If this fails, the survey says that it is still to be done.
         databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
@@ -180,7 +180,7 @@ impl Sessions for OpenCode {
         self.events_to_prune(&Db::recognise(&database.connection)?, path)
     }
 
-    fn tend(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
+    fn tend(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>> {
         let edited = match steps[0] {
             Step::EnableSnapshots(file) => self.set_snapshots(file, true),
             Step::DisableSnapshots(file) => self.turn_snapshots_off(file, run.policy.mode.precedes_start),
@@ -197,7 +197,7 @@ impl Sessions for OpenCode {
         }
     }
 
-    fn open(&self, database: Option<&Writer>, run: Run, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
+    fn open(&self, database: Option<&Writer>, run: RunContext, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
         let writer = database.ok_or_else(|| outdated("it is no database"))?;
         let db = &Db::recognise(&writer.connection)?;
         // What goes with a session, and when it was last used, are looked up in these.

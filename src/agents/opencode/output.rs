@@ -7,7 +7,7 @@ use crate::agents::Sessions;
 use crate::model::units::{self, Age, HOUR, Millis};
 use crate::model::{Area, Backlog, Expiry, FileRule, FileSet, Leftover, Place, clock};
 
-const RULE: FileRule = FileRule::new(Area::Output, "output", "tool output", Expiry::LikeOutput);
+const RULE: FileRule = FileRule::new(Area::Output, "output", &"tool output", Expiry::LikeOutput);
 /// Where a folder has more files than this, the expired ones are only counted.
 const LISTED_A_FOLDER: usize = 10_000;
 

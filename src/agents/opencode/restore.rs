@@ -29,7 +29,7 @@ impl OpenCode {
             let writer = self.open_for_restoring(&self.database_for(&sessions[0][0])?, live)?;
             self.reset_bookmarks()?;
             let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
-            let mut progress = Progress::start("restoring", sessions.len() as u64);
+            let mut progress = Progress::start(&"restoring", sessions.len() as u64);
             let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
             while settled < sessions.len() {
                 writer.require_small_wal()?;

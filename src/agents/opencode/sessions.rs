@@ -29,16 +29,16 @@ pub const OWNED_TABLES: [&str; 14] = [
     "job",
 ];
 
-pub const SHARED: &str = "it is shared";
-const IN_WORKSPACE: &str = "it is bound to a workspace";
-const WORK_AHEAD: &str = "it has work ahead of it";
+pub const SHARED: crate::model::Remark = &"it is shared";
+const IN_WORKSPACE: crate::model::Remark = &"it is bound to a workspace";
+const WORK_AHEAD: crate::model::Remark = &"it has work ahead of it";
 
 /// Stands for each generation's table of sessions.
 const OWN_ROW: &str = "";
 
 /// A session is held if one of these tables has a row for it: table, its column for the session, the column
 /// that the test needs, the test, and why.
-const HOLDS: [(&str, &str, &str, &str, &str); 10] = [
+const HOLDS: [(&str, &str, &str, &str, crate::model::Remark); 10] = [
     (OWN_ROW, "id", "share_url", "share_url <> ''", SHARED),
     ("session_share", "session_id", "session_id", "true", SHARED),
     (OWN_ROW, "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
@@ -52,7 +52,7 @@ const HOLDS: [(&str, &str, &str, &str, &str); 10] = [
 ];
 
 /// Why each held session is held; of all sessions, or of `only` one.
-pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, &'static str>> {
+pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, crate::model::Remark>> {
     let mut held = HashMap::new();
     for (table, session, column, test, why) in HOLDS {
         let tables =

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 use super::database::Db;
 use super::undo::turns;
 use super::{OpenCode, sessions};
-use crate::agents::Run;
-use crate::archive::{Archive, Lineage, Memory};
+use crate::agents::RunContext;
+use crate::archive::{Archive, HomeState, Lineage};
 use crate::model::units::{self, Millis};
 use crate::model::{Change, Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, outdated};
 use crate::sqlite;
@@ -24,7 +24,7 @@ pub const TRASH_PREFIX: &str = ".janitor-trash-";
 pub struct StoreHistory {
     folder: Place,
     agent: &'static str,
-    /// The run that last removed each project's store, by [`Memory::key`].
+    /// The run that last removed each project's store, by [`HomeState::key`].
     removed: BTreeMap<String, Millis>,
     forgotten_until: Option<Millis>,
     lineage: Lineage,
@@ -61,7 +61,8 @@ impl StoreHistory {
         };
         let is_there = self.folder.join(project).names().is_ok_and(|names| !names.is_empty());
         // OpenCode makes a new store where it finds none.
-        is_there && self.removed.get(&Memory::key(self.agent, project)).copied().max(self.forgotten_until) < Some(since)
+        is_there
+            && self.removed.get(&HomeState::key(self.agent, project)).copied().max(self.forgotten_until) < Some(since)
     }
 }
 
@@ -113,7 +114,7 @@ impl OpenCode {
             moves: OnceCell::new(),
         };
         for own in self.home.own_folders() {
-            let Ok(memory) = Memory::load(&own) else {
+            let Ok(memory) = HomeState::load(&own) else {
                 return StoreHistory { forgotten_until: Some(Millis::MAX), ..history };
             };
             history.forgotten_until = history.forgotten_until.max(memory.forgotten_until);
@@ -124,14 +125,14 @@ impl OpenCode {
         history
     }
 
-    pub(super) fn remove_stores(&self, steps: &[&Step], run: Run) -> Result<Vec<Result<u64>>> {
+    pub(super) fn remove_stores(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>> {
         let removable = self.removable_stores(!matches!(steps[0], Step::RemoveStore(_)))?;
         let time = units::from_stamp(run.id).unwrap_or_else(units::now);
         let wanted = steps.iter().filter_map(|step| Some(step.path().file_name()?.to_string_lossy().into_owned()));
         let going = wanted.filter(|project| removable.contains(project));
-        let going: Vec<_> = going.map(|project| (Memory::key(self.edition.id.name, &project), time)).collect();
+        let going: Vec<_> = going.map(|project| (HomeState::key(self.edition.id.name, &project), time)).collect();
         for own in self.home.own_folders() {
-            Memory::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
+            HomeState::update(&own, |memory| memory.removed_stores.extend(going.clone()))?;
         }
         let remove = |step: &&Step| {
             let (store, surveyed) = match step {

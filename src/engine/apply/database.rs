@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::{Worker, abandon};
 use crate::agents::Sessions;
-use crate::archive::{Memory, backup};
+use crate::archive::{HomeState, backup};
 use crate::model::text::counted;
 use crate::model::units::DAY;
 use crate::model::{Action, Notice, Outcome, Pages, Place, Problem, Rebuild, Refusal, Rows, Step, Work, busy};
@@ -59,7 +59,7 @@ fn carry_out(
     worker: &mut Worker,
     owner: &dyn Sessions,
 ) -> Result<()> {
-    let way_back = &worker.policy.rules.way_back;
+    let recovery = &worker.policy.rules.recovery;
     match *work {
         Work::PruneEvents { events, rebuild } => {
             let sweep = owner.redundant_rows(path, writer)?;
@@ -73,12 +73,12 @@ fn carry_out(
         }
         Work::Checkpoint => writer.truncate_wal().and_then(|_| writer.require_small_wal()),
         Work::Backup => {
-            let Some(folder) = &way_back.backup_dir else { return Ok(()) };
+            let Some(folder) = &recovery.backup_dir else { return Ok(()) };
             worker.as_run().require_room(folder, Pages::read(&writer.connection)?.total_bytes())?;
             let size = || Place::root(folder).list().iter().flatten().map(|file| file.stat.disk).sum::<u64>();
             let before = size();
             let others =
-                backup::make(Some(writer), path, worker.home, folder, way_back.backup_keep as usize, &worker.run)?;
+                backup::make(Some(writer), path, worker.home, folder, recovery.backup_keep as usize, &worker.run)?;
             let growth = size().saturating_sub(before);
             worker.backup_bytes += growth;
             worker.spend(folder, growth);
@@ -154,14 +154,14 @@ fn shrink(
 /// No event's removal relies on this: the rows that it repeats have been read in this pass.
 fn check_daily(writer: &mut Writer, bulk: Option<&str>, worker: &Worker) -> Result<()> {
     let (name, is_large) = (worker.home.shown(writer.path()), !writer.is_small()?);
-    let last = || Memory::load(&worker.home.own).ok()?.checked.get(&name).copied();
+    let last = || HomeState::load(&worker.home.own).ok()?.checked.get(&name).copied();
     if is_large && last().is_some_and(|last| (0..DAY).contains(&worker.now.saturating_sub(last))) {
         return Ok(());
     }
     writer.require_sound(bulk)?;
     if is_large {
         // Without the record, the next pass only checks again.
-        let _ = Memory::update(&worker.home.own, |memory| memory.checked.extend([(name, worker.now)]));
+        let _ = HomeState::update(&worker.home.own, |memory| memory.checked.extend([(name, worker.now)]));
     }
     Ok(())
 }

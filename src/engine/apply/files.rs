@@ -37,7 +37,7 @@ struct Removal {
 
 impl Removal {
     fn of(count: u64) -> Self {
-        Self { progress: Progress::start("removing files", count), gone: 0, freed: 0, first_error: None }
+        Self { progress: Progress::start(&"removing files", count), gone: 0, freed: 0, first_error: None }
     }
 
     fn remove(&mut self, leftover: &Leftover, waits_for: WaitsFor) {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::model::units::{Millis, stamp};
 use crate::model::{Place, Stat, busy, outdated};
-use crate::sys::{self, Draft, Open, Permissions};
+use crate::sys::{self, AtomicFile, Open, Permissions};
 
 const LEVEL: i32 = 3;
 /// How far into the kept end we look for the start of a line.
@@ -88,7 +88,7 @@ fn tail(mut file: &File, start: u64, end: u64) -> io::Result<impl Read> {
 
 /// The new file gets the log's permissions, and its time so that it expires when the log would have.
 fn write_compressed(source: impl Read, target: &Place, permissions: &Permissions, modified: Millis) -> io::Result<u64> {
-    let draft = Draft::like(target, permissions)?;
+    let draft = AtomicFile::like(target, permissions)?;
     zstd::stream::copy_encode(source, &draft.file, LEVEL)?;
     draft.set_modified(modified)?;
     let written = Stat::of_open(&draft.file)?.disk;

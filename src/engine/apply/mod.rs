@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 
 use self::removal::Remover;
 use crate::agents::media::Media;
-use crate::agents::{Agent, Run, Sessions, Source};
+use crate::agents::{Agent, RunContext, Sessions, Source};
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::archive::{Archive, SealedVolume, VolumeWriter};
 use crate::model::units::Millis;
@@ -108,7 +108,7 @@ impl<'a> Worker<'a> {
     ) -> Result<()> {
         let (id, policy) = (&self.run.clone(), self.policy);
         let mut remove = |source: &dyn Source| Remover { source, database, owner: Some(owner) }.remove(actions, self);
-        owner.open(database, Run { id, policy }, &mut remove)
+        owner.open(database, RunContext { id, policy }, &mut remove)
     }
 
     fn apply_to_files(&mut self, agent: &dyn Agent, action: &mut Action) {
@@ -145,17 +145,17 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn as_run(&self) -> Run<'_> {
-        Run { id: &self.run, policy: self.policy }
+    fn as_run(&self) -> RunContext<'_> {
+        RunContext { id: &self.run, policy: self.policy }
     }
 
     /// For content of about `bytes`, which may not compress at all.
     fn start_volume(&mut self, bytes: u64) -> Result<VolumeWriter> {
         self.as_run()
-            .require_room(self.archive.folder(), if self.policy.rules.way_back.no_archive { 0 } else { bytes })?;
+            .require_room(self.archive.folder(), if self.policy.rules.recovery.no_archive { 0 } else { bytes })?;
         self.volumes += 1;
         let time = self.now.max(self.last_activity.unwrap_or(0));
-        VolumeWriter::start(self.archive, &self.run, self.volumes, time, !self.policy.rules.way_back.no_archive)
+        VolumeWriter::start(self.archive, &self.run, self.volumes, time, !self.policy.rules.recovery.no_archive)
     }
 
     /// Records what became of each entry. If that fails, the next pass finds it out from the volume.

@@ -62,7 +62,7 @@ impl<'a> Remover<'a> {
             actions
                 .sort_by_cached_key(|action| action.content().map(|one| (one.change, Reverse(one.session.id.clone()))));
         }
-        let (mut progress, mut done) = (Progress::start("archiving and removing", actions.len() as u64), 0);
+        let (mut progress, mut done) = (Progress::start(&"archiving and removing", actions.len() as u64), 0);
         while done < actions.len() {
             let end = done + self.batch_length(&actions[done..], worker);
             if let Err(error) = self.batch(&mut actions[done..end], worker) {
@@ -164,7 +164,7 @@ impl<'a> Remover<'a> {
         tallies: &mut [Tally],
         worker: &mut Worker,
     ) -> Result<(SealedVolume, Vec<Prepared<'a>>)> {
-        if !worker.policy.rules.way_back.no_archive {
+        if !worker.policy.rules.recovery.no_archive {
             let mut sources: Vec<_> = actions.iter().map(|action| action.step.path()).collect();
             sources.dedup();
             for source in sources {

@@ -14,13 +14,13 @@ use rustix::fs::{FlockOperation, flock};
 pub use self::{leases::*, mount_table::require_known_mounts, page_cache::*, stat::stat_at};
 
 /// Takes the folder for this janitor alone, if it is free.
-pub fn take_turn(folder: impl AsFd) -> io::Result<bool> {
+pub fn try_lock_folder(folder: impl AsFd) -> io::Result<bool> {
     match flock(folder, FlockOperation::NonBlockingLockExclusive) {
         Err(rustix::io::Errno::WOULDBLOCK) => Ok(false),
         taken => Ok(taken.map(|()| true)?),
     }
 }
 
-pub fn is_turn_taken(folder: impl AsFd) -> bool {
+pub fn is_folder_locked(folder: impl AsFd) -> bool {
     flock(folder, FlockOperation::NonBlockingLockShared).is_err()
 }

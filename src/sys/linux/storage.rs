@@ -26,7 +26,7 @@ pub fn storage_of(path: &Path) -> Storage {
     if (mount == root || is_in_memory) && *IS_CONTAINER {
         Storage::Container
     } else if is_in_memory {
-        Storage::Memory(mount.into())
+        Storage::HomeState(mount.into())
     } else {
         Storage::Lasting
     }

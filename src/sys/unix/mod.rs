@@ -1,6 +1,7 @@
 //! What every Unix shares. `kernel` is Linux's own calls or how to do without them, and `mounts` knows file systems.
 
 mod dir;
+mod folder_lock;
 mod home_owner;
 mod links;
 mod locks;
@@ -8,7 +9,6 @@ mod owner;
 pub(super) mod permissions;
 pub mod process;
 pub mod signals;
-mod signboard;
 
 #[cfg_attr(linux, path = "../linux/mod.rs")]
 #[cfg_attr(not(linux), path = "plain.rs")]
@@ -38,7 +38,7 @@ pub use self::kernel::{forget_from, is_open, is_open_for_writing, require_known_
 pub use self::origin::origin_of;
 #[cfg(target_os = "linux")]
 pub use self::storage::storage_of;
-pub(super) use self::{dir::Dir, signboard::Signboard};
+pub(super) use self::{dir::Dir, folder_lock::FolderLock};
 pub use self::{home_owner::HomeOwner, links::foreign_link, locks::*, mounts::*, owner::*};
 
 /// SQLite's way to files that takes no lock.

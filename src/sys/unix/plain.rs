@@ -16,7 +16,7 @@ use crate::model::{Answer, Kind, Place, Stat};
 const TURN: Range<u64> = 2..3;
 
 /// A folder takes only shared locks. Of two janitors that take one together, at least one sees the other's.
-pub fn take_turn(folder: impl AsFd) -> io::Result<bool> {
+pub fn try_lock_folder(folder: impl AsFd) -> io::Result<bool> {
     share_bytes(&folder, TURN)?;
     let is_contested = first_locked_byte(&folder, TURN)?.is_some();
     if is_contested {
@@ -27,7 +27,7 @@ pub fn take_turn(folder: impl AsFd) -> io::Result<bool> {
     Ok(!is_contested)
 }
 
-pub fn is_turn_taken(folder: impl AsFd) -> bool {
+pub fn is_folder_locked(folder: impl AsFd) -> bool {
     first_locked_byte(folder, TURN).map_or(true, |locked| locked.is_some())
 }
 

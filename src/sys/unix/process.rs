@@ -129,9 +129,9 @@ pub fn write_unless_unread(stream: impl AsFd, bytes: &[u8]) -> io::Result<()> {
     let mut out = std::fs::File::from(stream.as_fd().try_clone_to_owned()?);
     // A pipe that has room at all takes this much without blocking.
     for piece in bytes.chunks(libc::PIPE_BUF) {
-        let patience = if IS_UNREAD.load(Ordering::Relaxed) { Timespec::default() } else { PATIENCE };
+        let lock_timeout = if IS_UNREAD.load(Ordering::Relaxed) { Timespec::default() } else { PATIENCE };
         let mut wanted = [PollFd::new(&out, PollFlags::OUT)];
-        if rustix::io::retry_on_intr(|| rustix::event::poll(&mut wanted, Some(&patience)))? == 0 {
+        if rustix::io::retry_on_intr(|| rustix::event::poll(&mut wanted, Some(&lock_timeout)))? == 0 {
             IS_UNREAD.store(true, Ordering::Relaxed);
             break;
         }

@@ -2,20 +2,20 @@
 
 mod dir;
 mod file_ext;
+mod folder_lock;
 mod locks;
 mod mounts;
 mod owner;
 pub(super) mod permissions;
 pub mod process;
 pub mod signals;
-mod signboard;
 mod stat;
 
 use std::ffi::OsStr;
 use std::io;
 use std::os::windows::ffi::OsStrExt;
 
-pub(super) use self::{dir::Dir, signboard::Signboard};
+pub(super) use self::{dir::Dir, folder_lock::FolderLock};
 pub use self::{file_ext::FileExt, locks::*, mounts::*, owner::*};
 
 /// SQLite's way to files that takes no lock.

@@ -27,7 +27,7 @@ use crate::sys::{Kept, Permissions};
 /// How the id of a local or domain account begins, and that of an Entra ID account.
 const ACCOUNTS: [&str; 2] = ["S-1-5-21-", "S-1-12-1-"];
 
-/// Memory that Windows has allocated for an answer.
+/// HomeState that Windows has allocated for an answer.
 struct Allocated(*mut c_void);
 
 impl Drop for Allocated {

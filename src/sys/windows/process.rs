@@ -24,7 +24,7 @@ use windows_sys::Win32::System::Threading::{
     WaitForSingleObject,
 };
 
-use super::signboard::owned;
+use super::folder_lock::owned;
 use super::{checked, has_code};
 
 pub type Handle = std::os::windows::io::OwnedHandle;

@@ -182,12 +182,13 @@ fn supervise(role: Role, job: Job) -> Ending {
         let (started, mut last_heard) = (Instant::now(), Instant::now());
         loop {
             let left = timeout.map_or(Duration::MAX, |timeout| timeout.duration().saturating_sub(started.elapsed()));
-            let patience = stall.map_or(Duration::MAX, |stall| stall.duration().saturating_sub(last_heard.elapsed()));
+            let lock_timeout =
+                stall.map_or(Duration::MAX, |stall| stall.duration().saturating_sub(last_heard.elapsed()));
             // One home's stall is this process's to end, and must not look like its own to a parent.
             let nap = if job.home.is_some() { PULSE } else { Duration::MAX };
             progress::tick();
-            match words.recv_timeout(left.min(patience).min(nap)) {
-                Err(RecvTimeoutError::Timeout) if nap < left.min(patience) => {}
+            match words.recv_timeout(left.min(lock_timeout).min(nap)) {
+                Err(RecvTimeoutError::Timeout) if nap < left.min(lock_timeout) => {}
                 Ok(Word::Progress) => last_heard = Instant::now(),
                 Ok(Word::Timeout(millis)) => timeout = timeout.or(Some(Age(millis))),
                 Ok(Word::Reading(told)) => reading = Some(told),
@@ -203,7 +204,7 @@ fn supervise(role: Role, job: Job) -> Ending {
                     {
                         let _ = child.wait();
                     }
-                    return Err(match (timeout.filter(|_| left <= patience), stall) {
+                    return Err(match (timeout.filter(|_| left <= lock_timeout), stall) {
                         (None, Some(stall)) => format!("was stopped after {stall} without progress"),
                         (timeout, _) => format!("was stopped after {}", timeout.unwrap_or(MOMENT)),
                     });

@@ -84,10 +84,10 @@ impl Clean {
     fn pass(&self, janitor: &Janitor, options: &Options) -> Result<Pass> {
         // A service waits for a best-effort pass, so that pass waits for no agent.
         let waits = self.wait && !self.best_effort;
-        let patience = self.best_effort.then_some(PATIENCE_OF_BEST_EFFORT);
+        let lock_timeout = self.best_effort.then_some(PATIENCE_OF_BEST_EFFORT);
         let live = self.live && !waits;
         // A live pass is what a timer makes in the place of `watch`.
-        let policy = self.rules.policy(Mode { live, patience, checks_daily: live, ..Mode::default() }, options)?;
+        let policy = self.rules.policy(Mode { live, lock_timeout, checks_daily: live, ..Mode::default() }, options)?;
         if waits && !self.preview.dry_run {
             wait::until_stopped(janitor, &policy, |who| report::say(&format!("Waiting for {who} to stop.")));
         }

@@ -26,7 +26,7 @@ pub struct Delete {
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
     #[command(flatten)]
-    way_back: super::rules::WayBackFlags,
+    recovery: super::rules::RecoveryFlags,
 }
 
 impl Delete {
@@ -34,7 +34,7 @@ impl Delete {
         let janitor = options.janitor()?;
         options.require_usable_file()?;
         let mut policy =
-            Policy::from(Rules { way_back: self.way_back.into(), events: Events::Untouched, ..Rules::database_only() });
+            Policy::from(Rules { recovery: self.recovery.into(), events: Events::Untouched, ..Rules::database_only() });
         (policy.mode.live, policy.choice.spares_transcripts) = (self.live, true);
         policy.hold_back_for(&options.from_file.doubts);
         let surveys = janitor.survey(&policy, Depth::Sessions);
@@ -93,10 +93,10 @@ fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
             }
         }
     }
-    let way_back = if policy.rules.way_back.no_archive {
+    let recovery = if policy.rules.recovery.no_archive {
         "for good, with no archive"
     } else {
         "into the archive, from which `restore` brings them back"
     };
-    confirmation::is_given(&table, &format!("Delete {} {way_back}?", counted(count, "session")), "deleted")
+    confirmation::is_given(&table, &format!("Delete {} {recovery}?", counted(count, "session")), "deleted")
 }

@@ -13,7 +13,7 @@ use crate::engine::doctor::damage_met;
 use crate::engine::reading::{find_families, find_session};
 use crate::model::text::{inert_json, one_line};
 use crate::model::{Notice, Place, usage};
-use crate::sys::{self, Draft, Saved};
+use crate::sys::{self, AtomicFile, Saved};
 use crate::transcript::Message;
 use crate::ui::report::{self, markdown};
 
@@ -127,7 +127,7 @@ impl Export {
     /// Whole or not at all.
     fn write_file(&self, agent: &dyn Conversations, id: &str, file: &Path) -> Result<Vec<String>> {
         let failed = || format!("cannot write {}", file.display());
-        let mut draft = Draft::new(&Place::of_file(file), 0o600).with_context(failed)?;
+        let mut draft = AtomicFile::new(&Place::of_file(file), 0o600).with_context(failed)?;
         let caveats = self.write(agent, id, &mut |text| draft.file.write_all(text.as_bytes()).with_context(failed))?;
         draft.commit().with_context(failed).map(|()| caveats)
     }

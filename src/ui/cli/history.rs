@@ -6,7 +6,7 @@ use clap::Args;
 use super::{Exit, Options};
 use crate::archive::journal;
 use crate::model::Problem;
-use crate::sys::JanitorLock;
+use crate::sys::HomeLock;
 use crate::ui::report;
 
 #[derive(Args)]
@@ -23,7 +23,7 @@ impl History {
         let home = options.janitor()?.home;
         let mut runs = journal::read(&home.own)?;
         if let Some(newest) = runs.first_mut().filter(|run| run.verdict.outcome == journal::INTERRUPTED)
-            && JanitorLock::is_held(home.shared_folders())
+            && HomeLock::is_held(home.shared_folders())
         {
             newest.verdict.outcome = "running".into();
         }

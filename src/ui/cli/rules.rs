@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::Options;
 use super::variables::add_protections;
 use crate::model::units::{Age, Size};
-use crate::model::{Area, Events, Mode, Policy, Rules, Snapshots, WayBack};
+use crate::model::{Area, Events, Mode, Policy, RecoveryOptions, Rules, Snapshots};
 
 const CLEANING: &str = "Cleaning (removes no conversation)";
 const CONTENT: &str = "Content rules (off unless given; archived first)";
@@ -100,11 +100,11 @@ pub struct RuleFlags {
     no_pins: bool,
 
     #[command(flatten)]
-    way_back: WayBackFlags,
+    recovery: RecoveryFlags,
 }
 
 #[derive(Clone, Debug, Args)]
-pub struct WayBackFlags {
+pub struct RecoveryFlags {
     /// Remove content without archiving it; it cannot be restored
     #[arg(long, env = "JANITOR_NO_ARCHIVE", value_parser = BoolishValueParser::new(), help_heading = WAY_BACK)]
     no_archive: bool,
@@ -118,7 +118,7 @@ pub struct WayBackFlags {
     #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR", help_heading = WAY_BACK)]
     backup_dir: Option<PathBuf>,
     /// Keep this many backups of each database
-    #[arg(long, env = "JANITOR_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Rules::DEFAULT.way_back.backup_keep, help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Rules::DEFAULT.recovery.backup_keep, help_heading = WAY_BACK)]
     backup_keep: u32,
 }
 
@@ -162,13 +162,13 @@ impl From<RuleFlags> for Rules {
             keep_title: flags.keep_title,
             keep: flags.keep,
             no_pins: flags.no_pins,
-            way_back: flags.way_back.into(),
+            recovery: flags.recovery.into(),
         }
     }
 }
 
-impl From<WayBackFlags> for WayBack {
-    fn from(flags: WayBackFlags) -> Self {
+impl From<RecoveryFlags> for RecoveryOptions {
+    fn from(flags: RecoveryFlags) -> Self {
         Self {
             no_archive: flags.no_archive,
             archive_max_age: flags.archive_max_age,

@@ -67,12 +67,12 @@ impl Run {
     }
 
     fn pass(&self, janitor: &Janitor, assignment: &Assignment, options: &Options) -> Pass {
-        let mode = Mode { precedes_start: true, patience: Some(PATIENCE), ..Mode::default() };
+        let mode = Mode { precedes_start: true, lock_timeout: Some(PATIENCE), ..Mode::default() };
         let made = self.rules.policy(mode, options).and_then(|policy| {
             if self.preview.dry_run {
                 return Ok((Pass::preview(janitor, &policy), None));
             }
-            let (lock, notices) = janitor.take_turn(&policy)?;
+            let (lock, notices) = janitor.lock_home(&policy)?;
             Ok((Pass::under_lock(janitor, &policy, "run", notices), Some(lock)))
         });
         let (pass, _lock) = made.unwrap_or_else(|error| match self.preview.dry_run {

@@ -4,7 +4,7 @@ use clap::ValueEnum;
 
 use super::inventory::Inventory;
 use crate::model::{
-    Action, Area, Change, Choice, Events, Policy, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step, WayBack, Work,
+    Action, Area, Change, Choice, Events, Policy, RecoveryOptions, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step, Work,
 };
 
 use crate::ui::report::wording;
@@ -125,7 +125,7 @@ impl Chore {
             }
             Self::OldCopies => policy.rules.drop_imported = true,
             Self::Patches => policy.rules.max_diff_size = flags.max_diff_size.or(Some(SUGGESTED_DIFF_SIZE)),
-            Self::OldArchives => policy.rules.way_back = flags.way_back.clone(),
+            Self::OldArchives => policy.rules.recovery = flags.recovery.clone(),
         }
     }
 
@@ -163,7 +163,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         keep_title: widest.keep_title,
         keep: widest.keep,
         no_pins: flags.no_pins,
-        way_back: WayBack { archive_max_age: None, archive_max_size: None, ..flags.way_back.clone() },
+        recovery: RecoveryOptions { archive_max_age: None, archive_max_size: None, ..flags.recovery.clone() },
         ..Rules::DEFAULT
     };
     let mut policy = Policy { mode, choice: Choice { spares_transcripts: true, ..Choice::default() }, ..rules.into() };
@@ -188,7 +188,7 @@ impl Offer {
     }
 
     /// Why some of it has to wait.
-    pub fn wait(&self) -> Option<&str> {
+    pub fn wait(&self) -> Option<String> {
         self.actions.iter().find_map(|action| action.outcome.detail())
     }
 }

@@ -85,7 +85,7 @@ impl Page<'_> {
     }
 
     fn finding_text(&self, finding: &Finding) -> String {
-        let mut text = paragraph("", &finding.message);
+        let mut text = paragraph("", &finding.message.to_string());
         for (id, title) in finding.sessions.iter().take(SESSIONS_SHOWN) {
             text += &session_line(id, title);
         }

@@ -62,6 +62,7 @@ pub fn text(pass: &Pass, home: &Home, telling: &Telling) -> impl Iterator<Item =
     let first_wait = pass.outcomes().find(|outcome| matches!(outcome, Outcome::Deferred(_)));
     let said = pass.outcomes().filter(|outcome| outcome.failure().is_some()).take(LINES_A_PIECE).chain(first_wait);
     let said = Vec::from_iter(said.filter_map(Outcome::detail));
+    let said: Vec<&str> = said.iter().map(String::as_str).collect();
     let by_kind = (!telling.lists_each && records.len() > 0).then(|| actions::by_kind(records.clone(), &said));
     let each = telling.lists_each.then(|| actions::one_by_one(records)).into_iter().flatten();
     let mut lines = each.chain(by_kind).chain([last_lines(pass, telling)]);

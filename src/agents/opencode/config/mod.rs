@@ -16,7 +16,7 @@ use super::undo::reverts;
 use crate::model::units::Size;
 use crate::model::{Place, Problem, Stat, if_found, outdated};
 use crate::sqlite::{self, Schema};
-use crate::sys::{self, Draft, FileExt, Open, Permissions};
+use crate::sys::{self, AtomicFile, FileExt, Open, Permissions};
 
 const ONLY_IN_V1: &str = "config.json";
 /// The TOML file of the first releases.
@@ -148,7 +148,7 @@ fn require_editable(home: Option<&Path>, file: &Path) -> Result<()> {
 /// would leak API keys, and with fewer the agent might not start.
 fn replace_for_the_same_readers(place: &Place, new: &[u8]) -> std::io::Result<bool> {
     let permissions = Permissions::of(&place.open()?)?;
-    let Some(draft) = Draft::exactly_like(place, &permissions)? else { return Ok(false) };
+    let Some(draft) = AtomicFile::exactly_like(place, &permissions)? else { return Ok(false) };
     draft.file.write_all_at(new, 0)?;
     draft.commit()?;
     Ok(true)

@@ -60,7 +60,7 @@ impl<'a> OldCopies<'a> {
 
     pub fn verdict(&self) -> Result<Option<OldCopy>> {
         Ok(match self.removal.measure()? {
-            Rows { bytes: 0, .. } => self.doubt.clone().map(OldCopy::MayBeOnlyCopy),
+            Rows { bytes: 0, .. } => self.doubt.clone().map(|why| OldCopy::MayBeOnlyCopy(why.into())),
             size => Some(OldCopy::Redundant(size)),
         })
     }

@@ -182,7 +182,7 @@ impl OpenCode {
             let (size, hold) = (sizes.remove(&id).unwrap_or_default(), holds.remove(&id));
             all.push(Session {
                 hold,
-                is_shared: hold == Some(sessions::SHARED),
+                is_shared: hold.is_some_and(|hold| hold.to_string() == sessions::SHARED.to_string()),
                 is_empty: !spoken_in.contains(&id),
                 is_shelved: shelved.contains(&id),
                 ..Session::new(info, source.clone(), size)

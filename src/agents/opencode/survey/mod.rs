@@ -135,9 +135,9 @@ impl OpenCode {
             survey.stores.push(SnapshotStore { last_used: folder.modified.max(last_active), folder, needed_by });
             packs.append(&mut own_packs);
         }
-        survey.file_sets.push(rule("abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
+        survey.file_sets.push(rule(&"abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
         let trash = self.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
-        survey.file_sets.push(rule("rest of a removed store", Expiry::Now).over(trash.unwrap_or_default()));
+        survey.file_sets.push(rule(&"rest of a removed store", Expiry::Now).over(trash.unwrap_or_default()));
     }
 
     fn survey_leftovers<'a>(
@@ -151,7 +151,8 @@ impl OpenCode {
             survey.file_sets.extend(output);
             let mut orphans: Vec<_> = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?).collect();
             orphans.sort_by(|a, b| a.place.cmp(&b.place));
-            let (what, expiry) = ("diff of a session that is gone,", Expiry::After(DIFF_IS_ABANDONED));
+            let (what, expiry) =
+                (&"diff of a session that is gone," as crate::model::Remark, Expiry::After(DIFF_IS_ABANDONED));
             survey.file_sets.push(FileRule::new(Area::Output, "storage", what, expiry).over(orphans));
         }
         if request.wants_area(Area::Caches) {

@@ -17,7 +17,7 @@ pub fn cleaning(app: &App) -> Sheet {
         Some(_) => format!("Clean, and free about {}?", Size(proposal.bytes())),
         None => "All of it has to wait".into(),
     });
-    way_back(&mut sheet, app);
+    recovery(&mut sheet, app);
     shared_sessions(&mut sheet, app);
     sessions(&mut sheet, app, Change::DeleteSession);
     sessions(&mut sheet, app, Change::TrimSession);
@@ -32,7 +32,7 @@ pub fn cleaning(app: &App) -> Sheet {
         }
         for alike in actions.chunk_by(|a, b| a.reason == b.reason) {
             alike.iter().for_each(|action| sheet.item(&described(action, &app.home), "", room_made(action)));
-            sheet.text(4, &alike[0].reason, FAINT);
+            sheet.text(4, alike[0].reason.to_string(), FAINT);
         }
     }
     left_undone(
@@ -51,7 +51,7 @@ fn is_content(action: &Action) -> bool {
     matches!(action.step, Step::Content(_) | Step::RemoveMedia { .. })
 }
 
-fn way_back(sheet: &mut Sheet, app: &App) {
+fn recovery(sheet: &mut Sheet, app: &App) {
     let has_content = app.proposal.planned().any(is_content);
     let expiring = app.proposal.planned().filter(|action| matches!(action.step, Step::ExpireArchive(_))).count();
     if expiring > 0 {
@@ -59,7 +59,7 @@ fn way_back(sheet: &mut Sheet, app: &App) {
             format!("The conversations in {} go for good, and cannot be restored.", counted(expiring, "archive file"));
         sheet.text(0, text, DANGER.patch(STRONG));
     }
-    match (has_content, app.flags.rules.way_back.no_archive) {
+    match (has_content, app.flags.rules.recovery.no_archive) {
         (false, _) if expiring > 0 => {}
         (false, _) => sheet.text(0, "No conversation is removed.", PLAIN),
         (_, true) => sheet.text(0, "With --no-archive, what goes cannot be brought back.", DANGER.patch(STRONG)),

@@ -11,22 +11,22 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
     let base = scan.reclaimable_bytes();
     let most = scan.savings.iter().map(|saving| saving.bytes).fold(base, u64::max);
     let row = |sign: &str, bytes: u64, what: &str, cost: &str, added: &str| {
-        let way_back = match cost {
-            IS_CONVERSATION if policy.rules.way_back.no_archive => "; with --no-archive it cannot be undone",
+        let recovery = match cost {
+            IS_CONVERSATION if policy.rules.recovery.no_archive => "; with --no-archive it cannot be undone",
             IS_CONVERSATION => "; archived first, so it can be undone",
             // The command has the scan's own rules too.
             _ if policy.removes_content() => "; this part cannot be undone",
             _ => "; removes no conversation, and cannot be undone",
         };
         html!(
-            r#"<li><div><b>{sign}{size}</b><span class="bar"><i style="width:{share}"></i></span></div><span>{what} <small class="cost">{cost}{way_back}</small></span>{command}</li>
+            r#"<li><div><b>{sign}{size}</b><span class="bar"><i style="width:{share}"></i></span></div><span>{what} <small class="cost">{cost}{recovery}</small></span>{command}</li>
 "#,
             sign = sign,
             size = Size(bytes),
             share = percent(bytes, most),
             what = what,
             cost = cost,
-            way_back = way_back,
+            recovery = recovery,
             command =
                 markup::command(html!("{line} <mark>{added}</mark>", line = commands.clean(added), added = added))
         )

@@ -12,7 +12,7 @@ use crate::model::{AgentId, Place, Problem};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct HomeState {
     version: u32,
     /// When each session was last restored, so that the next pass does not take it again.
     pub restored: BTreeMap<String, Millis>,
@@ -53,7 +53,7 @@ pub struct Blocked {
     pub bytes_a_day: Option<u64>,
 }
 
-impl Memory {
+impl HomeState {
     fn place(own: &Path) -> Place {
         Place::root(own).join("memory.json")
     }

@@ -9,9 +9,9 @@ use super::locks::{first_locked_byte, share_bytes, unlock_bytes};
 use super::{Dir, kernel};
 use crate::model::Stat;
 
-pub struct Signboard(Dir);
+pub struct FolderLock(Dir);
 
-impl Signboard {
+impl FolderLock {
     /// Each sign is a shared lock on one byte, so there are many.
     pub const SIGNS: u64 = 1 << 30;
 
@@ -23,12 +23,12 @@ impl Signboard {
         Ok(Stat::of_open(&self.0)?.id)
     }
 
-    pub fn take_turn(&self) -> io::Result<bool> {
-        kernel::take_turn(&self.0)
+    pub fn try_lock_folder(&self) -> io::Result<bool> {
+        kernel::try_lock_folder(&self.0)
     }
 
-    pub fn is_turn_taken(&self) -> bool {
-        kernel::is_turn_taken(&self.0)
+    pub fn is_folder_locked(&self) -> bool {
+        kernel::is_folder_locked(&self.0)
     }
 
     pub fn put_up(&self, sign: u64) -> io::Result<()> {

@@ -16,12 +16,12 @@ use crate::model::Stat;
 
 const TURN: u64 = 2;
 
-pub struct Signboard {
+pub struct FolderLock {
     id: (u64, u64),
     ours: Mutex<BTreeMap<u64, OwnedHandle>>,
 }
 
-impl Signboard {
+impl FolderLock {
     /// Each has to be asked for by name, so there are few.
     pub const SIGNS: u64 = 20;
 
@@ -33,7 +33,7 @@ impl Signboard {
         Ok(self.id)
     }
 
-    pub fn take_turn(&self) -> io::Result<bool> {
+    pub fn try_lock_folder(&self) -> io::Result<bool> {
         match self.create(TURN) {
             Ok((event, true)) => Ok(self.ours().insert(TURN, event).is_none()),
             // It is another user's.
@@ -42,7 +42,7 @@ impl Signboard {
         }
     }
 
-    pub fn is_turn_taken(&self) -> bool {
+    pub fn is_folder_locked(&self) -> bool {
         self.is_up(TURN)
     }
 
