@@ -23,7 +23,7 @@ pub trait Sessions {
     fn pins(&self) -> Pins;
 
     /// Clears away what a killed pass left among its files.
-    fn tidy_up(&self, rules: &Rules);
+    fn tidy_up(&self, lock: &sys::HomeLock, rules: &Rules);
 
     /// Puts on record what the next pass must know of the state in which this one leaves its files.
     fn wind_up(&self) {}
@@ -62,7 +62,7 @@ pub trait Sessions {
     fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>>;
 
     /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored));
+    fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored));
 
     /// Whether `restore` takes entries of this layout together with those of a later one.
     fn converts(&self, _layout: &str) -> bool {
@@ -75,7 +75,7 @@ pub trait Sessions {
     }
 
     /// Copies one of those to where it does read.
-    fn take_in(&self, _stray: &str, _live: bool) -> Restored {
+    fn take_in(&self, _stray: &str, _run: RunContext) -> Restored {
         bail!("it has no such sessions")
     }
 }
@@ -183,7 +183,7 @@ pub trait Backups {
     fn is_source_of(&self, backup: &Path) -> bool;
 
     /// Replaces the database that the backup is of.
-    fn put_back(&self, backup: &Path, run: &str) -> Result<Replacement>;
+    fn put_back(&self, backup: &Path, run: RunContext) -> Result<Replacement>;
 }
 
 pub struct Replacement {
@@ -198,6 +198,8 @@ pub struct Replacement {
 pub struct RunContext<'a> {
     pub id: &'a str,
     pub policy: &'a Policy,
+    /// No database can be opened for writing without it.
+    pub lock: &'a sys::HomeLock,
 }
 
 impl RunContext<'_> {

@@ -101,7 +101,7 @@ fn check_if_due(janitor: &Janitor, policy: &Policy, agent: &dyn Agent, doctor: &
 
 /// Repairs each database that needs it. Returns how each went, and what is wrong afterwards.
 pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, Diagnosis)> {
-    let (_lock, mut notices) = janitor.lock_home(&Rules::DEFAULT.into())?;
+    let (lock, mut notices) = janitor.lock_home(&Rules::DEFAULT.into())?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let (mut journal, mut repairs) = (Journal::new(&janitor.home.own, &run, now, "doctor"), Vec::new());
@@ -114,7 +114,7 @@ pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, 
                 ActionRecord::of_file("repair", agent.id(), &path, &janitor.home, &message.to_string(), outcome)
             };
             let first = journal.begin([record(&Outcome::Planned)]);
-            let repaired = repair_database(janitor, (agent, doctor), &path, means, &run);
+            let repaired = repair_database(&lock, janitor, (agent, doctor), &path, means, &run);
             let mut ended = record(&repaired.as_ref().map_or_else(Outcome::from, |_| Outcome::Done));
             ended.detail = repaired.as_ref().map_or(ended.detail, |repair| Some(summary(repair)));
             journal.end(first, [ended]);
@@ -140,13 +140,14 @@ fn summary(Repair { saved, losses, .. }: &Repair) -> String {
 }
 
 fn repair_database(
+    lock: &crate::sys::HomeLock,
     janitor: &Janitor,
     owner: (&dyn Agent, &dyn Doctor),
     database: &Path,
     means: &Means,
     run: &str,
 ) -> Result<Repair> {
-    let (replacing, successor, mut repair) = prepare(janitor, owner, database, means, run)
+    let (replacing, successor, mut repair) = prepare(lock, janitor, owner, database, means, run)
         .with_context(|| format!("{} is left as it is", database.display()))?;
     let unfinished = format!("cannot replace {}, which is saved as {}", database.display(), repair.saved.display());
     let (folded, notices) = (replacing.replace_with(successor).context(unfinished)?, &mut repair.losses.notices);
@@ -163,13 +164,14 @@ fn repair_database(
 
 /// Makes the new database and saves the old one, without changing that.
 fn prepare(
+    lock: &crate::sys::HomeLock,
     janitor: &Janitor,
     (agent, doctor): (&dyn Agent, &dyn Doctor),
     database: &Path,
     means: &Means,
     run: &str,
 ) -> Result<(Replacing, Successor, Repair)> {
-    let replacing = sqlite::open_for_replacing(database, agent.probe()?)?;
+    let replacing = sqlite::open_for_replacing(lock, database, agent.probe()?)?;
     let beside = replacing.path().parent().context("it has no folder")?.to_owned();
     let (scratch, saved_in) = (means.scratch.unwrap_or(&beside), means.saved.unwrap_or(&janitor.home.own));
     sys::require_lasting(sys::Saved::BeforeRepair, saved_in, database)?;

@@ -258,7 +258,7 @@ impl Janitor {
         )?;
         let lock = HomeLock::acquire(self.home.shared_folders(), policy.mode).context("cannot lock the home")?;
         let lock = lock.ok_or_else(|| busy("a live pass is at work in this home, so the cleaning is left to it"))?;
-        self.agents.iter().filter_map(|agent| agent.sessions()).for_each(|owner| owner.tidy_up(&policy.rules));
+        self.agents.iter().filter_map(|agent| agent.sessions()).for_each(|owner| owner.tidy_up(&lock, &policy.rules));
         sys::remove_temporary_files(&Place::root(&self.home.own));
         let (mended, mut errors) = (HomeState::mend(&self.home.own), Vec::new());
         if policy.rules.covers(Area::Database) || policy.rules.covers(Area::Media) || policy.rules.purges_snapshots() {

@@ -52,8 +52,8 @@ impl Pass {
     }
 
     pub fn carry_out(janitor: &Janitor, policy: &Policy, command: &'static str) -> Result<Self> {
-        let (_lock, notices) = janitor.lock_home(policy)?;
-        Ok(Self::under_lock(janitor, policy, command, notices))
+        let (lock, notices) = janitor.lock_home(policy)?;
+        Ok(Self::under_lock(&lock, janitor, policy, command, notices))
     }
 
     /// A dry run that could not be made. Nothing goes on record.
@@ -84,9 +84,15 @@ impl Pass {
     }
 
     /// For a caller that has taken its turn, and was told `notices` then.
-    pub fn under_lock(janitor: &Janitor, policy: &Policy, command: &'static str, notices: Vec<Notice>) -> Self {
+    pub fn under_lock(
+        lock: &crate::sys::HomeLock,
+        janitor: &Janitor,
+        policy: &Policy,
+        command: &'static str,
+        notices: Vec<Notice>,
+    ) -> Self {
         let (started, now) = (Instant::now(), units::now());
-        let mut worker = Worker::new(&janitor.home, &janitor.archive, policy, command, now);
+        let mut worker = Worker::new(lock, &janitor.home, &janitor.archive, policy, command, now);
         let mut pass = Self { notices, ..Self::default() };
         // Only archives of earlier passes can expire, so what a pass removes can always be restored after it.
         let mut expiries = pass.expired_archives(janitor, policy, now);

@@ -25,9 +25,9 @@ pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
 pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -> Result<Pass> {
     let (started, mut policy) = (Instant::now(), Policy::from(Rules::database_only()));
     (policy.choice.relocation, policy.choice.approval) = (Some(relocation.clone()), Some(Approval::of(shown)));
-    let (_lock, notices) = janitor.lock_home(&policy)?;
+    let (lock, notices) = janitor.lock_home(&policy)?;
     let mut pass = preview(janitor, relocation)?;
-    let mut worker = Worker::new(&janitor.home, &janitor.archive, &policy, "relocate", units::now());
+    let mut worker = Worker::new(&lock, &janitor.home, &janitor.archive, &policy, "relocate", units::now());
     for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {
         let Some(agent) = janitor.agent(actions[0].agent.name) else { continue };
         ensure!(

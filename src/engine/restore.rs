@@ -54,8 +54,9 @@ fn strays(janitor: &Janitor) -> (Strays<'_>, Vec<anyhow::Error>) {
 
 /// `tell` gets what may explain why the wanted is not found.
 pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice])) -> Result<Restoration> {
-    let (_lock, mut notices) =
-        janitor.lock_home(&Policy { mode: Mode { live, ..Mode::default() }, ..Rules::DEFAULT.into() })?;
+    let policy = &Policy { mode: Mode { live, ..Mode::default() }, ..Rules::DEFAULT.into() };
+    let (lock, mut notices) = janitor.lock_home(policy)?;
+    let context = crate::agents::RunContext { id: "", policy, lock: &lock };
     notices.extend(janitor.archives_out_of_reach());
     let (mut entries, errors) = janitor.archive.removed()?;
     notices.extend(errors.iter().map(Notice::error));
@@ -101,7 +102,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
                 let restored = entries.iter().try_for_each(|entry| media::restore(entry, agent, &janitor.home));
                 restored.map_or_else(|error| Outcome::from(&error), |()| Outcome::Done)
             })),
-            (_, Ok(owner)) => owner.restore(&sessions, live, &mut |result| {
+            (_, Ok(owner)) => owner.restore(&sessions, context, &mut |result| {
                 outcomes.push(restoration.outcome_of(result));
             }),
             (_, Err(error)) => outcomes = vec![Outcome::from(&error); sessions.len()],
@@ -132,7 +133,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, tell: fn(&[Notice
             area: None,
         };
         let first = journal.begin([record(&Outcome::Planned)]);
-        let taken = agent.sessions().context("it has no sessions").and_then(|owner| owner.take_in(&stray.id, live));
+        let taken = agent.sessions().context("it has no sessions").and_then(|owner| owner.take_in(&stray.id, context));
         let outcome = restoration.outcome_of(taken);
         journal.end(first, [record(&outcome)]);
         restoration.sessions.retain(|(record, earlier)| record.target != stray.id || *earlier != Outcome::Done);
@@ -179,7 +180,8 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let with_backups = janitor.every_agent().filter_map(|agent| Some((agent, agent.backups()?)));
     let (agent, backups) =
         with_backups.min_by_key(|(_, it)| !it.is_source_of(backup)).context("no agent has backups")?;
-    let (_lock, _) = janitor.lock_home(&Rules::DEFAULT.into())?;
+    let policy = &Rules::DEFAULT.into();
+    let (lock, _) = janitor.lock_home(policy)?;
     let now = units::now();
     let run = janitor.archive.new_run(now);
     let mut journal = Journal::new(&janitor.home.own, &run, now, "restore");
@@ -190,7 +192,7 @@ pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let in_doubt = once_restored(janitor, agent.id())?;
     mark(janitor, in_doubt.iter(), Status::Removed)?;
     let first = journal.begin([record(&Outcome::Planned)]);
-    let restored = backups.put_back(backup, &run);
+    let restored = backups.put_back(backup, crate::agents::RunContext { id: &run, policy, lock: &lock });
     journal.end(first, [record(&restored.as_ref().map_or_else(Outcome::from, |_| Outcome::Done))]);
     // The database matters more than the record of it.
     let _ = journal.finish(Vec::new(), []);

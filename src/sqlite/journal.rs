@@ -26,7 +26,7 @@ pub(super) fn require_none(database: &Path) -> Result<()> {
 }
 
 /// Does what the owner's next start would do.
-pub fn roll_back_interrupted(database: &Path) -> Result<()> {
+pub fn roll_back_interrupted(_lock: &sys::HomeLock, database: &Path) -> Result<()> {
     let database = &sys::real_path(database)?;
     if is_hot(database) && sys::untrusted_locks(database).is_none() && !is_locked(database)? {
         Pages::read(&Writer::open(database, Access::Shared, None)?.connection)?;

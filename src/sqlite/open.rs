@@ -9,7 +9,7 @@ use super::probe::{self, AgentProbe};
 use super::{Access, Replacing, Writer};
 use crate::model::units::Size;
 use crate::model::{Mode, Place, busy};
-use crate::sys;
+use crate::sys::{self, HomeLock};
 
 /// The byte of the header that says how the file is written. It is 1 with a rollback journal, and 2 with a WAL.
 const WRITE_VERSION: usize = 18;
@@ -32,7 +32,7 @@ impl From<Mode> for Needs {
 }
 
 /// Opens the database for ordinary transactions. An agent that starts meanwhile is not locked out.
-pub fn open_for_writing(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Result<Writer> {
+pub fn open_for_writing(lock: &HomeLock, path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Result<Writer> {
     let access = admit(path, agent, needs)?;
     let path = sys::real_path(path)?;
     require_room(&path, access, needs.bytes)?;
@@ -40,7 +40,7 @@ pub fn open_for_writing(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Re
     if lacks_wal {
         ensure!(!probe::is_locked(&path)?, running(agent));
         // Until the file has a WAL, even a reader's lock keeps the agent out, so this check takes none.
-        super::roll_back_interrupted(&path)?;
+        super::roll_back_interrupted(lock, &path)?;
         super::read(&path, |connection| super::check(connection, "quick_check", None))?;
     }
     let writer = Writer::open(&path, access, logs_to_watch(&path, agent))?;
@@ -51,7 +51,7 @@ pub fn open_for_writing(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Re
 }
 
 /// Begins to replace a database that SQLite may not be able to open. The file is created if it is missing.
-pub fn open_for_replacing(path: &Path, agent: &dyn AgentProbe) -> Result<Replacing> {
+pub fn open_for_replacing(_lock: &HomeLock, path: &Path, agent: &dyn AgentProbe) -> Result<Replacing> {
     admit(path, agent, Needs::default())?;
     Replacing::begin(path, logs_to_watch(path, agent))
 }

@@ -205,9 +205,9 @@ impl Databases {
         })
     }
 
-    pub fn forget_rollouts(&self, rollouts: &[String]) -> Result<()> {
+    pub fn forget_rollouts(&self, lock: &sys::HomeLock, rollouts: &[String]) -> Result<()> {
         let Some(path) = self.named(INDEX)?.into_iter().find(|path| path.ends_with(KNOWN_INDEX)) else { return Ok(()) };
-        self.change(&path, |schema| {
+        self.change(lock, &path, |schema| {
             for table in INDEX_TABLES {
                 ensure!(schema.has_columns(table, &["thread_id"])?, "it has no table {table} with a thread_id");
                 let rows = Selection::new(table, "thread_id = ?1");
@@ -230,12 +230,12 @@ impl Databases {
         })
     }
 
-    pub fn delete_thread(&self, thread: &str) -> Result<()> {
+    pub fn delete_thread(&self, lock: &sys::HomeLock, thread: &str) -> Result<()> {
         self.state()?
-            .map_or(Ok(()), |path| self.change(&path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
+            .map_or(Ok(()), |path| self.change(lock, &path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
     }
 
-    pub fn restore_thread(&self, rows: &[StoredRow]) -> Restored {
+    pub fn restore_thread(&self, lock: &sys::HomeLock, rows: &[StoredRow]) -> Restored {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
@@ -243,7 +243,7 @@ impl Databases {
             Problem::new("the rollout is back, but Codex has no state database here for its name and its pin");
         let path = self.state()?.ok_or(missing.hint("start Codex once, and restore it again"))?;
         let mut misfits = Misfits::default();
-        self.change(&path, |schema| {
+        self.change(lock, &path, |schema| {
             rows.iter().try_for_each(|row| insert_missing(schema, &row.table, row.rowid, &row.columns(), &mut misfits))
         })?;
         Ok(Vec::from_iter(misfits.verdict()?))
@@ -257,9 +257,10 @@ fn rows_of_thread(schema: &Schema) -> Result<Closure> {
 
 impl Databases {
     /// One short transaction, so that a Codex that runs or starts only waits for it.
-    fn change(&self, database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
+    fn change(&self, lock: &sys::HomeLock, database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
         let attempt = || {
-            let writer = sqlite::open_for_writing(database, self, Needs { beside_agent: true, ..Needs::default() })?;
+            let writer =
+                sqlite::open_for_writing(lock, database, self, Needs { beside_agent: true, ..Needs::default() })?;
             writer.require_small_wal()?;
             writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()?;
             if writer.access == Access::Alone {

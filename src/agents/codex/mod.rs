@@ -246,7 +246,7 @@ impl Register for Codex {
         Name::of(place).map_or(Ok(None), |name| self.rollouts.find(&name.rollout))
     }
 
-    fn release(&self, rollouts: &[Item], family: &[&str]) -> Result<()> {
+    fn release(&self, lock: &crate::sys::HomeLock, rollouts: &[Item], family: &[&str]) -> Result<()> {
         let ids: Vec<String> = rollouts.iter().filter_map(|file| Some(Name::of(&file.place)?.rollout)).collect();
         for (name, head) in self.rollouts.heads_of_possible_forks()? {
             if head.base.as_ref().is_some_and(|base| ids.contains(&base.rollout)) && !family.contains(&&*name.thread) {
@@ -260,19 +260,19 @@ impl Register for Codex {
                 anyhow::ensure!(!self.rollouts.head(&rollout.place)?.is_paginated, why);
             }
         }
-        self.databases.forget_rollouts(&ids)
+        self.databases.forget_rollouts(lock, &ids)
     }
 
     fn archive_rows(&self, session: &str, sink: &mut Sink) -> Result<()> {
         self.databases.archive_thread(session, sink)
     }
 
-    fn delete_rows(&self, session: &str) -> Result<()> {
-        self.databases.delete_thread(session)
+    fn delete_rows(&self, lock: &crate::sys::HomeLock, session: &str) -> Result<()> {
+        self.databases.delete_thread(lock, session)
     }
 
-    fn restore_rows(&self, rows: &[StoredRow]) -> Restored {
-        self.databases.restore_thread(rows)
+    fn restore_rows(&self, lock: &crate::sys::HomeLock, rows: &[StoredRow]) -> Restored {
+        self.databases.restore_thread(lock, rows)
     }
 
     fn admit(&self, rollout: Reader) -> Result<()> {

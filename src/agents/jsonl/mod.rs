@@ -108,11 +108,11 @@ pub trait Register {
 
     /// The last step before transcripts are replaced or deleted, under their claim. It may still refuse.
     /// `family` are the sessions that are deleted together.
-    fn release(&self, transcripts: &[Item], family: &[&str]) -> Result<()>;
+    fn release(&self, lock: &crate::sys::HomeLock, transcripts: &[Item], family: &[&str]) -> Result<()>;
 
     fn archive_rows(&self, session: &str, sink: &mut Sink) -> Result<()>;
-    fn delete_rows(&self, session: &str) -> Result<()>;
-    fn restore_rows(&self, rows: &[StoredRow]) -> Restored;
+    fn delete_rows(&self, lock: &crate::sys::HomeLock, session: &str) -> Result<()>;
+    fn restore_rows(&self, lock: &crate::sys::HomeLock, rows: &[StoredRow]) -> Restored;
 
     /// Fails if the agent could not resume a deleted transcript that is about to come back.
     fn admit(&self, transcript: Reader) -> Result<()>;
@@ -367,7 +367,7 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         self.dialect.register().map(Register::pins).unwrap_or_default()
     }
 
-    fn tidy_up(&self, rules: &Rules) {
+    fn tidy_up(&self, _lock: &crate::sys::HomeLock, rules: &Rules) {
         if rules.covers(Area::Database) {
             self.dialect.transcript_folders().iter().flatten().for_each(crate::sys::remove_temporary_files);
         }
@@ -409,8 +409,8 @@ impl<S: Dialect> Sessions for JsonlAgent<S> {
         Ok(entries.iter().map(|entry| restore::is_in_place(&self.dialect, entry)).collect())
     }
 
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
-        restore::sessions(&self.dialect, sessions, live, done);
+    fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {
+        restore::sessions(&self.dialect, sessions, run, done);
     }
 }
 

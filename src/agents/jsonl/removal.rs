@@ -27,7 +27,7 @@ impl<S: Dialect> Source for Folder<'_, S> {
             |id| self.examined.get(id).filter(|session| session.is_unchanged()).ok_or_else(|| outdated(USED));
         if is_deletion(content.change) {
             let family = content.family().map(|member| unchanged(&member.id)).collect::<Result<_>>()?;
-            return Ok(vec![Ok(Box::new(Deletion { dialect, family, claim: None }))]);
+            return Ok(vec![Ok(Box::new(Deletion { lock: self.run.lock, dialect, family, claim: None }))]);
         }
         let session = unchanged(&content.session.id)?;
         let (transcript, cut) = session.cut().ok_or_else(|| outdated("there is nothing to trim"))?;
@@ -35,7 +35,15 @@ impl<S: Dialect> Source for Folder<'_, S> {
         let window = if is_packed(&transcript.place) { window::<S>([transcript]) } else { Window::USUAL };
         let draft = write_draft(&transcript.place, transcript, window, |out| write_kept(transcript, cut, out))
             .with_context(|| format!("cannot trim {}, so it stays as it is", transcript.place))?;
-        Ok(vec![Ok(Box::new(Trimming { dialect, session, transcript, cut, draft: Some(draft), claim: None }))])
+        Ok(vec![Ok(Box::new(Trimming {
+            lock: self.run.lock,
+            dialect,
+            session,
+            transcript,
+            cut,
+            draft: Some(draft),
+            claim: None,
+        }))])
     }
 
     /// A trim writes a draft of all that stays.
@@ -62,6 +70,7 @@ impl Examined {
 }
 
 struct Trimming<'a, S: Dialect> {
+    lock: &'a crate::sys::HomeLock,
     dialect: &'a S,
     session: &'a Examined,
     transcript: &'a Item,
@@ -93,7 +102,9 @@ impl<S: Dialect> Removable for Trimming<'_, S> {
 
     fn recheck(&mut self) -> Result<()> {
         self.claim = Some(self.session.claim(self.dialect)?);
-        self.dialect.register().map_or(Ok(()), |register| register.release(std::slice::from_ref(self.transcript), &[]))
+        self.dialect
+            .register()
+            .map_or(Ok(()), |register| register.release(self.lock, std::slice::from_ref(self.transcript), &[]))
     }
 
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
@@ -109,6 +120,7 @@ impl<S: Dialect> Removable for Trimming<'_, S> {
 }
 
 struct Deletion<'a, S: Dialect> {
+    lock: &'a crate::sys::HomeLock,
     dialect: &'a S,
     /// Children before parents.
     family: Vec<&'a Examined>,
@@ -141,7 +153,7 @@ impl<S: Dialect> Removable for Deletion<'_, S> {
         subagents.iter().try_for_each(|subagent| subagent.claim(self.dialect).map(drop))?;
         let ids: Vec<&str> = self.family.iter().map(|session| session.info.id.as_str()).collect();
         let transcripts: Vec<_> = self.family.iter().flat_map(|session| session.files.transcripts.clone()).collect();
-        self.dialect.register().map_or(Ok(()), |register| register.release(&transcripts, &ids))
+        self.dialect.register().map_or(Ok(()), |register| register.release(self.lock, &transcripts, &ids))
     }
 
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
@@ -156,7 +168,7 @@ impl<S: Dialect> Removable for Deletion<'_, S> {
             }
             session.files.folders.iter().for_each(remove_empty_folders);
             if let Some(register) = self.dialect.register() {
-                receipt.warnings.extend(register.delete_rows(&session.info.id).err());
+                receipt.warnings.extend(register.delete_rows(self.lock, &session.info.id).err());
             }
         }
         Ok(())

@@ -13,23 +13,28 @@ use crate::model::{Item, Place, Problem, Refusal, busy};
 use crate::sys::progress::Progress;
 use crate::sys::{self, AtomicFile};
 
-pub fn sessions(dialect: &impl Dialect, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
+pub fn sessions(
+    dialect: &impl Dialect,
+    sessions: &[Vec<Archived>],
+    run: crate::agents::RunContext,
+    done: &mut dyn FnMut(Restored),
+) {
     let mut progress = Progress::start(&"restoring", sessions.len() as u64);
     for (count, entries) in (0..).zip(sessions) {
         progress.reach(count);
-        done(session(dialect, entries, Purpose::Restore { live }));
+        done(session(dialect, entries, run));
     }
 }
 
 /// Each entry is undone in a step of its own, so a restore that was killed may have left any number of them undone.
-fn session(dialect: &impl Dialect, entries: &[Archived], purpose: Purpose) -> Restored {
+fn session(dialect: &impl Dialect, entries: &[Archived], run: crate::agents::RunContext) -> Restored {
     // Older content may have expired. The newest has to be there, and says so itself if it is not.
     let entries: Vec<_> = entries[..1].iter().chain(entries[1..].iter().filter(|old| old.content.is_some())).collect();
     let mut warnings = Vec::new();
     for (at, entry) in entries.iter().enumerate() {
         let undone = match is_deletion(entry.change) {
-            true => undelete(dialect, entry, purpose).map(|more| warnings.extend(more)),
-            false => untrim(dialect, entry, purpose),
+            true => undelete(dialect, entry, run).map(|more| warnings.extend(more)),
+            false => untrim(dialect, entry, run),
         };
         if let Err(error) = undone {
             let was_undone = |entry: &&Archived| is_in_place(dialect, entry).unwrap_or(false);
@@ -110,7 +115,7 @@ impl Present {
     }
 }
 
-fn untrim(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Result<()> {
+fn untrim(dialect: &impl Dialect, entry: &Archived, run: crate::agents::RunContext) -> Result<()> {
     let head = entry.first_file()?;
     let Some(Present { item, reader }) = Present::of(dialect, &head)? else {
         bail!(Mismatch(format!("the rest of the session, {}, is gone", head.file)));
@@ -128,9 +133,9 @@ fn untrim(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Result<
     let draft =
         write_draft(&target, &item, window_for(&head), |out| interleave(Reader::open(&item.place)?, entry, out))?;
     let transcripts = std::slice::from_ref(&item);
-    let _claim = dialect.claim(&entry.session, transcripts, purpose)?;
+    let _claim = dialect.claim(&entry.session, transcripts, Purpose::Restore { live: run.policy.mode.live })?;
     if let Some(register) = dialect.register() {
-        register.release(transcripts, &[])?;
+        register.release(run.lock, transcripts, &[])?;
     }
     match put_in_place(draft, &target, &item) {
         Err(error) if Refusal::behind(&error).is_some() => Err(busy("it is being written to")),
@@ -153,8 +158,8 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
     Ok(())
 }
 
-fn undelete(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Restored {
-    let _claim = dialect.claim(&entry.session, &[], purpose)?;
+fn undelete(dialect: &impl Dialect, entry: &Archived, run: crate::agents::RunContext) -> Restored {
+    let _claim = dialect.claim(&entry.session, &[], Purpose::Restore { live: run.policy.mode.live })?;
     let (mut file, mut rows, mut places) = (Returning::Ignored, Vec::new(), Vec::new());
     entry.read(|record| {
         match record {
@@ -170,7 +175,7 @@ fn undelete(dialect: &impl Dialect, entry: &Archived, purpose: Purpose) -> Resto
         Ok(())
     })?;
     file.finish(dialect)?;
-    dialect.register().map_or(Ok(Vec::new()), |register| register.restore_rows(&rows))
+    dialect.register().map_or(Ok(Vec::new()), |register| register.restore_rows(run.lock, &rows))
 }
 
 /// A deleted file on its way back. Nothing that has taken its name is overwritten.

@@ -24,7 +24,7 @@ impl Backups for OpenCode {
         origin_of_backup(&name).is_some_and(|(label, _)| self.database_with(label).is_some())
     }
 
-    fn put_back(&self, file: &Path, run: &str) -> Result<Replacement> {
+    fn put_back(&self, file: &Path, run: crate::agents::RunContext) -> Result<Replacement> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let (label, made) = origin_of_backup(&name).unzip();
         let database = self.database_labelled(label).with_context(|| {
@@ -32,7 +32,7 @@ impl Backups for OpenCode {
                 .hint("name that one with --db")
         })?;
         let are_snapshots_off = self.are_snapshots_off();
-        let replacing = sqlite::open_for_replacing(&database, self)?;
+        let replacing = sqlite::open_for_replacing(run.lock, &database, self)?;
         self.reset_bookmarks()?;
         let (lineage, history) = (Lineage::read(&self.home.own), self.store_history());
         // Its name and this home's journal agree that it is a backup of this very database.
@@ -58,7 +58,7 @@ impl Backups for OpenCode {
             }
             Ok(())
         };
-        let saved = backup::restore(file, &database, replacing, &self.janitors_home, run, prepare)?;
+        let saved = backup::restore(file, &database, replacing, &self.janitors_home, run.id, prepare)?;
         let warnings = warnings.iter().map(|project| snapshots::undo_is_disarmed(project)).chain(while_off);
         let notices = warnings.map(Notice::warning).collect();
         Ok(Replacement { database, saved, notices })

@@ -149,7 +149,7 @@ impl Sessions for OpenCode {
         self.pinned_sessions()
     }
 
-    fn tidy_up(&self, rules: &Rules) {
+    fn tidy_up(&self, lock: &sys::HomeLock, rules: &Rules) {
         // Without the record, lines whose start has been rotated away leave it unknown who runs.
         let _ = self.record_starts(Moment::BeforeWork);
         let databases = if rules.covers(Area::Database) { self.databases() } else { Vec::new() };
@@ -159,7 +159,7 @@ impl Sessions for OpenCode {
             sys::remove_temporary_files(&Place::root(folder));
         }
         // If this fails, the survey says that it is still to be done.
-        databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(database)));
+        databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(lock, database)));
     }
 
     fn wind_up(&self) {
@@ -215,8 +215,8 @@ impl Sessions for OpenCode {
         self.are_in_place(entries)
     }
 
-    fn restore(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
-        self.restore_sessions(sessions, live, done);
+    fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {
+        self.restore_sessions(sessions, run, done);
     }
 
     fn converts(&self, layout: &str) -> bool {
@@ -227,7 +227,7 @@ impl Sessions for OpenCode {
         self.stray_sessions()
     }
 
-    fn take_in(&self, stray: &str, live: bool) -> Restored {
-        self.take_in_stray(stray, live)
+    fn take_in(&self, stray: &str, run: RunContext) -> Restored {
+        self.take_in_stray(stray, run)
     }
 }

@@ -22,11 +22,16 @@ use crate::sys;
 use crate::sys::progress::Progress;
 
 impl OpenCode {
-    pub(super) fn restore_sessions(&self, sessions: &[Vec<Archived>], live: bool, done: &mut dyn FnMut(Restored)) {
+    pub(super) fn restore_sessions(
+        &self,
+        sessions: &[Vec<Archived>],
+        run: crate::agents::RunContext,
+        done: &mut dyn FnMut(Restored),
+    ) {
         let mut settled = 0;
         let mut restore_all = || -> Result<()> {
             let are_snapshots_off = self.are_snapshots_off();
-            let writer = self.open_for_restoring(&self.database_for(&sessions[0][0])?, live)?;
+            let writer = self.open_for_restoring(&self.database_for(&sessions[0][0])?, run)?;
             self.reset_bookmarks()?;
             let (db, history) = (Db::recognise(&writer.connection)?, self.store_history());
             let mut progress = Progress::start(&"restoring", sessions.len() as u64);
@@ -65,14 +70,16 @@ impl OpenCode {
         }
     }
 
-    pub(super) fn open_for_restoring(&self, path: &Path, live: bool) -> Result<Writer> {
+    pub(super) fn open_for_restoring(&self, path: &Path, run: crate::agents::RunContext) -> Result<Writer> {
+        let live = run.policy.mode.live;
         let could_be_live = !live && sys::untrusted_locks(path).is_none();
         ensure!(
             !(could_be_live && self.is_running()),
             busy(format!("{} is running; stop it, or add --live", self.title()))
         );
         let open = || {
-            let mut writer = sqlite::open_for_writing(path, self, Needs { beside_agent: live, ..Needs::default() })?;
+            let mut writer =
+                sqlite::open_for_writing(run.lock, path, self, Needs { beside_agent: live, ..Needs::default() })?;
             writer.require_sound(Some(events::TABLE))?;
             Ok(writer)
         };

@@ -46,8 +46,8 @@ impl OpenCode {
     }
 
     /// The old copy stays where it is.
-    pub(super) fn take_in_stray(&self, id: &str, live: bool) -> Restored {
-        let writer = self.open_for_restoring(&self.database_to_take(id)?, live)?;
+    pub(super) fn take_in_stray(&self, id: &str, run: crate::agents::RunContext) -> Restored {
+        let writer = self.open_for_restoring(&self.database_to_take(id)?, run)?;
         let db = &Db::recognise(&writer.connection)?;
         let files = match db.generation_of(id)? {
             Some(generation) if generation == db.current() => return Ok(Vec::new()),

@@ -25,7 +25,7 @@ pub fn apply(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owne
 /// An error from here ends the work on this database; any other belongs to one action.
 fn apply_locked(path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) -> Result<()> {
     let agent = owner.probe().context("the agent has no databases")?;
-    let mut writer = sqlite::open_for_writing(path, agent, worker.policy.mode.into())?;
+    let mut writer = sqlite::open_for_writing(worker.lock, path, agent, worker.policy.mode.into())?;
     let bulk = owner.recognise(&writer)?;
     // Content is counted on its own actions, though it is the shrinking that returns it to the disk.
     let mut counted_already = 0;

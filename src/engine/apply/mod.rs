@@ -21,6 +21,7 @@ use crate::sys::Home;
 
 /// What one pass needs in order to write, and what it has achieved.
 pub struct Worker<'a> {
+    pub lock: &'a crate::sys::HomeLock,
     pub home: &'a Home,
     pub policy: &'a Policy,
     pub archive: &'a Archive,
@@ -42,10 +43,18 @@ pub struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(home: &'a Home, archive: &'a Archive, policy: &'a Policy, command: &'static str, now: Millis) -> Self {
+    pub fn new(
+        lock: &'a crate::sys::HomeLock,
+        home: &'a Home,
+        archive: &'a Archive,
+        policy: &'a Policy,
+        command: &'static str,
+        now: Millis,
+    ) -> Self {
         let run = archive.new_run(now);
         let journal = Journal::new(&home.own, &run, now, command);
         Self {
+            lock,
             home,
             policy,
             archive,
@@ -106,9 +115,9 @@ impl<'a> Worker<'a> {
         database: Option<&Writer>,
         actions: &mut [&mut Action],
     ) -> Result<()> {
-        let (id, policy) = (&self.run.clone(), self.policy);
+        let (id, policy, lock) = (&self.run.clone(), self.policy, self.lock);
         let mut remove = |source: &dyn Source| Remover { source, database, owner: Some(owner) }.remove(actions, self);
-        owner.open(database, RunContext { id, policy }, &mut remove)
+        owner.open(database, RunContext { id, policy, lock }, &mut remove)
     }
 
     fn apply_to_files(&mut self, agent: &dyn Agent, action: &mut Action) {
@@ -146,7 +155,7 @@ impl<'a> Worker<'a> {
     }
 
     fn as_run(&self) -> RunContext<'_> {
-        RunContext { id: &self.run, policy: self.policy }
+        RunContext { id: &self.run, policy: self.policy, lock: self.lock }
     }
 
     /// For content of about `bytes`, which may not compress at all.

@@ -73,7 +73,7 @@ impl Run {
                 return Ok((Pass::preview(janitor, &policy), None));
             }
             let (lock, notices) = janitor.lock_home(&policy)?;
-            Ok((Pass::under_lock(janitor, &policy, "run", notices), Some(lock)))
+            Ok((Pass::under_lock(&lock, janitor, &policy, "run", notices), Some(lock)))
         });
         let (pass, _lock) = made.unwrap_or_else(|error| match self.preview.dry_run {
             true => (Pass::not_previewed(&error), None),
