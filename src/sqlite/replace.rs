@@ -12,7 +12,7 @@ use rusqlite::Connection;
 use super::arrival::LogWatch;
 use super::{Access, FileState, Writer, journal, wal, with_suffix};
 use crate::model::{Pages, Place, Stat, busy, if_found};
-use crate::sys::{self, Draft, Open, Permissions};
+use crate::sys::{self, AtomicFile, Open, Permissions};
 
 /// A database that nobody had open when this began.
 pub struct Replacing {
@@ -25,19 +25,19 @@ pub struct Replacing {
 /// A private database that is to take the place of another.
 pub struct Successor {
     pub connection: Connection,
-    draft: Draft,
+    draft: AtomicFile,
 }
 
 impl Successor {
     /// An empty one.
     pub fn create(folder: &Path, of: &Replacing) -> Result<Self> {
         sys::create_dirs(folder, 0o700)?;
-        sys::remove_drafts(&Place::root(folder));
+        sys::remove_temporary_files(&Place::root(folder));
         Self::open(super::rebuild::working_draft("repair", &of.path, folder)?, folder)
     }
 
     /// The database that is in `draft`, which lies in `folder`.
-    pub fn open(draft: Draft, folder: &Path) -> Result<Self> {
+    pub fn open(draft: AtomicFile, folder: &Path) -> Result<Self> {
         let connection = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
         connection
             .execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
@@ -75,14 +75,14 @@ impl Replacing {
     }
 
     /// A WAL, still under a temporary name, that turns any database into the successor.
-    fn wal_that_holds(&self, successor: Successor, pages: &Pages) -> Result<Draft> {
+    fn wal_that_holds(&self, successor: Successor, pages: &Pages) -> Result<AtomicFile> {
         if let Some(folder) = self.path.parent() {
             sys::create_dirs(folder, 0o755)?;
         }
         let place = Place::of_file(&with_suffix(&self.path, "-wal"));
         let wal = match if_found(Place::of_file(&self.path).open())? {
-            Some(database) => Draft::like(&place, &Permissions::of(&database)?)?,
-            None => Draft::new(&place, 0o600)?,
+            Some(database) => AtomicFile::like(&place, &Permissions::of(&database)?)?,
+            None => AtomicFile::new(&place, 0o600)?,
         };
         // On Windows, the connection's lock would bar a page from being read.
         let Successor { connection, draft } = successor;

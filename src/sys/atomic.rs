@@ -163,5 +163,3 @@ pub fn create_dirs(path: &Path, mode: u32) -> io::Result<()> {
     create_dirs(parent, 0o755)?;
     Dir::open(parent)?.make_child(name, mode).map(drop)
 }
-pub type Draft = AtomicFile;
-pub use remove_temporary_files as remove_drafts;

@@ -43,7 +43,7 @@ fn survey() -> Survey {
         session("revived", "app", 210),
         subagent("revived-helper", "revived", 5),
         Session { is_pinned: true, trimmable, ..session("pinned", "app", 220) },
-        Session { hold: Some("it is shared"), trimmable, ..session("shared", "app", 230) },
+        Session { hold: Some(&"it is shared"), trimmable, ..session("shared", "app", 230) },
         Session { restored: Some(NOW - DAY), ..session("restored", "app", 240) },
         session("last-of-site", "site", 250),
     ];

@@ -36,7 +36,7 @@ const LEFT_ALONE: [(&str, crate::model::Remark); 6] = [
     ("plugins", &"holds installed plugins"),
     (".tmp/marketplaces", &"holds an installed marketplace"),
     (".tmp/plugins", &"is the marketplace that Codex comes with"),
-    ("generated_images", "holds images that threads refer to"),
+    ("generated_images", &"holds images that threads refer to"),
     ("memories", "holds what Codex has learned"),
 ];
 
