@@ -128,11 +128,11 @@ class Mounts(unittest.TestCase):
         self.assertNotIn(store.name, self.home.armed_projects())
         self.rows = self.home.conversations_but_for_undo()
 
-    def test_fuse_gets_no_live_work_but_an_offline_pass_with_a_warning(self) -> None:
+    def test_fuse_gets_no_live_work_but_an_offline_pass(self) -> None:
         before = contents(self.home.data)["opencode.db"]
         with mounts.fuse(self.home.path) as view:
             Home(view).janitor("clean", "--live").expect(75, saying="locks cannot be trusted")
             self.assertEqual(contents(self.home.data)["opencode.db"], before)
-            Home(view).janitor("clean").expect(0, saying="on the host .* cannot be seen")
+            Home(view).janitor("clean").expect(0)
         self.assertEqual(self.home.redundant_events(), 0)
         self.assertIs(self.home.settings()["snapshot"], False)

@@ -27,7 +27,9 @@ class SharedFolder(unittest.TestCase):
         self.container = self.home.sandbox.root / "container"
         self.container.mkdir()
         subprocess.run(["bindfs", "-o", "attr_timeout=0", self.host, self.container], check=True)
-        self.addCleanup(subprocess.run, ["umount", "--lazy", self.container], check=True)
+
+    def tearDown(self) -> None:
+        subprocess.run(["umount", "--lazy", self.container], check=True)
 
     @contextmanager
     def serving_in_container(self) -> Iterator[Api]:
