@@ -136,7 +136,8 @@ class Recipes(unittest.TestCase):
         self.assertFalse(self.takes_snapshots())
         log = self.project.logs("janitor")
         self.assertTrue(self.is_cleaned(), log)
-        self.assertNotRegex(log, f"{STAY_ON}|{NOW_OFF}")
+        self.assertIn(NOW_OFF, log)
+        self.assertNotIn(STAY_ON, log)
 
     def test_janitor_alone_tells_a_wrong_user_the_line_that_works(self) -> None:
         self.follow(README, data=DATA_IN_HOME)

@@ -54,6 +54,7 @@ impl Rules {
 
     /// Whether a store goes after [`SNAPSHOTS_LAST`] while snapshots are off. A limit of the user's takes the place of that.
     pub fn expires_stores(&self) -> bool {
-        self.snapshots == Snapshots::Disable && self.covers(Area::Snapshots) && !self.bounds_snapshots()
+        let is_default = self.snapshots == Snapshots::Disable && !self.bounds_snapshots();
+        is_default && self.covers(Area::Snapshots) && !self.spares_stores
     }
 }

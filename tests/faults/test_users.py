@@ -83,12 +83,12 @@ class Users(unittest.TestCase):
 
     def test_unreadable_folder_is_named_and_stops_nothing_else(self) -> None:
         home = self.home
-        rows = home.conversations()
+        rows = home.conversations_but_for_undo()
         (home.data / "tool-output").chmod(0)
         home.janitor("scan", through=AS_USER).expect(0, 1, saying="tool-output: Permission denied")
         home.janitor("clean", through=AS_USER).expect(1, saying="tool-output: Permission denied")
         self.assertEqual(home.redundant_events(), 0)
-        assert_same(home.conversations(), rows, "rows were lost")
+        assert_same(home.conversations_but_for_undo(), rows, "rows were lost")
 
     def test_unreadable_database_keeps_every_snapshot_store(self) -> None:
         home = self.home

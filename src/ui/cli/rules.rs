@@ -140,6 +140,7 @@ impl From<RuleFlags> for Rules {
             snapshots: flags.snapshots,
             snapshot_max_age: flags.snapshot_max_age,
             snapshot_max_size: flags.snapshot_max_size,
+            spares_stores: false,
             log_max_age: flags.log_max_age,
             log_keep: flags.log_keep,
             log_max_size: flags.log_max_size,

@@ -152,6 +152,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         events: Events::Untouched,
         caches: true,
         media: true,
+        spares_stores: !flags.expires_stores(),
         log_max_age: flags.log_max_age,
         log_keep: flags.log_keep,
         log_max_size: flags.log_max_size,

@@ -148,12 +148,13 @@ fn the_caches_that_it_shares_with_opencode_wait_for_it() {
 #[test]
 fn snapshots_stay_on_while_its_redo_needs_them() {
     let sandbox = with_both();
-    Database::open(&sandbox.path(DB)).execute(r#"UPDATE session SET revert = '{"messageID": "msg_1"}'"#);
+    let revert = json!({ "messageID": "msg_1", "workspace": "restored", "snapshot": "a".repeat(40) });
+    Database::open(&sandbox.path(DB)).execute(&format!("UPDATE session SET revert = '{revert}'"));
     kilo(&sandbox, &["clean"]).success().says("has a pending revert, whose Redo needs them");
     assert!(!sandbox.has(CONFIG));
 
     Database::open(&sandbox.path(DB)).execute("UPDATE session SET revert = NULL");
-    let off = kilo(&sandbox, &["clean"]).success().says("refuses earlier turns");
+    let off = kilo(&sandbox, &["clean"]).success().says("leaves the files as they are, in earlier turns too");
     off.says("`clean --agent kilo --snapshots enable`");
 }
 
