@@ -261,7 +261,9 @@ impl Janitor {
         self.agents.iter().filter_map(|agent| agent.sessions()).for_each(|owner| owner.tidy_up(&lock, &policy.rules));
         sys::remove_temporary_files(&Place::root(&self.home.own));
         let (mended, mut errors) = (HomeState::mend(&self.home.own), Vec::new());
-        if policy.rules.covers(Area::Database) || policy.rules.covers(Area::Media) || policy.rules.purges_snapshots() {
+        let rules = &policy.rules;
+        let may_archive = rules.covers(Area::Database) || rules.covers(Area::Media) || rules.looks_after_undo();
+        if may_archive {
             sys::remove_temporary_files(&Place::root(self.archive.folder()));
             errors = self.archive.settle_interrupted(self).unwrap_or_else(|error| vec![error]);
         }

@@ -1,8 +1,10 @@
 """Each kind of work that writes, and what has to hold wherever it is cut short."""
 
 import json
+import os
 import re
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
@@ -189,11 +191,14 @@ class Purge(Scenario):
 
 
 class Expiry(Scenario):
-    """The sample's stores are a month old, so they go once snapshots are off."""
-
     sign = "unlink.*/HEAD"
     words: Words = ("clean", "--only", "config,snapshots")
     keeps_undo_lists = False
+
+    def prepare(self, home: Home) -> None:
+        over_a_week_ago = time.time() - 8 * 24 * 60 * 60
+        for path in home.data.glob("snapshot/**/*"):
+            os.utime(path, (over_a_week_ago, over_a_week_ago))
 
 
 class LogRotation(Scenario):
