@@ -18,8 +18,9 @@ mod survey;
 pub mod text;
 mod undo;
 pub mod units;
+mod wait;
 
 pub use self::{
     action::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*, pins::*,
-    policy::*, presence::*, survey::*, undo::*,
+    policy::*, presence::*, survey::*, undo::*, wait::*,
 };

@@ -1,5 +1,7 @@
 //! What is known about an agent whose locks we cannot see, because it may run on the other side of a shared folder.
 
+use super::{Reason, Wait};
+
 /// Where those processes of an agent were started that may still be running.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Starts {
@@ -27,19 +29,8 @@ pub enum UnseenAgent {
 }
 
 impl UnseenAgent {
-    /// The reason and the next step, for the agent with this title.
-    pub fn explained(&self, agent: &str) -> String {
-        let next_step = "stop it, and pass --assume-stopped if this is still said then";
-        match self {
-            Self::HoldsItOpen => "a container or WSL has the database open, and its locks do not reach here".into(),
-            Self::StartedElsewhere { config } => {
-                format!(
-                    "{agent} was started where its locks cannot be seen, with {config}, and may still run; {next_step}"
-                )
-            }
-            Self::CannotBeRuledOut { mount } => {
-                format!("{agent} may be running on the other side of this shared folder ({mount}); {next_step}")
-            }
-        }
+    /// This as a reason to wait for the agent with the given title.
+    pub fn explained(&self, agent: &'static str) -> Reason {
+        Wait::AgentUnseen { agent, evidence: self.clone() }.into()
     }
 }

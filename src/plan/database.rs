@@ -5,8 +5,8 @@ use super::snapshots::Purge;
 use super::{Facts, Plan, budget, undo};
 use crate::model::text::counted;
 use crate::model::{
-    Action, Area, Change, Content, Database, EventBlock, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Rebuild,
-    SessionInfo, SnapshotSetting, Snapshots, Step, Turns, Undo, Work,
+    Action, Area, Change, Content, Database, EventBlock, Events, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Reason,
+    Rebuild, SessionInfo, SnapshotSetting, Snapshots, Step, Turns, Undo, Wait, Work,
 };
 
 /// What conversations take in the file for each byte of their rows, where a survey has not measured it.
@@ -224,8 +224,7 @@ impl DatabasePlan<'_, '_> {
             }
         } else if wants_rebuild && self.holes().is_none() {
             self.add(Work::Shrink { rebuild }, gain, "give free pages back to the disk");
-            let why =
-                format!("they are reused, but the file cannot shrink while {} runs", self.facts.survey.agent.title);
+            let why = Wait::CannotShrinkBesideAgent { agent: self.facts.survey.agent.title };
             if let Some(shrink) = self.actions.last_mut() {
                 shrink.outcome = Outcome::Deferred(why.into());
             }
@@ -278,7 +277,7 @@ impl DatabasePlan<'_, '_> {
                 self.add(Work::Skip, 0, "it may be in use");
             }
             let why = unseen.explained(agent);
-            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone().into()));
+            return self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
         }
         let why = match self.database.untrusted_mount {
             Some(mount) if live => {
@@ -287,17 +286,17 @@ impl DatabasePlan<'_, '_> {
                 ));
                 self.notices
                     .push(Notice::warning(problem.hint(format!("use `run` or `clean` while {agent} is stopped"))));
-                format!("locks cannot be trusted on {mount}")
+                Reason::from(Wait::UntrustedLocks { mount })
             }
             _ if self.database.is_in_use && !live => {
                 if self.actions.is_empty() {
                     self.add(Work::Skip, 0, "it is in use");
                 }
-                format!("{agent} is running")
+                Reason::from(Wait::AgentRunning(agent))
             }
             _ => return,
         };
-        self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone().into()));
+        self.actions.iter_mut().for_each(|action| action.outcome = Outcome::Deferred(why.clone()));
     }
 
     fn name(&self) -> String {

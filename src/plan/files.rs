@@ -6,7 +6,7 @@ use super::last_day::{self, Excess};
 use super::{Facts, Plan};
 use crate::model::text::counted;
 use crate::model::units::Size;
-use crate::model::{Area, Expiry, FileSet, Leftover, Notice, Place, Problem, Step, WaitsFor};
+use crate::model::{Area, Expiry, FileSet, Leftover, Notice, Place, Problem, Step, Wait, WaitsFor};
 
 /// More files than this with one reason make one action, so that report and journal stay readable.
 const LISTED_SINGLY: usize = 100;
@@ -78,7 +78,7 @@ pub(super) fn remove(facts: Facts, set: &FileSet, leftovers: &[&Leftover], reaso
         let action = facts.action(set.rule.category, step, group.iter().map(|leftover| leftover.bytes).sum(), reason);
         let action = crate::model::Action { area: Some(set.rule.area), ..action };
         let wait = facts.while_running().filter(|_| waits_for == WaitsFor::Agent);
-        plan.actions.push(action.deferred_if(set.in_use_by.map(|title| format!("{title} is running")).or(wait)));
+        plan.actions.push(action.deferred_if(set.in_use_by.map(|title| Wait::AgentRunning(title).into()).or(wait)));
     }
 }
 

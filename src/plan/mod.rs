@@ -28,7 +28,7 @@ pub use reasons::reasons_to_stay;
 pub use sharing::lost_share_keys;
 
 use crate::model::units::{self, Millis};
-use crate::model::{Action, Choice, Mode, Notice, Policy, Problem, Rules, Step, Survey, clock};
+use crate::model::{Action, Choice, Mode, Notice, Policy, Problem, Reason, Rules, Step, Survey, Wait, clock};
 
 #[derive(Debug, Default)]
 pub struct Plan {
@@ -77,10 +77,10 @@ impl<'a> Facts<'a> {
     }
 
     /// The reason to wait, if the agent is running or may be.
-    fn while_running(&self) -> Option<String> {
+    fn while_running(&self) -> Option<Reason> {
         let agent = self.survey.agent.title;
         if self.survey.is_running {
-            return Some(format!("{agent} is running"));
+            return Some(Wait::AgentRunning(agent).into());
         }
         self.survey.unseen_agent.as_ref().map(|unseen| unseen.explained(agent))
     }

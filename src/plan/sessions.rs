@@ -7,7 +7,7 @@ use super::protection::Protection;
 use super::{Facts, Families, protections};
 use crate::model::text::{clipped, counted};
 use crate::model::units::{Age, DAY, Millis, day, since};
-use crate::model::{Action, Change, Content, Notice, OldCopy, Problem, Rows, Session, Step, clock};
+use crate::model::{Action, Change, Content, Notice, OldCopy, Problem, Rows, Session, Step, Wait, clock};
 
 /// Beside a live agent, only a session that has been quiet for this long is changed.
 pub const QUIET: Age = Age(DAY);
@@ -177,8 +177,8 @@ impl<'a> Decisions<'a> {
         let busy_parent = ancestors.any(|parent| self.facts.survey.sessions[parent].in_use.is_some());
         let action = self.facts.action("database", Step::Content(Box::new(content)), cut.size.bytes, cut.reason);
         action
-            .deferred_if((!self.is_quiet_enough(at)).then_some("active in the last day, and this is a live pass"))
-            .deferred_if(busy_parent.then_some("its parent is in use"))
+            .deferred_if((!self.is_quiet_enough(at)).then_some(Wait::RecentlyActive))
+            .deferred_if(busy_parent.then_some(Wait::ParentInUse))
             .deferred_if(descendants.iter().chain([&session]).find_map(|member| member.in_use))
     }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::sessions::Decisions;
 use super::{Facts, Plan};
 use crate::model::units::since;
-use crate::model::{Action, Area, Change, Rebuild, SideDatabase, Step, Transcripts, Work};
+use crate::model::{Action, Area, Change, Rebuild, SideDatabase, Step, Transcripts, Wait, Work};
 
 pub(super) fn all(facts: Facts, decisions: Option<&Decisions>, plan: &mut Plan) {
     let Some(transcripts) = &facts.survey.transcripts else { return };
@@ -36,7 +36,7 @@ fn compressions(facts: Facts, transcripts: &Transcripts, content: &[Action]) -> 
             let (step, bytes) = (Step::CompressTranscript(cold.place.clone()), (left as f64 * cold.saving) as u64);
             facts
                 .action(transcripts.category, step, bytes, format!("quiet for {}", since(cold.modified, facts.now)))
-                .deferred_if(cold.is_in_use.then(|| format!("{} has it open", facts.survey.agent.title)))
+                .deferred_if(cold.is_in_use.then_some(Wait::TranscriptOpen { agent: facts.survey.agent.title }))
         })
         .collect()
 }
@@ -60,5 +60,5 @@ fn shrink(facts: Facts, side: &SideDatabase, removes_content: bool) -> Option<Ac
     if let Some(unseen) = &database.unseen_agent {
         return Some(action.deferred_if(Some(unseen.explained(facts.survey.agent.title))));
     }
-    Some(action.deferred_if(has_to_wait.then(|| format!("{} may be using it", facts.survey.agent.title))))
+    Some(action.deferred_if(has_to_wait.then_some(Wait::SideDatabaseInUse { agent: facts.survey.agent.title })))
 }

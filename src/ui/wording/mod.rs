@@ -3,4 +3,5 @@
 mod skills;
 mod timer;
 mod transcript;
+mod wait;
 mod words_as_they_are;
