@@ -1,32 +1,42 @@
-//! Clones that an agent made for one install or upgrade, and did not remove.
+//! Helpers for surveying what an agent made for one install or upgrade and did not remove, such as git clones.
 
 use std::io;
 
 use anyhow::Result;
 
+use super::facts::AgentFact;
 use crate::model::units::{Age, HOUR};
-use crate::model::{Area, Expiry, FileRule, Item, Notice, Problem, Survey};
+use crate::model::{Area, Expiry, FileRule, Item, Notice, Problem, Reason, Remark, Survey};
 
-/// git writes to a clone all the time while it makes it, and the agents give it minutes at most.
+/// A clone that nothing has written to for this long is abandoned. git writes to a clone continuously while it makes
+/// it, and the agents stop git after minutes at most.
 const CLONE_IS_ABANDONED: Age = Age(HOUR);
 
-pub const fn clone_rule(category: &'static str, what: crate::model::Remark) -> FileRule {
-    FileRule::new(Area::Caches, category, what, Expiry::After(CLONE_IS_ABANDONED))
+/// The rule by which `--caches` removes abandoned clones of one kind.
+pub const fn clone_rule(category: &'static str, kind: Remark) -> FileRule {
+    FileRule::new(Area::Caches, category, kind, Expiry::After(CLONE_IS_ABANDONED))
 }
 
-/// Adds those of `found` that `is_needed` does not claim. If it cannot tell, they all stay.
+/// Adds the items of `found` that are not needed to the survey, under `rule`. If `is_needed` fails for any of them,
+/// they all stay, and the survey gets a warning.
 pub fn add_unneeded(
     survey: &mut Survey,
     rule: FileRule,
     found: io::Result<Vec<Item>>,
     mut is_needed: impl FnMut(&Item) -> Result<bool>,
 ) {
-    let verdict = |item| is_needed(&item).map(|is_needed| (!is_needed).then_some(item)).transpose();
-    match survey.or_report(found.map_err(Into::into)).into_iter().filter_map(verdict).collect::<Result<Vec<_>>>() {
-        Ok(unneeded) => survey.file_sets.push(rule.over(unneeded)),
-        Err(error) => {
-            let warning = Problem::from(&error.context(format!("every {} stays", rule.what)));
-            survey.notices.push(Notice::warning(warning));
+    let found = survey.or_report(found.map_err(Into::into));
+    let mut unneeded = Vec::new();
+    for item in found {
+        match is_needed(&item) {
+            Ok(true) => {}
+            Ok(false) => unneeded.push(item),
+            Err(error) => {
+                let error = error.context(Reason::from(AgentFact::AllLeftoversStay { kind: rule.what }));
+                survey.notices.push(Notice::warning(Problem::from(&error)));
+                return;
+            }
         }
     }
+    survey.file_sets.push(rule.over(unneeded));
 }

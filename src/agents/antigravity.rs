@@ -1,11 +1,12 @@
-//! Antigravity: old logs, crash files and media. The rest is only measured.
+//! Antigravity. We remove its old logs, crash files and media, and only measure the rest.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::facts::AntigravityFact;
 use super::{Agent, closed_entries};
-use crate::model::{AgentId, Area, Expiry, FileRule, Item, Log, LogKind, Place, Request, Survey};
+use crate::model::{AgentId, Area, Expiry, FileRule, Item, Log, LogKind, Place, Remark, Request, Survey};
 use crate::sys::{self, Home};
 
 pub const ID: AgentId = AgentId { name: "antigravity", title: "Antigravity" };
@@ -17,18 +18,26 @@ const RECORDINGS: &str = "browser_recordings";
 const IMAGE_FOLDERS: [&str; 2] = ["tempmediaStorage", ".tempmediaStorage"];
 const IMAGE_TYPES: [&str; 5] = ["png", "jpg", "jpeg", "webp", "gif"];
 
-const LEFT_ALONE: [(&str, crate::model::Remark); 4] = [
-    ("conversations", &"has no published format"),
-    ("brain", &"holds plans and transcripts"),
-    ("scratch", &"is the working folder where no workspace is set"),
-    ("cache", &"holds what resume starts from"),
+const LEFT_ALONE: [(&str, Remark); 4] = [
+    ("conversations", &AntigravityFact::FormatNotPublished),
+    ("brain", &AntigravityFact::HoldsPlansAndTranscripts),
+    ("scratch", &AntigravityFact::IsDefaultWorkingFolder),
+    ("cache", &AntigravityFact::HoldsResumeState),
 ];
 
+// The categories of `scan`.
 const REST: &str = "antigravity";
 const CONVERSATIONS: &str = "antigravity-conversations";
 const LOGS: &str = "antigravity-logs";
 const MEDIA: &str = "antigravity-media";
 
+const BROWSER_RECORDINGS: FileRule =
+    FileRule::new(Area::Media, MEDIA, &AntigravityFact::BrowserRecording, Expiry::OF_MEDIA);
+/// These images lie inside `brain`, so they count under the conversations.
+const TEMPORARY_IMAGES: FileRule =
+    FileRule::new(Area::Media, CONVERSATIONS, &AntigravityFact::TemporaryImage, Expiry::OF_MEDIA);
+
+/// Antigravity's files in one home.
 pub struct Antigravity {
     home: Home,
 }
@@ -52,62 +61,85 @@ impl Agent for Antigravity {
         let mut roots = Vec::new();
         for edition in self.editions().map(|edition| edition.path()) {
             roots.push((edition.clone(), REST));
-            roots.extend(LOG_FOLDERS.map(|folder| (edition.join(folder), LOGS)));
-            roots.extend(["conversations", "brain"].map(|folder| (edition.join(folder), CONVERSATIONS)));
+            for folder in LOG_FOLDERS {
+                roots.push((edition.join(folder), LOGS));
+            }
+            roots.push((edition.join("conversations"), CONVERSATIONS));
+            roots.push((edition.join("brain"), CONVERSATIONS));
             roots.push((edition.join(RECORDINGS), MEDIA));
         }
-        roots.extend(self.home.below(".gemini/antigravity-backup").map(|backup| (backup, REST)));
+        if let Some(backup) = self.home.below(".gemini/antigravity-backup") {
+            roots.push((backup, REST));
+        }
         roots
     }
 
     fn survey(&self, request: Request) -> Survey {
         let mut survey = Survey { categories: &[LOGS], ..Survey::new(self.id()) };
-        let media = |category, what| FileRule::new(Area::Media, category, what, Expiry::OF_MEDIA);
         for edition in self.editions() {
-            for folder in LOG_FOLDERS.into_iter().filter(|_| request.covers(Area::Logs)) {
-                let logs = survey.or_report(closed_logs(&edition.join(folder)));
-                survey.logs.extend(logs);
+            if request.covers(Area::Logs) {
+                for folder in LOG_FOLDERS {
+                    let logs = survey.or_report(closed_logs(&edition.join(folder)));
+                    survey.logs.extend(logs);
+                }
             }
             if request.wants_area(Area::Media) {
-                survey.add(media(MEDIA, &"browser recording"), recordings(&edition.join(RECORDINGS)));
-                survey.add(media(CONVERSATIONS, &"temporary image"), temporary_images(&edition.join("brain")));
+                survey.add(BROWSER_RECORDINGS, recordings(&edition.join(RECORDINGS)));
+                survey.add(TEMPORARY_IMAGES, temporary_images(&edition.join("brain")));
             }
         }
         survey
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
-        self.editions().flat_map(|edition| LEFT_ALONE.map(|(name, why)| (edition.join(name).path(), why))).collect()
+    fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
+        let mut left_alone = Vec::new();
+        for edition in self.editions() {
+            for (name, reason) in LEFT_ALONE {
+                left_alone.push((edition.join(name).path(), reason));
+            }
+        }
+        left_alone
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
-        let holders = EDITIONS.iter().chain(&[".gemini", ".antigravity"]);
-        holders.filter_map(|holder| Some(self.home.below(holder)?.join("skills"))).collect()
+        let parents = EDITIONS.iter().chain(&[".gemini", ".antigravity"]);
+        parents.filter_map(|parent| self.home.below(parent)).map(|parent| parent.join("skills")).collect()
     }
 }
 
-/// It is not known how Antigravity writes them, so none is cut or compressed.
+/// Lists the logs that no process may be writing. It is not known how Antigravity writes its logs, so they are only
+/// ever removed whole, and never cut or compressed.
 fn closed_logs(folder: &Place) -> Result<Vec<Log>> {
     let closed = folder.files_below()?.into_iter().filter(|file| !sys::may_be_written(file));
     Ok(closed.map(|item| Log { item, kind: LogKind::Whole }).collect())
 }
 
-/// A recording is a video, or a folder of frames.
+/// Lists the recordings. Each is a video or a folder of frames, so a folder without files is none.
 fn recordings(folder: &Place) -> Result<Vec<Item>> {
     let mut entries = closed_entries(folder)?;
-    entries.retain(|entry| !entry.place.files_below().is_ok_and(|files| files.is_empty()));
+    entries.retain(|entry| !has_no_files(entry));
     Ok(entries)
 }
 
-/// The folder for them is in `brain` itself or in a conversation's part of it.
+fn has_no_files(entry: &Item) -> bool {
+    entry.place.files_below().is_ok_and(|files| files.is_empty())
+}
+
+/// Lists the temporary images. Their folders are in each conversation's subfolder of `brain`, and in `brain` itself.
 fn temporary_images(brain: &Place) -> Result<Vec<Item>> {
-    let is_image =
-        |name: &str| name.rsplit_once('.').is_some_and(|(_, end)| IMAGE_TYPES.contains(&&*end.to_lowercase()));
+    let mut parents: Vec<Place> = brain.folders()?.into_iter().map(|conversation| conversation.place).collect();
+    parents.push(brain.clone());
+
     let mut images = Vec::new();
-    for holder in brain.folders()?.into_iter().map(|conversation| conversation.place).chain([brain.clone()]) {
+    for parent in parents {
         for folder in IMAGE_FOLDERS {
-            images.extend(holder.join(folder).files(is_image)?);
+            images.extend(parent.join(folder).files(is_image)?);
         }
     }
     Ok(images)
+}
+
+fn is_image(name: &str) -> bool {
+    let Some((_, extension)) = name.rsplit_once('.') else { return false };
+    IMAGE_TYPES.contains(&extension.to_lowercase().as_str())
 }

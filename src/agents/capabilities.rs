@@ -1,11 +1,12 @@
-//! What an agent can do beyond being surveyed.
+//! The traits for what can be done with an agent's data beyond surveying it. Each agent implements those that it can.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
+use super::facts::AgentFact;
 use crate::archive::{Archived, Portion, Receipt, Sink, Window};
-use crate::model::units::{Millis, Size};
+use crate::model::units::Millis;
 use crate::model::{
     Action, Composition, Content, Events, Finding, Losses, Notice, Pins, Policy, Problem, Relocation, Rules,
     SessionInfo, Step, Work, busy,
@@ -14,199 +15,218 @@ use crate::sqlite::{AgentProbe, Sweep, Writer};
 use crate::sys;
 use crate::transcript::{Reading, Which};
 
-/// Changing what it stores. The caller holds the janitor's lock.
+/// Changes the sessions that an agent stores. The caller holds the home's lock.
 pub trait Sessions {
-    /// When it last wrote to a session, or some recent time at which it did.
+    /// When the agent last wrote to a session. Any recent time at which it did so is good enough.
     fn last_activity(&self) -> Option<Millis>;
 
-    /// The sessions that the user has pinned. Fails if that cannot be told.
+    /// The sessions that the user has pinned. If some pins cannot be read, the result records that doubt.
     fn pins(&self) -> Pins;
 
-    /// Clears away what a killed pass left among its files.
+    /// Removes the temporary files that a killed pass has left among the agent's files.
     fn tidy_up(&self, lock: &sys::HomeLock, rules: &Rules);
 
-    /// Puts on record what the next pass must know of the state in which this one leaves its files.
+    /// Records what the next pass must know about the state in which this pass leaves the agent's files.
     fn wind_up(&self) {}
 
-    /// What the opener asks about the agent, if it has databases.
+    /// The probe that is consulted before one of the agent's databases is opened for writing, if it has databases.
     fn probe(&self) -> Option<&dyn AgentProbe> {
         None
     }
 
-    /// Fails if the schema is not one that we may change. Else the table that can have redundant rows, if any.
+    /// Checks that the database has a schema that we may change, and fails if not. Returns the table that can have
+    /// redundant rows, if there is one.
     fn recognise(&self, _database: &Writer) -> Result<Option<&'static str>> {
         Ok(None)
     }
 
-    /// The rows that can go now without loss, from the database that the survey found at `path`.
+    /// Selects the rows that can be deleted now without loss. `path` is where the survey found the database.
     fn redundant_rows(&self, _path: &Path, _database: &Writer) -> Result<Sweep> {
-        anyhow::bail!("it has no redundant rows")
+        bail!("it has no redundant rows")
     }
 
-    /// Carries out steps of one kind that remove no content and that only it knows, with the bytes that each freed.
+    /// Carries out maintenance steps that are particular to this agent and remove no content. All steps are of one
+    /// kind. Returns the bytes that each step has freed.
     fn tend(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>>;
 
-    /// The same for work on one of its databases.
+    /// Carries out maintenance on a database that is particular to this agent and removes no content.
     fn tend_database(&self, _work: &Work, _database: &Writer) -> Result<()> {
         bail!("it has no such work")
     }
 
-    /// Hands `work` its sessions to take content from: those in `database`, or else those in its folder.
+    /// Calls `work` with the source that content can be removed from. That is `database` if one is given, and
+    /// otherwise the agent's folder.
     fn open(&self, database: Option<&Writer>, run: RunContext, work: &mut dyn FnMut(&dyn Source)) -> Result<()>;
 
-    /// The database or folder that the entry is from, or that has its place in this home.
+    /// The database or folder that an archive entry came from, or the one that corresponds to it in this home.
     fn source_of(&self, entry: &Archived) -> Option<PathBuf>;
 
-    /// For each of these entries of one source, whether everything in it is still in the agent's own files, so that
-    /// its removal never happened.
+    /// Tells for each archive entry whether all of its content is still in the agent's files, which means that the
+    /// removal never happened. All entries are from one source.
     fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>>;
 
-    /// Puts back the entries of each session, which come newest first, and tells `done` how each session went.
+    /// Restores sessions from their archive entries, which are ordered newest first within each session. Calls `done`
+    /// with the result for each session.
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored));
 
-    /// Whether `restore` takes entries of this layout together with those of a later one.
+    /// Whether `restore` can combine entries of this storage layout with entries of a later layout.
     fn converts(&self, _layout: &str) -> bool {
         false
     }
 
-    /// The sessions that are only in a store of its own which it no longer reads.
+    /// Lists the stray sessions: those that exist only in a store which the agent no longer reads.
     fn strays(&self) -> Result<Vec<SessionInfo>> {
         Ok(Vec::new())
     }
 
-    /// Copies one of those to where it does read.
+    /// Copies a stray session into the store that the agent reads.
     fn take_in(&self, _stray: &str, _run: RunContext) -> Restored {
         bail!("it has no such sessions")
     }
 }
 
-/// How the restore of one session went, with its warnings.
+/// The result of restoring one session. A successful restore may come with warnings.
 pub type Restored = Result<Vec<Problem>>;
 
 /// A database or a folder that content is taken from.
 pub trait Source {
-    /// What the action takes, if that is still what the plan saw. Each of them goes or stays by itself.
+    /// Finds the content that the action removes, and checks that it is still as the plan saw it. Each element of the
+    /// result is removed or kept independently of the others.
     fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>>;
 
-    /// What is on the disk twice while the action is carried out.
+    /// How many bytes are on the disk twice while the action is carried out.
     fn weight(&self, action: &Action) -> u64 {
         action.bytes
     }
 
-    /// The last step in each transaction.
+    /// Runs as the last step of each transaction.
     fn before_commit(&self) -> Result<()> {
         Ok(())
     }
 }
 
-/// Content that goes together, such as a session with its subagents. Only a [`Receipt`] lets it be removed.
+/// Content that is removed as a whole, such as a session with its subagents. Removing it takes a [`Receipt`], which
+/// proves that the archive has it.
 pub trait Removable {
+    /// Describes the content as portions, each of which becomes one entry of the archive.
     fn portions(&self) -> Vec<Portion>;
 
-    /// What it takes to compress the portion at this index well.
+    /// The compression window that the portion at this index needs in order to compress well.
     fn window(&self, _portion: usize) -> Window {
         Window::USUAL
     }
 
-    /// Writes the portion at this index as it is now.
+    /// Reads the portion at this index as it is now, and writes it to `sink`.
     fn read(&self, portion: usize, sink: &mut Sink) -> Result<()>;
 
-    /// Fails if it has been used since it was prepared. Where it can, it keeps the agent away until it is dropped.
+    /// Fails if the agent has used the content since it was prepared. Where possible, this also takes a lock that
+    /// keeps the agent away until `self` is dropped.
     fn recheck(&mut self) -> Result<()>;
 
-    /// Inside the caller's transaction.
+    /// Deletes the content's rows inside the caller's transaction.
     fn remove_rows(&self, _receipt: &Receipt) -> Result<()> {
         Ok(())
     }
 
-    /// After the commit, if there is a database.
+    /// Removes the content's files. If there is a database, this runs after the commit.
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()>;
 }
 
-/// Reading what was said. It changes nothing.
+/// Reads an agent's conversations. None of these methods changes anything.
 pub trait Conversations {
-    /// Its sessions, also those that only the archive has. Only their ids, titles and last activity are looked at.
+    /// Lists the sessions, including those that only the archive has. Callers use only their ids, their titles and
+    /// their last activity.
     fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo>;
 
-    /// Offers each once, joined with what the archive has of it, and an error for each thing that cannot be read.
+    /// Calls `offer` once for each selected conversation, joined with its archived parts, and with an error for each
+    /// thing that cannot be read.
     fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>));
 
-    /// Hands over the session as the agent's own import takes it, and returns warnings.
+    /// Writes the session to `out` in the format that the agent can import, and returns warnings.
     fn export(&self, session: &str, out: Pieces) -> Result<Vec<String>>;
 
-    /// What those in one of its databases consist of. It reads every message, and so is slow.
+    /// Measures what the conversations in one database consist of. This is slow, because it reads every message.
     fn composition(&self, _database: &Path) -> Result<Composition> {
         Ok(Composition::default())
     }
 }
 
-/// Takes a text in pieces, none of which ends inside a character.
+/// A callback that receives a text in pieces. No piece ends inside a character.
 pub type Pieces<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 impl dyn Conversations + '_ {
-    /// The session with this id.
+    /// Reads the session with this id.
     pub fn read<'a>(&self, id: &'a str) -> Result<Reading<'a>> {
         let mut found = None;
         self.offer(Which::One(id), &mut |conversation| {
-            // A session that can be read matters more than a database that cannot.
+            // Once the session has been found, an error from another database must not replace it.
             if !matches!(found, Some(Ok(_))) {
                 found = Some(conversation);
             }
         });
-        found.unwrap_or_else(|| bail!("there is no conversation {id} that can be read"))
+        match found {
+            Some(conversation) => conversation,
+            None => bail!("there is no conversation {id} that can be read"),
+        }
     }
 }
 
-/// Telling what is wrong with its data. It changes nothing of that.
+/// Finds out what is wrong with an agent's data. None of these methods changes that data.
 pub trait Doctor {
-    /// For each database its damage, no more thoroughly than can be done every day, or why it could not be checked.
+    /// Runs a check that is quick enough for every day. Returns for each database its damage, if any, or the reason
+    /// why it could not be checked.
     fn find_damage(&self) -> Vec<Result<Option<Problem>>>;
 
-    /// What cannot be checked becomes a notice.
+    /// Checks the agent's data thoroughly. What cannot be checked becomes a notice.
     fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding>;
 
-    /// Fills the empty database `into` with all that can be had from one that nobody has open.
+    /// Copies all that can be recovered from `database` into the empty database `into`. No process may have
+    /// `database` open.
     fn salvage(&self, database: &Path, into: &rusqlite::Connection, events: Events) -> Result<Losses>;
 
-    /// A change for each session and project that has a path to follow the folder, and what the user should know.
+    /// Plans a change for each session and project whose path has to follow a moved folder. Also returns notices.
     fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)>;
 
-    /// A warning for each damaged database that has been read so far as well as it could be.
+    /// A warning for each database read so far that was damaged, and so could only be read in part.
     fn damage_met(&self) -> Vec<Notice>;
 }
 
+/// Names the databases to back up, and restores them from backups.
 pub trait Backups {
     /// The databases that it makes sense to back up.
     fn sources(&self) -> Vec<PathBuf>;
 
-    /// Whether the backup's name is that of one of them.
+    /// Whether the backup's file name shows that it was made from one of the agent's databases.
     fn is_source_of(&self, backup: &Path) -> bool;
 
-    /// Replaces the database that the backup is of.
+    /// Replaces the database that the backup was made from with the backup's content.
     fn put_back(&self, backup: &Path, run: RunContext) -> Result<Replacement>;
 }
 
+/// The result of replacing a database with a backup.
 pub struct Replacement {
     pub database: PathBuf,
-    /// The file that has what was there before.
+    /// The file in which the replaced database was saved.
     pub saved: Option<PathBuf>,
     pub notices: Vec<Notice>,
 }
 
-/// The pass that is at work.
+/// What an agent needs to know about the run that is changing its files.
 #[derive(Clone, Copy)]
 pub struct RunContext<'a> {
     pub id: &'a str,
     pub policy: &'a Policy,
-    /// No database can be opened for writing without it.
+    /// The home's lock. No database can be opened for writing without it.
     pub lock: &'a sys::HomeLock,
 }
 
 impl RunContext<'_> {
-    /// A live pass never takes the room that the agent needs.
+    /// In a live pass, fails as busy if writing `bytes` at `path` would nearly fill the disk. The running agent may
+    /// need that space.
     pub fn require_room(&self, path: &Path, bytes: u64) -> Result<()> {
-        let would_fill = self.policy.mode.live && sys::spare_space(path).is_ok_and(|spare| spare < bytes);
-        ensure!(!would_fill, busy(format!("up to {} would nearly fill the disk", Size(bytes))));
+        if self.policy.mode.live && sys::spare_space(path).is_ok_and(|spare| spare < bytes) {
+            bail!(busy(AgentFact::WouldNearlyFillDisk { bytes }));
+        }
         Ok(())
     }
 }

@@ -1,13 +1,14 @@
-//! The agents' desktop apps. Their folders are like an editor's, and are cleaned with the agent.
+//! The agents' desktop apps. Their folders are laid out like an editor's, and are cleaned as part of their agent.
 
 use std::path::PathBuf;
 
 use super::Agent;
 use super::editors::{Editor, EditorInHome, ONLY_MEASURED};
-use crate::model::{AgentId, Area, Expiry, FileRule, FileSet, Place, Survey};
+use super::facts::EditorFact;
+use crate::model::{AgentId, Area, Expiry, FileRule, Place, Remark, Survey};
 use crate::sys::{self, Home};
 
-/// What Chromium makes anew. Drafts, logins and settings are in the other folders.
+/// The folders that Chromium recreates. Drafts, logins and settings are in other folders, which stay.
 const CHROMIUM: &[&str] = &[
     "Cache",
     "Code Cache",
@@ -21,9 +22,10 @@ const CHROMIUM: &[&str] = &[
     "Default/GPUCache",
     "logs",
 ];
-/// OpenCode's app before it moved to Electron.
+/// The caches of OpenCode's app before it moved to Electron.
 const WEBKIT: &[&str] = &["WebKitCache", "logs"];
-/// Crashpad is done with the files in these, so they can go while the app runs, which is when they pile up.
+/// Crashpad, the crash reporter, has finished writing the files in these folders. They can therefore be removed while
+/// the app runs, which is when they accumulate.
 const CRASH_DUMPS: [&str; 6] = [
     "Crashpad/pending",
     "Crashpad/completed",
@@ -63,6 +65,7 @@ pub const OF_CODEX: Editor = Editor {
     ],
 };
 
+/// One desktop app's files in one home.
 pub struct DesktopApp {
     files: EditorInHome,
     cache_category: &'static str,
@@ -73,32 +76,49 @@ impl DesktopApp {
         Self { files: EditorInHome::new(app, home), cache_category: app.cache_category }
     }
 
-    fn dump_folders(&self) -> impl Iterator<Item = Place> {
-        self.files.folders().flat_map(|(folder, _)| CRASH_DUMPS.map(|dumps| folder.join(dumps)))
+    fn dump_folders(&self) -> Vec<Place> {
+        let mut dump_folders = Vec::new();
+        for folder in self.files.folders() {
+            dump_folders.extend(CRASH_DUMPS.iter().map(|name| folder.join(name)));
+        }
+        dump_folders
     }
 
+    /// The app's part of its agent's [`Agent::roots`].
     pub fn roots(&self) -> impl Iterator<Item = (PathBuf, &'static str)> {
-        self.files.roots().into_iter().chain(self.dump_folders().map(|dumps| (dumps.path(), self.cache_category)))
+        let mut roots = self.files.roots();
+        for folder in self.dump_folders() {
+            roots.push((folder.path(), self.cache_category));
+        }
+        roots.into_iter()
     }
 
     pub fn is_present(&self) -> bool {
-        self.files.folders().any(|(folder, _)| folder.path().exists())
+        self.files.folders().iter().any(|folder| folder.path().exists())
     }
 
-    pub fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
+    /// The app's part of its agent's [`Agent::left_alone`].
+    pub fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
         self.files.left_alone()
     }
 
-    /// Adds what `--caches` takes to the agent's survey.
+    /// Adds the caches and crash dumps, which `--caches` removes, to the agent's survey.
     pub fn survey(&self, survey: &mut Survey) {
-        let rule = |what| FileRule::new(Area::Caches, self.cache_category, what, Expiry::Now);
-        let caches = rule(&"cache of the desktop app").over(self.files.filled_caches(survey));
-        let is_in_use = !caches.leftovers.is_empty() && self.files.is_running();
-        survey.file_sets.push(FileSet { in_use_by: is_in_use.then_some(self.files.id().title), ..caches });
+        let mut caches = self.rule(&EditorFact::DesktopAppCache).over(self.files.filled_caches(survey));
+        if !caches.leftovers.is_empty() && self.files.is_running() {
+            caches.in_use_by = Some(self.files.id().title);
+        }
+        survey.file_sets.push(caches);
+
         for folder in self.dump_folders() {
             let mut dumps = survey.or_report(folder.files_below().map_err(Into::into));
+            // If a file has the folder's name, the listing returns that file, and it is no dump.
             dumps.retain(|dump| dump.place != folder && !sys::may_be_written(dump));
-            survey.file_sets.push(rule(&"crash dump of the desktop app").over(dumps));
+            survey.file_sets.push(self.rule(&EditorFact::DesktopAppCrashDump).over(dumps));
         }
+    }
+
+    fn rule(&self, kind: Remark) -> FileRule {
+        FileRule::new(Area::Caches, self.cache_category, kind, Expiry::Now)
     }
 }

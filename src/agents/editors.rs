@@ -1,24 +1,29 @@
-//! Editors, of which only the sizes and the cache folders are known. Each is one row of [`EDITORS`].
+//! Editors with a built-in agent. We only measure their folders and remove their caches. Each editor is one row of
+//! [`EDITORS`].
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Agent;
-use crate::model::{AgentId, Area, Expiry, FileRule, Item, Place, Request, Survey, WaitsFor};
+use super::facts::EditorFact;
+use crate::model::{AgentId, Area, Expiry, FileRule, Item, Place, Remark, Request, Survey, WaitsFor};
 use crate::sys::{self, Home};
 
+/// Where one editor keeps its files.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Editor {
     pub id: AgentId,
+    /// The category that `scan` counts the caches under.
     pub cache_category: &'static str,
-    /// Its folders among those of the system's desktop programs, each with the caches in it.
+    /// The editor's folders in the place where desktop programs keep their settings, such as `~/.config`.
     pub in_config: Folders,
-    /// Its folders in the home itself. The first holds `skills`.
+    /// The editor's folders in the home itself. The first of them holds the `skills` folder.
     pub in_home: Folders,
 }
 
+/// A list of folders, each with the names of the cache folders inside it.
 type Folders = &'static [(&'static str, &'static [&'static str])];
 
-/// What VS Code and the editors built on it make anew. Chats and settings are in `User`.
+/// The folders that VS Code and the editors built on it recreate. Chats and settings are in `User`, which stays.
 const VS_CODE: &[&str] = &["Cache", "Code Cache", "CachedData", "GPUCache", "blob_storage", "logs", "CrashDumps"];
 const ZCODE_APP: &[&str] = &[
     "session/Cache",
@@ -28,12 +33,14 @@ const ZCODE_APP: &[&str] = &[
     "session/DawnWebGPUCache",
     "session/blob_storage",
 ];
-/// Not `cli/plugins/cache`, from which installed plugins run, nor the images and output that sessions refer to.
+/// This leaves out `cli/plugins/cache`, because installed plugins run from there, and also the images and output that
+/// sessions refer to.
 const ZCODE_HOME: &[&str] = &["cli/log", "v2/logs", "v2/crash"];
+/// Marks a folder that has no caches, so nothing in it is removed.
 pub const ONLY_MEASURED: &[&str] = &[];
 
-/// An editor holds at least one of these, in its folder, open and locked for as long as it runs.
-const SIGNS_OF_LIFE: [&str; 5] = [
+/// For as long as an editor runs, it keeps at least one of these files in its folder open and locked.
+const LOCKED_WHILE_RUNNING: [&str; 5] = [
     "Default/Local Storage/leveldb/LOCK",
     "Local Storage/leveldb/LOCK",
     "session/Local Storage/leveldb/LOCK",
@@ -90,6 +97,7 @@ pub const EDITORS: &[Editor] = &[
     },
 ];
 
+/// One editor's files in one home.
 pub struct EditorInHome {
     editor: &'static Editor,
     home: Home,
@@ -100,28 +108,66 @@ impl EditorInHome {
         Self { editor, home: home.clone() }
     }
 
-    pub fn folders(&self) -> impl Iterator<Item = (Place, &'static [&'static str])> {
-        let under = |base: Option<PathBuf>, folders: Folders| {
-            folders.iter().filter_map(move |(name, caches)| Some((Place::root(base.as_ref()?.join(name)), *caches)))
-        };
-        under(self.home.applications(), self.editor.in_config).chain(under(self.home.dir.clone(), self.editor.in_home))
+    /// The editor's folders, whether or not they exist.
+    pub fn folders(&self) -> Vec<Place> {
+        self.folders_with_caches().into_iter().map(|folder| folder.place).collect()
     }
 
-    fn caches(&self) -> impl Iterator<Item = Place> {
-        self.folders().flat_map(|(folder, caches)| caches.iter().map(move |cache| folder.join(cache)))
+    fn folders_with_caches(&self) -> Vec<EditorFolder> {
+        let mut folders = Vec::new();
+        if let Some(config) = self.home.applications() {
+            folders.extend(folders_below(&config, self.editor.in_config));
+        }
+        if let Some(home) = &self.home.dir {
+            folders.extend(folders_below(home, self.editor.in_home));
+        }
+        folders
     }
 
+    fn caches(&self) -> Vec<Place> {
+        let mut caches = Vec::new();
+        for folder in self.folders_with_caches() {
+            caches.extend(folder.cache_names.iter().map(|name| folder.place.join(name)));
+        }
+        caches
+    }
+
+    /// The cache folders that are not empty. One that cannot be read becomes a notice in `survey`.
     pub fn filled_caches(&self, survey: &mut Survey) -> Vec<Item> {
-        self.caches().filter_map(|cache| survey.or_report(cache.if_filled().map_err(Into::into))).collect()
+        let mut filled = Vec::new();
+        for cache in self.caches() {
+            let found = cache.if_filled().map_err(Into::into);
+            if let Some(folder) = survey.or_report(found) {
+                filled.push(folder);
+            }
+        }
+        filled
+    }
+}
+
+struct EditorFolder {
+    place: Place,
+    cache_names: &'static [&'static str],
+}
+
+fn folders_below(base: &Path, folders: Folders) -> impl Iterator<Item = EditorFolder> {
+    folders.iter().map(|(name, cache_names)| EditorFolder { place: Place::root(base.join(name)), cache_names })
+}
+
+/// Whether a process may hold a lock on the file, or may be writing it.
+fn may_be_in_use(file: &Place) -> bool {
+    if sys::is_locked(file).may_be() {
+        return true;
+    }
+    match file.item() {
+        Ok(Some(item)) => sys::may_be_written(&item),
+        Ok(None) | Err(_) => false,
     }
 }
 
 impl Agent for EditorInHome {
     fn is_running(&self) -> bool {
-        let mut signs = self.folders().flat_map(|(folder, _)| SIGNS_OF_LIFE.map(|sign| folder.join(sign)));
-        let is_written =
-            |sign: &Place| sign.item().is_ok_and(|file| file.is_some_and(|file| sys::may_be_written(&file)));
-        signs.any(|sign| sys::is_locked(&sign).may_be() || is_written(&sign))
+        self.folders().iter().any(|folder| LOCKED_WHILE_RUNNING.iter().any(|file| may_be_in_use(&folder.join(file))))
     }
 
     fn id(&self) -> AgentId {
@@ -129,29 +175,38 @@ impl Agent for EditorInHome {
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
-        let folders = self.folders().map(|(folder, _)| (folder.path(), self.editor.id.name));
-        folders.chain(self.caches().map(|cache| (cache.path(), self.editor.cache_category))).collect()
+        let mut roots = Vec::new();
+        for folder in self.folders() {
+            roots.push((folder.path(), self.editor.id.name));
+        }
+        for cache in self.caches() {
+            roots.push((cache.path(), self.editor.cache_category));
+        }
+        roots
     }
 
     fn survey(&self, request: Request) -> Survey {
         let mut survey = Survey::new(self.id());
         if request.wants_area(Area::Caches) {
             survey.is_running = self.is_running();
-            let rule = FileRule::new(Area::Caches, self.editor.cache_category, &"editor cache", Expiry::Now);
+            let rule = FileRule::new(Area::Caches, self.editor.cache_category, &EditorFact::EditorCache, Expiry::Now);
             let caches = self.filled_caches(&mut survey);
             survey.file_sets.push(rule.waiting_for(WaitsFor::Agent).over(caches));
         }
         survey
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
-        self.folders()
-            .map(|(folder, _)| (folder.path(), &"may hold chats, drafts, logins or settings" as crate::model::Remark))
-            .collect()
+    fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
+        let reason: Remark = &EditorFact::MayHoldUserData;
+        self.folders().iter().map(|folder| (folder.path(), reason)).collect()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
-        let own = self.editor.in_home.first().and_then(|(folder, _)| self.home.below(folder));
-        own.iter().map(|folder| folder.join("skills")).collect()
+        if let Some((name, _)) = self.editor.in_home.first()
+            && let Some(folder) = self.home.below(name)
+        {
+            return vec![folder.join("skills")];
+        }
+        Vec::new()
     }
 }

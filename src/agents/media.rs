@@ -1,84 +1,106 @@
-//! Recordings and images. A conversation may show them, so they are archived first and can come back.
+//! Removes and restores recordings and images. A conversation may refer to them, so they are archived first.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
+use super::facts::MediaFact;
 use super::{Agent, Removable, Source};
 use crate::archive::{Archived, FileReturn, Portion, Receipt, Record, Sink};
 use crate::model::{Action, Item, Leftover, Place, Problem, SessionInfo, Step, busy, outdated};
 use crate::sys::{self, Home};
 
+/// The recordings and images in a home, as a source that content is removed from.
 pub struct Media<'a>(pub &'a Home);
 
-/// An image, or a recording.
-struct Medium {
+/// One image or recording. A recording may be a folder with many files.
+struct MediaItem {
     place: Place,
     files: Vec<Item>,
-    /// With its path for an id.
-    name: SessionInfo,
+    /// The archive files everything under a session, so the item poses as one whose id is its path.
+    session: SessionInfo,
 }
 
 impl Source for Media<'_> {
     fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>> {
         let Step::RemoveMedia { media, .. } = &action.step else { return Ok(Vec::new()) };
-        let prepare = |Leftover { place, modified, .. }: &Leftover| {
-            let files = place.files_below()?;
-            ensure!(
-                files.iter().all(|file| file.stat.modified <= *modified),
-                outdated("it has changed since the survey")
-            );
-            ensure!(!files.iter().any(sys::may_be_written), busy("it is still being written"));
-            let name =
-                SessionInfo { id: self.0.shown(&place.path()), last_active: *modified, ..SessionInfo::default() };
-            Ok(Box::new(Medium { place: place.clone(), files, name }) as _)
-        };
-        Ok(media.iter().map(prepare).collect())
+        Ok(media.iter().map(|leftover| self.prepare_item(leftover)).collect())
     }
 }
 
-impl Removable for Medium {
+impl Media<'_> {
+    /// Lists the item's files. Fails if any of them has changed since the survey or is being written.
+    fn prepare_item(&self, leftover: &Leftover) -> Result<Box<dyn Removable + '_>> {
+        let files = leftover.place.files_below()?;
+        if files.iter().any(|file| file.stat.modified > leftover.modified) {
+            bail!(outdated(MediaFact::ChangedSinceSurvey));
+        }
+        if files.iter().any(sys::may_be_written) {
+            bail!(busy(MediaFact::StillBeingWritten));
+        }
+        let Self(home) = self;
+        let id = home.shown(&leftover.place.path());
+        let session = SessionInfo { id, last_active: leftover.modified, ..SessionInfo::default() };
+        Ok(Box::new(MediaItem { place: leftover.place.clone(), files, session }))
+    }
+}
+
+impl Removable for MediaItem {
     fn portions(&self) -> Vec<Portion> {
         let bytes = self.files.iter().map(|file| file.stat.len).sum();
-        vec![Portion { session: self.name.clone(), layout: "files", bytes, ..Portion::default() }]
+        vec![Portion { session: self.session.clone(), layout: "files", bytes, ..Portion::default() }]
     }
 
     fn read(&self, _portion: usize, sink: &mut Sink) -> Result<()> {
-        self.files.iter().try_for_each(|file| sink.whole_file(file))
-    }
-
-    fn recheck(&mut self) -> Result<()> {
-        let is_unchanged = self.place.files_below().is_ok_and(|now| now == self.files);
-        ensure!(is_unchanged, outdated("it changed while it was being archived"));
+        for file in &self.files {
+            sink.whole_file(file)?;
+        }
         Ok(())
     }
 
-    /// Only what is in the archive goes. A link in a recording's folder stays, and so does the folder.
+    fn recheck(&mut self) -> Result<()> {
+        let is_unchanged = self.place.files_below().is_ok_and(|files| files == self.files);
+        ensure!(is_unchanged, outdated(MediaFact::ChangedWhileArchiving));
+        Ok(())
+    }
+
+    /// Removes only the files that were archived. A link in a recording's folder stays, and then so does the folder.
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
         for file in &self.files {
             receipt.freed_bytes += file.place.remove().with_context(|| format!("cannot remove {}", self.place))?;
             receipt.mark_removed(0);
-            let mut folder = file.place.folder_above();
-            while folder.relative().starts_with(self.place.relative()) {
-                folder.remove_if_empty();
-                folder = folder.folder_above();
-            }
+            self.remove_empty_folders_above(file);
         }
         Ok(())
     }
 }
 
-/// Whether all the entry's files are still there, so that its removal never happened.
+impl MediaItem {
+    /// Removes the empty folders from that of `file` up to the recording's own.
+    fn remove_empty_folders_above(&self, file: &Item) {
+        let mut folder = file.place.folder_above();
+        while folder.relative().starts_with(self.place.relative()) {
+            folder.remove_if_empty();
+            folder = folder.folder_above();
+        }
+    }
+}
+
+/// Whether all files of the archive entry are still there, which means that its removal never happened.
 pub fn is_in_place(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<bool> {
     let Ok(folder) = origin(entry, agent, home) else { return Ok(false) };
     let mut is_in_place = true;
     entry.read(|record| {
         if let Record::File(head) = record {
-            is_in_place &= folder.join(head.file).item()?.is_some_and(|now| now.stat.len == head.size);
+            let present = folder.join(head.file).item()?;
+            if present.is_none_or(|file| file.stat.len != head.size) {
+                is_in_place = false;
+            }
         }
         Ok(())
     })?;
     Ok(is_in_place)
 }
 
+/// Writes the files of the archive entry back to the folder that they came from.
 pub fn restore(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<()> {
     let folder = origin(entry, agent, home)?;
     let mut files = FileReturn::to(&folder);
@@ -86,12 +108,14 @@ pub fn restore(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<()> {
     files.finish()
 }
 
-/// The folder that the entry came from. An archive cannot name one that is not the agent's.
+/// Finds the folder that the archive entry came from. Only the agent's roots and the temp folder are accepted, so an
+/// archive cannot make a restore write anywhere else.
 pub fn origin(entry: &Archived, agent: &dyn Agent, home: &Home) -> Result<Place> {
-    let mut known = agent.roots().into_iter().map(|(folder, _)| folder).chain(home.tmp.clone());
-    let unknown = || {
-        Problem::new(format!("it came from {}, which is no folder of {} here", entry.source, agent.id().title))
-            .hint("if that is the agent's temp folder, name it with --tmp-dir")
-    };
-    Ok(Place::root(known.find(|folder| home.shown(folder) == entry.source).ok_or_else(unknown)?))
+    let roots = agent.roots().into_iter().map(|(folder, _category)| folder);
+    for folder in roots.chain(home.tmp.clone()) {
+        if home.shown(&folder) == entry.source {
+            return Ok(Place::root(folder));
+        }
+    }
+    bail!(Problem::of(MediaFact::UnknownOrigin { folder: entry.source.clone(), agent: agent.id() }))
 }

@@ -1,4 +1,5 @@
-//! The agents whose files we know. Everything outside this folder serves them all alike.
+//! The agents whose files we know, and the [`Agent`] trait that each of them implements. The code outside this folder
+//! works through that trait, and so treats all agents alike.
 
 mod abandoned;
 mod antigravity;
@@ -7,6 +8,7 @@ mod claude;
 mod codex;
 mod desktop;
 mod editors;
+pub mod facts;
 mod jsonl;
 mod logs;
 pub mod media;
@@ -15,9 +17,12 @@ mod releases;
 
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
+
 use self::jsonl::{Dialect, JsonlAgent};
 use crate::archive::Archive;
-use crate::model::{AgentId, Item, Place, Request, Survey};
+use crate::model::{AgentId, Item, Place, Remark, Request, Survey};
+use crate::sqlite::AgentProbe;
 use crate::sys::{self, Home};
 
 pub use self::capabilities::*;
@@ -25,14 +30,15 @@ pub use self::opencode::reading::read_export;
 
 type Constructor = fn(&Home, &Archive) -> Box<dyn Agent>;
 
-/// Every agent but the editions of OpenCode and the editors, which have tables of their own.
+/// The agents that have a module to themselves. The editions of OpenCode and the editors are listed in their own tables.
 const AGENTS: [(AgentId, Constructor); 3] = [
     (codex::Codex::ID, |home, archive| Box::new(JsonlAgent::new(codex::Codex::new(home), archive))),
     (claude::Claude::ID, |home, archive| Box::new(JsonlAgent::new(claude::Claude::new(home), archive))),
     (antigravity::ID, |home, _| Box::new(antigravity::Antigravity::new(home))),
 ];
 
-/// What tells the agents where their files are. A timer has to be given these, as it reads no shell's profile.
+/// The environment variables that tell the agents where their files are. A timer has to be given them, because it does
+/// not read the profile of the user's shell.
 pub const PLACE_VARIABLES: [&str; 13] = [
     "XDG_DATA_HOME",
     "XDG_CONFIG_HOME",
@@ -49,87 +55,103 @@ pub const PLACE_VARIABLES: [&str; 13] = [
     "CLAUDE_CONFIG_DIR",
 ];
 
+/// The ids of all known agents, in the same order as [`all`].
 pub fn ids() -> impl Iterator<Item = AgentId> {
     let editions = opencode::EDITIONS.iter().map(|edition| edition.id);
-    editions.chain(AGENTS.iter().map(|(id, _)| *id)).chain(editors::EDITORS.iter().map(|editor| editor.id))
+    let others = AGENTS.iter().map(|(id, _)| *id);
+    let editors = editors::EDITORS.iter().map(|editor| editor.id);
+    editions.chain(others).chain(editors)
 }
 
-/// Present or not. Making them does not touch the disk.
+/// All known agents, whether or not they are present in this home. Constructing them does not touch the disk.
 pub fn all(home: &Home, archive: &Archive) -> impl Iterator<Item = Box<dyn Agent>> {
-    let editors = editors::EDITORS.iter().map(|editor| Box::new(editors::EditorInHome::new(editor, home)) as _);
-    let editions = opencode::EDITIONS.iter().map(|it| Box::new(opencode::OpenCode::new(it, home, archive)) as _);
-    editions.chain(AGENTS.iter().map(|(_, new)| new(home, archive))).chain(editors)
+    let editions = opencode::EDITIONS
+        .iter()
+        .map(|edition| Box::new(opencode::OpenCode::new(edition, home, archive)) as Box<dyn Agent>);
+    let others = AGENTS.iter().map(|(_, construct)| construct(home, archive));
+    let editors =
+        editors::EDITORS.iter().map(|editor| Box::new(editors::EditorInHome::new(editor, home)) as Box<dyn Agent>);
+    editions.chain(others).chain(editors)
 }
 
-/// What `--agent` says.
+/// The agents that the user has chosen with `--agent`.
 #[derive(Clone, Debug)]
 pub struct AgentFilter {
-    /// Given by name, and so expected in the home.
+    /// The agents that were given by name. They are expected to be present in the home.
     pub named: Vec<AgentId>,
+    /// Whether the user has asked for all agents.
     pub is_all: bool,
 }
 
-/// An agent that only leaves files behind needs the first three methods.
+/// One agent in one home. An agent that only leaves files behind needs only the first three methods.
 pub trait Agent {
     fn id(&self) -> AgentId;
 
-    /// Its folders and files, each with the category that `scan` counts it under. The deepest match wins.
-    /// A category starts with the agent's name, as in `codex` and `codex-logs`; only OpenCode's do not.
+    /// The agent's folders and files, each with the category that `scan` counts it under. A file counts under the
+    /// deepest root that contains it. A category starts with the agent's name, as in `codex` and `codex-logs`; only
+    /// OpenCode's categories do not.
     fn roots(&self) -> Vec<(PathBuf, &'static str)>;
 
-    /// Only reads. What cannot be read becomes a notice.
+    /// Finds out what the agent has in the home, without changing anything. What cannot be read becomes a notice.
     fn survey(&self, request: Request) -> Survey;
 
-    /// Also true where that cannot be told.
+    /// Whether the agent is running. If that cannot be told, the answer is true.
     fn is_running(&self) -> bool {
         false
     }
 
+    /// Whether the agent has any files in this home.
     fn is_present(&self) -> bool {
         self.roots().iter().any(|(path, _)| path.exists())
     }
 
-    /// Its own folders of skills, whether or not they exist.
+    /// The folders in which the agent keeps skills, whether or not they exist.
     fn skill_folders(&self) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    /// What no rule takes although it may grow large, each with why, as in "may hold uncommitted work".
-    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
+    /// The paths that may grow large and that no rule removes, each with the reason why it has to stay.
+    fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
         Vec::new()
     }
 
-    /// What it piles up in the temp folder, which only `--tmp-dir` brings into sight.
-    fn in_temp_folder(&self) -> Option<crate::model::Remark> {
+    /// What the agent accumulates in the temp folder. Those files are only surveyed if `--tmp-dir` is given.
+    fn in_temp_folder(&self) -> Option<Remark> {
         None
     }
 
+    /// The ability to trim, delete and restore sessions, if the agent has it.
     fn sessions(&self) -> Option<&dyn Sessions> {
         None
     }
 
+    /// The ability to read conversations, if the agent has it.
     fn conversations(&self) -> Option<&dyn Conversations> {
         None
     }
 
+    /// The ability to check and repair the agent's data, if the agent has it.
     fn doctor(&self) -> Option<&dyn Doctor> {
         None
     }
 
+    /// The ability to back up databases and to restore them, if the agent has it.
     fn backups(&self) -> Option<&dyn Backups> {
         None
     }
 }
 
 impl dyn Agent + '_ {
-    /// What the opener asks about it before one of its databases is written.
-    pub fn probe(&self) -> anyhow::Result<&dyn crate::sqlite::AgentProbe> {
-        anyhow::Context::context(self.sessions().and_then(Sessions::probe), "the agent has no databases")
+    /// The probe that tells whether the agent is running. It is needed to open one of its databases for writing.
+    pub fn probe(&self) -> Result<&dyn AgentProbe> {
+        let probe = self.sessions().and_then(Sessions::probe);
+        probe.context("the agent has no databases")
     }
 }
 
-/// The folders in `folder`, and the files that nothing is writing.
+/// Lists the subfolders of `folder`, and those of its files that no process may be writing.
 fn closed_entries(folder: &Place) -> std::io::Result<Vec<Item>> {
-    let is_closed = |item: &Item| item.is_folder() || (item.is_file() && !sys::may_be_written(item));
-    Ok(folder.list()?.into_iter().filter(is_closed).collect())
+    let mut entries = folder.list()?;
+    entries.retain(|entry| entry.is_folder() || (entry.is_file() && !sys::may_be_written(entry)));
+    Ok(entries)
 }

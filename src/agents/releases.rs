@@ -1,41 +1,60 @@
-//! Installed releases that an agent's updater has left behind.
+//! Version numbers, and the installed releases that an agent's updater has left behind.
 
 use std::path::Path;
 
 use anyhow::Result;
 
+use super::facts::AgentFact;
 use crate::model::units::{self, Age, DAY};
 use crate::model::{Area, Expiry, FileRule, FileSet, Item, Leftover, Place, WaitsFor};
 use crate::sys;
 
-/// A release that is newer than the current one may be an update in progress.
+/// A release that is newer than the current one may be an update in progress, so it stays for this long.
 const UPDATE_TAKES: Age = Age(DAY);
 
-/// The first three numbers of `0.140.0-alpha.2` or `2.1.150`.
-pub fn version(text: &str) -> Option<[u64; 3]> {
-    let mut numbers = text.split(['.', '-', '+']).map(|number| number.parse().ok());
-    Some([numbers.next()??, numbers.next()??, numbers.next()??])
+/// The three numbers of a release. A later release compares as greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Version {
+    pub major: u64,
+    pub minor: u64,
+    pub patch: u64,
 }
 
-/// The releases in `folder` that `link` does not lead to and no process uses. Without that link, none.
+impl Version {
+    /// Parses the first three numbers of a text such as `2.1.150` or `0.140.0-alpha.2`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut numbers = text.split(['.', '-', '+']);
+        let major = numbers.next()?.parse().ok()?;
+        let minor = numbers.next()?.parse().ok()?;
+        let patch = numbers.next()?.parse().ok()?;
+        Some(Self { major, minor, patch })
+    }
+}
+
+/// Finds the releases in `folder` that are not current and that no process uses. The current release is the one that
+/// `link` leads to. If the link leads to none of them, all of them stay.
 pub fn superseded(folder: &Place, link: &Path, category: &'static str) -> Result<FileSet> {
-    let releases = folder.list_named(|name| version(name).is_some())?;
-    // The link may hold a path of another container, so only the names in it count.
+    let releases = folder.list_named(|name| Version::parse(name).is_some())?;
+    // The link may hold a path that is only valid in another container, so only the names in that path are compared.
     let target = std::fs::read_link(link).unwrap_or_default();
     let current = releases.iter().find(|release| target.iter().any(|name| *name == *release.place.name()));
+
     let mut leftovers = Vec::new();
-    for (release, current) in releases.iter().filter_map(|release| Some((release, current?))) {
-        let leftover = Leftover::from(release.clone());
-        let is_past = version(&release.place.name()) < version(&current.place.name())
-            || UPDATE_TAKES.has_passed(leftover.modified, units::now());
-        if release != current && is_past && is_unused(release)? {
-            leftovers.push(leftover);
+    if let Some(current) = current {
+        for release in &releases {
+            let leftover = Leftover::from(release.clone());
+            let is_older = Version::parse(&release.place.name()) < Version::parse(&current.place.name());
+            let may_be_update = !is_older && !UPDATE_TAKES.has_passed(leftover.modified, units::now());
+            if release != current && !may_be_update && is_unused(release)? {
+                leftovers.push(leftover);
+            }
         }
     }
-    let what = &"release that is neither current nor running" as crate::model::Remark;
-    Ok(FileRule::new(Area::Output, category, what, Expiry::Now).waiting_for(WaitsFor::Readers).over(leftovers))
+    let rule = FileRule::new(Area::Output, category, &AgentFact::SupersededRelease, Expiry::Now);
+    Ok(rule.waiting_for(WaitsFor::Readers).over(leftovers))
 }
 
+/// Whether it is certain that no process has a file of the release open.
 fn is_unused(release: &Item) -> Result<bool> {
     let files = if release.is_folder() { release.place.files_below()? } else { vec![release.clone()] };
     Ok(files.iter().all(|file| !sys::is_open(&file.place).may_be()))

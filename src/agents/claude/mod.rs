@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail};
 use self::outline::Outline;
 use self::registry::Registry;
 use super::jsonl::{self, Dialect, Examined, Files, Purpose, TranscriptParser, Trim};
-use super::logs::{self, LogFolder};
+use super::logs::LogFolder;
 use crate::model::units::{self, Age, DAY, Millis};
 use crate::model::{AgentId, Item, Place, Problem, Request, SessionInfo, Survey, busy};
 use crate::sys::Home;
@@ -125,7 +125,8 @@ impl Dialect for Claude {
             (folder.place.path(), &"belongs to a session whose transcript is not here" as crate::model::Remark)
         });
         let beside_logs = self.in_project_logs().into_iter().flatten().filter(|entry| !leftovers::holds_logs(entry));
-        let beside_logs = beside_logs.map(|entry| (entry.place.path(), logs::IS_NO_LOG));
+        let beside_logs = beside_logs
+            .map(|entry| (entry.place.path(), &super::facts::AgentFact::NotAKnownLog as crate::model::Remark));
         inside.into_iter().chain(in_temp).chain(ownerless).chain(beside_logs).collect()
     }
 

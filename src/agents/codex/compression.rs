@@ -8,12 +8,13 @@ use super::Codex;
 use super::rollouts::{Name, packed};
 use crate::agents::RunContext;
 use crate::agents::jsonl::{Reader, Repeats, put_in_place, write_draft};
+use crate::agents::releases::Version;
 use crate::archive::{packed_share, sample_of};
 use crate::model::text::counted;
 use crate::model::units::{self, Age, DAY, Size};
 use crate::model::{ColdTranscript, Depth, Item, Notice, Place, Problem, Request, Rows, outdated};
 
-const FIRST_TO_READ_THEM: [u64; 3] = [0, 140, 0];
+const FIRST_TO_READ_THEM: Version = Version { major: 0, minor: 140, patch: 0 };
 /// The age at which Codex's own compressor, which is off by default, takes them.
 const COLD: Age = Age(7 * DAY);
 /// A file of one block takes one block when compressed, too.
@@ -59,7 +60,7 @@ impl Codex {
         const NEEDS: &str = "only 0.140 and later read compressed ones";
         Ok(match self.rollouts.recent_heads()?.iter().map(|head| head.version).min().flatten() {
             Some(oldest) if oldest >= FIRST_TO_READ_THEM => None,
-            Some([major, minor, patch]) => {
+            Some(Version { major, minor, patch }) => {
                 Some(format!("Codex {major}.{minor}.{patch} began a thread in the last 30 days of use, and {NEEDS}"))
             }
             None => Some(format!("it is not known which Codex works in this home, and {NEEDS}")),

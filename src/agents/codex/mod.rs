@@ -21,6 +21,7 @@ use super::desktop::{self, DesktopApp};
 use super::jsonl::{self, Dialect, Examined, Files, Purpose, Reader, Register, TranscriptParser, Trim};
 use super::logs::LogFolder;
 use super::{Restored, RunContext};
+use crate::agents::releases::Version;
 use crate::archive::{Sink, StoredRow};
 use crate::model::{AgentId, Area, Item, Pins, Place, Problem, Request, SessionInfo, Survey};
 use crate::sqlite::AgentProbe;
@@ -29,7 +30,7 @@ use crate::sys::Home;
 const REST: &str = "codex";
 const LOGS: &str = "codex-logs";
 /// A trim leaves gaps in the ordinals. 0.150 resumes such a rollout, but never lists its turns again.
-const KNOWN_TO_INDEX_GAPS: [u64; 3] = [0, 177, 0];
+const KNOWN_TO_INDEX_GAPS: Version = Version { major: 0, minor: 177, patch: 0 };
 
 const LEFT_ALONE: [(&str, crate::model::Remark); 6] = [
     ("worktrees", &"may hold uncommitted work"),
@@ -37,7 +38,7 @@ const LEFT_ALONE: [(&str, crate::model::Remark); 6] = [
     (".tmp/marketplaces", &"holds an installed marketplace"),
     (".tmp/plugins", &"is the marketplace that Codex comes with"),
     ("generated_images", &"holds images that threads refer to"),
-    ("memories", "holds what Codex has learned"),
+    ("memories", &"holds what Codex has learned"),
 ];
 
 pub struct Codex {

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, ensure};
 
 use crate::agents::jsonl::{Line, PACKED, Reader, Splitter, count, time_of};
-use crate::agents::releases;
+use crate::agents::releases::Version;
 use crate::model::units::{Age, DAY, Millis};
 use crate::model::{Item, Kind, Place};
 use crate::transcript::json::Json;
@@ -52,7 +52,7 @@ pub fn packed(plain: &Place) -> Place {
 #[derive(Debug, Default)]
 pub struct Head {
     pub began: Option<Millis>,
-    pub version: Option<[u64; 3]>,
+    pub version: Option<Version>,
     pub folder: String,
     pub parent: Option<String>,
     /// Its lines have ordinals, and an index holds their offsets.
@@ -95,7 +95,7 @@ impl Head {
         let is_known = !mode.exists() || mode.is("legacy") || mode.is("paginated");
         Self {
             began: time_of(meta).or(time_of(line)),
-            version: meta.get("cli_version").text().and_then(|version| releases::version(&version)),
+            version: meta.get("cli_version").text().and_then(|version| Version::parse(&version)),
             folder: meta.get("cwd").string().unwrap_or_default(),
             parent: meta.get("parent_thread_id").or(spawn.get("parent_thread_id")).string(),
             is_paginated: mode.is("paginated"),

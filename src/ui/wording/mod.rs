@@ -1,5 +1,6 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
+mod agents;
 mod skills;
 mod timer;
 mod transcript;

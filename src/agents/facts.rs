@@ -1,0 +1,55 @@
+//! What the files directly in this folder report. The words are in `ui/wording/agents.rs`.
+
+use crate::model::{AgentId, Remark};
+
+/// What can be reported about any agent.
+#[derive(Debug)]
+pub enum AgentFact {
+    /// Beside a running agent, the work would take disk space that the agent may need.
+    WouldNearlyFillDisk { bytes: u64 },
+    /// A file in a log folder is left alone, because its name is not that of a log.
+    NotAKnownLog,
+    /// All leftovers of one kind stay, because it cannot be told which of them are needed.
+    AllLeftoversStay { kind: Remark },
+    /// A kind of leftover: an installed release that an update has replaced.
+    SupersededRelease,
+}
+
+/// What is reported about Antigravity's files.
+#[derive(Debug)]
+pub enum AntigravityFact {
+    // The kinds of leftovers.
+    BrowserRecording,
+    TemporaryImage,
+
+    // Why a folder is left alone.
+    FormatNotPublished,
+    HoldsPlansAndTranscripts,
+    IsDefaultWorkingFolder,
+    HoldsResumeState,
+}
+
+/// What is reported about the files of editors and of the agents' desktop apps.
+#[derive(Debug)]
+pub enum EditorFact {
+    // The kinds of leftovers.
+    EditorCache,
+    DesktopAppCache,
+    DesktopAppCrashDump,
+
+    // Why a folder is left alone.
+    MayHoldUserData,
+}
+
+/// Why a recording or an image is not removed, or cannot be restored.
+#[derive(Debug)]
+pub enum MediaFact {
+    ChangedSinceSurvey,
+    StillBeingWritten,
+    ChangedWhileArchiving,
+    /// The archive says that it came from `folder`, and the agent has no such folder in this home.
+    UnknownOrigin {
+        folder: String,
+        agent: AgentId,
+    },
+}
