@@ -25,7 +25,7 @@ LIVING = "ses_today"
 @contextmanager
 def _database(home: Path, release: str) -> Iterator[sqlite3.Connection]:
     (home / DATA).mkdir(parents=True, exist_ok=True)
-    schema = REPOSITORY / f"src/agents/opencode/doctor/schemas/{release}.sql"
+    schema = REPOSITORY / f"src/agents/opencode/salvage/schemas/{release}.sql"
     with closing(sqlite3.connect(home / DATA / "opencode.db")) as db, db:
         db.executescript(f"PRAGMA journal_mode = WAL; BEGIN; {schema.read_text()}")
         columns = "id, worktree, sandboxes, time_created, time_updated"

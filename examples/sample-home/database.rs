@@ -10,7 +10,7 @@ use crate::dice::Dice;
 use crate::topics::PROJECTS;
 use crate::{DAY, Millis};
 
-const SCHEMA: &str = include_str!("../../src/agents/opencode/doctor/schemas/1.19.sql");
+const SCHEMA: &str = include_str!("../../src/agents/opencode/salvage/schemas/1.19.sql");
 const HISTORY: Millis = 180 * DAY;
 /// The last session starts this long ago, so that it ends before the present.
 const QUIET: Millis = DAY / 8;

@@ -8,6 +8,15 @@ use regex::Regex;
 const LAYERS: [&[&str]; 7] =
     [&["ui"], &["engine"], &["agents"], &["archive", "transcript", "plan"], &["sqlite"], &["sys"], &["model"]];
 
+const OPENCODE: &str = "agents/opencode/";
+
+/// The parts of `agents/opencode/` that may add methods to `OpenCode`.
+const OPENCODE_TOP_ROW: [&str; 3] = ["mod.rs", "survey", "doctor"];
+
+/// Its other folders, from the top down. Each may import only from later ones.
+const OPENCODE_FOLDERS: [&str; 10] =
+    ["restore", "removal", "reading", "salvage", "undo", "config", "snapshots", "events", "install", "schema"];
+
 /// Each file's path below `src/`, and its code without comments and unit tests.
 pub fn sources() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
@@ -50,6 +59,56 @@ fn imports_point_only_down() {
             }
         }
     }
+}
+
+/// The first name of each path that starts with `prefix`. For `prefix::{a::b, c}` these are `a` and `c`.
+fn names_after(prefix: &str, code: &str) -> Vec<String> {
+    let paths = Regex::new(&format!(r"\b{prefix}::(\{{[^;]*\}}|\w+|\*)")).unwrap();
+    let rest_of_path = Regex::new(r"::(\{[^{}]*\}|\w+)").unwrap();
+    let mut names = Vec::new();
+    for path in paths.captures_iter(code) {
+        let list = rest_of_path.replace_all(&path[1], "");
+        for name in list.split([',', '{', '}']).map(str::trim) {
+            if !name.is_empty() {
+                names.push(name.to_owned());
+            }
+        }
+    }
+    names
+}
+
+#[test]
+fn imports_between_opencodes_folders_point_only_down() {
+    let position = |folder: &str| OPENCODE_FOLDERS.iter().position(|known| *known == folder);
+    let mut checked = 0;
+    for (file, code) in sources() {
+        let Some(path) = file.strip_prefix(OPENCODE) else { continue };
+        if path == "mod.rs" {
+            continue;
+        }
+        let own = path.split('/').next().unwrap();
+        let is_in_top_row = OPENCODE_TOP_ROW.contains(&own);
+        assert!(is_in_top_row || position(own).is_some(), "{file} is in no known folder");
+
+        // `imports_point_only_down` forbids `super::super`, so only a folder's mod.rs can leave it by `super`.
+        let mut imports = names_after("opencode", &code);
+        if path == format!("{own}/mod.rs") {
+            imports.extend(names_after("super", &code));
+        }
+        for other in imports {
+            let is_below = position(&other) > position(own);
+            let is_allowed = other == own || is_below || (is_in_top_row && other == "OpenCode");
+            assert!(is_allowed, "{file} imports {other}");
+            checked += 1;
+        }
+    }
+    assert!(checked > 0, "no import was found in {OPENCODE}");
+}
+
+#[test]
+fn only_the_top_row_adds_methods_to_opencode() {
+    let top_row = OPENCODE_TOP_ROW.map(|part| format!("{OPENCODE}{part}"));
+    only_in(&top_row.each_ref().map(String::as_str), r"\bimpl\b[^{;]*\bOpenCode \{");
 }
 
 #[test]

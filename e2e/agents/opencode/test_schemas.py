@@ -9,7 +9,7 @@ from e2e.harness.database import Row
 from e2e.harness.paths import REPOSITORY
 from e2e.releases import OPENCODE_1_3, OPENCODE_1_15, OPENCODE_1_19, OPENCODE_2_2, Release
 
-SCHEMAS = REPOSITORY / "src/agents/opencode/doctor/schemas"
+SCHEMAS = REPOSITORY / "src/agents/opencode/salvage/schemas"
 OF_EACH_TABLE = (
     "pragma_table_xinfo(own.name) it",
     "pragma_foreign_key_list(own.name) it",

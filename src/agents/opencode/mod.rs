@@ -1,104 +1,78 @@
 //! OpenCode: its databases, logs, config, snapshots and leftovers.
+//!
+//! This file, `survey/` and `doctor/` implement the agent's traits. The other folders hold plain functions, and each
+//! imports only from those after it: `restore/`, `removal/`, `reading/`, `salvage/`, `undo/`, `config/`, `snapshots/`,
+//! `events/`, `install/`, `schema/`.
 
-mod backups;
-pub mod boundary;
-mod carry_over;
-mod channels;
-mod claims;
-mod composition;
 mod config;
-mod content;
-pub mod database;
 mod doctor;
-mod documents;
-mod editions;
-mod event_block;
 mod events;
-mod generations;
-mod layout;
-mod leftovers;
-mod legacy;
-mod logs;
-mod output;
-mod pins;
-mod presence;
+mod install;
 pub mod reading;
 mod removal;
 mod restore;
-mod sessions;
+mod salvage;
+mod schema;
 mod snapshots;
-mod starts;
-mod strays;
 mod survey;
-mod swept;
 mod undo;
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
 use anyhow::Result;
 
-use self::database::Db;
-use self::presence::Moment;
-use super::{Agent, Backups, Conversations, Doctor, Restored, RunContext, Sessions, Source};
+use self::events::event_block;
+use self::events::held_back::{self, HeldBackByDatabase};
+use self::install::editions::Edition;
+use self::install::presence::Moment;
+use self::install::{Install, pins};
+use self::reading::composition;
+use self::removal::content;
+use self::restore::{backups, strays};
+use self::salvage::readable::Readables;
+use self::schema::database::Db;
+use self::schema::generations;
+use self::undo::bookmark::{self, UnsavedBookmarks};
+use self::undo::rearming;
+use super::{Agent, Backups, Conversations, Doctor, Pieces, Replacement, Restored, RunContext, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Pins, Place, Request, Rules, SessionInfo, Step, Survey, Work, outdated};
+use crate::model::{
+    AgentId, Area, Composition, Notice, Pins, Place, Request, Rules, SessionInfo, Step, Survey, Work, outdated,
+};
 use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
 use crate::sys::{self, Home};
+use crate::transcript::{Reading, Which};
 
-pub use self::editions::EDITIONS;
+pub use self::install::editions::EDITIONS;
 
 pub struct OpenCode {
-    edition: &'static editions::Edition,
-    /// With this edition's folders.
-    home: Home,
-    /// With OpenCode's, by which backups are named.
-    janitors_home: Home,
+    install: Install,
     archive: Archive,
-    /// The data folder. Where only a database is mounted, a place at which nothing is.
-    data: Place,
-    readables: RefCell<BTreeMap<PathBuf, Rc<doctor::Readable>>>,
-    /// By database, until the pass ends.
-    unsaved_bookmarks: RefCell<BTreeMap<String, undo::Bookmark>>,
-    /// The databases of other release channels, once they have been told from copies. Each survey looks again.
-    channels: RefCell<Option<Vec<PathBuf>>>,
-    /// By database, what the last survey found.
-    held_back: RefCell<BTreeMap<PathBuf, events::held_back::HeldBack>>,
+    readables: Readables,
+    unsaved_bookmarks: UnsavedBookmarks,
+    held_back: HeldBackByDatabase,
 }
 
 impl OpenCode {
-    pub fn new(edition: &'static editions::Edition, home: &Home, archive: &Archive) -> Self {
-        let janitors_home = home.clone();
-        let home = if edition.is_fork() { home.of_fork(edition.id.name) } else { home.clone() };
-        let data = Place::root(home.data.clone().unwrap_or_else(|| home.own.join("no-data-folder")));
+    pub fn new(edition: &'static Edition, home: &Home, archive: &Archive) -> Self {
         Self {
-            edition,
-            home,
-            janitors_home,
+            install: Install::new(edition, home),
             archive: archive.clone(),
-            data,
-            readables: RefCell::default(),
-            unsaved_bookmarks: RefCell::default(),
-            channels: RefCell::default(),
-            held_back: RefCell::default(),
+            readables: Readables::default(),
+            unsaved_bookmarks: UnsavedBookmarks::default(),
+            held_back: HeldBackByDatabase::default(),
         }
-    }
-
-    fn title(&self) -> &'static str {
-        self.edition.id.title
     }
 }
 
 impl Agent for OpenCode {
     fn id(&self) -> AgentId {
-        self.edition.id
+        self.install.edition.id
     }
 
     fn roots(&self) -> Vec<(PathBuf, &'static str)> {
-        self.categories()
+        self.install.categories()
     }
 
     fn survey(&self, request: Request) -> Survey {
@@ -106,20 +80,19 @@ impl Agent for OpenCode {
     }
 
     fn is_running(&self) -> bool {
-        self.has_database_open() || self.has_log_open() || sys::is_agent_starting(&self.data.path())
+        self.install.is_running()
     }
 
     fn is_present(&self) -> bool {
-        let has_desktop_app = || self.desktop_app().is_some_and(|app| app.is_present());
-        self.data.path().is_dir() || !self.home.databases.is_empty() || has_desktop_app()
+        self.install.is_present()
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
-        self.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
+        self.install.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
     }
 
     fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
-        self.beyond_rules()
+        self.install.beyond_rules()
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {
@@ -141,19 +114,21 @@ impl Agent for OpenCode {
 
 impl Sessions for OpenCode {
     fn last_activity(&self) -> Option<Millis> {
-        let of = |path: &PathBuf| sqlite::read(path, |connection| sessions::last_activity(&Db::recognise(connection)?));
-        self.databases().iter().filter_map(|path| of(path).ok()?).max()
+        self.install.last_activity()
     }
 
     fn pins(&self) -> Pins {
-        self.pinned_sessions()
+        pins::pinned_sessions(&self.install)
     }
 
     fn tidy_up(&self, lock: &sys::HomeLock, rules: &Rules) {
         // Without the record, lines whose start has been rotated away leave it unknown who runs.
-        let _ = self.record_starts(Moment::BeforeWork);
-        let databases = if rules.covers(Area::Database) { self.databases() } else { Vec::new() };
-        let others = [(Some(self.data.path().join("log")), Area::Logs), (self.home.config.clone(), Area::Config)];
+        let _ = self.install.record_starts(Moment::BeforeWork);
+        let databases = if rules.covers(Area::Database) { self.install.databases() } else { Vec::new() };
+        let others = [
+            (Some(self.install.data.path().join("log")), Area::Logs),
+            (self.install.home.config.clone(), Area::Config),
+        ];
         let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| rules.covers(area)));
         for folder in databases.iter().filter_map(|path| Some(path.parent()?.into())).chain(others) {
             sys::remove_temporary_files(&Place::root(folder));
@@ -163,12 +138,12 @@ impl Sessions for OpenCode {
     }
 
     fn wind_up(&self) {
-        let _ = self.record_starts(Moment::AfterWork);
-        self.save_bookmarks();
+        let _ = self.install.record_starts(Moment::AfterWork);
+        bookmark::save_bookmarks(&self.install, &self.unsaved_bookmarks);
     }
 
     fn probe(&self) -> Option<&dyn AgentProbe> {
-        Some(self)
+        Some(&self.install)
     }
 
     fn recognise(&self, database: &Writer) -> Result<Option<&'static str>> {
@@ -177,23 +152,31 @@ impl Sessions for OpenCode {
     }
 
     fn redundant_rows(&self, path: &Path, database: &Writer) -> Result<Sweep> {
-        self.events_to_prune(&Db::recognise(&database.connection)?, path)
+        held_back::events_to_prune(&self.held_back, &Db::recognise(&database.connection)?, path)
     }
 
     fn tend(&self, steps: &[&Step], run: RunContext) -> Result<Vec<Result<u64>>> {
         let edited = match steps[0] {
-            Step::EnableSnapshots(file) => self.set_snapshots(file, true),
-            Step::DisableSnapshots(file) => self.turn_snapshots_off(file, run.policy.mode.precedes_start),
-            _ => return self.remove_stores(steps, run),
+            Step::EnableSnapshots(file) => config::set_snapshots(&self.install, file, true),
+            Step::DisableSnapshots(file) => {
+                undo::turn_snapshots_off(&self.install, &self.unsaved_bookmarks, file, run.policy.mode.precedes_start)
+            }
+            _ => return snapshots::remove_stores(&self.install, &self.archive, steps, run),
         };
         Ok(vec![edited.map(|()| 0)])
     }
 
     fn tend_database(&self, work: &Work, database: &Writer) -> Result<()> {
         match work {
-            Work::BlockEvents { bytes_a_day } => self.block_events(database, *bytes_a_day),
-            Work::RearmUndo { edited_config } => self.rearm(database, edited_config.as_deref()),
-            _ => self.unblock_events(database),
+            Work::BlockEvents { bytes_a_day } => event_block::block_events(&self.install, database, *bytes_a_day),
+            Work::RearmUndo { edited_config } => rearming::rearm(
+                &self.install,
+                &self.archive,
+                &self.unsaved_bookmarks,
+                database,
+                edited_config.as_deref(),
+            ),
+            _ => event_block::unblock_events(&self.install, database),
         }
     }
 
@@ -203,20 +186,26 @@ impl Sessions for OpenCode {
         // What goes with a session, and when it was last used, are looked up in these.
         let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
-        work(&content::Tables::new(db, self, run.policy, writer.access == Access::Alone)?);
+        work(&content::Tables::new(
+            db,
+            &self.install,
+            &self.unsaved_bookmarks,
+            run.policy,
+            writer.access == Access::Alone,
+        )?);
         Ok(())
     }
 
     fn source_of(&self, entry: &Archived) -> Option<PathBuf> {
-        self.database_of(entry)
+        self.install.database_of(entry)
     }
 
     fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
-        self.are_in_place(entries)
+        restore::are_in_place(&self.install, entries)
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {
-        self.restore_sessions(sessions, run, done);
+        restore::restore_sessions(&self.install, &self.archive, &self.unsaved_bookmarks, sessions, run, done);
     }
 
     fn converts(&self, layout: &str) -> bool {
@@ -224,10 +213,42 @@ impl Sessions for OpenCode {
     }
 
     fn strays(&self) -> Result<Vec<SessionInfo>> {
-        self.stray_sessions()
+        strays::stray_sessions(&self.install)
     }
 
     fn take_in(&self, stray: &str, run: RunContext) -> Restored {
-        self.take_in_stray(stray, run)
+        strays::take_in_stray(&self.install, stray, run)
+    }
+}
+
+impl Conversations for OpenCode {
+    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        reading::list_sessions(&self.install, &self.archive, &self.readables, notices)
+    }
+
+    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
+        reading::offer_sessions(&self.install, &self.archive, &self.readables, which, offer)
+    }
+
+    fn export(&self, id: &str, out: Pieces) -> Result<Vec<String>> {
+        reading::write_export(&self.install, &self.archive, &self.readables, id, out)
+    }
+
+    fn composition(&self, database: &Path) -> Result<Composition> {
+        composition::of(database)
+    }
+}
+
+impl Backups for OpenCode {
+    fn sources(&self) -> Vec<PathBuf> {
+        self.install.readable_databases()
+    }
+
+    fn is_source_of(&self, backup: &Path) -> bool {
+        backups::is_source_of_backup(&self.install, backup)
+    }
+
+    fn put_back(&self, file: &Path, run: RunContext) -> Result<Replacement> {
+        backups::put_backup_back(&self.install, &self.archive, &self.unsaved_bookmarks, file, run)
     }
 }

@@ -25,11 +25,11 @@ impl Generation {
 
     fn schema(self) -> &'static str {
         match self {
-            Self::V1_3 => include_str!("../../../src/agents/opencode/doctor/schemas/1.3.sql"),
-            Self::V1_15 => include_str!("../../../src/agents/opencode/doctor/schemas/1.15.sql"),
-            Self::V1_19 => include_str!("../../../src/agents/opencode/doctor/schemas/1.19.sql"),
-            Self::V2 => include_str!("../../../src/agents/opencode/doctor/schemas/2.2.sql"),
-            Self::Upgraded => include_str!("../../../src/agents/opencode/doctor/schemas/upgraded.sql"),
+            Self::V1_3 => include_str!("../../../src/agents/opencode/salvage/schemas/1.3.sql"),
+            Self::V1_15 => include_str!("../../../src/agents/opencode/salvage/schemas/1.15.sql"),
+            Self::V1_19 => include_str!("../../../src/agents/opencode/salvage/schemas/1.19.sql"),
+            Self::V2 => include_str!("../../../src/agents/opencode/salvage/schemas/2.2.sql"),
+            Self::Upgraded => include_str!("../../../src/agents/opencode/salvage/schemas/upgraded.sql"),
         }
     }
 }

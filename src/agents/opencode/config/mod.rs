@@ -1,7 +1,7 @@
 //! Turning snapshots off or on in the global config, and respecting what the user has set.
 
 mod document;
-mod setting;
+pub mod setting;
 
 use std::ffi::OsString;
 use std::io::Read;
@@ -10,9 +10,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 
 use self::document::Document;
-use super::OpenCode;
-use super::database::{Db, generations_in};
-use super::undo::reverts;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::{Db, generations_in};
+use crate::agents::opencode::snapshots::reverts;
 use crate::model::units::Size;
 use crate::model::{Place, Problem, Stat, if_found, outdated};
 use crate::sqlite::{self, Schema};
@@ -26,90 +26,78 @@ fn hint(on: bool) -> String {
     format!("fix it, add \"snapshot\": {on} yourself, or pass --snapshots keep")
 }
 
-impl OpenCode {
-    /// Whether OpenCode may be of a generation that ignores `config.json`. What that one reads, the older reads too.
-    fn may_be_newer(&self) -> bool {
-        let is_older = |connection: &rusqlite::Connection| {
-            Ok(generations_in(&Schema::read(connection)?).iter().all(|generation| generation.reads_config_json))
+/// Whether OpenCode may be of a generation that ignores `config.json`. What that one reads, the older reads too.
+pub fn may_be_newer(install: &Install) -> bool {
+    let is_older = |connection: &rusqlite::Connection| {
+        Ok(generations_in(&Schema::read(connection)?).iter().all(|generation| generation.reads_config_json))
+    };
+    let databases = install.databases();
+    databases.is_empty() || !databases.iter().all(|path| sqlite::read(path, is_older).unwrap_or(false))
+}
+
+/// The command that `run` starts gets our environment, whatever `--home` says.
+pub fn agents_variable(install: &Install, ending: &str, precedes_start: bool) -> Option<OsString> {
+    let name = &install.edition.variable(ending);
+    if precedes_start { crate::sys::variable(name) } else { install.home.variable(name) }
+}
+
+/// In 2.x and in Kilo, Redo fails without snapshots, and the files that were undone stay so.
+pub fn require_no_pending_redo(install: &Install) -> Result<()> {
+    let reverting = |connection: &rusqlite::Connection| {
+        let current = generations_in(&Schema::read(connection)?).pop();
+        if !current.is_some_and(|generation| install.edition.reverts_in(generation).redo_needs_snapshots) {
+            return Ok(Vec::new());
+        }
+        let db = Db::recognise(connection)?;
+        reverts::needing_store(&db, db.current(), &install.data, None)
+    };
+    for path in install.databases() {
+        let unknown = || format!("{} may have a pending revert, whose Redo needs them", install.home.shown(&path));
+        if let Some(revert) = sqlite::read(&path, reverting).with_context(unknown)?.first() {
+            let problem = Problem::new(format!("{} has a pending revert, whose Redo needs them", revert.session));
+            bail!(problem.hint("Redo or send a prompt in that session; the next pass then turns them off"));
+        }
+    }
+    Ok(())
+}
+
+pub fn set_snapshots(install: &Install, file: &Path, on: bool) -> Result<()> {
+    let schema = install.edition.config_schema;
+    let new_config = format!("{{\n  \"$schema\": \"{schema}\",\n  \"snapshot\": {on}\n}}\n");
+    let edit = || -> Result<()> {
+        let folder = file.parent().context("it has no folder")?;
+        require_editable(install.home.dir.as_deref(), file)?;
+        sys::create_dirs(folder, 0o755)?;
+        mark_as_new(install, folder)?;
+        let Some(old) = read(file)? else {
+            return Ok(sys::replace(&Place::of_file(file), new_config.as_bytes(), 0o644)?);
         };
-        let databases = self.databases();
-        databases.is_empty() || !databases.iter().all(|path| sqlite::read(path, is_older).unwrap_or(false))
-    }
+        let document = Document::parse(&old)?;
+        ensure!(document.needs_edit(on), outdated("snapshots have been set there since"));
+        let new = if old.is_empty() { new_config.into() } else { document.with_snapshots(on) };
+        ensure!(
+            Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off != on),
+            "the edit would not have worked"
+        );
+        write(file, old.len(), &new)
+    };
+    edit().map_err(|error| match crate::model::Refusal::behind(&error) {
+        Some(_) => error,
+        None => explain(&error, unwritable(file, on)).into(),
+    })
+}
 
-    /// The command that `run` starts gets our environment, whatever `--home` says.
-    fn agents_variable(&self, ending: &str, precedes_start: bool) -> Option<OsString> {
-        let name = &self.edition.variable(ending);
-        if precedes_start { crate::sys::variable(name) } else { self.home.variable(name) }
+/// Does what the agent does at a start that finds no setting, so that ours does not pass for an old user's.
+fn mark_as_new(install: &Install, folder: &Path) -> Result<()> {
+    let Some(mark) = install.edition.upgrade_mark.map(|name| folder.join(name)) else { return Ok(()) };
+    let mut is_new = !mark.exists() && !folder.join(OLDEST_CONFIG).exists();
+    for name in install.edition.config_files {
+        is_new &= !Document::parse(&read(&folder.join(name))?.unwrap_or_default())?.has_settings;
     }
-
-    /// In 2.x and in Kilo, Redo fails without snapshots, and the files that were undone stay so.
-    fn require_no_pending_redo(&self) -> Result<()> {
-        let reverting = |connection: &rusqlite::Connection| {
-            let current = generations_in(&Schema::read(connection)?).pop();
-            if !current.is_some_and(|generation| self.edition.reverts_in(generation).redo_needs_snapshots) {
-                return Ok(Vec::new());
-            }
-            let db = Db::recognise(connection)?;
-            reverts::needing_store(&db, db.current(), &self.data, None)
-        };
-        for path in self.databases() {
-            let unknown = || format!("{} may have a pending revert, whose Redo needs them", self.home.shown(&path));
-            if let Some(revert) = sqlite::read(&path, reverting).with_context(unknown)?.first() {
-                let problem = Problem::new(format!("{} has a pending revert, whose Redo needs them", revert.session));
-                bail!(problem.hint("Redo or send a prompt in that session; the next pass then turns them off"));
-            }
-        }
-        Ok(())
+    if is_new {
+        sys::replace(&Place::of_file(&mark), b"", 0o644)?;
     }
-
-    /// Checks again what the plan relied on: no Redo needs snapshots, and no Undo is harmful without them.
-    pub(super) fn turn_snapshots_off(&self, file: &Path, precedes_start: bool) -> Result<()> {
-        self.require_no_pending_redo().map_err(|error| outdated(Problem::from(&error).message))?;
-        require_editable(self.home.dir.as_deref(), file).map_err(|error| explain(&error, unwritable(file, false)))?;
-        if !self.is_global_config_overridden(precedes_start) {
-            self.require_disarmed(precedes_start)?;
-        }
-        self.set_snapshots(file, false)
-    }
-
-    pub(super) fn set_snapshots(&self, file: &Path, on: bool) -> Result<()> {
-        let schema = self.edition.config_schema;
-        let new_config = format!("{{\n  \"$schema\": \"{schema}\",\n  \"snapshot\": {on}\n}}\n");
-        let edit = || -> Result<()> {
-            let folder = file.parent().context("it has no folder")?;
-            require_editable(self.home.dir.as_deref(), file)?;
-            sys::create_dirs(folder, 0o755)?;
-            self.mark_as_new(folder)?;
-            let Some(old) = read(file)? else {
-                return Ok(sys::replace(&Place::of_file(file), new_config.as_bytes(), 0o644)?);
-            };
-            let document = Document::parse(&old)?;
-            ensure!(document.needs_edit(on), outdated("snapshots have been set there since"));
-            let new = if old.is_empty() { new_config.into() } else { document.with_snapshots(on) };
-            ensure!(
-                Document::parse(&new)?.setting.is_some_and(|setting| setting.is_off != on),
-                "the edit would not have worked"
-            );
-            write(file, old.len(), &new)
-        };
-        edit().map_err(|error| match crate::model::Refusal::behind(&error) {
-            Some(_) => error,
-            None => explain(&error, unwritable(file, on)).into(),
-        })
-    }
-
-    /// Does what the agent does at a start that finds no setting, so that ours does not pass for an old user's.
-    fn mark_as_new(&self, folder: &Path) -> Result<()> {
-        let Some(mark) = self.edition.upgrade_mark.map(|name| folder.join(name)) else { return Ok(()) };
-        let mut is_new = !mark.exists() && !folder.join(OLDEST_CONFIG).exists();
-        for name in self.edition.config_files {
-            is_new &= !Document::parse(&read(&folder.join(name))?.unwrap_or_default())?.has_settings;
-        }
-        if is_new {
-            sys::replace(&Place::of_file(&mark), b"", 0o644)?;
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 fn unwritable(file: &Path, on: bool) -> Problem {
@@ -179,4 +167,11 @@ fn write(file: &Path, old_len: usize, new: &[u8]) -> Result<()> {
         open.set_len(new.len() as u64)?;
     }
     Ok(sys::sync(&open)?)
+}
+
+/// Fails if a pending Redo needs snapshots, or if `file` cannot be edited.
+pub fn require_may_turn_off(install: &Install, file: &Path) -> Result<()> {
+    require_no_pending_redo(install).map_err(|error| outdated(Problem::from(&error).message))?;
+    require_editable(install.home.dir.as_deref(), file).map_err(|error| explain(&error, unwritable(file, false)))?;
+    Ok(())
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::agents::opencode::OpenCode;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
 use crate::model::text::{counted, shell_word};
 use crate::model::{Ailment, Finding, Item, Place, Remedy, Stat, path_below};
 use crate::sqlite::{collect, lossy, strings};
@@ -95,63 +95,61 @@ fn renamed(old: &Path, project: &str) -> Option<PathBuf> {
     Some(only.place.path())
 }
 
-impl OpenCode {
-    /// `folders` are those of every session, as OpenCode saw them: only their ends are the same from here.
-    pub(super) fn unused_worktrees(&self, folders: &[String]) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        for project in self.data.join("worktree").folders()? {
-            for worktree in project.place.folders()? {
-                let end = format!("/{}/", worktree.place.relative().display()).replace('\\', "/");
-                if !folders.iter().any(|folder| format!("{folder}/").replace('\\', "/").contains(&end)) {
-                    let path = worktree.place.path();
-                    let message =
-                        format!("No session uses the worktree {}. It may hold work of yours.", self.home.shown(&path));
-                    // git refuses if anything in it is not committed.
-                    let remedy = format!("git -C {0} worktree remove {0}", shell_word(&path.to_string_lossy()));
-                    findings.push(Finding::new(Ailment::WorktreeWithoutSession, path, message, Remedy::Shell(remedy)));
-                }
+/// `folders` are those of every session, as OpenCode saw them: only their ends are the same from here.
+pub fn unused_worktrees(install: &Install, folders: &[String]) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for project in install.data.join("worktree").folders()? {
+        for worktree in project.place.folders()? {
+            let end = format!("/{}/", worktree.place.relative().display()).replace('\\', "/");
+            if !folders.iter().any(|folder| format!("{folder}/").replace('\\', "/").contains(&end)) {
+                let path = worktree.place.path();
+                let message =
+                    format!("No session uses the worktree {}. It may hold work of yours.", install.home.shown(&path));
+                // git refuses if anything in it is not committed.
+                let remedy = format!("git -C {0} worktree remove {0}", shell_word(&path.to_string_lossy()));
+                findings.push(Finding::new(Ailment::WorktreeWithoutSession, path, message, Remedy::Shell(remedy)));
             }
         }
-        Ok(findings)
     }
+    Ok(findings)
+}
 
-    /// The home's owner is taken to be the agent's user, or else the data folder's. Root can use any file.
-    pub(super) fn wrong_owners(&self) -> Vec<Finding> {
-        let data = self.data.path();
-        let owners = self.home.dir.iter().filter(|_| !self.home.is_data_apart()).chain([&data]);
-        let Some((user, group)) = owners.filter_map(|path| Some(Stat::of(path).ok()?.owner)).find(|owner| owner.0 != 0)
-        else {
-            return Vec::new();
-        };
-        // OpenCode's own image runs as root, in a folder of the host's user.
-        let is_roots = |path: &PathBuf| Stat::of(path).is_ok_and(|stat| stat.owner.0 == 0);
-        let is_that_user = self.home.dir.as_deref().is_some_and(sys::belongs_to_this_user);
-        if !is_that_user && is_roots(&data) && self.databases().first().is_some_and(is_roots) {
-            return Vec::new();
-        }
-        let roots = [data].into_iter().chain(self.home.config.clone()).chain(self.state_folder());
-        let title = self.title();
-        let finding = |root: PathBuf| {
-            let own = Stat::of(&root).ok().filter(|stat| stat.owner.0 != user).map(|stat| (root.clone(), stat.owner.0));
-            let (mut foreign, mut pending) = (Vec::from_iter(own), vec![(Place::root(&root), OWNER_DEPTH)]);
-            while let Some((folder, depth)) = pending.pop() {
-                for item in folder.list().unwrap_or_default().into_iter().filter(|item| !item.stat.is_mount) {
-                    foreign.extend((item.stat.owner.0 != user).then(|| (item.place.path(), item.stat.owner.0)));
-                    let is_users = ["worktree", "repos"].iter().any(|name| item.place.relative() == Path::new(name));
-                    pending.extend((item.is_folder() && depth > 1 && !is_users).then_some((item.place, depth - 1)));
-                }
-            }
-            let (example, other) = foreign.first()?;
-            let message = format!(
-                "{title} may be unable to write {} in {}, which user {user} does not own. For one, {} belongs to user \
-                 {other}.",
-                counted(foreign.len(), "file"),
-                self.home.shown(&root),
-                self.home.shown(example),
-            );
-            let remedy = Remedy::Shell(format!("chown -Rh {user}:{group} {}", shell_word(&root.to_string_lossy())));
-            Some(Finding::new(Ailment::WrongOwner, root, message, remedy))
-        };
-        roots.filter_map(finding).collect()
+/// The home's owner is taken to be the agent's user, or else the data folder's. Root can use any file.
+pub fn wrong_owners(install: &Install) -> Vec<Finding> {
+    let data = install.data.path();
+    let owners = install.home.dir.iter().filter(|_| !install.home.is_data_apart()).chain([&data]);
+    let Some((user, group)) = owners.filter_map(|path| Some(Stat::of(path).ok()?.owner)).find(|owner| owner.0 != 0)
+    else {
+        return Vec::new();
+    };
+    // OpenCode's own image runs as root, in a folder of the host's user.
+    let is_roots = |path: &PathBuf| Stat::of(path).is_ok_and(|stat| stat.owner.0 == 0);
+    let is_that_user = install.home.dir.as_deref().is_some_and(sys::belongs_to_this_user);
+    if !is_that_user && is_roots(&data) && install.databases().first().is_some_and(is_roots) {
+        return Vec::new();
     }
+    let roots = [data].into_iter().chain(install.home.config.clone()).chain(install.state_folder());
+    let title = install.title();
+    let finding = |root: PathBuf| {
+        let own = Stat::of(&root).ok().filter(|stat| stat.owner.0 != user).map(|stat| (root.clone(), stat.owner.0));
+        let (mut foreign, mut pending) = (Vec::from_iter(own), vec![(Place::root(&root), OWNER_DEPTH)]);
+        while let Some((folder, depth)) = pending.pop() {
+            for item in folder.list().unwrap_or_default().into_iter().filter(|item| !item.stat.is_mount) {
+                foreign.extend((item.stat.owner.0 != user).then(|| (item.place.path(), item.stat.owner.0)));
+                let is_users = ["worktree", "repos"].iter().any(|name| item.place.relative() == Path::new(name));
+                pending.extend((item.is_folder() && depth > 1 && !is_users).then_some((item.place, depth - 1)));
+            }
+        }
+        let (example, other) = foreign.first()?;
+        let message = format!(
+            "{title} may be unable to write {} in {}, which user {user} does not own. For one, {} belongs to user \
+                 {other}.",
+            counted(foreign.len(), "file"),
+            install.home.shown(&root),
+            install.home.shown(example),
+        );
+        let remedy = Remedy::Shell(format!("chown -Rh {user}:{group} {}", shell_word(&root.to_string_lossy())));
+        Some(Finding::new(Ailment::WrongOwner, root, message, remedy))
+    };
+    roots.filter_map(finding).collect()
 }

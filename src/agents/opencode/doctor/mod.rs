@@ -1,15 +1,7 @@
-//! What is wrong with OpenCode's data, and getting at what a damaged database still holds.
+//! What is wrong with OpenCode's data: the findings of `doctor`, and the paths that `relocate` would change.
 
-mod casualties;
 mod folders;
-mod legacy_rows;
-mod mend;
 mod moves;
-mod overwritten;
-mod readable;
-mod replay;
-mod stand_ins;
-mod unparsable;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -17,13 +9,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-pub use self::readable::Readable;
-use super::database::Db;
-use super::events::faults::Harm;
-use super::events::{all_faults, held_back, redundant};
-use super::removal::Edit;
-use super::{OpenCode, strays};
 use crate::agents::Doctor;
+use crate::agents::opencode::OpenCode;
+use crate::agents::opencode::events::faults::Harm;
+use crate::agents::opencode::events::{all_faults, held_back, redundant};
+use crate::agents::opencode::restore::strays;
+use crate::agents::opencode::salvage::{legacy_rows, mend, readable, replay, stand_ins, unparsable};
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::edit::Edit;
+use crate::agents::opencode::schema::sessions;
 use crate::model::text::{counted, shell_word};
 use crate::model::units::Size;
 use crate::model::{Ailment, Content, Events, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
@@ -41,14 +35,14 @@ impl Doctor for OpenCode {
             Err(error) if sqlite::is_corruption(&error) => Ok(Some(Problem::from(&sqlite::explained(error, path)))),
             other => other.map(|()| None).with_context(|| format!("cannot check {} for damage", path.display())),
         };
-        self.databases().iter().map(damage).collect()
+        self.install.databases().iter().map(damage).collect()
     }
 
     fn examine(&self, notices: &mut Vec<Notice>) -> Vec<Finding> {
-        notices.extend(self.absence(false).map(|(notice, _)| notice));
-        notices.extend(self.dead_links());
+        notices.extend(self.install.absence(false).map(|(notice, _)| notice));
+        notices.extend(self.install.dead_links());
         let (mut findings, mut census) = (Vec::new(), Some(Census::default()));
-        for path in self.databases() {
+        for path in self.install.databases() {
             if sys::dead_link(&path).is_some() {
                 census = None;
                 continue;
@@ -61,13 +55,16 @@ impl Doctor for OpenCode {
                 }
             }
         }
-        notices.extend(self.unnamed_databases(&self.databases()));
-        for path in self.lookalikes() {
+        notices.extend(self.install.unnamed_databases(&self.install.databases()));
+        for path in self.install.lookalikes() {
             let found = sqlite::read(&path, |connection| Census::take(&Db::recognise(connection)?));
             if found.as_ref().is_err_and(sqlite::is_corruption) {
-                let what = format!("{} is damaged, and nothing shows that an agent uses it", self.home.shown(&path));
-                let hint = match self.edition.is_fork() {
-                    true => format!("to check it, name it in {} and leave out --home", self.edition.variable("DB")),
+                let what =
+                    format!("{} is damaged, and nothing shows that an agent uses it", self.install.home.shown(&path));
+                let hint = match self.install.edition.is_fork() {
+                    true => {
+                        format!("to check it, name it in {} and leave out --home", self.install.edition.variable("DB"))
+                    }
                     false => format!("to check or repair it, add --db {}", shell_word(&path.to_string_lossy())),
                 };
                 notices.push(Notice::warning(Problem::new(what).hint(hint)));
@@ -76,11 +73,11 @@ impl Doctor for OpenCode {
         }
         // That no session has a thing can be said only if every database was read.
         if let Some(census) = census {
-            for found in [self.only_in_json(&census), self.unused_worktrees(&census.folders)] {
+            for found in [self.only_in_json(&census), folders::unused_worktrees(&self.install, &census.folders)] {
                 findings.extend(found.map_err(|error| notices.push(Notice::error(&error))).unwrap_or_default());
             }
         }
-        findings.extend(self.wrong_owners());
+        findings.extend(folders::wrong_owners(&self.install));
         findings
     }
 
@@ -99,7 +96,7 @@ impl Doctor for OpenCode {
 
     fn relocations(&self, relocation: &Relocation) -> Result<(Vec<Content>, Vec<Notice>)> {
         let (mut moves, mut notices) = (Vec::new(), Vec::new());
-        for path in self.databases().iter().filter(|path| !is_empty(path)) {
+        for path in self.install.databases().iter().filter(|path| !is_empty(path)) {
             sqlite::unseen_wal(path).map_or(Ok(()), Err)?;
             let found = sqlite::read(path, |connection| moves::find(&Db::recognise(connection)?, path, relocation));
             let (found, said) = found.map_err(|error| sqlite::explained(error, path))?;
@@ -111,10 +108,10 @@ impl Doctor for OpenCode {
 
     fn damage_met(&self) -> Vec<Notice> {
         let warning = |path: &PathBuf| {
-            let what = format!("{} is corrupt; this is what can be read", self.home.shown(path));
+            let what = format!("{} is corrupt; this is what can be read", self.install.home.shown(path));
             Notice::warning(Problem::new(what).hint(sqlite::ON_CORRUPTION))
         };
-        self.readables.borrow().iter().filter(|(_, it)| it.has_met_damage()).map(|(path, _)| warning(path)).collect()
+        self.readables.damaged().iter().map(|path| warning(path)).collect()
     }
 }
 
@@ -147,7 +144,7 @@ impl Census {
 impl OpenCode {
     /// Its sessions, unless it is damaged.
     fn examine_database(&self, path: &Path, findings: &mut Vec<Finding>) -> Result<Option<Census>> {
-        let name = self.home.shown(path);
+        let name = self.install.home.shown(path);
         if is_empty(path) {
             let hint = "`restore --backup` puts a backup in its place; else OpenCode starts afresh in it";
             anyhow::bail!(Problem::new("the file is empty").hint(hint));
@@ -173,13 +170,13 @@ impl OpenCode {
     }
 
     fn only_in_json(&self, census: &Census) -> Result<Vec<Finding>> {
-        let only = self.legacy_sessions(|id| !census.ids.contains(id))?;
+        let only = legacy_rows::legacy_sessions(&self.install, |id| !census.ids.contains(id))?;
         let sessions: BTreeMap<_, _> = only.into_iter().map(|session| (session.info.id, session.info.title)).collect();
         let message =
             format!("Only legacy JSON has {}, which OpenCode no longer reads.", counted(sessions.len(), "session"));
         let finding = Finding::new(
             Ailment::OnlyInLegacyJson,
-            self.data.path().join("storage"),
+            self.install.data.path().join("storage"),
             message,
             with_ids("restore", &sessions),
         );
@@ -208,7 +205,7 @@ fn damaged(path: &Path, name: &str) -> Finding {
 
 fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
     let titled = |ids: Vec<String>| {
-        ids.into_iter().map(|id| Ok((id.clone(), title(db, &id)?))).collect::<Result<BTreeMap<_, _>>>()
+        ids.into_iter().map(|id| Ok((id.clone(), sessions::title(db, &id)?))).collect::<Result<BTreeMap<_, _>>>()
     };
     let mut findings = Vec::new();
     let mut found =
@@ -296,9 +293,4 @@ fn of_rows(db: &Db, path: &Path, name: &str) -> Result<Vec<Finding>> {
 
 fn with_ids(command: &str, sessions: &BTreeMap<String, String>) -> Remedy {
     Remedy::Janitor(format!("{command} {}", Vec::from_iter(sessions.keys().map(|id| shell_word(id))).join(" ")))
-}
-
-fn title(db: &Db, id: &str) -> Result<String> {
-    let Some(generation) = db.generation_of(id)? else { return Ok(String::new()) };
-    Ok(sqlite::strings(db.connection, &format!("SELECT title FROM {} WHERE id = ?1", generation.sessions), [id])?)
 }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::agents::opencode::database::Db;
 use crate::agents::opencode::removal::Removal;
-use crate::agents::opencode::sessions;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::sessions;
 use crate::model::{Change, Content, Notice, Problem, Relocation, SessionInfo};
 use crate::sqlite;
 

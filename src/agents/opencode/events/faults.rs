@@ -8,9 +8,9 @@ use rusqlite::types::ValueRef;
 
 use super::TABLE;
 use super::log::{Entry, Log, Newest, Reading, is_whole, payload};
-use crate::agents::opencode::boundary::Start;
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::generations::GENERATIONS;
+use crate::agents::opencode::schema::boundary::Start;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::is_garbled;
 use crate::sqlite::{self, collect, lossy};

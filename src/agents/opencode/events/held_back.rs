@@ -1,13 +1,14 @@
 //! The sessions whose events stay, because a repair may need them.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::faults;
-use crate::agents::opencode::OpenCode;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
 use crate::model::text::{counted, one_line};
 use crate::model::{Notice, Problem, outdated};
 use crate::sqlite::{FileState, Sweep};
@@ -37,42 +38,45 @@ fn named(sessions: &BTreeSet<String>) -> String {
     names.join(", ")
 }
 
-impl OpenCode {
-    /// The events that a pass may prune. It names the sessions that it holds back.
-    pub(in crate::agents::opencode) fn survey_events(
-        &self,
-        db: &Db,
-        path: &Path,
-        files: FileState,
-        notices: &mut Vec<Notice>,
-    ) -> Result<Option<Sweep>> {
-        let sessions = find(db)?;
-        if !sessions.is_empty() {
-            let what = format!(
-                "the events of {} in {} stay, because rows are missing or damaged and the events may be the only copy: {}",
-                counted(sessions.len(), "session"),
-                self.home.shown(path),
-                named(&sessions)
-            );
-            let hint = "`doctor` says what is wrong; `doctor --repair` mends it, and the next pass prunes them";
-            notices.push(Notice::warning(Problem::new(what).hint(hint)));
-        }
-        let sweep = super::redundant(db, &sessions)?;
-        self.held_back.borrow_mut().insert(path.into(), HeldBack { sessions, files });
-        Ok(sweep)
-    }
+/// By database, what the last survey found.
+#[derive(Default)]
+pub struct HeldBackByDatabase(RefCell<BTreeMap<PathBuf, HeldBack>>);
 
-    /// The same for a database that is open for writing. If anything has been written to it since the survey, the
-    /// sessions are checked again.
-    pub(in crate::agents::opencode) fn events_to_prune(&self, db: &Db, path: &Path) -> Result<Sweep> {
-        let surveyed = self.held_back.borrow_mut().remove(path).unwrap_or_default();
-        if !surveyed.files.has_content_of(&FileState::of(path)) {
-            let harmed = &find(db)? - &surveyed.sessions;
-            ensure!(
-                harmed.is_empty(),
-                outdated(format!("rows of {} have been lost or damaged since the survey", named(&harmed)))
-            );
-        }
-        super::redundant(db, &surveyed.sessions)?.context("its event log has changed shape")
+/// The events that a pass may prune. It names the sessions that it holds back.
+pub fn survey_events(
+    install: &Install,
+    held_back: &HeldBackByDatabase,
+    db: &Db,
+    path: &Path,
+    files: FileState,
+    notices: &mut Vec<Notice>,
+) -> Result<Option<Sweep>> {
+    let sessions = find(db)?;
+    if !sessions.is_empty() {
+        let what = format!(
+            "the events of {} in {} stay, because rows are missing or damaged and the events may be the only copy: {}",
+            counted(sessions.len(), "session"),
+            install.home.shown(path),
+            named(&sessions)
+        );
+        let hint = "`doctor` says what is wrong; `doctor --repair` mends it, and the next pass prunes them";
+        notices.push(Notice::warning(Problem::new(what).hint(hint)));
     }
+    let sweep = super::redundant(db, &sessions)?;
+    held_back.0.borrow_mut().insert(path.into(), HeldBack { sessions, files });
+    Ok(sweep)
+}
+
+/// The same for a database that is open for writing. If anything has been written to it since the survey, the
+/// sessions are checked again.
+pub fn events_to_prune(held_back: &HeldBackByDatabase, db: &Db, path: &Path) -> Result<Sweep> {
+    let surveyed = held_back.0.borrow_mut().remove(path).unwrap_or_default();
+    if !surveyed.files.has_content_of(&FileState::of(path)) {
+        let harmed = &find(db)? - &surveyed.sessions;
+        ensure!(
+            harmed.is_empty(),
+            outdated(format!("rows of {} have been lost or damaged since the survey", named(&harmed)))
+        );
+    }
+    super::redundant(db, &surveyed.sessions)?.context("its event log has changed shape")
 }

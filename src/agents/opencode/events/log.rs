@@ -6,7 +6,7 @@ use anyhow::Result;
 use rusqlite::blob::Blob;
 
 use super::TABLE;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::schema::database::Db;
 use crate::sqlite::{self, collect};
 use crate::transcript::json::{Index, Json};
 

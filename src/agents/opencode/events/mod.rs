@@ -1,5 +1,6 @@
 //! The event log of 1.x: a full copy of every update, which resume never reads.
 
+pub mod event_block;
 pub mod faults;
 pub mod held_back;
 pub mod log;
@@ -8,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::database::Db;
+use crate::agents::opencode::schema::database::Db;
 use crate::model::units::{self, DAY};
 use crate::model::{Pages, Rows, TableSize};
 use crate::sqlite::{self, Sweep, collect, count, unsigned};

@@ -4,8 +4,8 @@ use std::io::Read;
 
 use anyhow::{Result, bail, ensure};
 
-use super::decode::{self, Decoder};
-use crate::agents::opencode::generations::GENERATIONS;
+use crate::agents::opencode::schema::decode::{self, Decoder};
+use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::model::text::counted;
 use crate::model::{AgentId, Problem, SessionInfo};
 use crate::transcript::json::{Fault, Json};

@@ -4,14 +4,14 @@ use std::rc::Rc;
 
 use anyhow::{Context, Result};
 
-use super::decode::{self, Decoder};
 use super::export;
 use super::live::{self, LiveMessages};
-use super::rows::{Cell, Origin, SessionRows, Stored};
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::doctor::Readable;
-use crate::agents::opencode::generations::GENERATIONS;
-use crate::agents::opencode::sessions;
+use crate::agents::opencode::salvage::readable::Readable;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::decode::{self, Decoder};
+use crate::agents::opencode::schema::generations::GENERATIONS;
+use crate::agents::opencode::schema::rows::{Cell, Origin, SessionRows, Stored};
+use crate::agents::opencode::schema::sessions;
 use crate::archive::{Archived, Record};
 use crate::model::text::counted;
 use crate::model::{AgentId, Change, Problem, SessionInfo};

@@ -7,10 +7,10 @@ use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Row};
 
-use super::rows::{Cell, MessageRow, Origin, PartRow, Stored};
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::doctor::Readable;
-use crate::agents::opencode::generations::Generation;
+use crate::agents::opencode::salvage::readable::Readable;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::Generation;
+use crate::agents::opencode::schema::rows::{Cell, MessageRow, Origin, PartRow, SessionRows, Stored, order};
 use crate::model::Problem;
 use crate::sqlite::lossy;
 use crate::transcript::Sieve;
@@ -150,5 +150,30 @@ impl<'a> Loader<'a> {
             }
         }
         Ok(message)
+    }
+}
+
+impl SessionRows {
+    /// Hands over the archive's messages and the `live` ones, which are others, in OpenCode's order.
+    pub fn each_message(
+        mut self,
+        live: Option<LiveMessages>,
+        mut visit: impl FnMut(&Self, Stored) -> Result<()>,
+    ) -> Result<()> {
+        let mut archived = Vec::from_iter(std::mem::take(&mut self.messages));
+        archived.sort_unstable_by(|(a_id, a), (b_id, b)| order((a_id, a), (b_id, b)));
+        let mut archived = archived.into_iter().map(|(id, row)| Stored { id, row, parts: Vec::new() }).peekable();
+        let mut hand_over = |mut message: Stored| {
+            self.complete(&mut message);
+            visit(&self, message)
+        };
+        if let Some(mut live) = live {
+            while let Some(next) = live.next()? {
+                let is_earlier = |one: &Stored| order((&one.id, &one.row), (&next.id, &next.row)).is_lt();
+                std::iter::from_fn(|| archived.next_if(is_earlier)).try_for_each(&mut hand_over)?;
+                hand_over(next)?;
+            }
+        }
+        archived.try_for_each(hand_over)
     }
 }

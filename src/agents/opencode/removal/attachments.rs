@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::Edit;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::edit::Edit;
 use crate::model::units::Size;
 
 /// How each such note ends.

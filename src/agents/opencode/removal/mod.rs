@@ -1,12 +1,12 @@
 //! Exactly what each change takes from a session. Measuring, archiving and removing all go by this one description.
 
 mod attachments;
-mod edit;
+pub mod content;
+pub mod imported;
 mod relocation;
 mod shared;
 
 pub use attachments::ATTACHMENT_NOTE;
-pub use edit::Edit;
 pub use shared::SharedRow;
 
 use std::rc::Rc;
@@ -14,18 +14,15 @@ use std::rc::Rc;
 use anyhow::Result;
 use rusqlite::params_from_iter;
 
-use super::database::Db;
-use super::{events, sessions};
-use crate::agents::opencode::generations::Generation;
+use crate::agents::opencode::events;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::edit::{Edit, going_messages};
+use crate::agents::opencode::schema::generations::Generation;
+use crate::agents::opencode::schema::sessions;
 use crate::archive::{Changed, Receipt, RowNote, Sink, Spend};
 use crate::model::{Item, Rows};
 use crate::sqlite::rows::{Closure, Selection};
 use crate::sqlite::{self, lossy, quoted, unsigned};
-
-/// SQL for the ids of the messages in that table that a trim takes.
-fn going_messages(table: &str) -> String {
-    format!("SELECT value FROM json_each(?2, '$.{table}')")
-}
 
 pub struct Removal<'a> {
     db: &'a Db<'a>,

@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
-use super::{Edit, Removal};
-use crate::agents::opencode::database::Db;
+use super::Removal;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::edit::Edit;
 use crate::model::Relocation;
 
 const OLD: &str = "(?2 ->> 'old')";

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::Result;
 
-use crate::agents::opencode::database::Db;
 use crate::agents::opencode::events;
+use crate::agents::opencode::schema::database::Db;
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedRow {

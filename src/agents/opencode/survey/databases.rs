@@ -1,37 +1,38 @@
 //! The survey of each database: its pages, its events and its sessions.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::generations::GENERATIONS;
-use crate::agents::opencode::legacy::Legacy;
-use crate::agents::opencode::{OpenCode, events, sessions, swept};
+use super::cuts;
+use crate::agents::opencode::OpenCode;
+use crate::agents::opencode::events::{self, event_block, held_back};
+use crate::agents::opencode::install::legacy::Legacy;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::GENERATIONS;
+use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::snapshots::swept;
 use crate::archive::{packed_share, spread};
-use crate::model::text::shell_word;
-use crate::model::units::Size;
-use crate::model::{
-    Area, Database, Depth, Events, Notice, Pages, Place, Problem, Request, Session, Snapshots, Stat, Survey, names,
-};
+use crate::model::{Area, Database, Depth, Events, Notice, Pages, Problem, Request, Session, Snapshots, Stat, Survey};
 use crate::sqlite::{self, FileState};
 use crate::sys;
 
 impl OpenCode {
     pub(super) fn survey_databases(&self, request: Request, legacy: &Legacy, survey: &mut Survey) {
         let only_lists = request.policy.mode.only_lists;
-        let paths = if only_lists { self.readable_databases() } else { self.databases() };
+        let paths = if only_lists { self.install.readable_databases() } else { self.install.databases() };
         let locks: Vec<bool> = paths.iter().map(|path| sqlite::may_be_locked(path)).collect();
-        let has_database_open = locks.contains(&true) || self.has_database_open();
+        let has_database_open = locks.contains(&true) || self.install.has_database_open();
         // A process that has a log open and no database may be about to open any of them.
         let all_in_use = survey.is_running && !has_database_open;
-        let unseen: Vec<_> = paths.iter().map(|path| sqlite::unseen_agent(path, self)).collect();
+        let unseen: Vec<_> = paths.iter().map(|path| sqlite::unseen_agent(path, &self.install)).collect();
         survey.is_running |= has_database_open;
         survey.unseen_agent = unseen.iter().flatten().next().cloned();
         if survey.unseen_agent.is_none() {
-            survey.unseen_agent = self.lookalikes().iter().find_map(|path| sqlite::unseen_agent(path, self));
+            survey.unseen_agent =
+                self.install.lookalikes().iter().find_map(|path| sqlite::unseen_agent(path, &self.install));
         }
         let (rules, snapshots) = (&request.policy.rules, survey.snapshots);
         let is_only_for_undo = !request.covers(Area::Database) && !rules.purges_snapshots();
@@ -40,7 +41,7 @@ impl OpenCode {
             return;
         }
         if request.covers(Area::Database) {
-            survey.notices.extend(self.unnamed_databases(&paths));
+            survey.notices.extend(self.install.unnamed_databases(&paths));
         }
         for ((path, is_locked), unseen_agent) in paths.iter().zip(locks).zip(unseen) {
             if sys::dead_link(path).is_some() {
@@ -58,7 +59,7 @@ impl OpenCode {
                 database.undo = self.survey_undo(&db, path, request, snapshots, notices);
                 Ok((database, sessions))
             };
-            let found = if only_lists { self.readable(path).query(read) } else { sqlite::read(path, read) };
+            let found = if only_lists { self.readables.of(path).query(read) } else { sqlite::read(path, read) };
             match found {
                 Ok((database, mut sessions)) => {
                     survey.archive_shares[0] = survey.archive_shares[0].max(database.packs_to);
@@ -92,23 +93,6 @@ impl OpenCode {
         }
     }
 
-    /// Each may be a copy that the user keeps, so it is named and not cleaned.
-    pub(in crate::agents::opencode) fn unnamed_databases(&self, known: &[PathBuf]) -> impl Iterator<Item = Notice> {
-        let others = self.possible_databases(known).unwrap_or_default().into_iter();
-        let others = others.filter(|path| !names::is_volume_or_backup(&Place::of_file(path).name()));
-        others.filter(|path| sqlite::read(path, |connection| Db::recognise(connection).map(drop)).is_ok()).map(|path| {
-            let (name, size) = (self.home.shown(&path), Size(sqlite::files_on_disk(&path)));
-            let path = shell_word(&path.to_string_lossy());
-            let hint = match self.edition.is_fork() {
-                true => format!("to clean it too, set {}={path} and leave out --home", self.edition.variable("DB")),
-                false => format!("to clean it too, add --db {path}"),
-            };
-            Notice::note(
-                Problem::new(format!("{name} is an OpenCode database of {size}, and is left alone")).hint(hint),
-            )
-        })
-    }
-
     fn survey_database(
         &self,
         db: &Db,
@@ -131,7 +115,8 @@ impl OpenCode {
             ..Database::default()
         };
         if policy.rules.purges_snapshots() && policy.rules.bounds_snapshots() {
-            let swept = swept::find(db, &self.data, None, |doubt| notices.push(Notice::note(doubt)))?.into_iter();
+            let swept =
+                swept::find(db, &self.install.data, None, |doubt| notices.push(Notice::note(doubt)))?.into_iter();
             database.swept_sessions = swept.map(|(project, sessions)| (project, sessions.len() as u64)).collect();
         }
         if !policy.rules.covers(Area::Database) {
@@ -145,12 +130,13 @@ impl OpenCode {
             false => None,
             // A list only leaves these events out of the sizes that it shows.
             true if policy.mode.only_lists => events::redundant(db, &BTreeSet::new())?,
-            true => self.survey_events(db, path, files, notices)?,
+            true => held_back::survey_events(&self.install, &self.held_back, db, path, files, notices)?,
         };
         if let Some(sweep) = &sweep {
             database.redundant_events = events::measure(db, sweep, &database.tables)?;
         }
-        self.survey_event_block(
+        event_block::survey_event_block(
+            &self.install,
             db,
             &mut database,
             request.wants(policy.rules.events == Events::Block, Depth::Everything),
@@ -188,7 +174,7 @@ impl OpenCode {
                 ..Session::new(info, source.clone(), size)
             });
         }
-        self.measure_cuts(db, request, legacy, &mut all)?;
+        cuts::measure_cuts(&self.install, db, request, legacy, &mut all)?;
         database.packs_to =
             packed_share(spread(&all).filter_map(|session| sessions::sample(db, &session.info.id).ok()));
         Ok((database, all))

@@ -2,14 +2,19 @@
 
 mod cuts;
 mod databases;
+mod turns;
 
 use std::collections::HashSet;
 
 use anyhow::{Result, anyhow};
 
-use super::claims::Claims;
-use super::legacy::{self, Legacy};
-use super::{OpenCode, logs, snapshots};
+use crate::agents::opencode::config::setting;
+use crate::agents::opencode::install::legacy::{self, Legacy};
+use crate::agents::opencode::install::{leftovers, logs, output, pins};
+use crate::agents::opencode::salvage::legacy_rows;
+use crate::agents::opencode::snapshots::claims::{self, Claims};
+use crate::agents::opencode::snapshots::{self};
+use crate::agents::opencode::{OpenCode, undo};
 use crate::model::text::counted;
 use crate::model::units::{self, Age, DAY, HOUR};
 use crate::model::{
@@ -23,33 +28,39 @@ const PACK_IS_ABANDONED: Age = Age(HOUR);
 const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 
 impl OpenCode {
-    pub(super) fn take_survey(&self, request: Request) -> Survey {
+    pub fn take_survey(&self, request: Request) -> Survey {
         let policy = request.policy;
-        self.channels.take();
-        let mut survey = Survey { categories: self.edition.categories, ..Survey::new(self.edition.id) };
-        let (absence, is_its_home) =
-            self.absence(policy.mode.precedes_start).map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
+        self.install.forget_channels();
+        let mut survey = Survey { categories: self.install.edition.categories, ..Survey::new(self.install.edition.id) };
+        let (absence, is_its_home) = self
+            .install
+            .absence(policy.mode.precedes_start)
+            .map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
         survey.notices.extend(absence);
-        survey.notices.extend(self.dead_links());
-        let is_its_home = is_its_home && !self.lacks_a_volume();
-        for missing in self.home.databases.iter().filter(|path| !path.exists() && !policy.mode.precedes_start) {
+        survey.notices.extend(self.install.dead_links());
+        let is_its_home = is_its_home && !self.install.lacks_a_volume();
+        for missing in self.install.home.databases.iter().filter(|path| !path.exists() && !policy.mode.precedes_start) {
             if crate::sys::dead_link(missing).is_none() {
                 survey.notices.push(Notice::error(&anyhow!("--db {} does not exist", missing.display())));
             }
         }
-        let found = logs::survey(&self.data);
+        let found = logs::survey(&self.install.data);
         (survey.logs, survey.is_running) =
             if policy.rules.covers(Area::Logs) { survey.or_report(found) } else { found.unwrap_or_default() };
 
         // Files are listed before the databases are read, so that a session that starts meanwhile is seen.
-        let stores = if policy.rules.covers(Area::Snapshots) { survey.or_report(self.stores()) } else { Vec::new() };
-        let legacy = survey.or_report(Legacy::list(&self.data).map_err(anyhow::Error::from));
+        let stores = if policy.rules.covers(Area::Snapshots) {
+            survey.or_report(snapshots::stores(&self.install))
+        } else {
+            Vec::new()
+        };
+        let legacy = survey.or_report(Legacy::list(&self.install.data).map_err(anyhow::Error::from));
         let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
-        let mut config = if is_its_home { self.survey_config(policy) } else { Default::default() };
+        let mut config = if is_its_home { setting::survey_config(&self.install, policy) } else { Default::default() };
         survey.snapshots = config.setting;
         self.survey_databases(request, &legacy, &mut survey);
         if config.setting == SnapshotSetting::OffOnceEdited
-            && let Err(error) = self.require_disarmable(request, &legacy, &survey)
+            && let Err(error) = undo::require_disarmable(&self.install, request, &legacy, &survey)
         {
             config.leave_on(error);
         }
@@ -57,7 +68,7 @@ impl OpenCode {
         survey.config_to_edit = config.to_edit;
         if policy.mode.only_lists {
             let known: HashSet<&str> = survey.sessions.iter().map(|session| session.info.id.as_str()).collect();
-            let found = self.legacy_sessions(|id| !known.contains(id));
+            let found = legacy_rows::legacy_sessions(&self.install, |id| !known.contains(id));
             let found = survey.or_report(found);
             survey.sessions.extend(found);
         }
@@ -65,9 +76,15 @@ impl OpenCode {
             self.survey_pins(request, &mut survey);
         }
         let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.rules.drop_imported)).cloned().collect();
-        let mut claims = self.claims(&stores, asked, request.wants(policy.rules.purges_snapshots(), Depth::Everything));
+        let mut claims = claims::claims(
+            &self.install,
+            &self.archive,
+            &stores,
+            asked,
+            request.wants(policy.rules.purges_snapshots(), Depth::Everything),
+        );
         if survey.snapshots.ends_off() && policy.rules.expires_stores() {
-            self.add_claims_on_expired(&mut claims, &stores);
+            claims::add_claims_on_expired(&self.install, &self.archive, &mut claims, &stores);
         }
         survey.notices.extend(claims.doubt.iter().map(|cause| {
             let message = format!("no snapshot store or diff counts as unused: {cause}");
@@ -88,13 +105,13 @@ impl OpenCode {
 
     /// The sessions that have a diff file and no legacy JSON.
     fn diffs(&self, legacy: &Legacy) -> Result<Vec<String>> {
-        let names = legacy::diffs_folder(&self.data).names()?;
+        let names = legacy::diffs_folder(&self.install.data).names()?;
         let ids = names.iter().filter_map(|name| name.strip_suffix(".json"));
         Ok(ids.filter(|id| id.starts_with("ses_") && !legacy.0.contains_key(*id)).map(str::to_owned).collect())
     }
 
     fn survey_pins(&self, request: Request, survey: &mut Survey) {
-        let pins = self.pinned_sessions();
+        let pins = pins::pinned_sessions(&self.install);
         for session in &mut survey.sessions {
             session.is_pinned = pins.ids.contains(&session.info.id);
         }
@@ -136,7 +153,7 @@ impl OpenCode {
             packs.append(&mut own_packs);
         }
         survey.file_sets.push(rule(&"abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
-        let trash = self.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
+        let trash = self.install.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
         survey.file_sets.push(rule(&"rest of a removed store", Expiry::Now).over(trash.unwrap_or_default()));
     }
 
@@ -147,16 +164,18 @@ impl OpenCode {
         survey: &mut Survey,
     ) {
         if request.covers(Area::Output) {
-            let output = survey.or_report(self.spilled_output(request.policy.rules.output_max_age).map(Some));
+            let output =
+                survey.or_report(output::spilled_output(&self.install, request.policy.rules.output_max_age).map(Some));
             survey.file_sets.extend(output);
-            let mut orphans: Vec<_> = orphan_diffs.filter_map(|id| legacy::diff_file(&self.data, id).ok()?).collect();
+            let mut orphans: Vec<_> =
+                orphan_diffs.filter_map(|id| legacy::diff_file(&self.install.data, id).ok()?).collect();
             orphans.sort_by(|a, b| a.place.cmp(&b.place));
             let (what, expiry) =
                 (&"diff of a session that is gone," as crate::model::Remark, Expiry::After(DIFF_IS_ABANDONED));
             survey.file_sets.push(FileRule::new(Area::Output, "storage", what, expiry).over(orphans));
         }
         if request.wants_area(Area::Caches) {
-            self.survey_caches(survey);
+            leftovers::survey_caches(&self.install, survey);
         }
     }
 }

@@ -3,6 +3,7 @@
 //! A bookmark counts only while the database itself bears it out. If it does not, or if the file of bookmarks is
 //! lost, the next pass reads everything. Nothing here goes by the clock.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -10,10 +11,10 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
-use super::row::UndoRows;
-use super::turns::Turn;
-use crate::agents::opencode::OpenCode;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::turns::Turn;
+use crate::agents::opencode::schema::undo_rows::UndoRows;
 use crate::archive::{read_versioned, write_private};
 use crate::model::Place;
 use crate::sqlite::lossy;
@@ -158,38 +159,45 @@ impl Bookmarks {
     }
 }
 
-impl OpenCode {
-    pub(super) fn bookmark(&self, database: &Path) -> Bookmark {
-        let name = self.home.shown(database);
-        let unsaved = self.unsaved_bookmarks.borrow().get(&name).cloned();
-        unsaved.or_else(|| Bookmarks::load(&self.home.own).databases.remove(&name)).unwrap_or_default()
-    }
+/// By database, the bookmarks that are saved when the pass ends.
+#[derive(Default)]
+pub struct UnsavedBookmarks(RefCell<BTreeMap<String, Bookmark>>);
 
-    /// A survey only reads, so its bookmark waits for the end of the pass.
-    pub(super) fn propose_bookmark(&self, database: &Path, bookmark: Bookmark) {
-        self.unsaved_bookmarks.borrow_mut().insert(self.home.shown(database), bookmark);
-    }
+pub fn bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path) -> Bookmark {
+    let name = install.home.shown(database);
+    let unsaved = unsaved_bookmarks.0.borrow().get(&name).cloned();
+    unsaved.or_else(|| Bookmarks::load(&install.home.own).databases.remove(&name)).unwrap_or_default()
+}
 
-    /// Without them, the next pass only looks again.
-    pub(in crate::agents::opencode) fn save_bookmarks(&self) {
-        let unsaved = self.unsaved_bookmarks.take();
-        if !unsaved.is_empty() {
-            let _ = Bookmarks::update(&self.home.own, |bookmarks| bookmarks.extend(unsaved));
-        }
-    }
+/// A survey only reads, so its bookmark waits for the end of the pass.
+pub fn propose_bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path, bookmark: Bookmark) {
+    unsaved_bookmarks.0.borrow_mut().insert(install.home.shown(database), bookmark);
+}
 
-    pub(super) fn change_bookmark(&self, database: &Path, change: impl FnOnce(&mut Bookmark)) -> Result<()> {
-        let name = self.home.shown(database);
-        self.unsaved_bookmarks.borrow_mut().remove(&name);
-        Bookmarks::update(&self.home.own, |bookmarks| change(bookmarks.entry(name).or_default()))
+/// Without them, the next pass only looks again.
+pub fn save_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) {
+    let unsaved = unsaved_bookmarks.0.take();
+    if !unsaved.is_empty() {
+        let _ = Bookmarks::update(&install.home.own, |bookmarks| bookmarks.extend(unsaved));
     }
+}
 
-    /// Call it before old rows come back or are armed again.
-    pub(in crate::agents::opencode) fn reset_bookmarks(&self) -> Result<()> {
-        self.unsaved_bookmarks.take();
-        for own in self.home.own_folders() {
-            Bookmarks::update(&own, |bookmarks| bookmarks.values_mut().for_each(Bookmark::reset))?;
-        }
-        Ok(())
+pub fn change_bookmark(
+    install: &Install,
+    unsaved_bookmarks: &UnsavedBookmarks,
+    database: &Path,
+    change: impl FnOnce(&mut Bookmark),
+) -> Result<()> {
+    let name = install.home.shown(database);
+    unsaved_bookmarks.0.borrow_mut().remove(&name);
+    Bookmarks::update(&install.home.own, |bookmarks| change(bookmarks.entry(name).or_default()))
+}
+
+/// Call it before old rows come back or are armed again.
+pub fn reset_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) -> Result<()> {
+    unsaved_bookmarks.0.take();
+    for own in install.home.own_folders() {
+        Bookmarks::update(&own, |bookmarks| bookmarks.values_mut().for_each(Bookmark::reset))?;
     }
+    Ok(())
 }

@@ -9,13 +9,16 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::types::ValueRef;
 
-use super::row::Taken;
+use super::bookmark::{self, UnsavedBookmarks};
 use super::sparing::Sparing;
 use super::spent_revert::{self, SpentRevert};
-use super::turns::{self, ArmedTurn, Turn};
 use crate::agents::Removable;
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::{OpenCode, sessions, swept};
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::schema::turns::{self, ArmedTurn, Turn};
+use crate::agents::opencode::schema::undo_rows::Taken;
+use crate::agents::opencode::snapshots::swept;
 use crate::archive::{Changed, Portion, Receipt, RowNote, Sink, StoredRow};
 use crate::model::{SessionInfo, Turns};
 
@@ -72,75 +75,79 @@ pub fn taken_from(row: &StoredRow) -> Option<Taken> {
     Some(Taken { text: row.get("taken")?.as_bytes().ok()?.to_vec(), after: after.map(str::to_owned) })
 }
 
-impl OpenCode {
-    pub(in crate::agents::opencode) fn disarmings<'a>(
-        &self,
-        db: &'a Db<'a>,
-        path: &Path,
-        which: &Turns,
-        precedes_start: bool,
-    ) -> Result<Vec<Box<dyn Removable + 'a>>> {
-        let armed = if *which == Turns::Swept { self.swept_turns(db)? } else { turns::by_session(db)? };
-        let mut sparing = Sparing::new(self, db, precedes_start);
-        let mut chosen = Vec::new();
-        for (id, turns) in armed {
-            // A row whose session is gone is disarmed too, since a repair may bring the session back.
-            let session = sessions::info(db, &id)?.unwrap_or(SessionInfo { id, ..SessionInfo::default() });
-            let is_meant = match which {
-                Turns::WhileOff { losing_store } => {
-                    losing_store.contains(&session.project_id) || !sparing.spares(&session.id)?
-                }
-                _ => which.may_be_in(&session.project_id),
-            };
-            if is_meant {
-                chosen.push((session, turns));
+pub fn disarmings<'a>(
+    install: &Install,
+    unsaved_bookmarks: &UnsavedBookmarks,
+    db: &'a Db<'a>,
+    path: &Path,
+    which: &Turns,
+    precedes_start: bool,
+) -> Result<Vec<Box<dyn Removable + 'a>>> {
+    let armed = if *which == Turns::Swept { swept_turns(install, db)? } else { turns::by_session(db)? };
+    let mut sparing = Sparing::new(install, db, precedes_start);
+    let mut chosen = Vec::new();
+    for (id, turns) in armed {
+        // A row whose session is gone is disarmed too, since a repair may bring the session back.
+        let session = sessions::info(db, &id)?.unwrap_or(SessionInfo { id, ..SessionInfo::default() });
+        let is_meant = match which {
+            Turns::WhileOff { losing_store } => {
+                losing_store.contains(&session.project_id) || !sparing.spares(&session.id)?
             }
+            _ => which.may_be_in(&session.project_id),
+        };
+        if is_meant {
+            chosen.push((session, turns));
         }
-        self.record_witnesses(path, chosen.iter().flat_map(|(_, turns)| turns))?;
-        let mut changes: Vec<Box<dyn Removable>> = Vec::new();
-        for (session, turns) in chosen {
-            for portion in in_portions(db, &session, turns) {
-                changes.push(Box::new(portion));
-            }
-        }
-        for id in spent_revert::sessions(db, &self.data, None)? {
-            if let Some(session) = sessions::info(db, &id)?
-                && *which != Turns::Swept
-                && which.may_be_in(&session.project_id)
-            {
-                changes.push(Box::new(SpentRevert { db, session }));
-            }
-        }
-        Ok(changes)
     }
+    record_witnesses(install, unsaved_bookmarks, path, chosen.iter().flat_map(|(_, turns)| turns))?;
+    let mut changes: Vec<Box<dyn Removable>> = Vec::new();
+    for (session, turns) in chosen {
+        for portion in in_portions(db, &session, turns) {
+            changes.push(Box::new(portion));
+        }
+    }
+    for id in spent_revert::sessions(db, &install.data, None)? {
+        if let Some(session) = sessions::info(db, &id)?
+            && *which != Turns::Swept
+            && which.may_be_in(&session.project_id)
+        {
+            changes.push(Box::new(SpentRevert { db, session }));
+        }
+    }
+    Ok(changes)
+}
 
-    fn swept_turns(&self, db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
-        let mut sessions: BTreeMap<String, Vec<ArmedTurn>> = BTreeMap::new();
-        for (id, trees) in swept::find(db, &self.data, None, drop)?.into_values().flatten() {
-            for armed in turns::of_session(db, &id)? {
-                if armed.turn.needs_any(db, &trees)? {
-                    sessions.entry(id.clone()).or_default().push(armed);
-                }
+fn swept_turns(install: &Install, db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
+    let mut sessions: BTreeMap<String, Vec<ArmedTurn>> = BTreeMap::new();
+    for (id, trees) in swept::find(db, &install.data, None, drop)?.into_values().flatten() {
+        for armed in turns::of_session(db, &id)? {
+            if armed.turn.needs_any(db, &trees)? {
+                sessions.entry(id.clone()).or_default().push(armed);
             }
         }
-        Ok(sessions)
     }
+    Ok(sessions)
+}
 
-    fn record_witnesses<'t>(&self, path: &Path, turns: impl Iterator<Item = &'t ArmedTurn>) -> Result<()> {
-        let mut oldest_by_table: BTreeMap<&str, &ArmedTurn> = BTreeMap::new();
-        for armed in turns {
-            let oldest = oldest_by_table.entry(armed.turn.rows.table).or_insert(armed);
-            if armed.rowid < oldest.rowid {
-                *oldest = armed;
-            }
+fn record_witnesses<'t>(
+    install: &Install,
+    unsaved_bookmarks: &UnsavedBookmarks,
+    path: &Path,
+    turns: impl Iterator<Item = &'t ArmedTurn>,
+) -> Result<()> {
+    let mut oldest_by_table: BTreeMap<&str, &ArmedTurn> = BTreeMap::new();
+    for armed in turns {
+        let oldest = oldest_by_table.entry(armed.turn.rows.table).or_insert(armed);
+        if armed.rowid < oldest.rowid {
+            *oldest = armed;
         }
-        if oldest_by_table.is_empty() {
-            return Ok(());
-        }
-        self.change_bookmark(path, |bookmark| {
-            oldest_by_table.values().for_each(|armed| bookmark.add_witness(&armed.turn, &armed.session));
-        })
     }
+    if oldest_by_table.is_empty() {
+        return Ok(());
+    }
+    bookmark::change_bookmark(install, unsaved_bookmarks, path, |bookmark| {
+        oldest_by_table.values().for_each(|armed| bookmark.add_witness(&armed.turn, &armed.session));
+    })
 }
 
 fn in_portions<'a>(db: &'a Db<'a>, session: &SessionInfo, turns: Vec<ArmedTurn>) -> Vec<Disarming<'a>> {

@@ -5,12 +5,15 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
+use super::bookmark::{self, UnsavedBookmarks};
 use super::disarming::taken_from;
-use super::turns::Turn;
-use crate::agents::opencode::database::Db;
-use crate::agents::opencode::snapshots::StoreHistory;
-use crate::agents::opencode::{OpenCode, sessions, swept};
-use crate::archive::{Archived, Record, Status};
+use crate::agents::opencode::config::setting;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::schema::turns::Turn;
+use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
+use crate::archive::{Archive, Archived, Record, Status};
 use crate::model::text::counted;
 use crate::model::{Change, Notice, Problem, SNAPSHOTS_LAST, SnapshotSetting, busy, outdated, units};
 use crate::sqlite::{self, Groups, Writer};
@@ -27,151 +30,160 @@ struct Rearming {
     doubt: Option<Problem>,
 }
 
-impl OpenCode {
-    /// How many sessions have turns that can be armed again.
-    pub(super) fn count_rearmable(
-        &self,
-        db: &Db,
-        path: &Path,
-        setting: SnapshotSetting,
-        notices: &mut Vec<Notice>,
-    ) -> Result<u64> {
-        let is_turned_on_now = setting == SnapshotSetting::OnOnceEdited;
-        let mut bookmark = self.bookmark(path);
-        if !is_turned_on_now && bookmark.is_fully_armed(db, path)? {
-            return Ok(0);
+/// How many sessions have turns that can be armed again.
+pub fn count_rearmable(
+    install: &Install,
+    archive: &Archive,
+    unsaved_bookmarks: &UnsavedBookmarks,
+    db: &Db,
+    path: &Path,
+    setting: SnapshotSetting,
+    notices: &mut Vec<Notice>,
+) -> Result<u64> {
+    let is_turned_on_now = setting == SnapshotSetting::OnOnceEdited;
+    let mut bookmark = bookmark::bookmark(install, unsaved_bookmarks, path);
+    if !is_turned_on_now && bookmark.is_fully_armed(db, path)? {
+        return Ok(0);
+    }
+    let mut doubts = Vec::new();
+    let entries = entries_with_undo(install, archive, path, &mut doubts)?;
+    if entries.is_empty() && doubts.is_empty() && !archive.folder().exists() {
+        return Ok(0);
+    }
+    let history = snapshots::store_history(install, archive);
+    let (mut rearmable, mut lost) = (BTreeSet::new(), BTreeSet::new());
+    for entry in &entries {
+        let rearming = rearming(install, db, entry, &history)?;
+        if !rearming.turns.is_empty() {
+            rearmable.insert(&entry.session.id);
         }
-        let mut doubts = Vec::new();
-        let entries = self.entries_with_undo(path, &mut doubts)?;
-        if entries.is_empty() && doubts.is_empty() && !self.archive.folder().exists() {
-            return Ok(0);
+        if rearming.has_lost_turns {
+            lost.insert(&entry.session.id);
         }
-        let history = self.store_history();
-        let (mut rearmable, mut lost) = (BTreeSet::new(), BTreeSet::new());
-        for entry in &entries {
-            let rearming = self.rearming(db, entry, &history)?;
-            if !rearming.turns.is_empty() {
-                rearmable.insert(&entry.session.id);
-            }
-            if rearming.has_lost_turns {
-                lost.insert(&entry.session.id);
-            }
-            if let Some(doubt) = rearming.doubt
-                && !doubts.contains(&doubt)
-            {
-                doubts.push(doubt);
-            }
+        if let Some(doubt) = rearming.doubt
+            && !doubts.contains(&doubt)
+        {
+            doubts.push(doubt);
         }
-        if rearmable.is_empty() && doubts.is_empty() {
-            bookmark.set_fully_armed(db, path)?;
-            self.propose_bookmark(path, bookmark);
-        }
-        if is_turned_on_now && !lost.is_empty() {
-            let sessions = counted(lost.len(), "session");
-            doubts.push(Problem::new(format!(
+    }
+    if rearmable.is_empty() && doubts.is_empty() {
+        bookmark.set_fully_armed(db, path)?;
+        bookmark::propose_bookmark(install, unsaved_bookmarks, path, bookmark);
+    }
+    if is_turned_on_now && !lost.is_empty() {
+        let sessions = counted(lost.len(), "session");
+        doubts.push(Problem::new(format!(
                 "Undo of some earlier turns in {sessions} still leaves the files as they are: their snapshots are gone, or were not archived"
             )));
-        }
-        notices.extend(doubts.into_iter().map(Notice::note));
-        Ok(rearmable.len() as u64)
     }
+    notices.extend(doubts.into_iter().map(Notice::note));
+    Ok(rearmable.len() as u64)
+}
 
-    /// `edited` is the config file in which this pass was to turn snapshots on first.
-    pub(in crate::agents::opencode) fn rearm(&self, writer: &Writer, edited: Option<&Path>) -> Result<()> {
-        ensure!(edited.is_none_or(Self::turns_snapshots_on), outdated("snapshots are still off"));
-        // One that runs may have loaded the config while they were off, and its Undo could then not be redone.
-        ensure!(!writer.is_open_elsewhere()? && !self.has_log_open(), busy(format!("{} is running", self.title())));
-        self.reset_bookmarks()?;
-        let db = Db::recognise(&writer.connection)?;
-        let entries = self.entries_with_undo(writer.path(), &mut Vec::new())?;
-        let history = self.store_history();
-        let arm = |at: usize| {
-            let rearming = self.rearming(&db, &entries[at], &history)?;
-            rearming.turns.iter().try_for_each(|(turn, data)| turn.set_data(&db, data))
-        };
-        let mut groups = Groups::of(writer, entries.iter().map(|entry| entry.bytes));
-        while let Some((_, transaction)) = groups.next(arm, || Ok(())) {
-            transaction?.commit()?;
-            writer.let_others_write()?;
-        }
-        Ok(())
+/// `edited` is the config file in which this pass was to turn snapshots on first.
+pub fn rearm(
+    install: &Install,
+    archive: &Archive,
+    unsaved_bookmarks: &UnsavedBookmarks,
+    writer: &Writer,
+    edited: Option<&Path>,
+) -> Result<()> {
+    ensure!(edited.is_none_or(setting::turns_snapshots_on), outdated("snapshots are still off"));
+    // One that runs may have loaded the config while they were off, and its Undo could then not be redone.
+    ensure!(!writer.is_open_elsewhere()? && !install.has_log_open(), busy(format!("{} is running", install.title())));
+    bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
+    let db = Db::recognise(&writer.connection)?;
+    let entries = entries_with_undo(install, archive, writer.path(), &mut Vec::new())?;
+    let history = snapshots::store_history(install, archive);
+    let arm = |at: usize| {
+        let rearming = rearming(install, &db, &entries[at], &history)?;
+        rearming.turns.iter().try_for_each(|(turn, data)| turn.set_data(&db, data))
+    };
+    let mut groups = Groups::of(writer, entries.iter().map(|entry| entry.bytes));
+    while let Some((_, transaction)) = groups.next(arm, || Ok(())) {
+        transaction?.commit()?;
+        writer.let_others_write()?;
     }
+    Ok(())
+}
 
-    /// This database's entries that have what Undo works from: what disarming took, and rows that were restored, and so
-    /// may have been disarmed on their way back.
-    fn entries_with_undo(&self, path: &Path, doubts: &mut Vec<Problem>) -> Result<Vec<Archived>> {
-        let (mut entries, errors) = self.archive.entries()?;
-        doubts.extend(errors.into_iter().map(|error| Problem::from(&error.context("some turns may stay disarmed"))));
-        let mut is_this_database: HashMap<String, bool> = HashMap::new();
-        entries.retain(|entry| {
-            let ask = || self.database_of(entry).is_some_and(|source| sys::identity(&source) == sys::identity(path));
-            entry.agent == self.edition.id.name
-                && entry.stranger.is_none()
-                && *is_this_database.entry(entry.source.clone()).or_insert_with(ask)
-        });
-        // A turn that was taken after a move has its snapshots under a path that the session has left again.
-        let mut moves_undone: HashMap<String, String> = HashMap::new();
-        for entry in entries.iter().filter(|entry| entry.change == Change::Relocate && entry.status == Status::Restored)
-        {
-            moves_undone.entry(entry.session.id.clone()).or_insert_with(|| entry.run.clone());
-        }
-        entries.retain(|entry| {
-            let has_undo = entry.change == Change::DisarmUndo || entry.status == Status::Restored;
-            has_undo && moves_undone.get(&entry.session.id).is_none_or(|moved| entry.run <= *moved)
-        });
-        Ok(entries)
+/// This database's entries that have what Undo works from: what disarming took, and rows that were restored, and so
+/// may have been disarmed on their way back.
+fn entries_with_undo(
+    install: &Install,
+    archive: &Archive,
+    path: &Path,
+    doubts: &mut Vec<Problem>,
+) -> Result<Vec<Archived>> {
+    let (mut entries, errors) = archive.entries()?;
+    doubts.extend(errors.into_iter().map(|error| Problem::from(&error.context("some turns may stay disarmed"))));
+    let mut is_this_database: HashMap<String, bool> = HashMap::new();
+    entries.retain(|entry| {
+        let ask = || install.database_of(entry).is_some_and(|source| sys::identity(&source) == sys::identity(path));
+        entry.agent == install.edition.id.name
+            && entry.stranger.is_none()
+            && *is_this_database.entry(entry.source.clone()).or_insert_with(ask)
+    });
+    // A turn that was taken after a move has its snapshots under a path that the session has left again.
+    let mut moves_undone: HashMap<String, String> = HashMap::new();
+    for entry in entries.iter().filter(|entry| entry.change == Change::Relocate && entry.status == Status::Restored) {
+        moves_undone.entry(entry.session.id.clone()).or_insert_with(|| entry.run.clone());
     }
+    entries.retain(|entry| {
+        let has_undo = entry.change == Change::DisarmUndo || entry.status == Status::Restored;
+        has_undo && moves_undone.get(&entry.session.id).is_none_or(|moved| entry.run <= *moved)
+    });
+    Ok(entries)
+}
 
-    fn rearming(&self, db: &Db, entry: &Archived, history: &StoreHistory) -> Result<Rearming> {
-        let then = &entry.session;
-        let Some(now) = sessions::info(db, &then.id)? else { return Ok(Rearming::default()) };
-        if entry.content.is_none() {
-            return Ok(Rearming { has_lost_turns: entry.change == Change::DisarmUndo, ..Rearming::default() });
-        }
-        let turns = match armed_as_archived(db, entry) {
-            Ok(turns) if turns.is_empty() => return Ok(Rearming::default()),
-            Ok(turns) => turns,
-            Err(error) if sqlite::is_corruption(&error) => return Err(error),
-            Err(error) => {
-                let doubt = Problem::from(&error.context(format!("the turns of {} stay disarmed", then.id)));
-                return Ok(Rearming { doubt: Some(doubt), ..Rearming::default() });
-            }
-        };
-        let has_same_store = (&now.project_id, &now.project) == (&then.project_id, &then.project)
-            && history.has_snapshots(&then.project_id, Some(&entry.run))
-            && !history.has_moved(&then.id, &entry.run);
-        if !has_same_store {
-            return Ok(Rearming { has_lost_turns: true, ..Rearming::default() });
-        }
-        if self.project_turns_snapshots_off(Path::new(&now.project)) {
-            let doubt =
-                Problem::new(format!("turns in {} stay disarmed: its own config turns snapshots off", now.project));
+fn rearming(install: &Install, db: &Db, entry: &Archived, history: &StoreHistory) -> Result<Rearming> {
+    let then = &entry.session;
+    let Some(now) = sessions::info(db, &then.id)? else { return Ok(Rearming::default()) };
+    if entry.content.is_none() {
+        return Ok(Rearming { has_lost_turns: entry.change == Change::DisarmUndo, ..Rearming::default() });
+    }
+    let turns = match armed_as_archived(db, entry) {
+        Ok(turns) if turns.is_empty() => return Ok(Rearming::default()),
+        Ok(turns) => turns,
+        Err(error) if sqlite::is_corruption(&error) => return Err(error),
+        Err(error) => {
+            let doubt = Problem::from(&error.context(format!("the turns of {} stay disarmed", then.id)));
             return Ok(Rearming { doubt: Some(doubt), ..Rearming::default() });
         }
-        self.with_their_trees(db, &then.project_id, turns)
+    };
+    let has_same_store = (&now.project_id, &now.project) == (&then.project_id, &then.project)
+        && history.has_snapshots(&then.project_id, Some(&entry.run))
+        && !history.has_moved(&then.id, &entry.run);
+    if !has_same_store {
+        return Ok(Rearming { has_lost_turns: true, ..Rearming::default() });
     }
+    if setting::project_turns_snapshots_off(install, Path::new(&now.project)) {
+        let doubt = Problem::new(format!("turns in {} stay disarmed: its own config turns snapshots off", now.project));
+        return Ok(Rearming { doubt: Some(doubt), ..Rearming::default() });
+    }
+    with_their_trees(install, db, &then.project_id, turns)
+}
 
-    /// Leaves out the turns whose trees the store does not have.
-    fn with_their_trees(&self, db: &Db, project: &str, turns: Vec<(Turn, Vec<u8>)>) -> Result<Rearming> {
-        let trees = turns.iter().flat_map(|(turn, data)| turn.rows.trees_of(data)).collect();
-        let missing = swept::missing(&self.data, project, trees);
-        let mut rearming = Rearming::default();
-        for (turn, data) in turns {
-            match &missing {
-                Ok(missing) if turn.rows.trees_of(&data).iter().any(|tree| missing.contains(tree)) => {
-                    rearming.has_lost_turns = true;
-                }
-                // A store may borrow from a project that is not mounted here. Only an old turn can have been swept.
-                Err(error) if may_be_swept(db, &turn)? => {
-                    let cause = Problem::from(error);
-                    let message = format!("old turns of the snapshot store {project} stay disarmed: {}", cause.message);
-                    rearming.doubt = Some(Problem { message, ..cause });
-                }
-                _ => rearming.turns.push((turn, data)),
+/// Leaves out the turns whose trees the store does not have.
+fn with_their_trees(install: &Install, db: &Db, project: &str, turns: Vec<(Turn, Vec<u8>)>) -> Result<Rearming> {
+    let trees = turns.iter().flat_map(|(turn, data)| turn.rows.trees_of(data)).collect();
+    let missing = swept::missing(&install.data, project, trees);
+    let mut rearming = Rearming::default();
+    for (turn, data) in turns {
+        match &missing {
+            Ok(missing) if turn.rows.trees_of(&data).iter().any(|tree| missing.contains(tree)) => {
+                rearming.has_lost_turns = true;
             }
+            // A store may borrow from a project that is not mounted here. Only an old turn can have been swept.
+            Err(error) if may_be_swept(db, &turn)? => {
+                let cause = Problem::from(error);
+                let message = format!("old turns of the snapshot store {project} stay disarmed: {}", cause.message);
+                rearming.doubt = Some(Problem { message, ..cause });
+            }
+            _ => rearming.turns.push((turn, data)),
         }
-        Ok(rearming)
     }
+    Ok(rearming)
 }
 
 /// The entry's turns that are disarmed in the database, each with its `data` once it is armed.

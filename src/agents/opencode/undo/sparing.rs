@@ -6,14 +6,15 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
-use super::reverts;
-use crate::agents::opencode::OpenCode;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::config::setting;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::snapshots::reverts;
 use crate::sqlite::lossy;
 
 /// It looks nothing up until it is asked, and nothing twice.
 pub struct Sparing<'a> {
-    agent: &'a OpenCode,
+    install: &'a Install,
     db: &'a Db<'a>,
     precedes_start: bool,
     awaiting_redo: Option<HashSet<String>>,
@@ -22,8 +23,8 @@ pub struct Sparing<'a> {
 }
 
 impl<'a> Sparing<'a> {
-    pub fn new(agent: &'a OpenCode, db: &'a Db<'a>, precedes_start: bool) -> Self {
-        Self { agent, db, precedes_start, awaiting_redo: None, folders: HashMap::new() }
+    pub fn new(install: &'a Install, db: &'a Db<'a>, precedes_start: bool) -> Self {
+        Self { install, db, precedes_start, awaiting_redo: None, folders: HashMap::new() }
     }
 
     /// The session's project, if its turns have to stay armed.
@@ -40,11 +41,11 @@ impl<'a> Sparing<'a> {
     /// Kilo's Redo brings back the files that the undone turns list. With none listed it would succeed, bring nothing
     /// back, and forget the snapshot that has the work.
     fn awaits_redo(&mut self, session: &str) -> Result<bool> {
-        if !self.agent.edition.redo_goes_by_turns {
+        if !self.install.edition.redo_goes_by_turns {
             return Ok(false);
         }
         if self.awaiting_redo.is_none() {
-            let reverts = reverts::needing_store(self.db, self.db.current(), &self.agent.data, None)?;
+            let reverts = reverts::needing_store(self.db, self.db.current(), &self.install.data, None)?;
             self.awaiting_redo = Some(reverts.into_iter().map(|revert| revert.session).collect());
         }
         Ok(self.awaiting_redo.as_ref().is_some_and(|sessions| sessions.contains(session)))
@@ -53,7 +54,7 @@ impl<'a> Sparing<'a> {
     fn takes_snapshots(&mut self, home: &SessionHome) -> bool {
         let ask = || {
             let (directory, worktree) = (Path::new(&home.directory), Path::new(&home.worktree));
-            self.agent.project_turns_snapshots_on(directory, worktree, self.precedes_start)
+            setting::project_turns_snapshots_on(self.install, directory, worktree, self.precedes_start)
         };
         *self.folders.entry(home.directory.clone()).or_insert_with(ask)
     }

@@ -9,9 +9,9 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 use rusqlite::types::ValueRef;
 
-use super::reverts;
 use crate::agents::Removable;
-use crate::agents::opencode::database::Db;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::snapshots::reverts;
 use crate::archive::{Changed, Portion, Receipt, RowNote, Sink};
 use crate::model::{Place, SessionInfo};
 use crate::sqlite;

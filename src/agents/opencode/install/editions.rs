@@ -1,0 +1,67 @@
+//! OpenCode, and the forks that have kept its database and its files. Each is one row of [`EDITIONS`].
+
+use crate::agents::opencode::schema::generations::{GENERATIONS, Generation};
+use crate::model::AgentId;
+
+/// Its name is also that of its folders and its database and, in capitals, the start of its variables.
+pub struct Edition {
+    pub id: AgentId,
+    /// As [`crate::model::Survey::categories`].
+    pub categories: &'static [&'static str],
+    /// The files of its global config. The one that wins comes first.
+    pub config_files: &'static [&'static str],
+    pub config_schema: &'static str,
+    /// Folders in the home whose config overrides the global one.
+    pub overriding_folders: &'static [&'static str],
+    /// A file that it puts into its config folder when it has dealt with a config from before an upgrade.
+    pub upgrade_mark: Option<&'static str>,
+    /// The generation whose Undo and Redo it has, whatever its tables are.
+    pub reverts_like: Option<&'static Generation>,
+    /// Whether Redo finds the files to bring back in the undone turns, rather than in the revert or its snapshot.
+    pub redo_goes_by_turns: bool,
+}
+
+pub const EDITIONS: &[Edition] = &[
+    Edition {
+        id: AgentId::OPENCODE,
+        categories: &[],
+        config_files: &["opencode.jsonc", "opencode.json", "config.json"],
+        config_schema: "https://opencode.ai/config.json",
+        overriding_folders: &[".opencode"],
+        upgrade_mark: None,
+        reverts_like: None,
+        redo_goes_by_turns: false,
+    },
+    Edition {
+        id: AgentId { name: "kilo", title: "Kilo" },
+        categories: &["kilo-database", "kilo-logs", "kilo-snapshots", "kilo-output", "kilo-storage"],
+        config_files: &["opencode.jsonc", "opencode.json", "kilo.jsonc", "kilo.json", "config.json"],
+        config_schema: "https://app.kilo.ai/config.json",
+        overriding_folders: &[".kilocode", ".kilo"],
+        // Without it, Kilo takes any setting for a sign of an old user, and lets the model run every command.
+        upgrade_mark: Some(".bash-permission-migrated"),
+        reverts_like: Some(GENERATIONS[1]),
+        redo_goes_by_turns: true,
+    },
+];
+
+impl Edition {
+    pub fn is_fork(&self) -> bool {
+        self.id != AgentId::OPENCODE
+    }
+
+    /// How Undo and Redo work in a database of that generation.
+    pub fn reverts_in(&self, generation: &'static Generation) -> &'static Generation {
+        self.reverts_like.unwrap_or(generation)
+    }
+
+    /// `KILO_DB` for `DB`.
+    pub fn variable(&self, ending: &str) -> String {
+        format!("{}_{ending}", self.id.name.to_uppercase())
+    }
+
+    /// `kilo.db` for `db`.
+    pub fn file(&self, extension: &str) -> String {
+        format!("{}.{extension}", self.id.name)
+    }
+}

@@ -1,0 +1,152 @@
+//! The sessions that the user has pinned in OpenCode's terminal UI, which keeps them in its state folder.
+//!
+//! A pin counts wherever it is found. That there are no others takes a folder which is known to be this OpenCode's.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+use super::Install;
+use super::editions::EDITIONS;
+use crate::model::{AgentId, Pins, Problem};
+use crate::sys::{self, Storage, read_settings, variable};
+
+const PINS_FILE: &str = "session.json";
+
+pub fn pinned_sessions(install: &Install) -> Pins {
+    let mut folders = own_state_folders(install);
+    for name in state_names(install) {
+        folders.extend(install.home.below(".local/state").map(|states| states.join(name)));
+        folders.extend(variable("XDG_STATE_HOME").map(|states| Path::new(&states).join(name)));
+    }
+    folders.sort();
+    folders.dedup();
+
+    let mut pins = Pins::default();
+    for folder in folders {
+        pins.add(read_pins(install, &folder));
+    }
+    if let Some(doubt) = state_out_of_sight(install) {
+        pins.add_doubt(doubt);
+    }
+    pins
+}
+
+fn read_pins(install: &Install, folder: &Path) -> Result<Vec<String>> {
+    #[derive(Deserialize)]
+    struct State {
+        pinned: Vec<String>,
+    }
+    // Something else may have a file of a name that we only guess at, such as `state`.
+    if folder.is_file() {
+        return Ok(Vec::new());
+    }
+    let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
+    let unknown = Problem::new("it is not known which sessions are pinned")
+        .hint(format!("pin a session in {}, which writes that file anew, or remove it", install.title()));
+    Ok(read_settings(&folder.join(PINS_FILE), parse).context(unknown)?.unwrap_or_default())
+}
+
+/// Why pins may exist that cannot be seen from here.
+fn state_out_of_sight(install: &Install) -> Option<Problem> {
+    let AgentId { name, title } = install.edition.id;
+    if let Some(named) = &install.home.state {
+        if named.is_dir() {
+            return None;
+        }
+        let message = format!("the pins cannot be seen, because --state-dir {} is not a folder", named.display());
+        return Some(Problem::new(message).hint(format!("check that {title}'s state folder is mounted there")));
+    }
+    if is_in_whole_home(install) || own_state_folders(install).iter().any(|folder| would_have_the_pins(install, folder))
+    {
+        return None;
+    }
+    let message = format!("the pins cannot be seen, because {title}'s data is here without its state folder");
+    let mut hint = format!("mount a volume at .local/state/{name}, for {title} and for the janitor");
+    if !install.edition.is_fork() {
+        hint.push_str(", or name that folder with --state-dir");
+    }
+    Some(Problem::new(message).hint(hint))
+}
+
+/// In a whole home, a missing state folder means that nothing was ever pinned.
+fn is_in_whole_home(install: &Install) -> bool {
+    if install.data.path().exists() {
+        return !install.home.is_data_apart();
+    }
+    let is_in_home = |database: &PathBuf| install.home.dir.as_ref().is_some_and(|home| sys::is_inside(database, home));
+    install.home.databases.iter().all(is_in_home)
+}
+
+/// A folder that is new with each container has forgotten its pins, so it is no proof that there are none.
+fn would_have_the_pins(install: &Install, folder: &Path) -> bool {
+    if folder.join(PINS_FILE).is_file() {
+        return true;
+    }
+    let is_beside_the_sessions = session_folders(install).iter().any(|data| sys::is_same_disk(data, folder));
+    let is_lasting = sys::storage_of(&sys::resolved(folder)) == Storage::Lasting;
+    folder.is_dir() && (is_beside_the_sessions || is_lasting)
+}
+
+/// The places where the OpenCode that uses this data may keep its state.
+fn own_state_folders(install: &Install) -> Vec<PathBuf> {
+    let mut folders = Vec::from_iter(install.home.state.clone());
+    for name in state_names(install) {
+        // The flag may name the folder above, as XDG_STATE_HOME does.
+        folders.extend(install.home.state.as_ref().map(|named| named.join(name)));
+        if install.home.is_the_agents() {
+            folders.extend(install.home.xdg("XDG_STATE_HOME", ".local/state").map(|states| states.join(name)));
+        }
+        for data in session_folders(install) {
+            folders.extend(state_beside(&data, name));
+            folders.extend(state_beside(&sys::resolved(&data), name));
+        }
+    }
+    // Where Kilo cannot write to its state folder, it turns to its data folder.
+    if install.edition.is_fork() {
+        folders.push(install.data.join("state").path());
+    }
+    folders
+}
+
+/// The data folder or, without one, the folders of the databases that `--db` names.
+fn session_folders(install: &Install) -> Vec<PathBuf> {
+    if install.data.path().exists() {
+        return vec![install.data.path()];
+    }
+    install.home.databases.iter().filter_map(|database| database.parent()).map(Path::to_path_buf).collect()
+}
+
+/// What the state folder may be called. The flags may have given a fork's database to OpenCode.
+fn state_names(install: &Install) -> Vec<&'static str> {
+    let mut names = vec![install.edition.id.name];
+    if !install.edition.is_fork() {
+        let forks = EDITIONS.iter().filter(|edition| edition.is_fork()).map(|fork| fork.id.name);
+        names.extend(forks.filter(|fork| install.home.of_fork(fork).data.is_none()));
+    }
+    names
+}
+
+/// Where the state is if it lies side by side with the data folder `data` of the agent `name`.
+fn state_beside(data: &Path, name: &str) -> Vec<PathBuf> {
+    let mut folders = Vec::new();
+    // `data/` and `state/`, as the volumes of a compose file are on the host.
+    if let Some(state) = counterpart(data) {
+        folders.push(state.join(name));
+        folders.push(state);
+    }
+    // `data/opencode/` and `state/opencode/`, as the XDG variables lay them out.
+    if let Some(above) = data.parent().filter(|_| data.ends_with(name)) {
+        let states = counterpart(above).unwrap_or_else(|| above.join("state"));
+        folders.push(states.join(name));
+    }
+    folders
+}
+
+/// `state` for a folder `data` or `share`, and `opencode-state` for `opencode-data`.
+fn counterpart(folder: &Path) -> Option<PathBuf> {
+    let name = folder.file_name()?.to_str()?;
+    let start = name.strip_suffix("data").or_else(|| name.strip_suffix("share"))?;
+    Some(folder.with_file_name(format!("{start}state")))
+}

@@ -1,0 +1,12 @@
+//! Making a usable database out of a damaged one, or out of a session of legacy JSON.
+//!
+//! `schemas/` has the tables of each release, for a database that has lost its own definitions.
+
+mod casualties;
+pub mod legacy_rows;
+pub mod mend;
+mod overwritten;
+pub mod readable;
+pub mod replay;
+pub mod stand_ins;
+pub mod unparsable;

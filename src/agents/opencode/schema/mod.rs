@@ -1,0 +1,13 @@
+//! The tables and rows of OpenCode's database in each generation, and the JSON that they hold.
+
+pub mod boundary;
+pub mod database;
+pub mod decode;
+pub mod documents;
+pub mod edit;
+pub mod generations;
+pub mod raw;
+pub mod rows;
+pub mod sessions;
+pub mod turns;
+pub mod undo_rows;
