@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::document::{Document, Setting};
 use super::{ONLY_IN_V1, explain, hint, read, require_editable};
 use crate::agents::opencode::install::Install;
-use crate::model::{AgentId, Area, Notice, Place, Policy, Problem, SnapshotSetting, Snapshots};
+use crate::model::{AgentId, Area, Depth, Notice, Place, Problem, Request, SnapshotSetting, Snapshots};
 use crate::sys;
 
 #[derive(Default)]
@@ -61,7 +61,8 @@ fn as_it_stands(global: Option<&Global>, layers: &[Layer]) -> SnapshotSetting {
 }
 
 /// Only `--snapshots enable` overrules the user's setting.
-pub fn survey_config(install: &Install, policy: &Policy) -> ConfigSurvey {
+pub fn survey_config(install: &Install, request: Request) -> ConfigSurvey {
+    let policy = request.policy;
     let mut survey = ConfigSurvey::default();
     if policy.mode.only_lists || !policy.rules.looks_after_undo() {
         return survey;
@@ -89,8 +90,10 @@ pub fn survey_config(install: &Install, policy: &Policy) -> ConfigSurvey {
         Ok(Global::Set { .. }) => {}
     }
     let Some(file) = &survey.to_edit else { return survey };
-    // Undo is not given up for an edit that will fail, or that will have no effect.
-    if layers.is_empty() && require_editable(install.home.dir.as_deref(), file).is_ok() {
+    // Undo is not given up for an edit that will fail, or that will have no effect. A scan or a dry run may have
+    // the home mounted read-only, and still has to say what a pass would do.
+    let is_preview = request.depth > Depth::Pass;
+    if layers.is_empty() && (is_preview || require_editable(install.home.dir.as_deref(), file).is_ok()) {
         survey.setting = if on { SnapshotSetting::OnOnceEdited } else { SnapshotSetting::OffOnceEdited };
     }
     if !on && let Err(error) = super::require_no_pending_redo(install) {

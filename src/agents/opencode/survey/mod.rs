@@ -56,7 +56,7 @@ impl OpenCode {
         };
         let legacy = survey.or_report(Legacy::list(&self.install.data).map_err(anyhow::Error::from));
         let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
-        let mut config = if is_its_home { setting::survey_config(&self.install, policy) } else { Default::default() };
+        let mut config = if is_its_home { setting::survey_config(&self.install, request) } else { Default::default() };
         survey.snapshots = config.setting;
         self.survey_databases(request, &legacy, &mut survey);
         if config.setting == SnapshotSetting::OffOnceEdited
