@@ -25,14 +25,22 @@ pub struct Event<'a> {
     pub index: usize,
     pub time: Option<Millis>,
     pub reason: &'a str,
-    /// The name of the compaction's [`Effect`]: `completed`, `tail-missing` or `without-effect`.
-    pub state: &'static str,
+    pub state: CompactionState,
     pub tail_start_id: Option<&'a str>,
     pub context_start: Option<usize>,
     pub summary_chars: usize,
     pub summary_head: String,
     /// The error with which writing the summary failed.
     pub error: Option<&'a str>,
+}
+
+/// A compaction's [`Effect`] as it is reported.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CompactionState {
+    Completed,
+    TailMissing,
+    WithoutEffect,
 }
 
 /// All compactions of the conversation, the oldest first.
@@ -43,9 +51,9 @@ pub fn events(conversation: &Conversation) -> Vec<Event<'_>> {
 
 fn event<'a>(conversation: &'a Conversation, number: usize, compaction: &'a Compaction) -> Event<'a> {
     let state = match compaction.effect {
-        Effect::StartsAt(_) => "completed",
-        Effect::TailMissing => "tail-missing",
-        Effect::None => "without-effect",
+        Effect::StartsAt(_) => CompactionState::Completed,
+        Effect::TailMissing => CompactionState::TailMissing,
+        Effect::None => CompactionState::WithoutEffect,
     };
     let context_start = match compaction.effect {
         Effect::StartsAt(index) => Some(index),

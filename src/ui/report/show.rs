@@ -7,7 +7,7 @@ use super::messages::time;
 use crate::engine::reading::ListedExport;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::{self, Size};
-use crate::transcript::course::{Digest, Event, Quote, Window, commonest};
+use crate::transcript::course::{CompactionState, Digest, Event, Quote, Window, commonest};
 use crate::transcript::figures::{Repeat, Spent};
 use crate::transcript::overview::Overview;
 use crate::transcript::summary::{Check, Numbered};
@@ -179,7 +179,7 @@ fn repeat_line(repeat: &Repeat) -> String {
 fn effect(compaction: &Event) -> String {
     if let Some(start) = compaction.context_start {
         format!("keeps #{start} on")
-    } else if compaction.state == "tail-missing" {
+    } else if compaction.state == CompactionState::TailMissing {
         "start not found".into()
     } else if compaction.error.is_some() {
         "none: failed".into()
