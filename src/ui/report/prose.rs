@@ -1,5 +1,6 @@
 //! Sentences and lists that fit a terminal of the usual width.
 
+use textwrap::{Options, WordSplitter};
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::text::{clipped, one_line};
@@ -8,16 +9,14 @@ const COLUMNS: usize = 80;
 /// However long the id before it is, a title gets this many cells.
 const MIN_TITLE_WIDTH: usize = 20;
 
-/// Broken only between words, so that a path can still be copied.
+/// Wraps text into indented lines. They break only at spaces, so that a path can still be copied in one piece.
 pub fn paragraph(indent: &str, text: &str) -> String {
-    let (mut lines, mut line) = (String::new(), String::new());
-    for word in one_line(text).split_inclusive(' ') {
-        if !line.is_empty() && indent.len() + line.width() + word.trim_end().width() > COLUMNS {
-            lines += &format!("{indent}{}\n", std::mem::take(&mut line).trim_end());
-        }
-        line += word;
-    }
-    format!("{lines}{indent}{line}\n")
+    let options = Options::new(COLUMNS)
+        .initial_indent(indent)
+        .subsequent_indent(indent)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .break_words(false);
+    textwrap::fill(&one_line(text), options) + "\n"
 }
 
 /// One line of a list of sessions: the whole id, and as much of the title as fits.

@@ -1,30 +1,47 @@
 //! Wraps text to the width of a sheet.
 
+use textwrap::WordSeparator;
+use textwrap::core::Word;
+use textwrap::wrap_algorithms::wrap_first_fit;
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::text::one_line;
 
-/// Safe lines of at most `width` cells, broken between words where there are any.
+/// Breaks text into lines of at most `width` cells, between words where possible. Control characters are escaped.
+/// There is always at least one line.
 pub fn wrapped(text: &str, width: usize) -> Vec<String> {
-    let mut lines = vec![String::new()];
+    let mut lines = Vec::new();
     for paragraph in text.lines() {
-        let mut line = String::new();
-        for word in one_line(&paragraph.replace('\t', "  ")).split_inclusive(' ') {
-            let needs = word.trim_end().width();
-            if needs <= width && line.width() + needs > width {
-                lines.push(std::mem::take(&mut line));
-            }
-            for letter in word.chars() {
-                line.push(letter);
-                if needs > width && letter != ' ' && line.width() > width {
-                    line.pop();
-                    lines.push(std::mem::replace(&mut line, letter.into()));
-                }
-            }
+        let paragraph = paragraph.replace('\t', "  ");
+        let paragraph = one_line(&paragraph);
+        let pieces = unbreakable_pieces(&paragraph, width);
+        for line in wrap_first_fit(&pieces, &[width as f64]) {
+            lines.push(line.iter().flat_map(|piece| [piece.word, piece.whitespace]).collect());
         }
-        lines.push(line);
     }
-    lines.split_off(usize::from(lines.len() > 1))
+    if lines.is_empty() {
+        lines.push(String::new());
+    }
+    lines
+}
+
+/// The words of a paragraph. A word that is too long for any line is split into its characters, so that it starts
+/// right after the word before it. Chinese and Japanese sentences are such words.
+fn unbreakable_pieces(paragraph: &str, width: usize) -> Vec<Word<'_>> {
+    let mut pieces = Vec::new();
+    for word in WordSeparator::AsciiSpace.find_words(paragraph) {
+        if word.word.width() <= width {
+            pieces.push(word);
+        } else {
+            pieces.extend(word.break_apart(1));
+        }
+    }
+    // `textwrap` adds up single characters, and so takes an emoji such as ⚠️ for one cell. It is drawn in two, and
+    // the end of its line would be cut off.
+    for piece in &mut pieces {
+        piece.width = piece.word.width();
+    }
+    pieces
 }
 
 #[cfg(test)]
@@ -37,5 +54,15 @@ mod tests {
         assert_eq!(wrapped("日本語のテスト", 7), ["日本語", "のテス", "ト"]);
         assert_eq!(wrapped("a\x1b[2J", 20), [r"a\u{1b}[2J"]);
         assert_eq!(wrapped("", 5), [""]);
+    }
+
+    #[test]
+    fn an_overlong_word_fills_the_line_before_it() {
+        assert_eq!(wrapped("see 日本語のテスト", 8), ["see 日本", "語のテス", "ト"]);
+    }
+
+    #[test]
+    fn an_emoji_counts_as_the_two_cells_that_it_is_drawn_in() {
+        assert_eq!(wrapped("⚠\u{fe0f} slow", 6), ["⚠\u{fe0f} ", "slow"]);
     }
 }

@@ -1,35 +1,56 @@
-//! What is in the databases: by kind of content, by table and by month.
+//! The sections on what is in the databases: by kind of content, by table and by month.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use jiff::ToSpan;
 use jiff::civil::Date;
+use maud::{Markup, html};
 
-use super::markup::{Markup, html, percent, section};
+use super::parts::{self, percent};
 use crate::engine::scan::{Details, Scan};
-use crate::model::text::number;
+use crate::model::text::{number, one_line};
 use crate::model::units::{self, Size};
-use crate::model::{Composition, Database, Material, Materials};
+use crate::model::{Composition, Database, Material, Materials, Survey};
 use crate::sys::Home;
 
 const TABLES_SHOWN: usize = 6;
 const MONTHS_SHOWN: i32 = 24;
 
+/// The sizes of each kind of content, summed up for the two sections.
 pub struct Contents<'a> {
-    databases: Vec<(&'a Database, Materials)>,
-    /// Over all agents.
+    databases: Vec<DatabaseContents<'a>>,
+    /// The content of all agents, by the month in which it was written.
     by_month: Composition,
 }
 
-fn label(material: Material) -> (&'static str, &'static str) {
-    match material {
-        Material::Tools => ("Tool calls and output", "blue"),
-        Material::Text => ("Prompts and answers", "teal"),
-        Material::Reasoning => ("Reasoning", "violet"),
-        Material::Attachments => ("Images and files", "pink"),
-        Material::Patches => ("Stored patches", "yellow"),
-        Material::OldCopies => ("Copies in the 1.x tables", "orange"),
-        Material::Unsorted => ("Whole sessions, by last activity", "grey"),
+struct DatabaseContents<'a> {
+    database: &'a Database,
+    materials: Materials,
+}
+
+/// One column of the growth chart.
+struct Month {
+    name: String,
+    materials: Materials,
+}
+
+impl Month {
+    fn bytes(&self) -> u64 {
+        self.materials.values().sum()
+    }
+}
+
+/// One row of a bar chart.
+struct Bar {
+    label: Markup,
+    hue: &'static str,
+    bytes: u64,
+}
+
+impl Bar {
+    fn new(label: &str, hue: &'static str, bytes: u64) -> Self {
+        Self { label: html! { (label) }, hue, bytes }
     }
 }
 
@@ -37,129 +58,198 @@ impl<'a> Contents<'a> {
     pub fn of(scan: &'a Scan, details: &Details) -> Self {
         let mut contents = Self { databases: Vec::new(), by_month: Composition::default() };
         for survey in &scan.surveys {
-            let mut sorted = Vec::new();
-            for database in &survey.databases {
-                let Some(composition) = details.compositions.get(&database.path) else { continue };
-                composition.parts().for_each(|(month, material, bytes)| contents.by_month.add(month, material, bytes));
-                sorted.extend((!composition.0.is_empty()).then_some(&*database.path));
-                contents.databases.push((database, composition.totals()));
-            }
-            for session in survey.sessions.iter().filter(|session| !sorted.contains(&&*session.source)) {
-                contents.by_month.add(&month_of(session.info.last_active), Material::Unsorted, session.size.bytes);
-            }
+            contents.add_survey(survey, details);
         }
         contents
     }
 
-    pub fn databases(&self, home: &Home) -> Markup {
-        let one = |(at, (database, materials)): (usize, &(&Database, Materials))| {
-            let lead = html!(
-                "<code>{path}</code>, {size}, {generation}",
-                path = home.shown(&database.path),
-                size = Size(database.pages.total_bytes()),
-                generation = database.generation
-            );
-            let body = html!(
-                "<div class=\"pair\"><div><h3>By kind of content</h3>{kinds}</div><div><h3>By table, with its indexes</h3>{tables}</div></div>",
-                kinds = by_kind(database, materials),
-                tables = by_table(database)
-            );
-            section(&format!("database-{}", at + 1), "Inside the database", lead, body)
-        };
-        self.databases.iter().enumerate().map(one).collect()
-    }
-
-    pub fn growth(&self) -> Markup {
-        let months = self.months();
-        let total = |materials: &Materials| materials.values().sum::<u64>();
-        let Some(most) = months.iter().map(|(_, materials)| total(materials)).max() else { return Markup::default() };
-        let column = |(month, materials): &(String, Materials)| {
-            let layers = materials.iter().map(|(&material, &bytes)| {
-                let (name, hue) = label(material);
-                let share = percent(bytes, total(materials));
-                html!(
-                    r#"<i class="{hue}" style="height:{share}" title="{name}: {size}"></i>"#,
-                    hue = hue,
-                    share = share,
-                    name = name,
-                    size = Size(bytes)
-                )
-            });
-            html!(
-                "<li><div><b>{size}</b><span style=\"height:{height}\">{layers}</span></div><small>{month}</small></li>\n",
-                size = Size(total(materials)),
-                height = percent(total(materials), most),
-                layers = Markup::from_iter(layers),
-                month = month
-            )
-        };
-        let legend = self.by_month.totals().into_keys().map(label);
-        let body = html!(
-            "<div class=\"scroller\"><ol class=\"months\">\n{columns}</ol></div><ul class=\"legend\">{legend}</ul>",
-            columns = Markup::from_iter(months.iter().map(column)),
-            legend = Markup::from_iter(legend.map(|(name, hue)| html!(
-                "<li><i class=\"swatch {hue}\"></i>{name}</li>",
-                hue = hue,
-                name = name
-            )))
-        );
-        section(
-            "growth",
-            "Growth by month",
-            "The conversations that are still stored, by when they were written.",
-            body,
-        )
-    }
-
-    /// The last months without a gap, after one column for all before them. What is dated ahead counts as now.
-    fn months(&self) -> Vec<(String, Materials)> {
-        let Ok(today) = units::day(units::now()).parse::<Date>() else { return Vec::new() };
-        let dates: Vec<Date> = (0..MONTHS_SHOWN).rev().map(|back| today.saturating_sub(back.months())).collect();
-        let keys: Vec<String> = dates.iter().map(|date| date.strftime("%Y-%m").to_string()).collect();
-        let names = ["earlier".into()].into_iter().chain(dates.iter().map(|date| date.strftime("%b %Y").to_string()));
-        let mut months: Vec<_> = names.map(|name| (name, Materials::new())).collect();
-        for (month, material, bytes) in self.by_month.parts() {
-            *months[keys.partition_point(|key| key.as_str() <= month)].1.entry(material).or_default() += bytes;
+    fn add_survey(&mut self, survey: &'a Survey, details: &Details) {
+        let mut analysed_databases: Vec<&Path> = Vec::new();
+        for database in &survey.databases {
+            let Some(composition) = details.compositions.get(&database.path) else { continue };
+            for (month, material, bytes) in composition.parts() {
+                self.by_month.add(month, material, bytes);
+            }
+            if !composition.0.is_empty() {
+                analysed_databases.push(&database.path);
+            }
+            self.databases.push(DatabaseContents { database, materials: composition.totals() });
         }
-        months.into_iter().skip_while(|(_, materials)| materials.is_empty()).collect()
+        // Where the content was not analysed, a whole session counts for the month in which it was last active.
+        for session in &survey.sessions {
+            let source: &Path = &session.source;
+            if !analysed_databases.contains(&source) {
+                self.by_month.add(&month_of(session.info.last_active), Material::Unsorted, session.size.bytes);
+            }
+        }
+    }
+
+    /// One section for each database.
+    pub fn database_sections(&self, home: &Home) -> Markup {
+        html! {
+            @for (index, database) in self.databases.iter().enumerate() {
+                (database.section(&format!("database-{}", index + 1), home))
+            }
+        }
+    }
+
+    /// A column chart of how much of the stored content was written in each month.
+    pub fn growth_section(&self) -> Markup {
+        let months = self.months();
+        let Some(largest_bytes) = months.iter().map(Month::bytes).max() else { return Markup::default() };
+        let body = html! {
+            div class="scroller" {
+                ol class="months" { "\n"
+                    @for month in &months { (month_column(month, largest_bytes)) "\n" }
+                }
+            }
+            ul class="legend" {
+                @for material in self.by_month.totals().into_keys() {
+                    li { (parts::swatch(material_hue(material))) (material_name(material)) }
+                }
+            }
+        };
+        let introduction = "The conversations that are still stored, by when they were written.";
+        parts::section("growth", "Growth by month", introduction, body)
+    }
+
+    /// The columns of the growth chart: one for all that is older, and then one for each recent month.
+    /// The empty columns at the start are left out. Content that is dated in the future counts for this month.
+    fn months(&self) -> Vec<Month> {
+        let Ok(today) = units::day(units::now()).parse::<Date>() else { return Vec::new() };
+        let mut months = vec![Month { name: "earlier".into(), materials: Materials::new() }];
+        let mut month_keys = Vec::new();
+        for months_ago in (0..MONTHS_SHOWN).rev() {
+            let date = today.saturating_sub(months_ago.months());
+            months.push(Month { name: date.strftime("%b %Y").to_string(), materials: Materials::new() });
+            month_keys.push(date.strftime("%Y-%m").to_string());
+        }
+        for (month, material, bytes) in self.by_month.parts() {
+            // The number of keys up to this month is the index of its column, because "earlier" comes first.
+            let column = month_keys.partition_point(|key| key.as_str() <= month);
+            *months[column].materials.entry(material).or_default() += bytes;
+        }
+        months.into_iter().skip_while(|month| month.materials.is_empty()).collect()
     }
 }
 
+impl DatabaseContents<'_> {
+    fn section(&self, id: &str, home: &Home) -> Markup {
+        let database = self.database;
+        let total_bytes = database.pages.total_bytes();
+        let introduction = html! {
+            code { (one_line(&home.shown(&database.path))) } ", " (Size(total_bytes)) ", " (database.generation)
+        };
+        let body = html! {
+            div class="pair" {
+                div {
+                    h3 { "By kind of content" }
+                    (bar_chart(&self.bars_by_kind(), total_bytes))
+                }
+                div {
+                    h3 { "By table, with its indexes" }
+                    (bar_chart(&self.bars_by_table(), total_bytes))
+                }
+            }
+        };
+        parts::section(id, "Inside the database", introduction, body)
+    }
+
+    /// The kinds of content with the largest first, and then a bar for the rest of the file.
+    fn bars_by_kind(&self) -> Vec<Bar> {
+        let database = self.database;
+        let mut bars = Vec::new();
+        for (&material, &bytes) in &self.materials {
+            bars.push(Bar::new(material_name(material), material_hue(material), bytes));
+        }
+        bars.push(Bar::new("Redundant event log", "green", database.redundant_events.bytes));
+        bars.push(Bar::new("Free pages", "green", database.pages.free_bytes()));
+        bars.sort_by_key(|bar| Reverse(bar.bytes));
+
+        let known_bytes = bars.iter().map(|bar| bar.bytes).sum();
+        bars.push(Bar::new("Everything else", "grey", database.pages.total_bytes().saturating_sub(known_bytes)));
+        bars.retain(|bar| bar.bytes > 0);
+        bars
+    }
+
+    /// The largest tables, and then one bar for all others.
+    fn bars_by_table(&self) -> Vec<Bar> {
+        let tables = &self.database.tables;
+        let (shown, rest) = tables.split_at(TABLES_SHOWN.min(tables.len()));
+        let mut bars = Vec::new();
+        for table in shown {
+            let label = html! { code { (one_line(&table.name)) } " " small { (number(table.rows)) " rows" } };
+            bars.push(Bar { label, hue: "blue", bytes: table.bytes });
+        }
+        if !rest.is_empty() {
+            let bytes = rest.iter().map(|table| table.bytes).sum();
+            bars.push(Bar::new(&format!("{} more", rest.len()), "grey", bytes));
+        }
+        bars
+    }
+}
+
+/// A full bar stands for `total_bytes`.
+fn bar_chart(bars: &[Bar], total_bytes: u64) -> Markup {
+    html! {
+        ul class="bars" { "\n"
+            @for bar in bars {
+                li {
+                    span { (bar.label) }
+                    (parts::bar(bar.bytes, total_bytes, Some(bar.hue)))
+                    b { (Size(bar.bytes)) }
+                } "\n"
+            }
+        }
+    }
+}
+
+/// A column with one layer for each kind of content. A column of full height stands for `largest_bytes`.
+fn month_column(month: &Month, largest_bytes: u64) -> Markup {
+    let month_bytes = month.bytes();
+    html! {
+        li {
+            div {
+                b { (Size(month_bytes)) }
+                span style={ "height:" (percent(month_bytes, largest_bytes)) } {
+                    @for (&material, &bytes) in &month.materials {
+                        i class=(material_hue(material))
+                            style={ "height:" (percent(bytes, month_bytes)) }
+                            title={ (material_name(material)) ": " (Size(bytes)) } {}
+                    }
+                }
+            }
+            small { (month.name) }
+        }
+    }
+}
+
+/// The month of a time, in the form "2026-03".
 fn month_of(time: units::Millis) -> String {
     units::day(time).chars().take("2026-03".len()).collect()
 }
 
-fn by_kind(database: &Database, materials: &Materials) -> Markup {
-    let mut kinds: Vec<_> = materials.iter().map(|(&material, &bytes)| (label(material), bytes)).collect();
-    kinds.push((("Redundant event log", "green"), database.redundant_events.bytes));
-    kinds.push((("Free pages", "green"), database.pages.free_bytes()));
-    let rest = database.pages.total_bytes().saturating_sub(kinds.iter().map(|(_, bytes)| bytes).sum());
-    kinds.sort_by_key(|(_, bytes)| Reverse(*bytes));
-    kinds.push((("Everything else", "grey"), rest));
-    let rows = kinds.into_iter().filter(|(_, bytes)| *bytes > 0);
-    bars(rows.map(|((name, hue), bytes)| (html!("{name}", name = name), hue, bytes)), database)
+fn material_name(material: Material) -> &'static str {
+    match material {
+        Material::Tools => "Tool calls and output",
+        Material::Text => "Prompts and answers",
+        Material::Reasoning => "Reasoning",
+        Material::Attachments => "Images and files",
+        Material::Patches => "Stored patches",
+        Material::OldCopies => "Copies in the 1.x tables",
+        Material::Unsorted => "Whole sessions, by last activity",
+    }
 }
 
-fn by_table(database: &Database) -> Markup {
-    let (shown, rest) = database.tables.split_at(TABLES_SHOWN.min(database.tables.len()));
-    let rows = shown.iter().map(|table| {
-        let name =
-            html!("<code>{name}</code> <small>{rows} rows</small>", name = table.name, rows = number(table.rows));
-        (name, "blue", table.bytes)
-    });
-    let others = (html!("{count} more", count = rest.len()), "grey", rest.iter().map(|table| table.bytes).sum());
-    bars(rows.chain((!rest.is_empty()).then_some(others)), database)
-}
-
-fn bars(rows: impl Iterator<Item = (Markup, &'static str, u64)>, database: &Database) -> Markup {
-    let row = |(name, hue, bytes): (Markup, &str, u64)| {
-        html!(
-            "<li><span>{name}</span><span class=\"bar {hue}\"><i style=\"width:{share}\"></i></span><b>{size}</b></li>\n",
-            name = name,
-            hue = hue,
-            share = percent(bytes, database.pages.total_bytes()),
-            size = Size(bytes)
-        )
-    };
-    html!("<ul class=\"bars\">\n{rows}</ul>", rows = Markup::from_iter(rows.map(row)))
+/// The class in `page.css` that colours this kind of content.
+fn material_hue(material: Material) -> &'static str {
+    match material {
+        Material::Tools => "blue",
+        Material::Text => "teal",
+        Material::Reasoning => "violet",
+        Material::Attachments => "pink",
+        Material::Patches => "yellow",
+        Material::OldCopies => "orange",
+        Material::Unsorted => "grey",
+    }
 }

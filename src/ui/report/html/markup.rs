@@ -1,11 +1,25 @@
-//! HTML in which text cannot become markup: whatever fills a template is escaped, unless it is `Markup` itself.
+//! String templates for HTML, which only `savings.rs` uses. Every other section is written with `maud`.
+//!
+//! Whatever fills a template is escaped, unless it is `Markup` itself.
 
 use std::fmt::Display;
 
-/// Only `html!` makes one.
+use maud::PreEscaped;
+
+use super::parts;
+pub use super::parts::percent;
+
+/// HTML that is already escaped.
 #[derive(Default)]
 pub struct Markup(pub(super) String);
 
+impl maud::Render for Markup {
+    fn render_to(&self, buffer: &mut String) {
+        buffer.push_str(&self.0);
+    }
+}
+
+/// Anything that can fill a template.
 pub trait Content {
     fn as_html(&self) -> String;
 }
@@ -46,28 +60,14 @@ macro_rules! html {
 
 pub(super) use html;
 
-/// For a width or a height in CSS.
-pub fn percent(part: u64, whole: u64) -> String {
-    format!("{:.2}%", (part as f64 * 100.0 / whole.max(1) as f64).min(100.0))
+/// See [`parts::command`].
+pub fn command(line: Markup) -> Markup {
+    Markup(parts::command(line).into_string())
 }
 
-/// The page's script adds a button that copies it.
-pub fn command(line: impl Content) -> Markup {
-    html!("<div class=\"command\"><code>{line}</code></div>", line = line)
-}
-
-/// A titled part of the page, left out if it has no body.
-pub fn section(id: &str, title: &str, lead: impl Content, body: Markup) -> Markup {
-    if body.0.is_empty() {
-        return body;
-    }
-    html!(
-        "<section id=\"{id}\"><h2>{title}</h2><p class=\"lead\">{lead}</p>\n{body}</section>\n",
-        id = id,
-        title = title,
-        lead = lead,
-        body = body
-    )
+/// See [`parts::section`].
+pub fn section(id: &str, title: &str, introduction: Markup, body: Markup) -> Markup {
+    Markup(parts::section(id, title, introduction, PreEscaped(body.0)).into_string())
 }
 
 #[cfg(test)]

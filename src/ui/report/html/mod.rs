@@ -1,110 +1,154 @@
-//! `scan --html`: one page that needs nothing but itself. It holds titles, and no conversation text.
+//! `scan --html`: a report on one page that loads no other file. It has session titles, but no conversation text.
+//!
+//! `maud` escapes all text for HTML. Users' text also goes through `one_line`, which makes its line breaks visible.
 
 mod contents;
 mod markup;
+mod parts;
 mod passes;
 mod savings;
 mod sessions;
 mod treemap;
 
-use self::markup::{Markup, html, percent, section};
-use crate::archive::journal;
+use maud::{Markup, PreEscaped, html};
+
+use self::contents::Contents;
+use super::commands::Commands;
+use crate::archive::journal::PastRun;
 use crate::engine::scan::{Details, Scan};
-use crate::model::text::{counted, number};
+use crate::model::text::{self, counted, number, one_line};
 use crate::model::units::{self, Size};
 use crate::model::{Level, Notice, Policy};
 use crate::sys::Home;
 
-use super::commands::Commands;
+/// Allows the page's own style and script, and forbids loading anything.
+const CONTENT_SECURITY_POLICY: &str =
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
+/// The whole page.
 pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, commands: &Commands) -> String {
-    let (contents, Details { runs, notices, insides, restorable, .. }) =
-        (contents::Contents::of(scan, &details), details);
-    // On the wrong mount, even a note is what the reader needs first.
+    let contents = Contents::of(scan, &details);
+    // If nothing was found, the wrong folder was probably mounted. Then even a note belongs at the top.
     let has_found_nothing = scan.surveys.iter().all(|survey| survey.databases.is_empty() && survey.sessions.is_empty());
-    let (problems, notices): (Vec<_>, Vec<_>) =
-        notices.into_iter().partition(|notice| notice.level == Level::Error || has_found_nothing);
-    let sections = [
-        notes("problems", "First of all", "The figures below may be incomplete.", &problems),
-        figures(scan, &runs),
-        treemap::section(scan, &insides),
-        savings::section(scan, policy, commands),
-        contents.databases(home),
-        contents.growth(),
-        sessions::section(scan, policy, commands),
-        passes::section(&runs, &restorable, commands),
-        notes("notices", "Notices", "What the scan came across.", &notices),
-    ];
-    let place = home.dir.as_ref().or(home.data.as_ref()).map(|path| path.display().to_string());
-    let page = html!(
-        r#"<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
-<link rel="icon" href="data:,">
-<title>Where the space is: {place}</title>
-<style>
-{style}</style>
-</head>
-<body>
-<main>
-<header><h1>Where the space is</h1><p class="lead"><code>{place}</code> on {time} UTC</p></header>
-{sections}<footer>Written by opencode-janitor {version}. The scan changed nothing, and this page holds titles but no other conversation text.</footer>
-</main>
-<script>
-{script}</script>
-</body>
-</html>
-"#,
-        place = place.unwrap_or_default(),
-        time = units::minute(units::now()),
-        version = env!("CARGO_PKG_VERSION"),
-        style = Markup(include_str!("page.css").into()),
-        script = Markup(include_str!("page.js").into()),
-        sections = Markup::from_iter(sections),
-    );
-    page.0
-}
-
-fn figures(scan: &Scan, runs: &[journal::PastRun]) -> Markup {
-    let (total, reclaimable) = (scan.footprint.total(), scan.reclaimable_bytes());
-    let sessions = || scan.surveys.iter().flat_map(|survey| &survey.sessions);
-    let subagents = sessions().filter(|session| session.info.parent.is_some()).count();
-    let freed = runs.iter().map(|run| run.freed_bytes).fold(0, u64::saturating_add);
-    html!(
-        r#"<dl class="figures">
-<div><dt>On disk</dt><dd>{total}</dd><dd>in {files}</dd></div>
-<div class="{tone}"><dt><code>clean</code> would free</dt><dd>{reclaimable}</dd><dd><span class="bar"><i style="width:{share}"></i></span></dd></div>
-<div><dt>Sessions</dt><dd>{sessions}</dd><dd>and {subagents}</dd></div>
-<div><dt>Freed so far</dt><dd>{freed}</dd><dd>in {runs} on record</dd></div>
-</dl>
-"#,
-        total = Size(total.bytes),
-        files = counted(total.files, "file"),
-        tone = if reclaimable > 0 { "good" } else { "" },
-        reclaimable = Size(reclaimable),
-        share = percent(reclaimable, total.bytes),
-        sessions = number((sessions().count() - subagents) as u64),
-        subagents = counted(subagents, "subagent"),
-        freed = Size(freed),
-        runs = counted(runs.len(), "run"),
-    )
-}
-
-fn notes(id: &str, title: &str, lead: &str, notices: &[Notice]) -> Markup {
-    let note = |Notice { level, problem }: &Notice| {
-        html!(
-            "<p class=\"notice {class}\"><b>{class}</b> {message} <small>{hint}</small></p>\n",
-            class = match level {
-                Level::Note => "note",
-                Level::Warning => "warning",
-                Level::Error => "error",
-            },
-            message = problem.message,
-            hint = problem.hint.as_deref().unwrap_or_default()
-        )
+    let (urgent_notices, other_notices): (Vec<_>, Vec<_>) =
+        details.notices.into_iter().partition(|notice| notice.level == Level::Error || has_found_nothing);
+    let sections = html! {
+        (parts::section("problems", "First of all", "The figures below may be incomplete.", notices(&urgent_notices)))
+        (key_figures(scan, &details.runs))
+        (treemap::section(scan, &details.insides))
+        (savings::section(scan, policy, commands))
+        (contents.database_sections(home))
+        (contents.growth_section())
+        (sessions::section(scan, policy, commands))
+        (passes::section(&details.runs, &details.restorable, commands))
+        (parts::section("notices", "Notices", "What the scan came across.", notices(&other_notices)))
     };
-    section(id, title, lead, notices.iter().map(note).collect())
+    let folder = match home.dir.as_ref().or(home.data.as_ref()) {
+        Some(folder) => folder.display().to_string(),
+        None => String::new(),
+    };
+    document(&one_line(&folder), sections)
+}
+
+/// Puts the sections into a complete HTML document about the home in `folder`.
+fn document(folder: &str, sections: Markup) -> String {
+    let document = html! {
+        (PreEscaped("<!doctype html>")) "\n"
+        html lang="en" { "\n"
+            head { "\n"
+                meta charset="utf-8"; "\n"
+                meta name="viewport" content="width=device-width, initial-scale=1"; "\n"
+                meta http-equiv="Content-Security-Policy" content=(CONTENT_SECURITY_POLICY); "\n"
+                link rel="icon" href="data:,"; "\n"
+                title { "Where the space is: " (folder) } "\n"
+                style { "\n" (PreEscaped(include_str!("page.css"))) } "\n"
+            } "\n"
+            body { "\n"
+                main { "\n"
+                    header {
+                        h1 { "Where the space is" }
+                        p class="lead" { code { (folder) } " on " (units::minute(units::now())) " UTC" }
+                    } "\n"
+                    (sections)
+                    footer {
+                        "Written by opencode-janitor " (env!("CARGO_PKG_VERSION")) ". "
+                        "The scan changed nothing, and this page holds titles but no other conversation text."
+                    } "\n"
+                } "\n"
+                script { "\n" (PreEscaped(include_str!("page.js"))) } "\n"
+            } "\n"
+        } "\n"
+    };
+    // `maud` lets control characters through. They could act on the terminal under `--html -`, or reorder a command
+    // that the user copies, so they are spelled out here wherever they came from.
+    text::lines(&document.into_string())
+}
+
+/// The four figures at the top of the page.
+fn key_figures(scan: &Scan, runs: &[PastRun]) -> Markup {
+    let total = scan.footprint.total();
+    let reclaimable = scan.reclaimable_bytes();
+    let all_sessions = scan.surveys.iter().flat_map(|survey| &survey.sessions);
+    let subagents = all_sessions.clone().filter(|session| session.info.parent.is_some()).count();
+    let sessions = all_sessions.count() - subagents;
+    let freed = runs.iter().map(|run| run.freed_bytes).fold(0, u64::saturating_add);
+    html! {
+        dl class="figures" { "\n"
+            div {
+                dt { "On disk" }
+                dd { (Size(total.bytes)) }
+                dd { "in " (counted(total.files, "file")) }
+            } "\n"
+            div class=(if reclaimable > 0 { "good" } else { "" }) {
+                dt { code { "clean" } " would free" }
+                dd { (Size(reclaimable)) }
+                dd { (parts::bar(reclaimable, total.bytes, None)) }
+            } "\n"
+            div {
+                dt { "Sessions" }
+                dd { (number(sessions as u64)) }
+                dd { "and " (counted(subagents, "subagent")) }
+            } "\n"
+            div {
+                dt { "Freed so far" }
+                dd { (Size(freed)) }
+                dd { "in " (counted(runs.len(), "run")) " on record" }
+            } "\n"
+        } "\n"
+    }
+}
+
+fn notices(notices: &[Notice]) -> Markup {
+    html! {
+        @for Notice { level, problem } in notices {
+            p class={ "notice " (level_name(*level)) } {
+                b { (level_name(*level)) } " "
+                (one_line(&problem.message)) " "
+                small { (one_line(problem.hint.as_deref().unwrap_or_default())) }
+            } "\n"
+        }
+    }
+}
+
+/// The label of a notice, which is also its class in `page.css`.
+fn level_name(level: Level) -> &'static str {
+    match level {
+        Level::Note => "note",
+        Level::Warning => "warning",
+        Level::Error => "error",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use maud::html;
+
+    #[test]
+    fn control_characters_are_spelled_out_wherever_they_are() {
+        let title = "a\x1b[2J\u{202e}<b>";
+
+        let page = super::document("home", html! { i title=(title) { (title) } });
+
+        assert!(page.contains(r#"<i title="a\u{1b}[2J\u{202e}&lt;b&gt;">a\u{1b}[2J\u{202e}&lt;b&gt;</i>"#));
+    }
 }

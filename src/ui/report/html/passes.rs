@@ -1,47 +1,66 @@
-//! What past passes freed, from the journal.
+//! The section on past passes: what each one freed, and how to undo it.
 
-use super::markup::{self, Markup, html, percent};
+use std::collections::HashSet;
+
+use maud::{Markup, html};
+
+use super::parts;
 use crate::archive::journal::PastRun;
-use crate::model::text::{counted, shell_word};
+use crate::model::text::{counted, one_line, shell_word};
 use crate::model::units::{self, Size};
 use crate::ui::report::commands::Commands;
 use crate::ui::report::history;
 
-const SHOWN: usize = 50;
+const RUNS_SHOWN: usize = 50;
 
-pub fn section(runs: &[PastRun], restorable: &std::collections::HashSet<String>, commands: &Commands) -> Markup {
-    let shown = &runs[..runs.len().min(SHOWN)];
-    let Some(most) = shown.iter().map(|run| run.freed_bytes).max() else { return Markup::default() };
-    let row = |run: &PastRun| {
-        let can_be_undone = restorable.contains(&run.run);
-        let undo =
-            can_be_undone.then(|| markup::command(commands.other(&format!("restore --run {}", shell_word(&run.run)))));
-        html!(
-            r#"<tr><td data-key="{time}">{minute}<small><code>{id}</code></small></td><td><code>{command}</code>, {outcome}<small>{kinds}</small>{undo}</td><td class="number" data-key="{bytes}">{size}<span class="bar"><i style="width:{share}"></i></span></td></tr>
-"#,
-            time = run.time,
-            minute = units::minute(run.time),
-            id = run.run,
-            command = run.command,
-            outcome = run.verdict.outcome,
-            kinds = history::kinds(run),
-            undo = undo.unwrap_or_default(),
-            bytes = run.freed_bytes,
-            size = Size(run.freed_bytes),
-            share = percent(run.freed_bytes, most)
-        )
+/// `runs` starts with the newest. `restorable` holds the ids of the runs from which the archive can restore something.
+pub fn section(runs: &[PastRun], restorable: &HashSet<String>, commands: &Commands) -> Markup {
+    let runs = &runs[..runs.len().min(RUNS_SHOWN)];
+    let Some(most_freed) = runs.iter().map(|run| run.freed_bytes).max() else { return Markup::default() };
+    let introduction = html! {
+        (counted(runs.len(), "run")) ", newest first. A command brings back what that pass archived, and "
+        code { (commands.other("history -v RUN")) } " shows all that it did."
     };
-    let lead = html!(
-        "{count}, newest first. A command brings back what that pass archived, and <code>{history}</code> shows all that it did.",
-        history = commands.other("history -v RUN"),
-        count = counted(shown.len(), "run")
-    );
-    let body = html!(
-        r#"<div class="frame"><table class="sortable">
-<thead><tr><th aria-sort="descending">When (UTC)</th><th>What</th><th class="number">Freed</th></tr></thead>
-<tbody>
-{rows}</tbody></table></div>"#,
-        rows = Markup::from_iter(shown.iter().map(row))
-    );
-    markup::section("passes", "Past passes", lead, body)
+    let table = html! {
+        div class="frame" {
+            table class="sortable" { "\n"
+                thead {
+                    tr {
+                        th aria-sort="descending" { "When (UTC)" }
+                        th { "What" }
+                        th class="number" { "Freed" }
+                    }
+                } "\n"
+                tbody { "\n"
+                    @for run in runs {
+                        (row(run, most_freed, restorable, commands)) "\n"
+                    }
+                }
+            }
+        }
+    };
+    parts::section("passes", "Past passes", introduction, table)
+}
+
+/// The row of one run. A full bar stands for `most_freed` bytes.
+fn row(run: &PastRun, most_freed: u64, restorable: &HashSet<String>, commands: &Commands) -> Markup {
+    html! {
+        tr {
+            td data-key=(run.time) {
+                (units::minute(run.time))
+                small { code { (one_line(&run.run)) } }
+            }
+            td {
+                code { (one_line(&run.command)) } ", " (run.verdict.outcome)
+                small { (history::kinds(run)) }
+                @if restorable.contains(&run.run) {
+                    (parts::command(commands.other(&format!("restore --run {}", shell_word(&run.run)))))
+                }
+            }
+            td class="number" data-key=(run.freed_bytes) {
+                (Size(run.freed_bytes))
+                (parts::bar(run.freed_bytes, most_freed, None))
+            }
+        }
+    }
 }

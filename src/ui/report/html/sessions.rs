@@ -1,22 +1,24 @@
-//! The largest sessions, in a table that the page's script sorts and filters.
+//! The section on the largest sessions: a table that the page's script sorts and filters.
 
 use std::cmp::Reverse;
 
-use super::markup::{self, Markup, html, percent};
+use maud::{Markup, PreEscaped, html};
+
+use super::parts;
 use crate::engine::scan::Scan;
-use crate::model::text::{clipped, counted, last_name, number, shell_word};
+use crate::model::text::{clipped, counted, last_name, number, one_line, shell_word};
 use crate::model::units::{self, Millis, Size};
 use crate::model::{Policy, Session, SessionInfo};
 use crate::plan::{Families, Protection, protections};
 use crate::ui::report::commands::Commands;
 
-/// Until the filter is used.
-const SHOWN: usize = 200;
-/// Each adds half a kilobyte to the page.
-const SEARCHED: usize = 3000;
-const LONGEST_TITLE: usize = 300;
+/// How many rows are visible while the filter is empty.
+const ROWS_SHOWN: usize = 200;
+/// How many rows the page has for the filter to search. Each one adds half a kilobyte.
+const MAX_ROWS: usize = 3000;
+const MAX_TITLE_WIDTH: usize = 300;
 
-/// A session together with its subagents.
+/// A session together with its subagents, which is one row of the table.
 struct Family<'a> {
     info: &'a SessionInfo,
     subagents: usize,
@@ -27,79 +29,126 @@ struct Family<'a> {
 }
 
 pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
-    let mut all: Vec<Family> = scan.surveys.iter().flat_map(|survey| families(&survey.sessions, policy)).collect();
-    all.sort_by_key(|family| Reverse(family.bytes));
-    let Some(most) = all.first().map(|family| family.bytes) else { return Markup::default() };
-    let lead = html!(
-        "{which}, each with its subagents. <code>{pick}</code> lets you read them and choose. \"Trim takes\" is the size of the messages. What a trim frees differs: indexes and free pages go too, protected sessions stay, and the archive grows.",
-        pick = commands.other("pick"),
-        which = match all.len() {
-            few @ ..=SHOWN => counted(few, "session"),
-            many => format!("The largest {SHOWN} of {}", counted(many, "session")),
-        }
-    );
-    let unsearched = (all.len() > SEARCHED).then(|| {
-        html!(
-            " The smallest {rest} are not in this page, and were not searched: use <code>{sessions}</code>.",
-            rest = number((all.len() - SEARCHED) as u64),
-            sessions = commands.other("sessions TEXT")
-        )
-    });
-    let delete = html!("{line} <mark>{id}</mark>", line = commands.other("delete"), id = shell_word(&all[0].info.id));
-    let body = html!(
-        r#"<input id="filter" type="search" placeholder="Filter by title, project or id" aria-label="Filter the sessions" hidden>
-<p id="matches" class="lead" role="status" hidden><span></span>{unsearched}</p>
-<div class="frame"><table class="sortable">
-<thead><tr><th>Session</th><th class="wide">Project</th><th class="number" aria-sort="descending">Size</th><th class="number wide">Trim takes</th><th class="number wide">Messages</th><th class="number">Active</th></tr></thead>
-<tbody>
-{rows}</tbody></table></div>
-<div id="delete"><p class="lead">This deletes <bdi>{title}</bdi>. It asks first, and says whether <code>restore</code> will bring it back. Choose another by its id.</p>{delete}</div>"#,
-        unsearched = unsearched.unwrap_or_default(),
-        title = clipped(&all[0].info.title, LONGEST_TITLE),
-        delete = markup::command(delete),
-        rows =
-            Markup::from_iter(all.iter().take(SEARCHED).enumerate().map(|(at, family)| row(family, most, at >= SHOWN)))
-    );
-    markup::section("sessions", "Largest sessions", lead, body)
+    let mut families: Vec<Family> =
+        scan.surveys.iter().flat_map(|survey| families_of(&survey.sessions, policy)).collect();
+    families.sort_by_key(|family| Reverse(family.bytes));
+    let Some(largest) = families.first() else { return Markup::default() };
+    let body = html! {
+        (filter(families.len(), commands))
+        (table(&families, largest.bytes)) "\n"
+        (delete_command(largest.info, commands))
+    };
+    parts::section("sessions", "Largest sessions", introduction(families.len(), commands), body)
 }
 
-fn families<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Family<'a>> {
-    let families = Families::of(sessions);
-    let mut protections = protections(sessions, &families, &policy.rules, units::now());
-    let family = |root: usize| {
-        let members = families.family(root);
-        Family {
+fn families_of<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Family<'a>> {
+    let relations = Families::of(sessions);
+    let mut protections = protections(sessions, &relations, &policy.rules, units::now());
+    let mut families = Vec::new();
+    for root in relations.roots() {
+        let members = relations.family(root);
+        families.push(Family {
             info: &sessions[root].info,
             subagents: members.len() - 1,
             bytes: members.iter().map(|&member| sessions[member].size.bytes).sum(),
             trimmable: members.iter().map(|&member| sessions[member].trimmable.bytes).sum(),
-            last_active: families.last_active(root),
+            last_active: relations.last_active(root),
             protection: protections[root].take(),
-        }
-    };
-    families.roots().map(family).collect()
+        });
+    }
+    families
 }
 
-fn row(family: &Family, most: u64, is_small: bool) -> Markup {
-    let subagents = (family.subagents > 0).then(|| counted(family.subagents, "subagent"));
-    let protection = family.protection.as_ref().map(|protection| format!("protected: {}", protection.why));
-    html!(
-        r#"<tr{small}><td><bdi class="title">{title}</bdi><small><code class="id">{id}</code> {notes}</small></td><td class="wide" title="{path}">{project}</td><td class="number" data-key="{bytes}">{size}<span class="bar blue"><i style="width:{share}"></i></span></td><td class="number wide" data-key="{trimmable}">{trim}</td><td class="number wide" data-key="{count}">{messages}</td><td class="number" data-key="{time}">{day}</td></tr>
-"#,
-        title = clipped(&family.info.title, LONGEST_TITLE),
-        small = if is_small { html!(" data-small hidden") } else { Markup::default() },
-        id = shell_word(&family.info.id),
-        notes = subagents.into_iter().chain(protection).collect::<Vec<_>>().join(" · "),
-        path = family.info.project,
-        project = last_name(&family.info.project),
-        bytes = family.bytes,
-        size = Size(family.bytes),
-        share = percent(family.bytes, most),
-        trimmable = family.trimmable,
-        trim = if family.trimmable == 0 { "–".into() } else { Size(family.trimmable).to_string() },
-        count = family.info.messages,
-        messages = number(family.info.messages),
-        time = family.last_active,
-        day = units::day(family.last_active)
-    )
+fn introduction(session_count: usize, commands: &Commands) -> Markup {
+    html! {
+        @if session_count > ROWS_SHOWN { "The largest " (ROWS_SHOWN) " of " }
+        (counted(session_count, "session")) ", each with its subagents. "
+        code { (commands.other("pick")) } " lets you read them and choose. "
+        (PreEscaped(r#""Trim takes""#)) " is the size of the messages. "
+        "What a trim frees differs: indexes and free pages go too, protected sessions stay, and the archive grows."
+    }
+}
+
+/// The search field and the line that counts its matches. Both are hidden until the page's script needs them.
+fn filter(session_count: usize, commands: &Commands) -> Markup {
+    let omitted = session_count.saturating_sub(MAX_ROWS);
+    html! {
+        input id="filter" type="search" placeholder="Filter by title, project or id"
+            aria-label="Filter the sessions" hidden; "\n"
+        p id="matches" class="lead" role="status" hidden {
+            span {}
+            @if omitted > 0 {
+                " The smallest " (number(omitted as u64)) " are not in this page, and were not searched: use "
+                code { (commands.other("sessions TEXT")) } "."
+            }
+        } "\n"
+    }
+}
+
+/// A full bar in the table stands for `largest_bytes`.
+fn table(families: &[Family], largest_bytes: u64) -> Markup {
+    html! {
+        div class="frame" {
+            table class="sortable" { "\n"
+                thead {
+                    tr {
+                        th { "Session" }
+                        th class="wide" { "Project" }
+                        th class="number" aria-sort="descending" { "Size" }
+                        th class="number wide" { "Trim takes" }
+                        th class="number wide" { "Messages" }
+                        th class="number" { "Active" }
+                    }
+                } "\n"
+                tbody { "\n"
+                    @for (index, family) in families.iter().take(MAX_ROWS).enumerate() {
+                        @let is_small = index >= ROWS_SHOWN;
+                        tr data-small[is_small] hidden[is_small] { (cells(family, largest_bytes)) } "\n"
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The cells of one row. The page's script sorts a cell by its `data-key`, if it has one.
+fn cells(family: &Family, largest_bytes: u64) -> Markup {
+    let info = family.info;
+    let mut notes = Vec::new();
+    if family.subagents > 0 {
+        notes.push(counted(family.subagents, "subagent"));
+    }
+    if let Some(protection) = &family.protection {
+        notes.push(format!("protected: {}", protection.why));
+    }
+    html! {
+        td {
+            bdi class="title" { (clipped(&info.title, MAX_TITLE_WIDTH)) }
+            small { code class="id" { (shell_word(&info.id)) } " " (one_line(&notes.join(" · "))) }
+        }
+        td class="wide" title=(one_line(&info.project)) { (one_line(last_name(&info.project))) }
+        td class="number" data-key=(family.bytes) {
+            (Size(family.bytes))
+            (parts::bar(family.bytes, largest_bytes, Some("blue")))
+        }
+        td class="number wide" data-key=(family.trimmable) {
+            @if family.trimmable == 0 { "–" } @else { (Size(family.trimmable)) }
+        }
+        td class="number wide" data-key=(info.messages) { (number(info.messages)) }
+        td class="number" data-key=(family.last_active) { (units::day(family.last_active)) }
+    }
+}
+
+/// The command that deletes a session. When the user chooses another, the page's script replaces the title and the id.
+fn delete_command(session: &SessionInfo, commands: &Commands) -> Markup {
+    let command = html! { (commands.other("delete")) " " mark { (shell_word(&session.id)) } };
+    html! {
+        div id="delete" {
+            p class="lead" {
+                "This deletes " bdi { (clipped(&session.title, MAX_TITLE_WIDTH)) } ". "
+                "It asks first, and says whether " code { "restore" } " will bring it back. Choose another by its id."
+            }
+            (parts::command(command))
+        }
+    }
 }

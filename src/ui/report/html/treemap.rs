@@ -1,56 +1,98 @@
-//! The home as nested lists, from which the page's script draws the treemap.
+//! The section on the home's files: nested lists, from which the page's script draws a treemap.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::markup::{self, Markup, html};
+use maud::{Markup, html};
+
+use super::parts;
 use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
 use crate::model::Database;
-use crate::model::text::counted;
+use crate::model::text::{counted, one_line};
 use crate::model::units::Size;
 
-/// More entries than this in one folder would be specks.
+/// With more entries than this in one folder, the tiles would be too small to see.
 const ENTRIES_SHOWN: usize = 40;
 
-const FREE_PAGES: &str = "striped";
+/// The class in `page.css` for the free pages of a database.
+const FREE_PAGES_HUE: &str = "striped";
 
-type Insides = HashMap<PathBuf, Vec<Node>>;
-
-pub fn section(scan: &Scan, insides: &Insides) -> Markup {
-    let databases: Vec<&Database> = scan.surveys.iter().flat_map(|survey| &survey.databases).collect();
-    let trees = scan.footprint.trees.iter().map(|tree| entry(tree, Path::new(""), &databases, insides));
-    // One entry for each colour.
-    let mut legend: Vec<(&str, Vec<&str>, u64)> = Vec::new();
-    for category in scan.categories().into_iter().filter(|category| category.bytes > 0) {
-        match legend.iter_mut().find(|(known, ..)| *known == hue(category.name)) {
-            Some((_, names, bytes)) => (_, *bytes) = (names.push(category.name), *bytes + category.bytes),
-            None => legend.push((hue(category.name), vec![category.name], category.bytes)),
-        }
-    }
-    let free = databases.iter().map(|database| database.pages.free_bytes()).sum();
-    legend.extend((free > 0).then(|| (FREE_PAGES, vec!["free pages in the database"], free)));
-    let categories = legend.into_iter().map(|(hue, names, bytes)| {
-        html!(
-            "<li><i class=\"swatch {hue}\"></i>{name} <b>{size}</b></li>",
-            hue = hue,
-            name = names.join(", "),
-            size = Size(bytes)
-        )
-    });
-    let body = html!(
-        r#"<nav id="trail"></nav><div id="treemap" hidden></div>
-<ul class="legend">{categories}</ul>
-<details id="as-list" open><summary>As a list</summary><ul id="tree">
-{trees}</ul></details>
-"#,
-        categories = Markup::from_iter(categories),
-        trees = Markup::from_iter(trees)
-    );
-    markup::section("home", "The home", "Each area is a file, a folder or a table, by its size on disk.", body)
+/// One entry of the nested lists: a file, a folder or a table.
+struct Item {
+    name: String,
+    bytes: u64,
+    /// How many files or rows it has, in words, or else nothing.
+    count: String,
+    hue: &'static str,
+    children: Vec<Item>,
 }
 
-/// The same kind of thing has the same colour, whichever agent's it is.
+impl Item {
+    fn new(name: impl Into<String>, bytes: u64, hue: &'static str) -> Self {
+        Self { name: name.into(), bytes, count: String::new(), hue, children: Vec::new() }
+    }
+}
+
+/// One colour of the legend, with the categories that have it.
+struct LegendEntry {
+    hue: &'static str,
+    names: Vec<&'static str>,
+    bytes: u64,
+}
+
+/// What is known about the inside of the leaves of the scan's file tree.
+struct LeafContents<'a> {
+    databases: &'a [&'a Database],
+    /// The entries of the folders that the file tree only sums up, by the folder's path.
+    folders: &'a HashMap<PathBuf, Vec<Node>>,
+}
+
+/// `folders` holds the entries of the folders that the scan's file tree only sums up.
+pub fn section(scan: &Scan, folders: &HashMap<PathBuf, Vec<Node>>) -> Markup {
+    let databases: Vec<&Database> = scan.surveys.iter().flat_map(|survey| &survey.databases).collect();
+    let contents = LeafContents { databases: &databases, folders };
+    let body = html! {
+        nav id="trail" {}
+        div id="treemap" hidden {} "\n"
+        ul class="legend" {
+            @for entry in legend(scan, &databases) {
+                li { (parts::swatch(entry.hue)) (entry.names.join(", ")) " " b { (Size(entry.bytes)) } }
+            }
+        } "\n"
+        details id="as-list" open {
+            summary { "As a list" }
+            ul id="tree" { "\n"
+                @for root in &scan.footprint.trees {
+                    (list_item(&item_for(root, Path::new(""), &contents)))
+                }
+            }
+        } "\n"
+    };
+    parts::section("home", "The home", "Each area is a file, a folder or a table, by its size on disk.", body)
+}
+
+/// One entry for each colour that is in use.
+fn legend(scan: &Scan, databases: &[&Database]) -> Vec<LegendEntry> {
+    let mut legend: Vec<LegendEntry> = Vec::new();
+    for category in scan.categories().into_iter().filter(|category| category.bytes > 0) {
+        let hue = hue(category.name);
+        if let Some(entry) = legend.iter_mut().find(|entry| entry.hue == hue) {
+            entry.names.push(category.name);
+            entry.bytes += category.bytes;
+        } else {
+            legend.push(LegendEntry { hue, names: vec![category.name], bytes: category.bytes });
+        }
+    }
+    let free_bytes = databases.iter().map(|database| database.pages.free_bytes()).sum();
+    if free_bytes > 0 {
+        legend.push(LegendEntry { hue: FREE_PAGES_HUE, names: vec!["free pages in the database"], bytes: free_bytes });
+    }
+    legend
+}
+
+/// The class in `page.css` that colours a category. The name of a category may start with its agent, as in
+/// `codex-logs`, and the same kind of data gets the same colour for every agent.
 fn hue(category: &str) -> &'static str {
     match category.rsplit('-').next() {
         Some("database" | "sessions") => "blue",
@@ -64,42 +106,52 @@ fn hue(category: &str) -> &'static str {
     }
 }
 
-fn entry(node: &Node, above: &Path, databases: &[&Database], insides: &Insides) -> Markup {
-    let (path, hue) = (above.join(&node.name), hue(node.category));
-    let all = insides.get(&path).filter(|_| node.children.is_empty()).unwrap_or(&node.children);
-    let (shown, rest) = all.split_at(all.len().min(ENTRIES_SHOWN));
-    let mut children: Vec<_> = shown.iter().map(|child| entry(child, &path, databases, insides)).collect();
+/// The item for a file or folder inside the folder `parent`, with the items for all that is in it.
+fn item_for(node: &Node, parent: &Path, contents: &LeafContents) -> Item {
+    let path = parent.join(&node.name);
+    let hue = hue(node.category);
+    let mut item = Item::new(&node.name, node.bytes, hue);
+    if node.files > 1 {
+        item.count = counted(node.files, "file");
+    }
+
+    let children = match contents.folders.get(&path) {
+        Some(entries) if node.children.is_empty() => entries,
+        _ => &node.children,
+    };
+    let (shown, rest) = children.split_at(children.len().min(ENTRIES_SHOWN));
+    for child in shown {
+        item.children.push(item_for(child, &path, contents));
+    }
     if !rest.is_empty() {
         let bytes = rest.iter().map(|child| child.bytes).sum();
-        children.push(item(&format!("({} more)", rest.len()), bytes, "", hue, Vec::new()));
+        item.children.push(Item::new(format!("({} more)", rest.len()), bytes, hue));
     }
-    if let Some(database) = databases.iter().find(|database| database.path == path) {
-        let tables = database.tables.iter();
-        children
-            .extend(tables.map(|table| item(&table.name, table.bytes, &counted(table.rows, "row"), hue, Vec::new())));
-        children.push(item("(free pages)", database.pages.free_bytes(), "", FREE_PAGES, Vec::new()));
+
+    if let Some(database) = contents.databases.iter().find(|database| database.path == path) {
+        for table in &database.tables {
+            item.children.push(Item { count: counted(table.rows, "row"), ..Item::new(&table.name, table.bytes, hue) });
+        }
+        item.children.push(Item::new("(free pages)", database.pages.free_bytes(), FREE_PAGES_HUE));
     }
-    item(
-        &node.name,
-        node.bytes,
-        &if node.files > 1 { counted(node.files, "file") } else { String::new() },
-        hue,
-        children,
-    )
+    item
 }
 
-fn item(name: &str, bytes: u64, count: &str, hue: &str, children: Vec<Markup>) -> Markup {
-    if bytes == 0 {
+/// An item that takes no space is left out. The page's script relies on the order of the elements in each `li`.
+fn list_item(item: &Item) -> Markup {
+    if item.bytes == 0 {
         return Markup::default();
     }
-    let list = (!children.is_empty()).then(|| html!("<ul>\n{all}</ul>", all = Markup::from_iter(children)));
-    html!(
-        "<li data-bytes=\"{bytes}\" data-hue=\"{hue}\"><span>{name}</span> <b>{size}</b> <small>{count}</small>{list}</li>\n",
-        bytes = bytes,
-        hue = hue,
-        name = name,
-        size = Size(bytes),
-        count = count,
-        list = list.unwrap_or_default()
-    )
+    html! {
+        li data-bytes=(item.bytes) data-hue=(item.hue) {
+            span { (one_line(&item.name)) } " "
+            b { (Size(item.bytes)) } " "
+            small { (item.count) }
+            @if !item.children.is_empty() {
+                ul { "\n"
+                    @for child in &item.children { (list_item(child)) }
+                }
+            }
+        } "\n"
+    }
 }
