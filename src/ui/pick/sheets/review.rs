@@ -1,75 +1,80 @@
-//! What is about to happen, for the user to confirm.
+//! The sheets that list what a cleaning or a restore would do, for the user to confirm.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::Sheet;
 use crate::model::text::{counted, last_name};
 use crate::model::units::{self, Size};
 use crate::model::{Action, Change, Step, Work};
+use crate::plan::Protection;
 use crate::sys::Home;
 use crate::ui::pick::app::App;
 use crate::ui::pick::chores::room_made;
 use crate::ui::pick::view::style::{DANGER, FAINT, GOOD, PLAIN, STRONG, TRIM};
 
+/// The sheet for the current proposal. Its warnings come first, where a long list cannot hide them.
 pub fn cleaning(app: &App) -> Sheet {
     let proposal = &app.proposal;
-    let mut sheet = Sheet::new(match proposal.planned().next() {
-        Some(_) => format!("Clean, and free about {}?", Size(proposal.bytes())),
-        None => "All of it has to wait".into(),
-    });
-    recovery(&mut sheet, app);
-    shared_sessions(&mut sheet, app);
-    sessions(&mut sheet, app, Change::DeleteSession);
-    sessions(&mut sheet, app, Change::TrimSession);
-    let is_marked = |action: &Action| {
-        action.content().is_some_and(|content| matches!(content.change, Change::DeleteSession | Change::TrimSession))
+    let title = if proposal.planned().next().is_some() {
+        format!("Clean, and free about {}?", Size(proposal.bytes()))
+    } else {
+        "All of it has to wait".into()
     };
-    let (parts, others): (Vec<_>, Vec<_>) =
-        proposal.planned().filter(|action| !is_marked(action)).partition(|action| is_content(action));
-    for (heading, actions) in [("Other conversation data", parts), ("Other data, not archived", others)] {
-        if !actions.is_empty() {
-            sheet.heading(heading, GOOD, actions.iter().copied().map(room_made).sum());
-        }
-        for alike in actions.chunk_by(|a, b| a.reason == b.reason) {
-            alike.iter().for_each(|action| sheet.item(&described(action, &app.home), "", room_made(action)));
-            sheet.text(4, alike[0].reason.to_string(), FAINT);
-        }
-    }
-    left_undone(
-        &mut sheet,
-        "Has to wait",
-        proposal.plan.actions.iter().filter(|action| !action.is_planned()),
-        &app.home,
-    );
+    let mut sheet = Sheet::new(title);
+    add_what_can_be_restored(&mut sheet, app);
+    add_side_effects(&mut sheet, app);
+    add_shared_sessions_warning(&mut sheet, app);
+    add_sessions(&mut sheet, app, Change::DeleteSession);
+    add_sessions(&mut sheet, app, Change::TrimSession);
+
+    let chores = proposal.planned().filter(|action| !deletes_or_trims_session(action));
+    let (archived, not_archived): (Vec<_>, Vec<_>) = chores.partition(|action| removes_content(action));
+    add_actions(&mut sheet, "Other conversation data", &archived, &app.home);
+    add_actions(&mut sheet, "Other data, not archived", &not_archived, &app.home);
+
+    let waiting = proposal.plan.actions.iter().filter(|action| !action.is_planned());
+    left_undone(&mut sheet, "Has to wait", waiting, &app.home);
     sheet.notices(&proposal.plan.notices);
     sheet.add_overview();
     sheet
 }
 
-/// Whether it is archived first.
-fn is_content(action: &Action) -> bool {
+fn deletes_or_trims_session(action: &Action) -> bool {
+    action.content().is_some_and(|content| matches!(content.change, Change::DeleteSession | Change::TrimSession))
+}
+
+/// Whether the action removes conversation data, which is archived first.
+fn removes_content(action: &Action) -> bool {
     matches!(action.step, Step::Content(_) | Step::RemoveMedia { .. })
 }
 
-fn recovery(sheet: &mut Sheet, app: &App) {
-    let has_content = app.proposal.planned().any(is_content);
+fn add_what_can_be_restored(sheet: &mut Sheet, app: &App) {
     let expiring = app.proposal.planned().filter(|action| matches!(action.step, Step::ExpireArchive(_))).count();
     if expiring > 0 {
-        let text =
-            format!("The conversations in {} go for good, and cannot be restored.", counted(expiring, "archive file"));
-        sheet.text(0, text, DANGER.patch(STRONG));
+        let files = counted(expiring, "archive file");
+        sheet.text(
+            0,
+            format!("The conversations in {files} go for good, and cannot be restored."),
+            DANGER.patch(STRONG),
+        );
     }
-    match (has_content, app.flags.rules.recovery.no_archive) {
-        (false, _) if expiring > 0 => {}
-        (false, _) => sheet.text(0, "No conversation is removed.", PLAIN),
-        (_, true) => sheet.text(0, "With --no-archive, what goes cannot be brought back.", DANGER.patch(STRONG)),
-        (_, false) => {
-            let text = "Conversations are archived first. To bring one back, use the Archive tab or `opencode-janitor restore SESSION`.";
-            sheet.text(0, text, PLAIN);
-        }
+    let has_content = app.proposal.planned().any(removes_content);
+    if has_content && app.flags.rules.recovery.no_archive {
+        sheet.text(0, "With --no-archive, what goes cannot be brought back.", DANGER.patch(STRONG));
+    } else if has_content {
+        let text = "Conversations are archived first. \
+                    To bring one back, use the Archive tab or `opencode-janitor restore SESSION`.";
+        sheet.text(0, text, PLAIN);
+    } else if expiring == 0 {
+        sheet.text(0, "No conversation is removed.", PLAIN);
     }
-    let waiting = app.proposal.plan.actions.len() - app.proposal.planned().count();
+}
+
+/// Says what a running agent means for the work, and what turning snapshots off means for Undo.
+fn add_side_effects(sheet: &mut Sheet, app: &App) {
     if let Some(agents) = app.inventory.running() {
+        let waiting = app.proposal.plan.actions.len() - app.proposal.planned().count();
         let waits = if waiting > 0 { format!(", and {} must wait", counted(waiting, "item")) } else { String::new() };
         sheet.text(0, format!("{agents} is running, so the work is done in short steps{waits}."), STRONG);
     }
@@ -78,50 +83,85 @@ fn recovery(sheet: &mut Sheet, app: &App) {
     }
 }
 
-/// The notice that names them comes last, where a long list would hide it.
-fn shared_sessions(sheet: &mut Sheet, app: &App) {
+/// Counts the shared sessions that would be deleted. The notice that names them comes last, where it may be missed.
+fn add_shared_sessions_warning(sheet: &mut Sheet, app: &App) {
     let shared = app.sessions.sessions.iter().filter(|session| session.is_shared);
-    let shared: HashSet<&String> = shared.map(|session| &session.info.id).collect();
+    let shared_ids: HashSet<&String> = shared.map(|session| &session.info.id).collect();
     let deletions = app.proposal.changes(Change::DeleteSession).filter_map(Action::content);
-    let count = deletions.flat_map(|content| content.family()).filter(|session| shared.contains(&session.id)).count();
+    let deleted = deletions.flat_map(|content| content.family());
+    let count = deleted.filter(|session| shared_ids.contains(&session.id)).count();
     if count > 0 {
         let sessions = counted(count, "shared session");
         sheet.text(0, format!("{sessions} will stay public, and lose the key for unsharing."), DANGER.patch(STRONG));
     }
 }
 
-/// The protected ones first, so that none is confirmed unseen; then the largest.
-fn sessions(sheet: &mut Sheet, app: &App, change: Change) {
-    let protected: HashMap<&str, &str> = (app.sessions.sessions.iter().zip(&app.protections))
-        .filter_map(|(session, protection)| Some((session, protection.as_ref()?)))
-        .filter(|(_, protection)| change == Change::DeleteSession || protection.is_untouchable)
-        .map(|(session, protection)| (session.info.id.as_str(), protection.why.as_str()))
-        .collect();
-    let mut listed: Vec<_> =
-        app.proposal.changes(change).filter_map(|action| Some((action.content()?, action.bytes))).collect();
+/// Lists the sessions that would be deleted, or those that would be trimmed.
+/// The protected ones come first, so that none is confirmed unseen. Otherwise the largest come first.
+fn add_sessions(sheet: &mut Sheet, app: &App, change: Change) {
+    let mut listed = Vec::new();
+    for action in app.proposal.changes(change) {
+        if let Some(content) = action.content() {
+            listed.push((content, action.bytes));
+        }
+    }
     if listed.is_empty() {
         return;
     }
-    listed.sort_by_key(|(content, bytes)| std::cmp::Reverse((protected.contains_key(&*content.session.id), *bytes)));
+    let protections = protections_against(app, change);
+    listed.sort_by_key(|(content, bytes)| Reverse((protections.contains_key(&*content.session.id), *bytes)));
+
     let count = counted(listed.len(), "session");
-    let (heading, style) = match (change, listed.iter().map(|(content, _)| content.descendants.len()).sum::<usize>()) {
-        (Change::TrimSession, _) => (format!("Trim {count} of the history that resume no longer reads"), TRIM),
-        (_, 0) => (format!("Delete {count}"), DANGER),
-        (_, subagents) => (format!("Delete {count}, with {}", counted(subagents, "subagent")), DANGER),
-    };
-    sheet.heading(heading, style, listed.iter().map(|(_, bytes)| bytes).sum());
+    let total_bytes = listed.iter().map(|(_, bytes)| bytes).sum();
+    let subagents: usize = listed.iter().map(|(content, _)| content.descendants.len()).sum();
+    if change == Change::TrimSession {
+        sheet.heading(format!("Trim {count} of the history that resume no longer reads"), TRIM, total_bytes);
+    } else if subagents == 0 {
+        sheet.heading(format!("Delete {count}"), DANGER, total_bytes);
+    } else {
+        sheet.heading(format!("Delete {count}, with {}", counted(subagents, "subagent")), DANGER, total_bytes);
+    }
     for (content, bytes) in listed {
         let session = &content.session;
         let note = format!("{} {}", units::day(session.last_active), last_name(&session.project));
         sheet.item(&session.title, note, bytes);
-        if let Some(why) = protected.get(&*session.id) {
-            sheet.text(4, format!("◆ although protected: {why}"), DANGER);
+        if let Some(protection) = protections.get(&*session.id) {
+            sheet.text(4, format!("◆ although protected: {}", protection.why), DANGER);
         }
-        content.descendants.iter().rev().for_each(|subagent| sheet.item(&format!("  └ {}", subagent.title), "", 0));
+        for subagent in content.descendants.iter().rev() {
+            sheet.item(&format!("  └ {}", subagent.title), "", 0);
+        }
     }
 }
 
-/// Actions that are not carried out, under each reason once.
+/// The protections that would keep a rule from making this change, by session id.
+fn protections_against(app: &App, change: Change) -> HashMap<&str, &Protection> {
+    let mut protections = HashMap::new();
+    for (session, protection) in app.sessions.sessions.iter().zip(&app.protections) {
+        if let Some(protection) = protection
+            && (change == Change::DeleteSession || protection.is_untouchable)
+        {
+            protections.insert(session.info.id.as_str(), protection);
+        }
+    }
+    protections
+}
+
+/// Lists actions under a heading. A reason is given once, after all consecutive actions that share it.
+fn add_actions(sheet: &mut Sheet, heading: &str, actions: &[&Action], home: &Home) {
+    if actions.is_empty() {
+        return;
+    }
+    sheet.heading(heading, GOOD, actions.iter().copied().map(room_made).sum());
+    for group in actions.chunk_by(|left, right| left.reason == right.reason) {
+        for action in group {
+            sheet.item(&described(action, home), "", room_made(action));
+        }
+        sheet.text(4, group[0].reason.to_string(), FAINT);
+    }
+}
+
+/// Lists actions that are not carried out, with one heading for each reason.
 pub(super) fn left_undone<'a>(
     sheet: &mut Sheet,
     heading: &str,
@@ -130,16 +170,23 @@ pub(super) fn left_undone<'a>(
 ) {
     let mut actions: Vec<&Action> = actions.collect();
     actions.sort_by_key(|action| action.outcome.detail());
-    for group in actions.chunk_by(|a, b| a.outcome.detail() == b.outcome.detail()) {
+    for group in actions.chunk_by(|left, right| left.outcome.detail() == right.outcome.detail()) {
         sheet.heading(format!("{heading}: {}", counted(group.len(), "item")), PLAIN, 0);
         sheet.text(2, format!("Why: {}.", group[0].outcome.detail().unwrap_or_default()), FAINT);
-        group.iter().for_each(|action| sheet.item(&described(action, home), "", room_made(action)));
+        for action in group {
+            sheet.item(&described(action, home), "", room_made(action));
+        }
     }
 }
 
-/// "Compress opencode/log/a.log".
+/// An action in a few words, such as "Compress opencode/log/a.log".
 pub fn described(action: &Action, home: &Home) -> String {
-    let verb = match &action.step {
+    format!("{} {}", verb(&action.step), target(action, home))
+}
+
+/// The words that stand before the target of a step.
+fn verb(step: &Step) -> &'static str {
+    match step {
         Step::Remove { leftovers, .. } if leftovers.len() > 1 => "Remove files in",
         Step::RemoveBacklog(_) => "Remove files in",
         Step::CompressLog(_) | Step::CompressTranscript(_) => "Compress",
@@ -171,40 +218,55 @@ pub fn described(action: &Action, home: &Home) -> String {
         | Step::RemoveStore(_)
         | Step::ExpireStore(_)
         | Step::PurgeStore(_) => "Remove",
-    };
-    let target = match (action.content(), &action.step) {
-        (Some(content), _) if content.session.title.is_empty() => content.session.id.clone(),
-        (Some(content), _) => format!("“{}”", content.session.title),
-        (None, Step::Database(path, _)) => last_name(&path.to_string_lossy()).into(),
-        (None, step) => {
-            let path = home.shown(&step.path());
-            path.strip_prefix(".local/share/").unwrap_or(&path).into()
-        }
-    };
-    format!("{verb} {target}")
+    }
 }
 
+/// The session, database or file that an action works on.
+fn target(action: &Action, home: &Home) -> String {
+    if let Some(content) = action.content() {
+        let session = &content.session;
+        return if session.title.is_empty() { session.id.clone() } else { format!("“{}”", session.title) };
+    }
+    if let Step::Database(path, _) = &action.step {
+        return last_name(&path.to_string_lossy()).into();
+    }
+    let path = home.shown(&action.step.path());
+    path.strip_prefix(".local/share/").unwrap_or(&path).into()
+}
+
+/// The sheet that lists the sessions which a restore would bring back.
 pub fn restoring(app: &App) -> Sheet {
     let tree = &app.archive;
-    let is_deleted = |at: &usize| {
-        let removed = app.inventory.removed.get(&tree.sessions[*at].info.id);
-        removed.is_some_and(|removed| removed.changes.contains(&Change::DeleteSession))
-    };
-    // Deleted subagents come back with their parent, and a deleted parent with its subagent.
-    let mut coming = HashSet::new();
-    for at in (0..tree.sessions.len()).filter(|&at| app.own_mark(at).is_some()) {
-        coming.insert(at);
-        coming.extend(tree.families.family(at).into_iter().filter(is_deleted));
-        coming.extend(tree.ancestors(at).take_while(is_deleted));
-    }
-    let mut sheet = Sheet::new(format!("Restore {}?", counted(coming.len(), "session")));
+    let restored = sessions_to_restore(app);
+    let total_bytes = restored.iter().map(|&index| tree.sessions[index].size.bytes).fold(0, u64::saturating_add);
+
+    let mut sheet = Sheet::new(format!("Restore {}?", counted(restored.len(), "session")));
     sheet.text(0, "All that the archive has of them is put back, and no rule takes them for 30 days.", PLAIN);
-    sheet.heading("Restore", GOOD, coming.iter().map(|&at| tree.sessions[at].size.bytes).fold(0, u64::saturating_add));
-    for &at in tree.families.top_down().iter().filter(|at| coming.contains(at)) {
-        let (info, is_below) =
-            (&tree.sessions[at].info, tree.families.parent(at).is_some_and(|up| coming.contains(&up)));
-        let name = format!("{}{}", if is_below { "  └ " } else { "" }, info.title);
-        sheet.item(&name, last_name(&info.project), tree.sessions[at].size.bytes);
+    sheet.heading("Restore", GOOD, total_bytes);
+    for &index in tree.families.top_down().iter().filter(|index| restored.contains(index)) {
+        let session = &tree.sessions[index];
+        let is_parent_listed = tree.families.parent(index).is_some_and(|parent| restored.contains(&parent));
+        let indent = if is_parent_listed { "  └ " } else { "" };
+        sheet.item(&format!("{indent}{}", session.info.title), last_name(&session.info.project), session.size.bytes);
     }
     sheet
+}
+
+/// The indexes of the marked sessions of the Archive tab, and of those that come back with them.
+/// Deleted subagents come back with their parent, and a deleted parent comes back with its subagent.
+fn sessions_to_restore(app: &App) -> HashSet<usize> {
+    let tree = &app.archive;
+    let was_deleted = |index: &usize| {
+        let removed = app.inventory.removed.get(&tree.sessions[*index].info.id);
+        removed.is_some_and(|removed| removed.changes.contains(&Change::DeleteSession))
+    };
+    let mut restored = HashSet::new();
+    for index in 0..tree.sessions.len() {
+        if app.own_mark(index).is_some() {
+            restored.insert(index);
+            restored.extend(tree.families.family(index).into_iter().filter(was_deleted));
+            restored.extend(tree.ancestors(index).take_while(was_deleted));
+        }
+    }
+    restored
 }
