@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{Table, Tone};
-use super::wording::{self, Words};
+use super::wording::{self, Cost, Words};
 use crate::archive::journal::ActionRecord;
 use crate::model::text::{clipped, number, one_line};
 use crate::model::units::Size;
@@ -67,7 +67,7 @@ impl GroupKey {
     fn tone(self) -> Tone {
         match self.status {
             Status::Failed => Tone::Bad,
-            Status::Done if self.words.cost == wording::LOSES_NOTHING => Tone::Good,
+            Status::Done if self.words.cost_kind == Cost::Nothing => Tone::Good,
             _ => Tone::Notable,
         }
     }

@@ -1,4 +1,6 @@
-//! What a pass did, or would do.
+//! The text and JSON that report what a pass did or, in a dry run, would do.
+
+use std::iter;
 
 use serde::{Serialize, Serializer};
 
@@ -10,8 +12,12 @@ use crate::model::units::Size;
 use crate::model::{Action, Level, Notice, Outcome, Step, Work};
 use crate::sys::Home;
 
-const LINES_A_PIECE: usize = 1000;
+/// The text is made and printed in chunks of this many lines, so that a long list is never in memory as a whole.
+const LINES_PER_CHUNK: usize = 1000;
+/// How many failures the table of actions checks for, so as not to repeat their messages.
+const MAX_FAILURES_COMPARED: usize = 1000;
 
+/// The output of a pass with `--json`.
 #[derive(Serialize)]
 pub struct PassDocument<'a> {
     run: Option<&'a str>,
@@ -24,12 +30,15 @@ pub struct PassDocument<'a> {
     notices: &'a [Notice],
 }
 
-/// Each is made as it is written, and not kept.
-struct Records<'a>(&'a [Action], &'a Home);
+/// Serialises actions as a list of records. Each record is made as it is written, and is not kept.
+struct Records<'a> {
+    actions: &'a [Action],
+    home: &'a Home,
+}
 
 impl Serialize for Records<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(self.0.iter().map(|action| ActionRecord::of(action, self.1)))
+        serializer.collect_seq(self.actions.iter().map(|action| ActionRecord::of(action, self.home)))
     }
 }
 
@@ -41,109 +50,132 @@ pub fn document<'a>(pass: &'a Pass, home: &'a Home) -> PassDocument<'a> {
         freed_bytes: pass.freed_bytes,
         archived_bytes: pass.archived_bytes,
         duration_seconds: pass.duration.as_secs_f64(),
-        actions: Records(&pass.actions, home),
+        actions: Records { actions: &pass.actions, home },
         notices: &pass.notices,
     }
 }
 
-/// How much of a pass is told.
+/// What the text report of a pass includes.
 pub struct Telling<'a> {
     /// The flags that lead to the same home and archive.
     pub locations: &'a str,
+    /// Whether each action is listed, instead of the totals for each kind.
     pub lists_each: bool,
     /// What the agents' files take now, if that was measured.
     pub bytes_now: Option<u64>,
 }
 
-/// In pieces.
-pub fn text(pass: &Pass, home: &Home, telling: &Telling) -> impl Iterator<Item = String> {
+/// The report in chunks, which are to be printed one after another.
+pub fn text<'a>(pass: &'a Pass, home: &'a Home, telling: &Telling) -> impl Iterator<Item = String> {
     let records = pass.actions.iter().map(|action| ActionRecord::of(action, home));
-    // The errors and the note on what has to wait follow.
-    let first_wait = pass.outcomes().find(|outcome| matches!(outcome, Outcome::Deferred(_)));
-    let said = pass.outcomes().filter(|outcome| outcome.failure().is_some()).take(LINES_A_PIECE).chain(first_wait);
-    let said = Vec::from_iter(said.filter_map(Outcome::detail));
-    let said: Vec<&str> = said.iter().map(String::as_str).collect();
-    let by_kind = (!telling.lists_each && records.len() > 0).then(|| actions::by_kind(records.clone(), &said));
-    let each = telling.lists_each.then(|| actions::one_by_one(records)).into_iter().flatten();
-    let mut lines = each.chain(by_kind).chain([last_lines(pass, telling)]);
-    std::iter::from_fn(move || lines.by_ref().take(LINES_A_PIECE).reduce(|piece, line| piece + &line))
+    let listing: Box<dyn Iterator<Item = String> + 'a> = if pass.actions.is_empty() {
+        Box::new(iter::empty())
+    } else if telling.lists_each {
+        Box::new(actions::one_by_one(records))
+    } else {
+        let reasons = reasons_printed_later(pass);
+        let omitted_reasons: Vec<&str> = reasons.iter().map(String::as_str).collect();
+        Box::new(iter::once(actions::by_kind(records, &omitted_reasons)))
+    };
+    let mut lines = listing.chain([closing_lines(pass, telling)]);
+    iter::from_fn(move || lines.by_ref().take(LINES_PER_CHUNK).reduce(|chunk, line| chunk + &line))
 }
 
-fn last_lines(pass: &Pass, &Telling { locations, lists_each, bytes_now }: &Telling) -> String {
-    let mut text = format!("{}{}\n", if pass.actions.is_empty() { "" } else { "\n" }, summary(pass));
-    if let Some(now) = bytes_now {
-        let (before, after) = match pass.run {
-            Some(_) => (now.saturating_add(pass.freed_bytes), now),
-            None => (now, now.saturating_sub(pass.freed_bytes)),
-        };
+/// The reasons that follow the report on stderr: those of the failures, and that of the first action that has to wait.
+fn reasons_printed_later(pass: &Pass) -> Vec<String> {
+    let failures = pass.outcomes().filter(|outcome| outcome.failure().is_some()).take(MAX_FAILURES_COMPARED);
+    let first_deferred = pass.outcomes().find(|outcome| matches!(outcome, Outcome::Deferred(_)));
+    failures.chain(first_deferred).filter_map(Outcome::detail).collect()
+}
+
+/// What follows the list of actions: the summary, the sizes before and after, and how to undo the pass.
+fn closing_lines(pass: &Pass, telling: &Telling) -> String {
+    let is_dry_run = pass.run.is_none();
+    let mut text = String::new();
+    if !pass.actions.is_empty() {
+        text.push('\n');
+    }
+    text += &format!("{}\n", summary(pass));
+    if let Some(now) = telling.bytes_now {
+        let before = if is_dry_run { now } else { now.saturating_add(pass.freed_bytes) };
+        let after = if is_dry_run { now.saturating_sub(pass.freed_bytes) } else { now };
         text += &format!("Before: {}. After: {}.\n", Size(before), Size(after));
     }
-    if pass.run.is_none() && !lists_each && !pass.actions.is_empty() {
+    if is_dry_run && !telling.lists_each && !pass.actions.is_empty() {
         text += "With -v it names each file and session.\n";
     }
-    if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+    if let Some(run) = &pass.run
+        && pass.is_restorable()
+    {
         text += &format!("{}\n", restorable(pass));
-        text += &format!("To bring it back: opencode-janitor restore --run {run}{locations}\n");
+        text += &format!("To bring it back: opencode-janitor restore --run {run}{}\n", telling.locations);
     } else if pass.has_removed_content() {
         text += "Nothing was archived, so this cannot be undone.\n";
     }
     text
 }
 
-/// How much of what went is in the archive.
+/// A sentence on how much of what the pass removed is in the archive.
 pub fn restorable(pass: &Pass) -> String {
-    let done = || pass.actions.iter().filter(|action| action.outcome == Outcome::Done);
-    let (archived, lost): (Vec<_>, Vec<_>) = done().partition(|action| action.step.is_archived());
-    let bytes = Size(archived.iter().map(|action| action.bytes).sum());
-    let line = format!("{} of {bytes} can be undone", counted(archived.len(), "removal"));
-    let is_final = |action: &&&Action| {
-        !matches!(
-            action.step,
-            Step::Database(_, Work::Shrink { .. } | Work::Backup | Work::BlockEvents { .. } | Work::UnblockEvents)
-        )
-    };
-    match lost.iter().filter(is_final).count() {
+    let done = pass.actions.iter().filter(|action| action.outcome == Outcome::Done);
+    let (archived, not_archived): (Vec<_>, Vec<_>) = done.partition(|action| action.step.is_archived());
+    let size = Size(archived.iter().map(|action| action.bytes).sum());
+    let line = format!("{} of {size} can be undone", counted(archived.len(), "removal"));
+    match not_archived.iter().filter(|action| !removes_nothing(&action.step)).count() {
         0 => line + ".",
         others => format!("{line}; {} cannot.", counted(others, "other action")),
     }
 }
 
-/// One line.
+/// Whether a step leaves all data in place, so that there is nothing to bring back.
+fn removes_nothing(step: &Step) -> bool {
+    matches!(
+        step,
+        Step::Database(_, Work::Shrink { .. } | Work::Backup | Work::BlockEvents { .. } | Work::UnblockEvents)
+    )
+}
+
+/// The result of a pass in one sentence.
 pub fn summary(pass: &Pass) -> String {
-    let count = |name: &str| pass.actions.iter().filter(|action| action.outcome.name() == name).count();
-    let mut line = match (&pass.run, count("planned") + count("done")) {
-        (_, 0) if pass.actions.is_empty() && pass.first_failure().is_none() => "Nothing to clean".into(),
-        (_, 0) if pass.freed_bytes == 0 => "Nothing was changed".into(),
-        (None, planned) => format!(
-            "Would free about {} in {}; nothing was changed",
-            Size(pass.freed_bytes),
-            counted(planned, "action")
-        ),
-        (Some(_), done) => format!(
-            "Freed {} in {} ({:.1} s)",
-            Size(pass.freed_bytes),
-            counted(done, "action"),
-            pass.duration.as_secs_f64()
-        ),
-    };
+    let mut line = freed_clause(pass);
     if pass.archived_bytes > 0 {
         line += &format!("; the archive grew by {}", Size(pass.archived_bytes));
     }
     if pass.backup_bytes > 0 {
         line += &format!("; backups grew by {}", Size(pass.backup_bytes));
     }
-    for (name, what) in
-        [("deferred", "left for later"), ("failed", "failed")].into_iter().filter(|(name, _)| count(name) > 0)
-    {
-        line += &format!("; {} {what}", counted(count(name), "action"));
+    let deferred = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Deferred(_))).count();
+    if deferred > 0 {
+        line += &format!("; {} left for later", counted(deferred, "action"));
     }
-    match pass.notices.iter().filter(|notice| notice.level == Level::Error).count() {
-        0 => line + ".",
-        errors => format!("{line}; the pass failed with {}.", counted(errors, "error")),
+    let failed = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Failed(_))).count();
+    if failed > 0 {
+        line += &format!("; {} failed", counted(failed, "action"));
+    }
+    let errors = pass.notices.iter().filter(|notice| notice.level == Level::Error).count();
+    if errors > 0 {
+        line += &format!("; the pass failed with {}", counted(errors, "error"));
+    }
+    line + "."
+}
+
+/// The start of the summary, which says what was freed or would be.
+fn freed_clause(pass: &Pass) -> String {
+    let count = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Planned | Outcome::Done)).count();
+    let actions = counted(count, "action");
+    let size = Size(pass.freed_bytes);
+    if pass.actions.is_empty() && pass.first_failure().is_none() {
+        "Nothing to clean".into()
+    } else if count == 0 && pass.freed_bytes == 0 {
+        "Nothing was changed".into()
+    } else if pass.run.is_none() {
+        format!("Would free about {size} in {actions}; nothing was changed")
+    } else {
+        format!("Freed {size} in {actions} ({:.1} s)", pass.duration.as_secs_f64())
     }
 }
 
-/// Each distinct failure once, then the notices.
+/// Writes each distinct failure to stderr once, and then the notices.
 pub fn say_problems<'a>(outcomes: impl Iterator<Item = &'a Outcome>, notices: &'a [Notice]) {
     let failures = outcomes.filter_map(Outcome::failure).map(|problem| (Level::Error, problem));
     say_all(failures.chain(notices.iter().map(|notice| (notice.level, &notice.problem))));

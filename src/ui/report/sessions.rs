@@ -14,7 +14,11 @@ use crate::model::{Change, Rows, Rules, Session, Survey};
 use crate::plan::{Families, protections};
 use crate::sys::Home;
 
+/// An id is never abbreviated to fewer characters than this.
 pub const SHORTEST_ID: usize = 12;
+const MAX_PROJECT_WIDTH: usize = 12;
+/// Subagents that are nested more deeply are not indented any further.
+const MAX_INDENTED_DEPTH: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Order {
@@ -30,6 +34,7 @@ pub enum Order {
     Title,
 }
 
+/// One session of a list. The names of the fields are the keys of the JSON output.
 #[derive(Debug, Serialize)]
 pub struct Listed {
     pub id: String,
@@ -38,7 +43,7 @@ pub struct Listed {
     pub parent: Option<String>,
     pub bytes: u64,
     pub messages: u64,
-    /// Milliseconds since 1970, over the session and its descendants.
+    /// The last activity of the session or any of its descendants, in milliseconds since 1970.
     pub last_active: Millis,
     /// Whether this is the removed part of a session.
     pub archived: bool,
@@ -64,196 +69,298 @@ pub struct Removed {
     pub usage: Vec<Spend>,
 }
 
+/// The sessions that the agents have now.
 pub fn live(surveys: &[Survey], home: &Home, order: Order) -> Vec<Listed> {
-    let (agents, sessions): (Vec<_>, Vec<Session>) = surveys
-        .iter()
-        .flat_map(|survey| survey.sessions.iter().map(|session| (survey.agent.name, session.clone())))
-        .unzip();
+    let mut sessions = Vec::new();
+    let mut agent_names = Vec::new();
+    for survey in surveys {
+        for session in &survey.sessions {
+            sessions.push(session.clone());
+            agent_names.push(survey.agent.name);
+        }
+    }
     let families = Families::of(&sessions);
     let protections = protections(&sessions, &families, &Rules::DEFAULT, units::now());
-    let complete = |(at, listed): (usize, Listed)| Listed {
-        agent: agents[at].into(),
-        source: home.shown(&sessions[at].source),
-        protected: protections[at].as_ref().map(|protection| protection.why.clone()),
-        ..listed
-    };
-    arranged(&sessions, &families, order).map(complete).collect()
+    let mut list = Vec::new();
+    for position in arrange(&sessions, &families, order) {
+        let index = position.index;
+        list.push(Listed {
+            agent: agent_names[index].into(),
+            source: home.shown(&sessions[index].source),
+            protected: protections[index].as_ref().map(|protection| protection.why.to_string()),
+            ..Listed::new(&sessions, &families, position)
+        });
+    }
+    list
 }
 
+/// The sessions of which the archive holds something. All entries of one session become one item.
 pub fn archived(entries: &[Archived], order: Order) -> Vec<Listed> {
     let mut by_session: BTreeMap<(&str, &str), Vec<&Archived>> = BTreeMap::new();
     for entry in entries {
         by_session.entry((&entry.source, &entry.session.id)).or_default().push(entry);
     }
-    let groups: Vec<Vec<&Archived>> = by_session.into_values().collect();
-    let as_session = |entries: &Vec<&Archived>| {
-        let newest = entries[entries.len() - 1];
-        let size = Rows { count: 0, bytes: entries.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add) };
-        Session::new(newest.session.clone(), Path::new(&newest.source).into(), size)
-    };
-    let sessions: Vec<Session> = groups.iter().map(as_session).collect();
-    let complete = |(at, listed): (usize, Listed)| {
-        let (entries, newest) = (&groups[at], groups[at][groups[at].len() - 1]);
-        let usage: Vec<Spend> = entries.iter().flat_map(|entry| entry.usage.clone()).collect();
-        let removed = Removed {
-            changes: entries.iter().map(|entry| entry.change).collect(),
-            runs: entries.iter().map(|entry| entry.run.clone()).collect(),
-            restorable: newest.content.is_some(),
+    let groups: Vec<SessionEntries> = by_session.into_values().map(SessionEntries).collect();
+    let sessions: Vec<Session> = groups.iter().map(SessionEntries::session).collect();
+    let families = Families::of(&sessions);
+    let mut list = Vec::new();
+    for position in arrange(&sessions, &families, order) {
+        let group = &groups[position.index];
+        list.push(Listed {
+            archived: true,
+            agent: group.newest().agent.clone(),
+            source: group.newest().source.clone(),
+            removed: Some(group.removed()),
+            ..Listed::new(&sessions, &families, position)
+        });
+    }
+    list
+}
+
+/// The archive's entries for one session, the oldest first. There is at least one.
+struct SessionEntries<'a>(Vec<&'a Archived>);
+
+impl SessionEntries<'_> {
+    fn newest(&self) -> &Archived {
+        self.0[self.0.len() - 1]
+    }
+
+    /// The session as it was last archived, with the size of all that was removed from it.
+    fn session(&self) -> Session {
+        let newest = self.newest();
+        let bytes = self.0.iter().map(|entry| entry.bytes).fold(0, u64::saturating_add);
+        Session::new(newest.session.clone(), Path::new(&newest.source).into(), Rows { count: 0, bytes })
+    }
+
+    fn removed(&self) -> Removed {
+        let usage: Vec<Spend> = self.0.iter().flat_map(|entry| entry.usage.clone()).collect();
+        Removed {
+            changes: self.0.iter().map(|entry| entry.change).collect(),
+            runs: self.0.iter().map(|entry| entry.run.clone()).collect(),
+            restorable: self.newest().content.is_some(),
+            // The `sum` of no floats is -0.0, which would be printed with its sign.
             cost: usage.iter().fold(0.0, |cost, spend| cost + spend.cost),
             tokens: usage.iter().map(Spend::tokens).fold(0, u64::saturating_add),
             usage,
-        };
-        Listed {
-            archived: true,
-            agent: newest.agent.clone(),
-            source: newest.source.clone(),
-            removed: Some(removed),
-            ..listed
         }
-    };
-    arranged(&sessions, &Families::of(&sessions), order).map(complete).collect()
+    }
 }
 
-/// Each session with its index, every family together.
-fn arranged(sessions: &[Session], families: &Families, order: Order) -> impl Iterator<Item = (usize, Listed)> {
-    let mut bytes: Vec<u64> = sessions.iter().map(|session| session.size.bytes).collect();
+/// A session's place in a list.
+#[derive(Clone, Copy)]
+struct Position {
+    /// The index of the session among those that were arranged.
+    index: usize,
+    /// The number of its ancestors.
+    depth: usize,
+}
+
+/// Puts the sessions into the order of the list: each one is followed by its subagents, and siblings are sorted.
+fn arrange(sessions: &[Session], families: &Families, order: Order) -> Vec<Position> {
+    let mut family_bytes: Vec<u64> = sessions.iter().map(|session| session.size.bytes).collect();
     for &child in families.top_down().iter().rev() {
-        families.parent(child).into_iter().for_each(|parent| bytes[parent] += bytes[child]);
-    }
-    let last_first = move |mut siblings: Vec<usize>, depth: usize| {
-        match order {
-            Order::Recent => siblings.sort_by_key(|&at| Reverse(families.last_active(at))),
-            Order::Oldest => siblings.sort_by_key(|&at| families.last_active(at)),
-            Order::Size => siblings.sort_by_key(|&at| Reverse(bytes[at])),
-            Order::Title => siblings.sort_by_cached_key(|&at| sessions[at].info.title.to_lowercase()),
+        if let Some(parent) = families.parent(child) {
+            family_bytes[parent] += family_bytes[child];
         }
-        siblings.into_iter().rev().map(move |at| (at, depth))
+    }
+    let push_siblings = |stack: &mut Vec<Position>, mut siblings: Vec<usize>, depth: usize| {
+        match order {
+            Order::Recent => siblings.sort_by_key(|&index| Reverse(families.last_active(index))),
+            Order::Oldest => siblings.sort_by_key(|&index| families.last_active(index)),
+            Order::Size => siblings.sort_by_key(|&index| Reverse(family_bytes[index])),
+            Order::Title => siblings.sort_by_cached_key(|&index| sessions[index].info.title.to_lowercase()),
+        }
+        // They are pushed in reverse, so that the first one is popped first.
+        stack.extend(siblings.into_iter().rev().map(|index| Position { index, depth }));
     };
-    let mut stack: Vec<_> = last_first(families.roots().collect(), 0).collect();
-    std::iter::from_fn(move || {
-        let (at, depth) = stack.pop()?;
-        stack.extend(last_first(families.children(at).to_vec(), depth + 1));
-        let Session { info, size, trimmable, is_pinned, is_shelved, .. } = sessions[at].clone();
-        let listed = Listed {
+
+    let mut arranged = Vec::with_capacity(sessions.len());
+    let mut stack = Vec::new();
+    push_siblings(&mut stack, families.roots().collect(), 0);
+    while let Some(position) = stack.pop() {
+        arranged.push(position);
+        push_siblings(&mut stack, families.children(position.index).to_vec(), position.depth + 1);
+    }
+    arranged
+}
+
+impl Listed {
+    /// Fills the fields that live and archived sessions have in common, and leaves the others empty.
+    fn new(sessions: &[Session], families: &Families, position: Position) -> Self {
+        let Session { info, size, trimmable, is_pinned, is_shelved, .. } = sessions[position.index].clone();
+        Self {
             id: info.id,
             title: info.title,
             project: info.project,
             parent: info.parent,
             bytes: size.bytes,
             messages: info.messages,
-            last_active: families.last_active(at),
+            last_active: families.last_active(position.index),
             archived: false,
             pinned: is_pinned,
             archived_in_agent: is_shelved,
             agent: String::new(),
             source: String::new(),
-            depth,
+            depth: position.depth,
             trim_bytes: trimmable.bytes,
             protected: None,
             removed: None,
-        };
-        Some((at, listed))
-    })
-}
+        }
+    }
 
-impl Listed {
     fn indented_title(&self) -> String {
-        let indent =
-            if self.depth == 0 { String::new() } else { format!("{}└ ", "  ".repeat(self.depth.min(8) - 1)) };
-        indent + &self.title
+        if self.depth == 0 {
+            return self.title.clone();
+        }
+        let indent = "  ".repeat(self.depth.min(MAX_INDENTED_DEPTH) - 1);
+        format!("{indent}└ {}", self.title)
     }
 
-    fn project_name(&self) -> String {
-        clipped(last_name(&self.project), 12)
+    /// How the user has marked the session in the agent.
+    fn marks(&self) -> String {
+        let mut marks = Vec::new();
+        if self.pinned {
+            marks.push("pinned");
+        }
+        if self.archived_in_agent {
+            marks.push("archived");
+        }
+        marks.join(", ")
     }
 }
 
+/// The number and the size of the sessions, such as "3 sessions, 1.2 MB".
 fn total(list: &[Listed]) -> String {
-    format!(
-        "{}, {}",
-        counted(list.len(), "session"),
-        Size(list.iter().map(|listed| listed.bytes).fold(0, u64::saturating_add))
-    )
+    let bytes = list.iter().map(|listed| listed.bytes).fold(0, u64::saturating_add);
+    format!("{}, {}", counted(list.len(), "session"), Size(bytes))
 }
 
-/// Whether an agent keeps these sessions in more than one place.
+/// Whether any agent keeps these sessions in more than one database or folder.
 pub fn has_several_sources(list: &[Listed]) -> bool {
-    let mut sources = BTreeMap::new();
-    list.iter().any(|listed| *sources.entry(&listed.agent).or_insert(&listed.source) != &listed.source)
+    let mut first_source_by_agent = BTreeMap::new();
+    for listed in list {
+        let first_source = *first_source_by_agent.entry(&listed.agent).or_insert(&listed.source);
+        if *first_source != listed.source {
+            return true;
+        }
+    }
+    false
 }
 
-/// How much of an id tells each of these sessions from the others. Ids begin with the time, so a little does.
+/// How many characters of an id tell each of these sessions from the others. Ids begin with a time, so few are needed.
 pub fn id_length(list: &[Listed]) -> usize {
     let mut ids: Vec<_> = list.iter().map(|listed| listed.id.as_str()).collect();
     ids.sort_unstable();
     ids.dedup();
-    let common = |pair: &[&str]| pair[0].chars().zip(pair[1].chars()).take_while(|(a, b)| a == b).count();
-    ids.windows(2).map(|pair| common(pair) + 1).fold(SHORTEST_ID, usize::max)
+    // After sorting, the ids with the longest common start are neighbours.
+    let mut length = SHORTEST_ID;
+    for pair in ids.windows(2) {
+        let common_length = pair[0].chars().zip(pair[1].chars()).take_while(|(left, right)| left == right).count();
+        length = length.max(common_length + 1);
+    }
+    length
 }
 
-/// With `names_sources`, each database or folder has a table of its own.
+/// The live sessions as a table. With `names_sources`, each database or folder gets a table of its own.
 pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> String {
-    let mut by_source: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    list.iter().for_each(|it| by_source.entry(names_sources.then_some(&it.source)).or_default().push(it));
-    let section = |(source, list): (Option<&String>, Vec<&Listed>)| {
-        let heading = source.map(|source| format!("In {}:\n", one_line(source))).unwrap_or_default();
-        format!("{heading}{}\n", live_table(&list, id_length))
-    };
-    let tables: String = by_source.into_iter().map(section).collect();
-    match list.iter().map(|listed| listed.trim_bytes).sum() {
-        0 => format!("{tables}{}.\n", total(list)),
-        trim => format!("{tables}{}; a trim would take {}.\n", total(list), Size(trim)),
+    let mut by_source: BTreeMap<Option<&String>, Vec<&Listed>> = BTreeMap::new();
+    for listed in list {
+        let source = if names_sources { Some(&listed.source) } else { None };
+        by_source.entry(source).or_default().push(listed);
     }
+    let mut text = String::new();
+    for (source, sessions) in by_source {
+        if let Some(source) = source {
+            text += &format!("In {}:\n", one_line(source));
+        }
+        text += &format!("{}\n", live_table(&sessions, id_length));
+    }
+    text += &total(list);
+    let trim_bytes: u64 = list.iter().map(|listed| listed.trim_bytes).sum();
+    if trim_bytes > 0 {
+        text += &format!("; a trim would take {}", Size(trim_bytes));
+    }
+    text + ".\n"
 }
 
 fn live_table(list: &[&Listed], id_length: usize) -> Table {
     let mut table = Table::new(["TITLE…", "ID", "ACTIVE", ">SIZE", ">TRIM", "PROJECT…", "MARK"]);
-    let has_projects = list.iter().any(|listed| listed.project != list[0].project);
+    let has_several_projects = list.iter().any(|listed| listed.project != list[0].project);
     for listed in list {
-        let marks = [(listed.pinned, "pinned"), (listed.archived_in_agent, "archived")];
         table.row([
             listed.indented_title(),
             listed.id.chars().take(id_length).collect(),
             units::day(listed.last_active),
             Size(listed.bytes).to_string(),
             if listed.trim_bytes == 0 { String::new() } else { Size(listed.trim_bytes).to_string() },
-            if has_projects { listed.project_name() } else { String::new() },
-            Vec::from_iter(marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark))).join(", "),
+            if has_several_projects { clipped(last_name(&listed.project), MAX_PROJECT_WIDTH) } else { String::new() },
+            listed.marks(),
         ]);
     }
     table
 }
 
+/// The archived sessions as a table, followed by what their archived messages cost on each model.
 pub fn archived_text(list: &[Listed], id_length: usize) -> String {
+    let mut text = format!("{}\n", archived_table(list, id_length));
+    if let Some(models) = model_table(list) {
+        text += &format!("{models}\n");
+    }
+    text + &format!("{} before compression.\n", total(list))
+}
+
+fn archived_table(list: &[Listed], id_length: usize) -> Table {
     let mut table = Table::new(["TITLE…", "ID", "ACTIVE", "WHAT WENT", ">SIZE", ">COST"]);
-    let mut by_model: BTreeMap<&str, (u64, f64)> = BTreeMap::new();
-    for (listed, removed) in list.iter().filter_map(|listed| Some((listed, listed.removed.as_ref()?))) {
-        let what = match removed.changes.last() {
-            Some(Change::DeleteSession) => "all",
-            Some(Change::TrimSession) => "history",
-            Some(Change::StripDiffs) => "patches",
-            Some(Change::StripAttachments | Change::RemoveMedia) => "files",
-            Some(Change::DropImported) => "old copy",
-            _ => "events",
-        };
+    for listed in list {
+        let Some(removed) = &listed.removed else { continue };
+        // A recording has its path in the place of an id, and a path is not abbreviated.
+        let id = if listed.id.contains('/') { listed.id.clone() } else { listed.id.chars().take(id_length).collect() };
         table.row([
             listed.indented_title(),
-            // A recording has its path in the place of an id.
-            listed.id.chars().take(if listed.id.contains('/') { usize::MAX } else { id_length }).collect(),
+            id,
             units::day(listed.last_active),
-            format!("{what}{}", if removed.restorable { "" } else { ", for good" }),
+            what_went(removed),
             Size(listed.bytes).to_string(),
             format!("${:.2}", removed.cost),
         ]);
+    }
+    table
+}
+
+/// What the last change took from a session.
+fn what_went(removed: &Removed) -> String {
+    let what = match removed.changes.last() {
+        Some(Change::DeleteSession) => "all",
+        Some(Change::TrimSession) => "history",
+        Some(Change::StripDiffs) => "patches",
+        Some(Change::StripAttachments | Change::RemoveMedia) => "files",
+        Some(Change::DropImported) => "old copy",
+        _ => "events",
+    };
+    if removed.restorable { what.into() } else { format!("{what}, for good") }
+}
+
+/// The tokens and the cost of each model, or `None` if no usage was recorded.
+fn model_table(list: &[Listed]) -> Option<Table> {
+    #[derive(Default)]
+    struct Usage {
+        tokens: u64,
+        cost: f64,
+    }
+    let mut by_model: BTreeMap<&str, Usage> = BTreeMap::new();
+    for removed in list.iter().filter_map(|listed| listed.removed.as_ref()) {
         for spend in &removed.usage {
-            let (tokens, cost) = by_model.entry(&spend.model).or_default();
-            (*tokens, *cost) = (tokens.saturating_add(spend.tokens()), *cost + spend.cost);
+            let usage = by_model.entry(&spend.model).or_default();
+            usage.tokens = usage.tokens.saturating_add(spend.tokens());
+            usage.cost += spend.cost;
         }
     }
-    let mut models = Table::new([">TOKENS", ">COST", "MODEL…"]);
-    by_model
-        .iter()
-        .for_each(|(model, (tokens, cost))| models.row([number(*tokens), format!("${cost:.2}"), (*model).into()]));
-    let models = if by_model.is_empty() { String::new() } else { format!("{models}\n") };
-    format!("{table}\n{models}{} before compression.\n", total(list))
+    if by_model.is_empty() {
+        return None;
+    }
+    let mut table = Table::new([">TOKENS", ">COST", "MODEL…"]);
+    for (model, usage) in by_model {
+        table.row([number(usage.tokens), format!("${:.2}", usage.cost), model.into()]);
+    }
+    Some(table)
 }

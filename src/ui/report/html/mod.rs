@@ -3,7 +3,6 @@
 //! `maud` escapes all text for HTML. Users' text also goes through `one_line`, which makes its line breaks visible.
 
 mod contents;
-mod markup;
 mod parts;
 mod passes;
 mod savings;

@@ -1,58 +1,99 @@
-//! The command for each saving, ready to paste, and what it costs.
+//! The section on what can be freed: a command for each saving, ready to paste, and what it costs.
 
-use super::markup::{self, Markup, html, percent};
+use maud::{Markup, html};
+
+use super::parts;
 use crate::engine::scan::Scan;
 use crate::model::units::Size;
 use crate::model::{Policy, Step};
 use crate::ui::report::commands::Commands;
-use crate::ui::report::wording::{self, IS_CONVERSATION};
+use crate::ui::report::scan::running;
+use crate::ui::report::wording::{self, Cost};
+
+/// One line of the list.
+struct Offer<'a> {
+    /// A plus sign if the saving comes on top of the first line.
+    sign: &'static str,
+    bytes: u64,
+    description: &'a str,
+    cost: Cost,
+    /// The flags to add to `clean`.
+    flags: &'a str,
+}
 
 pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
-    let base = scan.reclaimable_bytes();
-    let most = scan.savings.iter().map(|saving| saving.bytes).fold(base, u64::max);
-    let row = |sign: &str, bytes: u64, what: &str, cost: &str, added: &str| {
-        let recovery = match cost {
-            IS_CONVERSATION if policy.rules.recovery.no_archive => "; with --no-archive it cannot be undone",
-            IS_CONVERSATION => "; archived first, so it can be undone",
-            // The command has the scan's own rules too.
-            _ if policy.removes_content() => "; this part cannot be undone",
-            _ => "; removes no conversation, and cannot be undone",
+    let offers = offers(scan, policy);
+    let largest_bytes = offers.iter().map(|offer| offer.bytes).max().unwrap_or(0);
+    let introduction = html! {
+        "Estimates. Each option adds to the first line, and they overlap. "
+        "Add " code { "--dry-run" } " to see the list first."
+        @if let Some(advice) = running(scan) { " " b { (advice.replace('`', "")) } }
+    };
+    let list = html! {
+        ul class="savings" { "\n"
+            @for offer in &offers {
+                li {
+                    div {
+                        b { (offer.sign) (Size(offer.bytes)) }
+                        (parts::bar(offer.bytes, largest_bytes, None))
+                    }
+                    span {
+                        (offer.description) " "
+                        small class="cost" { (offer.cost.text()) "; " (reversibility(offer.cost, policy)) }
+                    }
+                    (parts::command(html! { (commands.clean(offer.flags)) " " mark { (offer.flags) } }))
+                } "\n"
+            }
+        }
+    };
+    parts::section("savings", "What you can free", introduction, list)
+}
+
+/// A pass with the scan's own flags, followed by each further saving.
+fn offers<'a>(scan: &'a Scan, policy: &Policy) -> Vec<Offer<'a>> {
+    let mut offers = vec![Offer {
+        sign: "",
+        bytes: scan.reclaimable_bytes(),
+        description: "one cleaning pass",
+        cost: cost_of_pass(scan),
+        flags: "",
+    }];
+    for saving in &scan.savings {
+        // A pass over another agent applies the scan's content rules to that agent too.
+        let cost = if saving.flags.starts_with("--agent") && policy.removes_content() {
+            Cost::Conversation
+        } else {
+            wording::cost_of_flags(&saving.flags)
         };
-        html!(
-            r#"<li><div><b>{sign}{size}</b><span class="bar"><i style="width:{share}"></i></span></div><span>{what} <small class="cost">{cost}{recovery}</small></span>{command}</li>
-"#,
-            sign = sign,
-            size = Size(bytes),
-            share = percent(bytes, most),
-            what = what,
-            cost = cost,
-            recovery = recovery,
-            command =
-                markup::command(html!("{line} <mark>{added}</mark>", line = commands.clean(added), added = added))
-        )
-    };
-    let cost = |flags: &str| match flags.starts_with("--agent") && policy.removes_content() {
-        true => IS_CONVERSATION,
-        false => wording::cost_of_flags(flags),
-    };
-    let further = scan.savings.iter().map(|it| row("+ ", it.bytes, &it.what, cost(&it.flags), &it.flags));
-    let running = crate::ui::report::scan::running(scan)
-        .map(|advice| html!(" <b>{advice}</b>", advice = advice.replace('`', "")));
-    let lead = html!(
-        "Estimates. Each option adds to the first line, and they overlap. Add <code>--dry-run</code> to see the list first.{running}",
-        running = Markup::from_iter(running)
-    );
-    let first_cost = if scan.actions.iter().any(|action| action.step.is_archived()) {
-        IS_CONVERSATION
-    } else if scan.actions.iter().any(|action| matches!(action.step, Step::PurgeStore(_))) {
-        wording::PURGE_SNAPSHOTS.cost
-    } else if scan.actions.iter().any(|action| matches!(action.step, Step::DisableSnapshots(_) | Step::ExpireStore(_)))
-    {
+        offers.push(Offer { sign: "+ ", bytes: saving.bytes, description: &saving.what, cost, flags: &saving.flags });
+    }
+    offers
+}
+
+/// The highest cost among the actions of a pass with the scan's own flags.
+fn cost_of_pass(scan: &Scan) -> Cost {
+    let steps = || scan.actions.iter().map(|action| &action.step);
+    if steps().any(Step::is_archived) {
+        Cost::Conversation
+    } else if steps().any(|step| matches!(step, Step::PurgeStore(_))) {
+        wording::ENDS_UNDO
+    } else if steps().any(|step| matches!(step, Step::DisableSnapshots(_) | Step::ExpireStore(_))) {
         wording::OF_TURNING_SNAPSHOTS_OFF
     } else {
         wording::OF_A_DEFAULT_PASS
-    };
-    let first = row("", base, "one cleaning pass", first_cost, "");
-    let rows: Markup = [first].into_iter().chain(further).collect();
-    markup::section("savings", "What you can free", lead, html!("<ul class=\"savings\">\n{rows}</ul>", rows = rows))
+    }
+}
+
+/// Says whether work with this cost can be undone.
+fn reversibility(cost: Cost, policy: &Policy) -> &'static str {
+    if cost == Cost::Conversation && policy.rules.recovery.no_archive {
+        "with --no-archive it cannot be undone"
+    } else if cost == Cost::Conversation {
+        "archived first, so it can be undone"
+    } else if policy.removes_content() {
+        // The command repeats the scan's own rules, and those do remove conversations.
+        "this part cannot be undone"
+    } else {
+        "removes no conversation, and cannot be undone"
+    }
 }
