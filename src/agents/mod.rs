@@ -12,7 +12,7 @@ pub mod facts;
 mod jsonl;
 mod logs;
 pub mod media;
-mod opencode;
+pub(crate) mod opencode;
 mod releases;
 
 use std::path::PathBuf;

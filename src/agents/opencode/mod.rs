@@ -4,15 +4,15 @@
 //! imports only from those after it: `restore/`, `removal/`, `reading/`, `salvage/`, `undo/`, `config/`, `snapshots/`,
 //! `events/`, `install/`, `schema/`.
 
-mod config;
+pub(crate) mod config;
 mod doctor;
 mod events;
-mod install;
+pub(crate) mod install;
 pub mod reading;
 mod removal;
 mod restore;
 mod salvage;
-mod schema;
+pub(crate) mod schema;
 mod snapshots;
 mod survey;
 mod undo;

@@ -5,6 +5,7 @@ pub mod database;
 pub mod decode;
 pub mod documents;
 pub mod edit;
+pub mod facts;
 pub mod generations;
 pub mod raw;
 pub mod rows;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
+use super::facts::Hold;
 use super::generations::GENERATIONS;
 use crate::model::units::{self, Millis};
 use crate::model::{Rows, SessionInfo, clock};
@@ -29,30 +30,26 @@ pub const OWNED_TABLES: [&str; 14] = [
     "job",
 ];
 
-pub const SHARED: crate::model::Remark = &"it is shared";
-const IN_WORKSPACE: crate::model::Remark = &"it is bound to a workspace";
-const WORK_AHEAD: crate::model::Remark = &"it has work ahead of it";
-
 /// Stands for each generation's table of sessions.
 const OWN_ROW: &str = "";
 
 /// A session is held if one of these tables has a row for it: table, its column for the session, the column
 /// that the test needs, the test, and why.
-const HOLDS: [(&str, &str, &str, &str, crate::model::Remark); 10] = [
-    (OWN_ROW, "id", "share_url", "share_url <> ''", SHARED),
-    ("session_share", "session_id", "session_id", "true", SHARED),
-    (OWN_ROW, "id", "workspace_id", "workspace_id IS NOT NULL", IN_WORKSPACE),
-    ("event_sequence", "aggregate_id", "owner_id", "owner_id IS NOT NULL", IN_WORKSPACE),
-    ("schedule", "session_id", "status", "status = 'active'", WORK_AHEAD),
-    ("session_inbox", "session_id", "session_id", "true", WORK_AHEAD),
-    ("session_input", "session_id", "promoted_seq", "promoted_seq IS NULL", WORK_AHEAD),
-    (OWN_ROW, "id", "time_suspended", "time_suspended IS NOT NULL", WORK_AHEAD),
-    ("job", "session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
-    ("job", "child_session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", WORK_AHEAD),
+const HOLDS: [(&str, &str, &str, &str, Hold); 10] = [
+    (OWN_ROW, "id", "share_url", "share_url <> ''", Hold::Shared),
+    ("session_share", "session_id", "session_id", "true", Hold::Shared),
+    (OWN_ROW, "id", "workspace_id", "workspace_id IS NOT NULL", Hold::BoundToWorkspace),
+    ("event_sequence", "aggregate_id", "owner_id", "owner_id IS NOT NULL", Hold::BoundToWorkspace),
+    ("schedule", "session_id", "status", "status = 'active'", Hold::WorkAhead),
+    ("session_inbox", "session_id", "session_id", "true", Hold::WorkAhead),
+    ("session_input", "session_id", "promoted_seq", "promoted_seq IS NULL", Hold::WorkAhead),
+    (OWN_ROW, "id", "time_suspended", "time_suspended IS NOT NULL", Hold::WorkAhead),
+    ("job", "session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", Hold::WorkAhead),
+    ("job", "child_session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", Hold::WorkAhead),
 ];
 
 /// Why each held session is held; of all sessions, or of `only` one.
-pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, crate::model::Remark>> {
+pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, Hold>> {
     let mut held = HashMap::new();
     for (table, session, column, test, why) in HOLDS {
         let tables =

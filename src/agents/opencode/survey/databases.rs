@@ -11,6 +11,7 @@ use crate::agents::opencode::OpenCode;
 use crate::agents::opencode::events::{self, event_block, held_back};
 use crate::agents::opencode::install::legacy::Legacy;
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::facts::Hold;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::sessions;
 use crate::agents::opencode::snapshots::swept;
@@ -167,8 +168,8 @@ impl OpenCode {
             let Some(info) = sessions::info(db, &id)? else { continue };
             let (size, hold) = (sizes.remove(&id).unwrap_or_default(), holds.remove(&id));
             all.push(Session {
-                hold,
-                is_shared: hold.is_some_and(|hold| hold.to_string() == sessions::SHARED.to_string()),
+                hold: hold.map(Hold::remark),
+                is_shared: hold == Some(Hold::Shared),
                 is_empty: !spoken_in.contains(&id),
                 is_shelved: shelved.contains(&id),
                 ..Session::new(info, source.clone(), size)
