@@ -1,4 +1,4 @@
-//! Noticing that an agent has started while we work on its database.
+//! Notices that an agent has started while we work on its database.
 
 use std::fs::File;
 use std::io;
@@ -6,47 +6,62 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::model::{Item, Place};
+use crate::model::Place;
 use crate::sys;
 
-/// On Windows a probe holds a lock for an instant, and an agent that keeps meeting it fails to start.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(25);
+/// The shortest time between two probes in a loop. On Windows a probe holds a lock for an instant, and an agent that
+/// keeps meeting that lock fails to start.
+const PROBE_INTERVAL: Duration = Duration::from_millis(25);
 
-/// The agent's logs as they were when we began. A start on the other side of a shared folder changes them.
+/// Watches the agent's log files. An agent that starts on the other side of a shared folder changes them, even where
+/// its locks do not reach us.
 pub(super) struct LogWatch {
     folder: Place,
-    at_first: Vec<(String, u64)>,
+    logs_at_start: Vec<LogFile>,
+}
+
+#[derive(PartialEq)]
+struct LogFile {
+    name: String,
+    len: u64,
 }
 
 impl LogWatch {
     pub fn begin(folder: PathBuf) -> Self {
         let folder = Place::root(folder);
-        Self { at_first: lengths_in(&folder), folder }
+        Self { logs_at_start: logs_in(&folder), folder }
     }
 
+    /// Whether a log has appeared, gone or changed its length since the watch began.
     pub fn has_changed(&self) -> bool {
-        lengths_in(&self.folder) != self.at_first
+        logs_in(&self.folder) != self.logs_at_start
     }
 }
 
-fn lengths_in(folder: &Place) -> Vec<(String, u64)> {
+fn logs_in(folder: &Place) -> Vec<LogFile> {
     let logs = folder.files(|name| name.ends_with(".log")).unwrap_or_default();
-    let name_and_length = |log: &Item| (log.place.name().into_owned(), log.stat.len);
-    logs.iter().map(name_and_length).collect()
+    logs.iter().map(|log| LogFile { name: log.place.name().into_owned(), len: log.stat.len }).collect()
 }
 
-pub(super) struct Lookout {
+/// Watches for an agent that opens the database, by its locks and, on a shared folder, by its logs.
+pub(super) struct AgentWatch {
     database: Arc<File>,
     logs: Option<LogWatch>,
-    /// When we last looked, and whether the agent was there.
-    last_look: Mutex<Option<(Instant, bool)>>,
+    last_probe: Mutex<Option<Probe>>,
 }
 
-impl Lookout {
+#[derive(Clone, Copy)]
+struct Probe {
+    time: Instant,
+    saw_agent: bool,
+}
+
+impl AgentWatch {
     pub fn new(database: Arc<File>, logs: Option<LogWatch>) -> Self {
-        Self { database, logs, last_look: Mutex::new(None) }
+        Self { database, logs, last_probe: Mutex::new(None) }
     }
 
+    /// Whether another process has a lock on the database, or the agent has written to its logs.
     pub fn sees_agent(&self) -> io::Result<bool> {
         let has_lock = sys::has_sqlite_lock_beside_ours(&self.database)?;
         Ok(has_lock || self.sees_new_log_lines())
@@ -56,16 +71,17 @@ impl Lookout {
         self.logs.as_ref().is_some_and(LogWatch::has_changed)
     }
 
-    /// For a loop that asks all the time. The answer may be a moment old, and is yes where it cannot be told.
+    /// Whether the agent is there, for a loop that asks all the time. The answer may be a moment old, and a probe
+    /// that fails counts as having seen the agent.
     pub fn has_just_seen_agent(&self) -> bool {
-        let mut last_look = self.last_look.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((looked_at, was_there)) = *last_look
-            && looked_at.elapsed() < BETWEEN_LOOKS
+        let mut last_probe = self.last_probe.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(probe) = *last_probe
+            && probe.time.elapsed() < PROBE_INTERVAL
         {
-            return was_there;
+            return probe.saw_agent;
         }
-        let is_there = self.sees_agent().unwrap_or(true);
-        *last_look = Some((Instant::now(), is_there));
-        is_there
+        let saw_agent = self.sees_agent().unwrap_or(true);
+        *last_probe = Some(Probe { time: Instant::now(), saw_agent });
+        saw_agent
     }
 }

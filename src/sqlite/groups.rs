@@ -1,4 +1,6 @@
-//! Many changes that each stand or fall alone, several to a transaction: a commit costs more than a small change.
+//! Makes many independent changes, several to a transaction, because a commit costs more than a small change.
+//!
+//! A change that fails does not take the others of its group with it. They are made again without it.
 
 use std::ops::Range;
 use std::time::Instant;
@@ -6,78 +8,134 @@ use std::time::Instant;
 use anyhow::Result;
 use rusqlite::ErrorCode;
 
-use super::batches::{SLICE, STEPS_A_SLICE, WAL_A_STEP};
+use super::batches::{SLICE, STEPS_PER_SLICE, WAL_BYTES_PER_STEP};
 use super::transaction::Transaction;
 use super::{Access, Writer, has_code, is_corruption};
 use crate::sys;
 
-/// Even the smallest change writes a page of each table and index that it touches.
-const WAL_A_CHANGE: u64 = 64_000;
-const WAL_WHEN_ALONE: u64 = 256_000_000;
+/// What a change adds to the WAL beside its own bytes. Even the smallest writes a page of each table and index.
+const WAL_BYTES_PER_CHANGE: u64 = 64_000;
+/// How much one group may add to the WAL while the agent is stopped.
+const WAL_LIMIT_WHEN_ALONE: u64 = 256_000_000;
 
+/// Divides a list of changes into transactions. The caller knows each change by its index in that list.
 pub struct Groups<'a> {
     writer: &'a Writer,
-    /// The bytes of each change.
+    /// The size of each change in bytes.
     sizes: Vec<u64>,
+    /// The first change that has not been returned in a group yet.
     next: usize,
     /// The changes before this one were in a group that failed as a whole, and each gets a transaction of its own.
     singly_until: usize,
 }
 
+/// One try at a group of changes.
+struct Attempt<'a> {
+    /// The changes that were begun. If one of them failed, it is the last.
+    group: Range<usize>,
+    were_all_changes_made: bool,
+    transaction: Result<Transaction<'a>>,
+}
+
 impl<'a> Groups<'a> {
+    /// Prepares for changes of these sizes in bytes.
     pub fn of(writer: &'a Writer, sizes: impl IntoIterator<Item = u64>) -> Self {
         Self { writer, sizes: sizes.into_iter().collect(), next: 0, singly_until: 0 }
     }
 
-    /// Makes the next changes, by their indexes, and then `last`, in a transaction for the caller to commit. A change
-    /// may be rolled back and made again, if another of its group fails.
+    /// Calls `change` with the index of each change of the next group, and then `before_commit`, in one transaction.
+    /// Returns those indexes with the transaction, for the caller to commit, or `None` if no change is left.
+    ///
+    /// A change may be rolled back and made again, if another of its group fails.
     pub fn next(
         &mut self,
         mut change: impl FnMut(usize) -> Result<()>,
-        last: impl Fn() -> Result<()>,
+        before_commit: impl Fn() -> Result<()>,
     ) -> Option<(Range<usize>, Result<Transaction<'a>>)> {
-        let mut most = self.end_by_size()?;
+        let mut latest_end = self.end_by_size()?;
         loop {
-            let (mut group, mut is_made) = (self.next..self.next + 1, false);
-            let tried = self.writer.transaction(|| {
-                let started = Instant::now();
-                change(group.start)?;
-                while group.end < most && !self.writer.should_yield(started, SLICE) {
-                    group.end += 1;
-                    change(group.end - 1)?;
-                }
-                is_made = true;
-                last()
-            });
-            let is_of_the_file = |error| is_corruption(error) || has_code(error, &[ErrorCode::SystemIoFailure]);
-            let has_lost_its_turn = tried.is_err() && self.writer.require_still_alone().is_err();
-            if group.len() == 1 || has_lost_its_turn || tried.as_ref().err().is_none_or(is_of_the_file) {
-                self.next = group.end;
-                return Some((group, tried));
+            let attempt = self.attempt(latest_end, &mut change, &before_commit);
+            if !self.should_retry_with_fewer(&attempt) {
+                self.next = attempt.group.end;
+                return Some((attempt.group, attempt.transaction));
             }
-            // A change that has failed starts the next group, and so fails alone.
-            most = if is_made { group.start + 1 } else { group.end - 1 };
-            if is_made {
-                self.singly_until = group.end;
+            if attempt.were_all_changes_made {
+                // Nothing shows which change is to blame, so each is tried by itself.
+                latest_end = attempt.group.start + 1;
+                self.singly_until = attempt.group.end;
+            } else {
+                // The change that failed is left to start the next group, where it fails alone.
+                latest_end = attempt.group.end - 1;
             }
-            // If the WAL is stuck, the caller finds that after the next transaction.
+            // If the WAL cannot be emptied, the caller finds that out after the next transaction.
             let _ = self.writer.let_others_write();
         }
     }
 
-    /// Where the next group has to end for its WAL to stay small, and to fit on the disk.
+    /// Makes at least one change, and more until `latest_end` is reached or it is time to let the agent write.
+    fn attempt(
+        &self,
+        latest_end: usize,
+        change: &mut impl FnMut(usize) -> Result<()>,
+        before_commit: &impl Fn() -> Result<()>,
+    ) -> Attempt<'a> {
+        let mut group = self.next..self.next + 1;
+        let mut were_all_changes_made = false;
+        let transaction = self.writer.transaction(|| {
+            let started = Instant::now();
+            change(group.start)?;
+            while group.end < latest_end && !self.writer.should_yield(started, SLICE) {
+                let index = group.end;
+                group.end += 1;
+                change(index)?;
+            }
+            were_all_changes_made = true;
+            before_commit()
+        });
+        Attempt { group, were_all_changes_made, transaction }
+    }
+
+    /// Whether the attempt failed in a way that a smaller group might avoid.
+    fn should_retry_with_fewer(&self, attempt: &Attempt) -> bool {
+        let Err(error) = &attempt.transaction else {
+            return false;
+        };
+        let has_agent_arrived = self.writer.require_still_alone().is_err();
+        if has_agent_arrived || attempt.group.len() == 1 {
+            return false;
+        }
+        let is_file_at_fault = is_corruption(error) || has_code(error, &[ErrorCode::SystemIoFailure]);
+        !is_file_at_fault
+    }
+
+    /// Returns the index at which the next group has to end for its WAL to stay small, and to fit on the disk. The
+    /// group has at least one change. Returns `None` if no change is left.
     fn end_by_size(&self) -> Option<usize> {
-        let rest = self.sizes.get(self.next..).filter(|rest| !rest.is_empty())?;
-        let most = match self.writer.access {
-            _ if self.next < self.singly_until => 0,
-            Access::Shared => STEPS_A_SLICE * WAL_A_STEP,
-            Access::Alone => WAL_WHEN_ALONE,
-        };
-        let (room, mut wal) = (most.min(sys::spare_space(self.writer.folder()).unwrap_or(0) / 2), 0_u64);
-        let fits = |bytes: &&u64| {
-            wal = wal.saturating_add(**bytes).saturating_add(WAL_A_CHANGE);
-            wal <= room
-        };
-        Some(self.next + rest.iter().take_while(fits).count().max(1))
+        if self.next >= self.sizes.len() {
+            return None;
+        }
+        let spare_space = sys::spare_space(self.writer.folder()).unwrap_or(0);
+        let room = self.wal_limit().min(spare_space / 2);
+        let mut wal_bytes: u64 = 0;
+        let mut fitting = 0;
+        for bytes in &self.sizes[self.next..] {
+            wal_bytes = wal_bytes.saturating_add(*bytes).saturating_add(WAL_BYTES_PER_CHANGE);
+            if wal_bytes > room {
+                break;
+            }
+            fitting += 1;
+        }
+        Some(self.next + fitting.max(1))
+    }
+
+    /// Returns how many bytes the next group may add to the WAL. A limit of 0 gives a group of one change.
+    fn wal_limit(&self) -> u64 {
+        if self.next < self.singly_until {
+            return 0;
+        }
+        match self.writer.access {
+            Access::Shared => STEPS_PER_SLICE * WAL_BYTES_PER_STEP,
+            Access::Alone => WAL_LIMIT_WHEN_ALONE,
+        }
     }
 }

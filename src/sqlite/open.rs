@@ -1,18 +1,15 @@
 //! The one way to a database that may be written. Every guard is applied here, so that no command can forget one.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::header::{self, ROLLBACK_JOURNAL_VERSION};
 use super::probe::{self, AgentProbe};
-use super::{Access, Replacing, Writer};
+use super::{Access, Replacing, SqliteFact, Writer};
 use crate::model::units::Size;
-use crate::model::{Mode, Place, busy};
+use crate::model::{Mode, busy};
 use crate::sys::{self, HomeLock};
-
-/// The byte of the header that says how the file is written. It is 1 with a rollback journal, and 2 with a WAL.
-const WRITE_VERSION: usize = 18;
 
 /// What the caller is going to do with the database.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,7 +18,7 @@ pub struct Needs {
     pub beside_agent: bool,
     /// This is the agent's own container, just before the agent starts.
     pub precedes_start: bool,
-    /// How much the work adds to the database.
+    /// How many bytes the work adds to the database.
     pub bytes: u64,
 }
 
@@ -36,9 +33,9 @@ pub fn open_for_writing(lock: &HomeLock, path: &Path, agent: &dyn AgentProbe, ne
     let access = admit(path, agent, needs)?;
     let path = sys::real_path(path)?;
     require_room(&path, access, needs.bytes)?;
-    let lacks_wal = has_rollback_journal(&path)?;
+    let lacks_wal = header::write_version(&path)? == Some(ROLLBACK_JOURNAL_VERSION);
     if lacks_wal {
-        ensure!(!probe::is_locked(&path)?, running(agent));
+        ensure!(!probe::is_locked(&path)?, busy(SqliteFact::AgentIsRunning { agent: agent.title() }));
         // Until the file has a WAL, even a reader's lock keeps the agent out, so this check takes none.
         super::roll_back_interrupted(lock, &path)?;
         super::read(&path, |connection| super::check(connection, "quick_check", None))?;
@@ -62,7 +59,7 @@ pub fn require_whole_view(path: &Path, agent: &dyn AgentProbe) -> Result<()> {
     Ok(())
 }
 
-/// Fails if the agent may be using the database in a way that rules the work out.
+/// Decides which access the work gets. Fails if the agent may be using the database in a way that rules the work out.
 fn admit(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Result<Access> {
     if let Some(problem) = sys::dead_link(path) {
         bail!(problem);
@@ -80,38 +77,30 @@ fn admit(path: &Path, agent: &dyn AgentProbe, needs: Needs) -> Result<Access> {
     if needs.beside_agent && untrusted_mount.is_none() {
         return Ok(Access::Shared);
     }
-    ensure!(!sys::is_agent_starting(path), busy("`run` has just started the agent"));
+    ensure!(!sys::is_agent_starting(path), busy(SqliteFact::AgentIsStarting));
     if probe::may_be_locked(path) || agent.is_about_to_open() {
-        match untrusted_mount {
-            Some(mount) if needs.beside_agent => {
-                bail!(busy(format!("{} is running, and locks cannot be trusted on {mount}; stop it", agent.title())))
-            }
-            _ => bail!(running(agent)),
+        if needs.beside_agent
+            && let Some(mount) = untrusted_mount
+        {
+            bail!(busy(SqliteFact::AgentIsRunningOnUntrustedMount { agent: agent.title(), mount }));
         }
+        bail!(busy(SqliteFact::AgentIsRunning { agent: agent.title() }));
     }
     Ok(Access::Alone)
 }
 
-fn running(agent: &dyn AgentProbe) -> anyhow::Error {
-    busy(format!("{} is running; stop it first", agent.title()))
-}
-
-/// New rows are on the disk twice for a while, in the WAL and in the file. Free pages take some of them.
+/// Fails as busy if adding `bytes` beside the agent could leave the agent too little room on the disk.
 fn require_room(path: &Path, access: Access, bytes: u64) -> Result<()> {
     if bytes > 0 && access == Access::Shared {
+        // New rows are on the disk twice for a while, in the WAL and in the file. Free pages may take some of them.
         let needed = bytes.saturating_mul(2);
-        ensure!(sys::spare_space(path)? >= needed, busy(format!("up to {} would nearly fill the disk", Size(needed))));
+        ensure!(sys::spare_space(path)? >= needed, busy(SqliteFact::WriteWouldFillDisk { needed: Size(needed) }));
     }
     Ok(())
 }
 
-fn has_rollback_journal(path: &Path) -> Result<bool> {
-    let mut header = Vec::new();
-    Place::of_file(path).open()?.take(WRITE_VERSION as u64 + 1).read_to_end(&mut header)?;
-    Ok(header.get(WRITE_VERSION) == Some(&1))
-}
-
-/// Where locks may not cross, only its log shows that an agent has started on the other side.
+/// Returns the agent's log folder if the database may be on a shared folder. Locks may not cross such a folder, and
+/// then only its log shows that an agent has started on the other side.
 fn logs_to_watch(path: &Path, agent: &dyn AgentProbe) -> Option<PathBuf> {
     if sys::may_be_shared(path) { agent.log_folder() } else { None }
 }

@@ -1,4 +1,4 @@
-//! Reading a database without changing a byte of it, also on a read-only mount.
+//! Reads a database without changing a byte of it, also on a read-only mount.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,51 +7,62 @@ use anyhow::Result;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
+use super::errors::{corrupt, sqlite_failure};
 use super::{FileState, is_locked, journal, wal_len};
-use crate::model::Stat;
 use crate::sys;
 
-/// An agent whose locks we do not see may write during one attempt after another.
+/// An agent whose locks we do not see may write during every attempt, so their number is limited.
 const ATTEMPTS: usize = 3;
+const CACHED_STATEMENTS: usize = 64;
 
-/// Runs `query` on one consistent state of the database. It runs again if a writer arrived meanwhile.
+/// Runs `query` on one consistent state of the database. It runs the query again if a writer arrived meanwhile.
 ///
 /// An idle database is read without locks, because an ordinary reader would create `-wal` and `-shm` files
 /// and look like a live agent to everyone else.
 pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
     let path = &sys::real_path(path)?;
-    let state = || FileState::of(path);
     for _ in 0..ATTEMPTS {
-        let before = state();
-        // SQLite would delete that WAL, which is all that is left.
-        if let FileState { database: Some(Stat { len: 0, .. }), wal: Some(Stat { len: 1.., .. }) } = before {
-            return Err(super::corrupt("the file is empty, but its WAL is not"));
-        }
-        // Only beside a lock may we join the `-shm` file. A reader that sees none starts that file afresh, under the
-        // feet of an agent on the other side of a shared folder.
+        let before = FileState::of(path);
+        require_more_than_wal(&before)?;
+        // We may use the `-shm` file only while we see another process's lock. A reader that sees no lock starts that
+        // file afresh, although an agent on the other side of a shared folder may be using it.
         if is_locked(path)? {
-            return query(&open(path, "mode=ro", "")?);
+            let connection = open(path, "mode=ro", "")?;
+            return query(&connection);
         }
-        let answer = open_idle(path).and_then(|connection| query(&connection));
-        if state() == before {
-            return answer;
+        // An error counts only if nobody wrote meanwhile, because a write can make a sound file look damaged.
+        let result = open_idle(path).and_then(|connection| query(&connection));
+        if FileState::of(path) == before {
+            return result;
         }
     }
-    let code = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY);
-    Err(rusqlite::Error::SqliteFailure(code, Some("another process keeps changing it".into())).into())
+    Err(sqlite_failure(rusqlite::ffi::SQLITE_BUSY, "another process keeps changing it"))
 }
 
+/// Fails if the database is empty and its WAL is not. SQLite would delete that WAL, which is all that is left.
+fn require_more_than_wal(files: &FileState) -> Result<()> {
+    let is_database_empty = files.database.is_some_and(|database| database.len == 0);
+    let has_wal_content = files.wal.is_some_and(|wal| wal.len > 0);
+    if is_database_empty && has_wal_content {
+        return Err(corrupt("the file is empty, but its WAL is not"));
+    }
+    Ok(())
+}
+
+/// Opens a database that no process has open, without taking a lock or creating a file.
 fn open_idle(path: &Path) -> Result<Connection> {
-    journal::require_none(path)?;
+    journal::require_no_hot_journal(path)?;
     if wal_len(path) == 0 {
-        open(path, "immutable=1", "")
-    } else {
-        // Exclusive mode keeps the WAL's index in memory, and this VFS takes no lock for it.
-        open(path, &format!("mode=ro&vfs={}", sys::VFS_WITHOUT_LOCKS), "PRAGMA locking_mode = EXCLUSIVE;")
+        return open(path, "immutable=1", "");
     }
+    // Exclusive mode keeps the WAL's index in memory, and this VFS takes no lock for it.
+    let parameters = format!("mode=ro&vfs={}", sys::VFS_WITHOUT_LOCKS);
+    open(path, &parameters, "PRAGMA locking_mode = EXCLUSIVE;")
 }
 
-fn open(path: &Path, parameters: &str, setup: &str) -> Result<Connection> {
+/// Opens a read-only connection with these URI parameters, runs `setup_sql`, and begins a transaction.
+fn open(path: &Path, parameters: &str, setup_sql: &str) -> Result<Connection> {
+    // Every byte is escaped, so that nothing in the path has a meaning in the URI.
     let mut uri = String::from("file:");
     for byte in path.as_os_str().as_encoded_bytes() {
         write!(uri, "%{byte:02x}")?;
@@ -59,7 +70,7 @@ fn open(path: &Path, parameters: &str, setup: &str) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(format!("{uri}?{parameters}"), flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-    connection.set_prepared_statement_cache_capacity(64);
-    connection.execute_batch(&format!("{setup} PRAGMA temp_store = MEMORY; BEGIN"))?;
+    connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    connection.execute_batch(&format!("{setup_sql} PRAGMA temp_store = MEMORY; BEGIN"))?;
     Ok(connection)
 }

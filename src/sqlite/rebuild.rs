@@ -1,163 +1,136 @@
-//! Shrinking by copying what stays, verifying the copy and writing it back through SQLite.
+//! Shrinks a database by copying what stays, verifying the copy and writing it back through SQLite.
 //!
-//! The file is never swapped: a process that had opened the old one would lose every later write.
+//! The file is never swapped for the copy, because a process that had opened the old file would lose every later write.
 
-use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
+use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use rusqlite::Connection;
-use rusqlite::backup::{Backup, StepResult};
 
-use super::copy::WorkingCopy;
-use super::writer::{connect, data_version};
-use super::{Access, Schema, Sweep, Writer, table_sizes, with_suffix};
+use super::arrival::AgentWatch;
+use super::connection::{connect, data_version};
+use super::copy::{WorkingCopy, working_file};
+use super::{Access, Schema, SqliteFact, Sweep, Writer, table_sizes, wal_len};
 use crate::model::units::Size;
-use crate::model::{Pages, Place, Problem, busy};
-use crate::sys::progress::Progress;
-use crate::sys::{self, AtomicFile};
+use crate::model::{Pages, Place, Problem, Stat, busy};
+use crate::sys;
 
-const PAGES_A_STEP: i32 = 512;
-/// Steps between sending the WAL to the disk, so that the commit has little left to wait for.
-const STEPS_A_SYNC: u64 = 4;
-const STEPS_A_WAIT: u64 = 4 * STEPS_A_SYNC;
-/// What the batches that make room need for their WAL.
+/// The free space that deleting in place needs for its WAL.
 const ROOM_FOR_BATCHES: u64 = 8_000_000;
+/// How often we look for the agent while we wait for the check of the working copy.
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-/// What a rebuild has to work with.
+/// What a rebuild needs to know about disk space.
 pub struct Room<'a> {
-    /// An estimate of the file's size afterwards.
+    /// An estimate of the file's size after the rebuild.
     pub kept_bytes: u64,
     /// Where the working copy goes, if not beside the database.
     pub scratch: Option<&'a Path>,
 }
 
-/// A private file in `folder` for work on this database. Its name is one that every system takes.
-pub(super) fn working_draft(purpose: &str, database: &Path, folder: &Path) -> std::io::Result<AtomicFile> {
-    let name = format!("{purpose} of {}", sys::identity(database).unwrap_or_default());
-    AtomicFile::new(&Place::root(folder).join(name), 0o600)
-}
-
 impl Writer {
-    /// Rebuilds the file without its free pages and without the `swept_rows` rows of `sweep`.
+    /// Rebuilds the file without its free pages and without the rows of `sweep`, of which there are `swept_rows`.
     ///
-    /// It gives up, changing nothing, as soon as another process opens the database.
+    /// The write-back gives up, changing nothing, as soon as another process opens the database.
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
         sys::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
         sys::remove_temporary_files(&Place::root(&scratch));
-        if self.is_small()? || super::wal_len(&self.path) > ROOM_FOR_BATCHES {
+
+        if self.is_small()? || wal_len(&self.path) > ROOM_FOR_BATCHES {
             self.require_sound(sweep.map(|sweep| sweep.table))?;
-            // The write-back is appended to the WAL, so a large one is emptied first.
+            // The write-back is appended to the WAL, so a large WAL is emptied first.
             self.truncate_wal()?;
         }
-        let room = &Room { kept_bytes: self.kept_bytes(sweep, room, &scratch)?, ..*room };
-        let needed = self.room_needed(room, &scratch)?;
-        let has_spare = || sys::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
-        anyhow::ensure!(self.access == Access::Alone || has_spare(), busy("a rebuild would nearly fill the disk"));
+
+        let kept_bytes = self.kept_bytes(sweep, room, &scratch)?;
+        let room = Room { kept_bytes, scratch: room.scratch };
+        let needed = self.room_needed(&room, &scratch)?;
+        if self.access == Access::Shared {
+            let has_spare_space = sys::spare_space(self.folder()).is_ok_and(|spare| spare >= needed);
+            ensure!(has_spare_space, busy(SqliteFact::RebuildWouldFillDisk));
+        }
         if self.free_space()? < needed {
-            self.make_room(sweep.take(), swept_rows, room, needed)?;
+            self.make_room(sweep, swept_rows, &room, needed)?;
+            // The rows have now been deleted in place, so a rebuild has only free pages left to remove.
+            sweep = None;
             if Pages::read(&self.connection)?.free == 0 {
                 return Ok(());
             }
         }
+        self.copy_and_write_back(sweep, kept_bytes, &scratch)
+    }
+
+    /// Makes the working copy in `scratch`, and then writes it back while another thread verifies it.
+    fn copy_and_write_back(&mut self, sweep: Option<&Sweep>, kept_bytes: u64, scratch: &Path) -> Result<()> {
         // The copy is made through a second connection, which can tell later whether anyone has committed since.
-        let mut witness = if self.is_exclusive { None } else { Some(connect(&self.path)?) };
-        let draft = working_draft("copy", &self.path, &scratch)?;
-        let path = sys::real_path(&scratch)?.join(draft.name());
-        let source = witness.as_mut().unwrap_or(&mut self.connection);
-        let version = data_version(source)?;
+        let mut second_connection = self.second_connection()?;
+        let temporary = working_file("copy", &self.path, scratch)?;
+        let copy_path = sys::real_path(scratch)?.join(temporary.name());
+        let source = second_connection.as_mut().unwrap_or(&mut self.connection);
+        let copied_version = data_version(source)?;
         let WorkingCopy { for_reading, for_checking, inventory } =
-            WorkingCopy::make(source, sweep, &draft, &path, room.kept_bytes)?;
-        let (file, new_len) = (Arc::clone(&self.file), Pages::read(&for_reading)?.total_bytes());
-        // After an error it has to outlive the threads, because Windows removes no file that SQLite has open.
-        let mut draft = Some(draft);
+            WorkingCopy::make(source, sweep, &temporary, &copy_path, kept_bytes)?;
+
+        let file = Arc::clone(&self.file);
+        let new_len = Pages::read(&for_reading)?.total_bytes();
+        // The scope below only borrows the temporary file. After an error the file has to outlive the threads,
+        // because Windows removes no file that SQLite has open.
+        let mut temporary = Some(temporary);
         std::thread::scope(|scope| {
             scope.spawn(move || sys::forget_from(&file, new_len));
-            let verdict = scope.spawn(move || inventory.verify(&for_checking));
-            let lookout = Arc::clone(&self.lookout);
-            let approve = || {
-                // The check runs beside the write-back, and an agent must not have to wait for it.
-                while !verdict.is_finished() {
-                    anyhow::ensure!(!lookout.has_just_seen_agent(), rolled_back());
-                    std::thread::sleep(Duration::from_millis(1));
-                }
-                verdict.join().map_err(|_| anyhow::anyhow!("the check of the working copy crashed"))??;
-                let is_unchanged = witness.as_ref().map_or(Ok(version), data_version)? == version;
-                anyhow::ensure!(is_unchanged, busy("the database changed during the rebuild"));
-                Ok(())
-            };
-            self.write_back(&for_reading, approve)?;
-            // The checkpoint may need the room that the copy had.
-            drop((for_reading, witness, draft.take()));
+            let verification = scope.spawn(move || inventory.verify(&for_checking));
+            let agent_watch = Arc::clone(&self.agent_watch);
+            self.write_back(&for_reading, || {
+                wait_for_verification(verification, &agent_watch)?;
+                require_unchanged(second_connection.as_ref(), copied_version)
+            })?;
+
+            // The checkpoint may need the disk space that the copy takes, so the copy goes first.
+            drop(for_reading);
+            drop(second_connection);
+            drop(temporary.take());
             self.is_known_sound = true;
-            self.truncate_wal().map(drop)
+            self.truncate_wal()?;
+            Ok(())
         })
     }
 
-    /// Replaces the database with `source` in one transaction, which commits only if `approve` agrees.
-    pub fn write_back(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
-        let wal_before = super::wal_len(&self.path);
-        let written = self.write_pages(source, approve);
-        if written.is_err() && wal_before == 0 {
-            // Only our abandoned pages are in the WAL, and they may be what filled the disk.
-            let _ = self.truncate_wal();
+    /// Opens another connection to the database. Returns `None` if our exclusive lock would keep it out.
+    pub(super) fn second_connection(&self) -> Result<Option<Connection>> {
+        if self.is_exclusive {
+            return Ok(None);
         }
-        written
+        Ok(Some(connect(&self.path)?))
     }
 
-    fn write_pages(&mut self, source: &Connection, approve: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.require_still_alone()?;
-        let pages = Pages::read(source)?;
-        let mut progress = Progress::start(&"writing it back", pages.total);
-        let backup = Backup::new(source, &mut self.connection)?;
-        let step = |pages: i32| match backup.step(pages)? {
-            _ if !self.is_exclusive && self.lookout.sees_agent()? => Ok(None),
-            StepResult::Busy | StepResult::Locked => Ok::<_, anyhow::Error>(None),
-            result => Ok(Some(result)),
-        };
-        // A step of no pages takes the write lock. The last page is held back, because it commits.
-        step(0)?.ok_or_else(rolled_back)?;
-        let wal = File::options().read(true).write(true).open(with_suffix(&self.path, "-wal")).ok();
-        let mut steps = 0;
-        while backup.progress().remaining > 1 {
-            step(PAGES_A_STEP.min(backup.progress().remaining - 1))?.ok_or_else(rolled_back)?;
-            steps += 1;
-            progress.reach(steps * PAGES_A_STEP as u64);
-            if let Some(wal) = wal.as_ref().filter(|_| steps % STEPS_A_SYNC == 0) {
-                // The disk works on this while we go on. Waiting for it now and then keeps the commit short.
-                sys::start_writing_out(wal);
-                if steps % STEPS_A_WAIT == 0 {
-                    wal.sync_data()?;
-                }
-            }
-        }
-        approve()?;
-        // An agent in a container takes no lock that reaches its Mac.
-        anyhow::ensure!(!sys::is_seen_open(&self.path), rolled_back());
-        step(0)?.ok_or_else(rolled_back)?;
-        anyhow::ensure!(backup.step(-1)? == StepResult::Done, "the write-back did not finish");
-        Ok(())
-    }
-
-    /// The estimate where even the whole file would fit twice. Where room may be short, it is measured.
+    /// Returns the size that the file will have. The caller's estimate is good enough where both disks have plenty
+    /// of space. Otherwise the size is measured.
     fn kept_bytes(&self, sweep: Option<&Sweep>, room: &Room, scratch: &Path) -> Result<u64> {
         let used = Pages::read(&self.connection)?.used_bytes();
-        let Some(sweep) = sweep.filter(|_| {
-            [self.folder(), scratch].iter().any(|disk| sys::free_space(disk).is_ok_and(|free| free < 3 * used))
-        }) else {
+        let Some(sweep) = sweep else {
             return Ok(room.kept_bytes);
         };
+        // A rebuild needs space for two copies, so space for three is plenty even if nothing goes.
+        let may_be_short = |folder: &Path| sys::free_space(folder).is_ok_and(|free| free < 3 * used);
+        if !may_be_short(self.folder()) && !may_be_short(scratch) {
+            return Ok(room.kept_bytes);
+        }
         let schema = Schema::read(&self.connection)?;
-        Ok(used.saturating_sub(sweep.bytes_by_tables(&schema, &table_sizes(&schema, sweep.table)?)?))
+        let tables = table_sizes(&schema, sweep.table)?;
+        let swept_bytes = sweep.bytes_by_tables(&schema, &tables)?;
+        Ok(used.saturating_sub(swept_bytes))
     }
 
-    /// On the database's own disk: the WAL, and the working copy unless that goes to another one.
+    /// Returns the free space that the database's own disk needs. That disk takes the WAL, and also the working copy
+    /// unless `scratch` is on another disk. Fails if that other disk is too full.
     fn room_needed(&self, room: &Room, scratch: &Path) -> Result<u64> {
-        let one_copy = room.kept_bytes + room.kept_bytes / 16 + 1_000_000;
-        if crate::model::Stat::of(scratch)?.id.0 == crate::model::Stat::of(self.folder())?.id.0 {
+        let safety_margin = room.kept_bytes / 16 + 1_000_000;
+        let one_copy = room.kept_bytes + safety_margin;
+        if device_of(scratch)? == device_of(self.folder())? {
             return Ok(2 * one_copy);
         }
         let free = sys::free_space(scratch)?;
@@ -167,37 +140,68 @@ impl Writer {
         Ok(one_copy)
     }
 
-    /// Deletes in place and hands the freed pages to the file system, if that is sure to be enough.
+    /// Deletes the rows in place and gives the freed pages to the file system. It fails before it changes anything
+    /// unless that is sure to be enough.
     fn make_room(&mut self, sweep: Option<&Sweep>, swept_rows: u64, room: &Room, needed: u64) -> Result<()> {
         let free = self.free_space()?;
         let is_incremental = Pages::read(&self.connection)?.is_incremental;
-        let gain = crate::model::Stat::of_open(&self.file)?.disk.saturating_sub(room.kept_bytes);
+        let gain = Stat::of_open(&self.file)?.disk.saturating_sub(room.kept_bytes);
+        // A file with incremental auto-vacuum shrinks in place, and needs no rebuild afterwards.
         let is_enough = is_incremental || (self.can_punch_holes() && free + gain >= needed);
-        if !is_enough || free < ROOM_FOR_BATCHES {
-            let least = if is_enough { ROOM_FOR_BATCHES.min(needed) } else { needed };
-            bail!(too_little_room(self.folder(), least, free, room));
+        if !is_enough {
+            bail!(too_little_room(self.folder(), needed, free, room));
         }
+        if free < ROOM_FOR_BATCHES {
+            bail!(too_little_room(self.folder(), ROOM_FOR_BATCHES.min(needed), free, room));
+        }
+
         self.require_sound(sweep.map(|sweep| sweep.table))?;
         if let Some(sweep) = sweep {
             self.sweep(sweep, swept_rows)?;
         }
         if is_incremental {
             self.give_back_pages()?;
-            self.truncate_wal().map(drop)
+            self.truncate_wal()?;
         } else {
             self.truncate_wal()?;
-            self.punch_free_pages().map(drop)
+            self.punch_free_pages()?;
         }
+        Ok(())
     }
 }
 
-fn rolled_back() -> anyhow::Error {
-    busy("another process opened the database, so the rebuild was rolled back")
+/// Returns the result of the working copy's check. We hold the write lock meanwhile, so the wait ends with an error
+/// as soon as an agent arrives.
+fn wait_for_verification(verification: ScopedJoinHandle<Result<()>>, agent_watch: &AgentWatch) -> Result<()> {
+    while !verification.is_finished() {
+        ensure!(!agent_watch.has_just_seen_agent(), busy(SqliteFact::OpenedDuringRebuild));
+        std::thread::sleep(POLL_INTERVAL);
+    }
+    match verification.join() {
+        Ok(result) => result,
+        Err(_) => Err(anyhow!("the check of the working copy crashed")),
+    }
+}
+
+/// Fails if anyone has committed since the copy was made. Without a second connection we hold the exclusive lock, so
+/// nobody can have.
+fn require_unchanged(second_connection: Option<&Connection>, copied_version: i64) -> Result<()> {
+    if let Some(connection) = second_connection {
+        ensure!(data_version(connection)? == copied_version, busy(SqliteFact::ChangedDuringRebuild));
+    }
+    Ok(())
+}
+
+fn device_of(path: &Path) -> Result<u64> {
+    let (device, _inode) = Stat::of(path)?.id;
+    Ok(device)
 }
 
 fn too_little_room(folder: &Path, needed: u64, free: u64, room: &Room) -> Problem {
-    let or_move =
-        if room.scratch.is_none() { ", or put the working copy on another disk with --scratch-dir" } else { "" };
-    Problem::new(format!("shrinking needs {} free in {}, which has {}", Size(needed), folder.display(), Size(free)))
-        .hint(format!("free that much{or_move}"))
+    Problem::of(SqliteFact::TooLittleRoomToShrink {
+        folder: folder.into(),
+        needed: Size(needed),
+        free: Size(free),
+        has_scratch_dir: room.scratch.is_some(),
+    })
 }

@@ -1,4 +1,4 @@
-//! Replacing a database that SQLite may not be able to open, in one step and without swapping its file.
+//! Replaces a database that SQLite may not be able to open, in one step and without swapping its file.
 //!
 //! The new pages go into a WAL, which appears by rename. From then on SQLite reads no page of the old file. All the
 //! slow work comes first and takes no lock, so an agent that starts meanwhile comes up, and we give way to it.
@@ -10,14 +10,15 @@ use anyhow::{Result, bail, ensure};
 use rusqlite::Connection;
 
 use super::arrival::LogWatch;
-use super::{Access, FileState, Writer, journal, wal, with_suffix};
+use super::copy::working_file;
+use super::{Access, FileState, SqliteFact, Writer, journal, wal, with_suffix};
 use crate::model::{Pages, Place, Stat, busy, if_found};
 use crate::sys::{self, AtomicFile, Open, Permissions};
 
-/// A database that nobody had open when this began.
+/// A replacement that is under way. Nobody had the database open when it began.
 pub struct Replacing {
     path: PathBuf,
-    /// The database and its WAL, as they were then.
+    /// The database and its WAL, as they were when the replacement began.
     files: FileState,
     logs: Option<LogWatch>,
 }
@@ -25,24 +26,25 @@ pub struct Replacing {
 /// A private database that is to take the place of another.
 pub struct Successor {
     pub connection: Connection,
-    draft: AtomicFile,
+    temporary: AtomicFile,
 }
 
 impl Successor {
-    /// An empty one.
-    pub fn create(folder: &Path, of: &Replacing) -> Result<Self> {
+    /// Creates an empty database in `folder`.
+    pub fn create(folder: &Path, replacing: &Replacing) -> Result<Self> {
         sys::create_dirs(folder, 0o700)?;
         sys::remove_temporary_files(&Place::root(folder));
-        Self::open(super::rebuild::working_draft("repair", &of.path, folder)?, folder)
+        let temporary = working_file("repair", &replacing.path, folder)?;
+        Self::open(temporary, folder)
     }
 
-    /// The database that is in `draft`, which lies in `folder`.
-    pub fn open(draft: AtomicFile, folder: &Path) -> Result<Self> {
-        let connection = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
+    /// Opens the database that is in `temporary`, which lies in `folder`.
+    pub fn open(temporary: AtomicFile, folder: &Path) -> Result<Self> {
+        let connection = Connection::open(sys::real_path(folder)?.join(temporary.name()))?;
         connection
             .execute_batch("PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-        draft.hide()?;
-        Ok(Self { connection, draft })
+        temporary.hide()?;
+        Ok(Self { connection, temporary })
     }
 }
 
@@ -50,21 +52,24 @@ impl Replacing {
     pub(super) fn begin(path: &Path, log_folder: Option<PathBuf>) -> Result<Self> {
         let logs = log_folder.map(LogWatch::begin);
         let path = sys::resolved(path);
-        journal::require_none(&path)?;
+        journal::require_no_hot_journal(&path)?;
         Ok(Self { files: FileState::of(&path), path, logs })
     }
 
-    /// Without links.
+    /// Returns the database's path, with symbolic links resolved.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// When this returns, the database is the successor. An inner error says why its WAL is not checkpointed yet.
+    /// Replaces the database with the successor.
+    ///
+    /// An outer error means that the replacement failed. An inner error means that it succeeded, and says why the
+    /// new WAL is not checkpointed yet.
     pub fn replace_with(self, successor: Successor) -> Result<Result<()>> {
         let pages = Pages::read(&successor.connection)?;
         let wal = self.wal_that_holds(successor, &pages)?;
         let locked = self.lock_unchanged()?;
-        // SQLite deletes the WAL of an empty file.
+        // SQLite deletes the WAL of an empty file, so the file gets at least one page.
         if Stat::of_open(&locked)?.len < pages.size {
             locked.set_len(pages.size)?;
             sys::sync(&locked)?;
@@ -74,7 +79,7 @@ impl Replacing {
         Ok(self.checkpoint())
     }
 
-    /// A WAL, still under a temporary name, that turns any database into the successor.
+    /// Writes a WAL, still under a temporary name, that turns any database into the successor.
     fn wal_that_holds(&self, successor: Successor, pages: &Pages) -> Result<AtomicFile> {
         if let Some(folder) = self.path.parent() {
             sys::create_dirs(folder, 0o755)?;
@@ -85,19 +90,20 @@ impl Replacing {
             None => AtomicFile::new(&place, 0o600)?,
         };
         // On Windows, the connection's lock would bar a page from being read.
-        let Successor { connection, draft } = successor;
+        let Successor { connection, temporary } = successor;
         drop(connection);
-        wal::write_whole(&draft.file, pages.size.try_into()?, pages.total.try_into()?, &wal.file)?;
-        drop(draft);
-        // Under the lock there is then nothing left to wait for.
+        wal::write_whole(&temporary.file, pages.size.try_into()?, pages.total.try_into()?, &wal.file)?;
+        drop(temporary);
+        // Syncing now leaves nothing to wait for while we hold the lock.
         sys::sync(&wal.file)?;
         Ok(wal)
     }
 
-    /// Keeps every SQLite out until the file is closed. Fails if anyone has used the database since we began.
+    /// Takes SQLite's locks, which keep every connection out until the returned file is closed. Fails if anyone has
+    /// used the database since we began.
     fn lock_unchanged(&self) -> Result<File> {
-        let has_started = || busy("the agent has opened the database meanwhile");
-        ensure!(FileState::of(&self.path) == self.files, has_started());
+        let agent_arrived = || busy(SqliteFact::OpenedDuringReplacement);
+        ensure!(FileState::of(&self.path) == self.files, agent_arrived());
         let place = Place::of_file(&self.path);
         let file = match self.files.database {
             Some(_) => place.open_as(Open::ReadWrite)?,
@@ -105,14 +111,18 @@ impl Replacing {
         };
         let before_lock = FileState::of(&self.path);
         match sys::take_sqlite_locks(&file) {
-            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => bail!(has_started()),
-            other => other?,
+            Ok(()) => {}
+            Err(error) if error.kind() == std::io::ErrorKind::WouldBlock => bail!(agent_arrived()),
+            Err(error) => return Err(error.into()),
         }
-        ensure!(FileState::of(&self.path) == before_lock, has_started());
-        ensure!(!self.logs.as_ref().is_some_and(LogWatch::has_changed), has_started());
+        ensure!(FileState::of(&self.path) == before_lock, agent_arrived());
+        if let Some(logs) = &self.logs {
+            ensure!(!logs.has_changed(), agent_arrived());
+        }
         Ok(file)
     }
 
+    /// Moves the new pages from the WAL into the database file.
     fn checkpoint(&self) -> Result<()> {
         let mut writer = Writer::open(&self.path, Access::Alone, None)?;
         // The WAL is ours even though it was there before the connection.

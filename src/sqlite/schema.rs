@@ -1,34 +1,42 @@
-//! What a database holds, read from the file and never assumed.
+//! Describes the tables, columns and foreign keys of a database. They are read from the file and never assumed.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use rusqlite::Connection;
 
 use super::{collect, strings};
 
+/// The names by which SQL can reach a rowid. A column of the same name hides one.
+const ROWID_NAMES: [&str; 3] = ["rowid", "_rowid_", "oid"];
+
+/// Quotes the name of a table, column or index for use in SQL.
 pub fn quoted(identifier: &str) -> String {
+    // This runs for every statement, and hardly any name has a quote, so the usual case allocates only once.
     let escaped = if identifier.contains('"') { &identifier.replace('"', "\"\"") } else { identifier };
     ["\"", escaped, "\""].concat()
 }
 
+/// A column as its table declares it.
 #[derive(Debug)]
 pub struct Column {
     pub name: String,
     pub declared_type: String,
-    /// NOT NULL and without a default: an insert has to name it.
+    /// Whether an insert has to give a value, because the column is NOT NULL and has no default.
     pub is_required: bool,
+    /// Whether it is part of the primary key.
     pub is_key: bool,
 }
 
+/// A table's columns, and the SQL that is needed to read them.
 #[derive(Debug)]
 pub struct Table {
-    /// Without generated columns, which cannot be written.
+    /// Generated columns are left out, because they cannot be written.
     pub columns: Vec<Column>,
     /// A name that reaches the rowid, if the table has one.
     pub rowid: Option<&'static str>,
-    /// The columns, as SQL.
+    /// The quoted names of the columns, separated by commas.
     pub column_list: String,
     /// SQL for the bytes of one row. `octet_length` takes them from the row's header and loads no value.
     pub row_size: String,
@@ -41,6 +49,7 @@ impl Table {
         Self { columns, rowid, column_list: names.join(", "), row_size: lengths.join(" + ") }
     }
 
+    /// Whether the table has a column of this name.
     pub fn has(&self, column: &str) -> bool {
         self.columns.iter().any(|known| known.name == column)
     }
@@ -50,13 +59,17 @@ impl Table {
 #[derive(Debug)]
 pub struct Reference {
     pub child: String,
+    /// The child's columns.
     pub from: String,
     pub parent: String,
+    /// The parent's columns.
     pub to: String,
+    /// Whether the key is declared ON DELETE CASCADE.
     pub cascades: bool,
 }
 
-/// The ordinary tables of the main database. Columns are read on first use, to keep a quiet start quick.
+/// The ordinary tables of the main database. Columns are read on first use, so that a pass with nothing to do
+/// does not delay the agent's start.
 pub struct Schema<'c> {
     pub connection: &'c Connection,
     tables: BTreeMap<String, OnceCell<Table>>,
@@ -71,6 +84,7 @@ impl<'c> Schema<'c> {
         Ok(Self { connection, tables, references: OnceCell::new() })
     }
 
+    /// Returns the names of the tables in alphabetical order.
     pub fn tables(&self) -> impl Iterator<Item = &str> {
         self.tables.keys().map(String::as_str)
     }
@@ -79,38 +93,56 @@ impl<'c> Schema<'c> {
         self.tables.contains_key(name)
     }
 
+    /// Whether the table exists and has all of these columns.
     pub fn has_columns(&self, table: &str, columns: &[&str]) -> Result<bool> {
-        Ok(self.has_table(table) && {
-            let table = self.table(table)?;
-            columns.iter().all(|column| table.has(column))
+        if !self.has_table(table) {
+            return Ok(false);
+        }
+        let table = self.table(table)?;
+        Ok(columns.iter().all(|column| table.has(column)))
+    }
+
+    /// Returns SQL for a column that only some releases have: `column` if the table has it, and otherwise `NULL`.
+    pub fn column_or_null(&self, table: &str, column: &'static str) -> Result<&'static str> {
+        if self.has_columns(table, &[column])? { Ok(column) } else { Ok("NULL") }
+    }
+
+    /// Describes a table. Fails if the database does not have it.
+    pub fn table(&self, name: &str) -> Result<&Table> {
+        let Some(cached) = self.tables.get(name) else {
+            bail!("the database has no table {name}");
+        };
+        if let Some(table) = cached.get() {
+            return Ok(table);
+        }
+        let columns = self.read_columns(name)?;
+        let rowid = self.rowid_name(name, &columns);
+        Ok(cached.get_or_init(|| Table::new(columns, rowid)))
+    }
+
+    fn read_columns(&self, table: &str) -> rusqlite::Result<Vec<Column>> {
+        let sql = "SELECT name, type, \"notnull\" AND dflt_value IS NULL, pk > 0 FROM pragma_table_info(?1, 'main')";
+        collect(self.connection, sql, [table], |row| {
+            Ok(Column { name: row.get(0)?, declared_type: row.get(1)?, is_required: row.get(2)?, is_key: row.get(3)? })
         })
     }
 
-    /// `column` if the table has it, else `NULL`: for columns that only some releases have.
-    pub fn column_or_null(&self, table: &str, column: &'static str) -> Result<&'static str> {
-        Ok(if self.has_columns(table, &[column])? { column } else { "NULL" })
+    /// Finds a name for the table's rowid that none of its columns hides.
+    fn rowid_name(&self, table: &str, columns: &[Column]) -> Option<&'static str> {
+        let is_column = |name: &str| columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
+        let name = ROWID_NAMES.into_iter().find(|name| !is_column(name))?;
+        // SQLite refuses this query for a table that was created WITHOUT ROWID.
+        let sql = format!("SELECT {name} FROM main.{}", quoted(table));
+        let has_rowid = self.connection.prepare(&sql).is_ok();
+        if has_rowid { Some(name) } else { None }
     }
 
-    pub fn table(&self, name: &str) -> Result<&Table> {
-        let cell = self.tables.get(name).ok_or_else(|| anyhow::anyhow!("the database has no table {name}"))?;
-        if let Some(table) = cell.get() {
-            return Ok(table);
-        }
-        let sql = "SELECT name, type, \"notnull\" AND dflt_value IS NULL, pk > 0 FROM pragma_table_info(?1, 'main')";
-        let columns: Vec<Column> = collect(self.connection, sql, [name], |row| {
-            Ok(Column { name: row.get(0)?, declared_type: row.get(1)?, is_required: row.get(2)?, is_key: row.get(3)? })
-        })?;
-        let is_free = |alias: &&str| !columns.iter().any(|column| column.name.eq_ignore_ascii_case(alias));
-        let exists =
-            |alias: &&str| self.connection.prepare(&format!("SELECT {alias} FROM main.{}", quoted(name))).is_ok();
-        let rowid = ["rowid", "_rowid_", "oid"].into_iter().find(is_free).filter(exists);
-        Ok(cell.get_or_init(|| Table::new(columns, rowid)))
-    }
-
+    /// Returns every foreign key whose parent table exists.
     pub fn references(&self) -> Result<&[Reference]> {
         if let Some(references) = self.references.get() {
             return Ok(references);
         }
+        // A key that names no columns of its parent refers to the parent's primary key.
         let sql = r#"
             SELECT child.name, group_concat(printf('"%w"', key."from") ORDER BY key.seq), parent.name,
                    group_concat(printf('"%w"', coalesce(key."to",

@@ -12,6 +12,7 @@ use super::indexes::IndexEvidence;
 use super::pages::RawPages;
 use super::shape::{Shape, is_garbled};
 use super::walk::{each_record, walk_tree};
+use crate::sqlite::SqliteFact;
 use crate::sys::progress::Progress;
 
 /// The table in which SQLite keeps the counters of AUTOINCREMENT.
@@ -39,7 +40,7 @@ pub fn copy_all(
     let mut shapes = Shape::of_all(into)?;
     // Filling the other tables changes the counters of AUTOINCREMENT, so the true counters are copied last.
     shapes.sort_by_key(|shape| shape.table == SEQUENCE_TABLE);
-    let progress = Progress::start(&"reading every page", pages.count.into());
+    let progress = Progress::start(&SqliteFact::ReadingEveryPage, pages.count.into());
     let mut copier = Copier { pages, into, all_shapes: &shapes, used_pages, progress };
 
     let mut tables = Vec::new();

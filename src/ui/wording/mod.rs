@@ -2,6 +2,7 @@
 
 mod agents;
 mod skills;
+mod sqlite;
 mod timer;
 mod transcript;
 mod wait;
