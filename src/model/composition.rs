@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+/// A kind of content in a conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Material {
     Tools,
@@ -15,26 +16,34 @@ pub enum Material {
     Unsorted,
 }
 
-/// Bytes by month (`2026-03`, in UTC) and material.
+/// The bytes of each material, by the month in which they were written (`2026-03`, in UTC).
 #[derive(Debug, Default)]
 pub struct Composition(pub BTreeMap<String, Materials>);
 
+/// The bytes of each material.
 pub type Materials = BTreeMap<Material, u64>;
 
 impl Composition {
     pub fn add(&mut self, month: &str, material: Material, bytes: u64) {
         if bytes > 0 {
-            *self.0.entry(month.into()).or_default().entry(material).or_default() += bytes;
+            let materials = self.0.entry(month.into()).or_default();
+            *materials.entry(material).or_default() += bytes;
         }
     }
 
+    /// Each month and material, with its bytes.
     pub fn parts(&self) -> impl Iterator<Item = (&str, Material, u64)> {
-        self.0.iter().flat_map(|(month, all)| all.iter().map(move |(material, bytes)| (&**month, *material, *bytes)))
+        self.0.iter().flat_map(|(month, materials)| {
+            materials.iter().map(move |(&material, &bytes)| (month.as_str(), material, bytes))
+        })
     }
 
+    /// The bytes of each material over all months.
     pub fn totals(&self) -> Materials {
         let mut totals = Materials::new();
-        self.parts().for_each(|(_, material, bytes)| *totals.entry(material).or_default() += bytes);
+        for (_month, material, bytes) in self.parts() {
+            *totals.entry(material).or_default() += bytes;
+        }
         totals
     }
 }

@@ -3,40 +3,44 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::Problem;
+use super::{Problem, Undo, UnseenAgent};
 
-/// A row's header and its entries in about three indexes.
+/// The bytes that a row takes besides its data: its header, and its entries in about three indexes.
 pub const ROW_OVERHEAD: u64 = 150;
 /// Beside a running agent, a larger WAL is truncated before any more is written.
 pub const LARGEST_LIVE_WAL: u64 = 16_000_000;
 
+/// One SQLite database of an agent.
 #[derive(Debug, Default)]
 pub struct Database {
     pub path: PathBuf,
+    /// The name of the agent's schema that it has.
     pub generation: &'static str,
     pub is_in_use: bool,
     /// The kind of mount, if its locks cannot be trusted.
     pub untrusted_mount: Option<&'static str>,
-    pub unseen_agent: Option<super::UnseenAgent>,
-    /// Why only a pass in the agent's own container may change it.
+    /// Why the agent may have it open although none of its locks is seen.
+    pub unseen_agent: Option<UnseenAgent>,
+    /// Set if the agent's WAL may be out of sight, so that only a pass in the agent's own container may change it.
     pub unseen_wal: Option<Problem>,
     pub pages: Pages,
     pub wal_bytes: u64,
-    /// How much of its free pages is holes already, if its file system has holes.
+    /// How many bytes of its free pages are holes already, or `None` if its file system has no holes.
     pub hole_bytes: Option<u64>,
+    /// The events that resuming a session never reads.
     pub redundant_events: Rows,
     pub event_block: EventBlock,
     /// Whether workspaces or sync are in use, which need every event.
     pub is_synced: bool,
     /// What redundant events add in a day, or added before they were blocked.
     pub event_bytes_a_day: Option<u64>,
-    pub undo: super::Undo,
-    /// By project, the sessions with turns whose snapshots the agent itself has swept away.
+    pub undo: Undo,
+    /// For each project's id, how many sessions have turns whose snapshots the agent itself has swept away.
     pub swept_sessions: BTreeMap<String, u64>,
-    /// Events whose session is gone, by its id.
+    /// The events whose session is gone, by the id of that session.
     pub orphan_events: Vec<(String, Rows)>,
     pub tables: Vec<TableSize>,
-    /// The pages of the tables that sessions own, without the events that the policy prunes.
+    /// The bytes of the pages of the tables that sessions own, without the events that the policy prunes.
     pub conversation_bytes: u64,
     /// The share of their size that its sessions take in the archive, from a sample.
     pub packs_to: f64,
@@ -45,19 +49,21 @@ pub struct Database {
 /// Whether redundant events are dropped as they arrive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EventBlock {
-    /// This release stores none.
+    /// This release of the agent stores no redundant events.
     #[default]
     Needless,
     Off,
-    /// The user has removed it by hand, and we still have it on record.
+    /// The user has removed the block by hand, and we still have it on record.
     Removed,
     On,
-    /// It was on, and a migration has dropped or changed it.
+    /// The block was on, and a migration has dropped or changed it.
     Lost,
 }
 
+/// The pages of a database's file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Pages {
+    /// The bytes in one page.
     pub size: u64,
     pub total: u64,
     pub free: u64,
@@ -79,7 +85,7 @@ impl Pages {
     }
 }
 
-/// A table together with its indexes.
+/// The size of a table together with its indexes.
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct TableSize {
     pub name: String,
@@ -90,6 +96,7 @@ pub struct TableSize {
     pub loose_bytes: u64,
 }
 
+/// A number of rows, and the bytes of their data.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Rows {
     pub count: u64,

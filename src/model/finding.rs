@@ -7,18 +7,20 @@ use serde::Serialize;
 
 use super::{Notice, Reason};
 
+/// One thing that is wrong in the home.
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub kind: Ailment,
     /// The file or folder that it is about.
     pub path: PathBuf,
-    /// One plain sentence.
+    /// What is wrong, which is shown as one sentence.
     pub message: Reason,
-    /// Their titles by id. A title that is not known is empty.
+    /// The titles of the affected sessions, by id. A title that is not known is empty.
     pub sessions: BTreeMap<String, String>,
     pub remedy: Remedy,
 }
 
+/// The kind of a finding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ailment {
@@ -35,12 +37,14 @@ pub enum Ailment {
     WrongOwner,
 }
 
+/// What the user can run to mend a finding.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Remedy {
     /// `doctor --repair`.
     Repair,
     /// Another command of ours, without the program's name.
     Janitor(String),
+    /// A command for the shell.
     Shell(String),
 }
 
@@ -49,10 +53,12 @@ impl Finding {
         Self { kind, path: path.into(), message: message.into(), sessions: BTreeMap::new(), remedy }
     }
 
+    /// Names the affected sessions, each by its id and its title.
     pub fn of(self, sessions: impl IntoIterator<Item = (String, String)>) -> Self {
         Self { sessions: sessions.into_iter().collect(), ..self }
     }
 
+    /// Whether stored data cannot be read, as opposed to being misplaced or too large.
     pub fn is_damage(&self) -> bool {
         matches!(self.kind, Ailment::DamagedDatabase | Ailment::DamagedVolume | Ailment::UnparsableRows)
     }
@@ -61,7 +67,7 @@ impl Finding {
 /// What became of the rows that could not be read.
 #[derive(Debug, Default, Serialize)]
 pub struct Losses {
-    /// The rows of no session, or of none that can be told, are under an empty id.
+    /// The losses of each session. Rows of no session, or of none that can be told, are under an empty id.
     pub sessions: Vec<SessionLoss>,
     /// The tables that may have lost more rows than are counted.
     pub uncounted: Vec<String>,
@@ -69,14 +75,14 @@ pub struct Losses {
     pub notices: Vec<Notice>,
 }
 
-/// Each count is by table.
+/// What a repair lost and saved of one session. Each map counts rows by the name of their table.
 #[derive(Debug, Default, Serialize)]
 pub struct SessionLoss {
     pub id: String,
     pub title: String,
     pub lost: BTreeMap<String, u64>,
-    /// Back from the event log.
+    /// The rows that were brought back from the event log.
     pub recovered: BTreeMap<String, u64>,
-    /// Made anew, so that the rows which hang from them stay in use.
+    /// The rows that were made anew, so that the rows which refer to them stay in use.
     pub placeholders: BTreeMap<String, u64>,
 }

@@ -1,6 +1,7 @@
 //! Plain data that every layer shares.
 
 mod action;
+mod agent;
 mod answer;
 mod approval;
 pub mod clock;
@@ -10,10 +11,13 @@ mod error;
 mod fact;
 mod file;
 mod finding;
+mod leftover;
 pub mod names;
 mod pins;
 mod policy;
 mod presence;
+mod request;
+mod session;
 mod survey;
 pub mod text;
 mod undo;
@@ -21,6 +25,6 @@ pub mod units;
 mod wait;
 
 pub use self::{
-    action::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*, pins::*,
-    policy::*, presence::*, survey::*, undo::*, wait::*,
+    action::*, agent::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*,
+    leftover::*, pins::*, policy::*, presence::*, request::*, session::*, survey::*, undo::*, wait::*,
 };

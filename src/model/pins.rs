@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::{Problem, Rules};
 
+/// The pins that were found, and whether there may be more.
 #[derive(Debug, Default)]
 pub struct Pins {
-    /// These are protected whatever else is in doubt.
+    /// The ids of the pinned sessions. These are protected whatever else is in doubt.
     pub ids: HashSet<String>,
-    /// Why there may be more.
+    /// Why there may be more pins than were found.
     doubt: Option<Problem>,
 }
 
@@ -21,8 +22,11 @@ impl Pins {
         }
     }
 
+    /// Records why there may be more pins. Only the first reason is kept.
     pub fn add_doubt(&mut self, doubt: Problem) {
-        self.doubt.get_or_insert(doubt);
+        if self.doubt.is_none() {
+            self.doubt = Some(doubt);
+        }
     }
 
     /// What holds the content rules back. The survey and the check before each removal both go by this.
@@ -31,11 +35,12 @@ impl Pins {
             return None;
         }
         let doubt = self.doubt.clone()?;
-        let way_out = "--no-pins applies the rules all the same";
-        let hint = match &doubt.hint {
-            Some(hint) => format!("{hint}; {way_out}"),
-            None => way_out.to_owned(),
-        };
-        Some(doubt.hint(hint))
+        Some(Problem::of(PinsUnreadable { cause: doubt }))
     }
+}
+
+/// Some pins could not be read, and `--no-pins` was not given.
+#[derive(Debug)]
+pub struct PinsUnreadable {
+    pub cause: Problem,
 }

@@ -9,36 +9,39 @@ use super::{Approval, Notice, Problem};
 /// What `scan` and `pick` offer for `--max-diff-size`.
 pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
 
+/// Everything that decides what a pass does, apart from the state of the home.
 #[derive(Clone, Debug)]
 pub struct Policy {
     pub rules: Rules,
     pub mode: Mode,
     pub choice: Choice,
-    /// What was wrong with it as it was given.
+    /// What was wrong with the policy as it was given.
     pub notices: Vec<Notice>,
 }
 
+/// The circumstances in which a pass works.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Mode {
-    /// Work beside an agent that runs or may start.
+    /// The pass works beside an agent that runs or may start.
     pub live: bool,
     /// The agent starts right after this pass, so even an unused home is its home.
     pub precedes_start: bool,
     /// How long a start waits for a live pass of another janitor.
     pub lock_timeout: Option<Duration>,
-    /// Look for damage, unless that was done in the last day.
+    /// The pass looks for damage, unless that was done in the last day.
     pub checks_daily: bool,
     /// Nothing will be planned from the survey, so it may hold what no action could work on.
     pub only_lists: bool,
 }
 
-/// Protection holds against rules, and not against this.
+/// What the user has chosen by hand. The protection of a session holds against rules, but not against this.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
-    /// Session ids.
+    /// The ids of the sessions to delete.
     pub delete: Vec<String>,
+    /// The ids of the sessions to trim.
     pub trim: Vec<String>,
-    /// Leave cold transcripts uncompressed.
+    /// Whether cold transcripts are left uncompressed.
     pub spares_transcripts: bool,
     /// The list that the user confirmed, beyond which nothing is done.
     pub approval: Option<Approval>,
@@ -52,14 +55,14 @@ pub struct Relocation {
     pub new: String,
 }
 
-/// Each field is the flag of the same name.
+/// What is cleaned, and within which limits. Each field is the flag of the same name.
 #[derive(Clone, Debug)]
 pub struct Rules {
     pub events: Events,
     pub snapshots: Snapshots,
     pub snapshot_max_age: Option<Age>,
     pub snapshot_max_size: Option<Size>,
-    /// No flag says this: a policy that is understood only in part lets no store expire.
+    /// This one has no flag. It is set for a policy that is understood only in part, and lets no store expire.
     pub spares_stores: bool,
     pub log_max_age: Age,
     pub log_keep: usize,
@@ -86,6 +89,7 @@ pub struct Rules {
     pub recovery: RecoveryOptions,
 }
 
+/// The options for the archive and for backups. Each field is the flag of the same name.
 #[derive(Clone, Debug)]
 pub struct RecoveryOptions {
     pub no_archive: bool,
@@ -95,6 +99,7 @@ pub struct RecoveryOptions {
     pub backup_keep: u32,
 }
 
+/// A part of the home, as `--only` and `--skip` name it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Area {
@@ -107,14 +112,15 @@ pub enum Area {
     Media,
 }
 
+/// What happens to the events that resuming a session never reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Events {
     Prune,
     /// Prune, and keep redundant events from being stored again.
     Block,
-    /// Also ends a block.
+    /// Keep them, and end a block if there is one.
     Keep,
-    /// Neither the events nor a block are this pass's business. No flag says this.
+    /// Leave both the events and a block as they are. No flag asks for this.
     Untouched,
 }
 
@@ -124,6 +130,7 @@ impl Events {
     }
 }
 
+/// What `--snapshots` asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Snapshots {
     Disable,
@@ -139,34 +146,21 @@ impl From<Rules> for Policy {
 }
 
 impl Policy {
-    /// For a policy that is understood only in part: what is missing may be a protection.
+    /// Reports the parts of the policy that were not understood, if there are any. One of them may have been a
+    /// protection, so the rules that it could have limited are turned off.
     pub fn hold_back_for(&mut self, doubts: &[Problem]) {
         if doubts.is_empty() {
             return;
         }
-        let (rules, recovery) = (&self.rules, &self.rules.recovery);
-        let has_to_hold =
-            rules.has_content_rule() || rules.media || rules.purges_snapshots() || recovery.expires_archives();
-        let notice = if has_to_hold { Notice::holding_back } else { Notice::warning };
-        self.notices.extend(doubts.iter().cloned().map(notice));
-        self.rules = Rules {
-            snapshots: if rules.snapshots == Snapshots::Purge { Snapshots::Disable } else { rules.snapshots },
-            snapshot_max_age: None,
-            snapshot_max_size: None,
-            spares_stores: true,
-            trim_compacted: false,
-            max_diff_size: None,
-            max_attachment_size: None,
-            drop_imported: false,
-            media: false,
-            older_than: None,
-            subagents_older_than: None,
-            max_size: None,
-            recovery: RecoveryOptions { archive_max_age: None, archive_max_size: None, ..recovery.clone() },
-            ..rules.clone()
-        };
+        let holds_rules_back = self.rules.removes_more_than_default();
+        for doubt in doubts.iter().cloned() {
+            let notice = if holds_rules_back { Notice::holding_back(doubt) } else { Notice::warning(doubt) };
+            self.notices.push(notice);
+        }
+        self.rules.turn_off_risky_rules();
     }
 
+    /// Whether a rule or the user's choice takes anything out of sessions.
     pub fn removes_content(&self) -> bool {
         let has_choice = !self.choice.delete.is_empty() || !self.choice.trim.is_empty();
         self.rules.covers(Area::Database) && (self.rules.has_content_rule() || has_choice)
@@ -217,10 +211,12 @@ impl Rules {
         },
     };
 
+    /// The default rules, confined to the databases.
     pub fn database_only() -> Self {
         Self { only: vec![Area::Database], ..Self::DEFAULT }
     }
 
+    /// Whether the pass works in this area.
     pub fn covers(&self, area: Area) -> bool {
         let is_asked_for = match area {
             Area::Caches => self.caches,
@@ -229,28 +225,60 @@ impl Rules {
             Area::Snapshots => self.snapshots != Snapshots::Keep || self.bounds_snapshots(),
             Area::Logs | Area::Output | Area::Database => true,
         };
-        is_asked_for && (self.only.is_empty() || self.only.contains(&area)) && !self.skip.contains(&area)
+        let is_selected = self.only.is_empty() || self.only.contains(&area);
+        is_asked_for && is_selected && !self.skip.contains(&area)
     }
 
+    /// Whether the user has set a limit on the age or the size of the snapshot stores.
     pub fn bounds_snapshots(&self) -> bool {
         self.snapshot_max_age.is_some() || self.snapshot_max_size.is_some()
     }
 
-    /// Whether a store that sessions use may go. That has to change the database first.
+    /// Whether a store that sessions use may be removed. Its turns have to be disarmed first, so `--skip database`
+    /// prevents that.
     pub fn purges_snapshots(&self) -> bool {
         let is_asked_for = self.snapshots == Snapshots::Purge || self.bounds_snapshots();
         is_asked_for && self.covers(Area::Snapshots) && !self.skip.contains(&Area::Database)
     }
 
+    /// Whether a rule asks for the removal of something that the user may have meant to protect.
+    fn removes_more_than_default(&self) -> bool {
+        self.has_content_rule() || self.media || self.purges_snapshots() || self.recovery.expires_archives()
+    }
+
+    /// Turns off every rule that removes content, media, snapshots that sessions use, or volumes of the archive.
+    fn turn_off_risky_rules(&mut self) {
+        if self.snapshots == Snapshots::Purge {
+            self.snapshots = Snapshots::Disable;
+        }
+        self.snapshot_max_age = None;
+        self.snapshot_max_size = None;
+        self.spares_stores = true;
+        self.trim_compacted = false;
+        self.max_diff_size = None;
+        self.max_attachment_size = None;
+        self.drop_imported = false;
+        self.media = false;
+        self.older_than = None;
+        self.subagents_older_than = None;
+        self.max_size = None;
+        self.recovery.archive_max_age = None;
+        self.recovery.archive_max_size = None;
+    }
+
+    /// Whether any rule deletes sessions or takes content out of them.
     pub fn has_content_rule(&self) -> bool {
         self.trim_compacted
             || self.drop_imported
-            || self.max_diff_size.or(self.max_attachment_size).or(self.max_size).is_some()
-            || self.older_than.or(self.subagents_older_than).is_some()
+            || self.max_diff_size.is_some()
+            || self.max_attachment_size.is_some()
+            || self.max_size.is_some()
+            || self.older_than.is_some()
+            || self.subagents_older_than.is_some()
     }
 
     /// Whether a rule deletes sessions by how long they have been quiet.
     pub fn goes_by_activity(&self) -> bool {
-        self.older_than.or(self.subagents_older_than).is_some() || self.max_size.is_some()
+        self.older_than.is_some() || self.subagents_older_than.is_some() || self.max_size.is_some()
     }
 }

@@ -2,12 +2,12 @@
 
 use super::{Reason, Wait};
 
-/// Where those processes of an agent were started that may still be running.
+/// On which side of a shared folder those processes of an agent were started that may still be running.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Starts {
-    /// All on our side, where we would see their locks.
+    /// All were started on our side, where we would see their locks.
     ThisSide,
-    /// One on the other side, where it saw its config folder at this path.
+    /// One was started on the other side, where it saw its config folder at this path.
     OtherSide {
         config: String,
     },
@@ -19,13 +19,10 @@ pub enum Starts {
 pub enum UnseenAgent {
     /// A process has its files open without a lock, as one does that serves them to a container or to WSL.
     HoldsItOpen,
-    StartedElsewhere {
-        config: String,
-    },
-    /// Its `-shm` or `-wal` file is there, and nothing says who left it.
-    CannotBeRuledOut {
-        mount: &'static str,
-    },
+    /// The agent was started on the other side, where it saw its config folder at this path.
+    StartedElsewhere { config: String },
+    /// The database's `-shm` or `-wal` file is there on this kind of mount, and nothing says who left it.
+    CannotBeRuledOut { mount: &'static str },
 }
 
 impl UnseenAgent {

@@ -7,86 +7,118 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Spells out every character that a terminal would act on, line breaks included.
 pub fn one_line(text: &str) -> Cow<'_, str> {
-    spelled_out(text, acts_on_terminal, |c| c.escape_default().to_string())
+    replace_chars(text, acts_on_terminal, rust_escape)
 }
 
-/// Like [`one_line`], but keeps line breaks and tabs.
+/// Spells out every character that a terminal would act on, except line breaks and tabs.
 pub fn lines(text: &str) -> String {
-    let acts = |c: char| acts_on_terminal(c) && !matches!(c, '\n' | '\t');
-    spelled_out(&text.replace("\r\n", "\n"), acts, |c| c.escape_default().to_string()).into_owned()
+    let text = text.replace("\r\n", "\n");
+    let needs_escape = |character: char| acts_on_terminal(character) && !matches!(character, '\n' | '\t');
+    replace_chars(&text, needs_escape, rust_escape).into_owned()
 }
 
 /// The same JSON, with an escape for each character that JSON may hold raw and a terminal would act on.
 pub fn inert_json(json: &str) -> Cow<'_, str> {
-    let acts = |c: char| acts_on_terminal(c) && !c.is_ascii_whitespace();
-    spelled_out(json, acts, |c| format!("\\u{:04x}", u32::from(c)))
+    let needs_escape = |character: char| acts_on_terminal(character) && !character.is_ascii_whitespace();
+    replace_chars(json, needs_escape, json_escape)
 }
 
-fn acts_on_terminal(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// Whether the character is a control code, or changes the direction in which the text after it is shown.
+fn acts_on_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-fn spelled_out(text: &str, acts: impl Fn(char) -> bool, spell: impl Fn(char) -> String) -> Cow<'_, str> {
-    if !text.contains(&acts) {
+fn rust_escape(character: char) -> String {
+    character.escape_default().to_string()
+}
+
+fn json_escape(character: char) -> String {
+    format!("\\u{:04x}", u32::from(character))
+}
+
+/// Replaces each character that `needs_escape`. The text is not copied if it has none.
+fn replace_chars(text: &str, needs_escape: impl Fn(char) -> bool, escape: impl Fn(char) -> String) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
         return text.into();
     }
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if acts(c) {
-            safe += &spell(c);
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if needs_escape(character) {
+            escaped += &escape(character);
         } else {
-            safe.push(c);
+            escaped.push(character);
         }
     }
-    safe.into()
+    escaped.into()
 }
 
 /// The text as one word of a command that the user may paste into a shell.
 pub fn shell_word(text: &str) -> String {
-    let (is_windows, text) = (MAIN_SEPARATOR == '\\', one_line(text));
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./:".contains(c) || c == MAIN_SEPARATOR;
-    if !text.is_empty() && text.chars().all(is_plain) {
+    let text = one_line(text);
+    let is_windows = MAIN_SEPARATOR == '\\';
+    if !text.is_empty() && text.chars().all(needs_no_quotes) {
         text.into()
-    } else if !is_windows {
-        format!("'{}'", text.replace('\'', r"'\''"))
-    } else if text.contains(['"', '$', '`', '%', '“', '”', '„']) || text.ends_with('\\') {
-        // Only PowerShell can quote these. It takes curly quotes for straight ones.
-        format!("'{}'", spelled_out(&text, |c| "'‘’‚‛".contains(c), |c| format!("{c}{c}")))
+    } else if is_windows {
+        quoted_for_windows(&text)
     } else {
-        format!("\"{text}\"")
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 
-/// A relative path as it is stored, which every system reads the same.
+fn needs_no_quotes(character: char) -> bool {
+    character.is_alphanumeric() || "-_./:".contains(character) || character == MAIN_SEPARATOR
+}
+
+/// Uses double quotes where they are safe, because both `cmd` and PowerShell understand them.
+fn quoted_for_windows(text: &str) -> String {
+    let breaks_double_quotes = text.contains(['"', '$', '`', '%', '“', '”', '„']) || text.ends_with('\\');
+    if !breaks_double_quotes {
+        return format!("\"{text}\"");
+    }
+    // Only PowerShell can quote such text. It takes curly quotes for straight ones, so those are doubled too.
+    let is_single_quote = |character: char| "'‘’‚‛".contains(character);
+    let escaped = replace_chars(text, is_single_quote, |quote| format!("{quote}{quote}"));
+    format!("'{escaped}'")
+}
+
+/// A relative path with `/` as its separator. It is stored like that, so that every system reads it the same.
 pub fn portable(relative: &str) -> String {
     relative.replace(MAIN_SEPARATOR, "/")
 }
 
-/// One safe line of at most `columns` cells.
+/// The text as one safe line that takes at most `columns` cells of a terminal. It ends in `…` if it was cut.
 pub fn clipped(text: &str, columns: usize) -> String {
     let text = one_line(text);
     if text.width() <= columns {
         return text.into_owned();
     }
-    let mut used = 1;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used <= columns
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
+    let mut clipped = String::new();
+    // The ellipsis takes one cell.
+    let mut used_columns = 1;
+    for character in text.chars() {
+        used_columns += character.width().unwrap_or(0);
+        if used_columns > columns {
+            break;
+        }
+        clipped.push(character);
+    }
+    clipped.push('…');
+    clipped
 }
 
-/// The last part of a path, which may be one of Windows.
+/// The last part of a path, which may have the separators of Windows.
 pub fn last_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).find(|name| !name.is_empty()).unwrap_or(path)
 }
 
-/// "1 file", "2,048 files".
+/// The count with its noun, such as "1 file" or "2,048 files".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
+    let ending = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{ending}", number(count))
 }
 
+/// The number with commas between its thousands.
 pub fn number(count: u64) -> String {
     indicatif::HumanCount(count).to_string()
 }

@@ -1,9 +1,11 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
 mod agents;
+mod safeguards;
 mod skills;
 mod sqlite;
 mod timer;
 mod transcript;
+mod units;
 mod wait;
 mod words_as_they_are;
