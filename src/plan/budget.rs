@@ -1,66 +1,119 @@
-//! `--max-size`: deleting the least recently active sessions until the file fits.
+//! Applies `--max-size`: deletes the least recently active sessions until the database fits.
 
+use super::facts::{DeletionCause, PlanNotice};
 use super::last_day::LAST_DAY;
 use super::sessions::Decisions;
-use crate::model::text::counted;
 use crate::model::units::Size;
-use crate::model::{Database, Notice, Problem, ROW_OVERHEAD, Rows};
+use crate::model::{Database, ROW_OVERHEAD, Rows};
 
-/// Rows that waste more than half of their pages are few, and their waste stays when they go.
-pub(super) const MOST_SLACK: f64 = 2.0;
-/// The estimate aims this far below the budget, so that one round is nearly always enough.
-const AIM: f64 = 0.98;
-
-/// More than the empty tables and the bookkeeping of any release take.
+/// The most bytes of pages that one byte of rows is expected to free. Rows that waste more than half of their pages
+/// are few, and their waste stays when they go.
+pub(super) const MAX_PAGE_FACTOR: f64 = 2.0;
+/// The deletions aim at this share of the budget, so that one round is nearly always enough although sizes are estimated.
+const TARGET_SHARE: f64 = 0.98;
+/// This is more than the empty tables and the bookkeeping of any release take.
 const EMPTY_TABLES: Size = Size(1_000_000);
 
+/// Adds deletions to `decisions` until the database should fit, and returns a warning if it cannot be made to.
+///
+/// `used_bytes` is the size of the database without its free pages and the events that this pass prunes.
+pub(super) fn enforce(
+    decisions: &mut Decisions,
+    database: &Database,
+    used_bytes: u64,
+    budget: Size,
+) -> Option<PlanNotice> {
+    let unowned = Size(used_bytes.saturating_sub(database.conversation_bytes));
+    if unowned > budget.max(EMPTY_TABLES) {
+        return Some(PlanNotice::BudgetUnreachable { unowned, budget });
+    }
+    let sessions = decisions.sessions_in(&database.path);
+    let mut estimate = SizeEstimate::new(decisions, &sessions, database, used_bytes);
+    if estimate.file_size() <= budget.0 as f64 {
+        return None;
+    }
+
+    let candidates = Candidates::among(decisions, &sessions);
+    for root in candidates.oldest_first {
+        if estimate.file_size() <= budget.0 as f64 * TARGET_SHARE {
+            break;
+        }
+        estimate.remaining_weight -= remaining_weight(decisions, &decisions.families.family(root));
+        decisions.delete(root, DeletionCause::OverBudget { budget });
+    }
+
+    let remaining = Size(estimate.file_size() as u64);
+    if remaining <= budget {
+        return None;
+    }
+    let is_trimming = decisions.context.rules.trim_compacted;
+    Some(PlanNotice::BudgetMissed { remaining, budget, recent_sessions: candidates.too_recent, is_trimming })
+}
+
+/// The weight of rows is their bytes together with their headers and index entries.
 fn weight(rows: Rows) -> u64 {
     rows.bytes + rows.count * ROW_OVERHEAD
 }
 
-/// `kept` is the database without its free pages and the events that this pass prunes.
-pub(super) fn enforce(decisions: &mut Decisions, database: &Database, kept: u64, budget: Size) -> Option<Notice> {
-    let sessions = &decisions.facts.survey.sessions;
-    let here: Vec<usize> = (0..sessions.len()).filter(|&at| *sessions[at].source == *database.path).collect();
-    let orphans: u64 = database.orphan_events.iter().map(|(_, rows)| weight(*rows)).sum();
-    let whole = here.iter().map(|&at| weight(sessions[at].size)).sum::<u64>() + orphans;
-    let slack = (database.conversation_bytes as f64 / whole.max(1) as f64).min(MOST_SLACK);
-    let size_with = |left: u64| kept as f64 - whole.saturating_sub(left) as f64 * slack;
+/// The weight of what the decisions so far leave of these sessions.
+fn remaining_weight(decisions: &Decisions, sessions: &[usize]) -> u64 {
+    sessions.iter().map(|&index| weight(decisions.remainder(index))).sum()
+}
 
-    let unowned = Size(kept.saturating_sub(database.conversation_bytes));
-    if unowned > budget.max(EMPTY_TABLES) {
-        let problem = Problem::new(format!(
-            "{unowned} of the database belongs to no session, so no deletion can reach --max-size {budget}"
-        ));
-        return Some(Notice::warning(problem.hint("`scan` shows the database by table")));
-    }
-    let mut left: u64 = here.iter().map(|&at| weight(decisions.remainder(at))).sum();
-    if size_with(left) <= budget.0 as f64 {
-        return None;
-    }
-    let mut candidates: Vec<usize> = here.into_iter().filter(|&at| decisions.families.parent(at).is_none()).collect();
-    candidates.retain(|&at| decisions.may_delete(at));
-    let is_recent = |at: &mut usize| !LAST_DAY.has_passed(decisions.families.last_active(*at), decisions.facts.now);
-    let recent = candidates.extract_if(.., is_recent).count();
-    candidates.sort_by_key(|&at| (decisions.families.last_active(at), &sessions[at].info.id));
-    for root in candidates {
-        if size_with(left) <= budget.0 as f64 * AIM {
-            break;
+/// Estimates the size of the database from the weight of the rows that stay in it.
+struct SizeEstimate {
+    used_bytes: u64,
+    /// The weight of all sessions and orphan events before this pass.
+    initial_weight: u64,
+    remaining_weight: u64,
+    /// The bytes of pages that one byte of weight takes.
+    page_factor: f64,
+}
+
+impl SizeEstimate {
+    fn new(decisions: &Decisions, sessions: &[usize], database: &Database, used_bytes: u64) -> Self {
+        let surveyed = &decisions.context.survey.sessions;
+        let session_weight: u64 = sessions.iter().map(|&index| weight(surveyed[index].size)).sum();
+        let orphan_weight: u64 = database.orphan_events.iter().map(|(_, rows)| weight(*rows)).sum();
+        let initial_weight = session_weight + orphan_weight;
+        let measured_factor = database.conversation_bytes as f64 / initial_weight.max(1) as f64;
+        Self {
+            used_bytes,
+            initial_weight,
+            remaining_weight: remaining_weight(decisions, sessions),
+            page_factor: measured_factor.min(MAX_PAGE_FACTOR),
         }
-        left -=
-            decisions.families.family(root).into_iter().map(|member| weight(decisions.remainder(member))).sum::<u64>();
-        decisions.delete(root, format!("least recently active, and the database is over {budget}"), false);
     }
-    let rest = Size(size_with(left) as u64);
-    if rest <= budget {
-        return None;
+
+    fn file_size(&self) -> f64 {
+        let removed_weight = self.initial_weight.saturating_sub(self.remaining_weight);
+        self.used_bytes as f64 - removed_weight as f64 * self.page_factor
     }
-    let message = if recent == 0 {
-        format!("protected sessions alone take about {rest}, more than --max-size {budget}")
-    } else {
-        let sessions = counted(recent, "session");
-        format!("keeping {sessions} used in the last day, so about {rest} stay, more than --max-size {budget}")
-    };
-    let trim = if decisions.facts.rules.trim_compacted { "" } else { ", add --trim-compacted" };
-    Some(Notice::warning(Problem::new(message).hint(format!("raise the budget{trim}, or `delete` some by name"))))
+}
+
+/// The sessions that the budget may delete, each together with its subagents.
+struct Candidates {
+    oldest_first: Vec<usize>,
+    /// How many more there would be if they had not been active in the last day.
+    too_recent: usize,
+}
+
+impl Candidates {
+    fn among(decisions: &Decisions, sessions: &[usize]) -> Self {
+        let families = &decisions.families;
+        let mut oldest_first = Vec::new();
+        let mut too_recent = 0;
+        for &index in sessions {
+            if families.parent(index).is_some() || !decisions.may_delete(index) {
+                continue;
+            }
+            if LAST_DAY.has_passed(families.last_active(index), decisions.context.now) {
+                oldest_first.push(index);
+            } else {
+                too_recent += 1;
+            }
+        }
+        decisions.sort_oldest_first(&mut oldest_first);
+        Self { oldest_first, too_recent }
+    }
 }

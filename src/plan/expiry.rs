@@ -1,51 +1,68 @@
-//! Which of the archive's volumes go. The archive belongs to no agent; its actions count under the default one.
+//! Plans which of the archive's volumes are removed for their age or for the archive's size.
 
 use super::Plan;
+use super::facts::{Cap, FileReason, PlanNotice};
 use super::last_day::{Excess, LAST_DAY};
-use crate::model::text::counted;
-use crate::model::units::{self, Millis};
-use crate::model::{Action, AgentId, ArchiveFiles, Area, Notice, Problem, Rules, Step, clock};
+use crate::model::units::Millis;
+use crate::model::{Action, AgentId, ArchiveFiles, Area, Leftover, Rules, Step, clock};
 
+/// The plan that applies `--archive-max-age` and `--archive-max-size`.
 pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan {
-    let (max_age, max_size) = (rules.recovery.archive_max_age, rules.recovery.archive_max_size);
     let mut plan = Plan::default();
-    if (max_age.is_none() && max_size.is_none()) || !rules.covers(Area::Database) {
+    if !rules.recovery.expires_archives() || !rules.covers(Area::Database) {
         return plan;
     }
-    let times = || files.own.iter().map(|file| file.modified);
-    let is_silent = clock::silent_since(files.last_activity.or(times().max()), now).is_some();
-    let doubted = if is_silent { times().max() } else { clock::before_jump(times(), now) };
-    if let Some(until) = doubted {
-        let what = format!("the clock is far ahead of the volumes up to {}, so they do not expire", units::day(until));
-        plan.notices
-            .push(Notice::warning(Problem::new(what).hint("check the clock; if it is right, remove them by hand")));
+    let doubted_until = doubted_until(files, now);
+    if let Some(until) = doubted_until {
+        plan.warn(PlanNotice::ClockAheadOfVolumes { until });
     }
-    let mut total = 0;
+
+    let mut total_bytes = 0;
     let mut excess = Excess::default();
-    for file in files.own.iter().rev().filter(|file| Some(file.modified) > doubted) {
-        total += file.bytes;
-        let too_old = max_age.filter(|age| age.has_passed(file.modified, now)).map(|age| format!("older than {age}"));
-        let too_much = max_size.filter(|size| total > size.0).map(|size| format!("over {size} in all"));
-        let is_spared = !LAST_DAY.has_passed(file.modified, now) && !files.is_disk_nearly_full;
-        if too_old.is_none() && too_much.is_some() && is_spared {
-            excess.add(file.bytes);
-        } else if let Some(reason) = too_old.or(too_much) {
-            let step = Step::ExpireArchive(file.place.clone());
-            plan.actions.push(Action::new(AgentId::OPENCODE, "archive", step, file.bytes, reason));
+    // The newest volumes come first, so that the oldest are the ones that do not fit.
+    for volume in files.own.iter().rev() {
+        if doubted_until.is_some_and(|until| volume.modified <= until) {
+            continue;
+        }
+        total_bytes += volume.bytes;
+        if let Some(limit) = rules.recovery.archive_max_age
+            && limit.has_passed(volume.modified, now)
+        {
+            plan.actions.push(removal(volume, FileReason::VolumeTooOld { limit }));
+        } else if let Some(limit) = rules.recovery.archive_max_size
+            && total_bytes > limit.0
+        {
+            let is_spared = !LAST_DAY.has_passed(volume.modified, now) && !files.is_disk_nearly_full;
+            if is_spared {
+                excess.add(volume.bytes);
+            } else {
+                plan.actions.push(removal(volume, FileReason::ArchiveTooLarge { limit }));
+            }
         }
     }
-    if let Some(size) = max_size {
-        plan.notices.extend(excess.notice(&format!("--archive-max-size {size}"), "the archive"));
+
+    if let Some(limit) = rules.recovery.archive_max_size {
+        excess.report(Cap::ArchiveSize { limit }, &mut plan);
     }
     if files.of_other_homes > 0 {
-        let volumes = counted(files.of_other_homes, "volume");
-        let what =
-            format!("the archive's limits leave out {volumes} of another home, or of this one before it was moved");
-        plan.notices.push(Notice::note(Problem::new(what)));
+        plan.note(PlanNotice::VolumesOfOtherHome { volumes: files.of_other_homes });
     }
     for cause in &files.unreadable {
-        let message = format!("a volume does not expire: {cause}");
-        plan.notices.push(Notice::warning(Problem { message, ..cause.clone() }));
+        plan.warn(PlanNotice::VolumeUnreadable(cause.clone()));
     }
     plan
+}
+
+/// The time up to which volumes do not expire, if the clock is so far ahead of them that it may be wrong.
+fn doubted_until(files: &ArchiveFiles, now: Millis) -> Option<Millis> {
+    let times = files.own.iter().map(|volume| volume.modified);
+    let newest_volume = times.clone().max();
+    let last_activity = files.last_activity.or(newest_volume);
+    if clock::silent_since(last_activity, now).is_some() { newest_volume } else { clock::before_jump(times, now) }
+}
+
+/// The archive belongs to no agent, so its actions count under the default one.
+fn removal(volume: &Leftover, reason: FileReason) -> Action {
+    let step = Step::ExpireArchive(volume.place.clone());
+    Action::new(AgentId::OPENCODE, "archive", step, volume.bytes, reason)
 }

@@ -1,71 +1,118 @@
-//! What `--keep` names. Commas separate its items, and a title may have commas of its own.
+//! Matches the list that `--keep` gives against sessions.
+//!
+//! Commas separate the items of the list, but a title may have commas of its own. So the list and each title are both
+//! split at their commas, and a title is named if its pieces stand in the list one after another.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
+use super::facts::PlanNotice;
 use crate::model::{Notice, Problem, SessionInfo};
 
 const OPENCODE_ID_LENGTH: usize = 30;
+/// How many hexadecimal digits stand between the dashes of a UUID.
+const UUID_GROUP_LENGTHS: [usize; 5] = [8, 4, 4, 4, 12];
 
+/// The titles, ids and starts of ids that `--keep` names.
 pub struct KeepList<'a> {
     /// What stands between the commas, in order.
     pieces: Vec<&'a str>,
+    /// For each distinct piece, the indexes at which it stands in `pieces`.
     positions: HashMap<&'a str, Vec<usize>>,
-}
-
-fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    text.split([',', '\n']).map(str::trim).filter(|piece| !piece.is_empty())
 }
 
 impl<'a> KeepList<'a> {
     pub fn of(values: &'a [String]) -> Self {
-        let pieces: Vec<&str> = values.iter().flat_map(|value| pieces(value)).collect();
-        let mut positions: HashMap<_, Vec<_>> = HashMap::new();
-        for (at, piece) in pieces.iter().enumerate() {
-            positions.entry(*piece).or_default().push(at);
+        let pieces: Vec<&str> = values.iter().flat_map(|value| split_into_pieces(value)).collect();
+        let mut positions: HashMap<&str, Vec<usize>> = HashMap::new();
+        for (position, &piece) in pieces.iter().enumerate() {
+            positions.entry(piece).or_default().push(position);
         }
         Self { pieces, positions }
     }
 
+    /// Whether the list has the session's title, its id or a start of its id.
     pub fn names(&self, session: &SessionInfo) -> bool {
-        !self.naming(session).is_empty()
+        !self.ranges_naming(session).is_empty()
     }
 
-    /// The stretches of the list that are the session's title, its id or a start of that.
-    fn naming(&self, session: &SessionInfo) -> Vec<Range<usize>> {
+    /// The ranges of `pieces` that are the session's title, its id or a start of its id.
+    fn ranges_naming(&self, session: &SessionInfo) -> Vec<Range<usize>> {
+        let mut ranges = Vec::new();
         if self.pieces.is_empty() {
-            return Vec::new();
+            return ranges;
         }
-        let places = |piece: Option<&str>| piece.and_then(|piece| self.positions.get(piece)).into_iter().flatten();
-        let title: Vec<&str> = pieces(&session.title).collect();
-        let by_title = places(title.first().copied()).filter(|&&at| self.pieces[at..].starts_with(&title));
-        let by_id = (1..=session.id.len()).flat_map(|end| places(session.id.get(..end)));
-        by_title.map(|&at| at..at + title.len()).chain(by_id.map(|&at| at..at + 1)).collect()
+        let title: Vec<&str> = split_into_pieces(&session.title).collect();
+        if let Some(first_piece) = title.first() {
+            for &start in self.positions_of(first_piece) {
+                if self.pieces[start..].starts_with(&title) {
+                    ranges.push(start..start + title.len());
+                }
+            }
+        }
+        for length in 1..=session.id.len() {
+            let Some(start_of_id) = session.id.get(..length) else { continue };
+            for &position in self.positions_of(start_of_id) {
+                ranges.push(position..position + 1);
+            }
+        }
+        ranges
     }
 
-    /// The items that name none of `sessions`. A whole id is of a session that is gone, and gets a warning. Anything
-    /// else may be a mistyped title or start of an id of one that is here, and is a doubt.
-    pub fn unmatched<'s>(&self, sessions: impl Iterator<Item = &'s SessionInfo>) -> (Vec<Notice>, Vec<Problem>) {
-        let mut unmatched: Vec<Option<&str>> = self.pieces.iter().copied().map(Some).collect();
-        let mut shortest_id = usize::MAX;
-        for session in sessions {
-            shortest_id = shortest_id.min(session.id.len());
-            self.naming(session).into_iter().for_each(|stretch| unmatched[stretch].fill(None));
+    fn positions_of(&self, piece: &str) -> &[usize] {
+        match self.positions.get(piece) {
+            Some(positions) => positions,
+            None => &[],
         }
-        let is_whole_id = |piece: &str| is_id(piece) && piece.len() >= shortest_id.min(OPENCODE_ID_LENGTH);
-        let (ids, others): (Vec<_>, Vec<_>) = unmatched.into_iter().flatten().partition(|piece| is_whole_id(piece));
-        let problem = |what: &str, hint| Problem::new(format!("--keep {what} names no session")).hint(hint);
-        let hint = "correct it or take it out; `sessions` lists the ids and titles";
-        (
-            ids.into_iter().map(|id| Notice::warning(problem(id, "`sessions` lists the ids"))).collect(),
-            (!others.is_empty()).then(|| problem(&format!("\"{}\"", others.join(", ")), hint)).into_iter().collect(),
-        )
+    }
+
+    /// Reports the items that name none of `sessions`, as warnings and as doubts.
+    ///
+    /// A whole id belongs to a session that is gone, and only gets a warning. Anything else may be a mistyped title or
+    /// start of an id of a session that is here. That is a doubt, which holds the content rules back.
+    pub fn unmatched<'s>(&self, sessions: impl Iterator<Item = &'s SessionInfo>) -> (Vec<Notice>, Vec<Problem>) {
+        let mut is_matched = vec![false; self.pieces.len()];
+        let mut whole_id_length = OPENCODE_ID_LENGTH;
+        for session in sessions {
+            whole_id_length = whole_id_length.min(session.id.len());
+            for range in self.ranges_naming(session) {
+                is_matched[range].fill(true);
+            }
+        }
+
+        let mut warnings = Vec::new();
+        let mut names = Vec::new();
+        for (position, &piece) in self.pieces.iter().enumerate() {
+            if is_matched[position] {
+                continue;
+            }
+            if looks_like_id(piece) && piece.len() >= whole_id_length {
+                warnings.push(Notice::warning(Problem::of(PlanNotice::KeptIdUnknown { id: piece.to_owned() })));
+            } else {
+                names.push(piece.to_owned());
+            }
+        }
+        let mut doubts = Vec::new();
+        if !names.is_empty() {
+            doubts.push(Problem::of(PlanNotice::KeptNamesUnknown { names }));
+        }
+        (warnings, doubts)
     }
 }
 
-/// OpenCode's `ses_` with letters and digits, or the UUID that other agents use.
-fn is_id(text: &str) -> bool {
-    let hex_length = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digits.len());
-    text.strip_prefix("ses_").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
-        || text.split('-').map(hex_length).eq([8, 4, 4, 4, 12].map(Some))
+fn split_into_pieces(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', '\n']).map(str::trim).filter(|piece| !piece.is_empty())
+}
+
+/// OpenCode's ids are `ses_` with letters and digits. The other agents use UUIDs.
+fn looks_like_id(text: &str) -> bool {
+    match text.strip_prefix("ses_") {
+        Some(rest) => rest.bytes().all(|byte| byte.is_ascii_alphanumeric()),
+        None => is_uuid(text),
+    }
+}
+
+fn is_uuid(text: &str) -> bool {
+    let has_only_hex_digits = text.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit());
+    has_only_hex_digits && text.split('-').map(str::len).eq(UUID_GROUP_LENGTHS)
 }

@@ -1,107 +1,166 @@
-//! Which sessions no rule may delete or trim, and why.
+//! Finds out which sessions no rule may delete or trim, and why.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use wildmatch::WildMatch;
 
+use super::facts::ProtectionReason;
 use super::{Families, KeepList};
 use crate::model::units::{Age, DAY, Millis};
-use crate::model::{Rules, Session, SessionInfo};
+use crate::model::{Reason, Rules, Session, SessionInfo};
 
 /// How long a restored session is out of the rules' reach.
 const AFTER_RESTORE: Age = Age(30 * DAY);
-const OF_PARENT: &str = "its parent is protected";
 
+/// What keeps the rules from deleting a session. It does not hold against the user's own choice.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Protection {
     pub why: String,
-    /// Protected sessions are never deleted by a rule. These are not trimmed either.
+    /// Whether the rules may not trim the session or take anything else out of it either.
     pub is_untouchable: bool,
 }
 
-/// The protection of each session, by index.
-pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now: Millis) -> Vec<Option<Protection>> {
-    let titles: Vec<_> = rules.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
-    let kept = KeepList::of(&rules.keep);
-    let mut all: Vec<_> = sessions.iter().map(|session| own_protection(session, &kept, &titles, now)).collect();
-    for orphan in families.roots() {
-        let parent = sessions[orphan].info.parent.clone().map(|id| SessionInfo { id, ..SessionInfo::default() });
-        if parent.is_some_and(|parent| kept.names(&parent)) {
-            all[orphan] = Some(Protection { why: OF_PARENT.into(), is_untouchable: true });
-        }
+impl Protection {
+    fn against_deletion(why: impl Into<Reason>) -> Self {
+        Self { why: why.into().to_string(), is_untouchable: false }
     }
-    for &child in families.top_down() {
-        let Some(inherited) = families.parent(child).and_then(|parent| all[parent].as_ref()) else { continue };
-        if all[child].as_ref().is_none_or(|own| inherited.is_untouchable && !own.is_untouchable) {
-            all[child] = Some(Protection { why: OF_PARENT.into(), ..*inherited });
-        }
+
+    fn against_any_change(why: ProtectionReason) -> Self {
+        Self { why: Reason::from(why).to_string(), is_untouchable: true }
     }
-    // Being among the newest does not pass to subagents: `--subagents-older-than` is meant for them.
-    for root in newest_of_each_project(sessions, families, rules.keep_last.max(1)) {
-        all[root].get_or_insert_with(|| against_deletion("among the newest of its project"));
-    }
-    for &child in families.top_down().iter().rev() {
-        if let Some(parent) = families.parent(child).filter(|_| all[child].is_some()) {
-            all[parent].get_or_insert_with(|| against_deletion("a subagent of it is protected"));
-        }
-    }
-    all
 }
 
+/// The protection of each session, in the order of `sessions`.
+pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now: Millis) -> Vec<Option<Protection>> {
+    let keep_list = KeepList::of(&rules.keep);
+    let kept_titles: Vec<WildMatch> =
+        rules.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
+    let mut protections: Vec<Option<Protection>> =
+        sessions.iter().map(|session| direct_protection(session, &keep_list, &kept_titles, now)).collect();
+
+    protect_orphans_of_kept_parents(&mut protections, sessions, families, &keep_list);
+    pass_down_to_subagents(&mut protections, families);
+    // This comes after the passing down, because being among the newest does not protect a session's subagents.
+    // `--subagents-older-than` is meant for them.
+    for root in newest_of_each_project(sessions, families, rules.keep_last.max(1)) {
+        if protections[root].is_none() {
+            protections[root] = Some(Protection::against_deletion(ProtectionReason::AmongNewest));
+        }
+    }
+    pass_up_to_parents(&mut protections, families);
+    protections
+}
+
+/// Whether a session that was restored at this time is still out of the rules' reach.
 pub fn was_just_restored(restored: Option<Millis>, now: Millis) -> bool {
     restored.is_some_and(|time| !AFTER_RESTORE.has_passed(time, now))
 }
 
-fn own_protection(session: &Session, kept: &KeepList, titles: &[WildMatch], now: Millis) -> Option<Protection> {
-    let untouchable = |why: &str| Some(Protection { why: why.into(), is_untouchable: true });
-    if kept.names(&session.info) {
-        untouchable("named by --keep")
+/// The protection that a session has without regard to other sessions.
+fn direct_protection(
+    session: &Session,
+    keep_list: &KeepList,
+    kept_titles: &[WildMatch],
+    now: Millis,
+) -> Option<Protection> {
+    if keep_list.names(&session.info) {
+        Some(Protection::against_any_change(ProtectionReason::NamedByKeep))
     } else if session.is_protected {
-        untouchable("you protected it in `pick`")
+        Some(Protection::against_any_change(ProtectionReason::ProtectedInPicker))
     } else if session.is_pinned {
-        untouchable("it is pinned")
-    } else if titles.iter().any(|glob| glob.matches(session.info.title.trim())) {
-        untouchable("its title matches --keep-title")
+        Some(Protection::against_any_change(ProtectionReason::Pinned))
+    } else if kept_titles.iter().any(|glob| glob.matches(session.info.title.trim())) {
+        Some(Protection::against_any_change(ProtectionReason::TitleMatches))
     } else if was_just_restored(session.restored, now) {
-        untouchable(&format!("restored in the last {AFTER_RESTORE}"))
+        Some(Protection::against_any_change(ProtectionReason::RecentlyRestored { within: AFTER_RESTORE }))
     } else if session.info.last_active <= 0 {
-        Some(against_deletion("its time cannot be read"))
+        Some(Protection::against_deletion(ProtectionReason::TimeUnreadable))
     } else {
-        session.hold.map(|hold| against_deletion(&hold.to_string()))
+        session.hold.map(Protection::against_deletion)
     }
 }
 
-fn against_deletion(why: &str) -> Protection {
-    Protection { why: why.into(), is_untouchable: false }
+/// Protects each subagent whose parent is not among the sessions, if `--keep` names that parent by its id.
+fn protect_orphans_of_kept_parents(
+    protections: &mut [Option<Protection>],
+    sessions: &[Session],
+    families: &Families,
+    keep_list: &KeepList,
+) {
+    for root in families.roots() {
+        let Some(parent_id) = &sessions[root].info.parent else { continue };
+        let missing_parent = SessionInfo { id: parent_id.clone(), ..SessionInfo::default() };
+        if keep_list.names(&missing_parent) {
+            protections[root] = Some(Protection::against_any_change(ProtectionReason::ParentProtected));
+        }
+    }
 }
 
-/// An empty session takes no conversation's place. One that is itself among the newest stays as well, because the
-/// user may have just opened it.
+/// Gives each subagent the protection of its parent, unless its own is at least as strong.
+fn pass_down_to_subagents(protections: &mut [Option<Protection>], families: &Families) {
+    for &child in families.top_down() {
+        let Some(parent) = families.parent(child) else { continue };
+        let Some(of_parent) = &protections[parent] else { continue };
+        let is_untouchable = of_parent.is_untouchable;
+        let is_stronger = match &protections[child] {
+            Some(of_child) => is_untouchable && !of_child.is_untouchable,
+            None => true,
+        };
+        if is_stronger {
+            protections[child] =
+                Some(Protection { why: Reason::from(ProtectionReason::ParentProtected).to_string(), is_untouchable });
+        }
+    }
+}
+
+/// Protects the ancestors of each protected subagent against deletion, which would take the subagent with it.
+fn pass_up_to_parents(protections: &mut [Option<Protection>], families: &Families) {
+    for &child in families.top_down().iter().rev() {
+        if let Some(parent) = families.parent(child)
+            && protections[child].is_some()
+            && protections[parent].is_none()
+        {
+            protections[parent] = Some(Protection::against_deletion(ProtectionReason::SubagentProtected));
+        }
+    }
+}
+
+/// The newest `count` conversations of each project, as indexes of sessions without a parent.
+///
+/// An empty session takes no conversation's place. One that is itself among the newest `count` sessions is included
+/// as well, because the user may have just opened it.
 fn newest_of_each_project(sessions: &[Session], families: &Families, count: usize) -> Vec<usize> {
     let mut roots: Vec<usize> = families.roots().filter(|&root| !sessions[root].needs_parent).collect();
-    // A subagent that lost its parent is not what the user would open.
     roots.sort_by_key(|&root| {
-        (sessions[root].info.parent.is_some(), Reverse(families.last_active(root)), &sessions[root].info.id)
+        let info = &sessions[root].info;
+        // A subagent that has lost its parent comes last, because it is not what the user would open.
+        let is_orphan = info.parent.is_some();
+        (is_orphan, Reverse(families.last_active(root)), &info.id)
     });
-    let mut newer_by_project: HashMap<_, Newer> = HashMap::new();
-    roots.retain(|&root| {
-        // All folders outside git share one project id.
+
+    let mut newest = Vec::new();
+    let mut seen_by_project: HashMap<_, Seen> = HashMap::new();
+    for root in roots {
         let Session { source, info, .. } = &sessions[root];
-        let newer = newer_by_project.entry((source, &info.project_id, &info.project)).or_default();
-        newer.sessions += 1;
-        if families.family(root).into_iter().all(|member| sessions[member].is_empty) {
-            return newer.sessions <= count;
+        // The project's folder is part of the key, because all folders outside git share one project id.
+        let seen = seen_by_project.entry((source, &info.project_id, &info.project)).or_default();
+        let is_empty = families.family(root).into_iter().all(|member| sessions[member].is_empty);
+        seen.sessions += 1;
+        if !is_empty {
+            seen.conversations += 1;
         }
-        newer.conversations += 1;
-        newer.conversations <= count
-    });
-    roots
+        let rank = if is_empty { seen.sessions } else { seen.conversations };
+        if rank <= count {
+            newest.push(root);
+        }
+    }
+    newest
 }
 
-/// How many of a project's sessions have come so far, from the newest on.
+/// How many of a project's sessions have been seen so far, from the newest on.
 #[derive(Default)]
-struct Newer {
+struct Seen {
     sessions: usize,
     /// The sessions that are not empty.
     conversations: usize,

@@ -1,8 +1,11 @@
-//! What it costs to delete a shared session. No rule does that, so it takes the user's own choice.
+//! Warns that deleting a shared session also deletes the key with which to take its public copy down.
+//!
+//! No rule deletes a shared session, so this concerns only the sessions that the user has chosen.
 
 use std::collections::HashSet;
 
-use crate::model::text::{clipped, counted};
+use super::Families;
+use super::facts::{PlanNotice, SessionName};
 use crate::model::{Choice, Notice, Problem, Rules, Survey};
 
 /// The warning, if the chosen sessions or their subagents include a shared one.
@@ -11,28 +14,20 @@ pub fn lost_share_keys(survey: &Survey, choice: &Choice, rules: &Rules) -> Optio
         return None;
     }
     let sessions = &survey.sessions;
-    let families = super::Families::of(sessions);
-    let chosen: HashSet<&String> = choice.delete.iter().collect();
-    let mut names = Vec::new();
-    for (at, session) in sessions.iter().enumerate().filter(|(_, session)| session.is_shared) {
-        let mut lineage = std::iter::successors(Some(at), |&member| families.parent(member));
-        if lineage.any(|member| chosen.contains(&sessions[member].info.id)) {
-            names.push(format!("{} ({})", session.info.id, clipped(&session.info.title, 40)));
+    let families = Families::of(sessions);
+    let chosen_ids: HashSet<&String> = choice.delete.iter().collect();
+    let is_chosen = |index: usize| chosen_ids.contains(&sessions[index].info.id);
+
+    let mut shared = Vec::new();
+    for (index, session) in sessions.iter().enumerate() {
+        if session.is_shared && (is_chosen(index) || families.ancestors(index).any(is_chosen)) {
+            shared.push(SessionName::of(&session.info));
         }
     }
-    if names.is_empty() {
+    if shared.is_empty() {
         return None;
     }
-    let message = format!(
-        "a shared session stays public when it is deleted, and the key with which to unshare it goes; that concerns {}: {}",
-        counted(names.len(), "session"),
-        names.join(", ")
-    );
-    let afterwards = if rules.recovery.no_archive {
-        "with --no-archive nothing brings the key back"
-    } else {
-        "afterwards, only `restore` brings the key back"
-    };
-    let hint = format!("to take it offline, use /unshare in {} first; {afterwards}", survey.agent.title);
-    Some(Notice::warning(Problem::new(message).hint(hint)))
+    let is_archived = !rules.recovery.no_archive;
+    let fact = PlanNotice::ShareKeysLost { agent: survey.agent.title, sessions: shared, is_archived };
+    Some(Notice::warning(Problem::of(fact)))
 }

@@ -1,110 +1,148 @@
-//! Which snapshot stores go because nothing uses them, or because the user has asked for that.
+//! Plans which snapshot stores are removed because nothing uses them, or because the user has asked for that.
+//!
+//! A store holds the snapshots of one project's files, which the agent's Undo goes back to. Its folder is named after
+//! the project's id.
 
-use super::files::is_beyond_doubt;
-use super::{Facts, Plan};
-use crate::model::text::counted;
-use crate::model::units::{Age, DAY, Size, since};
-use crate::model::{
-    Action, Area, Notice, Problem, STORE_IS_ABANDONED, SnapshotStore, Snapshots, Step, StoreUse, Turns,
-};
+use super::facts::{FileReason, PlanNotice, Staying};
+use super::files::kept_for_doubt;
+use super::{Context, Plan};
+use crate::model::units::{Age, DAY, Size};
+use crate::model::{Area, STORE_IS_ABANDONED, SnapshotStore, Snapshots, Step, StoreUse, Turns};
 
-/// No limit takes the store of a project that was used since then.
-const ACTIVE: Age = Age(DAY);
+/// No limit takes the store of a project that was used within this time.
+const RECENT_USE: Age = Age(DAY);
 
-fn is_abandoned(facts: Facts, store: &SnapshotStore) -> bool {
-    store.needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(store.folder.modified, facts.proven)
-}
-
-pub(super) fn unused_stores(facts: Facts, plan: &mut Plan) {
-    if !facts.rules.covers(Area::Snapshots) {
+/// Removes the stores that no session needs and that nothing has written for a long time.
+pub(super) fn remove_abandoned_stores(context: Context, plan: &mut Plan) {
+    if !context.rules.covers(Area::Snapshots) {
         return;
     }
-    let unused = facts.survey.stores.iter().filter(|store| store.needed_by == StoreUse::Nothing);
-    let (abandoned, recent): (Vec<_>, Vec<_>) = unused.partition(|store| is_abandoned(facts, store));
-    for SnapshotStore { folder, .. } in abandoned {
-        if is_beyond_doubt(folder, plan) {
+    let mut recent_stores = 0;
+    for store in &context.survey.stores {
+        if store.needed_by != StoreUse::Nothing {
+            continue;
+        }
+        let folder = &store.folder;
+        if !STORE_IS_ABANDONED.has_passed(folder.modified, context.trusted_now) {
+            recent_stores += 1;
+        } else if let Some(staying) = kept_for_doubt(folder) {
+            plan.warn(staying);
+        } else {
             let step = Step::RemoveStore(folder.clone());
-            let action = facts.action("snapshots", step, folder.bytes, "its project has no session");
-            plan.actions.push(action.deferred_if(facts.while_running()));
+            let action = context.action("snapshots", step, folder.bytes, FileReason::StoreWithoutSession);
+            plan.actions.push(action.deferred_if(context.wait_for_agent()));
         }
     }
-    if !recent.is_empty() {
-        let (stores, days) = (counted(recent.len(), "snapshot store"), STORE_IS_ABANDONED.0 / DAY);
-        let what = format!(
-            "keeping {stores} without a session here: written in the last {days} days, perhaps for a database that is out of sight"
-        );
-        plan.notices.push(Notice::note(Problem::new(what)));
+    if recent_stores > 0 {
+        plan.note(PlanNotice::RecentStoresKept { stores: recent_stores, within: STORE_IS_ABANDONED });
     }
 }
 
-/// The stores that go although sessions use them, each with the reason.
+/// The stores that are removed although sessions use them.
 #[derive(Default)]
-pub(super) struct Purge<'a>(Vec<(&'a SnapshotStore, String)>);
+pub(super) struct Purge<'a> {
+    stores: Vec<PurgedStore<'a>>,
+}
+
+struct PurgedStore<'a> {
+    store: &'a SnapshotStore,
+    reason: FileReason,
+}
 
 impl<'a> Purge<'a> {
-    pub fn choose(facts: Facts<'a>, plan: &mut Plan) -> Self {
-        let (rules, mut purge) = (facts.rules, Self::default());
-        if !rules.purges_snapshots() {
+    /// Chooses the stores, from the least recently used on. This adds notices to the plan, but no actions yet.
+    pub fn choose(context: Context<'a>, plan: &mut Plan) -> Self {
+        let mut purge = Self::default();
+        if !context.rules.purges_snapshots() {
             return purge;
         }
-        let mut stores: Vec<_> =
-            facts.survey.stores.iter().filter(|store| store.needed_by != StoreUse::Nothing).collect();
+        let mut stores: Vec<&SnapshotStore> =
+            context.survey.stores.iter().filter(|store| store.needed_by != StoreUse::Nothing).collect();
         stores.sort_by_key(|store| store.last_used);
+
         let mut total = Size(stores.iter().map(|store| store.folder.bytes).sum());
         for store in stores {
-            let is_quiet_for = |age: Age| age.has_passed(store.last_used, facts.proven);
-            let quiet = || format!("its project has been quiet for {}", since(store.last_used, facts.now));
-            let reason = match rules.snapshot_max_size {
-                _ if rules.snapshots == Snapshots::Purge => "--snapshots purge".into(),
-                _ if !is_quiet_for(ACTIVE) => continue,
-                _ if rules.snapshot_max_age.is_some_and(is_quiet_for) => quiet(),
-                Some(limit) if total > limit => format!("{}, and the stores are over {limit}", quiet()),
-                _ => continue,
-            };
+            let Some(reason) = reason_to_purge(context, store, total) else { continue };
             match &store.needed_by {
-                StoreUse::Sessions if is_beyond_doubt(&store.folder, plan) => {
+                StoreUse::Sessions => {
+                    if let Some(staying) = kept_for_doubt(&store.folder) {
+                        plan.warn(staying);
+                        continue;
+                    }
                     total.0 -= store.folder.bytes;
-                    purge.0.push((store, reason));
+                    purge.stores.push(PurgedStore { store, reason });
                 }
-                StoreUse::Held(why) => {
-                    let what = format!("the snapshot store {} stays: {why}", store.folder.place.name());
-                    plan.notices.push(Notice::note(Problem::new(what)));
-                }
-                _ => {}
+                StoreUse::Held(why) => plan.note(Staying::Store { project: project_of(store), why: why.clone() }),
+                StoreUse::Nothing | StoreUse::CannotTell => {}
             }
         }
-        if let Some(limit) = rules.snapshot_max_size.filter(|limit| total > *limit) {
-            let what = format!(
-                "the snapshot stores that are held or in use take {total}, more than --snapshot-max-size {limit}"
-            );
-            plan.notices.push(Notice::warning(Problem::new(what).hint("raise the limit, or pass --snapshots purge")));
+
+        if let Some(limit) = context.rules.snapshot_max_size
+            && total > limit
+        {
+            plan.warn(PlanNotice::StoresOverLimit { total, limit });
         }
         purge
     }
 
+    /// Whether the store of the project with this id is purged.
     pub fn takes(&self, project: &str) -> bool {
-        self.0.iter().any(|(store, _)| store.folder.place.name() == project)
+        self.stores.iter().any(|purged| purged.store.folder.place.name() == project)
     }
 
+    /// The ids of the projects whose stores are purged.
     pub fn projects(&self) -> Vec<String> {
-        self.0.iter().map(|(store, _)| store.folder.place.name().into_owned()).collect()
+        self.stores.iter().map(|purged| project_of(purged.store)).collect()
     }
 
-    /// Those whose Undo has to be made harmless first. A whole purge includes the projects that have no store.
-    pub fn turns(&self, facts: Facts) -> Option<Turns> {
-        let projects = facts.survey.stores.iter().map(|store| store.folder.place.name().into_owned());
-        let (going, staying): (Vec<_>, _) = projects.partition(|project| self.takes(project));
-        match facts.rules.snapshots {
-            _ if going.is_empty() => None,
-            Snapshots::Purge => Some(Turns::OfAllBut(staying)),
-            _ => Some(Turns::Of(going)),
+    /// The turns whose Undo has to be made harmless before the stores go, or `None` if no store goes.
+    pub fn turns_to_disarm(&self, context: Context) -> Option<Turns> {
+        let projects = context.survey.stores.iter().map(project_of);
+        let (purged, kept): (Vec<String>, Vec<String>) = projects.partition(|project| self.takes(project));
+        if purged.is_empty() {
+            return None;
+        }
+        if context.rules.snapshots == Snapshots::Purge {
+            // A purge of everything also disarms the turns of projects that have no store.
+            Some(Turns::OfAllBut(kept))
+        } else {
+            Some(Turns::Of(purged))
         }
     }
 
-    pub fn actions(self, facts: Facts) -> impl Iterator<Item = Action> {
-        self.0.into_iter().map(move |(SnapshotStore { folder, .. }, reason)| {
-            let action = facts.action("snapshots", Step::PurgeStore(folder.place.clone()), folder.bytes, reason);
-            action.deferred_if(facts.while_running())
-        })
+    pub fn remove_stores(self, context: Context, plan: &mut Plan) {
+        for PurgedStore { store, reason } in self.stores {
+            let step = Step::PurgeStore(store.folder.place.clone());
+            let action = context.action("snapshots", step, store.folder.bytes, reason);
+            plan.actions.push(action.deferred_if(context.wait_for_agent()));
+        }
     }
+}
+
+/// Why the rules want this store removed, if they do. `total` is the size of the used stores that still stay.
+fn reason_to_purge(context: Context, store: &SnapshotStore, total: Size) -> Option<FileReason> {
+    let rules = context.rules;
+    if rules.snapshots == Snapshots::Purge {
+        return Some(FileReason::PurgeRequested);
+    }
+    if !RECENT_USE.has_passed(store.last_used, context.trusted_now) {
+        return None;
+    }
+    let quiet_for = context.time_since(store.last_used);
+    if let Some(max_age) = rules.snapshot_max_age
+        && max_age.has_passed(store.last_used, context.trusted_now)
+    {
+        return Some(FileReason::ProjectQuiet { quiet_for });
+    }
+    if let Some(limit) = rules.snapshot_max_size
+        && total > limit
+    {
+        return Some(FileReason::StoresTooLarge { quiet_for, limit });
+    }
+    None
+}
+
+/// The id of the project that the store belongs to.
+pub(super) fn project_of(store: &SnapshotStore) -> String {
+    store.folder.place.name().into_owned()
 }

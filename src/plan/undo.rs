@@ -1,95 +1,113 @@
-//! Turning snapshots off and on in the right order, and the stores that nobody prunes while they are off.
+//! Turns snapshots off and on in the right order, and removes the stores that nobody prunes while they are off.
 //!
-//! An armed turn is harmful only while snapshots are off. So turns are disarmed before the config says off, and armed
-//! after it says on, and a pass that is killed in between leaves nothing harmful.
+//! A turn of a conversation is armed if its Undo acts on the user's files. That is harmful only while snapshots are
+//! off. So turns are disarmed before the config says off, and armed after it says on, and a pass that is killed in
+//! between leaves nothing harmful.
 
-use super::files::is_beyond_doubt;
-use super::{Facts, Plan};
-use crate::model::units::since;
+use super::facts::{FileReason, SkipReason, Staying};
+use super::files::kept_for_doubt;
+use super::snapshots::project_of;
+use super::{Context, Plan};
 use crate::model::{
-    Action, Area, Notice, Outcome, Problem, SNAPSHOTS_LAST, SnapshotSetting, Snapshots, Step, StoreUse, Turns, Undo,
-    Work,
+    Action, Area, Outcome, SNAPSHOTS_LAST, SnapshotSetting, SnapshotStore, Snapshots, Step, StoreUse, Turns, Undo, Work,
 };
 
-/// What the config comes to under these rules, which may be narrower than those of the survey.
-pub(super) fn setting(facts: Facts) -> SnapshotSetting {
-    let edits_config = facts.rules.covers(Area::Config);
-    match facts.survey.snapshots {
-        _ if !facts.rules.looks_after_undo() => SnapshotSetting::Unknown,
+/// The setting for snapshots that this pass ends with.
+///
+/// The survey may have been made for wider rules, so it may count on an edit of the config that these rules leave out.
+pub(super) fn snapshot_setting(context: Context) -> SnapshotSetting {
+    if !context.rules.looks_after_undo() {
+        return SnapshotSetting::Unknown;
+    }
+    let edits_config = context.rules.covers(Area::Config);
+    match context.survey.snapshots {
         SnapshotSetting::OffOnceEdited if !edits_config => SnapshotSetting::On,
         SnapshotSetting::OnOnceEdited if !edits_config => SnapshotSetting::Unknown,
         setting => setting,
     }
 }
 
-/// Comes before the work on the databases.
-pub(super) fn turn_snapshots_on(facts: Facts, plan: &mut Plan) {
-    if let Some(file) = &facts.survey.config_to_edit
-        && facts.rules.covers(Area::Config)
-        && facts.rules.snapshots == Snapshots::Enable
+/// Turns snapshots on if the user asks for that. Call this before the work on the databases, which arms the turns.
+pub(super) fn turn_snapshots_on(context: Context, plan: &mut Plan) {
+    if let Some(config) = &context.survey.config_to_edit
+        && context.rules.covers(Area::Config)
+        && context.rules.snapshots == Snapshots::Enable
     {
-        plan.actions.push(facts.action("config", Step::EnableSnapshots(file.clone()), 0, "--snapshots enable"));
+        let step = Step::EnableSnapshots(config.clone());
+        plan.actions.push(context.action("config", step, 0, FileReason::SnapshotsRequested));
     }
 }
 
-/// Comes after the work on the databases.
-pub(super) fn turn_snapshots_off(facts: Facts, plan: &mut Plan) {
-    if let Some(file) = &facts.survey.config_to_edit
-        && facts.rules.covers(Area::Config)
-        && facts.rules.snapshots != Snapshots::Enable
+/// Turns snapshots off unless the user wants them. Call this after the work on the databases, which disarms the turns.
+pub(super) fn turn_snapshots_off(context: Context, plan: &mut Plan) {
+    if let Some(config) = &context.survey.config_to_edit
+        && context.rules.covers(Area::Config)
+        && context.rules.snapshots != Snapshots::Enable
     {
-        let action = facts.action("config", Step::DisableSnapshots(file.clone()), 0, "snapshots grow without bound");
-        let action = after_disarming(action, plan);
-        plan.actions.push(action);
+        let step = Step::DisableSnapshots(config.clone());
+        let action = context.action("config", step, 0, FileReason::SnapshotsGrow);
+        add_after_disarming(action, plan);
     }
 }
 
-/// The action, waiting for as long as the disarming of turns does.
-fn after_disarming(mut action: Action, plan: &Plan) -> Action {
-    let is_disarming = |it: &&Action| matches!(it.step, Step::Database(_, Work::DisarmUndo(Turns::WhileOff { .. })));
-    for disarming in plan.actions.iter().filter(is_disarming) {
-        match &disarming.outcome {
+/// Adds an action that is safe only once the turns are disarmed. It is deferred or skipped if the disarming is.
+fn add_after_disarming(mut action: Action, plan: &mut Plan) {
+    for earlier in &plan.actions {
+        if !matches!(earlier.step, Step::Database(_, Work::DisarmUndo(Turns::WhileOff { .. }))) {
+            continue;
+        }
+        match &earlier.outcome {
             Outcome::Planned | Outcome::Done => {}
             Outcome::Deferred(why) => action.outcome = Outcome::Deferred(why.clone()),
             Outcome::Skipped(_) | Outcome::Failed(_) => {
-                action.outcome = Outcome::Skipped("Undo of earlier turns has to be disarmed first".into());
+                action.outcome = Outcome::Skipped(SkipReason::UndoStillArmed.into());
             }
         }
     }
-    action
+    plan.actions.push(action);
 }
 
 /// Removes each store when the agent would have pruned the last of its snapshots, had it still been taking them.
-pub(super) fn expired_stores(facts: Facts, plan: &mut Plan) {
-    if !setting(facts).ends_off() || !facts.rules.expires_stores() {
+pub(super) fn remove_expired_stores(context: Context, plan: &mut Plan) {
+    if !snapshot_setting(context).ends_off() || !context.rules.expires_stores() {
         return;
     }
-    for store in &facts.survey.stores {
-        let (folder, project) = (&store.folder, store.folder.place.name());
-        if !SNAPSHOTS_LAST.has_passed(folder.modified, facts.proven) {
+    for store in &context.survey.stores {
+        if !SNAPSHOTS_LAST.has_passed(store.folder.modified, context.trusted_now) {
             continue;
         }
         match &store.needed_by {
-            StoreUse::Sessions if can_do_without(facts, &project) && is_beyond_doubt(folder, plan) => {
-                let reason = format!("snapshots are off, and its last is {} old", since(folder.modified, facts.now));
-                let action = facts.action("snapshots", Step::ExpireStore(folder.clone()), folder.bytes, reason);
-                let action = after_disarming(action.deferred_if(facts.while_running()), plan);
-                plan.actions.push(action);
+            StoreUse::Sessions => remove_expired_store(context, store, plan),
+            StoreUse::Held(why) => {
+                // Such a store may stay for months, which is not worth a line at every start of the agent.
+                if !context.mode.precedes_start {
+                    plan.note(Staying::Store { project: project_of(store), why: why.clone() });
+                }
             }
-            // It may stay for months, and is not worth a line at every start.
-            StoreUse::Held(why) if !facts.mode.precedes_start => {
-                plan.notices.push(Notice::note(Problem::new(format!("the snapshot store {project} stays: {why}"))));
-            }
-            _ => {}
+            StoreUse::Nothing | StoreUse::CannotTell => {}
         }
     }
 }
 
+fn remove_expired_store(context: Context, store: &SnapshotStore, plan: &mut Plan) {
+    let folder = &store.folder;
+    if !ends_disarmed(context, &project_of(store)) {
+        return;
+    }
+    if let Some(staying) = kept_for_doubt(folder) {
+        plan.warn(staying);
+        return;
+    }
+    let reason = FileReason::StoreExpired { unwritten_for: context.time_since(folder.modified) };
+    let action = context.action("snapshots", Step::ExpireStore(folder.clone()), folder.bytes, reason);
+    add_after_disarming(action.deferred_if(context.wait_for_agent()), plan);
+}
+
 /// Whether no turn of the project is armed once this pass has done its work on the databases.
-fn can_do_without(facts: Facts, project: &str) -> bool {
-    facts.survey.databases.iter().all(|database| match &database.undo {
+fn ends_disarmed(context: Context, project: &str) -> bool {
+    context.survey.databases.iter().all(|database| match &database.undo {
         Undo::Disarmed { spared_projects } => !spared_projects.contains(project),
-        Undo::Armed => !facts.rules.skip.contains(&Area::Database),
+        Undo::Armed => !context.rules.skip.contains(&Area::Database),
         Undo::Unknown | Undo::Rearmable { .. } => false,
     })
 }

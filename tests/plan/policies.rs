@@ -10,6 +10,16 @@ const NOW: Millis = 2000 * DAY;
 const MB: u64 = 1_000_000;
 const DATABASE: &str = "/home/opencode.db";
 
+/// Stands for a fact that an agent's survey would report.
+#[derive(Debug)]
+struct Words(&'static str);
+
+impl Fact for Words {
+    fn text(&self) -> Text {
+        Text::new(self.0)
+    }
+}
+
 fn session(id: &str, project: &str, days: i64) -> Session {
     let (id, title, project) = (id.into(), format!("About {id}"), project.to_owned());
     let info = SessionInfo { id, title, project, last_active: NOW - days * DAY, ..SessionInfo::default() };
@@ -43,7 +53,7 @@ fn survey() -> Survey {
         session("revived", "app", 210),
         subagent("revived-helper", "revived", 5),
         Session { is_pinned: true, trimmable, ..session("pinned", "app", 220) },
-        Session { hold: Some(&"it is shared"), trimmable, ..session("shared", "app", 230) },
+        Session { hold: Some(&Words("it is shared")), trimmable, ..session("shared", "app", 230) },
         Session { restored: Some(NOW - DAY), ..session("restored", "app", 240) },
         session("last-of-site", "site", 250),
     ];
@@ -69,7 +79,7 @@ fn survey() -> Survey {
             store("used", 90, StoreUse::Sessions),
             store("abandoned", 90, StoreUse::Nothing),
             store("fresh", 2, StoreUse::Nothing),
-            store("reverting", 90, StoreUse::Held("Redo needs it".into())),
+            store("reverting", 90, StoreUse::Held(Words("Redo needs it").into())),
             store("unknown", 90, StoreUse::CannotTell),
         ],
         ..Survey::default()
@@ -120,7 +130,7 @@ fn content_rules() {
         ("a budget stops when it is met", |_, p| p.rules.max_size = Some(Size(85 * MB)), "delete-session old-helper+old"),
         ("a budget takes no protected session", |_, p| p.rules.max_size = Some(Size(MB)), "delete-session old-helper+old, delete-session month, delete-session revived-helper+revived"),
         ("a choice beats a pin", |_, p| p.choice.delete = vec!["pinned".into()], "delete-session pinned"),
-        ("a doubt", |s, p| (s.doubts, p.rules.older_than, p.rules.trim_compacted) = (vec![Problem::new("?")], days(1), true), ""),
+        ("a doubt", |s, p| (s.doubts, p.rules.older_than, p.rules.trim_compacted) = (vec![Problem::of(Words("?"))], days(1), true), ""),
         ("a clock far ahead", |s, p| (s.last_activity, p.rules.older_than) = (Some(NOW - 400 * DAY), days(1)), ""),
         ("a running agent", |s, p| { s.set_running(true); p.rules.older_than = days(90) }, "later delete-session old-helper+old"),
     ]);
@@ -167,7 +177,8 @@ fn logs_and_stores() {
 fn all_that_stays_has_a_reason() {
     let (mut survey, policy) = (survey(), Policy::from(Rules { older_than: days(90), ..Rules::DEFAULT }));
     survey.logs.push(log("idle.log", LogKind::Active { began: None }, 2, MB));
-    let reasons = reasons_to_stay(&survey, &policy, &plan(&survey, &policy, NOW), NOW).join("\n");
+    let reasons = reasons_to_stay(&survey, &policy, &plan(&survey, &policy, NOW), NOW);
+    let reasons = reasons.iter().map(Reason::to_string).collect::<Vec<_>>().join("\n");
     insta::assert_snapshot!(reasons.replace(std::path::MAIN_SEPARATOR, "/"), @r"
     today (About today) stays: among the newest of its project
     month (About month) stays: no rule reaches it

@@ -1,6 +1,8 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
 mod agents;
+mod plan_notices;
+mod plan_reasons;
 mod safeguards;
 mod skills;
 mod sqlite;
