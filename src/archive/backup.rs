@@ -1,42 +1,68 @@
-//! Whole, verified copies of a database, and writing one back.
+//! Makes whole, verified copies of a database, and puts such a backup back in the database's place.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rusqlite::Connection;
 use rusqlite::backup::{Backup, StepResult};
+use xxhash_rust::xxh3::xxh3_64;
 
-use super::{HomeState, Lineage};
+use super::{ArchiveFact, HomeState, Lineage};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
 use crate::model::{Place, Problem, busy, if_found};
 use crate::sqlite::{self, Replacing, Successor, Writer};
 use crate::sys::{self, AtomicFile, Home, Saved};
 
-/// The file's name, with a hash of its path if it is outside the data folder, where names can repeat.
+/// The page count that makes SQLite's backup copy the whole database in one step.
+const ALL_PAGES: i32 = -1;
+
+/// Returns how the names of a database's copies begin. That is the database's file name, with a hash of its path if it
+/// lies outside the data folder, where names can repeat.
 pub fn label(home: &Home, database: &Path) -> String {
     let name = database.file_name().unwrap_or_default().to_string_lossy();
     if database.parent() == home.data.as_deref() {
         return name.into_owned();
     }
-    format!("{name}@{:08x}", xxhash_rust::xxh3::xxh3_64(home.shown(database).as_bytes()) >> 32)
+    let short_hash = xxh3_64(home.shown(database).as_bytes()) >> 32;
+    format!("{name}@{short_hash:08x}")
 }
 
+/// Returns the file name of the backup that `run` makes of the database.
 pub fn name(home: &Home, database: &Path, run: &str) -> String {
     format!("{}.{run}{BACKUP_SUFFIX}", label(home, database))
 }
 
-/// Lets `erase` find the copies in a folder. The home's disk may be full, which is a reason to back up elsewhere.
+/// Returns the file name under which `run` saves the database before replacing it.
+pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
+    format!("{}.{run}{REPLACED_SUFFIX}", label(home, database))
+}
+
+/// Records in the home's state that `folder` holds copies of a database, so that `erase` finds them.
+///
+/// A failure is ignored, because a full disk in the home is one of the reasons to back up elsewhere.
 pub fn remember(home: &Home, folder: &Path) {
-    let name = std::path::absolute(folder).map(|folder| home.shown(&folder)).unwrap_or_default();
-    if folder != home.own && HomeState::load(&home.own).is_ok_and(|memory| !memory.backups.contains(&name)) {
-        let _ = HomeState::update(&home.own, |memory| _ = memory.backups.insert(name));
+    if folder == home.own {
+        return;
+    }
+    let stored_path = match std::path::absolute(folder) {
+        Ok(folder) => home.shown(&folder),
+        Err(_) => String::new(),
+    };
+    let Ok(state) = HomeState::load(&home.own) else {
+        return;
+    };
+    if !state.backups.contains(&stored_path) {
+        let _ = HomeState::update(&home.own, |state| {
+            state.backups.insert(stored_path);
+        });
     }
 }
 
-/// Backs the database up into `folder`, and then removes all but the newest `keep` that this home has made of it.
-/// Returns how many backups of that name stay beside those, because they may be another home's.
+/// Backs the database up into `folder`, and then removes all but the newest `keep` backups that this home has made of
+/// it. Returns how many more backups of that name stay, because they may be another home's.
 ///
-/// Without a `writer` that holds the database, it is read as any reader would.
+/// Without a `writer` that has the database open, the database is read as any reader would.
 pub fn make(
     writer: Option<&Writer>,
     database: &Path,
@@ -46,52 +72,89 @@ pub fn make(
     run: &str,
 ) -> Result<usize> {
     sys::require_lasting(Saved::Backup, folder, database)?;
-    let (place, name_of) = (Place::root(folder), |run: &str| name(home, database, run));
-    let back_up = || {
-        ensure!(place.join(name_of(run)).item()?.is_none(), "another home has just made {}", name_of(run));
-        // A read that is repeated makes its draft under the same name, so the first has to be gone by then.
-        let mut draft = None;
-        let mut copy_of = |source: &Connection| {
-            draft = None;
-            copy(source, folder, &name_of(run)).map(|made| draft = Some(made))
-        };
-        match writer {
-            Some(writer) => copy_of(&writer.connection),
-            None => sqlite::read(database, copy_of),
-        }?;
-        Ok(draft.context("no copy was made")?.commit()?)
-    };
-    back_up().with_context(|| format!("cannot back up into {}", folder.display()))?;
+    write_backup(writer, database, folder, &name(home, database, run))
+        .with_context(|| format!("cannot back up into {}", folder.display()))?;
     remember(home, folder);
-    let is_earlier = |name: &str| origin_of_backup(name).is_some_and(|(_, its)| its != run && name == name_of(its));
-    let (earlier, lineage) = (place.files(is_earlier)?, Lineage::read(&home.own));
-    // What lies in the home itself is the home's, unless the journal says otherwise.
-    let is_in_home = home.dir.as_ref().is_some_and(|home| sys::is_inside(folder, home));
-    let is_own = |run: &str| lineage.made(run) || (is_in_home && (lineage.has(run) || lineage.is_before_record(run)));
-    let own: Vec<_> =
-        earlier.iter().filter(|old| origin_of_backup(&old.place.name()).is_some_and(|(_, run)| is_own(run))).collect();
-    for old in own.iter().rev().skip(keep.saturating_sub(1)) {
-        old.place.remove()?;
-    }
-    Ok(earlier.len().saturating_sub(own.len()))
+    remove_old_backups(database, home, folder, keep, run)
 }
 
-/// A checked copy, to become `name` in `folder`.
-fn copy(source: &Connection, folder: &Path, name: &str) -> Result<AtomicFile> {
+fn write_backup(writer: Option<&Writer>, database: &Path, folder: &Path, name: &str) -> Result<()> {
+    let is_name_free = Place::root(folder).join(name).item()?.is_none();
+    ensure!(is_name_free, "another home has just made {name}");
+    let temporary = match writer {
+        Some(writer) => checked_copy(&writer.connection, folder, name)?,
+        None => read_and_copy(database, folder, name)?,
+    };
+    temporary.commit()?;
+    Ok(())
+}
+
+/// Removes this home's oldest backups of the database, until `keep` are left with the one that `run` has just made.
+/// Returns how many backups it left alone because they may be another home's.
+fn remove_old_backups(database: &Path, home: &Home, folder: &Path, keep: usize, run: &str) -> Result<usize> {
+    let is_earlier_backup = |file_name: &str| match run_of_backup(file_name) {
+        Some(other_run) => other_run != run && file_name == name(home, database, other_run),
+        None => false,
+    };
+    let earlier = Place::root(folder).files(is_earlier_backup)?;
+    let lineage = Lineage::read(&home.own);
+    let is_folder_in_home = home.dir.as_ref().is_some_and(|home| sys::is_inside(folder, home));
+
+    let mut ours = Vec::new();
+    for backup in &earlier {
+        let file_name = backup.place.name();
+        let Some(other_run) = run_of_backup(&file_name) else {
+            continue;
+        };
+        // A backup that lies in the home itself belongs to that home, unless the journal says otherwise.
+        let came_with_home = is_folder_in_home && (lineage.has(other_run) || lineage.is_before_record(other_run));
+        if lineage.made(other_run) || came_with_home {
+            ours.push(backup);
+        }
+    }
+
+    let newest_first = ours.iter().rev();
+    for backup in newest_first.skip(keep.saturating_sub(1)) {
+        backup.place.remove()?;
+    }
+    Ok(earlier.len().saturating_sub(ours.len()))
+}
+
+fn run_of_backup(file_name: &str) -> Option<&str> {
+    let (_label, run) = origin_of_backup(file_name)?;
+    Some(run)
+}
+
+/// Makes a [`checked_copy`] of a database that this process does not have open.
+fn read_and_copy(database: &Path, folder: &Path, name: &str) -> Result<AtomicFile> {
+    let mut temporary = None;
+    sqlite::read(database, |source| {
+        // A read that is repeated makes its temporary file under the same name, so the first one has to go.
+        temporary = None;
+        temporary = Some(checked_copy(source, folder, name)?);
+        Ok(())
+    })?;
+    temporary.context("no copy was made")
+}
+
+/// Copies the database into a temporary file and checks that. It becomes `name` in `folder` when it is committed.
+fn checked_copy(source: &Connection, folder: &Path, name: &str) -> Result<AtomicFile> {
     sys::create_dirs(folder, 0o700)?;
     sys::remove_temporary_files(&Place::root(folder));
-    let draft = AtomicFile::new(&Place::root(folder).join(name), 0o600)?;
-    let mut copy = Connection::open(sys::real_path(folder)?.join(draft.name()))?;
+    let temporary = AtomicFile::new(&Place::root(folder).join(name), 0o600)?;
+    let mut copy = Connection::open(sys::real_path(folder)?.join(temporary.name()))?;
     copy.execute_batch("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")?;
-    ensure!(Backup::new(source, &mut copy)?.step(-1)? == StepResult::Done, busy("the database is busy"));
+    let result = Backup::new(source, &mut copy)?.step(ALL_PAGES)?;
+    ensure!(result == StepResult::Done, busy(ArchiveFact::DatabaseIsBusy));
     drop(copy);
-    sqlite::read(&folder.join(draft.name()), |copy| sqlite::check(copy, "quick_check", None))?;
-    Ok(draft)
+    sqlite::read(&folder.join(temporary.name()), |copy| sqlite::check(copy, "quick_check", None))?;
+    Ok(temporary)
 }
 
-/// Replaces the database with the backup, after saving what is there now into our own folder. Returns that file.
+/// Replaces the database with the backup. If there is a database, it is first saved into the janitor's folder, and the
+/// path of that copy is returned.
 ///
-/// `prepare` may adjust a private copy of the backup first, so that no kill can come between the two.
+/// `prepare` may adjust a private copy of the backup first, so that no kill can leave the backup in place unadjusted.
 pub fn restore(
     backup: &Path,
     database: &Path,
@@ -104,50 +167,57 @@ pub fn restore(
     if replacing.path().exists() {
         sys::require_lasting(Saved::BeforeRestore, folder, database)?;
     }
-    let mut staged = None;
-    let stage = |source: &Connection| {
-        // A read that is repeated makes its draft under the same name, so the first has to be gone by then.
-        staged = None;
-        staged = Some(copy(source, folder, "staged backup")?);
-        Ok(())
-    };
-    sqlite::read(backup, stage).with_context(|| format!("cannot use {}", backup.display()))?;
-    let successor = Successor::open(staged.context("no copy was made")?, folder)?;
+    let staged =
+        read_and_copy(backup, folder, "staged backup").with_context(|| format!("cannot use {}", backup.display()))?;
+    let successor = Successor::open(staged, folder)?;
     prepare(&successor.connection)?;
 
     let mut saved = None;
     if replacing.path().exists() {
         let name = name_of_replaced(home, database, run);
-        let stays = Problem::new("cannot save the present database, so it stays");
-        saved = Some(save(replacing.path(), folder, &name).context(stays)?);
+        let copy =
+            save(replacing.path(), folder, &name).context(Problem::of(ArchiveFact::CannotSavePresentDatabase))?;
+        saved = Some(copy);
     }
-    replacing.replace_with(successor)??;
+    let checkpointed = replacing.replace_with(successor)?;
+    checkpointed?;
     Ok(saved)
 }
 
-/// A sound database becomes one checked file, with what its WAL holds. A damaged one is saved byte for byte.
+/// Saves a sound database as one checked file, which includes what its WAL holds, and a damaged one byte for byte.
 fn save(database: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
-    match sqlite::read(database, |source| Ok(copy(source, folder, name)?.commit()?)) {
+    let saved = sqlite::read(database, |source| {
+        checked_copy(source, folder, name)?.commit()?;
+        Ok(())
+    });
+    match saved {
         Ok(()) => Ok(folder.join(name)),
         Err(error) if sqlite::is_corruption(&error) => save_as_it_is(database, folder, name),
         Err(error) => Err(error),
     }
 }
 
-pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
-    format!("{}.{run}{REPLACED_SUFFIX}", label(home, database))
-}
-
-/// Copies the bytes of a database that no SQLite has open, and those of its WAL. Returns the copy.
+/// Copies the bytes of a database that no process has open, and those of its WAL. Returns the path of the copy.
 pub fn save_as_it_is(database: &Path, folder: &Path, name: &str) -> Result<PathBuf> {
     sys::remove_temporary_files(&Place::root(folder));
-    let file = &Place::of_file(database).open()?;
+    let file = Place::of_file(database).open()?;
     let wal = if_found(Place::of_file(&sqlite::with_suffix(database, "-wal")).open())?;
-    for (suffix, mut file) in wal.iter().map(|wal| ("-wal", wal)).chain([("", file)]) {
-        let mut draft = AtomicFile::new(&Place::root(folder).join(format!("{name}{suffix}")), 0o600)?;
-        if std::io::copy(&mut file, &mut draft.file)? > 0 || suffix.is_empty() {
-            draft.commit()?;
-        }
+    // The WAL goes first, so that no kill can leave a copy of the database that lacks it.
+    if let Some(wal) = &wal {
+        save_wal(wal, &Place::root(folder).join(format!("{name}-wal")))?;
     }
+    let mut temporary = AtomicFile::new(&Place::root(folder).join(name), 0o600)?;
+    std::io::copy(&mut &file, &mut temporary.file)?;
+    temporary.commit()?;
     Ok(folder.join(name))
+}
+
+/// Copies the WAL to `place`, unless it is empty.
+fn save_wal(mut wal: &File, place: &Place) -> Result<()> {
+    let mut temporary = AtomicFile::new(place, 0o600)?;
+    let copied_bytes = std::io::copy(&mut wal, &mut temporary.file)?;
+    if copied_bytes > 0 {
+        temporary.commit()?;
+    }
+    Ok(())
 }

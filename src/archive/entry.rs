@@ -1,4 +1,4 @@
-//! What the archive says about each thing that it holds.
+//! The data of a volume's index and catalogue: what the archive says about each thing that it holds.
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
@@ -7,18 +7,19 @@ use crate::model::units::Millis;
 use crate::model::{Action, Change, Place, SessionInfo};
 use crate::sys::{self, Home};
 
+/// The list of a volume's entries. Its index and its catalogue both have this form.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Volume {
     pub version: u32,
     pub run: String,
     pub time: Millis,
-    /// Format 1 has none.
+    /// Format 1 does not record this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     pub entries: Vec<Entry>,
     #[serde(skip)]
     pub name: String,
-    /// `None` once it has expired, and for a pass with `--no-archive`.
+    /// The file with the content. It is `None` once that has expired, and for a pass with `--no-archive`.
     #[serde(skip)]
     pub content: Option<Place>,
 }
@@ -26,7 +27,7 @@ pub struct Volume {
 /// The home that wrote a volume.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Origin {
-    /// The identity of the janitor's folder in it. A clone of the home has another.
+    /// The identity of the janitor's folder in that home. A clone of the home has another.
     pub home: String,
     /// Whether the archive was inside that folder, and so is moved and cloned with the home.
     pub is_inside: bool,
@@ -36,9 +37,9 @@ pub struct Origin {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub agent: String,
-    /// The database or folder, relative to the home where it is inside it.
+    /// The database or folder that was changed. The path is relative to the home if it is inside it.
     pub source: String,
-    /// The identity of that database or folder. Format 1 has none.
+    /// The identity of that database or folder. Format 1 does not record this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_identity: Option<String>,
     /// How the agent stored the session then, such as `1.x`.
@@ -67,6 +68,7 @@ pub struct Portion {
 }
 
 impl Entry {
+    /// Describes what `action` takes from one session. The frame is filled in when the entry is added to a volume.
     pub fn new(portion: Portion, action: &Action, home: &Home) -> Result<Self> {
         let (change, source) = action.step.removal().context("it removes no content")?;
         Ok(Self {
@@ -80,23 +82,32 @@ impl Entry {
             bytes: portion.bytes,
             usage: portion.usage,
             pending_revert: portion.pending_revert,
-            // After a kill it counts as removed until the agent's files show otherwise.
+            // After a kill, the entry counts as removed until the agent's files show otherwise.
             status: Status::Removed,
             frame: Frame::default(),
         })
     }
 
-    /// Whether both were taken from the same database or folder.
+    /// Whether both entries were taken from the same database or folder.
     pub fn has_source_of(&self, other: &Self) -> bool {
-        let is_media = |entry: &Self| entry.change == Change::RemoveMedia;
-        (&self.agent, &self.source, &self.source_identity, is_media(self))
-            == (&other.agent, &other.source, &other.source_identity, is_media(other))
+        self.agent == other.agent
+            && self.source == other.source
+            && self.source_identity == other.source_identity
+            && self.is_media() == other.is_media()
     }
 
-    /// What is left of an entry after `erase`. It only keeps the positions of the others.
+    fn is_media(&self) -> bool {
+        self.change == Change::RemoveMedia
+    }
+
+    /// Blanks all that the entry says about its session. It stays in the list, so that the others keep their positions.
     pub(super) fn erase(&mut self) {
-        (self.session, self.reason, self.usage) = Default::default();
-        (self.bytes, self.status, self.frame.xxh3) = (0, Status::NotRemoved, String::new());
+        self.session = SessionInfo::default();
+        self.reason = String::new();
+        self.usage = Vec::new();
+        self.bytes = 0;
+        self.status = Status::NotRemoved;
+        self.frame.xxh3 = String::new();
     }
 
     pub(super) fn is_erased(&self) -> bool {
@@ -104,13 +115,14 @@ impl Entry {
     }
 }
 
+/// What has become of an entry's content in the agent's files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Removed,
-    /// Archived, but the removal did not go ahead.
+    /// The content was archived, but its removal did not go ahead.
     NotRemoved,
-    /// Each home remembers this for itself. Only format 1 has it in a catalogue.
+    /// The content has been put back. Each home records this in its own state, and only format 1 has it in a catalogue.
     Restored,
 }
 
@@ -137,10 +149,13 @@ pub struct Spend {
 }
 
 impl Spend {
+    /// Returns the sum of all kinds of tokens.
     pub fn tokens(&self) -> u64 {
-        [self.input, self.output, self.reasoning, self.cache_read, self.cache_write]
-            .into_iter()
-            .fold(0, u64::saturating_add)
+        self.input
+            .saturating_add(self.output)
+            .saturating_add(self.reasoning)
+            .saturating_add(self.cache_read)
+            .saturating_add(self.cache_write)
     }
 }
 
@@ -150,10 +165,14 @@ pub struct Archived {
     pub entry: Entry,
     pub run: String,
     pub time: Millis,
-    /// The home that it was taken from, unless that is this one or the one that this is a copy of.
+    /// The identity of the other home that the entry was taken from. It is `None` for this home, and for a home that
+    /// this one was cloned from afterwards.
     pub stranger: Option<String>,
+    /// The name of the entry's volume.
     pub volume: String,
+    /// The entry's index in that volume's list.
     pub position: usize,
+    /// The file with the volume's content, if it still exists.
     pub content: Option<Place>,
 }
 
@@ -166,12 +185,13 @@ impl std::ops::Deref for Archived {
 }
 
 impl Volume {
-    pub(super) fn into_entries(self, stranger: Option<String>) -> impl Iterator<Item = Archived> {
+    /// Returns each entry with its place in the archive. `foreign_home` becomes their [`Archived::stranger`].
+    pub(super) fn into_entries(self, foreign_home: Option<String>) -> impl Iterator<Item = Archived> {
         self.entries.into_iter().enumerate().map(move |(position, entry)| Archived {
             entry,
             run: self.run.clone(),
             time: self.time,
-            stranger: stranger.clone(),
+            stranger: foreign_home.clone(),
             volume: self.name.clone(),
             position,
             content: self.content.clone(),

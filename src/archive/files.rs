@@ -1,41 +1,62 @@
-//! Putting an entry's whole files back. A file that is there already is the newer one, and stays.
+//! Puts the whole files of an entry back. A file that exists already is the newer one, and stays.
 
 use anyhow::{Context, Result};
 
 use super::{FileHead, Record};
 use crate::model::Place;
+use crate::model::units::Millis;
 use crate::sys::{AtomicFile, FileExt};
 
+/// Writes the files of an entry into a folder. Pass it each record in turn, and call [`Self::finish`] at the end.
 pub struct FileReturn<'a> {
     folder: &'a Place,
-    open: Option<(AtomicFile, FileHead)>,
+    /// The file whose bytes are arriving. It is `None` while those of a file that exists already are skipped.
+    current: Option<UnfinishedFile>,
+}
+
+struct UnfinishedFile {
+    temporary: AtomicFile,
+    modified: Millis,
 }
 
 impl<'a> FileReturn<'a> {
     pub fn to(folder: &'a Place) -> Self {
-        Self { folder, open: None }
+        Self { folder, current: None }
     }
 
+    /// Takes the entry's next record. Rows are ignored.
     pub fn take(&mut self, record: Record) -> Result<()> {
-        match (record, &self.open) {
-            (Record::File(head), _) => {
+        match record {
+            Record::File(head) => {
                 self.finish()?;
-                let place = self.folder.join(&head.file);
-                place.require_no_namesake().with_context(|| format!("cannot write {place}"))?;
-                if place.item()?.is_none() {
-                    let draft = head.draft_at(&place).with_context(|| format!("cannot write {place}"))?;
-                    self.open = Some((draft, head));
+                self.begin(&head)?;
+            }
+            Record::Bytes { offset, bytes } => {
+                if let Some(current) = &self.current {
+                    current.temporary.file.write_all_at(&bytes, offset)?;
                 }
             }
-            (Record::Bytes { offset, bytes }, Some((draft, _))) => draft.file.write_all_at(&bytes, offset)?,
-            _ => {}
+            Record::Row(_) => {}
         }
         Ok(())
     }
 
+    fn begin(&mut self, head: &FileHead) -> Result<()> {
+        let place = self.folder.join(&head.file);
+        place.require_no_namesake().with_context(|| format!("cannot write {place}"))?;
+        if place.item()?.is_none() {
+            let temporary = head.draft_at(&place).with_context(|| format!("cannot write {place}"))?;
+            self.current = Some(UnfinishedFile { temporary, modified: head.modified });
+        }
+        Ok(())
+    }
+
+    /// Gives the file that is being written its old time and its real name.
     pub fn finish(&mut self) -> Result<()> {
-        let Some((draft, head)) = self.open.take() else { return Ok(()) };
-        draft.set_modified(head.modified)?;
-        Ok(draft.commit()?)
+        if let Some(file) = self.current.take() {
+            file.temporary.set_modified(file.modified)?;
+            file.temporary.commit()?;
+        }
+        Ok(())
     }
 }

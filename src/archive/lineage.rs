@@ -1,4 +1,4 @@
-//! Which runs were this home's own, and which it has inherited from the home that it was moved or cloned from.
+//! Tells which runs this home made itself, and which it inherited from the home that it was moved or cloned from.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,56 +7,73 @@ use super::journal;
 use crate::model::units::{self, Millis};
 use crate::sys;
 
-/// The first run makes the janitor's folder, at the latest when its survey is done.
-const FIRST_SURVEY: Millis = 1000;
+/// How much later than the first run's id the janitor's folder may have been created. That run creates the folder at
+/// the latest when its survey is done.
+const FIRST_SURVEY_DURATION: Millis = 1000;
 
+/// The runs of this home and of its ancestors, as far as the journal has them.
 pub struct Lineage {
-    /// Each run in the journal, with the home that made it. Format 1 does not say.
-    runs: HashMap<String, Option<String>>,
+    /// The identity of the home that made each run in the journal. Format 1 does not record it.
+    home_by_run: HashMap<String, Option<String>>,
+    /// The identity of this home.
     identity: Option<String>,
-    born: Option<Millis>,
-    is_complete: bool,
+    /// When the janitor's folder was created, if the file system knows.
+    folder_created: Option<Millis>,
+    is_journal_complete: bool,
 }
 
 impl Lineage {
-    /// `own` is the janitor's folder. A journal that cannot be read has no runs.
-    pub fn read(own: &Path) -> Self {
-        let runs = journal::read(own).unwrap_or_default().into_iter().map(|past| (past.run, past.home)).collect();
-        Self { runs, identity: sys::identity(own), born: sys::born(own), is_complete: journal::is_complete(own) }
+    /// Reads the journal. One that cannot be read counts as having no runs.
+    pub fn read(janitor_folder: &Path) -> Self {
+        let runs = journal::read(janitor_folder).unwrap_or_default();
+        Self {
+            home_by_run: runs.into_iter().map(|record| (record.run, record.home)).collect(),
+            identity: sys::identity(janitor_folder),
+            folder_created: sys::born(janitor_folder),
+            is_journal_complete: journal::is_complete(janitor_folder),
+        }
     }
 
-    /// Whether the run is this home's or an ancestor's.
+    /// Whether the journal shows that this home or one of its ancestors made the run.
     pub fn has(&self, run: &str) -> bool {
-        self.runs.contains_key(run)
+        self.home_by_run.contains_key(run)
     }
 
-    pub(super) fn has_of(&self, run: &str, home: Option<&String>) -> bool {
-        self.runs.get(run).is_some_and(|its| its.as_ref() == home)
+    /// Whether the journal has the run, and says that the home with this identity made it.
+    pub(super) fn has_run_of(&self, run: &str, home: &str) -> bool {
+        self.home_by_run.get(run).is_some_and(|maker| maker.as_deref() == Some(home))
     }
 
-    /// Whether the run is certainly neither.
+    /// Whether it is certain that neither this home nor an ancestor made the run.
     pub fn excludes(&self, run: &str) -> bool {
-        self.is_complete && !self.has(run)
+        self.is_journal_complete && !self.has(run)
     }
 
-    /// Whether this very home made it.
+    /// Whether this very home made the run, and not an ancestor.
     pub fn made(&self, run: &str) -> bool {
-        self.runs
-            .get(run)
-            .is_some_and(|home| if home.is_some() { *home == self.identity } else { self.was_here_at(run) })
+        match self.home_by_run.get(run) {
+            Some(Some(maker)) => self.identity.as_ref() == Some(maker),
+            // Format 1 does not name the home, but a clone's folder is younger than the runs that it inherited.
+            Some(None) => self.folder_existed_at(run),
+            None => false,
+        }
     }
 
-    /// Whether whatever passes did here since that run is remembered.
+    /// Whether the janitor's folder has a record of everything that passes have done here since that run.
     pub fn reaches_back_to(&self, run: &str) -> bool {
-        self.has(run) || self.was_here_at(run)
+        self.has(run) || self.folder_existed_at(run)
     }
 
-    /// Whether the run is older than all that the journal has.
+    /// Whether the run is older than every run in the journal.
     pub fn is_before_record(&self, run: &str) -> bool {
-        self.runs.keys().all(|known| run < known.as_str())
+        self.home_by_run.keys().all(|known| run < known.as_str())
     }
 
-    fn was_here_at(&self, run: &str) -> bool {
-        self.born.zip(units::from_stamp(run)).is_some_and(|(born, run)| born <= run + FIRST_SURVEY)
+    /// Whether the janitor's folder is known to have existed when the run was made.
+    fn folder_existed_at(&self, run: &str) -> bool {
+        let Some(folder_created) = self.folder_created else {
+            return false;
+        };
+        units::from_stamp(run).is_some_and(|run_time| folder_created <= run_time + FIRST_SURVEY_DURATION)
     }
 }

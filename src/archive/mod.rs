@@ -1,273 +1,212 @@
-//! The way back: the archive, the journal, backups, and what we remember between passes.
+//! Everything that lets a user get data back: the archive, the journal, backups, and the state kept between passes.
 //!
-//! The archive is a folder of volumes. `NAME.jsonl.zst` holds the content and its own index. `NAME.json`, the
-//! catalogue, is written once the removal has committed, says what became of each entry, and outlives the content.
+//! The archive is a folder of volumes, and a volume is a list of entries, each of which is one change to one session.
+//! `NAME.jsonl.zst` holds a volume's content and its own index. `NAME.json`, the catalogue, is written once the removal
+//! has committed. It says what became of each entry, and it stays when the content expires.
 
 pub mod backup;
+mod cell;
 mod compressor;
+mod digest;
 mod entry;
 mod erasure;
+mod facts;
+mod file_head;
 mod files;
 pub mod journal;
-mod kinship;
+mod json_file;
 mod lineage;
+mod listing;
+mod ownership;
 pub mod protected;
 mod reader;
 mod record;
+mod sampling;
 mod settling;
+mod sink;
 mod soundness;
 mod state;
 mod writer;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use serde::de::DeserializeOwned;
+use anyhow::Result;
 
+use crate::model::Place;
 use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
+use crate::model::text::portable;
 use crate::model::units::{self, DAY, Millis};
-use crate::model::{ArchiveFiles, Change, Leftover, Place, Problem, SessionInfo, if_found};
-use crate::sys::{self, Home};
+use crate::sys::Home;
 use entry::Volume;
-use kinship::Kinship;
+use json_file::is_damage;
 
-pub use compressor::{SAMPLE_BYTES, Window, packed_share, sample_of, spread};
+pub use compressor::Window;
+pub use digest::Digest;
 pub use entry::{Archived, Entry, Portion, Spend, Status};
 pub use erasure::Erasable;
+pub use facts::ArchiveFact;
+pub use file_head::{Beginning, FileHead};
 pub use files::FileReturn;
+pub use json_file::{read_versioned, write_private};
 pub use lineage::Lineage;
-pub use record::{Beginning, Changed, Digest, FileHead, Record, RowNote, Sink, StoredRow};
+pub use record::{Changed, Record, RowNote, StoredRow};
+pub use sampling::{SAMPLE_BYTES, packed_share, sample_of, spread};
 pub use settling::Witness;
+pub use sink::Sink;
 pub use state::{Blocked, HomeState};
 pub use writer::{Receipt, SealedVolume, VolumeWriter};
 
-/// The version of every format in this module. A file of a later one is refused, never guessed at.
+/// The version of every format in this module. A file of a later version is refused, never guessed at.
 const VERSION: u32 = 2;
-const USUAL_FOLDER: &str = "archive";
-const MAX_INDEX_BYTES: u64 = 256_000_000;
+/// The archive's folder inside the janitor's folder, unless the user names another.
+const DEFAULT_FOLDER: &str = "archive";
 
-/// A folder of volumes, as one home sees it.
+/// A folder of volumes, as one home sees it. Several homes may share the folder.
 #[derive(Clone, Debug)]
 pub struct Archive {
     folder: PathBuf,
     home: Option<PathBuf>,
     /// The janitor's folder in that home.
-    own: PathBuf,
+    janitor_folder: PathBuf,
 }
 
 impl Archive {
+    /// The archive in `folder`, or in the home's default folder.
     pub fn at(folder: Option<PathBuf>, home: &Home) -> Self {
-        let folder = folder.unwrap_or_else(|| home.own.join(USUAL_FOLDER));
-        Self { folder, home: home.dir.clone(), own: home.own.clone() }
+        let folder = folder.unwrap_or_else(|| home.own.join(DEFAULT_FOLDER));
+        Self { folder, home: home.dir.clone(), janitor_folder: home.own.clone() }
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    fn place(&self, name: &str, suffix: &str) -> Place {
-        Place::root(&self.folder).join(format!("{name}{suffix}"))
+    /// Returns where the content of the volume `name` is, or would be.
+    fn content_file(&self, name: &str) -> Place {
+        Place::root(&self.folder).join(format!("{name}{VOLUME_SUFFIX}"))
     }
 
-    /// The names of the volumes that have a file with `suffix`, oldest first.
-    fn names(&self, suffix: &str) -> Result<Vec<String>> {
-        let files = Place::root(&self.folder).names()?;
-        let names = files.iter().filter_map(|file| file.strip_suffix(suffix));
-        let mut names: Vec<String> = names.filter(|name| run_of_volume(name).is_some()).map(Into::into).collect();
+    /// Returns where the catalogue of the volume `name` is, or would be.
+    fn catalogue_file(&self, name: &str) -> Place {
+        Place::root(&self.folder).join(format!("{name}{CATALOGUE_SUFFIX}"))
+    }
+
+    /// Resolves a stored path, which is relative to the home if it is inside it.
+    fn resolve(&self, stored_path: &str) -> PathBuf {
+        match &self.home {
+            Some(home) => home.join(stored_path),
+            None => PathBuf::from(stored_path),
+        }
+    }
+
+    /// Returns the names of the volumes that have a file with `suffix`, oldest first.
+    fn names_with(&self, suffix: &str) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for file_name in Place::root(&self.folder).names()? {
+            if let Some(name) = file_name.strip_suffix(suffix)
+                && run_of_volume(name).is_some()
+            {
+                names.push(name.to_owned());
+            }
+        }
         names.sort_unstable();
         Ok(names)
     }
 
+    /// Returns the names of the volumes that have content, a catalogue or both, oldest first.
     fn all_names(&self) -> Result<Vec<String>> {
-        let mut names = [self.names(CATALOGUE_SUFFIX)?, self.names(VOLUME_SUFFIX)?].concat();
+        let mut names = self.names_with(CATALOGUE_SUFFIX)?;
+        names.extend(self.names_with(VOLUME_SUFFIX)?);
         names.sort_unstable();
         names.dedup();
         Ok(names)
     }
 
-    /// What the volume's content and its catalogue take on the disk.
-    pub fn size_of(&self, SealedVolume(volume): &SealedVolume) -> (u64, u64) {
-        let size = |suffix| self.place(&volume.name, suffix).item().ok().flatten().map_or(0, |file| file.stat.disk);
-        (size(VOLUME_SUFFIX), size(CATALOGUE_SUFFIX))
+    /// Returns the space that the volume's content takes on the disk, and then the space that its catalogue takes.
+    pub fn size_of(&self, sealed: &SealedVolume) -> (u64, u64) {
+        let content = size_on_disk(&self.content_file(&sealed.volume.name));
+        let catalogue = size_on_disk(&self.catalogue_file(&sealed.volume.name));
+        (content, catalogue)
     }
 
-    /// The other folders that this home's passes have archived to, whether or not they can be reached from here.
+    /// Returns the other archives that this home's passes have written to, whether or not they can be reached.
     pub fn elsewhere(&self) -> Vec<Self> {
-        let named = HomeState::load(&self.own).unwrap_or_default().archives;
-        let named = named.iter().map(|folder| self.home.clone().unwrap_or_default().join(folder));
-        let usual = Some(self.own.join(USUAL_FOLDER)).filter(|folder| folder.exists());
-        let others = named.chain(usual).filter(|folder| *folder != self.folder);
-        others.map(|folder| Self { folder, ..self.clone() }).collect()
+        let state = HomeState::load(&self.janitor_folder).unwrap_or_default();
+        let mut folders: Vec<PathBuf> = state.archives.iter().map(|folder| self.resolve(folder)).collect();
+        let default_folder = self.janitor_folder.join(DEFAULT_FOLDER);
+        if default_folder.exists() {
+            folders.push(default_folder);
+        }
+        folders.retain(|folder| *folder != self.folder);
+        folders.into_iter().map(|folder| Self { folder, ..self.clone() }).collect()
     }
 
-    /// Lets later commands find a folder that is not the usual one.
+    /// Records this folder in the home's state, so that later commands find it. The default folder needs no record.
     fn remember(&self) -> Result<()> {
-        let inside = self.home.as_ref().and_then(|home| self.folder.strip_prefix(home).ok());
-        let name = inside.unwrap_or(&self.folder).to_string_lossy();
-        let name = if inside.is_some() { crate::model::text::portable(&name) } else { name.into_owned() };
-        if self.folder == self.own.join(USUAL_FOLDER) || HomeState::load(&self.own)?.archives.contains(&name) {
+        if self.folder == self.janitor_folder.join(DEFAULT_FOLDER) {
             return Ok(());
         }
-        HomeState::update(&self.own, |memory| _ = memory.archives.insert(name))
-    }
-
-    /// Each volume here and elsewhere, oldest first, with the archive that has it.
-    fn everywhere(&self) -> Result<BTreeMap<String, Self>> {
-        let mut all = BTreeMap::new();
-        for archive in self.elsewhere() {
-            all.extend(archive.all_names().unwrap_or_default().into_iter().map(|name| (name, archive.clone())));
+        let stored_path = self.stored_path();
+        if HomeState::load(&self.janitor_folder)?.archives.contains(&stored_path) {
+            return Ok(());
         }
-        all.extend(self.all_names()?.into_iter().map(|name| (name, self.clone())));
-        Ok(all)
+        HomeState::update(&self.janitor_folder, |state| {
+            state.archives.insert(stored_path);
+        })
     }
 
-    /// The id of a run that starts now. Ids give the order of changes, so one is later than every volume's
-    /// whatever the clock says.
+    /// Returns the folder as it is stored. Inside the home it is relative, so that it stays right if the home moves.
+    fn stored_path(&self) -> String {
+        if let Some(home) = &self.home
+            && let Ok(relative) = self.folder.strip_prefix(home)
+        {
+            return portable(&relative.to_string_lossy());
+        }
+        self.folder.to_string_lossy().into_owned()
+    }
+
+    /// Maps the name of each volume, here and elsewhere, to the archive that has it. The oldest volume comes first.
+    fn volumes_everywhere(&self) -> Result<BTreeMap<String, Self>> {
+        let mut volumes = BTreeMap::new();
+        for other in self.elsewhere() {
+            // Another archive may be on a disk that is not there now.
+            for name in other.all_names().unwrap_or_default() {
+                volumes.insert(name, other.clone());
+            }
+        }
+        for name in self.all_names()? {
+            volumes.insert(name, self.clone());
+        }
+        Ok(volumes)
+    }
+
+    /// Returns the id for a run that starts now. An id is a time, and ids give the order of changes, so the new one is
+    /// later than that of every volume whatever the clock says.
     pub fn new_run(&self, now: Millis) -> String {
-        let newest = self.everywhere().unwrap_or_default().into_keys().next_back();
-        let newest = newest.as_deref().and_then(run_of_volume).and_then(units::from_stamp);
-        let time = now.max(newest.map_or(0, |newest| newest + 1));
-        // A run that archived nothing has taken its id all the same.
-        let last = journal::last_run(&self.own).as_deref().and_then(units::from_stamp);
-        units::stamp(last.filter(|last| (time..time + DAY).contains(last)).map_or(time, |last| last + 1))
-    }
-
-    /// Like [`Self::removed`], but only what was part of a conversation.
-    pub fn standing(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        self.standing_of(|_| true)
-    }
-
-    /// Like [`Self::standing`], without holding those of the sessions that are not wanted.
-    pub fn standing_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (mut entries, errors) = self.entries_of(is_wanted)?;
-        entries.retain(|entry| {
-            let is_conversation = !matches!(entry.change, Change::RemoveMedia | Change::Relocate | Change::DisarmUndo);
-            entry.status == Status::Removed && is_conversation
-        });
-        Ok((entries, errors))
-    }
-
-    /// The entries whose content is out of the agent's hands, oldest first, and what could not be read.
-    pub fn removed(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (mut entries, errors) = self.entries()?;
-        entries.retain(|entry| entry.status == Status::Removed);
-        Ok((entries, errors))
-    }
-
-    /// Every entry that concerns this home, oldest first. A volume that cannot be read does not hide the others.
-    pub fn entries(&self) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        self.entries_of(|_| true)
-    }
-
-    fn entries_of(&self, is_wanted: impl Fn(&SessionInfo) -> bool) -> Result<(Vec<Archived>, Vec<anyhow::Error>)> {
-        let (names, mut entries, mut errors) = (self.everywhere()?, Vec::new(), Vec::new());
-        if names.is_empty() {
-            return Ok((entries, errors));
+        let earliest = self.time_of_newest_volume().map_or(0, |newest| newest + 1);
+        let mut time = now.max(earliest);
+        // A run that archived nothing has used its id all the same. One that lies more than a day ahead is ignored.
+        let last_run = journal::last_run(&self.janitor_folder);
+        if let Some(last_time) = last_run.as_deref().and_then(units::from_stamp)
+            && (time..time + DAY).contains(&last_time)
+        {
+            time = last_time + 1;
         }
-        let mut kinships = HashMap::new();
-        for (name, archive) in &names {
-            let kinship = kinships.entry(&archive.folder).or_insert_with(|| archive.kinship());
-            match archive.volume(name) {
-                Ok(volume) => {
-                    let stranger = kinship.stranger(&volume);
-                    entries.extend(volume.into_entries(stranger).filter(|entry| is_wanted(&entry.session)));
-                }
-                Err(error) => errors.push(error),
-            }
-        }
-        let memory = HomeState::load(&self.own).map_err(|error| errors.push(error)).unwrap_or_default();
-        entries.retain(|entry| !entry.is_erased());
-        for archived in &mut entries {
-            archived.entry.status = memory.status_of(archived).unwrap_or(archived.status);
-        }
-        entries.retain(|entry| entry.status != Status::NotRemoved);
-        Ok((of_one_home_each(entries), errors))
+        units::stamp(time)
     }
 
-    /// A damaged catalogue hides nothing: the volume has its own index.
-    fn volume(&self, name: &str) -> Result<Volume> {
-        let (content, catalogue) = (self.place(name, VOLUME_SUFFIX), self.place(name, CATALOGUE_SUFFIX));
-        let has_content = content.item()?.is_some();
-        let volume: Volume = match read_versioned(&catalogue) {
-            Ok(Some(volume)) => volume,
-            Err(error) if !has_content || !is_damage(&error) => return Err(error),
-            _ => reader::index(&content).with_context(|| format!("cannot read {content}"))?,
-        };
-        Ok(Volume { name: name.into(), content: has_content.then_some(content), ..volume })
-    }
-
-    /// The volumes that may expire: this home's, of a format that we know, with a catalogue to outlive them.
-    pub fn expirable(&self) -> Result<ArchiveFiles> {
-        let (kinship, mut found) = (self.kinship(), ArchiveFiles::default());
-        for name in self.names(CATALOGUE_SUFFIX)? {
-            let Some(file) = self.place(&name, VOLUME_SUFFIX).item()?.filter(crate::model::Item::is_file) else {
-                continue;
-            };
-            let catalogue = read_versioned::<Volume>(&self.place(&name, CATALOGUE_SUFFIX));
-            match reader::require_known_format(&file.place).and(catalogue) {
-                Ok(Some(volume)) if kinship.owns(&volume) => found.own.push(Leftover::from(file)),
-                Ok(_) => found.of_other_homes += 1,
-                Err(error) => found.unreadable.push(Problem::from(&error)),
-            }
-        }
-        Ok(found)
+    fn time_of_newest_volume(&self) -> Option<Millis> {
+        let volumes = self.volumes_everywhere().ok()?;
+        let newest = volumes.keys().next_back()?;
+        units::from_stamp(run_of_volume(newest)?)
     }
 }
 
-/// Clones have the same session ids and go their own ways, so a session's entries are never mixed from two homes.
-/// This home's count, or else those of the home that archived it last.
-fn of_one_home_each(mut entries: Vec<Archived>) -> Vec<Archived> {
-    if entries.iter().any(|entry| entry.stranger.is_some()) {
-        let mut homes: HashMap<String, Option<String>> = HashMap::new();
-        for entry in entries.iter().rev() {
-            let home = homes.entry(entry.session.id.clone()).or_insert_with(|| entry.stranger.clone());
-            home.take_if(|_| entry.stranger.is_none());
-        }
-        entries.retain(|entry| homes[&entry.session.id] == entry.stranger);
+/// A file that is missing or out of reach counts as empty.
+fn size_on_disk(place: &Place) -> u64 {
+    match place.item() {
+        Ok(Some(file)) => file.stat.disk,
+        Ok(None) | Err(_) => 0,
     }
-    entries
-}
-
-/// Whether the file is no longer the JSON that we wrote, rather than out of reach or of a later format.
-fn is_damage(error: impl std::borrow::Borrow<anyhow::Error>) -> bool {
-    error.borrow().is::<serde_json::Error>()
-}
-
-/// One of our JSON files, if it exists.
-pub fn read_versioned<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
-    let read = || if_found(place.open())?.map(|file| parse_versioned(&read_limited(file)?)).transpose();
-    read().with_context(|| format!("cannot read {place}"))
-}
-
-pub fn write_private(place: &Place, value: &impl serde::Serialize) -> Result<()> {
-    let write = || -> Result<()> {
-        sys::create_dirs(&place.folder_above().path(), 0o700)?;
-        Ok(sys::replace(place, &serde_json::to_vec(value)?, 0o600)?)
-    };
-    write().with_context(|| format!("cannot write {place}"))
-}
-
-fn read_limited(source: impl std::io::Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::io::Read::read_to_end(&mut source.take(MAX_INDEX_BYTES + 1), &mut bytes)?;
-    anyhow::ensure!(
-        bytes.len() as u64 <= MAX_INDEX_BYTES,
-        "it is larger than {}",
-        crate::model::units::Size(MAX_INDEX_BYTES)
-    );
-    Ok(bytes)
-}
-
-fn parse_versioned<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
-    #[derive(serde::Deserialize)]
-    struct Versioned {
-        version: u32,
-    }
-    let Versioned { version } = serde_json::from_slice(json)?;
-    if version > VERSION {
-        let problem = Problem::new(format!("it has format version {version}, and this release reads up to {VERSION}"));
-        anyhow::bail!(problem.hint("use a newer opencode-janitor"));
-    }
-    Ok(serde_json::from_slice(json)?)
 }

@@ -1,4 +1,6 @@
-//! The sessions that the user has protected for good. Nothing else knows them, so a damaged file is never made anew.
+//! Stores the list of sessions that the user has protected for good.
+//!
+//! Nothing else records these sessions, so a damaged list is an error and is never replaced by a new one.
 
 use std::collections::BTreeSet;
 
@@ -15,27 +17,38 @@ struct Protected {
     sessions: BTreeSet<String>,
 }
 
-/// One copy is in the agent's data folder, because a sidecar may see nothing else of the home.
-fn places(home: &Home) -> impl Iterator<Item = Place> {
-    let in_data = home.data.iter().filter(|data| data.is_dir());
-    let own = home.own_folders().map(|own| Place::root(own).join("protected.json"));
-    own.chain(in_data.map(|data| Place::root(data).join("janitor-protected.json")))
-}
-
-fn read(place: &Place) -> Result<BTreeSet<String>> {
-    Ok(read_versioned::<Protected>(place)?.unwrap_or_default().sessions)
-}
-
+/// Returns the ids of the sessions that any copy of the list protects.
 pub fn load(home: &Home) -> Result<BTreeSet<String>> {
-    places(home).try_fold(BTreeSet::new(), |all, place| Ok(&all | &read(&place)?))
+    let mut sessions = BTreeSet::new();
+    for place in copies(home) {
+        sessions.extend(read(&place)?);
+    }
+    Ok(sessions)
 }
 
+/// Adds the session to every copy of the list, or removes it from every copy.
 pub fn set(home: &Home, session: &str, is_protected: bool) -> Result<()> {
-    places(home).try_for_each(|place| set_in(&place, session, is_protected))
+    for place in copies(home) {
+        let mut sessions = read(&place)?;
+        let has_changed = if is_protected { sessions.insert(session.into()) } else { sessions.remove(session) };
+        if has_changed {
+            write_private(&place, &Protected { version: VERSION, sessions })?;
+        }
+    }
+    Ok(())
 }
 
-fn set_in(place: &Place, session: &str, is_protected: bool) -> Result<()> {
-    let mut sessions = read(place)?;
-    let has_changed = if is_protected { sessions.insert(session.into()) } else { sessions.remove(session) };
-    if has_changed { write_private(place, &Protected { version: VERSION, sessions }) } else { Ok(()) }
+/// Returns where the copies of the list are kept. One is in the agent's data folder, because a janitor in a sidecar
+/// container may see nothing else of the home.
+fn copies(home: &Home) -> impl Iterator<Item = Place> {
+    let in_janitor_folders = home.own_folders().map(|folder| Place::root(folder).join("protected.json"));
+    let data_folder = home.data.iter().filter(|folder| folder.is_dir());
+    let in_data_folder = data_folder.map(|folder| Place::root(folder).join("janitor-protected.json"));
+    in_janitor_folders.chain(in_data_folder)
+}
+
+/// Reads one copy of the list. A copy that does not exist is empty.
+fn read(place: &Place) -> Result<BTreeSet<String>> {
+    let list: Option<Protected> = read_versioned(place)?;
+    Ok(list.unwrap_or_default().sessions)
 }

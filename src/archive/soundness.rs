@@ -1,70 +1,104 @@
-//! Reading every volume back against its checksums.
+//! Finds damage in the archive, by reading every volume back against its checksums.
 
 use std::collections::BTreeMap;
+use std::fs::File;
 
 use anyhow::Result;
 
-use super::{Archive, Archived, Status, VOLUME_SUFFIX, reader};
-use crate::model::text::{counted, shell_word};
-use crate::model::{Ailment, Finding, Notice, Problem, Remedy};
+use super::{Archive, ArchiveFact, Archived, Entry, Status, reader};
+use crate::model::text::shell_word;
+use crate::model::{Ailment, Finding, Notice, Place, Problem, Remedy, if_found};
 use crate::sys::progress::Progress;
 
 impl Archived {
-    /// Whether its bytes can be read, and are not what was written.
+    /// Whether the entry's bytes are not what was written. Content that is gone or out of reach is not damaged.
     pub fn is_damaged(&self) -> bool {
-        let file = self.content.as_ref().and_then(|place| place.open().ok());
-        file.is_some_and(|file| reader::verify(&file, &self.frame).is_err_and(|error| !is_of_system(&error)))
+        let Some(place) = &self.content else {
+            return false;
+        };
+        let Ok(file) = place.open() else {
+            return false;
+        };
+        reader::verify(&file, &self.frame).is_err_and(|error| !is_system_error(&error))
     }
 }
 
-/// An error of the system says nothing about the bytes.
-fn is_of_system(error: &anyhow::Error) -> bool {
-    error.downcast_ref().and_then(std::io::Error::raw_os_error).is_some()
-}
-
 impl Archive {
-    /// Each damaged volume. One that is out of reach, or of a later format, is a notice.
+    /// Returns a finding for each damaged volume. One that is out of reach, or of a later format, adds a notice.
     pub fn examine(&self, notices: &mut Vec<Notice>) -> Result<Vec<Finding>> {
-        let (volumes, mut findings) = (self.everywhere()?, Vec::new());
-        let mut progress = Progress::start(&"checking the archive", volumes.len() as u64);
-        for (done, (name, archive)) in (1..).zip(&volumes) {
+        let volumes = self.volumes_everywhere()?;
+        let mut findings = Vec::new();
+        let mut progress = Progress::start(&ArchiveFact::CheckingArchive, volumes.len() as u64);
+        for (index, (name, archive)) in volumes.iter().enumerate() {
             match archive.examine_volume(name) {
-                Ok(finding) => findings.extend(finding),
+                Ok(Some(finding)) => findings.push(finding),
+                Ok(None) => {}
                 Err(error) => notices.push(Notice::error(&error)),
             }
-            progress.reach(done);
+            progress.reach(index as u64 + 1);
         }
         Ok(findings)
     }
 
+    /// Returns a finding if the volume is damaged, and fails if that cannot be told.
     fn examine_volume(&self, name: &str) -> Result<Option<Finding>> {
-        let place = self.place(name, VOLUME_SUFFIX);
-        let Some(file) = crate::model::if_found(place.open())? else { return self.volume(name).map(|_| None) };
-        let finding = |what: String, remedy| {
-            Finding::new(Ailment::DamagedVolume, place.path(), format!("The archive's volume {name} {what}."), remedy)
+        let content = self.content_file(name);
+        let Some(file) = if_found(content.open())? else {
+            // Without content, only the catalogue is left to read.
+            self.volume(name)?;
+            return Ok(None);
         };
-        let entries = match self.volume(name) {
-            Ok(volume) => volume.entries,
-            Err(error) if Problem::from(&error).hint.is_some() || is_of_system(&error) => return Err(error),
-            Err(error) => {
-                let what = format!("is damaged, and so is the list of what it holds ({})", error.root_cause());
-                let remedy = format!("mv {0} {0}.damaged", shell_word(&place.to_string()));
-                return Ok(Some(finding(what, Remedy::Shell(remedy))));
-            }
+        let volume = match self.volume(name) {
+            Ok(volume) => volume,
+            Err(error) if has_known_remedy(&error) || is_system_error(&error) => return Err(error),
+            Err(error) => return Ok(Some(unreadable_index_finding(name, &content, &error))),
         };
-        let mut sessions = BTreeMap::new();
-        for entry in entries.into_iter().filter(|entry| entry.status != Status::NotRemoved) {
-            match reader::verify(&file, &entry.frame) {
-                Err(error) if is_of_system(&error) => return Err(error.context(format!("cannot read {place}"))),
-                Err(_) => _ = sessions.insert(entry.session.id, entry.session.title),
-                Ok(()) => {}
-            }
+        let sessions = damaged_sessions(&file, &content, volume.entries)?;
+        if sessions.is_empty() {
+            return Ok(None);
         }
-        let what = format!(
-            "is damaged, and what it has of {} cannot be restored; put a copy of that file back if you have one, or give that much up",
-            counted(sessions.len(), "session")
-        );
-        let remedy = format!("erase --damaged {}", Vec::from_iter(sessions.keys().map(|id| shell_word(id))).join(" "));
-        Ok((!sessions.is_empty()).then(|| finding(what, Remedy::Janitor(remedy)).of(sessions)))
+        Ok(Some(damaged_sessions_finding(name, &content, sessions)))
     }
+}
+
+/// Returns the title, by id, of each session whose removed content fails its checksum.
+fn damaged_sessions(file: &File, content: &Place, entries: Vec<Entry>) -> Result<BTreeMap<String, String>> {
+    let mut titles = BTreeMap::new();
+    for entry in entries {
+        if entry.status == Status::NotRemoved {
+            continue;
+        }
+        if let Err(error) = reader::verify(file, &entry.frame) {
+            if is_system_error(&error) {
+                return Err(error.context(format!("cannot read {content}")));
+            }
+            titles.insert(entry.session.id, entry.session.title);
+        }
+    }
+    Ok(titles)
+}
+
+fn unreadable_index_finding(name: &str, content: &Place, error: &anyhow::Error) -> Finding {
+    let fact = ArchiveFact::VolumeAndIndexAreDamaged { volume: name.into(), cause: error.root_cause().to_string() };
+    let path = content.to_string();
+    let path = shell_word(&path);
+    let remedy = Remedy::Shell(format!("mv {path} {path}.damaged"));
+    Finding::new(Ailment::DamagedVolume, content.path(), fact, remedy)
+}
+
+fn damaged_sessions_finding(name: &str, content: &Place, sessions: BTreeMap<String, String>) -> Finding {
+    let fact = ArchiveFact::VolumeIsDamaged { volume: name.into(), sessions: sessions.len() };
+    let ids: Vec<_> = sessions.keys().map(|id| shell_word(id)).collect();
+    let remedy = Remedy::Janitor(format!("erase --damaged {}", ids.join(" ")));
+    Finding::new(Ailment::DamagedVolume, content.path(), fact, remedy).of(sessions)
+}
+
+/// Whether the operating system reported the error. Such an error says nothing about the bytes in the file.
+fn is_system_error(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<std::io::Error>().is_some_and(|error| error.raw_os_error().is_some())
+}
+
+/// Whether the error has a cause that the user can remove, such as a missing permission or too old a release.
+fn has_known_remedy(error: &anyhow::Error) -> bool {
+    Problem::from(error).hint.is_some()
 }

@@ -6,34 +6,39 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
+use super::{ArchiveFact, Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
+use crate::model::text::last_name;
 use crate::model::units::{self, Millis};
 use crate::model::{AgentId, Place, Problem};
 
+/// The state of one home, which is kept as a JSON file in the janitor's folder.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct HomeState {
     version: u32,
     /// When each session was last restored, so that the next pass does not take it again.
     pub restored: BTreeMap<String, Millis>,
-    /// The run, as its time, that last removed each project's snapshot store, so that no harmful Undo is restored.
+    /// The time of the run that last removed each project's snapshot store. A restore needs it, so that it brings back
+    /// no Undo that would harm the user's files.
     pub removed_stores: BTreeMap<String, Millis>,
     /// When each large database was last found sound.
     pub checked: BTreeMap<String, Millis>,
     /// The databases in which redundant events have been blocked.
     pub blocked: BTreeMap<String, Blocked>,
-    /// OpenCode's.
+    /// The last check of OpenCode's databases.
     #[serde(flatten)]
     checkup: Checkup,
+    /// The last check of each fork's databases, by the fork's name.
     checkups_of_forks: BTreeMap<String, Checkup>,
     /// The folders that `--archive-dir` has named, relative to the home where they are inside it.
     pub archives: BTreeSet<String>,
-    /// Likewise the folders that hold copies of a database.
+    /// The folders that hold copies of a database, relative to the home where they are inside it.
     pub backups: BTreeSet<String>,
     /// What this home has done with the entries of each volume, by position. Other homes see the catalogue alone.
     statuses: BTreeMap<String, BTreeMap<usize, Status>>,
-    /// Any session may have been restored, and any store removed, up to this time: the record of it is lost.
+    /// The record up to this time is lost, so until then any session may have been restored and any store removed.
     pub forgotten_until: Option<Millis>,
+    /// What was wrong with the file, if this state had to be rebuilt from the journal.
     #[serde(skip)]
     damage: Option<Problem>,
 }
@@ -46,80 +51,108 @@ pub struct Checkup {
     pub has_damage: bool,
 }
 
+/// The record that redundant events have been blocked in a database.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Blocked {
-    /// How the table of events was defined then. A migration that drops the block changes this; its owner does not.
+    /// How the table of events was defined then. A migration that drops the block changes this definition, and a user
+    /// who removes the block does not.
     pub table: String,
     pub bytes_a_day: Option<u64>,
 }
 
 impl HomeState {
-    fn place(own: &Path) -> Place {
-        Place::root(own).join("memory.json")
+    fn file_in(janitor_folder: &Path) -> Place {
+        Place::root(janitor_folder).join("memory.json")
     }
 
-    /// For a project or a database, whose name a fork may have too.
+    /// Returns the key under which a project or a database is stored. A fork of OpenCode may use the same names, so
+    /// its keys begin with its own name.
     pub fn key(agent: &str, name: &str) -> String {
         if agent == AgentId::OPENCODE.name { name.into() } else { format!("{agent}/{name}") }
     }
 
+    /// Returns the record of the agent's last check for damage, which is empty if there was none.
     pub fn checkup(&mut self, agent: AgentId) -> &mut Checkup {
-        match agent == AgentId::OPENCODE {
-            true => &mut self.checkup,
-            false => self.checkups_of_forks.entry(agent.name.into()).or_default(),
+        if agent == AgentId::OPENCODE {
+            return &mut self.checkup;
         }
+        self.checkups_of_forks.entry(agent.name.into()).or_default()
     }
 
-    pub fn load(own: &Path) -> Result<Self> {
-        match read_versioned(&Self::place(own)) {
-            Ok(Some(memory)) => Ok(memory),
-            Ok(None) => Self::from_journal(own),
-            Err(error) if is_damage(&error) => {
-                let written = Self::place(own).item()?.map(|file| file.stat.modified);
-                let forgotten_until = written.filter(|_| !journal::is_complete(own));
-                Ok(Self { forgotten_until, damage: Some((&error).into()), ..Self::from_journal(own)? })
-            }
+    /// Reads the state. If its file is missing or damaged, the state is rebuilt from the journal, in memory only.
+    pub fn load(janitor_folder: &Path) -> Result<Self> {
+        match read_versioned(&Self::file_in(janitor_folder)) {
+            Ok(Some(state)) => Ok(state),
+            Ok(None) => Self::from_journal(janitor_folder),
+            Err(error) if is_damage(&error) => Self::after_damage(janitor_folder, &error),
             Err(error) => Err(error),
         }
     }
 
-    fn from_journal(own: &Path) -> Result<Self> {
-        let mut memory = Self::default();
-        for run in journal::read_lines_with(own, "store")?.into_iter().rev() {
+    /// Rebuilds the state for a file that `error` shows to be damaged.
+    fn after_damage(janitor_folder: &Path, error: &anyhow::Error) -> Result<Self> {
+        // A journal that lacks its oldest runs cannot replace all that the file had when it was last written.
+        let mut forgotten_until = None;
+        if let Some(file) = Self::file_in(janitor_folder).item()?
+            && !journal::is_complete(janitor_folder)
+        {
+            forgotten_until = Some(file.stat.modified);
+        }
+        let damage = Some(Problem::from(error));
+        let state = Self::from_journal(janitor_folder)?;
+        Ok(Self { forgotten_until, damage, ..state })
+    }
+
+    /// Collects from the journal which sessions were restored and which snapshot stores were removed.
+    fn from_journal(janitor_folder: &Path) -> Result<Self> {
+        let mut state = Self::default();
+        // The name of every kind of action below contains this text, so no other line has to be parsed.
+        let newest_first = journal::read_lines_with(janitor_folder, "store")?;
+        for run in newest_first.into_iter().rev() {
             for action in run.actions {
                 match action.kind.as_str() {
-                    "restore-session" | "restore-media" => _ = memory.restored.insert(action.target, run.time),
+                    "restore-session" | "restore-media" => {
+                        state.restored.insert(action.target, run.time);
+                    }
                     "remove-store" | "purge-store" | "expire-store" => {
-                        let (project, time) =
-                            (crate::model::text::last_name(&action.target), units::from_stamp(&run.run));
-                        memory.removed_stores.insert(Self::key(&action.agent, project), time.unwrap_or(run.time));
+                        let project = last_name(&action.target);
+                        let time = units::from_stamp(&run.run).unwrap_or(run.time);
+                        state.removed_stores.insert(Self::key(&action.agent, project), time);
                     }
                     _ => {}
                 }
             }
         }
-        Ok(memory)
+        Ok(state)
     }
 
-    /// Changes it on the disk. Call it before doing what it records.
-    pub fn update(own: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
-        let mut memory = Self { version: VERSION, ..Self::load(own)? };
-        change(&mut memory);
-        write_private(&Self::place(own), &memory)
+    /// Changes the state on the disk. Call it before doing what it records, so that a kill cannot lose the record.
+    pub fn update(janitor_folder: &Path, change: impl FnOnce(&mut Self)) -> Result<()> {
+        let mut state = Self::load(janitor_folder)?;
+        state.version = VERSION;
+        change(&mut state);
+        write_private(&Self::file_in(janitor_folder), &state)
     }
 
-    /// Writes a damaged file anew, and says so.
-    pub fn mend(own: &Path) -> Option<Problem> {
-        Self::place(own).item().ok()??;
-        let damage = Self::load(own).ok()?.damage?;
-        Self::update(own, |_| {}).ok()?;
-        Some(Problem::new(format!("{damage}; it has been rebuilt from the journal")))
+    /// Replaces a damaged file with the state that the journal gives. If it did that, it returns what to tell the user.
+    pub fn mend(janitor_folder: &Path) -> Option<Problem> {
+        // Without a file nothing can be damaged, and loading the state would read the whole journal.
+        let Ok(Some(_)) = Self::file_in(janitor_folder).item() else {
+            return None;
+        };
+        let state = Self::load(janitor_folder).ok()?;
+        let damage = state.damage?;
+        // An update that changes nothing writes the rebuilt state.
+        Self::update(janitor_folder, |_| {}).ok()?;
+        Some(Problem::of(ArchiveFact::StateWasRebuilt { damage }))
     }
 
+    /// Returns the status that this home has recorded for the entry. It overrides the one in the catalogue.
     pub fn status_of(&self, entry: &Archived) -> Option<Status> {
         self.statuses.get(&entry.volume)?.get(&entry.position).copied()
     }
 
+    /// Records a new status for the entries.
     pub fn mark<'a>(&mut self, entries: impl IntoIterator<Item = &'a Archived>, status: Status) {
         for entry in entries {
             self.statuses.entry(entry.volume.clone()).or_default().insert(entry.position, status);

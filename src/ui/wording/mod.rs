@@ -1,6 +1,7 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
 
 mod agents;
+mod archive;
 mod plan_notices;
 mod plan_reasons;
 mod safeguards;
