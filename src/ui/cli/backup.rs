@@ -1,11 +1,11 @@
-//! `backup`: a verified copy of each database, now.
+//! `backup`: makes a verified copy of each database.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Exit, Options};
 use crate::engine::backup::{self, Copies};
@@ -33,26 +33,51 @@ impl Backup {
         report::say_notices(&janitor.overlooked_databases());
         let Copies { made, failures, mut notices } = backup::back_up(&janitor, &self.folder, self.backup_keep)?;
         let exit = Exit::of(&failures, &notices);
-        notices.extend(failures.iter().map(|failure: &Outcome| {
-            let waits = || Problem::new(failure.detail().unwrap_or_default());
-            Notice { level: Level::Error, problem: failure.failure().cloned().unwrap_or_else(waits) }
-        }));
-        let made = made.iter().map(|(database, file)| {
-            (janitor.home.shown(database), file.to_string_lossy(), file.metadata().map_or(0, |file| file.len()))
-        });
-        if options.json {
-            let backups =
-                made.map(|(database, file, bytes)| json!({ "database": database, "file": file, "bytes": bytes }));
-            report::print_json(
-                json!({ "ok": exit == Exit::Done, "backups": Vec::from_iter(backups), "notices": notices }),
-            )?;
-        } else {
-            let lines = made.map(|(database, file, bytes)| {
-                format!("Copied {} ({}) and checked the copy:\n{}\n", one_line(&database), Size(bytes), one_line(&file))
+        notices.extend(failures.iter().map(error_notice));
+
+        let mut copies = Vec::new();
+        for (database, file) in &made {
+            copies.push(ListedCopy {
+                database: janitor.home.shown(database).to_string(),
+                file: file.to_string_lossy().into_owned(),
+                bytes: file.metadata().map_or(0, |metadata| metadata.len()),
             });
-            report::print(&lines.collect::<String>())?;
+        }
+        if options.json {
+            let backups: Vec<Value> = copies.iter().map(ListedCopy::document).collect();
+            report::print_json(json!({ "ok": exit == Exit::Done, "backups": backups, "notices": notices }))?;
+        } else {
+            let text: String = copies.iter().map(ListedCopy::text).collect();
+            report::print(&text)?;
         }
         report::say_notices(&notices);
         Ok(exit)
+    }
+}
+
+/// A copy that was not made is an error, also if it only has to wait for the agent.
+fn error_notice(outcome: &Outcome) -> Notice {
+    let problem = match outcome.failure() {
+        Some(problem) => problem.clone(),
+        None => Problem::new(outcome.detail().unwrap_or_default()),
+    };
+    Notice { level: Level::Error, problem }
+}
+
+/// A copy that was made, as the report shows it.
+struct ListedCopy {
+    database: String,
+    file: String,
+    bytes: u64,
+}
+
+impl ListedCopy {
+    fn document(&self) -> Value {
+        json!({ "database": self.database, "file": self.file, "bytes": self.bytes })
+    }
+
+    fn text(&self) -> String {
+        let database = one_line(&self.database);
+        format!("Copied {database} ({}) and checked the copy:\n{}\n", Size(self.bytes), one_line(&self.file))
     }
 }

@@ -1,4 +1,4 @@
-//! Asking before a change that the user has named.
+//! Asks the user before a command changes what they have named.
 
 use std::io::{IsTerminal, Write};
 
@@ -7,19 +7,21 @@ use anyhow::{Result, ensure};
 use crate::model::usage;
 use crate::ui::report;
 
-/// Shows `what` and asks. `done` says what has not happened, as in "deleted".
-pub fn is_given(what: &impl std::fmt::Display, question: &str, done: &str) -> Result<bool> {
-    writeln!(std::io::stderr(), "{what}")?;
+/// Shows `affected`, asks `question`, and returns whether the user agreed.
+///
+/// Without a terminal it fails, and says that "nothing was" `participle`, which is a word such as "deleted".
+pub fn is_given(affected: &impl std::fmt::Display, question: &str, participle: &str) -> Result<bool> {
+    writeln!(std::io::stderr(), "{affected}")?;
     ensure!(
         std::io::stdin().is_terminal(),
-        usage(format!("nothing was {done}: there is no terminal to ask on, so add --yes"))
+        usage(format!("nothing was {participle}: there is no terminal to ask on, so add --yes"))
     );
     write!(std::io::stderr(), "{question} [y/N] ")?;
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
-    let is_given = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
-    if !is_given {
+    let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    if !agrees {
         report::say("Nothing was changed.");
     }
-    Ok(is_given)
+    Ok(agrees)
 }

@@ -1,4 +1,4 @@
-//! `doctor`: what is wrong with this home, and repairing its database.
+//! `doctor`: says what is wrong with this home, and repairs a damaged database.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 
 use super::{Exit, Options};
+use crate::engine::Janitor;
 use crate::engine::doctor::{self, Means};
 use crate::model::{AgentId, Events, Finding, Notice, Outcome, usage};
 use crate::ui::report;
@@ -37,7 +38,9 @@ impl Doctor {
             Means { scratch: self.scratch_dir.as_deref(), saved: self.backup_dir.as_deref(), events: self.events };
         let (attempts, mut diagnosis) =
             if self.repair { doctor::repair(&janitor, &means)? } else { (Vec::new(), doctor::examine(&janitor)) };
-        let (mut repairs, mut has_to_wait) = (Vec::new(), false);
+
+        let mut repairs = Vec::new();
+        let mut has_to_wait = false;
         for attempt in attempts {
             match attempt {
                 Ok(repair) => {
@@ -45,26 +48,44 @@ impl Doctor {
                     repairs.push(repair);
                 }
                 Err(error) => {
-                    has_to_wait |= matches!(Outcome::from(&error), Outcome::Deferred(_));
+                    if let Outcome::Deferred(_) = Outcome::from(&error) {
+                        has_to_wait = true;
+                    }
                     diagnosis.notices.push(Notice::error(&error));
                 }
             }
         }
-        let examined = Vec::from_iter(doctor::doctors(&janitor).map(|(agent, _)| agent.id().name));
-        let has_fork = examined.iter().any(|name| *name != AgentId::OPENCODE.name);
-        let agents = if has_fork { format!(" --agent {}", examined.join(",")) } else { String::new() };
+
+        let locations = options.locations() + &agent_flag(&janitor);
         let page = report::doctor::Page {
             diagnosis: &diagnosis,
             repairs: &repairs,
             home: &janitor.home,
-            locations: &(options.locations() + &agents),
+            locations: &locations,
         };
-        if options.json { report::print_json(page.document()) } else { report::print(&page.text()) }?;
+        if options.json {
+            report::print_json(page.document())?;
+        } else {
+            report::print(&page.text())?;
+        }
         report::say_notices(&diagnosis.notices);
-        Ok(match diagnosis.findings.iter().any(Finding::is_damage) {
-            _ if has_to_wait => Exit::AgentIsRunning,
-            true => Exit::Failed,
-            false => Exit::of([], &diagnosis.notices),
-        })
+
+        if has_to_wait {
+            Ok(Exit::AgentIsRunning)
+        } else if diagnosis.findings.iter().any(Finding::is_damage) {
+            Ok(Exit::Failed)
+        } else {
+            Ok(Exit::of([], &diagnosis.notices))
+        }
     }
+}
+
+/// The `--agent` flag, after a space, that the suggested commands need. It is empty if only OpenCode was examined.
+fn agent_flag(janitor: &Janitor) -> String {
+    let examined: Vec<AgentId> = doctor::doctors(janitor).map(|(agent, _)| agent.id()).collect();
+    if examined.iter().all(|agent| *agent == AgentId::OPENCODE) {
+        return String::new();
+    }
+    let names: Vec<&str> = examined.iter().map(|agent| agent.name).collect();
+    format!(" --agent {}", names.join(","))
 }

@@ -1,4 +1,4 @@
-//! `erase`: take sessions out of the archive for good.
+//! `erase`: takes sessions out of the archive for good.
 
 use std::path::PathBuf;
 
@@ -7,6 +7,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{DryRun, Exit, Options, confirmation};
+use crate::engine::Janitor;
 use crate::engine::erase::{self, Erasure, Extent};
 use crate::model::text::{counted, one_line};
 use crate::model::{Notice, Outcome, Problem, SessionInfo, units};
@@ -34,47 +35,83 @@ impl Erase {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         options.require_usable_file()?;
-        let (extent, share) =
-            if self.damaged { (Extent::Damaged, "the damaged entries of ") } else { (Extent::Family, "") };
-        let sessions = erase::find(&janitor, &self.sessions, extent)?;
-        let (is_dry_run, count) = (self.preview.dry_run, format!("{share}{}", counted(sessions.len(), "session")));
+        let sessions = erase::find(&janitor, &self.sessions, self.extent())?;
+
         let mut erasure = Erasure::default();
-        if !is_dry_run {
-            let question = format!("Erase {count} from the archive for good?");
+        if !self.preview.dry_run {
+            let question = format!("Erase {} from the archive for good?", self.describe(sessions.len()));
             if !self.yes && !confirmation::is_given(&table(&sessions), &question, "erased")? {
                 return Ok(Exit::Done);
             }
-            erasure = erase::erase(&janitor, &sessions, extent)?;
+            erasure = self.erase(&janitor, &sessions)?;
         }
-        if !is_dry_run && !self.damaged {
-            erasure.look_for_copies(&janitor, self.backup_dir.as_deref());
+
+        let outcomes = erasure.actions.iter().map(|(_, outcome)| outcome);
+        let exit = Exit::of(outcomes.clone(), &erasure.notices);
+        if options.json {
+            report::print_json(self.document(&sessions, &erasure, exit))?;
+        } else if self.preview.dry_run {
+            let what = self.describe(sessions.len());
+            report::print(&format!("{}\nWould erase {what}; nothing was changed.\n", table(&sessions)))?;
+        } else {
+            report::print(&self.text(&sessions, &erasure))?;
+        }
+        report::pass::say_problems(outcomes, &erasure.notices);
+        Ok(exit)
+    }
+
+    fn extent(&self) -> Extent {
+        if self.damaged { Extent::Damaged } else { Extent::Family }
+    }
+
+    /// Erases the sessions. If they go whole, it then looks for other places that may still hold them.
+    fn erase(&self, janitor: &Janitor, sessions: &[SessionInfo]) -> Result<Erasure> {
+        let mut erasure = erase::erase(janitor, sessions, self.extent())?;
+        if !self.damaged {
+            erasure.look_for_copies(janitor, self.backup_dir.as_deref());
             let what = "`history` keeps ids and titles; logs and exports were not searched";
             erasure.notices.push(Notice::note(Problem::new(what).hint("if it held a secret, change that secret")));
         }
-        let Erasure { actions, still_in, notices } = erasure;
-        let (records, outcomes): (Vec<_>, Vec<_>) = actions.into_iter().unzip();
-        let (exit, still_in) = (Exit::of(&outcomes, &notices), still_in.iter().map(|file| file.to_string_lossy()));
-        if options.json {
-            let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
-            report::print_json(json!({
-                "ok": exit == Exit::Done, "dry_run": is_dry_run, "sessions": ids, "actions": records,
-                "may_still_be_in": Vec::from_iter(still_in), "notices": notices,
-            }))?;
-        } else if is_dry_run {
-            report::print(&format!("{}\nWould erase {count}; nothing was changed.\n", table(&sessions)))?;
-        } else {
-            let erased = counted(outcomes.iter().filter(|outcome| **outcome == Outcome::Done).count(), "session");
-            let files: String = still_in.map(|file| format!("  {}\n", one_line(&file))).collect();
-            let copies = match files.is_empty() {
-                true if self.damaged => "",
-                true => "No trace of it was found in the databases of OpenCode and its forks, or their backups.\n",
-                false => "These may still hold it, as rows or in their free pages:\n",
-            };
-            let listed = if self.yes { format!("{}\n", table(&sessions)) } else { String::new() };
-            report::print(&format!("{listed}Erased {share}{erased} from the archive.\n{copies}{files}"))?;
+        Ok(erasure)
+    }
+
+    /// What is erased, such as "2 sessions" or "the damaged entries of 2 sessions".
+    fn describe(&self, session_count: usize) -> String {
+        let sessions = counted(session_count, "session");
+        if self.damaged { format!("the damaged entries of {sessions}") } else { sessions }
+    }
+
+    fn document(&self, sessions: &[SessionInfo], erasure: &Erasure, exit: Exit) -> serde_json::Value {
+        let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
+        let records: Vec<_> = erasure.actions.iter().map(|(record, _)| record).collect();
+        let files: Vec<_> = erasure.still_in.iter().map(|file| file.to_string_lossy()).collect();
+        json!({
+            "ok": exit == Exit::Done,
+            "dry_run": self.preview.dry_run,
+            "sessions": ids,
+            "actions": records,
+            "may_still_be_in": files,
+            "notices": erasure.notices,
+        })
+    }
+
+    fn text(&self, sessions: &[SessionInfo], erasure: &Erasure) -> String {
+        let mut text = String::new();
+        // Without `--yes`, the question has shown the table already.
+        if self.yes {
+            text += &format!("{}\n", table(sessions));
         }
-        report::pass::say_problems(outcomes.iter(), &notices);
-        Ok(exit)
+        let erased_count = erasure.actions.iter().filter(|(_, outcome)| *outcome == Outcome::Done).count();
+        text += &format!("Erased {} from the archive.\n", self.describe(erased_count));
+        if !erasure.still_in.is_empty() {
+            text += "These may still hold it, as rows or in their free pages:\n";
+            for file in &erasure.still_in {
+                text += &format!("  {}\n", one_line(&file.to_string_lossy()));
+            }
+        } else if !self.damaged {
+            text += "No trace of it was found in the databases of OpenCode and its forks, or their backups.\n";
+        }
+        text
     }
 }
 

@@ -1,4 +1,4 @@
-//! `history`: what past passes did.
+//! `history`: shows what past passes did.
 
 use anyhow::{Result, bail};
 use clap::Args;
@@ -27,20 +27,26 @@ impl History {
         {
             newest.verdict.outcome = "running".into();
         }
-        runs.retain(|past| self.run.as_ref().is_none_or(|wanted| past.run.starts_with(wanted)));
-        if let Some(wanted) = self.run.as_ref().filter(|_| runs.is_empty()) {
-            bail!(Problem::new(format!("the journal has no run \"{wanted}\"")).hint("`history` lists them"));
-        }
-        runs.truncate(self.limit.unwrap_or(usize::MAX));
-        match self.run {
-            _ if options.json => report::print_json(report::history::document(&runs)),
-            Some(_) => {
-                let details = runs.iter().map(|run| report::history::details(run, options.verbose));
-                report::print(&details.collect::<Vec<_>>().join("\n"))
+        if let Some(wanted) = &self.run {
+            runs.retain(|past| past.run.starts_with(wanted));
+            if runs.is_empty() {
+                bail!(Problem::new(format!("the journal has no run \"{wanted}\"")).hint("`history` lists them"));
             }
-            None if runs.is_empty() => report::print("No pass has changed anything yet.\n"),
-            None => report::print(&report::history::overview(&runs)),
-        }?;
+        }
+        if let Some(limit) = self.limit {
+            runs.truncate(limit);
+        }
+
+        if options.json {
+            report::print_json(report::history::document(&runs))?;
+        } else if self.run.is_some() {
+            let details: Vec<String> = runs.iter().map(|run| report::history::details(run, options.verbose)).collect();
+            report::print(&details.join("\n"))?;
+        } else if runs.is_empty() {
+            report::print("No pass has changed anything yet.\n")?;
+        } else {
+            report::print(&report::history::overview(&runs))?;
+        }
         Ok(Exit::Done)
     }
 }

@@ -1,4 +1,4 @@
-//! `relocate`: sessions follow a project folder that has moved.
+//! `relocate`: makes sessions follow a project folder that has moved.
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
@@ -7,15 +7,16 @@ use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::{Pass, relocate};
 use crate::model::text::counted;
 use crate::model::{Problem, Relocation, usage};
+use crate::sys::Home;
 use crate::ui::report::{self, paragraph, session_line};
 
 #[derive(Args)]
 pub struct Relocate {
     /// The folder as OpenCode has it on record; everything below it moves too
-    #[arg(value_parser = folder)]
+    #[arg(value_parser = parse_folder)]
     old: String,
     /// The folder as OpenCode sees it now, which need not exist here
-    #[arg(value_parser = folder)]
+    #[arg(value_parser = parse_folder)]
     new: String,
     /// Do not ask
     #[arg(long, short)]
@@ -24,71 +25,95 @@ pub struct Relocate {
     preview: DryRun,
 }
 
-/// The path may be another machine's, so it is only text here.
-fn folder(typed: &str) -> Result<String, &'static str> {
-    let folder = typed.trim_end_matches(['/', '\\']);
-    let is_absolute = folder.starts_with(['/', '\\']) || matches!(folder.as_bytes(), [_, b':', b'/' | b'\\', ..]);
-    match is_absolute && !folder.split(['/', '\\']).any(|step| step == "." || step == "..") {
-        true => Ok(folder.into()),
-        false => Err("give the whole path of a folder below the root, without . or .."),
+/// The path may be one of another machine, even of another system, so it is treated only as text.
+fn parse_folder(typed: &str) -> Result<String, &'static str> {
+    const SEPARATORS: [char; 2] = ['/', '\\'];
+    let folder = typed.trim_end_matches(SEPARATORS);
+    let starts_with_drive = matches!(folder.as_bytes(), [_, b':', b'/' | b'\\', ..]);
+    let is_absolute = folder.starts_with(SEPARATORS) || starts_with_drive;
+    let has_dots = folder.split(SEPARATORS).any(|step| step == "." || step == "..");
+    if !is_absolute || has_dots {
+        return Err("give the whole path of a folder below the root, without . or ..");
     }
+    Ok(folder.into())
 }
 
 impl Relocate {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         ensure!(self.old != self.new, usage("the old and the new folder are the same"));
-        let (janitor, relocation) = (options.janitor()?, Relocation { old: self.old, new: self.new });
+        let janitor = options.janitor()?;
         options.require_usable_file()?;
         report::say_notices(&janitor.overlooked_databases());
-        let mut pass = relocate::preview(&janitor, &relocation)?;
-        if pass.actions.is_empty() {
-            let what = format!("no session or project is in {}", relocation.old);
-            bail!(
-                Problem::new(what).hint("`doctor` names the folders that have moved, and `sessions --json` them all")
-            );
+
+        let relocation = Relocation { old: self.old, new: self.new };
+        let preview = relocate::preview(&janitor, &relocation)?;
+        if preview.actions.is_empty() {
+            let problem = Problem::new(format!("no session or project is in {}", relocation.old));
+            bail!(problem.hint("`doctor` names the folders that have moved, and `sessions --json` them all"));
         }
-        if !self.preview.dry_run {
-            let is_asked = !self.yes;
-            if is_asked {
-                report::say_notices(&pass.notices);
-                if !confirmation::is_given(&list(&pass, &relocation), &format!("Move {}?", tally(&pass)), "moved")? {
-                    return Ok(Exit::Done);
-                }
+        if self.preview.dry_run {
+            return present(&preview, &relocation, &janitor.home, options);
+        }
+
+        if !self.yes {
+            report::say_notices(&preview.notices);
+            let question = format!("Move {}?", count_moves(&preview));
+            if !confirmation::is_given(&list_moves(&preview, &relocation), &question, "moved")? {
+                return Ok(Exit::Done);
             }
-            let shown = pass;
-            pass = relocate::carry_out(&janitor, &relocation, &shown.actions)?;
-            pass.notices.retain(|notice| options.json || !is_asked || !shown.notices.contains(notice));
         }
-        if options.json {
-            report::print_json(report::pass::document(&pass, &janitor.home))?;
-        } else {
-            let end = match &pass.run {
-                None => format!("Would move {}; nothing was changed.\n", tally(&pass)),
-                Some(_) if !pass.is_restorable() => "Nothing was moved.\n".into(),
-                Some(run) => format!(
-                    "Moved {}.\nTo undo it: opencode-janitor restore --run {run}{}\n",
-                    tally(&pass),
-                    options.locations()
-                ),
-            };
-            report::print(&format!("{}\n{end}", list(&pass, &relocation)))?;
+        let mut pass = relocate::carry_out(&janitor, &relocation, &preview.actions)?;
+        // What came with the question is not said again. It stays in the document, because a script reads only that.
+        if !self.yes && !options.json {
+            pass.notices.retain(|notice| !preview.notices.contains(notice));
         }
-        report::pass::say_problems(pass.outcomes(), &pass.notices);
-        Ok(Exit::of(pass.outcomes(), &pass.notices))
+        present(&pass, &relocation, &janitor.home, options)
     }
 }
 
-fn list(pass: &Pass, Relocation { old, new }: &Relocation) -> String {
-    let mut text = paragraph("", &format!("From {old} to {new}:"));
-    for (action, moved) in pass.actions.iter().filter_map(|action| Some((action, &action.content()?.session))) {
-        text += &session_line(&moved.id, &moved.title);
-        text.extend(action.outcome.detail().map(|why| paragraph("    ", &format!("Not moved: {why}"))));
+/// Prints the report, and returns the exit status.
+fn present(pass: &Pass, relocation: &Relocation, home: &Home, options: &Options) -> Result<Exit> {
+    if options.json {
+        report::print_json(report::pass::document(pass, home))?;
+    } else {
+        report::print(&format!("{}\n{}", list_moves(pass, relocation), summary(pass, options)))?;
+    }
+    report::pass::say_problems(pass.outcomes(), &pass.notices);
+    Ok(Exit::of(pass.outcomes(), &pass.notices))
+}
+
+fn summary(pass: &Pass, options: &Options) -> String {
+    let moves = count_moves(pass);
+    let Some(run) = &pass.run else { return format!("Would move {moves}; nothing was changed.\n") };
+    if !pass.is_restorable() {
+        return "Nothing was moved.\n".into();
+    }
+    format!("Moved {moves}.\nTo undo it: opencode-janitor restore --run {run}{}\n", options.locations())
+}
+
+fn list_moves(pass: &Pass, relocation: &Relocation) -> String {
+    let mut text = paragraph("", &format!("From {} to {}:", relocation.old, relocation.new));
+    for action in &pass.actions {
+        let Some(content) = action.content() else { continue };
+        text += &session_line(&content.session.id, &content.session.title);
+        if let Some(reason) = action.outcome.detail() {
+            text += &paragraph("    ", &format!("Not moved: {reason}"));
+        }
     }
     text
 }
 
-fn tally(pass: &Pass) -> String {
-    let moved = pass.actions.iter().filter(|action| action.counts()).filter_map(|action| action.content());
-    let (projects, sessions): (Vec<_>, Vec<_>) = moved.partition(|it| it.session.id == it.session.project_id);
-    format!("{} and {}", counted(sessions.len(), "session"), counted(projects.len(), "project"))
+/// How much moves, such as "3 sessions and 1 project".
+fn count_moves(pass: &Pass) -> String {
+    let mut session_count = 0;
+    let mut project_count = 0;
+    for content in pass.actions.iter().filter(|action| action.counts()).filter_map(|action| action.content()) {
+        // The action for a project describes it as a session whose id is that of the project.
+        if content.session.id == content.session.project_id {
+            project_count += 1;
+        } else {
+            session_count += 1;
+        }
+    }
+    format!("{} and {}", counted(session_count, "session"), counted(project_count, "project"))
 }
