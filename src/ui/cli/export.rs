@@ -1,14 +1,16 @@
-//! `export`: sessions as files, for the agent's own import or for people.
+//! `export`: writes sessions as files, for the agent's own import or for people.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
+use serde_json::json;
 
 use super::reading::warnings;
 use super::{Exit, Options, is_stdout};
 use crate::agents::Conversations;
+use crate::engine::Janitor;
 use crate::engine::doctor::damage_met;
 use crate::engine::reading::{find_families, find_session};
 use crate::model::text::{inert_json, one_line};
@@ -17,8 +19,11 @@ use crate::sys::{self, AtomicFile, Saved};
 use crate::transcript::Message;
 use crate::ui::report::{self, markdown};
 
-/// An export that fails before this size prints nothing.
+/// An export is written in pieces of this size. So one that fails before it has reached this size prints nothing.
 const PIECE_BYTES: usize = 2_000_000;
+
+/// Takes the text of an export, piece by piece.
+type Sink<'a> = &'a mut dyn FnMut(&str) -> Result<()>;
 
 #[derive(Args)]
 pub struct Export {
@@ -44,129 +49,196 @@ enum Format {
     Markdown,
 }
 
+impl Format {
+    fn extension(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Markdown => "md",
+        }
+    }
+}
+
+/// A session that has been exported to a file.
+struct WrittenFile {
+    session: String,
+    file: String,
+}
+
 impl Export {
-    pub fn execute(mut self, options: &Options) -> Result<Exit> {
+    pub fn execute(self, options: &Options) -> Result<Exit> {
         if let Some(folder) = &self.output_dir {
-            return self.write_families(folder, options);
+            return self.export_to_folder(folder, options);
         }
         let [session] = &self.sessions[..] else { return Err(usage("several sessions need --output-dir DIR")) };
-        self.output.take_if(|file| is_stdout(file));
-        if self.output.as_ref().and_then(|file| file.symlink_metadata().ok()).is_some_and(|found| !found.is_file()) {
+        self.export_one(session, options)
+    }
+
+    fn export_one(&self, session: &str, options: &Options) -> Result<Exit> {
+        let output_file = self.output.as_deref().filter(|file| !is_stdout(file));
+        if let Some(file) = output_file
+            && file.symlink_metadata().is_ok_and(|metadata| !metadata.is_file())
+        {
             return Err(usage(
                 "--output names something other than a plain file; without it the export goes to stdout",
             ));
         }
         let janitor = options.janitor()?;
-        if let Some(file) = &self.output {
+        if let Some(file) = output_file {
             janitor.require_free_to_write(file)?;
             janitor.require_lasting(Saved::Export, file)?;
         }
         let (agent, id) = find_session(&janitor, session, report::say_notices)?;
-        let notices_of = |caveats| [warnings(caveats), damage_met(&janitor)].concat();
-        let write = |sink: &mut dyn FnMut(&str) -> Result<()>| self.write(agent, &id, sink).map(notices_of);
+
         let notices;
-        match &self.output {
-            Some(file) => {
-                let name = file.to_string_lossy();
-                notices = notices_of(self.write_file(agent, &id, file)?);
-                if options.json {
-                    report::print_json(serde_json::json!({ "session": id, "file": name, "notices": notices }))?;
-                } else {
-                    report::print(&format!("Wrote {}.\n", one_line(&name)))?;
-                }
+        if let Some(file) = output_file {
+            let caveats = self.write_file(agent, &id, file)?;
+            notices = notices_after(caveats, &janitor);
+            let name = file.to_string_lossy();
+            if options.json {
+                report::print_json(json!({ "session": id, "file": name, "notices": notices }))?;
+            } else {
+                report::print(&format!("Wrote {}.\n", one_line(&name)))?;
             }
-            None if options.json && self.format == Format::Markdown => {
-                let mut whole = String::new();
-                notices = write(&mut |text| {
-                    whole += text;
-                    Ok(())
-                })?;
-                report::print_json(serde_json::json!({ "session": id, "markdown": whole, "notices": notices }))?;
-            }
-            None => notices = write(&mut report::print)?,
+        } else if options.json && self.format == Format::Markdown {
+            let mut markdown = String::new();
+            let caveats = self.write(agent, &id, &mut |text| {
+                markdown += text;
+                Ok(())
+            })?;
+            notices = notices_after(caveats, &janitor);
+            report::print_json(json!({ "session": id, "markdown": markdown, "notices": notices }))?;
+        } else {
+            let caveats = self.write(agent, &id, &mut report::print)?;
+            notices = notices_after(caveats, &janitor);
         }
         report::say_notices(&notices);
         Ok(Exit::Done)
     }
 
-    /// Hands `sink` the export in pieces, and returns its caveats.
-    fn write(
-        &self,
-        agent: &dyn Conversations,
-        id: &str,
-        sink: &mut dyn FnMut(&str) -> Result<()>,
-    ) -> Result<Vec<String>> {
-        let mut piece = String::new();
-        let mut add = |text: &str| {
-            piece += text;
-            if piece.len() < PIECE_BYTES { Ok(()) } else { sink(&std::mem::take(&mut piece)) }
-        };
-        let caveats = match self.format {
-            Format::Json => agent.export(id, &mut |json| add(&inert_json(&String::from_utf8_lossy(json))))?,
-            Format::Markdown => {
-                // The number of messages and the start of the context are known only at the end.
-                let outline = agent.read(id)?.each(|_, _| ())?;
-                let (start, mut written) = (outline.context_start(), add(&markdown::heading(&outline)));
-                let mut write = |index, message: &Message| {
-                    if written.is_ok() && index < outline.message_count() {
-                        written = add(&markdown::message(index, message, start));
-                    }
-                };
-                if outline.streamed > 0 {
-                    let is_whole = agent.read(id)?.each(write)?.message_count() >= outline.message_count();
-                    anyhow::ensure!(is_whole, "some of its messages were removed while it was being read");
-                } else {
-                    outline.numbered().for_each(|(index, message)| write(index, message));
-                }
-                written.map(|()| outline.caveats())?
-            }
-        };
-        sink(&piece).map(|()| caveats)
-    }
-
-    /// Whole or not at all.
-    fn write_file(&self, agent: &dyn Conversations, id: &str, file: &Path) -> Result<Vec<String>> {
-        let failed = || format!("cannot write {}", file.display());
-        let mut draft = AtomicFile::new(&Place::of_file(file), 0o600).with_context(failed)?;
-        let caveats = self.write(agent, id, &mut |text| draft.file.write_all(text.as_bytes()).with_context(failed))?;
-        draft.commit().with_context(failed).map(|()| caveats)
-    }
-
-    /// In the order in which they can be imported. One that fails does not stop the others.
-    fn write_families(&self, folder: &Path, options: &Options) -> Result<Exit> {
+    /// Exports the sessions and their subagents, in an order in which they can be imported. One that fails does not
+    /// stop the others.
+    fn export_to_folder(&self, folder: &Path, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         janitor.require_lasting(Saved::Export, folder)?;
-        let (mut written, mut notices) = (Vec::new(), Vec::new());
+        let mut written = Vec::new();
+        let mut notices = Vec::new();
         for (agent, id) in find_families(&janitor, &self.sessions, report::say_notices)? {
-            let file =
-                folder.join(format!("{}.{}", file_stem(&id), if self.format == Format::Json { "json" } else { "md" }));
-            let write = || {
-                janitor.require_free_to_write(&file)?;
-                sys::create_dirs(folder, 0o700).with_context(|| format!("cannot create {}", folder.display()))?;
-                self.write_file(agent, &id, &file)
-            };
-            match write() {
+            let file = folder.join(format!("{}.{}", file_stem(&id), self.format.extension()));
+            match prepare_to_write(&janitor, folder, &file).and_then(|()| self.write_file(agent, &id, &file)) {
                 Ok(caveats) => {
                     notices.extend(warnings(caveats.iter().map(|caveat| format!("{id}: {caveat}"))));
-                    written.push((id, file.to_string_lossy().into_owned()));
+                    written.push(WrittenFile { session: id, file: file.to_string_lossy().into_owned() });
                 }
                 Err(error) => notices.push(Notice::error(&error)),
             }
         }
         notices.extend(damage_met(&janitor));
+
         if options.json {
-            let files = written.iter().map(|(id, file)| serde_json::json!({ "session": id, "file": file }));
-            report::print_json(serde_json::json!({ "files": Vec::from_iter(files), "notices": notices }))?;
+            let files: Vec<_> =
+                written.iter().map(|entry| json!({ "session": entry.session, "file": entry.file })).collect();
+            report::print_json(json!({ "files": files, "notices": notices }))?;
         } else {
-            report::print(&written.iter().map(|(_, file)| format!("Wrote {}.\n", one_line(file))).collect::<String>())?;
+            let text: String = written.iter().map(|entry| format!("Wrote {}.\n", one_line(&entry.file))).collect();
+            report::print(&text)?;
         }
         report::say_notices(&notices);
         Ok(Exit::of([], &notices))
     }
+
+    /// Writes the export to `file`, whole or not at all, and returns its caveats.
+    fn write_file(&self, agent: &dyn Conversations, id: &str, file: &Path) -> Result<Vec<String>> {
+        let cannot_write = || format!("cannot write {}", file.display());
+        let mut output = AtomicFile::new(&Place::of_file(file), 0o600).with_context(cannot_write)?;
+        let mut append = |text: &str| output.file.write_all(text.as_bytes()).with_context(cannot_write);
+        let caveats = self.write(agent, id, &mut append)?;
+        output.commit().with_context(cannot_write)?;
+        Ok(caveats)
+    }
+
+    /// Hands the export to `sink`, and returns its caveats.
+    fn write(&self, agent: &dyn Conversations, id: &str, sink: Sink) -> Result<Vec<String>> {
+        let mut buffer = Buffer { sink, piece: String::new() };
+        let caveats = match self.format {
+            Format::Json => agent.export(id, &mut |json| buffer.push(&inert_json(&String::from_utf8_lossy(json))))?,
+            Format::Markdown => write_markdown(agent, id, &mut buffer)?,
+        };
+        buffer.flush()?;
+        Ok(caveats)
+    }
 }
 
-/// An id may hold anything, and must not lead out of the folder.
+/// Collects text into pieces of [`PIECE_BYTES`]. Unlike a `BufWriter`, it writes nothing when it is dropped.
+struct Buffer<'a> {
+    sink: Sink<'a>,
+    piece: String,
+}
+
+impl Buffer<'_> {
+    fn push(&mut self, text: &str) -> Result<()> {
+        self.piece += text;
+        if self.piece.len() >= PIECE_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let piece = std::mem::take(&mut self.piece);
+        (self.sink)(&piece)
+    }
+}
+
+/// Writes the session as Markdown, and returns its caveats.
+fn write_markdown(agent: &dyn Conversations, id: &str, buffer: &mut Buffer) -> Result<Vec<String>> {
+    // The number of messages and the start of the context are known only at the end, so a first reading finds them.
+    let outline = agent.read(id)?.each(|_, _| ())?;
+    let context_start = outline.context_start();
+
+    // A reading cannot be stopped midway, so the first error is kept until it has ended.
+    let mut written = buffer.push(&markdown::heading(&outline));
+    let mut write_message = |index, message: &Message| {
+        // The session may have gone on since the first reading.
+        if written.is_ok() && index < outline.message_count() {
+            written = buffer.push(&markdown::message(index, message, context_start));
+        }
+    };
+    if outline.streamed > 0 {
+        // The first reading has not kept the messages.
+        let second = agent.read(id)?.each(write_message)?;
+        let is_whole = second.message_count() >= outline.message_count();
+        ensure!(is_whole, "some of its messages were removed while it was being read");
+    } else {
+        for (index, message) in outline.numbered() {
+            write_message(index, message);
+        }
+    }
+    written?;
+    Ok(outline.caveats())
+}
+
+/// The caveats of an export, and any damage that was met while it was read.
+fn notices_after(caveats: Vec<String>, janitor: &Janitor) -> Vec<Notice> {
+    let mut notices = warnings(caveats);
+    notices.extend(damage_met(janitor));
+    notices
+}
+
+fn prepare_to_write(janitor: &Janitor, folder: &Path, file: &Path) -> Result<()> {
+    janitor.require_free_to_write(file)?;
+    sys::create_dirs(folder, 0o700).with_context(|| format!("cannot create {}", folder.display()))?;
+    Ok(())
+}
+
+/// The id as a file name. An id may hold any character, and must not lead out of the folder.
 fn file_stem(id: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    id.bytes().map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02x}") }).collect()
+    let mut stem = String::new();
+    for byte in id.bytes() {
+        if byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-' {
+            stem.push(char::from(byte));
+        } else {
+            stem += &format!("%{byte:02x}");
+        }
+    }
+    stem
 }

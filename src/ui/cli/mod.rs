@@ -28,6 +28,7 @@ mod run;
 mod scan;
 mod schedule;
 mod search;
+mod search_sources;
 mod sessions;
 mod show;
 mod skills;

@@ -1,4 +1,4 @@
-//! The flags that `search` and `show` share.
+//! What the commands that read conversations have in common: `search`, `show` and `export`.
 
 use clap::{Args, ValueEnum};
 
@@ -26,6 +26,7 @@ impl MatchingFlags {
         Matching { is_regex: self.regex, is_case_sensitive: self.case, excludes_paths: self.exclude_paths }
     }
 
+    /// Whether any of these flags is on the command line.
     pub fn are_given(&self) -> bool {
         self.case || self.regex || self.exclude_paths
     }
@@ -43,12 +44,16 @@ pub struct ViewFlags {
 
 impl ViewFlags {
     pub fn view(&self) -> View {
-        View {
-            kinds: if self.only.is_empty() { PartKind::value_variants() } else { &self.only }.into(),
-            max_chars: Some(self.max_chars.unwrap_or(DEFAULT_MAX_CHARS)).filter(|max| *max > 0).unwrap_or(usize::MAX),
-        }
+        let kinds = if self.only.is_empty() { PartKind::value_variants() } else { &self.only };
+        let max_chars = match self.max_chars {
+            None => DEFAULT_MAX_CHARS,
+            Some(0) => usize::MAX,
+            Some(max_chars) => max_chars,
+        };
+        View { kinds: kinds.into(), max_chars }
     }
 
+    /// Whether any of these flags is on the command line.
     pub fn are_given(&self) -> bool {
         !self.only.is_empty() || self.max_chars.is_some()
     }

@@ -1,25 +1,24 @@
-//! `search`: find what was said, also where the agent has forgotten it.
+//! `search`: finds what was said, also where the agent has forgotten it.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
 
 use super::project::Project;
-use super::reading::{MatchingFlags, ViewFlags, warnings};
+use super::reading::{MatchingFlags, ViewFlags};
+use super::search_sources::{Found, Searcher};
 use super::{Exit, Options};
-use crate::engine::Janitor;
-use crate::engine::doctor::damage_met;
-use crate::engine::reading::{Export, Named, find_session};
+use crate::engine::reading::{Export, Named};
 use crate::model::text::counted;
 use crate::model::units::Moment;
-use crate::model::{Depth, Level, Notice, Problem, Rules, usage};
+use crate::model::{Notice, Problem, usage};
 use crate::transcript::query::queries_in;
-use crate::transcript::search::{self, Before, Findings, Hit, Origin, Page, Scope};
-use crate::transcript::{Conversation, Field, Reading, Role, Sieve, Which, excerpt};
+use crate::transcript::search::{self, Before, Hit, Origin, Page, Scope};
+use crate::transcript::{Field, Role, excerpt};
 use crate::ui::report;
 
+// The headings in the help.
 const SCOPE: &str = "Which messages";
 const OUTPUT: &str = "Output";
 
@@ -94,11 +93,13 @@ pub struct Search {
     view: ViewFlags,
 }
 
-/// The outcome, with the conversations that `--with-context` prints from, by id.
-struct Found {
-    findings: Findings,
-    conversations: HashMap<String, Conversation>,
-    notices: Vec<Notice>,
+/// What counts as a match.
+#[derive(Clone, Copy)]
+enum Method {
+    /// Each query has to occur as it is written.
+    Phrases,
+    /// All words have to occur somewhere in a session.
+    Words,
 }
 
 impl Search {
@@ -108,172 +109,127 @@ impl Search {
             usage("--only and --max-chars go with --with-context; --fields chooses what is searched")
         );
         let source = self.source.as_deref().map(Named::by);
-        let find = |by_words| match (&source, self.search(by_words)?) {
-            (Some(source), search) => self.in_one(&search, source, options),
-            (None, search) => Ok(self.in_all(&search, &options.janitor()?)),
-        };
-        let Found { findings, conversations, mut notices } = find(self.words)?;
-        let can_be_read_again = match &source {
-            Some(Named::Export(Export::Stdin)) => false,
-            Some(Named::Export(Export::File(path))) => path.is_file(),
-            _ => true,
-        };
-        if findings.tallies[0].total == 0 && self.is_a_phrase() && can_be_read_again {
-            let sessions = find(true).map_or(0, |found| found.findings.tallies[0].total);
-            let elsewhere =
-                Problem::new(format!("{} with all of these words, in another order", counted(sessions, "session")));
-            notices.extend((sessions > 0).then(|| Notice::note(elsewhere.hint("add --words"))));
+        let method = if self.words { Method::Words } else { Method::Phrases };
+        let mut found = self.find(method, source.as_ref(), options)?;
+
+        let has_no_hit = found.findings.tallies[0].total == 0;
+        if has_no_hit && self.is_a_phrase() && source.as_ref().is_none_or(can_be_read_again) {
+            found.notices.extend(self.suggest_words(source.as_ref(), options));
         }
-        let view = self.view.view();
-        let around = |origin: &Origin, hit: &Hit| {
-            Some(view.of(conversations.get(&origin.id)?, excerpt::around(hit.index, self.with_context?)))
-        };
-        let export = self.source.as_ref().filter(|_| matches!(source, Some(Named::Export(_))));
-        match (options.json, self.counts) {
-            (true, _) => report::print_json(report::search::document(&findings, &around, &notices)),
-            (_, true) => report::print(&report::search::counts(&findings)),
-            _ => report::print(&report::search::text(
-                &findings,
-                &around,
-                export.and_then(|name| name.to_str()),
-                &options.locations(),
-            )),
-        }?;
-        report::say_notices(&notices);
-        Ok(Exit::of([], &notices))
+        self.print(&found, source.as_ref(), options)?;
+        report::say_notices(&found.notices);
+        Ok(Exit::of([], &found.notices))
     }
 
+    fn find(&self, method: Method, source: Option<&Named>, options: &Options) -> Result<Found> {
+        let search = self.build(method)?;
+        let searcher = Searcher { search: &search, project: self.project.as_ref(), with_context: self.with_context };
+        match source {
+            Some(source) => searcher.in_one(source, options),
+            None => Ok(searcher.in_all(&options.janitor()?)),
+        }
+    }
+
+    /// Whether the query has several words, and `--words` could be added to the same flags.
     fn is_a_phrase(&self) -> bool {
-        let could_be_words =
-            !(self.words || self.matching.regex || self.before_tail || self.before_compaction.is_some());
-        could_be_words && self.query.as_ref().is_some_and(|query| query.split_whitespace().count() > 1)
+        if self.words || self.matching.regex || self.before().is_some() {
+            return false;
+        }
+        self.query.as_ref().is_some_and(|query| query.split_whitespace().count() > 1)
     }
 
-    fn search(&self, by_words: bool) -> Result<search::Search> {
-        let texts = match (&self.query, &self.queries_file) {
-            (Some(query), _) => [std::slice::from_ref(query), &self.more].concat(),
-            (_, Some(file)) => queries_in(file)?,
-            _ => self.queries.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect(),
+    /// A note, if `--words` would find something.
+    fn suggest_words(&self, source: Option<&Named>, options: &Options) -> Option<Notice> {
+        let found = self.find(Method::Words, source, options).ok()?;
+        let sessions = found.findings.tallies[0].total;
+        if sessions == 0 {
+            return None;
+        }
+        let what = format!("{} with all of these words, in another order", counted(sessions, "session"));
+        Some(Notice::note(Problem::new(what).hint("add --words")))
+    }
+
+    fn print(&self, found: &Found, source: Option<&Named>, options: &Options) -> Result<()> {
+        let view = self.view.view();
+        let messages_around = |origin: &Origin, hit: &Hit| {
+            let conversation = found.conversations.get(&origin.id)?;
+            Some(view.of(conversation, excerpt::around(hit.index, self.with_context?)))
         };
-        let scope = Scope {
+        if options.json {
+            return report::print_json(report::search::document(&found.findings, &messages_around, &found.notices));
+        }
+        if self.counts {
+            return report::print(&report::search::counts(&found.findings));
+        }
+        let export_name = match source {
+            Some(Named::Export(_)) => self.source.as_deref().and_then(Path::to_str),
+            _ => None,
+        };
+        report::print(&report::search::text(&found.findings, &messages_around, export_name, &options.locations()))
+    }
+
+    /// The search that the flags describe.
+    fn build(&self, method: Method) -> Result<search::Search> {
+        let texts = self.texts()?;
+        let scope = self.scope()?;
+        let limit = if self.counts { 0 } else { self.limit };
+        let page = Page { offset: self.offset, limit, margin: self.context };
+        let matching = self.matching.matching();
+        match method {
+            Method::Phrases => search::Search::new(texts, matching, scope, page),
+            Method::Words => search::Search::for_words(&texts.join(" "), matching, scope, page),
+        }
+    }
+
+    /// The texts to find, in whichever of the three ways they were given.
+    fn texts(&self) -> Result<Vec<String>> {
+        if let Some(query) = &self.query {
+            let mut texts = vec![query.clone()];
+            texts.extend_from_slice(&self.more);
+            return Ok(texts);
+        }
+        if let Some(file) = &self.queries_file {
+            return queries_in(file);
+        }
+        Ok(self.queries.iter().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty()).collect())
+    }
+
+    fn scope(&self) -> Result<Scope> {
+        let indexes = self.from_index.unwrap_or(0)..=self.to_index.unwrap_or(usize::MAX);
+        ensure!(!indexes.is_empty(), usage("--from-index is after --to-index"));
+        let since = self.since.map(|moment| moment.0);
+        let until = self.until.map(|moment| moment.0);
+        if let Some(since) = since
+            && let Some(until) = until
+        {
+            ensure!(since < until, usage("--since is not before --until"));
+        }
+        Ok(Scope {
             roles: self.roles.clone(),
             fields: self.fields.clone(),
-            indexes: self.from_index.unwrap_or(0)..=self.to_index.unwrap_or(usize::MAX),
-            since: self.since.map(|moment| moment.0),
-            until: self.until.map(|moment| moment.0),
-            before: self.before_compaction.map(Before::Compaction).or(self.before_tail.then_some(Before::Tail)),
-        };
-        ensure!(!scope.indexes.is_empty(), usage("--from-index is after --to-index"));
-        ensure!(
-            scope.since.zip(scope.until).is_none_or(|(since, until)| since < until),
-            usage("--since is not before --until")
-        );
-        let page = Page { offset: self.offset, limit: if self.counts { 0 } else { self.limit }, margin: self.context };
-        match by_words {
-            true => search::Search::for_words(&texts.join(" "), self.matching.matching(), scope, page),
-            false => search::Search::new(texts, self.matching.matching(), scope, page),
-        }
+            indexes,
+            since,
+            until,
+            before: self.before(),
+        })
     }
 
-    fn in_one(&self, search: &search::Search, source: &Named, options: &Options) -> Result<Found> {
-        let (mut scan, mut session) = (search.start(), None);
-        let (janitor, open) = (std::cell::OnceCell::new(), Sieve::open());
-        let reading = match source {
-            Named::Export(export) if self.with_context.is_none() => export.read(&search.sieve),
-            // A pipe cannot be read again for the messages around the hits.
-            Named::Export(export) => export.read(&open).whole()?.into(),
-            Named::Session(name) => {
-                let found = options.janitor()?;
-                let janitor = janitor.get_or_init(|| found);
-                let (agent, id) = session.insert(find_session(janitor, name, report::say_notices)?);
-                agent.read(id)?
-            }
-            Named::Folder(folder) => bail!(
-                Problem::new(format!("{} is a folder", folder.display()))
-                    .hint("name one export; `show FOLDER` lists them")
-            ),
-        };
-        let mut conversation = reading.each(|index, message| scan.see(index, message))?;
-        let damage = janitor.get().map(damage_met).unwrap_or_default();
-        let (mut findings, notices) = (search.findings(), [warnings(conversation.caveats()), damage].concat());
-        findings
-            .add(scan, &conversation)
-            .inspect_err(|_| report::say_notices(&warnings(conversation.warnings.clone())))?;
-        if let Some((agent, id)) = session.filter(|_| self.with_context.is_some() && conversation.streamed > 0) {
-            conversation = self.around_hits(&findings, &id, agent.read(&id)?)?;
+    fn before(&self) -> Option<Before> {
+        if let Some(number) = self.before_compaction {
+            Some(Before::Compaction(number))
+        } else if self.before_tail {
+            Some(Before::Tail)
+        } else {
+            None
         }
-        Ok(Found { findings, conversations: [(conversation.session.id.clone(), conversation)].into(), notices })
-    }
-
-    /// The conversation `id`, with the messages that `--with-context` prints.
-    fn around_hits(&self, findings: &Findings, id: &str, reading: Reading) -> Result<Conversation> {
-        let hits: BTreeSet<_> =
-            findings.all_hits().filter(|(origin, _)| origin.id == id).map(|(_, hit)| hit.index).collect();
-        let width = self.with_context.unwrap_or(0);
-        reading.keeping(|index, _| hits.range(excerpt::around(index, width)).next().is_some())
-    }
-
-    fn in_all(&self, search: &search::Search, janitor: &Janitor) -> Found {
-        let mut found = Found { findings: search.findings(), conversations: HashMap::new(), notices: Vec::new() };
-        let mut has_seen_any = false;
-        for agent in janitor.agents.iter().filter_map(|agent| agent.conversations()) {
-            let mut offered = BTreeSet::new();
-            let mut take = |reading: Result<Reading>, offered: &mut BTreeSet<_>| {
-                has_seen_any = true;
-                match reading.and_then(|reading| found.add(search, reading, self.project.as_ref())) {
-                    Ok(id) => offered.extend(search.is_for_words().then_some(id)),
-                    Err(error) => found.notices.push(Notice::error(&error)),
-                }
-            };
-            agent.offer(Which::All(&search.sieve), &mut |reading| take(reading, &mut offered));
-            // The sieve looks only at messages. Those that it has left out rank alike, but for their age.
-            let mut titled = if search.is_for_words() { agent.list(&mut Vec::new()) } else { Vec::new() };
-            titled.retain(|session| {
-                search.is_met_by_title(&session.title)
-                    && self.project.as_ref().is_none_or(|project| project.has(&session.project))
-                    && offered.insert(session.id.clone())
-            });
-            titled.sort_by_key(|session| std::cmp::Reverse(session.last_active));
-            let (read, counted) = titled.split_at(titled.len().min(search.page.end()));
-            read.iter().for_each(|session| take(agent.read(&session.id), &mut offered));
-            found.findings.count_titles(counted.len());
-        }
-        // No hits must not be mistaken for an answer where the wrong folder is mounted.
-        if !has_seen_any && janitor.agents.iter().all(|agent| !agent.is_present()) {
-            let problem =
-                Problem::new("found no sessions to search").hint("`scan` says where it looks, and what to mount");
-            let surveys = janitor.survey(&Rules::database_only().into(), Depth::Pass);
-            let mistake = surveys.into_iter().flat_map(|survey| survey.notices).find(|said| said.level == Level::Error);
-            found.notices.push(mistake.unwrap_or(Notice::warning(problem)));
-        }
-        if found.findings.tallies.iter().all(|tally| tally.total == 0) {
-            found.notices.extend(janitor.overlooked());
-        }
-        for origin in found.findings.origins().into_iter().filter(|_| self.with_context.is_some()) {
-            let reading = janitor.conversation(origin.agent, &origin.id);
-            match reading.and_then(|reading| self.around_hits(&found.findings, &origin.id, reading)) {
-                Ok(around) => _ = found.conversations.insert(origin.id.clone(), around),
-                Err(error) => found.notices.push(Notice::error(&error)),
-            }
-        }
-        found.notices.extend(damage_met(janitor));
-        found
     }
 }
 
-impl Found {
-    /// One of many conversations. One without hits, or without the compaction that is asked for, is passed over.
-    /// Returns its id.
-    fn add(&mut self, search: &search::Search, reading: Reading, project: Option<&Project>) -> Result<String> {
-        let mut scan = search.start_among_others(reading.last_active, &self.findings);
-        let conversation = &reading.each(|index, message| scan.see(index, message))?;
-        let id = &conversation.session.id;
-        let is_elsewhere = project.is_some_and(|project| !project.has(&conversation.session.project));
-        if is_elsewhere || scan.is_empty(&conversation.session.title) || !search.scope.applies_to(conversation) {
-            return Ok(id.clone());
-        }
-        self.findings.add(scan, conversation).with_context(|| format!("left out {id}"))?;
-        self.notices.extend(warnings(conversation.caveats().iter().map(|caveat| format!("{id}: {caveat}"))));
-        Ok(id.clone())
+/// A pipe is empty after its first reading.
+fn can_be_read_again(source: &Named) -> bool {
+    match source {
+        Named::Export(Export::Stdin) => false,
+        Named::Export(Export::File(path)) => path.is_file(),
+        Named::Session(_) | Named::Folder(_) => true,
     }
 }

@@ -1,7 +1,7 @@
-//! `show`: one conversation, from its figures down to each message.
+//! `show`: prints one conversation, from its figures down to each message.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
@@ -10,6 +10,7 @@ use serde_json::json;
 
 use super::reading::{MatchingFlags, ViewFlags, warnings};
 use super::{Exit, Options};
+use crate::engine::Janitor;
 use crate::engine::doctor::damage_met;
 use crate::engine::reading::{Named, exports_in, find_session};
 use crate::model::text::lines;
@@ -20,8 +21,13 @@ use crate::transcript::query::Query;
 use crate::transcript::{Conversation, Message, Reading, Sieve, course, excerpt, summary};
 use crate::ui::report::{self, show};
 
+// The headings in the help.
 const MODE: &str = "Instead of the overview";
 const MESSAGES: &str = "With --dump or --around";
+
+const DEFAULT_RANKING_LENGTH: usize = 5;
+const DEFAULT_DIGEST_LINES: usize = 20;
+const DEFAULT_WINDOW: usize = 2;
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("mode")))]
@@ -105,7 +111,7 @@ struct Span {
     all: bool,
 }
 
-/// Prints a result in the form that was asked for.
+/// Prints a result as text, or as a JSON document that includes the notices.
 struct Printer {
     is_json: bool,
     notices: Vec<Notice>,
@@ -115,155 +121,231 @@ impl Show {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         self.check_flags()?;
         let mut printer = Printer { is_json: options.json, notices: Vec::new() };
-        let mut figures = Figures::new(self.top());
+        let mut figures = Figures::new(self.ranking_length());
         let conversation = match Named::by(&self.source) {
-            // A pipe cannot be read twice.
+            // Picking out messages takes a second reading, which a pipe does not allow.
             Named::Export(export) if self.prints_messages() => export.read(&Sieve::open()).whole()?,
             Named::Export(export) => self.read(export.read(&Sieve::open()), &mut figures)?,
             Named::Session(name) => {
                 let janitor = options.janitor()?;
-                let (agent, id) = find_session(&janitor, name, report::say_notices)?;
-                let first = self.read(agent.read(&id)?, &mut figures)?;
-                let read = match self.prints_messages().then(|| self.indexes(&first)) {
-                    Some(Ok(shown)) if first.streamed > 0 => {
-                        // The session may have gone on since the first reading.
-                        let is_shown = |index| shown.contains(&index) || index >= first.streamed;
-                        agent.read(&id)?.keeping(|index, message| is_shown(index) || self.names(message))?
-                    }
-                    _ => first,
-                };
+                let conversation = self.read_session(&janitor, name, &mut figures)?;
                 printer.notices = damage_met(&janitor);
-                read
+                conversation
             }
-            Named::Folder(folder) => {
-                ensure!(!self.has_mode(), usage(format!("{} is a folder; name one export in it", folder.display())));
-                let exports = exports_in(folder)?;
-                return printer.print(json!({ "exports": exports }), || show::exports(&exports)).map(|()| Exit::Done);
-            }
+            Named::Folder(folder) => return self.list_exports(folder, &printer),
         };
         printer.notices.extend(warnings(conversation.caveats()));
         let printed = self.print(&conversation, &figures, &mut printer);
+        // The notices may explain a failure, so they are said in either case.
         report::say_notices(&printer.notices);
-        printed.map(|()| Exit::Done)
+        printed?;
+        Ok(Exit::Done)
     }
 
-    /// Holds no more of it than the mode needs. Which messages a dump has is known only afterwards.
-    fn read(&self, reading: Reading, figures: &mut Figures) -> Result<Conversation> {
-        if self.timeline || self.digest || self.check_summary.is_some() {
-            reading.whole()
-        } else if self.brief || !self.has_mode() {
-            reading.each(|index, message| figures.add(index, message))
-        } else {
-            reading.keeping(|_, message| self.names(message))
+    /// Fails on a flag that the chosen mode would ignore. Clap cannot check this, because it waives a requirement
+    /// that conflicts with another mode.
+    fn check_flags(&self) -> Result<()> {
+        if self.limit.is_some() {
+            ensure!(self.digest, usage("--limit goes with --digest"));
         }
+        if self.window.is_some() {
+            ensure!(self.around.is_some(), usage("--window goes with --around"));
+        }
+        if self.span.has_start() || self.span.has_end() {
+            ensure!(self.dump, usage("a range of messages goes with --dump"));
+        }
+        if self.dump {
+            ensure!(self.span.has_end(), usage("--dump needs --count, --to-index, --to-id or --all"));
+        }
+        if self.ids || self.view.are_given() {
+            ensure!(self.prints_messages(), usage("--ids, --only and --max-chars go with --dump or --around"));
+        }
+        if self.matching.are_given() {
+            ensure!(!self.summary_grep.is_empty(), usage("--case, --regex and --exclude-paths go with --summary-grep"));
+        }
+        Ok(())
     }
 
-    fn names(&self, message: &Message) -> bool {
-        [&self.around, &self.span.from_id, &self.span.to_id].into_iter().flatten().any(|id| *id == message.id)
-    }
-
-    fn top(&self) -> usize {
-        self.top.unwrap_or(5)
-    }
-
+    /// Whether anything other than the full overview is asked for.
     fn has_mode(&self) -> bool {
-        let numbered = self.show_summary.or(self.summary_outline).is_some() || self.check_summary.is_some();
-        let listed = !self.summary_grep.is_empty() || !self.summary_diff.is_empty();
-        numbered || listed || self.brief || self.compactions || self.timeline || self.digest || self.prints_messages()
+        self.brief
+            || self.compactions
+            || self.timeline
+            || self.digest
+            || self.show_summary.is_some()
+            || self.summary_outline.is_some()
+            || !self.summary_grep.is_empty()
+            || !self.summary_diff.is_empty()
+            || self.check_summary.is_some()
+            || self.prints_messages()
     }
 
     fn prints_messages(&self) -> bool {
         self.dump || self.around.is_some()
     }
 
-    /// clap waives a requirement that conflicts with another mode, so a flag would be ignored in silence.
-    fn check_flags(&self) -> Result<()> {
-        let has_span = self.span.has_end() || self.span.from_index.is_some() || self.span.from_id.is_some();
-        let rules = [
-            (self.limit.is_some(), self.digest, "--limit goes with --digest"),
-            (self.window.is_some(), self.around.is_some(), "--window goes with --around"),
-            (has_span, self.dump, "a range of messages goes with --dump"),
-            (self.dump, self.span.has_end(), "--dump needs --count, --to-index, --to-id or --all"),
-            (
-                self.ids || self.view.are_given(),
-                self.prints_messages(),
-                "--ids, --only and --max-chars go with --dump or --around",
-            ),
-            (
-                self.matching.are_given(),
-                !self.summary_grep.is_empty(),
-                "--case, --regex and --exclude-paths go with --summary-grep",
-            ),
-        ];
-        let broken = rules.into_iter().find(|(is_given, is_open_elsewhere, _)| *is_given && !is_open_elsewhere);
-        broken.map_or(Ok(()), |(.., rule)| Err(usage(rule)))
+    fn ranking_length(&self) -> usize {
+        self.top.unwrap_or(DEFAULT_RANKING_LENGTH)
     }
 
-    fn print(&self, conversation: &Conversation, figures: &Figures, out: &mut Printer) -> Result<()> {
-        if self.compactions {
-            let events = course::events(conversation);
-            out.print(json!({ "compactions": events }), || show::compactions(&events))
-        } else if self.timeline {
-            let windows = course::timeline(conversation);
-            out.print(json!({ "windows": windows }), || show::timeline(&windows))
-        } else if self.digest {
-            let digest = course::digest(conversation, self.limit.unwrap_or(20))?;
-            out.print(&digest, || show::digest(&digest))
-        } else if let Some(number) = self.show_summary {
-            let text = conversation.summary(number)?;
-            out.notices
-                .extend(text.is_empty().then(|| Notice::note(Problem::new(format!("summary {number} is empty")))));
-            let document = json!({ "summary": number, "chars": text.chars().count(), "text": text });
-            out.print(document, || report::messages::indented("", &lines(&text)))
-        } else if let Some(number) = self.summary_outline {
-            let text = conversation.summary(number)?;
-            let outline = summary::outline(&text);
-            out.print(json!({ "summary": number, "outline": outline }), || show::numbered(&outline, "No headings."))
-        } else if let [number, term] = &self.summary_grep[..] {
-            let number =
-                number.parse().map_err(|_| usage("--summary-grep takes the summary's number, then the term"))?;
-            let (text, query) = (conversation.summary(number)?, Query::new(term, self.matching.matching())?);
-            let matches = summary::grep(&text, &query);
-            let document = json!({ "summary": number, "query": term, "matches": matches });
-            out.print(document, || show::numbered(&matches, "No line matches."))
-        } else if let [a, b] = self.summary_diff[..] {
-            let diff = summary::diff(&conversation.summary(a)?, &conversation.summary(b)?);
-            out.print(json!({ "a": a, "b": b, "diff": diff }), || show::diff(a, b, &diff))
-        } else if let Some(number) = self.check_summary {
-            let check = summary::check(conversation, number.map_or_else(|| conversation.ruling_number(), Ok)?)?;
-            out.print(&check, || show::check(&check))
-        } else if self.prints_messages() {
-            let mut view = self.view.view();
-            view.kinds.retain(|_| !self.ids);
-            let messages = view.of(conversation, self.indexes(conversation)?);
-            out.print(json!({ "messages": messages }), || report::messages::text(&messages))
+    fn list_exports(&self, folder: &Path, printer: &Printer) -> Result<Exit> {
+        ensure!(!self.has_mode(), usage(format!("{} is a folder; name one export in it", folder.display())));
+        let exports = exports_in(folder)?;
+        printer.print(json!({ "exports": exports }), || show::exports(&exports))?;
+        Ok(Exit::Done)
+    }
+
+    /// Reads a session. Which messages are to be printed is known only after a first reading, so they may take a second.
+    fn read_session(&self, janitor: &Janitor, name: &str, figures: &mut Figures) -> Result<Conversation> {
+        let (agent, id) = find_session(janitor, name, report::say_notices)?;
+        let first = self.read(agent.read(&id)?, figures)?;
+        let has_all_messages = first.streamed == 0;
+        if !self.prints_messages() || has_all_messages {
+            return Ok(first);
+        }
+        // A range that is wrong is reported when the messages are printed.
+        let Ok(shown) = self.shown_indexes(&first) else { return Ok(first) };
+        agent.read(&id)?.keeping(|index, message| {
+            // The session may have gone on since the first reading.
+            let is_new = index >= first.streamed;
+            shown.contains(&index) || is_new || self.names_by_id(message)
+        })
+    }
+
+    /// Reads a conversation, and keeps no more of its messages in memory than the mode needs.
+    fn read(&self, reading: Reading, figures: &mut Figures) -> Result<Conversation> {
+        if self.timeline || self.digest || self.check_summary.is_some() {
+            reading.whole()
+        } else if self.brief || !self.has_mode() {
+            reading.each(|index, message| figures.add(index, message))
         } else {
-            let overview = Overview::of(conversation, figures);
-            out.print(&overview, || show::overview(&overview, self.brief, self.top()))
+            reading.keeping(|_, message| self.names_by_id(message))
         }
     }
 
-    fn indexes(&self, conversation: &Conversation) -> Result<Range<usize>> {
+    /// Whether a flag has the id of this message.
+    fn names_by_id(&self, message: &Message) -> bool {
+        let id = Some(&message.id);
+        self.around.as_ref() == id || self.span.from_id.as_ref() == id || self.span.to_id.as_ref() == id
+    }
+
+    /// Prints what the mode asks for.
+    fn print(&self, conversation: &Conversation, figures: &Figures, printer: &mut Printer) -> Result<()> {
+        if self.compactions {
+            let events = course::events(conversation);
+            printer.print(json!({ "compactions": events }), || show::compactions(&events))
+        } else if self.timeline {
+            let windows = course::timeline(conversation);
+            printer.print(json!({ "windows": windows }), || show::timeline(&windows))
+        } else if self.digest {
+            let digest = course::digest(conversation, self.limit.unwrap_or(DEFAULT_DIGEST_LINES))?;
+            printer.print(&digest, || show::digest(&digest))
+        } else if let Some(number) = self.show_summary {
+            print_summary(conversation, number, printer)
+        } else if let Some(number) = self.summary_outline {
+            print_outline(conversation, number, printer)
+        } else if let [number, term] = &self.summary_grep[..] {
+            self.print_matching_lines(conversation, number, term, printer)
+        } else if let [old, new] = self.summary_diff[..] {
+            let diff = summary::diff(&conversation.summary(old)?, &conversation.summary(new)?);
+            printer.print(json!({ "a": old, "b": new, "diff": diff }), || show::diff(old, new, &diff))
+        } else if let Some(number) = self.check_summary {
+            print_check(conversation, number, printer)
+        } else if self.prints_messages() {
+            self.print_messages(conversation, printer)
+        } else {
+            let overview = Overview::of(conversation, figures);
+            printer.print(&overview, || show::overview(&overview, self.brief, self.ranking_length()))
+        }
+    }
+
+    fn print_matching_lines(
+        &self,
+        conversation: &Conversation,
+        number: &str,
+        term: &str,
+        printer: &Printer,
+    ) -> Result<()> {
+        let Ok(number) = number.parse() else {
+            return Err(usage("--summary-grep takes the summary's number, then the term"));
+        };
+        let text = conversation.summary(number)?;
+        let query = Query::new(term, self.matching.matching())?;
+        let matches = summary::grep(&text, &query);
+        let document = json!({ "summary": number, "query": term, "matches": matches });
+        printer.print(document, || show::numbered(&matches, "No line matches."))
+    }
+
+    fn print_messages(&self, conversation: &Conversation, printer: &Printer) -> Result<()> {
+        let mut view = self.view.view();
+        if self.ids {
+            view.kinds.clear();
+        }
+        let messages = view.of(conversation, self.shown_indexes(conversation)?);
+        printer.print(json!({ "messages": messages }), || report::messages::text(&messages))
+    }
+
+    /// The messages that `--dump` or `--around` prints.
+    fn shown_indexes(&self, conversation: &Conversation) -> Result<Range<usize>> {
         let Some(around) = &self.around else { return self.span.indexes(conversation) };
         let index = conversation.index_of(around)?;
         conversation.require_message(index)?;
-        Ok(excerpt::around(index, self.window.unwrap_or(2)))
+        Ok(excerpt::around(index, self.window.unwrap_or(DEFAULT_WINDOW)))
     }
 }
 
+fn print_summary(conversation: &Conversation, number: usize, printer: &mut Printer) -> Result<()> {
+    let text = conversation.summary(number)?;
+    if text.is_empty() {
+        printer.notices.push(Notice::note(Problem::new(format!("summary {number} is empty"))));
+    }
+    let document = json!({ "summary": number, "chars": text.chars().count(), "text": text });
+    printer.print(document, || report::messages::indented("", &lines(&text)))
+}
+
+fn print_outline(conversation: &Conversation, number: usize, printer: &Printer) -> Result<()> {
+    let text = conversation.summary(number)?;
+    let outline = summary::outline(&text);
+    printer.print(json!({ "summary": number, "outline": outline }), || show::numbered(&outline, "No headings."))
+}
+
+/// Prints where later messages contradict a summary. Without a number, that is the summary in force.
+fn print_check(conversation: &Conversation, number: Option<usize>, printer: &Printer) -> Result<()> {
+    let number = match number {
+        Some(number) => number,
+        None => conversation.ruling_number()?,
+    };
+    let check = summary::check(conversation, number)?;
+    printer.print(&check, || show::check(&check))
+}
+
 impl Span {
+    fn has_start(&self) -> bool {
+        self.from_index.is_some() || self.from_id.is_some()
+    }
+
     fn has_end(&self) -> bool {
         self.all || self.count.is_some() || self.to_index.is_some() || self.to_id.is_some()
     }
 
-    /// The first end that is reached ends it.
+    /// The messages that the flags select. If they give several ends, the earliest counts.
     fn indexes(&self, conversation: &Conversation) -> Result<Range<usize>> {
-        let index_of = |id: &Option<String>| id.as_deref().map(|id| conversation.index_of(id)).transpose();
-        let start = index_of(&self.from_id)?.or(self.from_index).unwrap_or(0);
+        let start = match &self.from_id {
+            Some(id) => conversation.index_of(id)?,
+            None => self.from_index.unwrap_or(0),
+        };
         conversation.require_message(start)?;
-        let after_last =
-            [index_of(&self.to_id)?, self.to_index].into_iter().flatten().map(|last| last.saturating_add(1));
-        let end = after_last.chain(self.count.map(|count| start.saturating_add(count))).min().unwrap_or(usize::MAX);
+
+        let mut end = usize::MAX;
+        if let Some(id) = &self.to_id {
+            end = end.min(conversation.index_of(id)?.saturating_add(1));
+        }
+        if let Some(last) = self.to_index {
+            end = end.min(last.saturating_add(1));
+        }
+        if let Some(count) = self.count {
+            end = end.min(start.saturating_add(count));
+        }
         ensure!(start < end, "the range is empty: it ends before message {start}");
         Ok(start..end)
     }

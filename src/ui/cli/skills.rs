@@ -1,4 +1,4 @@
-//! `skills`: every agent's skills, and the copies among them.
+//! `skills`: lists every agent's skills, and finds the copies among them.
 
 use anyhow::Result;
 

@@ -1,4 +1,4 @@
-//! The words by which the command line names the variants of enums from the layers below.
+//! The words that the command line has for the variants of enums from the lower layers, which do not know clap.
 
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
@@ -7,6 +7,8 @@ use crate::model::{Area, Events, Snapshots};
 use crate::transcript::excerpt::PartKind;
 use crate::transcript::{Field, Role};
 
+/// Implements `ValueEnum` for each enum. A variant is written as `Variant = "word"`, or `Variant = "word": "help"`.
+/// One that is not listed cannot be given on the command line.
 macro_rules! words {
     ($($name:ident { $($variant:ident = $word:literal $(: $help:literal)?),+ })+) => {$(
         impl ValueEnum for $name {
@@ -15,8 +17,12 @@ macro_rules! words {
             }
 
             fn to_possible_value(&self) -> Option<PossibleValue> {
-                let words = [$((Self::$variant, PossibleValue::new($word)$(.help($help))?)),+];
-                words.into_iter().find(|(variant, _)| variant == self).map(|(_, word)| word)
+                $(
+                    if *self == Self::$variant {
+                        return Some(PossibleValue::new($word)$(.help($help))?);
+                    }
+                )+
+                None
             }
         }
     )+};
