@@ -1,14 +1,16 @@
-//! `clean`: one pass.
+//! `clean`: makes one pass.
 
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role};
-use super::homes::{HomesFlag, PATIENT_STALL, Round};
+use super::child::{Assignment, Role};
+use super::homes::{HomesFlag, Round};
 use super::monitoring::Monitoring;
+use super::supervisor::{self, Job, LONG_STALL, SHORT_STALL};
 use super::{DryRun, Exit, Options};
 use crate::engine::footprint::Footprint;
 use crate::engine::{Janitor, Pass, wait};
@@ -16,8 +18,9 @@ use crate::model::{Mode, usage};
 use crate::sys::Home;
 use crate::ui::report;
 
-/// A live pass that began together with the init service has usually done the cleaning by then.
-const PATIENCE_OF_BEST_EFFORT: Duration = Duration::from_secs(15);
+/// How long `--best-effort` waits for another janitor. A live pass that began together with this one, as a sidecar's
+/// does with an init service, has usually done the cleaning by then.
+const BEST_EFFORT_LOCK_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Args)]
 pub struct Clean {
@@ -37,78 +40,120 @@ pub struct Clean {
     #[command(flatten)]
     pub homes: HomesFlag,
     #[command(flatten)]
-    rules: super::RuleFlags,
+    pub rules: super::RuleFlags,
 }
 
 impl Clean {
     pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> Exit {
-        let cleaned = match assignment.map(|assignment| assignment.role) {
-            Some(Role::Aftermath(_)) if self.preview.dry_run || self.homes.folder(options).is_some() => Ok(Exit::Done),
-            Some(Role::Aftermath(how)) => record_failure(&self.monitoring, "clean", &how, options),
-            None if self.best_effort => {
-                let job = Job { limits: Limits { stall: Some(LONGEST_STALL), timeout: None }, ..Job::default() };
-                child::pass(job, true).exit.map_err(|how| anyhow::anyhow!("the pass {how}"))
+        let result = match assignment.map(|assignment| assignment.role) {
+            Some(Role::RecordFailure(message)) => {
+                // A dry run leaves no record, and the parent of many homes has no home to leave one in.
+                if !self.preview.dry_run && self.homes.folder(options).is_none() {
+                    self.record_failure(&message, options);
+                }
+                Ok(Exit::Done)
             }
+            None if self.best_effort => clean_in_child(),
             _ => self.clean(options),
         };
-        match Exit::reporting(cleaned, options) {
-            _ if self.best_effort && !options.is_member => Exit::Done,
-            Exit::AgentIsRunning if self.preview.dry_run => Exit::Done,
-            exit => exit,
-        }
+        let exit = Exit::reporting(result, options);
+
+        // The child for one of many homes has to tell its parent how it really went.
+        let always_succeeds = self.best_effort && !options.is_member;
+        let only_previews_waiting = self.preview.dry_run && exit == Exit::AgentIsRunning;
+        if always_succeeds || only_previews_waiting { Exit::Done } else { exit }
     }
 
     fn clean(&self, options: &Options) -> Result<Exit> {
-        if let Some(folder) = self.homes.folder(options) {
-            ensure!(
-                !self.wait || self.best_effort,
-                usage("--wait would hold up the other homes; use --live, or name one with --home")
-            );
-            let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
-            let stall = if self.best_effort { LONGEST_STALL } else { PATIENT_STALL };
-            return Round { folder, monitoring, is_first: true, stall, has_headings: true }.make(options);
+        match self.homes.folder(options) {
+            Some(folder) => self.clean_homes(folder, options),
+            None => self.clean_home(options),
         }
+    }
+
+    fn clean_homes(&self, folder: &Path, options: &Options) -> Result<Exit> {
+        ensure!(!self.waits(), usage("--wait would hold up the other homes; use --live, or name one with --home"));
+        let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
+        let max_stall = if self.best_effort { SHORT_STALL } else { LONG_STALL };
+        Round { folder, monitoring, is_first: true, max_stall, has_headings: true }.make(options)
+    }
+
+    fn clean_home(&self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
-        let mut pass = self.pass(&janitor, options).unwrap_or_else(|error| match self.preview.dry_run {
-            true => Pass::not_previewed(&error),
-            false => Pass::in_place_of(&janitor, "clean", &error),
-        });
+        let mut pass = match self.pass(&janitor, options) {
+            Ok(pass) => pass,
+            Err(error) if self.preview.dry_run => Pass::not_previewed(&error),
+            Err(error) => Pass::in_place_of(&janitor, "clean", &error),
+        };
         self.monitoring.record(&mut pass, &janitor, None, options);
-        // Nobody should wait for a figure.
-        let footprint = (!self.best_effort && !options.quiet).then(|| Footprint::of_agents(&janitor));
-        pass.notices.extend(footprint.as_ref().map(|it| it.remainders(&janitor, &pass)).unwrap_or_default());
-        let bytes_now = footprint.filter(|_| pass.freed_bytes > 0).map(|it| it.total().bytes);
-        present(&pass, &janitor.home, options, options.verbose, bytes_now)
+
+        // Measuring the whole home takes time, which is wasted if a service waits or nobody reads the figure.
+        let mut bytes_now = None;
+        if !self.best_effort && !options.quiet {
+            let footprint = Footprint::of_agents(&janitor);
+            pass.notices.extend(footprint.remainders(&janitor, &pass));
+            if pass.freed_bytes > 0 {
+                bytes_now = Some(footprint.total().bytes);
+            }
+        }
+        let listing = if options.verbose { Listing::EachAction } else { Listing::ByKind };
+        present(&pass, &janitor.home, options, listing, bytes_now)
+    }
+
+    /// Whether to wait until the agent has stopped. A service waits for a best-effort pass, so that one never does.
+    fn waits(&self) -> bool {
+        self.wait && !self.best_effort
     }
 
     fn pass(&self, janitor: &Janitor, options: &Options) -> Result<Pass> {
-        // A service waits for a best-effort pass, so that pass waits for no agent.
-        let waits = self.wait && !self.best_effort;
-        let lock_timeout = self.best_effort.then_some(PATIENCE_OF_BEST_EFFORT);
-        let live = self.live && !waits;
-        // A live pass is what a timer makes in the place of `watch`.
-        let policy = self.rules.policy(Mode { live, lock_timeout, checks_daily: live, ..Mode::default() }, options)?;
-        if waits && !self.preview.dry_run {
-            wait::until_stopped(janitor, &policy, |who| report::say(&format!("Waiting for {who} to stop.")));
+        let live = self.live && !self.waits();
+        let mode = Mode {
+            live,
+            lock_timeout: self.best_effort.then_some(BEST_EFFORT_LOCK_TIMEOUT),
+            // A timer makes live passes in the place of `watch`, so they look for damage as `watch` does.
+            checks_daily: live,
+            ..Mode::default()
+        };
+        let policy = self.rules.policy(mode, options)?;
+        if self.waits() && !self.preview.dry_run {
+            wait::until_stopped(janitor, &policy, |agent| report::say(&format!("Waiting for {agent} to stop.")));
         }
         Pass::make(janitor, &policy, "clean", self.preview.dry_run)
     }
-}
 
-/// For `history` and `health`. The parent says it to the user.
-pub fn record_failure(monitoring: &Monitoring, command: &'static str, how: &str, options: &Options) -> Result<Exit> {
-    if let Ok(janitor) = options.janitor() {
-        monitoring.record(&mut Pass::failed(&janitor, command, &anyhow::anyhow!("{how}")), &janitor, None, options);
+    /// Puts a failed pass on record for `history` and `health`. It is the parent process that tells the user.
+    pub fn record_failure(&self, message: &str, options: &Options) {
+        let Ok(janitor) = options.janitor() else { return };
+        let mut pass = Pass::failed(&janitor, "clean", &anyhow!("{message}"));
+        self.monitoring.record(&mut pass, &janitor, None, options);
     }
-    Ok(Exit::Done)
 }
 
-pub fn present(pass: &Pass, home: &Home, options: &Options, lists_each: bool, bytes_now: Option<u64>) -> Result<Exit> {
+/// Has a child make the pass, so that not even a crash or a hang keeps the waiting service from starting.
+fn clean_in_child() -> Result<Exit> {
+    let job = Job { max_stall: Some(SHORT_STALL), ..Job::default() };
+    supervisor::pass(job, Role::FIRST_PASS).exit.map_err(|cause| anyhow!("the pass {cause}"))
+}
+
+/// How the text of a pass lists its actions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listing {
+    ByKind,
+    EachAction,
+}
+
+/// Prints the report of a pass, and returns its exit status. `bytes_now` is the size of the home afterwards.
+pub fn present(pass: &Pass, home: &Home, options: &Options, listing: Listing, bytes_now: Option<u64>) -> Result<Exit> {
+    let is_dry_run = pass.run.is_none();
     if options.json {
         report::print_json(report::pass::document(pass, home))?;
-    } else if !options.quiet || pass.run.is_none() {
-        let telling = report::pass::Telling { locations: &options.locations(), lists_each, bytes_now };
-        report::pass::text(pass, home, &telling).try_for_each(|piece| report::print(&piece))?;
+    } else if is_dry_run || !options.quiet {
+        let locations = options.locations();
+        let telling =
+            report::pass::Telling { locations: &locations, lists_each: listing == Listing::EachAction, bytes_now };
+        for piece in report::pass::text(pass, home, &telling) {
+            report::print(&piece)?;
+        }
     }
     report::pass::say_problems(pass.outcomes(), &pass.notices);
     Ok(Exit::of(pass.outcomes(), &pass.notices))

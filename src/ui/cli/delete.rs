@@ -1,14 +1,15 @@
-//! `delete`: sessions by name, after showing what goes.
+//! `delete`: archives and deletes the sessions that the user names, after showing what will go.
 
 use anyhow::Result;
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
+use super::clean::Listing;
 use super::{DryRun, Exit, Options, clean, confirmation};
-use crate::engine::{Pass, select};
+use crate::engine::{Janitor, Pass, select};
 use crate::model::text::counted;
 use crate::model::units::{self, Size};
-use crate::model::{Approval, Depth, Events, Policy, Rules, Survey};
+use crate::model::{Approval, Depth, Events, Notice, Policy, Rules, Session, Survey};
 use crate::plan::{self, Families};
 use crate::ui::report::{self, Table};
 
@@ -33,70 +34,102 @@ impl Delete {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         options.require_usable_file()?;
-        let mut policy =
-            Policy::from(Rules { recovery: self.recovery.into(), events: Events::Untouched, ..Rules::database_only() });
-        (policy.mode.live, policy.choice.spares_transcripts) = (self.live, true);
-        policy.hold_back_for(&options.from_file.doubts);
+        let rules = Rules { recovery: self.recovery.into(), events: Events::Untouched, ..Rules::database_only() };
+        let mut policy = Policy::from(rules);
+        policy.mode.live = self.live;
+        policy.choice.spares_transcripts = true;
+        policy.hold_back_for(&options.file_problems.doubts);
+
         let surveys = janitor.survey(&policy, Depth::Sessions);
         for name in &self.sessions {
-            let all = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
-            let found = select::session(name, all, "sessions").inspect_err(|_| {
-                report::say_notices(&Vec::from_iter(select::in_archive(&janitor, name)));
-                surveys.iter().for_each(|survey| report::say_notices(&survey.notices));
-                report::say_notices(&janitor.overlooked());
-            });
-            policy.choice.delete.push(found?.id.clone());
+            policy.choice.delete.push(find_session_id(name, &surveys, &janitor)?);
         }
         if self.preview.dry_run {
-            return clean::present(&Pass::preview(&janitor, &policy), &janitor.home, options, true, None);
+            let pass = Pass::preview(&janitor, &policy);
+            return clean::present(&pass, &janitor.home, options, Listing::EachAction, None);
         }
-        let warnings: Vec<_> =
+
+        let warnings: Vec<Notice> =
             surveys.iter().filter_map(|survey| plan::lost_share_keys(survey, &policy.choice, &policy.rules)).collect();
         report::say_notices(&warnings);
-        if !self.yes && !is_confirmed(&surveys, &policy)? {
-            return Ok(Exit::Done);
-        }
         if !self.yes {
+            if !is_confirmed(&surveys, &policy)? {
+                return Ok(Exit::Done);
+            }
+            // The home may have changed while the user was reading. Nothing goes that they have not seen.
             let shown: Vec<_> =
                 surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
             policy.choice.approval = Some(Approval::of(&shown));
         }
+
         let mut pass = Pass::carry_out(&janitor, &policy, "delete")?;
-        // They have been said, but a script reads only the document.
+        // The warnings are on stderr already. They stay in the document, because a script reads only that.
         if !options.json {
             pass.notices.retain(|notice| !warnings.contains(notice));
         }
-        clean::present(&pass, &janitor.home, options, true, None)
+        clean::present(&pass, &janitor.home, options, Listing::EachAction, None)
     }
 }
 
-fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
-    let (mut table, mut count) = (Table::new(["TITLE…", "ID", ">SIZE", "NOTE"]), 0);
-    for sessions in surveys.iter().map(|survey| &survey.sessions) {
-        let families = Families::of(sessions);
-        let (protections, mut goes) =
-            (plan::protections(sessions, &families, &policy.rules, units::now()), vec![false; sessions.len()]);
-        for &at in families.top_down() {
-            let (info, is_subagent) = (&sessions[at].info, families.parent(at).is_some_and(|parent| goes[parent]));
-            goes[at] = is_subagent || policy.choice.delete.contains(&info.id);
-            if goes[at] {
-                let note = protections[at]
-                    .as_ref()
-                    .map_or(if is_subagent { "a subagent" } else { "" }, |protection| &protection.why);
-                table.row([
-                    info.title.clone(),
-                    info.id.chars().take(report::sessions::SHORTEST_ID).collect(),
-                    Size(sessions[at].size.bytes).to_string(),
-                    note.into(),
-                ]);
-                count += 1;
+/// The id of the session that the user means. If there is none, this first says whatever may explain that.
+fn find_session_id(name: &str, surveys: &[Survey], janitor: &Janitor) -> Result<String> {
+    let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+    match select::session(name, sessions, "sessions") {
+        Ok(session) => Ok(session.id.clone()),
+        Err(error) => {
+            report::say_notices(select::in_archive(janitor, name).as_slice());
+            for survey in surveys {
+                report::say_notices(&survey.notices);
             }
+            report::say_notices(&janitor.overlooked());
+            Err(error)
         }
     }
-    let recovery = if policy.rules.recovery.no_archive {
+}
+
+/// Lists the sessions that would go, and asks.
+fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
+    let affected: Vec<Affected> = surveys.iter().flat_map(|survey| affected(&survey.sessions, policy)).collect();
+    let mut table = Table::new(["TITLE…", "ID", ">SIZE", "NOTE"]);
+    for Affected { session, note } in &affected {
+        let short_id = session.info.id.chars().take(report::sessions::SHORTEST_ID).collect();
+        table.row([session.info.title.clone(), short_id, Size(session.size.bytes).to_string(), note.clone()]);
+    }
+    let destination = if policy.rules.recovery.no_archive {
         "for good, with no archive"
     } else {
         "into the archive, from which `restore` brings them back"
     };
-    confirmation::is_given(&table, &format!("Delete {} {recovery}?", counted(count, "session")), "deleted")
+    let question = format!("Delete {} {destination}?", counted(affected.len(), "session"));
+    confirmation::is_given(&table, &question, "deleted")
+}
+
+/// A session that would be deleted.
+struct Affected<'a> {
+    session: &'a Session,
+    /// What protects it against the rules, or else that it goes only because its parent does.
+    note: String,
+}
+
+/// The chosen sessions and their subagents, each after its parent.
+fn affected<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Affected<'a>> {
+    let families = Families::of(sessions);
+    let protections = plan::protections(sessions, &families, &policy.rules, units::now());
+    let mut is_deleted = vec![false; sessions.len()];
+    let mut affected = Vec::new();
+    for &index in families.top_down() {
+        let session = &sessions[index];
+        let goes_with_parent = families.parent(index).is_some_and(|parent| is_deleted[parent]);
+        if !goes_with_parent && !policy.choice.delete.contains(&session.info.id) {
+            continue;
+        }
+        is_deleted[index] = true;
+        let note = match &protections[index] {
+            Some(protection) => protection.why.to_string(),
+            None if goes_with_parent => "a subagent".to_owned(),
+            None => String::new(),
+        };
+        affected.push(Affected { session, note });
+    }
+    affected
 }

@@ -1,4 +1,4 @@
-//! `health`: whether the last pass is recent and went well.
+//! `health`: says whether the last pass is recent and went well.
 
 use std::path::Path;
 use std::time::UNIX_EPOCH;
@@ -7,9 +7,9 @@ use anyhow::Result;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::child;
 use super::homes::{self, HomesFlag};
-use super::{Exit, Options};
+use super::{Exit, Options, supervisor};
+use crate::engine::Janitor;
 use crate::engine::watch::LastPass;
 use crate::model::Problem;
 use crate::model::text::one_line;
@@ -25,12 +25,14 @@ pub struct Health {
     pub homes: HomesFlag,
 }
 
+/// The health of one home, or of all homes in a folder. With `--json`, this is the document.
 #[derive(Serialize, Deserialize)]
 pub struct Verdict {
+    /// The name of the home, if it is one of many.
     #[serde(skip_serializing_if = "Option::is_none")]
     name: Option<String>,
     pub healthy: bool,
-    /// Whether all that is wrong is that a pass is missing.
+    /// Whether the only thing wrong is that a pass is missing.
     #[serde(skip)]
     is_late: bool,
     reason: String,
@@ -43,7 +45,7 @@ pub struct Verdict {
 #[derive(Serialize, Deserialize)]
 pub struct HomeHealth {
     verdict: Verdict,
-    /// That of the verdict, whose JSON is for users and leaves it out.
+    /// A copy of the verdict's field. The verdict's JSON is made for users, and leaves it out.
     is_late: bool,
     /// When an agent first used the home.
     in_use_since: Option<Millis>,
@@ -51,65 +53,103 @@ pub struct HomeHealth {
 
 impl HomeHealth {
     fn failed(reason: String) -> Self {
-        Self { verdict: Verdict::new(false, reason, None), is_late: false, in_use_since: None }
+        Self { verdict: Verdict::failed(reason), is_late: false, in_use_since: None }
+    }
+
+    /// The verdict on the home, given when the last pass in any of the homes ended.
+    fn into_verdict(self, last_round: Option<Millis>) -> Verdict {
+        let is_new = last_round.is_some() && self.in_use_since >= last_round;
+        if is_new && self.verdict.last_pass.is_none() {
+            return Verdict::healthy("it is newer than the last pass".into());
+        }
+        Verdict { is_late: self.is_late, ..self.verdict }
     }
 }
 
 impl Verdict {
-    fn new(healthy: bool, reason: String, last_pass: Option<Millis>) -> Self {
-        Self { name: None, healthy, is_late: false, reason, last_pass, homes: Vec::new() }
+    fn healthy(reason: String) -> Self {
+        Self { healthy: true, ..Self::failed(reason) }
     }
 
+    fn late(reason: String) -> Self {
+        Self { is_late: true, ..Self::failed(reason) }
+    }
+
+    fn failed(reason: String) -> Self {
+        Self { name: None, healthy: false, is_late: false, reason, last_pass: None, homes: Vec::new() }
+    }
+
+    /// Whether something is wrong, but nothing other than missing passes.
     pub fn is_only_late(&self) -> bool {
-        self.is_late || !self.healthy && !self.homes.is_empty() && self.homes.iter().all(|it| it.healthy || it.is_late)
+        if self.homes.is_empty() {
+            return self.is_late;
+        }
+        !self.healthy && self.homes.iter().all(|home| home.healthy || home.is_late)
     }
 
     pub fn text(&self) -> String {
-        [self].into_iter().chain(&self.homes).map(Self::line).collect()
+        let mut text = self.line();
+        text.extend(self.homes.iter().map(Self::line));
+        text
     }
 
     fn line(&self) -> String {
-        let name = self.name.as_ref().map(|name| format!("  {}: ", one_line(name))).unwrap_or_default();
-        format!("{name}{}: {}\n", if self.healthy { "healthy" } else { "unhealthy" }, one_line(&self.reason))
+        let label = match &self.name {
+            Some(name) => format!("  {}: ", one_line(name)),
+            None => String::new(),
+        };
+        let state = if self.healthy { "healthy" } else { "unhealthy" };
+        format!("{label}{state}: {}\n", one_line(&self.reason))
     }
 }
 
 impl Health {
+    /// A check without `--max-age`, which goes by when the next pass was due.
     pub fn by_schedule(homes: HomesFlag) -> Self {
         Self { max_age: None, homes }
     }
 
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let verdict = self.verdict(options)?;
-        if options.json { report::print_json(&verdict) } else { report::print(&verdict.text()) }?;
+        if options.json {
+            report::print_json(&verdict)?;
+        } else {
+            report::print(&verdict.text())?;
+        }
         Ok(if verdict.healthy { Exit::Done } else { Exit::Failed })
     }
 
     pub fn verdict(&self, options: &Options) -> Result<Verdict> {
         match self.homes.folder(options) {
-            Some(folder) => self.of_homes(folder, options),
-            None => self.of_home(options),
+            Some(folder) => verdict_on_homes(folder, options),
+            None => self.verdict_on_home(options),
         }
     }
 
-    fn of_home(&self, options: &Options) -> Result<Verdict> {
-        let (last_pass, now) = (LastPass::load(&options.janitor()?.home.own)?, units::now());
-        let is_stale = |last_pass: &LastPass| {
-            self.max_age.map_or_else(|| last_pass.is_overdue(now), |age| age.has_passed(last_pass.finished, now))
+    fn verdict_on_home(&self, options: &Options) -> Result<Verdict> {
+        let janitor = options.janitor()?;
+        let Some(last_pass) = LastPass::load(&janitor.home.own)? else {
+            return Ok(Verdict::late("neither `watch` nor `clean` has finished a pass here yet".into()));
         };
-        let (is_healthy, why) = match &last_pass {
-            None => (false, "neither `watch` nor `clean` has finished a pass here yet".into()),
-            Some(LastPass { failure: Some(failure), .. }) => (false, format!("the last pass failed: {failure}")),
-            Some(last_pass) if is_stale(last_pass) => {
-                (false, format!("the last pass was at {}, and the next is overdue", units::iso(last_pass.finished)))
-            }
-            Some(last_pass) => (true, format!("the last pass succeeded at {}", units::iso(last_pass.finished))),
+        let finished = units::iso(last_pass.finished);
+        let verdict = if let Some(failure) = &last_pass.failure {
+            Verdict::failed(format!("the last pass failed: {failure}"))
+        } else if self.is_too_old(&last_pass) {
+            Verdict::late(format!("the last pass was at {finished}, and the next is overdue"))
+        } else {
+            Verdict::healthy(format!("the last pass succeeded at {finished}"))
         };
-        let is_late = !is_healthy && last_pass.as_ref().is_none_or(|last_pass| last_pass.failure.is_none());
-        Ok(Verdict { is_late, ..Verdict::new(is_healthy, why, last_pass.map(|last_pass| last_pass.finished)) })
+        Ok(Verdict { last_pass: Some(last_pass.finished), ..verdict })
     }
 
-    /// In the child for one of many homes.
+    fn is_too_old(&self, last_pass: &LastPass) -> bool {
+        match self.max_age {
+            Some(max_age) => max_age.has_passed(last_pass.finished, units::now()),
+            None => last_pass.is_overdue(units::now()),
+        }
+    }
+
+    /// The answer that the child for one of many homes gives to its parent.
     pub fn of_member(&self, options: &Options) -> HomeHealth {
         self.examine_member(options).unwrap_or_else(|error| HomeHealth::failed(Problem::from(&error).message))
     }
@@ -117,38 +157,46 @@ impl Health {
     fn examine_member(&self, options: &Options) -> Result<HomeHealth> {
         let janitor = options.janitor()?;
         if !janitor.may_keep_records() {
-            let verdict = Verdict::new(true, "no agent has used it".into(), None);
+            let verdict = Verdict::healthy("no agent has used it".into());
             return Ok(HomeHealth { verdict, is_late: false, in_use_since: None });
         }
-        let created = |path: &Path| {
-            let since_epoch = path.metadata().ok()?.created().ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Millis::try_from(since_epoch.as_millis()).ok()
-        };
-        let roots = janitor.every_agent().flat_map(|agent| agent.roots());
-        let first_use = roots.filter_map(|(root, _)| created(&root)).min();
-        let in_use_since = first_use.max(janitor.home.dir.as_deref().and_then(created));
-        let verdict = self.of_home(options)?;
+        let in_use_since = in_use_since(&janitor);
+        let verdict = self.verdict_on_home(options)?;
         Ok(HomeHealth { is_late: verdict.is_late, verdict, in_use_since })
     }
+}
 
-    fn of_homes(&self, folder: &Path, options: &Options) -> Result<Verdict> {
-        let homes = homes::list(folder, options)?;
-        let answers: Vec<_> =
-            homes.iter().map(|home| child::health_of(home).unwrap_or_else(HomeHealth::failed)).collect();
-        let last_round = answers.iter().filter_map(|answer| answer.verdict.last_pass).max();
-        let named = homes.iter().zip(answers).map(|(home, answer)| {
-            let is_new = last_round.is_some() && answer.in_use_since >= last_round;
-            let verdict = if is_new && answer.verdict.last_pass.is_none() {
-                Verdict::new(true, "it is newer than the last pass".into(), None)
-            } else {
-                Verdict { is_late: answer.is_late, ..answer.verdict }
-            };
-            Verdict { name: Some(homes::name_of(home)), ..verdict }
-        });
-        let homes: Vec<_> = named.collect();
-        let well = homes.iter().filter(|home| home.healthy).count();
-        let overall =
-            Verdict::new(well == homes.len(), format!("{well} of {} homes are healthy", homes.len()), last_round);
-        Ok(Verdict { homes, ..overall })
+fn verdict_on_homes(folder: &Path, options: &Options) -> Result<Verdict> {
+    let homes = homes::list(folder, options)?;
+    let answers: Vec<HomeHealth> =
+        homes.iter().map(|home| supervisor::health_of(home).unwrap_or_else(HomeHealth::failed)).collect();
+    let last_round = answers.iter().filter_map(|answer| answer.verdict.last_pass).max();
+
+    let mut verdicts = Vec::new();
+    for (home, answer) in homes.iter().zip(answers) {
+        verdicts.push(Verdict { name: Some(homes::name_of(home)), ..answer.into_verdict(last_round) });
     }
+    let healthy_count = verdicts.iter().filter(|verdict| verdict.healthy).count();
+    Ok(Verdict {
+        name: None,
+        healthy: healthy_count == verdicts.len(),
+        is_late: false,
+        reason: format!("{healthy_count} of {} homes are healthy", verdicts.len()),
+        last_pass: last_round,
+        homes: verdicts,
+    })
+}
+
+/// When the first folder of any agent was created, or the home itself if that was later.
+fn in_use_since(janitor: &Janitor) -> Option<Millis> {
+    let roots = janitor.every_agent().flat_map(|agent| agent.roots());
+    let first_root = roots.filter_map(|(root, _)| creation_time(&root)).min();
+    let home = janitor.home.dir.as_deref().and_then(creation_time);
+    first_root.max(home)
+}
+
+fn creation_time(path: &Path) -> Option<Millis> {
+    let created = path.metadata().ok()?.created().ok()?;
+    let since_epoch = created.duration_since(UNIX_EPOCH).ok()?;
+    Millis::try_from(since_epoch.as_millis()).ok()
 }

@@ -1,21 +1,23 @@
-//! `--homes`: one command for every home in a folder, each in a process of its own, so that none can stop another.
+//! `--homes`: runs one command for every home in a folder.
+//!
+//! Each home gets a child process of its own, so that none can stop another.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::child::{self, Job, Limits};
-use super::monitoring::Monitoring;
+use super::child::Role;
+use super::monitoring::{HomeMetrics, Monitoring};
+use super::supervisor::{self, Job};
 use super::{Exit, Options, paths};
 use crate::model::text::one_line;
 use crate::model::units::Age;
 use crate::model::{Notice, Problem, usage};
 use crate::ui::report;
-
-/// Where nobody's start waits for the passes, only one that hangs for good is given up.
-pub const PATIENT_STALL: Age = Age(600_000);
+use crate::ui::report::metrics::Reading;
 
 #[derive(Args)]
 pub struct HomesFlag {
@@ -25,85 +27,126 @@ pub struct HomesFlag {
 }
 
 impl HomesFlag {
-    /// The folder, unless this process has been given one of its homes.
+    /// The folder of homes to go through. A child that has been given one of them has none.
     pub fn folder(&self, options: &Options) -> Option<&Path> {
-        self.homes.as_deref().filter(|_| !options.is_member)
+        if options.is_member { None } else { self.homes.as_deref() }
     }
 }
 
-/// The homes in `folder`, by name.
+/// The homes in `folder`, sorted by name. It fails if there is none, or if the options do not suit many homes.
 pub fn list(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     options.require_usable_file()?;
-    if let Some((flag, _)) = options.parts().find(|(_, path)| !path.starts_with(paths::any_home_in(folder))) {
-        return Err(usage(format!("with --homes, --{flag} has to be in each home: start it with ~/")));
+    let any_home = paths::any_home_in(folder);
+    if let Some(flag) = options.parts_of_home().find(|flag| !flag.path.starts_with(&any_home)) {
+        return Err(usage(format!("with --homes, --{} has to be in each home: start it with ~/", flag.key)));
     }
-    let entries = folder.read_dir().and_then(|entries| entries.collect::<Result<Vec<_>, _>>());
-    let mut entries = entries.with_context(|| format!("cannot list the homes in {}", folder.display()))?;
-    // The type comes with the listing, so a home whose mount hangs is not touched here.
-    entries.retain(|entry| {
-        entry.file_name() != "lost+found" && entry.file_type().is_ok_and(|it| it.is_dir() || it.is_symlink())
-    });
-    let mut homes: Vec<_> = entries.iter().map(|entry| entry.path()).collect();
+    let entries = read_entries(folder).with_context(|| format!("cannot list the homes in {}", folder.display()))?;
+    let mut homes: Vec<PathBuf> = entries.iter().filter(|entry| is_home(entry)).map(DirEntry::path).collect();
+    if homes.is_empty() {
+        let problem = Problem::new(format!("there is no home in {}", folder.display()));
+        bail!(problem.hint("--homes is the folder that has a folder for each user"));
+    }
     homes.sort();
-    let none = Problem::new(format!("there is no home in {}", folder.display()));
-    ensure!(!homes.is_empty(), none.hint("--homes is the folder that has a folder for each user"));
     Ok(homes)
+}
+
+fn read_entries(folder: &Path) -> std::io::Result<Vec<DirEntry>> {
+    folder.read_dir()?.collect()
+}
+
+/// The type of an entry comes with the listing, so a home whose mount hangs is not touched here.
+fn is_home(entry: &DirEntry) -> bool {
+    entry.file_name() != "lost+found" && entry.file_type().is_ok_and(|kind| kind.is_dir() || kind.is_symlink())
 }
 
 pub fn name_of(home: &Path) -> String {
     home.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// One command's way through all the homes.
+/// One pass or scan for each home in a folder, one after the other.
 pub struct Round<'a> {
     pub folder: &'a Path,
     pub monitoring: &'a Monitoring,
+    /// This is false for the later rounds of `watch`.
     pub is_first: bool,
-    pub stall: Age,
-    /// Lines of a log name their home, and need none.
+    /// How long a home may show no progress before it is given up.
+    pub max_stall: Age,
+    /// Whether each home's output gets a heading. The lines of a log name their home, and need none.
     pub has_headings: bool,
 }
 
+/// What became of one home.
+struct HomeResult {
+    exit: Exit,
+    /// The home's entry in the JSON document.
+    document: Map<String, Value>,
+    metrics: Option<Reading>,
+}
+
 impl Round<'_> {
+    /// Goes through the homes, and returns the gravest of their exit statuses.
     pub fn make(&self, options: &Options) -> Result<Exit> {
         let homes = list(self.folder, options)?;
         self.monitoring.check_outside(&homes, self.folder)?;
-        let (mut exits, mut documents, mut readings) = (Vec::new(), Vec::new(), Vec::new());
-        for home in &homes {
+
+        let mut exits = Vec::new();
+        let mut documents = Vec::new();
+        let mut metrics = Vec::new();
+        for (index, home) in homes.iter().enumerate() {
             let name = name_of(home);
             if self.has_headings && !options.json && !options.quiet {
-                report::print(&format!("{}==> {} <==\n", if exits.is_empty() { "" } else { "\n" }, one_line(&name)))?;
+                let separator = if index == 0 { "" } else { "\n" };
+                report::print(&format!("{separator}==> {} <==\n", one_line(&name)))?;
             }
-            let limits = Limits { stall: Some(self.stall), timeout: None };
-            let ending = child::pass(Job { home: Some(home), keeps_output: options.json, limits }, self.is_first);
-            let exit = *ending.exit.as_ref().unwrap_or(&Exit::Failed);
-            let mut document: Map<String, Value> = serde_json::from_slice(&ending.output).unwrap_or_default();
-            let failure = match &ending.exit {
-                Ok(_) => ending.refusal,
-                Err(how) => Some(Problem::new(format!("the pass {how}"))),
-            };
-            if let Some(problem) = failure {
-                let named = Problem { message: format!("{name}: {problem}"), ..problem };
-                let notices = [Notice::error(&named.into())];
-                report::say_notices(&notices);
-                document.entry("notices").or_insert(json!(notices));
+            let result = self.work_on(home, &name, options);
+            // A dry run hands in no metrics, and must not be counted as a failure for that.
+            if result.metrics.is_some() || result.exit != Exit::Done {
+                metrics.push(HomeMetrics { name, reading: result.metrics });
             }
-            document.remove("version");
-            document.entry("ok").or_insert(json!(exit != Exit::Failed));
-            document.insert("name".into(), json!(name));
-            documents.push(document);
-            // A dry run gives no reading, and has not failed.
-            readings.extend((ending.reading.is_some() || exit != Exit::Done).then_some((name, ending.reading)));
-            exits.push(exit);
+            documents.push(result.document);
+            exits.push(result.exit);
         }
-        let notices = Vec::from_iter(self.monitoring.write_for_homes(readings).err().as_ref().map(Notice::error));
+
+        let mut notices = Vec::new();
+        if let Err(error) = self.monitoring.write_for_homes(&metrics) {
+            notices.push(Notice::error(&error));
+            exits.push(Exit::Failed);
+        }
         report::say_notices(&notices);
         if options.json {
             let ok = notices.is_empty() && documents.iter().all(|document| document["ok"] == true);
             report::print_json(json!({ "ok": ok, "homes": documents, "notices": notices }))?;
         }
-        exits.push(Exit::of([], &notices));
-        let mut gravest_first = [Exit::Failed, Exit::Usage, Exit::AgentIsRunning].into_iter();
-        Ok(gravest_first.find(|exit| exits.contains(exit)).unwrap_or(Exit::Done))
+        Ok(gravest(&exits))
     }
+
+    /// Has a child work on `home`, and reports what the child could not report itself.
+    fn work_on(&self, home: &Path, name: &str, options: &Options) -> HomeResult {
+        let job =
+            Job { home: Some(home), captures_output: options.json, max_stall: Some(self.max_stall), timeout: None };
+        let ending = supervisor::pass(job, Role::Pass { is_first: self.is_first });
+        let failure = match &ending.exit {
+            Ok(_) => ending.results.refusal,
+            Err(cause) => Some(Problem::new(format!("the pass {cause}"))),
+        };
+        let exit = ending.exit.unwrap_or(Exit::Failed);
+
+        let mut document: Map<String, Value> = serde_json::from_slice(&ending.results.output).unwrap_or_default();
+        if let Some(problem) = failure {
+            let named = Problem { message: format!("{name}: {problem}"), ..problem };
+            let notices = [Notice::error(&named.into())];
+            report::say_notices(&notices);
+            document.entry("notices").or_insert(json!(notices));
+        }
+        // The document for all homes has the version once.
+        document.remove("version");
+        document.entry("ok").or_insert(json!(exit != Exit::Failed));
+        document.insert("name".into(), json!(name));
+        HomeResult { exit, document, metrics: ending.results.metrics }
+    }
+}
+
+fn gravest(exits: &[Exit]) -> Exit {
+    let gravest_first = [Exit::Failed, Exit::Usage, Exit::AgentIsRunning];
+    gravest_first.into_iter().find(|exit| exits.contains(exit)).unwrap_or(Exit::Done)
 }

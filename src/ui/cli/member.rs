@@ -1,56 +1,64 @@
-//! The start of the process that works on one of many homes. As root, it becomes the home's owner first.
+//! The start of a member: the child process of `--homes` that works on one of the homes.
+//!
+//! If it starts as root, it becomes the home's owner before it reads anything that the owner can write.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::child::{self, Assignment, Role, Word};
+use super::child::{self, Assignment, Message, Role};
 use super::health::Health;
 use super::homes::HomesFlag;
-use super::precedence::{self, NamedPolicy};
+use super::settings::{Invocation, NamedPolicy};
 use super::{Cli, Command, Exit, Options, homes};
-use crate::model::Problem;
+use crate::model::{Problem, Rules};
 use crate::sys::HomeOwner;
 use crate::ui::report;
 
-/// Goes on with the command line and the policy files, unless all is done or the home must not be touched.
-pub fn start(given: Cli, assignment: &Assignment, home: &Path) -> ControlFlow<Exit, Cli> {
+/// Returns the command to go on with. It returns an exit status instead if the home must not be touched, or if the
+/// parent only asked for the home's health.
+pub fn start(invocation: &Invocation, given: Cli, assignment: &Assignment, home: &Path) -> ControlFlow<Exit, Cli> {
     report::logging::name_home(&homes::name_of(home));
-    let entered = enter(given, home);
+    let entered = enter_as_owner(invocation, given, home);
     assignment.end_with_parent();
-    match (entered, &assignment.role) {
-        (Ok(cli), Role::Health) => {
-            let health = match cli.command {
-                Command::Health(health) => health,
-                _ => Health::by_schedule(HomesFlag { homes: None }),
-            };
-            child::tell_parent(&Word::Health(health.of_member(&cli.options)));
-            ControlFlow::Break(Exit::Done)
+    let cli = match entered {
+        Ok(cli) => cli,
+        Err(error) => {
+            child::tell_parent(&Message::Refused(Problem::from(&error)));
+            return ControlFlow::Break(Exit::Failed);
         }
-        (Ok(cli), _) => ControlFlow::Continue(cli),
-        (Err(error), _) => {
-            child::tell_parent(&Word::Refused(Problem::from(&error)));
-            ControlFlow::Break(Exit::Failed)
-        }
+    };
+    if let Role::Health = assignment.role {
+        let health = match cli.command {
+            Command::Health(health) => health,
+            // `schedule status` asks too.
+            _ => Health::by_schedule(HomesFlag { homes: None }),
+        };
+        child::tell_parent(&Message::Health(health.of_member(&cli.options)));
+        return ControlFlow::Break(Exit::Done);
     }
+    ControlFlow::Continue(cli)
 }
 
-fn enter(given: Cli, home: &Path) -> Result<Cli> {
-    // The file that `--policy` names may be for root's eyes only.
-    let named = NamedPolicy::read(&given);
-    let settings = named.without_home_file(home);
-    let (trusted, shared_folders) = match &settings {
-        Some((cli, folders)) => (cli, folders.as_slice()),
-        None => (&given, [].as_slice()),
-    };
+/// Takes on the rights of the home's owner, and only then reads the home's own policy file.
+fn enter_as_owner(invocation: &Invocation, given: Cli, home: &Path) -> Result<Cli> {
+    // The file that `--policy` names may be readable only by root.
+    let named_policy = NamedPolicy::read(invocation, &given);
+    let with_named_policy = named_policy.without_own_file(invocation, home);
+    let trusted = with_named_policy.as_ref().unwrap_or(&given);
+
     let Some(owner) = HomeOwner::find(home, || agent_paths(&trusted.options))? else {
-        return Ok(precedence::with_files(given, named));
+        return Ok(named_policy.with_own_file(invocation, given));
     };
-    let is_writing = writes(&trusted.command) && trusted.options.locate().is_ok_and(|janitor| janitor.is_used());
+    let shared_folders = match &with_named_policy {
+        Some(cli) => folders_outside(home, cli),
+        None => Vec::new(),
+    };
+    let will_write = writes(&trusted.command) && trusted.options.locate().is_ok_and(|janitor| janitor.is_used());
     let mut readiness = Ok(());
-    if is_writing {
-        readiness = provide_folders(&owner, home, &trusted.options, shared_folders);
+    if will_write {
+        readiness = provide_folders(&owner, home, &trusted.options, &shared_folders);
     }
 
     owner.assume()?;
@@ -59,14 +67,14 @@ fn enter(given: Cli, home: &Path) -> Result<Cli> {
         format!("--homes works as the home's owner, user {user}; `chown` the file, or name this home with --home")
     });
     owner.require_way_to(home)?;
-    if is_writing && readiness.is_ok() {
-        readiness = shared_folders.iter().try_for_each(|folder| owner.require_way_to(folder));
+    if will_write && readiness.is_ok() {
+        readiness = require_way_to_each(&owner, &shared_folders);
     }
 
-    let mut cli = precedence::with_files(given, named);
-    // Like a policy that cannot be used, this stops the pass and goes on record for `health`.
+    let mut cli = named_policy.with_own_file(invocation, given);
     if let Err(error) = readiness {
-        cli.options.from_file.failure = Some(Problem::from(&error));
+        // Like a policy file that cannot be used, this stops the pass and goes on record for `health`.
+        cli.options.file_problems.failure = Some(Problem::from(&error));
     }
     Ok(cli)
 }
@@ -84,8 +92,29 @@ fn writes(command: &Command) -> bool {
     }
 }
 
-/// Makes the folders that the owner could not make.
+/// The home's folders for its archive, its backups and its working copies, as far as they lie outside the home.
+fn folders_outside(home: &Path, cli: &Cli) -> Vec<PathBuf> {
+    let rules = match &cli.command {
+        Command::Clean(clean) => Rules::from(clean.rules.clone()),
+        Command::Watch(watch) => Rules::from(watch.rules.clone()),
+        _ => Rules::DEFAULT,
+    };
+    let folders = [cli.options.archive_dir.clone(), rules.recovery.backup_dir, rules.scratch_dir];
+    folders.into_iter().flatten().filter(|folder| !folder.starts_with(home)).collect()
+}
+
+/// Makes the folders that the owner has no right to make.
 fn provide_folders(owner: &HomeOwner, home: &Path, options: &Options, shared_folders: &[PathBuf]) -> Result<()> {
     owner.provide_inside(home, &options.locate()?.home.own)?;
-    shared_folders.iter().try_for_each(|folder| owner.provide_outside(folder))
+    for folder in shared_folders {
+        owner.provide_outside(folder)?;
+    }
+    Ok(())
+}
+
+fn require_way_to_each(owner: &HomeOwner, folders: &[PathBuf]) -> Result<()> {
+    for folder in folders {
+        owner.require_way_to(folder)?;
+    }
+    Ok(())
 }

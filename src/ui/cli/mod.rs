@@ -1,4 +1,4 @@
-//! Flags, and one file a command. Knows no storage.
+//! The command line: its flags, and one file for each command. Nothing here knows how an agent stores its data.
 
 mod backup;
 mod child;
@@ -7,6 +7,7 @@ mod confirmation;
 mod delete;
 mod doctor;
 mod erase;
+mod exit;
 mod export;
 mod health;
 mod history;
@@ -17,8 +18,6 @@ mod monitoring;
 mod options;
 mod paths;
 mod pick;
-mod policy_file;
-mod precedence;
 mod project;
 mod reading;
 mod relocate;
@@ -30,10 +29,11 @@ mod schedule;
 mod search;
 mod search_sources;
 mod sessions;
+mod settings;
 mod show;
 mod skills;
+mod supervisor;
 mod values;
-mod variables;
 mod watch;
 
 use std::ops::ControlFlow;
@@ -41,13 +41,15 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
 use self::child::{Assignment, Role};
+use self::exit::Exit;
 use self::options::{DryRun, Options};
 use self::rules::RuleFlags;
+use self::settings::{Invocation, variables};
 use super::report;
-use crate::model::{Level, Notice, Outcome, Refusal};
+use crate::model::Level;
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -113,6 +115,7 @@ enum Command {
 }
 
 impl Command {
+    /// The flag `--homes`, if the command has it.
     fn homes(&self) -> Option<&homes::HomesFlag> {
         match self {
             Self::Scan(scan::Scan { homes, .. })
@@ -124,55 +127,23 @@ impl Command {
         }
     }
 
+    /// Whether the start of an agent waits for this command.
     fn precedes_start(&self) -> bool {
         matches!(self, Self::Run(_) | Self::Clean(clean::Clean { best_effort: true, .. }))
     }
 
-    /// The others say in their own reports what is wrong with the policy file.
-    fn has_no_rules(&self) -> bool {
-        !matches!(
-            self,
-            Self::Scan(_) | Self::Clean(_) | Self::Run(_) | Self::Watch(_) | Self::Pick(_) | Self::Delete(_)
-        )
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Exit {
-    Done = 0,
-    Failed = 1,
-    Usage = 2,
-    AgentIsRunning = 75,
-}
-
-impl Exit {
-    fn of<'a>(outcomes: impl IntoIterator<Item = &'a Outcome>, notices: &[Notice]) -> Self {
-        let mut exit =
-            if notices.iter().any(|notice| notice.level == Level::Error) { Self::Failed } else { Self::Done };
-        for outcome in outcomes {
-            match outcome {
-                Outcome::Failed(_) => exit = Self::Failed,
-                Outcome::Deferred(_) if exit == Self::Done => exit = Self::AgentIsRunning,
-                _ => {}
-            }
-        }
-        exit
+    /// Whether the command makes or plans a pass, whose report says what is wrong with the policy file.
+    fn reports_file_problems(&self) -> bool {
+        matches!(self, Self::Scan(_) | Self::Clean(_) | Self::Run(_) | Self::Watch(_) | Self::Pick(_) | Self::Delete(_))
     }
 
-    /// Says what went wrong, if anything did. With --json that is the document, unless there was one already.
-    fn reporting(result: Result<Self>, options: &Options) -> Self {
-        result.unwrap_or_else(|error| {
-            let notices = [Notice::error(&error)];
-            if options.json && !report::has_printed() {
-                let _ = report::print_json(serde_json::json!({ "ok": false, "notices": notices }));
-            }
-            report::say_notices(&notices);
-            match Refusal::behind(&error) {
-                Some(Refusal::Usage(_)) => Self::Usage,
-                Some(Refusal::Busy(_)) => Self::AgentIsRunning,
-                _ => Self::Failed,
-            }
-        })
+    /// Whether a command that makes no pass fails on a policy file that cannot be used. The others only warn.
+    fn needs_usable_file(&self) -> bool {
+        matches!(self, Self::Restore(_) | Self::Relocate(_) | Self::Erase(_))
+    }
+
+    fn handles_stop_signals(&self) -> bool {
+        matches!(self, Self::Watch(_) | Self::Pick(_))
     }
 }
 
@@ -180,53 +151,81 @@ impl Exit {
 pub fn main() -> ExitCode {
     crate::sys::set_own_sqlite_locks_apart();
     let assignment = Assignment::take();
-    let member = assignment.as_ref().and_then(|assignment| assignment.home.as_deref()).map(Path::new);
-    let given = match precedence::given(member) {
+    let member_home = assignment.as_ref().and_then(|assignment| assignment.home.as_deref()).map(Path::new);
+    let invocation = match Invocation::parse(member_home) {
+        Ok(invocation) => invocation,
+        Err(error) => return mistakes::handle(&error, assignment),
+    };
+    let given = match invocation.without_files() {
         Ok(given) => given,
-        Err(error) => return mistakes::despite(&error, assignment),
+        Err(error) => return mistakes::handle(&error, assignment),
     };
-    let Cli { command, options } = match assignment.as_ref().zip(member) {
-        Some((assignment, home)) => match member::start(given, assignment, home) {
-            ControlFlow::Continue(cli) => cli,
-            ControlFlow::Break(exit) => return ExitCode::from(exit as u8),
-        },
-        // Reading from the home may hang, so whoever guards a start leaves that to the child.
-        None if given.command.precedes_start() && assignment.is_none() => given,
-        None if matches!(given.command, Command::Completions { .. }) => given,
-        None => precedence::with_file(given),
+    let cli = match add_policy_files(&invocation, given, assignment.as_ref()) {
+        ControlFlow::Continue(cli) => cli,
+        ControlFlow::Break(exit) => return exit.into(),
     };
-    let precedes_start = command.precedes_start();
+
+    start_logging(&cli);
+    let is_child = assignment.is_some();
+    if !is_child {
+        report::say_notices(&variables::misspelled(invocation.definition()));
+    }
+    if !cli.command.reports_file_problems() {
+        warn_of_file_problems(&cli);
+    }
+    if !is_child && !cli.command.handles_stop_signals() {
+        // If this fails, the signals keep their default action, which is right everywhere but in PID 1.
+        let _ = crate::sys::signals::exit_on_stop(status_after_signal, true);
+    }
+    execute(cli, &invocation, assignment)
+}
+
+/// Adds what the policy files say to the flags and variables in `given`, if this process is one that reads them.
+fn add_policy_files(invocation: &Invocation, given: Cli, assignment: Option<&Assignment>) -> ControlFlow<Exit, Cli> {
+    if let Some(assignment) = assignment
+        && let Some(home) = &assignment.home
+    {
+        return member::start(invocation, given, assignment, Path::new(home));
+    }
+    // Reading from the home may hang, so the process that an agent's start waits for leaves that to its child.
+    let guards_start = given.command.precedes_start() && assignment.is_none();
+    if guards_start || matches!(given.command, Command::Completions { .. }) {
+        return ControlFlow::Continue(given);
+    }
+    ControlFlow::Continue(settings::with_files(invocation, given))
+}
+
+fn start_logging(cli: &Cli) {
+    let precedes_start = cli.command.precedes_start();
     if precedes_start {
         report::never_wait_for_a_reader();
     }
-    report::logging::start(
-        options.log_level(),
-        precedes_start || options.verbose || matches!(command, Command::Watch(_)),
-    );
-    if assignment.is_none() {
-        report::say_notices(&variables::misspelled(Cli::command));
+    let is_service = precedes_start || cli.options.verbose || matches!(cli.command, Command::Watch(_));
+    report::logging::start(cli.options.log_level(), is_service);
+}
+
+fn warn_of_file_problems(cli: &Cli) {
+    let mut problems = Vec::new();
+    if !cli.command.needs_usable_file() {
+        problems.extend(&cli.options.file_problems.failure);
     }
-    if command.has_no_rules() {
-        let failure = options
-            .from_file
-            .failure
-            .iter()
-            .filter(|_| !matches!(command, Command::Restore(_) | Command::Relocate(_) | Command::Erase(_)));
-        report::say_all(failure.chain(&options.from_file.doubts).map(|problem| (Level::Warning, problem)));
-    }
-    if !matches!(command, Command::Watch(_) | Command::Pick(_)) && assignment.is_none() {
-        // Without a handler the signals keep their default, which is right everywhere but in PID 1.
-        let _ = crate::sys::signals::exit_on_stop(|signal| 128 + signal, true);
-    }
+    problems.extend(&cli.options.file_problems.doubts);
+    report::say_all(problems.into_iter().map(|problem| (Level::Warning, problem)));
+}
+
+fn execute(cli: Cli, invocation: &Invocation, assignment: Option<Assignment>) -> ExitCode {
+    let Cli { command, options } = cli;
     let result = match command {
         Command::Run(run) => return run.execute(&options, assignment),
         // A scan that was cut short leaves nothing to put on record.
-        Command::Scan(_) if matches!(assignment, Some(Assignment { role: Role::Aftermath(_), .. })) => Ok(Exit::Done),
-        Command::Scan(scan) => scan.execute(&options),
+        Command::Scan(_) if matches!(assignment, Some(Assignment { role: Role::RecordFailure(_), .. })) => {
+            Ok(Exit::Done)
+        }
+        Command::Scan(scan) => scan.execute(&options, invocation),
         Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
-        Command::Watch(watch) => watch.execute(&options, assignment),
+        Command::Watch(watch) => watch.execute(&options, invocation, assignment),
         Command::Health(health) => health.execute(&options),
-        Command::Schedule(schedule) => schedule.execute(&options),
+        Command::Schedule(schedule) => schedule.execute(&options, invocation),
         Command::Sessions(sessions) => sessions.execute(&options),
         Command::Pick(pick) => pick.execute(&options),
         Command::Delete(delete) => delete.execute(&options),
@@ -240,55 +239,73 @@ pub fn main() -> ExitCode {
         Command::Show(show) => show.execute(&options),
         Command::Export(export) => export.execute(&options),
         Command::Skills => skills::execute(&options),
-        Command::Completions { shell } => completions(shell),
+        Command::Completions { shell } => print_completions(shell),
     };
-    ExitCode::from(Exit::reporting(result, &options) as u8)
+    Exit::reporting(result, &options).into()
 }
 
-/// Without the policy file.
-fn definition() -> clap::Command {
-    precedence::definition(&paths::Tilde::given(), &Default::default())
+/// The exit status that a shell gives a process that this signal has ended.
+fn status_after_signal(signal: i32) -> i32 {
+    128 + signal
 }
 
 fn is_stdout(file: &Path) -> bool {
     file.as_os_str() == "-"
 }
 
-fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut definition(), "opencode-janitor", &mut script);
-    report::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Done)
+    clap_complete::generate(shell, &mut settings::definition(), "opencode-janitor", &mut script);
+    report::print(&String::from_utf8_lossy(&script))?;
+    Ok(Exit::Done)
 }
 
 #[cfg(test)]
 mod tests {
+    use clap::CommandFactory;
+    use clap_mangen::Man;
+
+    use super::{Cli, settings};
+
     #[test]
     fn the_definition_is_consistent() {
-        super::definition().debug_assert();
+        settings::definition().debug_assert();
     }
 
-    /// `INSTA_UPDATE=always` writes it anew.
+    /// With `INSTA_UPDATE=always`, this test writes the page anew.
     #[test]
     fn the_man_page_is_that_of_the_definition() {
-        let (definition, mut page) =
-            (<super::Cli as clap::CommandFactory>::command().disable_help_subcommand(true), Vec::new());
-        let whole = clap_mangen::Man::new(definition.clone());
-        whole.render_title(&mut page).unwrap();
-        whole.render_name_section(&mut page).unwrap();
-        whole.render_synopsis_section(&mut page).unwrap();
-        whole.render_options_section(&mut page).unwrap();
-        for command in definition.get_subcommands() {
-            let (one, mut text) = (clap_mangen::Man::new(command.clone().disable_help_flag(true)), Vec::new());
-            one.render_description_section(&mut text).unwrap();
-            one.render_options_section(&mut text).unwrap();
-            let text = String::from_utf8(text).unwrap().replace(".SH DESCRIPTION\n", "").replace(".SH ", ".SS ");
-            page.extend(format!(".SH \"COMMAND {}\"\n{text}", command.get_name()).bytes());
-        }
-        whole.render_extra_section(&mut page).unwrap();
+        let page = man_page();
         let file = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/opencode-janitor.1");
         if std::env::var("INSTA_UPDATE").is_ok_and(|update| update == "always") {
             std::fs::write(file, &page).unwrap();
         }
         assert!(std::fs::read(file).unwrap() == page, "{file} is out of date");
+    }
+
+    /// One page for the whole program, with a section for each subcommand.
+    fn man_page() -> Vec<u8> {
+        let definition = Cli::command().disable_help_subcommand(true);
+        let man = Man::new(definition.clone());
+        let mut page = Vec::new();
+        man.render_title(&mut page).unwrap();
+        man.render_name_section(&mut page).unwrap();
+        man.render_synopsis_section(&mut page).unwrap();
+        man.render_options_section(&mut page).unwrap();
+        for subcommand in definition.get_subcommands() {
+            page.extend(man_section(subcommand).bytes());
+        }
+        man.render_extra_section(&mut page).unwrap();
+        page
+    }
+
+    fn man_section(subcommand: &clap::Command) -> String {
+        let man = Man::new(subcommand.clone().disable_help_flag(true));
+        let mut text = Vec::new();
+        man.render_description_section(&mut text).unwrap();
+        man.render_options_section(&mut text).unwrap();
+        // The subcommand's own sections become subsections.
+        let text = String::from_utf8(text).unwrap().replace(".SH DESCRIPTION\n", "").replace(".SH ", ".SS ");
+        format!(".SH \"COMMAND {}\"\n{text}", subcommand.get_name())
     }
 }

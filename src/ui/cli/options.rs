@@ -2,16 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::precedence::FromFile;
+use super::settings::FileProblems;
 use crate::agents::{self, AgentFilter};
 use crate::engine::Janitor;
 use crate::model::text::shell_word;
 use crate::sys::{self, Home, Mounts};
 
+/// The heading in the help of the flags that say which files to work on.
 pub const WHERE: &str = "Where";
 
 #[derive(Args)]
@@ -39,12 +40,12 @@ pub struct Options {
     tmp_dir: Option<PathBuf>,
     /// Where removed content goes [default: .local/share/opencode-janitor/archive in the home]
     #[arg(long, global = true, env = "JANITOR_ARCHIVE_DIR", value_name = "DIR", help_heading = WHERE)]
-    archive_dir: Option<PathBuf>,
+    pub archive_dir: Option<PathBuf>,
     /// No agent is running on the other side of a shared folder, such as the host of Docker Desktop
     #[arg(long, global = true, env = "JANITOR_ASSUME_STOPPED", value_parser = BoolishValueParser::new(), help_heading = WHERE)]
     assume_stopped: bool,
     /// Whose files to work on, or `all`; `scan` names the agents that it finds
-    #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = selection, help_heading = WHERE)]
+    #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = parse_agents, help_heading = WHERE)]
     agent: AgentFilter,
     /// Print one JSON document instead of text
     #[arg(long, global = true, env = "JANITOR_JSON", value_parser = BoolishValueParser::new())]
@@ -55,76 +56,106 @@ pub struct Options {
     /// Of a pass, say only warnings and errors
     #[arg(long, short, global = true, env = "JANITOR_QUIET", value_parser = BoolishValueParser::new())]
     pub quiet: bool,
-    /// Whether the home is one of many.
+    /// Whether this process is a child of `--homes`, which works on one of the homes.
     #[arg(skip)]
     pub is_member: bool,
     #[arg(skip)]
-    pub from_file: FromFile,
+    pub file_problems: FileProblems,
 }
 
-fn selection(typed: &str) -> Result<AgentFilter, String> {
-    let mut selection = AgentFilter { named: Vec::new(), is_all: false };
-    for name in typed.split(',').map(|name| name.trim().to_lowercase()) {
-        match agents::ids().find(|id| id.name == name || id.title.to_lowercase().replace(' ', "-") == name) {
-            Some(id) => selection.named.push(id),
-            None if name == "all" => selection.is_all = true,
-            None => {
-                let names: Vec<_> = agents::ids().map(|id| id.name).collect();
-                return Err(format!("\"{name}\" is not one of {} and all", names.join(", ")));
-            }
+/// A flag with one path as its value.
+pub struct PathFlag<'a> {
+    pub key: &'static str,
+    pub path: &'a Path,
+}
+
+fn path_flags<'a>(key: &'static str, paths: &'a [PathBuf]) -> impl Iterator<Item = PathFlag<'a>> {
+    paths.iter().map(move |path| PathFlag { key, path })
+}
+
+/// Parses the value of `--agent`. An agent can be given by its name or by its title, with hyphens for spaces.
+fn parse_agents(typed: &str) -> Result<AgentFilter, String> {
+    let mut filter = AgentFilter { named: Vec::new(), is_all: false };
+    for name in typed.split(',') {
+        let name = name.trim().to_lowercase();
+        let agent = agents::ids().find(|id| id.name == name || id.title.to_lowercase().replace(' ', "-") == name);
+        if let Some(id) = agent {
+            filter.named.push(id);
+        } else if name == "all" {
+            filter.is_all = true;
+        } else {
+            let names: Vec<_> = agents::ids().map(|id| id.name).collect();
+            return Err(format!("\"{name}\" is not one of {} and all", names.join(", ")));
         }
     }
-    Ok(selection)
+    Ok(filter)
 }
 
 impl Options {
+    /// The level that `--verbose` or `--quiet` asks for.
     pub fn log_level(&self) -> Option<log::LevelFilter> {
-        self.verbose.then_some(log::LevelFilter::Debug).or(self.quiet.then_some(log::LevelFilter::Warn))
+        if self.verbose {
+            Some(log::LevelFilter::Debug)
+        } else if self.quiet {
+            Some(log::LevelFilter::Warn)
+        } else {
+            None
+        }
     }
 
-    /// A file that cannot be used may have said to keep what the defaults remove.
+    /// Fails if the policy file cannot be used, because it may have said to keep what the defaults remove.
     pub fn require_usable_file(&self) -> Result<()> {
-        self.from_file.failure.clone().map_or(Ok(()), |problem| Err(problem.into()))
+        if let Some(problem) = &self.file_problems.failure {
+            bail!(problem.clone());
+        }
+        Ok(())
     }
 
-    /// The folders and files that are named apart from the home, each with its flag.
-    pub fn parts(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        let parts = [
-            ("data-dir", self.data_dir.as_slice()),
-            ("config-dir", self.config_dir.as_slice()),
-            ("state-dir", self.state_dir.as_slice()),
-            ("db", &self.db),
-            ("tmp-dir", self.tmp_dir.as_slice()),
-        ];
-        parts.into_iter().flat_map(|(flag, paths)| paths.iter().map(move |path| (flag, path.as_path())))
+    /// The agent's folders and files that are named apart from the home.
+    pub fn parts_of_home(&self) -> impl Iterator<Item = PathFlag<'_>> {
+        path_flags("data-dir", self.data_dir.as_slice())
+            .chain(path_flags("config-dir", self.config_dir.as_slice()))
+            .chain(path_flags("state-dir", self.state_dir.as_slice()))
+            .chain(path_flags("db", &self.db))
+            .chain(path_flags("tmp-dir", self.tmp_dir.as_slice()))
     }
 
-    /// The flags that a command needs to reach the same home and archive, each after a space.
+    /// The flags that another command needs to reach the same home and archive, each after a space.
     pub fn locations(&self) -> String {
-        let given = [
-            ("home", self.home.as_slice()),
-            ("data-dir", self.data_dir.as_slice()),
-            ("state-dir", self.state_dir.as_slice()),
-            ("db", &self.db),
-            ("archive-dir", self.archive_dir.as_slice()),
-        ];
-        let flag = |name, path: &PathBuf| {
-            format!(" --{name} {}", shell_word(&std::path::absolute(path).unwrap_or(path.clone()).to_string_lossy()))
-        };
-        given.iter().flat_map(|(name, paths)| paths.iter().map(move |path| flag(name, path))).collect()
+        let flags = path_flags("home", self.home.as_slice())
+            .chain(path_flags("data-dir", self.data_dir.as_slice()))
+            .chain(path_flags("state-dir", self.state_dir.as_slice()))
+            .chain(path_flags("db", &self.db))
+            .chain(path_flags("archive-dir", self.archive_dir.as_slice()));
+        let mut text = String::new();
+        for PathFlag { key, path } in flags {
+            let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+            text += &format!(" --{key} {}", shell_word(&absolute.to_string_lossy()));
+        }
+        text
     }
 
+    /// The janitor for this home, after checking that no link of another user leads out of it.
     pub fn janitor(&self) -> Result<Janitor> {
         let janitor = self.locate()?;
-        let home = &janitor.home;
-        let roots = [&home.data, &home.config, &Some(home.own.clone()), &self.archive_dir];
-        let roots: Vec<PathBuf> = roots.into_iter().flatten().chain(&home.databases).cloned().collect();
+        let roots = self.roots(&janitor.home);
         crate::model::explain_permissions_with(move || sys::permission_hint(&roots));
         janitor.require_no_foreign_links()?;
         Ok(janitor)
     }
 
-    /// Only for finding out where things are. Work needs [`Self::janitor`].
+    /// The paths whose owners may explain a permission error.
+    fn roots(&self, home: &Home) -> Vec<PathBuf> {
+        let mut roots = Vec::new();
+        roots.extend(home.data.clone());
+        roots.extend(home.config.clone());
+        roots.push(home.own.clone());
+        roots.extend(self.archive_dir.clone());
+        roots.extend(home.databases.iter().cloned());
+        roots
+    }
+
+    /// A janitor that is only good for finding out where things are. Any work needs [`Self::janitor`].
     pub fn locate(&self) -> Result<Janitor> {
         let home = Home::locate(Mounts {
             home: self.home.clone(),
@@ -141,7 +172,7 @@ impl Options {
     }
 }
 
-/// One definition for every command that makes a pass, so that none can overlook the variable.
+// Every command that makes a pass shares this flag, so that none can overlook `JANITOR_DRY_RUN`.
 #[derive(Args)]
 pub struct DryRun {
     /// List what would be done, and change nothing

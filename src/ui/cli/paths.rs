@@ -1,35 +1,33 @@
-//! Every path on the command line, in a variable or in the policy file. No shell has expanded its `~`.
+//! Resolves the paths on the command line, in variables and in the policy file.
+//!
+//! A shell may never have seen them, so a leading `~` is expanded here. It stands for the agent's home.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use clap::Arg;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 
-use crate::sys::{own_home, variable};
+use super::settings::key_of;
+use crate::sys::own_home;
 
-/// The ids of the flags whose folder, if it is outside the homes, has a folder for each. Many homes must neither read
-/// each other's archives nor rotate each other's backups.
-pub const SHARED_FOLDERS: [&str; 3] = ["archive_dir", "backup_dir", "scratch_dir"];
+/// With `--homes`, each home gets a subfolder in these folders if they are outside it. Homes must neither read each
+/// other's archives nor rotate each other's backups.
+const FOLDERS_SHARED_BY_HOMES: [&str; 3] = ["archive-dir", "backup-dir", "scratch-dir"];
 
 /// What `~` stands for.
 #[derive(Clone)]
 pub enum Tilde {
     /// The agent's home, if one is known.
     Home(Option<PathBuf>),
-    /// Each home in this folder in turn, for the process that only starts their passes.
+    /// Each home in this folder. This is for the parent process of `--homes`, which only starts their passes.
     EachOf(PathBuf),
-    /// The one of many homes whose turn it is.
+    /// The home that this child process of `--homes` works on.
     Member(PathBuf),
 }
 
 impl Tilde {
-    /// The other paths are parsed in no order, so `--home` and `--homes` are looked up by hand.
-    pub fn given() -> Self {
-        let homes = typed("--homes").or(variable("JANITOR_HOMES").filter(|_| typed("--home").is_none()));
-        homes.and_then(|homes| expanded(homes.into(), own_home()).ok()).map_or(Self::Home(one_home()), Self::EachOf)
-    }
-
+    /// The path that replaces `~`.
     pub fn path(&self) -> Option<PathBuf> {
         match self {
             Self::Home(home) => home.clone(),
@@ -37,68 +35,102 @@ impl Tilde {
             Self::Member(home) => Some(home.clone()),
         }
     }
+
+    /// The home that this process works on itself, if there is one.
+    pub fn single_home(&self) -> Option<&Path> {
+        match self {
+            Self::Home(home) => home.as_deref(),
+            Self::EachOf(_) => None,
+            Self::Member(home) => Some(home),
+        }
+    }
 }
 
+/// A placeholder for the homes in a folder. It shows which paths were written with `~`, and is never opened.
 pub fn any_home_in(homes: &Path) -> PathBuf {
     homes.join("*")
 }
 
+/// The word that stands for the flag's value in the help.
+fn value_name(arg: &Arg) -> Option<&str> {
+    Some(arg.get_value_names()?.first()?.as_str())
+}
+
 pub fn takes_a_path(arg: &Arg) -> bool {
-    arg.get_value_names().is_some_and(|names| ["DIR", "FILE", "PATH"].contains(&names[0].as_str()))
+    matches!(value_name(arg), Some("DIR" | "FILE" | "PATH"))
 }
 
-/// A flag's value for a command that starts in another folder. That one expands `~` itself, for each home.
-pub fn from_anywhere(arg: &Arg, value: &std::ffi::OsStr) -> PathBuf {
-    let is_relative = takes_a_path(arg) && !Path::new(value).starts_with("~");
-    is_relative.then(|| std::path::absolute(value).ok()).flatten().unwrap_or_else(|| value.into())
+/// A flag's value for a command that starts in another folder. A `~` stays, because that command expands it for each
+/// home.
+pub fn from_anywhere(arg: &Arg, value: &OsStr) -> PathBuf {
+    if takes_a_path(arg)
+        && !Path::new(value).starts_with("~")
+        && let Ok(absolute) = std::path::absolute(value)
+    {
+        return absolute;
+    }
+    value.into()
 }
 
-/// Makes each folder's path absolute, and a leading `~` in any path the agent's home.
-pub fn resolve(arg: Arg, tilde: &Tilde) -> Arg {
+/// If `arg` takes a path, gives it a value parser that expands `~` and makes the path of a folder absolute.
+pub fn resolving(arg: Arg, tilde: &Tilde) -> Arg {
     if !takes_a_path(&arg) {
         return arg;
     }
-    let is_folder = arg.get_value_names().is_some_and(|names| names[0] == "DIR");
-    let home = home_for(arg.get_long().unwrap_or_default(), tilde);
-    let is_member = matches!(tilde, Tilde::Member(_));
-    let has_a_folder_each = is_member && SHARED_FOLDERS.contains(&arg.get_id().as_str());
-    arg.value_parser(PathBufValueParser::new().try_map(move |path| {
-        let path = expanded(path, home.clone())?;
-        let path = if is_folder { std::path::absolute(path).map_err(|error| error.to_string())? } else { path };
-        let name =
-            home.as_ref().filter(|home| has_a_folder_each && !path.starts_with(home)).and_then(|home| home.file_name());
-        Ok::<_, String>(name.map_or(path.clone(), |name| path.join(name)))
-    }))
+    let key = key_of(&arg);
+    let resolver = Resolver {
+        home: home_for(key, tilde),
+        is_folder: value_name(&arg) == Some("DIR"),
+        has_subfolder_for_home: matches!(tilde, Tilde::Member(_)) && FOLDERS_SHARED_BY_HOMES.contains(&key),
+    };
+    arg.value_parser(PathBufValueParser::new().try_map(move |path| resolver.resolve(path)))
 }
 
-/// What `~` means in the value of this flag.
-pub fn home_for(long: &str, tilde: &Tilde) -> Option<PathBuf> {
-    match long {
+/// Resolves the values of one flag.
+#[derive(Clone)]
+struct Resolver {
+    home: Option<PathBuf>,
+    is_folder: bool,
+    has_subfolder_for_home: bool,
+}
+
+impl Resolver {
+    fn resolve(&self, path: PathBuf) -> Result<PathBuf, String> {
+        let mut path = expand_tilde(path, self.home.clone())?;
+        if self.is_folder {
+            path = std::path::absolute(path).map_err(|error| error.to_string())?;
+        }
+        if self.has_subfolder_for_home
+            && let Some(home) = &self.home
+            && !path.starts_with(home)
+            && let Some(name) = home.file_name()
+        {
+            path.push(name);
+        }
+        Ok(path)
+    }
+}
+
+/// What `~` means in the value of the flag `key`. In the flags that name the agent's home, it is this user's home.
+pub fn home_for(key: &str, tilde: &Tilde) -> Option<PathBuf> {
+    match key {
         "home" | "homes" => own_home(),
-        "policy" => one_home(),
         _ => tilde.path(),
     }
 }
 
-pub fn expanded(path: PathBuf, home: Option<PathBuf>) -> Result<PathBuf, String> {
-    match (path.strip_prefix("~"), path.components().next()) {
-        (Ok(below), _) => Ok(home.ok_or("~ means the home, and there is none; write the whole path")?.join(below)),
-        (_, Some(Component::Normal(first))) if first.as_encoded_bytes().starts_with(b"~") && path != first => {
-            Err("~ with a name is another user's home, which is not looked up; write the whole path".into())
-        }
-        _ => Ok(path),
+/// Replaces a leading `~` by `home`. The error says why that cannot be done.
+pub fn expand_tilde(path: PathBuf, home: Option<PathBuf>) -> Result<PathBuf, String> {
+    if let Ok(below_home) = path.strip_prefix("~") {
+        let home = home.ok_or("~ means the home, and there is none; write the whole path")?;
+        return Ok(home.join(below_home));
     }
-}
-
-fn one_home() -> Option<PathBuf> {
-    match typed("--home").or(variable("JANITOR_HOME")) {
-        Some(given) => expanded(given.into(), own_home()).ok(),
-        None => own_home(),
+    // A name such as `~notes` with nothing after it is an ordinary file.
+    if let Some(Component::Normal(first)) = path.components().next()
+        && first.as_encoded_bytes().starts_with(b"~")
+        && path != first
+    {
+        return Err("~ with a name is another user's home, which is not looked up; write the whole path".into());
     }
-}
-
-fn typed(flag: &str) -> Option<OsString> {
-    let arguments: Vec<OsString> = std::env::args_os().take_while(|argument| argument != "--").collect();
-    let apart = arguments.windows(2).find(|pair| pair[0] == flag).map(|pair| pair[1].clone());
-    apart.or(arguments.iter().find_map(|word| Some(word.to_str()?.strip_prefix(flag)?.strip_prefix('=')?.into())))
+    Ok(path)
 }

@@ -1,4 +1,4 @@
-//! `pick`: choose what goes, on a screen.
+//! `pick`: lets the user choose on a screen what goes.
 
 use std::io::{IsTerminal, stdin, stdout};
 
@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 
-use super::{DryRun, Exit, Options};
+use super::{DryRun, Exit, Options, status_after_signal};
 use crate::model::text::counted;
-use crate::model::{Level, Mode, Outcome, Problem, Refusal};
+use crate::model::{Level, Mode, Outcome, Problem, Refusal, usage};
 use crate::ui::pick::{self, Finished};
 use crate::ui::report;
 
@@ -26,54 +26,68 @@ pub struct Pick {
 impl Pick {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         if self.preview.dry_run {
-            return Err(crate::model::usage(
+            return Err(usage(
                 "`pick` has no dry run, and writes nothing until you confirm; unset --dry-run or JANITOR_DRY_RUN",
             ));
         }
-        if !stdin().is_terminal()
-            || !stdout().is_terminal()
-            || std::env::var_os("TERM").is_some_and(|term| term == "dumb")
-        {
+        if !has_terminal() {
             let problem = Problem::new("there is none here")
                 .hint("add -it to `docker run`; or list with `sessions`, and remove with `delete SESSION`");
             return Err(anyhow!(problem).context(Refusal::Usage("`pick` needs a terminal".into())));
         }
-        let visit =
-            pick::run(&options.janitor()?, self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?)?;
-        // The screen is gone by now, and the way back should outlast it.
-        let exits: Vec<Exit> = visit.results.iter().map(recount).collect::<Result<_>>()?;
+        let janitor = options.janitor()?;
+        let policy = self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?;
+        let visit = pick::run(&janitor, policy)?;
+
+        // The screen is gone by now. What was done, and how to undo it, should still be there to read.
+        let mut exits = Vec::new();
+        for finished in &visit.results {
+            exits.push(print_result(finished)?);
+        }
         if visit.was_writing {
             report::say("Stopped midway. Nothing is lost: `history` shows how far it came.");
         } else if exits.is_empty() {
             report::say("Nothing was changed.");
         }
         if let Some(signal) = visit.signal {
-            std::process::exit(128 + signal);
+            std::process::exit(status_after_signal(signal));
         }
-        Ok(if exits.contains(&Exit::Failed) { Exit::Failed } else { exits.last().copied().unwrap_or(Exit::Done) })
+        if exits.contains(&Exit::Failed) {
+            return Ok(Exit::Failed);
+        }
+        // Work that had to wait may have been done at a later try, so the last status counts.
+        Ok(exits.last().copied().unwrap_or(Exit::Done))
     }
 }
 
-fn recount(finished: &Finished) -> Result<Exit> {
-    let (outcomes, notices): (Vec<&Outcome>, _) = match finished {
+fn has_terminal() -> bool {
+    let is_dumb = std::env::var_os("TERM").is_some_and(|term| term == "dumb");
+    stdin().is_terminal() && stdout().is_terminal() && !is_dumb
+}
+
+/// Prints what one piece of work did, and returns the exit status that it would have had as a command.
+fn print_result(finished: &Finished) -> Result<Exit> {
+    match finished {
         Finished::Cleaned(pass) => {
             report::print(&format!("{}\n", report::pass::summary(pass)))?;
-            if let Some(run) = pass.run.as_ref().filter(|_| pass.is_restorable()) {
+            if let Some(run) = &pass.run
+                && pass.is_restorable()
+            {
                 report::print(&format!("To bring it back: opencode-janitor restore --run {run}\n"))?;
             }
-            (pass.outcomes().collect(), &pass.notices)
+            report::pass::say_problems(pass.outcomes(), &pass.notices);
+            Ok(Exit::of(pass.outcomes(), &pass.notices))
         }
         Finished::Restored(restoration) => {
-            let outcomes: Vec<_> = restoration.sessions.iter().map(|(_, outcome)| outcome).collect();
-            let restored = outcomes.iter().filter(|outcome| ***outcome == Outcome::Done).count();
+            let outcomes = restoration.sessions.iter().map(|(_, outcome)| outcome);
+            let restored = outcomes.clone().filter(|outcome| **outcome == Outcome::Done).count();
             report::print(&format!("Restored {}.\n", counted(restored, "session")))?;
-            (outcomes, &restoration.notices)
+            report::pass::say_problems(outcomes.clone(), &restoration.notices);
+            Ok(Exit::of(outcomes, &restoration.notices))
         }
         Finished::Failed(problem) => {
             report::say_problem(Level::Error, problem);
-            return Ok(Exit::Failed);
+            Ok(Exit::Failed)
         }
-    };
-    report::pass::say_problems(outcomes.iter().copied(), notices);
-    Ok(Exit::of(outcomes, notices))
+    }
 }

@@ -1,4 +1,4 @@
-//! The flags that make up the rules. The field comments are the help text.
+//! The flags that make up the rules. The doc comment of each field is its help text.
 
 use std::path::PathBuf;
 
@@ -7,14 +7,14 @@ use clap::builder::BoolishValueParser;
 use clap::{Args, ValueEnum};
 
 use super::Options;
-use super::variables::add_protections;
 use crate::model::units::{Age, Size};
 use crate::model::{Area, Events, Mode, Policy, RecoveryOptions, Rules, Snapshots};
 
+// The headings in the help.
 const CLEANING: &str = "Cleaning (removes no conversation)";
 const CONTENT: &str = "Content rules (off unless given; archived first)";
 const PROTECTION: &str = "Protection";
-const WAY_BACK: &str = "The way back";
+const RECOVERY: &str = "The way back";
 
 #[derive(Clone, Debug, Args)]
 pub struct RuleFlags {
@@ -52,10 +52,10 @@ pub struct RuleFlags {
     #[arg(long, env = "JANITOR_WARN_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.warn_size, help_heading = CLEANING)]
     warn_size: Size,
     /// Work only on these areas
-    #[arg(long, env = "JANITOR_ONLY", value_name = "AREA,…", value_delimiter = ',', value_parser = area, help_heading = CLEANING)]
+    #[arg(long, env = "JANITOR_ONLY", value_name = "AREA,…", value_delimiter = ',', value_parser = parse_area, help_heading = CLEANING)]
     only: Vec<Area>,
     /// Leave these areas alone: logs, config, snapshots, output, database, caches, media
-    #[arg(long, env = "JANITOR_SKIP", value_name = "AREA,…", value_delimiter = ',', value_parser = area, help_heading = CLEANING)]
+    #[arg(long, env = "JANITOR_SKIP", value_name = "AREA,…", value_delimiter = ',', value_parser = parse_area, help_heading = CLEANING)]
     skip: Vec<Area>,
     /// Put the working copy of a rebuild here, such as on another disk
     #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR", help_heading = CLEANING)]
@@ -83,7 +83,7 @@ pub struct RuleFlags {
     #[arg(long, env = "JANITOR_SUBAGENTS_OLDER_THAN", value_name = "AGE", allow_hyphen_values = true, help_heading = CONTENT)]
     subagents_older_than: Option<Age>,
     /// Delete the least recently active sessions until the database fits
-    #[arg(long, env = "JANITOR_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, value_parser = budget, help_heading = CONTENT)]
+    #[arg(long, env = "JANITOR_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, value_parser = parse_budget, help_heading = CONTENT)]
     max_size: Option<Size>,
 
     /// Never delete the newest N sessions of a project (at least 1)
@@ -106,29 +106,29 @@ pub struct RuleFlags {
 #[derive(Clone, Debug, Args)]
 pub struct RecoveryFlags {
     /// Remove content without archiving it; it cannot be restored
-    #[arg(long, env = "JANITOR_NO_ARCHIVE", value_parser = BoolishValueParser::new(), help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_NO_ARCHIVE", value_parser = BoolishValueParser::new(), help_heading = RECOVERY)]
     no_archive: bool,
     /// Remove archives older than this [default: keep for good]
-    #[arg(long, env = "JANITOR_ARCHIVE_MAX_AGE", value_name = "AGE", allow_hyphen_values = true, help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_ARCHIVE_MAX_AGE", value_name = "AGE", allow_hyphen_values = true, help_heading = RECOVERY)]
     archive_max_age: Option<Age>,
     /// Remove the oldest archives of earlier passes above this total
-    #[arg(long, env = "JANITOR_ARCHIVE_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_ARCHIVE_MAX_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = RECOVERY)]
     archive_max_size: Option<Size>,
     /// Make a verified copy of the whole database here before changing it
-    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR", help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR", help_heading = RECOVERY)]
     backup_dir: Option<PathBuf>,
     /// Keep this many backups of each database
-    #[arg(long, env = "JANITOR_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Rules::DEFAULT.recovery.backup_keep, help_heading = WAY_BACK)]
+    #[arg(long, env = "JANITOR_BACKUP_KEEP", value_name = "N", value_parser = clap::value_parser!(u32).range(1..), default_value_t = Rules::DEFAULT.recovery.backup_keep, help_heading = RECOVERY)]
     backup_keep: u32,
 }
 
 impl RuleFlags {
+    /// The policy for a pass. It holds the content rules back if the policy file is understood only in part.
     pub fn policy(&self, mode: Mode, options: &Options) -> Result<Policy> {
         options.require_usable_file()?;
-        let mut policy = Policy { mode, ..Rules::from(self.clone()).into() };
-        add_protections(&mut policy.rules);
-        options.from_file.add_protections(&mut policy.rules);
-        policy.hold_back_for(&options.from_file.doubts);
+        let mut policy = Policy::from(Rules::from(self.clone()));
+        policy.mode = mode;
+        policy.hold_back_for(&options.file_problems.doubts);
         Ok(policy)
     }
 }
@@ -180,14 +180,17 @@ impl From<RecoveryFlags> for RecoveryOptions {
     }
 }
 
-fn area(typed: &str) -> Result<Area, &'static str> {
-    Area::from_str(typed.trim(), true)
-        .or(Err("the areas are logs, config, snapshots, output, database, caches and media"))
+fn parse_area(typed: &str) -> Result<Area, &'static str> {
+    let ignore_case = true;
+    Area::from_str(typed.trim(), ignore_case)
+        .map_err(|_| "the areas are logs, config, snapshots, output, database, caches and media")
 }
 
-fn budget(typed: &str) -> Result<Size, String> {
-    match if typed.trim() == "0" { Size(0) } else { typed.parse()? } {
-        Size(0) => Err("a budget of zero would delete every session; leave the option out for no budget".into()),
-        size => Ok(size),
+fn parse_budget(typed: &str) -> Result<Size, String> {
+    // A bare 0 should get the message below, and not one about its missing unit.
+    let size = if typed.trim() == "0" { Size(0) } else { typed.parse()? };
+    if size == Size(0) {
+        return Err("a budget of zero would delete every session; leave the option out for no budget".into());
     }
+    Ok(size)
 }

@@ -1,22 +1,31 @@
-//! `run`: a pass, and then the user's command in our place, whatever went wrong before.
+//! `run`: makes a pass, and then becomes the user's command, whatever went wrong in the pass.
+//!
+//! The pass is made by a child process. The parent only waits for it, and then starts the command.
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::Args;
 
-use super::child::{self, Assignment, Job, LONGEST_STALL, Limits, Role, Word};
+use super::child::{self, Assignment, Message, Role};
+use super::clean::Listing;
+use super::supervisor::{self, Job, SHORT_STALL};
 use super::{DryRun, Exit, Options, clean};
 use crate::engine::{Janitor, Pass};
-use crate::model::Mode;
 use crate::model::units::Age;
+use crate::model::{Mode, Policy};
 use crate::sys::process;
 use crate::ui::report;
 
-/// The agent can start beside a live pass, so this is only for one that is about to end.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long to wait for another janitor's live pass. The agent can start beside such a pass, so it is only worth waiting
+/// for one that is about to end.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(1);
+
+// The statuses that a shell gives for a command that it cannot run.
+const COMMAND_NOT_FOUND: u8 = 127;
+const COMMAND_NOT_EXECUTABLE: u8 = 126;
 
 #[derive(Args)]
 pub struct Run {
@@ -34,31 +43,46 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self, options: &Options, assignment: Option<Assignment>) -> ExitCode {
-        let Some(assignment) = assignment else {
-            let limits = Limits { stall: Some(LONGEST_STALL), timeout: self.timeout };
-            if let Err(how) = child::pass(Job { limits, ..Job::default() }, true).exit {
-                log::error!("the cleaning {how}; the command starts all the same");
+        match assignment {
+            None => self.supervise_and_start(),
+            Some(assignment) => {
+                self.work_as_child(&assignment, options);
+                ExitCode::SUCCESS
             }
-            return become_command(&self.command);
-        };
-        self.timeout.and_then(|timeout| child::tell_parent(&Word::Timeout(timeout.0)));
-        match &assignment.role {
-            Role::Aftermath(how) => after_failure(&assignment, Some(how).filter(|_| !self.preview.dry_run), options),
-            _ => _ = Exit::reporting(self.clean(&assignment, options), options),
         }
-        ExitCode::SUCCESS
+    }
+
+    fn supervise_and_start(&self) -> ExitCode {
+        let job = Job { max_stall: Some(SHORT_STALL), timeout: self.timeout, ..Job::default() };
+        if let Err(cause) = supervisor::pass(job, Role::FIRST_PASS).exit {
+            log::error!("the cleaning {cause}; the command starts all the same");
+        }
+        become_command(&self.command)
+    }
+
+    fn work_as_child(&self, assignment: &Assignment, options: &Options) {
+        if let Some(timeout) = self.timeout {
+            child::tell_parent(&Message::Timeout(timeout.0));
+        }
+        if let Role::RecordFailure(message) = &assignment.role {
+            let to_record = if self.preview.dry_run { None } else { Some(message.as_str()) };
+            after_failure(assignment, to_record, options);
+        } else {
+            // The status does not matter, because the command starts in any case.
+            Exit::reporting(self.clean(assignment, options), options);
+        }
     }
 
     fn clean(&self, assignment: &Assignment, options: &Options) -> Result<Exit> {
         let janitor = options.janitor()?;
         let pass = self.pass(&janitor, assignment, options);
         if options.json {
-            return clean::present(&pass, &janitor.home, options, false, None);
+            return clean::present(&pass, &janitor.home, options, Listing::ByKind, None);
         }
-        // Stdout belongs to the command.
+        // The report goes to stderr, because stdout belongs to the command.
         if !pass.actions.is_empty() {
-            let (locations, lists_each) = (&options.locations(), options.verbose);
-            let telling = report::pass::Telling { locations, lists_each, bytes_now: None };
+            let locations = options.locations();
+            let telling = report::pass::Telling { locations: &locations, lists_each: options.verbose, bytes_now: None };
             let text: String = report::pass::text(&pass, &janitor.home, &telling).collect();
             report::say(text.trim_end());
         }
@@ -66,37 +90,51 @@ impl Run {
         Ok(Exit::Done)
     }
 
+    /// Makes the pass, and announces the agent's start whatever becomes of the pass.
     fn pass(&self, janitor: &Janitor, assignment: &Assignment, options: &Options) -> Pass {
-        let mode = Mode { precedes_start: true, lock_timeout: Some(PATIENCE), ..Mode::default() };
-        let made = self.rules.policy(mode, options).and_then(|policy| {
-            if self.preview.dry_run {
-                return Ok((Pass::preview(janitor, &policy), None));
+        let mode = Mode { precedes_start: true, lock_timeout: Some(LOCK_TIMEOUT), ..Mode::default() };
+        let policy = self.rules.policy(mode, options);
+        if self.preview.dry_run {
+            let pass = match policy {
+                Ok(policy) => Pass::preview(janitor, &policy),
+                Err(error) => Pass::not_previewed(&error),
+            };
+            assignment.announce_start(&janitor.home);
+            return pass;
+        }
+        match policy.and_then(|policy| clean_and_announce(janitor, &policy, assignment)) {
+            Ok(pass) => pass,
+            Err(error) => {
+                let pass = Pass::in_place_of(janitor, "run", &error);
+                assignment.announce_start(&janitor.home);
+                pass
             }
-            let (lock, notices) = janitor.lock_home(&policy)?;
-            Ok((Pass::under_lock(&lock, janitor, &policy, "run", notices), Some(lock)))
-        });
-        let (pass, _lock) = made.unwrap_or_else(|error| match self.preview.dry_run {
-            true => (Pass::not_previewed(&error), None),
-            false => (Pass::in_place_of(janitor, "run", &error), None),
-        });
-        // Under the lock, so that the next janitor cannot miss it.
-        assignment.announce_start(&janitor.home);
-        pass
+        }
     }
 }
 
-/// The child's part where there was no pass to do it.
-pub fn after_failure(assignment: &Assignment, how: Option<&String>, options: &Options) {
+/// Fails only if the home cannot be locked, and has then announced nothing.
+fn clean_and_announce(janitor: &Janitor, policy: &Policy, assignment: &Assignment) -> Result<Pass> {
+    let (lock, notices) = janitor.lock_home(policy)?;
+    let pass = Pass::under_lock(&lock, janitor, policy, "run", notices);
+    // The home is still locked, so the next janitor cannot miss the announcement.
+    assignment.announce_start(&janitor.home);
+    Ok(pass)
+}
+
+/// Does in a child what a failed pass has left undone: it announces the start, and records `failure` if there is one.
+pub fn after_failure(assignment: &Assignment, failure: Option<&str>, options: &Options) {
     let Ok(janitor) = options.janitor() else { return };
     assignment.announce_start(&janitor.home);
-    if let Some(how) = how {
-        Pass::failed(&janitor, "run", &anyhow::anyhow!("{how}"));
+    if let Some(message) = failure {
+        Pass::failed(&janitor, "run", &anyhow!("{message}"));
     }
 }
 
-/// Returns only if it cannot, with the status that a shell would give.
+/// Replaces this process by `command`. It returns only if that fails, with the status that a shell would give.
 pub fn become_command(command: &[OsString]) -> ExitCode {
     let error = process::become_command(&command[0], &command[1..]);
     log::error!("cannot run {}: {error}", command[0].display());
-    ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 })
+    let is_missing = error.kind() == std::io::ErrorKind::NotFound;
+    ExitCode::from(if is_missing { COMMAND_NOT_FOUND } else { COMMAND_NOT_EXECUTABLE })
 }

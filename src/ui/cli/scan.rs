@@ -1,18 +1,25 @@
-//! `scan`: where the space is.
+//! `scan`: shows where the space is, and what cleaning would free.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use clap::parser::ValueSource;
 
-use super::homes::{HomesFlag, PATIENT_STALL, Round};
+use super::homes::{HomesFlag, Round};
 use super::monitoring::Monitoring;
-use super::{Exit, Options, is_stdout};
+use super::options::WHERE;
+use super::settings::{self, Invocation, key_of};
+use super::supervisor::LONG_STALL;
+use super::{Exit, Options, is_stdout, paths};
+use crate::engine;
+use crate::model::text::one_line;
 use crate::model::{Mode, Place, usage};
 use crate::sys::{self, Saved};
 use crate::ui::report::commands::{Commands, Flag};
 use crate::ui::report::{self, html};
+
+/// These settings change only how a command reports, so the commands that a scan suggests leave them out.
+const OUTPUT_SETTINGS: [&str; 3] = ["json", "verbose", "quiet"];
 
 #[derive(Args)]
 pub struct Scan {
@@ -26,50 +33,55 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn execute(self, options: &Options) -> Result<Exit> {
-        if let Some(folder) = self.homes.folder(options) {
-            ensure!(self.html.is_none(), usage("--html is the page of one home, so name that with --home"));
-            return Round {
-                folder,
-                monitoring: &Monitoring::default(),
-                is_first: true,
-                stall: PATIENT_STALL,
-                has_headings: true,
-            }
-            .make(options);
-        }
-        let file = self.html.as_deref().filter(|file| !is_stdout(file));
-        let prints_page = self.html.is_some() && file.is_none();
+    pub fn execute(self, options: &Options, invocation: &Invocation) -> Result<Exit> {
+        let Some(folder) = self.homes.folder(options) else { return self.scan_home(options, invocation) };
+        ensure!(self.html.is_none(), usage("--html is the page of one home, so name that with --home"));
+        let round = Round {
+            folder,
+            monitoring: &Monitoring::default(),
+            is_first: true,
+            max_stall: LONG_STALL,
+            has_headings: true,
+        };
+        round.make(options)
+    }
+
+    fn scan_home(&self, options: &Options, invocation: &Invocation) -> Result<Exit> {
+        let page_file = self.html.as_deref().filter(|file| !is_stdout(file));
+        let prints_page = self.html.as_deref().is_some_and(is_stdout);
         ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
         let janitor = options.janitor()?;
-        if let Some(file) = file {
+        if let Some(file) = page_file {
             janitor.require_free_to_write(file)?;
             janitor.require_lasting(Saved::Page, file)?;
         }
+
         let policy = self.rules.policy(Mode::default(), options)?;
-        let scan = crate::engine::scan::Scan::take(&janitor, &policy);
-        let commands = Commands(flags_in_force());
-        let page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &commands);
+        let scan = engine::scan::Scan::take(&janitor, &policy);
+        let commands = Commands(flags_to_repeat(invocation));
+        let render_page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &commands);
+
         if prints_page {
-            report::print(&page())?;
+            report::print(&render_page())?;
         } else if options.json {
             report::print_json(report::scan::document(&scan, &janitor.home))?;
         } else {
             report::print(&report::scan::text(&scan, &janitor.home))?;
         }
         report::say_notices(&scan.notices);
-        if let Some(file) = file {
-            write_page(file, &page()).with_context(|| format!("cannot write {}", file.display()))?;
-            report::say(&format!("Wrote {}.", crate::model::text::one_line(&file.to_string_lossy())));
+        if let Some(file) = page_file {
+            write_page(file, &render_page()).with_context(|| format!("cannot write {}", file.display()))?;
+            report::say(&format!("Wrote {}.", one_line(&file.to_string_lossy())));
         }
-        if !(prints_page || options.json || options.is_member) {
-            report::scan::next_step(&scan, &commands).map_or(Ok(()), |line| report::print(&line))?;
+        let suggests_next_step = !prints_page && !options.json && !options.is_member;
+        if suggests_next_step && let Some(line) = report::scan::next_step(&scan, &commands) {
+            report::print(&line)?;
         }
         Ok(Exit::of([], &scan.notices))
     }
 }
 
-/// A new page is for its owner only. What is there already may be a mounted file or a pipe, and is written as it is.
+/// A new page is readable only by its owner. An existing file may be a mount or a pipe, so it is written in place.
 fn write_page(file: &Path, page: &str) -> std::io::Result<()> {
     if file.exists() {
         return std::fs::write(file, page);
@@ -77,28 +89,23 @@ fn write_page(file: &Path, page: &str) -> std::io::Result<()> {
     sys::replace(&Place::of_file(file), page.as_bytes(), 0o600)
 }
 
-/// What this scan was given, by flag or by variable, and so what a `clean` needs to free what it says.
-fn flags_in_force() -> Vec<Flag> {
-    let mut definition = super::definition();
-    let matches = definition.get_matches_mut();
-    let Some((scan, given)) = definition.find_subcommand("scan").zip(matches.subcommand_matches("scan")) else {
-        return Vec::new();
-    };
+/// The flags that a `clean` needs to free what this scan reports. They were typed, or are set by their variables.
+fn flags_to_repeat(invocation: &Invocation) -> Vec<Flag> {
     let mut flags = Vec::new();
-    for arg in scan.get_arguments() {
-        let (id, Some(name)) = (arg.get_id().as_str(), arg.get_long()) else { continue };
-        if ["html", "json", "help", "verbose", "quiet"].contains(&name)
-            || given.value_source(id).is_none_or(|from| from == ValueSource::DefaultValue)
-        {
+    for given in invocation.given_flags() {
+        let key = key_of(given.arg);
+        if OUTPUT_SETTINGS.contains(&key) {
             continue;
         }
-        let is_place = arg.get_help_heading() == Some(super::options::WHERE);
-        let flag = |value| Flag { name: format!("--{name}"), value, is_place };
-        let anywhere = |value| super::paths::from_anywhere(arg, value).to_string_lossy().into_owned();
-        if arg.get_action().takes_values() {
-            flags.extend(given.get_raw(id).into_iter().flatten().map(|value| flag(Some(anywhere(value)))));
-        } else if given.get_flag(id) {
-            flags.push(flag(None));
+        let name = format!("--{key}");
+        let is_place = given.arg.get_help_heading() == Some(WHERE);
+        for value in given.values {
+            if given.arg.get_action().takes_values() {
+                let value = paths::from_anywhere(given.arg, value).to_string_lossy().into_owned();
+                flags.push(Flag { name: name.clone(), value: Some(value), is_place });
+            } else if settings::parse_switch(value) == Some(true) {
+                flags.push(Flag { name: name.clone(), value: None, is_place });
+            }
         }
     }
     flags
