@@ -16,18 +16,18 @@ const AFTER_RESTORE: Age = Age(30 * DAY);
 /// What keeps the rules from deleting a session. It does not hold against the user's own choice.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Protection {
-    pub why: String,
+    pub why: Reason,
     /// Whether the rules may not trim the session or take anything else out of it either.
     pub is_untouchable: bool,
 }
 
 impl Protection {
     fn against_deletion(why: impl Into<Reason>) -> Self {
-        Self { why: why.into().to_string(), is_untouchable: false }
+        Self { why: why.into(), is_untouchable: false }
     }
 
     fn against_any_change(why: ProtectionReason) -> Self {
-        Self { why: Reason::from(why).to_string(), is_untouchable: true }
+        Self { why: why.into(), is_untouchable: true }
     }
 }
 
@@ -108,8 +108,7 @@ fn pass_down_to_subagents(protections: &mut [Option<Protection>], families: &Fam
             None => true,
         };
         if is_stronger {
-            protections[child] =
-                Some(Protection { why: Reason::from(ProtectionReason::ParentProtected).to_string(), is_untouchable });
+            protections[child] = Some(Protection { why: ProtectionReason::ParentProtected.into(), is_untouchable });
         }
     }
 }

@@ -59,7 +59,7 @@ fn why_session_stays(decisions: &Decisions, index: usize) -> Reason {
     match decisions.obstacle(index) {
         Some(Obstacle::Doubt(doubt)) => StayReason::Doubt(doubt.clone()).into(),
         Some(Obstacle::ClockMayBeWrong) => StayReason::ClockMayBeWrong.into(),
-        Some(Obstacle::Protected(protection)) => protection.why.clone().into(),
+        Some(Obstacle::Protected(protection)) => protection.why.clone(),
         None => StayReason::NoRuleApplies.into(),
     }
 }

@@ -107,11 +107,6 @@ pub fn from_stamp(stamp: &str) -> Option<Millis> {
     Some(timestamp.as_millisecond())
 }
 
-/// Roughly how far back `then` lies, such as "3 days" or "5 hours".
-pub fn since(then: Millis, now: Millis) -> String {
-    roughly(now.saturating_sub(then))
-}
-
 /// A length of time in whole days, hours or minutes, such as "3 days". A negative one counts as zero.
 pub fn roughly(length: Millis) -> String {
     if length >= 2 * DAY {
