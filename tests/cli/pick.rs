@@ -227,7 +227,7 @@ fn beside_a_running_agent_an_active_session_waits() {
 #[test]
 fn it_says_when_it_waits_for_another_janitor_and_can_be_stopped_there() {
     let sandbox = home();
-    let _lock = crate::commands::another_janitor(&sandbox);
+    let _lock = crate::support::janitors::another_janitor(&sandbox);
     let mut terminal = pick(&sandbox, &["--older-than", "7d"]);
 
     terminal.press("c").shows("yes, do it");

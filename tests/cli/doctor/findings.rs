@@ -3,10 +3,10 @@
 use std::fs;
 
 use insta::assert_snapshot;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::*;
-use crate::support::{ARCHIVE, DATA};
+use crate::support::damage::{REPAIR, each, kinds, log_every_row, six_sessions};
+use crate::support::{ARCHIVE, DATA, DB, Database, Generation, Sandbox, system};
 
 #[test]
 fn a_sound_home_of_any_generation_has_no_finding_and_is_not_written_to() {

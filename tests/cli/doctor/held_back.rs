@@ -1,10 +1,12 @@
 //! A pass keeps the events of a session whose rows are missing or damaged, and a repair ends that.
 
+use std::fs;
+
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::*;
-use crate::support::{OWN, eventually, spawn};
+use crate::support::damage::{REPAIR, has, image, kinds, log_every_row, zero_leaf};
+use crate::support::{DB, Database, Generation, OWN, Sandbox, eventually, spawn};
 
 const HELD_BACK: &str = "stay, because rows are missing or damaged";
 

@@ -3,8 +3,8 @@
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::*;
-use crate::support::{DATA, OWN};
+use crate::support::damage::{each, finish_import, kinds, six_sessions};
+use crate::support::{DATA, Generation, OWN, Sandbox};
 
 /// With an empty file and one of zeros, as a crash leaves them.
 fn add_legacy_session(sandbox: &Sandbox) {

@@ -1,10 +1,11 @@
 //! Damage is noticed without being asked for, and reading goes on past it.
 
 use insta::assert_snapshot;
+use serde_json::Value;
 
-use super::*;
-use crate::support::OWN;
+use crate::support::damage::{PAGE, REPAIR, each, six_sessions, zero_leaf};
 use crate::support::sidecar::Sidecar;
+use crate::support::{DB, Generation, OWN, Sandbox, system};
 
 const WARNING: &str = "is corrupt; this is what can be read";
 

@@ -5,8 +5,8 @@ use std::fs;
 use insta::assert_snapshot;
 use serde_json::json;
 
-use super::*;
-use crate::support::{DATA, OWN};
+use crate::support::damage::{PAGE, REPAIR, has, image, log_every_row, six_sessions, zero_leaf};
+use crate::support::{DATA, DB, Generation, OWN, Sandbox, system};
 
 #[test]
 fn a_lost_page_is_named_by_session_and_costs_only_its_own_rows() {

@@ -2,7 +2,17 @@
 
 #[cfg(unix)]
 pub mod browser;
+pub mod clock;
+pub mod conversations;
+pub mod damage;
 mod database;
+pub mod events;
+pub mod family;
+pub mod folders;
+pub mod grown;
+pub mod janitors;
+pub mod old_sessions;
+pub mod policy;
 pub mod sidecar;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

@@ -1,0 +1,4 @@
+//! Claude Code.
+
+mod subagents;
+mod transcripts;

@@ -1,0 +1,4 @@
+//! Codex.
+
+mod rollouts;
+mod threads;

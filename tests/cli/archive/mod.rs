@@ -1,0 +1,5 @@
+//! The archive of removed content.
+
+mod formats;
+mod shared;
+mod volumes;

@@ -1,0 +1,6 @@
+//! Behaviour that only one operating system has.
+
+#[cfg(all(unix, not(linux)))]
+mod plain_unix;
+#[cfg(windows)]
+mod windows;

@@ -1,0 +1,156 @@
+//! `relocate` moves exactly what is in a folder, and its run undoes that.
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::support::damage::{each, kinds, six_sessions};
+use crate::support::{DATA, Generation, Sandbox};
+
+const MOVE: [&str; 4] = ["relocate", "/work/app", "/srv/it's 100%_new", "--yes"];
+const ARMED: &str = "SELECT count(*) FROM part WHERE json_array_length(data, '$.files') > 0";
+
+/// `ses_1` is in a folder below the project's, and `ses_2` in one whose name only starts like it.
+fn project(generation: Generation) -> Sandbox {
+    let sandbox = six_sessions(generation);
+    let database = sandbox.database();
+    database.resume("ses_1", 0).set("directory", "/work/app/web");
+    database.resume("ses_2", 0).set("project_id", "apple").set("directory", "/work/apple");
+    let patch = json!({ "type": "patch", "hash": "a".repeat(40), "files": ["/work/app/mine.txt"] });
+    database.resume("ses_0", 10).reply("msg_0_0000", &[patch], json!([]));
+    drop(database);
+    sandbox.write(format!("{DATA}/snapshot/app/HEAD"), "ref: refs/heads/main\n");
+    sandbox
+}
+
+#[test]
+fn sessions_and_their_project_move_and_the_run_moves_them_back() {
+    for generation in Generation::ALL {
+        let sandbox = project(generation);
+        let without_undo = || {
+            let mut tables = sandbox.database().tables();
+            tables.entry("part".into()).or_default().retain(|row| !row.contains("patch"));
+            tables
+        };
+        let before = without_undo();
+
+        let run = sandbox.json(&MOVE)["run"].as_str().unwrap().to_owned();
+
+        let table = if matches!(generation, Generation::V2 | Generation::Upgraded) { "session_v2" } else { "session" };
+        let folders = sandbox.database().rows(&format!("SELECT directory FROM {table} ORDER BY id LIMIT 3"));
+        assert_eq!(folders, ["/srv/it's 100%_new", "/srv/it's 100%_new/web", "/work/apple"]);
+        let projects = sandbox.database().rows("SELECT worktree FROM project ORDER BY id");
+        assert_eq!(projects, ["/srv/it's 100%_new", "/work/apple"]);
+        assert!(generation == Generation::V2 || sandbox.database().number(ARMED) == 0);
+        assert_eq!(sandbox.json(&["sessions", "--archived"])["sessions"], json!([]));
+        sandbox.run(&["restore", "ses_1"]).exits_with(1);
+
+        sandbox.run(&["restore", "--run", &run]).success();
+        assert_eq!(without_undo(), before, "{generation:?}");
+    }
+}
+
+#[test]
+fn it_shows_what_changes_and_changes_nothing_unasked() {
+    let sandbox = project(Generation::V1_19);
+    let before = sandbox.files();
+
+    assert_snapshot!("unasked", sandbox.run(&MOVE[..3]).exits_with(2).shown());
+    sandbox
+        .run(&["relocate", "/work/app", "/srv/app", "--dry-run"])
+        .success()
+        .says("Would move 5 sessions and 1 project");
+    sandbox.run(&["relocate", "/work/ap", "/srv", "--yes"]).exits_with(1).says("no session or project is in /work/ap");
+    for (old, new) in [("app", "/srv"), ("/", "/srv"), ("/work/app", "/srv/../x"), ("/work/app/", "/work/app")] {
+        sandbox.run(&["relocate", old, new, "--yes"]).exits_with(2);
+    }
+    assert!(sandbox.files() == before);
+
+    let agent = sandbox.database();
+    sandbox.run(&MOVE).exits_with(75).says("OpenCode is running, so nothing was moved");
+    drop(agent);
+    assert_snapshot!("moved", sandbox.run(&MOVE).success().shown());
+}
+
+#[test]
+fn a_move_into_itself_can_be_repeated() {
+    let sandbox = project(Generation::V1_19);
+    let deeper = ["relocate", "/work/app", "/work/app/main", "--yes"];
+    sandbox.run(&deeper).success();
+    let moved = sandbox.database().tables();
+
+    sandbox.run(&deeper).exits_with(1).says("no session or project");
+
+    assert_eq!(sandbox.database().tables(), moved);
+}
+
+#[test]
+fn turns_that_were_in_the_archive_during_the_move_come_back_with_undo_harmless() {
+    let sandbox = project(Generation::V1_19);
+    sandbox.database().resume("ses_0", 20).compact(None);
+    sandbox.run(&["clean", "--trim-compacted"]).success();
+    sandbox.run(&MOVE).success();
+
+    assert!(!sandbox.run(&["export", "ses_0"]).success().stdout.contains("mine.txt"));
+    sandbox.run(&["restore", "ses_0"]).success();
+
+    assert_eq!(sandbox.database().message_ids("ses_0").len(), 5);
+    assert_eq!(sandbox.database().number(ARMED), 0);
+    assert_eq!(sandbox.database().rows("SELECT directory FROM session WHERE id = 'ses_0'"), ["/srv/it's 100%_new"]);
+}
+
+#[test]
+fn a_session_that_was_deleted_during_the_move_is_named_and_follows_with_undo_harmless() {
+    let sandbox = project(Generation::V1_19);
+    sandbox.run(&["delete", "--yes", "ses_0"]).success();
+    sandbox.run(&MOVE).success();
+    sandbox.run(&["restore", "ses_0"]).success();
+
+    sandbox.run(&["doctor"]).success().says("The folder of 1 session is /work/app").says("relocate /work/app ");
+    sandbox.run(&MOVE).success().says("Moved 1 session and 0 projects.");
+
+    assert_eq!(sandbox.database().number(ARMED), 0);
+}
+
+#[test]
+fn in_2x_an_earlier_folder_of_the_project_has_moved_and_a_later_one_is_a_clone() {
+    let sandbox = six_sessions(Generation::V2);
+    sandbox.database().resume("ses_1", 0).set("directory", "/work/earlier");
+    sandbox.database().resume("ses_2", 0).set("directory", "/work/later");
+    sandbox.database().execute(
+        "INSERT INTO worktree VALUES
+         ('app', '/work/earlier', NULL, 1), ('app', '/work/app', NULL, 2), ('app', '/work/later', NULL, 3)",
+    );
+
+    assert_eq!(each(&sandbox.json(&["doctor"])["findings"], "path"), ["/work/earlier"]);
+}
+
+#[test]
+fn a_renamed_folder_is_found_by_the_note_that_1x_keeps_in_it() {
+    let sandbox = six_sessions(Generation::V1_19);
+    let [old, new] = ["old", "new"].map(|name| sandbox.path("code").join(name).to_string_lossy().into_owned());
+    sandbox.run(&["relocate", "/work/app", &old, "--yes"]).success();
+    sandbox.write("code/other/.git/opencode", "another project");
+    assert_eq!(kinds(&sandbox), [""; 0]);
+
+    sandbox.write("code/new/.git/opencode", "app");
+
+    let findings = &sandbox.json(&["doctor"])["findings"];
+    assert_eq!(each(findings, "kind"), ["moved-folder"]);
+    let [message, end] = [each(findings, "message")[0], &format!("is {old}, but the project is in {new}.")]
+        .map(|it| it.replace('\\', "/"));
+    assert!(message.ends_with(&end), "{message}");
+}
+
+#[test]
+fn a_path_of_windows_is_found_in_either_spelling_and_keeps_that_of_its_row() {
+    for (new, expected) in [(r"D:\new", ["D:/new/web", r"D:\new\web"]), ("/workspace", ["/workspace/web"; 2])] {
+        let sandbox = six_sessions(Generation::V1_19);
+        for (id, folder) in [("ses_0", "C:/old/web"), ("ses_1", r"C:\old\web")] {
+            sandbox.database().resume(id, 0).set("directory", folder);
+        }
+
+        sandbox.run(&["relocate", r"C:\old", new, "--yes"]).success();
+
+        assert_eq!(sandbox.database().rows("SELECT directory FROM session ORDER BY id LIMIT 2"), expected);
+    }
+}

@@ -1,0 +1,5 @@
+//! `scan`.
+
+mod html;
+mod left_alone;
+mod overview;

@@ -1,0 +1,5 @@
+//! `search`.
+
+mod export_files;
+mod phrases;
+mod words;

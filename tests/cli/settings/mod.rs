@@ -1,0 +1,10 @@
+//! Flags, variables, the policy file, and the places that they name.
+
+#[cfg(unix)]
+mod dead_links;
+mod flags;
+mod home;
+mod homes;
+mod logging;
+mod paths;
+mod policy_file;
