@@ -34,7 +34,7 @@ pub struct GivenFlag<'a> {
 impl Invocation {
     /// Parses the command line and reads the variables. A request for help is an error too, as always with clap.
     pub fn parse(member_home: Option<&Path>) -> Result<Self, clap::Error> {
-        let mut invocation = match Self::parse_flags(std::env::args_os()) {
+        let mut invocation = match Self::parse_flags(std::env::args_os().collect()) {
             Ok(invocation) => invocation,
             Err(error) => {
                 // The home is not known. Any will do, as long as a `~` is not blamed for the mistake.
@@ -55,10 +55,9 @@ impl Invocation {
         Ok(invocation)
     }
 
-    fn parse_flags(words: impl IntoIterator<Item = OsString>) -> Result<Self, clap::Error> {
+    fn parse_flags(words: Vec<OsString>) -> Result<Self, clap::Error> {
         let definition = Cli::command();
-        // The variables are a source of their own, so clap must not mix them in.
-        let parser = map_args(definition.clone(), |arg| arg.env(None));
+        let parser = flag_parser(&definition, &words);
         let mut invocation = Self {
             definition,
             command_line: parser.try_get_matches_from(words)?,
@@ -204,6 +203,19 @@ impl Invocation {
         });
         reword(error, definition)
     }
+}
+
+/// The part of `definition` that is needed to parse `words`. Its errors and its help have to go through [`reword`].
+fn flag_parser(definition: &Command, words: &[OsString]) -> Command {
+    // Preparing a subcommand takes time at every start of an agent, and only one that is named can match.
+    let is_named = |subcommand: &&Command| words.iter().any(|word| word == subcommand.get_name());
+    let parser = Command::new(definition.get_name().to_owned())
+        .args(definition.get_arguments())
+        .subcommands(definition.get_subcommands().filter(is_named))
+        .subcommand_required(true)
+        .disable_help_subcommand(true);
+    // The variables are a source of their own, so clap must not mix them in.
+    map_args(parser, |arg| arg.env(None))
 }
 
 /// The definition as the help shows it: with the names of the variables, and without their values.
