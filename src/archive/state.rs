@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ArchiveFact, Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
 use crate::model::text::last_name;
 use crate::model::units::{self, Millis};
-use crate::model::{AgentId, Place, Problem};
+use crate::model::{ActionKind, AgentId, Place, Problem};
 
 /// The state of one home, which is kept as a JSON file in the janitor's folder.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -110,11 +110,11 @@ impl HomeState {
         let newest_first = journal::read_lines_with(janitor_folder, "store")?;
         for run in newest_first.into_iter().rev() {
             for action in run.actions {
-                match action.kind.as_str() {
-                    "restore-session" | "restore-media" => {
+                match action.kind {
+                    ActionKind::RestoreSession | ActionKind::RestoreMedia => {
                         state.restored.insert(action.target, run.time);
                     }
-                    "remove-store" | "purge-store" | "expire-store" => {
+                    ActionKind::RemoveStore | ActionKind::PurgeStore | ActionKind::ExpireStore => {
                         let project = last_name(&action.target);
                         let time = units::from_stamp(&run.run).unwrap_or(run.time);
                         state.removed_stores.insert(Self::key(&action.agent, project), time);

@@ -19,17 +19,21 @@ impl Janitor {
         let roots: Vec<PathBuf> = self.agents.iter().flat_map(|agent| agent.roots()).map(|(root, _)| root).collect();
         let mut followed = vec![self.home.own.clone(), self.archive.folder().into()];
         followed.extend(self.home.databases.iter().cloned());
-        for folder in self.agents_folders(&roots) {
+        for folder in self.outermost_data_folders(&roots) {
             followed.push(folder.clone());
             // Of the links in an agent's folder, only one to a database is followed.
             let databases = Place::root(folder).list_named(|name| name.ends_with(".db")).unwrap_or_default();
             followed.extend(databases.iter().map(|database| database.place.path()));
         }
-        followed.iter().try_for_each(|path| sys::require_no_foreign_link(self.home.dir.as_deref(), path))
+        for path in &followed {
+            sys::require_no_foreign_link(self.home.dir.as_deref(), path)?;
+        }
+        Ok(())
     }
 
-    /// The outermost of `roots`. A config is often a link into a folder of root's, and is checked when it is written.
-    fn agents_folders<'a>(&self, roots: &'a [PathBuf]) -> Vec<&'a PathBuf> {
+    /// The roots that are not inside another, without the config folders. A config is often a harmless link into a
+    /// folder of root's, so it is checked only when it is written.
+    fn outermost_data_folders<'a>(&self, roots: &'a [PathBuf]) -> Vec<&'a PathBuf> {
         let of_forks = agents::ids().filter_map(|id| self.home.of_fork(id.name).config);
         let configs: Vec<PathBuf> = of_forks.chain(self.home.config.clone()).collect();
         let is_nested = |path: &Path| roots.iter().any(|root| path != root && path.starts_with(root));

@@ -1,51 +1,59 @@
-//! Which session the agent is in that has started this process.
+//! Finding the session whose agent has started this process, for a command that names it as `current`.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+use super::facts::SelectFact;
 use crate::agents::Conversations;
 use crate::model::units::{self, HOUR};
 use crate::model::{Problem, SessionInfo};
 use crate::sys;
+use crate::transcript::Role;
 
-/// What stands for it in the place of a session's name.
+/// The word that stands for that session in the place of a name.
 pub const CURRENT: &str = "current";
-/// OpenCode stores a call at about the moment that it makes it.
-const LOOKS: u32 = 10;
-const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
+/// OpenCode stores a tool call at about the moment that it starts us, so the call may not be there at first.
+const ATTEMPTS: u32 = 10;
+const BETWEEN_ATTEMPTS: Duration = Duration::from_millis(100);
 
-/// OpenCode 2.x names it. 1.x only shows that it is the caller, and its session is the one that is waiting for us.
+/// Returns the session's id. OpenCode 2.x names it in a variable. 1.x only shows that it is the caller, and its session
+/// is then the one that has a running call of this program.
 pub fn session(known: &[(&dyn Conversations, SessionInfo)]) -> Result<String> {
-    let unknown =
-        |why| Problem::new(format!("cannot tell which session is `{CURRENT}`: {why}")).hint("`sessions` lists them");
     if let Some(id) = sys::variable("OPENCODE_SESSION_ID") {
         return Ok(id.to_string_lossy().into_owned());
     }
-    if ["OPENCODE_PID", "KILO_PID"].into_iter().all(|name| sys::variable(name).is_none()) {
-        bail!(unknown("this is not OpenCode's shell tool"));
+    if sys::variable("OPENCODE_PID").is_none() && sys::variable("KILO_PID").is_none() {
+        bail!(Problem::of(SelectFact::NotCalledByOpenCode));
     }
-    let since = units::now() - HOUR;
-    for _ in 0..LOOKS {
-        let mut waiting = Vec::new();
-        for (agent, session) in known.iter().filter(|(_, session)| session.last_active > since) {
-            let mut is_waiting = false;
-            agent.read(&session.id)?.each(|_, message| {
-                // A prompt that the user has queued comes after the call.
-                if message.role == crate::transcript::Role::Assistant {
-                    is_waiting =
-                        message.tool_calls().any(|call| call.status == "running" && call.runs_janitor_with(CURRENT));
-                }
-            })?;
-            waiting.extend(is_waiting.then_some(&session.id));
+    let an_hour_ago = units::now() - HOUR;
+    for _ in 0..ATTEMPTS {
+        let mut callers = BTreeSet::new();
+        for (agent, session) in known.iter().filter(|(_, session)| session.last_active > an_hour_ago) {
+            if is_calling_us(*agent, &session.id)? {
+                callers.insert(&session.id);
+            }
         }
-        waiting.sort();
-        waiting.dedup();
-        match waiting[..] {
-            [] => std::thread::sleep(BETWEEN_LOOKS),
-            [only] => return Ok(only.clone()),
-            _ => bail!(unknown("several are running such a command; try again")),
+        if callers.len() > 1 {
+            bail!(Problem::of(SelectFact::SeveralCallers));
         }
+        if let Some(id) = callers.pop_first() {
+            return Ok(id.clone());
+        }
+        std::thread::sleep(BETWEEN_ATTEMPTS);
     }
-    bail!(unknown("none has a running command with that word"))
+    bail!(Problem::of(SelectFact::NoCaller))
+}
+
+/// Whether the session's last reply has a running call of this program with the word `current`.
+fn is_calling_us(agent: &dyn Conversations, session: &str) -> Result<bool> {
+    let mut is_calling = false;
+    agent.read(session)?.each(|_, message| {
+        // A prompt that the user has queued may come after that reply.
+        if message.role == Role::Assistant {
+            is_calling = message.tool_calls().any(|call| call.status == "running" && call.runs_janitor_with(CURRENT));
+        }
+    })?;
+    Ok(is_calling)
 }

@@ -1,11 +1,11 @@
-//! Where a cap may take the files of the last day too.
+//! Finds the folders on disks that are nearly full. Only there may a size limit take the files of the last day too.
 
 use std::collections::BTreeSet;
 
 use crate::model::{Expiry, Place, Survey};
 use crate::sys;
 
-/// Of the folders with files that a cap covers, those on a disk that is nearly full. One agent may use several disks.
+/// Looks at each folder with files that a size limit covers, because one agent may use several disks.
 pub fn nearly_full_folders(survey: &Survey) -> BTreeSet<Place> {
     let logs = survey.logs.iter().map(|log| &log.item.place);
     let capped_sets = survey.file_sets.iter().filter(|set| set.rule.expiry == Expiry::LikeOutput);

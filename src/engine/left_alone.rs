@@ -1,87 +1,127 @@
-//! No silent miss: naming what takes much room in an agent's folders, and is beyond every rule.
+//! Naming what takes much room in an agent's folders and is beyond every rule, so that no large thing goes unmentioned.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
+use super::facts::{PartLeftAlone, ScanFact};
 use super::footprint::Footprint;
 use super::{Janitor, Pass};
 use crate::model::units::Size;
-use crate::model::{Area, Notice, Problem};
+use crate::model::{Area, Notice, Problem, Remark};
 
-/// How the categories end that some rule covers.
-const RULED: [&str; 9] =
+/// The last word of each category that some rule covers, as in `codex-logs`.
+const COVERED_CATEGORIES: [&str; 9] =
     ["database", "sessions", "snapshots", "logs", "output", "storage", "media", "caches", "releases"];
-/// A quarter of an agent's bytes is a large part, within these bounds.
-const LARGE: (u64, u64) = (50_000_000, 1_000_000_000);
-const NAMED: usize = 3;
+/// A part is large if it is a quarter of the agent's bytes. Below the first size none is, and above the second all are.
+const NEVER_LARGE_BELOW: u64 = 50_000_000;
+const ALWAYS_LARGE_FROM: u64 = 1_000_000_000;
+const PARTS_NAMED: usize = 3;
 
-/// Why a category is left alone, where its agent has no better reason. None if a rule covers it.
-pub(super) fn reason_for(category: &str) -> Option<crate::model::Remark> {
-    let is_ruled = category.rsplit('-').next().is_some_and(|kind| RULED.contains(&kind));
-    (!is_ruled).then_some(&"this release does not know to be safe to remove")
+/// Why a category is left alone, where its agent gives no better reason. `None` if a rule covers it.
+pub(super) fn reason_for(category: &str) -> Option<Remark> {
+    let is_covered = category.rsplit('-').next().is_some_and(|last_word| COVERED_CATEGORIES.contains(&last_word));
+    if is_covered { None } else { Some(&ScanFact::NotKnownToBeSafe) }
 }
 
 /// What one agent has on the disk.
 #[derive(Debug, Default)]
 pub struct Holding {
     bytes: u64,
-    caches: u64,
-    left_alone: u64,
-    /// The largest parts of that, each with the reason.
-    largest: Vec<(u64, PathBuf, crate::model::Remark)>,
+    cache_bytes: u64,
+    bytes_left_alone: u64,
+    /// The largest of the parts that are left alone, largest first.
+    largest: Vec<Part>,
+}
+
+#[derive(Debug)]
+struct Part {
+    path: PathBuf,
+    bytes: u64,
+    reason: Remark,
 }
 
 impl Holding {
-    pub(super) fn add(&mut self, path: &Path, bytes: u64, category: &str, left_alone: Option<crate::model::Remark>) {
+    /// Counts one file or folder. `left_alone` is the reason why no rule takes it, if none does.
+    pub(super) fn add(&mut self, path: &Path, bytes: u64, category: &str, left_alone: Option<Remark>) {
         self.bytes += bytes;
-        self.caches += if category.ends_with("caches") { bytes } else { 0 };
-        if let Some(why) = left_alone {
-            self.left_alone += bytes;
-            self.largest.push((bytes, path.into(), why));
-            self.largest.sort_by_key(|(bytes, ..)| Reverse(*bytes));
-            self.largest.truncate(NAMED);
+        if category.ends_with("caches") {
+            self.cache_bytes += bytes;
+        }
+        if let Some(reason) = left_alone {
+            self.bytes_left_alone += bytes;
+            self.largest.push(Part { path: path.into(), bytes, reason });
+            self.largest.sort_by_key(|part| Reverse(part.bytes));
+            self.largest.truncate(PARTS_NAMED);
         }
     }
 
-    fn is_large(&self, part: u64, freed: u64) -> bool {
-        part >= (self.bytes / 4).clamp(LARGE.0, LARGE.1).max(freed)
+    /// Whether a part of this size is worth a note. It is not if the pass has freed more than that.
+    fn is_large(&self, part_bytes: u64, freed_bytes: u64) -> bool {
+        let threshold = (self.bytes / 4).clamp(NEVER_LARGE_BELOW, ALWAYS_LARGE_FROM);
+        part_bytes >= threshold.max(freed_bytes)
+    }
+
+    /// The largest parts, without those that are under a twentieth of the very largest.
+    fn parts_to_name(&self, janitor: &Janitor) -> Vec<PartLeftAlone> {
+        let least = self.largest.first().map_or(0, |part| part.bytes / 20);
+        let mut named = Vec::new();
+        for part in self.largest.iter().filter(|part| part.bytes >= least) {
+            named.push(PartLeftAlone {
+                name: janitor.home.shown(&part.path),
+                bytes: Size(part.bytes),
+                reason: part.reason,
+            });
+        }
+        named
     }
 }
 
 impl Footprint {
-    /// What explains that a pass has freed little.
+    /// The notes that explain why a pass has freed little of what is there.
     pub fn remainders(&self, janitor: &Janitor, pass: &Pass) -> Vec<Notice> {
         let takes_caches = pass.actions.iter().any(|action| action.area == Some(Area::Caches));
-        let with_caches =
-            self.holdings.iter().filter(|(_, it)| !takes_caches && it.is_large(it.caches, pass.freed_bytes));
-        let note = |(title, holding): (&&str, &Holding)| {
-            let what = format!("{title} has {} of caches and abandoned work", Size(holding.caches));
-            Notice::note(Problem::new(what).hint("--caches takes what is not in use; try it with --dry-run"))
-        };
-        with_caches.map(note).chain(self.left_alone(janitor, pass.freed_bytes)).collect()
+        let mut notes = Vec::new();
+        for (&agent, holding) in &self.holdings {
+            if !takes_caches && holding.is_large(holding.cache_bytes, pass.freed_bytes) {
+                notes.push(Notice::note(Problem::of(ScanFact::MuchInCaches {
+                    agent,
+                    bytes: Size(holding.cache_bytes),
+                })));
+            }
+        }
+        notes.extend(self.left_alone(janitor, pass.freed_bytes));
+        notes
     }
 
-    /// A note for each agent of which a large part is left alone, and more than a pass has `freed`.
-    pub(super) fn left_alone(&self, janitor: &Janitor, freed: u64) -> Vec<Notice> {
-        let note = |(title, Holding { bytes, left_alone, largest, .. }): (&&str, &Holding)| {
-            let matters = |(part, ..): &&(u64, _, _)| *part >= largest[0].0 / 20;
-            let named = largest
-                .iter()
-                .filter(matters)
-                .map(|(bytes, path, why)| format!("{} ({}), which {why}", janitor.home.shown(path), Size(*bytes)));
-            let (part, whole, named) = (Size(*left_alone), Size(*bytes), Vec::from_iter(named).join("; "));
-            let what = format!("{part} of {title}'s {whole} is beyond every rule, and is left alone. Largest: {named}");
-            Notice::note(Problem::new(what))
-        };
-        self.holdings.iter().filter(|(_, it)| it.is_large(it.left_alone, freed)).map(note).collect()
+    /// A note for each agent of which a large part is left alone.
+    pub(super) fn left_alone(&self, janitor: &Janitor, freed_bytes: u64) -> Vec<Notice> {
+        let mut notes = Vec::new();
+        for (&agent, holding) in &self.holdings {
+            if holding.is_large(holding.bytes_left_alone, freed_bytes) {
+                notes.push(Notice::note(Problem::of(ScanFact::MuchIsLeftAlone {
+                    agent,
+                    left_alone: Size(holding.bytes_left_alone),
+                    total: Size(holding.bytes),
+                    largest: holding.parts_to_name(janitor),
+                })));
+            }
+        }
+        notes
     }
 }
 
-/// For each agent here that piles up files in the temp folder, unless that is in sight.
-pub(super) fn unseen_temp_folder(janitor: &Janitor) -> impl Iterator<Item = Notice> {
-    janitor.every_agent().filter(|_| janitor.home.tmp.is_none()).filter_map(|agent| {
-        let (what, title) = (agent.in_temp_folder().filter(|_| agent.is_present())?, agent.id().title);
-        let problem = Problem::new(format!("the temp folder was not looked at, where {title} keeps {what}"));
-        Some(Notice::note(problem.hint("name it with --tmp-dir")))
-    })
+/// A note for each agent here that piles up files in the temp folder, unless `--tmp-dir` names that.
+pub(super) fn unseen_temp_folder(janitor: &Janitor) -> Vec<Notice> {
+    let mut notes = Vec::new();
+    if janitor.home.tmp.is_some() {
+        return notes;
+    }
+    for agent in janitor.every_agent() {
+        if let Some(contents) = agent.in_temp_folder()
+            && agent.is_present()
+        {
+            notes.push(Notice::note(Problem::of(ScanFact::TempFolderUnseen { agent: agent.id(), contents })));
+        }
+    }
+    notes
 }

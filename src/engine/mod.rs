@@ -1,4 +1,6 @@
-//! What the commands do, without their flags and their words. Only `apply`, `restore` and `doctor` write to an agent's files.
+//! What the commands do, without their flags and their words.
+//!
+//! A command that writes holds a [`run::Run`], and goes through survey, plan, apply, verify and report.
 
 mod access;
 mod apply;
@@ -6,6 +8,7 @@ pub mod backup;
 mod caller;
 pub mod doctor;
 pub mod erase;
+pub mod facts;
 pub mod footprint;
 mod full_disks;
 mod janitor;
@@ -15,9 +18,11 @@ mod pass;
 pub mod reading;
 pub mod relocate;
 pub mod restore;
+mod run;
 pub mod scan;
 pub mod select;
 pub mod skills;
+mod survey;
 pub mod wait;
 mod warn_size;
 pub mod watch;

@@ -5,39 +5,51 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::apply::Worker;
-use super::{Janitor, Pass};
-use crate::model::{Action, Approval, Notice, Policy, Relocation, Rules, Step, busy, units};
+use super::facts::PassFact;
+use super::run::Run;
+use super::{Janitor, Pass, doctor};
+use crate::model::{Action, Approval, Policy, Reason, Relocation, Rules, Step, busy};
 
-/// What would move. Writes nothing.
+/// What would move. It writes nothing.
 pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
+    let reason = Reason::from(PassFact::Moved { old: relocation.old.clone(), new: relocation.new.clone() });
     let mut pass = Pass::default();
-    let reason = format!("from {} to {}", relocation.old, relocation.new);
-    for (agent, doctor) in super::doctor::doctors(janitor) {
+    for (agent, doctor) in doctor::doctors(janitor) {
         let (changes, notices) = doctor.relocations(relocation)?;
-        let action = |change| Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, reason.clone());
-        pass.actions.extend(changes.into_iter().map(action));
+        for change in changes {
+            pass.actions.push(Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, reason.clone()));
+        }
         pass.notices.extend(notices);
     }
     Ok(pass)
 }
 
-/// Looks again under the lock, and keeps within what was shown.
+/// Plans the move again under the lock, and carries out only those actions that the user was `shown`.
 pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -> Result<Pass> {
-    let (started, mut policy) = (Instant::now(), Policy::from(Rules::database_only()));
-    (policy.choice.relocation, policy.choice.approval) = (Some(relocation.clone()), Some(Approval::of(shown)));
-    let (lock, notices) = janitor.lock_home(&policy)?;
+    let started = Instant::now();
+    let mut policy = Policy::from(Rules::database_only());
+    policy.choice.relocation = Some(relocation.clone());
+    policy.choice.approval = Some(Approval::of(shown));
+    let run = Run::start(janitor, "relocate", &policy)?;
+
     let mut pass = preview(janitor, relocation)?;
-    let mut worker = Worker::new(&lock, &janitor.home, &janitor.archive, &policy, "relocate", units::now());
-    for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {
-        let Some(agent) = janitor.agent(actions[0].agent.name) else { continue };
-        ensure!(
-            !agent.is_running(),
-            busy(format!("{} is running, so nothing was moved; stop it first", agent.id().title))
-        );
-        worker.apply(agent, actions);
+    // All agents are asked first, so that "nothing was moved" is true if one of them is running.
+    for agent in &janitor.agents {
+        let has_actions = pass.actions.iter().any(|action| action.agent == agent.id());
+        ensure!(!has_actions || !agent.is_running(), busy(PassFact::NothingMovedWhileRunning(agent.id())));
     }
-    pass.notices.extend(notices.into_iter().chain(worker.notices));
-    let finished = worker.journal.finish(worker.unstarted, Notice::errors(&pass.notices));
-    pass.notices.extend(finished.err().as_ref().map(Notice::error));
-    Ok(Pass { run: Some(worker.run), archived_bytes: worker.archived_bytes, duration: started.elapsed(), ..pass })
+    let mut worker = Worker::new(&run);
+    for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {
+        if let Some(agent) = janitor.agent(actions[0].agent.name) {
+            worker.apply(agent, actions);
+        }
+    }
+
+    pass.notices.extend(run.warnings.iter().cloned());
+    pass.notices.extend(worker.notices);
+    run.finish(worker.unstarted, &mut pass.notices);
+    pass.run = Some(run.id.clone());
+    pass.archived_bytes = worker.archived_bytes;
+    pass.duration = started.elapsed();
+    Ok(pass)
 }

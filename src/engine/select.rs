@@ -1,101 +1,113 @@
 //! Finding the session that the user means.
 
+use std::cmp::Reverse;
+
 use anyhow::{Result, bail};
 
-use crate::model::text::{clipped, counted};
-use crate::model::{Change, Notice, Problem, SessionInfo, units};
+use super::Janitor;
+use super::facts::{ListedBy, SelectFact};
+use crate::model::text::clipped;
+use crate::model::{Change, Notice, Problem, SessionInfo};
 
 const CANDIDATES_SHOWN: usize = 10;
 const SUGGESTIONS_SHOWN: usize = 3;
-/// The share of its letters that a mistyped title has right.
-const LIKENESS: f32 = 0.7;
+/// The share of its letters that a mistyped title has to have right in order to be suggested.
+const LEAST_SIMILARITY: f32 = 0.7;
+/// Comparing takes quadratic time, so only this much of a title is compared.
+const COMPARED_COLUMNS: usize = 200;
 
-/// By id, else by the start of an id or an exact title. `where_to_look` names the command that lists them.
+/// The session with this id or, failing that, the only one with this start of an id or this exact title.
+/// If there is none, the error names the command of `listed_by`.
 pub fn session<'a>(
     wanted: &str,
     among: impl IntoIterator<Item = &'a SessionInfo>,
-    where_to_look: &str,
+    listed_by: ListedBy,
 ) -> Result<&'a SessionInfo> {
-    let among = Vec::from_iter(among);
-    the_only(wanted, named(wanted, &among), &among, where_to_look)
+    let among: Vec<_> = among.into_iter().collect();
+    the_only(wanted, named(wanted, &among), &among, listed_by)
 }
 
-/// A command that only reads also takes a part of a title, in any case.
+/// Like [`session`], for a command that only reads. That also takes a part of a title, in upper or lower case.
 pub fn to_read<'a>(
     wanted: &str,
     among: impl IntoIterator<Item = &'a SessionInfo>,
-    where_to_look: &str,
+    listed_by: ListedBy,
 ) -> Result<&'a SessionInfo> {
-    let among = Vec::from_iter(among);
+    let among: Vec<_> = among.into_iter().collect();
     let mut matches = named(wanted, &among);
     if matches.is_empty() && !wanted.trim().is_empty() {
         let part = wanted.to_lowercase();
         matches.extend(among.iter().filter(|session| session.title.to_lowercase().contains(&part)));
     }
-    the_only(wanted, matches, &among, where_to_look)
+    the_only(wanted, matches, &among, listed_by)
 }
 
-fn named<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
-    let is_named = |session: &&SessionInfo| session.id.starts_with(wanted) || session.title == wanted;
-    match among.iter().find(|session| session.id == wanted) {
-        Some(exact) => vec![exact],
-        None => among.iter().copied().filter(|session| !wanted.is_empty() && is_named(session)).collect(),
+/// For a command that has not found the session in the agent's own files: a note if the archive may have it.
+pub fn in_archive(janitor: &Janitor, wanted: &str) -> Option<Notice> {
+    let (entries, _) = janitor.archive.standing().ok()?;
+    let deletions = entries.iter().filter(|entry| entry.change == Change::DeleteSession);
+    let deleted: Vec<_> = deletions.map(|entry| &entry.session).collect();
+    let mut found = named(wanted, &deleted);
+    if found.is_empty() {
+        found = similar_to(wanted, &deleted);
     }
+    if found.is_empty() {
+        return None;
+    }
+    let similar = found.into_iter().take(SUGGESTIONS_SHOWN).cloned().collect();
+    Some(Notice::note(Problem::of(SelectFact::MayBeArchived { similar })))
 }
 
+/// The session with this very id or, if there is none, all with this start of an id or this exact title.
+fn named<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
+    if let Some(exact) = among.iter().find(|session| session.id == wanted) {
+        return vec![exact];
+    }
+    if wanted.is_empty() {
+        return Vec::new();
+    }
+    among.iter().copied().filter(|session| session.id.starts_with(wanted) || session.title == wanted).collect()
+}
+
+/// Fails unless the matches are all one session. The archive may have several entries of it.
 fn the_only<'a>(
     wanted: &str,
     mut matches: Vec<&'a SessionInfo>,
     among: &[&SessionInfo],
-    where_to_look: &str,
+    listed_by: ListedBy,
 ) -> Result<&'a SessionInfo> {
     matches.sort_by_key(|session| &session.id);
     matches.dedup_by_key(|session| &session.id);
-    match matches[..] {
-        [only] => Ok(only),
+    let fact = match matches[..] {
+        [only] => return Ok(only),
         [] => {
-            let hint = match lines(&near(wanted, among)) {
-                near if near.is_empty() => format!("`{where_to_look}` lists them"),
-                near => format!("these are close:{near}"),
-            };
-            bail!(Problem::new(format!("no session has the id or title \"{wanted}\"")).hint(hint))
+            let similar = similar_to(wanted, among).into_iter().cloned().collect();
+            SelectFact::NoSuchSession { wanted: wanted.into(), similar, listed_by }
         }
         _ => {
-            let problem = Problem::new(format!("\"{wanted}\" could mean {}", counted(matches.len(), "session")));
-            matches.truncate(CANDIDATES_SHOWN);
-            bail!(problem.hint(format!("name one by its id:{}", lines(&matches))))
+            let first = matches.iter().take(CANDIDATES_SHOWN).copied().cloned().collect();
+            SelectFact::Ambiguous { wanted: wanted.into(), count: matches.len(), first }
         }
-    }
-}
-
-/// For a command that has not found the session among those that the agent has.
-pub fn in_archive(janitor: &super::Janitor, wanted: &str) -> Option<Notice> {
-    let (entries, _) = janitor.archive.standing().ok()?;
-    let deleted = entries.iter().filter(|entry| entry.change == Change::DeleteSession);
-    let deleted: Vec<_> = deleted.map(|entry| &entry.session).collect();
-    let mut found = Some(named(wanted, &deleted)).filter(|it| !it.is_empty()).unwrap_or_else(|| near(wanted, &deleted));
-    found.truncate(SUGGESTIONS_SHOWN);
-    let problem = Problem::new("it may have been deleted already").hint(format!("the archive has:{}", lines(&found)));
-    (!found.is_empty()).then(|| Notice::note(problem))
-}
-
-/// Those whose title has all the words, or is spelled nearly so. The closest comes first.
-fn near<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
-    let wanted = clipped(wanted, 200).to_lowercase();
-    let likeness = |session: &SessionInfo| {
-        let title = clipped(&session.title, 200).to_lowercase();
-        let has_words = !wanted.trim().is_empty() && wanted.split_whitespace().all(|word| title.contains(word));
-        if has_words { 1.0 } else { similar::TextDiff::from_chars(&wanted, &title).ratio() }
     };
-    let mut near: Vec<_> = among.iter().map(|it| (likeness(it), *it)).filter(|(like, _)| *like >= LIKENESS).collect();
-    near.sort_by(|(a, one), (b, other)| {
-        b.total_cmp(a).then((other.last_active, &one.id).cmp(&(one.last_active, &other.id)))
-    });
-    near.dedup_by_key(|(_, session)| &session.id);
-    near.into_iter().take(SUGGESTIONS_SHOWN).map(|(_, session)| session).collect()
+    bail!(Problem::of(fact))
 }
 
-fn lines(sessions: &[&SessionInfo]) -> String {
-    let line = |it: &&SessionInfo| format!("\n  {}  {}  {}", it.id, units::day(it.last_active), clipped(&it.title, 30));
-    sessions.iter().map(line).collect()
+/// The few sessions whose title is closest to the wanted one. Of equally close ones, the newest comes first.
+fn similar_to<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
+    let wanted = clipped(wanted, COMPARED_COLUMNS).to_lowercase();
+    let mut scored: Vec<(f32, &SessionInfo)> =
+        among.iter().map(|session| (similarity(&wanted, &session.title), *session)).collect();
+    scored.retain(|(score, _)| *score >= LEAST_SIMILARITY);
+    // The second sort keeps the order of the first among equal scores.
+    scored.sort_by_key(|(_, session)| (Reverse(session.last_active), &session.id));
+    scored.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    scored.dedup_by_key(|(_, session)| &session.id);
+    scored.into_iter().take(SUGGESTIONS_SHOWN).map(|(_, session)| session).collect()
+}
+
+/// From 0 to 1. A title that has all the wanted words counts as the same. `wanted` is in lower case.
+fn similarity(wanted: &str, title: &str) -> f32 {
+    let title = clipped(title, COMPARED_COLUMNS).to_lowercase();
+    let has_all_words = !wanted.trim().is_empty() && wanted.split_whitespace().all(|word| title.contains(word));
+    if has_all_words { 1.0 } else { similar::TextDiff::from_chars(wanted, title.as_str()).ratio() }
 }

@@ -1,32 +1,41 @@
-//! Waiting for the agents that a pass needs stopped.
+//! `--wait`: waiting for the agents that a pass needs stopped.
 
 use std::time::Duration;
 
+use super::facts::PassFact;
 use super::{Janitor, Pass};
-use crate::model::{Outcome, Place, Policy};
+use crate::agents::Agent;
+use crate::model::{Outcome, Place, Policy, Reason};
 use crate::sys::{self, progress};
 
-const POLL: Duration = Duration::from_millis(250);
+const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 
-/// Holds no lock meanwhile, so other janitors go on. `announce` gets the name of each agent that is waited for.
+/// Waits for each running agent for which some work would have to wait, and gives `announce` its name first.
+/// It holds no lock meanwhile, so other janitors go on.
 pub fn until_stopped(janitor: &Janitor, policy: &Policy, announce: impl Fn(&str)) {
     if !janitor.agents.iter().any(|agent| agent.is_running()) {
         return;
     }
-    let mut waiting = Pass::preview(janitor, policy).actions;
-    waiting.retain(|action| matches!(action.outcome, Outcome::Deferred(_)));
-    for agent in janitor.agents.iter().filter(|agent| waiting.iter().any(|action| action.agent == agent.id())) {
-        if !agent.is_running() {
+    let mut deferred = Pass::preview(janitor, policy).actions;
+    deferred.retain(|action| matches!(action.outcome, Outcome::Deferred(_)));
+    for agent in &janitor.agents {
+        let holds_up_work = deferred.iter().any(|action| action.agent == agent.id());
+        if !holds_up_work || !agent.is_running() {
             continue;
         }
-        let title = agent.id().title;
-        announce(&match agent.roots().iter().find_map(|(file, _)| sys::lock_holder(&Place::of_file(file))) {
-            Some((name, id)) => format!("{title} ({name}, process {id})"),
-            None => title.into(),
-        });
+        announce(&name_of_process(agent.as_ref()));
         while agent.is_running() {
+            // Waiting counts as progress, so that a parent process does not give up on us.
             progress::tick();
-            std::thread::sleep(POLL);
+            std::thread::sleep(BETWEEN_LOOKS);
         }
+    }
+}
+
+/// The agent's title, with the process that has one of its files locked if that can be seen from here.
+fn name_of_process(agent: &dyn Agent) -> String {
+    match agent.roots().iter().find_map(|(file, _)| sys::lock_holder(&Place::of_file(file))) {
+        Some((name, id)) => Reason::from(PassFact::AgentProcess { agent: agent.id(), name, id }).to_string(),
+        None => agent.id().title.into(),
     }
 }

@@ -6,78 +6,102 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Janitor;
+use super::facts::PassFact;
 use crate::agents::Agent;
 use crate::archive::{read_versioned, write_private};
-use crate::model::text::clipped;
 use crate::model::units::{self, Age, DAY, Millis, Size};
-use crate::model::{Action, Area, Database, Depth, Notice, Place, Policy, Problem, Request, Rules, Stat, Survey};
+use crate::model::{
+    Action, Area, Database, Depth, Notice, Place, Policy, Problem, Reason, Request, Rules, Stat, Survey,
+};
 
-const NAMED: usize = 3;
-const ANSWER_LASTS: Age = Age(DAY);
+const SESSIONS_NAMED: usize = 3;
+const CACHE_LASTS: Age = Age(DAY);
+
+/// Whether the actions have been carried out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    /// They say what would be freed, and nothing may be written.
+    Planned,
+    Applied,
+}
 
 /// Finding the largest sessions reads them all, which every restart must not pay for.
 #[derive(Default, Serialize, Deserialize)]
-struct Remembered {
+struct Cache {
     version: u32,
-    databases: BTreeMap<String, Largest>,
+    databases: BTreeMap<String, CachedAnswer>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Largest {
+struct CachedAnswer {
     time: Millis,
+    /// The size of the database at that time.
     size: u64,
     largest: String,
 }
 
-/// `actions` have been carried out if `is_applied`; else they say what would be freed.
+impl CachedAnswer {
+    /// It holds for a day, unless the size has changed by a twentieth.
+    fn still_holds(&self, size: u64, now: Millis) -> bool {
+        !CACHE_LASTS.has_passed(self.time, now) && self.size.abs_diff(size) < size / 20
+    }
+}
+
+/// A warning for each database of the survey that is over the limit once the actions are done.
 pub fn check(
     janitor: &Janitor,
     agent: &dyn Agent,
     survey: &Survey,
     policy: &Policy,
     actions: &[Action],
-    is_applied: bool,
+    stage: Stage,
 ) -> Vec<Notice> {
-    let warn = |database: &Database| {
-        let own_actions = || actions.iter().filter(|action| action.counts() && action.step.path() == database.path);
-        let to_be_freed = if is_applied { 0 } else { own_actions().map(|action| action.bytes).sum() };
-        let file = Stat::of(&database.path).ok()?;
-        let size = file.len.min(file.disk).saturating_sub(to_be_freed);
-        if size <= policy.rules.warn_size.0 {
-            return None;
+    let mut warnings = Vec::new();
+    if !policy.rules.covers(Area::Database) {
+        return warnings;
+    }
+    let limit = policy.rules.warn_size;
+    for database in &survey.databases {
+        let Ok(file) = Stat::of(&database.path) else { continue };
+        let its_actions = || actions.iter().filter(|action| action.counts() && action.step.path() == database.path);
+        let mut size = file.len.min(file.disk);
+        if stage == Stage::Planned {
+            size = size.saturating_sub(its_actions().map(|action| action.bytes).sum());
         }
-        let (name, now, place) =
-            (janitor.home.shown(&database.path), units::now(), Place::root(&janitor.home.own).join("largest.json"));
-        let mut remembered: Remembered = read_versioned(&place).ok().flatten().unwrap_or_default();
-        let still_holds =
-            |answer: &Largest| !ANSWER_LASTS.has_passed(answer.time, now) && answer.size.abs_diff(size) < size / 20;
-        if own_actions().any(|action| action.content().is_some())
-            || !remembered.databases.get(&name).is_some_and(still_holds)
-        {
-            remembered.databases.insert(name.clone(), Largest { time: now, size, largest: largest(agent, database) });
-            if is_applied {
-                // It is only a cache.
-                let _ = write_private(&place, &remembered);
+        if size <= limit.0 {
+            continue;
+        }
+        let name = janitor.home.shown(&database.path);
+        let cache_file = Place::root(&janitor.home.own).join("largest.json");
+        let mut cache: Cache = read_versioned(&cache_file).ok().flatten().unwrap_or_default();
+        let now = units::now();
+        let changes_sessions = its_actions().any(|action| action.content().is_some());
+        let is_cached = cache.databases.get(&name).is_some_and(|answer| answer.still_holds(size, now));
+        if changes_sessions || !is_cached {
+            let largest = largest_sessions(agent, database).to_string();
+            cache.databases.insert(name.clone(), CachedAnswer { time: now, size, largest });
+            if stage == Stage::Applied {
+                // Without the cache, the next pass only takes longer.
+                let _ = write_private(&cache_file, &cache);
             }
         }
-        let largest = &remembered.databases[&name].largest;
-        let problem = Problem::new(format!(
-            "{name} is {}, over --warn-size {}; its largest sessions are {largest}",
-            Size(size),
-            policy.rules.warn_size
-        ));
-        Some(Notice::warning(problem.hint("`scan` shows what each option would free")))
-    };
-    survey.databases.iter().filter(|_| policy.rules.covers(Area::Database)).filter_map(warn).collect()
+        let largest = cache.databases[&name].largest.clone();
+        warnings.push(Notice::warning(Problem::of(PassFact::DatabaseIsLarge {
+            name,
+            size: Size(size),
+            limit,
+            largest,
+        })));
+    }
+    warnings
 }
 
-fn largest(agent: &dyn Agent, database: &Database) -> String {
-    let policy = Rules::database_only().into();
+fn largest_sessions(agent: &dyn Agent, database: &Database) -> Reason {
+    let policy = Policy::from(Rules::database_only());
     let mut sessions = agent.survey(Request { policy: &policy, depth: Depth::Sessions }).sessions;
     sessions.retain(|session| *session.source == *database.path);
     sessions.sort_by_key(|session| Reverse(session.size.bytes));
-    let named = sessions.iter().take(NAMED).map(|session| {
-        format!("\"{}\" ({}, {})", clipped(&session.info.title, 40), session.info.id, Size(session.size.bytes))
-    });
-    named.collect::<Vec<_>>().join(", ")
+    sessions.truncate(SESSIONS_NAMED);
+    let with_sizes = sessions.into_iter().map(|session| (session.info, Size(session.size.bytes)));
+    PassFact::LargestSessions(with_sizes.collect()).into()
 }

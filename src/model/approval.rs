@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::units::Millis;
-use super::{Action, Backlog, Content, Leftover, Outcome, Step, Work};
+use super::{Action, ActionKind, Backlog, Content, Leftover, Outcome, Step, Work};
 
 /// The actions that the user has seen and agreed to.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +28,7 @@ pub enum NotApproved {
 /// What identifies a step from one plan to the next.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct StepKey {
-    kind: &'static str,
+    kind: ActionKind,
     path: PathBuf,
     session_id: Option<String>,
 }

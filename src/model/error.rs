@@ -1,5 +1,6 @@
-//! Notices, and the errors that pick an exit status or carry a hint. All others are plain `anyhow` chains.
+//! Notices, and the errors that decide an exit status or carry a hint. All other errors are plain `anyhow` chains.
 
+use std::io::{self, ErrorKind};
 use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -21,19 +22,58 @@ pub enum Refusal {
 }
 
 impl Refusal {
-    /// The one behind an error, also where it came from the system.
+    /// The refusal that an error stands for, also if it is wrapped in an I/O error.
     pub fn behind(error: &anyhow::Error) -> Option<&Self> {
-        error.downcast_ref().or_else(|| error.downcast_ref::<std::io::Error>()?.get_ref()?.downcast_ref())
+        if let Some(refusal) = error.downcast_ref() {
+            return Some(refusal);
+        }
+        error.downcast_ref::<io::Error>()?.get_ref()?.downcast_ref()
     }
 }
 
-/// For a system that lets one program keep others from a file.
-#[allow(dead_code, reason = "only Windows does")]
-pub fn held_open() -> std::io::Error {
-    std::io::Error::new(std::io::ErrorKind::ResourceBusy, Refusal::Busy("another program has it open".into()))
+pub fn busy(reason: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Busy(reason.into()).into()
 }
 
-/// A message for the user, with the next thing to try.
+pub fn outdated(reason: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Outdated(reason.into()).into()
+}
+
+pub fn usage(reason: impl Into<Reason>) -> anyhow::Error {
+    Refusal::Usage(reason.into()).into()
+}
+
+/// What can be said about an error of any origin.
+#[derive(Debug)]
+pub enum ErrorFact {
+    HeldOpenByAnotherProgram,
+    ContentRulesHeldBack { doubt: Problem },
+}
+
+/// The next thing to try after an error of the system.
+#[derive(Debug)]
+pub enum SystemAdvice {
+    RunAsOwner,
+    MountWritable,
+    FreeSomeSpace,
+}
+
+/// The error for a file that another program keeps us from opening. Work on that file is deferred.
+#[allow(dead_code, reason = "only Windows lets one program keep others from a file")]
+pub fn held_open() -> io::Error {
+    io::Error::new(ErrorKind::ResourceBusy, Refusal::Busy(ErrorFact::HeldOpenByAnotherProgram.into()))
+}
+
+/// Turns "no such file" into `None`.
+pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Ok(found) => Ok(Some(found)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+/// A message for the user, with the next thing to try. Outside `ui/` it is made from a fact or from an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Problem {
@@ -43,13 +83,14 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), hint: None }
-    }
-
     pub fn of(fact: impl Into<Reason>) -> Self {
         let text = fact.into().text();
         Self { message: text.message, hint: text.hint }
+    }
+
+    /// Only `ui/` words a problem itself.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: None }
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
@@ -61,62 +102,49 @@ impl From<&anyhow::Error> for Problem {
     fn from(error: &anyhow::Error) -> Self {
         // rusqlite repeats each message in its source, as a bare code.
         let causes = error.chain().filter(|cause| !cause.is::<rusqlite::ffi::Error>());
-        Self {
-            message: causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
-            // A problem that was added as context is no link of the chain.
-            hint: error.chain().find_map(hint_for).or_else(|| error.downcast_ref::<Self>()?.hint.clone()),
-        }
+        let messages: Vec<String> = causes.map(ToString::to_string).collect();
+        // A problem that was added with `context` is no link of the chain, so it is looked for separately.
+        let hint = error.chain().find_map(hint_for).or_else(|| error.downcast_ref::<Self>()?.hint.clone());
+        Self { message: messages.join(": "), hint }
     }
 }
 
-type Deferred = LazyLock<String, Box<dyn FnOnce() -> String + Send>>;
-static PERMISSION_HINT: OnceLock<Deferred> = OnceLock::new();
+type LazyHint = LazyLock<String, Box<dyn FnOnce() -> String + Send>>;
+static PERMISSION_HINT: OnceLock<LazyHint> = OnceLock::new();
 
-/// Sets what every "permission denied" advises. It is worked out only if one comes.
-pub fn explain_permissions_with(hint: impl FnOnce() -> String + Send + 'static) {
-    let _ = PERMISSION_HINT.set(LazyLock::new(Box::new(hint)));
+/// Sets the hint for every "permission denied". The first call counts. `hint` is called only if such an error comes,
+/// because it has to look at the owners of the home's folders.
+pub fn explain_permissions_with<H: ToString>(hint: impl FnOnce() -> H + Send + 'static) {
+    let _ = PERMISSION_HINT.set(LazyLock::new(Box::new(|| hint().to_string())));
 }
 
 fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
-    use std::io::ErrorKind::{PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull};
     if let Some(problem) = cause.downcast_ref::<Problem>() {
         return problem.hint.clone();
     }
-    let kind = match cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
-        Some(rusqlite::ErrorCode::DiskFull) => StorageFull,
-        // SQLite says these where it may not make its WAL in the folder.
-        Some(rusqlite::ErrorCode::CannotOpen | rusqlite::ErrorCode::ReadOnly) => PermissionDenied,
-        _ => cause.downcast_ref::<std::io::Error>()?.kind(),
-    };
-    let hint = match kind {
-        PermissionDenied => PERMISSION_HINT.get().map_or("run as the owner of that file", |hint| hint),
-        ReadOnlyFilesystem => "mount the home without `:ro`",
-        StorageFull | QuotaExceeded => "free some space on that disk, and run again",
+    let advice = match io_kind_of(cause)? {
+        ErrorKind::PermissionDenied => match PERMISSION_HINT.get() {
+            Some(hint) => return Some(String::clone(hint)),
+            None => SystemAdvice::RunAsOwner,
+        },
+        ErrorKind::ReadOnlyFilesystem => SystemAdvice::MountWritable,
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => SystemAdvice::FreeSomeSpace,
         _ => return None,
     };
-    Some(hint.into())
+    Some(Reason::from(advice).to_string())
 }
 
-pub fn busy(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Busy(why.into()).into()
-}
-
-pub fn outdated(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Outdated(why.into()).into()
-}
-
-pub fn usage(why: impl Into<Reason>) -> anyhow::Error {
-    Refusal::Usage(why.into()).into()
-}
-
-/// Turns "no such file" into `None`.
-pub fn if_found<T>(result: std::io::Result<T>) -> std::io::Result<Option<T>> {
-    match result {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        other => other.map(Some),
+/// The kind of an I/O error, or the kind that an error of SQLite amounts to.
+fn io_kind_of(cause: &(dyn std::error::Error + 'static)) -> Option<ErrorKind> {
+    match cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+        Some(rusqlite::ErrorCode::DiskFull) => Some(ErrorKind::StorageFull),
+        // SQLite gives these where it may not create its WAL in the database's folder.
+        Some(rusqlite::ErrorCode::CannotOpen | rusqlite::ErrorCode::ReadOnly) => Some(ErrorKind::PermissionDenied),
+        _ => Some(cause.downcast_ref::<io::Error>()?.kind()),
     }
 }
 
+/// Something that a command reports beside its result.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Notice {
     pub level: Level,
@@ -134,15 +162,6 @@ pub enum Level {
 }
 
 impl Notice {
-    pub fn holding_back(doubt: Problem) -> Self {
-        let message = format!("the content rules are held back: {doubt}");
-        Self { level: Level::Error, problem: Problem { message, ..doubt } }
-    }
-
-    /// The messages of those that are errors.
-    pub fn errors(notices: &[Self]) -> impl Iterator<Item = String> {
-        notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.message.clone())
-    }
     pub fn note(problem: Problem) -> Self {
         Self { level: Level::Note, problem }
     }
@@ -153,5 +172,15 @@ impl Notice {
 
     pub fn error(error: &anyhow::Error) -> Self {
         Self { level: Level::Error, problem: error.into() }
+    }
+
+    /// The error that no content rule acts, because something that protects sessions is in doubt.
+    pub fn holding_back(doubt: Problem) -> Self {
+        Self { level: Level::Error, problem: Problem::of(ErrorFact::ContentRulesHeldBack { doubt }) }
+    }
+
+    /// The messages of the notices that are errors.
+    pub fn errors(notices: &[Self]) -> impl Iterator<Item = String> {
+        notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.message.clone())
     }
 }

@@ -328,8 +328,11 @@ class RestoreBackupOverDamage(RestoreBackup):
         home.database.write_bytes(self.damaged)
 
     def check_nothing_is_lost(self, home: Home) -> None:
-        files = [home.database, *home.own.glob("*.replaced")]
-        assert self.damaged in (file.read_bytes() for file in files), "the damaged file is lost"
+        has_wal = home.database.with_suffix(".db-wal").exists()
+        if has_wal or home.database.read_bytes() != self.damaged:
+            assert_same(self.conversations(home), self.rows, "it is neither old nor new")
+            saved = [file.read_bytes() for file in home.own.glob("*.replaced")]
+            assert self.damaged in saved, "the damaged file was not saved"
 
 
 class Repair(Scenario):

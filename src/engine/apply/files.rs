@@ -1,59 +1,71 @@
-//! Removing files that hold no conversation. Each is looked at again when its turn comes.
+//! Removing files that hold no conversation. Each is looked at again just before it goes.
 
 use anyhow::{Context, Result};
 
+use crate::engine::facts::PassFact;
 use crate::model::{Backlog, Leftover, WaitsFor};
 use crate::sys;
 use crate::sys::progress::Progress;
 
-/// Goes on past one that fails, and returns the first such error. What the others freed then goes to `partly_freed`.
-pub fn remove_all(leftovers: &[Leftover], waits_for: WaitsFor, partly_freed: &mut u64) -> Result<u64> {
-    let mut removal = Removal::of(leftovers.len() as u64);
-    leftovers.iter().for_each(|leftover| removal.remove(leftover, waits_for));
-    removal.finish(partly_freed)
+/// What came of removing several files. One that fails does not stop the others.
+#[derive(Default)]
+pub struct Removed {
+    count: u64,
+    pub freed_bytes: u64,
+    pub first_error: Option<anyhow::Error>,
 }
 
-/// Like [`remove_all`].
-pub fn remove_backlog(backlog: &Backlog, partly_freed: &mut u64) -> Result<u64> {
-    let (mut removal, mut before) = (Removal::of(backlog.count), None);
-    // Some file systems pass over names in a folder that changes while it is read.
-    while before.replace(removal.gone) != Some(removal.gone) {
+pub fn remove_all(leftovers: &[Leftover], waits_for: WaitsFor) -> Removed {
+    let mut progress = Progress::start(&PassFact::RemovingFiles, leftovers.len() as u64);
+    let mut removed = Removed::default();
+    for leftover in leftovers {
+        progress.reach(removed.count);
+        removed.add(leftover, waits_for);
+    }
+    removed
+}
+
+/// Removes the old files of a folder that has too many to list.
+pub fn remove_backlog(backlog: &Backlog) -> Removed {
+    let mut progress = Progress::start(&PassFact::RemovingFiles, backlog.count);
+    let mut removed = Removed::default();
+    // Some file systems skip names in a folder that changes while it is read, so it is read until nothing more goes.
+    loop {
+        let count_before = removed.count;
         let listed = backlog.folder.each_file(backlog.is_named, |file| {
-            if let Some(file) = Some(Leftover::from(file)).filter(|file| backlog.covers(file)) {
-                removal.remove(&file, WaitsFor::Writers);
+            let file = Leftover::from(file);
+            if backlog.covers(&file) {
+                progress.reach(removed.count);
+                removed.add(&file, WaitsFor::Writers);
             }
         });
-        removal.first_error = removal.first_error.or(listed.err().map(Into::into));
-    }
-    removal.finish(partly_freed)
-}
-
-struct Removal {
-    progress: Progress,
-    gone: u64,
-    freed: u64,
-    first_error: Option<anyhow::Error>,
-}
-
-impl Removal {
-    fn of(count: u64) -> Self {
-        Self { progress: Progress::start(&"removing files", count), gone: 0, freed: 0, first_error: None }
-    }
-
-    fn remove(&mut self, leftover: &Leftover, waits_for: WaitsFor) {
-        self.progress.reach(self.gone);
-        let remove = || -> Result<u64> {
-            let Some(item) = leftover.place.item()? else { return Ok(0) };
-            sys::require_as_surveyed(&item, leftover, waits_for)?;
-            Ok(leftover.place.remove()?)
-        };
-        match remove().with_context(|| format!("cannot remove {}", leftover.place)) {
-            Ok(bytes) => (self.gone, self.freed) = (self.gone + 1, self.freed + bytes),
-            Err(error) => _ = self.first_error.get_or_insert(error),
+        if let Err(error) = listed {
+            removed.first_error.get_or_insert(error.into());
+        }
+        if removed.count == count_before {
+            return removed;
         }
     }
+}
 
-    fn finish(self, partly_freed: &mut u64) -> Result<u64> {
-        self.first_error.map_or(Ok(self.freed), Err).inspect_err(|_| *partly_freed += self.freed)
+impl Removed {
+    /// Removes one more, and counts the result.
+    fn add(&mut self, leftover: &Leftover, waits_for: WaitsFor) {
+        match remove(leftover, waits_for).with_context(|| format!("cannot remove {}", leftover.place)) {
+            Ok(bytes) => {
+                self.count += 1;
+                self.freed_bytes += bytes;
+            }
+            Err(error) => {
+                self.first_error.get_or_insert(error);
+            }
+        }
     }
+}
+
+/// Returns the bytes freed. It fails if the file has changed since the survey, or is in use.
+fn remove(leftover: &Leftover, waits_for: WaitsFor) -> Result<u64> {
+    let Some(item) = leftover.place.item()? else { return Ok(0) };
+    sys::require_as_surveyed(&item, leftover, waits_for)?;
+    Ok(leftover.place.remove()?)
 }

@@ -8,162 +8,181 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Worker;
-use crate::agents::{Removable, Sessions, Source};
+use super::{Worker, abandon};
+use crate::agents::{Removable, RunContext, Sessions, Source};
 use crate::archive::{Digest, Entry, SealedVolume, Sink, VolumeWriter};
+use crate::engine::facts::PassFact;
 use crate::model::units::Size;
 use crate::model::{Action, Notice, Outcome, busy, outdated};
 use crate::sqlite::{Groups, LARGEST_LIVE_CHANGE, Writer};
 use crate::sys;
 use crate::sys::progress::Progress;
 
-/// One volume for about this much content.
+/// A batch is what goes into one volume. It has at most about this much content.
 const BATCH_BYTES: u64 = 64_000_000;
-/// Each one that is prepared holds its queries, and its entries are in memory three times.
+/// Each prepared session of a database holds its queries, and its entries are in memory three times.
 const BATCH_SESSIONS: usize = 1000;
-/// Where sessions are files, each one that is prepared holds descriptors.
+/// Where sessions are files, each prepared one holds file descriptors.
 const BATCH_FILES: usize = 100;
 
+/// Archives and removes content from one source.
 pub struct Remover<'a> {
+    pub context: RunContext<'a>,
     pub source: &'a dyn Source,
-    /// Where the source is one.
+    /// The connection, if the source is a database.
     pub database: Option<&'a Writer>,
-    /// Who knows the pins, where the content is of sessions.
+    /// The agent that knows the pins, if the content belongs to sessions.
     pub owner: Option<&'a dyn Sessions>,
 }
 
-/// Content that is in the volume and not yet removed.
+/// Content that is in the volume and has not been removed yet.
 struct Prepared<'a> {
+    /// The index of its action in the batch.
     action: usize,
+    /// The positions of its entries in the volume.
     positions: Range<usize>,
     content: Box<dyn Removable + 'a>,
 }
 
-/// What has come of an action so far.
+/// What has come of an action so far. One action may stand for several pieces of content.
 #[derive(Default)]
 struct Tally {
     bytes: u64,
+    /// The outcome of the first piece that could not be removed.
     setback: Option<Outcome>,
 }
 
 impl Tally {
-    fn note(&mut self, error: &anyhow::Error) {
+    fn add_error(&mut self, error: &anyhow::Error) {
         self.setback.get_or_insert_with(|| error.into());
     }
 }
 
+/// A batch whose volume is safely on the disk.
+struct Batch<'a> {
+    volume: SealedVolume,
+    /// The content that is still to be removed.
+    pending: VecDeque<Prepared<'a>>,
+    /// One for each action.
+    tallies: Vec<Tally>,
+}
+
+/// Why the removals of a batch stopped before its end.
+enum Interruption {
+    /// The database takes no further transaction now. It is known what has been removed.
+    Stuck(anyhow::Error),
+    /// A commit has failed, and may still have happened. The next pass finds that out from the volume.
+    UncertainCommit(anyhow::Error),
+}
+
 impl<'a> Remover<'a> {
-    /// Carries out and settles the actions.
+    /// Carries out the actions, a batch at a time, and sets their outcomes.
     pub fn remove(&self, actions: &mut [&mut Action], worker: &mut Worker) {
-        // The caller's order is the journal's.
+        // This list is sorted, and the caller's keeps the order that the journal has.
         let mut actions: Vec<&mut Action> = actions.iter_mut().map(|action| &mut **action).collect();
         if self.database.is_none() {
-            // Where files refer to each other, ids grow with time, so a fork goes before what it points into.
-            actions
-                .sort_by_cached_key(|action| action.content().map(|one| (one.change, Reverse(one.session.id.clone()))));
+            // Files may refer to each other. Ids grow with time, so this removes a fork before what it points into.
+            actions.sort_by_cached_key(|action| {
+                action.content().map(|content| (content.change, Reverse(content.session.id.clone())))
+            });
         }
-        let (mut progress, mut done) = (Progress::start(&"archiving and removing", actions.len() as u64), 0);
-        while done < actions.len() {
-            let end = done + self.batch_length(&actions[done..], worker);
-            if let Err(error) = self.batch(&mut actions[done..end], worker) {
-                // Whoever holds the WAL for one batch holds it for the next.
-                let is_stuck = self.database.is_some_and(|database| database.require_small_wal().is_err());
-                super::abandon(if is_stuck { &mut actions[done..] } else { &mut actions[done..end] }, &error);
-                if is_stuck {
+        let mut progress = Progress::start(&PassFact::ArchivingAndRemoving, actions.len() as u64);
+        let mut start = 0;
+        while start < actions.len() {
+            let end = start + self.batch_length(&actions[start..], worker);
+            if let Err(error) = self.remove_batch(&mut actions[start..end], worker) {
+                // A reader that keeps the WAL from being checkpointed for one batch does so for the next too.
+                let is_wal_stuck = self.database.is_some_and(|database| database.require_small_wal().is_err());
+                if is_wal_stuck {
+                    abandon(&mut actions[start..], &error);
                     return;
                 }
+                abandon(&mut actions[start..end], &error);
             }
-            done = end;
-            progress.reach(done as u64);
+            start = end;
+            progress.reach(start as u64);
         }
     }
 
-    /// A batch has one kind of change, so that each kind archives what the earlier ones left.
+    /// How many of these actions make the next batch. It has one kind of change only, so that each kind archives what
+    /// the earlier ones have left.
     fn batch_length(&self, actions: &[&mut Action], worker: &Worker) -> usize {
-        // The volume takes room on one disk, and the drafts of trimmed files on the other.
-        let drafts = actions[0].content().map(|content| &*content.source).filter(|_| self.database.is_none());
-        let disks = drafts.into_iter().chain([worker.archive.folder()]).filter(|_| worker.policy.mode.live);
-        let spare = disks.flat_map(sys::spare_space).min();
-        let (most, mut bytes) = (spare.map_or(BATCH_BYTES, |spare| BATCH_BYTES.min(spare / 2)), 0);
-        let fits = |action: &&&mut Action| {
+        let most_bytes = self.most_bytes_in_a_batch(actions[0], worker);
+        let most_actions = if self.database.is_some() { BATCH_SESSIONS } else { BATCH_FILES };
+        let kind = actions[0].step.kind();
+        let mut bytes = 0;
+        let mut length = 0;
+        for action in actions.iter().take(most_actions) {
             bytes += self.source.weight(action);
-            bytes <= most && action.step.kind() == actions[0].step.kind()
-        };
-        actions
-            .iter()
-            .take_while(fits)
-            .take(if self.database.is_some() { BATCH_SESSIONS } else { BATCH_FILES })
-            .count()
-            .max(1)
+            if bytes > most_bytes || action.step.kind() != kind {
+                break;
+            }
+            length += 1;
+        }
+        length.max(1)
     }
 
-    fn batch(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
+    /// Beside a running agent, a batch takes at most half of the room that can be spared.
+    fn most_bytes_in_a_batch(&self, first: &Action, worker: &Worker) -> u64 {
+        if !worker.policy.mode.live {
+            return BATCH_BYTES;
+        }
+        let mut folders = vec![worker.archive.folder()];
+        // A trimmed file is written anew beside the old one, which may be on another disk than the volume.
+        if let (None, Some(content)) = (self.database, first.content()) {
+            folders.push(&content.source);
+        }
+        match folders.into_iter().flat_map(sys::spare_space).min() {
+            Some(spare) => BATCH_BYTES.min(spare / 2),
+            None => BATCH_BYTES,
+        }
+    }
+
+    fn remove_batch(&self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
+        let mut version_before = None;
         if let Some(database) = self.database {
             database.require_small_wal()?;
             database.require_spare_space()?;
+            version_before = Some(database.data_version()?);
         }
-        let version = self.database.map(Writer::data_version).transpose()?;
-        let mut tallies: Vec<Tally> = actions.iter().map(|_| Tally::default()).collect();
-        let (mut volume, mut waiting) = self
-            .archive(actions, &mut tallies, worker)
-            .context("nothing was removed, because it could not be archived")?;
-        let pins = self.owner.map(|owner| owner.pins()).unwrap_or_default();
-        let rules = &worker.policy.rules;
-        let is_pinned =
-            |one: &mut Prepared| actions[one.action].content().is_some_and(|it| it.may_be_pinned(&pins, rules));
-        for one in waiting.extract_if(.., is_pinned) {
-            tallies[one.action].note(&outdated("it may have been pinned since the survey"));
-        }
-        let size = |one: &Prepared| volume.receipt(one.positions.clone()).bytes();
-        let sizes: Vec<u64> = waiting.iter().map(size).collect();
-        let mut groups = self.database.map(|database| (database, Groups::of(database, sizes)));
-        let (mut waiting, mut done, mut stop, mut is_known) = (VecDeque::from(waiting), 0, None, true);
-        while !waiting.is_empty() && stop.is_none() {
-            let (count, committed) = match &mut groups {
-                None => (1, waiting[0].content.recheck()),
-                Some((database, groups)) => {
-                    let remove = |at: usize| {
-                        remove_rows(&mut waiting[at - done], &mut volume, Some(database.data_version()?) != version)
-                    };
-                    let Some((group, tried)) = groups.next(remove, || self.source.before_commit()) else { break };
-                    // A commit that fails may still have happened. The next pass then finds out from the volume.
-                    (group.len(), tried.and_then(|transaction| transaction.commit().inspect_err(|_| is_known = false)))
-                }
-            };
-            done += count;
-            for one in waiting.drain(..count) {
-                match &committed {
-                    Ok(()) => self.remove_files(one, &mut volume, &mut tallies, worker),
-                    Err(error) => tallies[one.action].note(error),
-                }
+        let mut batch =
+            self.archive(actions, worker).context("nothing was removed, because it could not be archived")?;
+        self.leave_pinned(&mut batch, actions, worker);
+
+        let interruption = match self.database.zip(version_before) {
+            Some((database, version_before)) => self.remove_from_database(database, version_before, &mut batch, worker),
+            None => {
+                self.remove_from_folder(&mut batch, worker);
+                None
             }
-            stop = if is_known {
-                self.database.and_then(|database| database.let_others_write().err())
-            } else {
-                committed.err()
-            };
-        }
-        if let Some(error) = &stop {
-            waiting.iter().for_each(|one| tallies[one.action].note(error));
-        }
-        for (action, Tally { bytes, setback }) in actions.iter_mut().zip(tallies) {
-            if setback.is_none() && action.step.is_archived() {
-                action.bytes = bytes;
+        };
+        if let Some(Interruption::Stuck(error) | Interruption::UncertainCommit(error)) = &interruption {
+            for prepared in &batch.pending {
+                batch.tallies[prepared.action].add_error(error);
             }
-            action.outcome = setback.unwrap_or(Outcome::Done);
         }
-        if is_known {
-            worker.settle_volume(volume);
+        for (action, tally) in actions.iter_mut().zip(batch.tallies) {
+            if tally.setback.is_none() && action.step.is_archived() {
+                action.bytes = tally.bytes;
+            }
+            action.outcome = tally.setback.unwrap_or(Outcome::Done);
         }
-        stop.map_or(Ok(()), Err)
+        match interruption {
+            // The volume gets no catalogue, which is what tells the next pass to look.
+            Some(Interruption::UncertainCommit(error)) => Err(error),
+            Some(Interruption::Stuck(error)) => {
+                worker.settle_volume(batch.volume);
+                Err(error)
+            }
+            None => {
+                worker.settle_volume(batch.volume);
+                Ok(())
+            }
+        }
     }
 
-    fn archive(
-        &self,
-        actions: &[&mut Action],
-        tallies: &mut [Tally],
-        worker: &mut Worker,
-    ) -> Result<(SealedVolume, Vec<Prepared<'a>>)> {
+    /// Writes the content of the actions into a new volume, and makes that durable.
+    fn archive(&self, actions: &[&mut Action], worker: &mut Worker) -> Result<Batch<'a>> {
         if !worker.policy.rules.recovery.no_archive {
             let mut sources: Vec<_> = actions.iter().map(|action| action.step.path()).collect();
             sources.dedup();
@@ -171,21 +190,30 @@ impl<'a> Remover<'a> {
                 sys::require_lasting(sys::Saved::Archive, worker.archive.folder(), &source)?;
             }
         }
-        let mut volume = worker.start_volume(actions.iter().map(|action| self.source.weight(action)).sum())?;
-        let snapshot = self.database.map(|database| database.connection.unchecked_transaction()).transpose()?;
-        let mut prepared = Vec::new();
+        let bytes = actions.iter().map(|action| self.source.weight(action)).sum();
+        let mut volume = worker.start_volume(self.context, bytes)?;
+        // All rows are read in one transaction, so that they show one state of the database.
+        let read_transaction = self.database.map(|database| database.connection.unchecked_transaction()).transpose()?;
+        let mut pending = VecDeque::new();
+        let mut tallies: Vec<Tally> = actions.iter().map(|_| Tally::default()).collect();
         for (index, action) in actions.iter().enumerate() {
-            for content in self.source.prepare(action).unwrap_or_else(|error| vec![Err(error)]) {
-                match content.and_then(|content| Ok((self.write(&*content, action, &mut volume, worker)?, content))) {
-                    Ok((positions, content)) => prepared.push(Prepared { action: index, positions, content }),
-                    Err(error) => tallies[index].note(&error),
+            let pieces = self.source.prepare(action).unwrap_or_else(|error| vec![Err(error)]);
+            for piece in pieces {
+                let written = piece.and_then(|content| {
+                    let positions = self.write(&*content, action, &mut volume, worker)?;
+                    Ok(Prepared { action: index, positions, content })
+                });
+                match written {
+                    Ok(prepared) => pending.push_back(prepared),
+                    Err(error) => tallies[index].add_error(&error),
                 }
             }
         }
-        drop(snapshot);
-        Ok((volume.seal()?, prepared))
+        drop(read_transaction);
+        Ok(Batch { volume: volume.seal()?, pending, tallies })
     }
 
+    /// Adds one piece of content to the volume, and returns the positions of its entries.
     fn write(
         &self,
         content: &dyn Removable,
@@ -193,32 +221,99 @@ impl<'a> Remover<'a> {
         volume: &mut VolumeWriter,
         worker: &Worker,
     ) -> Result<Range<usize>> {
-        let (portions, first) = (content.portions(), volume.len());
+        let portions = content.portions();
+        let size = Size(portions.iter().map(|portion| portion.bytes).sum());
         if let Some(database) = self.database
-            && Size(portions.iter().map(|portion| portion.bytes).sum()) > LARGEST_LIVE_CHANGE
+            && size > LARGEST_LIVE_CHANGE
         {
-            let why = format!(
-                "over {LARGEST_LIVE_CHANGE}, too much for one short transaction while {} runs",
-                action.agent.title
-            );
-            ensure!(!database.is_open_elsewhere()?, busy(why));
+            let too_large = PassFact::ChangeTooLargeForLive { limit: LARGEST_LIVE_CHANGE, agent: action.agent };
+            ensure!(!database.is_open_elsewhere()?, busy(too_large));
         }
+        let first_position = volume.len();
         for (index, portion) in portions.into_iter().enumerate() {
-            let stays = format!("cannot archive {}, so it stays", portion.session.id);
+            let session_id = portion.session.id.clone();
             let entry = Entry::new(portion, action, worker.home)?;
-            volume.add(entry, content.window(index), |sink| content.read(index, sink)).context(stays)?;
+            volume
+                .add(entry, content.window(index), |sink| content.read(index, sink))
+                .with_context(|| format!("cannot archive {session_id}, so it stays"))?;
         }
-        Ok(first..volume.len())
+        Ok(first_position..volume.len())
     }
 
-    fn remove_files(&self, mut one: Prepared, volume: &mut SealedVolume, tallies: &mut [Tally], worker: &mut Worker) {
-        let (mut receipt, tally) = (volume.receipt(one.positions.clone()), &mut tallies[one.action]);
-        if let Err(error) = one.content.remove_files(&mut receipt) {
-            tally.note(&error);
+    /// Takes out of the batch what the user may have pinned since the survey.
+    fn leave_pinned(&self, batch: &mut Batch, actions: &[&mut Action], worker: &Worker) {
+        let pins = self.owner.map(|owner| owner.pins()).unwrap_or_default();
+        batch.pending.retain(|prepared| {
+            let content = actions[prepared.action].content();
+            let may_be_pinned = content.is_some_and(|content| content.may_be_pinned(&pins, &worker.policy.rules));
+            if may_be_pinned {
+                batch.tallies[prepared.action].add_error(&outdated(PassFact::MayBePinnedNow));
+            }
+            !may_be_pinned
+        });
+    }
+
+    /// Each session is checked again and removed by itself.
+    fn remove_from_folder(&self, batch: &mut Batch, worker: &mut Worker) {
+        while let Some(mut prepared) = batch.pending.pop_front() {
+            match prepared.content.recheck() {
+                Ok(()) => self.remove_files(prepared, batch, worker),
+                Err(error) => batch.tallies[prepared.action].add_error(&error),
+            }
+        }
+    }
+
+    /// Several sessions share a transaction, and their files go after its commit.
+    /// `version_before` is the database's data version from before the batch was archived.
+    fn remove_from_database(
+        &self,
+        database: &Writer,
+        version_before: i64,
+        batch: &mut Batch,
+        worker: &mut Worker,
+    ) -> Option<Interruption> {
+        let sizes: Vec<u64> =
+            batch.pending.iter().map(|prepared| batch.volume.receipt(prepared.positions.clone()).bytes()).collect();
+        let mut groups = Groups::of(database, sizes);
+        // The groups count from the start of the batch, and `pending` loses those that are finished.
+        let mut finished = 0;
+        loop {
+            let remove_one = |index: usize| {
+                let may_have_changed = database.data_version()? != version_before;
+                remove_rows(&mut batch.pending[index - finished], &mut batch.volume, may_have_changed)
+            };
+            let (group, transaction) = groups.next(remove_one, || self.source.before_commit())?;
+            let setback = match transaction.map(|transaction| transaction.commit()) {
+                Ok(Ok(())) => None,
+                Ok(Err(error)) => return Some(Interruption::UncertainCommit(error)),
+                Err(rolled_back) => Some(rolled_back),
+            };
+            finished += group.len();
+            let of_group: Vec<Prepared> = batch.pending.drain(..group.len()).collect();
+            for prepared in of_group {
+                match &setback {
+                    None => self.remove_files(prepared, batch, worker),
+                    Some(error) => batch.tallies[prepared.action].add_error(error),
+                }
+            }
+            if let Err(error) = database.let_others_write() {
+                return Some(Interruption::Stuck(error));
+            }
+        }
+    }
+
+    /// The last step for one piece of content. In a database, its rows are gone already.
+    fn remove_files(&self, mut prepared: Prepared, batch: &mut Batch, worker: &mut Worker) {
+        let mut receipt = batch.volume.receipt(prepared.positions.clone());
+        let tally = &mut batch.tallies[prepared.action];
+        if let Err(error) = prepared.content.remove_files(&mut receipt) {
+            tally.add_error(&error);
         }
         if self.database.is_some() {
-            // Rows count at their own size: it is the shrinking that returns them to the disk.
-            (0..one.positions.len()).for_each(|portion| receipt.mark_removed(portion));
+            for portion in 0..prepared.positions.len() {
+                receipt.mark_removed(portion);
+            }
+            // Rows count at their own size, because it is the shrinking that returns them to the disk.
             tally.bytes += receipt.bytes();
         } else {
             tally.bytes += receipt.freed_bytes;
@@ -228,16 +323,17 @@ impl<'a> Remover<'a> {
     }
 }
 
-/// If anyone has written to the database meanwhile, it first makes sure that the volume has exactly what goes.
-fn remove_rows(one: &mut Prepared, volume: &mut SealedVolume, may_have_changed: bool) -> Result<()> {
-    let receipt = volume.receipt(one.positions.clone());
+/// Deletes the rows inside the caller's transaction. If anyone has written to the database since they were archived, it
+/// first makes sure that the volume has exactly what goes.
+fn remove_rows(prepared: &mut Prepared, volume: &mut SealedVolume, may_have_changed: bool) -> Result<()> {
+    let receipt = volume.receipt(prepared.positions.clone());
     if may_have_changed {
-        one.content.recheck()?;
+        prepared.content.recheck()?;
         for (index, entry) in receipt.entries().iter().enumerate() {
             let mut digest = Digest::new(std::io::sink());
-            one.content.read(index, &mut Sink::new(&mut digest, &entry.session.id))?;
-            ensure!(digest.hex() == entry.frame.xxh3, outdated("it changed while it was being archived"));
+            prepared.content.read(index, &mut Sink::new(&mut digest, &entry.session.id))?;
+            ensure!(digest.hex() == entry.frame.xxh3, outdated(PassFact::ChangedWhileArchived));
         }
     }
-    one.content.remove_rows(&receipt)
+    prepared.content.remove_rows(&receipt)
 }

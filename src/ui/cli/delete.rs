@@ -6,6 +6,7 @@ use clap::builder::BoolishValueParser;
 
 use super::clean::Listing;
 use super::{DryRun, Exit, Options, clean, confirmation};
+use crate::engine::facts::ListedBy;
 use crate::engine::{Janitor, Pass, select};
 use crate::model::text::counted;
 use crate::model::units::{self, Size};
@@ -74,7 +75,7 @@ impl Delete {
 /// The id of the session that the user means. If there is none, this first says whatever may explain that.
 fn find_session_id(name: &str, surveys: &[Survey], janitor: &Janitor) -> Result<String> {
     let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
-    match select::session(name, sessions, "sessions") {
+    match select::session(name, sessions, ListedBy::Sessions) {
         Ok(session) => Ok(session.id.clone()),
         Err(error) => {
             report::say_notices(select::in_archive(janitor, name).as_slice());

@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::{Exit, Options};
 use crate::archive::journal;
-use crate::model::Problem;
+use crate::model::{Problem, RunOutcome};
 use crate::sys::HomeLock;
 use crate::ui::report;
 
@@ -22,10 +22,10 @@ impl History {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         let home = options.janitor()?.home;
         let mut runs = journal::read(&home.own)?;
-        if let Some(newest) = runs.first_mut().filter(|run| run.verdict.outcome == journal::INTERRUPTED)
+        if let Some(newest) = runs.first_mut().filter(|run| run.verdict.outcome == RunOutcome::Interrupted)
             && HomeLock::is_held(home.shared_folders())
         {
-            newest.verdict.outcome = "running".into();
+            newest.verdict.outcome = RunOutcome::Running;
         }
         if let Some(wanted) = &self.run {
             runs.retain(|past| past.run.starts_with(wanted));

@@ -1,16 +1,18 @@
-//! `restore`: the way back.
+//! `restore`: brings sessions back from the archive, or puts a backup in place of the database.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use clap::{ArgGroup, Args};
+use serde_json::json;
 
-use super::{Exit, Options};
-use crate::agents::Replacement;
+use super::{DryRun, Exit, Options};
+use crate::archive::journal::ActionRecord;
+use crate::engine::Janitor;
 use crate::engine::restore::{self, Wanted};
 use crate::model::text::{counted, one_line};
-use crate::model::{Outcome, usage};
+use crate::model::{ActionKind, Outcome, OutcomeKind};
 use crate::ui::report;
 
 #[derive(Args)]
@@ -28,51 +30,84 @@ pub struct Restore {
     /// Restore sessions beside a running OpenCode
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
-    #[arg(long, hide = true, env = "JANITOR_DRY_RUN", value_parser = BoolishValueParser::new())]
-    dry_run: bool,
+    #[command(flatten)]
+    preview: DryRun,
 }
 
 impl Restore {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(!self.dry_run, usage("restore has no dry run, so leave out --dry-run and set JANITOR_DRY_RUN=false"));
         let janitor = options.janitor()?;
         options.require_usable_file()?;
-        if let Some(backup) = &self.backup {
-            let Replacement { database, saved, notices } = restore::restore_backup(&janitor, backup)?;
-            let saved = saved.map(|file| file.display().to_string());
-            if options.json {
-                report::print_json(
-                    serde_json::json!({ "database": janitor.home.shown(&database), "replaced_copy": saved, "notices": notices }),
-                )?;
-            } else {
-                let kept =
-                    saved.map(|file| format!("What it replaced is in {}.\n", one_line(&file))).unwrap_or_default();
-                report::print(&format!("Restored {}.\n{kept}", one_line(&janitor.home.shown(&database))))?;
-            }
-            report::say_notices(&notices);
-            return Ok(Exit::Done);
+        match &self.backup {
+            Some(_) if self.preview.dry_run => Err(crate::model::usage("restore --backup has no dry run")),
+            Some(backup) => restore_backup(&janitor, backup, options),
+            None => self.restore_from_archive(&janitor, options),
         }
-        let wanted = self.run.as_deref().map_or(Wanted::Sessions(&self.sessions), Wanted::Run);
-        let restoration = restore::restore(&janitor, &wanted, self.live, report::say_notices)?;
-        let (records, outcomes): (Vec<_>, Vec<_>) = restoration.sessions.into_iter().unzip();
-        if options.json {
-            report::print_json(serde_json::json!({ "actions": records, "notices": restoration.notices }))?;
+    }
+
+    fn restore_from_archive(&self, janitor: &Janitor, options: &Options) -> Result<Exit> {
+        let wanted = match &self.run {
+            Some(run) => Wanted::Run(run),
+            None => Wanted::Sessions(&self.sessions),
+        };
+        let is_dry_run = self.preview.dry_run;
+        let restoration = if is_dry_run {
+            restore::preview(janitor, &wanted, report::say_notices)?
         } else {
-            let done = records.iter().filter(|record| record.outcome == Outcome::Done.name());
-            let [media, sessions] = [restore::MEDIA_KIND, restore::SESSION_KIND]
-                .map(|kind| Vec::from_iter(done.clone().filter(|record| record.kind == kind)));
-            let restored = match (counted(sessions.len(), "session"), counted(media.len(), "media item")) {
-                (sessions, _) if media.is_empty() => sessions,
-                (_, media) if sessions.is_empty() => media,
-                (sessions, media) => format!("{sessions} and {media}"),
+            restore::restore(janitor, &wanted, self.live, report::say_notices)?
+        };
+        let (records, outcomes): (Vec<ActionRecord>, Vec<Outcome>) = restoration.sessions.into_iter().unzip();
+
+        if options.json {
+            let mut document = json!({ "actions": records, "notices": restoration.notices });
+            if is_dry_run {
+                document["dry_run"] = true.into();
+            }
+            report::print_json(document)?;
+        } else {
+            // A whole run may have thousands of sessions, so those are listed only on request.
+            let list = if self.run.is_none() || options.verbose {
+                report::actions::one_by_one(records.iter()).collect()
+            } else {
+                report::actions::by_kind(records.iter(), &[])
             };
-            let listed = match self.run.is_none() || options.verbose {
-                true => report::actions::one_by_one(records.iter()).collect(),
-                false => report::actions::by_kind(records.iter(), &[]),
+            let summary = if is_dry_run {
+                format!("Would restore {}. Nothing was changed.", totals(&records, &OutcomeKind::Planned))
+            } else {
+                format!("Restored {}.", totals(&records, &OutcomeKind::Done))
             };
-            report::print(&format!("{listed}\nRestored {restored}.\n"))?;
+            report::print(&format!("{list}\n{summary}\n"))?;
         }
         report::pass::say_problems(outcomes.iter(), &restoration.notices);
         Ok(Exit::of(&outcomes, &restoration.notices))
     }
+}
+
+/// How many sessions and media items have this outcome, such as "2 sessions and 1 media item".
+fn totals(records: &[ActionRecord], outcome: &OutcomeKind) -> String {
+    let count = |kind| records.iter().filter(|record| record.kind == kind && record.outcome == *outcome).count();
+    let sessions = count(ActionKind::RestoreSession);
+    let media = count(ActionKind::RestoreMedia);
+    match (sessions, media) {
+        (_, 0) => counted(sessions, "session"),
+        (0, _) => counted(media, "media item"),
+        _ => format!("{} and {}", counted(sessions, "session"), counted(media, "media item")),
+    }
+}
+
+fn restore_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result<Exit> {
+    let replacement = restore::restore_backup(janitor, backup)?;
+    let database = janitor.home.shown(&replacement.database);
+    let saved = replacement.saved.map(|file| file.display().to_string());
+    if options.json {
+        report::print_json(json!({ "database": database, "replaced_copy": saved, "notices": replacement.notices }))?;
+    } else {
+        let mut text = format!("Restored {}.\n", one_line(&database));
+        if let Some(saved) = saved {
+            text += &format!("What it replaced is in {}.\n", one_line(&saved));
+        }
+        report::print(&text)?;
+    }
+    report::say_notices(&replacement.notices);
+    Ok(Exit::Done)
 }

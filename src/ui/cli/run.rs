@@ -14,8 +14,8 @@ use super::clean::Listing;
 use super::supervisor::{self, Job, SHORT_STALL};
 use super::{DryRun, Exit, Options, clean};
 use crate::engine::{Janitor, Pass};
+use crate::model::Mode;
 use crate::model::units::Age;
-use crate::model::{Mode, Policy};
 use crate::sys::process;
 use crate::ui::report;
 
@@ -102,24 +102,17 @@ impl Run {
             assignment.announce_start(&janitor.home);
             return pass;
         }
-        match policy.and_then(|policy| clean_and_announce(janitor, &policy, assignment)) {
+        // The start is announced while the home is still locked, so that the next janitor cannot miss it.
+        let announce_start = || assignment.announce_start(&janitor.home);
+        match policy.and_then(|policy| Pass::carry_out_then(janitor, &policy, "run", announce_start)) {
             Ok(pass) => pass,
             Err(error) => {
                 let pass = Pass::in_place_of(janitor, "run", &error);
-                assignment.announce_start(&janitor.home);
+                announce_start();
                 pass
             }
         }
     }
-}
-
-/// Fails only if the home cannot be locked, and has then announced nothing.
-fn clean_and_announce(janitor: &Janitor, policy: &Policy, assignment: &Assignment) -> Result<Pass> {
-    let (lock, notices) = janitor.lock_home(policy)?;
-    let pass = Pass::under_lock(&lock, janitor, policy, "run", notices);
-    // The home is still locked, so the next janitor cannot miss the announcement.
-    assignment.announce_start(&janitor.home);
-    Ok(pass)
 }
 
 /// Does in a child what a failed pass has left undone: it announces the start, and records `failure` if there is one.

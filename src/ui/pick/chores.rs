@@ -25,7 +25,7 @@ pub enum Chore {
     OldArchives,
 }
 
-/// A chore that has something to do.
+/// A chore that has something to do in this home, with the actions that it would take.
 pub struct Offer {
     pub chore: Chore,
     pub actions: Vec<Action>,
@@ -96,7 +96,7 @@ impl Chore {
         (words.name, words.cost, what)
     }
 
-    /// Whether `clean` would do it, given the same flags.
+    /// Whether `clean` would do this chore if it were given the same flags.
     pub fn is_asked_for(self, flags: &Rules) -> bool {
         match self {
             Self::Caches => flags.caches,
@@ -108,6 +108,7 @@ impl Chore {
         }
     }
 
+    /// Adds this chore to the policy, within the limits that the user's flags set.
     fn switch_on(self, policy: &mut Policy, flags: &Rules) {
         match self {
             Self::Events => policy.rules.events = flags.events,
@@ -129,7 +130,8 @@ impl Chore {
         }
     }
 
-    /// Whether an action of its plan is its own, rather than one that comes along.
+    /// Whether an action in this chore's plan is what the chore is about. Others, such as the shrinking of the
+    /// database, only follow from it.
     fn owns(self, action: &Action) -> bool {
         match &action.step {
             Step::Database(_, Work::PruneEvents { .. }) => true,
@@ -143,7 +145,8 @@ impl Chore {
 
 /// The policy that does these chores and nothing else, within the limits that `flags` set.
 pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Policy {
-    let (mode, flags) = (flags.mode, &flags.rules);
+    let mode = flags.mode;
+    let flags = &flags.rules;
     let widest = Rules { caches: true, media: true, ..flags.clone() };
     // Only limits and protections are taken over, so that a new rule is off here until a chore asks for it.
     let rules = Rules {
@@ -168,19 +171,29 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         ..Rules::DEFAULT
     };
     let mut policy = Policy { mode, choice: Choice { spares_transcripts: true, ..Choice::default() }, ..rules.into() };
-    chores.into_iter().for_each(|chore| chore.switch_on(&mut policy, flags));
+    for chore in chores {
+        chore.switch_on(&mut policy, flags);
+    }
     policy
 }
 
+/// Plans each chore by itself, and returns those that have something to do.
 pub fn offers(inventory: &Inventory, flags: &Policy) -> Vec<Offer> {
-    let anyway = inventory.plan(&policy_for([], flags)).actions;
-    let is_same = |a: &Action, b: &Action| (a.step.kind(), a.step.path()) == (b.step.kind(), b.step.path());
-    let offer = |chore: Chore| {
+    let without_chores = inventory.plan(&policy_for([], flags)).actions;
+    let happens_anyway = |action: &Action| without_chores.iter().any(|other| is_same_step(action, other));
+    let mut offers = Vec::new();
+    for chore in Chore::ALL {
         let mut actions = inventory.plan(&policy_for([chore], flags)).actions;
-        actions.retain(|action| chore.owns(action) && !anyway.iter().any(|other| is_same(action, other)));
-        Offer { chore, actions }
-    };
-    Chore::ALL.map(offer).into_iter().filter(|offer| !offer.actions.is_empty()).collect()
+        actions.retain(|action| chore.owns(action) && !happens_anyway(action));
+        if !actions.is_empty() {
+            offers.push(Offer { chore, actions });
+        }
+    }
+    offers
+}
+
+fn is_same_step(one: &Action, other: &Action) -> bool {
+    one.step.kind() == other.step.kind() && one.step.path() == other.step.path()
 }
 
 impl Offer {

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::table::{Table, Tone};
 use super::wording::{self, Cost, Words};
 use crate::archive::journal::ActionRecord;
+use crate::model::OutcomeKind;
 use crate::model::text::{clipped, number, one_line};
 use crate::model::units::Size;
 
@@ -29,14 +30,14 @@ enum Status {
 }
 
 impl Status {
-    /// Parses the outcome as the journal stores it. An action that has no known outcome never finished.
+    /// An action that has no known outcome never finished.
     fn of(action: &ActionRecord) -> Self {
-        match action.outcome.as_str() {
-            "planned" | "done" => Self::Done,
-            "deferred" => Self::Deferred,
-            "skipped" => Self::Skipped,
-            "failed" => Self::Failed,
-            _ => Self::Interrupted,
+        match action.outcome {
+            OutcomeKind::Planned | OutcomeKind::Done => Self::Done,
+            OutcomeKind::Deferred => Self::Deferred,
+            OutcomeKind::Skipped => Self::Skipped,
+            OutcomeKind::Failed => Self::Failed,
+            OutcomeKind::Started | OutcomeKind::Unknown(_) => Self::Interrupted,
         }
     }
 }

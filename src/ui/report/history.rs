@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::wording::{self, Words};
 use super::{Table, actions};
 use crate::archive::journal::PastRun;
+use crate::model::ActionKind;
 use crate::model::text::{counted, one_line};
 use crate::model::units::{self, Size};
 
@@ -18,7 +19,7 @@ enum ListedKind {
 }
 
 impl ListedKind {
-    fn new(kind: &str, words: Words) -> Self {
+    fn new(kind: &ActionKind, words: Words) -> Self {
         if wording::is_archived(kind) { Self::Archived(words.name) } else { Self::Other(words.name) }
     }
 

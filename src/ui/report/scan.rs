@@ -8,7 +8,7 @@ use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
 use crate::model::text::{counted, number, one_line};
 use crate::model::units::Size;
-use crate::model::{Database, EventBlock, Level};
+use crate::model::{Database, EventBlock, Fact, Level};
 use crate::sys::Home;
 
 /// How many entries of a folder, and how many tables of a database, are listed before the rest is summed up.
@@ -95,7 +95,7 @@ fn summary(scan: &Scan) -> String {
 fn savings_table(scan: &Scan) -> Table {
     let mut table = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES…"]);
     for saving in &scan.savings {
-        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.to_string()]);
+        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message]);
     }
     table
 }

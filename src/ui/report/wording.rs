@@ -1,6 +1,8 @@
 //! The name of each kind of work and what it costs the user, so that all reports and screens use the same words.
 
 use crate::archive::journal::ActionRecord;
+use crate::engine::facts::Offered;
+use crate::model::ActionKind;
 
 /// What the user gives up for some work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,65 +57,69 @@ pub const OLD_ARCHIVES: Words = words("Old archives", Cost::Other("ends their re
 
 /// The words for an action. A removal of files is named after the area that they belong to.
 pub fn of(action: &ActionRecord) -> Words {
-    match (action.kind.as_str(), action.area.as_deref()) {
-        ("remove", Some("logs")) => LOGS,
-        ("remove", Some("snapshots")) => UNUSED_SNAPSHOTS,
-        ("remove", Some("caches")) => CACHES,
-        ("remove", Some(_)) => OUTPUT,
+    match (&action.kind, action.area.as_deref()) {
+        (ActionKind::Remove, Some("logs")) => LOGS,
+        (ActionKind::Remove, Some("snapshots")) => UNUSED_SNAPSHOTS,
+        (ActionKind::Remove, Some("caches")) => CACHES,
+        (ActionKind::Remove, Some(_)) => OUTPUT,
         (kind, _) => of_kind(kind),
     }
 }
 
-/// The words for a kind of action, which is given by its name in JSON and in the journal.
-pub fn of_kind(kind: &str) -> Words {
+pub fn of_kind(kind: &ActionKind) -> Words {
     match kind {
-        "prune-events" => EVENTS,
-        "block-events" => words("Block new events", Cost::Nothing),
-        "unblock-events" => words("Allow new events", Cost::Nothing),
-        "remove-orphan-events" => words("Events without a session", Cost::Conversation),
-        "shrink" | "fold-wal" => words("Free space in the database", Cost::Nothing),
-        "clean-database" => words("Clean the database", Cost::Other("")),
-        "remove" => words("Old files", Cost::Other("loses old files")),
-        "compress-log" | "rotate-log" => LOGS,
-        "compress-transcript" => COLD_TRANSCRIPTS,
-        "remove-store" => UNUSED_SNAPSHOTS,
-        "purge-store" => words("Snapshots", ENDS_UNDO),
-        "disarm-undo" => words("Make old Undo harmless", ENDS_UNDO),
-        "rearm-undo" => words("Give old Undo back", Cost::Nothing),
-        "expire-store" => words("Week-old snapshots", Cost::Other("ends their Undo for good")),
-        "disable-snapshots" => DISABLE_SNAPSHOTS,
-        "enable-snapshots" => words("Turn snapshots on", Cost::Other("their stores grow again")),
-        "expire-archive" => OLD_ARCHIVES,
-        "remove-media" => MEDIA,
-        "drop-imported" => OLD_COPIES,
-        "strip-diffs" => PATCHES,
-        "strip-attachments" => words("Oversized attachments", Cost::Other("changes what the model is sent")),
-        "trim-session" => words("Trim sessions", Cost::Conversation),
-        "delete-session" => words("Delete sessions", Cost::Conversation),
-        "erase" => words("Erase from the archive", Cost::Other("ends their restore")),
-        "relocate" => words("Move to another folder", ENDS_UNDO),
-        "backup" => words("Back up the database", Cost::Nothing),
-        "repair" => words("Repair the database", Cost::Other("saves the damaged file")),
-        "restore-backup" => words("Put a backup in place", Cost::Other("saves the replaced file")),
-        "restore-session" => words("Restore sessions", Cost::Nothing),
-        "restore-media" => words("Restore recordings and images", Cost::Nothing),
-        "restore-project" => words("Move projects back", Cost::Nothing),
-        _ => words("Other work", Cost::Other("")),
+        ActionKind::PruneEvents => EVENTS,
+        ActionKind::BlockEvents => words("Block new events", Cost::Nothing),
+        ActionKind::UnblockEvents => words("Allow new events", Cost::Nothing),
+        ActionKind::RemoveOrphanEvents => words("Events without a session", Cost::Conversation),
+        ActionKind::Shrink | ActionKind::Checkpoint => words("Free space in the database", Cost::Nothing),
+        ActionKind::CleanDatabase => words("Clean the database", Cost::Other("")),
+        ActionKind::Remove => words("Old files", Cost::Other("loses old files")),
+        ActionKind::CompressLog | ActionKind::RotateLog => LOGS,
+        ActionKind::CompressTranscript => COLD_TRANSCRIPTS,
+        ActionKind::RemoveStore => UNUSED_SNAPSHOTS,
+        ActionKind::PurgeStore => words("Snapshots", ENDS_UNDO),
+        ActionKind::DisarmUndo => words("Make old Undo harmless", ENDS_UNDO),
+        ActionKind::RearmUndo => words("Give old Undo back", Cost::Nothing),
+        ActionKind::ExpireStore => words("Week-old snapshots", Cost::Other("ends their Undo for good")),
+        ActionKind::DisableSnapshots => DISABLE_SNAPSHOTS,
+        ActionKind::EnableSnapshots => words("Turn snapshots on", Cost::Other("their stores grow again")),
+        ActionKind::ExpireArchive => OLD_ARCHIVES,
+        ActionKind::RemoveMedia => MEDIA,
+        ActionKind::DropImported => OLD_COPIES,
+        ActionKind::StripDiffs => PATCHES,
+        ActionKind::StripAttachments => words("Oversized attachments", Cost::Other("changes what the model is sent")),
+        ActionKind::TrimSession => words("Trim sessions", Cost::Conversation),
+        ActionKind::DeleteSession => words("Delete sessions", Cost::Conversation),
+        ActionKind::Erase => words("Erase from the archive", Cost::Other("ends their restore")),
+        ActionKind::Relocate => words("Move to another folder", ENDS_UNDO),
+        ActionKind::Backup => words("Back up the database", Cost::Nothing),
+        ActionKind::Repair => words("Repair the database", Cost::Other("saves the damaged file")),
+        ActionKind::RestoreBackup => words("Put a backup in place", Cost::Other("saves the replaced file")),
+        ActionKind::RestoreSession => words("Restore sessions", Cost::Nothing),
+        ActionKind::RestoreMedia => words("Restore recordings and images", Cost::Nothing),
+        ActionKind::RestoreProject => words("Move projects back", Cost::Nothing),
+        ActionKind::Unknown(_) => words("Other work", Cost::Other("")),
     }
 }
 
 /// Whether this kind of action goes through the archive, from which `restore --run` brings it back.
-pub fn is_archived(kind: &str) -> bool {
-    of_kind(kind).cost_kind == Cost::Conversation || ["strip-attachments", "relocate"].contains(&kind)
+pub fn is_archived(kind: &ActionKind) -> bool {
+    of_kind(kind).cost_kind == Cost::Conversation || matches!(kind, ActionKind::StripAttachments | ActionKind::Relocate)
 }
 
-/// What it costs to add flags that `scan` suggests to a pass. The last flag decides.
-pub fn cost_of_flags(flags: &str) -> Cost {
-    let last_flag_with_value = flags.rsplit("--").next().unwrap_or_default();
-    match last_flag_with_value.split(' ').next() {
-        Some("caches") => CACHES.cost_kind,
-        Some("snapshots" | "snapshot-max-age") => ENDS_UNDO,
-        Some("agent") => OF_A_DEFAULT_PASS,
-        _ => Cost::Conversation,
+/// What it costs to take up an offer of `scan`.
+pub fn cost_of_offer(offered: Offered) -> Cost {
+    match offered {
+        Offered::Caches | Offered::CachesOf { .. } => CACHES.cost_kind,
+        Offered::QuietSnapshots | Offered::AllSnapshots => ENDS_UNDO,
+        Offered::PassOver(_) => OF_A_DEFAULT_PASS,
+        Offered::Media
+        | Offered::MediaOf { .. }
+        | Offered::OldCopies
+        | Offered::CompactedHistory
+        | Offered::LargePatches
+        | Offered::OldSubagents
+        | Offered::SessionsQuietFor { .. } => Cost::Conversation,
     }
 }

@@ -2,6 +2,8 @@
 
 mod agents;
 mod archive;
+mod engine;
+mod errors;
 mod plan_notices;
 mod plan_reasons;
 mod safeguards;

@@ -3,9 +3,10 @@
 use maud::{Markup, html};
 
 use super::parts;
+use crate::engine::facts::Offered;
 use crate::engine::scan::Scan;
 use crate::model::units::Size;
-use crate::model::{Policy, Step};
+use crate::model::{Fact, Policy, Step};
 use crate::ui::report::commands::Commands;
 use crate::ui::report::scan::running;
 use crate::ui::report::wording::{self, Cost};
@@ -15,7 +16,7 @@ struct Offer<'a> {
     /// A plus sign if the saving comes on top of the first line.
     sign: &'static str,
     bytes: u64,
-    description: &'a str,
+    description: String,
     cost: Cost,
     /// The flags to add to `clean`.
     flags: &'a str,
@@ -54,18 +55,21 @@ fn offers<'a>(scan: &'a Scan, policy: &Policy) -> Vec<Offer<'a>> {
     let mut offers = vec![Offer {
         sign: "",
         bytes: scan.reclaimable_bytes(),
-        description: "one cleaning pass",
+        description: "one cleaning pass".into(),
         cost: cost_of_pass(scan),
         flags: "",
     }];
     for saving in &scan.savings {
         // A pass over another agent applies the scan's content rules to that agent too.
-        let cost = if saving.flags.starts_with("--agent") && policy.removes_content() {
+        let is_for_another_agent =
+            matches!(saving.what, Offered::PassOver(_) | Offered::CachesOf { .. } | Offered::MediaOf { .. });
+        let cost = if is_for_another_agent && policy.removes_content() {
             Cost::Conversation
         } else {
-            wording::cost_of_flags(&saving.flags)
+            wording::cost_of_offer(saving.what)
         };
-        offers.push(Offer { sign: "+ ", bytes: saving.bytes, description: &saving.what, cost, flags: &saving.flags });
+        let description = saving.what.text().message;
+        offers.push(Offer { sign: "+ ", bytes: saving.bytes, description, cost, flags: &saving.flags });
     }
     offers
 }
