@@ -199,6 +199,9 @@ pub trait Backups {
     /// Whether the backup's file name shows that it was made from one of the agent's databases.
     fn is_source_of(&self, backup: &Path) -> bool;
 
+    /// The database that [`Self::put_back`] would replace. It fails if the backup could not be put back.
+    fn target_of(&self, backup: &Path) -> Result<PathBuf>;
+
     /// Replaces the database that the backup was made from with the backup's content.
     fn put_back(&self, backup: &Path, run: RunContext) -> Result<Replacement>;
 }

@@ -1,5 +1,7 @@
 //! What the files directly in this folder report. The words are in `ui/wording/agents.rs`.
 
+use std::path::PathBuf;
+
 use crate::model::{AgentId, Remark};
 
 /// What can be reported about any agent.
@@ -52,4 +54,13 @@ pub enum MediaFact {
         folder: String,
         agent: AgentId,
     },
+}
+
+/// Why a backup is not put back.
+#[derive(Debug)]
+pub enum BackupFact {
+    /// `name` is the backup's file name, which has the label of no database here.
+    UnknownDatabase { name: String },
+    /// The backup lacks that many of the database's sessions.
+    OfAnotherDatabase { lacks: usize, database: PathBuf },
 }

@@ -151,8 +151,14 @@ fn checked_copy(source: &Connection, folder: &Path, name: &str) -> Result<Atomic
     Ok(temporary)
 }
 
-/// Replaces the database with the backup. If there is a database, it is first saved into the janitor's folder, and the
-/// path of that copy is returned.
+/// What is left to tell after a database has been replaced.
+pub struct Replaced {
+    /// The copy of the database that was there before, if there was one.
+    pub saved: Option<PathBuf>,
+    pub warning: Option<Problem>,
+}
+
+/// Replaces the database with the backup. If there is a database, it is first saved into the janitor's folder.
 ///
 /// `prepare` may adjust a private copy of the backup first, so that no kill can leave the backup in place unadjusted.
 pub fn restore(
@@ -162,7 +168,7 @@ pub fn restore(
     home: &Home,
     run: &str,
     prepare: impl FnOnce(&Connection) -> Result<()>,
-) -> Result<Option<PathBuf>> {
+) -> Result<Replaced> {
     let folder = home.own.as_path();
     if replacing.path().exists() {
         sys::require_lasting(Saved::BeforeRestore, folder, database)?;
@@ -180,8 +186,10 @@ pub fn restore(
         saved = Some(copy);
     }
     let checkpointed = replacing.replace_with(successor)?;
-    checkpointed?;
-    Ok(saved)
+    // The backup is in place even if its pages could not be moved out of the WAL, so that is no failure.
+    let warning =
+        checkpointed.err().map(|error| Problem::of(ArchiveFact::BackupIsStillInWal { cause: Problem::from(&error) }));
+    Ok(Replaced { saved, warning })
 }
 
 /// Saves a sound database as one checked file, which includes what its WAL holds, and a damaged one byte for byte.

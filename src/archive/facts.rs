@@ -17,6 +17,8 @@ pub enum ArchiveFact {
     DatabaseIsBusy,
     /// The database could not be saved before a backup was to replace it.
     CannotSavePresentDatabase,
+    /// The backup has replaced the database, and the checkpoint after that has failed.
+    BackupIsStillInWal { cause: Problem },
     /// The file with the home's state was damaged, and has been written anew from the journal.
     StateWasRebuilt { damage: Problem },
     /// The label of the progress bar while every volume is read back.

@@ -18,7 +18,7 @@ use super::connection::{
 use super::integrity::CHECK_WHOLE_UP_TO;
 use super::transaction::TransactionTimer;
 use super::{Schema, SqliteFact, check, probe, wal_len, with_suffix};
-use crate::model::{Place, Stat, busy};
+use crate::model::{Place, Stat, busy, if_found};
 use crate::sys::{self, Open};
 
 /// Whether we share the database with the agent.
@@ -70,7 +70,12 @@ impl Writer {
             Ok(connection) => connection,
             Err(error) if access == Access::Alone && lacks_shared_memory(&error) => {
                 is_exclusive = true;
-                connect_exclusively(path)?
+                let connection = connect_exclusively(path)?;
+                if removes_side_files {
+                    // The first attempt has left a part of this file. Under our lock nobody else can be using it.
+                    if_found(Place::of_file(&with_suffix(path, "-shm")).remove())?;
+                }
+                connection
             }
             Err(error) => return Err(error),
         };

@@ -123,3 +123,19 @@ fn each_database_has_its_own_backups_and_gets_its_own_back() {
     fs::rename(sandbox.outside("backups").join(&backups[1]), sandbox.outside("renamed.db")).unwrap();
     sandbox.run(&["restore", "--backup", "renamed.db"]).exits_with(1).says("name that one with --db");
 }
+
+#[test]
+fn a_dry_run_checks_the_backup_and_changes_no_file() {
+    let sandbox = six_sessions(Generation::V2);
+    let folder = sandbox.outside("backups");
+    sandbox.run(&["backup", folder.to_str().unwrap()]).success();
+    let backup = sandbox.ending_in(&folder, "").remove(0);
+    let preview = || sandbox.run(&["restore", "--dry-run", "--backup", backup.to_str().unwrap()]);
+    let before = sandbox.files();
+
+    preview().success().says("opencode.db with the backup. Nothing was changed.");
+    fs::write(&backup, "no database").unwrap();
+    preview().exits_with(1).says("cannot use");
+
+    assert!(sandbox.files() == before);
+}

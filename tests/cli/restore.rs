@@ -164,7 +164,7 @@ fn the_printed_way_back_works_as_it_stands() {
     let restore = || sandbox.bare_command(crate::support::BINARY);
 
     let dry = sandbox.output_of(restore().args(command.split_whitespace()).env("JANITOR_DRY_RUN", "true"));
-    dry.exits_with(2).says("restore has no dry run");
+    dry.success().says("Would restore 1 session. Nothing was changed.");
     assert_ne!(sandbox.database().session_ids(), before);
     sandbox.output_of(restore().args(command.split_whitespace())).success();
 
@@ -177,4 +177,34 @@ fn a_name_that_is_not_found_beside_an_unreadable_volume_gives_both_causes() {
     let sandbox = family(Generation::V2);
     sandbox.write(format!("{OWN}/archive/20260301-093000-125.0001.json"), "garbage");
     sandbox.run(&["restore", "nope"]).exits_with(1).says("no session has the id or title \"nope\", but cannot read");
+}
+
+#[test]
+fn a_dry_run_changes_no_file_and_lists_what_the_restore_then_does() {
+    for generation in Generation::ALL {
+        let sandbox = family(generation);
+        let pass = sandbox.json(&["delete", "--yes", "ses_parent", "ses_twin1"]);
+        let restore = ["restore", "--run", pass["run"].as_str().unwrap()];
+        let before = sandbox.files();
+
+        let preview = sandbox.json(&[&restore[..], &["--dry-run"]].concat());
+
+        assert!(sandbox.files() == before, "{generation:?}");
+        assert_eq!(preview["dry_run"], true);
+        let mut planned = preview["actions"].as_array().unwrap().clone();
+        assert_eq!(planned.len(), 3);
+        for action in &mut planned {
+            assert_eq!(action["outcome"], "planned");
+            action["outcome"] = json!("done");
+        }
+        assert_eq!(sandbox.json(&restore)["actions"], json!(planned));
+    }
+}
+
+#[test]
+fn a_dry_run_refuses_a_name_that_a_restore_would_refuse() {
+    let sandbox = family(Generation::V2);
+    sandbox.run(&["delete", "--yes", "ses_twin1"]).success();
+    sandbox.run(&["restore", "--dry-run", "nope"]).exits_with(1).says("no session has the id or title");
+    insta::assert_snapshot!(sandbox.run(&["restore", "--dry-run", "ses_twin1"]).success().shown());
 }

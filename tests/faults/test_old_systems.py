@@ -52,7 +52,7 @@ class OldSystems(unittest.TestCase):
         """In a chroot, so that the home is on `/` itself and only the data folder is a volume."""
         script = """mkdir -p layer/proc layer/home/.local/share/opencode && cp "$0" layer/janitor
             mount --bind /proc layer/proc && mount --bind "$1" layer/home/.local/share/opencode
-            chroot layer /janitor clean --home /home --only database --older-than 90d"""
+            chroot layer /janitor clean --home /home --only database --older-than 90d --no-pins"""
         words: Words = ["unshare", "--mount", *WITHOUT_STATX, "sh", "-ec", script]
         self.home.run(*words, OPTIONS.binary, self.home.data).expect(0)
         archive = self.home.data / "opencode-janitor/archive"

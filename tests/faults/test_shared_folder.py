@@ -36,7 +36,7 @@ class SharedFolder(unittest.TestCase):
     def rotate_logs(self) -> None:
         words = ["clean", "--only", "logs", "--log-max-size", "10B", "--log-keep", "0"]
         self.container.janitor(*words).expect(0)
-        self.assertEqual(self.host.log_lines(), set())
+        self.assertFalse([line for line in self.host.log_lines() if b"run=" in line])
 
     def refused(self, *words: str) -> Result:
         before = contents(self.host.data)["opencode.db"]

@@ -248,6 +248,10 @@ impl Backups for OpenCode {
         backups::is_source_of_backup(&self.install, backup)
     }
 
+    fn target_of(&self, backup: &Path) -> Result<PathBuf> {
+        backups::target_of_backup(&self.install, backup)
+    }
+
     fn put_back(&self, file: &Path, run: RunContext) -> Result<Replacement> {
         backups::put_backup_back(&self.install, &self.archive, &self.unsaved_bookmarks, file, run)
     }

@@ -17,7 +17,7 @@ use crate::archive::journal::ActionRecord;
 use crate::archive::{Archived, HomeState, Status};
 use crate::model::{Mode, Notice, Outcome, Policy, Rules};
 
-pub use self::whole_backup::restore_backup;
+pub use self::whole_backup::{preview_backup, restore_backup};
 
 /// What the user has asked to get back.
 pub enum Wanted<'a> {

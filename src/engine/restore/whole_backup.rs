@@ -1,7 +1,7 @@
 //! `restore --backup`: replacing a database with a backup, and then finding out what the archive still has to offer.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -13,6 +13,12 @@ use crate::engine::Janitor;
 use crate::engine::facts::ArchiveFact;
 use crate::engine::run::Run;
 use crate::model::{ActionKind, AgentId, Change, Notice, Outcome, Policy, Problem, Rules};
+
+/// The database that the backup would replace. It writes nothing.
+pub fn preview_backup(janitor: &Janitor, backup: &Path) -> Result<PathBuf> {
+    let (_, backups) = owner_of(janitor, backup)?;
+    backups.target_of(backup)
+}
 
 pub fn restore_backup(janitor: &Janitor, backup: &Path) -> Result<Replacement> {
     let (agent, backups) = owner_of(janitor, backup)?;

@@ -39,7 +39,7 @@ impl Restore {
         let janitor = options.janitor()?;
         options.require_usable_file()?;
         match &self.backup {
-            Some(_) if self.preview.dry_run => Err(crate::model::usage("restore --backup has no dry run")),
+            Some(backup) if self.preview.dry_run => preview_backup(&janitor, backup, options),
             Some(backup) => restore_backup(&janitor, backup, options),
             None => self.restore_from_archive(&janitor, options),
         }
@@ -93,6 +93,16 @@ fn totals(records: &[ActionRecord], outcome: &OutcomeKind) -> String {
         (0, _) => counted(media, "media item"),
         _ => format!("{} and {}", counted(sessions, "session"), counted(media, "media item")),
     }
+}
+
+fn preview_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result<Exit> {
+    let database = janitor.home.shown(&restore::preview_backup(janitor, backup)?);
+    if options.json {
+        report::print_json(json!({ "database": database, "replaced_copy": null, "notices": [], "dry_run": true }))?;
+    } else {
+        report::print(&format!("Would replace {} with the backup. Nothing was changed.\n", one_line(&database)))?;
+    }
+    Ok(Exit::Done)
 }
 
 fn restore_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result<Exit> {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod archive;
+mod backups;
 mod engine;
 mod errors;
 mod plan_notices;

@@ -1,11 +1,12 @@
-//! Putting a whole backup back, into the database that it came from and no other.
+//! Puts a whole backup back, into the database that it came from and no other.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use rusqlite::Connection;
 
-use crate::agents::Replacement;
+use crate::agents::facts::BackupFact;
 use crate::agents::opencode::config::setting;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
@@ -13,14 +14,43 @@ use crate::agents::opencode::schema::{sessions, turns};
 use crate::agents::opencode::snapshots;
 use crate::agents::opencode::undo::bookmark::{self, UnsavedBookmarks};
 use crate::agents::opencode::undo::restored;
+use crate::agents::{Replacement, RunContext};
 use crate::archive::{Archive, Lineage, backup};
 use crate::model::names::origin_of_backup;
 use crate::model::{Notice, Problem};
 use crate::sqlite;
 
+/// A backup file, and what its name and this home's journal say about it.
+struct Backup<'a> {
+    file: &'a Path,
+    /// The database that it is to replace.
+    database: PathBuf,
+    origin: Origin,
+    /// The id of the run that made it, unless that is unknown or was another home's.
+    run: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Origin {
+    /// This home has made it from this very database.
+    ThisDatabase,
+    AnotherHome,
+    Unknown,
+}
+
+/// Whether the backup's name has the label of one of this install's databases.
 pub fn is_source_of_backup(install: &Install, backup: &Path) -> bool {
     let name = backup.file_name().unwrap_or_default().to_string_lossy();
     origin_of_backup(&name).is_some_and(|(label, _)| database_with(install, label).is_some())
+}
+
+/// The database that the backup would replace. The backup gets the same checks as in a real restore.
+pub fn target_of_backup(install: &Install, file: &Path) -> Result<PathBuf> {
+    let backup = Backup::identify(install, file)?;
+    sqlite::read(file, |connection| sqlite::check(connection, "quick_check", None))
+        .with_context(|| format!("cannot use {}", file.display()))?;
+    sqlite::read(file, |connection| backup.require_fitting(connection).map(drop))?;
+    Ok(backup.database)
 }
 
 pub fn put_backup_back(
@@ -28,89 +58,129 @@ pub fn put_backup_back(
     archive: &Archive,
     unsaved_bookmarks: &UnsavedBookmarks,
     file: &Path,
-    run: crate::agents::RunContext,
+    run: RunContext,
 ) -> Result<Replacement> {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let (label, made) = origin_of_backup(&name).unzip();
-    let database = database_labelled(install, label).with_context(|| {
-        Problem::new(format!("the name {name} does not say which database here it is a backup of"))
-            .hint("name that one with --db")
-    })?;
-    let are_snapshots_off = setting::are_snapshots_off(install);
-    let replacing = sqlite::open_for_replacing(run.lock, &database, install)?;
+    let backup = Backup::identify(install, file)?;
+    let replacing = sqlite::open_for_replacing(run.lock, &backup.database, install)?;
     bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
-    let (lineage, history) = (Lineage::read(&install.home.own), snapshots::store_history(install, archive));
-    // Its name and this home's journal agree that it is a backup of this very database.
-    let is_proven =
-        made.is_some_and(|run| lineage.has(run)) && label == Some(&backup::label(&install.janitors_home, &database));
-    let is_strangers = made.is_some_and(|run| lineage.excludes(run));
-    let (made, mut warnings) = (made.filter(|_| !is_strangers), BTreeSet::new());
-    let mut while_off = None;
-    let prepare = |copy: &rusqlite::Connection| {
-        let db = Db::recognise(copy)
-            .with_context(|| format!("{} is not a backup of an OpenCode database", file.display()))?;
-        if !is_proven {
-            require_related(&db, &database, is_strangers)?;
-        }
-        let armed = snapshots::armed_sessions(&db)?;
-        let mut harmful = armed.iter().filter(|session| !history.has_snapshots(&session.project_id, made));
-        harmful.try_for_each(|session| {
-            warnings.insert(session.project.clone());
-            turns::disarm_restored(&db, &session.id, None).map(drop)
-        })?;
-        if are_snapshots_off {
-            while_off = restored::disarm_restored_database(install, &db)?;
-        }
+
+    let mut warnings = Vec::new();
+    let prepare = |copy: &Connection| {
+        let db = backup.require_fitting(copy)?;
+        warnings = disarm_harmful_undo(install, archive, &db, backup.run.as_deref())?;
         Ok(())
     };
-    let saved = backup::restore(file, &database, replacing, &install.janitors_home, run.id, prepare)?;
-    let warnings = warnings.iter().map(|project| snapshots::undo_is_disarmed(project)).chain(while_off);
-    let notices = warnings.map(Notice::warning).collect();
-    Ok(Replacement { database, saved, notices })
+    let replaced = backup::restore(file, &backup.database, replacing, &install.janitors_home, run.id, prepare)?;
+    warnings.extend(replaced.warning);
+    let notices = warnings.into_iter().map(Notice::warning).collect();
+    Ok(Replacement { database: backup.database, saved: replaced.saved, notices })
 }
 
+impl<'a> Backup<'a> {
+    fn identify(install: &Install, file: &'a Path) -> Result<Self> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        let (label, run) = origin_of_backup(&name).unzip();
+        let database = match label {
+            Some(label) => database_labelled(install, label),
+            None => only_database(install),
+        };
+        let database = database.with_context(|| Problem::of(BackupFact::UnknownDatabase { name: name.to_string() }))?;
+
+        let lineage = Lineage::read(&install.home.own);
+        let has_label_of_database = label == Some(&backup::label(&install.janitors_home, &database));
+        let origin = match run {
+            Some(run) if lineage.has(run) && has_label_of_database => Origin::ThisDatabase,
+            Some(run) if lineage.excludes(run) => Origin::AnotherHome,
+            _ => Origin::Unknown,
+        };
+        let run = if origin == Origin::AnotherHome { None } else { run.map(String::from) };
+        Ok(Self { file, database, origin, run })
+    }
+
+    /// Fails unless `connection`, which has the backup's content, is an OpenCode database that may replace ours.
+    fn require_fitting<'c>(&self, connection: &'c Connection) -> Result<Db<'c>> {
+        let db = Db::recognise(connection)
+            .with_context(|| format!("{} is not a backup of an OpenCode database", self.file.display()))?;
+        if self.origin != Origin::ThisDatabase {
+            self.require_related(&db)?;
+        }
+        Ok(db)
+    }
+
+    /// Fails if the backup and the database have no session in common. Another home's backup has to have every
+    /// session, because two copies of one home have some in common.
+    fn require_related(&self, backup: &Db) -> Result<()> {
+        // A database that cannot be read is what a backup is for, so it counts as empty.
+        let present =
+            sqlite::read(&self.database, |connection| sessions::ids(&Db::recognise(connection)?)).unwrap_or_default();
+        let saved: HashSet<String> = sessions::ids(backup)?.into_iter().collect();
+        let lost = present.iter().filter(|id| !saved.contains(*id)).count();
+        if lost > 0 && (self.origin == Origin::AnotherHome || lost == present.len()) {
+            bail!(Problem::of(BackupFact::OfAnotherDatabase { lacks: lost, database: self.database.clone() }));
+        }
+        Ok(())
+    }
+}
+
+/// Disarms the turns in the backup whose Undo would harm files: those whose snapshots may have been removed since the
+/// run `made_in`, and all of them while snapshots are off. Returns the warnings about that.
+fn disarm_harmful_undo(install: &Install, archive: &Archive, db: &Db, made_in: Option<&str>) -> Result<Vec<Problem>> {
+    let history = snapshots::store_history(install, archive);
+    let mut projects = BTreeSet::new();
+    for session in snapshots::armed_sessions(db)? {
+        if !history.has_snapshots(&session.project_id, made_in) {
+            turns::disarm_restored(db, &session.id, None)?;
+            projects.insert(session.project);
+        }
+    }
+    let mut warnings: Vec<Problem> = projects.iter().map(|project| snapshots::undo_is_disarmed(project)).collect();
+    if setting::are_snapshots_off(install) {
+        warnings.extend(restored::disarm_restored_database(install, db)?);
+    }
+    Ok(warnings)
+}
+
+/// Where this edition keeps its database unless it is told otherwise.
 fn usual_database(install: &Install) -> PathBuf {
     install.data.path().join(install.edition.file("db"))
 }
 
-fn database_with(install: &Install, label: &str) -> Option<PathBuf> {
-    let usual = install.data.path().is_dir().then(|| usual_database(install));
-    let mut known = install.readable_databases().into_iter().chain(install.home.databases.clone()).chain(usual);
-    known.find(|path| backup::label(&install.janitors_home, path) == label)
-}
-
-fn database_labelled(install: &Install, label: Option<&str>) -> Option<PathBuf> {
-    let (databases, named) = (install.databases(), &install.home.databases);
-    let Some(label) = label else {
-        return match (&named[..], &databases[..]) {
-            ([only], _) | ([], [only]) => Some(only.clone()),
-            ([], []) => Some(usual_database(install)),
-            _ => None,
-        };
-    };
-    // The same file has another label where it is mounted elsewhere.
-    let (name, is_outside) = label.rsplit_once('@').map_or((label, false), |(name, _)| (name, true));
-    let renamed = named.iter().find(|path| path.ends_with(name) && (is_outside || !install.data.path().is_dir()));
-    let found = database_with(install, label).or(renamed.cloned());
-    found.or_else(|| (!is_outside && !install.edition.is_fork()).then(|| install.data.path().join(label)))
-}
-
-/// Fails if the two have no session in common or, for another home's backup, if any session would be lost. Clones
-/// have their template's in common. A database that cannot be read is what a backup is for.
-fn require_related(backup: &Db, database: &Path, is_strangers: bool) -> Result<()> {
-    let present = sqlite::read(database, |connection| sessions::ids(&Db::recognise(connection)?)).unwrap_or_default();
-    let saved: HashSet<String> = sessions::ids(backup)?.into_iter().collect();
-    let lost = present.iter().filter(|id| !saved.contains(*id)).count();
-    if lost > 0 && (is_strangers || lost == present.len()) {
-        let problem = format!(
-            "the backup lacks {} of {}, and seems to be of another database",
-            crate::model::text::counted(lost, "session"),
-            database.display()
-        );
-        bail!(
-            Problem::new(problem)
-                .hint("name the right one with --db; to replace this one, move it and its -wal away first")
-        );
+/// The database for a backup whose name has no label, if there can be no doubt about it.
+fn only_database(install: &Install) -> Option<PathBuf> {
+    let named = install.home.databases.as_slice();
+    match (named, install.databases().as_slice()) {
+        ([only], _) | ([], [only]) => Some(only.clone()),
+        ([], []) => Some(usual_database(install)),
+        _ => None,
     }
-    Ok(())
+}
+
+/// The known database that has exactly this label.
+fn database_with(install: &Install, label: &str) -> Option<PathBuf> {
+    let mut known = install.readable_databases();
+    known.extend(install.home.databases.iter().cloned());
+    if install.data.path().is_dir() {
+        known.push(usual_database(install));
+    }
+    known.into_iter().find(|path| backup::label(&install.janitors_home, path) == label)
+}
+
+/// The database that a label stands for, also if it is missing or is now mounted at another path.
+fn database_labelled(install: &Install, label: &str) -> Option<PathBuf> {
+    if let Some(database) = database_with(install, label) {
+        return Some(database);
+    }
+    // The label of a database outside the data folder has a hash of its path after an `@`.
+    let outside_name = label.rsplit_once('@').map(|(name, _)| name);
+    let was_outside = outside_name.is_some();
+    if was_outside || !install.data.path().is_dir() {
+        let name = outside_name.unwrap_or(label);
+        if let Some(named) = install.home.databases.iter().find(|path| path.ends_with(name)) {
+            return Some(named.clone());
+        }
+    }
+    if was_outside || install.edition.is_fork() {
+        return None;
+    }
+    Some(install.data.path().join(label))
 }
