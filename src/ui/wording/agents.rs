@@ -1,7 +1,6 @@
 //! The words for what all agents share, and for Antigravity, the editors and the desktop apps.
 
 use crate::agents::facts::{AgentFact, AntigravityFact, EditorFact, MediaFact};
-use crate::agents::opencode::schema::facts::Hold;
 use crate::model::units::Size;
 use crate::model::{Fact, Text};
 
@@ -56,16 +55,6 @@ impl Fact for MediaFact {
                 Text::new(format!("it came from {folder}, which is no folder of {} here", agent.title))
                     .hint("if that is the agent's temp folder, name it with --tmp-dir")
             }
-        }
-    }
-}
-
-impl Fact for Hold {
-    fn text(&self) -> Text {
-        match self {
-            Self::Shared => Text::new("it is shared"),
-            Self::BoundToWorkspace => Text::new("it is bound to a workspace"),
-            Self::WorkAhead => Text::new("it has work ahead of it"),
         }
     }
 }

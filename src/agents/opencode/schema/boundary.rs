@@ -1,4 +1,7 @@
-//! Where a conversation's context starts. Trimming and reading both go by this one rule, which is OpenCode's own.
+//! Where the context of a conversation starts, which is the part that OpenCode still sends to the model.
+//!
+//! A compaction replaces the earlier messages with a summary. It may keep a tail of recent messages, which it names by
+//! the id of the first one. Trimming and reading both use the rule in this file, which is OpenCode's own.
 
 use std::collections::HashSet;
 
@@ -7,60 +10,73 @@ use std::collections::HashSet;
 pub enum Mark {
     #[default]
     None,
-    /// 1.x: the request for a compaction. It counts only once a later message completes it.
+    /// In 1.x, the request for a compaction. It counts only once a later message completes it.
     Request { tail: Option<String> },
-    /// 1.x: the finished summary for that request.
+    /// In 1.x, the finished summary for the request with this id.
     Completes { request: String },
-    /// 2.x: a finished compaction that every model can read.
+    /// In 2.x, a finished compaction that every model can read.
     Compaction { tail: Option<String> },
 }
 
+/// Where the context starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Start {
-    /// No compaction counts.
+    /// No compaction counts, so the context is the whole conversation.
     Whole,
-    /// Resume reads nothing before this index.
+    /// Resume reads no message before this index.
     At(usize),
-    /// The last compaction keeps messages from this id on, and none before it has that id.
+    /// The compaction keeps the messages from this id on, but no message up to the compaction has that id.
     TailMissing(String),
 }
 
-/// A session's message ids, in order.
+/// The id and the mark of each message of a session, in order.
 #[derive(Debug, Default)]
 pub struct Outline(pub Vec<(String, Mark)>);
 
 impl Outline {
+    /// Returns where the context starts now, which the last compaction that counts decides.
     pub fn start(&self) -> Start {
-        self.starts().next().map_or(Start::Whole, |(_, start)| start)
+        match self.starts().next() {
+            Some((_, start)) => start,
+            None => Start::Whole,
+        }
     }
 
-    /// The index of each compaction that counts, newest first, and where the context starts after it.
+    /// Yields the index of each compaction that counts, newest first, with where the context starts after it.
     pub fn starts(&self) -> impl Iterator<Item = (usize, Start)> {
-        let mut completed = HashSet::new();
-        self.0.iter().enumerate().rev().filter_map(move |(index, (id, mark))| match mark {
-            Mark::Request { tail } if completed.contains(id) => Some((index, self.start_of(index, tail.as_deref()))),
-            Mark::Compaction { tail } => Some((index, self.start_of(index, tail.as_deref()))),
-            Mark::Completes { request } => {
-                completed.insert(request);
-                None
-            }
-            Mark::Request { .. } | Mark::None => None,
+        // Going backwards, a summary is met before the request that it completes.
+        let mut completed_requests = HashSet::new();
+        let newest_first = self.0.iter().enumerate().rev();
+        newest_first.filter_map(move |(index, (id, mark))| {
+            let tail = match mark {
+                Mark::Compaction { tail } => tail,
+                Mark::Request { tail } if completed_requests.contains(id) => tail,
+                Mark::Completes { request } => {
+                    completed_requests.insert(request);
+                    return None;
+                }
+                Mark::Request { .. } | Mark::None => return None,
+            };
+            Some((index, self.start_of(index, tail.as_deref())))
         })
     }
 
-    /// Where the context starts once the compaction at `index` counts.
+    /// Returns where the context starts once the compaction at `index` counts.
     fn start_of(&self, index: usize, tail: Option<&str>) -> Start {
         let Some(tail) = tail else { return Start::At(index) };
-        self.0[..=index]
-            .iter()
-            .rposition(|(id, _)| id == tail)
-            .map_or_else(|| Start::TailMissing(tail.into()), Start::At)
+        match self.0[..=index].iter().rposition(|(id, _)| id == tail) {
+            Some(tail_index) => Start::At(tail_index),
+            None => Start::TailMissing(tail.into()),
+        }
     }
 
-    /// The ids of the messages that resume no longer reads.
+    /// Yields the ids of the messages that resume no longer reads.
     pub fn unread(&self) -> impl Iterator<Item = &str> {
-        let cut = if let Start::At(index) = self.start() { index } else { 0 };
-        self.0[..cut].iter().map(|(id, _)| id.as_str())
+        let first_read = match self.start() {
+            Start::At(index) => index,
+            Start::Whole | Start::TailMissing(_) => 0,
+        };
+        self.0[..first_read].iter().map(|(id, _)| id.as_str())
     }
 }
 

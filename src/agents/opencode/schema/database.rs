@@ -3,59 +3,67 @@
 use anyhow::{Result, bail};
 use rusqlite::Connection;
 
+use super::facts::SchemaFact;
 use super::generations::{GENERATIONS, Generation};
 use super::undo_rows::UndoRows;
 use crate::model::Problem;
 use crate::sqlite::Schema;
 
-/// The generations that have a table of sessions there, oldest first, whether or not we know the rest.
+/// SQL that is true for a row of a session in which the user has undone turns, and could still redo them.
+pub const PENDING_REVERT: &str = "revert NOT IN ('', 'null')";
+
+/// Returns the generations whose table of sessions is in `schema`, oldest first. Their other tables are not checked.
 pub fn generations_in(schema: &Schema) -> Vec<&'static Generation> {
     GENERATIONS.iter().copied().filter(|generation| schema.has_table(generation.sessions)).collect()
 }
 
-/// A database whose schema we have placed.
+/// An open OpenCode database whose schema we know.
 pub struct Db<'c> {
     pub connection: &'c Connection,
     pub schema: Schema<'c>,
-    /// Oldest first. OpenCode reads a session from the last one that has it.
+    /// The generations whose tables it has, oldest first. There is at least one. OpenCode reads a session from the
+    /// last one that has it.
     pub generations: Vec<&'static Generation>,
 }
 
 impl<'c> Db<'c> {
+    /// Reads the schema. It fails if a table or column that we rely on is missing, or if an upgrade is unfinished.
     pub fn recognise(connection: &'c Connection) -> Result<Self> {
         let schema = Schema::read(connection)?;
         let generations = generations_in(&schema);
-        let unknown = |what: String| {
-            Problem::new(format!("its schema is not one that this release knows: {what}"))
-                .hint("a newer opencode-janitor may know it")
-        };
         if generations.is_empty() {
-            bail!(unknown("it has no table of sessions".into()));
+            bail!(Problem::of(SchemaFact::NoSessionTable));
         }
-        for (table, columns) in generations.iter().flat_map(|generation| generation.needs) {
-            if !schema.has_columns(table, columns)? {
-                bail!(unknown(format!("it has no table {table} with the columns {}", columns.join(", "))));
+        for generation in &generations {
+            for &(table, columns) in generation.needs {
+                if !schema.has_columns(table, columns)? {
+                    bail!(Problem::of(SchemaFact::MissingColumns { table, columns }));
+                }
             }
         }
         let db = Self { connection, schema, generations };
-        db.generations[1..].iter().try_for_each(|later| (later.require_imported)(&db))?;
+        for later_generation in &db.generations[1..] {
+            (later_generation.require_imported)(&db)?;
+        }
         Ok(db)
     }
 
-    /// The generation that works in it now.
+    /// The generation that works in this database now, which is the newest one.
     pub fn current(&self) -> &'static Generation {
         self.generations[self.generations.len() - 1]
     }
 
-    /// `1.x`, `2.x` or `upgraded`.
+    /// What reports call this kind of database: `1.x`, `2.x` or `upgraded`.
     pub fn name(&self) -> &'static str {
         if self.generations.len() == 1 { self.current().name } else { self.current().name_after_upgrade }
     }
 
-    /// By the tables that are there, because 1.19 fills those of 2.x too, for its experimental API.
+    /// Returns the kinds of rows that Undo works from here. This goes by the tables that exist and not by the
+    /// generations, because 1.19 fills those of 2.x too, for its experimental API.
     pub fn undo_rows(&self) -> Result<Vec<&'static UndoRows>> {
         let mut found = Vec::new();
-        for rows in GENERATIONS.iter().map(|generation| &generation.undo_rows) {
+        for generation in GENERATIONS {
+            let rows = &generation.undo_rows;
             if self.schema.has_columns(rows.table, rows.columns)? {
                 found.push(rows);
             }
@@ -63,20 +71,26 @@ impl<'c> Db<'c> {
         Ok(found)
     }
 
+    /// Whether the database has the tables of that generation.
     pub fn has(&self, generation: &Generation) -> bool {
         self.generations.contains(&generation)
     }
 
+    /// Whether the query `sql` finds a row, with `value` as its one parameter.
     pub fn exists(&self, sql: &str, value: &str) -> Result<bool> {
         Ok(self.connection.prepare_cached(sql)?.exists([value])?)
     }
 
+    /// Whether the tables of that generation have the session.
     pub fn holds_in(&self, generation: &Generation, session: &str) -> Result<bool> {
-        Ok(self.has(generation)
-            && self.exists(&format!("SELECT 1 FROM {} WHERE id = ?1", generation.sessions), session)?)
+        if !self.has(generation) {
+            return Ok(false);
+        }
+        let sql = format!("SELECT 1 FROM {} WHERE id = ?1", generation.sessions);
+        self.exists(&sql, session)
     }
 
-    /// The generation that OpenCode reads the session from, if it is there at all.
+    /// Returns the generation that OpenCode reads the session from, if the session is there at all.
     pub fn generation_of(&self, session: &str) -> Result<Option<&'static Generation>> {
         for generation in self.generations.iter().rev() {
             if self.holds_in(generation, session)? {
@@ -86,10 +100,9 @@ impl<'c> Db<'c> {
         Ok(None)
     }
 
-    /// Whether the next prompt will drop messages, and so may need older ones.
+    /// Whether the session has undone turns. Its next prompt then drops their messages, and so may need older ones.
     pub fn has_pending_revert(&self, generation: &Generation, session: &str) -> Result<bool> {
-        self.exists(&format!("SELECT 1 FROM {} WHERE id = ?1 AND {PENDING_REVERT}", generation.sessions), session)
+        let sql = format!("SELECT 1 FROM {} WHERE id = ?1 AND {PENDING_REVERT}", generation.sessions);
+        self.exists(&sql, session)
     }
 }
-
-pub const PENDING_REVERT: &str = "revert NOT IN ('', 'null')";

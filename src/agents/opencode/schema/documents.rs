@@ -1,4 +1,6 @@
-//! Sessions, messages and parts as 1.x writes them to its event log and to legacy JSON, turned into its rows.
+//! Turning the JSON documents of 1.x into the rows of its tables.
+//!
+//! 1.x writes sessions, messages and parts in this form to its event log, and did so to its legacy JSON files.
 
 use rusqlite::types::{Value, ValueRef};
 
@@ -7,11 +9,12 @@ use crate::model::units;
 use crate::model::units::Millis;
 use crate::transcript::json::Json;
 
-/// A column without a value is left out, and so gets its default.
+/// A row to insert, as the names and values of its columns. A column that is not listed gets its default.
 #[derive(Clone, Debug, Default)]
 pub struct Row(pub Vec<(&'static str, Value)>);
 
 impl Row {
+    /// Builds a row from the values that are not null.
     pub fn of(values: impl IntoIterator<Item = (&'static str, Value)>) -> Self {
         Self(values.into_iter().filter(|(_, value)| *value != Value::Null).collect())
     }
@@ -20,6 +23,7 @@ impl Row {
         self.0.iter().map(|(name, value)| (*name, value.into())).collect()
     }
 
+    /// Sets one column to a text.
     pub fn with(mut self, column: &'static str, text: &str) -> Self {
         self.0.retain(|(name, _)| *name != column);
         self.0.push((column, text.to_owned().into()));
@@ -27,14 +31,23 @@ impl Row {
     }
 
     pub fn integer(&self, column: &str) -> Option<i64> {
-        self.columns().into_iter().find(|(name, _)| *name == column)?.1.as_i64().ok()
+        match self.value(column) {
+            Some(Value::Integer(integer)) => Some(*integer),
+            _ => None,
+        }
     }
 
+    /// Returns the text in a column, or an empty one if the column has none.
     pub fn text(&self, column: &str) -> &str {
-        match self.0.iter().find(|(name, _)| *name == column) {
-            Some((_, Value::Text(text))) => text,
+        match self.value(column) {
+            Some(Value::Text(text)) => text,
             _ => "",
         }
+    }
+
+    fn value(&self, column: &str) -> Option<&Value> {
+        let (_, value) = self.0.iter().find(|(name, _)| *name == column)?;
+        Some(value)
     }
 }
 
@@ -46,16 +59,20 @@ fn integer(json: Json) -> Value {
     json.number().map(|number| number as i64).into()
 }
 
+/// Returns the value under which JSON text is stored in a column. Missing JSON and `null` are stored as NULL.
 pub fn stored(json: &[u8]) -> Value {
-    Some(json)
-        .filter(|json| !matches!(*json, b"" | b"null"))
-        .map(|json| String::from_utf8_lossy(json).into_owned())
-        .into()
+    if matches!(json, b"" | b"null") {
+        return Value::Null;
+    }
+    Value::Text(String::from_utf8_lossy(json).into_owned())
 }
 
-/// Without its pending revert: if that has ended since, it would make the next prompt drop messages.
+/// Builds the row of a session. A pending revert is left out: if it has ended since the document was written, it would
+/// make the next prompt drop messages.
 pub fn session(info: Json) -> Row {
-    let (time, tokens, summary) = (info.get("time"), info.get("tokens"), info.get("summary"));
+    let time = info.get("time");
+    let tokens = info.get("tokens");
+    let summary = info.get("summary");
     Row::of([
         ("id", text(info.get("id"))),
         ("project_id", text(info.get("projectID"))),
@@ -87,36 +104,42 @@ pub fn session(info: Json) -> Row {
     ])
 }
 
+/// Builds the row of a message. The ids have columns of their own, and so are taken out of its JSON.
 pub fn message(info: Json, session: &str) -> Row {
     let time = info.get("time");
+    let changes = vec![("id", Raw::new()), ("sessionID", Raw::new())];
     Row::of([
         ("id", text(info.get("id"))),
         ("session_id", session.to_owned().into()),
         ("time_created", integer(time.get("created"))),
         ("time_updated", integer(time.get("completed").or(time.get("created")))),
-        ("data", stored(&amended(info, vec![("id", Raw::new()), ("sessionID", Raw::new())], verbatim))),
+        ("data", stored(&amended(info, changes, verbatim))),
     ])
 }
 
-/// With Undo disarmed, since nothing says that its snapshots are still there.
+/// Builds the row of a part. A patch loses its list of files, which disarms Undo for it, because nothing says that its
+/// snapshots are still there.
 pub fn part(part: Json, session: &str, time: Millis) -> Row {
-    let mut keys = Vec::from(["id", "sessionID", "messageID"].map(|key| (key, Raw::new())));
-    keys.extend(part.get("type").is("patch").then(|| ("files", b"[]".into())));
+    let mut changes = vec![("id", Raw::new()), ("sessionID", Raw::new()), ("messageID", Raw::new())];
+    if part.get("type").is("patch") {
+        changes.push(("files", b"[]".into()));
+    }
     Row::of([
         ("id", text(part.get("id"))),
         ("message_id", text(part.get("messageID"))),
         ("session_id", session.to_owned().into()),
         ("time_created", time.into()),
         ("time_updated", time.into()),
-        ("data", stored(&amended(part, keys, verbatim))),
+        ("data", stored(&amended(part, changes, verbatim))),
     ])
 }
 
-/// For a project that has no row. OpenCode fills in the rest when it next opens the folder.
+/// Builds a minimal row for a project that has none. OpenCode fills in the rest when it next opens the folder.
 pub fn project(id: &str, folder: &str) -> Row {
+    let worktree = if id == "global" { "/" } else { folder };
     Row::of([
         ("id", id.to_owned().into()),
-        ("worktree", (if id == "global" { "/" } else { folder }).to_owned().into()),
+        ("worktree", worktree.to_owned().into()),
         ("sandboxes", "[]".to_owned().into()),
         ("time_created", units::now().into()),
         ("time_updated", units::now().into()),

@@ -1,4 +1,4 @@
-//! Rows that stay, with less in them.
+//! Edits that make rows smaller without deleting them, described as SQL.
 
 use anyhow::Result;
 
@@ -8,44 +8,63 @@ use crate::model::units::Size;
 use crate::sqlite;
 use crate::sqlite::rows::Selection;
 
-/// Rows that stay, with `column` replaced.
+/// The size of `[]`. A limit below it would select lists that are empty already.
+const EMPTY_LIST_BYTES: u64 = 2;
+
+/// Replaces the value of one column in the rows of a table that meet a condition.
 pub struct Edit {
     pub table: &'static str,
-    session: &'static str,
+    /// The column that has the id of the session, or of the project, that a row belongs to.
+    owner_column: &'static str,
+    /// The column that is replaced.
     pub column: &'static str,
-    test: String,
+    /// SQL that is true for the rows to edit.
+    condition: String,
+    /// SQL for the new value.
     pub replacement: String,
 }
 
 impl Edit {
-    /// `json_test` is tried only on valid JSON for which the cheap `gate` holds.
+    /// An edit of the JSON in the column `data`. Parsing JSON is slow, and fails on a broken row, so `json_test` is
+    /// tried only on valid JSON that has passed the cheap condition `gate`.
     pub fn of_json(table: &'static str, gate: &str, json_test: &str, replacement: &str) -> Self {
         Self {
             table,
-            session: "session_id",
+            owner_column: "session_id",
             column: "data",
-            test: format!("CASE WHEN {gate} AND json_valid(data) THEN {json_test} END"),
+            condition: format!("CASE WHEN {gate} AND json_valid(data) THEN {json_test} END"),
             replacement: replacement.into(),
         }
     }
 
-    /// Of any column. `owner` is the column that has the id of the session, or of the project.
-    pub fn of_column(table: &'static str, owner: &'static str, column: &'static str, test: String, to: String) -> Self {
-        Self { table, session: owner, column, test, replacement: to }
+    /// An edit of any column.
+    pub fn of_column(
+        table: &'static str,
+        owner_column: &'static str,
+        column: &'static str,
+        condition: String,
+        replacement: String,
+    ) -> Self {
+        Self { table, owner_column, column, condition, replacement }
     }
 
-    /// The patches that OpenCode shows beside a turn or a session. The model never sees them.
+    /// The edits that clear each list of patches that is larger than `limit`. OpenCode shows these patches beside a
+    /// turn or a session, and the model never sees them.
     pub fn diffs_over(db: &Db, limit: Size) -> Result<Vec<Self>> {
-        let limit = limit.0.max(2);
-        let mut edits: Vec<_> =
-            db.generations.iter().filter_map(|generation| Some(generation.patches_over?(limit))).collect();
-        for table in db.generations.iter().map(|generation| generation.sessions) {
-            if db.schema.has_columns(table, &["summary_diffs"])? {
+        let limit = limit.0.max(EMPTY_LIST_BYTES);
+        let mut edits = Vec::new();
+        for generation in &db.generations {
+            if let Some(patches_over) = generation.patches_over {
+                edits.push(patches_over(limit));
+            }
+        }
+        for generation in &db.generations {
+            if db.schema.has_columns(generation.sessions, &["summary_diffs"])? {
                 edits.push(Self {
-                    table,
-                    session: "id",
+                    table: generation.sessions,
+                    owner_column: "id",
                     column: "summary_diffs",
-                    test: format!("octet_length(summary_diffs) > {limit}"),
+                    condition: format!("octet_length(summary_diffs) > {limit}"),
                     replacement: "'[]'".into(),
                 });
             }
@@ -53,29 +72,44 @@ impl Edit {
         Ok(edits)
     }
 
-    /// The sessions that have rows for any of `edits`.
+    /// Returns the ids of the sessions in which any of `edits` would change a row.
     pub fn sessions<C: Default + Extend<String>>(edits: impl IntoIterator<Item = Self>, db: &Db) -> Result<C> {
         let mut sessions = C::default();
-        for Self { session, table, test, .. } in edits {
-            let sql = format!("SELECT DISTINCT {session} FROM {table} NOT INDEXED WHERE {test}");
-            sessions.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
+        for Self { owner_column, table, condition, .. } in edits {
+            let sql = format!("SELECT DISTINCT {owner_column} FROM {table} NOT INDEXED WHERE {condition}");
+            let ids: Vec<String> = sqlite::strings(db.connection, &sql, [])?;
+            sessions.extend(ids);
         }
         Ok(sessions)
     }
 
-    /// Rows of messages that go are not also edited.
+    /// Selects the rows to edit in the session `?1`. It leaves out the rows of the messages that are being deleted,
+    /// which `?2` lists as described for [`going_messages`].
     pub fn selection(&self) -> Selection {
-        let of_parts = GENERATIONS.iter().find(|generation| generation.parts == self.table);
-        let (message, messages) = of_parts.map_or(("id", self.table), |generation| ("message_id", generation.messages));
-        if !GENERATIONS.iter().any(|generation| generation.messages == messages) {
-            return Selection::new(self.table, format!("{} = ?1 AND {}", self.session, self.test));
+        let Self { owner_column, condition, .. } = self;
+        let filter = match self.message_stays() {
+            Some(message_stays) => format!("{owner_column} = ?1 AND {message_stays} AND {condition}"),
+            None => format!("{owner_column} = ?1 AND {condition}"),
+        };
+        Selection::new(self.table, filter)
+    }
+
+    /// SQL that is true for a row whose message is not being deleted. Only tables of messages or parts need it.
+    fn message_stays(&self) -> Option<String> {
+        for generation in GENERATIONS {
+            if self.table == generation.parts {
+                return Some(format!("message_id NOT IN ({})", going_messages(generation.messages)));
+            }
+            if self.table == generation.messages {
+                return Some(format!("id NOT IN ({})", going_messages(generation.messages)));
+            }
         }
-        let going = going_messages(messages);
-        Selection::new(self.table, format!("{} = ?1 AND {message} NOT IN ({going}) AND {}", self.session, self.test))
+        None
     }
 }
 
-/// SQL for the ids of the messages in that table that a trim takes.
+/// SQL for the ids of the messages that a trim deletes from `table`. The parameter `?2` is a JSON object that has a
+/// list of ids under the name of each table.
 pub fn going_messages(table: &str) -> String {
     format!("SELECT value FROM json_each(?2, '$.{table}')")
 }

@@ -22,3 +22,16 @@ impl Hold {
         }
     }
 }
+
+#[derive(Debug)]
+pub enum SchemaFact {
+    /// The database has the table of sessions of no known generation.
+    NoSessionTable,
+    /// A table that we rely on is missing, or lacks one of these columns.
+    MissingColumns { table: &'static str, columns: &'static [&'static str] },
+    /// 2.x is still copying the sessions of 1.x into its own tables.
+    ImportUnfinished,
+    /// An export has `count` compactions without OpenCode's marks of completion. The first has the number
+    /// `first_number`, counted from 1.
+    UnmarkedCompactions { first_number: usize, count: usize },
+}

@@ -7,6 +7,7 @@ pub mod documents;
 pub mod edit;
 pub mod facts;
 pub mod generations;
+mod holds;
 pub mod raw;
 pub mod rows;
 pub mod sessions;

@@ -1,4 +1,7 @@
-//! One session's rows in one generation's tables: its own, what the archive has, and the two joined with the database's.
+//! The rows of one session in the tables of one generation, held in memory for reading.
+//!
+//! A session that was trimmed has some of its rows in the archive, and the originals of the rows that we edited. This
+//! file collects those, and merges them into the messages that come from the database.
 
 use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
@@ -27,15 +30,20 @@ impl Cell {
         value_of(row, column).map(Self::from).unwrap_or_default()
     }
 
+    /// Returns the bytes of a text. Any other value has none.
     pub fn bytes(&self) -> &[u8] {
-        if let Self::Text(bytes) = self { bytes } else { &[] }
+        match self {
+            Self::Text(bytes) => bytes,
+            Self::Null | Self::Number(_) => &[],
+        }
     }
 
     pub fn string(&self) -> String {
         String::from_utf8_lossy(self.bytes()).into_owned()
     }
 
-    /// Takes the archived original, if this is still just what our edit left.
+    /// Undoes an edit of ours by taking the archived original. The value stays if it has changed since that edit, in
+    /// any other way than by disarming or arming Undo.
     fn undo(&mut self, edit: &Changed, original: Self) {
         if edit.has_left(ValueRef::Text(self.bytes())) {
             *self = original;
@@ -56,18 +64,20 @@ impl From<ValueRef<'_>> for Cell {
     }
 }
 
+/// Where the row of a message was found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
     Database,
     Archive,
-    /// Trimmed while its generation was the only one, so that an upgrade never saw it.
+    /// In the archive, and trimmed while its generation was the only one, so that an upgrade never imported it.
     TrimmedEarly,
 }
 
 #[derive(Debug)]
 pub struct MessageRow {
+    /// The value of the column that orders the messages.
     pub position: Cell,
-    /// The 2.x type.
+    /// The column `type` of 2.x. It is empty in 1.x.
     pub kind: String,
     pub data: Cell,
     pub origin: Origin,
@@ -88,25 +98,28 @@ pub struct Stored {
     pub parts: Vec<PartRow>,
 }
 
-/// What an edit replaced in a message's row, or in that of one of its parts.
+/// The JSON that an edit of ours replaced in the row of a message, or in the row of one of its parts.
 #[derive(Debug)]
 struct Original {
+    /// The key of the part, or `None` for the message's own row.
     part: Option<Cell>,
     edit: Changed,
     data: Cell,
 }
 
+/// What is known of one session apart from the messages that the database still has.
 #[derive(Debug)]
 pub struct SessionRows {
     pub generation: &'static Generation,
-    /// The session's own row; empty if it is gone.
+    /// The session's own row, by column. It is empty if the row is gone.
     pub session: BTreeMap<String, Cell>,
-    /// Those from the archive, as are the parts.
+    /// The messages from the archive, by id.
     pub messages: HashMap<String, MessageRow>,
-    /// By message, in order.
+    /// The parts from the archive, by the id of their message, in order.
     parts: HashMap<String, Vec<PartRow>>,
-    /// By message, newest first.
+    /// The originals of the edited rows, by the id of their message, newest first.
     originals: HashMap<String, Vec<Original>>,
+    /// The attachments that 2.x stores apart, by their hash.
     pub blobs: HashMap<String, Cell>,
 }
 
@@ -122,16 +135,19 @@ impl SessionRows {
         }
     }
 
+    /// Loads the session's row from the table of sessions.
     pub fn load_own_row(&mut self, db: &Db, id: &str) -> Result<()> {
-        self.load_table(db, Selection::new(self.generation.sessions, "id = ?1"), id)
+        let own_row = Selection::new(self.generation.sessions, "id = ?1");
+        self.load_table(db, own_row, id)
     }
 
-    /// The attachments that 2.x stores apart.
+    /// Loads the session's attachments that 2.x stores apart.
     pub fn load_blobs(&mut self, db: &Db, id: &str) -> Result<()> {
         if !sessions::has_blobs(db)? {
             return Ok(());
         }
-        self.load_table(db, Selection::new("blob", "hash IN (SELECT hash FROM blob_ref WHERE session_id = ?1)"), id)
+        let blobs = Selection::new("blob", "hash IN (SELECT hash FROM blob_ref WHERE session_id = ?1)");
+        self.load_table(db, blobs, id)
     }
 
     fn load_table(&mut self, db: &Db, rows: Selection, id: &str) -> Result<()> {
@@ -141,26 +157,47 @@ impl SessionRows {
         })
     }
 
-    /// As in a restore, entries come newest first, and nothing newer is overwritten.
+    /// Adds a row from the archive. As in a restore, the entries have to come newest first, and a row never replaces
+    /// one that was added before it.
     pub fn add_archived(&mut self, row: &StoredRow, origin: Origin) {
-        let (columns, generation) = (row.columns(), self.generation);
-        let Some(edit) = &row.note.changed else { return self.add(&row.table, &columns, origin) };
-        let data = || Cell::of(&columns, &edit.column);
-        let is_part = row.table == generation.parts;
-        if row.table == generation.sessions {
-            self.session.get_mut(&edit.column).into_iter().for_each(|cell| cell.undo(edit, data()));
-        } else if (is_part || row.table == generation.messages) && edit.column == "data" {
-            let part = is_part.then(|| Cell::of(&columns, generation.part_key));
-            let originals = self.originals.entry(text(&columns, if is_part { "message_id" } else { "id" }));
-            originals.or_default().push(Original { part, edit: edit.clone(), data: data() });
+        let columns = row.columns();
+        match &row.note.changed {
+            Some(edit) => self.add_original(&row.table, &columns, edit),
+            None => self.add(&row.table, &columns, origin),
         }
     }
 
+    /// Takes in the archived original of a row that we edited. The session's own row is loaded already, so its edit is
+    /// undone at once. That of a message or a part is undone by [`Self::complete`].
+    fn add_original(&mut self, table: &str, row: &Columns, edit: &Changed) {
+        let generation = self.generation;
+        if table == generation.sessions {
+            if let Some(cell) = self.session.get_mut(&edit.column) {
+                cell.undo(edit, Cell::of(row, &edit.column));
+            }
+            return;
+        }
+        if edit.column != "data" {
+            return;
+        }
+        if table == generation.parts {
+            let part = Some(Cell::of(row, generation.part_key));
+            let original = Original { part, edit: edit.clone(), data: Cell::of(row, "data") };
+            self.originals.entry(text(row, "message_id")).or_default().push(original);
+        } else if table == generation.messages {
+            let original = Original { part: None, edit: edit.clone(), data: Cell::of(row, "data") };
+            self.originals.entry(text(row, "id")).or_default().push(original);
+        }
+    }
+
+    /// Adds a whole row. A row of a table that reading does not need is ignored.
     fn add(&mut self, table: &str, row: &Columns, origin: Origin) {
         let generation = self.generation;
         if table == generation.parts {
+            let part = PartRow { key: Cell::of(row, generation.part_key), data: Cell::of(row, "data") };
+            // Many messages have only one part, and a vector would otherwise start with room for four.
             let parts = self.parts.entry(text(row, "message_id")).or_insert_with(|| Vec::with_capacity(1));
-            add_part(parts, PartRow { key: Cell::of(row, generation.part_key), data: Cell::of(row, "data") });
+            add_part(parts, part);
         } else if table == generation.messages {
             self.messages.entry(text(row, "id")).or_insert_with(|| MessageRow {
                 position: Cell::of(row, generation.position()),
@@ -175,37 +212,49 @@ impl SessionRows {
         }
     }
 
-    /// Adds what the archive has of its parts, and undoes our edits.
+    /// Gives the message the parts that the archive has for it, and undoes our edits in its rows.
     pub fn complete(&mut self, message: &mut Stored) {
         if self.parts.is_empty() && self.originals.is_empty() {
             return;
         }
-        self.parts.remove(&message.id).into_iter().flatten().for_each(|part| add_part(&mut message.parts, part));
-        for Original { part, edit, data } in self.originals.remove(&message.id).into_iter().flatten() {
-            let cell = match part {
+        let archived_parts = self.parts.remove(&message.id).unwrap_or_default();
+        for part in archived_parts {
+            add_part(&mut message.parts, part);
+        }
+        let originals = self.originals.remove(&message.id).unwrap_or_default();
+        for Original { part, edit, data } in originals {
+            let edited_cell = match part {
                 Some(key) => message.parts.iter_mut().find(|part| part.key == key).map(|part| &mut part.data),
                 None => Some(&mut message.row.data),
             };
-            if let Some(cell) = cell {
+            if let Some(cell) = edited_cell {
                 cell.undo(&edit, data);
             }
         }
     }
 }
 
+/// Compares two messages, each given with its id, by their position in the session. The ids decide a tie.
 pub fn order((a_id, a): (&str, &MessageRow), (b_id, b): (&str, &MessageRow)) -> Ordering {
-    a.position.partial_cmp(&b.position).unwrap_or(Ordering::Equal).then(a_id.cmp(b_id))
+    let by_position = a.position.partial_cmp(&b.position).unwrap_or(Ordering::Equal);
+    by_position.then(a_id.cmp(b_id))
 }
 
-/// Unless one with its key is there.
-fn add_part(parts: &mut Vec<PartRow>, new: PartRow) {
-    let at = parts.partition_point(|part| part.key < new.key);
-    if parts.get(at).is_none_or(|part| part.key != new.key) {
-        parts.insert(at, new);
+/// Inserts a part at its place in the sorted list, unless a part with its key is there already.
+fn add_part(parts: &mut Vec<PartRow>, new_part: PartRow) {
+    let index = parts.partition_point(|part| part.key < new_part.key);
+    let is_there = parts.get(index).is_some_and(|part| part.key == new_part.key);
+    if !is_there {
+        parts.insert(index, new_part);
     }
 }
 
+/// Returns the text in a column, or an empty one if the column has none.
 fn text(row: &Columns, column: &str) -> String {
     let bytes = value_of(row, column).and_then(|value| value.as_bytes().ok()).unwrap_or_default();
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
+    // The strict check is faster than the lossy conversion, and nearly all text is valid.
+    match str::from_utf8(bytes) {
+        Ok(text) => text.to_owned(),
+        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
+    }
 }

@@ -1,16 +1,19 @@
-//! Each session's name, activity and size, and what holds it back from deletion.
+//! Queries about the sessions of a database: which there are, what they are called, when they were last used, and how
+//! large they are.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
-use super::facts::Hold;
-use super::generations::GENERATIONS;
+use super::generations::{GENERATIONS, Generation};
+use crate::archive::SAMPLE_BYTES;
 use crate::model::units::{self, Millis};
 use crate::model::{Rows, SessionInfo, clock};
 use crate::sqlite::{self, collect, lossy, unsigned};
+
+pub use super::holds::holds;
 
 /// The tables whose rows belong to the session in their `session_id`. Foreign keys may lead to more.
 pub const OWNED_TABLES: [&str; 14] = [
@@ -30,51 +33,19 @@ pub const OWNED_TABLES: [&str; 14] = [
     "job",
 ];
 
-/// Stands for each generation's table of sessions.
-const OWN_ROW: &str = "";
+/// A row of this many bytes or more is not loaded just to take a sample.
+const LARGEST_SAMPLED_ROW: u32 = 1_000_000;
 
-/// A session is held if one of these tables has a row for it: table, its column for the session, the column
-/// that the test needs, the test, and why.
-const HOLDS: [(&str, &str, &str, &str, Hold); 10] = [
-    (OWN_ROW, "id", "share_url", "share_url <> ''", Hold::Shared),
-    ("session_share", "session_id", "session_id", "true", Hold::Shared),
-    (OWN_ROW, "id", "workspace_id", "workspace_id IS NOT NULL", Hold::BoundToWorkspace),
-    ("event_sequence", "aggregate_id", "owner_id", "owner_id IS NOT NULL", Hold::BoundToWorkspace),
-    ("schedule", "session_id", "status", "status = 'active'", Hold::WorkAhead),
-    ("session_inbox", "session_id", "session_id", "true", Hold::WorkAhead),
-    ("session_input", "session_id", "promoted_seq", "promoted_seq IS NULL", Hold::WorkAhead),
-    (OWN_ROW, "id", "time_suspended", "time_suspended IS NOT NULL", Hold::WorkAhead),
-    ("job", "session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", Hold::WorkAhead),
-    ("job", "child_session_id", "status", "status NOT IN ('completed', 'error', 'cancelled')", Hold::WorkAhead),
-];
-
-/// Why each held session is held; of all sessions, or of `only` one.
-pub fn holds(db: &Db, only: Option<&str>) -> Result<HashMap<String, Hold>> {
-    let mut held = HashMap::new();
-    for (table, session, column, test, why) in HOLDS {
-        let tables =
-            if table == OWN_ROW { db.generations.iter().map(|one| one.sessions).collect() } else { vec![table] };
-        let filter = only.map_or("?1 IS NULL".into(), |_| format!("{session} = ?1"));
-        for table in tables {
-            if db.schema.has_columns(table, &[session, column])? {
-                let sql = format!("SELECT {session} FROM {table} WHERE {filter} AND {test}");
-                for id in sqlite::strings::<Vec<_>>(db.connection, &sql, [only])? {
-                    held.entry(id).or_insert(why);
-                }
-            }
-        }
-    }
-    Ok(held)
-}
-
-/// Those that the user has archived inside OpenCode.
+/// Returns the ids of the sessions that the user has archived inside OpenCode.
 pub fn shelved(db: &Db) -> Result<HashSet<String>> {
     let table = db.current().sessions;
-    let sql = format!("SELECT id FROM {table} WHERE {} > 0", db.schema.column_or_null(table, "time_archived")?);
+    let time_archived = db.schema.column_or_null(table, "time_archived")?;
+    let sql = format!("SELECT id FROM {table} WHERE {time_archived} > 0");
     Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
-/// Those in which something was said. 2.x also stores a change of model or agent as a message.
+/// Returns the ids of the sessions that have a message from the user or the assistant. 2.x also stores a change of
+/// model or agent as a message, which does not count.
 pub fn spoken_in(db: &Db) -> Result<HashSet<String>> {
     let mut ids = HashSet::new();
     for generation in &db.generations {
@@ -84,98 +55,142 @@ pub fn spoken_in(db: &Db) -> Result<HashSet<String>> {
             "SELECT id FROM {} own WHERE EXISTS (SELECT 1 FROM {} WHERE session_id = own.id AND {is_speech})",
             generation.sessions, generation.messages
         );
-        ids.extend(sqlite::strings::<Vec<_>>(db.connection, &sql, [])?);
+        let found: Vec<String> = sqlite::strings(db.connection, &sql, [])?;
+        ids.extend(found);
     }
     Ok(ids)
 }
 
+/// Returns the ids of all sessions, sorted.
 pub fn ids(db: &Db) -> Result<Vec<String>> {
-    let selects: Vec<_> = db
-        .generations
-        .iter()
-        .map(|generation| format!("SELECT id FROM {} WHERE id IS NOT NULL", generation.sessions))
-        .collect();
-    Ok(sqlite::strings(db.connection, &format!("{} ORDER BY 1", selects.join(" UNION ")), [])?)
+    let sql = format!("{} ORDER BY 1", select_ids(db, "id IS NOT NULL"));
+    Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
-/// The session as its newest generation has it, with its last activity in any.
+/// Returns the ids of the sessions whose parent is the session `id`.
+pub fn children(db: &Db, id: &str) -> Result<Vec<String>> {
+    let sql = select_ids(db, "parent_id = ?1");
+    Ok(sqlite::strings(db.connection, &sql, [id])?)
+}
+
+/// SQL for the ids of the sessions that meet `condition` in any generation, each id once.
+fn select_ids(db: &Db, condition: &str) -> String {
+    let mut selects = Vec::new();
+    for generation in &db.generations {
+        selects.push(format!("SELECT id FROM {} WHERE {condition}", generation.sessions));
+    }
+    selects.join(" UNION ")
+}
+
+/// Describes the session as the newest generation that has it does. Its last activity is the latest in any generation.
 pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
     let worktree = if db.schema.has_columns("project", &["id", "worktree"])? {
         "(SELECT nullif(worktree, '/') FROM project WHERE project.id = project_id)"
     } else {
         "NULL"
     };
-    let mut found: Option<SessionInfo> = None;
+    let mut newest = None;
+    let mut last_active = 0;
     for generation in &db.generations {
-        let sql = format!(
-            "SELECT title, coalesce({worktree}, directory), project_id, nullif(parent_id, ''), CAST(time_updated AS INTEGER),
-                    (SELECT count(*) FROM {} WHERE session_id = ?1) FROM {} WHERE id = ?1",
-            generation.messages, generation.sessions
-        );
-        let earlier = found.as_ref().map_or(0, |older| older.last_active);
-        let read = |row: &rusqlite::Row| {
-            Ok(SessionInfo {
-                id: id.into(),
-                title: lossy(row, 0)?.unwrap_or_default(),
-                project: lossy(row, 1)?.unwrap_or_default(),
-                project_id: lossy(row, 2)?.unwrap_or_default(),
-                parent: lossy(row, 3)?,
-                last_active: row.get::<_, Option<Millis>>(4)?.unwrap_or(0).max(earlier),
-                messages: unsigned(row, 5)?,
-            })
-        };
-        found = db.connection.prepare_cached(&sql)?.query_row([id], read).optional()?.or(found);
+        if let Some(info) = info_in(db, generation, worktree, id)? {
+            last_active = last_active.max(info.last_active);
+            newest = Some(info);
+        }
     }
-    let Some(mut info) = found else { return Ok(None) };
-    // 1.19 fills `session_message` too, for its experimental API.
-    for table in GENERATIONS.iter().map(|generation| generation.messages) {
+    let Some(mut info) = newest else { return Ok(None) };
+    info.last_active = last_active.max(last_message_time(db, id)?);
+    Ok(Some(info))
+}
+
+/// Reads the session's row in one generation. `worktree` is SQL for the folder of its project.
+fn info_in(db: &Db, generation: &Generation, worktree: &str, id: &str) -> Result<Option<SessionInfo>> {
+    let sql = format!(
+        "SELECT title, coalesce({worktree}, directory), project_id, nullif(parent_id, ''), CAST(time_updated AS INTEGER),
+                (SELECT count(*) FROM {} WHERE session_id = ?1) FROM {} WHERE id = ?1",
+        generation.messages, generation.sessions
+    );
+    let mut statement = db.connection.prepare_cached(&sql)?;
+    Ok(statement.query_row([id], |row| read_info(id, row)).optional()?)
+}
+
+fn read_info(id: &str, row: &rusqlite::Row) -> rusqlite::Result<SessionInfo> {
+    Ok(SessionInfo {
+        id: id.into(),
+        title: lossy(row, 0)?.unwrap_or_default(),
+        project: lossy(row, 1)?.unwrap_or_default(),
+        project_id: lossy(row, 2)?.unwrap_or_default(),
+        parent: lossy(row, 3)?,
+        last_active: row.get::<_, Option<Millis>>(4)?.unwrap_or(0),
+        messages: unsigned(row, 5)?,
+    })
+}
+
+/// Returns when a message of the session was last written, or 0 if it has none.
+fn last_message_time(db: &Db, id: &str) -> Result<Millis> {
+    let mut latest = 0;
+    // The tables of all generations count, because 1.19 fills `session_message` too, for its experimental API.
+    for generation in GENERATIONS {
+        let table = generation.messages;
         if db.schema.has_columns(table, &["session_id", "time_created", "time_updated"])? {
             let sql = format!(
                 "SELECT max(max(CAST(time_created AS INTEGER), CAST(time_updated AS INTEGER))) FROM {table} WHERE session_id = ?1"
             );
-            info.last_active = info.last_active.max(sqlite::count(db.connection, &sql, [id])?.cast_signed());
+            let time = sqlite::count(db.connection, &sql, [id])?.cast_signed();
+            latest = latest.max(time);
         }
     }
-    Ok(Some(info))
+    Ok(latest)
 }
 
-/// When a session was last used, or a recent time at which one was.
+/// Returns when any session was last used. If that was recently, it may return a slightly earlier time.
 pub fn last_activity(db: &Db) -> Result<Option<Millis>> {
-    let latest = |rows: &str| -> Result<Option<Millis>> {
-        let mut latest = None;
-        for table in db.generations.iter().flat_map(|generation| [generation.sessions, generation.messages]) {
-            let sql =
-                format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {rows})");
-            latest = latest.max(db.connection.query_row(&sql, [], |row| row.get(0))?);
+    // This is asked at every start, and the last row of a table is nearly always recent. That saves reading them all.
+    if let Some(time) = latest_update(db, "ORDER BY rowid DESC LIMIT 1")? {
+        let is_recent = clock::silent_since(Some(time), units::now()).is_none();
+        if is_recent {
+            return Ok(Some(time));
         }
-        Ok(latest.filter(|time| *time > 0))
-    };
-    // The last row is nearly always recent, and every start asks.
-    match latest("ORDER BY rowid DESC LIMIT 1")? {
-        Some(time) if clock::silent_since(Some(time), units::now()).is_none() => Ok(Some(time)),
-        _ => latest(""),
     }
+    latest_update(db, "")
 }
 
-pub fn children(db: &Db, id: &str) -> Result<Vec<String>> {
-    let selects: Vec<_> = db
-        .generations
-        .iter()
-        .map(|generation| format!("SELECT id FROM {} WHERE parent_id = ?1", generation.sessions))
-        .collect();
-    Ok(sqlite::strings(db.connection, &selects.join(" UNION "), [id])?)
+/// Returns the latest time of update among sessions and messages. The SQL `clause` may limit the rows that are read.
+fn latest_update(db: &Db, clause: &str) -> Result<Option<Millis>> {
+    let mut latest = None;
+    for generation in &db.generations {
+        for table in [generation.sessions, generation.messages] {
+            let sql =
+                format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {clause})");
+            let time: Option<Millis> = db.connection.query_row(&sql, [], |row| row.get(0))?;
+            latest = latest.max(time);
+        }
+    }
+    Ok(latest.filter(|time| *time > 0))
 }
 
-/// The rows of every session, without its events. A blob counts in equal shares for those that use it.
+/// Measures the rows of every session, without its events. The bytes of a blob are divided equally among its users.
 pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
-    let own_rows = db.generations.iter().map(|generation| (generation.sessions, "id"));
+    let mut sizes: BTreeMap<String, Rows> = BTreeMap::new();
+    for sql in size_queries(db)? {
+        let found: Vec<(String, Rows)> = collect(db.connection, &sql, [], read_size)?;
+        for (id, rows) in found {
+            *sizes.entry(id).or_default() += rows;
+        }
+    }
+    Ok(sizes)
+}
+
+/// Returns a query for each table that holds data of sessions. Each yields session ids with a number of rows and bytes.
+fn size_queries(db: &Db) -> Result<Vec<String>> {
     let mut queries = Vec::new();
-    for (table, session) in own_rows.chain(OWNED_TABLES.map(|table| (table, "session_id"))) {
-        if db.schema.has_columns(table, &[session])? {
-            queries.push(format!(
-                "SELECT {session}, count(*), sum({}) FROM {table} GROUP BY 1",
-                db.schema.table(table)?.row_size
-            ));
+    for generation in &db.generations {
+        if let Some(query) = size_query(db, generation.sessions, "id")? {
+            queries.push(query);
+        }
+    }
+    for table in OWNED_TABLES {
+        if let Some(query) = size_query(db, table, "session_id")? {
+            queries.push(query);
         }
     }
     if has_blobs(db)? {
@@ -185,40 +200,61 @@ pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
                 .into(),
         );
     }
-    let mut sizes: BTreeMap<String, Rows> = BTreeMap::new();
-    for sql in queries {
-        let read = |row: &rusqlite::Row| {
-            Ok((lossy(row, 0)?.unwrap_or_default(), Rows { count: unsigned(row, 1)?, bytes: unsigned(row, 2)? }))
-        };
-        for (id, rows) in collect::<_, Vec<_>>(db.connection, &sql, [], read)? {
-            *sizes.entry(id).or_default() += rows;
-        }
-    }
-    Ok(sizes)
+    Ok(queries)
 }
 
-/// The start of what the session holds, to see how it compresses. A giant row is not loaded for that.
+/// Returns the query that measures one table, unless this database lacks the table or the column.
+fn size_query(db: &Db, table: &str, session_column: &str) -> Result<Option<String>> {
+    if !db.schema.has_columns(table, &[session_column])? {
+        return Ok(None);
+    }
+    let row_size = &db.schema.table(table)?.row_size;
+    Ok(Some(format!("SELECT {session_column}, count(*), sum({row_size}) FROM {table} GROUP BY 1")))
+}
+
+fn read_size(row: &rusqlite::Row) -> rusqlite::Result<(String, Rows)> {
+    let session = lossy(row, 0)?.unwrap_or_default();
+    let rows = Rows { count: unsigned(row, 1)?, bytes: unsigned(row, 2)? };
+    Ok((session, rows))
+}
+
+/// Returns the first bytes of the session's content, from which to estimate how well it compresses.
 pub fn sample(db: &Db, id: &str) -> Result<Vec<u8>> {
     let mut sample = Vec::new();
-    for table in db.generations.iter().flat_map(|generation| [generation.parts, generation.messages]) {
-        if db.schema.has_columns(table, &["id", "session_id", "data"])? {
-            let sql = format!("SELECT id || data FROM {table} WHERE session_id = ?1 AND octet_length(data) < 1000000");
-            let mut statement = db.connection.prepare_cached(&sql)?;
-            let mut rows = statement.query([id])?;
-            while let Some(row) = rows.next()?.filter(|_| sample.len() < crate::archive::SAMPLE_BYTES) {
-                sample.extend(row.get_ref(0)?.as_bytes().unwrap_or_default());
-            }
-        }
+    for generation in &db.generations {
+        add_to_sample(db, generation.parts, id, &mut sample)?;
+        add_to_sample(db, generation.messages, id, &mut sample)?;
     }
     Ok(sample)
 }
 
+/// Appends the session's rows in `table` to the sample, until that is large enough.
+fn add_to_sample(db: &Db, table: &str, id: &str, sample: &mut Vec<u8>) -> Result<()> {
+    if !db.schema.has_columns(table, &["id", "session_id", "data"])? {
+        return Ok(());
+    }
+    let sql =
+        format!("SELECT id || data FROM {table} WHERE session_id = ?1 AND octet_length(data) < {LARGEST_SAMPLED_ROW}");
+    let mut statement = db.connection.prepare_cached(&sql)?;
+    let mut rows = statement.query([id])?;
+    while let Some(row) = rows.next()? {
+        if sample.len() >= SAMPLE_BYTES {
+            break;
+        }
+        sample.extend(row.get_ref(0)?.as_bytes().unwrap_or_default());
+    }
+    Ok(())
+}
+
+/// Whether the database has the tables in which 2.x stores attachments apart from their messages.
 pub fn has_blobs(db: &Db) -> Result<bool> {
     Ok(db.schema.has_columns("blob", &["hash", "data"])?
         && db.schema.has_columns("blob_ref", &["session_id", "message_id", "hash"])?)
 }
 
+/// Returns the session's title, or an empty text if there is no such session.
 pub fn title(db: &Db, id: &str) -> Result<String> {
     let Some(generation) = db.generation_of(id)? else { return Ok(String::new()) };
-    Ok(sqlite::strings(db.connection, &format!("SELECT title FROM {} WHERE id = ?1", generation.sessions), [id])?)
+    let sql = format!("SELECT title FROM {} WHERE id = ?1", generation.sessions);
+    Ok(sqlite::strings(db.connection, &sql, [id])?)
 }

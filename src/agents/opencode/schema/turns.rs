@@ -1,9 +1,9 @@
-//! Finding the armed rows of a database, and changing one.
+//! Finding the rows of a database that Undo would act on, and changing one. `undo_rows.rs` explains armed and disarmed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
@@ -17,18 +17,21 @@ pub struct Turn {
     pub id: String,
 }
 
+/// A turn that was armed when its row was read.
 pub struct ArmedTurn {
     pub turn: Turn,
     pub session: String,
     pub rowid: i64,
+    /// The size of the row's JSON.
     pub bytes: u64,
 }
 
 impl Turn {
-    /// `None` if the row is gone.
+    /// Reads the row's JSON, or returns `None` if the row is gone.
     pub fn data(&self, db: &Db) -> Result<Option<Vec<u8>>> {
         let sql = format!("SELECT CAST(data AS BLOB) FROM {} WHERE id = ?1", self.rows.table);
-        let data = db.connection.prepare_cached(&sql)?.query_row([&self.id], |row| row.get(0)).optional()?;
+        let mut statement = db.connection.prepare_cached(&sql)?;
+        let data = statement.query_row([&self.id], |row| row.get(0)).optional()?;
         Ok(data.flatten())
     }
 
@@ -39,26 +42,29 @@ impl Turn {
     }
 
     pub fn is_armed(&self, db: &Db) -> Result<bool> {
-        db.exists(&format!("SELECT 1 FROM {} WHERE id = ?1 AND {}", self.rows.table, self.rows.is_armed()), &self.id)
+        let sql = format!("SELECT 1 FROM {} WHERE id = ?1 AND {}", self.rows.table, self.rows.is_armed());
+        db.exists(&sql, &self.id)
     }
 
-    /// What the row is once disarmed, and what that takes from it. `None` if it has gone or is harmless by now.
+    /// Returns the row's JSON as it would be once disarmed, and what that takes out of it. Nothing is written. It
+    /// returns `None` if the row is gone or is no longer armed.
     pub fn disarmed(&self, db: &Db) -> Result<Option<(Vec<u8>, Taken)>> {
         if !self.is_armed(db)? {
             return Ok(None);
         }
         let disarmed = self.data(db)?.and_then(|data| self.rows.disarm(&data));
-        disarmed.map(Some).with_context(|| format!("the row {} of {} cannot be read", self.id, self.rows.table))
+        ensure!(disarmed.is_some(), "the row {} of {} cannot be read", self.id, self.rows.table);
+        Ok(disarmed)
     }
 
-    /// Whether it needs any of these trees.
+    /// Whether undoing this turn needs any of these git trees.
     pub fn needs_any(&self, db: &Db, trees: &BTreeSet<String>) -> Result<bool> {
         let data = self.data(db)?.unwrap_or_default();
         Ok(self.rows.trees_of(&data).iter().any(|tree| trees.contains(tree)))
     }
 }
 
-/// Visits the armed rows from the rowid `first` on, in order, until `visit` breaks off. Says whether it did.
+/// Visits the armed rows from the rowid `first` on, in order. It stops, and returns `Break`, as soon as `visit` does.
 pub fn each_from(
     db: &Db,
     rows: &'static UndoRows,
@@ -69,14 +75,15 @@ pub fn each_from(
     let mut statement = db.connection.prepare(&sql)?;
     let mut found = statement.query([first])?;
     while let Some(row) = found.next()? {
-        if visit(read(rows, row)?)?.is_break() {
+        let armed = read(rows, row)?;
+        if visit(armed)?.is_break() {
             return Ok(ControlFlow::Break(()));
         }
     }
     Ok(ControlFlow::Continue(()))
 }
 
-/// Every armed row, by session. It reads the tables whole.
+/// Returns every armed row, by the id of its session. This reads the whole tables.
 pub fn by_session(db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
     let mut sessions: BTreeMap<String, Vec<ArmedTurn>> = BTreeMap::new();
     for rows in db.undo_rows()? {
@@ -88,17 +95,22 @@ pub fn by_session(db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
     Ok(sessions)
 }
 
+/// Returns the armed rows of one session.
 pub fn of_session(db: &Db, session: &str) -> Result<Vec<ArmedTurn>> {
     let mut turns = Vec::new();
     for rows in db.undo_rows()? {
         let sql = format!("{} WHERE session_id = ?1 AND {}", select(rows), rows.is_armed());
-        turns.extend(sqlite::collect::<_, Vec<_>>(db.connection, &sql, [session], |row| read(rows, row))?);
+        let found: Vec<ArmedTurn> = sqlite::collect(db.connection, &sql, [session], |row| read(rows, row))?;
+        turns.extend(found);
     }
     Ok(turns)
 }
 
-/// For rows that have just come back from the archive or a backup, which still has them: disarms every turn of the
-/// session, or those with one of these `trees`. Says whether any was armed.
+/// Disarms every turn of the session or, if `trees` is given, the turns that need one of them. It returns whether it
+/// disarmed any.
+///
+/// What is taken out is not saved, so this is only for rows that have just come back from the archive or a backup,
+/// which still has them whole.
 pub fn disarm_restored(db: &Db, session: &str, trees: Option<&BTreeSet<String>>) -> Result<bool> {
     let mut was_armed = false;
     for ArmedTurn { turn, .. } in of_session(db, session)? {
@@ -115,6 +127,7 @@ pub fn disarm_restored(db: &Db, session: &str, trees: Option<&BTreeSet<String>>)
     Ok(was_armed)
 }
 
+/// The start of a query whose rows [`read`] takes.
 fn select(rows: &UndoRows) -> String {
     format!("SELECT id, session_id, rowid, octet_length(data) FROM {}", rows.table)
 }

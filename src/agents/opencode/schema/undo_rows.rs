@@ -1,4 +1,10 @@
-//! The part of a row that Undo works from: taking it out and putting it back, with every other byte left as it is.
+//! Disarming and arming the rows that Undo works from.
+//!
+//! A row is armed if its JSON has the member that makes Undo restore the user's files from a snapshot. That is only
+//! safe while the snapshot exists. Disarming takes the member out, and arming puts it back. Both leave every other
+//! byte of the row as it is.
+
+use std::ops::Range;
 
 use rusqlite::types::ValueRef;
 
@@ -13,28 +19,34 @@ pub struct UndoRows {
     pub table: &'static str,
     /// The columns that the SQL here reads.
     pub columns: &'static [&'static str],
-    /// Cheap SQL that holds for every armed row.
+    /// A cheap SQL condition that is true for every armed row. It saves parsing the JSON of most others.
     pub gate: &'static str,
-    /// SQL that says of valid JSON whether it is armed.
+    /// A SQL condition that is true if the row is armed. It needs valid JSON.
     pub test: &'static str,
-    /// The member of `data` that arms it.
+    /// The member of `data` that arms a row.
     pub member: &'static str,
     /// The value with which that member is harmless. Without one, the member has to go.
     pub harmless: Option<&'static str>,
-    /// The git trees that an armed row needs.
+    /// Returns the git trees that an armed row needs.
     pub trees: fn(Json) -> Vec<String>,
 }
 
 /// What disarming took out of a row.
 pub struct Taken {
-    /// The member's value or, where the member went, all of it with its comma.
+    /// The member's value or, if the member was removed, its whole text with the comma.
     pub text: Vec<u8>,
-    /// The key of the member before it, if it went and was not the first.
+    /// The key of the member before it, if the member was removed and was not the first.
     pub after: Option<String>,
 }
 
+/// Returns the offset at which a value starts in the text that it was parsed from.
 fn start_of(json: Json) -> usize {
     json.end() - json.raw().len()
+}
+
+/// Returns `data` with the bytes in `range` replaced.
+fn spliced(data: &[u8], range: Range<usize>, replacement: &[u8]) -> Vec<u8> {
+    [&data[..range.start], replacement, &data[range.end..]].concat()
 }
 
 impl UndoRows {
@@ -47,7 +59,7 @@ impl UndoRows {
         format!("CASE WHEN {} AND json_valid(data) THEN {} END", self.gate, self.test)
     }
 
-    /// Disarms them as part of a larger change, which archives the rows whole.
+    /// Returns an edit that disarms these rows as part of a larger change, which archives them whole.
     pub fn edit(&self) -> Edit {
         let replacement = match self.harmless {
             Some(value) => format!("json_set(data, '$.{}', json('{value}'))", self.member),
@@ -56,11 +68,17 @@ impl UndoRows {
         Edit::of_json(self.table, self.gate, self.test, &replacement)
     }
 
+    /// Returns the git trees that a row with this JSON needs. Invalid JSON needs none.
     pub fn trees_of(&self, data: &[u8]) -> Vec<String> {
         Index::default().parse(data).map(self.trees).unwrap_or_default()
     }
 
-    /// The row without what arms it, unless it has nothing of the kind.
+    /// The text that stands in a disarmed row for what was taken out.
+    fn placeholder(&self) -> &'static [u8] {
+        self.harmless.unwrap_or("").as_bytes()
+    }
+
+    /// Returns the disarmed JSON and what was taken out of it, or `None` if `data` is invalid or not armed.
     pub fn disarm(&self, data: &[u8]) -> Option<(Vec<u8>, Taken)> {
         let mut index = Index::default();
         let members: Vec<_> = index.parse(data).ok()?.members().collect();
@@ -68,64 +86,84 @@ impl UndoRows {
         let (key, value) = members[position];
         let mut after = None;
         let range = if let Some(harmless) = self.harmless {
+            // Only the value is replaced.
             if value.raw() == harmless.as_bytes() {
                 return None;
             }
             start_of(value)..value.end()
         } else if let Some(&(previous_key, previous_value)) = members[..position].last() {
+            // The member is removed together with the comma before it.
             after = previous_key.string();
             previous_value.end()..value.end()
+        } else if let Some(&(next_key, _)) = members.get(1) {
+            // The first member is removed together with the comma after it.
+            start_of(key)..start_of(next_key)
         } else {
-            let next_key = members.get(1).map(|(key, _)| start_of(*key));
-            start_of(key)..next_key.unwrap_or(value.end())
+            start_of(key)..value.end()
         };
-        let disarmed = [&data[..range.start], self.harmless.unwrap_or("").as_bytes(), &data[range.end..]].concat();
-        Some((disarmed, Taken { text: data[range].to_vec(), after }))
+        let disarmed = spliced(data, range.clone(), self.placeholder());
+        let taken = Taken { text: data[range].to_vec(), after };
+        Some((disarmed, taken))
     }
 
-    /// The row with that put back, unless it is armed already or has no place for it any more.
+    /// Returns the JSON with `taken` put back, or `None` if it is armed already or no longer has a place for it.
     pub fn arm(&self, data: &[u8], taken: &Taken) -> Option<Vec<u8>> {
         let mut index = Index::default();
         let row = index.parse(data).ok()?;
         let value = row.get(self.member);
-        if value.raw() != self.harmless.unwrap_or("").as_bytes() {
+        if value.raw() != self.placeholder() {
             return None;
         }
         let range = if self.harmless.is_some() {
             start_of(value)..value.end()
-        } else if let Some(key) = &taken.after {
-            let end = row.members().find(|(name, _)| name.is(key))?.1.end();
-            end..end
         } else {
-            let start = row.members().next().map_or(row.end() - 1, |(first_key, _)| start_of(first_key));
-            start..start
+            let offset = insertion_offset(row, taken)?;
+            offset..offset
         };
-        let armed = [&data[..range.start], &taken.text, &data[range.end..]].concat();
+        let armed = spliced(data, range, &taken.text);
         let is_valid = Index::default().parse(&armed).is_ok();
         is_valid.then_some(armed)
     }
 
-    /// `data`, armed or disarmed as `model` is.
-    fn armed_like(&self, data: &[u8], model: &[u8]) -> Option<Vec<u8>> {
-        let disarmed = self.disarm(data).map_or_else(|| data.to_vec(), |(disarmed, _)| disarmed);
-        match self.disarm(model) {
+    /// Returns `data` armed in the same way as `example`, or disarmed if `example` is.
+    fn armed_like(&self, data: &[u8], example: &[u8]) -> Option<Vec<u8>> {
+        let disarmed = match self.disarm(data) {
+            Some((disarmed, _)) => disarmed,
+            None => data.to_vec(),
+        };
+        match self.disarm(example) {
             Some((_, taken)) => self.arm(&disarmed, &taken),
             None => Some(disarmed),
         }
     }
 }
 
+/// Returns the offset at which a removed member goes back into `row`, or `None` if the member before it is gone.
+fn insertion_offset(row: Json, taken: &Taken) -> Option<usize> {
+    if let Some(previous_key) = &taken.after {
+        let (_, previous_value) = row.members().find(|(key, _)| key.is(previous_key))?;
+        return Some(previous_value.end());
+    }
+    match row.members().next() {
+        Some((first_key, _)) => Some(start_of(first_key)),
+        // The object is empty, so the member goes before its closing brace.
+        None => Some(row.end() - 1),
+    }
+}
+
 /// Undoes another edit of ours, such as taking out an attachment, in a row that has been disarmed or armed again
-/// since. The row keeps its present Undo. `None` if anything else has changed in it.
-pub fn undo_other_edit(edit: &Changed, archived: &[u8], now: &[u8]) -> Option<Vec<u8>> {
-    GENERATIONS.iter().find_map(|generation| {
+/// since. The result is the `archived` JSON, armed as the `current` one is. It is `None` if anything else has changed.
+pub fn undo_other_edit(edit: &Changed, archived: &[u8], current: &[u8]) -> Option<Vec<u8>> {
+    for generation in GENERATIONS {
         let rows = &generation.undo_rows;
-        let as_edit_left_it = rows.armed_like(now, archived)?;
-        if !edit.has_left(ValueRef::Text(&as_edit_left_it)) {
-            return None;
+        let Some(as_edit_left_it) = rows.armed_like(current, archived) else { continue };
+        if edit.has_left(ValueRef::Text(&as_edit_left_it))
+            && let Some(original) = rows.armed_like(archived, current)
+        {
+            return Some(original);
         }
-        rows.armed_like(archived, now)
-    })
+    }
+    None
 }
 
 #[cfg(test)]

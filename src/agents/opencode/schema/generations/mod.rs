@@ -1,4 +1,5 @@
-//! All that differs between the generations of OpenCode. A new one is a file here, and a name in [`GENERATIONS`].
+//! Everything that differs between the generations of OpenCode, 1.x and 2.x. To add a generation, give it a file here
+//! and list it in [`GENERATIONS`].
 
 pub mod v1;
 pub mod v2;
@@ -18,20 +19,25 @@ use crate::transcript::json::Json;
 
 pub use self::v2::{IMPORT_IS_DONE, IMPORT_KEY};
 
-/// Oldest first.
+/// All known generations, oldest first.
 pub static GENERATIONS: &[&Generation] = &[&v1::GENERATION, &v2::GENERATION];
 
-/// SQL for a time, a type and a size of each piece of content, and whether it applies to the database.
+/// Queries that yield the time, the type and the size of each piece of content. Each comes with whether it applies to
+/// the database.
 type Contents = Vec<(&'static str, bool)>;
 type ExportMessage = fn(&SessionRows, &Stored, bool) -> Result<Raw>;
 
+/// The tables and the behaviour of one generation of OpenCode.
 #[derive(Debug)]
 pub struct Generation {
     pub name: &'static str,
     /// What a database is called that also has the tables of an older one.
     pub name_after_upgrade: &'static str,
+    /// The table of sessions.
     pub sessions: &'static str,
+    /// The table of messages.
     pub messages: &'static str,
+    /// The table of the parts of messages.
     pub parts: &'static str,
     /// The order of a session's messages, as SQL.
     pub order: &'static str,
@@ -41,39 +47,45 @@ pub struct Generation {
     pub needs: &'static [(&'static str, &'static [&'static str])],
     /// The column that orders the parts of a message.
     pub part_key: &'static str,
-    /// Whether a message's own row holds its content, where no parts stand in for that.
+    /// Whether the row of a message holds the content itself, if the message has no rows in the table of parts.
     pub has_content_in_messages: bool,
-    /// Whether attachments may be stored apart, and shared.
+    /// Whether attachments may be stored in a table of their own, and shared between sessions.
     pub has_blobs: bool,
-    /// Whether the event log only repeats its tables.
+    /// Whether the event log only repeats what the tables have.
     pub is_repeated_in_events: bool,
+    /// Whether it reads the global config file `config.json`.
     pub reads_config_json: bool,
+    /// Whether Redo fails while snapshots are turned off.
     pub redo_needs_snapshots: bool,
     pub undo_rows: UndoRows,
-    /// Clears the tool output that resume no longer reads.
+    /// Returns the edit that clears the tool output that resume no longer reads.
     pub compacted_output: Option<fn() -> Edit>,
-    /// Clears the patches beside a turn that have more bytes than this.
+    /// Returns the edit that clears the patches beside a turn, if they have more than the given number of bytes.
     pub patches_over: Option<fn(u64) -> Edit>,
-    /// Fails while it is still importing an older generation's sessions.
+    /// Fails while this generation is still importing the sessions of an older one.
     pub require_imported: fn(&Db) -> Result<()>,
-    /// A session's messages in order, each with what it means for a compaction.
+    /// Lists a session's messages in order, each with what it means for a compaction.
     pub outline: fn(&Connection, &str) -> Result<Outline>,
+    /// Returns the queries that measure what kinds of content the database has.
     pub contents: fn(&Db) -> Result<Contents>,
-    /// Takes a message's id, its type and its JSON. Each of its parts then goes through `decode_part`.
+    /// Decodes a message from its id, its type and its JSON. Each of its parts then goes through `decode_part`.
     pub decode_message: fn(&mut Decoder, String, &str, Json) -> Message,
     pub decode_part: fn(&mut Decoder, &mut Message, Json),
-    /// The members of an export's `info` that only this generation has.
+    /// Returns the members of an export's `info` that only this generation has.
     pub export_info: fn(&SessionRows) -> Vec<(&'static str, Raw)>,
-    /// The last argument says whether to leave Undo disarmed.
+    /// Writes a message as an export has it. The last argument says whether to leave Undo disarmed.
     pub export_message: ExportMessage,
-    /// A message of an export, if it has this generation's shape.
+    /// Decodes a message of an export, if it has this generation's shape.
     pub decode_exported: fn(&mut Decoder, Json) -> Option<Message>,
 }
 
 impl Generation {
     /// The column that orders a session's messages. Their ids decide a tie.
     pub fn position(&self) -> &'static str {
-        self.order.split_once(',').map_or(self.order, |(first, _)| first)
+        match self.order.split_once(',') {
+            Some((first_column, _)) => first_column,
+            None => self.order,
+        }
     }
 }
 
