@@ -3,13 +3,15 @@
 use crate::agents::opencode::schema::generations::{GENERATIONS, Generation};
 use crate::model::AgentId;
 
-/// Its name is also that of its folders and its database and, in capitals, the start of its variables.
+/// OpenCode or one of its forks.
 pub struct Edition {
+    /// Its name is also that of its folders and its database and, in capitals, the start of its variables.
     pub id: AgentId,
-    /// As [`crate::model::Survey::categories`].
+    /// Its own categories in `scan`, as described for [`crate::model::Survey::categories`].
     pub categories: &'static [&'static str],
     /// The files of its global config. The one that wins comes first.
     pub config_files: &'static [&'static str],
+    /// The `$schema` of a config file that we create.
     pub config_schema: &'static str,
     /// Folders in the home whose config overrides the global one.
     pub overriding_folders: &'static [&'static str],
@@ -50,17 +52,17 @@ impl Edition {
         self.id != AgentId::OPENCODE
     }
 
-    /// How Undo and Redo work in a database of that generation.
+    /// Returns the generation whose Undo and Redo this edition has in a database of `generation`.
     pub fn reverts_in(&self, generation: &'static Generation) -> &'static Generation {
         self.reverts_like.unwrap_or(generation)
     }
 
-    /// `KILO_DB` for `DB`.
+    /// Returns the name of one of its environment variables, such as `KILO_DB` for `DB`.
     pub fn variable(&self, ending: &str) -> String {
         format!("{}_{ending}", self.id.name.to_uppercase())
     }
 
-    /// `kilo.db` for `db`.
+    /// Returns the name of one of its files, such as `kilo.db` for `db`.
     pub fn file(&self, extension: &str) -> String {
         format!("{}.{extension}", self.id.name)
     }

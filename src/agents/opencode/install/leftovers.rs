@@ -1,67 +1,96 @@
-//! Files that OpenCode and its package managers leave behind.
+//! Finding the caches and temporary files that OpenCode and its package managers leave behind.
 
 use anyhow::Result;
 
 use super::Install;
 use super::editions::EDITIONS;
+use super::facts::LeftoverKind;
 use crate::agents::desktop::{self, DesktopApp};
 use crate::model::units::{Age, HOUR};
-use crate::model::{Area, Expiry, FileRule, FileSet, Place, Survey, WaitsFor};
+use crate::model::{Area, Expiry, FileRule, FileSet, Item, Place, Survey, WaitsFor};
 
-/// Installed plugins load without these. OpenCode's own cache folder is another matter: offline it cannot be refilled.
+/// The download caches of the package managers, below the home. Installed plugins load without them. OpenCode's own
+/// cache folder is not among them, because it cannot be filled again offline.
 const DOWNLOAD_CACHES: [&str; 3] = [".bun/install/cache", ".npm/_cacache", ".npm/_logs"];
 
+const DOWNLOAD_CACHE_RULE: FileRule =
+    FileRule::new(Area::Caches, "caches", &LeftoverKind::DownloadCache, Expiry::Now).waiting_for(WaitsFor::Agent);
+
 impl Install {
-    /// Like the temp folder they are the whole home's, and so count for no fork.
+    /// Returns the download caches. Like the temp folder they belong to the whole home, so they count for OpenCode
+    /// and for no fork.
     pub fn download_caches(&self) -> Vec<Place> {
-        let home = self.home.dir.iter().filter(|_| !self.edition.is_fork());
-        home.flat_map(|home| DOWNLOAD_CACHES.map(|cache| Place::root(home).join(cache))).collect()
+        if self.edition.is_fork() {
+            return Vec::new();
+        }
+        let Some(home) = &self.home.dir else { return Vec::new() };
+        DOWNLOAD_CACHES.iter().map(|cache| Place::root(home).join(cache)).collect()
     }
 
+    /// Returns OpenCode's desktop app, whether or not it is installed. A fork has none.
     pub fn desktop_app(&self) -> Option<DesktopApp> {
-        (!self.edition.is_fork()).then(|| DesktopApp::new(&desktop::OF_OPENCODE, &self.home))
+        if self.edition.is_fork() {
+            return None;
+        }
+        Some(DesktopApp::new(&desktop::OF_OPENCODE, &self.home))
     }
 }
 
-/// The title of one. It installs from the same caches, and unpacks into the same temp folder.
-fn running_fork(install: &Install) -> Option<&'static str> {
-    let mut forks = EDITIONS.iter().filter(|it| it.is_fork()).map(|it| Install::new(it, &install.home));
-    forks.find(|fork| fork.is_present() && fork.is_running()).map(|fork| fork.title())
-}
-
+/// Adds the files that `--caches` removes to the survey.
 pub fn survey_caches(install: &Install, survey: &mut Survey) {
     if install.edition.is_fork() {
         return;
     }
-    let in_use_by = running_fork(install);
+    // A fork installs from the same caches, and unpacks into the same temp folder.
+    let running_fork = running_fork(install);
     if let Some(app) = install.desktop_app() {
         app.survey(survey);
     }
-    let rule = |what, expiry| FileRule::new(Area::Caches, "caches", what, expiry);
-    let caches = install
-        .download_caches()
-        .iter()
-        .filter_map(|cache| cache.if_filled().transpose())
-        .collect::<Result<Vec<_>, _>>();
-    let caches = survey.or_report(caches.map_err(Into::into));
-    let caches = rule(&"download cache", Expiry::Now).waiting_for(WaitsFor::Agent).over(caches);
-    survey.file_sets.push(FileSet { in_use_by, ..caches });
+
+    let caches = survey.or_report(filled_download_caches(install));
+    survey.file_sets.push(FileSet { in_use_by: running_fork, ..DOWNLOAD_CACHE_RULE.over(caches) });
+
     if let Some(tmp) = &install.home.tmp {
-        // A process that is starting has written its library and not loaded it yet.
-        let (expiry, waits_for) = if survey.is_running || in_use_by.is_some() {
-            (Expiry::After(Age(HOUR)), WaitsFor::Writers)
+        let mut rule = FileRule::new(Area::Caches, "caches", &LeftoverKind::LeakedLibrary, Expiry::Now);
+        if survey.is_running || running_fork.is_some() {
+            // A process that is starting has written its library and not loaded it yet, so new ones have to stay.
+            rule.expiry = Expiry::After(Age(HOUR));
+            rule.waits_for = WaitsFor::Writers;
         } else {
-            (Expiry::Now, WaitsFor::Agent)
-        };
-        survey.add(rule(&"leaked library", expiry).waiting_for(waits_for), Place::root(tmp).files(is_leaked_library));
+            rule.waits_for = WaitsFor::Agent;
+        }
+        survey.add(rule, Place::root(tmp).files(is_leaked_library));
     }
 }
 
-/// `.3f9a…-00000000.so`, which older releases unpack anew at every start.
+/// Returns the title of a fork that is running in this home, if there is one.
+fn running_fork(install: &Install) -> Option<&'static str> {
+    for edition in EDITIONS.iter().filter(|edition| edition.is_fork()) {
+        let fork = Install::new(edition, &install.home);
+        if fork.is_present() && fork.is_running() {
+            return Some(fork.title());
+        }
+    }
+    None
+}
+
+fn filled_download_caches(install: &Install) -> Result<Vec<Item>> {
+    let mut filled = Vec::new();
+    for cache in install.download_caches() {
+        if let Some(folder) = cache.if_filled()? {
+            filled.push(folder);
+        }
+    }
+    Ok(filled)
+}
+
+/// Whether the name is like `.3f9a…-00000000.so`. Older releases unpack such a library anew at every start.
 fn is_leaked_library(name: &str) -> bool {
-    let is_hex = |digits: &str| digits.len() >= 8 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
-    let middle = name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".so"));
-    middle
-        .and_then(|middle| middle.split_once('-'))
-        .is_some_and(|(hash, counter)| is_hex(hash) && is_hex(counter) && counter.len() == 8)
+    let Some(stem) = name.strip_prefix('.').and_then(|rest| rest.strip_suffix(".so")) else { return false };
+    let Some((hash, counter)) = stem.split_once('-') else { return false };
+    hash.len() >= 8 && is_hex(hash) && counter.len() == 8 && is_hex(counter)
+}
+
+fn is_hex(digits: &str) -> bool {
+    digits.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

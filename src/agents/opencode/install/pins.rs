@@ -1,6 +1,7 @@
 //! The sessions that the user has pinned in OpenCode's terminal UI, which keeps them in its state folder.
 //!
-//! A pin counts wherever it is found. That there are no others takes a folder which is known to be this OpenCode's.
+//! A pin counts wherever it is found. But we conclude that there are no others only if we can see a folder that is
+//! known to be this OpenCode's.
 
 use std::path::{Path, PathBuf};
 
@@ -9,16 +10,22 @@ use serde::Deserialize;
 
 use super::Install;
 use super::editions::EDITIONS;
-use crate::model::{AgentId, Pins, Problem};
+use super::facts::PinsFact;
+use crate::model::{Pins, Problem};
 use crate::sys::{self, Storage, read_settings, variable};
 
 const PINS_FILE: &str = "session.json";
 
+/// Reads the pins from every folder that may be the state folder, and notes if there may be more.
 pub fn pinned_sessions(install: &Install) -> Pins {
     let mut folders = own_state_folders(install);
     for name in state_names(install) {
-        folders.extend(install.home.below(".local/state").map(|states| states.join(name)));
-        folders.extend(variable("XDG_STATE_HOME").map(|states| Path::new(&states).join(name)));
+        if let Some(states) = install.home.below(".local/state") {
+            folders.push(states.join(name));
+        }
+        if let Some(states) = variable("XDG_STATE_HOME") {
+            folders.push(Path::new(&states).join(name));
+        }
     }
     folders.sort();
     folders.dedup();
@@ -28,7 +35,7 @@ pub fn pinned_sessions(install: &Install) -> Pins {
         pins.add(read_pins(install, &folder));
     }
     if let Some(doubt) = state_out_of_sight(install) {
-        pins.add_doubt(doubt);
+        pins.add_doubt(Problem::of(doubt));
     }
     pins
 }
@@ -43,34 +50,31 @@ fn read_pins(install: &Install, folder: &Path) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let parse = |text: &str| Ok(serde_json::from_str::<State>(text)?.pinned);
-    let unknown = Problem::new("it is not known which sessions are pinned")
-        .hint(format!("pin a session in {}, which writes that file anew, or remove it", install.title()));
-    Ok(read_settings(&folder.join(PINS_FILE), parse).context(unknown)?.unwrap_or_default())
+    let unreadable = Problem::of(PinsFact::FileUnreadable { agent: install.edition.id });
+    let pinned = read_settings(&folder.join(PINS_FILE), parse).context(unreadable)?;
+    Ok(pinned.unwrap_or_default())
 }
 
-/// Why pins may exist that cannot be seen from here.
-fn state_out_of_sight(install: &Install) -> Option<Problem> {
-    let AgentId { name, title } = install.edition.id;
+/// Returns the reason why pins may exist that cannot be seen from here, if there is one.
+fn state_out_of_sight(install: &Install) -> Option<PinsFact> {
+    let agent = install.edition.id;
     if let Some(named) = &install.home.state {
         if named.is_dir() {
             return None;
         }
-        let message = format!("the pins cannot be seen, because --state-dir {} is not a folder", named.display());
-        return Some(Problem::new(message).hint(format!("check that {title}'s state folder is mounted there")));
+        return Some(PinsFact::NamedFolderMissing { folder: named.clone(), agent });
     }
-    if is_in_whole_home(install) || own_state_folders(install).iter().any(|folder| would_have_the_pins(install, folder))
-    {
+    if is_in_whole_home(install) {
         return None;
     }
-    let message = format!("the pins cannot be seen, because {title}'s data is here without its state folder");
-    let mut hint = format!("mount a volume at .local/state/{name}, for {title} and for the janitor");
-    if !install.edition.is_fork() {
-        hint.push_str(", or name that folder with --state-dir");
+    if own_state_folders(install).iter().any(|folder| would_have_the_pins(install, folder)) {
+        return None;
     }
-    Some(Problem::new(message).hint(hint))
+    Some(PinsFact::StateFolderNotMounted { agent, is_fork: install.edition.is_fork() })
 }
 
-/// In a whole home, a missing state folder means that nothing was ever pinned.
+/// Whether the sessions are in a home that is here as a whole. In such a home, a missing state folder means that
+/// nothing was ever pinned.
 fn is_in_whole_home(install: &Install) -> bool {
     if install.data.path().exists() {
         return !install.home.is_data_apart();
@@ -79,7 +83,8 @@ fn is_in_whole_home(install: &Install) -> bool {
     install.home.databases.iter().all(is_in_home)
 }
 
-/// A folder that is new with each container has forgotten its pins, so it is no proof that there are none.
+/// Whether any pins would be in this folder. One that is new with each container has lost its pins, so it is no proof
+/// that there are none.
 fn would_have_the_pins(install: &Install, folder: &Path) -> bool {
     if folder.join(PINS_FILE).is_file() {
         return true;
@@ -89,14 +94,21 @@ fn would_have_the_pins(install: &Install, folder: &Path) -> bool {
     folder.is_dir() && (is_beside_the_sessions || is_lasting)
 }
 
-/// The places where the OpenCode that uses this data may keep its state.
+/// Returns the places where the OpenCode that uses this data may keep its state.
 fn own_state_folders(install: &Install) -> Vec<PathBuf> {
-    let mut folders = Vec::from_iter(install.home.state.clone());
+    let mut folders = Vec::new();
+    if let Some(named) = &install.home.state {
+        folders.push(named.clone());
+    }
     for name in state_names(install) {
         // The flag may name the folder above, as XDG_STATE_HOME does.
-        folders.extend(install.home.state.as_ref().map(|named| named.join(name)));
-        if install.home.is_the_agents() {
-            folders.extend(install.home.xdg("XDG_STATE_HOME", ".local/state").map(|states| states.join(name)));
+        if let Some(named) = &install.home.state {
+            folders.push(named.join(name));
+        }
+        if install.home.is_the_agents()
+            && let Some(states) = install.home.xdg("XDG_STATE_HOME", ".local/state")
+        {
+            folders.push(states.join(name));
         }
         for data in session_folders(install) {
             folders.extend(state_beside(&data, name));
@@ -110,7 +122,7 @@ fn own_state_folders(install: &Install) -> Vec<PathBuf> {
     folders
 }
 
-/// The data folder or, without one, the folders of the databases that `--db` names.
+/// Returns the data folder or, without one, the folders of the databases that `--db` names.
 fn session_folders(install: &Install) -> Vec<PathBuf> {
     if install.data.path().exists() {
         return vec![install.data.path()];
@@ -118,7 +130,8 @@ fn session_folders(install: &Install) -> Vec<PathBuf> {
     install.home.databases.iter().filter_map(|database| database.parent()).map(Path::to_path_buf).collect()
 }
 
-/// What the state folder may be called. The flags may have given a fork's database to OpenCode.
+/// Returns the names that the state folder may have. OpenCode also gets the name of each fork that has no data folder
+/// here, because the flags may have given that fork's database to OpenCode.
 fn state_names(install: &Install) -> Vec<&'static str> {
     let mut names = vec![install.edition.id.name];
     if !install.edition.is_fork() {
@@ -128,7 +141,7 @@ fn state_names(install: &Install) -> Vec<&'static str> {
     names
 }
 
-/// Where the state is if it lies side by side with the data folder `data` of the agent `name`.
+/// Returns where the state is if it lies side by side with the data folder `data` of the agent `name`.
 fn state_beside(data: &Path, name: &str) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     // `data/` and `state/`, as the volumes of a compose file are on the host.
@@ -137,14 +150,17 @@ fn state_beside(data: &Path, name: &str) -> Vec<PathBuf> {
         folders.push(state);
     }
     // `data/opencode/` and `state/opencode/`, as the XDG variables lay them out.
-    if let Some(above) = data.parent().filter(|_| data.ends_with(name)) {
+    if let Some(above) = data.parent()
+        && data.ends_with(name)
+    {
         let states = counterpart(above).unwrap_or_else(|| above.join("state"));
         folders.push(states.join(name));
     }
     folders
 }
 
-/// `state` for a folder `data` or `share`, and `opencode-state` for `opencode-data`.
+/// Returns the state folder that goes with a data folder by its name: `state` for `data` or `share`, and
+/// `opencode-state` for `opencode-data`.
 fn counterpart(folder: &Path) -> Option<PathBuf> {
     let name = folder.file_name()?.to_str()?;
     let start = name.strip_suffix("data").or_else(|| name.strip_suffix("share"))?;

@@ -1,9 +1,10 @@
 //! Whether an OpenCode is running, on this side of a shared folder or on the other.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
+use super::facts::InstallFact;
 use super::starts::StartRecord;
 use super::{Install, logs};
 use crate::agents::opencode::schema::database::Db;
@@ -29,10 +30,11 @@ impl AgentProbe for Install {
 
     fn starts(&self) -> Starts {
         let mut record = StartRecord::load(&self.start_record());
-        match self.start_logs().and_then(|logs| record.read(&logs)) {
-            Ok(()) => record.verdict(|config| self.side_of(config)),
-            Err(_) => Starts::Unknown,
+        let Ok(logs) = self.start_logs() else { return Starts::Unknown };
+        if record.read(&logs).is_err() {
+            return Starts::Unknown;
         }
+        record.verdict(|config| self.side_of(config))
     }
 
     fn log_folder(&self) -> Option<PathBuf> {
@@ -49,13 +51,14 @@ pub enum Moment {
 }
 
 impl Install {
+    /// Whether an OpenCode is running or starting where its locks and open files can be seen.
     pub fn is_running(&self) -> bool {
         self.has_database_open() || self.has_log_open() || sys::is_agent_starting(&self.data.path())
     }
 
+    /// Returns when a session was last used in any database that can be read.
     pub fn last_activity(&self) -> Option<Millis> {
-        let of = |path: &PathBuf| sqlite::read(path, |connection| sessions::last_activity(&Db::recognise(connection)?));
-        self.databases().iter().filter_map(|path| of(path).ok()?).max()
+        self.databases().iter().filter_map(|path| last_activity_in(path)).max()
     }
 
     pub fn has_database_open(&self) -> bool {
@@ -66,13 +69,14 @@ impl Install {
         logs::survey(&self.data).is_ok_and(|(_, has_writer)| has_writer)
     }
 
+    /// Returns the evidence that an OpenCode may be running on the other side of a shared folder, if there is any.
     pub fn unseen_agent(&self) -> Option<UnseenAgent> {
         self.readable_databases().iter().find_map(|path| sqlite::unseen_agent(path, self))
     }
 
-    /// Fails if one is running or may be, on either side.
+    /// Fails if an OpenCode is running or may be, on either side.
     pub fn require_stopped(&self) -> Result<()> {
-        ensure!(!self.is_running(), busy(format!("{} has started", self.title())));
+        ensure!(!self.is_running(), busy(InstallFact::AgentStarted { agent: self.edition.id }));
         if let Some(unseen) = self.unseen_agent() {
             bail!(busy(unseen.explained(self.title())));
         }
@@ -89,6 +93,7 @@ impl Install {
         // The logs are listed first, so that the lines of a start that comes meanwhile count as new.
         let logs = self.start_logs()?;
         if !databases.iter().any(|path| sqlite::has_side_files(path)) {
+            // Without a `-shm` or `-wal` file, no process on either side has a database open.
             record.end_all(&logs)?;
             return record.save(&self.start_record());
         }
@@ -97,23 +102,31 @@ impl Install {
         }
         record.read(&logs)?;
         if self.home.assumes_stopped && moment == Moment::BeforeWork {
+            // The user vouches for every start that is not known to be on this side.
             record.end_where(|config| config.is_none_or(|config| self.side_of(config) != Side::This));
         }
         record.save(&self.start_record())
     }
 
+    /// Tells from the config folder that a start has logged on which side of the shared folder it was.
     fn side_of(&self, config: &str) -> Side {
         sys::side_of(config, self.home.config.as_deref(), &self.data.path())
     }
 
+    /// The file that keeps the [`StartRecord`].
     fn start_record(&self) -> Place {
         Place::root(&self.home.own).join(format!("starts-of-{}.json", self.edition.id.name))
     }
 
-    /// Oldest first, and a compressed part before the log that it was cut from.
+    /// Lists the logs that may show starts, oldest first. A compressed part comes before the log that it was cut from.
     fn start_logs(&self) -> Result<Vec<Item>> {
         let mut logs = self.data.join("log").files(|name| name.ends_with(".log") || name.ends_with(".log.zst"))?;
         logs.sort_by_key(|log| (log.stat.modified, log.place.name().ends_with(".log")));
         Ok(logs)
     }
+}
+
+fn last_activity_in(database: &Path) -> Option<Millis> {
+    let found = sqlite::read(database, |connection| sessions::last_activity(&Db::recognise(connection)?));
+    found.unwrap_or(None)
 }

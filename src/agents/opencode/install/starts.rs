@@ -13,23 +13,26 @@ use crate::archive::{read_versioned, write_private};
 use crate::model::{Item, Place, Starts};
 use crate::sys::{self, Side};
 
-/// The words that matter stand near the beginning of a line.
+/// Only this many bytes of a line are looked at. The words that matter stand near its beginning.
 const LONGEST_LINE: u64 = 8192;
-/// This much of its beginning tells a log from the one that had its name before.
+/// This many bytes at its beginning tell a log from an earlier one that had the same name.
 const HEAD_BYTES: u64 = 128;
-/// The newest starts are remembered one by one, so that their later lines can be placed.
+/// This many of the newest starts are all kept in the record, so that their later lines can be matched with them.
 const REMEMBERED_SINGLY: usize = 200;
+const READ_BUFFER_BYTES: usize = 64 * 1024;
 
+/// The starts that the logs have shown so far.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct StartRecord {
     version: u32,
     /// How far each log has been read, by its name.
     positions: BTreeMap<String, Position>,
-    /// Oldest first.
+    /// The starts, oldest first.
     starts: Vec<Start>,
 }
 
+/// How far a log has been read.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Position {
     offset: u64,
@@ -37,28 +40,33 @@ struct Position {
     head: u64,
 }
 
+/// One start of an OpenCode process.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Start {
     /// The `run=` of its lines or, where each start has a log of its own, the name of that.
     id: String,
-    /// An idle 2.x has not logged it yet.
+    /// The config folder as that process sees it. An idle 2.x has not logged it yet.
     config: Option<String>,
     is_over: bool,
 }
 
 impl StartRecord {
-    /// Without the record, every start that the logs still show counts again.
+    /// Reads the record. If it is missing or unreadable, every start that the logs still show counts again.
     pub fn load(file: &Place) -> Self {
         read_versioned(file).ok().flatten().unwrap_or_default()
     }
 
+    /// Writes the record, unless it is empty or the file has it already.
     pub fn save(mut self, file: &Place) -> Result<()> {
         self.forget_repeats();
         if self.positions.is_empty() && self.starts.is_empty() {
             return Ok(());
         }
         self.version = 1;
-        if self == Self::load(file) { Ok(()) } else { write_private(file, &self) }
+        if self == Self::load(file) {
+            return Ok(());
+        }
+        write_private(file, &self)
     }
 
     /// Takes in the lines that are new in these logs.
@@ -66,9 +74,12 @@ impl StartRecord {
         let mut positions = BTreeMap::new();
         for log in logs {
             let name = log.place.name().into_owned();
-            let known = self.positions.get(&name).copied().filter(|known| is_start_of(log, *known));
-            let offset = self.read_from(log, known.map_or(0, |known| known.offset))?;
-            positions.insert(name, position_in(log, offset)?);
+            let first_new_byte = match self.positions.get(&name) {
+                Some(&known) if has_only_grown(log, known) => known.offset,
+                _ => 0,
+            };
+            let read_up_to = self.read_from(log, first_new_byte)?;
+            positions.insert(name, position_in(log, read_up_to)?);
         }
         self.positions = positions;
         Ok(())
@@ -82,7 +93,7 @@ impl StartRecord {
         Ok(())
     }
 
-    /// For when no OpenCode has a database open.
+    /// Ends every start, and counts the logs as read. This is for when no OpenCode has a database open.
     pub fn end_all(&mut self, logs: &[Item]) -> Result<()> {
         self.end_where(|_| true);
         self.positions.clear();
@@ -92,10 +103,13 @@ impl StartRecord {
     /// Ends the starts whose config folder meets the condition.
     pub fn end_where(&mut self, is_over: impl Fn(Option<&str>) -> bool) {
         for start in &mut self.starts {
-            start.is_over |= is_over(start.config.as_deref());
+            if is_over(start.config.as_deref()) {
+                start.is_over = true;
+            }
         }
     }
 
+    /// Says on which side the starts were that are not over. `side_of` tells that from a config folder.
     pub fn verdict(&self, side_of: impl Fn(&str) -> Side) -> Starts {
         let running = self.starts.iter().filter(|start| !start.is_over);
         let configs: HashSet<Option<&str>> = running.map(|start| start.config.as_deref()).collect();
@@ -108,25 +122,26 @@ impl StartRecord {
         if !configs.is_empty() && configs.iter().all(is_ours) { Starts::ThisSide } else { Starts::Unknown }
     }
 
-    /// Returns the offset up to which it has read.
-    fn read_from(&mut self, log: &Item, mut offset: u64) -> Result<u64> {
+    /// Reads a log from `offset` on, and returns the offset up to which it has read. A compressed log is read whole.
+    fn read_from(&mut self, log: &Item, offset: u64) -> Result<u64> {
         if offset == log.stat.len {
             return Ok(offset);
         }
         let name = log.place.name();
         let mut file = log.place.open()?;
-        if let Some(plain) = name.strip_suffix(".zst") {
-            self.read_lines(plain, BufReader::new(zstd::Decoder::new(file)?))?;
+        if let Some(original_name) = name.strip_suffix(".zst") {
+            self.read_lines(original_name, BufReader::new(zstd::Decoder::new(file)?))?;
             return Ok(log.stat.len);
         }
         file.seek(SeekFrom::Start(offset))?;
-        offset += self.read_lines(&name, BufReader::with_capacity(1 << 16, file))?;
-        Ok(offset)
+        let bytes_read = self.read_lines(&name, BufReader::with_capacity(READ_BUFFER_BYTES, file))?;
+        Ok(offset + bytes_read)
     }
 
-    /// Returns the bytes of the whole lines. A line that is still being written is read again next time.
+    /// Reads all lines, and returns the number of bytes in the complete ones. A line that is still being written is
+    /// thus read again next time.
     fn read_lines(&mut self, log_name: &str, mut lines: impl BufRead) -> Result<u64> {
-        let mut places: HashMap<String, usize> =
+        let mut index_by_id: HashMap<String, usize> =
             self.starts.iter().enumerate().map(|(index, start)| (start.id.clone(), index)).collect();
         let mut line = Vec::new();
         let mut whole_bytes = 0;
@@ -135,24 +150,25 @@ impl StartRecord {
             let mut length = lines.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)?;
             let is_cut = !line.ends_with(b"\n");
             if is_cut && (length as u64) < LONGEST_LINE {
-                self.take_in(log_name, &String::from_utf8_lossy(&line), &mut places);
+                self.parse_line(log_name, &String::from_utf8_lossy(&line), &mut index_by_id);
                 return Ok(whole_bytes);
             }
             if is_cut {
                 length += lines.skip_until(b'\n')?;
             }
-            self.take_in(log_name, &String::from_utf8_lossy(&line), &mut places);
+            self.parse_line(log_name, &String::from_utf8_lossy(&line), &mut index_by_id);
             whole_bytes += length as u64;
             sys::progress::tick();
         }
     }
 
-    fn take_in(&mut self, log_name: &str, line: &str, places: &mut HashMap<String, usize>) {
+    /// Records what one line says about its start. `index_by_id` has the index of each start in `self.starts`.
+    fn parse_line(&mut self, log_name: &str, line: &str, index_by_id: &mut HashMap<String, usize>) {
         let Some(id) = start_id(log_name, line) else { return };
-        let index = match places.get(id) {
+        let index = match index_by_id.get(id) {
             Some(index) => *index,
             None => {
-                places.insert(id.to_owned(), self.starts.len());
+                index_by_id.insert(id.to_owned(), self.starts.len());
                 self.starts.push(Start { id: id.to_owned(), config: None, is_over: false });
                 self.starts.len() - 1
             }
@@ -164,11 +180,19 @@ impl StartRecord {
         }
     }
 
-    /// Of the older starts it is enough to know one that may still run for each config folder.
+    /// Keeps the record small. Of the older starts it is enough to know, for each config folder, one that may still
+    /// run.
     fn forget_repeats(&mut self) {
-        let newest = self.starts.split_off(self.starts.len().saturating_sub(REMEMBERED_SINGLY));
-        let mut configs = HashSet::new();
-        self.starts.retain(|start| !start.is_over && configs.insert(start.config.clone()));
+        let older_count = self.starts.len().saturating_sub(REMEMBERED_SINGLY);
+        let newest = self.starts.split_off(older_count);
+        let older = std::mem::take(&mut self.starts);
+        let mut seen_configs = HashSet::new();
+        for start in older.into_iter().filter(|start| !start.is_over) {
+            let is_first_with_its_config = seen_configs.insert(start.config.clone());
+            if is_first_with_its_config {
+                self.starts.push(start);
+            }
+        }
         self.starts.extend(newest);
     }
 }
@@ -179,12 +203,12 @@ fn position_in(log: &Item, offset: u64) -> Result<Position> {
     Ok(Position { offset, head: xxhash_rust::xxh3::xxh3_64(&head) })
 }
 
-/// Whether the log has only grown since it was read up to there.
-fn is_start_of(log: &Item, known: Position) -> bool {
+/// Whether the log is still the one that was read up to `known`, and has not been cut or replaced since.
+fn has_only_grown(log: &Item, known: Position) -> bool {
     known.offset <= log.stat.len && position_in(log, known.offset).is_ok_and(|now| now == known)
 }
 
-/// Which start wrote the line. The further lines of a message that has several belong to none.
+/// Returns the id of the start that wrote the line. If a message has several lines, only the first one has an id.
 fn start_id<'a>(log_name: &'a str, line: &'a str) -> Option<&'a str> {
     if line.starts_with("timestamp=") {
         let run = line.split(' ').take(4).find_map(|field| field.strip_prefix("run="));
@@ -195,7 +219,9 @@ fn start_id<'a>(log_name: &'a str, line: &'a str) -> Option<&'a str> {
     if has_level { log_name.split('.').next() } else { None }
 }
 
-/// 1.x names each file of the folder that it tries to load, and 2.x the folder that it watches.
+/// Returns the config folder that a line names, if any.
+///
+/// 1.x logs each file of the folder that it tries to load, and 2.x the folder that it watches.
 fn config_folder(line: &str) -> Option<String> {
     let (before, rest) = line.split_once(" path=")?;
     let path = if before.ends_with(r#"message="watcher subscribe""#) {
