@@ -5,6 +5,7 @@ mod archive;
 mod backups;
 mod engine;
 mod errors;
+mod opencode_config;
 mod opencode_install;
 mod opencode_schema;
 mod plan_notices;
