@@ -1,4 +1,6 @@
-//! Files that appear whole or not at all, belong to the home's owner, and have no reader that they should not have.
+//! Creating and replacing files safely.
+//!
+//! A file appears whole or not at all, belongs to the owner of the home, and gets no reader that it should not have.
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
@@ -7,159 +9,197 @@ use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use super::native::permissions::{apply, set_mode};
-use super::{Dir, Kept, Open, Permissions, adopt, unless_unsupported};
+use super::{Dir, Kept, Open, Permissions, give_to_owner, ignore_unsupported};
 use crate::model::units::Millis;
 use crate::model::{Kind, Place, Stat, if_found};
 
-pub(super) const DRAFT_PREFIX: &str = ".janitor-draft-";
-const PRIVATE: u32 = 0o600;
+/// The start of the name of every temporary file. It must not change, or the files that an earlier release left
+/// behind would never be removed.
+pub(super) const TEMPORARY_PREFIX: &str = ".janitor-draft-";
 
-/// One name a target, so the next attempt reuses what a killed one left.
-pub(super) fn draft_name(target: &OsStr) -> OsString {
-    format!("{DRAFT_PREFIX}{:016x}", xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes())).into()
+/// The mode of a file that only its owner may read and write.
+const PRIVATE_MODE: u32 = 0o600;
+
+/// The temporary name for `target`. It is always the same, so that the next attempt replaces what a killed one left.
+pub(super) fn temporary_name(target: &OsStr) -> OsString {
+    let hash = xxhash_rust::xxh3::xxh3_64(target.as_encoded_bytes());
+    format!("{TEMPORARY_PREFIX}{hash:016x}").into()
 }
 
-/// A file under a temporary name beside its target. Dropping it removes it.
+/// A file that is written under a temporary name beside its target, and renamed by [`Self::commit`].
+///
+/// If it is dropped before that, the temporary file is removed.
 pub struct AtomicFile {
     dir: Dir,
-    name: OsString,
-    target: OsString,
+    temporary_name: OsString,
+    target_name: OsString,
     pub file: File,
 }
 
 impl AtomicFile {
-    /// Takes the permissions of the file that it replaces. A new file gets the folder's owner and `mode`, and if that
-    /// is for the owner alone, it inherits no access list.
+    /// Starts a file that has the permissions of the file that it will replace.
+    ///
+    /// If there is no such file, it gets `mode` and the owner of its folder. If that mode is for the owner alone, the
+    /// file inherits no access list from the folder.
     pub fn new(target: &Place, mode: u32) -> io::Result<Self> {
-        if let Some(old) = target.item()?.filter(|old| old.stat.kind == Kind::File) {
-            let permissions = match target.open() {
-                Ok(file) => Permissions::of(&file)?,
-                // Its access list cannot be read, so only its owner is known to be a reader.
-                Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                    Permissions::plain(old.stat.owner, old.stat.mode & 0o700)
-                }
-                Err(error) => return Err(error),
-            };
+        if let Some(existing) = target.item()?
+            && existing.stat.kind == Kind::File
+        {
+            let permissions = permissions_of_existing(target, &existing.stat)?;
             return Self::like(target, &permissions);
         }
-        let draft = Self::create(target, mode)?;
-        adopt(&draft.file, draft.dir.stat_self()?.owner)?;
-        set_mode(&draft.file, mode)?;
-        Ok(draft)
+        let temporary = Self::create(target, mode)?;
+        let folder_owner = temporary.dir.stat_self()?.owner;
+        give_to_owner(&temporary.file, folder_owner)?;
+        set_mode(&temporary.file, mode)?;
+        Ok(temporary)
     }
 
-    /// For content that comes from a file with these permissions. If some cannot be set, it has fewer readers.
+    /// Starts a file for content that comes from a file with the `original` permissions. If some of those cannot be
+    /// set, the new file has fewer readers than the original.
     pub fn like(target: &Place, original: &Permissions) -> io::Result<Self> {
-        let draft = Self::create(target, PRIVATE)?;
-        apply(original, &draft.file)?;
-        Ok(draft)
+        let temporary = Self::create(target, PRIVATE_MODE)?;
+        apply(original, &temporary.file)?;
+        Ok(temporary)
     }
 
-    /// Like [`Self::like`], and `None` unless every permission can be set.
+    /// Starts a file with exactly the `original` permissions. Returns `None` if any of them cannot be set.
     pub fn exactly_like(target: &Place, original: &Permissions) -> io::Result<Option<Self>> {
-        let draft = Self::create(target, PRIVATE)?;
-        match apply(original, &draft.file)? {
-            Kept::All => Ok(Some(draft)),
+        let temporary = Self::create(target, PRIVATE_MODE)?;
+        match apply(original, &temporary.file)? {
+            Kept::All => Ok(Some(temporary)),
             Kept::Part => Ok(None),
         }
     }
 
-    /// For a file that comes back from the archive, which has its `mode` and may have `recorded` the rest.
+    /// Starts a file that is restored from the archive. Every archive has the file's `mode`, and later ones have also
+    /// `recorded` the rest of its permissions.
     pub fn restored(target: &Place, recorded: Option<&Permissions>, mode: u32) -> io::Result<Self> {
-        let draft = Self::create(target, PRIVATE)?;
-        apply(&Permissions::on_return(recorded, mode & 0o777, &draft.dir)?, &draft.file)?;
-        Ok(draft)
+        let temporary = Self::create(target, PRIVATE_MODE)?;
+        let permissions = Permissions::for_restored(recorded, mode & 0o777, &temporary.dir)?;
+        apply(&permissions, &temporary.file)?;
+        Ok(temporary)
     }
 
     fn create(target: &Place, mode: u32) -> io::Result<Self> {
         target.require_no_namesake()?;
-        let (dir, target) = target.parent_and_name()?;
-        let name = draft_name(target);
-        dir.unlink(&name, Kind::File)?;
-        let file = dir.create(&name, Open::ReadWrite, mode)?;
-        Ok(Self { dir, name, target: target.to_owned(), file })
+        let (dir, target_name) = target.parent_and_name()?;
+        let temporary_name = temporary_name(target_name);
+        // An attempt that was killed may have left its temporary file behind.
+        dir.unlink(&temporary_name, Kind::File)?;
+        let file = dir.create(&temporary_name, Open::ReadWrite, mode)?;
+        Ok(Self { dir, temporary_name, target_name: target_name.to_owned(), file })
     }
 
-    /// Call it after the last write.
+    /// Sets the modification time. Call this after the last write, which would change the time again.
     pub fn set_modified(&self, time: Millis) -> io::Result<()> {
-        let time = UNIX_EPOCH + Duration::from_millis(time.max(0).unsigned_abs());
-        unless_unsupported(self.file.set_modified(time))
+        let since_epoch = Duration::from_millis(time.max(0).unsigned_abs());
+        ignore_unsupported(self.file.set_modified(UNIX_EPOCH + since_epoch))
     }
 
-    /// Like [`Self::set_modified`], to the nanosecond.
+    /// Copies the modification time of `other`, to the nanosecond. Call this after the last write.
     pub fn set_modified_like(&self, other: &File) -> io::Result<()> {
-        unless_unsupported(self.file.set_modified(other.metadata()?.modified()?))
+        let time = other.metadata()?.modified()?;
+        ignore_unsupported(self.file.set_modified(time))
     }
 
     /// The temporary name, for a library that opens files itself.
     pub fn name(&self) -> &OsStr {
-        &self.name
+        &self.temporary_name
     }
 
-    /// Takes its name away while it is in use, so that no kill can leave it behind. Where a file needs its name, it
-    /// keeps it until it is dropped.
+    /// Unlinks the temporary file while it is still open, so that a kill cannot leave it behind.
+    ///
+    /// On a file system where an unlinked file stops working, the file keeps its name until it is dropped.
     pub fn hide(&self) -> io::Result<()> {
-        if super::works_without_a_name(&self.file)? { self.dir.unlink(&self.name, Kind::File) } else { Ok(()) }
+        if super::works_after_unlink(&self.file)? {
+            self.dir.unlink(&self.temporary_name, Kind::File)?;
+        }
+        Ok(())
     }
 
-    /// Makes it durable under its real name.
+    /// Flushes the file to the disk and gives it its real name.
     pub fn commit(self) -> io::Result<()> {
         self.try_commit()
     }
 
-    /// Like [`Self::commit`], and after a failure it can be tried again.
+    /// Does what [`Self::commit`] does, but keeps the temporary file after a failure, so that it can be tried again.
     pub fn try_commit(&self) -> io::Result<()> {
         super::sync(&self.file)?;
-        self.dir.rename(&self.name, &self.target)?;
+        self.dir.rename(&self.temporary_name, &self.target_name)?;
         self.dir.sync()
     }
 }
 
 impl Drop for AtomicFile {
     fn drop(&mut self) {
-        let _ = self.dir.unlink(&self.name, Kind::File);
+        let _ = self.dir.unlink(&self.temporary_name, Kind::File);
+    }
+}
+
+/// The permissions that a replacement of the file at `place` should get.
+fn permissions_of_existing(place: &Place, stat: &Stat) -> io::Result<Permissions> {
+    match place.open() {
+        Ok(file) => Permissions::of(&file),
+        // The file's access list cannot be read, so its owner is the only user who is known to be a reader.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            Ok(Permissions::plain(stat.owner, stat.mode & 0o700))
+        }
+        Err(error) => Err(error),
     }
 }
 
 /// Replaces or creates the file in one step.
 pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
-    let mut draft = AtomicFile::new(target, mode)?;
-    draft.file.write_all(contents)?;
-    draft.commit()
+    let mut temporary = AtomicFile::new(target, mode)?;
+    temporary.file.write_all(contents)?;
+    temporary.commit()
 }
 
-/// Removes what a killed pass left in the folder. A draft that is open is that of another home's pass.
+/// Removes the temporary files that a killed pass left in the folder.
+///
+/// One that may be open is kept, because it belongs to a pass on another home that shares this folder.
 pub fn remove_temporary_files(folder: &Place) {
-    for draft in folder.files(|name| name.starts_with(DRAFT_PREFIX)).unwrap_or_default() {
-        if !super::may_be_in_use(super::is_open(&draft.place), &draft) {
-            let _ = draft.place.remove();
+    let temporary_files = folder.files(|name| name.starts_with(TEMPORARY_PREFIX)).unwrap_or_default();
+    for file in temporary_files {
+        let is_open = super::is_open(&file.place);
+        if !super::may_be_in_use(is_open, &file) {
+            let _ = file.place.remove();
         }
     }
 }
 
-/// Opens a file that only the folder's owner can read, creating it if need be.
+/// Opens a file. If it is missing, it is created so that only the owner of its folder can read it.
 pub fn create_private(place: &Place, access: Open) -> io::Result<File> {
     let (dir, name) = place.parent_and_name()?;
-    let file = match if_found(dir.file(name, access))? {
-        Some(file) => file,
-        None => match dir.create(name, access, PRIVATE) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => dir.file(name, access)?,
-            created => created?,
-        },
-    };
+    let file = open_or_create(&dir, name, access)?;
+    // An empty file is new, or its creator was killed before it could change the owner.
     if Stat::of_open(&file)?.len == 0 {
-        adopt(&file, dir.stat_self()?.owner)?;
+        give_to_owner(&file, dir.stat_self()?.owner)?;
         dir.sync()?;
     }
     Ok(file)
 }
 
-/// Makes the folder with `mode`, and its missing parents, for the owner of the nearest one that exists.
+fn open_or_create(dir: &Dir, name: &OsStr, access: Open) -> io::Result<File> {
+    if let Some(file) = if_found(dir.file(name, access))? {
+        return Ok(file);
+    }
+    match dir.create(name, access, PRIVATE_MODE) {
+        // Another process has created the file in the meantime.
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => dir.file(name, access),
+        result => result,
+    }
+}
+
+/// Creates a folder with `mode`, and its missing parents. They go to the owner of the nearest folder that exists.
 pub fn create_dirs(path: &Path, mode: u32) -> io::Result<()> {
     if path.is_dir() {
         return Ok(());
     }
-    let (parent, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::NotFound)?;
+    let parent = path.parent().ok_or(io::ErrorKind::NotFound)?;
+    let name = path.file_name().ok_or(io::ErrorKind::NotFound)?;
     create_dirs(parent, 0o755)?;
-    Dir::open(parent)?.make_child(name, mode).map(drop)
+    Dir::open(parent)?.make_child(name, mode)?;
+    Ok(())
 }

@@ -1,38 +1,63 @@
-//! Which disk a path is on, and how much of it may be used.
+//! Which disk a path is on, and how much of that disk may be used.
 
 use std::io;
 use std::path::Path;
 
 use crate::model::Stat;
 
-/// The same for one file or folder wherever it is mounted, and another for each copy of it.
+const GIGABYTE: u64 = 1_000_000_000;
+
+/// An id for a file or folder. It stays the same wherever the file is mounted, and a copy of the file gets another.
 pub fn identity(path: &Path) -> Option<String> {
-    Some(format!("{:016x}", xxhash_rust::xxh3::xxh3_64(super::lasting_facts(path)?.as_bytes())))
+    let fingerprint = super::fingerprint(path)?;
+    let hash = xxhash_rust::xxh3::xxh3_64(fingerprint.as_bytes());
+    Some(format!("{hash:016x}"))
 }
 
-/// What work beside a running agent may take there: half of what is free, or all but a gigabyte.
+/// The bytes that work beside a running agent may use on the disk of `path`, which need not exist yet.
+///
+/// Half of the free space is reserved for the agent, up to a gigabyte.
 pub fn spare_space(path: &Path) -> io::Result<u64> {
-    let free = super::free_space(path.ancestors().find(|path| path.exists()).unwrap_or(path))?;
-    Ok(free - (free / 2).min(1_000_000_000))
+    let nearest_existing = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(path);
+    let free = super::free_space(nearest_existing)?;
+    let reserved = (free / 2).min(GIGABYTE);
+    Ok(free - reserved)
 }
 
-/// Whether less than a tenth of the disk is free, and less than a gigabyte. No, where that cannot be told.
+/// Whether the free space is less than both a tenth of the disk and a gigabyte. It is false if either is unknown.
 pub fn is_nearly_full(path: &Path) -> bool {
-    match (super::free_space(path), super::disk_size(path)) {
-        (Ok(free), Ok(size)) => free < (size / 10).min(1_000_000_000),
-        _ => false,
-    }
+    let Ok(free) = super::free_space(path) else { return false };
+    let Ok(size) = super::disk_size(path) else { return false };
+    free < (size / 10).min(GIGABYTE)
 }
 
-/// Of two paths that may not exist yet.
-pub fn is_same_disk(a: &Path, b: &Path) -> bool {
-    let device = |path: &Path| path.ancestors().find_map(|path| Some(Stat::of(path).ok()?.id.0));
-    device(a) == device(b)
+/// Whether two paths are on the same disk. They need not exist yet.
+pub fn is_same_disk(first: &Path, second: &Path) -> bool {
+    device_of(first) == device_of(second)
 }
 
-/// Whether `path` really lies below `folder`, and not by way of a link or a mount, which others may have too.
+/// The device of the path, or of the nearest folder above it that exists.
+fn device_of(path: &Path) -> Option<u64> {
+    let stat = path.ancestors().find_map(|ancestor| Stat::of(ancestor).ok())?;
+    Some(stat.device())
+}
+
+/// Whether `path` is really stored below `folder`.
+///
+/// It is not if a link leads out of the folder or a mount point is on the way. Other homes may share such a path.
 pub fn is_inside(path: &Path, folder: &Path) -> bool {
-    let (Ok(path), Ok(folder)) = (path.canonicalize(), folder.canonicalize()) else { return false };
-    let mut way_in = path.ancestors().take_while(|above| *above != folder);
-    path.starts_with(&folder) && way_in.all(|step| Stat::of(step).is_ok_and(|step| !step.is_mount))
+    let Ok(path) = path.canonicalize() else { return false };
+    let Ok(folder) = folder.canonicalize() else { return false };
+    if !path.starts_with(&folder) {
+        return false;
+    }
+    let mut below_folder = path.ancestors().take_while(|ancestor| *ancestor != folder);
+    below_folder.all(|ancestor| Stat::of(ancestor).is_ok_and(|stat| !stat.is_mount))
+}
+
+impl Stat {
+    /// The id of the device that holds the file.
+    pub(super) fn device(&self) -> u64 {
+        self.id.0
+    }
 }

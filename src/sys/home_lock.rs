@@ -1,103 +1,154 @@
-//! How janitors on one home take turns, and what they tell each other. All of it is signs that the kernel keeps
-//! for the home's folders, which need no room, and which end with their holder.
+//! The lock that lets only one janitor at a time work on a home, and the flags by which janitors inform each other.
+//!
+//! The kernel keeps the lock and the flags for the home's folders (see `FolderLock`). They need no disk space, and
+//! they end with the process that holds them.
 
+use std::collections::HashSet;
 use std::io;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use super::{FolderLock, process, progress};
+use super::facts::FileFact;
+use super::progress::{self, Step};
+use super::{FolderLock, process};
 use crate::model::Mode;
 
-// These are the signs.
-/// The holder works beside the agent, so a start need not wait for it.
-const LIVE: u64 = 0;
+/// The holder of the lock is a live pass. It works beside the agent, so a start of the agent need not wait for it.
+const LIVE_FLAG: u64 = 0;
 /// `run` has just started an agent, which may open its database at any moment.
-const STARTING: u64 = 1;
-/// The holder moves its sign along this stretch whenever it has made progress.
-const HEARTBEAT: std::ops::Range<u64> = 16..FolderLock::SIGNS;
+const STARTING_FLAG: u64 = 1;
+/// The holder of the lock keeps one of these flags set, and moves on to the next whenever it has made progress.
+const HEARTBEAT_FLAGS: Range<u64> = 16..FolderLock::FLAG_COUNT;
 
-const RETRY: Duration = Duration::from_millis(20);
-/// The sign of a start outlives a short command by less than this.
-const SIGN_LINGERS: Duration = Duration::from_millis(200);
+const RETRY_INTERVAL: Duration = Duration::from_millis(20);
+/// When `run` starts a command that ends at once, the starting flag is cleared within this time.
+const STARTING_FLAG_GRACE: Duration = Duration::from_millis(200);
 
-/// Keeps other janitors out.
+/// Keeps other janitors out of a home until it is dropped.
 pub struct HomeLock {
     _folders: Arc<Vec<FolderLock>>,
 }
 
 impl HomeLock {
-    /// Locks those of `folders` that exist, in order. `None` if a live pass has outlasted the lock_timeout.
+    /// Locks those of `folders` that exist, in order, and waits for any that another janitor holds.
+    ///
+    /// Returns `None` if the mode's lock timeout has passed and the other janitor is a live pass.
     pub fn acquire<'a>(folders: impl IntoIterator<Item = &'a Path>, mode: Mode) -> io::Result<Option<Self>> {
-        let (folders, started, mut heartbeat) = (open_distinct(folders), Instant::now(), None);
+        let folders = open_distinct(folders);
+        let mut waiter = Waiter { started: Instant::now(), timeout: mode.lock_timeout, last_heartbeat: None };
         for folder in &folders {
-            let mut has_waited = false;
-            while !folder.try_lock_folder()? {
-                if !std::mem::replace(&mut has_waited, true) {
-                    progress::tell(progress::Step::Waiting(&"waiting for another opencode-janitor to finish"));
-                }
-                if mode.lock_timeout.is_some_and(|most| started.elapsed() > most) && shows(folder, LIVE) {
-                    return Ok(None);
-                }
-                // Waiting for one that gets on with its work is progress too.
-                let latest = folder.first_of(HEARTBEAT).or(heartbeat);
-                if std::mem::replace(&mut heartbeat, latest) != latest {
-                    progress::tick();
-                }
-                std::thread::sleep(RETRY);
+            let is_locked = waiter.lock(folder)?;
+            if !is_locked {
+                return Ok(None);
             }
             if mode.live {
-                // Without the sign, a start only waits longer.
-                let _ = folder.put_up(LIVE);
+                // If the flag cannot be set, a start of the agent only waits longer.
+                let _ = folder.set_flag(LIVE_FLAG);
             }
         }
         let folders = Arc::new(folders);
-        beat_on(Arc::downgrade(&folders));
+        start_heartbeat(Arc::downgrade(&folders));
         Ok(Some(Self { _folders: folders }))
     }
 
-    /// Whether a janitor is at work there right now.
+    /// Whether a janitor holds the lock on any of these folders right now.
     pub fn is_held<'a>(folders: impl IntoIterator<Item = &'a Path>) -> bool {
-        open_distinct(folders).iter().any(FolderLock::is_folder_locked)
+        open_distinct(folders).iter().any(FolderLock::is_locked)
     }
 }
 
-fn beat_on(folders: Weak<Vec<FolderLock>>) {
-    let mut positions = HEARTBEAT.cycle();
+/// The state of the wait for a home's folders. One timeout covers all of them.
+struct Waiter {
+    started: Instant,
+    timeout: Option<Duration>,
+    /// The heartbeat flag that the other janitor had set when it was last seen.
+    last_heartbeat: Option<u64>,
+}
+
+impl Waiter {
+    /// Locks the folder as soon as it is free. Returns false if it gives up waiting for a live pass.
+    fn lock(&mut self, folder: &FolderLock) -> io::Result<bool> {
+        let mut has_told_user = false;
+        while !folder.try_lock()? {
+            if !has_told_user {
+                progress::tell(Step::Waiting(&FileFact::WaitingForHomeLock));
+                has_told_user = true;
+            }
+            let has_timed_out = self.timeout.is_some_and(|timeout| self.started.elapsed() > timeout);
+            if has_timed_out && is_flag_set(folder, LIVE_FLAG) {
+                return Ok(false);
+            }
+            // The other janitor's progress counts as ours, so that whoever waits for us does not give up.
+            let heartbeat = folder.first_set_flag(HEARTBEAT_FLAGS);
+            if heartbeat.is_some() && heartbeat != self.last_heartbeat {
+                self.last_heartbeat = heartbeat;
+                progress::tick();
+            }
+            std::thread::sleep(RETRY_INTERVAL);
+        }
+        Ok(true)
+    }
+}
+
+/// Moves the heartbeat flag on whenever this process makes progress, until the lock is dropped.
+fn start_heartbeat(folders: Weak<Vec<FolderLock>>) {
+    let mut flags = HEARTBEAT_FLAGS.cycle();
     progress::on_each_advance(move || {
-        let (folders, at) = (folders.upgrade()?, positions.next()?);
+        let folders = folders.upgrade()?;
+        let flag = flags.next()?;
         for folder in folders.iter() {
-            let _ = folder.take_down(HEARTBEAT).and_then(|()| folder.put_up(at));
+            if folder.clear_flags(HEARTBEAT_FLAGS).is_ok() {
+                let _ = folder.set_flag(flag);
+            }
         }
         Some(())
     });
 }
 
-/// Puts up the sign of a start. It stays up for as long as any process has these handles.
+/// Sets the flag that says that an agent is starting. It stays set for as long as any process has these handles.
 pub fn announce_start<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<process::Handle> {
-    let announced = open_distinct(folders).into_iter().filter(|folder| folder.put_up(STARTING).is_ok());
-    announced.flat_map(FolderLock::into_handles).collect()
+    let mut handles = Vec::new();
+    for folder in open_distinct(folders) {
+        if folder.set_flag(STARTING_FLAG).is_ok() {
+            handles.extend(folder.into_handles());
+        }
+    }
+    handles
 }
 
 /// Whether `run` has just started an agent whose home or data folder is at or above `path`.
 pub fn is_agent_starting(path: &Path) -> bool {
-    let (folders, asked) = (open_distinct(path.ancestors()), Instant::now());
-    while folders.iter().any(|folder| shows(folder, STARTING)) {
-        if asked.elapsed() > SIGN_LINGERS {
+    let folders = open_distinct(path.ancestors());
+    let started = Instant::now();
+    while folders.iter().any(|folder| is_flag_set(folder, STARTING_FLAG)) {
+        if started.elapsed() > STARTING_FLAG_GRACE {
             log::debug!("`run` has just started an agent in this home");
             return true;
         }
-        std::thread::sleep(RETRY);
+        std::thread::sleep(RETRY_INTERVAL);
     }
     false
 }
 
-fn shows(folder: &FolderLock, sign: u64) -> bool {
-    folder.first_of(sign..sign + 1).is_some()
+fn is_flag_set(folder: &FolderLock, flag: u64) -> bool {
+    folder.first_set_flag(flag..flag + 1).is_some()
 }
 
-fn open_distinct<'a>(folders: impl IntoIterator<Item = &'a Path>) -> Vec<FolderLock> {
-    let mut ids = std::collections::HashSet::new();
-    let opened = folders.into_iter().filter_map(|folder| FolderLock::open(folder).ok());
-    opened.filter(|folder| folder.id().map_or(true, |id| ids.insert(id))).collect()
+/// Opens the folders that can be opened. A folder that is named twice is opened once, or we would wait for ourselves.
+fn open_distinct<'a>(paths: impl IntoIterator<Item = &'a Path>) -> Vec<FolderLock> {
+    let mut seen_ids = HashSet::new();
+    let mut folders = Vec::new();
+    for path in paths {
+        let Ok(folder) = FolderLock::open(path) else { continue };
+        let is_new = match folder.id() {
+            Ok(id) => seen_ids.insert(id),
+            Err(_) => true,
+        };
+        if is_new {
+            folders.push(folder);
+        }
+    }
+    folders
 }

@@ -4,18 +4,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
+use super::facts::FileFact;
 use super::{resolved, storage_of};
 use crate::model::Problem;
 
-/// How long what is written to a mount stays there.
+/// How long the files on a mount last.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "only Linux has any but the first")]
+#[allow(dead_code, reason = "only Linux has storage that is not lasting")]
 pub enum Storage {
+    /// A disk or volume that outlives a container and a reboot.
     Lasting,
     /// The container's own disk or memory.
     Container,
-    /// A file system in memory on a machine of its own, and where it is mounted.
-    HomeState(PathBuf),
+    /// A file system in memory, outside of any container that we recognise.
+    Memory { mount_point: PathBuf },
 }
 
 /// What is about to be saved.
@@ -28,35 +30,13 @@ pub enum Saved {
     /// The database that `restore --backup` replaces.
     BeforeRestore,
     Export,
+    /// The HTML report.
     Page,
 }
 
 impl Saved {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Archive => "the archive",
-            Self::Backup => "the backup",
-            Self::BeforeRepair | Self::BeforeRestore => "the copy of the present database",
-            Self::Export => "the export",
-            Self::Page => "the page",
-        }
-    }
-
-    /// The others can be made again, and a machine's /tmp is the usual place for them.
-    fn is_way_back(self) -> bool {
-        !matches!(self, Self::Export | Self::Page)
-    }
-
-    fn hint(self, destination: &Path) -> String {
-        let mount = format!("mount a volume at {}", destination.display());
-        match self {
-            Self::Archive => format!("give --archive-dir a folder on a disk or volume that stays, or {mount}"),
-            Self::Backup => format!("name a folder on a disk or volume that stays, or {mount}"),
-            Self::BeforeRepair => format!("give --backup-dir a folder on a disk or volume that stays, or {mount}"),
-            Self::BeforeRestore => mount,
-            Self::Export => "write it to a mounted folder, or redirect stdout, where it goes without --output".into(),
-            Self::Page => "write it to a mounted folder, or redirect the output of `--html -`".into(),
-        }
+    fn can_be_made_again(self) -> bool {
+        matches!(self, Self::Export | Self::Page)
     }
 }
 
@@ -66,14 +46,21 @@ pub fn require_lasting(saved: Saved, destination: &Path, source: &Path) -> Resul
     if storage_of(&real_source) != Storage::Lasting {
         return Ok(());
     }
-    let place = match storage_of(&resolved(&std::path::absolute(destination)?)) {
-        Storage::Lasting => return Ok(()),
-        // A sandbox is built in memory, and the data is mounted into it.
-        Storage::HomeState(mount) if real_source.starts_with(&mount) => "on the container's own disk",
-        Storage::Container => "on the container's own disk",
-        Storage::HomeState(_) if saved.is_way_back() => "in memory",
-        Storage::HomeState(_) => return Ok(()),
-    };
-    let what = format!("{} is {place}, so {} would vanish with it", destination.display(), saved.name());
-    bail!(Problem::new(what).hint(saved.hint(destination)))
+    let real_destination = resolved(&std::path::absolute(destination)?);
+    let destination = destination.to_owned();
+    match storage_of(&real_destination) {
+        Storage::Lasting => Ok(()),
+        Storage::Container => bail!(Problem::of(FileFact::WouldVanishWithContainer { saved, destination })),
+        Storage::Memory { mount_point } => {
+            // A sandbox has its root in memory, with the data mounted into it. To the user that is a container.
+            if real_source.starts_with(&mount_point) {
+                bail!(Problem::of(FileFact::WouldVanishWithContainer { saved, destination }));
+            }
+            // A machine's /tmp is often in memory, and is the usual place for an export or a report.
+            if saved.can_be_made_again() {
+                return Ok(());
+            }
+            bail!(Problem::of(FileFact::WouldVanishWithMemory { saved, destination }))
+        }
+    }
 }

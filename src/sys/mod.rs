@@ -1,12 +1,18 @@
-//! The only code that knows the operating system. File work follows no link, crosses no mount and keeps a file's readers.
+//! The only code that knows the operating system.
 //!
-//! The files here are for every system. `unix` and `windows` each give them the same names to work with.
+//! File operations here follow no link, cross no mount point, and never let more users read a file than before.
+//!
+//! The files in this folder are built for every system. They rely on the module `native`, which is either `unix/` or
+//! `windows/`. Both of those provide the same names.
 
 mod atomic;
 mod dead_link;
 mod disks;
+mod environment;
+pub mod facts;
 mod home;
 mod home_lock;
+mod leftover;
 mod lifetime;
 mod links;
 mod open_files;
@@ -17,26 +23,38 @@ mod settings;
 mod sides;
 pub mod timer;
 mod tree;
+mod usage;
 
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod native;
 
-pub use self::{
-    atomic::*, dead_link::*, disks::*, home::*, home_lock::*, native::*, open_files::*, settings::*, sides::*,
-};
-pub use self::{lifetime::*, links::*, permissions::*};
-pub use self::{tree::Meter, tree::Usage, tree::require_as_surveyed};
+pub use self::atomic::*;
+pub use self::dead_link::*;
+pub use self::disks::*;
+pub use self::environment::*;
+pub use self::home::*;
+pub use self::home_lock::*;
+pub use self::leftover::*;
+pub use self::lifetime::*;
+pub use self::links::*;
+pub use self::native::*;
+pub use self::open_files::*;
+pub use self::permissions::*;
+pub use self::settings::*;
+pub use self::sides::*;
+pub use self::usage::*;
 
-/// For what differs between systems in data alone, such as the names of folders.
+/// An operating system. Code matches on [`SYSTEM`] where the systems differ only in data, such as folder names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(dead_code, reason = "a build is for one of them")]
+#[allow(dead_code, reason = "each build is for only one of them")]
 pub enum System {
     Linux,
     MacOs,
     Windows,
 }
 
+/// The operating system that this build is for.
 pub const SYSTEM: System = cfg_select! {
     windows => System::Windows,
     target_os = "macos" => System::MacOs,

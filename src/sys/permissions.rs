@@ -1,4 +1,4 @@
-//! Who may use a file, in a form that can be given to another file and kept in the archive.
+//! Who may use a file, in a form that can be given to another file and stored in the archive.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -9,14 +9,18 @@ use serde::{Deserialize, Serialize};
 use super::{Dir, native};
 use crate::model::{Place, Stat, if_found};
 
+/// The id of the user root, and of root's group.
+pub(super) const ROOT_ID: u32 = 0;
+
+/// The owner, mode, access list and extended attributes of a file or folder.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Permissions {
-    /// The operating system that they were read on. They mean nothing on another.
+    /// The operating system that the permissions were read on. They mean nothing on another.
     pub(super) system: String,
     /// The user and the group.
     pub(super) owner: (u32, u32),
     pub(super) mode: u32,
-    /// The access list in the text form of macOS or Windows. On Linux it is one of the attributes.
+    /// The access list in the text form of macOS or Windows. On Linux the list is one of the attributes.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) acl: Option<String>,
     /// The extended attributes, with their values in Base64.
@@ -24,15 +28,16 @@ pub struct Permissions {
     pub(super) attributes: BTreeMap<String, String>,
 }
 
-/// How well a file has taken the permissions of another.
+/// How many of one file's permissions could be given to another file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kept {
     All,
-    /// Something could not be set. The file may have fewer readers than the other, and has no more.
+    /// Something could not be set. The file may have fewer readers than the original, but never more.
     Part,
 }
 
 impl Permissions {
+    /// Reads the permissions of an open file or folder.
     pub fn of(file: &File) -> io::Result<Self> {
         let stat = Stat::of_open(file)?;
         let acl = native::permissions::read_acl(file)?;
@@ -40,15 +45,16 @@ impl Permissions {
         Ok(Self { acl, attributes, ..Self::plain(stat.owner, stat.mode) })
     }
 
+    /// Permissions without an access list or attributes.
     pub(super) fn plain(owner: (u32, u32), mode: u32) -> Self {
         Self { system: std::env::consts::OS.into(), owner, mode, acl: None, attributes: BTreeMap::new() }
     }
 
-    /// What a file or folder gets that comes back from the archive into `folder`.
+    /// The permissions for a file or folder that is restored from the archive into `folder`.
     ///
-    /// It always goes to the folder's owner. If that is not the recorded one, the home has moved or changed hands, and
-    /// the recorded group and access list may name strangers. Early archives have only the `mode`.
-    pub(super) fn on_return(recorded: Option<&Self>, mode: u32, folder: &Dir) -> io::Result<Self> {
+    /// It always goes to the folder's owner. If that is not the recorded owner, the home has moved or changed hands,
+    /// and the recorded group and access list may name strangers. Early archives have only the `mode`.
+    pub(super) fn for_restored(recorded: Option<&Self>, mode: u32, folder: &Dir) -> io::Result<Self> {
         let owner = folder.stat_self()?.owner;
         let Some(recorded) = recorded else {
             return Ok(Self::plain(owner, mode_for_any_group(mode)));
@@ -57,42 +63,59 @@ impl Permissions {
             return Ok(Self::plain(owner, recorded.safe_mode()));
         }
         let mut permissions = Self { mode, ..recorded.clone() };
-        // A user can write the archive, and must not set through root what only root may set.
+        // Only root may set the `trusted.` attributes. A user can edit the archive, and must not set them through root.
         permissions.attributes.retain(|name, _| !name.starts_with("trusted."));
         Ok(permissions)
     }
 
-    /// A mode that lets nobody new in on a file that lacks the group or the access list.
+    /// A mode that gives nobody new access, for a file that could not get the group or the access list.
     pub(super) fn safe_mode(&self) -> u32 {
-        // An access list can also shut out somebody whom the mode lets in.
-        let has_acl = self.acl.is_some() || self.attributes.keys().any(|name| name.starts_with("system."));
+        // An access list can also deny access that the mode grants, so without the list only the owner is safe.
+        let has_acl = self.acl.is_some() || self.attributes.keys().any(|name| is_acl_attribute(name));
         if has_acl { self.mode & 0o700 } else { mode_for_any_group(self.mode) }
     }
 }
 
-/// Gives a file that is still empty the readers of `original`, if it has others. It is for a file that a library has
-/// made beside that one, with no more than its mode.
+impl Stat {
+    /// The id of the user who owns the file.
+    pub(super) fn user(&self) -> u32 {
+        self.owner.0
+    }
+}
+
+/// Gives the file at `place` the same readers as `original`, provided that it is still empty.
+///
+/// This is for a file that a library has created beside the original, and to which it has copied only the mode.
 pub fn match_readers(place: &Place, original: &File) -> io::Result<()> {
     let Some(file) = if_found(place.open())? else { return Ok(()) };
-    let readers_of = |file: &File| -> io::Result<Permissions> {
-        let mut permissions = Permissions::of(file)?;
-        permissions.attributes.retain(|name, _| name.starts_with("system."));
-        Ok(permissions)
-    };
-    let wanted = readers_of(original)?;
-    if Stat::of_open(&file)?.len > 0 || readers_of(&file)? == wanted {
+    let wanted = access_permissions_of(original)?;
+    if Stat::of_open(&file)?.len > 0 || access_permissions_of(&file)? == wanted {
         return Ok(());
     }
     native::permissions::replace(&wanted, &file)
 }
 
-/// Leaves the group and the others only what both had, so that it does not matter who is in the group.
-fn mode_for_any_group(mode: u32) -> u32 {
-    let common = (mode >> 3) & mode & 0o7;
-    (mode & 0o700) | (common << 3) | common
+/// The file's permissions, without the extended attributes that are not access lists.
+fn access_permissions_of(file: &File) -> io::Result<Permissions> {
+    let mut permissions = Permissions::of(file)?;
+    permissions.attributes.retain(|name, _| is_acl_attribute(name));
+    Ok(permissions)
 }
 
-/// Whether the mode is for the owner alone.
+/// Whether an extended attribute with this name is one in which Linux stores an access list.
+pub(super) fn is_acl_attribute(name: &str) -> bool {
+    name.starts_with("system.")
+}
+
+/// Leaves the group and the others only the rights that both had. It then does not matter who is in the group.
+fn mode_for_any_group(mode: u32) -> u32 {
+    let group_rights = (mode >> 3) & 0o7;
+    let others_rights = mode & 0o7;
+    let common_rights = group_rights & others_rights;
+    (mode & 0o700) | (common_rights << 3) | common_rights
+}
+
+/// Whether the mode gives rights to the owner alone.
 pub(super) fn is_private(mode: u32) -> bool {
     mode & 0o077 == 0
 }

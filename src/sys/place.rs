@@ -11,105 +11,118 @@ use crate::model::{Item, Kind, Place, if_found};
 use crate::sys::{Open, SYSTEM, System};
 
 impl Place {
-    fn descend(&self, below: &Path, mut step: impl FnMut(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
-        below.components().try_fold(Dir::open(self.root_path())?, |dir, component| match component {
-            Component::Normal(name) => step(&dir, name),
-            _ => Err(io::Error::other("the path leaves its folder")),
-        })
+    /// Opens the root, and then each folder of `relative` in turn by calling `open_child`. Returns the last folder.
+    fn descend(&self, relative: &Path, mut open_child: impl FnMut(&Dir, &OsStr) -> io::Result<Dir>) -> io::Result<Dir> {
+        let mut dir = Dir::open(self.root_path())?;
+        for component in relative.components() {
+            let Component::Normal(name) = component else {
+                return Err(io::Error::other("the path leaves its folder"));
+            };
+            dir = open_child(&dir, name)?;
+        }
+        Ok(dir)
     }
 
+    /// Splits the path below the root into its folder and its file name.
     fn split(&self) -> io::Result<(&Path, &OsStr)> {
-        self.relative()
-            .parent()
-            .zip(self.relative().file_name())
-            .ok_or_else(|| io::Error::other("the path names no file"))
+        let relative = self.relative();
+        if let Some(parent) = relative.parent()
+            && let Some(name) = relative.file_name()
+        {
+            return Ok((parent, name));
+        }
+        Err(io::Error::other("the path names no file"))
     }
 
+    /// Opens the folder that contains this place, and returns it with the name of the place in it.
     pub(super) fn parent_and_name(&self) -> io::Result<(Dir, &OsStr)> {
         let (parent, name) = self.split()?;
-        Ok((self.descend(parent, Dir::child)?, name))
+        let dir = self.descend(parent, Dir::child)?;
+        Ok((dir, name))
     }
 
-    /// Where the system ignores case, the file here may be one of another name, which must not go in this one's stead.
+    /// Fails if this path leads to a file whose name differs from it only in case.
+    ///
+    /// That happens on macOS and Windows, which ignore case. It is another file, and must not be replaced or removed.
     pub fn require_no_namesake(&self) -> io::Result<()> {
-        let real = if SYSTEM == System::Linux { None } else { self.path().canonicalize().ok() };
-        let (asked, found) =
-            (self.name(), real.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy());
-        if found != asked && found.to_lowercase() == asked.to_lowercase() {
+        if SYSTEM == System::Linux {
+            return Ok(());
+        }
+        let Ok(real_path) = self.path().canonicalize() else { return Ok(()) };
+        let found = real_path.file_name().unwrap_or_default().to_string_lossy();
+        let wanted = self.name();
+        if found != wanted && found.to_lowercase() == wanted.to_lowercase() {
             return Err(io::Error::other(format!("{found} is there, whose name differs only in case")));
         }
         Ok(())
     }
 
-    /// Those of each folder between the root and here, outermost first. A closed folder protects what is in it.
+    /// The permissions of each folder between the root and this place, outermost first.
+    ///
+    /// The archive records them, because a private folder also protects the files in it.
     pub fn permissions_of_parents(&self) -> io::Result<Vec<Permissions>> {
-        let mut found = Vec::new();
-        self.descend(self.split()?.0, |dir, name| {
+        let (parent, _) = self.split()?;
+        let mut permissions = Vec::new();
+        self.descend(parent, |dir, name| {
             let child = dir.child(name)?;
-            found.push(Permissions::of(child.as_file())?);
+            permissions.push(Permissions::of(child.as_file())?);
             Ok(child)
         })?;
-        Ok(found)
+        Ok(permissions)
     }
 
-    /// Makes the missing folders as [`Self::permissions_of_parents`] has `recorded` them, and private without a record.
+    /// Creates the missing folders above this place, with what [`Self::permissions_of_parents`] has `recorded`.
+    /// A folder without a record is private.
     pub fn restore_parents(&self, recorded: &[Permissions]) -> io::Result<()> {
+        let (parent, _) = self.split()?;
         let mut recorded = recorded.iter();
-        self.descend(self.split()?.0, |dir, name| {
-            let permissions = recorded.next();
-            if let Some(existing) = if_found(dir.child(name))? {
-                return Ok(existing);
-            }
-            let child = dir.make_child(name, 0o700)?;
-            if let Some(permissions) = permissions {
-                // The owner has to be able to put the files back.
-                let mode = permissions.mode | 0o700;
-                apply(&Permissions::on_return(Some(permissions), mode, dir)?, child.as_file())?;
-            }
-            Ok(child)
-        })?;
+        self.descend(parent, |dir, name| restore_folder(dir, name, recorded.next()))?;
         Ok(())
     }
 
-    /// The folder here, or `None` where there is none or a link stands in the way.
-    fn folder(&self) -> io::Result<Option<Dir>> {
+    /// Opens the folder at this place. Returns `None` if there is none, or if a link is on the way to it.
+    fn open_folder(&self) -> io::Result<Option<Dir>> {
         match self.descend(self.relative(), Dir::child) {
             Err(error) if error.kind() == io::ErrorKind::NotADirectory => Ok(None),
-            other => if_found(other),
+            result => if_found(result),
         }
     }
 
-    /// What is here, if anything.
+    /// The file, folder or link at this place, if there is one.
     pub fn item(&self) -> io::Result<Option<Item>> {
-        let stat = match self.parent_and_name() {
-            Err(error) if error.kind() == io::ErrorKind::NotADirectory => None,
-            found => if_found(found.and_then(|(dir, name)| dir.stat(name)))?,
+        let (dir, name) = match self.parent_and_name() {
+            Ok(found) => found,
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(None);
+            }
+            Err(error) => return Err(error),
         };
+        let stat = if_found(dir.stat(name))?;
         Ok(stat.map(|stat| Item { place: self.clone(), stat }))
     }
 
-    /// The folder's entries by name; none if it is missing.
+    /// The entries of the folder, sorted by name. A missing folder has none.
     pub fn list(&self) -> io::Result<Vec<Item>> {
         self.list_named(|_| true)
     }
 
-    /// Just the names in the folder, in no order.
+    /// The names in the folder, in no particular order. A missing folder has none.
     pub fn names(&self) -> io::Result<Vec<String>> {
-        let names = self.folder().and_then(|dir| dir.map_or(Ok(Vec::new()), |dir| dir.names()));
-        Ok(names
-            .map_err(|error| self.labelled(error))?
-            .iter()
-            .map(|name| name.to_string_lossy().into_owned())
-            .collect())
+        self.read_names().map_err(|error| self.cannot_read(error))
     }
 
-    /// Like [`Self::list`], without the cost of looking at the entries that are not wanted.
+    fn read_names(&self) -> io::Result<Vec<String>> {
+        let Some(dir) = self.open_folder()? else { return Ok(Vec::new()) };
+        Ok(dir.names()?.iter().map(|name| name.to_string_lossy().into_owned()).collect())
+    }
+
+    /// The entries whose names are `wanted`, sorted by name. The others cost no `stat` call.
     pub fn list_named(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
-        self.list_unlabelled(wanted).map_err(|error| self.labelled(error))
+        self.read_entries(wanted).map_err(|error| self.cannot_read(error))
     }
 
-    fn list_unlabelled(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
-        let Some(dir) = self.folder()? else { return Ok(Vec::new()) };
+    fn read_entries(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
+        let Some(dir) = self.open_folder()? else { return Ok(Vec::new()) };
         let mut names = dir.names()?;
         names.retain(|name| wanted(&name.to_string_lossy()));
         names.sort_unstable();
@@ -122,47 +135,64 @@ impl Place {
         Ok(items)
     }
 
-    /// Like [`Self::files`], in no order and without holding them all.
-    pub fn each_file(&self, wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(Item)) -> io::Result<()> {
-        let mut walk = || {
-            let Some(dir) = self.folder()? else { return Ok(()) };
-            for name in dir.each_name()? {
-                let name = name?;
-                let stat = if wanted(&name.to_string_lossy()) { if_found(dir.stat(&name))? } else { None };
-                let item = stat.map(|stat| Item { place: self.join(name), stat });
-                item.into_iter().filter(Item::is_file).for_each(&mut visit);
-            }
-            Ok(())
-        };
-        walk().map_err(|error| self.labelled(error))
+    /// Calls `visit` for each regular file in the folder whose name is `wanted`, in no particular order.
+    /// Unlike [`Self::files`], this does not hold them all in memory.
+    pub fn each_file(&self, wanted: impl Fn(&str) -> bool, visit: impl FnMut(Item)) -> io::Result<()> {
+        self.visit_files(wanted, visit).map_err(|error| self.cannot_read(error))
     }
 
-    fn labelled(&self, error: io::Error) -> io::Error {
+    fn visit_files(&self, wanted: impl Fn(&str) -> bool, mut visit: impl FnMut(Item)) -> io::Result<()> {
+        let Some(dir) = self.open_folder()? else { return Ok(()) };
+        for name in dir.each_name()? {
+            let name = name?;
+            if !wanted(&name.to_string_lossy()) {
+                continue;
+            }
+            let Some(stat) = if_found(dir.stat(&name))? else { continue };
+            let item = Item { place: self.join(name), stat };
+            if item.is_file() {
+                visit(item);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds this place to the message of an error, and keeps its kind.
+    fn cannot_read(&self, error: io::Error) -> io::Error {
         io::Error::new(error.kind(), format!("cannot read {self}: {error}"))
     }
 
+    /// The regular files in the folder whose names are `wanted`, sorted by name.
     pub fn files(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
         Ok(self.list_named(wanted)?.into_iter().filter(Item::is_file).collect())
     }
 
+    /// The subfolders, sorted by name.
     pub fn folders(&self) -> io::Result<Vec<Item>> {
         self.folders_named(|_| true)
     }
 
+    /// The subfolders whose names are `wanted`, sorted by name.
     pub fn folders_named(&self, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<Item>> {
         Ok(self.list_named(wanted)?.into_iter().filter(Item::is_folder).collect())
     }
 
-    /// The folder here, unless it is empty.
+    /// The folder at this place, unless it is missing or empty.
     pub fn if_filled(&self) -> io::Result<Option<Item>> {
-        Ok(if self.names()?.is_empty() { None } else { self.item()?.filter(Item::is_folder) })
+        if self.names()?.is_empty() {
+            return Ok(None);
+        }
+        Ok(self.item()?.filter(Item::is_folder))
     }
 
-    /// The regular files here and below, on this mount.
+    /// The regular files at and below this place. Other mounts are not entered.
     pub fn files_below(&self) -> io::Result<Vec<Item>> {
-        let (mut files, mut pending) = (Vec::new(), Vec::from_iter(self.item()?));
+        let Some(start) = self.item()? else { return Ok(Vec::new()) };
+        let mut files = Vec::new();
+        let mut pending = vec![start];
         while let Some(item) = pending.pop() {
             if item.is_folder() {
+                // The entries are pushed in reverse, so that they are popped in the order of their names.
                 pending.extend(item.place.list()?.into_iter().rev());
             } else if item.is_file() {
                 files.push(item);
@@ -171,16 +201,18 @@ impl Place {
         Ok(files)
     }
 
+    /// Opens the regular file at this place for reading.
     pub fn open(&self) -> io::Result<File> {
         self.open_as(Open::Read)
     }
 
+    /// Opens the regular file at this place. It is not created if it is missing.
     pub fn open_as(&self, access: Open) -> io::Result<File> {
         let (dir, name) = self.parent_and_name()?;
         dir.file(name, access)
     }
 
-    /// Removes the file or the whole tree, and returns the bytes that the disk got back.
+    /// Removes the file or the whole tree, and returns the bytes that were freed on the disk.
     pub fn remove(&self) -> io::Result<u64> {
         self.require_no_namesake()?;
         match if_found(self.parent_and_name())? {
@@ -191,14 +223,32 @@ impl Place {
 
     /// Removes the folder if nothing is left in it.
     pub fn remove_if_empty(&self) {
-        let _ = self.parent_and_name().and_then(|(dir, name)| dir.unlink(name, Kind::Folder));
+        if let Ok((dir, name)) = self.parent_and_name() {
+            // The system refuses to remove a folder that is not empty.
+            let _ = dir.unlink(name, Kind::Folder);
+        }
     }
 
-    /// Renames it within its folder, durably.
+    /// Renames the file within its folder, flushes the folder to the disk, and returns the new place.
     pub fn rename(&self, new_name: &str) -> io::Result<Self> {
         let (dir, name) = self.parent_and_name()?;
         dir.rename(name, new_name.as_ref())?;
         dir.sync()?;
         Ok(self.with_name(new_name))
     }
+}
+
+/// Opens the subfolder `name`. If it is missing, it is created with the `recorded` permissions, or else as private.
+fn restore_folder(parent: &Dir, name: &OsStr, recorded: Option<&Permissions>) -> io::Result<Dir> {
+    if let Some(existing) = if_found(parent.child(name))? {
+        return Ok(existing);
+    }
+    let folder = parent.make_child(name, 0o700)?;
+    if let Some(recorded) = recorded {
+        // The owner needs full access, or the files could not be put back into the folder.
+        let mode = recorded.mode | 0o700;
+        let permissions = Permissions::for_restored(Some(recorded), mode, parent)?;
+        apply(&permissions, folder.as_file())?;
+    }
+    Ok(folder)
 }

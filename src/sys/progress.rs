@@ -1,16 +1,20 @@
-//! Signs of progress, for the user and for the processes that wait for this one.
+//! Reporting progress, both to the user and to the processes that wait for this one.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use crate::model::Remark;
+
+/// An event for the progress display.
 #[derive(Clone, Copy)]
 pub enum Step {
-    /// A task, and the share of it that is done.
-    Reached(crate::model::Remark, f64),
+    /// A task, and the share of it that is done, from 0 to 1.
+    Reached(Remark, f64),
+    /// The task is over.
     Ended,
-    /// Why nothing moves.
-    Waiting(crate::model::Remark),
+    /// The janitor is waiting, for this reason.
+    Waiting(Remark),
 }
 
 type Listener = Box<dyn FnMut(Step) + Send>;
@@ -19,54 +23,80 @@ static LISTENER: Mutex<Option<Listener>> = Mutex::new(None);
 
 static TICKS: AtomicU64 = AtomicU64::new(0);
 
-/// Counts work that reads and writes nothing.
+/// Records that some work was done. Reading and writing are noticed without this.
 pub fn tick() {
     TICKS.fetch_add(1, Ordering::Relaxed);
 }
 
-/// Calls `tell` from a thread after each second in which this process got something done, until it returns `None`.
-pub fn on_each_advance(mut tell: impl FnMut() -> Option<()> + Send + 'static) {
-    let watch = move || {
-        let mut last = None;
-        loop {
-            std::thread::sleep(Duration::from_secs(1));
-            let now = Some((TICKS.load(Ordering::Relaxed), crate::sys::process::work_done()));
-            if std::mem::replace(&mut last, now) != now && tell().is_none() {
-                return;
-            }
-        }
-    };
-    // Without the thread, those who wait only give up sooner.
-    let _ = std::thread::Builder::new().spawn(watch);
+/// The counters that grow when this process gets something done.
+#[derive(PartialEq, Eq)]
+struct Activity {
+    ticks: u64,
+    input_and_output: u64,
 }
 
-/// Sends all progress to `listener` from now on.
-pub fn listen(listener: impl FnMut(Step) + Send + 'static) {
-    if let Ok(mut slot) = LISTENER.lock() {
-        *slot = Some(Box::new(listener));
+impl Activity {
+    fn now() -> Self {
+        Self { ticks: TICKS.load(Ordering::Relaxed), input_and_output: crate::sys::process::work_done() }
     }
 }
 
+/// Starts a thread that calls `notify` after each second in which this process got something done.
+/// The thread ends when `notify` returns `None`.
+pub fn on_each_advance(notify: impl FnMut() -> Option<()> + Send + 'static) {
+    // If the thread cannot be started, the processes that wait for this one only give up sooner.
+    let _ = std::thread::Builder::new().spawn(move || watch_activity(notify));
+}
+
+fn watch_activity(mut notify: impl FnMut() -> Option<()>) {
+    let mut previous = None;
+    loop {
+        std::thread::sleep(Duration::from_secs(1));
+        let current = Some(Activity::now());
+        if current == previous {
+            continue;
+        }
+        previous = current;
+        if notify().is_none() {
+            return;
+        }
+    }
+}
+
+/// Sends every [`Step`] to `listener` from now on.
+pub fn listen(listener: impl FnMut(Step) + Send + 'static) {
+    if let Ok(mut current) = LISTENER.lock() {
+        *current = Some(Box::new(listener));
+    }
+}
+
+/// Passes a step on to the listener, if there is one.
 pub fn tell(step: Step) {
-    if let Ok(Some(listener)) = LISTENER.lock().as_deref_mut() {
+    if let Ok(mut current) = LISTENER.lock()
+        && let Some(listener) = current.as_mut()
+    {
         listener(step);
     }
 }
 
+/// The progress of one task. Dropping it ends the task's display.
 pub struct Progress {
-    label: crate::model::Remark,
+    label: Remark,
     done: u64,
     total: u64,
 }
 
 impl Progress {
-    pub fn start(label: crate::model::Remark, total: u64) -> Self {
+    /// Starts a task that has `total` units of work.
+    pub fn start(label: Remark, total: u64) -> Self {
         Self { label, done: 0, total: total.max(1) }
     }
 
+    /// Reports that `done` units are finished in all.
     pub fn reach(&mut self, done: u64) {
         let done = done.min(self.total);
-        if std::mem::replace(&mut self.done, done) != done {
+        if done != self.done {
+            self.done = done;
             tick();
         }
         tell(Step::Reached(self.label, done as f64 / self.total as f64));

@@ -1,27 +1,39 @@
-//! The small text files that hold what a user has chosen, for an agent or for us.
+//! Reading the small text files that hold a user's settings, for an agent or for the janitor.
 
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::model::Place;
 use crate::model::units::Size;
+use crate::model::{Place, if_found};
 
-const LARGEST: Size = Size(64_000_000);
+const MAX_SIZE: Size = Size(64_000_000);
 
-/// `None` only if the file is certainly not there. Links are followed, as the agent follows them.
-pub fn read_settings<T>(file: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    let read = || {
-        let Some(real) = crate::model::if_found(file.canonicalize())? else {
-            let broken = file.ancestors().find(|link| link.is_symlink() && !link.exists());
-            return broken
-                .map_or(Ok(None), |link| anyhow::bail!("{} is a link to something that is not here", link.display()));
-        };
-        let (file, mut text) = (Place::of_file(&real).open()?, String::new());
-        ensure!(file.metadata()?.len() <= LARGEST.0, "it is larger than {LARGEST}");
-        encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file).read_to_string(&mut text)?;
-        parse(&text).map(Some)
+/// Reads a settings file and parses it. Links are followed, because the agent follows them too.
+///
+/// Returns `None` only if the file certainly does not exist. A dead link is an error, because the settings may be on
+/// a volume that is not mounted.
+pub fn read_settings<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    let cannot_read = || format!("cannot read {}", path.display());
+    let Some(text) = read_text(path).with_context(cannot_read)? else { return Ok(None) };
+    let settings = parse(&text).with_context(cannot_read)?;
+    Ok(Some(settings))
+}
+
+fn read_text(path: &Path) -> Result<Option<String>> {
+    let Some(real_path) = if_found(path.canonicalize())? else {
+        if let Some(link) = path.ancestors().find(|ancestor| ancestor.is_symlink() && !ancestor.exists()) {
+            bail!("{} is a link to something that is not here", link.display());
+        }
+        return Ok(None);
     };
-    read().with_context(|| format!("cannot read {}", file.display()))
+    let file = Place::of_file(&real_path).open()?;
+    ensure!(file.metadata()?.len() <= MAX_SIZE.0, "it is larger than {MAX_SIZE}");
+    // Editors on Windows may write a byte order mark, and UTF-16.
+    let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    let mut text = String::new();
+    decoder.read_to_string(&mut text)?;
+    Ok(Some(text))
 }

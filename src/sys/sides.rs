@@ -1,12 +1,14 @@
-//! The two sides of a shared folder. Docker Desktop, WSL2, NFS and SMB show one folder to two kernels, and neither
-//! locks nor shared memory can be relied on to cross between them.
+//! Telling on which side of a shared folder an agent ran.
+//!
+//! Docker Desktop, WSL2, NFS and SMB show one folder to two kernels. Neither locks nor shared memory can be relied on
+//! to cross from one to the other.
 
 use std::path::{Path, PathBuf};
 
 use super::{SYSTEM, System};
 use crate::model::Stat;
 
-/// Where a process ran, seen from this one.
+/// Whether a process ran under the same kernel as this one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     This,
@@ -14,41 +16,55 @@ pub enum Side {
     Unknown,
 }
 
-/// What the table of mounts says about a shared folder.
+/// What the mount table says about a shared folder.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Origin {
-    /// The folder's path on the side that shares it, or the end of that path.
+    /// The folder's path on the host that shares it, or the end of that path.
     pub path: Option<PathBuf>,
-    /// It comes from a Mac or from Windows.
+    /// The host is a Mac or runs Windows.
     pub is_from_desktop: bool,
-    /// It is a network mount whose locks do not leave this machine.
+    /// The folder is a network mount whose locks do not leave this machine.
     pub keeps_locks_here: bool,
 }
 
-/// Whether a process whose locks we do not see could be using the path. A Mac or Windows shows any folder of its own
-/// disk to the virtual machine of its containers.
+/// Whether a process whose locks we do not see could be using the path.
+///
+/// On macOS and Windows that is always so, because any local folder can be shared with the virtual machine that runs
+/// the containers.
 pub fn may_be_shared(path: &Path) -> bool {
     SYSTEM != System::Linux || super::untrusted_locks(path).is_some()
 }
 
-/// The side of an agent that saw its config folder at `seen`. We see that at `config`, and its data at `data`.
+/// The side of an agent that saw its config folder at the path `seen`.
+///
+/// `config` and `data` are the paths at which we see the agent's config and data folders.
 pub fn side_of(seen: &str, config: Option<&Path>, data: &Path) -> Side {
     let is_same_folder = config.is_some_and(|config| is_same_folder(Path::new(seen), config));
-    let is_trusted = super::untrusted_locks(data).is_none();
-    match SYSTEM {
-        System::Linux => side_from_linux(seen, is_same_folder, &super::origin_of(data)),
-        _ if is_same_folder && is_trusted => Side::This,
-        System::Windows if is_windows_path(seen) && is_trusted => Side::This,
-        // The share's server, or another of its clients, may have the same path.
-        _ if is_same_folder => Side::Unknown,
-        _ => Side::Other,
+    if SYSTEM == System::Linux {
+        return side_from_linux(seen, is_same_folder, &super::origin_of(data));
     }
+    let is_on_local_disk = super::untrusted_locks(data).is_none();
+    let is_path_of_this_system = is_same_folder || (SYSTEM == System::Windows && is_windows_path(seen));
+    if is_on_local_disk && is_path_of_this_system {
+        return Side::This;
+    }
+    if is_same_folder {
+        // The share's server, or another of its clients, may have the same path as we do.
+        return Side::Unknown;
+    }
+    Side::Other
 }
 
 fn is_same_folder(seen: &Path, ours: &Path) -> bool {
-    seen == ours || matches!((Stat::of(seen), Stat::of(ours)), (Ok(seen), Ok(ours)) if seen.id == ours.id)
+    if seen == ours {
+        return true;
+    }
+    let Ok(seen) = Stat::of(seen) else { return false };
+    let Ok(ours) = Stat::of(ours) else { return false };
+    seen.id == ours.id
 }
 
+/// Decides the side for a janitor that runs on Linux, which may be in a container or in WSL.
 fn side_from_linux(seen: &str, is_same_folder: bool, origin: &Origin) -> Side {
     if is_windows_path(seen) || is_mac_path(seen) || is_path_on_host(seen, origin) {
         return Side::Other;
@@ -62,10 +78,13 @@ fn side_from_linux(seen: &str, is_same_folder: bool, origin: &Origin) -> Side {
     if is_windows_drive_in_wsl(seen) {
         return Side::Other;
     }
-    // The official image has its home in /root, and a desktop has no Linux paths but those of its containers.
-    if seen.starts_with("/root/") || origin.is_from_desktop { Side::This } else { Side::Unknown }
+    // Another container shares our kernel. The official image has its home in /root, and on a Mac or on Windows only
+    // containers have Linux paths.
+    let is_in_container = seen.starts_with("/root/") || origin.is_from_desktop;
+    if is_in_container { Side::This } else { Side::Unknown }
 }
 
+/// Whether the path begins with a backslash or a drive letter.
 fn is_windows_path(path: &str) -> bool {
     path.starts_with('\\') || path.as_bytes().get(1) == Some(&b':')
 }
@@ -74,16 +93,20 @@ fn is_mac_path(path: &str) -> bool {
     path.starts_with("/Users/") || path.starts_with("/Volumes/")
 }
 
+/// Whether the path begins like `/mnt/c/`.
 fn is_windows_drive_in_wsl(path: &str) -> bool {
     path.strip_prefix("/mnt/").is_some_and(|rest| rest.as_bytes().get(1) == Some(&b'/'))
 }
 
-/// Whether the data folder beside that config folder is the very one that the host shares with us.
+/// Whether the config folder `seen` is in the same home as the data folder that a Linux host shares with us.
 fn is_path_on_host(seen: &str, origin: &Origin) -> bool {
-    let Some(shared) = origin.path.as_ref().filter(|_| !origin.is_from_desktop) else { return false };
+    if origin.is_from_desktop {
+        return false;
+    }
+    let Some(shared_path) = &origin.path else { return false };
     let Some((home, agent)) = seen.rsplit_once("/.config/") else { return false };
     let data = Path::new(home).join(".local/share").join(agent);
-    data.ends_with(shared)
+    data.ends_with(shared_path)
 }
 
 #[cfg(test)]

@@ -7,15 +7,17 @@ use xattr::FileExt;
 
 use super::permissions::attribute_names;
 
-pub fn read_acl(_: &File) -> io::Result<Option<String>> {
+/// Linux has no access list apart from the attributes.
+pub fn read_acl(_file: &File) -> io::Result<Option<String>> {
     Ok(None)
 }
 
-pub fn write_acl(_: &File, _: &str) -> io::Result<()> {
+/// Linux cannot take an access list in the text form of another system.
+pub fn write_acl(_file: &File, _text: &str) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Takes away what a new file or folder has inherited from the default list of its folder.
+/// Removes the access list that a new file or folder has inherited from its folder.
 pub fn remove_acl(file: &File) -> io::Result<()> {
     for name in attribute_names(file)? {
         if name.starts_with("system.posix_acl_") {

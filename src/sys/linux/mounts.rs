@@ -1,4 +1,4 @@
-//! What the file system under a path can do.
+//! What the file system under a path can do, on Linux.
 
 use std::fs::File;
 use std::io;
@@ -6,125 +6,106 @@ use std::path::Path;
 
 use rustix::fs::{AtFlags, CWD, FallocateFlags, StatxFlags};
 
+use super::file_systems::{self, UNKNOWN_NAME, kind_of};
+use super::stat::millis;
 use crate::model::units::Millis;
 use crate::model::{Answer, Place, Stat};
-use crate::sys::native::dir::millis;
 
-/// The kind of mount, unless it is known to be one where locks and shared memory reach every user of a file.
+/// The name of the file system under `path`, if its locks cannot be trusted. The path need not exist yet.
+///
+/// A file system is trusted only if locks and shared memory are known to reach every process that uses a file on it.
 pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
-    let nearest = path.ancestors().find_map(|path| rustix::fs::statfs(path).ok());
-    nearest.map_or(Some(UNKNOWN), |mount| untrusted_kind(mount.f_type as u32))
+    match path.ancestors().find_map(kind_of) {
+        Some(kind) => untrusted_kind(kind),
+        None => Some(UNKNOWN_NAME),
+    }
 }
 
-const UNKNOWN: &str = "an unknown file system";
-const TMPFS: u32 = 0x0102_1994;
-const XFS: u32 = 0x5846_5342;
-const WITH_HOLES: [u32; 8] = [
-    0xef53, // ext2, ext3 and ext4
-    XFS,
-    0x9123_683e, // Btrfs
-    0x2fc1_2fc1, // ZFS
-    0xf2f5_2010, // F2FS
-    0xca45_1a4e, // bcachefs
-    0x794c_7630, // OverlayFS
-    TMPFS,
-];
-/// With those, the file systems that only one kernel has mounted at a time.
-const LOCAL: [u32; 12] = [
-    0x3153_464a, // JFS
-    0x5265_4973, // ReiserFS
-    0x3434,      // NILFS
-    0x2405_1905, // UBIFS
-    0x7366_746e, // NTFS
-    0x2011_bab0, // exFAT
-    0x4d44,      // FAT
-    0x482b,      // HFS+
-    0x8584_58f6, // ramfs
-    0x6175_6673, // aufs
-    0x6a65_6a62, // shiftfs
-    0xf15f,      // eCryptfs
-];
-
-pub(in crate::sys) fn untrusted_kind_under(file: &File) -> io::Result<Option<&'static str>> {
-    Ok(untrusted_kind(rustix::fs::fstatfs(file)?.f_type as u32))
+/// Whether the open file is on a file system whose locks can be trusted.
+pub(in crate::sys) fn has_trusted_locks(file: &File) -> io::Result<bool> {
+    let kind = rustix::fs::fstatfs(file)?.f_type as u32;
+    Ok(untrusted_kind(kind).is_none())
 }
 
-fn untrusted_kind(magic: u32) -> Option<&'static str> {
-    Some(match magic {
-        local if WITH_HOLES.contains(&local) || LOCAL.contains(&local) => return None,
-        0x6969 => "NFS",
-        0x517b | 0xff53_4d42 | 0xfe53_4d42 => "SMB",
-        0x0102_1997 => "9p",
-        0x6573_5546 => "FUSE or virtiofs",
-        0x6a65_6a63 => "Docker Desktop file sharing",
-        0x786f_4256 => "a VirtualBox shared folder",
-        0x00c3_6400 => "Ceph",
-        0x0bd0_0bd0 => "Lustre",
-        0x4750_4653 => "GPFS",
-        0x5346_414f | 0x6b41_4653 => "AFS",
-        0x0116_1970 => "GFS2",
-        0x7461_636f => "OCFS2",
-        _ => UNKNOWN,
-    })
+fn untrusted_kind(kind: u32) -> Option<&'static str> {
+    if file_systems::is_local(kind) { None } else { Some(file_systems::name_of_shared(kind)) }
 }
 
-/// When it was made, which no copy takes over. Old kernels and some file systems do not say.
+/// When the file was created. A copy gets a new time. Old kernels and some file systems do not report it.
 pub fn born(path: &Path) -> Option<Millis> {
-    let file = rustix::fs::statx(CWD, path, AtFlags::empty(), StatxFlags::BTIME).ok()?;
-    (file.stx_mask & StatxFlags::BTIME.bits() != 0).then(|| millis(file.stx_btime.tv_sec, file.stx_btime.tv_nsec))
+    let stat = rustix::fs::statx(CWD, path, AtFlags::empty(), StatxFlags::BTIME).ok()?;
+    let has_birth_time = stat.stx_mask & StatxFlags::BTIME.bits() != 0;
+    if !has_birth_time {
+        return None;
+    }
+    Some(millis(stat.stx_btime.tv_sec, stat.stx_btime.tv_nsec))
 }
 
-/// What no mount changes and no copy takes over.
-pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
-    let inode = Stat::of(path).ok()?.id.1;
-    // A snapshot has its original's inodes, but another id. That of XFS is the device's number, which a boot may change.
-    let has_lasting_id = rustix::fs::statfs(path).ok()?.f_type as u32 != XFS;
-    let file_system = if has_lasting_id { rustix::fs::statvfs(path).ok()?.f_fsid } else { 0 };
-    Some(format!("{file_system} {inode} {}", born(path).unwrap_or(0)))
+/// A text that stays the same for a file wherever it is mounted, and that differs for a copy of it.
+pub(in crate::sys) fn fingerprint(path: &Path) -> Option<String> {
+    let (_, inode) = Stat::of(path).ok()?.id;
+    // A snapshot has the same inodes as its original, and only the id of the file system tells them apart. On XFS that
+    // id is the device number, which a reboot may change, so it is left out there.
+    let is_xfs = kind_of(path)? == file_systems::XFS;
+    let file_system_id = if is_xfs { 0 } else { rustix::fs::statvfs(path).ok()?.f_fsid };
+    let birth_time = born(path).unwrap_or(0);
+    Some(format!("{file_system_id} {inode} {birth_time}"))
 }
 
-/// The bytes of the whole disk.
+/// The size of the whole disk, in bytes.
 pub(in crate::sys) fn disk_size(path: &Path) -> io::Result<u64> {
     let disk = rustix::fs::statvfs(path)?;
     Ok(disk.f_blocks.saturating_mul(disk.f_frsize))
 }
 
-/// The bytes that this process may still write there.
+/// The bytes that this process may still write to the disk of `path`.
 pub fn free_space(path: &Path) -> io::Result<u64> {
+    /// ext4 keeps up to this many blocks for its own metadata, and still counts them as free.
+    const EXT4_METADATA_BLOCKS: u64 = 4096;
+
     let disk = rustix::fs::statvfs(path)?;
-    // Root may use its reserve, but not the blocks that ext4 keeps for its own metadata and still counts as free.
-    const EXT4_OWN_BLOCKS: u64 = 4096;
-    let for_root = disk.f_bfree.saturating_sub(EXT4_OWN_BLOCKS).max(disk.f_bavail);
-    let blocks = if rustix::process::geteuid().is_root() { for_root } else { disk.f_bavail };
+    let blocks = if super::is_root() {
+        // Root may also use the blocks that are reserved for it.
+        disk.f_bfree.saturating_sub(EXT4_METADATA_BLOCKS).max(disk.f_bavail)
+    } else {
+        disk.f_bavail
+    };
     Ok(blocks.saturating_mul(disk.f_frsize))
 }
 
-/// Whether the path is in memory or on `/` itself, which in a container are gone when the container is.
+/// Whether the path is on the root file system or in memory. In a container, both are gone when the container is.
 pub fn is_fleeting(path: &Path) -> bool {
-    let is_mount = |folder: &&Path| folder.parent().is_some() && Stat::of(folder).is_ok_and(|stat| stat.is_mount);
-    let is_in_memory = |mount: &Path| rustix::fs::statfs(mount).is_ok_and(|mount| mount.f_type as u32 == TMPFS);
-    path.ancestors().find(is_mount).is_none_or(is_in_memory)
+    match path.ancestors().find(|ancestor| is_mount_below_root(ancestor)) {
+        Some(mount_point) => kind_of(mount_point) == Some(file_systems::TMPFS),
+        None => true,
+    }
 }
 
-/// Whether a process has the database's `-shm` file open for writing. One that holds no lock on the database serves
-/// it to a virtual machine or through FUSE.
-pub fn is_open_from_another_system(_database: &Path, index: &Path) -> bool {
-    crate::sys::is_open_for_writing(&Place::of_file(index)) == Answer::Yes
+fn is_mount_below_root(path: &Path) -> bool {
+    path.parent().is_some() && Stat::of(path).is_ok_and(|stat| stat.is_mount)
 }
 
-/// Locks and leases say all that there is to know.
-pub fn is_seen_open(_: &Path) -> bool {
+/// Whether a process has the database's `-shm` file, its `wal_index`, open for writing.
+///
+/// If that process holds no lock on the database, it is serving the file to a virtual machine or through FUSE.
+pub fn is_open_from_another_system(_database: &Path, wal_index: &Path) -> bool {
+    crate::sys::is_open_for_writing(&Place::of_file(wal_index)) == Answer::Yes
+}
+
+/// Whether a search of all processes finds the file open. Linux needs no such search, as locks and leases tell enough.
+pub fn is_seen_open(_path: &Path) -> bool {
     false
 }
 
 /// Whether the file system is of a kind that [`punch_hole`] works on.
 pub fn has_holes(path: &Path) -> bool {
-    rustix::fs::statfs(path).is_ok_and(|mount| WITH_HOLES.contains(&(mount.f_type as u32)))
+    kind_of(path).is_some_and(file_systems::supports_holes)
 }
 
-/// Gives a range of the file back to the disk. It then reads as zeros.
+/// Frees the disk space of a range of the file. The range then reads as zeros.
 pub fn punch_hole(file: &File, offset: u64, len: u64) -> io::Result<()> {
-    Ok(rustix::fs::fallocate(file, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE, offset, len)?)
+    rustix::fs::fallocate(file, FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE, offset, len)?;
+    Ok(())
 }
 
 #[cfg(test)]

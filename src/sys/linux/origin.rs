@@ -1,4 +1,4 @@
-//! Where a shared folder comes from, by its line in the table of mounts.
+//! Finding out where a shared folder comes from, by its line in the mount table.
 
 use std::path::{Path, PathBuf};
 
@@ -6,39 +6,71 @@ use crate::sys::Origin;
 
 /// What Docker Desktop and WSL put into the line of a folder from a Mac or from Windows.
 const DESKTOP_MARKS: [&str; 5] = ["/Users", "/Volumes", "drvfs", ":\\134", "path=C:"];
-/// The options with which NFS and SMB keep locks from the server.
-const LOCAL_LOCKS: [&str; 4] = ["nolock", "local_lock=all", "local_lock=posix", "nobrl"];
+/// The options with which NFS and SMB do not send locks to the server.
+const LOCAL_LOCK_OPTIONS: [&str; 4] = ["nolock", "local_lock=all", "local_lock=posix", "nobrl"];
 
+/// What the mount table says about the mount that `path` is on.
 pub fn origin_of(path: &Path) -> Origin {
     match std::fs::read("/proc/self/mountinfo") {
         Ok(table) => origin_in(&String::from_utf8_lossy(&table), &crate::sys::resolved(path)),
-        // Nothing then says that a lock would reach us.
+        // Without the table, nothing shows that another machine's lock would reach us.
         Err(_) => Origin { keeps_locks_here: true, ..Origin::default() },
     }
 }
 
+/// One line of the mount table.
 struct Mount<'a> {
-    /// The part of the file system that is mounted.
+    /// The folder of the file system that is mounted.
     root: PathBuf,
     point: PathBuf,
     source: PathBuf,
     options: &'a str,
-    /// The root, the source and the options as the table spells them.
-    spelled: [&'a str; 3],
+    is_from_desktop: bool,
 }
 
 impl<'a> Mount<'a> {
+    /// Parses a line of the form `ID PARENT DEVICE ROOT POINT ... - TYPE SOURCE OPTIONS`.
     fn parse(line: &'a str) -> Option<Self> {
-        let (of_mount, of_file_system) = line.split_once(" - ")?;
-        let mut fields = of_mount.split(' ').skip(3);
+        let (mount_fields, file_system_fields) = line.split_once(" - ")?;
+        let mut fields = mount_fields.split(' ').skip(3);
         let root = fields.next()?;
         let point = fields.next()?;
-        let mut fields = of_file_system.split(' ').skip(1);
+        let mut fields = file_system_fields.split(' ').skip(1);
         let source = fields.next()?;
         let options = fields.next()?;
-        let spelled = [root, source, options];
-        Some(Self { root: unescaped(root), point: unescaped(point), source: unescaped(source), options, spelled })
+        Some(Self {
+            root: unescaped(root),
+            point: unescaped(point),
+            source: unescaped(source),
+            options,
+            is_from_desktop: has_desktop_mark(root) || has_desktop_mark(source) || has_desktop_mark(options),
+        })
     }
+
+    /// The path that the host has for our `path`, or the end of that path, if the line reveals it.
+    fn path_on_host(&self, path: &Path) -> Option<PathBuf> {
+        let root = self.root.strip_prefix("/").unwrap_or(&self.root);
+        let below_mount_point = path.strip_prefix(&self.point).unwrap_or(path);
+        let in_file_system = root.join(below_mount_point);
+
+        // Docker Desktop puts this prefix before the host's path.
+        if let Ok(source) = self.source.strip_prefix("/run/host_mark") {
+            return Some(Path::new("/").join(source).join(in_file_system));
+        }
+        if self.source.is_absolute() {
+            return Some(self.source.join(in_file_system));
+        }
+        // A server's path says nothing about where its other clients have mounted the folder.
+        let is_network_mount = self.options.contains("addr=");
+        if is_network_mount || root.as_os_str().is_empty() {
+            return None;
+        }
+        Some(in_file_system)
+    }
+}
+
+fn has_desktop_mark(field: &str) -> bool {
+    DESKTOP_MARKS.iter().any(|mark| field.contains(mark))
 }
 
 /// The table writes a space, a tab, a line break and a backslash as a backslash and three octal digits.
@@ -47,22 +79,15 @@ fn unescaped(field: &str) -> PathBuf {
 }
 
 fn origin_in(table: &str, path: &Path) -> Origin {
-    let above = table.lines().filter_map(Mount::parse).filter(|mount| path.starts_with(&mount.point));
-    // Of several mounts on one point, the last hides the others.
-    let Some(mount) = above.max_by_key(|mount| mount.point.components().count()) else { return Origin::default() };
-    let root = mount.root.strip_prefix("/").unwrap_or(&mount.root);
-    let in_file_system = root.join(path.strip_prefix(&mount.point).unwrap_or(path));
-    let on_host = match mount.source.strip_prefix("/run/host_mark") {
-        Ok(source) => Some(Path::new("/").join(source).join(in_file_system)),
-        Err(_) if mount.source.is_absolute() => Some(mount.source.join(in_file_system)),
-        // A server's path says nothing of where its clients have mounted it.
-        Err(_) if root.as_os_str().is_empty() || mount.options.contains("addr=") => None,
-        Err(_) => Some(in_file_system),
+    let mounts_above = table.lines().filter_map(Mount::parse).filter(|mount| path.starts_with(&mount.point));
+    // Of several mounts on one point the last hides the others, and `max_by_key` returns the last.
+    let Some(mount) = mounts_above.max_by_key(|mount| mount.point.components().count()) else {
+        return Origin::default();
     };
     Origin {
-        path: on_host,
-        is_from_desktop: DESKTOP_MARKS.iter().any(|mark| mount.spelled.iter().any(|field| field.contains(mark))),
-        keeps_locks_here: mount.options.split(',').any(|option| LOCAL_LOCKS.contains(&option)),
+        path: mount.path_on_host(path),
+        is_from_desktop: mount.is_from_desktop,
+        keeps_locks_here: mount.options.split(',').any(|option| LOCAL_LOCK_OPTIONS.contains(&option)),
     }
 }
 

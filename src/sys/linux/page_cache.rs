@@ -1,4 +1,4 @@
-//! Hints to the page cache. They change no data, and may do nothing.
+//! Hints to the page cache. They change no data, and the kernel may ignore them.
 
 use std::fs::File;
 use std::os::fd::AsRawFd;
@@ -9,7 +9,7 @@ pub fn start_writing_out(file: &File) {
     unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
 }
 
-/// Drops the file from the cache from `offset` on, which is most of the work of truncating it there.
+/// Drops the file's pages from the cache, from `offset` to the end. That makes a later truncation there much quicker.
 pub fn forget_from(file: &File, offset: u64) {
     let _ = rustix::fs::fadvise(file, offset, None, rustix::fs::Advice::DontNeed);
 }

@@ -3,40 +3,33 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use super::file_systems::{AUFS, FUSE, OVERLAYFS, RAMFS, TMPFS, ZFS, kind_of};
 use crate::model::Stat;
 use crate::sys::Storage;
 
-const TMPFS: u32 = 0x0102_1994;
-const RAMFS: u32 = 0x8584_58f6;
-const OVERLAYFS: u32 = 0x794c_7630;
-const AUFS: u32 = 0x6175_6673;
-const ZFS: u32 = 0x2fc1_2fc1;
-const FUSE: u32 = 0x6573_5546;
-
-/// Docker and Podman put these into each container.
+/// Docker and Podman each put one of these files into every container.
 const CONTAINER_MARKS: [&str; 2] = ["/.dockerenv", "/run/.containerenv"];
 
 static IS_CONTAINER: LazyLock<bool> = LazyLock::new(is_container);
 
-/// Of an absolute path without links, which need not exist.
+/// How long a file at `path` would last. The path must be absolute and free of links, and need not exist.
 pub fn storage_of(path: &Path) -> Storage {
     let root = Path::new("/");
-    let mount = path.ancestors().find(|step| Stat::of(step).is_ok_and(|stat| stat.is_mount)).unwrap_or(root);
-    let is_in_memory = matches!(kind_of(mount), Some(TMPFS | RAMFS));
-    if (mount == root || is_in_memory) && *IS_CONTAINER {
+    let is_mount_point = |ancestor: &&Path| Stat::of(ancestor).is_ok_and(|stat| stat.is_mount);
+    let mount_point = path.ancestors().find(is_mount_point).unwrap_or(root);
+    let is_in_memory = matches!(kind_of(mount_point), Some(TMPFS | RAMFS));
+    if (mount_point == root || is_in_memory) && *IS_CONTAINER {
         Storage::Container
     } else if is_in_memory {
-        Storage::HomeState(mount.into())
+        Storage::Memory { mount_point: mount_point.to_owned() }
     } else {
         Storage::Lasting
     }
 }
 
-fn kind_of(mount: &Path) -> Option<u32> {
-    Some(rustix::fs::statfs(mount).ok()?.f_type as u32)
-}
-
-/// The mark alone is not enough: a virtual machine whose disk was made from an image has it too.
+/// Whether this process runs in a container.
+///
+/// The marker file alone does not prove it, because a virtual machine whose disk was made from an image has it too.
 fn is_container() -> bool {
     let has_mark = CONTAINER_MARKS.iter().any(|mark| Path::new(mark).exists());
     match kind_of(Path::new("/")) {
@@ -46,11 +39,16 @@ fn is_container() -> bool {
     }
 }
 
-/// Whether `/` is only a folder of its file system, as with the storage drivers `btrfs` and `vfs`.
+/// Whether `/` is only a subfolder of its file system, as with the storage drivers `btrfs` and `vfs`.
 fn is_root_a_subfolder() -> bool {
     let table = std::fs::read("/proc/self/mountinfo").unwrap_or_default();
-    String::from_utf8_lossy(&table).lines().any(|line| {
-        let fields: Vec<&str> = line.split(' ').collect();
-        matches!(fields[..], [_, _, _, folder, "/", ..] if folder != "/")
-    })
+    for line in String::from_utf8_lossy(&table).lines() {
+        let mut fields = line.split(' ').skip(3);
+        let mounted_folder = fields.next();
+        let mount_point = fields.next();
+        if mount_point == Some("/") && mounted_folder != Some("/") {
+            return true;
+        }
+    }
+    false
 }

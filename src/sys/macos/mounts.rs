@@ -9,118 +9,148 @@ use std::path::Path;
 
 use rustix::fs::StatFs;
 
+use super::stat::millis;
 use crate::model::Stat;
 use crate::model::units::Millis;
-use crate::sys::native::dir::millis;
+use crate::sys::Origin;
 
-const UNKNOWN: &str = "an unknown file system";
+const UNKNOWN_NAME: &str = "an unknown file system";
 
-/// The kind of mount, unless it is known to be one where locks and shared memory reach every user of a file.
-pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
-    path.ancestors()
-        .find_map(|path| rustix::fs::statfs(path).ok())
-        .map_or(Some(UNKNOWN), |mount| untrusted_kind(&mount))
+unsafe extern "C" {
+    /// Lists the ids of the processes that have `path` open, and returns the number of bytes that it has written.
+    fn proc_listpidspath(
+        selection: u32,
+        selection_argument: u32,
+        path: *const c_char,
+        flags: u32,
+        buffer: *mut c_void,
+        buffer_size: c_int,
+    ) -> c_int;
 }
 
-pub(in crate::sys) fn untrusted_kind_under(file: &File) -> io::Result<Option<&'static str>> {
-    Ok(untrusted_kind(&rustix::fs::fstatfs(file)?))
+/// The name of the file system under `path`, if its locks cannot be trusted. The path need not exist yet.
+///
+/// A file system is trusted only if locks and shared memory are known to reach every process that uses a file on it.
+pub fn untrusted_locks(path: &Path) -> Option<&'static str> {
+    match path.ancestors().find_map(|ancestor| rustix::fs::statfs(ancestor).ok()) {
+        Some(mount) => untrusted_kind(&mount),
+        None => Some(UNKNOWN_NAME),
+    }
+}
+
+/// Whether the open file is on a file system whose locks can be trusted.
+pub(in crate::sys) fn has_trusted_locks(file: &File) -> io::Result<bool> {
+    let mount = rustix::fs::fstatfs(file)?;
+    Ok(untrusted_kind(&mount).is_none())
 }
 
 fn untrusted_kind(mount: &StatFs) -> Option<&'static str> {
     let is_local = mount.f_flags & libc::MNT_LOCAL.cast_unsigned() != 0;
-    Some(match &kind(mount)[..] {
-        b"apfs" | b"hfs" | b"exfat" | b"msdos" if is_local => return None,
-        b"nfs" => "NFS",
-        b"smbfs" => "SMB",
-        b"afpfs" => "AFP",
-        b"webdav" => "WebDAV",
-        b"macfuse" | b"osxfuse" | b"virtiofs" | b"AppleVirtIOFS" => "FUSE or virtiofs",
-        _ => UNKNOWN,
-    })
+    match type_name(mount).as_slice() {
+        b"apfs" | b"hfs" | b"exfat" | b"msdos" if is_local => None,
+        b"nfs" => Some("NFS"),
+        b"smbfs" => Some("SMB"),
+        b"afpfs" => Some("AFP"),
+        b"webdav" => Some("WebDAV"),
+        b"macfuse" | b"osxfuse" | b"virtiofs" | b"AppleVirtIOFS" => Some("FUSE or virtiofs"),
+        _ => Some(UNKNOWN_NAME),
+    }
 }
 
-fn kind(mount: &StatFs) -> Vec<u8> {
+/// The system's name for the type of file system, without the zeros that end it.
+fn type_name(mount: &StatFs) -> Vec<u8> {
     mount.f_fstypename.iter().map(|byte| byte.cast_unsigned()).take_while(|byte| *byte != 0).collect()
 }
 
-/// Finder and Time Machine give a copy the time of its original, so that says nothing.
-pub fn born(_: &Path) -> Option<Millis> {
+fn is_apfs(mount: &StatFs) -> bool {
+    type_name(mount) == b"apfs"
+}
+
+/// When the file was created. This is unknown here, because Finder and Time Machine give a copy its original's time.
+pub fn born(_path: &Path) -> Option<Millis> {
     None
 }
 
-/// What no mount changes and no copy takes over. A boot may change the device's number.
-pub(in crate::sys) fn lasting_facts(path: &Path) -> Option<String> {
-    let file = rustix::fs::stat(path).ok()?;
-    Some(format!("{} {}", file.st_ino, millis(file.st_birthtime, file.st_birthtime_nsec as u32)))
+/// A text that stays the same for a file wherever it is mounted, and that differs for a copy of it.
+///
+/// The device number is left out, because a reboot may change it.
+pub(in crate::sys) fn fingerprint(path: &Path) -> Option<String> {
+    let stat = rustix::fs::stat(path).ok()?;
+    let birth_time = millis(stat.st_birthtime, stat.st_birthtime_nsec as u32);
+    Some(format!("{} {birth_time}", stat.st_ino))
 }
 
-/// The bytes of the whole disk.
+/// The size of the whole disk, in bytes.
 pub(in crate::sys) fn disk_size(path: &Path) -> io::Result<u64> {
     let disk = rustix::fs::statfs(path)?;
     Ok(disk.f_blocks.saturating_mul(disk.f_bsize.into()))
 }
 
-/// The bytes that this process may still write there. `statvfs` counts in 32 bits here.
+/// The bytes that this process may still write to the disk of `path`.
 pub fn free_space(path: &Path) -> io::Result<u64> {
+    // `statvfs` is not used, because it counts blocks in only 32 bits on macOS.
     let disk = rustix::fs::statfs(path)?;
     Ok(disk.f_bavail.saturating_mul(disk.f_bsize.into()))
 }
 
-/// There is no container's layer to lose.
-pub fn is_fleeting(_: &Path) -> bool {
+/// Whether the path would be gone with its container. A macOS program never runs in one.
+pub fn is_fleeting(_path: &Path) -> bool {
     false
 }
 
-/// Whether a process has the file open, which for one without locks is the virtual machine of a container.
-pub fn is_open_from_another_system(database: &Path, _index: &Path) -> bool {
+/// Whether another process has the database open.
+///
+/// If that process holds no lock on the database, it is the virtual machine that runs a container.
+pub fn is_open_from_another_system(database: &Path, _wal_index: &Path) -> bool {
     is_seen_open(database)
 }
 
-/// No table says where a share comes from.
-pub fn origin_of(_: &Path) -> crate::sys::Origin {
-    crate::sys::Origin::default()
+/// Where a shared folder comes from. macOS has no table that says so.
+pub fn origin_of(_path: &Path) -> Origin {
+    Origin::default()
 }
 
-/// Whether another process of this user has the file open. It looks at them all, so it is for a few files only.
+/// Whether another process of this user has the file open. This searches all processes, so use it for few files only.
 pub fn is_seen_open(path: &Path) -> bool {
     const ALL_PROCESSES: u32 = 1;
-    const NOT_MERE_WATCHERS: u32 = 2;
-    unsafe extern "C" {
-        fn proc_listpidspath(
-            kind: u32,
-            of: u32,
-            path: *const c_char,
-            flags: u32,
-            ids: *mut c_void,
-            size: c_int,
-        ) -> c_int;
-    }
-    let (Ok(name), mut ids) = (CString::new(path.as_os_str().as_bytes()), [0_u32; 16]) else { return true };
-    let (list, size) = (ids.as_mut_ptr().cast(), size_of_val(&ids) as c_int);
-    // SAFETY: the name ends in a zero, and the call writes at most `size` bytes.
-    let written = unsafe { proc_listpidspath(ALL_PROCESSES, 0, name.as_ptr(), NOT_MERE_WATCHERS, list, size) };
-    match usize::try_from(written) {
-        Ok(bytes) => ids.iter().take(bytes / size_of::<u32>()).any(|id| *id != std::process::id()),
-        Err(_) => Stat::of(path).is_ok(),
-    }
+    /// Leaves out the processes that only watch the file for changes.
+    const EXCLUDE_WATCHERS: u32 = 2;
+
+    let Ok(c_path) = CString::new(path.as_os_str().as_bytes()) else { return true };
+    let mut ids = [0_u32; 16];
+    let size = size_of_val(&ids) as c_int;
+    let buffer = ids.as_mut_ptr().cast();
+    // SAFETY: the path ends in a zero, and the call writes at most `size` bytes.
+    let written = unsafe { proc_listpidspath(ALL_PROCESSES, 0, c_path.as_ptr(), EXCLUDE_WATCHERS, buffer, size) };
+    let Ok(written) = usize::try_from(written) else {
+        // The search has failed, so the file may be open if it exists.
+        return Stat::of(path).is_ok();
+    };
+    let count = written / size_of::<u32>();
+    ids.iter().take(count).any(|id| *id != std::process::id())
 }
 
 /// Whether the file system is of a kind that [`punch_hole`] works on.
 pub fn has_holes(path: &Path) -> bool {
-    rustix::fs::statfs(path).is_ok_and(|mount| kind(&mount) == b"apfs")
+    rustix::fs::statfs(path).is_ok_and(|mount| is_apfs(&mount))
 }
 
-/// Gives the whole blocks in a range of the file back to the disk. They then read as zeros.
+/// Frees the disk space of the whole blocks in a range of the file. Those blocks then read as zeros.
 pub fn punch_hole(file: &File, offset: u64, len: u64) -> io::Result<()> {
     let mount = rustix::fs::fstatfs(file)?;
-    // A trial past the end asks only whether holes can be made.
+    // A caller passes a range beyond the end of the file only to find out whether holes can be made.
     if offset >= file.metadata()?.len() {
-        return if kind(&mount) == b"apfs" { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) };
+        return if is_apfs(&mount) { Ok(()) } else { Err(io::ErrorKind::Unsupported.into()) };
     }
-    let block = u64::from(mount.f_bsize).max(1);
-    let (start, end) = (offset.next_multiple_of(block), (offset + len) / block * block);
-    let (fp_offset, fp_length) = (start.cast_signed(), end.saturating_sub(start).cast_signed());
-    let hole = libc::fpunchhole_t { fp_flags: 0, reserved: 0, fp_offset, fp_length };
+    let block_size = u64::from(mount.f_bsize).max(1);
+    let start = offset.next_multiple_of(block_size);
+    let end = (offset + len) / block_size * block_size;
+    let hole = libc::fpunchhole_t {
+        fp_flags: 0,
+        reserved: 0,
+        fp_offset: start.cast_signed(),
+        fp_length: end.saturating_sub(start).cast_signed(),
+    };
     // SAFETY: the descriptor is open, and the call only reads `hole`.
     match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_PUNCHHOLE, &raw const hole) } {
         -1 => Err(io::Error::last_os_error()),

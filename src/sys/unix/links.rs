@@ -1,56 +1,64 @@
-//! Following a path as the kernel does, to see who has a say in where it leads.
+//! Following a path step by step, as the kernel does, to see which users control where it leads.
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-/// Linux gives up after as many.
-const MOST_LINKS: usize = 40;
+use crate::sys::ROOT_ID;
 
-/// A folder, file or link on the way.
+/// How many links are followed in one path. Linux has the same limit.
+const MAX_LINKS: usize = 40;
+
+/// A folder, file or link that is passed while a path is followed.
 pub(super) struct Step {
     pub path: PathBuf,
-    pub found: Metadata,
+    /// For a link, this is the metadata of the link itself.
+    pub metadata: Metadata,
 }
 
-/// All that is passed on the way from `base` to `path`, as far as that exists. The way to `base` is taken on trust.
+/// Every folder, link and file on the way from `base` to `path`, as far as the way exists.
+///
+/// The way to `base` itself is trusted, and is not listed.
 pub(super) fn steps(base: &Path, path: &Path) -> Vec<Step> {
-    let mut here = crate::sys::resolved(base);
-    let mut rest = path.strip_prefix(base).unwrap_or(path).to_owned();
+    let mut current_folder = crate::sys::resolved(base);
+    let mut remaining = path.strip_prefix(base).unwrap_or(path).to_owned();
     let mut steps = Vec::new();
-    let mut links = 0;
-    while links <= MOST_LINKS {
-        let mut components = rest.components();
-        let Some(next) = components.next() else { break };
-        let next = here.join(next);
-        rest = components.as_path().to_owned();
-        let Ok(found) = next.symlink_metadata() else { break };
-        match next.read_link() {
-            Ok(target) => {
-                links += 1;
-                rest = target.join(rest);
-            }
-            Err(_) => here = next.clone(),
+    let mut links_followed = 0;
+    while links_followed <= MAX_LINKS {
+        let mut components = remaining.components();
+        let Some(component) = components.next() else { break };
+        let next = current_folder.join(component);
+        remaining = components.as_path().to_owned();
+        let Ok(metadata) = next.symlink_metadata() else { break };
+        if let Ok(target) = next.read_link() {
+            links_followed += 1;
+            remaining = target.join(remaining);
+        } else {
+            current_folder = next.clone();
         }
-        steps.push(Step { path: next, found });
+        steps.push(Step { path: next, metadata });
     }
     steps
 }
 
-/// A user's link on the way from `base` to `path` that would lead root to files which are not that user's.
-/// Anybody else is held back by the kernel.
+/// Finds a user's link on the way from `base` to `path` that would lead root to files which are not that user's.
+///
+/// Only root needs this check. The kernel keeps any other user out of files that are not open to them.
 pub fn foreign_link(base: &Path, path: &Path) -> Option<PathBuf> {
     if !super::is_root() {
         return None;
     }
     let steps = steps(base, path);
-    let last_owner = steps.last()?.found.uid();
-    let is_foreign = |step: &Step| {
-        let user = step.found.uid();
-        if !step.found.is_symlink() || user == 0 || user == last_owner {
-            return false;
-        }
-        step.path.metadata().is_ok_and(|target| target.uid() != user)
-    };
-    steps.into_iter().find(is_foreign).map(|step| step.path)
+    let final_owner = steps.last()?.metadata.uid();
+    let link = steps.into_iter().find(|step| is_foreign_link(step, final_owner))?;
+    Some(link.path)
+}
+
+/// Whether the step is a link whose owner is not root, and owns neither its target nor the end of the whole path.
+fn is_foreign_link(step: &Step, final_owner: u32) -> bool {
+    let link_owner = step.metadata.uid();
+    if !step.metadata.is_symlink() || link_owner == ROOT_ID || link_owner == final_owner {
+        return false;
+    }
+    step.path.metadata().is_ok_and(|target| target.uid() != link_owner)
 }

@@ -1,4 +1,4 @@
-//! Kernel locks, which every container on one host sees.
+//! Taking and detecting locks on byte ranges of a file. The kernel keeps them, so all containers of a host see them.
 
 use std::fs::File;
 use std::io;
@@ -10,27 +10,33 @@ use rustix::process::{Flock, FlockOffsetType, FlockType, fcntl_getlk};
 use crate::model::{Answer, Place};
 
 /// SQLite's pending, reserved and shared bytes. A WAL connection holds a read lock there while it is open.
-const SQLITE_LOCKS: Range<u64> = 0x4000_0000..0x4000_0200;
+const SQLITE_LOCK_BYTES: Range<u64> = 0x4000_0000..0x4000_0200;
 
-/// Takes a shared lock on these bytes, or fails at once. It belongs to the descriptor and not to the process, so it
-/// neither merges with SQLite's locks nor ends when another descriptor of the file is closed.
+const SHARED: libc::c_short = libc::F_RDLCK as _;
+const EXCLUSIVE: libc::c_short = libc::F_WRLCK as _;
+const UNLOCKED: libc::c_short = libc::F_UNLCK as _;
+
+/// Takes a shared lock on these bytes, or fails at once.
+///
+/// The lock belongs to the open file and not to the process. So it does not merge with SQLite's locks, and it does not
+/// end when this process closes another descriptor of the same file.
 pub fn share_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
-    set_lock(file, bytes, libc::F_RDLCK as _)
+    set_lock(file, bytes, SHARED)
 }
 
-/// Keeps every SQLite out of the database, also this process's, until the file is closed. It fails at once if one is in.
+/// Keeps all SQLite connections out of the database, including this process's, until the file is closed.
+/// Fails at once if a connection holds a lock.
 pub fn take_sqlite_locks(file: &File) -> io::Result<()> {
-    set_lock(file, SQLITE_LOCKS, libc::F_WRLCK as _)
+    set_lock(file, SQLITE_LOCK_BYTES, EXCLUSIVE)
 }
 
+/// Releases the locks that this open file has on these bytes.
 pub fn unlock_bytes(file: impl AsFd, bytes: Range<u64>) -> io::Result<()> {
     set_lock(file, bytes, UNLOCKED)
 }
 
-const UNLOCKED: libc::c_short = libc::F_UNLCK as _;
-
 fn set_lock(file: impl AsFd, bytes: Range<u64>, kind: libc::c_short) -> io::Result<()> {
-    let lock = record_lock(bytes, kind);
+    let lock = describe_lock(bytes, kind);
     // SAFETY: the descriptor is open, and the call only reads `lock`.
     match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_OFD_SETLK, &raw const lock) } {
         -1 => Err(io::Error::last_os_error()),
@@ -38,40 +44,69 @@ fn set_lock(file: impl AsFd, bytes: Range<u64>, kind: libc::c_short) -> io::Resu
     }
 }
 
-/// Where a lock that another holds on these bytes begins.
+/// If another open file holds a lock on any of these bytes, returns the byte at which that lock begins.
 pub(super) fn first_locked_byte(file: impl AsFd, bytes: Range<u64>) -> io::Result<Option<u64>> {
-    let mut lock = record_lock(bytes, libc::F_WRLCK as _);
+    // The kernel replaces this with a lock that would conflict with it, if there is one.
+    let mut lock = describe_lock(bytes, EXCLUSIVE);
     // SAFETY: the descriptor is open, and the call only fills in `lock`.
-    match unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_OFD_GETLK, &raw mut lock) } {
-        -1 => Err(io::Error::last_os_error()),
-        _ => Ok((lock.l_type != UNLOCKED).then_some(lock.l_start.cast_unsigned())),
+    let returned = unsafe { libc::fcntl(file.as_fd().as_raw_fd(), libc::F_OFD_GETLK, &raw mut lock) };
+    if returned == -1 {
+        return Err(io::Error::last_os_error());
+    }
+    if lock.l_type == UNLOCKED {
+        return Ok(None);
+    }
+    Ok(Some(lock.l_start.cast_unsigned()))
+}
+
+fn describe_lock(bytes: Range<u64>, kind: libc::c_short) -> libc::flock {
+    libc::flock {
+        l_type: kind,
+        l_whence: libc::SEEK_SET as _,
+        l_start: bytes.start.cast_signed(),
+        l_len: (bytes.end - bytes.start).cast_signed(),
+        l_pid: 0,
     }
 }
 
-fn record_lock(bytes: Range<u64>, kind: libc::c_short) -> libc::flock {
-    let (l_start, l_len) = (bytes.start.cast_signed(), (bytes.end - bytes.start).cast_signed());
-    libc::flock { l_type: kind, l_whence: libc::SEEK_SET as _, l_start, l_len, l_pid: 0 }
-}
-
-/// Call it before the first connection to a database. Here no process sees its own locks, so there is nothing to do.
+/// Makes the locks of our own SQLite connections distinguishable from an agent's. Call it before the first connection.
+///
+/// On Unix a process never sees its own locks, so there is nothing to do.
 pub fn set_own_sqlite_locks_apart() {}
-
-pub use has_sqlite_lock as has_sqlite_lock_beside_ours;
 
 /// Whether another process holds one of SQLite's locks on the database.
 pub fn has_sqlite_lock(file: &File) -> io::Result<bool> {
-    let (start, length) = (SQLITE_LOCKS.start, SQLITE_LOCKS.end - SQLITE_LOCKS.start);
-    let wanted = Flock { start, length, pid: None, typ: FlockType::WriteLock, offset_type: FlockOffsetType::Set };
+    let wanted = Flock {
+        start: SQLITE_LOCK_BYTES.start,
+        length: SQLITE_LOCK_BYTES.end - SQLITE_LOCK_BYTES.start,
+        pid: None,
+        typ: FlockType::WriteLock,
+        offset_type: FlockOffsetType::Set,
+    };
     Ok(fcntl_getlk(file, &wanted)?.is_some())
 }
 
-/// Whether another process holds a record lock on any part of the file.
-pub fn is_locked(place: &Place) -> Answer {
-    place.open().and_then(|file| Ok(fcntl_getlk(&file, &FlockType::WriteLock.into())?.is_some())).into()
+/// Whether the database has one of SQLite's locks on it, apart from those of our own connections.
+pub fn has_sqlite_lock_beside_ours(file: &File) -> io::Result<bool> {
+    has_sqlite_lock(file)
 }
 
-/// The name and id of a process that has a record lock on the file. One in another container has neither here.
+/// Whether another process holds a lock on any bytes of the file.
+pub fn is_locked(place: &Place) -> Answer {
+    Answer::from(find_lock(place).map(|lock| lock.is_some()))
+}
+
+/// The name and id of a process that holds a lock on the file. They are unknown for a process in another container.
 pub fn lock_holder(place: &Place) -> Option<(String, i32)> {
-    let id = fcntl_getlk(place.open().ok()?, &FlockType::WriteLock.into()).ok()??.pid?.as_raw_pid();
-    Some((super::kernel::process::name(id)?, id))
+    let Ok(Some(lock)) = find_lock(place) else { return None };
+    let id = lock.pid?.as_raw_pid();
+    let name = super::kernel::process::name(id)?;
+    Some((name, id))
+}
+
+/// A lock that another process holds on any bytes of the file.
+fn find_lock(place: &Place) -> io::Result<Option<Flock>> {
+    let file = place.open()?;
+    let whole_file = Flock::from(FlockType::WriteLock);
+    Ok(fcntl_getlk(&file, &whole_file)?)
 }

@@ -1,14 +1,21 @@
-//! What every Unix shares. `kernel` is Linux's own calls or how to do without them, and `mounts` knows file systems.
+//! The code that all Unix systems share.
+//!
+//! Three modules differ between them. `kernel` is either Linux's own system calls or a way to do without those,
+//! `mounts` knows the file systems, and `acl` knows the access lists.
 
+mod activity;
 mod dir;
 mod folder_lock;
 mod home_owner;
 mod links;
 mod locks;
 mod owner;
+mod permission_hint;
 pub(super) mod permissions;
 pub mod process;
 pub mod signals;
+mod stat;
+mod streams;
 
 #[cfg_attr(linux, path = "../linux/mod.rs")]
 #[cfg_attr(not(linux), path = "plain.rs")]
@@ -18,17 +25,26 @@ mod kernel;
 #[cfg_attr(target_os = "macos", path = "../macos/mounts.rs")]
 mod mounts;
 
-#[cfg(target_os = "linux")]
-#[path = "../linux/origin.rs"]
-mod origin;
-
 #[cfg_attr(target_os = "linux", path = "../linux/acl.rs")]
 #[cfg_attr(target_os = "macos", path = "../macos/acl.rs")]
 mod acl;
 
 #[cfg(target_os = "linux")]
+#[path = "../linux/file_systems.rs"]
+mod file_systems;
+
+#[cfg(target_os = "linux")]
+#[path = "../linux/origin.rs"]
+mod origin;
+
+#[cfg(target_os = "linux")]
 #[path = "../linux/storage.rs"]
 mod storage;
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::path::Path;
 
 pub use std::fs::canonicalize as real_path;
 pub use std::os::unix::fs::FileExt;
@@ -36,46 +52,51 @@ pub use std::os::unix::fs::FileExt;
 pub use self::kernel::{forget_from, is_open, is_open_for_writing, require_known_mounts, start_writing_out};
 #[cfg(target_os = "linux")]
 pub use self::origin::origin_of;
+pub use self::permission_hint::permission_hint;
 #[cfg(target_os = "linux")]
 pub use self::storage::storage_of;
 pub(super) use self::{dir::Dir, folder_lock::FolderLock};
 pub use self::{home_owner::HomeOwner, links::foreign_link, locks::*, mounts::*, owner::*};
 
-/// SQLite's way to files that takes no lock.
+/// The name of the SQLite VFS that opens files without taking any lock.
 pub const VFS_WITHOUT_LOCKS: &str = "unix-none";
 
-/// There is no container's layer to lose.
+/// How long a file at this path would last. Only Linux has containers, so elsewhere all storage is lasting.
 #[cfg(not(target_os = "linux"))]
-pub fn storage_of(_: &std::path::Path) -> crate::sys::Storage {
+pub fn storage_of(_path: &Path) -> crate::sys::Storage {
     crate::sys::Storage::Lasting
 }
 
-/// Makes what was written durable. On macOS that takes `F_FULLFSYNC`, which most shares lack.
-pub fn sync(file: &std::fs::File) -> std::io::Result<()> {
+/// Flushes what was written to the disk.
+pub fn sync(file: &File) -> io::Result<()> {
     match file.sync_all() {
+        // On macOS `sync_all` uses `F_FULLFSYNC`, which most network shares lack. They do have the weaker `fsync`.
         Err(error) if cfg!(target_os = "macos") && is_unknown_call(&error) => Ok(rustix::fs::fsync(file)?),
-        other => other,
+        result => result,
     }
 }
 
-/// Fails if its mode or its mount does not let us write to the file, or make one in the folder.
-pub fn require_writable(path: &std::path::Path) -> std::io::Result<()> {
-    Ok(rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?)
-}
-
-fn is_unknown_call(error: &std::io::Error) -> bool {
+/// Whether the error means that the file system does not have the call at all.
+fn is_unknown_call(error: &io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::EINVAL | libc::ENOTSUP | libc::ENOTTY))
 }
 
-/// Whether all of the range is a hole. No, where that cannot be told.
-pub fn is_hole(file: &std::fs::File, range: &std::ops::Range<u64>) -> bool {
+/// Fails if the mode or the mount does not let us write to this file, or create a file in this folder.
+pub fn require_writable(path: &Path) -> io::Result<()> {
+    rustix::fs::access(path, rustix::fs::Access::WRITE_OK)?;
+    Ok(())
+}
+
+/// Whether the whole range of the file is a hole. It is false if the system cannot tell.
+pub fn is_hole(file: &File, range: &Range<u64>) -> bool {
     match rustix::fs::seek(file, rustix::fs::SeekFrom::Data(range.start)) {
-        Ok(data) => data >= range.end,
+        Ok(next_data) => next_data >= range.end,
+        // This error means that there is no more data up to the end of the file.
         Err(error) => error == rustix::io::Errno::NXIO,
     }
 }
 
-/// On the folders that Windows shares, a file that has lost its name stops working.
-pub(super) fn works_without_a_name(file: &std::fs::File) -> std::io::Result<bool> {
-    Ok(untrusted_kind_under(file)?.is_none())
+/// Whether the open file can still be used after it has been unlinked. On a folder that Windows shares it cannot.
+pub(super) fn works_after_unlink(file: &File) -> io::Result<bool> {
+    has_trusted_locks(file)
 }

@@ -1,141 +1,108 @@
-//! This process: starting it again as a child, becoming another program, and its output streams.
+//! Starting this program again as a child, replacing it with another program, and watching other processes.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
-use std::os::fd::AsFd;
+use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::io::{Errno, FdFlags};
 use rustix::process::Pid;
 
+pub use super::activity::work_done;
 use super::kernel::process as kernel;
 pub use super::kernel::process::may_be_running;
 use super::signals::is_ignored;
+pub use super::streams::{Stream, line_to_parent, write_unless_unread};
+use crate::model::Reason;
+use crate::sys::facts::ChildFailure;
 
+/// An open file that can be passed on to a child process.
 pub type Handle = std::os::fd::OwnedFd;
 
-static IGNORED_SIGPIPE: AtomicBool = AtomicBool::new(false);
+static WAS_SIGPIPE_IGNORED: AtomicBool = AtomicBool::new(false);
 
-/// Runs before Rust's runtime, which ignores SIGPIPE and forgets how that was.
+/// The loader calls the functions in this link section before `main`.
 #[used]
 // SAFETY: the function takes no argument, and makes only system calls.
 #[cfg_attr(not(target_os = "macos"), unsafe(link_section = ".init_array.00001"))]
 #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
-static ON_LOAD: extern "C" fn() = {
-    extern "C" fn note_inherited_settings() {
-        IGNORED_SIGPIPE.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
-        kernel::adjust_settings();
-    }
-    note_inherited_settings
-};
+static ON_LOAD: extern "C" fn() = note_inherited_settings;
 
-/// Becomes the command, with the settings that this process was given. Returns only if it cannot.
-pub fn become_command(program: &OsString, arguments: &[OsString]) -> io::Error {
-    let restore = || {
-        kernel::restore_settings();
-        if IGNORED_SIGPIPE.load(Ordering::Relaxed) {
-            // SAFETY: ignoring a signal runs no code of ours.
-            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-        }
-        Ok(())
-    };
-    let mut command = Command::new(program);
-    // SAFETY: `exec` does not fork, so the closure runs in this very process.
-    unsafe { command.pre_exec(restore) }.args(arguments).exec()
+/// Remembers the settings that this process inherited, and adjusts them for the janitor.
+///
+/// This has to run before Rust's runtime starts, which sets SIGPIPE to be ignored and forgets how it was before.
+extern "C" fn note_inherited_settings() {
+    WAS_SIGPIPE_IGNORED.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
+    kernel::adjust_settings();
 }
 
-/// This program, even if its file has been replaced since.
+fn restore_inherited_settings() -> io::Result<()> {
+    kernel::restore_settings();
+    if WAS_SIGPIPE_IGNORED.load(Ordering::Relaxed) {
+        // SAFETY: ignoring a signal runs no code of ours.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    }
+    Ok(())
+}
+
+/// Replaces this process with the command, which gets the settings that we inherited. Returns only on failure.
+pub fn become_command(program: &OsString, arguments: &[OsString]) -> io::Error {
+    let mut command = Command::new(program);
+    command.args(arguments);
+    // SAFETY: `exec` does not fork, so the function runs in this very process.
+    unsafe { command.pre_exec(restore_inherited_settings) };
+    command.exec()
+}
+
+/// A command that runs this program again, even if its file has been removed or replaced since it started.
 pub fn this_program() -> Command {
     let name = std::env::args_os().next().unwrap_or_default();
-    let file = std::env::current_exe().ok().filter(|file| file.exists());
-    let mut command = Command::new(file.or_else(kernel::running_file).unwrap_or(name.clone().into()));
+    let executable = match std::env::current_exe() {
+        Ok(path) if path.exists() => path,
+        _ => kernel::running_file().unwrap_or_else(|| PathBuf::from(&name)),
+    };
+    let mut command = Command::new(executable);
     command.arg0(name);
     command
 }
 
-/// Makes this child end when its parent does, however that comes about.
+/// Makes this child process end when its parent does, however the parent ends.
 pub fn end_with_parent(parent: u32) {
     kernel::watch_parent(parent);
+    // The parent may have ended before the watch began.
     if std::os::unix::process::parent_id() != parent {
         std::process::exit(1);
     }
 }
 
+/// Whether a process with this id exists.
 pub fn is_alive(process: u32) -> bool {
-    let pid = Pid::from_raw(process.cast_signed());
-    pid.is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+    let Some(pid) = Pid::from_raw(process.cast_signed()) else { return false };
+    rustix::process::test_kill_process(pid) != Err(Errno::SRCH)
 }
 
-/// Starts `command` with these descriptors and none of our streams, and does not wait for it.
+/// Starts `command` and does not wait for it. It inherits these descriptors, but none of our standard streams.
 pub fn leave_running(mut command: Command, descriptors: &[Handle]) -> io::Result<()> {
-    descriptors.iter().try_for_each(|open| rustix::io::fcntl_setfd(open, rustix::io::FdFlags::empty()))?;
-    // A scratch image may have no /dev/null, and a pipe that nobody holds serves as well.
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0).spawn().map(drop)
-}
-
-/// What a child that has failed "was" or "did".
-pub fn failure(status: ExitStatus) -> String {
-    match status.signal() {
-        Some(signal @ (libc::SIGKILL | libc::SIGABRT)) => {
-            format!("was killed by signal {signal}, perhaps for lack of memory")
-        }
-        Some(signal) => format!("was killed by signal {signal}"),
-        None => "crashed".into(),
+    for descriptor in descriptors {
+        // This clears the close-on-exec flag.
+        rustix::io::fcntl_setfd(descriptor, FdFlags::empty())?;
     }
-}
-
-pub use std::os::fd::AsFd as Stream;
-
-/// The stream that a parent has put in the place of stdin, for writing to it.
-pub fn line_to_parent() -> io::Result<impl Write + Send> {
-    Ok(std::fs::File::from(io::stdin().as_fd().try_clone_to_owned()?))
-}
-
-/// A number that grows while this process reads or writes, and not while it waits or only spins.
-pub fn work_done() -> u64 {
-    // Reading the counters counts too, and must not show.
-    const GRAIN: u64 = 64 * 1024;
-    match kernel::bytes_moved() {
-        Some(bytes) => bytes / GRAIN,
-        None => effort(),
-    }
-}
-
-/// The next best sign: blocks from and to the disk, and the times that the processor was busy since the call before.
-fn effort() -> u64 {
-    // Waiting takes a little time too, and must not add up.
-    const BUSY_MICROS: u64 = 100_000;
-    static USED: AtomicU64 = AtomicU64::new(0);
-    static BUSY_TIMES: AtomicU64 = AtomicU64::new(0);
-    // SAFETY: the structure holds only integers, and the call only fills it in.
-    let usage = unsafe {
-        let mut usage: libc::rusage = std::mem::zeroed();
-        libc::getrusage(libc::RUSAGE_SELF, &raw mut usage);
-        usage
-    };
-    let used =
-        [usage.ru_utime, usage.ru_stime].iter().map(|time| time.tv_sec as u64 * 1_000_000 + time.tv_usec as u64).sum();
-    let was_busy = u64::saturating_sub(used, USED.swap(used, Ordering::Relaxed)) >= BUSY_MICROS;
-    BUSY_TIMES.fetch_add(was_busy.into(), Ordering::Relaxed);
-    BUSY_TIMES.load(Ordering::Relaxed) + (usage.ru_inblock + usage.ru_oublock).cast_unsigned()
-}
-
-/// Writes to a stream whose reader may have stopped. Once one has, nothing more is written or waited for.
-pub fn write_unless_unread(stream: impl AsFd, bytes: &[u8]) -> io::Result<()> {
-    const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 500_000_000 };
-    static IS_UNREAD: AtomicBool = AtomicBool::new(false);
-    let mut out = std::fs::File::from(stream.as_fd().try_clone_to_owned()?);
-    // A pipe that has room at all takes this much without blocking.
-    for piece in bytes.chunks(libc::PIPE_BUF) {
-        let lock_timeout = if IS_UNREAD.load(Ordering::Relaxed) { Timespec::default() } else { PATIENCE };
-        let mut wanted = [PollFd::new(&out, PollFlags::OUT)];
-        if rustix::io::retry_on_intr(|| rustix::event::poll(&mut wanted, Some(&lock_timeout)))? == 0 {
-            IS_UNREAD.store(true, Ordering::Relaxed);
-            break;
-        }
-        out.write_all(piece)?;
-    }
+    // A scratch image may have no /dev/null. A pipe whose other end is closed does the same job.
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command.process_group(0);
+    command.spawn()?;
     Ok(())
+}
+
+/// What happened to a child process that did not exit with one of the janitor's own statuses.
+pub fn failure(status: ExitStatus) -> String {
+    let failure = match status.signal() {
+        // The kernel sends SIGKILL when memory runs out, and Rust aborts when an allocation fails.
+        Some(signal @ (libc::SIGKILL | libc::SIGABRT)) => ChildFailure::PerhapsOutOfMemory { signal },
+        Some(signal) => ChildFailure::Killed { signal },
+        None => ChildFailure::Crashed,
+    };
+    Reason::from(failure).to_string()
 }

@@ -1,20 +1,22 @@
-//! Reading and writing at an offset, as on Unix: the file's own position stays where it is.
+//! Reading and writing at an offset, as on Unix, where the file's own position stays as it is.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom};
 use std::os::windows::fs::FileExt as _;
 
+/// The methods of `std::os::unix::fs::FileExt` that the janitor uses.
 pub trait FileExt {
     fn read_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<usize>;
     fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
 
     fn read_exact_at(&self, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-        let mut done = 0;
-        while done < bytes.len() {
-            match self.read_at(&mut bytes[done..], offset + done as u64)? {
-                0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-                read => done += read,
+        let mut filled = 0;
+        while filled < bytes.len() {
+            let read = self.read_at(&mut bytes[filled..], offset + filled as u64)?;
+            if read == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
             }
+            filled += read;
         }
         Ok(())
     }
@@ -27,12 +29,17 @@ impl FileExt for File {
 
     fn write_all_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         let written = keeping_position(self, || self.seek_write(bytes, offset))?;
-        if written == bytes.len() { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
+        if written != bytes.len() {
+            return Err(io::ErrorKind::WriteZero.into());
+        }
+        Ok(())
     }
 }
 
-fn keeping_position<T>(mut file: &File, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+/// Runs `operation`, and then puts the file's position back, even if the operation failed.
+fn keeping_position<T>(mut file: &File, operation: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     let position = file.stream_position()?;
-    let done = work();
-    file.seek(SeekFrom::Start(position)).and(done)
+    let result = operation();
+    file.seek(SeekFrom::Start(position))?;
+    result
 }

@@ -22,12 +22,18 @@ use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, GetFin
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 use super::{Dir, checked, wide};
+use crate::model::Kind;
 use crate::sys::{Kept, Permissions};
 
-/// How the id of a local or domain account begins, and that of an Entra ID account.
-const ACCOUNTS: [&str; 2] = ["S-1-5-21-", "S-1-12-1-"];
+/// How the security id (SID) of a person begins: for a local or domain account, and for an Entra ID account.
+const PERSON_PREFIXES: [&str; 2] = ["S-1-5-21-", "S-1-12-1-"];
 
-/// HomeState that Windows has allocated for an answer.
+// SDDL has abbreviations for well-known accounts.
+const LOCAL_SYSTEM: &str = "SY";
+const ADMINISTRATORS: &str = "BA";
+const FILE_OWNER: &str = "OW";
+
+/// Memory that a Windows function has allocated for its result. Dropping it frees the memory.
 struct Allocated(*mut c_void);
 
 impl Drop for Allocated {
@@ -37,17 +43,22 @@ impl Drop for Allocated {
     }
 }
 
-/// The text that `call` allocates and stores in the pointer that it is given.
+/// Runs a Windows function that allocates a text and stores its address in the given pointer, and returns the text.
 fn text_from(call: impl FnOnce(*mut *mut u16) -> i32) -> io::Result<String> {
     let mut text = null_mut();
     checked(call(&raw mut text))?;
     let _owned = Allocated(text.cast());
+    let mut length = 0;
     // SAFETY: the call has succeeded, so the text is there and ends in a zero.
-    let units = unsafe { std::slice::from_raw_parts(text, (0..).take_while(|at| *text.add(*at) != 0).count()) };
+    while unsafe { *text.add(length) } != 0 {
+        length += 1;
+    }
+    // SAFETY: the loop has just read these units.
+    let units = unsafe { std::slice::from_raw_parts(text, length) };
     Ok(String::from_utf16_lossy(units))
 }
 
-/// A security descriptor.
+/// A security descriptor, which holds an owner and an access list in binary form.
 pub(super) struct Descriptor(Allocated);
 
 impl Descriptor {
@@ -66,24 +77,37 @@ impl Descriptor {
         Ok(Self(parsed))
     }
 
-    /// For something new in `folder`. It inherits nothing, and is for this user, the user whose folder that is, and
-    /// those who can read everything anyway. `OW` is its owner, for a server that knows this user by another id.
-    pub(super) fn private(folder: &Path, is_folder: bool) -> io::Result<Self> {
-        let mut allowed = vec!["SY".into(), "BA".into(), "OW".into(), this_user()?];
-        allowed.extend(user_of(folder).filter(|user| !allowed.contains(user)));
-        let inheritance = if is_folder { "OICI" } else { "" };
-        let entries: String = allowed.iter().map(|who| format!("(A;{inheritance};FA;;;{who})")).collect();
+    /// The descriptor for a new private file or folder in `folder`.
+    ///
+    /// It lets in this user, the user whose folder that is, and the accounts that can read everything anyway. It also
+    /// lets in the file's owner, for a server that knows this user by another id.
+    pub(super) fn private(folder: &Path, kind: Kind) -> io::Result<Self> {
+        let mut allowed = vec![LOCAL_SYSTEM.into(), ADMINISTRATORS.into(), FILE_OWNER.into(), this_user()?];
+        if let Some(user) = user_of(folder)
+            && !allowed.contains(&user)
+        {
+            allowed.push(user);
+        }
+        // `OICI` makes the files and subfolders of a folder inherit an entry.
+        let inheritance = if kind == Kind::Folder { "OICI" } else { "" };
+        // Each entry allows (`A`) full access (`FA`). The list is protected (`P`), so it inherits no entries itself.
+        let entries: String = allowed.iter().map(|account| format!("(A;{inheritance};FA;;;{account})")).collect();
         Self::parse(&format!("D:P{entries}"))
     }
 
-    /// For a call that creates something. They are valid for as long as `self` is.
+    fn as_ptr(&self) -> *mut c_void {
+        let Self(Allocated(pointer)) = self;
+        *pointer
+    }
+
+    /// The descriptor as the functions that create a file or folder take it. It is valid for as long as `self` is.
     pub(super) fn attributes(&self) -> SECURITY_ATTRIBUTES {
         let length = size_of::<SECURITY_ATTRIBUTES>() as u32;
-        SECURITY_ATTRIBUTES { nLength: length, lpSecurityDescriptor: self.0.0, bInheritHandle: 0 }
+        SECURITY_ATTRIBUTES { nLength: length, lpSecurityDescriptor: self.as_ptr(), bInheritHandle: 0 }
     }
 }
 
-/// These parts of the file's descriptor. There is none on a drive without access lists.
+/// These `parts` of the file's security descriptor, as text. There is none on a drive without access lists.
 fn describe(file: &File, parts: u32) -> io::Result<Option<String>> {
     let mut found = Allocated(null_mut());
     let handle = file.as_raw_handle();
@@ -103,40 +127,51 @@ fn describe(file: &File, parts: u32) -> io::Result<Option<String>> {
     Ok(Some(text))
 }
 
+/// The SID of the user that this process runs as.
 fn this_user() -> io::Result<String> {
     let mut token = null_mut();
     // SAFETY: the call writes only the handle.
     checked(unsafe { OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token) })?;
     // SAFETY: the handle is new, and nothing else closes it.
     let token = unsafe { OwnedHandle::from_raw_handle(token) };
-    // Room for the structure and the longest id, aligned as a pointer is.
-    let mut answer = [0_usize; 32];
-    let size = size_of_val(&answer) as u32;
+    // This has room for the structure and the longest SID, and is aligned like a pointer.
+    let mut buffer = [0_usize; 32];
+    let size = size_of_val(&buffer) as u32;
     let mut used = 0;
     // SAFETY: the call writes at most `size` bytes.
     checked(unsafe {
-        GetTokenInformation(token.as_raw_handle(), TokenUser, answer.as_mut_ptr().cast(), size, &raw mut used)
+        GetTokenInformation(token.as_raw_handle(), TokenUser, buffer.as_mut_ptr().cast(), size, &raw mut used)
     })?;
-    // SAFETY: the answer now begins with that structure, whose id lies in the answer too.
-    text_from(|text| unsafe { ConvertSidToStringSidW((*answer.as_ptr().cast::<TOKEN_USER>()).User.Sid, text) })
+    // SAFETY: the call has succeeded, so the buffer begins with a `TOKEN_USER`.
+    let sid = unsafe { (*buffer.as_ptr().cast::<TOKEN_USER>()).User.Sid };
+    // SAFETY: the SID lies in the buffer, which is still alive.
+    text_from(|text| unsafe { ConvertSidToStringSidW(sid, text) })
 }
 
-/// The nearest owner at or above the folder that is a person. What an administrator makes belongs to a group.
+/// The SID of the person who owns the folder, or else the nearest folder above it that a person owns.
+///
+/// The folder's own owner is often not a person, because what an administrator creates belongs to a group.
 fn user_of(folder: &Path) -> Option<String> {
-    let owner_of = |path: &Path| {
-        let open =
-            File::options().access_mode(READ_CONTROL).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path).ok()?;
-        let described = describe(&open, OWNER_SECURITY_INFORMATION).ok()??;
-        Some(described.strip_prefix("O:")?.to_owned())
-    };
-    folder.ancestors().filter_map(owner_of).find(|owner| ACCOUNTS.iter().any(|start| owner.starts_with(start)))
+    folder.ancestors().filter_map(owner_of).find(|owner| is_person(owner))
 }
 
+fn owner_of(path: &Path) -> Option<String> {
+    let file = File::options().access_mode(READ_CONTROL).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path).ok()?;
+    let Ok(Some(text)) = describe(&file, OWNER_SECURITY_INFORMATION) else { return None };
+    Some(text.strip_prefix("O:")?.to_owned())
+}
+
+fn is_person(sid: &str) -> bool {
+    PERSON_PREFIXES.iter().any(|prefix| sid.starts_with(prefix))
+}
+
+/// The file's owner and access list as text, if its drive has access lists.
 pub(in crate::sys) fn read_acl(file: &File) -> io::Result<Option<String>> {
     describe(file, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION)
 }
 
-pub(in crate::sys) fn read_attributes(_: &File) -> io::Result<BTreeMap<String, String>> {
+/// Extended attributes are not kept on Windows.
+pub(in crate::sys) fn read_attributes(_file: &File) -> io::Result<BTreeMap<String, String>> {
     Ok(BTreeMap::new())
 }
 
@@ -146,11 +181,13 @@ pub(in crate::sys) fn has_same_owner(recorded: &Permissions, folder: &Dir) -> io
         Some(user) => user,
         None => this_user()?,
     };
-    let names_user = |acl: &String| acl.contains(&format!(";{user})")) || acl.starts_with(&format!("O:{user}D:"));
-    Ok(recorded.acl.as_ref().is_some_and(names_user))
+    let Some(acl) = &recorded.acl else { return Ok(false) };
+    let has_entry = acl.contains(&format!(";{user})"));
+    let is_owner = acl.starts_with(&format!("O:{user}D:"));
+    Ok(has_entry || is_owner)
 }
 
-/// Gives the permissions to a file that is still private, and that stays so if its list cannot be set.
+/// Gives the permissions to a file that is still private. It stays private if its access list cannot be set.
 pub(in crate::sys) fn apply(wanted: &Permissions, file: &File) -> io::Result<Kept> {
     let Some(text) = &wanted.acl else { return Ok(Kept::Part) };
     let descriptor = Descriptor::parse(text)?;
@@ -158,44 +195,53 @@ pub(in crate::sys) fn apply(wanted: &Permissions, file: &File) -> io::Result<Kep
         // Without this request, Windows drops the mark by which later changes to the folder's list reach the file.
         // SAFETY: the descriptor is valid, and ours to change.
         checked(unsafe {
-            SetSecurityDescriptorControl(descriptor.0.0, SE_DACL_AUTO_INHERIT_REQ, SE_DACL_AUTO_INHERIT_REQ)
+            SetSecurityDescriptorControl(descriptor.as_ptr(), SE_DACL_AUTO_INHERIT_REQ, SE_DACL_AUTO_INHERIT_REQ)
         })?;
     }
     let Some(path) = path_of(file) else { return Ok(Kept::Part) };
-    // Unlike its successors, this call sets the list as it is given, and adds nothing from the folder.
-    // SAFETY: the path ends in a zero, and the descriptor is valid.
-    let set = |parts| unsafe { SetFileSecurityW(path.as_ptr(), parts, descriptor.0.0) } != 0;
-    if set(OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION) {
+    if set_security(&path, &descriptor, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION).is_ok() {
         return Ok(Kept::All);
     }
-    // Giving a file away takes a privilege.
-    set(DACL_SECURITY_INFORMATION);
+    // Changing the owner needs a privilege. Without it, the access list alone can still be set.
+    let _ = set_security(&path, &descriptor, DACL_SECURITY_INFORMATION);
     Ok(Kept::Part)
 }
 
-/// Like [`apply`], for a file that has permissions already.
-pub(in crate::sys) fn replace(wanted: &Permissions, file: &File) -> io::Result<()> {
-    apply(wanted, file).map(drop)
+/// Sets these `parts` of the descriptor on the file at a path that [`path_of`] has returned.
+fn set_security(path: &[u16], descriptor: &Descriptor, parts: u32) -> io::Result<()> {
+    // Unlike its successors, this call sets the list as it is given, and adds nothing from the folder.
+    // SAFETY: the path ends in a zero, and the descriptor is valid.
+    checked(unsafe { SetFileSecurityW(path.as_ptr(), parts, descriptor.as_ptr()) })
 }
 
-/// The flags of the list stand between `D:` and its first entry.
+/// Replaces the permissions that a file already has.
+pub(in crate::sys) fn replace(wanted: &Permissions, file: &File) -> io::Result<()> {
+    apply(wanted, file)?;
+    Ok(())
+}
+
+/// Whether the access list has the flag `AI`, with which it follows later changes to the list of its folder.
 fn inherits_automatically(text: &str) -> bool {
+    // The flags stand between `D:` and the first entry.
     let before_entries = text.split('(').next().unwrap_or_default();
     before_entries.split_once("D:").is_some_and(|(_, flags)| flags.contains("AI"))
 }
 
-/// Ends in a zero.
+/// The path of an open file, in UTF-16 with a zero at the end.
 fn path_of(file: &File) -> Option<Vec<u16>> {
     // SAFETY: the handle is open, and with no room the call only says how much it needs.
     let room = unsafe { GetFinalPathNameByHandleW(file.as_raw_handle(), null_mut(), 0, 0) };
     let mut path = vec![0; room as usize + 1];
     // SAFETY: the call writes at most `room` units.
     let length = unsafe { GetFinalPathNameByHandleW(file.as_raw_handle(), path.as_mut_ptr(), room, 0) };
-    (length > 0 && length < room).then_some(path)
+    if length == 0 || length >= room {
+        return None;
+    }
+    Some(path)
 }
 
-/// A new file that is not private keeps what it has inherited from its folder.
-pub(in crate::sys) fn set_mode(_: &File, _: u32) -> io::Result<()> {
+/// Does nothing, as Windows has no modes. A new file that is not private keeps the access list that it inherited.
+pub(in crate::sys) fn set_mode(_file: &File, _mode: u32) -> io::Result<()> {
     Ok(())
 }
 

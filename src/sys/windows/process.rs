@@ -1,17 +1,13 @@
-//! This process: starting it again as a child, standing in for another program, and its output streams.
+//! Starting this program again as a child, standing in for another program, and watching other processes.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, IsTerminal, Write};
-use std::os::windows::io::{AsHandle, AsRawHandle};
+use std::io;
+use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
 
 use windows_sys::Win32::Foundation::{
-    ERROR_INVALID_PARAMETER, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0,
+    ERROR_INVALID_PARAMETER, HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_OBJECT_0,
 };
 use windows_sys::Win32::System::Console::{GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE};
 use windows_sys::Win32::System::JobObjects::{
@@ -24,125 +20,140 @@ use windows_sys::Win32::System::Threading::{
     WaitForSingleObject,
 };
 
-use super::folder_lock::owned;
-use super::{checked, has_code};
+pub use super::streams::{Stream, line_to_parent, write_unless_unread};
+use super::{checked, checked_handle, has_code};
+use crate::model::Reason;
+use crate::sys::facts::ChildFailure;
 
+/// An open object that can be passed on to a child process.
 pub type Handle = std::os::windows::io::OwnedHandle;
 
-/// Windows cannot become another program. So the command gets our console and our streams, Ctrl+C is its to answer,
-/// and its status is ours. Returns only if it cannot be started.
+/// Runs the command in the place of this process. Returns only if the command cannot be started.
+///
+/// Windows cannot replace a process. So the command runs as a child with our console and our streams, and this process
+/// then exits with the command's status.
 pub fn become_command(program: &OsString, arguments: &[OsString]) -> io::Error {
-    let run = || {
-        // npm installs commands as `.cmd` files, which only a shell would look for.
-        let file = which::which(program).map_or(program.clone(), Into::into);
-        super::signals::listen(|_| {})?;
-        let mut child = Command::new(file).args(arguments).spawn()?;
-        let _job = tie_to_this_process(&child);
-        child.wait()
-    };
-    run().map_or_else(|error| error, |status| std::process::exit(status.code().unwrap_or(1)))
-}
-
-/// Whoever kills this process means the command. What that has started, such as a background service, goes on.
-fn tie_to_this_process(child: &Child) -> io::Result<Handle> {
-    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
-    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
-    let (kind, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
-    // SAFETY: both handles are open, and `limits` is the structure for this kind of information.
-    unsafe {
-        let job = owned(CreateJobObjectW(std::ptr::null(), std::ptr::null()))?;
-        checked(SetInformationJobObject(job.as_raw_handle(), kind, (&raw const limits).cast(), size))?;
-        checked(AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle())).map(|()| job)
+    match run_in_foreground(program, arguments) {
+        Ok(status) => std::process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
     }
 }
 
+fn run_in_foreground(program: &OsString, arguments: &[OsString]) -> io::Result<ExitStatus> {
+    // npm installs commands as `.cmd` files, which `Command` would not find by itself.
+    let executable = match which::which(program) {
+        Ok(path) => path.into_os_string(),
+        Err(_) => program.clone(),
+    };
+    // Ctrl+C reaches both processes. We ignore it, so that the command decides what it means.
+    super::signals::listen(|_signal| {})?;
+    let mut child = Command::new(executable).args(arguments).spawn()?;
+    let _job = tie_to_this_process(&child);
+    child.wait()
+}
+
+/// Makes Windows kill the child when the returned handle is closed, as happens when this process is killed.
+///
+/// Whoever kills this process means to stop the command. What the command has started, such as a background service,
+/// keeps running.
+fn tie_to_this_process(child: &Child) -> io::Result<Handle> {
+    // SAFETY: both arguments may be null.
+    let job = checked_handle(unsafe { CreateJobObjectW(std::ptr::null(), std::ptr::null()) })?;
+
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
+    let size = size_of_val(&limits) as u32;
+    // SAFETY: the handle is open, and `limits` is the structure for this kind of information.
+    checked(unsafe {
+        SetInformationJobObject(
+            job.as_raw_handle(),
+            JobObjectExtendedLimitInformation,
+            (&raw const limits).cast(),
+            size,
+        )
+    })?;
+
+    // SAFETY: both handles are open.
+    checked(unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) })?;
+    Ok(job)
+}
+
+/// A command that runs this program again.
 pub fn this_program() -> Command {
-    Command::new(std::env::current_exe().map_or_else(|_| std::env::args_os().next().unwrap_or_default(), Into::into))
+    match std::env::current_exe() {
+        Ok(path) => Command::new(path),
+        Err(_) => Command::new(std::env::args_os().next().unwrap_or_default()),
+    }
 }
 
-/// Makes this child end when its parent does, however that comes about.
+/// Makes this child process end when its parent does, however the parent ends.
 pub fn end_with_parent(parent: u32) {
-    let _ = std::thread::Builder::new().spawn(move || has_ended(parent, INFINITE).then(|| std::process::exit(1)));
+    let _ = std::thread::Builder::new().spawn(move || {
+        if ends_within(parent, INFINITE) {
+            std::process::exit(1);
+        }
+    });
 }
 
+/// Whether a process with this id is running.
 pub fn is_alive(process: u32) -> bool {
-    !has_ended(process, 0)
+    !ends_within(process, 0)
 }
 
-fn has_ended(process: u32, within_millis: u32) -> bool {
+/// Whether the process has ended, or ends before the timeout.
+fn ends_within(process: u32, timeout_millis: u32) -> bool {
     // SAFETY: the call takes only integers.
-    match owned(unsafe { OpenProcess(PROCESS_SYNCHRONIZE, 0, process) }) {
+    let opened = checked_handle(unsafe { OpenProcess(PROCESS_SYNCHRONIZE, 0, process) });
+    match opened {
         // SAFETY: the handle is open.
-        Ok(process) => unsafe { WaitForSingleObject(process.as_raw_handle(), within_millis) == WAIT_OBJECT_0 },
+        Ok(handle) => unsafe { WaitForSingleObject(handle.as_raw_handle(), timeout_millis) == WAIT_OBJECT_0 },
+        // This is the error for an id that no process has.
         Err(error) => has_code(&error, ERROR_INVALID_PARAMETER),
     }
 }
 
-/// Agents count a start in ways of their own here, so any process with that id may be the one.
-pub fn may_be_running(process: u64, _: impl FnOnce(&str) -> bool) -> bool {
-    process.try_into().is_ok_and(is_alive)
+/// Whether a process with this id is running.
+///
+/// On Windows each agent records a start time in its own way, so it is not compared. Any process with the id may be
+/// the one that is meant.
+pub fn may_be_running(process: u64, _is_known_start: impl FnOnce(&str) -> bool) -> bool {
+    u32::try_from(process).is_ok_and(is_alive)
 }
 
-/// Starts `command` with these handles, and with none of our streams nor our console, and does not wait for it.
+/// Starts `command` and does not wait for it. It inherits these handles, but neither our streams nor our console.
 pub fn leave_running(mut command: Command, handles: &[Handle]) -> io::Result<()> {
-    // SAFETY: the call only sets a flag, and fails on a handle that is not open.
-    let hand_down = |handle, flag| checked(unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, flag) });
     for stream in [STD_INPUT_HANDLE, STD_OUTPUT_HANDLE, STD_ERROR_HANDLE] {
         // SAFETY: the call takes only an integer.
-        let _ = hand_down(unsafe { GetStdHandle(stream) }, 0);
+        let handle = unsafe { GetStdHandle(stream) };
+        let _ = set_inherit_flag(handle, 0);
     }
-    handles.iter().try_for_each(|handle| hand_down(handle.as_raw_handle(), HANDLE_FLAG_INHERIT))?;
+    for handle in handles {
+        set_inherit_flag(handle.as_raw_handle(), HANDLE_FLAG_INHERIT)?;
+    }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    command.creation_flags(DETACHED_PROCESS).spawn().map(drop)
+    command.creation_flags(DETACHED_PROCESS);
+    command.spawn()?;
+    Ok(())
 }
 
-/// What a child that has failed "was" or "did".
+/// Sets whether child processes inherit the handle. `value` is `HANDLE_FLAG_INHERIT` if they do, and otherwise zero.
+fn set_inherit_flag(handle: HANDLE, value: u32) -> io::Result<()> {
+    // SAFETY: the call only sets a flag, and fails on a handle that is not open.
+    checked(unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, value) })
+}
+
+/// What happened to a child process that did not exit with one of the janitor's own statuses.
 pub fn failure(status: ExitStatus) -> String {
-    format!("crashed with status {:#x}", status.code().unwrap_or(0))
-}
-
-pub trait Stream: AsHandle + IsTerminal {}
-
-impl<T: AsHandle + IsTerminal> Stream for T {}
-
-/// The stream that a parent has put in the place of stdin, for writing to it.
-pub fn line_to_parent() -> io::Result<impl Write + Send> {
-    Ok(File::from(io::stdin().as_handle().try_clone_to_owned()?))
+    Reason::from(ChildFailure::CrashedWithStatus { status: status.code().unwrap_or(0) }).to_string()
 }
 
 /// A number that grows while this process reads or writes, and not while it waits or only spins.
 pub fn work_done() -> u64 {
-    // Telling the parent counts too, and must not show.
-    const GRAIN: u64 = 64 * 1024;
+    // Reporting progress to the parent is itself a small write, which must not look like work.
+    const BYTES_PER_UNIT: u64 = 64 * 1024;
+
     let mut counters = IO_COUNTERS::default();
     // SAFETY: the call only fills in `counters`.
     unsafe { GetProcessIoCounters(GetCurrentProcess(), &raw mut counters) };
-    (counters.ReadTransferCount + counters.WriteTransferCount) / GRAIN
-}
-
-/// Writes to a stream whose reader may have stopped. Once one has, nothing more is written or waited for.
-pub fn write_unless_unread(mut stream: impl Write + Stream, bytes: &[u8]) -> io::Result<()> {
-    const PATIENCE: Duration = Duration::from_millis(500);
-    static IS_UNREAD: AtomicBool = AtomicBool::new(false);
-    // Only Rust's own stream turns UTF-8 into what a console takes.
-    if stream.is_terminal() {
-        return stream.write_all(bytes).and_then(|()| stream.flush());
-    }
-    if IS_UNREAD.load(Ordering::Relaxed) {
-        return Ok(());
-    }
-    // A pipe does not say whether it has room, so a thread does the waiting.
-    let (mut out, bytes) = (File::from(stream.as_handle().try_clone_to_owned()?), bytes.to_vec());
-    let (sender, results) = mpsc::channel();
-    std::thread::Builder::new()
-        .spawn(move || bytes.chunks(4096).try_for_each(|piece| sender.send(out.write_all(piece))))?;
-    loop {
-        match results.recv_timeout(PATIENCE) {
-            Ok(written) => written?,
-            Err(end) => {
-                IS_UNREAD.fetch_or(end == RecvTimeoutError::Timeout, Ordering::Relaxed);
-                return Ok(());
-            }
-        }
-    }
+    (counters.ReadTransferCount + counters.WriteTransferCount) / BYTES_PER_UNIT
 }

@@ -13,6 +13,7 @@ mod plan_reasons;
 mod safeguards;
 mod skills;
 mod sqlite;
+mod system;
 mod timer;
 mod transcript;
 mod units;
