@@ -61,6 +61,15 @@ pub const SYSTEM: System = cfg_select! {
     _ => System::Linux,
 };
 
+/// What to do with a stop signal that was set to be ignored when this process started.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IgnoredSignals {
+    /// It stays ignored, so that the command that `run` becomes inherits that setting.
+    KeepIgnoring,
+    /// It stops the process like any other.
+    Handle,
+}
+
 /// How a file is opened.
 #[derive(Clone, Copy, Debug)]
 pub enum Open {

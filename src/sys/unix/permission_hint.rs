@@ -23,12 +23,12 @@ struct Owner {
 type DeniedPaths = BTreeMap<Owner, PathBuf>;
 
 /// The advice for a "permission denied" in or above `roots`. It is to run as the owner, unless that would not help.
-pub fn permission_hint(roots: &[PathBuf]) -> String {
+pub fn permission_hint(roots: &[PathBuf]) -> Reason {
     let mut denied = DeniedPaths::new();
     for root in roots {
         search_root(root, &mut denied);
     }
-    Reason::from(choose_advice(roots, &denied)).to_string()
+    choose_advice(roots, &denied).into()
 }
 
 fn choose_advice(roots: &[PathBuf], denied: &DeniedPaths) -> PermissionAdvice {

@@ -97,12 +97,12 @@ pub fn leave_running(mut command: Command, descriptors: &[Handle]) -> io::Result
 }
 
 /// What happened to a child process that did not exit with one of the janitor's own statuses.
-pub fn failure(status: ExitStatus) -> String {
+pub fn failure(status: ExitStatus) -> Reason {
     let failure = match status.signal() {
         // The kernel sends SIGKILL when memory runs out, and Rust aborts when an allocation fails.
         Some(signal @ (libc::SIGKILL | libc::SIGABRT)) => ChildFailure::PerhapsOutOfMemory { signal },
         Some(signal) => ChildFailure::Killed { signal },
         None => ChildFailure::Crashed,
     };
-    Reason::from(failure).to_string()
+    failure.into()
 }

@@ -8,13 +8,13 @@ use std::time::Duration;
 
 pub use libc::{SIGHUP as HANGUP, SIGINT as INTERRUPT};
 
+use crate::sys::IgnoredSignals;
+
 /// Makes SIGTERM and SIGINT end the process at once, with the exit status that `status` gives for the signal.
 /// This also works as PID 1, for which the kernel drops signals that have no handler.
-///
-/// With `spares_ignored`, a signal that was ignored at the start stays ignored, for the command that `run` becomes.
-pub fn exit_on_stop(status: fn(i32) -> i32, spares_ignored: bool) -> io::Result<()> {
+pub fn exit_on_stop(status: fn(i32) -> i32, ignored: IgnoredSignals) -> io::Result<()> {
     for signal in [libc::SIGTERM, INTERRUPT] {
-        if spares_ignored && is_ignored(signal) {
+        if ignored == IgnoredSignals::KeepIgnoring && is_ignored(signal) {
             continue;
         }
         let always = Arc::new(AtomicBool::new(true));

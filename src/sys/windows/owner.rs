@@ -100,6 +100,6 @@ pub fn needs_writing_in_place(error: &io::Error) -> bool {
 }
 
 /// The advice for a "permission denied". On Windows it is the same for all files.
-pub fn permission_hint(_roots: &[PathBuf]) -> String {
-    Reason::from(PermissionAdvice::InspectAccessList).to_string()
+pub fn permission_hint(_roots: &[PathBuf]) -> Reason {
+    PermissionAdvice::InspectAccessList.into()
 }

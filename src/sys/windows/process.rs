@@ -143,8 +143,8 @@ fn set_inherit_flag(handle: HANDLE, value: u32) -> io::Result<()> {
 }
 
 /// What happened to a child process that did not exit with one of the janitor's own statuses.
-pub fn failure(status: ExitStatus) -> String {
-    Reason::from(ChildFailure::CrashedWithStatus { status: status.code().unwrap_or(0) }).to_string()
+pub fn failure(status: ExitStatus) -> Reason {
+    ChildFailure::CrashedWithStatus { status: status.code().unwrap_or(0) }.into()
 }
 
 /// A number that grows while this process reads or writes, and not while it waits or only spins.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use windows_sys::Win32::System::Console::{CTRL_BREAK_EVENT, CTRL_C_EVENT, SetConsoleCtrlHandler};
 
+use crate::sys::IgnoredSignals;
+
 /// The console is closing.
 pub const HANGUP: i32 = 1;
 /// The user has pressed Ctrl+C or Ctrl+Break.
@@ -49,8 +51,8 @@ extern "system" fn handle_console_event(event: u32) -> i32 {
 
 /// Makes each signal end the process at once, with the exit status that `status` gives for it.
 ///
-/// A Ctrl+C that was ignored at the start is never delivered, so it is always spared.
-pub fn exit_on_stop(status: fn(i32) -> i32, _spares_ignored: bool) -> io::Result<()> {
+/// A Ctrl+C that was ignored at the start is never delivered, so it always stays ignored.
+pub fn exit_on_stop(status: fn(i32) -> i32, _ignored: IgnoredSignals) -> io::Result<()> {
     listen(move |signal| std::process::exit(status(signal)))
 }
 

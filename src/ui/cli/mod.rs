@@ -50,6 +50,7 @@ use self::rules::RuleFlags;
 use self::settings::{Invocation, variables};
 use super::report;
 use crate::model::Level;
+use crate::sys::{IgnoredSignals, signals};
 
 const AFTER_HELP: &str = "\
 Examples:
@@ -175,7 +176,7 @@ pub fn main() -> ExitCode {
     }
     if !is_child && !cli.command.handles_stop_signals() {
         // If this fails, the signals keep their default action, which is right everywhere but in PID 1.
-        let _ = crate::sys::signals::exit_on_stop(status_after_signal, true);
+        let _ = signals::exit_on_stop(status_after_signal, IgnoredSignals::KeepIgnoring);
     }
     execute(cli, &invocation, assignment)
 }

@@ -139,7 +139,7 @@ impl Options {
     pub fn janitor(&self) -> Result<Janitor> {
         let janitor = self.locate()?;
         let roots = self.roots(&janitor.home);
-        crate::model::explain_permissions_with(move || sys::permission_hint(&roots));
+        crate::model::explain_permissions_with(move || sys::permission_hint(&roots).to_string());
         janitor.require_no_foreign_links()?;
         Ok(janitor)
     }

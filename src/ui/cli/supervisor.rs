@@ -155,7 +155,7 @@ impl RunningChild {
     fn wait(mut self) -> Result<Exit, String> {
         // With SIGCHLD ignored, the wait lasts until the child ends and then has no status to give.
         let Ok(status) = self.process.wait() else { return Ok(Exit::Done) };
-        status.code().and_then(Exit::from_code).ok_or_else(|| process::failure(status))
+        status.code().and_then(Exit::from_code).ok_or_else(|| process::failure(status).to_string())
     }
 
     /// A child that is stuck in the kernel may never end, so it is waited for only if it closes its pipes in time.

@@ -18,6 +18,7 @@ use crate::engine::watch::Schedule;
 use crate::engine::{Janitor, Pass};
 use crate::model::units::{self, Age, HOUR, Millis};
 use crate::model::{Level, Mode, Problem, Refusal, usage};
+use crate::sys::IgnoredSignals;
 use crate::sys::signals::{self, WakeUps};
 use crate::sys::variable;
 use crate::ui::report;
@@ -59,7 +60,7 @@ impl Watch {
         self.check_paths(options)?;
         warn_of_unknown_time_zone();
         // Being stopped is the normal end of a service, so the status is 0.
-        signals::exit_on_stop(|_| 0, false)?;
+        signals::exit_on_stop(|_| 0, IgnoredSignals::Handle)?;
         let mut hangups = WakeUps::listen()?;
 
         let mut last_usable = None;
