@@ -1,8 +1,14 @@
 //! What the files directly in this folder report. The words are in `ui/wording/agents.rs`.
+//!
+//! The facts of the private subfolders are exported here too, so that `ui/wording/` can name them.
 
 use std::path::PathBuf;
 
 use crate::model::{AgentId, Remark};
+
+pub use super::claude::facts::ClaudeFact;
+pub use super::codex::facts::{CodexFact, HeadFlaw};
+pub use super::jsonl::facts::{JsonlFact, LineFlaw, Mismatch};
 
 /// What can be reported about any agent.
 #[derive(Debug)]

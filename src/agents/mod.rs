@@ -30,7 +30,7 @@ pub use self::opencode::reading::read_export;
 
 type Constructor = fn(&Home, &Archive) -> Box<dyn Agent>;
 
-/// The agents that have a module to themselves. The editions of OpenCode and the editors are listed in their own tables.
+/// The agents that have a module to themselves. The editions of OpenCode and the editors have their own tables.
 const AGENTS: [(AgentId, Constructor); 3] = [
     (codex::Codex::ID, |home, archive| Box::new(JsonlAgent::new(codex::Codex::new(home), archive))),
     (claude::Claude::ID, |home, archive| Box::new(JsonlAgent::new(claude::Claude::new(home), archive))),

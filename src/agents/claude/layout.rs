@@ -1,10 +1,11 @@
-//! Which files make up a session.
+//! Works out which of Claude Code's files make up each session.
 //!
 //! ```text
-//! projects/PROJECT/SESSION.jsonl
-//! projects/PROJECT/SESSION/                              spilled output and the like
-//! projects/PROJECT/SESSION/subagents/agent-ID.jsonl      with agent-ID.meta.json; once also beside SESSION.jsonl
-//! file-history/SESSION/
+//! projects/PROJECT/SESSION.jsonl                         the transcript
+//! projects/PROJECT/SESSION/                              long tool output and the like
+//! projects/PROJECT/SESSION/subagents/agent-ID.jsonl      a subagent's transcript, beside its agent-ID.meta.json
+//! projects/PROJECT/agent-ID.jsonl                        a subagent's transcript in older releases
+//! file-history/SESSION/                                  earlier versions of the files that the session edited
 //! ```
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,139 +13,232 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use crate::agents::jsonl::{Files, title_from};
+use crate::agents::jsonl::{SessionFiles, title_from};
 use crate::model::{Item, Place};
 use crate::transcript::json::Index;
 
 pub const PROJECTS: &str = "projects";
 pub const FILE_HISTORY: &str = "file-history";
+/// The most that is read of a subagent's `.meta.json`.
 const META_BYTES: u64 = 64 * 1024;
+/// The number of digits in each group of a UUID.
+const UUID_GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
 
+/// The folders of all projects. `claude` is Claude Code's main folder.
 pub fn projects(claude: &Place) -> Result<Vec<Place>> {
-    Ok(claude.join(PROJECTS).folders()?.into_iter().map(|project| project.place).collect())
+    let folders = claude.join(PROJECTS).folders()?;
+    Ok(folders.into_iter().map(|project| project.place).collect())
 }
 
-/// By id.
-pub fn sessions(claude: &Place) -> Result<Vec<Files>> {
-    let (mut all, mut orphaned, mut parents) = (Sessions::default(), Vec::new(), BTreeSet::new());
+/// The files of every session and subagent, sorted by id.
+pub fn sessions(claude: &Place) -> Result<Vec<SessionFiles>> {
+    let mut collector = Collector::default();
+    let mut orphaned_folders = Vec::new();
     for project in projects(claude)? {
         let entries = project.list()?;
-        let entry =
-            |name: &str| entries.binary_search_by(|entry| (*entry.place.name()).cmp(name)).ok().map(|at| &entries[at]);
-        for (id, transcript) in entries.iter().filter_map(|entry| Some((id_of(entry)?, entry))) {
-            // Subagents' ids are short and repeat between projects. A second one is not ours to merge.
-            if is_subagent(&id) && all.0.contains_key(&id) {
-                continue;
-            }
-            let folder = entry(&id).filter(|folder| folder.is_folder());
-            let inside = folder.map(|folder| folder.place.files_below()).transpose()?.unwrap_or_default();
-            let (_, companions) = all.take_subagents(inside);
-            let session = all.add(id, transcript.clone());
-            session.companions.extend(companions);
-            session.folders.extend(folder.map(|folder| folder.place.clone()));
-        }
-        // A link to a transcript is no session to us, but it is to Claude Code.
-        parents.extend(entries.iter().filter_map(|one| Some(one.place.name().strip_suffix(".jsonl")?.to_owned())));
-        let lacks_transcript = |id: &str| is_uuid(id) && entry(&format!("{id}.jsonl")).is_none();
-        orphaned.extend(entries.iter().filter(|one| one.is_folder() && lacks_transcript(&one.place.name())).cloned());
+        collector.add_project(&entries)?;
+        orphaned_folders.extend(entries.iter().filter(|entry| is_orphaned(entry, &entries)).cloned());
     }
-    // Claude Code's own sweep may take a transcript and leave the rest. That goes with the newest subagent.
-    let mut heirs = BTreeMap::new();
-    for folder in orphaned {
-        let (parent, (subagents, rest)) = (folder.place.name(), all.take_subagents(folder.place.files_below()?));
-        let is_swept = !parents.contains(&*parent);
-        let heir = subagents.iter().max_by_key(|id| all.0.get(*id).map(Files::last_active)).filter(|_| is_swept);
-        if let Some(heir) = heir.and_then(|id| all.0.get_mut(id)) {
-            heir.companions.extend(rest);
-            heirs.insert(parent.into_owned(), heir.id.clone());
-        }
-        for id in &subagents {
-            all.0.entry(id.clone()).and_modify(|subagent| subagent.folders.push(folder.place.clone()));
-        }
+    for folder in orphaned_folders {
+        collector.add_orphaned_folder(&folder.place)?;
     }
     for history in claude.join(FILE_HISTORY).folders()? {
-        let id = history.place.name().into_owned();
-        if let Some(session) = all.0.get_mut(heirs.get(&id).unwrap_or(&id)) {
-            session.companions.extend(history.place.files_below()?);
-            session.folders.push(history.place);
-        }
+        collector.add_file_history(history.place)?;
     }
-    Ok(all.0.into_values().collect())
+    Ok(collector.sessions.into_values().collect())
 }
 
-/// The folders of sessions of which no transcript is left.
-pub fn ownerless(claude: &Place) -> Result<Vec<Item>> {
+/// Lists what is named after a session, but belongs to none of which a transcript is left.
+pub fn folders_without_session(claude: &Place) -> Result<Vec<Item>> {
     let owned: BTreeSet<Place> = sessions(claude)?.into_iter().flat_map(|session| session.folders).collect();
-    let mut folders = Vec::new();
-    for holder in projects(claude)?.into_iter().chain([claude.join(FILE_HISTORY)]) {
-        folders.extend(holder.list_named(is_uuid)?.into_iter().filter(|folder| !owned.contains(&folder.place)));
+    let mut parents = projects(claude)?;
+    parents.push(claude.join(FILE_HISTORY));
+
+    let mut unowned = Vec::new();
+    for parent in parents {
+        let folders = parent.list_named(is_uuid)?;
+        unowned.extend(folders.into_iter().filter(|folder| !owned.contains(&folder.place)));
     }
-    Ok(folders)
+    Ok(unowned)
 }
 
+/// Assigns files to sessions while the folders are listed.
 #[derive(Default)]
-struct Sessions(BTreeMap<String, Files>);
+struct Collector {
+    sessions: BTreeMap<String, SessionFiles>,
+    /// The names, without `.jsonl`, of everything in any project that Claude Code may take for a transcript. This
+    /// includes links, which we do not count as sessions.
+    transcript_names: BTreeSet<String>,
+    /// For a session whose transcript is gone, the id of the subagent that its remaining files are assigned to.
+    new_owners: BTreeMap<String, String>,
+}
 
-impl Sessions {
-    /// A session that was copied with its project has a transcript in each.
-    fn add(&mut self, id: String, transcript: Item) -> &mut Files {
-        let session = self.0.entry(id.clone()).or_insert(Files { id, ..Files::default() });
+/// The files of a session's folder, after those of the subagents have been taken out.
+struct FolderContents {
+    subagent_ids: Vec<String>,
+    other_files: Vec<Item>,
+}
+
+impl Collector {
+    /// Adds the sessions among the entries of a project's folder, which are sorted by name.
+    fn add_project(&mut self, entries: &[Item]) -> Result<()> {
+        for entry in entries {
+            if let Some(name) = entry.place.name().strip_suffix(".jsonl") {
+                self.transcript_names.insert(name.to_owned());
+            }
+            let Some(id) = session_id_of(entry) else { continue };
+            // The ids of subagents are short and repeat between projects. A second transcript with such an id is
+            // another subagent, so it must not be merged with the first.
+            if is_subagent(&id) && self.sessions.contains_key(&id) {
+                continue;
+            }
+
+            let folder = find_entry(entries, &id).filter(|folder| folder.is_folder());
+            let mut companions = Vec::new();
+            if let Some(folder) = folder {
+                companions = self.add_subagents(&folder.place)?.other_files;
+            }
+            let session = self.add_transcript(id, entry.clone());
+            session.companions.extend(companions);
+            if let Some(folder) = folder {
+                session.folders.push(folder.place.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the subagents in a session's folder that has no transcript beside it.
+    ///
+    /// Claude Code's own cleanup may delete a transcript and leave the rest. The session's remaining files are then
+    /// assigned to its newest subagent, so that they are deleted with it.
+    fn add_orphaned_folder(&mut self, folder: &Place) -> Result<()> {
+        let parent_id = folder.name();
+        let FolderContents { subagent_ids, other_files } = self.add_subagents(folder)?;
+
+        let has_transcript_elsewhere = self.transcript_names.contains(&*parent_id);
+        let newest_id = subagent_ids.iter().max_by_key(|id| self.sessions.get(*id).map(SessionFiles::last_active));
+        if !has_transcript_elsewhere
+            && let Some(newest_id) = newest_id
+            && let Some(newest) = self.sessions.get_mut(newest_id)
+        {
+            newest.companions.extend(other_files);
+            self.new_owners.insert(parent_id.into_owned(), newest.id.clone());
+        }
+        for id in &subagent_ids {
+            if let Some(subagent) = self.sessions.get_mut(id) {
+                subagent.folders.push(folder.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Assigns a folder in `file-history` to the session that it is named after, if that is known.
+    fn add_file_history(&mut self, history: Place) -> Result<()> {
+        let id = history.name().into_owned();
+        let owner = self.new_owners.get(&id).unwrap_or(&id);
+        if let Some(session) = self.sessions.get_mut(owner) {
+            session.companions.extend(history.files_below()?);
+            session.folders.push(history);
+        }
+        Ok(())
+    }
+
+    /// Adds a transcript to the session with this id, which is created if need be. A session that was copied with its
+    /// project has a transcript in each project.
+    fn add_transcript(&mut self, id: String, transcript: Item) -> &mut SessionFiles {
+        let session = self.sessions.entry(id.clone()).or_insert(SessionFiles { id, ..SessionFiles::default() });
         session.transcripts.push(transcript);
         session.transcripts.sort_by_key(|transcript| transcript.stat.modified);
         session
     }
 
-    /// Makes sessions of the subagents among a session's files, and returns their ids and the other files.
-    fn take_subagents(&mut self, mut files: Vec<Item>) -> (Vec<String>, Vec<Item>) {
-        let mut metas = BTreeMap::new();
-        files.retain(|file| {
-            // One whose id is taken stays a plain file of its parent.
-            let Some(id) = id_of(file).filter(|id| is_subagent(id) && !self.0.contains_key(id)) else { return true };
-            metas.insert(file.place.with_name(format!("{id}.meta.json")), id.clone());
-            self.add(id, file.clone());
-            false
-        });
-        files.retain(|file| {
-            let subagent = metas.get(&file.place).and_then(|id| self.0.get_mut(id));
-            subagent.map(|subagent| subagent.companions.push(file.clone())).is_none()
-        });
-        (metas.into_values().collect(), files)
+    /// Adds each subagent in a session's folder as a session of its own, together with its `.meta.json`.
+    fn add_subagents(&mut self, folder: &Place) -> Result<FolderContents> {
+        let mut ids_by_meta_file = BTreeMap::new();
+        let mut remaining_files = Vec::new();
+        for file in folder.files_below()? {
+            match session_id_of(&file) {
+                // A subagent whose id is already taken stays an ordinary file of its parent.
+                Some(id) if is_subagent(&id) && !self.sessions.contains_key(&id) => {
+                    ids_by_meta_file.insert(file.place.with_name(meta_file_name(&id)), id.clone());
+                    self.add_transcript(id, file);
+                }
+                _ => remaining_files.push(file),
+            }
+        }
+
+        let mut other_files = Vec::new();
+        for file in remaining_files {
+            match ids_by_meta_file.get(&file.place).and_then(|id| self.sessions.get_mut(id)) {
+                Some(subagent) => subagent.companions.push(file),
+                None => other_files.push(file),
+            }
+        }
+        Ok(FolderContents { subagent_ids: ids_by_meta_file.into_values().collect(), other_files })
     }
 }
 
-/// Other files of lines in a project's folder are not sessions.
-fn id_of(file: &Item) -> Option<String> {
+fn find_entry<'a>(sorted_entries: &'a [Item], name: &str) -> Option<&'a Item> {
+    let index = sorted_entries.binary_search_by(|entry| (*entry.place.name()).cmp(name)).ok()?;
+    Some(&sorted_entries[index])
+}
+
+/// Whether the entry is a session's folder without that session's transcript beside it.
+fn is_orphaned(entry: &Item, sorted_entries: &[Item]) -> bool {
+    let name = entry.place.name();
+    entry.is_folder() && is_uuid(&name) && find_entry(sorted_entries, &format!("{name}.jsonl")).is_none()
+}
+
+/// The id of the session whose transcript this is. Returns `None` for anything else, such as other `.jsonl` files.
+fn session_id_of(file: &Item) -> Option<String> {
+    if !file.is_file() {
+        return None;
+    }
     let name = file.place.name();
-    let id = name.strip_suffix(".jsonl").filter(|_| file.is_file())?;
-    (is_uuid(id) || is_subagent(id)).then(|| id.into())
+    let id = name.strip_suffix(".jsonl")?;
+    if is_uuid(id) || is_subagent(id) { Some(id.to_owned()) } else { None }
+}
+
+fn meta_file_name(subagent_id: &str) -> String {
+    format!("{subagent_id}.meta.json")
 }
 
 pub fn is_uuid(text: &str) -> bool {
-    let length = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(digits.len());
-    text.split('-').map(length).eq([8, 4, 4, 4, 12].map(Some))
+    let has_only_digits_and_dashes = text.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    has_only_digits_and_dashes && text.split('-').map(str::len).eq(UUID_GROUPS)
 }
 
 pub fn is_subagent(id: &str) -> bool {
     id.starts_with("agent-")
 }
 
-fn folder_at(transcript: &Place, depth: usize) -> Option<String> {
-    Some(transcript.relative().parent()?.iter().nth(depth)?.to_string_lossy().into())
+/// The name of a folder on the way to the transcript. Depth 0 is `projects`.
+fn folder_name_at(transcript: &Place, depth: usize) -> Option<String> {
+    let folders = transcript.relative().parent()?;
+    let name = folders.iter().nth(depth)?;
+    Some(name.to_string_lossy().into())
 }
 
+/// The name of the project folder that the transcript is in.
 pub fn project_of(transcript: &Place) -> String {
-    folder_at(transcript, 1).unwrap_or_default()
+    folder_name_at(transcript, 1).unwrap_or_default()
 }
 
-/// The session in whose folder the transcript is.
-pub fn session_above(transcript: &Place) -> Option<String> {
-    folder_at(transcript, 2)
+/// The id of the session in whose folder a subagent's transcript is.
+pub fn enclosing_session(transcript: &Place) -> Option<String> {
+    folder_name_at(transcript, 2)
 }
 
-/// What a subagent's parent called its task.
-pub fn description(session: &Files) -> Option<String> {
-    let (name, mut text) = (format!("{}.meta.json", session.id), Vec::new());
-    let meta = session.companions.first().filter(|first| first.place.name() == name)?;
-    meta.place.open().ok()?.take(META_BYTES).read_to_end(&mut text).ok()?;
-    Some(title_from(&Index::default().parse(&text).ok()?.get("description").text()?))
+/// The description that a subagent's parent gave to its task, shortened to a title.
+pub fn subagent_description(session: &SessionFiles) -> Option<String> {
+    let meta_file = session.companions.first()?;
+    if meta_file.place.name() != meta_file_name(&session.id) {
+        return None;
+    }
+    let mut text = Vec::new();
+    meta_file.place.open().ok()?.take(META_BYTES).read_to_end(&mut text).ok()?;
+    let mut index = Index::default();
+    let meta = index.parse(&text).ok()?;
+    let description = meta.get("description").text()?;
+    Some(title_from(&description))
 }

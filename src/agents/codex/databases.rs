@@ -1,277 +1,357 @@
-//! Codex's SQLite files. `state` lists the threads, `thread_history` is an index that Codex rebuilds from a rollout
-//! when its rows are missing, and `logs` is only ever made smaller. The others are never opened.
+//! Finds, reads and changes Codex's SQLite files.
+//!
+//! - `state_N.sqlite` lists the threads, with their names and pins.
+//! - `thread_history_N.sqlite` is an index of the rollouts. Codex rebuilds a rollout's rows when they are missing.
+//! - `logs_N.sqlite` holds logs. We only ever make it smaller.
+//!
+//! Codex's other databases are never opened.
 
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
+use serde::Deserialize;
 
+use super::facts::CodexFact;
 use super::{Codex, LOGS};
 use crate::agents::Restored;
 use crate::agents::jsonl::{Dialect, Reader, Splitter};
 use crate::archive::{RowNote, Sink, StoredRow};
-use crate::model::{Area, Database, Pages, Place, Problem, Request, SideDatabase};
+use crate::model::{Area, Database, Pages, Place, Problem, Remark, Request, SideDatabase};
 use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Access, AgentProbe, Needs, Schema, explained, lossy};
-use crate::sys::read_settings;
-use crate::sys::{self, Home};
+use crate::sys::{self, Home, HomeLock, read_settings};
 
+// The names of the databases start with these prefixes.
 const STATE: &str = "state_";
 const INDEX: &str = "thread_history_";
 const LOG: &str = "logs_";
 /// Current releases pin a thread by putting it into this section, and leave `is_pinned` at 0.
 const PINNED_SECTION: &str = "01984de2-8f74-7c91-a3b2-5c5e937cf318";
+/// The only generation of the index whose tables we know.
 const KNOWN_INDEX: &str = "thread_history_1.sqlite";
 const INDEX_TABLES: [&str; 3] = ["thread_items", "thread_turns", "thread_history_projection_state"];
 
-/// What the list of threads knows beyond the rollout.
+/// A kind of database that holds no thread, and that a pass may make smaller.
+struct SideKind {
+    prefix: &'static str,
+    area: Area,
+    category: &'static str,
+}
+
+const SIDE_KINDS: [SideKind; 2] = [
+    SideKind { prefix: LOG, area: Area::Logs, category: LOGS },
+    SideKind { prefix: INDEX, area: Area::Database, category: Codex::SESSIONS },
+];
+
+/// What Codex records about a thread outside its rollouts.
 #[derive(Default)]
-pub struct Thread {
-    /// Given by the user.
+pub struct ThreadRow {
+    /// The name that the user has given to the thread.
     pub name: Option<String>,
+    /// The start of the title that Codex has given to it.
     pub title: String,
 }
 
+/// The part of `config.toml` that moves the databases.
+#[derive(Deserialize)]
+struct Config {
+    sqlite_home: Option<PathBuf>,
+}
+
+/// Codex's databases in one home.
 pub struct Databases {
+    /// Codex's main folder, where the databases are unless they have been moved.
     codex: Place,
-    /// `CODEX_SQLITE_HOME`, over which the config wins.
+    /// The value of `CODEX_SQLITE_HOME`. The config's `sqlite_home` takes precedence over it.
     from_environment: Option<PathBuf>,
-    /// What `~` means in those.
+    /// The folder that `~` stands for in those two settings.
     home: Option<PathBuf>,
-    folder: OnceCell<Result<Place, Problem>>,
+    /// The folder of the databases, or why it is not known. It is looked up on first use.
+    located: OnceCell<Result<Place, Problem>>,
+    /// Whether the user has passed `--assume-stopped`.
     assumes_stopped: bool,
 }
 
 impl Databases {
     pub fn new(codex: &Place, home: &Home) -> Self {
-        let from_environment = home.variable("CODEX_SQLITE_HOME").map(PathBuf::from);
         Self {
             codex: codex.clone(),
-            from_environment,
+            from_environment: home.variable("CODEX_SQLITE_HOME").map(PathBuf::from),
             home: home.dir.clone(),
-            folder: OnceCell::new(),
+            located: OnceCell::new(),
             assumes_stopped: home.assumes_stopped,
         }
     }
 
     fn located(&self) -> &Result<Place, Problem> {
-        #[derive(serde::Deserialize)]
-        struct Config {
-            sqlite_home: Option<PathBuf>,
-        }
-        let locate = || -> Result<Place> {
-            let parse = |text: &str| toml::from_str::<Config>(text).map_err(|error| anyhow!("{}", error.message()));
-            let config_file = self.codex.join("config.toml").path();
-            let config = read_settings(&config_file, parse)?;
-            let Some(moved) = config.and_then(|config| config.sqlite_home).or(self.from_environment.clone()) else {
-                return Ok(self.codex.clone());
-            };
-            let folder = match (moved.strip_prefix("~"), &self.home) {
-                (Ok(below), Some(home)) => home.join(below),
-                _ => self.codex.path().join(moved),
-            };
-            crate::sys::require_no_foreign_path(self.home.as_deref(), &config_file, &folder)?;
-            Ok(Place::root(folder))
-        };
-        self.folder.get_or_init(|| locate().map_err(|error| (&error).into()))
+        self.located.get_or_init(|| self.locate().map_err(|error| Problem::from(&error)))
     }
 
-    /// Where the config cannot be read, the usual place.
+    /// Finds the folder of the databases from the config and the environment.
+    fn locate(&self) -> Result<Place> {
+        let config_file = self.codex.join("config.toml").path();
+        let config = read_settings(&config_file, parse_config)?;
+        let from_config = config.and_then(|config| config.sqlite_home);
+        let Some(setting) = from_config.or(self.from_environment.clone()) else {
+            return Ok(self.codex.clone());
+        };
+        let folder = if let Ok(below_home) = setting.strip_prefix("~")
+            && let Some(home) = &self.home
+        {
+            home.join(below_home)
+        } else {
+            self.codex.path().join(setting)
+        };
+        sys::require_no_foreign_path(self.home.as_deref(), &config_file, &folder)?;
+        Ok(Place::root(folder))
+    }
+
+    /// The folder of the databases. If it cannot be located, Codex's main folder is used.
     fn folder(&self) -> &Place {
         self.located().as_ref().unwrap_or(&self.codex)
     }
 
-    /// Fails if Codex has a list of threads that cannot be seen from here.
-    fn require_in_sight(&self) -> Result<()> {
-        let folder = self.located().clone()?;
-        let is_database = |name: &String| [STATE, LOG].iter().any(|kind| name.starts_with(kind));
-        let has_run = folder != self.codex
-            || self.codex.join("installation_id").item()?.is_some()
-            || folder.names()?.iter().any(is_database);
-        let unseen = Problem::new(format!("Codex has a state database, but none is found in {folder}"));
-        ensure!(
-            !has_run || self.state()?.is_some(),
-            unseen.hint("mount the folder that has it, at the path that Codex uses")
-        );
-        Ok(())
-    }
-
-    pub fn pinned(&self) -> Result<Vec<String>> {
-        self.require_in_sight()?;
-        let Some(path) = self.state()? else { return Ok(Vec::new()) };
-        let read = sqlite::read(&path, |connection| {
-            let schema = Schema::read(connection)?;
-            let [flag, section] =
-                ["is_pinned", "thread_section_id"].map(|column| schema.column_or_null("threads", column));
-            let sql = format!("SELECT id FROM threads NOT INDEXED WHERE {} OR {} = ?1", flag?, section?);
-            Ok(sqlite::strings(connection, &sql, [PINNED_SECTION])?)
-        });
-        read.map_err(|error| unreadable(error, &path))
-    }
-
-    /// Such as `state_5.sqlite`. An older generation may lie beside the present one, which comes last.
-    fn named(&self, kind: &str) -> Result<Vec<PathBuf>> {
-        let generation = |name: &str| name.strip_prefix(kind)?.strip_suffix(".sqlite")?.parse::<u32>().ok();
-        let mut files = self.folder().list_named(|name| generation(name).is_some())?;
-        files.sort_by_key(|file| generation(&file.place.name()));
+    /// The databases with this prefix, such as `state_5.sqlite`, sorted by generation. An older generation may lie
+    /// beside the current one, which comes last.
+    fn with_prefix(&self, prefix: &str) -> Result<Vec<PathBuf>> {
+        let mut files = self.folder().list_named(|name| generation(name, prefix).is_some())?;
+        files.sort_by_key(|file| generation(&file.place.name(), prefix));
         Ok(files.iter().map(|file| file.place.path()).collect())
     }
 
+    /// The current state database, if there is one.
     fn state(&self) -> Result<Option<PathBuf>> {
-        Ok(self.named(STATE)?.pop())
+        Ok(self.with_prefix(STATE)?.pop())
     }
 
+    /// Fails if Codex must have a state database, and none can be found from here.
+    fn require_state_visible(&self) -> Result<()> {
+        let folder = self.located().clone()?;
+        if self.should_have_state(&folder)? && self.state()?.is_none() {
+            bail!(Problem::of(CodexFact::StateDatabaseNotFound { folder }));
+        }
+        Ok(())
+    }
+
+    /// Whether there is a sign that a Codex which keeps a state database in `folder` has run.
+    fn should_have_state(&self, folder: &Place) -> Result<bool> {
+        if *folder != self.codex || self.codex.join("installation_id").item()?.is_some() {
+            return Ok(true);
+        }
+        Ok(folder.names()?.iter().any(|name| name.starts_with(STATE) || name.starts_with(LOG)))
+    }
+
+    /// The files of the logs and the index, each with the category that `scan` counts it under.
     pub fn roots(&self) -> Vec<(PathBuf, &'static str)> {
         let mut roots = Vec::new();
-        for (kind, category) in [(LOG, LOGS), (INDEX, Codex::SESSIONS)] {
-            for path in self.named(kind).unwrap_or_default() {
-                roots.extend(["", "-wal", "-shm"].map(|suffix| (sqlite::with_suffix(&path, suffix), category)));
+        for kind in SIDE_KINDS {
+            for path in self.with_prefix(kind.prefix).unwrap_or_default() {
+                for suffix in ["", "-wal", "-shm"] {
+                    roots.push((sqlite::with_suffix(&path, suffix), kind.category));
+                }
             }
         }
         roots
     }
 
-    /// Every Codex keeps these two open.
+    /// Whether a Codex is running, which keeps the state and the logs open. If that cannot be told, the answer is true.
     pub fn are_in_use(&self) -> bool {
-        let is_in_use = |path: &PathBuf| sqlite::may_be_locked(path);
-        [STATE, LOG].into_iter().any(|kind| self.named(kind).map_or(true, |paths| paths.iter().any(is_in_use)))
+        for prefix in [STATE, LOG] {
+            let Ok(paths) = self.with_prefix(prefix) else { return true };
+            if paths.iter().any(|path| sqlite::may_be_locked(path)) {
+                return true;
+            }
+        }
+        false
     }
 
-    /// Whether a Codex whose locks we do not see may have them open.
+    /// Whether a Codex whose locks we cannot see may have the state or the index open.
     pub fn may_be_used_unseen(&self) -> bool {
-        let mut paths = [STATE, INDEX].into_iter().flat_map(|kind| self.named(kind).unwrap_or_default());
-        paths.any(|path| sqlite::unseen_agent(&path, self).is_some())
+        for prefix in [STATE, INDEX] {
+            let paths = self.with_prefix(prefix).unwrap_or_default();
+            if paths.iter().any(|path| sqlite::unseen_agent(path, self).is_some()) {
+                return true;
+            }
+        }
+        false
     }
 
+    /// Measures the logs and the index, as far as the request covers them.
     pub fn survey(&self, request: Request) -> Result<Vec<SideDatabase>> {
         let mut found = Vec::new();
-        for (kind, area, category) in [(LOG, Area::Logs, LOGS), (INDEX, Area::Database, Codex::SESSIONS)] {
-            for path in self.named(kind)?.into_iter().filter(|path| request.covers(area) && !path.is_symlink()) {
-                let database = Database {
-                    pages: sqlite::read(&path, Pages::read).map_err(|error| unreadable(error, &path))?,
-                    is_in_use: sqlite::is_locked(&path)?,
-                    untrusted_mount: sys::untrusted_locks(&path),
-                    unseen_agent: sqlite::unseen_agent(&path, self),
-                    wal_bytes: sqlite::wal_len(&path),
-                    path,
-                    ..Database::default()
-                };
-                found.push(SideDatabase { database, area, category, indexes_sessions: kind == INDEX });
+        for SideKind { prefix, area, category } in SIDE_KINDS {
+            for path in self.with_prefix(prefix)? {
+                if request.covers(area) && !path.is_symlink() {
+                    let database = self.measure(path)?;
+                    found.push(SideDatabase { database, area, category, indexes_sessions: prefix == INDEX });
+                }
             }
         }
         Ok(found)
     }
 
-    pub fn threads(&self) -> Result<BTreeMap<String, Thread>> {
-        let mut threads: BTreeMap<String, Thread> = self.read_state(|schema| {
-            let [name, title] = ["name", "title"].map(|column| schema.column_or_null("threads", column));
-            let sql = format!("SELECT id, {}, substr({}, 1, 200) FROM threads", name?, title?);
-            Ok(sqlite::collect(schema.connection, &sql, [], |row| {
-                let thread = Thread { name: lossy(row, 1)?, title: lossy(row, 2)?.unwrap_or_default() };
-                Ok((lossy(row, 0)?.unwrap_or_default(), thread))
-            })?)
-        })?;
-        // Older releases keep the names in a file, where the last line for a thread counts.
-        let (file, mut names) = (self.codex.join("session_index.jsonl"), BTreeMap::new());
-        if file.item()?.is_some_and(|file| file.is_file()) {
-            Reader::open(&file)?.lines(Splitter::abridging(), |line| {
-                names.extend(line.json.get("id").string().zip(line.json.get("thread_name").string()));
-            })?;
-        }
-        for (id, name) in names {
-            threads.entry(id).or_default().name.get_or_insert(name);
+    fn measure(&self, path: PathBuf) -> Result<Database> {
+        Ok(Database {
+            pages: sqlite::read(&path, Pages::read).map_err(|error| unreadable(error, &path))?,
+            is_in_use: sqlite::is_locked(&path)?,
+            untrusted_mount: sys::untrusted_locks(&path),
+            unseen_agent: sqlite::unseen_agent(&path, self),
+            wal_bytes: sqlite::wal_len(&path),
+            path,
+            ..Database::default()
+        })
+    }
+
+    /// The ids of the threads that are pinned in the state database.
+    pub fn pinned(&self) -> Result<Vec<String>> {
+        self.require_state_visible()?;
+        let Some(path) = self.state()? else { return Ok(Vec::new()) };
+        let pinned = sqlite::read(&path, |connection| {
+            let schema = Schema::read(connection)?;
+            let flag = schema.column_or_null("threads", "is_pinned")?;
+            let section = schema.column_or_null("threads", "thread_section_id")?;
+            let sql = format!("SELECT id FROM threads NOT INDEXED WHERE {flag} OR {section} = ?1");
+            Ok(sqlite::strings(connection, &sql, [PINNED_SECTION])?)
+        });
+        pinned.map_err(|error| unreadable(error, &path))
+    }
+
+    /// The name and the title of each thread, by its id.
+    pub fn threads(&self) -> Result<BTreeMap<String, ThreadRow>> {
+        let mut threads = self.read_state(read_thread_rows)?;
+        for (id, name) in self.names_from_older_releases()? {
+            let thread = threads.entry(id).or_default();
+            if thread.name.is_none() {
+                thread.name = Some(name);
+            }
         }
         Ok(threads)
     }
 
+    /// Older releases keep the names of threads in a file of JSON lines. The last line about a thread counts.
+    fn names_from_older_releases(&self) -> Result<BTreeMap<String, String>> {
+        let file = self.codex.join("session_index.jsonl");
+        let mut names = BTreeMap::new();
+        if file.item()?.is_some_and(|item| item.is_file()) {
+            Reader::open(&file)?.lines(Splitter::abridging(), |line| {
+                if let Some(id) = line.json.get("id").string()
+                    && let Some(name) = line.json.get("thread_name").string()
+                {
+                    names.insert(id, name);
+                }
+            })?;
+        }
+        Ok(names)
+    }
+
+    /// Runs a query on the state database. If there is none, or it has no table of threads, the result is the default.
     fn read_state<T: Default>(&self, mut query: impl FnMut(&Schema) -> Result<T>) -> Result<T> {
         let Some(path) = self.state()? else { return Ok(T::default()) };
-        let read = sqlite::read(&path, |connection| {
+        let result = sqlite::read(&path, |connection| {
             let schema = Schema::read(connection)?;
             if schema.has_table("threads") { query(&schema) } else { Ok(T::default()) }
         });
-        read.map_err(|error| unreadable(error, &path))
+        result.map_err(|error| unreadable(error, &path))
     }
 
-    /// Why the offsets in the index cannot be cleared. With stale ones, Codex would index no further turn.
-    pub fn index_obstacle(&self) -> Result<Option<crate::model::Remark>> {
-        Ok(if self.named(INDEX)?.iter().any(|path| !path.ends_with(KNOWN_INDEX)) {
-            Some(&"Codex has an index that this release does not know")
-        } else if self.require_in_sight().is_err() {
-            Some(&"Codex keeps its databases in a folder that is not found here")
-        } else {
-            None
-        })
+    /// Why a rollout's byte offsets cannot be removed from the index, if there is a reason. If stale offsets stayed
+    /// after a trim, Codex would index no further turn of that thread.
+    pub fn index_obstacle(&self) -> Result<Option<Remark>> {
+        if self.with_prefix(INDEX)?.iter().any(|path| !path.ends_with(KNOWN_INDEX)) {
+            return Ok(Some(&CodexFact::UnknownIndex));
+        }
+        if self.require_state_visible().is_err() {
+            return Ok(Some(&CodexFact::DatabasesNotFound));
+        }
+        Ok(None)
     }
 
-    pub fn forget_rollouts(&self, lock: &sys::HomeLock, rollouts: &[String]) -> Result<()> {
-        let Some(path) = self.named(INDEX)?.into_iter().find(|path| path.ends_with(KNOWN_INDEX)) else { return Ok(()) };
-        self.change(lock, &path, |schema| {
+    /// Deletes the rows of these rollouts from the index. Codex rebuilds them when it needs them.
+    pub fn remove_from_index(&self, lock: &HomeLock, rollout_ids: &[String]) -> Result<()> {
+        let indexes = self.with_prefix(INDEX)?;
+        let Some(index) = indexes.iter().find(|path| path.ends_with(KNOWN_INDEX)) else { return Ok(()) };
+        self.change(lock, index, |schema| {
             for table in INDEX_TABLES {
                 ensure!(schema.has_columns(table, &["thread_id"])?, "it has no table {table} with a thread_id");
                 let rows = Selection::new(table, "thread_id = ?1");
-                rollouts.iter().try_for_each(|rollout| rows.delete(schema, &[rollout]))?;
+                for id in rollout_ids {
+                    rows.delete(schema, &[id])?;
+                }
             }
             Ok(())
         })
     }
 
-    pub fn archive_thread(&self, thread: &str, sink: &mut Sink) -> Result<()> {
-        // A read that has to be repeated archives rows twice, and a restore inserts only the missing ones.
+    /// Writes the thread's rows in the state database to the archive.
+    pub fn archive_thread(&self, thread_id: &str, sink: &mut Sink) -> Result<()> {
+        // A read that has to be repeated archives some rows twice. That is harmless, because a restore only inserts the
+        // rows that are missing.
         self.read_state(|schema| {
             let rows = rows_of_thread(schema)?;
-            rows.require_self_contained(schema, &[thread])?;
-            rows.members.iter().try_for_each(|member| {
-                member.each(schema, &[thread], "NULL", |rowid, columns, _| {
+            rows.require_self_contained(schema, &[thread_id])?;
+            for member in &rows.members {
+                member.each(schema, &[thread_id], "NULL", |rowid, columns, _| {
                     sink.row(&member.table, rowid, columns, &RowNote::default())
-                })
-            })
+                })?;
+            }
+            Ok(())
         })
     }
 
-    pub fn delete_thread(&self, lock: &sys::HomeLock, thread: &str) -> Result<()> {
-        self.state()?
-            .map_or(Ok(()), |path| self.change(lock, &path, |schema| rows_of_thread(schema)?.delete(schema, &[thread])))
+    /// Deletes the thread's rows from the state database.
+    pub fn delete_thread(&self, lock: &HomeLock, thread_id: &str) -> Result<()> {
+        let Some(path) = self.state()? else { return Ok(()) };
+        self.change(lock, &path, |schema| rows_of_thread(schema)?.delete(schema, &[thread_id]))
     }
 
-    pub fn restore_thread(&self, lock: &sys::HomeLock, rows: &[StoredRow]) -> Restored {
+    /// Inserts the archived rows that the state database lacks.
+    pub fn restore_thread(&self, lock: &HomeLock, rows: &[StoredRow]) -> Restored {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let missing =
-            Problem::new("the rollout is back, but Codex has no state database here for its name and its pin");
-        let path = self.state()?.ok_or(missing.hint("start Codex once, and restore it again"))?;
+        let Some(path) = self.state()? else {
+            bail!(Problem::of(CodexFact::NoStateDatabaseForRestore));
+        };
         let mut misfits = Misfits::default();
         self.change(lock, &path, |schema| {
-            rows.iter().try_for_each(|row| insert_missing(schema, &row.table, row.rowid, &row.columns(), &mut misfits))
-        })?;
-        Ok(Vec::from_iter(misfits.verdict()?))
-    }
-}
-
-fn rows_of_thread(schema: &Schema) -> Result<Closure> {
-    let keys = [("threads", "id"), ("thread_spawn_edges", "child_thread_id"), ("thread_read_receipts", "thread_id")];
-    Closure::of(schema, keys.map(|(table, key)| Selection::new(table, format!("{key} = ?1"))))
-}
-
-impl Databases {
-    /// One short transaction, so that a Codex that runs or starts only waits for it.
-    fn change(&self, lock: &sys::HomeLock, database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
-        let attempt = || {
-            let writer =
-                sqlite::open_for_writing(lock, database, self, Needs { beside_agent: true, ..Needs::default() })?;
-            writer.require_small_wal()?;
-            writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()?;
-            if writer.access == Access::Alone {
-                // On a shared folder, a WAL that stays would tell the next change that Codex may be running.
-                writer.truncate_wal()?;
+            for row in rows {
+                insert_missing(schema, &row.table, row.rowid, &row.columns(), &mut misfits)?;
             }
             Ok(())
-        };
-        attempt().map_err(|error| {
-            if sqlite::is_corruption(&error) { unreadable(error, database) } else { explained(error, database) }
-        })
+        })?;
+        match misfits.verdict()? {
+            Some(warning) => Ok(vec![warning]),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Runs `work` in a transaction, and adds the database's path and a hint to any error.
+    fn change(&self, lock: &HomeLock, database: &Path, work: impl FnOnce(&Schema) -> Result<()>) -> Result<()> {
+        match self.run_transaction(lock, database, work) {
+            Ok(()) => Ok(()),
+            Err(error) if sqlite::is_corruption(&error) => Err(unreadable(error, database)),
+            Err(error) => Err(explained(error, database)),
+        }
+    }
+
+    /// The change is one short transaction without an exclusive lock, so a Codex that runs or starts only has to wait.
+    fn run_transaction(
+        &self,
+        lock: &HomeLock,
+        database: &Path,
+        work: impl FnOnce(&Schema) -> Result<()>,
+    ) -> Result<()> {
+        let needs = Needs { beside_agent: true, ..Needs::default() };
+        let writer = sqlite::open_for_writing(lock, database, self, needs)?;
+        writer.require_small_wal()?;
+        writer.transaction(|| work(&Schema::read(&writer.connection)?))?.commit()?;
+        if writer.access == Access::Alone {
+            // On a shared folder, a WAL that stays would make the next change believe that Codex may be running.
+            writer.truncate_wal()?;
+        }
+        Ok(())
     }
 }
 
@@ -285,10 +365,46 @@ impl AgentProbe for Databases {
     }
 }
 
+fn parse_config(text: &str) -> Result<Config> {
+    toml::from_str(text).map_err(|error| anyhow!("{}", error.message()))
+}
+
+/// The number in a name such as `state_5.sqlite`, if the name has this prefix.
+fn generation(name: &str, prefix: &str) -> Option<u32> {
+    let number = name.strip_prefix(prefix)?.strip_suffix(".sqlite")?;
+    number.parse().ok()
+}
+
+fn read_thread_rows(schema: &Schema) -> Result<BTreeMap<String, ThreadRow>> {
+    let name = schema.column_or_null("threads", "name")?;
+    let title = schema.column_or_null("threads", "title")?;
+    let sql = format!("SELECT id, {name}, substr({title}, 1, 200) FROM threads");
+    let threads = sqlite::collect(schema.connection, &sql, [], |row| {
+        let name = lossy(row, 1)?;
+        let title = lossy(row, 2)?.unwrap_or_default();
+        let id = lossy(row, 0)?.unwrap_or_default();
+        Ok((id, ThreadRow { name, title }))
+    })?;
+    Ok(threads)
+}
+
+/// Selects the rows of the thread whose id is the parameter `?1`, and all rows that depend on them.
+fn rows_of_thread(schema: &Schema) -> Result<Closure> {
+    let own_rows = [
+        Selection::new("threads", "id = ?1"),
+        Selection::new("thread_spawn_edges", "child_thread_id = ?1"),
+        Selection::new("thread_read_receipts", "thread_id = ?1"),
+    ];
+    Closure::of(schema, own_rows)
+}
+
+/// Adds the database's path to an error from reading it, and a way out if the database is corrupt.
 fn unreadable(error: anyhow::Error, database: &Path) -> anyhow::Error {
-    const HINT: &str = "stop Codex, and move that file away with its -wal and -shm; Codex makes it anew and keeps \
-        every rollout, but a new state database has no pins";
-    let problem = Problem::new(format!("cannot read {}", database.display()));
-    let problem = if sqlite::is_corruption(&error) { problem.hint(HINT) } else { problem };
-    error.context(problem)
+    let path = database.to_owned();
+    let fact = if sqlite::is_corruption(&error) {
+        CodexFact::DatabaseCorrupt { path }
+    } else {
+        CodexFact::DatabaseUnreadable { path }
+    };
+    error.context(Problem::of(fact))
 }

@@ -1,137 +1,143 @@
-//! One reading of a thread's rollouts, and the skeleton rule.
+//! Reads a thread's rollouts once, to find its first prompt, its token usage and the lines that a trim may remove.
 //!
-//! Resume reads backwards to the last compaction, and on to the start of a turn with a user's message. Before that
-//! turn only the model's items and the tools' results go. Prompts, answers, settings and earlier compactions stay,
-//! because Codex lists the turns and counts the compactions from them.
+//! To resume a thread, Codex reads backwards to the last compaction, and on to the start of a turn with a user's
+//! message. Before that turn, a trim removes only the model's items and the tools' results. The events for prompts and
+//! answers, the settings and the earlier compactions stay, because Codex lists the turns and counts the compactions
+//! from them.
 
 use std::ops::Range;
 
 use anyhow::Result;
 
-use crate::agents::jsonl::{Line, Reader, Runs, Spending, Splitter, Trim, count, text_of, time_of, title_from};
-use crate::model::Place;
-use crate::transcript::Tokens;
+use super::facts::CodexFact;
+use super::usage::UsageTracker;
+use crate::agents::facts::JsonlFact;
+use crate::agents::jsonl::{Line, LineRanges, Reader, Spending, Splitter, Trim, text_of, time_of, title_from};
+use crate::model::{Place, Reason};
 use crate::transcript::json::Json;
 
+/// What one pass over a thread's rollouts has found.
 #[derive(Default)]
 pub struct Outline {
+    /// The number of prompts and answers.
     pub messages: u64,
+    /// The first prompt, shortened to a title.
     pub first_prompt: Option<String>,
     pub spending: Spending,
-    pub flaw: Option<String>,
-    meter: Meter,
-    /// Of the rollout that was read last.
-    skeleton: Skeleton,
+    /// The first flaw in any of the rollouts.
+    pub flaw: Option<Reason>,
+    /// This covers only the rollout that was read last, because no other is trimmed.
+    pub trim_points: TrimPoints,
+    usage: UsageTracker,
 }
 
+/// The positions in one rollout that decide what a trim removes.
 #[derive(Default)]
-struct Skeleton {
-    flesh: Runs,
+pub struct TrimPoints {
+    /// The lines with the model's items and the tools' results.
+    removable: LineRanges,
+    /// Where the latest turn starts.
     turn_start: Option<u64>,
-    users_turn_start: Option<u64>,
-    compaction: Option<Compaction>,
+    /// Where the latest turn with a user's message starts.
+    user_turn_start: Option<u64>,
+    last_compaction: Option<Compaction>,
     has_rollback: bool,
-    length: u64,
+    rollout_length: u64,
 }
 
 struct Compaction {
-    /// The start of the last user's turn before it.
-    cut: Option<u64>,
+    /// Where the last turn with a user's message before the compaction starts. Resume reads back to there.
+    user_turn_start: Option<u64>,
+    /// The end of the compaction's line.
     end: u64,
+    /// Whether the line holds the history that replaces the compacted one.
     has_history: bool,
 }
 
 impl Outline {
+    /// Reads the thread's next rollout.
     pub fn read(&mut self, rollout: &Place) -> Result<()> {
-        self.skeleton = Skeleton::default();
+        self.trim_points = TrimPoints::default();
         let mut reader = Reader::open(rollout)?;
-        let flaw = match reader.lines(Splitter::abridging(), |line| self.see(line)) {
+        let flaw = match reader.lines(Splitter::abridging(), |line| self.add_line(line)) {
+            Ok(flaw) => flaw.map(Reason::from),
             // The system's errors have a number, and those of the decompressor have none.
-            Err(error) if error.raw_os_error().is_none() => Some(format!("it cannot be unpacked ({error})")),
-            other => other?,
+            Err(error) if error.raw_os_error().is_none() => Some(CodexFact::DecompressionFailed { error }.into()),
+            Err(error) => return Err(error.into()),
         };
-        self.flaw = self.flaw.take().or(flaw.map(|flaw| format!("in {}, {flaw}", rollout.name())));
-        self.skeleton.length = reader.position();
+        if self.flaw.is_none()
+            && let Some(flaw) = flaw
+        {
+            self.flaw = Some(JsonlFact::FlawInFile { file: rollout.name().into_owned(), flaw }.into());
+        }
+        self.trim_points.rollout_length = reader.position();
         Ok(())
     }
 
-    fn see(&mut self, Line { range, json }: Line) {
-        let (payload, skeleton) = (json.get("payload"), &mut self.skeleton);
-        if let Some((model, tokens)) = self.meter.see(json) {
-            self.spending.add(model, time_of(json).unwrap_or_default(), tokens);
+    fn add_line(&mut self, Line { range, json }: Line) {
+        if let Some(tokens) = self.usage.add_line(json) {
+            self.spending.add(&self.usage.model, time_of(json).unwrap_or_default(), tokens);
         }
         let kind = json.get("type");
+        let payload = json.get("payload");
         if kind.is("response_item") {
-            skeleton.flesh.push(range);
+            self.trim_points.removable.push(range);
         } else if kind.is("compacted") {
-            let has_history = payload.get("replacement_history").is_array();
-            skeleton.compaction = Some(Compaction { cut: skeleton.users_turn_start, end: range.end, has_history });
+            self.trim_points.last_compaction = Some(Compaction {
+                user_turn_start: self.trim_points.user_turn_start,
+                end: range.end,
+                has_history: payload.get("replacement_history").is_array(),
+            });
         } else if kind.is("event_msg") {
-            self.see_event(payload, range);
+            self.add_event(payload, range);
         }
     }
 
-    fn see_event(&mut self, event: Json, range: Range<u64>) {
-        let (item, skeleton) = (event.get("item"), &mut self.skeleton);
-        match (&*event.get("type").text().unwrap_or_default(), item.get("type").text().as_deref()) {
-            ("task_started" | "turn_started", _) => skeleton.turn_start = Some(range.start),
-            ("user_message", _) | ("item_completed", Some("UserMessage")) => {
-                skeleton.users_turn_start = skeleton.turn_start;
-                self.messages += 1;
-                self.first_prompt
-                    .get_or_insert_with(|| title_from(&text_of(event.get("message").or(item.get("content")))));
-            }
-            ("agent_message", _) | ("item_completed", Some("AgentMessage")) => self.messages += 1,
-            ("item_completed", Some("ContextCompaction") | None) => {}
-            ("item_completed", Some(_)) => skeleton.flesh.push(range),
-            ("thread_rolled_back", _) => skeleton.has_rollback = true,
+    /// A prompt or an answer is either an event of its own, or an item in an `item_completed` event.
+    fn add_event(&mut self, event: Json, range: Range<u64>) {
+        match &*event.get("type").text().unwrap_or_default() {
+            "task_started" | "turn_started" => self.trim_points.turn_start = Some(range.start),
+            "user_message" => self.add_prompt(event),
+            "agent_message" => self.messages += 1,
+            "item_completed" => match event.get("item").get("type").text().as_deref() {
+                Some("UserMessage") => self.add_prompt(event),
+                Some("AgentMessage") => self.messages += 1,
+                Some("ContextCompaction") | None => {}
+                Some(_) => self.trim_points.removable.push(range),
+            },
+            "thread_rolled_back" => self.trim_points.has_rollback = true,
             _ => {}
         }
     }
 
-    pub fn into_trim(self) -> Trim {
-        let Skeleton { flesh, compaction, has_rollback, length, .. } = self.skeleton;
-        match compaction {
-            None => Trim::Nothing,
-            Some(Compaction { cut: None, end, .. }) => match Trim::of(flesh.before(end), end, length, Vec::new()) {
-                Trim::Cut(_) => {
-                    Trim::Unsafe(&"it does not record where a user's turn began before its last compaction")
-                }
-                nothing => nothing,
-            },
-            Some(_) if has_rollback => Trim::Unsafe(&"it has been rolled back, so resume reads all of it"),
-            Some(Compaction { has_history: false, .. }) => {
-                Trim::Unsafe(&"its last compaction lacks the history that resume starts from")
-            }
-            Some(Compaction { cut: Some(cut), end, .. }) => {
-                // The counts of tokens are part of the skeleton.
-                Trim::of(flesh.before(cut), end, length, Vec::new())
-            }
+    fn add_prompt(&mut self, event: Json) {
+        self.trim_points.user_turn_start = self.trim_points.turn_start;
+        self.messages += 1;
+        if self.first_prompt.is_none() {
+            let content = event.get("message").or(event.get("item").get("content"));
+            self.first_prompt = Some(title_from(&text_of(content)));
         }
     }
 }
 
-/// Follows the model and the running count of tokens, which Codex repeats between requests.
-#[derive(Default)]
-pub struct Meter {
-    pub model: String,
-    total: u64,
-}
-
-impl Meter {
-    /// The tokens of a request, if the line is the first to report them.
-    pub fn see(&mut self, line: Json) -> Option<(&str, Tokens)> {
-        let payload = line.get("payload");
-        if line.get("type").is("turn_context") {
-            self.model = payload.get("model").string().unwrap_or_default();
+impl TrimPoints {
+    pub fn into_trim(self) -> Trim {
+        let Some(compaction) = self.last_compaction else { return Trim::Nothing };
+        let Some(resume_start) = compaction.user_turn_start else {
+            // This is only worth reporting if there would have been something to remove.
+            if self.removable.before(compaction.end).is_empty() {
+                return Trim::Nothing;
+            }
+            return Trim::Unsafe(&CodexFact::TurnStartUnknown);
+        };
+        if self.has_rollback {
+            return Trim::Unsafe(&CodexFact::RolledBack);
         }
-        let info = Some(payload.get("info")).filter(|info| info.exists() && payload.get("type").is("token_count"))?;
-        let total = count(info.get("total_token_usage").get("total_tokens"));
-        let of = |kind| count(info.get("last_token_usage").get(kind));
-        let (cache_read, reasoning) = (of("cached_input_tokens"), of("reasoning_output_tokens"));
-        let (input, output) =
-            (of("input_tokens").saturating_sub(cache_read), of("output_tokens").saturating_sub(reasoning));
-        let tokens = Tokens { input, output, reasoning, cache_read, cache_write: 0 };
-        (std::mem::replace(&mut self.total, total) != total).then_some((&self.model, tokens))
+        if !compaction.has_history {
+            return Trim::Unsafe(&CodexFact::CompactionLacksHistory);
+        }
+        // The lines that count tokens all stay, so the archive has no usage to keep on record.
+        let removed_usage = Vec::new();
+        Trim::of(self.removable.before(resume_start), compaction.end, self.rollout_length, removed_usage)
     }
 }

@@ -1,223 +1,195 @@
-//! Where the rollouts are, and what their names and first lines say.
+//! Finds Codex's rollouts, parses their names, and caches their first lines.
+//!
+//! ```text
+//! sessions/YEAR/MONTH/DAY/rollout-TIME-THREAD.jsonl            a thread's first rollout
+//! sessions/YEAR/MONTH/DAY/rollout-TIME-THREAD_ROLLOUT.jsonl    a further rollout, after a revert
+//! archived_sessions/rollout-TIME-THREAD.jsonl                  a thread that the user has archived in Codex
+//! ```
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
-use crate::agents::jsonl::{Line, PACKED, Reader, Splitter, count, time_of};
-use crate::agents::releases::Version;
-use crate::model::units::{Age, DAY, Millis};
-use crate::model::{Item, Kind, Place};
-use crate::transcript::json::Json;
+use super::facts::{CodexFact, HeadFlaw};
+use super::head::{Base, Head};
+use crate::agents::jsonl::{COMPRESSED_SUFFIX, Reader, Splitter, count};
+use crate::model::units::{Age, DAY};
+use crate::model::{Item, Kind, Place, Problem, Reason};
 
 pub const FOLDERS: [&str; 2] = ["sessions", "archived_sessions"];
-/// Year, month and day.
-const DEEPEST: usize = 3;
-/// An older Codex that began a thread this shortly before the newest one may still share the home.
+/// There is a level of folders for the year, the month and the day.
+const DATE_LEVELS: usize = 3;
+const TIME_IN_NAME: usize = "2026-03-01T09-30-00-".len();
+/// A release that began a thread within this time before the newest thread may still be used in this home.
 const STILL_IN_USE: Age = Age(30 * DAY);
 
-/// `rollout-2026-03-01T09-30-00-THREAD.jsonl`, or `…-THREAD_ROLLOUT.jsonl` after a revert.
+/// What a rollout's file name says. The order of the fields is the order in which rollouts are sorted.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Name {
-    pub thread: String,
+pub struct RolloutName {
+    pub thread_id: String,
+    /// Whether the rollout continues its thread after a revert.
     is_continuation: bool,
-    /// What forks and the index know it by.
-    pub rollout: String,
-    pub is_packed: bool,
+    /// The id by which forks and the index refer to the rollout. For a thread's first rollout, it is the thread's id.
+    pub rollout_id: String,
+    pub is_compressed: bool,
 }
 
-impl Name {
-    pub fn of(place: &Place) -> Option<Self> {
+impl RolloutName {
+    /// Returns `None` if the file is not named like a rollout.
+    pub fn parse(place: &Place) -> Option<Self> {
         let name = place.name();
-        let plain = name.strip_suffix(PACKED).unwrap_or(&name);
-        let ids = plain.strip_prefix("rollout-")?.strip_suffix(".jsonl")?.get("2026-03-01T09-30-00-".len()..)?;
-        let (thread, rollout) = ids.split_once('_').unwrap_or((ids, ids));
-        let is_packed = plain != name;
-        (!thread.is_empty()).then(|| Self {
-            thread: thread.into(),
-            is_continuation: thread != rollout,
-            rollout: rollout.into(),
-            is_packed,
-        })
-    }
-}
-
-pub fn packed(plain: &Place) -> Place {
-    plain.with_name(format!("{}{PACKED}", plain.name()))
-}
-
-/// A rollout's first line.
-#[derive(Debug, Default)]
-pub struct Head {
-    pub began: Option<Millis>,
-    pub version: Option<Version>,
-    pub folder: String,
-    pub parent: Option<String>,
-    /// Its lines have ordinals, and an index holds their offsets.
-    pub is_paginated: bool,
-    pub base: Option<Base>,
-    /// A subagent whose first lines, up to a stated ordinal, were copied from its parent.
-    pub inherits_context: bool,
-    pub flaw: Option<&'static str>,
-}
-
-/// The start of another rollout, which a fork or a revert reads as its own history.
-#[derive(Debug)]
-pub struct Base {
-    pub rollout: String,
-    pub end_ordinal: u64,
-    end_byte: u64,
-}
-
-impl Base {
-    pub fn of(meta: Json) -> Option<Self> {
-        let base = meta.get("history_base");
-        Some(Self {
-            rollout: base.get("thread_id").string()?,
-            end_ordinal: count(base.get("end_ordinal_exclusive")),
-            end_byte: count(base.get("end_byte_offset")),
-        })
-    }
-}
-
-impl Head {
-    pub fn read(rollout: Reader) -> Result<Self> {
-        let head =
-            rollout.next_line(|Line { json, .. }| json.get("type").is("session_meta").then(|| Self::of(json)))?;
-        Ok(head.unwrap_or(Self { flaw: Some("its first line is not a session_meta"), ..Self::default() }))
-    }
-
-    fn of(line: Json) -> Self {
-        let meta = line.get("payload");
-        let (mode, spawn) = (meta.get("history_mode"), meta.get("source").get("subagent").get("thread_spawn"));
-        let is_known = !mode.exists() || mode.is("legacy") || mode.is("paginated");
-        Self {
-            began: time_of(meta).or(time_of(line)),
-            version: meta.get("cli_version").text().and_then(|version| Version::parse(&version)),
-            folder: meta.get("cwd").string().unwrap_or_default(),
-            parent: meta.get("parent_thread_id").or(spawn.get("parent_thread_id")).string(),
-            is_paginated: mode.is("paginated"),
-            base: Base::of(meta),
-            inherits_context: meta.get("subagent_history_start_ordinal").exists(),
-            flaw: (!is_known).then_some("its history_mode is not one that this release knows"),
+        let plain_name = name.strip_suffix(COMPRESSED_SUFFIX).unwrap_or(&name);
+        let time_and_ids = plain_name.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
+        let ids = time_and_ids.get(TIME_IN_NAME..)?;
+        let (thread_id, rollout_id) = ids.split_once('_').unwrap_or((ids, ids));
+        if thread_id.is_empty() {
+            return None;
         }
+        Some(Self {
+            thread_id: thread_id.into(),
+            is_continuation: thread_id != rollout_id,
+            rollout_id: rollout_id.into(),
+            is_compressed: plain_name != name,
+        })
     }
 }
 
-const NOT_A_FILE: &str = "it is not a regular file";
-const NOT_UNPACKED: &str = "it cannot be unpacked";
+/// Where the compressed form of a plain rollout is.
+pub fn compressed_place(plain: &Place) -> Place {
+    plain.with_name(format!("{}{COMPRESSED_SUFFIX}", plain.name()))
+}
 
+/// The rollouts in Codex's folder.
 pub struct Rollouts {
-    home: Place,
-    /// First lines do not change, and all of them are consulted before each change.
-    heads: RefCell<HashMap<String, Rc<Head>>>,
+    codex: Place,
+    /// The first lines that have been read, by file name. They never change, and all of them are consulted before each
+    /// change to a rollout.
+    cached_heads: RefCell<HashMap<String, Rc<Head>>>,
 }
 
 impl Rollouts {
-    pub fn new(home: &Place) -> Self {
-        Self { home: home.clone(), heads: RefCell::default() }
+    pub fn new(codex: &Place) -> Self {
+        Self { codex: codex.clone(), cached_heads: RefCell::default() }
     }
 
+    /// All folders that may hold rollouts. Fails if one of them is a link.
     pub fn folders(&self) -> Result<Vec<Place>> {
-        let (mut all, mut level) = (Vec::new(), FOLDERS.map(|name| self.home.join(name)).to_vec());
-        // A fork could be hiding behind a link.
-        let refuse_link = |item: &Item| {
-            ensure!(
-                item.stat.kind != Kind::Other,
-                "{} is a link, which is not followed, so no rollout is touched",
-                item.place
-            );
-            Ok(())
-        };
-        for top in &level {
-            top.item()?.iter().try_for_each(refuse_link)?;
-        }
-        for _ in 0..DEEPEST {
-            let mut below = Vec::new();
-            for folder in &level {
-                let dated = folder.list_named(|name| name.bytes().all(|byte| byte.is_ascii_digit()))?;
-                dated.iter().try_for_each(refuse_link)?;
-                below.extend(dated.into_iter().filter(|item| item.stat.kind == Kind::Folder).map(|item| item.place));
+        let mut level: Vec<Place> = FOLDERS.iter().map(|name| self.codex.join(name)).collect();
+        for top_folder in &level {
+            if let Some(item) = top_folder.item()? {
+                require_no_link(&item)?;
             }
-            all.append(&mut std::mem::replace(&mut level, below));
         }
-        all.append(&mut level);
-        Ok(all)
-    }
 
-    /// By thread, oldest first, and a plain file before its compressed twin.
-    pub fn all(&self) -> Result<Vec<(Name, Place)>> {
-        self.named(|_| true)
-    }
-
-    /// The folders are listed anew for each change, so a name that is not wanted has to cost next to nothing.
-    fn named(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Name, Place)>> {
         let mut all = Vec::new();
-        for folder in self.folders()? {
-            let places = folder.names()?.into_iter().filter(|name| is_wanted(name)).map(|name| folder.join(name));
-            all.extend(places.filter_map(|place| Some((Name::of(&place)?, place))));
+        for _ in 0..DATE_LEVELS {
+            let mut next_level = Vec::new();
+            for folder in &level {
+                next_level.extend(date_folders_in(folder)?);
+            }
+            all.extend(level);
+            level = next_level;
         }
-        all.sort_unstable();
+        all.extend(level);
         Ok(all)
     }
 
-    pub fn find(&self, rollout: &str) -> Result<Option<Item>> {
-        let id = memchr::memmem::Finder::new(rollout);
-        let alike = self.named(|name| id.find(name.as_bytes()).is_some())?;
-        let found = alike.into_iter().find(|(name, _)| name.rollout == rollout);
-        Ok(found.map(|(_, place)| place.item()).transpose()?.flatten())
+    /// All rollouts, sorted by thread. Within a thread the oldest comes first, and a plain file comes before its
+    /// compressed twin.
+    pub fn all(&self) -> Result<Vec<(RolloutName, Place)>> {
+        self.list(|_| true)
     }
 
+    /// The rollouts whose file names are wanted, sorted as by [`Self::all`]. The folders are listed again for each
+    /// change, so a name is tested before anything else is spent on it.
+    fn list(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(RolloutName, Place)>> {
+        let mut rollouts = Vec::new();
+        for folder in self.folders()? {
+            for file_name in folder.names()? {
+                if !is_wanted(&file_name) {
+                    continue;
+                }
+                let place = folder.join(file_name);
+                if let Some(name) = RolloutName::parse(&place) {
+                    rollouts.push((name, place));
+                }
+            }
+        }
+        rollouts.sort_unstable();
+        Ok(rollouts)
+    }
+
+    /// Finds the rollout with this id, in whichever folder it is.
+    pub fn find(&self, rollout_id: &str) -> Result<Option<Item>> {
+        let id_finder = memchr::memmem::Finder::new(rollout_id);
+        for (name, place) in self.list(|file_name| id_finder.find(file_name.as_bytes()).is_some())? {
+            if name.rollout_id == rollout_id {
+                return Ok(place.item()?);
+            }
+        }
+        Ok(None)
+    }
+
+    /// The rollout's first line.
     pub fn head(&self, rollout: &Place) -> Result<Rc<Head>> {
-        if let Some(head) = self.heads.borrow().get(&*rollout.name()) {
+        if let Some(head) = self.cached_heads.borrow().get(&*rollout.name()) {
             return Ok(head.clone());
         }
-        let flawed = |flaw| Head { flaw: Some(flaw), ..Head::default() };
-        let head = Rc::new(match rollout.item()?.filter(Item::is_file) {
-            Some(_) => Head::read(Reader::open(rollout)?).unwrap_or_else(|_| flawed(NOT_UNPACKED)),
-            None => flawed(NOT_A_FILE),
-        });
-        // A new rollout is empty for an instant.
+        let head = Rc::new(read_head(rollout)?);
+        // A flaw may pass, because a new rollout is empty for an instant. So a flawed head is not cached.
         if head.flaw.is_none() {
-            self.heads.borrow_mut().insert(rollout.name().into(), head.clone());
+            self.cached_heads.borrow_mut().insert(rollout.name().into(), head.clone());
         }
         Ok(head)
     }
 
-    /// Fails if one cannot be opened, since that may be a fork.
-    pub fn heads(&self) -> Result<Vec<(Name, Rc<Head>)>> {
-        self.heads_of(|_| true)
+    /// The first lines of all rollouts. Fails if one cannot be read, because that rollout may be a fork.
+    pub fn heads(&self) -> Result<Vec<(RolloutName, Rc<Head>)>> {
+        let rollouts = self.all()?;
+        self.read_heads(rollouts).with_context(|| Reason::from(CodexFact::ForksUnknown))
     }
 
-    /// Like [`Self::heads`], without those that are known to start in no other rollout.
-    pub fn heads_of_possible_forks(&self) -> Result<Vec<(Name, Rc<Head>)>> {
-        self.heads_of(|name| self.heads.borrow().get(name).is_none_or(|head| head.base.is_some()))
+    /// Like [`Self::heads`], but leaves out the rollouts that are already known to have no base.
+    pub fn heads_of_possible_forks(&self) -> Result<Vec<(RolloutName, Rc<Head>)>> {
+        let rollouts = self.list(|file_name| self.may_have_base(file_name))?;
+        self.read_heads(rollouts).with_context(|| Reason::from(CodexFact::ForksUnknown))
     }
 
-    fn heads_of(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(Name, Rc<Head>)>> {
-        let read = |(name, place): (Name, Place)| {
+    fn may_have_base(&self, file_name: &str) -> bool {
+        match self.cached_heads.borrow().get(file_name) {
+            Some(head) => head.base.is_some(),
+            None => true,
+        }
+    }
+
+    fn read_heads(&self, rollouts: Vec<(RolloutName, Place)>) -> Result<Vec<(RolloutName, Rc<Head>)>> {
+        let mut heads = Vec::new();
+        for (name, place) in rollouts {
             let head = self.head(&place)?;
-            if let Some(flaw) = head.flaw.filter(|flaw| [NOT_A_FILE, NOT_UNPACKED].contains(flaw)) {
-                anyhow::bail!("{place}: {flaw}");
+            if let Some(flaw @ (HeadFlaw::NotARegularFile | HeadFlaw::CannotBeDecompressed)) = head.flaw {
+                bail!(Problem::of(CodexFact::UnreadableRollout { rollout: place, flaw }));
             }
-            Ok((name, head))
-        };
-        let heads: Result<_> = self.named(is_wanted)?.into_iter().map(read).collect();
-        heads.context("cannot tell which threads have forks")
+            heads.push((name, head));
+        }
+        Ok(heads)
     }
 
-    /// Those of the last month of use, which show the releases that work in this home.
+    /// The first lines of the rollouts from the last month in which Codex was used. They show which releases work in
+    /// this home.
     pub fn recent_heads(&self) -> Result<Vec<Rc<Head>>> {
         let mut places: Vec<Place> = self.all()?.into_iter().map(|(_, place)| place).collect();
-        // A name starts with the time.
+        // The names start with the time, so this sorts the oldest first.
         places.sort_by_cached_key(|place| place.name().into_owned());
-        let (mut recent, mut newest) = (Vec::new(), None);
+
+        let mut recent = Vec::new();
+        let mut newest_began = None;
         for place in places.iter().rev() {
             let head = self.head(place)?;
             let Some(began) = head.began else { continue };
-            if STILL_IN_USE.has_passed(began, *newest.get_or_insert(began)) {
+            let last_use = *newest_began.get_or_insert(began);
+            if STILL_IN_USE.has_passed(began, last_use) {
                 break;
             }
             recent.push(head);
@@ -225,15 +197,44 @@ impl Rollouts {
         Ok(recent)
     }
 
-    /// Whether the base's rollout is there, and its offset still lies between the lines that it means.
-    pub fn has(&self, base: &Base) -> Result<bool> {
-        let Some(rollout) = self.find(&base.rollout)? else { return Ok(false) };
-        let mut end = 0;
+    /// Whether the base's rollout exists, and the shared history still ends at the byte offset that the base names.
+    pub fn is_intact(&self, base: &Base) -> Result<bool> {
+        let Some(rollout) = self.find(&base.rollout_id)? else { return Ok(false) };
+        let mut end_of_history = 0;
         Reader::open(&rollout.place)?.lines(Splitter::abridging(), |line| {
             if count(line.json.get("ordinal")) < base.end_ordinal {
-                end = line.range.end;
+                end_of_history = line.range.end;
             }
         })?;
-        Ok(end == base.end_byte)
+        Ok(end_of_history == base.end_byte)
     }
+}
+
+/// The subfolders whose names are numbers. Fails if such a name is a link.
+fn date_folders_in(folder: &Place) -> Result<Vec<Place>> {
+    let mut date_folders = Vec::new();
+    for item in folder.list_named(|name| name.bytes().all(|byte| byte.is_ascii_digit()))? {
+        require_no_link(&item)?;
+        if item.is_folder() {
+            date_folders.push(item.place);
+        }
+    }
+    Ok(date_folders)
+}
+
+/// Links are not followed, so a fork behind one would go unnoticed, and its base might be changed.
+fn require_no_link(item: &Item) -> Result<()> {
+    if item.stat.kind == Kind::Other {
+        bail!(Problem::of(CodexFact::FolderIsLink { folder: item.place.clone() }));
+    }
+    Ok(())
+}
+
+fn read_head(rollout: &Place) -> Result<Head> {
+    let is_file = rollout.item()?.is_some_and(|item| item.is_file());
+    if !is_file {
+        return Ok(Head::flawed(HeadFlaw::NotARegularFile));
+    }
+    let reader = Reader::open(rollout)?;
+    Ok(Head::read(reader).unwrap_or(Head::flawed(HeadFlaw::CannotBeDecompressed)))
 }

@@ -1,117 +1,156 @@
-//! Splitting a stream into lines of JSON, in bounded memory however long a line is.
+//! Splits a stream of bytes into lines of JSON. It can abridge long lines, and then needs only bounded memory.
 
 use std::ops::Range;
 
-use crate::model::units::Size;
+use super::facts::LineFlaw;
 use crate::transcript::json::{Index, Json};
 
-/// In a longer line, such as one with images, only the start of each string is looked at.
-const WHOLE_LINE: usize = 2_000_000;
+/// A longer line, such as one with images, is abridged.
+const LONGEST_WHOLE_LINE: usize = 2_000_000;
+/// An abridged line keeps this much of the start of each string.
 const STRING_START: usize = 1024;
+/// A line that is longer than this even when abridged is not collected any further.
 const LONGEST_ABRIDGED_LINE: usize = 8_000_000;
 
+/// A line that holds a JSON object.
 pub struct Line<'a> {
-    /// Its bytes in the stream, with the line break.
+    /// The position of the line in the stream, including its line break.
     pub range: Range<u64>,
     pub json: Json<'a>,
 }
 
+/// Takes a stream in chunks, and passes each complete line on. By default it keeps every line whole.
 #[derive(Default)]
 pub struct Splitter {
     is_abridging: bool,
+    /// The bytes of the current line that have been kept so far.
     pending: Vec<u8>,
-    /// Set once the pending line has proved long.
+    /// This is set once the current line has proved to be long.
     abridger: Option<Abridger>,
+    /// The JSON parser's buffers, which are reused for every line.
     index: Index,
+    /// The position of the current line in the stream.
     range: Range<u64>,
-    count: u64,
-    flaw: Option<String>,
+    finished_lines: u64,
+    first_flaw: Option<LineFlaw>,
 }
 
 impl Splitter {
-    /// For looking at the shape of lines, and not at all their text.
+    /// A splitter that shortens the strings in long lines. It suits callers that need the structure of each line, but
+    /// not all of its text.
     pub fn abridging() -> Self {
         Self { is_abridging: true, ..Self::default() }
     }
 
+    /// Takes the next chunk of the stream, and passes each line that it completes to `visit`.
     pub fn push(&mut self, bytes: &[u8], visit: &mut impl FnMut(Line)) {
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', bytes) {
-            self.extend(&bytes[start..=end]);
-            if let Err(fault) = self.end_line(visit) {
-                self.flaw.get_or_insert_with(|| format!("line {} {fault}", self.count));
+        for line_break in memchr::memchr_iter(b'\n', bytes) {
+            self.extend_line(&bytes[start..=line_break]);
+            let flaw = self.parse_line(visit);
+            if self.first_flaw.is_none() {
+                self.first_flaw = flaw;
             }
-            start = end + 1;
+            self.start_next_line();
+            start = line_break + 1;
         }
-        self.extend(&bytes[start..]);
+        self.extend_line(&bytes[start..]);
     }
 
-    /// Returns what is wrong with the first bad line. A last line that is cut off is none: the agents expect that.
-    pub fn finish(mut self, visit: &mut impl FnMut(Line)) -> Option<String> {
-        let _ = self.end_line(visit);
-        self.flaw
+    /// Handles a last line without a line break, and returns what is wrong with the first bad line of the stream.
+    pub fn finish(mut self, visit: &mut impl FnMut(Line)) -> Option<LineFlaw> {
+        // A last line that is cut off does not count as a flaw, because the agents expect that.
+        self.parse_line(visit);
+        self.first_flaw
     }
 
-    fn extend(&mut self, bytes: &[u8]) {
+    fn extend_line(&mut self, bytes: &[u8]) {
         self.range.end += bytes.len() as u64;
-        match &mut self.abridger {
-            Some(_) if self.pending.len() > LONGEST_ABRIDGED_LINE => {}
-            Some(abridger) => self.pending.extend(bytes.iter().filter(|byte| abridger.keeps(**byte))),
-            None => {
-                self.pending.extend_from_slice(bytes);
-                if self.is_abridging && self.pending.len() > WHOLE_LINE {
-                    let abridger = self.abridger.insert(Abridger::default());
-                    self.pending.retain(|byte| abridger.keeps(*byte));
-                }
+        if let Some(abridger) = &mut self.abridger {
+            if self.pending.len() <= LONGEST_ABRIDGED_LINE {
+                abridger.append(bytes, &mut self.pending);
             }
+            return;
+        }
+        self.pending.extend_from_slice(bytes);
+        if self.is_abridging && self.pending.len() > LONGEST_WHOLE_LINE {
+            let mut abridger = Abridger::default();
+            self.pending.retain(|byte| abridger.keeps(*byte));
+            self.abridger = Some(abridger);
         }
     }
 
-    fn end_line(&mut self, visit: &mut impl FnMut(Line)) -> Result<(), String> {
-        let (range, text) = (self.range.clone(), self.pending.trim_ascii());
-        let outcome = match self.index.parse(text) {
-            _ if text.is_empty() => Ok(()),
-            Ok(json) if json.is_object() && json.end() == text.len() => {
-                visit(Line { range, json });
-                Ok(())
-            }
-            _ if self.is_abridging && text.len() > LONGEST_ABRIDGED_LINE => {
-                Err(format!("is over {} even without its long texts", Size(LONGEST_ABRIDGED_LINE as u64)))
-            }
-            _ => Err("is not a JSON object".into()),
-        };
+    /// Passes the current line to `visit` if it is a JSON object. Returns its flaw if it is neither that nor blank.
+    fn parse_line(&mut self, visit: &mut impl FnMut(Line)) -> Option<LineFlaw> {
+        let text = self.pending.trim_ascii();
+        if text.is_empty() {
+            return None;
+        }
+        if let Ok(json) = self.index.parse(text)
+            && json.is_object()
+            && json.end() == text.len()
+        {
+            visit(Line { range: self.range.clone(), json });
+            return None;
+        }
+        let line = self.finished_lines + 1;
+        if self.is_abridging && text.len() > LONGEST_ABRIDGED_LINE {
+            Some(LineFlaw::TooLong { line, limit: LONGEST_ABRIDGED_LINE as u64 })
+        } else {
+            Some(LineFlaw::NotAnObject { line })
+        }
+    }
+
+    fn start_next_line(&mut self) {
         self.pending.clear();
-        (self.abridger, self.range.start, self.count) = (None, self.range.end, self.count + 1);
-        outcome
+        self.abridger = None;
+        self.range.start = self.range.end;
+        self.finished_lines += 1;
     }
 }
 
-/// Shortens the strings in JSON, and leaves its shape as it is.
+/// Shortens the strings in JSON, and leaves its structure as it is.
 #[derive(Default)]
 struct Abridger {
-    /// How much of the present string has been kept; `None` between strings.
-    kept: Option<usize>,
-    /// After a backslash, whether that was kept.
-    escape: Option<bool>,
+    /// How much of the current string has been kept. It is `None` between strings.
+    kept_of_string: Option<usize>,
+    /// This is set right after a backslash, and says whether that was kept. The byte after it shares its fate.
+    is_escape_kept: Option<bool>,
 }
 
 impl Abridger {
-    fn keeps(&mut self, byte: u8) -> bool {
-        if let Some(was_kept) = self.escape.take() {
-            return was_kept;
-        }
-        match (self.kept, byte) {
-            (None, b'"') => self.kept = Some(0),
-            (Some(_), b'"') => self.kept = None,
-            (None, _) => {}
-            (Some(kept), _) => {
-                let has_room = kept < STRING_START;
-                self.kept = Some(kept + usize::from(has_room));
-                self.escape = (byte == b'\\').then_some(has_room);
-                return has_room;
+    /// Appends the bytes that are kept to `line`.
+    fn append(&mut self, bytes: &[u8], line: &mut Vec<u8>) {
+        for &byte in bytes {
+            if self.keeps(byte) {
+                line.push(byte);
             }
         }
-        true
+    }
+
+    /// Takes the next byte of the line, and decides whether it is kept.
+    fn keeps(&mut self, byte: u8) -> bool {
+        if let Some(is_kept) = self.is_escape_kept.take() {
+            return is_kept;
+        }
+        let Some(kept) = self.kept_of_string else {
+            if byte == b'"' {
+                self.kept_of_string = Some(0);
+            }
+            return true;
+        };
+        if byte == b'"' {
+            self.kept_of_string = None;
+            return true;
+        }
+        let has_room = kept < STRING_START;
+        if has_room {
+            self.kept_of_string = Some(kept + 1);
+        }
+        if byte == b'\\' {
+            self.is_escape_kept = Some(has_room);
+        }
+        has_room
     }
 }
 
@@ -122,10 +161,14 @@ mod tests {
 
     use super::*;
 
-    fn split(text: &str, chunk: usize) -> (Vec<(Range<u64>, String)>, Option<String>) {
-        let (mut splitter, mut lines) = (Splitter::abridging(), Vec::new());
+    /// Returns the range and the type of each good line, and the flaw of the first bad one.
+    fn split(text: &str, chunk: usize) -> (Vec<(Range<u64>, String)>, Option<LineFlaw>) {
+        let mut splitter = Splitter::abridging();
+        let mut lines = Vec::new();
         let mut visit = |line: Line| lines.push((line.range, line.json.get("type").string().unwrap()));
-        text.as_bytes().chunks(chunk).for_each(|bytes| splitter.push(bytes, &mut visit));
+        for bytes in text.as_bytes().chunks(chunk) {
+            splitter.push(bytes, &mut visit);
+        }
         let flaw = splitter.finish(&mut visit);
         (lines, flaw)
     }
@@ -133,13 +176,15 @@ mod tests {
     #[test]
     fn blank_lines_crlf_and_a_torn_end_are_no_flaw() {
         let (lines, flaw) = split("{\"type\":\"a\"}\r\n\n{\"type\":\"b\"}\n{\"type\":\"c", 5);
-        assert_eq!((lines, flaw), (vec![(0..14, "a".into()), (15..28, "b".into())], None));
+        assert_eq!(lines, vec![(0..14, "a".into()), (15..28, "b".into())]);
+        assert_eq!(flaw, None);
     }
 
     #[test]
     fn the_first_bad_line_is_named_and_the_rest_is_read() {
         let (lines, flaw) = split("{\"type\":\"a\"}\n{\"type\":\"b\"}{}\n[]\n{\"type\":\"c\"}", 7);
-        assert_eq!((lines.len(), flaw.as_deref()), (2, Some("line 2 is not a JSON object")));
+        assert_eq!(lines.len(), 2);
+        assert_eq!(flaw, Some(LineFlaw::NotAnObject { line: 2 }));
     }
 
     #[test]
@@ -151,7 +196,8 @@ mod tests {
     proptest! {
         #[test]
         fn abridged_json_is_json_with_the_start_of_each_text(text in r#"[a"\\\n]{900,1100}"#) {
-            let (mut bytes, mut abridger) = (json!([text, "end"]).to_string().into_bytes(), Abridger::default());
+            let mut bytes = json!([text, "end"]).to_string().into_bytes();
+            let mut abridger = Abridger::default();
             bytes.retain(|byte| abridger.keeps(*byte));
             let texts: Vec<String> = serde_json::from_slice(&bytes).unwrap();
             prop_assert_eq!(texts, [&text[..text.len().min(STRING_START)], "end"]);

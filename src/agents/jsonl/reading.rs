@@ -1,260 +1,268 @@
-//! Conversations for `search` and `show`: transcripts with their archived lines back in place.
+//! Reads conversations for `search` and `show`. Archived lines are put back into the transcripts, in memory only.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
+use super::facts::JsonlFact;
 use super::restore::{interleave, is_transcript};
-use super::{Dialect, JsonlAgent, PACKED, Reader, Splitter, is_deletion};
-use crate::archive::{Archived, Beginning, Record};
-use crate::model::units::Millis;
-use crate::model::{Item, Notice, Place, Problem, SessionInfo};
-use crate::transcript::json::Json;
-use crate::transcript::{Conversation, Message, Part, Reading, ToolCall, Which};
+use super::{COMPRESSED_SUFFIX, Dialect, JsonlAgent, Reader, Splitter, TranscriptParser};
+use crate::agents::{Conversations, Pieces};
+use crate::archive::{Archived, FileHead, Record};
+use crate::model::{Change, Item, Notice, Place, Problem, Reason, SessionInfo};
+use crate::transcript::{Conversation, Reading, Which};
 
-/// Turns an agent's lines into messages.
-pub trait TranscriptParser {
-    fn parse_line(&mut self, line: Json);
-    fn finish(self) -> Conversation;
-}
+impl<D: Dialect> Conversations for JsonlAgent<D> {
+    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
+        let mut doubts = Vec::new();
+        let examined = self.dialect.list().and_then(|listed| self.dialect.examine(listed, &mut doubts));
+        notices.extend(doubts.into_iter().map(Notice::warning));
 
-/// A conversation in the making, in which a tool's result arrives some lines after its call.
-#[derive(Default)]
-pub struct Narrative {
-    pub conversation: Conversation,
-    /// The message and the part of each call.
-    calls: HashMap<String, (usize, usize)>,
-}
-
-impl Narrative {
-    /// Adds a message, and returns its index.
-    pub fn push(&mut self, message: Message) -> usize {
-        if message.model.is_some() {
-            self.conversation.reported.last_model.clone_from(&message.model);
+        let mut sessions = Vec::new();
+        match examined {
+            Ok(examined) => {
+                for session in examined {
+                    match session {
+                        Ok(session) => sessions.push(session.info),
+                        Err(error) => notices.push(Notice::error(&error)),
+                    }
+                }
+            }
+            Err(error) => notices.push(Notice::error(&error)),
         }
-        self.conversation.messages.push(message);
-        self.conversation.messages.len() - 1
+
+        let archived = self.archive_entries(|error| notices.push(Notice::error(&error)));
+        sessions.extend(archived.values().map(|entries| entries[0].session.clone()));
+        sessions
     }
 
-    /// Adds a call to the last message.
-    pub fn call(&mut self, id: Json, name: String, input: String) {
-        let messages = &mut self.conversation.messages;
-        let Some((index, message)) = messages.iter_mut().enumerate().next_back() else { return };
-        self.calls.extend(id.string().map(|id| (id, (index, message.parts.len()))));
-        message.parts.push(Part::Tool(Box::new(ToolCall {
-            name,
-            input,
-            status: "pending".into(),
-            ..ToolCall::default()
-        })));
+    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
+        let result = self.offer_conversations(which, &mut |conversation| offer(conversation.map(Reading::from)));
+        if let Err(error) = result {
+            offer(Err(error));
+        }
     }
 
-    /// Completes a call. A result whose call is unknown gets a message of its own.
-    pub fn answer(&mut self, id: Json, result: String, is_error: bool) {
-        let place = id.text().and_then(|id| self.calls.remove(&*id));
-        let complete = |call: &mut ToolCall| {
-            call.status = if is_error { "error" } else { "completed" }.into();
-            *(if is_error { &mut call.error } else { &mut call.output }) = result;
+    fn export(&self, _session: &str, _out: Pieces) -> Result<Vec<String>> {
+        bail!(Problem::of(JsonlFact::NoImport { agent: D::ID }))
+    }
+}
+
+impl<D: Dialect> JsonlAgent<D> {
+    /// The agent's archive entries by session id, newest first. No session's list is empty. What cannot be read is
+    /// passed to `report`.
+    fn archive_entries(&self, mut report: impl FnMut(anyhow::Error)) -> BTreeMap<String, Vec<Archived>> {
+        let mut by_session = BTreeMap::<String, Vec<Archived>>::new();
+        let (entries, errors) = match self.archive.standing() {
+            Ok(found) => found,
+            Err(error) => {
+                report(error);
+                return by_session;
+            }
         };
-        match place.and_then(|(message, part)| self.conversation.messages.get_mut(message)?.parts.get_mut(part)) {
-            Some(Part::Tool(call)) => complete(call),
-            _ => {
-                let mut call = ToolCall::default();
-                complete(&mut call);
-                self.push(Message { parts: vec![Part::Tool(Box::new(call))], ..Message::default() });
+        for error in errors {
+            report(error);
+        }
+        for entry in entries.into_iter().rev() {
+            if entry.agent == D::ID.name {
+                by_session.entry(entry.session.id.clone()).or_default().push(entry);
             }
         }
+        by_session
     }
 
-    /// Forgets what the user has taken back.
-    pub fn take_back(&mut self, from: usize) {
-        self.conversation.messages.truncate(from);
-        self.conversation.compactions.retain(|compaction| compaction.index < from);
-        self.calls.retain(|_, (message, _)| *message < from);
+    /// Offers first the sessions that the agent still has, and then those that only the archive has.
+    fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) -> Result<()> {
+        let mut listed = self.dialect.list()?;
+        listed.retain(|files| is_selected(which, &files.id));
+        let mut archived = self.archive_entries(|error| offer(Err(error)));
+
+        // Doubts hold the cleaning rules back, but are no reason not to read.
+        let mut ignored_doubts = Vec::new();
+        for session in self.dialect.examine(listed, &mut ignored_doubts)? {
+            let session = match session {
+                Ok(session) => session,
+                Err(error) => {
+                    offer(Err(error));
+                    continue;
+                }
+            };
+            let mut entries = archived.remove(&session.info.id).unwrap_or_default();
+            // A cloned home has sessions with the same ids, but they have developed separately from ours.
+            entries.retain(|entry| entry.stranger.is_none());
+            offer(read_conversation::<D>(session.info, &session.files.transcripts, &entries));
+        }
+
+        for (id, entries) in archived {
+            let newest = &entries[0];
+            // A session whose content has expired only gives an error, so it is offered only if it was asked for by id.
+            let is_worth_reading = newest.content.is_some() || matches!(which, Which::One(_));
+            if is_selected(which, &id) && is_worth_reading {
+                offer(read_conversation::<D>(newest.session.clone(), &[], &entries));
+            }
+        }
+        Ok(())
     }
 }
 
-/// A string, or the texts in a list of blocks.
-pub fn text_of(content: Json) -> String {
-    let blocks = || content.items().filter_map(|block| block.get("text").text()).collect::<Vec<_>>().join("\n");
-    content.string().unwrap_or_else(blocks)
-}
-
-pub fn time_of(line: Json) -> Option<Millis> {
-    Some(line.get("timestamp").text()?.parse::<jiff::Timestamp>().ok()?.as_millisecond())
-}
-
-pub fn count(number: Json) -> u64 {
-    number.number().unwrap_or(0.0) as u64
+fn is_selected(which: Which, id: &str) -> bool {
+    match which {
+        Which::One(wanted) => wanted == id,
+        _ => true,
+    }
 }
 
 /// One transcript of a session.
 enum Transcript {
-    Live(Place),
-    InMemory { file: String, bytes: Vec<u8> },
+    OnDisk(Place),
+    /// A transcript that has archived lines in it. `file` is its path in the agent's folder.
+    InMemory {
+        file: String,
+        bytes: Vec<u8>,
+    },
 }
 
 impl Transcript {
-    /// Its name, which stays when it is moved or compressed.
+    /// A name that stays the same when the transcript is moved or compressed.
     fn name(&self) -> String {
         match self {
-            Self::Live(place) => plain_name(place.relative()),
+            Self::OnDisk(place) => plain_name(place.relative()),
             Self::InMemory { file, .. } => plain_name(Path::new(file)),
         }
     }
 
     fn into_reader(self) -> Result<Reader> {
         match self {
-            Self::Live(place) => Reader::open(&place),
+            Self::OnDisk(place) => Reader::open(&place),
             Self::InMemory { bytes, .. } => Ok(Reader::in_memory(bytes)),
         }
     }
 
     fn reader(&self) -> Result<Reader> {
         match self {
-            Self::Live(place) => Reader::open(place),
+            Self::OnDisk(place) => Reader::open(place),
             Self::InMemory { bytes, .. } => Ok(Reader::in_memory(bytes.clone())),
         }
     }
+
+    /// Whether this transcript has the name of the trimmed file, and still begins with what that trim left.
+    fn is_result_of_trim(&self, trimmed: &FileHead) -> bool {
+        if self.name() != plain_name(Path::new(&trimmed.file)) {
+            return false;
+        }
+        let Some(rest) = &trimmed.rest else { return false };
+        let Ok(reader) = self.reader() else { return false };
+        reader.beginning(rest.size).is_ok_and(|beginning| beginning == *rest)
+    }
 }
 
+/// The file's name without the suffix of compression.
 fn plain_name(file: &Path) -> String {
-    file.file_name().unwrap_or_default().to_string_lossy().trim_end_matches(PACKED).into()
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_end_matches(COMPRESSED_SUFFIX).into()
 }
 
-impl<S: Dialect> JsonlAgent<S> {
-    /// By session, newest first.
-    fn entries(&self, report: impl FnMut(anyhow::Error)) -> BTreeMap<String, Vec<Archived>> {
-        let (standing, errors) = self.archive.standing().unwrap_or_else(|error| (Vec::new(), vec![error]));
-        errors.into_iter().for_each(report);
-        let mut entries = BTreeMap::<_, Vec<_>>::new();
-        for entry in standing.into_iter().rev().filter(|entry| entry.agent == S::ID.name) {
-            entries.entry(entry.session.id.clone()).or_default().push(entry);
-        }
-        entries
+/// Reads a whole session from its transcripts and from its archive entries, which come newest first.
+fn read_conversation<D: Dialect>(session: SessionInfo, files: &[Item], entries: &[Archived]) -> Result<Conversation> {
+    let conversation =
+        parse_with_archive::<D>(files, entries).with_context(|| format!("cannot read {}", session.id))?;
+    Ok(Conversation { agent: D::ID.name, session, ..conversation })
+}
+
+fn parse_with_archive<D: Dialect>(files: &[Item], entries: &[Archived]) -> Result<Conversation> {
+    // The files are first parsed by themselves, in order to count how many messages only the archive has.
+    let unarchived = parse::<D>(on_disk(files))?;
+    if entries.is_empty() {
+        return Ok(unarchived);
     }
 
-    fn offer_conversations(&self, which: Which, offer: &mut dyn FnMut(Result<Conversation>)) -> Result<()> {
-        let is_wanted = |id: &str| !matches!(which, Which::One(wanted) if wanted != id);
-        let (mut listed, mut entries) = (self.dialect.list()?, self.entries(|error| offer(Err(error))));
-        listed.retain(|files| is_wanted(&files.id));
-        // What holds back a rule is no reason not to read.
-        for session in self.dialect.examine(listed, &mut Vec::new())? {
-            offer(session.and_then(|session| {
-                let mut entries = entries.remove(&session.info.id).unwrap_or_default();
-                // A clone's session of the same id has gone its own way.
-                entries.retain(|entry| entry.stranger.is_none());
-                whole::<S>(session.info, &session.files.transcripts, &entries)
-            }));
-        }
-        for (id, entries) in entries {
-            if is_wanted(&id) && (matches!(which, Which::One(_)) || entries[0].content.is_some()) {
-                offer(whole::<S>(entries[0].session.clone(), &[], &entries));
+    let mut transcripts = on_disk(files);
+    let mut warnings = Vec::new();
+    for entry in entries {
+        if let Err(error) = undo_in_memory(entry, &mut transcripts) {
+            if transcripts.is_empty() {
+                return Err(error);
             }
+            let warning = Reason::from(JsonlFact::ArchivedPartMissing { cause: Problem::from(&error) });
+            warnings.push(warning.to_string());
         }
-        Ok(())
     }
+    let mut whole = parse::<D>(transcripts)?;
+    whole.warnings.extend(warnings);
+    whole.archived_messages = whole.messages.len().saturating_sub(unarchived.messages.len());
+    Ok(whole)
 }
 
-impl<S: Dialect> crate::agents::Conversations for JsonlAgent<S> {
-    fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
-        let mut doubts = Vec::new();
-        let examined = self.dialect.list().and_then(|listed| self.dialect.examine(listed, &mut doubts));
-        notices.extend(doubts.into_iter().map(Notice::warning));
-        let mut report = |error| notices.push(Notice::error(&error));
-        let examined = examined.unwrap_or_else(|error| vec![Err(error)]).into_iter();
-        let mut sessions: Vec<_> = examined.filter_map(|one| Some(one.map_err(&mut report).ok()?.info)).collect();
-        sessions.extend(self.entries(report).values().map(|entries| entries[0].session.clone()));
-        sessions
-    }
-
-    fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
-        let offered = self.offer_conversations(which, &mut |whole| offer(whole.map(Reading::from)));
-        offered.unwrap_or_else(|error| offer(Err(error)));
-    }
-
-    fn export(&self, _session: &str, _out: crate::agents::Pieces) -> Result<Vec<String>> {
-        let problem = Problem::new(format!("{} has no import to write a file for", S::ID.title));
-        Err(problem.hint("add --format markdown").into())
-    }
+fn on_disk(files: &[Item]) -> Vec<Transcript> {
+    files.iter().map(|file| Transcript::OnDisk(file.place.clone())).collect()
 }
 
-fn whole<S: Dialect>(session: SessionInfo, transcripts: &[Item], entries: &[Archived]) -> Result<Conversation> {
-    let read = || -> Result<Conversation> {
-        let live = || transcripts.iter().map(|transcript| Transcript::Live(transcript.place.clone()));
-        let still_there = narrate::<S>(live().collect())?;
-        if entries.is_empty() {
-            return Ok(still_there);
+/// Parses the transcripts in order as one conversation. The first bad line of each becomes a warning.
+fn parse<D: Dialect>(transcripts: Vec<Transcript>) -> Result<Conversation> {
+    let mut parser = D::transcript_parser();
+    let mut warnings = Vec::new();
+    for transcript in transcripts {
+        let file = transcript.name();
+        let mut reader = transcript.into_reader()?;
+        let flaw = reader.lines(Splitter::default(), |line| parser.parse_line(line.json))?;
+        if let Some(flaw) = flaw {
+            let warning = Reason::from(JsonlFact::FlawInFile { file, flaw: flaw.into() });
+            warnings.push(warning.to_string());
         }
-        let (mut parts, mut warnings) = (live().collect(), Vec::new());
-        for entry in entries {
-            match join(entry, &mut parts) {
-                Err(error) if parts.is_empty() => return Err(error),
-                Err(error) => warnings.push(format!("some of it is missing: {}", Problem::from(&error))),
-                Ok(()) => {}
-            }
-        }
-        let mut whole = narrate::<S>(parts)?;
-        whole.warnings.extend(warnings);
-        whole.archived_messages = whole.messages.len().saturating_sub(still_there.messages.len());
-        Ok(whole)
-    };
-    let conversation = read().with_context(|| format!("cannot read {}", session.id))?;
-    Ok(Conversation { agent: S::ID.name, session, ..conversation })
-}
-
-fn narrate<S: Dialect>(parts: Vec<Transcript>) -> Result<Conversation> {
-    let (mut narrator, mut flaws) = (S::narrator(), Vec::new());
-    for part in parts {
-        let name = part.name();
-        let flaw = part.into_reader()?.lines(Splitter::default(), |line| narrator.parse_line(line.json))?;
-        flaws.extend(flaw.map(|flaw| format!("in {name}, {flaw}")));
     }
-    let mut conversation = narrator.finish();
-    conversation.warnings.extend(flaws);
+    let mut conversation = parser.finish();
+    conversation.warnings.extend(warnings);
     Ok(conversation)
 }
 
-/// Undoes the entry in memory.
-fn join(entry: &Archived, parts: &mut Vec<Transcript>) -> Result<()> {
-    if is_deletion(entry.change) {
-        let mut deleted = deleted_transcripts(entry)?;
-        deleted.retain(|old| parts.iter().all(|part| part.name() != old.name()));
-        parts.extend(deleted);
+/// Changes `transcripts` to what they were before the deletion or the trim that the entry records.
+fn undo_in_memory(entry: &Archived, transcripts: &mut Vec<Transcript>) -> Result<()> {
+    if entry.change == Change::DeleteSession {
+        let mut deleted = archived_transcripts(entry)?;
+        deleted.retain(|archived| transcripts.iter().all(|present| present.name() != archived.name()));
+        transcripts.extend(deleted);
         return Ok(());
     }
-    let (head, mut bytes) = (entry.first_file()?, Vec::new());
-    let fits = |part: &Transcript| {
-        let begins_as = |rest: &Beginning| Some(part.reader().ok()?.beginning(rest.size).ok()? == *rest);
-        part.name() == plain_name(Path::new(&head.file)) && head.rest.as_ref().and_then(begins_as) == Some(true)
-    };
-    match parts.iter_mut().find(|part| fits(part)) {
-        Some(part) => {
-            interleave(part.reader()?, entry, &mut bytes)?;
-            *part = Transcript::InMemory { file: head.file, bytes };
+
+    let head = entry.first_file()?;
+    match transcripts.iter_mut().find(|transcript| transcript.is_result_of_trim(&head)) {
+        Some(trimmed) => {
+            let mut bytes = Vec::new();
+            interleave(trimmed.reader()?, entry, &mut bytes)?;
+            *trimmed = Transcript::InMemory { file: head.file, bytes };
         }
-        // What stayed is gone or rewritten, so the archived lines are read by themselves.
-        None => parts.splice(..0, deleted_transcripts(entry)?).for_each(drop),
+        None => {
+            // What the trim left is gone or has been rewritten, so the archived lines are read first, by themselves.
+            let archived_lines = archived_transcripts(entry)?;
+            transcripts.splice(..0, archived_lines);
+        }
     }
     Ok(())
 }
 
-/// A session's folder may hold other files of lines. Only its transcripts have its id in their names.
-fn deleted_transcripts(entry: &Archived) -> Result<Vec<Transcript>> {
-    let (mut parts, mut is_wanted) = (Vec::new(), false);
+/// Reads the transcripts in an archive entry. A session's folder may hold other files of JSON lines. They are left
+/// out, because only a transcript has the session's id in its name.
+fn archived_transcripts(entry: &Archived) -> Result<Vec<Transcript>> {
+    let mut transcripts = Vec::new();
+    let mut is_in_transcript = false;
     entry.read(|record| {
-        match (record, parts.last_mut()) {
-            (Record::File(head), _) => {
-                is_wanted = is_transcript(&head) && plain_name(Path::new(&head.file)).contains(&entry.session.id);
-                parts.extend(is_wanted.then_some(Transcript::InMemory { file: head.file, bytes: Vec::new() }));
+        match record {
+            Record::File(head) => {
+                let has_session_id = plain_name(Path::new(&head.file)).contains(&entry.session.id);
+                is_in_transcript = is_transcript(&head) && has_session_id;
+                if is_in_transcript {
+                    transcripts.push(Transcript::InMemory { file: head.file, bytes: Vec::new() });
+                }
             }
-            (Record::Bytes { bytes: more, .. }, Some(Transcript::InMemory { bytes, .. })) if is_wanted => {
-                bytes.extend(more)
+            Record::Bytes { bytes: chunk, .. } => {
+                if is_in_transcript && let Some(Transcript::InMemory { bytes, .. }) = transcripts.last_mut() {
+                    bytes.extend(chunk);
+                }
             }
-            _ => {}
+            Record::Row(_) => {}
         }
         Ok(())
     })?;
-    Ok(parts)
+    Ok(transcripts)
 }

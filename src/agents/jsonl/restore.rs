@@ -1,89 +1,99 @@
-//! Putting deleted files back, and trimmed lines back between the lines that stayed.
+//! Restores sessions from the archive. Deleted files are written again, and trimmed lines are put back between the
+//! lines that stayed.
 
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::file::{Output, is_packed};
-use super::{Dialect, Purpose, Reader, is_deletion, put_in_place, write_draft};
-use crate::agents::Restored;
+use super::facts::{JsonlFact, Mismatch};
+use super::reader::Encoding;
+use super::writing::TranscriptWriter;
+use super::{COMPRESSED_SUFFIX, Dialect, Purpose, Reader, put_in_place, write_replacement};
+use crate::agents::{Restored, RunContext};
 use crate::archive::{Archived, FileHead, Record, Window};
-use crate::model::{Item, Place, Problem, Refusal, busy};
-use crate::sys::progress::Progress;
+use crate::model::{Change, Item, Place, Problem, Refusal, busy};
 use crate::sys::{self, AtomicFile};
 
-pub fn sessions(
-    dialect: &impl Dialect,
-    sessions: &[Vec<Archived>],
-    run: crate::agents::RunContext,
-    done: &mut dyn FnMut(Restored),
-) {
-    let mut progress = Progress::start(&"restoring", sessions.len() as u64);
-    for (count, entries) in (0..).zip(sessions) {
-        progress.reach(count);
-        done(session(dialect, entries, run));
-    }
-}
+/// A compressed transcript of at most this size has no image to repeat.
+const TOO_SMALL_FOR_IMAGES: u64 = 64 * 1024;
+/// The mode of the agent's folder, if a restore has to create it.
+const PRIVATE_FOLDER_MODE: u32 = 0o700;
 
-/// Each entry is undone in a step of its own, so a restore that was killed may have left any number of them undone.
-fn session(dialect: &impl Dialect, entries: &[Archived], run: crate::agents::RunContext) -> Restored {
-    // Older content may have expired. The newest has to be there, and says so itself if it is not.
-    let entries: Vec<_> = entries[..1].iter().chain(entries[1..].iter().filter(|old| old.content.is_some())).collect();
+/// Undoes the archive entries of one session, which come newest first.
+pub fn restore_session(dialect: &impl Dialect, entries: &[Archived], run: RunContext) -> Restored {
+    // Older entries whose content has expired are skipped. The newest is always tried, and fails if it has expired.
+    let mut to_undo = vec![&entries[0]];
+    to_undo.extend(entries[1..].iter().filter(|older| older.content.is_some()));
+
     let mut warnings = Vec::new();
-    for (at, entry) in entries.iter().enumerate() {
-        let undone = match is_deletion(entry.change) {
-            true => undelete(dialect, entry, run).map(|more| warnings.extend(more)),
-            false => untrim(dialect, entry, run),
-        };
-        if let Err(error) = undone {
-            let was_undone = |entry: &&Archived| is_in_place(dialect, entry).unwrap_or(false);
-            ensure!(error.is::<Mismatch>() && entries[at..].iter().any(was_undone), explained(error, entry));
+    for (index, entry) in to_undo.iter().enumerate() {
+        match undo(dialect, entry, run) {
+            Ok(more_warnings) => warnings.extend(more_warnings),
+            Err(error) => {
+                // Each entry is undone in a step of its own, so a restore that was killed may have undone some of them.
+                // If this entry or an older one is back in place, a mismatch only shows that this step is done.
+                let is_already_undone = error.is::<Mismatch>()
+                    && to_undo[index..].iter().any(|entry| is_in_place(dialect, entry).unwrap_or(false));
+                if !is_already_undone {
+                    return Err(with_hint_for_mismatch(error, entry));
+                }
+            }
         }
     }
     Ok(warnings)
 }
 
-/// The agent's files are not as the removal left them.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-struct Mismatch(String);
+fn undo(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Restored {
+    if entry.change == Change::DeleteSession {
+        return undo_deletion(dialect, entry, run);
+    }
+    undo_trim(dialect, entry, run)?;
+    Ok(Vec::new())
+}
 
-fn explained(error: anyhow::Error, entry: &Archived) -> anyhow::Error {
-    match error.downcast() {
-        Ok(Mismatch(what)) => {
-            let hint =
-                format!("`show {} --agent {} --dump --all` reads what the archive has", entry.session.id, entry.agent);
-            Problem::new(what).hint(hint).into()
+/// If the error is a [`Mismatch`], adds a hint on how to read the archived content all the same.
+fn with_hint_for_mismatch(error: anyhow::Error, entry: &Archived) -> anyhow::Error {
+    match error.downcast::<Mismatch>() {
+        Ok(mismatch) => {
+            let session = entry.session.id.clone();
+            let agent = entry.agent.clone();
+            Problem::of(JsonlFact::CannotRestore { mismatch, session, agent }).into()
         }
         Err(other) => other,
     }
 }
 
-/// An archive may have come from elsewhere, and must not reach the agent's settings.
-fn place_of<S: Dialect>(dialect: &S, head: &FileHead) -> Result<Place> {
-    let is_of_a_session = S::SESSION_FOLDERS.iter().any(|folder| Path::new(&head.file).starts_with(folder));
-    ensure!(is_of_a_session, "the archive names a file that is no part of a session: {}", head.file);
+/// Where an archived file belongs. Only the session folders are accepted, because an archive may have come from
+/// elsewhere and must not be able to write to the agent's settings.
+fn place_of<D: Dialect>(dialect: &D, head: &FileHead) -> Result<Place> {
+    let is_in_session_folder = D::SESSION_FOLDERS.iter().any(|folder| Path::new(&head.file).starts_with(folder));
+    ensure!(is_in_session_folder, Problem::of(JsonlFact::FileOutsideSessions { file: head.file.clone() }));
     Ok(dialect.folder().join(&head.file))
 }
 
+/// Whether an archived file consists of JSON lines. Only transcripts are decompressed for the archive.
 pub(super) fn is_transcript(head: &FileHead) -> bool {
     head.unpacked || head.file.ends_with(".jsonl")
 }
 
-/// Whether each of the entry's files has the archived bytes where they were.
+/// Whether each file of the entry exists and has the archived bytes at their original positions.
 pub fn is_in_place(dialect: &impl Dialect, entry: &Archived) -> Result<bool> {
-    let (mut is_in_place, mut reader) = (true, None);
+    let mut is_in_place = true;
+    let mut current_file = None;
     entry.read(|record| {
+        if !is_in_place {
+            return Ok(());
+        }
         match record {
-            _ if !is_in_place => {}
             Record::File(head) => {
-                reader = Present::of(dialect, &head)?.map(|present| present.reader);
-                is_in_place = reader.is_some();
+                current_file = ExistingFile::find(dialect, &head)?;
+                is_in_place = current_file.is_some();
             }
-            Record::Bytes { offset, bytes } => {
-                is_in_place = reader.as_mut().map_or(Ok(false), |reader| has_at(reader, offset, &bytes))?;
-            }
+            Record::Bytes { offset, bytes } => match &mut current_file {
+                Some(file) => is_in_place = file.has_bytes_at(offset, &bytes)?,
+                None => is_in_place = false,
+            },
             Record::Row(_) => {}
         }
         Ok(())
@@ -91,151 +101,196 @@ pub fn is_in_place(dialect: &impl Dialect, entry: &Archived) -> Result<bool> {
     Ok(is_in_place)
 }
 
-fn has_at(reader: &mut Reader, offset: u64, bytes: &[u8]) -> Result<bool> {
-    let mut found = Vec::with_capacity(bytes.len());
-    Ok(reader.skip(offset)? && reader.copy(offset.saturating_add(bytes.len() as u64), &mut found)? && found == bytes)
-}
-
-/// An archived file as the agent has it now.
-struct Present {
+/// The file that the agent has now in the place of an archived one.
+struct ExistingFile {
     item: Item,
     reader: Reader,
 }
 
-impl Present {
-    fn of(dialect: &impl Dialect, head: &FileHead) -> Result<Option<Self>> {
-        let (place, is_transcript) = (place_of(dialect, head)?, is_transcript(head));
-        let item = match place.item()? {
-            None if is_transcript && let Some(register) = dialect.register() => register.find(&place)?,
-            at_its_place => at_its_place,
-        };
-        let Some(item) = item else { return Ok(None) };
+impl ExistingFile {
+    fn find(dialect: &impl Dialect, head: &FileHead) -> Result<Option<Self>> {
+        let place = place_of(dialect, head)?;
+        let mut found = place.item()?;
+        // The agent may have moved or compressed a transcript.
+        if found.is_none()
+            && is_transcript(head)
+            && let Some(catalog) = dialect.catalog()
+        {
+            found = catalog.find(&place)?;
+        }
+        let Some(item) = found else { return Ok(None) };
+
         let file = item.place.open().with_context(|| format!("cannot read {}", item.place))?;
-        Ok(Some(Self { reader: Reader::of(file, is_transcript && is_packed(&item.place))?, item }))
+        // Other files are archived byte for byte, whatever their names end with.
+        let encoding = if is_transcript(head) { Encoding::of(&item.place) } else { Encoding::Plain };
+        let reader = Reader::from_file(file, encoding)?;
+        Ok(Some(Self { item, reader }))
+    }
+
+    /// Whether the file has these bytes at `offset`. Calls have to come in the order of their offsets.
+    fn has_bytes_at(&mut self, offset: u64, expected: &[u8]) -> Result<bool> {
+        if !self.reader.skip_until(offset)? {
+            return Ok(false);
+        }
+        let end = offset.saturating_add(expected.len() as u64);
+        let mut found = Vec::with_capacity(expected.len());
+        let is_complete = self.reader.copy_until(end, &mut found)?;
+        Ok(is_complete && found == expected)
     }
 }
 
-fn untrim(dialect: &impl Dialect, entry: &Archived, run: crate::agents::RunContext) -> Result<()> {
+/// Replaces the trimmed transcript with one that has the archived lines again.
+fn undo_trim(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Result<()> {
     let head = entry.first_file()?;
-    let Some(Present { item, reader }) = Present::of(dialect, &head)? else {
-        bail!(Mismatch(format!("the rest of the session, {}, is gone", head.file)));
+    let Some(ExistingFile { item: trimmed, reader }) = ExistingFile::find(dialect, &head)? else {
+        bail!(Mismatch::RestIsGone { file: head.file });
     };
     let rest = head.rest.as_ref().context("the archive does not say what the trim left")?;
-    ensure!(
-        reader.beginning(rest.size)? == *rest,
-        Mismatch(format!("{} has been rewritten since the trim", item.place))
-    );
-    // A transcript that was compressed after the trim comes back plain, as it was.
-    let target = match item.place.name().strip_suffix(super::PACKED) {
-        Some(plain) if !head.unpacked => item.place.with_name(plain),
-        _ => item.place.clone(),
-    };
-    let draft =
-        write_draft(&target, &item, window_for(&head), |out| interleave(Reader::open(&item.place)?, entry, out))?;
-    let transcripts = std::slice::from_ref(&item);
-    let _claim = dialect.claim(&entry.session, transcripts, Purpose::Restore { live: run.policy.mode.live })?;
-    if let Some(register) = dialect.register() {
-        register.release(run.lock, transcripts, &[])?;
+    if reader.beginning(rest.size)? != *rest {
+        bail!(Mismatch::RewrittenSinceTrim { transcript: trimmed.place });
     }
-    match put_in_place(draft, &target, &item) {
-        Err(error) if Refusal::behind(&error).is_some() => Err(busy("it is being written to")),
-        replaced => replaced.map(drop),
+
+    // A transcript that was compressed after the trim is restored uncompressed, as it was before.
+    let target = match trimmed.place.name().strip_suffix(COMPRESSED_SUFFIX) {
+        Some(plain_name) if !head.unpacked => trimmed.place.with_name(plain_name),
+        _ => trimmed.place.clone(),
+    };
+    let replacement = write_replacement(&target, &trimmed, window_for(&head), |out| {
+        interleave(Reader::open(&trimmed.place)?, entry, out)
+    })?;
+
+    let transcripts = std::slice::from_ref(&trimmed);
+    let _lock = dialect.lock_session(&entry.session, transcripts, Purpose::Restore { live: run.policy.mode.live })?;
+    if let Some(catalog) = dialect.catalog() {
+        catalog.before_change(run.lock, transcripts, &[])?;
+    }
+    match put_in_place(replacement, &target, &trimmed) {
+        Ok(_freed_bytes) => Ok(()),
+        Err(error) if Refusal::behind(&error).is_some() => Err(busy(JsonlFact::BeingWritten)),
+        Err(error) => Err(error),
     }
 }
 
+/// Writes the lines that a trim kept to `out`, with the entry's archived lines between them at their old positions.
 pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write) -> Result<()> {
-    let mut put_back = 0;
+    let mut restored_bytes = 0;
     entry.read(|record| {
-        if let Record::Bytes { offset, bytes } = record {
-            let end = offset.checked_sub(put_back).filter(|end| *end >= kept.position());
-            ensure!(kept.copy(end.context("its archived lines overlap")?, out)?, "its archived lines lie past its end");
-            out.write_all(&bytes)?;
-            put_back += bytes.len() as u64;
-        }
+        let Record::Bytes { offset, bytes } = record else { return Ok(()) };
+        // The offset is one in the original transcript, which also had the lines that have been restored so far.
+        let offset_in_kept = match offset.checked_sub(restored_bytes) {
+            Some(position) if position >= kept.position() => position,
+            _ => bail!("its archived lines overlap"),
+        };
+        let has_reached_offset = kept.copy_until(offset_in_kept, out)?;
+        ensure!(has_reached_offset, "its archived lines lie past its end");
+        out.write_all(&bytes)?;
+        restored_bytes += bytes.len() as u64;
         Ok(())
     })?;
-    kept.copy(u64::MAX, out)?;
+    kept.copy_rest(out)?;
     Ok(())
 }
 
-fn undelete(dialect: &impl Dialect, entry: &Archived, run: crate::agents::RunContext) -> Restored {
-    let _claim = dialect.claim(&entry.session, &[], Purpose::Restore { live: run.policy.mode.live })?;
-    let (mut file, mut rows, mut places) = (Returning::Ignored, Vec::new(), Vec::new());
+/// Writes the files of a deleted session again, and then its rows in the agent's catalog.
+fn undo_deletion(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Restored {
+    let _lock = dialect.lock_session(&entry.session, &[], Purpose::Restore { live: run.policy.mode.live })?;
+    let mut current_file: Option<FileRestore> = None;
+    let mut earlier_places = Vec::new();
+    let mut rows = Vec::new();
     entry.read(|record| {
         match record {
             Record::File(head) => {
-                std::mem::replace(&mut file, Returning::Ignored).finish(dialect)?;
+                if let Some(previous_file) = current_file.take() {
+                    previous_file.finish(dialect)?;
+                }
                 let place = place_of(dialect, &head)?;
-                file = Returning::start(dialect, head, &places)?;
-                places.push(place);
+                current_file = Some(FileRestore::start(dialect, head, &earlier_places)?);
+                earlier_places.push(place);
             }
-            Record::Bytes { offset, bytes } => file.take(offset, &bytes)?,
+            Record::Bytes { offset, bytes } => {
+                if let Some(file) = &mut current_file {
+                    file.add_bytes(offset, &bytes)?;
+                }
+            }
             Record::Row(row) => rows.push(row),
         }
         Ok(())
     })?;
-    file.finish(dialect)?;
-    dialect.register().map_or(Ok(Vec::new()), |register| register.restore_rows(run.lock, &rows))
+    if let Some(last_file) = current_file {
+        last_file.finish(dialect)?;
+    }
+    match dialect.catalog() {
+        Some(catalog) => catalog.restore_rows(run.lock, &rows),
+        None => Ok(Vec::new()),
+    }
 }
 
-/// A deleted file on its way back. Nothing that has taken its name is overwritten.
-enum Returning {
-    Missing {
-        head: FileHead,
-        draft: AtomicFile,
-        out: Output,
-    },
-    /// A transcript that is there, and has to be the archived one.
-    Compared(Present),
-    Ignored,
+/// The restore of one deleted file. A file that has taken its name is never overwritten.
+enum FileRestore {
+    /// The file is missing, and is being written to a temporary file.
+    Write { head: FileHead, temporary: AtomicFile, writer: TranscriptWriter },
+    /// A transcript of that name exists. It has to have the archived bytes, or the restore fails.
+    Compare(ExistingFile),
+    /// A file of that name exists and is no transcript, so it stays as it is.
+    Skip,
 }
 
-impl Returning {
-    /// A transcript can have several files. One of the `earlier` ones does not stand in for this one.
-    fn start(dialect: &impl Dialect, head: FileHead, earlier: &[Place]) -> Result<Self> {
-        match Present::of(dialect, &head)?.filter(|present| !earlier.contains(&present.item.place)) {
-            Some(present) if is_transcript(&head) => return Ok(Self::Compared(present)),
-            Some(_) => return Ok(Self::Ignored),
-            None => {}
+impl FileRestore {
+    /// `earlier_places` are those of the entry's files before this one. A transcript can exist as several files, such
+    /// as a plain and a compressed one, and one that has just been restored must not be mistaken for this one.
+    fn start(dialect: &impl Dialect, head: FileHead, earlier_places: &[Place]) -> Result<Self> {
+        if let Some(existing) = ExistingFile::find(dialect, &head)?
+            && !earlier_places.contains(&existing.item.place)
+        {
+            return Ok(if is_transcript(&head) { Self::Compare(existing) } else { Self::Skip });
         }
         let place = place_of(dialect, &head)?;
-        let start = || {
-            sys::create_dirs(&dialect.folder().path(), 0o700)?;
-            let draft = head.draft_at(&place)?;
-            Output::new(&draft, head.unpacked.then(|| window_for(&head))).map(|out| (draft, out))
-        };
-        let (draft, out) = start().with_context(|| format!("cannot write {place}"))?;
-        Ok(Self::Missing { head, draft, out })
+        Self::start_writing(dialect, head, &place).with_context(|| format!("cannot write {place}"))
     }
 
-    fn take(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
+    fn start_writing(dialect: &impl Dialect, head: FileHead, place: &Place) -> Result<Self> {
+        sys::create_dirs(&dialect.folder().path(), PRIVATE_FOLDER_MODE)?;
+        let temporary = head.draft_at(place)?;
+        let writer = TranscriptWriter::new(&temporary, original_encoding(&head), window_for(&head))?;
+        Ok(Self::Write { head, temporary, writer })
+    }
+
+    fn add_bytes(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
         match self {
-            Self::Missing { out, .. } => out.write_all(bytes)?,
-            Self::Compared(Present { item, reader }) => {
-                ensure!(
-                    has_at(reader, offset, bytes)?,
-                    Mismatch(format!("another {} has taken its place", item.place))
-                );
+            Self::Write { writer, .. } => writer.write_all(bytes)?,
+            Self::Compare(existing) => {
+                if !existing.has_bytes_at(offset, bytes)? {
+                    bail!(Mismatch::NameIsTaken { transcript: existing.item.place.clone() });
+                }
             }
-            Self::Ignored => {}
+            Self::Skip => {}
         }
         Ok(())
     }
 
+    /// Gives a written file its name, unless it is a transcript that the agent could not resume.
     fn finish(self, dialect: &impl Dialect) -> Result<()> {
-        let Self::Missing { head, draft, out } = self else { return Ok(()) };
-        out.finish()?;
-        if let Some(register) = dialect.register()
+        let Self::Write { head, temporary, writer } = self else { return Ok(()) };
+        writer.finish()?;
+        if let Some(catalog) = dialect.catalog()
             && is_transcript(&head)
         {
-            register.admit(Reader::of(draft.file.try_clone()?, head.unpacked)?)?;
+            let transcript = Reader::from_file(temporary.file.try_clone()?, original_encoding(&head))?;
+            catalog.require_resumable(transcript)?;
         }
-        draft.set_modified(dialect.time_on_return(head.modified))?;
-        Ok(draft.commit()?)
+        temporary.set_modified(dialect.restored_time(head.modified))?;
+        temporary.commit()?;
+        Ok(())
     }
 }
 
-/// Its repeats are not known before it is written, but a file that was small when compressed has no image to repeat.
+/// How the file was stored before it was archived. The archive holds a compressed transcript decompressed.
+fn original_encoding(head: &FileHead) -> Encoding {
+    if head.unpacked { Encoding::Compressed } else { Encoding::Plain }
+}
+
+/// The window with which to compress a restored transcript. Its repeats are not known before it has been written, so
+/// every transcript that may hold an image gets the widest.
 fn window_for(head: &FileHead) -> Window {
-    if head.size > 64 * 1024 { Window::WIDEST } else { Window::USUAL }
+    if head.size > TOO_SMALL_FOR_IMAGES { Window::WIDEST } else { Window::USUAL }
 }

@@ -3,8 +3,11 @@
 mod agents;
 mod archive;
 mod backups;
+mod claude;
+mod codex;
 mod engine;
 mod errors;
+mod jsonl;
 mod opencode_config;
 mod opencode_install;
 mod opencode_schema;
