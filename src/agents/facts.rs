@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use crate::model::{AgentId, Remark};
+use crate::model::{AgentId, Reason, Remark};
 
 pub use super::claude::facts::ClaudeFact;
 pub use super::codex::facts::{CodexFact, HeadFlaw};
@@ -69,4 +69,11 @@ pub enum BackupFact {
     UnknownDatabase { name: String },
     /// The backup lacks that many of the database's sessions.
     OfAnotherDatabase { lacks: usize, database: PathBuf },
+}
+
+/// Whether an agent's reason to wait is that the session was active in the last day. Stopping the agent does not end
+/// such a wait.
+pub fn ends_after_quiet_day(reason: &Reason) -> bool {
+    matches!(reason.fact(), Some(ClaudeFact::ActiveInLastDay))
+        || matches!(reason.fact(), Some(CodexFact::ActiveInLastDayOnUntrustedMount))
 }

@@ -10,6 +10,7 @@ use super::run::{self, Run};
 use super::warn_size::{self, Stage};
 use super::{Janitor, doctor};
 use crate::agents::Agent;
+use crate::agents::facts::ends_after_quiet_day;
 use crate::model::units::{self, Millis};
 use crate::model::{
     Action, Depth, Level, Mode, Notice, Outcome, Policy, Problem, Reason, Rebuild, Refusal, Request, SnapshotSetting,
@@ -230,6 +231,9 @@ impl Pass {
 
 /// The next step for a reason that has one of its own. All other waiting ends when the agent stops.
 fn next_step_for(reason: &Reason, agent_title: &str) -> Option<NextStep> {
+    if ends_after_quiet_day(reason) {
+        return Some(NextStep::WaitForQuietDay);
+    }
     match reason.fact::<Wait>()? {
         Wait::RecentlyActive => Some(NextStep::WaitForQuietDay),
         Wait::AgentRunning(title) if *title != agent_title => Some(NextStep::StopOtherProgram),
