@@ -119,9 +119,13 @@ fn one_sidecar_labels_the_metrics_and_takes_in_a_new_home() {
 
     std::thread::sleep(std::time::Duration::from_millis(50));
     fs::create_dir_all(path(&sandbox, "new", DATA)).unwrap();
-    if sandbox.outside("homes/new").metadata().unwrap().created().is_ok() {
-        sandbox.run(&["health", "--homes=homes"]).success().says("new: healthy: it is newer than the last pass");
-    }
+    let health = sandbox.run(&["health", "--homes=homes"]);
+    assert!(
+        health.stdout.contains("new: healthy: it is newer than the last pass"),
+        "the home does not count as new; this needs a file system that records when a folder was created:\n{}",
+        health.shown()
+    );
+    health.success();
     assert_eq!(each(&sidecar.pass_now(), "ok").len(), 3);
 
     sandbox.run(&["health", "--homes=homes"]).success().says("3 of 3");
