@@ -53,9 +53,6 @@ pub use sweep::Sweep;
 pub use transaction::LARGEST_LIVE_CHANGE;
 pub use writer::{Access, Writer};
 
-/// The words of [`SqliteFact::AdviceOnCorruption`], for code that still words its own messages.
-pub const ON_CORRUPTION: &str = "`doctor` says what it touches; `doctor --repair` saves the rest";
-
 /// Returns the path of a file that SQLite keeps beside a database, such as `opencode.db-wal` for `opencode.db`.
 pub fn with_suffix(database: &Path, suffix: &str) -> PathBuf {
     let mut name = database.as_os_str().to_owned();

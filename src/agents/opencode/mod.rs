@@ -5,17 +5,17 @@
 //! `events/`, `install/`, `schema/`.
 
 pub(crate) mod config;
-mod doctor;
-mod events;
+pub(crate) mod doctor;
+pub(crate) mod events;
 pub(crate) mod install;
 pub mod reading;
 mod removal;
 mod restore;
-mod salvage;
+pub(crate) mod salvage;
 pub(crate) mod schema;
 mod snapshots;
-mod survey;
-mod undo;
+pub(crate) mod survey;
+pub(crate) mod undo;
 
 use std::path::{Path, PathBuf};
 
@@ -32,13 +32,14 @@ use self::restore::{backups, strays};
 use self::salvage::readable::Readables;
 use self::schema::database::Db;
 use self::schema::generations;
+use self::survey::facts::SurveyFact;
 use self::undo::bookmark::{self, UnsavedBookmarks};
 use self::undo::rearming;
 use super::{Agent, Backups, Conversations, Doctor, Pieces, Replacement, Restored, RunContext, Sessions, Source};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
 use crate::model::{
-    AgentId, Area, Composition, Notice, Pins, Place, Request, Rules, SessionInfo, Step, Survey, Work, outdated,
+    AgentId, Area, Composition, Notice, Pins, Place, Remark, Request, Rules, SessionInfo, Step, Survey, Work, outdated,
 };
 use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
 use crate::sys::{self, Home};
@@ -46,6 +47,7 @@ use crate::transcript::{Reading, Which};
 
 pub use self::install::editions::EDITIONS;
 
+/// OpenCode, or one of its forks, in one home. It lives for one command.
 pub struct OpenCode {
     install: Install,
     archive: Archive,
@@ -88,10 +90,11 @@ impl Agent for OpenCode {
     }
 
     fn skill_folders(&self) -> Vec<PathBuf> {
-        self.install.home.config.iter().flat_map(|config| ["skill", "skills"].map(|name| config.join(name))).collect()
+        let Some(config) = &self.install.home.config else { return Vec::new() };
+        vec![config.join("skill"), config.join("skills")]
     }
 
-    fn left_alone(&self) -> Vec<(PathBuf, crate::model::Remark)> {
+    fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
         self.install.beyond_rules()
     }
 
@@ -122,19 +125,25 @@ impl Sessions for OpenCode {
     }
 
     fn tidy_up(&self, lock: &sys::HomeLock, rules: &Rules) {
-        // Without the record, lines whose start has been rotated away leave it unknown who runs.
+        // The record tells who wrote the log lines whose start has been rotated away. If it cannot be written, it is
+        // only unknown who runs, which is safe.
         let _ = self.install.record_starts(Moment::BeforeWork);
+
         let databases = if rules.covers(Area::Database) { self.install.databases() } else { Vec::new() };
-        let others = [
-            (Some(self.install.data.path().join("log")), Area::Logs),
-            (self.install.home.config.clone(), Area::Config),
-        ];
-        let others = others.into_iter().filter_map(|(folder, area)| folder.filter(|_| rules.covers(area)));
-        for folder in databases.iter().filter_map(|path| Some(path.parent()?.into())).chain(others) {
+        let mut folders: Vec<PathBuf> = databases.iter().filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        if rules.covers(Area::Logs) {
+            folders.push(self.install.data.path().join("log"));
+        }
+        if rules.covers(Area::Config) {
+            folders.extend(self.install.home.config.clone());
+        }
+        for folder in folders {
             sys::remove_temporary_files(&Place::root(folder));
         }
-        // If this fails, the survey says that it is still to be done.
-        databases.iter().for_each(|database| drop(sqlite::roll_back_interrupted(lock, database)));
+        for database in &databases {
+            // If this fails, the survey reports that the transaction is still to be rolled back.
+            let _ = sqlite::roll_back_interrupted(lock, database);
+        }
     }
 
     fn wind_up(&self) {
@@ -163,6 +172,7 @@ impl Sessions for OpenCode {
             }
             _ => return snapshots::remove_stores(&self.install, &self.archive, steps, run),
         };
+        // An edit of the config frees no bytes.
         Ok(vec![edited.map(|()| 0)])
     }
 
@@ -181,18 +191,16 @@ impl Sessions for OpenCode {
     }
 
     fn open(&self, database: Option<&Writer>, run: RunContext, work: &mut dyn FnMut(&dyn Source)) -> Result<()> {
-        let writer = database.ok_or_else(|| outdated("it is no database"))?;
+        let writer = database.ok_or_else(|| outdated(SurveyFact::SourceIsNoDatabase))?;
         let db = &Db::recognise(&writer.connection)?;
-        // What goes with a session, and when it was last used, are looked up in these.
-        let tables: Vec<_> = db.generations.iter().flat_map(|one| [one.sessions, one.messages]).collect();
+        // What goes with a session, and when it was last used, are looked up in these tables. A damaged index would
+        // give a wrong answer without any error.
+        let tables: Vec<_> =
+            db.generations.iter().flat_map(|generation| [generation.sessions, generation.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
-        work(&content::Tables::new(
-            db,
-            &self.install,
-            &self.unsaved_bookmarks,
-            run.policy,
-            writer.access == Access::Alone,
-        )?);
+        let is_alone = writer.access == Access::Alone;
+        let source = content::Tables::new(db, &self.install, &self.unsaved_bookmarks, run.policy, is_alone)?;
+        work(&source);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use rusqlite::config::DbConfig;
 
+use super::facts::EventsFact;
 use crate::agents::opencode::events;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
@@ -12,27 +13,34 @@ use crate::archive::{Blocked, HomeState};
 use crate::model::{Database, EventBlock, outdated};
 use crate::sqlite::{self, Writer};
 
-const NAME: &str = "janitor_block_events";
+const TRIGGER_NAME: &str = "janitor_block_events";
 
-/// It names no other table: SQLite would then fail the renames by which OpenCode migrates, and OpenCode would not
-/// start. A session that was made in a workspace says so in its first event, and keeps them all.
+/// The SQL that creates the trigger.
+///
+/// It names no table but `event`. If it did, SQLite would fail the renames by which OpenCode migrates, and OpenCode
+/// would not start. A session that was made in a workspace says so in its first event, and keeps all of its events.
 fn trigger() -> String {
     format!(
-        "CREATE TRIGGER {NAME} BEFORE INSERT ON event WHEN NEW.type IN ({}) AND NOT EXISTS (\
+        "CREATE TRIGGER {TRIGGER_NAME} BEFORE INSERT ON event WHEN NEW.type IN ({}) AND NOT EXISTS (\
          SELECT 1 FROM event WHERE aggregate_id = NEW.aggregate_id AND type = 'session.created.1' \
          AND instr(data, '\"workspaceID\":\"')) BEGIN SELECT RAISE(IGNORE); END",
         events::REDUNDANT_TYPES.join(", ")
     )
 }
 
+/// The SQL that created the table or trigger of this name, if there is one.
 fn definition(db: &Db, name: &str) -> Result<Option<String>> {
-    Ok(sqlite::strings::<Vec<_>>(db.connection, "SELECT sql FROM main.sqlite_schema WHERE name = ?1", [name])?.pop())
+    let sql = "SELECT sql FROM main.sqlite_schema WHERE name = ?1";
+    let mut definitions: Vec<String> = sqlite::strings(db.connection, sql, [name])?;
+    Ok(definitions.pop())
 }
 
-fn is_of_use(db: &Db) -> Result<bool> {
+/// Whether the release that uses this database writes redundant events at all.
+fn gets_redundant_events(db: &Db) -> Result<bool> {
     Ok(db.current().is_repeated_in_events && events::has_log(db)?)
 }
 
+/// Whether anything in the database shows that workspaces or sync are in use, which need every event.
 fn is_synced(db: &Db) -> Result<bool> {
     for (table, column) in [("workspace", "id"), ("session", "workspace_id"), ("event_sequence", "owner_id")] {
         let any = format!("SELECT EXISTS (SELECT 1 FROM {table} WHERE {column} IS NOT NULL)");
@@ -43,9 +51,9 @@ fn is_synced(db: &Db) -> Result<bool> {
     Ok(false)
 }
 
-/// Lets `insert` store events whatever their type.
+/// Runs `insert` with the trigger lifted, so that it can store events of any type.
 pub fn lifted(db: &Db, insert: impl FnOnce() -> Result<()>) -> Result<()> {
-    if definition(db, NAME)?.is_none() {
+    if definition(db, TRIGGER_NAME)?.is_none() {
         return insert();
     }
     db.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_TRIGGER, false)?;
@@ -54,49 +62,67 @@ pub fn lifted(db: &Db, insert: impl FnOnce() -> Result<()>) -> Result<()> {
     inserted
 }
 
-fn name_in_memory(install: &Install, database: &Path) -> String {
+/// The key under which the home's state records that a database's events are blocked.
+fn state_key(install: &Install, database: &Path) -> String {
     HomeState::key(install.edition.id.name, &database.file_name().unwrap_or_default().to_string_lossy())
 }
 
-/// `will_block` says that the policy asks for the block, or that the user is to be told about it.
+/// Fills in what `database` says about the block. `will_block` says that the policy asks for the block, or that the
+/// user is to be told about it.
 pub fn survey_event_block(install: &Install, db: &Db, database: &mut Database, will_block: bool) -> Result<()> {
-    let memory = HomeState::load(&install.home.own).unwrap_or_default();
-    let blocked = memory.blocked.get(&name_in_memory(install, &database.path));
-    let table = definition(db, events::TABLE)?;
-    database.event_block = match definition(db, NAME)? {
-        Some(found) if found == trigger() || !is_of_use(db)? => EventBlock::On,
-        Some(_) => EventBlock::Lost,
-        None if !is_of_use(db)? => EventBlock::Needless,
-        None if blocked.is_some_and(|blocked| Some(&blocked.table) != table.as_ref()) => EventBlock::Lost,
-        None if blocked.is_some() => EventBlock::Removed,
-        None => EventBlock::Off,
-    };
+    let state = HomeState::load(&install.home.own).unwrap_or_default();
+    let recorded = state.blocked.get(&state_key(install, &database.path));
+    database.event_block = state_of_block(db, recorded)?;
     if will_block || matches!(database.event_block, EventBlock::On | EventBlock::Lost) {
         database.is_synced = is_synced(db)?;
         database.event_bytes_a_day = match database.event_block {
             EventBlock::Off | EventBlock::Removed => events::bytes_a_day(db, database.redundant_events)?,
-            _ => blocked.and_then(|blocked| blocked.bytes_a_day),
+            _ => recorded.and_then(|recorded| recorded.bytes_a_day),
         };
     }
     Ok(())
 }
 
+/// `recorded` is what the home's state has from the pass that last created the trigger.
+fn state_of_block(db: &Db, recorded: Option<&Blocked>) -> Result<EventBlock> {
+    let table = definition(db, events::TABLE)?;
+    if let Some(found) = definition(db, TRIGGER_NAME)? {
+        let is_outdated = found != trigger() && gets_redundant_events(db)?;
+        return Ok(if is_outdated { EventBlock::Lost } else { EventBlock::On });
+    }
+    if !gets_redundant_events(db)? {
+        return Ok(EventBlock::Needless);
+    }
+    let Some(recorded) = recorded else { return Ok(EventBlock::Off) };
+    // A migration that makes the table anew drops its trigger. If the table is as it was, somebody removed the trigger.
+    let is_same_table = table.as_ref() == Some(&recorded.table);
+    Ok(if is_same_table { EventBlock::Removed } else { EventBlock::Lost })
+}
+
+/// Creates the trigger, and records that in the home's state.
 pub fn block_events(install: &Install, writer: &Writer, bytes_a_day: Option<u64>) -> Result<()> {
     let mut table = String::new();
     let create_trigger = || {
         let db = &Db::recognise(&writer.connection)?;
-        ensure!(is_of_use(db)?, outdated("its event log has changed shape"));
-        ensure!(!is_synced(db)?, outdated("workspaces or sync are in use"));
+        ensure!(gets_redundant_events(db)?, outdated(EventsFact::LogHasChangedShape));
+        ensure!(!is_synced(db)?, outdated(EventsFact::SyncIsInUse));
         table = definition(db, events::TABLE)?.unwrap_or_default();
-        Ok(db.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {NAME}; {}", trigger()))?)
+        db.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {TRIGGER_NAME}; {}", trigger()))?;
+        Ok(())
     };
     writer.transaction(create_trigger)?.commit()?;
-    let blocked = (name_in_memory(install, writer.path()), Blocked { table, bytes_a_day });
-    HomeState::update(&install.home.own, |memory| memory.blocked.extend([blocked]))
+    let key = state_key(install, writer.path());
+    HomeState::update(&install.home.own, |state| {
+        state.blocked.insert(key, Blocked { table, bytes_a_day });
+    })
 }
 
+/// Drops the trigger, and the record of it in the home's state.
 pub fn unblock_events(install: &Install, writer: &Writer) -> Result<()> {
-    let remove = || Ok(writer.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {NAME}"))?);
-    writer.transaction(remove)?.commit()?;
-    HomeState::update(&install.home.own, |memory| _ = memory.blocked.remove(&name_in_memory(install, writer.path())))
+    let drop_trigger = || Ok(writer.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {TRIGGER_NAME}"))?);
+    writer.transaction(drop_trigger)?.commit()?;
+    let key = state_key(install, writer.path());
+    HomeState::update(&install.home.own, |state| {
+        state.blocked.remove(&key);
+    })
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 
 use super::TABLE;
+use super::differences::overwritten_texts;
 use super::log::{Entry, Log, Newest, Reading, is_whole, payload};
 use crate::agents::opencode::schema::boundary::Start;
 use crate::agents::opencode::schema::database::Db;
@@ -14,15 +15,14 @@ use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::is_garbled;
 use crate::sqlite::{self, collect, lossy};
-use crate::transcript::json::{Index, Json};
+use crate::transcript::json::Index;
 
 /// The columns of a session that hold JSON.
 pub const JSON_OF_A_SESSION: &[&str] = &["revert", "permission", "model", "metadata", "summary_diffs", "fork_boundary"];
 /// An event is its row and a few ids. If their sizes differ by more, the row has been edited.
 const LARGEST_ENVELOPE: usize = 1024;
-/// Two texts that share this many bytes at one end do not do so by chance.
-const SHARED_END: usize = 24;
 
+/// What is wrong with a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Harm {
     /// OpenCode cannot parse the row.
@@ -35,6 +35,17 @@ pub enum Harm {
     Missing { event: i64 },
 }
 
+impl Harm {
+    /// The rowid of the event from which the row can be mended, if there is one.
+    pub fn event(self) -> Option<i64> {
+        match self {
+            Self::Unreadable => None,
+            Self::Overwritten { event } | Self::Detached { event } | Self::Missing { event } => Some(event),
+        }
+    }
+}
+
+/// A row of a session that is missing or damaged.
 #[derive(Debug)]
 pub struct Fault {
     pub table: &'static str,
@@ -42,49 +53,49 @@ pub struct Fault {
     pub harm: Harm,
 }
 
-/// The faults of each session that has any, of those that the query `sessions` selects.
+/// Checks the sessions whose ids the query `sessions` selects. Returns the faults of each session that has any.
 pub fn of_sessions(db: &Db, sessions: &str) -> Result<BTreeMap<String, Vec<Fault>>> {
     // A live agent writes a row and its event in one transaction, so one snapshot has both or neither.
-    let _snapshot = match db.connection.is_autocommit() {
-        true => Some(db.connection.unchecked_transaction()?),
-        false => None,
-    };
+    let _snapshot = if db.connection.is_autocommit() { Some(db.connection.unchecked_transaction()?) } else { None };
     let seq = db.schema.column_or_null(TABLE, "seq")?;
     let mut statement = db.connection.prepare(&format!(
         "SELECT rowid, {seq}, type, aggregate_id FROM main.event WHERE aggregate_id IN ({sessions}) ORDER BY aggregate_id"
     ))?;
     let mut found = BTreeMap::new();
-    let mut check = |session: &[u8], entries: Vec<Entry>| -> Result<()> {
-        if entries.is_empty() {
-            return Ok(());
-        }
-        let session = String::from_utf8_lossy(session);
-        let faults = of_session(db, &session, entries)?;
-        if !faults.is_empty() {
-            found.insert(session.into_owned(), faults);
-        }
-        Ok(())
-    };
     let mut session = Vec::new();
     let mut entries = Vec::new();
     let mut rows = statement.raw_query();
     while let Some(row) = rows.next()? {
         let aggregate = row.get_ref(3)?.as_bytes().unwrap_or_default();
         if aggregate != session {
-            check(&session, std::mem::take(&mut entries))?;
+            add_faults(db, &session, std::mem::take(&mut entries), &mut found)?;
             session = aggregate.to_vec();
         }
         entries.push(Entry::of(row)?);
     }
-    check(&session, entries)?;
+    add_faults(db, &session, entries, &mut found)?;
     Ok(found)
 }
 
+/// Checks one session against its events, and adds it to `found` if it has a fault.
+fn add_faults(db: &Db, session: &[u8], entries: Vec<Entry>, found: &mut BTreeMap<String, Vec<Fault>>) -> Result<()> {
+    if entries.is_empty() {
+        return Ok(());
+    }
+    let session = String::from_utf8_lossy(session);
+    let faults = of_session(db, &session, entries)?;
+    if !faults.is_empty() {
+        found.insert(session.into_owned(), faults);
+    }
+    Ok(())
+}
+
+/// It reads only the heads of the events, unless a fault rests on an event that turns out to be broken.
 fn of_session(db: &Db, session: &str, entries: Vec<Entry>) -> Result<Vec<Fault>> {
     let skimmed = Log::replay(db, session, entries.clone(), Reading::Heads)?;
     let faults = compare(db, session, skimmed)?;
     for fault in &faults {
-        if let Harm::Missing { event } | Harm::Overwritten { event } | Harm::Detached { event } = fault.harm
+        if let Some(event) = fault.harm.event()
             && !is_whole(db, event)?
         {
             // The event is broken past its head. An earlier one may have the row, or none.
@@ -111,6 +122,7 @@ fn compare(db: &Db, session: &str, mut log: Log) -> Result<Vec<Fault>> {
     Ok(check.faults)
 }
 
+/// The check of one session. The two indexes are kept so that their memory is used again for each row.
 struct Check<'a> {
     db: &'a Db<'a>,
     session: &'a str,
@@ -124,16 +136,10 @@ impl Check<'_> {
         let mut harm = None;
         Selection::new("session", "id = ?1").each(&self.db.schema, &[self.session], "NULL", |_, row, _| {
             for (column, value) in row {
-                let is_unreadable = match *column {
-                    // A title may hold anything, so only its event can tell.
-                    "title" => {
-                        harm = harm.or(self.harm_to_title(value, event)?);
-                        false
-                    }
-                    _ if JSON_OF_A_SESSION.contains(column) => *value != ValueRef::Text(b"") && !self.is_json(value)?,
-                    _ => is_garbled(value),
-                };
-                if is_unreadable {
+                if *column == "title" {
+                    // A title may hold anything, so only its event can tell whether it is damaged.
+                    harm = harm.or(self.harm_to_title(value, event)?);
+                } else if self.is_unreadable(column, value)? {
                     harm = Some(Harm::Unreadable);
                 }
             }
@@ -145,8 +151,20 @@ impl Check<'_> {
         Ok(())
     }
 
+    /// Whether OpenCode would fail on this value in that column of a session.
+    fn is_unreadable(&self, column: &str, value: &ValueRef) -> Result<bool> {
+        if JSON_OF_A_SESSION.contains(&column) {
+            return Ok(*value != ValueRef::Text(b"") && !self.is_json(value)?);
+        }
+        Ok(is_garbled(value))
+    }
+
+    /// A garbled title counts as overwritten if its event has a sound one of the same length.
     fn harm_to_title(&self, title: &ValueRef, event: Option<Newest>) -> Result<Option<Harm>> {
-        let Some(event) = event.filter(|_| is_garbled(title)) else { return Ok(None) };
+        let Some(event) = event else { return Ok(None) };
+        if !is_garbled(title) {
+            return Ok(None);
+        }
         let Some(data) = self.intact_payload(event)? else { return Ok(None) };
         let logged = Index::default().parse(&data).ok().and_then(|event| event.get("info").get("title").string());
         let length = title.as_bytes()?.len();
@@ -166,17 +184,17 @@ impl Check<'_> {
             let data = row.get_ref(1)?;
             if !self.is_json(&data)? {
                 self.faults.push(Fault { table, id, harm: Harm::Unreadable });
-            } else if let Some(event) = event
-                && let Some(harm) =
-                    self.compare_row(data.as_bytes().unwrap_or_default(), row.get_ref(2)?.as_bytes().ok(), event)?
-            {
-                self.faults.push(Fault { table, id, harm });
+            } else if let Some(event) = event {
+                let message = row.get_ref(2)?.as_bytes().ok();
+                if let Some(harm) = self.compare_row(data.as_bytes().unwrap_or_default(), message, event)? {
+                    self.faults.push(Fault { table, id, harm });
+                }
             }
         }
         Ok(())
     }
 
-    /// As `doctor` judges it: a value is broken only if both parsers refuse it.
+    /// A value is broken only if both serde and SQLite refuse it, which is how `doctor` judges it too.
     fn is_json(&self, value: &ValueRef) -> Result<bool> {
         let Ok(text) = value.as_bytes() else { return Ok(true) };
         if serde_json::from_slice::<serde::de::IgnoredAny>(text).is_ok() {
@@ -185,7 +203,7 @@ impl Check<'_> {
         Ok(sqlite::count(self.db.connection, "SELECT json_valid(CAST(?1 AS TEXT))", [text])? > 0)
     }
 
-    /// `message` is the message that the row belongs to, if it is a part.
+    /// Compares the `data` of a row with its event. `message` is the message that the row belongs to, if it is a part.
     fn compare_row(&mut self, data: &[u8], message: Option<&[u8]>, event: Newest) -> Result<Option<Harm>> {
         if event.bytes.abs_diff(data.len()) > LARGEST_ENVELOPE {
             return Ok(None);
@@ -195,9 +213,8 @@ impl Check<'_> {
             return Ok(None);
         }
         let Some(logged) = self.intact_payload(event)? else { return Ok(None) };
-        let (Ok(row), Ok(logged)) = (self.row_index.parse(data), self.event_index.parse(&logged)) else {
-            return Ok(None);
-        };
+        let Ok(row) = self.row_index.parse(data) else { return Ok(None) };
+        let Ok(logged) = self.event_index.parse(&logged) else { return Ok(None) };
         if let Some(message) = message
             && logged.get("part").get("messageID").text().is_some_and(|logged| logged.as_bytes() != message)
             && !self.db.exists("SELECT 1 FROM main.message WHERE id = ?1", &String::from_utf8_lossy(message))?
@@ -210,7 +227,7 @@ impl Check<'_> {
         Ok(Some(Harm::Overwritten { event: event.rowid }))
     }
 
-    /// None for an event that is plainly damaged itself.
+    /// The event's JSON, unless the event is plainly damaged itself.
     fn intact_payload(&self, event: Newest) -> Result<Option<Vec<u8>>> {
         match payload(self.db, event.rowid) {
             Ok(data) if str::from_utf8(&data).is_ok() => Ok(Some(data)),
@@ -220,7 +237,8 @@ impl Check<'_> {
         }
     }
 
-    /// `absent` has what the log knows and the tables lack. `messages` are those that the session has.
+    /// Reports the rows that the log has and the tables lack, which are in `absent`, unless a trim took them.
+    /// `messages` has the ids of the messages that the session still has.
     fn absent_rows(&mut self, absent: Log, messages: &HashSet<String>) -> Result<()> {
         let trimmed_until = self.trimmed_until()?;
         let mut lost_messages = HashSet::new();
@@ -230,20 +248,21 @@ impl Check<'_> {
                 None => false,
             };
             if !is_trimmed {
-                self.missing("message", &id, event)?;
+                self.report_missing("message", &id, event)?;
                 lost_messages.insert(id);
             }
         }
         for (id, part) in absent.parts {
             let went_with_its_message = !messages.contains(&part.message) && !lost_messages.contains(&part.message);
-            if !(went_with_its_message && trimmed_until.is_some()) {
-                self.missing("part", &id, part.event)?;
+            let is_trimmed = went_with_its_message && trimmed_until.is_some();
+            if !is_trimmed {
+                self.report_missing("part", &id, part.event)?;
             }
         }
         Ok(())
     }
 
-    fn missing(&mut self, table: &'static str, id: &str, event: Newest) -> Result<()> {
+    fn report_missing(&mut self, table: &'static str, id: &str, event: Newest) -> Result<()> {
         // When an id is written again for another session, OpenCode leaves the row with the first one.
         let is_elsewhere = format!(
             "SELECT count(*) FROM main.{table} own JOIN main.session ON session.id = own.session_id
@@ -272,46 +291,4 @@ impl Check<'_> {
         let Ok(event) = self.event_index.parse(&data) else { return Ok(None) };
         Ok(event.get("info").get("time").get("created").number().map(|time| time as i64))
     }
-}
-
-/// Each string of a message or part that differs from its copy in the event as damage would make it, with that copy.
-pub fn overwritten_texts<'a>(row: Json<'a>, event: Json<'a>) -> Vec<(Json<'a>, Json<'a>)> {
-    let mut found = Vec::new();
-    compare_members(row, event.get("part").or(event.get("info")), &mut found);
-    found
-}
-
-/// The keys are in another order in the row than in its event, and only the event has the ids.
-fn compare_members<'a>(row: Json<'a>, logged: Json<'a>, found: &mut Vec<(Json<'a>, Json<'a>)>) {
-    for (key, value) in row.members() {
-        compare_values(value, logged.get(&key.text().unwrap_or_default()), found);
-    }
-}
-
-/// Damage changes bytes where they are, and leaves the length. An edit, such as a strip, changes that too.
-fn compare_values<'a>(value: Json<'a>, logged: Json<'a>, found: &mut Vec<(Json<'a>, Json<'a>)>) {
-    if value.raw().len() != logged.raw().len() || value.raw() == logged.raw() {
-        return;
-    }
-    if let ([b'"', text @ .., b'"'], [b'"', copy @ .., b'"']) = (value.raw(), logged.raw()) {
-        if is_partly_overwritten(text, copy) {
-            found.push((value, logged));
-        }
-    } else if value.is_object() {
-        compare_members(value, logged, found);
-    } else {
-        for (item, copy) in value.items().zip(logged.items()) {
-            compare_values(item, copy, found);
-        }
-    }
-}
-
-/// Of two different texts of one length. Damage that spares both quotes also spares some of the text, unlike an
-/// edit that happens to have the same length.
-fn is_partly_overwritten(text: &[u8], logged: &[u8]) -> bool {
-    let pairs = || text.iter().zip(logged);
-    let same_at_start = pairs().take_while(|(a, b)| a == b).count();
-    let same_at_end = pairs().rev().take_while(|(a, b)| a == b).count();
-    let same = pairs().filter(|(a, b)| a == b).count();
-    same_at_start.max(same_at_end) >= SHARED_END || same * 2 >= text.len() || str::from_utf8(text).is_err()
 }

@@ -47,7 +47,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// From a row that starts with `rowid, seq, type`.
+    /// Reads an entry from a row whose first columns are `rowid, seq, type`.
     pub fn of(row: &rusqlite::Row) -> rusqlite::Result<Self> {
         Ok(Self {
             rowid: row.get(0)?,
@@ -77,10 +77,11 @@ pub struct Log {
     pub session: Option<Newest>,
     pub messages: BTreeMap<String, Newest>,
     pub parts: BTreeMap<String, LoggedPart>,
-    /// Whether it has fewer events than numbers were handed out for.
+    /// Whether the session has fewer events than numbers were handed out for.
     pub is_pruned: bool,
 }
 
+/// How much of each event is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
     /// Only the start of each event, which leaves the overflow pages unread. The rest of it may be damaged.
@@ -90,6 +91,7 @@ pub enum Reading {
 }
 
 impl Log {
+    /// Reads all events of a session whole.
     pub fn of(db: &Db, session: &str) -> Result<Self> {
         let seq = db.schema.column_or_null(TABLE, "seq")?;
         let sql = format!("SELECT rowid, {seq}, type FROM main.event WHERE aggregate_id = ?1");
@@ -97,6 +99,7 @@ impl Log {
         Self::replay(db, session, entries, Reading::Whole)
     }
 
+    /// Applies the events of a session in their order, to learn which rows it should have.
     pub fn replay(db: &Db, session: &str, mut entries: Vec<Entry>, reading: Reading) -> Result<Self> {
         entries.sort_by_key(|entry| (entry.seq, entry.rowid));
         let unbroken_from = start_of_unbroken_tail(db, session, &entries)?;
@@ -146,7 +149,9 @@ fn start_of_unbroken_tail(db: &Db, session: &str, entries: &[Entry]) -> Result<i
     let seq = db.schema.column_or_null("event_sequence", "seq")?;
     let sql = format!("SELECT CAST({seq} AS INTEGER) FROM main.event_sequence WHERE aggregate_id = ?1");
     let counted: Vec<Option<i64>> = collect(db.connection, &sql, [session], |row| row.get(0))?;
-    let last = counted.into_iter().flatten().chain(entries.last().map(|entry| entry.seq)).max().unwrap_or(0);
+    let last_counted = counted.into_iter().flatten().max();
+    let last_logged = entries.last().map(|entry| entry.seq);
+    let last = last_counted.max(last_logged).unwrap_or(0);
     let mut start = last.saturating_add(1);
     for entry in entries.iter().rev() {
         if entry.seq < start.saturating_sub(1) {
@@ -157,6 +162,7 @@ fn start_of_unbroken_tail(db: &Db, session: &str, entries: &[Entry]) -> Result<i
     Ok(start)
 }
 
+/// The JSON of the event with this rowid.
 pub fn payload(db: &Db, event: i64) -> Result<Vec<u8>> {
     let read = |row: &rusqlite::Row| Ok(row.get_ref(0)?.as_bytes().unwrap_or_default().to_vec());
     Ok(db.connection.prepare_cached("SELECT data FROM main.event WHERE rowid = ?1")?.query_row([event], read)?)
@@ -167,7 +173,7 @@ pub fn is_whole(db: &Db, event: i64) -> Result<bool> {
     Ok(parse_strictly(&mut Index::default(), &payload(db, event)?).is_some())
 }
 
-/// The index alone would pass over zeros inside a string.
+/// Parses JSON that serde accepts too. The index alone would pass over zeros inside a string.
 fn parse_strictly<'a>(index: &'a mut Index, data: &'a [u8]) -> Option<Json<'a>> {
     serde_json::from_slice::<serde::de::IgnoredAny>(data).ok()?;
     index.parse(data).ok()
@@ -182,6 +188,7 @@ struct Subject {
     bytes: usize,
 }
 
+/// Finds out which row each event is about.
 struct Reader<'a> {
     db: &'a Db<'a>,
     /// Moving one handle from row to row is several times quicker than opening one for each.
@@ -189,6 +196,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// Parses the whole event. Returns `None` if it is not valid JSON.
     fn read(&self, entry: &Entry) -> Result<Option<Subject>> {
         let data = payload(self.db, entry.rowid)?;
         let mut index = Index::default();
@@ -203,7 +211,8 @@ impl Reader<'_> {
         }))
     }
 
-    /// An event on a damaged page is left out: nothing can come back from it.
+    /// Reads only the event's head where that is enough. An event on a damaged page is left out, because nothing can
+    /// come back from it.
     fn skim(&mut self, entry: &Entry) -> Result<Option<Subject>> {
         match self.try_to_skim(entry) {
             Err(error) if sqlite::is_corruption(&error) => Ok(None),
@@ -241,7 +250,7 @@ impl Reader<'_> {
     }
 }
 
-/// The ids among the strings that the object under `key` starts with. None if the head has no such key.
+/// Finds the ids among the strings that the object under `key` starts with. Returns `None` if the head has no such key.
 fn subject_in_head(head: &[u8], key: &[u8], bytes: usize) -> Option<Subject> {
     // Ids have no quotes in them, so these pieces alternate between punctuation and the text of a string.
     let mut pieces = head.split(|byte| *byte == b'"');
@@ -250,8 +259,10 @@ fn subject_in_head(head: &[u8], key: &[u8], bytes: usize) -> Option<Subject> {
     if !matches!(pieces.next(), Some(b":{" | b": {")) {
         return Some(subject);
     }
-    while let (Some(name), Some(b":" | b": "), Some(value), Some(after)) =
-        (pieces.next(), pieces.next(), pieces.next(), pieces.next())
+    while let Some(name) = pieces.next()
+        && let Some(b":" | b": ") = pieces.next()
+        && let Some(value) = pieces.next()
+        && let Some(after) = pieces.next()
     {
         if value.contains(&b'\\') {
             break;

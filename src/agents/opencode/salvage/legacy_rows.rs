@@ -1,4 +1,6 @@
-//! A session of legacy JSON as rows. A crash has often left some of its files empty, or full of zeros.
+//! Reading a session of legacy JSON as if it were in a database.
+//!
+//! A crash has often left some of its files empty or full of zeros, so this goes the same way as a salvage.
 
 use std::io::Read;
 
@@ -6,83 +8,140 @@ use anyhow::{Context, Result};
 use rusqlite::Connection;
 
 use super::casualties::Fate;
+use super::facts::SalvageFact;
 use super::mend::{LAST_1X_SCHEMA, Mending};
 use super::stand_ins;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::install::legacy::{LARGEST_FILE, Legacy, id_of};
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::schema::documents::{self, Row, project};
-use crate::model::text::counted;
-use crate::model::{Item, Rows, Session, SessionInfo};
+use crate::agents::opencode::schema::documents::{self, Row};
+use crate::model::{Item, Reason, Rows, Session, SessionInfo};
 use crate::transcript::json::{Index, Json};
 
-/// `None` unless it holds the object that its name promises.
+/// Parses a file and converts its content. Returns `None` unless the file holds the object whose id is in its name.
 fn read<T>(file: &Item, convert: impl FnOnce(Json) -> T) -> Result<Option<T>> {
     let mut bytes = Vec::new();
     let read = file.place.open().and_then(|open| open.take(LARGEST_FILE).read_to_end(&mut bytes));
     read.with_context(|| format!("cannot read {}", file.place))?;
-    Ok(Index::default().parse(&bytes).ok().filter(|json| json.get("id").is(&id_of(file))).map(convert))
+    let mut index = Index::default();
+    let Ok(json) = index.parse(&bytes) else { return Ok(None) };
+    if !json.get("id").is(&id_of(file)) {
+        return Ok(None);
+    }
+    Ok(Some(convert(json)))
 }
 
-/// Those that are `wanted`, without a look into their messages.
+/// Lists the sessions of legacy JSON whose ids are `wanted`. It does not read their messages.
 pub fn legacy_sessions(install: &Install, wanted: impl Fn(&str) -> bool) -> Result<Vec<Session>> {
-    let (legacy, mut sessions) = (Legacy::list(&install.data)?, Vec::new());
+    let legacy = Legacy::list(&install.data)?;
+    let mut sessions = Vec::new();
     for (id, project) in legacy.0.iter().filter(|(id, _)| wanted(id)) {
         let Some(files) = legacy.session(&install.data, id)? else { continue };
-        let Some(own) = files.own.first() else { continue };
-        let named = |json: Json| SessionInfo {
-            title: json.get("title").string().unwrap_or_default(),
-            project: json.get("directory").string().unwrap_or_default(),
-            parent: json.get("parentID").string(),
-            last_active: json.get("time").get("updated").number().unwrap_or(0.0) as i64,
-            ..SessionInfo::default()
+        let Some(session_file) = files.own.first() else { continue };
+        let mut info = match read(session_file, session_info)? {
+            Some(info) => info,
+            None if files.messages.is_empty() => continue,
+            // The messages are worth having even without the session's own file.
+            None => SessionInfo {
+                title: stand_ins::TITLE.into(),
+                last_active: session_file.stat.modified,
+                ..SessionInfo::default()
+            },
         };
-        let nameless =
-            SessionInfo { title: stand_ins::TITLE.into(), last_active: own.stat.modified, ..SessionInfo::default() };
-        let Some(info) = read(own, named)?.or((!files.messages.is_empty()).then_some(nameless)) else { continue };
-        let info =
-            SessionInfo { id: id.clone(), project_id: project.clone(), messages: files.messages.len() as u64, ..info };
-        let size = Rows { count: 0, bytes: files.into_files().iter().map(|file| file.stat.len).sum() };
-        sessions.push(Session::new(info, install.data.path().join("storage").into(), size));
+        info.id = id.clone();
+        info.project_id = project.clone();
+        info.messages = files.messages.len() as u64;
+        let bytes = files.into_files().iter().map(|file| file.stat.len).sum();
+        let source = install.data.path().join("storage");
+        sessions.push(Session::new(info, source.into(), Rows { count: 0, bytes }));
     }
     sessions.sort_by(|a, b| a.info.id.cmp(&b.info.id));
     Ok(sessions)
 }
 
-/// A 1.x database in memory that has just this session, and a warning if some of it cannot be read.
+fn session_info(json: Json) -> SessionInfo {
+    SessionInfo {
+        title: json.get("title").string().unwrap_or_default(),
+        project: json.get("directory").string().unwrap_or_default(),
+        parent: json.get("parentID").string(),
+        last_active: json.get("time").get("updated").number().unwrap_or(0.0) as i64,
+        ..SessionInfo::default()
+    }
+}
+
+/// Makes a 1.x database in memory that has just this session. It comes with a warning if some files cannot be read.
 pub fn legacy_as_database(install: &Install, legacy: &Legacy, id: &str) -> Result<Option<(Connection, Vec<String>)>> {
-    let (Some(files), Some(project_id)) = (legacy.session(&install.data, id)?, legacy.0.get(id)) else {
-        return Ok(None);
-    };
-    let copy = Connection::open_in_memory()?;
-    copy.execute_batch(&format!("PRAGMA foreign_keys = OFF; {LAST_1X_SCHEMA}"))?;
-    let mut mending = Mending::of(Db::recognise(&copy)?);
-    let mut unreadable = 0_u64;
-    let mut put = |table: &str, row: Option<Row>| {
-        unreadable += u64::from(row.is_none());
-        mending.damaged.insert(table.into());
-        row.map_or(Ok(()), |row| mending.put(table, &row, Fate::Recovered))
-    };
+    let Some(files) = legacy.session(&install.data, id)? else { return Ok(None) };
+    let Some(project_id) = legacy.0.get(id) else { return Ok(None) };
+    let connection = Connection::open_in_memory()?;
+    connection.execute_batch(&format!("PRAGMA foreign_keys = OFF; {LAST_1X_SCHEMA}"))?;
+
+    let mut import = Import { mending: Mending::of(Db::recognise(&connection)?), unreadable_files: 0 };
     for file in &files.own {
-        let session = read(file, documents::session)?;
-        let folder = session.as_ref().map_or("/", |session| session.text("directory"));
-        let listed = install.data.join(format!("storage/project/{project_id}.json")).item()?.filter(Item::is_file);
-        let listed = listed.map_or(Ok(None), |file| read(&file, |json| json.get("worktree").string()))?.flatten();
-        put("project", Some(project(project_id, listed.as_deref().unwrap_or(folder))))?;
-        // The folder that holds the file is what OpenCode went by.
-        put("session", session.map(|session| session.with("project_id", project_id)))?;
+        import.add_session(install, file, project_id)?;
     }
     for (file, parts) in &files.messages {
-        let message = read(file, |json| documents::message(json, id))?;
-        let time = message.as_ref().and_then(|message| message.integer("time_created")).unwrap_or(file.stat.modified);
-        put("message", message)?;
-        for part in parts {
-            let part = read(part, |json| documents::part(json, id, time))?;
-            put("part", part.map(|part| part.with("message_id", &id_of(file))))?;
-        }
+        import.add_message(file, parts, id)?;
     }
-    stand_ins::add(&mut mending)?;
-    drop(mending);
-    let warning = format!("{} of its legacy JSON cannot be read", counted(unreadable, "file"));
-    Ok(Some((copy, Vec::from_iter((unreadable > 0).then_some(warning)))))
+    let unreadable_files = import.finish()?;
+
+    let mut warnings = Vec::new();
+    if unreadable_files > 0 {
+        warnings.push(Reason::from(SalvageFact::LegacyFilesAreUnreadable { files: unreadable_files }).to_string());
+    }
+    Ok(Some((connection, warnings)))
+}
+
+/// The filling of an empty database from the files of one session.
+struct Import<'a> {
+    mending: Mending<'a>,
+    unreadable_files: u64,
+}
+
+impl Import<'_> {
+    /// Adds the rows of the session and of its project.
+    fn add_session(&mut self, install: &Install, file: &Item, project_id: &str) -> Result<()> {
+        let session = read(file, documents::session)?;
+        let session_folder = session.as_ref().map_or("/", |session| session.text("directory"));
+        let project_folder = project_folder(install, project_id)?;
+        let project = documents::project(project_id, project_folder.as_deref().unwrap_or(session_folder));
+        self.add("project", Some(project))?;
+        // OpenCode took a session's project from the folder that holds its file, whatever the file says.
+        self.add("session", session.map(|session| session.with("project_id", project_id)))
+    }
+
+    fn add_message(&mut self, file: &Item, parts: &[Item], session: &str) -> Result<()> {
+        let message = read(file, |json| documents::message(json, session))?;
+        let time = message.as_ref().and_then(|message| message.integer("time_created")).unwrap_or(file.stat.modified);
+        self.add("message", message)?;
+        for part_file in parts {
+            let part = read(part_file, |json| documents::part(json, session, time))?;
+            self.add("part", part.map(|part| part.with("message_id", &id_of(file))))?;
+        }
+        Ok(())
+    }
+
+    /// `row` is `None` if its file could not be parsed.
+    fn add(&mut self, table: &str, row: Option<Row>) -> Result<()> {
+        // Only a table that counts as damaged gets stand-ins for the rows that it lacks.
+        self.mending.damaged.insert(table.into());
+        match row {
+            Some(row) => self.mending.put(table, &row, Fate::Recovered)?,
+            None => self.unreadable_files += 1,
+        }
+        Ok(())
+    }
+
+    /// Adds stand-ins for the missing rows that others refer to. Returns how many files could not be parsed.
+    fn finish(mut self) -> Result<u64> {
+        stand_ins::add(&mut self.mending)?;
+        Ok(self.unreadable_files)
+    }
+}
+
+/// The folder that a project's own file names, if that file can be parsed.
+fn project_folder(install: &Install, project_id: &str) -> Result<Option<String>> {
+    let place = install.data.join(format!("storage/project/{project_id}.json"));
+    let Some(file) = place.item()?.filter(Item::is_file) else { return Ok(None) };
+    Ok(read(&file, |json| json.get("worktree").string())?.flatten())
 }

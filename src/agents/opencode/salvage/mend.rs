@@ -1,4 +1,4 @@
-//! Making a salvaged copy into a database that OpenCode works with, and keeping count of what that costs.
+//! Making a salvaged copy into a database that OpenCode works with, and keeping count of what the user loses.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -7,113 +7,132 @@ use anyhow::{Result, bail};
 use rusqlite::Connection;
 
 use super::casualties::{Casualties, Casualty, Fate, KEYS};
+use super::facts::SalvageFact;
 use super::{replay, stand_ins, unparsable};
 use crate::agents::opencode::events;
 use crate::agents::opencode::schema::database::{Db, generations_in};
 use crate::agents::opencode::schema::documents::Row;
 use crate::agents::opencode::schema::sessions;
-use crate::model::text::counted;
 use crate::model::{Losses, Notice, Problem, SessionLoss};
 use crate::sqlite::rows::{Misfits, insert_missing};
 use crate::sqlite::salvage::{Hints, Salvage, Traces};
 use crate::sqlite::{self, Schema};
 
-/// Each known schema, with the number of `MIGRATIONS` that lead to it. The oldest list theirs in another way.
-const SCHEMAS: [(&str, usize); 5] = [
-    (include_str!("schemas/1.3.sql"), 0),
-    (include_str!("schemas/1.15.sql"), 0),
-    (LAST_1X_SCHEMA, 38),
-    (include_str!("schemas/2.2.sql"), 59),
-    (include_str!("schemas/upgraded.sql"), 59),
+/// The tables of one release of OpenCode.
+struct KnownSchema {
+    sql: &'static str,
+    /// How many of [`MIGRATIONS`] lead to this schema. It is 0 for the oldest releases, which list theirs in another way.
+    migrations: usize,
+}
+
+const KNOWN_SCHEMAS: [KnownSchema; 5] = [
+    KnownSchema { sql: include_str!("schemas/1.3.sql"), migrations: 0 },
+    KnownSchema { sql: include_str!("schemas/1.15.sql"), migrations: 0 },
+    KnownSchema { sql: LAST_1X_SCHEMA, migrations: 38 },
+    KnownSchema { sql: include_str!("schemas/2.2.sql"), migrations: 59 },
+    KnownSchema { sql: include_str!("schemas/upgraded.sql"), migrations: 59 },
 ];
 pub const LAST_1X_SCHEMA: &str = include_str!("schemas/1.19.sql");
+/// The ids of OpenCode's migrations, one to a line, in the order in which they run.
 const MIGRATIONS: &str = include_str!("schemas/migrations.txt");
+/// The tables in which newer and older releases list the migrations that have run.
+const MIGRATION_TABLES: [&str; 2] = ["migration", "__drizzle_migrations"];
 
+/// Whether a salvage takes the event log along.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum EventLog {
+    Copy,
+    /// This is quicker, but no lost row comes back from its events.
+    LeaveOut,
+}
+
+/// A salvaged copy while it is being mended, with the record of what it lacks.
 pub struct Mending<'a> {
     pub db: Db<'a>,
     pub casualties: Casualties,
     /// The tables that may have lost rows.
     pub damaged: BTreeSet<String>,
-    /// Those that may have lost more than the casualties.
+    /// The tables that may have lost more rows than `casualties` has.
     pub uncounted: BTreeSet<String>,
-    /// The migrations that the schema shows to have run, if it is a known one.
+    /// The migrations that must have run, if the schema is a known one.
     pub migrations: Vec<&'static str>,
 }
 
-/// Fills the empty database `into` with all that can be had from `database`. Without events that is quicker, and
-/// nothing comes back from them.
-pub fn salvage(database: &Path, into: &Connection, with_events: bool) -> Result<Losses> {
-    let hints = Hints { schemas: &SCHEMAS.map(|(sql, _)| sql), bulk: events::TABLE, copies_bulk: with_events };
+/// Fills the empty database `into` with all that can be had from `database`.
+pub fn salvage(database: &Path, into: &Connection, event_log: EventLog) -> Result<Losses> {
+    let schemas = KNOWN_SCHEMAS.map(|schema| schema.sql);
+    let hints = Hints { schemas: &schemas, bulk: events::TABLE, copies_bulk: event_log == EventLog::Copy };
     let mut salvage = Salvage::of(database, into, &hints)?;
+    let migrations_run = salvage.same_as.map_or(0, |index| KNOWN_SCHEMAS[index].migrations);
     let mut mending = Mending {
-        db: placed(into)?,
+        db: recognise_leniently(into)?,
         casualties: Casualties::default(),
         damaged: salvage.damaged.clone(),
         uncounted: salvage.uncounted.clone(),
-        migrations: MIGRATIONS.lines().take(salvage.same_as.map_or(0, |index| SCHEMAS[index].1)).collect(),
+        migrations: MIGRATIONS.lines().take(migrations_run).collect(),
     };
-    salvage.lost.drain(..).for_each(|(table, traces)| mending.lose(&table, traces));
+    for (table, traces) in salvage.lost.drain(..) {
+        mending.lose(&table, traces);
+    }
+
     let transaction = into.unchecked_transaction()?;
     unparsable::take_out(&mut mending)?;
     replay::bring_back(&mut mending)?;
-    let settled = replay::mend_faults(&mut mending)?;
+    let differing_rows = replay::mend_faults(&mut mending)?;
     stand_ins::add(&mut mending)?;
     transaction.commit()?;
+
     let mut losses = mending.losses()?;
     if salvage.damaged.contains(events::TABLE) {
-        let what = "some of the event log may be lost; only workspace sync reads it";
-        losses.notices.push(Notice::note(Problem::new(what)));
+        losses.notices.push(Notice::note(Problem::of(SalvageFact::EventsMayBeLost)));
     }
-    let mut warn = |what: String| losses.notices.push(Notice::warning(Problem::new(what)));
-    if settled > 0 {
-        warn(format!(
-            "the event log had other text for {}; only text that was plainly damaged was replaced, and the \
-             saved file has both",
-            counted(settled, "row")
-        ));
-    }
-    if !salvage.borrowed.is_empty() {
-        let tables = salvage.borrowed.join(", ");
-        warn(format!(
-            "the definitions of these tables were lost, and are those of the closest known release: {tables}"
-        ));
-    }
-    for table in &salvage.undefined {
-        warn(format!("the definition of the table {table} is damaged, so only the saved file has its rows"));
-    }
-    if salvage.unconfirmed > 0 {
-        let rows = counted(salvage.unconfirmed, "row");
-        warn(format!("{rows} came from pages that no index vouches for, and may have been deleted before"));
-    }
-    if salvage.homeless > 0 {
-        warn(format!("{} can be read but fit several tables, and are left out", counted(salvage.homeless, "row")));
-    }
-    if mending.uncounted.iter().any(|table| table == "migration" || table == "__drizzle_migrations") {
-        warn(
-            "the list of OpenCode's migrations is damaged, so it may not start; `export` still reads the sessions"
-                .into(),
-        );
-    }
+    let mut warnings = warnings(&salvage, &mending, differing_rows);
     for name in salvage.finish(into) {
-        warn(format!("the trigger or view {name} is damaged, and is left out"));
+        warnings.push(SalvageFact::TriggerOrViewIsDamaged { name });
     }
+    losses.notices.extend(warnings.into_iter().map(|fact| Notice::warning(Problem::of(fact))));
     Ok(losses)
 }
 
-/// Unlike [`Db::recognise`], it takes a database in the middle of an import, or without the record of one.
-pub fn placed(connection: &Connection) -> Result<Db<'_>> {
+/// What the user should know about the copy besides the counts of lost rows.
+fn warnings(salvage: &Salvage, mending: &Mending, differing_rows: u64) -> Vec<SalvageFact> {
+    let mut warnings = Vec::new();
+    if differing_rows > 0 {
+        warnings.push(SalvageFact::RowsDifferedFromEvents { rows: differing_rows });
+    }
+    if !salvage.borrowed.is_empty() {
+        warnings.push(SalvageFact::DefinitionsWereBorrowed { tables: salvage.borrowed.clone() });
+    }
+    for table in &salvage.undefined {
+        warnings.push(SalvageFact::DefinitionIsDamaged { table: table.clone() });
+    }
+    if salvage.unconfirmed > 0 {
+        warnings.push(SalvageFact::RowsAreUnconfirmed { rows: salvage.unconfirmed });
+    }
+    if salvage.homeless > 0 {
+        warnings.push(SalvageFact::RowsFitSeveralTables { rows: salvage.homeless });
+    }
+    if MIGRATION_TABLES.iter().any(|table| mending.uncounted.contains(*table)) {
+        warnings.push(SalvageFact::MigrationsAreDamaged);
+    }
+    warnings
+}
+
+/// Recognises OpenCode's tables. Unlike [`Db::recognise`], it accepts a database that is in the middle of an import, or
+/// that has lost the record of one.
+pub fn recognise_leniently(connection: &Connection) -> Result<Db<'_>> {
     let schema = Schema::read(connection)?;
     let generations = generations_in(&schema);
     let mut needs = generations.iter().flat_map(|generation| generation.needs);
-    if generations.is_empty() || !needs.all(|(table, columns)| schema.has_columns(table, columns).unwrap_or(false)) {
-        bail!(Problem::new("nothing in it can be read as OpenCode's tables").hint(
-            "`restore --backup` puts a backup in its place; OpenCode starts afresh if you move it and its -wal away"
-        ));
+    let has_needed_columns = needs.all(|(table, columns)| schema.has_columns(table, columns).unwrap_or(false));
+    if generations.is_empty() || !has_needed_columns {
+        bail!(Problem::of(SalvageFact::NoKnownTables));
     }
     Ok(Db { connection, schema, generations })
 }
 
 impl<'a> Mending<'a> {
+    /// Starts on a database of which nothing is known to be lost.
     pub fn of(db: Db<'a>) -> Self {
         Self {
             db,
@@ -124,44 +143,67 @@ impl<'a> Mending<'a> {
         }
     }
 
+    /// Records that a row is lost.
     pub fn lose(&mut self, table: &str, traces: Traces) {
         self.damaged.insert(table.into());
         self.casualties.lose(table, traces);
     }
 
-    /// Inserts a row in the place of a lost one.
+    /// Inserts a row in the place of a lost one, unless the table has it already, and records its fate.
     pub fn put(&mut self, table: &str, row: &Row, fate: Fate) -> Result<()> {
         insert_missing(&self.db.schema, table, None, &row.columns(), &mut Misfits::default())?;
-        let own = KEYS.into_iter().map(|key| (key.to_owned(), row.text(key).to_owned()));
-        self.casualties.replace(table, own.filter(|(_, value)| !value.is_empty()).collect(), fate);
+        let mut traces = Traces::new();
+        for column in KEYS {
+            let value = row.text(column);
+            if !value.is_empty() {
+                traces.insert(column.into(), value.into());
+            }
+        }
+        self.casualties.replace(table, traces, fate);
         Ok(())
     }
 
+    /// The session that a lost row belonged to, if that can be told.
     pub fn session_of(&self, casualty: &Casualty) -> Result<Option<String>> {
-        let is_session = self.db.generations.iter().any(|generation| generation.sessions == casualty.table);
-        if let Some(id) = casualty.trace(if is_session { "id" } else { "session_id" }) {
+        let generations = &self.db.generations;
+        let is_session = generations.iter().any(|generation| generation.sessions == casualty.table);
+        let session_column = if is_session { "id" } else { "session_id" };
+        if let Some(id) = casualty.trace(session_column) {
             return Ok(Some(id.into()));
         }
-        let of_parts = self.db.generations.iter().find(|generation| generation.parts == casualty.table);
-        let Some((generation, message)) = of_parts.zip(casualty.trace("message_id")) else { return Ok(None) };
+        // A part may still be traced through its message.
+        let Some(generation) = generations.iter().find(|generation| generation.parts == casualty.table) else {
+            return Ok(None);
+        };
+        let Some(message) = casualty.trace("message_id") else { return Ok(None) };
         let sql = format!("SELECT session_id FROM {} WHERE id = ?1", generation.messages);
-        Ok(sqlite::strings::<Vec<_>>(self.db.connection, &sql, [message])?.pop())
+        let mut sessions: Vec<String> = sqlite::strings(self.db.connection, &sql, [message])?;
+        Ok(sessions.pop())
     }
 
+    /// Counts the casualties that cost the user something, by session and table.
     fn losses(&self) -> Result<Losses> {
-        let mut sessions: BTreeMap<String, SessionLoss> = BTreeMap::new();
-        let costs = |casualty: &&Casualty| casualty.fate != Fate::Derived && casualty.table != "event_sequence";
-        for casualty in self.casualties.iter().filter(costs) {
-            let loss = sessions.entry(self.session_of(casualty)?.unwrap_or_default()).or_default();
+        let mut by_session: BTreeMap<String, SessionLoss> = BTreeMap::new();
+        for casualty in self.casualties.iter() {
+            if casualty.fate == Fate::Derived || casualty.table == "event_sequence" {
+                continue;
+            }
+            let session = self.session_of(casualty)?.unwrap_or_default();
+            let loss = by_session.entry(session).or_default();
             let counts = match casualty.fate {
                 Fate::Recovered => &mut loss.recovered,
                 Fate::StandIn => &mut loss.placeholders,
-                _ => &mut loss.lost,
+                Fate::Lost | Fate::Derived => &mut loss.lost,
             };
             *counts.entry(casualty.table.clone()).or_default() += 1;
         }
-        let named = |(id, loss): (String, _)| Ok(SessionLoss { title: sessions::title(&self.db, &id)?, id, ..loss });
+        let mut sessions = Vec::new();
+        for (id, loss) in by_session {
+            let title = sessions::title(&self.db, &id)?;
+            sessions.push(SessionLoss { id, title, ..loss });
+        }
+        // This leaves out both `event` and `event_sequence`, which hold nothing that the user would miss.
         let uncounted = self.uncounted.iter().filter(|table| !table.starts_with(events::TABLE)).cloned().collect();
-        Ok(Losses { sessions: sessions.into_iter().map(named).collect::<Result<_>>()?, uncounted, notices: Vec::new() })
+        Ok(Losses { sessions, uncounted, notices: Vec::new() })
     }
 }

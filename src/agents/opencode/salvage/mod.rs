@@ -2,7 +2,9 @@
 //!
 //! `schemas/` has the tables of each release, for a database that has lost its own definitions.
 
+mod bookkeeping;
 mod casualties;
+pub mod facts;
 pub mod legacy_rows;
 pub mod mend;
 mod overwritten;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::agents::opencode::events::faults::overwritten_texts;
+use crate::agents::opencode::events::differences::{DifferingText, overwritten_texts};
 use crate::agents::opencode::events::log;
 use crate::agents::opencode::schema::database::Db;
 use crate::transcript::json::{Index, Json};
@@ -25,7 +25,7 @@ pub fn settle(db: &Db, table: &str, id: &str, event: i64) -> Result<bool> {
 
     let mut new_row = row.clone();
     let mut new_event = logged.clone();
-    for (in_row, in_event) in overwritten_texts(row_json, event_json) {
+    for DifferingText { in_row, in_event } in overwritten_texts(row_json, event_json) {
         if is_plainly_damaged(in_row.raw(), in_event.raw()) {
             overwrite(&mut new_row, in_row, in_event);
         } else {
@@ -37,21 +37,23 @@ pub fn settle(db: &Db, table: &str, id: &str, event: i64) -> Result<bool> {
     Ok(new_row != row)
 }
 
-/// The two values have the same length.
-fn overwrite(json: &mut [u8], value: Json, with: Json) {
-    json[value.end() - value.raw().len()..value.end()].copy_from_slice(with.raw());
+/// Writes `replacement` over the place that `value` has in `json`. The two values have the same length.
+fn overwrite(json: &mut [u8], value: Json, replacement: Json) {
+    let start = value.end() - value.raw().len();
+    json[start..value.end()].copy_from_slice(replacement.raw());
 }
 
-/// Whether, where the two differ, `text` is far less like the rest of it than `other` is.
+/// Whether `text` is plainly the damaged one of two texts of the same length. Damage leaves runs of bytes that occur
+/// nowhere in the part that both texts share, so `text` must have far more such runs than `other`.
 fn is_plainly_damaged(text: &[u8], other: &[u8]) -> bool {
     if str::from_utf8(text).is_err() {
         return true;
     }
-    let runs = || text.windows(RUN).zip(other.windows(RUN));
-    let familiar: HashSet<&[u8]> = runs().filter(|(own, others)| own == others).map(|(own, _)| own).collect();
-    let differing = || runs().filter(|(own, others)| own != others);
-    let strange_here = differing().filter(|(own, _)| !familiar.contains(own)).count();
-    let strange_there = differing().filter(|(_, others)| !familiar.contains(others)).count();
+    let run_pairs = || text.windows(RUN).zip(other.windows(RUN));
+    let shared_runs: HashSet<&[u8]> = run_pairs().filter(|(a, b)| a == b).map(|(run, _)| run).collect();
+    let differing = || run_pairs().filter(|(a, b)| a != b);
+    let strange_in_text = differing().filter(|(run, _)| !shared_runs.contains(run)).count();
+    let strange_in_other = differing().filter(|(_, run)| !shared_runs.contains(run)).count();
     let margin = RUN.max(differing().count() / 4);
-    strange_here >= strange_there + margin
+    strange_in_text >= strange_in_other + margin
 }

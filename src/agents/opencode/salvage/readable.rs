@@ -8,10 +8,15 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use rusqlite::Connection;
 
-use super::mend;
+use super::mend::{self, EventLog};
 use crate::agents::opencode::schema::database::Db;
 use crate::model::Losses;
 use crate::sqlite;
+
+/// SQLite's name for a database in a temporary file that is gone once it is closed.
+const TEMPORARY_FILE: &str = "";
+/// SQLite's name for a database in memory.
+const MEMORY: &str = ":memory:";
 
 /// A database, and once a read has met damage in it, a private copy of what can be read.
 pub struct Readable {
@@ -20,7 +25,7 @@ pub struct Readable {
 }
 
 impl Readable {
-    /// Like [`sqlite::read`], but where that meets damage, `query` runs again on the copy.
+    /// Runs `query` on the database. If that meets damage, it runs again on a salvaged copy, as do all later queries.
     pub fn query<T>(&self, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
         if let Some(copy) = self.copy.get() {
             return query(copy);
@@ -29,10 +34,11 @@ impl Readable {
             Err(error) if sqlite::is_corruption(&error) => error,
             other => return other,
         };
-        let Ok((copy, _)) = copy_of(&self.path) else { return Err(damage) };
-        query(self.copy.get_or_init(|| copy))
+        let Ok(copy) = copy_of(&self.path) else { return Err(damage) };
+        query(self.copy.get_or_init(|| copy.connection))
     }
 
+    /// Runs `query` as [`Self::query`] does, on the recognised tables.
     pub fn read<T>(&self, query: impl Fn(&Db) -> Result<T>) -> Result<T> {
         self.query(|connection| query(&Db::recognise(connection)?))
             .with_context(|| format!("cannot read {}", self.path.display()))
@@ -48,28 +54,37 @@ impl Readable {
 pub struct Readables(RefCell<BTreeMap<PathBuf, Rc<Readable>>>);
 
 impl Readables {
-    /// The same one for the whole command, so that the copy is made once.
+    /// The reader of a database. It is the same for the whole command, so that a copy is made only once.
     pub fn of(&self, path: &Path) -> Rc<Readable> {
-        let new = || Readable { path: path.into(), copy: OnceCell::new() }.into();
-        Rc::clone(self.0.borrow_mut().entry(path.into()).or_insert_with(new))
+        let mut readables = self.0.borrow_mut();
+        let new = || Rc::new(Readable { path: path.into(), copy: OnceCell::new() });
+        Rc::clone(readables.entry(path.into()).or_insert_with(new))
     }
 
-    /// Those in which a read has met damage.
+    /// The databases in which a read has met damage.
     pub fn damaged(&self) -> Vec<PathBuf> {
         let readables = self.0.borrow();
         readables.iter().filter(|(_, readable)| readable.has_met_damage()).map(|(path, _)| path.clone()).collect()
     }
 }
 
-/// Without the event log, in the temp folder or else in memory.
-pub fn copy_of(path: &Path) -> Result<(Connection, Losses)> {
-    let copy_to = |place| -> Result<_> {
-        let copy = Connection::open(place)?;
-        copy.execute_batch("PRAGMA journal_mode = OFF")?;
-        mend::salvage(path, &copy, false).map(|losses| (copy, losses))
-    };
-    copy_to("").or_else(|error| match sqlite::has_code(&error, &[rusqlite::ErrorCode::CannotOpen]) {
-        true => copy_to(":memory:"),
-        false => Err(error),
-    })
+/// A private database with what could be read of a damaged one, but without its event log.
+pub struct SalvagedCopy {
+    pub connection: Connection,
+    pub losses: Losses,
+}
+
+/// Salvages a database into the temp folder, or into memory if no file can be made there.
+pub fn copy_of(path: &Path) -> Result<SalvagedCopy> {
+    match copy_to(TEMPORARY_FILE, path) {
+        Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::CannotOpen]) => copy_to(MEMORY, path),
+        result => result,
+    }
+}
+
+fn copy_to(destination: &str, path: &Path) -> Result<SalvagedCopy> {
+    let connection = Connection::open(destination)?;
+    connection.execute_batch("PRAGMA journal_mode = OFF")?;
+    let losses = mend::salvage(path, &connection, EventLog::LeaveOut)?;
+    Ok(SalvagedCopy { connection, losses })
 }

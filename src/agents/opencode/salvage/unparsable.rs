@@ -12,96 +12,151 @@ use crate::sqlite::quoted;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::{Traces, is_garbled};
 
-/// Each table, its columns of JSON, and what they can be reset to as SQL. Without that the row has to go.
-const JSON_COLUMNS: [(&str, &[&str], Option<&str>); 12] = [
-    ("message", &["data"], None),
-    ("part", &["data"], None),
-    ("session_message", &["data"], None),
-    ("session_part", &["data"], None),
-    ("session_inbox", &["payload"], None),
-    ("instruction_state", &["initial_values", "current_values"], None),
-    ("instruction_blob", &["value"], None),
-    ("kv", &["value"], None),
-    ("session", JSON_OF_A_SESSION, Some("NULL")),
-    ("session_v2", JSON_OF_A_SESSION, Some("NULL")),
-    ("project", &["sandboxes"], Some("'[]'")),
-    ("project", &["commands"], Some("NULL")),
+/// How a broken value is got rid of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fix {
+    /// OpenCode cannot use the row without the value.
+    DeleteRow,
+    SetNull,
+    SetEmptyArray,
+}
+
+/// Columns of one table that hold JSON.
+struct JsonColumns {
+    table: &'static str,
+    columns: &'static [&'static str],
+    fix: Fix,
+}
+
+const JSON_COLUMNS: [JsonColumns; 12] = [
+    JsonColumns { table: "message", columns: &["data"], fix: Fix::DeleteRow },
+    JsonColumns { table: "part", columns: &["data"], fix: Fix::DeleteRow },
+    JsonColumns { table: "session_message", columns: &["data"], fix: Fix::DeleteRow },
+    JsonColumns { table: "session_part", columns: &["data"], fix: Fix::DeleteRow },
+    JsonColumns { table: "session_inbox", columns: &["payload"], fix: Fix::DeleteRow },
+    JsonColumns { table: "instruction_state", columns: &["initial_values", "current_values"], fix: Fix::DeleteRow },
+    JsonColumns { table: "instruction_blob", columns: &["value"], fix: Fix::DeleteRow },
+    JsonColumns { table: "kv", columns: &["value"], fix: Fix::DeleteRow },
+    JsonColumns { table: "session", columns: JSON_OF_A_SESSION, fix: Fix::SetNull },
+    JsonColumns { table: "session_v2", columns: JSON_OF_A_SESSION, fix: Fix::SetNull },
+    JsonColumns { table: "project", columns: &["sandboxes"], fix: Fix::SetEmptyArray },
+    JsonColumns { table: "project", columns: &["commands"], fix: Fix::SetNull },
 ];
-const TRACED: [&str; 9] =
+
+/// The columns whose values are remembered of a deleted row, so that it can be recovered or get a stand-in.
+const TRACED_COLUMNS: [&str; 9] =
     ["id", "session_id", "message_id", "project_id", "parent_id", "type", "seq", "time_created", "key"];
 
-/// The tables whose rows end in plain text, which a torn write can overrun and leave the page sound.
-const WITH_TEXT: [&str; 3] = ["session", "session_v2", "project"];
-/// Without one of these such a row has to go.
-const ESSENTIAL: [&str; 5] = ["project_id", "slug", "directory", "version", "worktree"];
-/// These may hold anything.
-const USERS_TEXT: [&str; 2] = ["title", "name"];
+/// The tables whose rows end in plain text. A torn write can overwrite that text and still leave the page sound.
+const TABLES_WITH_TEXT: [&str; 3] = ["session", "session_v2", "project"];
+/// If one of these columns is garbled, the row has to go.
+const ESSENTIAL_COLUMNS: [&str; 5] = ["project_id", "slug", "directory", "version", "worktree"];
+/// The user can put anything into these columns, so they never count as garbled.
+const USERS_COLUMNS: [&str; 2] = ["title", "name"];
 
+/// One broken value.
 pub struct Unparsable {
     table: &'static str,
     column: String,
-    reset: Option<&'static str>,
+    fix: Fix,
     rowid: i64,
     traces: Traces,
 }
 
 impl Unparsable {
+    /// The session that the value belongs to, if that can be told.
     pub fn session(&self) -> Option<&String> {
-        self.traces.get("session_id").or(self.traces.get("id").filter(|_| self.table.starts_with("session")))
+        if let Some(session) = self.traces.get("session_id") {
+            return Some(session);
+        }
+        if self.table.starts_with("session") { self.traces.get("id") } else { None }
     }
 }
 
+/// The values of a row that are worth remembering and that are not garbled.
 fn traces(row: &[(&str, ValueRef)]) -> Traces {
-    let trace = |(name, value): &(&str, ValueRef)| {
-        let text = value.as_str().map(str::to_owned).or(value.as_i64().map(|number| number.to_string()));
-        Some(((*name).to_owned(), text.ok()?))
-    };
-    row.iter().filter(|(name, value)| TRACED.contains(name) && !is_garbled(value)).filter_map(trace).collect()
+    let mut traces = Traces::new();
+    for (column, value) in row {
+        if !TRACED_COLUMNS.contains(column) || is_garbled(value) {
+            continue;
+        }
+        if let Ok(text) = value.as_str() {
+            traces.insert((*column).to_owned(), text.to_owned());
+        } else if let Ok(number) = value.as_i64() {
+            traces.insert((*column).to_owned(), number.to_string());
+        }
+    }
+    traces
 }
 
-/// A row comes once for each value that can be reset, or else once.
+/// Finds the broken values. Once a value has condemned its row, the row's further ones are left out.
 pub fn find(db: &Db) -> Result<Vec<Unparsable>> {
-    let (mut found, mut going) = (garbled_text(db)?, HashSet::new());
-    found.extend(broken_json(db)?);
-    found.retain(|row| match row.reset {
-        None => going.insert((row.table, row.rowid)),
-        Some(_) => !going.contains(&(row.table, row.rowid)),
-    });
+    let mut broken = garbled_text(db)?;
+    broken.extend(broken_json(db)?);
+
+    let mut rows_to_delete = HashSet::new();
+    let mut found = Vec::new();
+    for value in broken {
+        let row = (value.table, value.rowid);
+        if rows_to_delete.contains(&row) {
+            continue;
+        }
+        if value.fix == Fix::DeleteRow {
+            rows_to_delete.insert(row);
+        }
+        found.push(value);
+    }
     Ok(found)
 }
 
 fn garbled_text(db: &Db) -> Result<Vec<Unparsable>> {
     let mut found = Vec::new();
-    for table in WITH_TEXT.into_iter().filter(|table| db.schema.has_table(table)) {
-        let is_json =
-            |name: &str| JSON_COLUMNS.iter().any(|(its, columns, _)| *its == table && columns.contains(&name));
+    for table in TABLES_WITH_TEXT.into_iter().filter(|table| db.schema.has_table(table)) {
         Selection::new(table, "true").each(&db.schema, &[], "NULL", |rowid, row, _| {
-            let garbled = row.iter().filter(|(_, value)| is_garbled(value)).map(|(name, _)| *name);
-            let garbled: Vec<_> = garbled.filter(|name| !USERS_TEXT.contains(name)).map(str::to_owned).collect();
-            let reset = Some("NULL").filter(|_| !garbled.iter().any(|name| ESSENTIAL.contains(&name.as_str())));
-            let Some(rowid) = rowid else { return Ok(()) };
-            let plain = garbled.into_iter().filter(|name| !is_json(name));
-            found.extend(plain.map(|column| Unparsable { table, column, reset, rowid, traces: traces(row) }));
+            if let Some(rowid) = rowid {
+                found.extend(garbled_text_in_row(table, rowid, row));
+            }
             Ok(())
         })?;
     }
     Ok(found)
 }
 
+fn garbled_text_in_row(table: &'static str, rowid: i64, row: &[(&str, ValueRef)]) -> Vec<Unparsable> {
+    let mut garbled = Vec::new();
+    for (column, value) in row {
+        if is_garbled(value) && !USERS_COLUMNS.contains(column) {
+            garbled.push(*column);
+        }
+    }
+    let lacks_essentials = garbled.iter().any(|column| ESSENTIAL_COLUMNS.contains(column));
+    let fix = if lacks_essentials { Fix::DeleteRow } else { Fix::SetNull };
+    let plain_text = garbled.into_iter().filter(|column| !holds_json(table, column));
+    plain_text.map(|column| Unparsable { table, column: column.into(), fix, rowid, traces: traces(row) }).collect()
+}
+
+fn holds_json(table: &str, column: &str) -> bool {
+    JSON_COLUMNS.iter().any(|json| json.table == table && json.columns.contains(&column))
+}
+
 fn broken_json(db: &Db) -> Result<Vec<Unparsable>> {
     let mut found = Vec::new();
-    for (table, columns, reset) in JSON_COLUMNS {
+    for JsonColumns { table, columns, fix } in JSON_COLUMNS {
         for &column in columns {
             if !db.schema.has_columns(table, &[column])? {
                 continue;
             }
-            let may_be_empty = if reset == Some("NULL") { format!("{column} <> '' AND") } else { String::new() };
-            let suspects = Selection::new(table, format!("{may_be_empty} NOT json_valid({column})"));
-            suspects.each(&db.schema, &[], column, |rowid, row, json| {
-                // SQLite also refuses JSON that is merely nested too deep for it.
-                let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(json.as_bytes().unwrap_or(b"0")).is_ok();
-                if let Some(rowid) = rowid.filter(|_| !is_json) {
-                    found.push(Unparsable { table, column: column.into(), reset, rowid, traces: traces(row) });
+            // A column that may be NULL may also be empty.
+            let condition = if fix == Fix::SetNull {
+                format!("{column} <> '' AND NOT json_valid({column})")
+            } else {
+                format!("NOT json_valid({column})")
+            };
+            Selection::new(table, condition).each(&db.schema, &[], column, |rowid, row, value| {
+                if let Some(rowid) = rowid
+                    && is_broken_text(value)
+                {
+                    found.push(Unparsable { table, column: column.into(), fix, rowid, traces: traces(row) });
                 }
                 Ok(())
             })?;
@@ -110,17 +165,41 @@ fn broken_json(db: &Db) -> Result<Vec<Unparsable>> {
     Ok(found)
 }
 
+/// Asks a second parser, because SQLite also refuses JSON that is merely nested too deep for it.
+fn is_broken_text(value: ValueRef) -> bool {
+    value.as_bytes().is_ok_and(|text| serde_json::from_slice::<serde::de::IgnoredAny>(text).is_err())
+}
+
+/// Gets rid of every broken value, and records what that loses.
 pub fn take_out(mending: &mut Mending) -> Result<()> {
-    for row in find(&mending.db)? {
-        let Unparsable { table, ref column, rowid, .. } = row;
-        if let Some(value) = row.reset {
-            let sql = format!("UPDATE OR IGNORE {table} SET {} = {value} WHERE rowid = ?1", quoted(column));
-            mending.db.connection.execute(&sql, [rowid])?;
-            let session = row.session().map(|id| ("session_id".to_owned(), id.clone()));
-            mending.lose(&format!("{table}.{column}"), session.into_iter().collect());
-        } else if mending.db.connection.execute(&format!("DELETE FROM {table} WHERE rowid = ?1"), [rowid])? > 0 {
-            mending.lose(table, row.traces);
+    for value in find(&mending.db)? {
+        match value.fix {
+            Fix::DeleteRow => delete_row(mending, value)?,
+            Fix::SetNull => reset_value(mending, &value, "NULL")?,
+            Fix::SetEmptyArray => reset_value(mending, &value, "'[]'")?,
         }
     }
+    Ok(())
+}
+
+fn delete_row(mending: &mut Mending, value: Unparsable) -> Result<()> {
+    let sql = format!("DELETE FROM {} WHERE rowid = ?1", value.table);
+    let deleted = mending.db.connection.execute(&sql, [value.rowid])?;
+    if deleted > 0 {
+        mending.lose(value.table, value.traces);
+    }
+    Ok(())
+}
+
+/// Sets the value to the SQL literal `replacement`. The loss is counted under the name `table.column`.
+fn reset_value(mending: &mut Mending, value: &Unparsable, replacement: &str) -> Result<()> {
+    let Unparsable { table, column, rowid, .. } = value;
+    let sql = format!("UPDATE OR IGNORE {table} SET {} = {replacement} WHERE rowid = ?1", quoted(column));
+    mending.db.connection.execute(&sql, [rowid])?;
+    let mut traces = Traces::new();
+    if let Some(session) = value.session() {
+        traces.insert("session_id".into(), session.clone());
+    }
+    mending.lose(&format!("{table}.{column}"), traces);
     Ok(())
 }

@@ -1,4 +1,7 @@
-//! What the rules that leave a session in place would take out of it.
+//! Measuring what the rules that leave a session in place would take out of it.
+//!
+//! A cut is measured after those that the policy makes before it, so that no byte is counted twice. Old copies go
+//! first, then what a trim takes, and then oversized attachments and diffs.
 
 use std::collections::HashSet;
 
@@ -10,42 +13,132 @@ use crate::agents::opencode::removal::Removal;
 use crate::agents::opencode::removal::imported::OldCopies;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
-use crate::model::{Depth, Request, SUGGESTED_DIFF_SIZE, Session};
+use crate::agents::opencode::schema::generations::Generation;
+use crate::model::units::Size;
+use crate::model::{Depth, Request, Rows, SUGGESTED_DIFF_SIZE, Session};
 
-/// What each cut would take, after those that the policy makes before it.
-pub fn measure_cuts(install: &Install, db: &Db, request: Request, legacy: &Legacy, all: &mut [Session]) -> Result<()> {
-    let policy = request.policy;
-    let wants_trim = request.wants(policy.rules.trim_compacted || !policy.choice.trim.is_empty(), Depth::Sessions);
-    let outputs = db.generations.iter().filter_map(|generation| generation.compacted_output).filter(|_| wants_trim);
-    let with_output: HashSet<String> = Edit::sessions(outputs.map(|edit| edit()), db)?;
-    let diff_limit = policy.rules.max_diff_size.or((request.depth == Depth::Everything).then_some(SUGGESTED_DIFF_SIZE));
-    let diffs = || diff_limit.map_or(Ok(Vec::new()), |limit| Edit::diffs_over(db, limit));
-    let with_diffs: HashSet<String> = Edit::sessions(diffs()?, db)?;
-    let attachments = || policy.rules.max_attachment_size.map_or(Ok(Vec::new()), |it| Edit::attachments_over(db, it));
-    let with_attachments: HashSet<String> = Edit::sessions(attachments()?, db)?;
-    for session in all {
-        let (id, mut generations) = (&session.info.id, db.generations.clone());
-        if request.wants(policy.rules.drop_imported, Depth::Everything) {
-            let copies = OldCopies::of(db, &install.data, legacy, id)?;
-            session.old_copy = copies.verdict()?;
-            generations.retain(|generation| !policy.rules.drop_imported || copies.dropped != Some(generation));
-        }
-        let trim = wants_trim.then(|| Removal::trim(db, id, &generations, with_output.contains(id))).transpose()?;
-        session.trimmable = trim.as_ref().map(Removal::measure).transpose()?.unwrap_or_default();
-        if with_attachments.contains(id) {
-            let trimmed = if policy.rules.trim_compacted { &generations[..] } else { &[] };
-            let strip = Removal::trim(db, id, trimmed, false)?.then_edit(attachments()?);
-            session.oversized_attachment_bytes = strip.measure()?.bytes;
-        }
-        let Some(limit) = diff_limit else { continue };
-        let edits =
-            if with_diffs.contains(id) && generations.len() == db.generations.len() { diffs()? } else { Vec::new() };
-        let mut strip = trim
-            .filter(|_| policy.rules.trim_compacted)
-            .unwrap_or_else(|| Removal::of_edits(db, id, Vec::new()))
-            .then_edit(edits);
-        strip.files.extend(legacy::diff_file(&install.data, id)?.filter(|file| file.stat.len > limit.0));
-        session.oversized_diff_bytes = strip.measure()?.bytes;
+/// Fills in what each cut would take of each session.
+pub fn measure_cuts(
+    install: &Install,
+    db: &Db,
+    request: Request,
+    legacy: &Legacy,
+    sessions: &mut [Session],
+) -> Result<()> {
+    let cuts = Cuts::find(install, db, request, legacy)?;
+    for session in sessions {
+        cuts.measure(session)?;
     }
     Ok(())
+}
+
+/// The cuts that are to be measured in one database. The sets of session ids come from one query each, which spares
+/// most sessions a query of their own.
+struct Cuts<'a> {
+    install: &'a Install,
+    db: &'a Db<'a>,
+    request: Request<'a>,
+    legacy: &'a Legacy,
+    wants_trim: bool,
+    diff_limit: Option<Size>,
+    with_compacted_output: HashSet<String>,
+    with_large_diffs: HashSet<String>,
+    with_large_attachments: HashSet<String>,
+}
+
+impl<'a> Cuts<'a> {
+    fn find(install: &'a Install, db: &'a Db<'a>, request: Request<'a>, legacy: &'a Legacy) -> Result<Self> {
+        let rules = &request.policy.rules;
+        let may_trim = rules.trim_compacted || !request.policy.choice.trim.is_empty();
+        let wants_trim = request.wants(may_trim, Depth::Sessions);
+        let diff_limit = match rules.max_diff_size {
+            None if request.depth == Depth::Everything => Some(SUGGESTED_DIFF_SIZE),
+            limit => limit,
+        };
+
+        let mut with_compacted_output = HashSet::new();
+        if wants_trim {
+            let edits = db.generations.iter().filter_map(|generation| generation.compacted_output).map(|edit| edit());
+            with_compacted_output = Edit::sessions(edits, db)?;
+        }
+        let mut with_large_diffs = HashSet::new();
+        if let Some(limit) = diff_limit {
+            with_large_diffs = Edit::sessions(Edit::diffs_over(db, limit)?, db)?;
+        }
+        let mut with_large_attachments = HashSet::new();
+        if let Some(limit) = rules.max_attachment_size {
+            with_large_attachments = Edit::sessions(Edit::attachments_over(db, limit)?, db)?;
+        }
+        Ok(Self {
+            install,
+            db,
+            request,
+            legacy,
+            wants_trim,
+            diff_limit,
+            with_compacted_output,
+            with_large_diffs,
+            with_large_attachments,
+        })
+    }
+
+    fn measure(&self, session: &mut Session) -> Result<()> {
+        let rules = &self.request.policy.rules;
+        let id = &session.info.id;
+
+        // The generations in whose tables the session is left once its old copy is gone.
+        let mut generations = self.db.generations.clone();
+        if self.request.wants(rules.drop_imported, Depth::Everything) {
+            let copies = OldCopies::of(self.db, &self.install.data, self.legacy, id)?;
+            session.old_copy = copies.verdict()?;
+            if rules.drop_imported {
+                generations.retain(|generation| copies.dropped != Some(generation));
+            }
+        }
+
+        // A trim may be measured only to be suggested. It counts against later cuts only if the policy makes it.
+        let mut planned_trim = None;
+        session.trimmable = Rows::default();
+        if self.wants_trim {
+            let trim = Removal::trim(self.db, id, &generations, self.with_compacted_output.contains(id))?;
+            session.trimmable = trim.measure()?;
+            if rules.trim_compacted {
+                planned_trim = Some(trim);
+            }
+        }
+
+        if let Some(limit) = rules.max_attachment_size
+            && self.with_large_attachments.contains(id)
+        {
+            session.oversized_attachment_bytes = self.attachment_bytes(id, &generations, limit)?;
+        }
+        if let Some(limit) = self.diff_limit {
+            session.oversized_diff_bytes = self.diff_bytes(id, &generations, planned_trim, limit)?;
+        }
+        Ok(())
+    }
+
+    fn attachment_bytes(&self, id: &str, generations: &[&Generation], limit: Size) -> Result<u64> {
+        let trimmed = if self.request.policy.rules.trim_compacted { generations } else { &[] };
+        let trim = Removal::trim(self.db, id, trimmed, false)?;
+        let strip = trim.then_edit(Edit::attachments_over(self.db, limit)?);
+        Ok(strip.measure()?.bytes)
+    }
+
+    /// The size of the session's oversized diffs, both in its rows and in its diff file.
+    fn diff_bytes(&self, id: &str, generations: &[&Generation], trim: Option<Removal<'a>>, limit: Size) -> Result<u64> {
+        let keeps_old_copy = generations.len() == self.db.generations.len();
+        let mut edits = Vec::new();
+        if keeps_old_copy && self.with_large_diffs.contains(id) {
+            edits = Edit::diffs_over(self.db, limit)?;
+        }
+        let earlier_cut = trim.unwrap_or_else(|| Removal::of_edits(self.db, id, Vec::new()));
+        let mut strip = earlier_cut.then_edit(edits);
+        if let Some(file) = legacy::diff_file(&self.install.data, id)?
+            && file.stat.len > limit.0
+        {
+            strip.files.push(file);
+        }
+        Ok(strip.measure()?.bytes)
+    }
 }

@@ -1,62 +1,54 @@
-//! Reading everything that the plan needs, and nothing that it does not.
+//! The survey: reading everything that the plan needs to know about OpenCode's data, and nothing that it does not.
 
 mod cuts;
 mod databases;
+pub mod facts;
+mod sessions;
+mod stores;
 mod turns;
 
 use std::collections::HashSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 
-use crate::agents::opencode::config::setting;
+use self::facts::SurveyFact;
+use crate::agents::opencode::config::setting::{self, ConfigSurvey};
 use crate::agents::opencode::install::legacy::{self, Legacy};
 use crate::agents::opencode::install::{leftovers, logs, output, pins};
 use crate::agents::opencode::salvage::legacy_rows;
 use crate::agents::opencode::snapshots::claims::{self, Claims};
-use crate::agents::opencode::snapshots::{self};
-use crate::agents::opencode::{OpenCode, undo};
-use crate::model::text::counted;
-use crate::model::units::{self, Age, DAY, HOUR};
-use crate::model::{
-    Area, Depth, Expiry, FileRule, Item, Leftover, Notice, Problem, Request, SNAPSHOTS_LAST, STORE_IS_ABANDONED,
-    SnapshotSetting, SnapshotStore, Snapshots, StoreUse, Survey,
-};
+use crate::agents::opencode::{OpenCode, snapshots, undo};
+use crate::model::units::{Age, DAY};
+use crate::model::{Area, Depth, Expiry, FileRule, Item, Notice, Problem, Request, SnapshotSetting, Survey};
+use crate::sys;
 
-/// git writes to a pack all the time while it makes it.
-const PACK_IS_ABANDONED: Age = Age(HOUR);
 /// A newer diff may belong to a session in a database that is out of sight.
 const DIFF_IS_ABANDONED: Age = Age(7 * DAY);
 
+const ORPHAN_DIFFS: FileRule =
+    FileRule::new(Area::Output, "storage", &SurveyFact::OrphanDiff, Expiry::After(DIFF_IS_ABANDONED));
+
 impl OpenCode {
     pub fn take_survey(&self, request: Request) -> Survey {
-        let policy = request.policy;
         self.install.forget_channels();
         let mut survey = Survey { categories: self.install.edition.categories, ..Survey::new(self.install.edition.id) };
-        let (absence, is_its_home) = self
-            .install
-            .absence(policy.mode.precedes_start)
-            .map_or((None, true), |(notice, is_home)| (Some(notice), is_home));
-        survey.notices.extend(absence);
-        survey.notices.extend(self.install.dead_links());
-        let is_its_home = is_its_home && !self.install.lacks_a_volume();
-        for missing in self.install.home.databases.iter().filter(|path| !path.exists() && !policy.mode.precedes_start) {
-            if crate::sys::dead_link(missing).is_none() {
-                survey.notices.push(Notice::error(&anyhow!("--db {} does not exist", missing.display())));
-            }
-        }
-        let found = logs::survey(&self.install.data);
-        (survey.logs, survey.is_running) =
-            if policy.rules.covers(Area::Logs) { survey.or_report(found) } else { found.unwrap_or_default() };
+        let is_its_home = self.survey_home(request, &mut survey);
+        self.survey_logs(request, &mut survey);
 
-        // Files are listed before the databases are read, so that a session that starts meanwhile is seen.
-        let stores = if policy.rules.covers(Area::Snapshots) {
-            survey.or_report(snapshots::stores(&self.install))
-        } else {
-            Vec::new()
-        };
+        // Files are listed before the databases are read. A session that starts meanwhile is then seen in its
+        // database, and its files do not look unused.
+        let mut stores = Vec::new();
+        if request.covers(Area::Snapshots) {
+            stores = survey.or_report(snapshots::stores(&self.install));
+        }
         let legacy = survey.or_report(Legacy::list(&self.install.data).map_err(anyhow::Error::from));
-        let diffs = if policy.rules.covers(Area::Output) { survey.or_report(self.diffs(&legacy)) } else { Vec::new() };
-        let mut config = if is_its_home { setting::survey_config(&self.install, request) } else { Default::default() };
+        let mut with_diff_file = Vec::new();
+        if request.covers(Area::Output) {
+            with_diff_file = survey.or_report(self.sessions_with_diff_file(&legacy));
+        }
+
+        let mut config =
+            if is_its_home { setting::survey_config(&self.install, request) } else { ConfigSurvey::default() };
         survey.snapshots = config.setting;
         self.survey_databases(request, &legacy, &mut survey);
         if config.setting == SnapshotSetting::OffOnceEdited
@@ -66,48 +58,71 @@ impl OpenCode {
         }
         survey.snapshots = config.setting;
         survey.config_to_edit = config.to_edit;
-        if policy.mode.only_lists {
-            let known: HashSet<&str> = survey.sessions.iter().map(|session| session.info.id.as_str()).collect();
-            let found = legacy_rows::legacy_sessions(&self.install, |id| !known.contains(id));
-            let found = survey.or_report(found);
-            survey.sessions.extend(found);
+
+        if request.policy.mode.only_lists {
+            self.add_legacy_sessions(&mut survey);
         }
         if request.wants_sessions() {
             self.survey_pins(request, &mut survey);
         }
-        let asked = diffs.iter().chain(legacy.0.keys().filter(|_| policy.rules.drop_imported)).cloned().collect();
-        let mut claims = claims::claims(
-            &self.install,
-            &self.archive,
-            &stores,
-            asked,
-            request.wants(policy.rules.purges_snapshots(), Depth::Everything),
-        );
-        if survey.snapshots.ends_off() && policy.rules.expires_stores() {
-            claims::add_claims_on_expired(&self.install, &self.archive, &mut claims, &stores);
+        let claims = self.survey_claims(request, &stores, &with_diff_file, &legacy, &mut survey);
+        stores::survey(&self.install, request, stores, &claims, &mut survey);
+        if request.covers(Area::Output) {
+            self.survey_spilled_output(request, &mut survey);
+            self.survey_orphan_diffs(&with_diff_file, &claims, &mut survey);
         }
-        survey.notices.extend(claims.doubt.iter().map(|cause| {
-            let message = format!("no snapshot store or diff counts as unused: {cause}");
-            Notice::warning(Problem { message, ..cause.clone() })
-        }));
-        let only_copies = legacy.0.keys().filter(|id| claims.in_no_database.contains(*id)).count();
-        if only_copies > 0 {
-            let sessions = counted(only_copies, "session");
-            let what = format!("the legacy JSON of {sessions} stays: it is in no database, so it is the only copy");
-            survey.notices.push(Notice::note(Problem::new(what)));
+        if request.wants_area(Area::Caches) {
+            leftovers::survey_caches(&self.install, &mut survey);
         }
-        self.survey_stores(request, stores, &claims, &mut survey);
-        self.survey_leftovers(request, diffs.iter().filter(|id| claims.in_no_database.contains(*id)), &mut survey);
 
         survey.notices.append(&mut config.notices);
         survey
     }
 
-    /// The sessions that have a diff file and no legacy JSON.
-    fn diffs(&self, legacy: &Legacy) -> Result<Vec<String>> {
+    /// Reports what is missing from the home. Returns whether this is the home that the agent runs in, with all of its
+    /// data in sight. Only then may its config be edited.
+    fn survey_home(&self, request: Request, survey: &mut Survey) -> bool {
+        let precedes_start = request.policy.mode.precedes_start;
+        let mut is_its_home = true;
+        if let Some((notice, is_home)) = self.install.absence(precedes_start) {
+            survey.notices.push(notice);
+            is_its_home = is_home;
+        }
+        survey.notices.extend(self.install.dead_links());
+        // An agent that is about to start creates the database that it was told to use.
+        if !precedes_start {
+            for path in &self.install.home.databases {
+                if !path.exists() && sys::dead_link(path).is_none() {
+                    let problem = Problem::of(SurveyFact::NamedDatabaseIsMissing { path: path.clone() });
+                    survey.notices.push(Notice::error(&problem.into()));
+                }
+            }
+        }
+        is_its_home && !self.install.lacks_a_volume()
+    }
+
+    /// The logs are read even if the pass leaves them alone, because they show whether the agent is running.
+    fn survey_logs(&self, request: Request, survey: &mut Survey) {
+        let found = logs::survey(&self.install.data);
+        let (logs, is_running) =
+            if request.covers(Area::Logs) { survey.or_report(found) } else { found.unwrap_or_default() };
+        survey.logs = logs;
+        survey.is_running = is_running;
+    }
+
+    /// The ids of the sessions that have a diff file and no legacy JSON.
+    fn sessions_with_diff_file(&self, legacy: &Legacy) -> Result<Vec<String>> {
         let names = legacy::diffs_folder(&self.install.data).names()?;
         let ids = names.iter().filter_map(|name| name.strip_suffix(".json"));
         Ok(ids.filter(|id| id.starts_with("ses_") && !legacy.0.contains_key(*id)).map(str::to_owned).collect())
+    }
+
+    /// Adds the sessions that only legacy JSON has.
+    fn add_legacy_sessions(&self, survey: &mut Survey) {
+        let known: HashSet<&str> = survey.sessions.iter().map(|session| session.info.id.as_str()).collect();
+        let found = legacy_rows::legacy_sessions(&self.install, |id| !known.contains(id));
+        let sessions = survey.or_report(found);
+        survey.sessions.extend(sessions);
     }
 
     fn survey_pins(&self, request: Request, survey: &mut Survey) {
@@ -118,64 +133,52 @@ impl OpenCode {
         survey.doubts.extend(pins.obstacle(&request.policy.rules));
     }
 
-    fn survey_stores(&self, request: Request, stores: Vec<Item>, claims: &Claims, survey: &mut Survey) {
-        let rule = |what, expiry| FileRule::new(Area::Snapshots, "snapshots", what, expiry);
-        let mut packs = Vec::new();
-        for store in stores {
-            let (rules, needed_by) = (&request.policy.rules, claims.stores[&*store.place.name()].clone());
-            let last_active = claims.last_active.get(&*store.place.name()).copied().unwrap_or(0);
-            let mut own_packs = survey.or_report(snapshots::temporary_packs(&store.place));
-            let touched = snapshots::last_touched(&store);
-            let expires = needed_by == StoreUse::Sessions && survey.snapshots.ends_off() && rules.expires_stores();
-            let may_go = match needed_by {
-                _ if expires && SNAPSHOTS_LAST.has_passed(touched, units::now()) => true,
-                StoreUse::Nothing => STORE_IS_ABANDONED.has_passed(touched, units::now()),
-                StoreUse::Sessions => {
-                    let is_too_old = |age: Age| age.has_passed(touched.max(last_active), units::now());
-                    let is_due = rules.snapshots == Snapshots::Purge || rules.snapshot_max_age.is_some_and(is_too_old);
-                    request.wants(rules.purges_snapshots() && is_due, Depth::Everything)
-                }
-                StoreUse::Held(_) | StoreUse::CannotTell => false,
-            };
-            let unmeasured = Leftover { place: store.place.clone(), bytes: 0, modified: touched, doubt: None };
-            let mut folder =
-                if may_go || rules.snapshot_max_size.is_some() { Leftover::from(store) } else { unmeasured };
-            let abandoned = own_packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, units::now()));
-            let is_unwritten_for = |age: Age| age.has_passed(folder.modified, units::now());
-            let is_abandoned = needed_by == StoreUse::Nothing && is_unwritten_for(STORE_IS_ABANDONED);
-            // They go with their store, which would look freshly written if they went first.
-            if is_abandoned || (expires && !survey.is_running && is_unwritten_for(SNAPSHOTS_LAST)) {
-                own_packs.clear();
-            } else {
-                folder.bytes = folder.bytes.saturating_sub(abandoned.map(|pack| pack.bytes).sum());
-            }
-            survey.stores.push(SnapshotStore { last_used: folder.modified.max(last_active), folder, needed_by });
-            packs.append(&mut own_packs);
-        }
-        survey.file_sets.push(rule(&"abandoned git pack", Expiry::After(PACK_IS_ABANDONED)).over(packs));
-        let trash = self.install.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
-        survey.file_sets.push(rule(&"rest of a removed store", Expiry::Now).over(trash.unwrap_or_default()));
-    }
-
-    fn survey_leftovers<'a>(
+    /// Asks the databases which stores they still need, and which of the sessions that have files they still have.
+    fn survey_claims(
         &self,
         request: Request,
-        orphan_diffs: impl Iterator<Item = &'a String>,
+        stores: &[Item],
+        with_diff_file: &[String],
+        legacy: &Legacy,
         survey: &mut Survey,
-    ) {
-        if request.covers(Area::Output) {
-            let output =
-                survey.or_report(output::spilled_output(&self.install, request.policy.rules.output_max_age).map(Some));
-            survey.file_sets.extend(output);
-            let mut orphans: Vec<_> =
-                orphan_diffs.filter_map(|id| legacy::diff_file(&self.install.data, id).ok()?).collect();
-            orphans.sort_by(|a, b| a.place.cmp(&b.place));
-            let (what, expiry) =
-                (&"diff of a session that is gone," as crate::model::Remark, Expiry::After(DIFF_IS_ABANDONED));
-            survey.file_sets.push(FileRule::new(Area::Output, "storage", what, expiry).over(orphans));
+    ) -> Claims {
+        let rules = &request.policy.rules;
+        let mut sessions: HashSet<String> = with_diff_file.iter().cloned().collect();
+        if rules.drop_imported {
+            sessions.extend(legacy.0.keys().cloned());
         }
-        if request.wants_area(Area::Caches) {
-            leftovers::survey_caches(&self.install, survey);
+        let is_for_purge = request.wants(rules.purges_snapshots(), Depth::Everything);
+        let mut claims = claims::claims(&self.install, &self.archive, stores, sessions, is_for_purge);
+        if survey.snapshots.ends_off() && rules.expires_stores() {
+            claims::add_claims_on_expired(&self.install, &self.archive, &mut claims, stores);
         }
+
+        if let Some(cause) = claims.doubt.clone() {
+            survey.notices.push(Notice::warning(Problem::of(SurveyFact::NothingCountsAsUnused { cause })));
+        }
+        let only_copies = legacy.0.keys().filter(|id| claims.in_no_database.contains(*id)).count();
+        if only_copies > 0 {
+            survey.notices.push(Notice::note(Problem::of(SurveyFact::LegacyJsonIsOnlyCopy { sessions: only_copies })));
+        }
+        claims
+    }
+
+    fn survey_spilled_output(&self, request: Request, survey: &mut Survey) {
+        match output::spilled_output(&self.install, request.policy.rules.output_max_age) {
+            Ok(files) => survey.file_sets.push(files),
+            Err(error) => survey.notices.push(Notice::error(&error)),
+        }
+    }
+
+    /// Adds the diff files of the sessions that no database has.
+    fn survey_orphan_diffs(&self, with_diff_file: &[String], claims: &Claims, survey: &mut Survey) {
+        let mut orphans = Vec::new();
+        for id in with_diff_file.iter().filter(|id| claims.in_no_database.contains(*id)) {
+            if let Ok(Some(file)) = legacy::diff_file(&self.install.data, id) {
+                orphans.push(file);
+            }
+        }
+        orphans.sort_by(|a, b| a.place.cmp(&b.place));
+        survey.file_sets.push(ORPHAN_DIFFS.over(orphans));
     }
 }

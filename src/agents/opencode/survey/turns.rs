@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
+use super::facts::SurveyFact;
 use crate::agents::opencode::OpenCode;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::undo::{self, rearming};
 use crate::model::{Notice, Problem, Request, SnapshotSetting, Snapshots, Undo};
 
 impl OpenCode {
-    /// What this pass has to know about Undo in one database. Without it, the rest of the pass can still go on.
+    /// What this pass has to know about Undo in one database. A failure is only a warning, because the rest of the pass
+    /// can go on without this.
     pub(super) fn survey_undo(
         &self,
         db: &Db,
@@ -42,9 +44,9 @@ impl OpenCode {
             _ => Ok(Undo::Unknown),
         };
         found.unwrap_or_else(|error| {
-            let error =
-                error.context(format!("Undo of the turns in {} is left as it is", self.install.home.shown(path)));
-            notices.push(Notice::warning(Problem::from(&error)));
+            let database = self.install.home.shown(path);
+            let fact = SurveyFact::UndoIsLeftAlone { database, cause: Problem::from(&error) };
+            notices.push(Notice::warning(Problem::of(fact)));
             Undo::Unknown
         })
     }

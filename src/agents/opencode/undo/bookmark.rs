@@ -24,6 +24,7 @@ use crate::sys;
 const UNSETTLED_ROWS: i64 = 100;
 const MOST_WITNESSES: usize = 32;
 
+/// What earlier passes have learnt about the turns of one database.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bookmark {
@@ -31,7 +32,7 @@ pub struct Bookmark {
     file: Option<String>,
     /// By table, a row up to which none is armed.
     anchors: BTreeMap<String, Anchor>,
-    /// The sessions that are an exception to that.
+    /// The sessions whose turns stay armed, even before an anchor.
     pub spared: BTreeSet<String>,
     /// The oldest row of each time that turns were disarmed. A copy from before that time, put back in place, may
     /// have the same anchor, but it has this row armed.
@@ -47,11 +48,12 @@ struct Anchor {
     id: String,
 }
 
+/// A row that a pass has disarmed. If it is armed again, the database is an older copy or has been armed anew.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Witness {
     table: String,
     id: String,
-    /// It stays armed in a project that has snapshots of its own.
+    /// The row proves nothing while its session is spared, as in a project that has snapshots of its own.
     session: String,
 }
 
@@ -67,7 +69,7 @@ impl Bookmark {
             self.witnesses.push(witness);
         }
         if self.witnesses.len() > MOST_WITNESSES {
-            // The first one speaks for the most turns.
+            // The first witness stays, because it speaks for the most turns.
             self.witnesses.remove(1);
         }
         self.when_fully_armed = None;
@@ -77,13 +79,20 @@ impl Bookmark {
         self.file.is_some() && self.file == sys::identity(path)
     }
 
+    /// For each witness in order, whether it is armed now.
     fn armed_witnesses(&self, db: &Db) -> Result<Vec<bool>> {
         let tables = db.undo_rows()?;
-        let is_armed = |witness: &Witness| match tables.iter().find(|rows| rows.table == witness.table) {
-            Some(rows) if !self.spared.contains(&witness.session) => Turn { rows, id: witness.id.clone() }.is_armed(db),
-            _ => Ok(false),
-        };
-        self.witnesses.iter().map(is_armed).collect()
+        let mut armed = Vec::new();
+        for witness in &self.witnesses {
+            if let Some(rows) = tables.iter().find(|rows| rows.table == witness.table)
+                && !self.spared.contains(&witness.session)
+            {
+                armed.push(Turn { rows, id: witness.id.clone() }.is_armed(db)?);
+            } else {
+                armed.push(false);
+            }
+        }
+        Ok(armed)
     }
 
     /// Whether the database is still the one that the anchors were set in.
@@ -98,11 +107,12 @@ impl Bookmark {
         Ok(self.is_of(path) && !self.armed_witnesses(db)?.contains(&true))
     }
 
+    /// The rowid at which the search for armed turns begins in that table.
     pub fn first_unread(&self, rows: &UndoRows) -> i64 {
         self.anchors.get(rows.table).map_or(i64::MIN, |anchor| anchor.rowid)
     }
 
-    /// Call it once no row is armed but those of the spared sessions.
+    /// Moves the anchors towards the ends of their tables. Call it once no row is armed but those of the spared sessions.
     pub fn advance(&mut self, db: &Db, path: &Path) -> Result<()> {
         self.file = sys::identity(path);
         for rows in db.undo_rows()? {
@@ -117,9 +127,10 @@ impl Bookmark {
         Ok(())
     }
 
+    /// Whether the archive was found to have nothing more to arm, and the database has not been replaced since.
     pub fn is_fully_armed(&self, db: &Db, path: &Path) -> Result<bool> {
-        let Some(then) = &self.when_fully_armed else { return Ok(false) };
-        Ok(self.is_of(path) && *then == self.armed_witnesses(db)?)
+        let Some(recorded) = &self.when_fully_armed else { return Ok(false) };
+        Ok(self.is_of(path) && *recorded == self.armed_witnesses(db)?)
     }
 
     pub fn set_fully_armed(&mut self, db: &Db, path: &Path) -> Result<()> {
@@ -130,6 +141,7 @@ impl Bookmark {
     }
 }
 
+/// The content of `undo.json` in the janitor's own folder.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Bookmarks {
@@ -139,21 +151,26 @@ struct Bookmarks {
 }
 
 impl Bookmarks {
-    fn place(own: &Path) -> Place {
-        Place::root(own).join("undo.json")
+    fn place(folder: &Path) -> Place {
+        Place::root(folder).join("undo.json")
     }
 
-    fn load(own: &Path) -> Self {
-        read_versioned(&Self::place(own)).ok().flatten().unwrap_or_default()
+    fn load(folder: &Path) -> Self {
+        read_versioned(&Self::place(folder)).ok().flatten().unwrap_or_default()
     }
 
-    /// If they cannot be written, as on a full disk, the old ones must not stay.
-    fn update(own: &Path, change: impl FnOnce(&mut BTreeMap<String, Bookmark>)) -> Result<()> {
-        let before = Self::load(own);
+    /// Changes the stored bookmarks. If the new ones cannot be written, as on a full disk, the file is removed, because
+    /// the old ones may no longer be true.
+    fn update(folder: &Path, change: impl FnOnce(&mut BTreeMap<String, Bookmark>)) -> Result<()> {
+        let before = Self::load(folder);
         let mut databases = before.databases.clone();
         change(&mut databases);
-        if databases != before.databases && write_private(&Self::place(own), &Self { version: 1, databases }).is_err() {
-            Self::place(own).remove()?;
+        if databases == before.databases {
+            return Ok(());
+        }
+        let place = Self::place(folder);
+        if write_private(&place, &Self { version: 1, databases }).is_err() {
+            place.remove()?;
         }
         Ok(())
     }
@@ -163,18 +180,19 @@ impl Bookmarks {
 #[derive(Default)]
 pub struct UnsavedBookmarks(RefCell<BTreeMap<String, Bookmark>>);
 
+/// A database's newest bookmark, whether or not it has been saved yet.
 pub fn bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path) -> Bookmark {
     let name = install.home.shown(database);
     let unsaved = unsaved_bookmarks.0.borrow().get(&name).cloned();
     unsaved.or_else(|| Bookmarks::load(&install.home.own).databases.remove(&name)).unwrap_or_default()
 }
 
-/// A survey only reads, so its bookmark waits for the end of the pass.
+/// Keeps a bookmark until the end of the pass, because a survey must not write anything.
 pub fn propose_bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path, bookmark: Bookmark) {
     unsaved_bookmarks.0.borrow_mut().insert(install.home.shown(database), bookmark);
 }
 
-/// Without them, the next pass only looks again.
+/// Saves the proposed bookmarks. A failure is ignored, since it only makes the next pass read more.
 pub fn save_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) {
     let unsaved = unsaved_bookmarks.0.take();
     if !unsaved.is_empty() {
@@ -182,6 +200,7 @@ pub fn save_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) {
     }
 }
 
+/// Changes a database's stored bookmark at once, and discards any that was proposed for it.
 pub fn change_bookmark(
     install: &Install,
     unsaved_bookmarks: &UnsavedBookmarks,
@@ -193,11 +212,15 @@ pub fn change_bookmark(
     Bookmarks::update(&install.home.own, |bookmarks| change(bookmarks.entry(name).or_default()))
 }
 
-/// Call it before old rows come back or are armed again.
+/// Makes the next pass look at every turn. Call it before old rows come back or are armed again.
 pub fn reset_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) -> Result<()> {
     unsaved_bookmarks.0.take();
-    for own in install.home.own_folders() {
-        Bookmarks::update(&own, |bookmarks| bookmarks.values_mut().for_each(Bookmark::reset))?;
+    for folder in install.home.own_folders() {
+        Bookmarks::update(&folder, |bookmarks| {
+            for bookmark in bookmarks.values_mut() {
+                bookmark.reset();
+            }
+        })?;
     }
     Ok(())
 }

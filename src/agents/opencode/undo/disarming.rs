@@ -22,15 +22,15 @@ use crate::agents::opencode::snapshots::swept;
 use crate::archive::{Changed, Portion, Receipt, RowNote, Sink, StoredRow};
 use crate::model::{SessionInfo, Turns};
 
-/// The rows of one change, so that even the longest session fits into short transactions.
+/// One change rewrites at most this much, so that even the longest session fits into short transactions.
 const BYTES_AT_ONCE: u64 = 1_000_000;
 
-/// Some turns of one session.
+/// The disarming of some turns of one session.
 struct Disarming<'a> {
     db: &'a Db<'a>,
     session: SessionInfo,
     turns: Vec<Turn>,
-    /// Of the rows that are written anew.
+    /// The size of the rows that are written anew.
     bytes: u64,
 }
 
@@ -72,9 +72,11 @@ impl Removable for Disarming<'_> {
 /// What [`Disarming::read`] has archived of a row.
 pub fn taken_from(row: &StoredRow) -> Option<Taken> {
     let after = row.get("after").and_then(|key| key.as_str().ok());
-    Some(Taken { text: row.get("taken")?.as_bytes().ok()?.to_vec(), after: after.map(str::to_owned) })
+    let text = row.get("taken")?.as_bytes().ok()?.to_vec();
+    Some(Taken { text, after: after.map(str::to_owned) })
 }
 
+/// The changes that disarm the turns that `which` means, and the spent reverts of the same projects.
 pub fn disarmings<'a>(
     install: &Install,
     unsaved_bookmarks: &UnsavedBookmarks,
@@ -117,6 +119,7 @@ pub fn disarmings<'a>(
     Ok(changes)
 }
 
+/// By session, the armed turns that need a snapshot which OpenCode has swept out of its store.
 fn swept_turns(install: &Install, db: &Db) -> Result<BTreeMap<String, Vec<ArmedTurn>>> {
     let mut sessions: BTreeMap<String, Vec<ArmedTurn>> = BTreeMap::new();
     for (id, trees) in swept::find(db, &install.data, None, drop)?.into_values().flatten() {
@@ -129,6 +132,7 @@ fn swept_turns(install: &Install, db: &Db) -> Result<BTreeMap<String, Vec<ArmedT
     Ok(sessions)
 }
 
+/// Adds the oldest of these turns in each table to the database's bookmark, before any of them is disarmed.
 fn record_witnesses<'t>(
     install: &Install,
     unsaved_bookmarks: &UnsavedBookmarks,
@@ -146,10 +150,13 @@ fn record_witnesses<'t>(
         return Ok(());
     }
     bookmark::change_bookmark(install, unsaved_bookmarks, path, |bookmark| {
-        oldest_by_table.values().for_each(|armed| bookmark.add_witness(&armed.turn, &armed.session));
+        for armed in oldest_by_table.values() {
+            bookmark.add_witness(&armed.turn, &armed.session);
+        }
     })
 }
 
+/// Splits a session's turns into changes of about [`BYTES_AT_ONCE`].
 fn in_portions<'a>(db: &'a Db<'a>, session: &SessionInfo, turns: Vec<ArmedTurn>) -> Vec<Disarming<'a>> {
     let mut portions: Vec<Disarming> = Vec::new();
     for ArmedTurn { turn, bytes, .. } in turns {

@@ -6,31 +6,35 @@
 
 pub mod bookmark;
 pub mod disarming;
+pub mod facts;
 pub mod rearming;
 pub mod restored;
 mod sparing;
 mod spent_revert;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
 use self::bookmark::UnsavedBookmarks;
+use self::facts::UndoFact;
 use self::sparing::Sparing;
 use crate::agents::opencode::config::{self, setting};
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::install::legacy::Legacy;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::turns;
-use crate::model::{Area, Pages, Problem, Request, SnapshotSetting, Survey, Undo, outdated};
+use crate::model::{Area, Pages, Problem, Reason, Request, SnapshotSetting, Survey, Undo, outdated};
 use crate::sqlite;
 
 /// A smaller database is read whole in a few milliseconds, and gets no bookmark.
 const WORTH_A_BOOKMARK: u64 = 4_000_000;
 
-/// It stops at the first armed turn, and begins where an earlier pass has left off.
+/// Finds out whether a database has a turn that needs disarming. The search begins where an earlier pass has left off,
+/// and stops at the first such turn.
 pub fn look_for_armed_turns(
     install: &Install,
     unsaved_bookmarks: &UnsavedBookmarks,
@@ -50,7 +54,8 @@ pub fn look_for_armed_turns(
         }
     }
     let are_all_still_spared = spared.len() == bookmark.spared.len();
-    if !(is_large && setting == SnapshotSetting::Off && are_all_still_spared && bookmark.holds(db, path)?) {
+    let can_resume = is_large && setting == SnapshotSetting::Off && are_all_still_spared && bookmark.holds(db, path)?;
+    if !can_resume {
         bookmark.reset();
         // A revert names a snapshot only if it was made while they were on.
         if !spent_revert::sessions(db, &install.data, None)?.is_empty() {
@@ -59,11 +64,11 @@ pub fn look_for_armed_turns(
     }
     for rows in db.undo_rows()? {
         let search = turns::each_from(db, rows, bookmark.first_unread(rows), |armed| {
-            if !spared.contains_key(&armed.session) {
-                let Some(project) = sparing.project_if_spared(&armed.session)? else {
+            if let Entry::Vacant(session) = spared.entry(armed.session) {
+                let Some(project) = sparing.project_if_spared(session.key())? else {
                     return Ok(ControlFlow::Break(()));
                 };
-                spared.insert(armed.session, project);
+                session.insert(project);
             }
             Ok(ControlFlow::Continue(()))
         })?;
@@ -83,46 +88,47 @@ pub fn look_for_armed_turns(
 pub fn require_disarmable(install: &Install, request: Request, legacy: &Legacy, survey: &Survey) -> Result<()> {
     let databases = install.databases();
     for path in databases.iter().filter(|path| !is_empty(path)) {
-        let name = install.home.shown(path);
-        match survey.databases.iter().find(|database| database.path == *path).map(|database| &database.undo) {
+        let surveyed = survey.databases.iter().find(|database| database.path == *path);
+        let database = install.home.shown(path);
+        match surveyed.map(|surveyed| &surveyed.undo) {
             Some(Undo::Disarmed { .. }) => {}
-            Some(Undo::Armed) if !request.policy.rules.skip.contains(&Area::Database) => {}
-            Some(Undo::Armed) => bail!(
-                Problem::new(format!("earlier turns in {name} have to be disarmed first, and the database is skipped"))
-                    .hint("make one pass without --skip database, or pass --snapshots keep")
-            ),
-            _ => bail!("{name} could not be read, and may have earlier turns whose Undo needs them"),
+            Some(Undo::Armed) => {
+                if request.policy.rules.skip.contains(&Area::Database) {
+                    bail!(Problem::of(UndoFact::ArmedTurnsInSkippedDatabase { database }));
+                }
+            }
+            _ => bail!(Problem::of(UndoFact::DatabaseMayHaveArmedTurns { database })),
         }
     }
     let has_store = |project: &String| install.data.join("snapshot").join(project).path().exists();
-    ensure!(
-        !databases.is_empty() || !legacy.0.values().any(has_store),
-        Problem::new("this release keeps its sessions in JSON files, where Undo cannot be disarmed")
-            .hint(format!("upgrade {}, or pass --snapshots keep", install.title()))
-    );
+    if databases.is_empty() && legacy.0.values().any(has_store) {
+        bail!(Problem::of(UndoFact::SessionsAreInJsonFiles { agent: install.edition.id }));
+    }
     Ok(())
 }
 
-/// Reads the databases again, just before the config is edited.
+/// Fails if a turn is still armed. It reads the databases again, just before the config is edited.
 pub fn require_disarmed(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, precedes_start: bool) -> Result<()> {
     for path in install.databases().iter().filter(|path| !is_empty(path)) {
         let look = |connection: &rusqlite::Connection| {
             let db = Db::recognise(connection)?;
             look_for_armed_turns(install, unsaved_bookmarks, &db, path, SnapshotSetting::OffOnceEdited, precedes_start)
         };
-        let name = install.home.shown(path);
-        let undo = sqlite::read(path, look).with_context(|| format!("snapshots stay on: cannot read {name}"))?;
-        ensure!(undo != Undo::Armed, outdated(format!("Undo of some turns in {name} still needs them")));
+        let database = install.home.shown(path);
+        let undo = sqlite::read(path, look)
+            .with_context(|| Reason::from(UndoFact::DatabaseCannotBeCheckedAgain { database: database.clone() }))?;
+        ensure!(undo != Undo::Armed, outdated(UndoFact::TurnsAreStillArmed { database }));
     }
     Ok(())
 }
 
-/// OpenCode has not begun it yet.
+/// Whether OpenCode has yet to write anything to the database.
 fn is_empty(database: &Path) -> bool {
     sqlite::wal_len(database) == 0 && database.metadata().is_ok_and(|file| file.is_file() && file.len() == 0)
 }
 
-/// Checks again what the plan relied on: no Redo needs snapshots, and no Undo is harmful without them.
+/// Turns snapshots off in a config file. It first checks again what the plan relied on: that no Redo needs snapshots,
+/// and that no Undo is harmful without them.
 pub fn turn_snapshots_off(
     install: &Install,
     unsaved_bookmarks: &UnsavedBookmarks,

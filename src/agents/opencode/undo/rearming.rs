@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::bookmark::{self, UnsavedBookmarks};
 use super::disarming::taken_from;
+use super::facts::UndoFact;
 use crate::agents::opencode::config::setting;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
@@ -14,7 +15,6 @@ use crate::agents::opencode::schema::sessions;
 use crate::agents::opencode::schema::turns::Turn;
 use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
 use crate::archive::{Archive, Archived, Record, Status};
-use crate::model::text::counted;
 use crate::model::{Change, Notice, Problem, SNAPSHOTS_LAST, SnapshotSetting, busy, outdated, units};
 use crate::sqlite::{self, Groups, Writer};
 use crate::sys;
@@ -22,12 +22,23 @@ use crate::sys;
 /// What one entry of the archive can do for the turns that are disarmed now.
 #[derive(Default)]
 struct Rearming {
-    /// Each with its `data` once it is armed.
-    turns: Vec<(Turn, Vec<u8>)>,
-    /// Whether others stay disarmed for good.
+    turns: Vec<RearmedTurn>,
+    /// Whether other turns stay disarmed for good.
     has_lost_turns: bool,
-    /// Why others stay disarmed for now.
+    /// Why other turns stay disarmed for now.
     doubt: Option<Problem>,
+}
+
+impl Rearming {
+    fn in_doubt(fact: UndoFact) -> Self {
+        Self { doubt: Some(Problem::of(fact)), ..Self::default() }
+    }
+}
+
+/// A turn that is disarmed now, with the `data` that its row has once it is armed.
+struct RearmedTurn {
+    turn: Turn,
+    data: Vec<u8>,
 }
 
 /// How many sessions have turns that can be armed again.
@@ -51,7 +62,8 @@ pub fn count_rearmable(
         return Ok(0);
     }
     let history = snapshots::store_history(install, archive);
-    let (mut rearmable, mut lost) = (BTreeSet::new(), BTreeSet::new());
+    let mut rearmable = BTreeSet::new();
+    let mut lost = BTreeSet::new();
     for entry in &entries {
         let rearming = rearming(install, db, entry, &history)?;
         if !rearming.turns.is_empty() {
@@ -71,16 +83,14 @@ pub fn count_rearmable(
         bookmark::propose_bookmark(install, unsaved_bookmarks, path, bookmark);
     }
     if is_turned_on_now && !lost.is_empty() {
-        let sessions = counted(lost.len(), "session");
-        doubts.push(Problem::new(format!(
-                "Undo of some earlier turns in {sessions} still leaves the files as they are: their snapshots are gone, or were not archived"
-            )));
+        doubts.push(Problem::of(UndoFact::SnapshotsAreGone { sessions: lost.len() }));
     }
     notices.extend(doubts.into_iter().map(Notice::note));
     Ok(rearmable.len() as u64)
 }
 
-/// `edited` is the config file in which this pass was to turn snapshots on first.
+/// Arms every turn that can be armed again. `edited` is the config file in which this pass was to turn snapshots on
+/// first.
 pub fn rearm(
     install: &Install,
     archive: &Archive,
@@ -88,16 +98,19 @@ pub fn rearm(
     writer: &Writer,
     edited: Option<&Path>,
 ) -> Result<()> {
-    ensure!(edited.is_none_or(setting::turns_snapshots_on), outdated("snapshots are still off"));
-    // One that runs may have loaded the config while they were off, and its Undo could then not be redone.
-    ensure!(!writer.is_open_elsewhere()? && !install.has_log_open(), busy(format!("{} is running", install.title())));
+    ensure!(edited.is_none_or(setting::turns_snapshots_on), outdated(UndoFact::SnapshotsAreStillOff));
+    // A running agent may have loaded the config while snapshots were off, and its Undo could then not be redone.
+    let is_running = writer.is_open_elsewhere()? || install.has_log_open();
+    ensure!(!is_running, busy(UndoFact::AgentIsRunning { agent: install.edition.id }));
     bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
     let db = Db::recognise(&writer.connection)?;
     let entries = entries_with_undo(install, archive, writer.path(), &mut Vec::new())?;
     let history = snapshots::store_history(install, archive);
-    let arm = |at: usize| {
-        let rearming = rearming(install, &db, &entries[at], &history)?;
-        rearming.turns.iter().try_for_each(|(turn, data)| turn.set_data(&db, data))
+    let arm = |index: usize| {
+        for RearmedTurn { turn, data } in rearming(install, &db, &entries[index], &history)?.turns {
+            turn.set_data(&db, &data)?;
+        }
+        Ok(())
     };
     let mut groups = Groups::of(writer, entries.iter().map(|entry| entry.bytes));
     while let Some((_, transaction)) = groups.next(arm, || Ok(())) {
@@ -116,13 +129,15 @@ fn entries_with_undo(
     doubts: &mut Vec<Problem>,
 ) -> Result<Vec<Archived>> {
     let (mut entries, errors) = archive.entries()?;
-    doubts.extend(errors.into_iter().map(|error| Problem::from(&error.context("some turns may stay disarmed"))));
+    for error in errors {
+        doubts.push(Problem::of(UndoFact::ArchiveIsPartlyUnreadable { cause: Problem::from(&error) }));
+    }
+    entries.retain(|entry| entry.agent == install.edition.id.name && entry.stranger.is_none());
+    // Many entries name the same source, which is looked up only once.
     let mut is_this_database: HashMap<String, bool> = HashMap::new();
     entries.retain(|entry| {
-        let ask = || install.database_of(entry).is_some_and(|source| sys::identity(&source) == sys::identity(path));
-        entry.agent == install.edition.id.name
-            && entry.stranger.is_none()
-            && *is_this_database.entry(entry.source.clone()).or_insert_with(ask)
+        let look_up = || install.database_of(entry).is_some_and(|source| sys::identity(&source) == sys::identity(path));
+        *is_this_database.entry(entry.source.clone()).or_insert_with(look_up)
     });
     // A turn that was taken after a move has its snapshots under a path that the session has left again.
     let mut moves_undone: HashMap<String, String> = HashMap::new();
@@ -136,9 +151,10 @@ fn entries_with_undo(
     Ok(entries)
 }
 
+/// Works out which turns of one entry of the archive can be armed again.
 fn rearming(install: &Install, db: &Db, entry: &Archived, history: &StoreHistory) -> Result<Rearming> {
-    let then = &entry.session;
-    let Some(now) = sessions::info(db, &then.id)? else { return Ok(Rearming::default()) };
+    let archived = &entry.session;
+    let Some(current) = sessions::info(db, &archived.id)? else { return Ok(Rearming::default()) };
     if entry.content.is_none() {
         return Ok(Rearming { has_lost_turns: entry.change == Change::DisarmUndo, ..Rearming::default() });
     }
@@ -147,47 +163,46 @@ fn rearming(install: &Install, db: &Db, entry: &Archived, history: &StoreHistory
         Ok(turns) => turns,
         Err(error) if sqlite::is_corruption(&error) => return Err(error),
         Err(error) => {
-            let doubt = Problem::from(&error.context(format!("the turns of {} stay disarmed", then.id)));
-            return Ok(Rearming { doubt: Some(doubt), ..Rearming::default() });
+            let cause = Problem::from(&error);
+            return Ok(Rearming::in_doubt(UndoFact::EntryIsUnreadable { session: archived.id.clone(), cause }));
         }
     };
-    let has_same_store = (&now.project_id, &now.project) == (&then.project_id, &then.project)
-        && history.has_snapshots(&then.project_id, Some(&entry.run))
-        && !history.has_moved(&then.id, &entry.run);
+    let has_same_store = current.project_id == archived.project_id
+        && current.project == archived.project
+        && history.has_snapshots(&archived.project_id, Some(&entry.run))
+        && !history.has_moved(&archived.id, &entry.run);
     if !has_same_store {
         return Ok(Rearming { has_lost_turns: true, ..Rearming::default() });
     }
-    if setting::project_turns_snapshots_off(install, Path::new(&now.project)) {
-        let doubt = Problem::new(format!("turns in {} stay disarmed: its own config turns snapshots off", now.project));
-        return Ok(Rearming { doubt: Some(doubt), ..Rearming::default() });
+    if setting::project_turns_snapshots_off(install, Path::new(&current.project)) {
+        return Ok(Rearming::in_doubt(UndoFact::ProjectTurnsSnapshotsOff { folder: current.project }));
     }
-    with_their_trees(install, db, &then.project_id, turns)
+    with_their_trees(install, db, &archived.project_id, turns)
 }
 
-/// Leaves out the turns whose trees the store does not have.
-fn with_their_trees(install: &Install, db: &Db, project: &str, turns: Vec<(Turn, Vec<u8>)>) -> Result<Rearming> {
-    let trees = turns.iter().flat_map(|(turn, data)| turn.rows.trees_of(data)).collect();
+/// Leaves out the turns whose git trees the project's snapshot store does not have.
+fn with_their_trees(install: &Install, db: &Db, project: &str, turns: Vec<RearmedTurn>) -> Result<Rearming> {
+    let trees = turns.iter().flat_map(|RearmedTurn { turn, data }| turn.rows.trees_of(data)).collect();
     let missing = swept::missing(&install.data, project, trees);
     let mut rearming = Rearming::default();
-    for (turn, data) in turns {
+    for RearmedTurn { turn, data } in turns {
         match &missing {
             Ok(missing) if turn.rows.trees_of(&data).iter().any(|tree| missing.contains(tree)) => {
                 rearming.has_lost_turns = true;
             }
             // A store may borrow from a project that is not mounted here. Only an old turn can have been swept.
             Err(error) if may_be_swept(db, &turn)? => {
-                let cause = Problem::from(error);
-                let message = format!("old turns of the snapshot store {project} stay disarmed: {}", cause.message);
-                rearming.doubt = Some(Problem { message, ..cause });
+                let fact = UndoFact::StoreIsUnreadable { project: project.into(), cause: Problem::from(error) };
+                rearming.doubt = Some(Problem::of(fact));
             }
-            _ => rearming.turns.push((turn, data)),
+            _ => rearming.turns.push(RearmedTurn { turn, data }),
         }
     }
     Ok(rearming)
 }
 
-/// The entry's turns that are disarmed in the database, each with its `data` once it is armed.
-fn armed_as_archived(db: &Db, entry: &Archived) -> Result<Vec<(Turn, Vec<u8>)>> {
+/// The entry's turns that are disarmed in the database.
+fn armed_as_archived(db: &Db, entry: &Archived) -> Result<Vec<RearmedTurn>> {
     let tables = db.undo_rows()?;
     let mut turns = Vec::new();
     entry.read(|record| {
@@ -197,17 +212,18 @@ fn armed_as_archived(db: &Db, entry: &Archived) -> Result<Vec<(Turn, Vec<u8>)>> 
             Some(whole) => rows.disarm(whole.as_bytes().unwrap_or_default()).map(|(_, taken)| taken),
             None => taken_from(&row),
         };
-        let id = row.get("id").and_then(|id| id.as_str().ok());
-        let Some((taken, id)) = taken.zip(id) else { return Ok(()) };
+        let Some(taken) = taken else { return Ok(()) };
+        let Some(id) = row.get("id").and_then(|id| id.as_str().ok()) else { return Ok(()) };
         let turn = Turn { rows, id: id.into() };
         if let Some(armed) = turn.data(db)?.and_then(|data| rows.arm(&data, &taken)) {
-            turns.push((turn, armed));
+            turns.push(RearmedTurn { turn, data: armed });
         }
         Ok(())
     })?;
     Ok(turns)
 }
 
+/// Whether the turn is old enough for OpenCode to have swept its snapshots out of the store.
 fn may_be_swept(db: &Db, turn: &Turn) -> Result<bool> {
     let sql = format!("SELECT CAST(time_created AS INTEGER) FROM {} WHERE id = ?1", turn.rows.table);
     let created = sqlite::count(db.connection, &sql, [&turn.id])?.cast_signed();

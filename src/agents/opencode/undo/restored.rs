@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::facts::UndoFact;
 use super::sparing::Sparing;
 use super::spent_revert;
 use crate::agents::opencode::install::Install;
@@ -11,7 +12,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::turns;
 use crate::model::Problem;
 
-/// Call it while snapshots are off. Returns a warning if a turn was armed.
+/// Disarms a session that was restored while snapshots are off. Returns a warning if it had an armed turn.
 pub fn disarm_restored_session(install: &Install, db: &Db, id: &str) -> Result<Option<Problem>> {
     for session in spent_revert::sessions(db, &install.data, Some(id))? {
         spent_revert::disarm(db, &session)?;
@@ -23,7 +24,8 @@ pub fn disarm_restored_session(install: &Install, db: &Db, id: &str) -> Result<O
     Ok(Some(restored_while_off(install)))
 }
 
-/// The same for every session of a backup.
+/// Disarms every session of a backup that was put back while snapshots are off. Returns a warning if any had an armed
+/// turn.
 pub fn disarm_restored_database(install: &Install, db: &Db) -> Result<Option<Problem>> {
     for session in spent_revert::sessions(db, &install.data, None)? {
         spent_revert::disarm(db, &session)?;
@@ -41,7 +43,5 @@ pub fn disarm_restored_database(install: &Install, db: &Db) -> Result<Option<Pro
 }
 
 fn restored_while_off(install: &Install) -> Problem {
-    let flag = install.edition.id.flag();
-    Problem::new("snapshots are off, so Undo of a restored turn leaves the files as they are")
-        .hint(format!("`clean{flag} --snapshots enable` gives it back, for as long as the snapshots are there"))
+    Problem::of(UndoFact::RestoredWhileSnapshotsAreOff { agent: install.edition.id })
 }

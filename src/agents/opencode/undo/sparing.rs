@@ -12,11 +12,12 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::snapshots::reverts;
 use crate::sqlite::lossy;
 
-/// It looks nothing up until it is asked, and nothing twice.
+/// Decides which sessions are spared. It looks nothing up until it is asked, and nothing twice.
 pub struct Sparing<'a> {
     install: &'a Install,
     db: &'a Db<'a>,
     precedes_start: bool,
+    /// The sessions with an Undo that can still be redone. It is `None` until they are looked up.
     awaiting_redo: Option<HashSet<String>>,
     /// Whether the config in each folder turns snapshots on.
     folders: HashMap<String, bool>,
@@ -29,9 +30,9 @@ impl<'a> Sparing<'a> {
 
     /// The session's project, if its turns have to stay armed.
     pub fn project_if_spared(&mut self, session: &str) -> Result<Option<String>> {
-        let Some(home) = self.home_of(session)? else { return Ok(None) };
-        let is_spared = self.awaits_redo(session)? || self.takes_snapshots(&home);
-        Ok(is_spared.then_some(home.project))
+        let Some(folders) = self.folders_of(session)? else { return Ok(None) };
+        let is_spared = self.awaits_redo(session)? || self.takes_snapshots(&folders);
+        Ok(is_spared.then_some(folders.project))
     }
 
     pub fn spares(&mut self, session: &str) -> Result<bool> {
@@ -51,22 +52,24 @@ impl<'a> Sparing<'a> {
         Ok(self.awaiting_redo.as_ref().is_some_and(|sessions| sessions.contains(session)))
     }
 
-    fn takes_snapshots(&mut self, home: &SessionHome) -> bool {
-        let ask = || {
-            let (directory, worktree) = (Path::new(&home.directory), Path::new(&home.worktree));
-            setting::project_turns_snapshots_on(self.install, directory, worktree, self.precedes_start)
-        };
-        *self.folders.entry(home.directory.clone()).or_insert_with(ask)
+    /// Whether the session's project turns snapshots on in a config of its own.
+    fn takes_snapshots(&mut self, folders: &SessionFolders) -> bool {
+        let directory = Path::new(&folders.directory);
+        let worktree = Path::new(&folders.worktree);
+        let read_config =
+            || setting::project_turns_snapshots_on(self.install, directory, worktree, self.precedes_start);
+        *self.folders.entry(folders.directory.clone()).or_insert_with(read_config)
     }
 
-    fn home_of(&self, session: &str) -> Result<Option<SessionHome>> {
-        let worktree = match self.db.schema.has_columns("project", &["id", "worktree"])? {
-            true => "(SELECT worktree FROM project WHERE project.id = project_id)",
-            false => "NULL",
+    fn folders_of(&self, session: &str) -> Result<Option<SessionFolders>> {
+        let worktree = if self.db.schema.has_columns("project", &["id", "worktree"])? {
+            "(SELECT worktree FROM project WHERE project.id = project_id)"
+        } else {
+            "NULL"
         };
         let sql = format!("SELECT project_id, directory, {worktree} FROM {} WHERE id = ?1", self.db.current().sessions);
         let read = |row: &rusqlite::Row| {
-            Ok(SessionHome {
+            Ok(SessionFolders {
                 project: lossy(row, 0)?.unwrap_or_default(),
                 directory: lossy(row, 1)?.unwrap_or_default(),
                 worktree: lossy(row, 2)?.unwrap_or_default(),
@@ -76,7 +79,8 @@ impl<'a> Sparing<'a> {
     }
 }
 
-struct SessionHome {
+/// A session's project, its own folder, and the project's folder.
+struct SessionFolders {
     project: String,
     directory: String,
     worktree: String,

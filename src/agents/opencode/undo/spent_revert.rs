@@ -17,9 +17,9 @@ use crate::model::{Place, SessionInfo};
 use crate::sqlite;
 
 const NAMES_A_SNAPSHOT: &str = "CASE WHEN json_valid(revert) THEN revert ->> 'snapshot' IS NOT NULL END";
-const WITHOUT_IT: &str = "json_remove(revert, '$.snapshot')";
+const REVERT_WITHOUT_SNAPSHOT: &str = "json_remove(revert, '$.snapshot')";
 
-/// The sessions that have one. Of all, or of `only` one.
+/// The sessions that have such a revert. If `only` names a session, no other is looked at.
 pub fn sessions(db: &Db, data: &Place, only: Option<&str>) -> Result<Vec<String>> {
     let generation = db.current();
     if !generation.redo_needs_snapshots {
@@ -36,13 +36,15 @@ pub fn sessions(db: &Db, data: &Place, only: Option<&str>) -> Result<Vec<String>
     Ok(ids)
 }
 
+/// Takes the name of the snapshot out of a session's revert.
 pub fn disarm(db: &Db, session: &str) -> Result<()> {
     let table = db.current().sessions;
-    let sql = format!("UPDATE {table} SET revert = {WITHOUT_IT} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}");
+    let sql = format!("UPDATE {table} SET revert = {REVERT_WITHOUT_SNAPSHOT} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}");
     db.connection.prepare_cached(&sql)?.execute([session])?;
     Ok(())
 }
 
+/// The disarming of one session's revert, which goes through the archive like any other change.
 pub struct SpentRevert<'a> {
     pub db: &'a Db<'a>,
     pub session: SessionInfo,
@@ -54,9 +56,11 @@ impl Removable for SpentRevert<'_> {
     }
 
     fn read(&self, _portion: usize, sink: &mut Sink) -> Result<()> {
-        let (table, id) = (self.db.current().sessions, self.session.id.as_str());
-        let sql =
-            format!("SELECT revert ->> 'snapshot', {WITHOUT_IT} FROM {table} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}");
+        let table = self.db.current().sessions;
+        let id = self.session.id.as_str();
+        let sql = format!(
+            "SELECT revert ->> 'snapshot', {REVERT_WITHOUT_SNAPSHOT} FROM {table} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}"
+        );
         let read = |row: &rusqlite::Row| Ok((sqlite::lossy(row, 0)?, sqlite::lossy(row, 1)?));
         let Some((Some(tree), Some(disarmed))) = self.db.connection.query_row(&sql, [id], read).optional()? else {
             return Ok(());

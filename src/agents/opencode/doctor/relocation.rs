@@ -1,0 +1,65 @@
+//! The sessions and projects that `relocate` would change.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::facts::DoctorFact;
+use crate::agents::opencode::removal::Removal;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::sessions;
+use crate::model::{Change, Content, Notice, Problem, Reason, Relocation, SessionInfo};
+use crate::sqlite;
+
+/// What a relocation would do in one database.
+#[derive(Default)]
+pub struct Relocating {
+    pub changes: Vec<Content>,
+    /// What the user loses by the move.
+    pub notices: Vec<Notice>,
+}
+
+pub fn find(db: &Db, path: &Path, relocation: &Relocation) -> Result<Relocating> {
+    let is_moved = |id: &str| Removal::relocation(db, id, relocation)?.has_edits();
+    let change = |session| Content { is_chosen: true, ..Content::new(Change::Relocate, path, session) };
+    let mut found = Relocating::default();
+    for id in sessions::ids(db)? {
+        if !is_moved(&id)? {
+            continue;
+        }
+        let Some(session) = sessions::info(db, &id)? else { continue };
+        if db.has_pending_revert(db.current(), &id)? {
+            let fact = DoctorFact::RedoRestoresNoFilesAfterMove { session: id };
+            found.notices.push(Notice::warning(Problem::of(fact)));
+        }
+        found.changes.push(change(session));
+    }
+    if !found.changes.is_empty() {
+        found.notices.push(Notice::note(Problem::of(DoctorFact::UndoLeavesFilesAfterMove)));
+    }
+    for project in projects(db)? {
+        if is_moved(&project.id)? {
+            found.changes.push(change(project));
+        }
+    }
+    Ok(found)
+}
+
+/// Each project in the shape of a session, because a plan and the archive know a change only by its session.
+fn projects(db: &Db) -> Result<Vec<SessionInfo>> {
+    if !db.schema.has_columns("project", &["id", "worktree"])? {
+        return Ok(Vec::new());
+    }
+    let title = Reason::from(DoctorFact::ProjectInListOfSessions).to_string();
+    let read = |row: &rusqlite::Row| {
+        let text = |column| sqlite::lossy(row, column).ok().flatten().unwrap_or_default();
+        Ok(SessionInfo {
+            id: text(0),
+            project_id: text(0),
+            project: text(1),
+            title: title.clone(),
+            ..SessionInfo::default()
+        })
+    };
+    Ok(sqlite::collect(db.connection, "SELECT id, worktree FROM project", [], read)?)
+}
