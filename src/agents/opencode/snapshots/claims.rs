@@ -1,98 +1,40 @@
-//! Which of the files beside the databases a session still needs. The survey asks, and a removal asks again.
+//! Finds out which snapshot stores are still needed ("claimed") by a session, and which sessions no database has.
+//!
+//! A claim can come from a database, from legacy JSON or from the archive. The survey asks, and a removal asks again.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use super::facts::{SessionName, SnapshotFact};
 use super::reverts;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::install::legacy::Legacy;
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::Generation;
 use crate::archive::Archive;
-use crate::model::text::clipped;
 use crate::model::units::{self, Millis};
 use crate::model::{Item, Place, Problem, SNAPSHOTS_LAST, STORE_IS_ABANDONED, StoreUse};
 use crate::sqlite::{self, Schema, lossy};
 
+/// What is known about the stores and sessions that were asked about.
 pub struct Claims {
-    /// By project id.
+    /// The strongest claim on each store, by project id.
     pub stores: BTreeMap<String, StoreUse>,
-    /// For a purge: when a session of each of those projects was last used.
+    /// When a session of each of those projects was last used. It is filled in only for a purge.
     pub last_active: BTreeMap<String, Millis>,
     /// Of the sessions that were asked about, those that no database has.
     pub in_no_database: HashSet<String>,
-    /// Why nothing counts as unused.
+    /// What could not be read, if that is why nothing counts as unused.
     pub doubt: Option<Problem>,
-    /// A purge has to know more: which stores it cannot make harmless to lose.
+    /// A purge also removes stores that sessions use, so it has to know which of them cannot be lost without harm.
     is_for_purge: bool,
 }
 
-impl Claims {
-    fn raise(&mut self, project: &str, to: StoreUse) {
-        if let Some(need) = self.stores.get_mut(project) {
-            *need = to.max(need.clone());
-        }
-    }
-
-    fn has_unclaimed(&self) -> bool {
-        let most = if self.is_for_purge { StoreUse::Sessions } else { StoreUse::Nothing };
-        !self.in_no_database.is_empty() || self.stores.values().any(|need| *need <= most)
-    }
-
-    /// The sessions of a `stranger`, a database that we leave alone, hold their stores.
-    fn consult(&mut self, db: &Db, data: &Place, stores: &[Item], stranger: Option<&Path>) -> Result<()> {
-        for generation in &db.generations {
-            let table = generation.sessions;
-            let first = |project: &str| {
-                let sql = format!("SELECT id, title FROM {table} WHERE project_id = ?1 LIMIT 1");
-                let name =
-                    |row: &rusqlite::Row| Ok(named(&row.get::<_, String>(0)?, &lossy(row, 1)?.unwrap_or_default()));
-                sqlite::collect(db.connection, &sql, [project], name).map(|mut names: Vec<_>| names.pop())
-            };
-            for project in Vec::from_iter(self.stores.keys().cloned()) {
-                let Some(session) = first(&project)? else { continue };
-                let unnamed =
-                    |path: &Path| format!("{session} is in {}, which was not named with --db", path.display());
-                self.raise(&project, stranger.map(unnamed).map(Into::into).map_or(StoreUse::Sessions, StoreUse::Held));
-                if !self.is_for_purge {
-                    continue;
-                }
-                if let Some(revert) = reverts::needing_store(db, generation, data, Some(&project))?.first() {
-                    let session = named(&revert.session, &revert.title);
-                    let why = match table == db.current().sessions {
-                        true => "and Redo needs it",
-                        false => "which a return to 1.x would need; --drop-imported gives that up",
-                    };
-                    self.raise(&project, StoreUse::Held(format!("{session} has a pending revert, {why}").into()));
-                }
-                let latest = format!("SELECT max(CAST(time_updated AS INTEGER)) FROM {table} WHERE project_id = ?1");
-                let latest = sqlite::count(db.connection, &latest, [&project])?.cast_signed();
-                self.last_active.entry(project).and_modify(|time| *time = latest.max(*time)).or_insert(latest);
-            }
-        }
-        for id in self.in_no_database.clone() {
-            if db.generation_of(&id)?.is_some() {
-                self.in_no_database.remove(&id);
-            }
-        }
-        // "Not found" is only as good as the index that said so. Checking that is too slow for every start.
-        let is_abandoned = |store: &Item| {
-            self.stores.get(&*store.place.name()) == Some(&StoreUse::Nothing)
-                && STORE_IS_ABANDONED.has_passed(super::last_touched(store), units::now())
-        };
-        let removes_by_it = self.is_for_purge || !self.in_no_database.is_empty() || stores.iter().any(is_abandoned);
-        if removes_by_it && self.has_unclaimed() {
-            sqlite::check_indexes(&db.schema, &Vec::from_iter(db.generations.iter().map(|one| one.sessions)))?;
-        }
-        Ok(())
-    }
-}
-
-fn named(id: &str, title: &str) -> String {
-    format!("{id} ({})", clipped(title, 40))
-}
-
+/// Finds the claims on the `stores`, and looks for the `sessions`.
+///
+/// If a source cannot be read, nothing counts as unused.
 pub fn claims(
     install: &Install,
     archive: &Archive,
@@ -107,68 +49,203 @@ pub fn claims(
         doubt: None,
         is_for_purge,
     };
-    if claims.has_unclaimed()
-        && let Err(error) = gather(install, archive, &mut claims, stores)
-    {
-        claims.doubt = claims.has_unclaimed().then(|| (&error).into());
-        claims.stores.values_mut().for_each(|need| *need = StoreUse::CannotTell);
+    if !claims.has_unclaimed() {
+        return claims;
+    }
+    if let Err(error) = claims.gather(install, archive, stores) {
+        // The error is worth a report only if something might have been removed without it.
+        if claims.has_unclaimed() {
+            claims.doubt = Some(Problem::from(&error));
+        }
+        for store_use in claims.stores.values_mut() {
+            *store_use = StoreUse::CannotTell;
+        }
         claims.in_no_database.clear();
     }
     claims
 }
 
-/// Asks what a purge has to know, but only of the stores that have expired: that takes too long for every start.
+/// Adds what a purge has to know, but only for the stores that have expired. For all stores, that would take too long
+/// to be done at every start of the agent.
 pub fn add_claims_on_expired(install: &Install, archive: &Archive, claims: &mut Claims, stores: &[Item]) {
-    let has_expired = |store: &&Item| {
-        claims.stores.get(&*store.place.name()) == Some(&StoreUse::Sessions)
-            && SNAPSHOTS_LAST.has_passed(super::last_touched(store), units::now())
-    };
-    let expired: Vec<Item> = stores.iter().filter(has_expired).cloned().collect();
+    let expired: Vec<Item> = stores.iter().filter(|store| claims.has_expired(store)).cloned().collect();
     if claims.is_for_purge || expired.is_empty() {
         return;
     }
-    let further = self::claims(install, archive, &expired, HashSet::new(), true);
-    claims.stores.extend(further.stores);
-    claims.doubt = claims.doubt.take().or(further.doubt);
+    let is_for_purge = true;
+    let on_expired = self::claims(install, archive, &expired, HashSet::new(), is_for_purge);
+    claims.stores.extend(on_expired.stores);
+    if claims.doubt.is_none() {
+        claims.doubt = on_expired.doubt;
+    }
 }
 
-fn gather(install: &Install, archive: &Archive, claims: &mut Claims, stores: &[Item]) -> Result<()> {
-    let (databases, legacy) = (install.databases(), Legacy::list(&install.data)?);
-    ensure!(!databases.is_empty() || !legacy.0.is_empty(), "there is no database here to say so");
-    let asked = claims.in_no_database.clone();
-    claims.in_no_database.extend(legacy.0.keys().filter(|_| claims.is_for_purge).cloned());
-    legacy.0.values().for_each(|project| claims.raise(project, StoreUse::Sessions));
-    let unreadable = |path: &Path| format!("cannot read {}", path.display());
-    for path in &databases {
-        sqlite::read(path, |connection| claims.consult(&Db::recognise(connection)?, &install.data, stores, None))
-            .with_context(|| unreadable(path))?;
-    }
-    if !claims.has_unclaimed() {
-        return Ok(());
-    }
-    for path in install.possible_databases(&databases)? {
-        let consult = |connection: &rusqlite::Connection| {
-            if !Schema::read(connection)?.tables().any(|table| table.starts_with("session")) {
-                return Ok(());
-            }
-            claims.consult(&Db::recognise(connection)?, &install.data, stores, Some(&path))
-        };
-        sqlite::read(&path, consult).with_context(|| unreadable(&path))?;
-    }
-    Legacy::require_in_sight(&install.data)?;
-    for (id, project) in &legacy.0 {
-        if claims.in_no_database.contains(id) {
-            claims.raise(project, StoreUse::Held(format!("{id} needs it, and is only in legacy JSON").into()));
+impl Claims {
+    /// Records a claim on a project's store, unless that has a stronger one already or was not asked about.
+    fn add(&mut self, project: &str, claim: StoreUse) {
+        if let Some(store_use) = self.stores.get_mut(project)
+            && claim > *store_use
+        {
+            *store_use = claim;
         }
     }
-    claims.in_no_database.retain(|id| asked.contains(id));
-    let (entries, errors) = archive.standing()?;
-    errors.into_iter().next().map_or(Ok(()), Err)?;
-    for entry in entries.iter().filter(|entry| entry.content.is_some()) {
-        let session = named(&entry.session.id, &entry.session.title);
-        let held =
-            StoreUse::Held(format!("the archived {session} has a pending revert, and Redo would need it").into());
-        claims.raise(&entry.session.project_id, if entry.pending_revert { held } else { StoreUse::Sessions });
+
+    /// Records a claim that keeps the store even in a purge.
+    fn hold(&mut self, project: &str, why: SnapshotFact) {
+        self.add(project, StoreUse::Held(why.into()));
     }
-    Ok(())
+
+    /// Whether anything could be removed, going by the claims that have been found so far.
+    fn has_unclaimed(&self) -> bool {
+        let highest_removable_use = if self.is_for_purge { StoreUse::Sessions } else { StoreUse::Nothing };
+        !self.in_no_database.is_empty() || self.stores.values().any(|store_use| *store_use <= highest_removable_use)
+    }
+
+    /// Whether sessions use the store, but it has not been written to for as long as OpenCode keeps a snapshot.
+    fn has_expired(&self, store: &Item) -> bool {
+        self.stores.get(&*store.place.name()) == Some(&StoreUse::Sessions)
+            && SNAPSHOTS_LAST.has_passed(super::last_touched(store), units::now())
+    }
+
+    /// Whether no session uses the store, and it has not been written to for long enough to be removed.
+    fn is_abandoned(&self, store: &Item) -> bool {
+        self.stores.get(&*store.place.name()) == Some(&StoreUse::Nothing)
+            && STORE_IS_ABANDONED.has_passed(super::last_touched(store), units::now())
+    }
+
+    /// Asks every source of claims. The slower ones are left out if everything is claimed already.
+    fn gather(&mut self, install: &Install, archive: &Archive, stores: &[Item]) -> Result<()> {
+        let databases = install.databases();
+        let legacy = Legacy::list(&install.data)?;
+        ensure!(!databases.is_empty() || !legacy.0.is_empty(), Problem::of(SnapshotFact::NoDatabaseToAsk));
+
+        let asked_about = self.in_no_database.clone();
+        if self.is_for_purge {
+            // Undo cannot be disarmed in a session that is only in legacy JSON, so those are looked for as well.
+            self.in_no_database.extend(legacy.0.keys().cloned());
+        }
+        for project in legacy.0.values() {
+            self.add(project, StoreUse::Sessions);
+        }
+        for path in &databases {
+            sqlite::read(path, |connection| self.consult(&Db::recognise(connection)?, &install.data, stores, None))
+                .with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        if !self.has_unclaimed() {
+            return Ok(());
+        }
+
+        for path in install.possible_databases(&databases)? {
+            self.consult_unnamed_database(&path, &install.data, stores)
+                .with_context(|| format!("cannot read {}", path.display()))?;
+        }
+        Legacy::require_in_sight(&install.data)?;
+        for (id, project) in &legacy.0 {
+            if self.in_no_database.contains(id) {
+                self.hold(project, SnapshotFact::SessionIsOnlyInLegacyJson { id: id.clone() });
+            }
+        }
+        self.in_no_database.retain(|id| asked_about.contains(id));
+        self.consult_archive(archive)
+    }
+
+    /// Adds the claims of a file that may be a database of OpenCode's, but that the janitor was not told to work on.
+    fn consult_unnamed_database(&mut self, path: &Path, data: &Place, stores: &[Item]) -> Result<()> {
+        sqlite::read(path, |connection| {
+            let has_sessions = Schema::read(connection)?.tables().any(|table| table.starts_with("session"));
+            if !has_sessions {
+                return Ok(());
+            }
+            self.consult(&Db::recognise(connection)?, data, stores, Some(path))
+        })
+    }
+
+    /// Adds the claims of one database. `unnamed` is its path if the janitor leaves it alone; Undo cannot be disarmed
+    /// there, so its sessions hold their stores.
+    fn consult(&mut self, db: &Db, data: &Place, stores: &[Item], unnamed: Option<&Path>) -> Result<()> {
+        let projects: Vec<String> = self.stores.keys().cloned().collect();
+        for generation in &db.generations {
+            for project in &projects {
+                let Some(session) = any_session_of(db, generation, project)? else {
+                    continue;
+                };
+                match unnamed {
+                    Some(path) => {
+                        let database = path.to_owned();
+                        self.hold(project, SnapshotFact::SessionIsInUnnamedDatabase { session, database });
+                    }
+                    None => self.add(project, StoreUse::Sessions),
+                }
+                if self.is_for_purge {
+                    self.hold_for_pending_revert(db, generation, data, project)?;
+                    self.update_last_active(db, generation, project)?;
+                }
+            }
+        }
+        for id in self.in_no_database.clone() {
+            if db.generation_of(&id)?.is_some() {
+                self.in_no_database.remove(&id);
+            }
+        }
+
+        // A damaged index can hide a session. Checking the indexes is too slow for every start of the agent, so it is
+        // done only where something may be removed because no session was found.
+        let may_remove =
+            self.is_for_purge || !self.in_no_database.is_empty() || stores.iter().any(|store| self.is_abandoned(store));
+        if may_remove && self.has_unclaimed() {
+            let tables: Vec<_> = db.generations.iter().map(|generation| generation.sessions).collect();
+            sqlite::check_indexes(&db.schema, &tables)?;
+        }
+        Ok(())
+    }
+
+    fn hold_for_pending_revert(&mut self, db: &Db, generation: &Generation, data: &Place, project: &str) -> Result<()> {
+        let reverts = reverts::needing_store(db, generation, data, Some(project))?;
+        let Some(revert) = reverts.into_iter().next() else {
+            return Ok(());
+        };
+        let session = SessionName { id: revert.session, title: revert.title };
+        if generation.sessions == db.current().sessions {
+            self.hold(project, SnapshotFact::PendingRevert { session });
+        } else {
+            self.hold(project, SnapshotFact::PendingRevertInOldTables { session });
+        }
+        Ok(())
+    }
+
+    fn update_last_active(&mut self, db: &Db, generation: &Generation, project: &str) -> Result<()> {
+        let table = generation.sessions;
+        let sql = format!("SELECT max(CAST(time_updated AS INTEGER)) FROM {table} WHERE project_id = ?1");
+        let time = sqlite::count(db.connection, &sql, [project])?.cast_signed();
+        let latest = self.last_active.entry(project.to_owned()).or_insert(time);
+        *latest = time.max(*latest);
+        Ok(())
+    }
+
+    /// Adds the claims of the archived sessions, which may be restored.
+    fn consult_archive(&mut self, archive: &Archive) -> Result<()> {
+        let (entries, errors) = archive.standing()?;
+        if let Some(error) = errors.into_iter().next() {
+            return Err(error);
+        }
+        for entry in entries.iter().filter(|entry| entry.content.is_some()) {
+            let project = &entry.session.project_id;
+            if entry.pending_revert {
+                let session = SessionName { id: entry.session.id.clone(), title: entry.session.title.clone() };
+                self.hold(project, SnapshotFact::PendingRevertInArchive { session });
+            } else {
+                self.add(project, StoreUse::Sessions);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Returns one of the project's sessions in the tables of this generation, if it has any.
+fn any_session_of(db: &Db, generation: &Generation, project: &str) -> Result<Option<SessionName>> {
+    let sql = format!("SELECT id, title FROM {} WHERE project_id = ?1 LIMIT 1", generation.sessions);
+    let mut sessions: Vec<SessionName> = sqlite::collect(db.connection, &sql, [project], |row| {
+        Ok(SessionName { id: row.get(0)?, title: lossy(row, 1)?.unwrap_or_default() })
+    })?;
+    Ok(sessions.pop())
 }
