@@ -1,10 +1,13 @@
-//! What each change takes from a session in a database, and whether that is still what the plan saw.
+//! Carries out the planned changes to the sessions of one database.
+//!
+//! It picks the [`Removal`] for each change, and checks that the session is still as the plan saw it.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::facts::ChangeSinceSurvey;
 use super::imported::OldCopies;
 use super::{Removal, SharedRow};
 use crate::agents::opencode::events;
@@ -17,33 +20,40 @@ use crate::agents::opencode::undo::bookmark::UnsavedBookmarks;
 use crate::agents::opencode::undo::disarming;
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Place, Policy, Problem, SessionInfo, Step, Work, outdated};
+use crate::model::{Action, Change, Content, Item, Policy, Problem, SessionInfo, Step, Work, outdated};
 
+/// The number of components in a path like `storage/session_diff/ID.json`. A file that lies deeper is legacy JSON,
+/// which has a folder for each session and each message.
+const DEPTH_OF_FILE_IN_COMMON_FOLDER: usize = 3;
+
+/// A database that is open for writing, as the source of the content that is archived and removed.
 pub struct Tables<'a> {
     db: &'a Db<'a>,
     install: &'a Install,
     unsaved_bookmarks: &'a UnsavedBookmarks,
-    data: &'a Place,
     policy: &'a Policy,
     legacy: Legacy,
+    /// Whether no other process has the database open.
     is_alone: bool,
-    /// The pattern for each deletion. Other changes can do without it.
-    whole: Result<Removal<'a>>,
-    /// What the sessions in the present transaction shared with others.
+    /// The template for the deletion of a session. If it could not be made, the other changes still work.
+    whole_session: Result<Removal<'a>>,
+    /// The rows that the sessions in the present transaction have shared with others.
     shared: RefCell<BTreeSet<SharedRow>>,
 }
 
-/// One change to a session, or to a family.
-struct Rows<'a> {
+/// One change to a session, or to a session and its subagents.
+struct SessionChange<'a> {
     tables: &'a Tables<'a>,
     content: Content,
+    /// One for each session that loses something.
     portions: Vec<Portion>,
+    /// One for each portion, in the same order.
     removals: Vec<Removal<'a>>,
 }
 
 impl Source for Tables<'_> {
     fn prepare(&self, action: &Action) -> Result<Vec<Result<Box<dyn Removable + '_>>>> {
-        // One action for the whole database, carried out session by session.
+        // Disarming is one action for the whole database, but it is carried out session by session.
         if let Step::Database(path, Work::DisarmUndo(turns)) = &action.step {
             let disarmings = disarming::disarmings(
                 self.install,
@@ -55,7 +65,10 @@ impl Source for Tables<'_> {
             )?;
             return Ok(disarmings.into_iter().map(Ok).collect());
         }
-        Ok(action.content().into_iter().map(|content| Ok(Box::new(self.rows(content.clone())?) as _)).collect())
+        match action.content() {
+            Some(content) => Ok(vec![self.prepare_change(content.clone())]),
+            None => Ok(Vec::new()),
+        }
     }
 
     fn before_commit(&self) -> Result<()> {
@@ -63,7 +76,7 @@ impl Source for Tables<'_> {
     }
 }
 
-impl Removable for Rows<'_> {
+impl Removable for SessionChange<'_> {
     fn portions(&self) -> Vec<Portion> {
         self.portions.clone()
     }
@@ -73,36 +86,47 @@ impl Removable for Rows<'_> {
     }
 
     fn recheck(&mut self) -> Result<()> {
-        self.tables.check(&self.content)?;
-        let anew = |portion: &Portion| self.tables.removal(self.content.change, &portion.session.id);
-        self.removals = self.portions.iter().map(anew).collect::<Result<_>>()?;
+        self.tables.require_as_planned(&self.content)?;
+        let mut removals = Vec::new();
+        for portion in &self.portions {
+            removals.push(self.tables.removal(self.content.change, &portion.session.id)?);
+        }
+        self.removals = removals;
         Ok(())
     }
 
     fn remove_rows(&self, receipt: &Receipt) -> Result<()> {
         for removal in &self.removals {
-            self.tables.shared.borrow_mut().extend(removal.carry_out(receipt)?);
+            let shared = removal.carry_out(receipt)?;
+            self.tables.shared.borrow_mut().extend(shared);
         }
         Ok(())
     }
 
-    /// The rows are gone by now, so a file that stays is only a warning. One that has changed is not ours to take.
+    /// The rows are gone by now, so a file that cannot be removed is only a warning.
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
         for file in self.removals.iter().flat_map(|removal| &removal.files) {
-            let now = file.place.item().ok().flatten();
-            if now.is_some_and(|now| (now.stat.len, now.stat.modified) == (file.stat.len, file.stat.modified)) {
+            // A file that has changed is not the one that was archived, so it stays.
+            if is_unchanged(file) {
                 match file.place.remove().with_context(|| format!("cannot remove {}", file.place)) {
                     Ok(bytes) => receipt.freed_bytes += bytes,
                     Err(error) => receipt.warnings.push(error),
                 }
             }
-            // Only legacy JSON has a folder for each session and message.
-            if file.place.relative().components().count() > 3 {
+            if file.place.relative().components().count() > DEPTH_OF_FILE_IN_COMMON_FOLDER {
                 file.place.folder_above().remove_if_empty();
             }
         }
         Ok(())
     }
+}
+
+/// Whether the file is still there, with the size and the time that it had when it was listed.
+fn is_unchanged(file: &Item) -> bool {
+    let Ok(Some(now)) = file.place.item() else {
+        return false;
+    };
+    now.stat.len == file.stat.len && now.stat.modified == file.stat.modified
 }
 
 impl<'a> Tables<'a> {
@@ -113,100 +137,135 @@ impl<'a> Tables<'a> {
         policy: &'a Policy,
         is_alone: bool,
     ) -> Result<Self> {
-        let data = &install.data;
         Ok(Self {
             db,
             install,
             unsaved_bookmarks,
-            data,
             policy,
-            legacy: Legacy::list(data)?,
+            legacy: Legacy::list(&install.data)?,
             is_alone,
-            whole: Removal::whole(db),
+            whole_session: Removal::whole(db),
             shared: RefCell::default(),
         })
     }
 
-    fn rows(&'a self, content: Content) -> Result<Rows<'a>> {
-        let (mut portions, mut removals) = (Vec::new(), Vec::new());
-        for session in self.check(&content)? {
+    /// Works out what the change takes from each of its sessions. One that would lose nothing is left out.
+    fn prepare_change(&'a self, content: Content) -> Result<Box<dyn Removable + 'a>> {
+        let mut portions = Vec::new();
+        let mut removals = Vec::new();
+        for session in self.require_as_planned(&content)? {
             let removal = self.removal(content.change, &session.id)?;
             let bytes = removal.measure()?.bytes;
-            if bytes == 0 && !(content.change == Change::Relocate && removal.has_edits()?) {
-                continue;
+            // A move edits rows without having to make them smaller.
+            let has_effect = bytes > 0 || (content.change == Change::Relocate && removal.has_edits()?);
+            if has_effect {
+                portions.push(self.portion(content.change, session, &removal, bytes)?);
+                removals.push(removal);
             }
-            // The cost of an old copy is still on record in the new one.
-            let counted_in = self.db.generation_of(&session.id)?.filter(|_| content.change != Change::DropImported);
-            let usage = counted_in.map(|generation| removal.usage(generation)).transpose()?.unwrap_or_default();
-            let mut pending_revert = false;
-            for generation in self.db.generations.iter().filter(|_| content.change == Change::DeleteSession) {
-                pending_revert |= self.db.has_pending_revert(generation, &session.id)?;
-            }
-            portions.push(Portion { session, layout: self.db.name(), bytes, usage, pending_revert });
-            removals.push(removal);
         }
-        Ok(Rows { tables: self, content, portions, removals })
+        Ok(Box::new(SessionChange { tables: self, content, portions, removals }))
     }
 
-    /// The action's sessions as they are now, if that is still what the plan saw.
-    fn check(&self, content: &Content) -> Result<Vec<SessionInfo>> {
+    /// Describes for the archive what one session loses.
+    fn portion(&self, change: Change, session: SessionInfo, removal: &Removal, bytes: u64) -> Result<Portion> {
+        let mut usage = Vec::new();
+        // The cost of an old copy is still on record in the new one, and must not be counted twice.
+        if let Some(generation) = self.db.generation_of(&session.id)?
+            && change != Change::DropImported
+        {
+            usage = removal.usage(generation)?;
+        }
+        let mut pending_revert = false;
+        if change == Change::DeleteSession {
+            for generation in &self.db.generations {
+                pending_revert |= self.db.has_pending_revert(generation, &session.id)?;
+            }
+        }
+        Ok(Portion { session, layout: self.db.name(), bytes, usage, pending_revert })
+    }
+
+    /// Returns the action's sessions as they are now. Fails if they are no longer as the plan saw them.
+    fn require_as_planned(&self, content: &Content) -> Result<Vec<SessionInfo>> {
         if content.change == Change::RemoveOrphanEvents {
-            ensure!(events::are_orphans(self.db, &content.session.id)?, outdated("its session is back"));
+            ensure!(events::are_orphans(self.db, &content.session.id)?, outdated(ChangeSinceSurvey::SessionIsBack));
             return Ok(vec![content.session.clone()]);
         }
         if content.change == Change::Relocate {
             return Ok(vec![content.session.clone()]);
         }
         let family: HashSet<&String> = content.family().map(|session| &session.id).collect();
-        let check_one = |planned: &SessionInfo| {
-            let now = sessions::info(self.db, &planned.id)?.ok_or_else(|| outdated("it is gone already"))?;
-            ensure!(
-                now.last_active <= planned.last_active && now.title == planned.title,
-                outdated("it has been used since the survey")
-            );
+        let mut current_sessions = Vec::new();
+        for planned in content.family() {
+            let Some(current) = sessions::info(self.db, &planned.id)? else {
+                return Err(outdated(ChangeSinceSurvey::SessionIsGone));
+            };
+            let was_used = current.last_active > planned.last_active || current.title != planned.title;
+            ensure!(!was_used, outdated(ChangeSinceSurvey::SessionWasUsed));
             if content.change == Change::DeleteSession {
-                ensure!(
-                    sessions::children(self.db, &now.id)?.iter().all(|child| family.contains(child)),
-                    outdated("it has a new subagent")
-                );
-                if let Some(why) = sessions::holds(self.db, Some(&now.id))?.into_values().find(|_| !content.is_chosen) {
-                    return Err(outdated(why));
-                }
+                self.require_deletable(&current.id, content, &family)?;
             }
-            Ok(now)
-        };
-        content.family().map(check_one).collect()
+            current_sessions.push(current);
+        }
+        Ok(current_sessions)
     }
 
+    /// Fails if the session has got a subagent outside the planned `family`, or a hold that protects it.
+    fn require_deletable(&self, id: &str, content: &Content, family: &HashSet<&String>) -> Result<()> {
+        let children = sessions::children(self.db, id)?;
+        ensure!(children.iter().all(|child| family.contains(child)), outdated(ChangeSinceSurvey::NewSubagent));
+
+        // A hold protects a session from the rules, but not from a user who has chosen it.
+        let holds = sessions::holds(self.db, Some(id))?;
+        if let Some(hold) = holds.into_values().next()
+            && !content.is_chosen
+        {
+            return Err(outdated(hold));
+        }
+        Ok(())
+    }
+
+    /// Describes what a change takes from one session.
     fn removal(&self, change: Change, session: &str) -> Result<Removal<'a>> {
-        let (db, data) = (self.db, self.data);
-        Ok(match change {
-            Change::RemoveOrphanEvents => Removal::orphan_events(db, session)?,
-            Change::TrimSession => Removal::trim(db, session, &db.generations, true)?,
-            Change::DropImported => OldCopies::of(db, data, &self.legacy, session)?.removal,
-            Change::DisarmUndo => bail!("turns are disarmed for a whole database"),
-            Change::RemoveMedia => anyhow::bail!("OpenCode keeps no media"),
-            Change::DeleteSession => {
-                let mut removal = self.whole.as_ref().map_err(Problem::from)?.for_session(session);
-                removal.files.extend(legacy::diff_file(data, session)?);
-                removal.files.extend(self.legacy.session(data, session)?.unwrap_or_default().into_files());
-                removal
+        let db = self.db;
+        let data = &self.install.data;
+        match change {
+            Change::RemoveOrphanEvents => Removal::orphan_events(db, session),
+            Change::TrimSession => {
+                let clears_output = true;
+                Removal::trim(db, session, &db.generations, clears_output)
             }
-            Change::Relocate => Removal::relocation(
-                db,
-                session,
-                self.policy.choice.relocation.as_ref().context("no folders are named")?,
-            )?,
+            Change::DropImported => Ok(OldCopies::of(db, data, &self.legacy, session)?.removal),
+            Change::DisarmUndo => bail!("turns are disarmed for a whole database"),
+            Change::RemoveMedia => bail!("OpenCode keeps no media"),
+            Change::DeleteSession => {
+                let template = self.whole_session.as_ref().map_err(Problem::from)?;
+                let mut removal = template.for_session(session);
+                if let Some(file) = legacy::diff_file(data, session)? {
+                    removal.files.push(file);
+                }
+                if let Some(legacy_session) = self.legacy.session(data, session)? {
+                    removal.files.extend(legacy_session.into_files());
+                }
+                Ok(removal)
+            }
+            Change::Relocate => {
+                let relocation = self.policy.choice.relocation.as_ref().context("no folders are named")?;
+                Removal::relocation(db, session, relocation)
+            }
             Change::StripAttachments => {
                 let limit = self.policy.rules.max_attachment_size.context("no limit for attachments is set")?;
-                Removal::of_edits(db, session, Edit::attachments_over(db, limit)?)
+                Ok(Removal::of_edits(db, session, Edit::attachments_over(db, limit)?))
             }
             Change::StripDiffs => {
                 let limit = self.policy.rules.max_diff_size.context("no limit for patches is set")?;
                 let mut removal = Removal::of_edits(db, session, Edit::diffs_over(db, limit)?);
-                removal.files.extend(legacy::diff_file(data, session)?.filter(|file| file.stat.len > limit.0));
-                removal
+                if let Some(file) = legacy::diff_file(data, session)?
+                    && file.stat.len > limit.0
+                {
+                    removal.files.push(file);
+                }
+                Ok(removal)
             }
-        })
+        }
     }
 }

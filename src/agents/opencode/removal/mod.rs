@@ -1,7 +1,10 @@
-//! Exactly what each change takes from a session. Measuring, archiving and removing all go by this one description.
+//! Describes exactly what each change takes from a session.
+//!
+//! Measuring, archiving and removing all go by this one description, so nothing is removed that was not archived.
 
 mod attachments;
 pub mod content;
+pub mod facts;
 pub mod imported;
 mod relocation;
 mod shared;
@@ -24,22 +27,29 @@ use crate::model::{Item, Rows};
 use crate::sqlite::rows::{Closure, Selection};
 use crate::sqlite::{self, lossy, quoted, unsigned};
 
+/// The rows that a change deletes, the rows that it edits, and the files that it removes.
 pub struct Removal<'a> {
     db: &'a Db<'a>,
-    /// `?1` is the session. `?2` lists by table the messages that go in a trim, or has the two folders of a move.
-    values: [String; 2],
-    /// Rows that others may use too. They are archived, so that a restore finds all that it needs.
+    /// The session's id, which is `?1` in the SQL of the rows and edits.
+    session: String,
+    /// A JSON object, which is `?2` in that SQL. In a trim it lists by table the messages that go, and in a move it has
+    /// the two folders.
+    details: String,
+    /// Rows that other sessions may use too. They are archived as well, so that a restore finds all that it needs.
     shared: Vec<Selection>,
+    /// The rows to delete, with all that depend on them through foreign keys.
     rows: Rc<Closure>,
     edits: Vec<Edit>,
     pub files: Vec<Item>,
 }
 
 impl<'a> Removal<'a> {
+    /// Describes a change that only edits rows.
     pub fn of_edits(db: &'a Db<'a>, session: &str, edits: Vec<Edit>) -> Self {
         Self {
             db,
-            values: [session.into(), "{}".into()],
+            session: session.into(),
+            details: "{}".into(),
             shared: Vec::new(),
             rows: Rc::default(),
             edits,
@@ -47,128 +57,121 @@ impl<'a> Removal<'a> {
         }
     }
 
+    /// Describes the deletion of the `roots`, and of the rows that depend on them.
     fn of_rows(db: &'a Db<'a>, session: &str, roots: Vec<Selection>) -> Result<Self> {
-        let mut removal =
-            Self { rows: Closure::of(&db.schema, roots)?.into(), ..Self::of_edits(db, session, Vec::new()) };
-        if let Some(references) = removal.member("blob_ref").filter(|_| db.schema.has_table("blob")) {
-            let blobs =
-                Selection::new("blob", format!("hash IN (SELECT hash FROM blob_ref WHERE {})", references.condition));
-            removal.shared.push(blobs);
+        let mut removal = Self::of_edits(db, session, Vec::new());
+        removal.rows = Rc::new(Closure::of(&db.schema, roots)?);
+        if let Some(references) = removal.rows_in("blob_ref")
+            && db.schema.has_table("blob")
+        {
+            let condition = format!("hash IN (SELECT hash FROM blob_ref WHERE {})", references.condition);
+            removal.shared.push(Selection::new("blob", condition));
         }
         Ok(removal)
     }
 
-    /// Every row of a session, in every generation. [`Self::for_session`] says of which.
+    /// Describes the deletion of every row of a session, in every generation.
+    ///
+    /// The result is a template that names no session yet. [`Self::for_session`] fills that in.
     pub fn whole(db: &'a Db<'a>) -> Result<Self> {
-        let mut roots: Vec<_> = db.generations.iter().map(|one| Selection::new(one.sessions, "id = ?1")).collect();
-        let others = [("job", "child_session_id"), ("event_sequence", "aggregate_id"), (events::TABLE, "aggregate_id")];
-        for (table, column) in sessions::OWNED_TABLES.map(|table| (table, "session_id")).into_iter().chain(others) {
-            if db.schema.has_columns(table, &[column])? {
-                roots.push(Selection::new(table, format!("{column} = ?1")));
-            }
-        }
-        let mut removal = Self::of_rows(db, "", roots)?;
+        let mut removal = Self::of_rows(db, "", roots_of_session(db)?)?;
         if db.schema.has_columns("project", &["id"])? {
-            let projects: Vec<_> = db
-                .generations
-                .iter()
-                .map(|generation| format!("SELECT project_id FROM {} WHERE id = ?1", generation.sessions))
-                .collect();
-            removal.shared.push(Selection::new("project", format!("id IN ({})", projects.join(" UNION "))));
+            removal.shared.push(project_of_session(db));
         }
         if has_instructions(db)? {
-            let hashes = |column| {
-                format!(
-                    "SELECT value FROM instruction_state, json_each(iif(json_valid({column}), {column}, NULL)) WHERE session_id = ?1"
-                )
-            };
-            removal.shared.push(Selection::new(
-                "instruction_blob",
-                format!("hash IN ({} UNION {})", hashes("initial_values"), hashes("current_values")),
-            ));
+            removal.shared.push(instructions_of_session());
         }
         Ok(removal)
     }
 
-    /// These rows of that session, without following the foreign keys again.
+    /// Applies this template to a session. That is quicker than following the foreign keys again.
     pub fn for_session(&self, session: &str) -> Self {
         Self { shared: self.shared.clone(), rows: self.rows.clone(), ..Self::of_edits(self.db, session, Vec::new()) }
     }
 
+    /// Describes the deletion of the events of a session that no longer exists.
     pub fn orphan_events(db: &'a Db<'a>, session: &str) -> Result<Self> {
-        Self::of_rows(
-            db,
-            session,
-            ["event_sequence", events::TABLE].map(|table| Selection::new(table, "aggregate_id = ?1")).into(),
-        )
+        let sequence = Selection::new("event_sequence", "aggregate_id = ?1");
+        let events = Selection::new(events::TABLE, "aggregate_id = ?1");
+        Self::of_rows(db, session, vec![sequence, events])
     }
 
-    /// The messages that resume no longer reads in `generations`, and with `clears_output` the tool output that
-    /// it no longer reads in the others.
+    /// Describes the deletion of the messages in `generations` that OpenCode no longer reads when it resumes the session.
+    ///
+    /// With `clears_output`, the messages that stay lose the tool output that OpenCode no longer reads either.
     pub fn trim(db: &'a Db<'a>, session: &str, generations: &[&Generation], clears_output: bool) -> Result<Self> {
-        let (mut roots, mut lists, mut edits) = (Vec::new(), serde_json::Map::new(), Vec::new());
+        let mut roots = Vec::new();
+        let mut ids_by_table = serde_json::Map::new();
+        let mut edits = Vec::new();
         for &generation in generations {
             if db.has_pending_revert(generation, session)? {
                 continue;
             }
-            edits.extend(generation.compacted_output.filter(|_| clears_output).map(|edit| edit()));
+            if clears_output && let Some(output_edit) = generation.compacted_output {
+                edits.push(output_edit());
+            }
             let outline = (generation.outline)(db.connection, session)?;
             let unread: Vec<&str> = outline.unread().collect();
             if unread.is_empty() {
                 continue;
             }
+            ids_by_table.insert(generation.messages.into(), unread.into());
             let ids = going_messages(generation.messages);
-            lists.insert(generation.messages.into(), unread.into());
             roots.push(Selection::new(generation.messages, format!("id IN ({ids})")));
             roots.push(Selection::new(generation.parts, format!("message_id IN ({ids})")));
             if generation.has_blobs && sessions::has_blobs(db)? {
                 roots.push(Selection::new("blob_ref", format!("session_id = ?1 AND message_id IN ({ids})")));
             }
         }
-        Ok(Self {
-            values: [session.into(), serde_json::to_string(&lists)?],
-            edits,
-            ..Self::of_rows(db, session, roots)?
-        })
+        let details = serde_json::to_string(&ids_by_table)?;
+        Ok(Self { details, edits, ..Self::of_rows(db, session, roots)? })
     }
 
-    /// The rows of a session that a later generation has imported. Its own row stays while anything else hangs from
-    /// it, such as a to-do list, which the import leaves behind.
+    /// Describes the deletion of the `old` rows of a session that a later generation has imported.
+    ///
+    /// The session's own row stays while anything else depends on it, such as a to-do list, which is not imported.
     pub fn old_rows(db: &'a Db<'a>, session: &str, old: &Generation) -> Result<Self> {
-        let conversation = || [old.messages, old.parts].map(|table| Selection::new(table, "session_id = ?1"));
-        let own = Selection::new(old.sessions, "id = ?1");
-        let with_row = Self::of_rows(db, session, [own].into_iter().chain(conversation()).collect())?;
-        for member in &with_row.rows.members {
-            let is_other = ![old.sessions, old.messages, old.parts].contains(&member.table.as_str());
-            if is_other && member.exists(&db.schema, &with_row.values())? {
-                return Self::of_rows(db, session, conversation().into());
+        let session_row = Selection::new(old.sessions, "id = ?1");
+        let messages = Selection::new(old.messages, "session_id = ?1");
+        let parts = Selection::new(old.parts, "session_id = ?1");
+        let with_session_row = Self::of_rows(db, session, vec![session_row, messages.clone(), parts.clone()])?;
+        for rows in &with_session_row.rows.members {
+            let is_imported = [old.sessions, old.messages, old.parts].contains(&rows.table.as_str());
+            if !is_imported && rows.exists(&db.schema, &with_session_row.parameters())? {
+                return Self::of_rows(db, session, vec![messages, parts]);
             }
         }
-        Ok(with_row)
+        Ok(with_session_row)
     }
 
-    /// These edits, on what is left after this removal.
+    /// Describes only these edits, made on what is left after this removal.
     pub fn then_edit(self, edits: Vec<Edit>) -> Self {
-        Self { values: self.values, ..Self::of_edits(self.db, "", edits) }
+        Self { session: self.session, details: self.details, ..Self::of_edits(self.db, "", edits) }
     }
 
-    fn values(&self) -> [&str; 2] {
-        self.values.each_ref().map(String::as_str)
+    /// The values of `?1` and `?2`.
+    fn parameters(&self) -> [&str; 2] {
+        [&self.session, &self.details]
     }
 
-    fn member(&self, table: &str) -> Option<&Selection> {
-        self.rows.members.iter().find(|member| member.table == table)
+    /// The rows that are deleted from this table, if any can be.
+    fn rows_in(&self, table: &str) -> Option<&Selection> {
+        self.rows.members.iter().find(|rows| rows.table == table)
     }
 
+    /// Runs a query with as many of [`Self::parameters`] as it uses.
     fn query<T>(&self, sql: &str, read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
         let used = self.db.connection.prepare_cached(sql)?.parameter_count();
-        Ok(sqlite::collect(self.db.connection, sql, params_from_iter(&self.values[..used]), read)?)
+        let parameters = self.parameters();
+        Ok(sqlite::collect(self.db.connection, sql, params_from_iter(&parameters[..used]), read)?)
     }
 
+    /// Counts the rows that are deleted, and the bytes that rows, edits and files free together.
     pub fn measure(&self) -> Result<Rows> {
-        let mut total = Rows { count: 0, bytes: self.files.iter().map(|file| file.stat.len).sum() };
-        for member in &self.rows.members {
-            let (count, bytes) = member.measure(&self.db.schema, &self.values())?;
+        let file_bytes = self.files.iter().map(|file| file.stat.len).sum();
+        let mut total = Rows { count: 0, bytes: file_bytes };
+        for rows in &self.rows.members {
+            let (count, bytes) = rows.measure(&self.db.schema, &self.parameters())?;
             total += Rows { count, bytes };
         }
         for edit in &self.edits {
@@ -179,20 +182,27 @@ impl<'a> Removal<'a> {
                 edit.table,
                 edit.selection().condition
             );
-            total.bytes += self.query(&sql, |row| unsigned(row, 0))?.iter().sum::<u64>();
+            let savings = self.query(&sql, |row| unsigned(row, 0))?;
+            total.bytes += savings.iter().sum::<u64>();
         }
         Ok(total)
     }
 
-    /// Whether it edits any row, which may leave that no smaller.
+    /// Whether any row is edited. [`Self::measure`] cannot tell, because an edit need not make a row smaller.
     pub fn has_edits(&self) -> Result<bool> {
-        let mut found = self.edits.iter().map(|edit| edit.selection().exists(&self.db.schema, &self.values()));
-        found.find(|found| !matches!(found, Ok(false))).unwrap_or(Ok(false))
+        for edit in &self.edits {
+            if edit.selection().exists(&self.db.schema, &self.parameters())? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
-    /// What the messages that go have cost, by model and day.
+    /// Adds up what the messages that are deleted have cost, by model and day.
     pub fn usage(&self, generation: &Generation) -> Result<Vec<Spend>> {
-        let Some(messages) = self.member(generation.messages) else { return Ok(Vec::new()) };
+        let Some(messages) = self.rows_in(generation.messages) else {
+            return Ok(Vec::new());
+        };
         let tokens = ["input", "output", "reasoning", "cache.read", "cache.write"]
             .map(|kind| format!("CAST(total(data ->> '$.tokens.{kind}') AS INTEGER)"));
         let sql = format!(
@@ -217,50 +227,111 @@ impl<'a> Removal<'a> {
         })
     }
 
-    /// Every row and file as it is now, parents before children.
+    /// Writes every row and file, as it is now, to the archive. A row comes before those that depend on it.
     pub fn write(&self, sink: &mut Sink) -> Result<()> {
-        let (schema, values) = (&self.db.schema, &self.values());
-        self.rows.require_self_contained(schema, values)?;
-        for (selections, shared) in [(&self.shared, true), (&self.rows.members, false)] {
-            let note = RowNote { shared, changed: None };
-            for rows in selections {
-                rows.each(schema, values, "NULL", |rowid, columns, _| sink.row(&rows.table, rowid, columns, &note))?;
-            }
+        self.rows.require_self_contained(&self.db.schema, &self.parameters())?;
+        for rows in &self.shared {
+            self.write_rows(rows, &RowNote { shared: true, changed: None }, sink)?;
+        }
+        for rows in &self.rows.members {
+            self.write_rows(rows, &RowNote { shared: false, changed: None }, sink)?;
         }
         for edit in &self.edits {
-            let is_key = schema.table(edit.table)?.columns.iter().any(|it| it.is_key && it.name == edit.column);
-            edit.selection().each(schema, values, &edit.replacement, |rowid, columns, replacement| {
-                let key = replacement.as_str().ok().filter(|_| is_key).map(str::to_owned);
-                let changed = Some(Changed { key, ..Changed::new(edit.column, replacement) });
-                sink.row(edit.table, rowid, columns, &RowNote { shared: false, changed })
-            })?;
+            self.write_edited_rows(edit, sink)?;
         }
-        self.files.iter().try_for_each(|file| sink.whole_file(file))
+        for file in &self.files {
+            sink.whole_file(file)?;
+        }
+        Ok(())
     }
 
-    /// Changes the rows, inside the caller's transaction, and returns the shared rows that may now be unused.
+    fn write_rows(&self, rows: &Selection, note: &RowNote, sink: &mut Sink) -> Result<()> {
+        rows.each(&self.db.schema, &self.parameters(), "NULL", |rowid, columns, _| {
+            sink.row(&rows.table, rowid, columns, note)
+        })
+    }
+
+    /// Writes the rows as they are before the edit, each with a note by which a restore recognises the edited row.
+    fn write_edited_rows(&self, edit: &Edit, sink: &mut Sink) -> Result<()> {
+        let schema = &self.db.schema;
+        let table = schema.table(edit.table)?;
+        let edits_key = table.columns.iter().any(|column| column.is_key && column.name == edit.column);
+        edit.selection().each(schema, &self.parameters(), &edit.replacement, |rowid, columns, replacement| {
+            let mut changed = Changed::new(edit.column, replacement);
+            // A restore has to find the row under its new key.
+            if edits_key {
+                changed.key = replacement.as_str().ok().map(str::to_owned);
+            }
+            sink.row(edit.table, rowid, columns, &RowNote { shared: false, changed: Some(changed) })
+        })
+    }
+
+    /// Edits and deletes the rows, inside the caller's transaction. Returns the shared rows that may now be unused.
+    ///
+    /// It takes the archive's receipt so that it cannot be called before the rows are archived.
     pub fn carry_out(&self, _archived: &Receipt) -> Result<Vec<SharedRow>> {
-        let (schema, values) = (&self.db.schema, &self.values());
-        let mut shared = Vec::new();
-        for rows in self.shared.iter().filter(|rows| rows.table != "project") {
-            let sql = format!("SELECT hash FROM {} WHERE {}", rows.table, rows.condition);
-            shared.extend(self.query(&sql, |row| {
-                Ok(SharedRow {
-                    is_instruction: rows.table == "instruction_blob",
-                    hash: lossy(row, 0)?.unwrap_or_default(),
-                })
-            })?);
+        let schema = &self.db.schema;
+        let parameters = self.parameters();
+        let shared = self.shared_blobs()?;
+        for edit in &self.edits {
+            edit.selection().update(schema, &parameters, edit.column, &edit.replacement)?;
         }
-        self.edit()?;
-        self.rows.delete(schema, values)?;
+        self.rows.delete(schema, &parameters)?;
         Ok(shared)
     }
 
-    fn edit(&self) -> Result<()> {
-        let update =
-            |edit: &Edit| edit.selection().update(&self.db.schema, &self.values(), edit.column, &edit.replacement);
-        self.edits.iter().try_for_each(update)
+    /// Lists the images and instructions that the rows refer to. The project is shared too, but it is never deleted.
+    fn shared_blobs(&self) -> Result<Vec<SharedRow>> {
+        let mut blobs = Vec::new();
+        for rows in self.shared.iter().filter(|rows| rows.table != "project") {
+            let is_instruction = rows.table == "instruction_blob";
+            let sql = format!("SELECT hash FROM {} WHERE {}", rows.table, rows.condition);
+            for hash in self.query(&sql, |row| lossy(row, 0))? {
+                blobs.push(SharedRow { is_instruction, hash: hash.unwrap_or_default() });
+            }
+        }
+        Ok(blobs)
     }
+}
+
+/// Selects the rows that name the session `?1` directly, whether or not they do so with a foreign key.
+fn roots_of_session(db: &Db) -> Result<Vec<Selection>> {
+    let mut roots = Vec::new();
+    for generation in &db.generations {
+        roots.push(Selection::new(generation.sessions, "id = ?1"));
+    }
+    let mut references: Vec<_> = sessions::OWNED_TABLES.iter().map(|&table| (table, "session_id")).collect();
+    references.push(("job", "child_session_id"));
+    references.push(("event_sequence", "aggregate_id"));
+    references.push((events::TABLE, "aggregate_id"));
+    for (table, column) in references {
+        if db.schema.has_columns(table, &[column])? {
+            roots.push(Selection::new(table, format!("{column} = ?1")));
+        }
+    }
+    Ok(roots)
+}
+
+/// Selects the project of the session `?1`.
+fn project_of_session(db: &Db) -> Selection {
+    let mut queries = Vec::new();
+    for generation in &db.generations {
+        queries.push(format!("SELECT project_id FROM {} WHERE id = ?1", generation.sessions));
+    }
+    Selection::new("project", format!("id IN ({})", queries.join(" UNION ")))
+}
+
+/// Selects the instructions that the session `?1` began with or has now.
+fn instructions_of_session() -> Selection {
+    let initial = instruction_hashes("initial_values");
+    let current = instruction_hashes("current_values");
+    Selection::new("instruction_blob", format!("hash IN ({initial} UNION {current})"))
+}
+
+fn instruction_hashes(column: &str) -> String {
+    format!(
+        "SELECT value FROM instruction_state, json_each(iif(json_valid({column}), {column}, NULL)) WHERE session_id = ?1"
+    )
 }
 
 fn has_instructions(db: &Db) -> Result<bool> {

@@ -1,4 +1,6 @@
-//! The paths that follow a folder which has moved.
+//! The edits by which `relocate` makes the paths in a database follow a folder that has moved.
+//!
+//! The small functions here build SQL expressions, and their arguments are SQL expressions too.
 
 use anyhow::Result;
 
@@ -7,82 +9,124 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
 use crate::model::Relocation;
 
+/// SQL for the folder's path before the move.
 const OLD: &str = "(?2 ->> 'old')";
+/// SQL for the folder's path after the move.
 const NEW: &str = "(?2 ->> 'new')";
-const OF_WINDOWS: &str = "NOT GLOB '/*'";
+/// SQL that follows a path, and is true if that is a path of Windows.
+const IS_WINDOWS_PATH: &str = "NOT GLOB '/*'";
 
-/// The tables that list a project's folders, and whether the folder is part of their key.
-const FOLDER_LISTS: [(&str, bool); 3] = [("project_directory", true), ("worktree", true), ("workspace", false)];
-
-fn is_in(path: &str, folder: &str) -> String {
-    let [path, folder] = [path, folder].map(|it| format!(r"iif({it} {OF_WINDOWS}, replace({it}, '\', '/'), {it})"));
-    format!("substr({path} || '/', 1, length({folder}) + 1) = {folder} || '/'")
+/// A table that lists a project's folders in its column `directory`.
+struct FolderList {
+    table: &'static str,
+    /// Whether the folder is part of the primary key, so that it cannot be listed twice.
+    is_folder_in_key: bool,
 }
 
-/// Where a folder has moved into itself, what is in the new one has moved already.
-fn moves(path: &str) -> String {
-    format!("({} AND NOT ({} AND {}))", is_in(path, OLD), is_in(NEW, OLD), is_in(path, NEW))
-}
-
-/// On Windows some releases store backslashes and some slashes, and each finds only its own.
-fn moved(path: &str) -> String {
-    let new = format!("({NEW} || substr({path}, length({OLD}) + 1))");
-    format!(
-        r"(CASE WHEN {NEW} {OF_WINDOWS} AND instr({path}, '\') THEN replace({new}, '/', '\')
-                WHEN {NEW} {OF_WINDOWS} OR {OLD} {OF_WINDOWS} THEN replace({new}, '\', '/') ELSE {new} END)"
-    )
-}
+const FOLDER_LISTS: [FolderList; 3] = [
+    FolderList { table: "project_directory", is_folder_in_key: true },
+    FolderList { table: "worktree", is_folder_in_key: true },
+    FolderList { table: "workspace", is_folder_in_key: false },
+];
 
 impl<'a> Removal<'a> {
-    /// Of the session or the project with this id.
+    /// Describes the move of the session, or else of the project, that has this id.
     ///
-    /// A snapshot store is found by its folder's path, and without it Undo deletes files in 1.x and fails in 2.x.
-    /// So the earlier turns of a session that moves are disarmed.
+    /// OpenCode finds a snapshot store by its folder's path, and without the store Undo deletes files in 1.x and fails
+    /// in 2.x. So the earlier turns of a session that moves are disarmed.
     pub fn relocation(db: &'a Db<'a>, id: &str, relocation: &Relocation) -> Result<Self> {
-        let values = [id.into(), serde_json::to_string(relocation)?];
-        let mut removal = Self { values, ..Self::of_edits(db, id, of_sessions(db)?) };
-        removal.edits = match removal.has_edits()? {
-            true => removal.edits.into_iter().chain(db.undo_rows()?.iter().map(|rows| rows.edit())).collect(),
-            false => of_projects(db)?,
-        };
+        let folders = serde_json::to_string(relocation)?;
+        let mut removal = Self::of_edits(db, id, session_edits(db)?);
+        removal.details = folders;
+        let moves_a_session = removal.has_edits()?;
+        if moves_a_session {
+            removal.edits.extend(db.undo_rows()?.iter().map(|rows| rows.edit()));
+        } else {
+            removal.edits = project_edits(db)?;
+        }
         Ok(removal)
     }
 }
 
-fn of_sessions(db: &Db) -> Result<Vec<Edit>> {
+fn session_edits(db: &Db) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
-    for table in db.generations.iter().map(|generation| generation.sessions) {
-        // `path` leads from the project's folder to the session's, and changes only if the move is between the two.
+    for generation in &db.generations {
+        let table = generation.sessions;
+        // This edit comes first, because it reads `directory` as it was before the move.
         if db.schema.has_columns(table, &["path"])? {
-            let (root, now) = ("substr(directory, 1, length(directory) - length(path))", moved("directory"));
-            let test = format!(
-                "{} AND path <> '' AND {root} || path = directory AND length({root}) <= length({OLD})",
-                moves("directory")
-            );
-            let path = format!("iif(instr({now}, {root}) = 1, substr({now}, length({root}) + 1), '')");
-            edits.push(Edit::of_column(table, "id", "path", test, path));
+            edits.push(relative_path_edit(table));
         }
-        edits.push(Edit::of_column(table, "id", "directory", moves("directory"), moved("directory")));
+        edits.push(Edit::of_column(table, "id", "directory", has_to_move("directory"), moved("directory")));
     }
     Ok(edits)
 }
 
-fn of_projects(db: &Db) -> Result<Vec<Edit>> {
+/// A session's `path` leads from the project's folder to the session's. It changes only if the folder that has moved
+/// lies between the two.
+fn relative_path_edit(table: &'static str) -> Edit {
+    let root = "substr(directory, 1, length(directory) - length(path))";
+    let new_directory = moved("directory");
+    let condition = format!(
+        "{} AND path <> '' AND {root} || path = directory AND length({root}) <= length({OLD})",
+        has_to_move("directory")
+    );
+    let new_path = format!("iif(instr({new_directory}, {root}) = 1, substr({new_directory}, length({root}) + 1), '')");
+    Edit::of_column(table, "id", "path", condition, new_path)
+}
+
+fn project_edits(db: &Db) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
     if db.schema.has_columns("project", &["id", "worktree", "sandboxes"])? {
-        let each = "FROM json_each(iif(json_valid(sandboxes), sandboxes, NULL))";
-        let test = format!("EXISTS (SELECT 1 {each} WHERE {})", moves("value"));
-        let list = format!("(SELECT json_group_array(iif({}, {}, value)) {each})", moves("value"), moved("value"));
-        edits.push(Edit::of_column("project", "id", "worktree", moves("worktree"), moved("worktree")));
-        edits.push(Edit::of_column("project", "id", "sandboxes", test, list));
+        edits.push(Edit::of_column("project", "id", "worktree", has_to_move("worktree"), moved("worktree")));
+        edits.push(sandboxes_edit());
     }
-    for (table, is_key) in FOLDER_LISTS {
+    for FolderList { table, is_folder_in_key } in FOLDER_LISTS {
         if db.schema.has_columns(table, &["project_id", "directory"])? {
-            // OpenCode lists the new folder itself once it has been opened there.
-            let listed = format!("SELECT directory FROM {table} WHERE project_id = ?1 AND {is_key}");
-            let test = format!("{} AND {} NOT IN ({listed})", moves("directory"), moved("directory"));
-            edits.push(Edit::of_column(table, "project_id", "directory", test, moved("directory")));
+            // OpenCode lists the new folder itself once it has been opened there, and a key cannot be there twice.
+            let listed = format!("SELECT directory FROM {table} WHERE project_id = ?1 AND {is_folder_in_key}");
+            let condition = format!("{} AND {} NOT IN ({listed})", has_to_move("directory"), moved("directory"));
+            edits.push(Edit::of_column(table, "project_id", "directory", condition, moved("directory")));
         }
     }
     Ok(edits)
+}
+
+/// A project's `sandboxes` is a JSON array of paths.
+fn sandboxes_edit() -> Edit {
+    let from_each = "FROM json_each(iif(json_valid(sandboxes), sandboxes, NULL))";
+    let moves = has_to_move("value");
+    let condition = format!("EXISTS (SELECT 1 {from_each} WHERE {moves})");
+    let new_list = format!("(SELECT json_group_array(iif({moves}, {}, value)) {from_each})", moved("value"));
+    Edit::of_column("project", "id", "sandboxes", condition, new_list)
+}
+
+/// SQL for whether `path` has to change.
+///
+/// Where a folder has moved into one of its own subfolders, a path in the new folder has been moved already.
+fn has_to_move(path: &str) -> String {
+    format!("({} AND NOT ({} AND {}))", is_in(path, OLD), is_in(NEW, OLD), is_in(path, NEW))
+}
+
+/// SQL for whether `path` is `folder` or lies in it.
+fn is_in(path: &str, folder: &str) -> String {
+    let path = with_slashes(path);
+    let folder = with_slashes(folder);
+    format!("substr({path} || '/', 1, length({folder}) + 1) = {folder} || '/'")
+}
+
+/// SQL for `path` with slashes as its separators. Outside Windows, a backslash is part of a name and stays.
+fn with_slashes(path: &str) -> String {
+    format!(r"iif({path} {IS_WINDOWS_PATH}, replace({path}, '\', '/'), {path})")
+}
+
+/// SQL for `path` after the move.
+///
+/// On Windows, some releases store backslashes and some store slashes, and each finds only paths in its own style. So
+/// the path keeps the style that it had.
+fn moved(path: &str) -> String {
+    let new = format!("({NEW} || substr({path}, length({OLD}) + 1))");
+    format!(
+        r"(CASE WHEN {NEW} {IS_WINDOWS_PATH} AND instr({path}, '\') THEN replace({new}, '/', '\')
+                WHEN {NEW} {IS_WINDOWS_PATH} OR {OLD} {IS_WINDOWS_PATH} THEN replace({new}, '\', '/') ELSE {new} END)"
+    )
 }

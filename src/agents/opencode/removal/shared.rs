@@ -1,4 +1,4 @@
-//! Images and instructions, which sessions share and which go with their last user.
+//! Rows that several sessions can share, which are images and instructions. Such a row goes with its last user.
 
 use std::collections::BTreeSet;
 
@@ -8,54 +8,90 @@ use anyhow::Result;
 use crate::agents::opencode::events;
 use crate::agents::opencode::schema::database::Db;
 
+/// A row of `blob` or of `instruction_blob`, which sessions refer to by its hash.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct SharedRow {
     pub(super) is_instruction: bool,
     pub(super) hash: String,
 }
 
+/// A column whose text may mention the hash of a shared row.
+struct Column {
+    table: &'static str,
+    name: &'static str,
+}
+
 impl SharedRow {
-    /// An instruction's users are found by a scan, which is too slow beside a live agent; those few bytes stay.
+    /// Deletes those of the `rows` that nothing refers to any more.
+    ///
+    /// The users of an instruction are found only by a scan, which is too slow beside a running agent. Without
+    /// `may_scan`, those few bytes stay.
     pub fn delete_unused(rows: BTreeSet<Self>, db: &Db, may_scan: bool) -> Result<()> {
-        let mut unused = Vec::new();
+        let mut candidates = Vec::new();
         for row in rows {
             let may_go = if row.is_instruction {
                 may_scan
             } else {
                 !db.exists("SELECT 1 FROM blob_ref WHERE hash = ?1", &row.hash)?
             };
-            unused.extend(may_go.then_some(row));
-        }
-        let mut places = Vec::new();
-        if unused.iter().any(|row| row.is_instruction) {
-            places.extend([("instruction_state", "initial_values"), ("instruction_state", "current_values")]);
-        }
-        for (table, column) in [("session_inbox", "payload"), (events::TABLE, "data")] {
-            if !unused.is_empty() && db.current().has_blobs && db.schema.has_columns(table, &[column])? {
-                places.push((table, column));
+            if may_go {
+                candidates.push(row);
             }
         }
-        for (row, _) in unused.iter().zip(mentioned(&unused, &places, db)?).filter(|(_, is_mentioned)| !is_mentioned) {
-            let table = if row.is_instruction { "instruction_blob" } else { "blob" };
-            db.connection.prepare_cached(&format!("DELETE FROM {table} WHERE hash = ?1"))?.execute([&row.hash])?;
+        if candidates.is_empty() {
+            return Ok(());
         }
+        let columns = columns_to_scan(&candidates, db)?;
+        let mentions = find_mentions(&candidates, &columns, db)?;
+        for (row, is_mentioned) in candidates.iter().zip(mentions) {
+            if !is_mentioned {
+                row.delete(db)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn delete(&self, db: &Db) -> Result<()> {
+        let table = if self.is_instruction { "instruction_blob" } else { "blob" };
+        let sql = format!("DELETE FROM {table} WHERE hash = ?1");
+        db.connection.prepare_cached(&sql)?.execute([&self.hash])?;
         Ok(())
     }
 }
 
-/// Whether each row's hash stands anywhere in these columns. One scan serves them all.
-fn mentioned(rows: &[SharedRow], places: &[(&str, &str)], db: &Db) -> Result<Vec<bool>> {
+/// Lists the columns that can refer to one of these rows without a foreign key.
+fn columns_to_scan(rows: &[SharedRow], db: &Db) -> Result<Vec<Column>> {
+    let mut columns = Vec::new();
+    if rows.iter().any(|row| row.is_instruction) {
+        columns.push(Column { table: "instruction_state", name: "initial_values" });
+        columns.push(Column { table: "instruction_state", name: "current_values" });
+    }
+    if db.current().has_blobs {
+        let queued_prompts = Column { table: "session_inbox", name: "payload" };
+        let event_data = Column { table: events::TABLE, name: "data" };
+        for column in [queued_prompts, event_data] {
+            if db.schema.has_columns(column.table, &[column.name])? {
+                columns.push(column);
+            }
+        }
+    }
+    Ok(columns)
+}
+
+/// Returns for each row whether its hash stands anywhere in these columns. One scan serves all rows.
+fn find_mentions(rows: &[SharedRow], columns: &[Column], db: &Db) -> Result<Vec<bool>> {
     let mut is_mentioned = vec![false; rows.len()];
-    if places.is_empty() {
+    if columns.is_empty() {
         return Ok(is_mentioned);
     }
-    let hashes =
-        AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(rows.iter().map(|row| &row.hash))?;
-    for (table, column) in places {
-        let mut statement = db.connection.prepare_cached(&format!("SELECT CAST({column} AS TEXT) FROM {table}"))?;
-        let mut texts = statement.raw_query();
-        while let Some(text) = texts.next()? {
-            for found in hashes.find_overlapping_iter(text.get_ref(0)?.as_bytes_or_null()?.unwrap_or_default()) {
+    let hashes = rows.iter().map(|row| &row.hash);
+    let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(hashes)?;
+    for Column { table, name } in columns {
+        let mut statement = db.connection.prepare_cached(&format!("SELECT CAST({name} AS TEXT) FROM {table}"))?;
+        let mut cells = statement.raw_query();
+        while let Some(cell) = cells.next()? {
+            let text = cell.get_ref(0)?.as_bytes_or_null()?.unwrap_or_default();
+            for found in searcher.find_overlapping_iter(text) {
                 is_mentioned[found.pattern().as_usize()] = true;
             }
         }
