@@ -1,4 +1,6 @@
-//! What a database's conversations consist of, by month. It reads every message, so only `scan --html` asks.
+//! Measures what a database's conversations consist of, by month.
+//!
+//! That reads every message, so only `scan --html` asks for it.
 
 use std::path::Path;
 
@@ -8,20 +10,22 @@ use crate::agents::opencode::schema::database::Db;
 use crate::model::{Composition, Material};
 use crate::sqlite::{self, collect, lossy, unsigned};
 
+/// The bytes of one type of content in one month.
+struct Total {
+    month: Option<String>,
+    content_type: Option<String>,
+    bytes: u64,
+}
+
+/// Measures the database at `path`.
 pub fn of(path: &Path) -> Result<Composition> {
     sqlite::read(path, |connection| {
-        let mut composition = Composition::default();
         let db = Db::recognise(connection)?;
-        let queries = db.generations.iter().map(|generation| (generation.contents)(&db)).collect::<Result<Vec<_>>>()?;
-        for rows in queries.into_iter().flatten().filter_map(|(sql, applies)| applies.then_some(sql)) {
-            let sql = format!(
-                "WITH piece(time, type, bytes) AS ({rows})
-                 SELECT strftime('%Y-%m', time / 1000, 'unixepoch'), type, sum(bytes) FROM piece GROUP BY 1, 2"
-            );
-            let read = |row: &rusqlite::Row| Ok((lossy(row, 0)?, lossy(row, 1)?, unsigned(row, 2)?));
-            for (month, kind, bytes) in collect::<_, Vec<_>>(connection, &sql, [], read)? {
-                if let Some(material) = kind.as_deref().and_then(material) {
-                    composition.add(&month.unwrap_or_default(), material, bytes);
+        let mut composition = Composition::default();
+        for generation in &db.generations {
+            for (query, applies) in (generation.contents)(&db)? {
+                if applies {
+                    add_contents(&mut composition, &db, query)?;
                 }
             }
         }
@@ -29,14 +33,31 @@ pub fn of(path: &Path) -> Result<Composition> {
     })
 }
 
-fn material(kind: &str) -> Option<Material> {
-    Some(match kind {
-        "tool" => Material::Tools,
-        "text" | "user" | "compaction" => Material::Text,
-        "reasoning" => Material::Reasoning,
-        "file" => Material::Attachments,
-        "diffs" | "patch" => Material::Patches,
-        "old" => Material::OldCopies,
-        _ => return None,
-    })
+/// Adds up the rows of a `query` that gives the time, the type and the size of each piece of content.
+fn add_contents(composition: &mut Composition, db: &Db, query: &str) -> Result<()> {
+    let sql = format!(
+        "WITH piece(time, type, bytes) AS ({query})
+         SELECT strftime('%Y-%m', time / 1000, 'unixepoch'), type, sum(bytes) FROM piece GROUP BY 1, 2"
+    );
+    let totals: Vec<Total> = collect(db.connection, &sql, [], |row| {
+        Ok(Total { month: lossy(row, 0)?, content_type: lossy(row, 1)?, bytes: unsigned(row, 2)? })
+    })?;
+    for total in totals {
+        if let Some(material) = total.content_type.as_deref().and_then(material_of) {
+            composition.add(&total.month.unwrap_or_default(), material, total.bytes);
+        }
+    }
+    Ok(())
+}
+
+fn material_of(content_type: &str) -> Option<Material> {
+    match content_type {
+        "tool" => Some(Material::Tools),
+        "text" | "user" | "compaction" => Some(Material::Text),
+        "reasoning" => Some(Material::Reasoning),
+        "file" => Some(Material::Attachments),
+        "diffs" | "patch" => Some(Material::Patches),
+        "old" => Some(Material::OldCopies),
+        _ => None,
+    }
 }

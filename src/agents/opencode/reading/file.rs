@@ -1,76 +1,81 @@
-//! The file that `opencode export` (1.x) or `opencode session export` (2.x) writes.
+//! Reads the file that `opencode export` (1.x) or `opencode session export` (2.x) writes.
 
 use std::io::Read;
 
 use anyhow::{Result, bail, ensure};
 
+use super::facts::ReadingFact;
 use crate::agents::opencode::schema::decode::{self, Decoder};
 use crate::agents::opencode::schema::generations::GENERATIONS;
-use crate::model::text::counted;
-use crate::model::{AgentId, Problem, SessionInfo};
+use crate::model::{AgentId, Problem, Reason, SessionInfo};
 use crate::transcript::json::{Fault, Json};
 use crate::transcript::stream::Stream;
 use crate::transcript::{Conversation, Message, Sieve};
 
-/// Hands over each message as it is read, and returns the rest of the conversation.
+/// Calls `receive` with each message as it is read, and returns the conversation without its messages.
 pub fn read_export(source: impl Read, sieve: &Sieve, mut receive: impl FnMut(Message)) -> Result<Conversation> {
     let mut stream = Stream::after_banner(source)?;
     let mut conversation = Conversation { agent: AgentId::OPENCODE.name, ..Conversation::default() };
-    let (mut decoder, mut count, mut is_export) = (Decoder::new(sieve).lenient(), 0, false);
+    let mut decoder = Decoder::new(sieve).lenient();
+    let mut has_session_id = false;
+    let mut message_count = 0;
     let outcome = stream.members(|stream, key| match key {
         "info" => stream.value(|info| {
-            is_export |= info.get("id").exists();
-            (conversation.session, conversation.reported) = (session(info), decode::reported(info));
+            has_session_id |= info.get("id").exists();
+            conversation.session = session_info(info);
+            conversation.reported = decode::reported(info);
         }),
         "messages" => stream.items(|stream| {
-            let Some(message) = stream.value(|json| message(&mut decoder, json))? else {
-                bail!(not_an_export(&format!("message {count} has neither `info` nor a `type`")));
+            let Some(message) = stream.value(|json| decode_message(&mut decoder, json))? else {
+                bail!(Problem::of(ReadingFact::ExportHasUnknownMessage { index: message_count }));
             };
             receive(message);
-            (count, is_export) = (count + 1, true);
+            message_count += 1;
             Ok(())
         }),
-        _ => stream.value(|_| ()),
+        _ => stream.value(|_skipped| ()),
     });
+
+    let is_export = has_session_id || message_count > 0;
     match outcome {
+        Ok(()) => {
+            ensure!(is_export, Problem::of(ReadingFact::ExportHasNoSession));
+            if stream.has_sequel() {
+                conversation.warnings.push(Reason::from(ReadingFact::JsonFollowsExport).to_string());
+            }
+        }
         Err(error) if error.downcast_ref() == Some(&Fault::CutOff) => {
-            ensure!(is_export, "it is cut off before its first message");
-            conversation.warnings.push(format!(
-                "the export is cut off after {}; write it with `> FILE`, since a pipe can lose its end",
-                counted(count, "complete message")
-            ));
+            ensure!(is_export, Problem::of(ReadingFact::ExportIsCutOffAtStart));
+            let warning = ReadingFact::ExportIsCutOff { complete_messages: message_count };
+            conversation.warnings.push(Reason::from(warning).to_string());
         }
         Err(error) => return Err(error),
-        Ok(()) if !is_export => bail!(not_an_export("it has no session and no messages")),
-        Ok(()) if stream.has_sequel() => {
-            conversation.warnings.push("more JSON follows the end of the export, and is not read".into());
-        }
-        Ok(()) => {}
     }
-    conversation.session.messages = count;
+    conversation.session.messages = message_count;
     decoder.finish(&mut conversation);
     Ok(conversation)
 }
 
-fn not_an_export(why: &str) -> Problem {
-    Problem::new(format!("it is not an OpenCode export: {why}"))
-        .hint("`opencode export` writes one in 1.x, and `opencode session export` in 2.x")
-}
-
-fn session(info: Json) -> SessionInfo {
-    let text = |value: Json| value.string().unwrap_or_default();
+/// Decodes the `info` of an export. Its messages are counted later.
+fn session_info(info: Json) -> SessionInfo {
+    let directory = info.get("directory").or(info.get("location").get("directory"));
     SessionInfo {
-        id: text(info.get("id")),
-        title: text(info.get("title")),
-        project: text(info.get("directory").or(info.get("location").get("directory"))),
-        project_id: text(info.get("projectID")),
+        id: info.get("id").string().unwrap_or_default(),
+        title: info.get("title").string().unwrap_or_default(),
+        project: directory.string().unwrap_or_default(),
+        project_id: info.get("projectID").string().unwrap_or_default(),
         parent: info.get("parentID").string(),
         messages: 0,
         last_active: decode::time(info.get("time").get("updated")).unwrap_or(0),
     }
 }
 
-/// Each message tells its own generation.
-fn message(decoder: &mut Decoder, json: Json) -> Option<Message> {
-    GENERATIONS.iter().find_map(|generation| (generation.decode_exported)(decoder, json))
+/// Decodes a message by the first generation that recognises its shape.
+fn decode_message(decoder: &mut Decoder, json: Json) -> Option<Message> {
+    for generation in GENERATIONS {
+        if let Some(message) = (generation.decode_exported)(decoder, json) {
+            return Some(message);
+        }
+    }
+    None
 }

@@ -5,17 +5,26 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use super::read_export;
+use crate::transcript::figures::Figures;
 use crate::transcript::json::{Fault, Index, Json};
+use crate::transcript::overview::Overview;
 use crate::transcript::query::{Matching, Query};
 use crate::transcript::{Conversation, Message, Sieve};
 
 /// Short texts of the characters that JSON, case folding and the outline each treat specially.
 const TEXT: &str = "[a-cA-CkKsS\u{212a}ſ \"\\\\/:\n\r\t\x1b\u{7f}{}\\[\\],uéÉσςΣ日😀]{0,12}";
 
+// The bits of a style, each of which is one way in which another program may spell the same JSON.
+const PRETTY_WITH_CRLF: u8 = 1;
+const ESCAPES_SLASHES: u8 = 2;
+const ESCAPES_NON_ASCII: u8 = 4;
+const ESCAPES_SOME_LETTERS: u8 = 8;
+
 fn seeded() -> Config {
     Config { cases: 500, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() }
 }
 
+/// Any JSON value, nested a few levels deep.
 fn value() -> impl Strategy<Value = Value> {
     let scalar = prop_oneof![
         Just(Value::Null),
@@ -33,17 +42,26 @@ fn value() -> impl Strategy<Value = Value> {
 
 /// The same JSON as another program might save it: `style` picks the layout and which characters are escaped.
 fn spelled(value: &Value, style: u8) -> Vec<u8> {
-    let text = if style & 1 == 0 { value.to_string() } else { format!("{value:#}").replace('\n', "\r\n") };
-    let spell = |c: char| match c {
-        '/' if style & 2 != 0 => r"\/".into(),
-        _ if (style & 4 != 0 && !c.is_ascii()) || (style & 8 != 0 && "ck".contains(c)) => {
-            c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")).collect()
-        }
-        _ => c.to_string(),
-    };
-    text.chars().map(spell).collect::<String>().into_bytes()
+    let is_pretty = style & PRETTY_WITH_CRLF != 0;
+    let text = if is_pretty { format!("{value:#}").replace('\n', "\r\n") } else { value.to_string() };
+    let respelled: String = text.chars().map(|character| spelled_character(character, style)).collect();
+    respelled.into_bytes()
 }
 
+fn spelled_character(character: char, style: u8) -> String {
+    if character == '/' && style & ESCAPES_SLASHES != 0 {
+        return r"\/".into();
+    }
+    let is_escaped_non_ascii = style & ESCAPES_NON_ASCII != 0 && !character.is_ascii();
+    // These two letters occur only inside strings, and never in `true`, `null` or an escape.
+    let is_escaped_letter = style & ESCAPES_SOME_LETTERS != 0 && "ck".contains(character);
+    if is_escaped_non_ascii || is_escaped_letter {
+        return character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04X}")).collect();
+    }
+    character.to_string()
+}
+
+/// Turns what our parser has read into a value of serde_json, so that the two can be compared.
 fn rebuilt(json: Json) -> Value {
     match json.raw()[0] {
         b'{' => json.members().map(|(key, value)| (key.string().unwrap(), rebuilt(value))).collect(),
@@ -79,6 +97,7 @@ fn texts(message: &Message) -> impl Iterator<Item = &str> {
     message.parts.iter().flat_map(|part| part.fields()).map(|(_, text)| text)
 }
 
+/// Overwrites one byte for each of the `edits`.
 fn damaged(mut bytes: Vec<u8>, edits: Vec<(prop::sample::Index, u8)>) -> Vec<u8> {
     for (place, byte) in edits {
         *place.get_mut(&mut bytes) = byte;
@@ -86,6 +105,7 @@ fn damaged(mut bytes: Vec<u8>, edits: Vec<(prop::sample::Index, u8)>) -> Vec<u8>
     bytes
 }
 
+/// A few places, each with a byte that is often part of JSON's syntax.
 fn edits() -> impl Strategy<Value = Vec<(prop::sample::Index, u8)>> {
     let byte = prop_oneof![any::<u8>(), prop::sample::select(&b"{}[],:\"\\ 1-e."[..])];
     prop::collection::vec((any::<prop::sample::Index>(), byte), 1..4)
@@ -96,7 +116,8 @@ proptest! {
 
     #[test]
     fn any_spelling_parses_to_the_same_value_and_every_start_of_it_is_cut_off(value in value(), style: u8) {
-        let (value, mut index) = (json!([value]), Index::default());
+        let value = json!([value]);
+        let mut index = Index::default();
         let text = spelled(&value, style);
         prop_assert_eq!(rebuilt(index.parse(&text).unwrap()), value);
         for length in 0..text.len() {
@@ -106,7 +127,8 @@ proptest! {
 
     #[test]
     fn damaged_json_is_read_as_serde_reads_it(value in value(), edits in edits()) {
-        let (text, mut index) = (damaged(spelled(&json!([value]), 0), edits), Index::default());
+        let text = damaged(spelled(&json!([value]), 0), edits);
+        let mut index = Index::default();
         let ours = index.parse(&text).ok();
         if let Ok(expected @ Value::Array(_)) = serde_json::from_slice::<Value>(&text) {
             prop_assert_eq!(ours.map(|json| json.items().count()), expected.as_array().map(Vec::len));
@@ -121,9 +143,12 @@ proptest! {
 
     #[test]
     fn an_export_reads_the_same_however_it_is_spelled(export in export(), style: u8) {
-        let [plain, other] = [0, style].map(|style| read(&spelled(&export, style), &Sieve::open()).unwrap());
-        prop_assert_eq!((plain.messages.len(), plain.context_start()), (5, 4));
-        prop_assert_eq!((plain.messages, plain.compactions), (other.messages, other.compactions));
+        let plain = read(&spelled(&export, 0), &Sieve::open()).unwrap();
+        let other = read(&spelled(&export, style), &Sieve::open()).unwrap();
+        prop_assert_eq!(plain.messages.len(), 5);
+        prop_assert_eq!(plain.context_start(), 4);
+        prop_assert_eq!(plain.messages, other.messages);
+        prop_assert_eq!(plain.compactions, other.compactions);
     }
 
     #[test]
@@ -145,9 +170,10 @@ proptest! {
     #[test]
     fn a_cut_export_gives_its_first_messages_and_says_so(export in export(), style: u8, cut: prop::sample::Index) {
         let bytes = spelled(&export, style);
-        let mut end = cut.index(bytes.len());
-        end = end.max(bytes.windows(10).position(|word| word == b"\"messages\"").unwrap());
-        let (whole, start) = (read(&bytes, &Sieve::open()).unwrap(), read(&bytes[..end], &Sieve::open()).unwrap());
+        let messages_start = memchr::memmem::find(&bytes, b"\"messages\"").unwrap();
+        let end = cut.index(bytes.len()).max(messages_start);
+        let whole = read(&bytes, &Sieve::open()).unwrap();
+        let start = read(&bytes[..end], &Sieve::open()).unwrap();
         prop_assert!(whole.messages.starts_with(&start.messages));
         prop_assert!(start.warnings[0].starts_with("the export is cut off"));
     }
@@ -157,9 +183,11 @@ proptest! {
         if let Ok(conversation) = read(&damaged(spelled(&export, 0), edits), &Sieve::open()) {
             let places = conversation.compactions.iter().flat_map(|compaction| [Some(compaction.index), compaction.summary]);
             prop_assert!(places.flatten().all(|index| index < conversation.messages.len()));
-            let mut figures = crate::transcript::figures::Figures::new(5);
-            conversation.numbered().for_each(|(index, message)| figures.add(index, message));
-            prop_assert_eq!(crate::transcript::overview::Overview::of(&conversation, &figures).messages.total, conversation.messages.len());
+            let mut figures = Figures::new(5);
+            for (index, message) in conversation.numbered() {
+                figures.add(index, message);
+            }
+            prop_assert_eq!(Overview::of(&conversation, &figures).messages.total, conversation.messages.len());
         }
     }
 }
