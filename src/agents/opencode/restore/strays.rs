@@ -1,106 +1,150 @@
-//! Sessions that OpenCode has left behind: in the 1.x tables after its import, or in legacy JSON.
+//! Finds and takes in strays: sessions that OpenCode no longer shows, because it has left them behind in the 1.x tables
+//! after its import, or in legacy JSON.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::carry_over::{carry_over, old_rows};
-use crate::agents::Restored;
+use super::facts::RestoreFact;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::install::legacy::Legacy;
 use crate::agents::opencode::salvage::legacy_rows;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::sessions;
-use crate::model::{Problem, SessionInfo};
-use crate::sqlite;
+use crate::agents::{Restored, RunContext};
+use crate::model::{Problem, Reason, SessionInfo};
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
+use crate::sqlite::{self, Writer};
 
-/// The sessions with messages that only the older of two generations has.
+/// Lists the ids of the sessions that have messages, and that only the older of the database's two generations has.
 pub fn stranded(db: &Db) -> Result<Vec<String>> {
-    // An import that is under way will get to them.
-    let ([old, new], true) = (&db.generations[..], (db.current().require_imported)(db).is_ok()) else {
+    let [old, new] = &db.generations[..] else {
         return Ok(Vec::new());
     };
+    // An import that is still under way will get to them.
+    let is_import_finished = (db.current().require_imported)(db).is_ok();
+    if !is_import_finished {
+        return Ok(Vec::new());
+    }
     let sql = format!(
-        "SELECT id FROM {} own WHERE id NOT IN (SELECT id FROM {}) AND EXISTS (SELECT 1 FROM {} WHERE session_id = own.id)",
+        "SELECT id FROM {} old WHERE id NOT IN (SELECT id FROM {}) AND EXISTS (SELECT 1 FROM {} WHERE session_id = old.id)",
         old.sessions, new.sessions, old.messages
     );
     Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
+/// What one database says about strays.
+struct DatabaseSessions {
+    stranded: Vec<SessionInfo>,
+    /// The ids of all its sessions. Their legacy files are only old copies.
+    all_ids: Vec<String>,
+}
+
+/// Lists the strays of all databases, and then those in legacy JSON.
 pub fn stray_sessions(install: &Install) -> Result<Vec<SessionInfo>> {
-    let (mut strays, mut known) = (Vec::new(), HashSet::new());
+    let mut strays = Vec::new();
+    let mut in_databases = HashSet::new();
     for path in install.databases() {
-        let look = |connection: &rusqlite::Connection| {
-            let db = Db::recognise(connection)?;
-            let infos = stranded(&db)?.into_iter().filter_map(|id| sessions::info(&db, &id).transpose());
-            Ok((infos.collect::<Result<Vec<_>>>()?, sessions::ids(&db)?))
-        };
-        let (found, ids) = sqlite::read(&path, look).map_err(|error| sqlite::explained(error, &path))?;
-        strays.extend(found);
-        known.extend(ids);
+        let found = sqlite::read(&path, |connection| sessions_in(&Db::recognise(connection)?))
+            .map_err(|error| sqlite::explained(error, &path))?;
+        strays.extend(found.stranded);
+        in_databases.extend(found.all_ids);
     }
-    strays.extend(
-        legacy_rows::legacy_sessions(install, |id| !known.contains(id))?.into_iter().map(|session| session.info),
-    );
+    let only_in_files = legacy_rows::legacy_sessions(install, |id| !in_databases.contains(id))?;
+    strays.extend(only_in_files.into_iter().map(|session| session.info));
     Ok(strays)
 }
 
-/// The old copy stays where it is.
-pub fn take_in_stray(install: &Install, id: &str, run: crate::agents::RunContext) -> Restored {
-    let writer = super::open_for_restoring(install, &database_to_take(install, id)?, run)?;
-    let db = &Db::recognise(&writer.connection)?;
-    let files = match db.generation_of(id)? {
-        Some(generation) if generation == db.current() => return Ok(Vec::new()),
-        Some(_) => None,
-        None => Some(
-            legacy_rows::legacy_as_database(install, &Legacy::list(&install.data)?, id)?
-                .context("its files are gone")?,
-        ),
-    };
-    let of_files = files.as_ref().map(|(copy, _)| Db::recognise(copy)).transpose()?;
-    let source = of_files.as_ref().unwrap_or(db);
-    let rows = old_rows(source, id, &[])?;
-    super::require_small_if_live(install, &writer, rows.bytes())?;
-    let mut warnings =
-        Vec::from_iter(files.iter().flat_map(|(_, said)| said).map(|it| Problem::new(format!("{id}: {it}"))));
-    let old = GENERATIONS[0];
-    let put = || {
-        let is_converted = db.current() != old;
-        let tables = if is_converted { &["project"][..] } else { &["project", old.sessions, old.messages, old.parts] };
-        if let Some(copy) = &of_files {
-            copy_tables(copy, db, tables)?;
+fn sessions_in(db: &Db) -> Result<DatabaseSessions> {
+    let mut infos = Vec::new();
+    for id in stranded(db)? {
+        if let Some(info) = sessions::info(db, &id)? {
+            infos.push(info);
         }
-        if is_converted {
+    }
+    Ok(DatabaseSessions { stranded: infos, all_ids: sessions::ids(db)? })
+}
+
+/// Copies a stray into the tables that OpenCode reads. The old copy stays where it is.
+pub fn take_in_stray(install: &Install, id: &str, run: RunContext) -> Restored {
+    let path = database_for_stray(install, id)?;
+    let writer = super::open_for_restoring(install, &path, run)?;
+    let db = Db::recognise(&writer.connection)?;
+    match db.generation_of(id)? {
+        Some(generation) if generation == db.current() => Ok(Vec::new()),
+        Some(_) => take_in(install, &writer, &db, id, None),
+        None => take_in_from_files(install, &writer, &db, id),
+    }
+}
+
+fn take_in_from_files(install: &Install, writer: &Writer, db: &Db, id: &str) -> Restored {
+    let legacy = Legacy::list(&install.data)?;
+    let (connection, flaws) = legacy_rows::legacy_as_database(install, &legacy, id)?.context("its files are gone")?;
+    let legacy_copy = Db::recognise(&connection)?;
+
+    let mut warnings = Vec::new();
+    for flaw in flaws {
+        warnings.push(Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.to_owned(), flaw: Reason::from(flaw) }));
+    }
+    warnings.extend(take_in(install, writer, db, id, Some(&legacy_copy))?);
+    Ok(warnings)
+}
+
+/// Writes the stray in one transaction. It is read from the 1.x tables of `db`, or else from `legacy_copy`, which is a
+/// 1.x database made of its legacy files.
+fn take_in(install: &Install, writer: &Writer, db: &Db, id: &str, legacy_copy: Option<&Db>) -> Restored {
+    let rows = old_rows(legacy_copy.unwrap_or(db), id, &[])?;
+    super::require_small_if_live(install, writer, rows.bytes())?;
+    writer.require_small_wal()?;
+
+    let v1 = GENERATIONS[0];
+    let needs_conversion = db.current() != v1;
+    let mut tables_to_copy = vec!["project"];
+    if !needs_conversion {
+        tables_to_copy.extend([v1.sessions, v1.messages, v1.parts]);
+    }
+    let mut warnings = Vec::new();
+    let transaction = writer.transaction(|| {
+        if let Some(legacy_copy) = legacy_copy {
+            copy_tables(legacy_copy, db, &tables_to_copy)?;
+        }
+        if needs_conversion {
             warnings.extend(carry_over(db, id, &rows)?);
         }
         Ok(())
-    };
-    writer.require_small_wal()?;
-    writer.transaction(put)?.commit()?;
-    // The rows are durable in the WAL either way.
+    })?;
+    transaction.commit()?;
+    // If this fails, the rows are still durable in the WAL.
     let _ = writer.truncate_wal();
     Ok(warnings)
 }
 
-/// The one that has its 1.x rows, or else OpenCode's usual one.
-fn database_to_take(install: &Install, id: &str) -> Result<PathBuf> {
+/// Picks the database that has the stray's 1.x rows, or else OpenCode's usual one.
+fn database_for_stray(install: &Install, id: &str) -> Result<PathBuf> {
     let databases = install.databases();
-    let has_it = |path: &&PathBuf| {
-        sqlite::read(path, |connection| Db::recognise(connection)?.holds_in(GENERATIONS[0], id)).unwrap_or(false)
+    let with_old_rows = databases.iter().find(|path| has_old_rows(path, id));
+    let Some(path) = with_old_rows.or(databases.first()) else {
+        bail!(Problem::of(RestoreFact::NoDatabase));
     };
-    let none = Problem::new("there is no database to put it into").hint("start OpenCode once to create it");
-    Ok(databases.iter().find(has_it).or(databases.first()).ok_or(none)?.clone())
+    Ok(path.clone())
 }
 
+fn has_old_rows(database: &Path, id: &str) -> bool {
+    sqlite::read(database, |connection| Db::recognise(connection)?.holds_in(GENERATIONS[0], id)).unwrap_or(false)
+}
+
+/// Copies those rows of the `tables` that `to` does not have yet.
 fn copy_tables(from: &Db, to: &Db, tables: &[&str]) -> Result<()> {
-    // An older release lacks some columns, which legacy JSON has no values for either.
     let mut misfits = Misfits::default();
     for table in tables {
-        Selection::new(table, "true")
+        let all_rows = Selection::new(table, "true");
+        all_rows
             .each(&from.schema, &[], "NULL", |_, row, _| insert_missing(&to.schema, table, None, row, &mut misfits))?;
     }
-    misfits.verdict().map(drop)
+    // A warning about missing columns is dropped: an older release lacks some, but legacy JSON has no values for them.
+    misfits.verdict()?;
+    Ok(())
 }

@@ -1,0 +1,51 @@
+//! What is reported during a restore. The words are in `ui/wording/opencode_restore.rs`.
+
+use crate::model::units::Size;
+use crate::model::{AgentId, Reason};
+
+/// Something to report about a restore. An `agent_title` is the name by which users know the agent.
+#[derive(Debug)]
+pub enum RestoreFact {
+    // Why the restore has to wait for the agent.
+    AgentIsRunning {
+        agent_title: &'static str,
+    },
+    TooLargeBesideAgent {
+        limit: Size,
+        agent_title: &'static str,
+    },
+    /// A refusal that holds for several sessions. An error cannot be cloned, so each gets its message.
+    GroupWasRefused {
+        error: String,
+    },
+
+    // Why a session cannot be restored.
+    MovedBeforeUpgrade,
+    OtherVersionIsHere,
+    GenerationDiffers {
+        archived: String,
+        present: &'static str,
+    },
+    RestOfSessionIsGone {
+        id: String,
+    },
+    NoDatabase,
+
+    // What is different about a restored session.
+    RedoNeedsSnapshots {
+        id: String,
+        agent: AgentId,
+    },
+    UndoOfConvertedTurnsIsDisarmed,
+    UnreadableRowsAreLeftOut {
+        id: String,
+        rows: usize,
+    },
+    LegacyFilesAreFlawed {
+        id: String,
+        flaw: Reason,
+    },
+
+    // The label of the progress bar.
+    Restoring,
+}

@@ -1,0 +1,189 @@
+//! Restores one session from its archive entries, after checking that they fit the database as it is now.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::carry_over::{carry_over, old_rows};
+use super::facts::RestoreFact;
+use super::rows::{self, RowState};
+use crate::agents::Restored;
+use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::GENERATIONS;
+use crate::agents::opencode::schema::turns;
+use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
+use crate::archive::{Archived, FileReturn, Record};
+use crate::model::{Change, Problem};
+use crate::sqlite;
+use crate::sqlite::rows::Misfits;
+
+/// The home and the database into which sessions are restored.
+pub struct Destination<'a> {
+    pub install: &'a Install,
+    pub db: &'a Db<'a>,
+    pub history: &'a StoreHistory,
+}
+
+impl Destination<'_> {
+    /// Puts back the entries of one session, which come newest first, inside the caller's transaction.
+    ///
+    /// The outer error means that the transaction has to be rolled back. The inner one means that some rows no longer
+    /// fit the database, while the others are back.
+    pub fn restore(&self, entries: &[Archived]) -> Result<Restored> {
+        let db = self.db;
+        let id = &entries[0].session.id;
+        require_no_other_version(db, &entries[0])?;
+
+        let mut misfits = Misfits::default();
+        let mut warnings = Vec::new();
+        let mut entries_to_convert = Vec::new();
+        for entry in entries {
+            if is_from_before_upgrade(db, entry) {
+                entries_to_convert.push(entry);
+            }
+            self.restore_entry(id, entry, &mut misfits, &mut warnings)?;
+        }
+        if !entries_to_convert.is_empty() {
+            let rows = old_rows(db, id, &entries_to_convert)?;
+            warnings.extend(carry_over(db, id, &rows)?);
+        }
+        match misfits.verdict() {
+            Ok(Some(warning)) => warnings.push(warning),
+            Ok(None) => {}
+            Err(error) => return Ok(Err(error)),
+        }
+        Ok(Ok(warnings))
+    }
+
+    fn restore_entry(
+        &self,
+        id: &str,
+        entry: &Archived,
+        misfits: &mut Misfits,
+        warnings: &mut Vec<Problem>,
+    ) -> Result<()> {
+        let db = self.db;
+        let needs_conversion = is_from_before_upgrade(db, entry);
+        if needs_conversion {
+            ensure!(entry.change != Change::Relocate, Problem::of(RestoreFact::MovedBeforeUpgrade));
+        } else {
+            require_fit(db, entry)?;
+        }
+        // The turns since a move have their snapshots under the new path, so they are disarmed. The earlier turns are
+        // armed again by the entry's rows.
+        if entry.change == Change::Relocate && !is_in_place(self.install, db, entry)? {
+            turns::disarm_restored(db, id, None)?;
+        }
+        self.put_records(entry, needs_conversion, misfits)?;
+
+        let has_disarmed = self.disarm_turns_without_snapshots(id, entry)?;
+        if has_disarmed {
+            warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
+        }
+        let edition = self.install.edition;
+        if entry.pending_revert && !needs_conversion && edition.reverts_in(db.current()).redo_needs_snapshots {
+            let id = entry.session.id.clone();
+            warnings.push(Problem::of(RestoreFact::RedoNeedsSnapshots { id, agent: edition.id }));
+        }
+        Ok(())
+    }
+
+    /// Puts back the entry's rows and files. Of rows that are converted later, only the project goes back as it is.
+    fn put_records(&self, entry: &Archived, needs_conversion: bool, misfits: &mut Misfits) -> Result<()> {
+        let mut files = FileReturn::to(&self.install.data);
+        entry.read(|record| match record {
+            Record::Row(row) if needs_conversion && row.table != "project" => Ok(()),
+            Record::Row(row) => rows::put_back(self.db, &row, misfits)
+                .with_context(|| format!("cannot put a row back into {}", row.table)),
+            Record::File(head) if !head.file.starts_with("storage/") => {
+                bail!("the archive names a file outside storage/: {}", head.file)
+            }
+            file_record => files.take(file_record),
+        })?;
+        files.finish()?;
+        Ok(())
+    }
+
+    /// Disarms Undo in the restored turns whose snapshots are gone. Returns whether there were any.
+    fn disarm_turns_without_snapshots(&self, id: &str, entry: &Archived) -> Result<bool> {
+        // The runs of another home say nothing about the stores of this one.
+        let archived_by = if entry.stranger.is_none() { Some(entry.run.as_str()) } else { None };
+        let has_store = self.history.has_snapshots(&entry.session.project_id, archived_by)
+            && !self.history.has_moved(id, &entry.run);
+        if !has_store {
+            return turns::disarm_restored(self.db, id, None);
+        }
+        // A turn that the janitor has disarmed stays so if its snapshot has been pruned. All else comes back as it was.
+        let arms_turns = matches!(entry.change, Change::DisarmUndo | Change::Relocate);
+        if !arms_turns {
+            return Ok(false);
+        }
+        let swept = swept::find(self.db, &self.install.data, Some(id), |_doubt| {})?;
+        match swept.values().next().and_then(|sessions| sessions.get(id)) {
+            Some(trees) => turns::disarm_restored(self.db, id, Some(trees)),
+            None => Ok(false),
+        }
+    }
+}
+
+/// Whether every row and file of the entry is in the home, so that a restore would change nothing.
+pub fn is_in_place(install: &Install, db: &Db, entry: &Archived) -> Result<bool> {
+    let mut is_all_there = true;
+    entry.read(|record| {
+        let is_there = match record {
+            Record::Row(row) => row.note.shared || rows::state_of(db, &row)? == RowState::Present,
+            Record::File(head) => install.data.join(head.file).item()?.is_some(),
+            Record::Bytes { .. } => true,
+        };
+        is_all_there &= is_there;
+        Ok(())
+    })?;
+    Ok(is_all_there)
+}
+
+/// Fails if the entry is from another home, and would mix that home's version of the session into this one's.
+///
+/// Clones of one home start with the same sessions, and each goes on with them in its own way. So of another home's
+/// messages, only those fit that come before all that are here.
+fn require_no_other_version(db: &Db, entry: &Archived) -> Result<()> {
+    let Some(generation) = db.generation_of(&entry.session.id)? else {
+        return Ok(());
+    };
+    if entry.stranger.is_none() {
+        return Ok(());
+    }
+    let sql = format!("SELECT min(time_created) FROM {} WHERE session_id = ?1", generation.messages);
+    let earliest_here = sqlite::count(db.connection, &sql, [&entry.session.id])?.cast_signed();
+    entry.read(|record| {
+        if let Record::Row(row) = record
+            && row.table == generation.messages
+            && rows::state_of(db, &row)? == RowState::Missing
+        {
+            let created = row.get("time_created").and_then(|time| time.as_i64().ok());
+            let is_earlier = created.is_none_or(|created| created <= earliest_here);
+            ensure!(is_earlier, Problem::of(RestoreFact::OtherVersionIsHere));
+        }
+        Ok(())
+    })
+}
+
+/// Fails if the rows would land in tables that OpenCode does not read, or belong to a session that is gone.
+fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
+    let current = db.current();
+    let is_same_generation = entry.layout == current.name || entry.layout == current.name_after_upgrade;
+    // An old copy that was dropped goes back into the old tables, where it was not read before either.
+    if !is_same_generation && entry.change != Change::DropImported {
+        bail!(Problem::of(RestoreFact::GenerationDiffers { archived: entry.layout.clone(), present: db.name() }));
+    }
+    let id = &entry.session.id;
+    let is_partial = matches!(entry.change, Change::TrimSession | Change::StripDiffs | Change::StripAttachments);
+    if is_partial && db.generation_of(id)?.is_none() {
+        bail!(Problem::of(RestoreFact::RestOfSessionIsGone { id: id.clone() }));
+    }
+    Ok(())
+}
+
+/// Whether the entry holds a conversation of 1.x, while a later generation works in the database now.
+fn is_from_before_upgrade(db: &Db, entry: &Archived) -> bool {
+    let is_conversation = !matches!(entry.change, Change::DropImported | Change::RemoveOrphanEvents);
+    is_conversation && entry.layout == GENERATIONS[0].name && db.current() != GENERATIONS[0]
+}
