@@ -9,11 +9,11 @@ pub(crate) mod doctor;
 pub(crate) mod events;
 pub(crate) mod install;
 pub mod reading;
-mod removal;
-mod restore;
+pub(crate) mod removal;
+pub(crate) mod restore;
 pub(crate) mod salvage;
 pub(crate) mod schema;
-mod snapshots;
+pub(crate) mod snapshots;
 pub(crate) mod survey;
 pub(crate) mod undo;
 
