@@ -25,7 +25,7 @@ use crate::agents::opencode::salvage::readable::{Readable, Readables};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{Archive, Archived};
-use crate::model::{Change, Notice, Problem, Reason, SessionInfo};
+use crate::model::{Change, Notice, Problem, SessionInfo};
 use crate::transcript::{Reading, Sieve, Which};
 
 pub use self::export::write_export;
@@ -212,6 +212,6 @@ fn load_from_legacy_files(install: &Install, legacy: &Legacy, id: &str) -> Resul
     let Some(mut session) = Joined::load(&Db::recognise(&copy)?, None, id, None)? else {
         return Ok(None);
     };
-    session.warnings = warnings.into_iter().map(Reason::from).collect();
+    session.warnings = warnings;
     Ok(Some(session))
 }

@@ -15,7 +15,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::sessions;
 use crate::agents::{Restored, RunContext};
-use crate::model::{Problem, Reason, SessionInfo};
+use crate::model::{Problem, SessionInfo};
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Writer};
 
@@ -87,7 +87,7 @@ fn take_in_from_files(install: &Install, writer: &Writer, db: &Db, id: &str) -> 
 
     let mut warnings = Vec::new();
     for flaw in flaws {
-        warnings.push(Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.to_owned(), flaw: Reason::from(flaw) }));
+        warnings.push(Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.to_owned(), flaw }));
     }
     warnings.extend(take_in(install, writer, db, id, Some(&legacy_copy))?);
     Ok(warnings)

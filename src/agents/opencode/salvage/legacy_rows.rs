@@ -70,7 +70,7 @@ fn session_info(json: Json) -> SessionInfo {
 }
 
 /// Makes a 1.x database in memory that has just this session. It comes with a warning if some files cannot be read.
-pub fn legacy_as_database(install: &Install, legacy: &Legacy, id: &str) -> Result<Option<(Connection, Vec<String>)>> {
+pub fn legacy_as_database(install: &Install, legacy: &Legacy, id: &str) -> Result<Option<(Connection, Vec<Reason>)>> {
     let Some(files) = legacy.session(&install.data, id)? else { return Ok(None) };
     let Some(project_id) = legacy.0.get(id) else { return Ok(None) };
     let connection = Connection::open_in_memory()?;
@@ -87,7 +87,7 @@ pub fn legacy_as_database(install: &Install, legacy: &Legacy, id: &str) -> Resul
 
     let mut warnings = Vec::new();
     if unreadable_files > 0 {
-        warnings.push(Reason::from(SalvageFact::LegacyFilesAreUnreadable { files: unreadable_files }).to_string());
+        warnings.push(Reason::from(SalvageFact::LegacyFilesAreUnreadable { files: unreadable_files }));
     }
     Ok(Some((connection, warnings)))
 }
