@@ -14,12 +14,14 @@ pub struct FileSet {
 }
 
 /// The old files of one kind in a folder, where they are too many to list.
+///
+/// They are only counted, so that memory stays bounded. The removal reads the folder again to find them.
 #[derive(Clone, Debug)]
 pub struct Backlog {
     pub folder: Place,
     /// Whether a file's name is of this kind.
     pub is_named: fn(&str) -> bool,
-    /// When the newest of the files was written.
+    /// When the newest of the files was written. Any file that was written later is not part of the backlog.
     pub newest: Millis,
     pub count: u64,
     pub bytes: u64,
@@ -35,6 +37,7 @@ impl Backlog {
 /// Which kind of files is removed, and when.
 #[derive(Clone, Copy, Debug)]
 pub struct FileRule {
+    /// The part of the home by which `--only` and `--skip` select the rule.
     pub area: Area,
     /// The category of `scan` that the files count under.
     pub category: &'static str,
@@ -102,7 +105,8 @@ pub struct Leftover {
 }
 
 impl Leftover {
-    /// A single file as a leftover. Our own volumes and backups get a doubt, wherever they were put.
+    /// A single file as a leftover. The janitor's own archive files and backups are marked to stay, because the user
+    /// may have put them in a folder that a rule cleans.
     pub fn of_file(Item { place, stat }: Item) -> Self {
         let doubt: Option<Remark> =
             if names::is_volume_or_backup(&place.name()) { Some(&LeftoverDoubt::IsVolumeOrBackup) } else { None };

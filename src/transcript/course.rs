@@ -1,5 +1,8 @@
 //! How a conversation went: its compactions, the stretches between them, and what was asked and answered.
 //!
+//! In a compaction the agent replaces older messages with a summary. The recent messages that it keeps in the model's
+//! context are the tail.
+//!
 //! The names of the fields are the keys of the JSON output.
 
 use std::cmp::Reverse;
@@ -20,13 +23,16 @@ const QUOTE_CHARS: usize = 120;
 /// A compaction as it is reported.
 #[derive(Serialize)]
 pub struct Event<'a> {
+    /// Its position among the conversation's compactions, counted from 1.
     pub number: usize,
     /// The index of the message that marks the compaction.
     pub index: usize,
     pub time: Option<Millis>,
     pub reason: &'a str,
     pub state: CompactionState,
+    /// The id of the first message of the tail, if the compaction names one.
     pub tail_start_id: Option<&'a str>,
+    /// The index of the first message that the agent still read afterwards. Only a completed compaction has one.
     pub context_start: Option<usize>,
     pub summary_chars: usize,
     pub summary_head: String,
@@ -147,6 +153,7 @@ pub struct Digest<'a> {
     pub compaction: Option<usize>,
     /// The index of the first message that the digest does not cover.
     pub boundary_index: Option<usize>,
+    /// This and `turn_end_total` also count the entries that the limit has cut off.
     pub requests_total: usize,
     pub turn_end_total: usize,
     pub requests: Vec<Quote<'a>>,
@@ -170,7 +177,9 @@ impl<'a> Quote<'a> {
 }
 
 /// Lists the requests and answers that the agent no longer sees, or all of them if no compaction has taken effect.
-/// Each list has at most `limit` entries.
+/// Each list keeps its oldest `limit` entries.
+///
+/// Fails if the tail of the latest effective compaction is missing, since it is then unknown what the agent sees.
 pub fn digest(conversation: &Conversation, limit: usize) -> Result<Digest<'_>> {
     let compaction = conversation.ruling_compaction().map(|(number, _)| number);
     let boundary_index = match compaction {
@@ -212,7 +221,7 @@ fn request_in(message: &Message) -> Option<String> {
     first_words(message)
 }
 
-/// The start of the message, if the model finished its answer with it.
+/// The start of the message, if the model finished its answer with it, rather than stopping to call a tool.
 fn answer_in(message: &Message) -> Option<String> {
     if message.role != Role::Assistant || message.finish.as_deref() != Some("stop") {
         return None;

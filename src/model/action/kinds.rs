@@ -6,7 +6,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// The variants are in the order of their names, which is the order in which the journal lists them.
+/// What an action does.
+///
+/// The journal lists the kinds in the order of the variants, so keep them sorted by their names in JSON. That is why
+/// `Checkpoint` stands where `fold-wal` belongs.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum ActionKind {
@@ -54,10 +57,12 @@ pub enum ActionKind {
 #[serde(rename_all = "kebab-case")]
 pub enum OutcomeKind {
     Planned,
-    /// The journal has this until the action's second line is written.
+    /// The journal gets a line before an action and another after it. This is the outcome in the first.
     Started,
     Done,
+    /// The action is left for a later pass, usually because the agent is running.
     Deferred,
+    /// What the plan relied on was no longer true when the action was due.
     Skipped,
     Failed,
     #[serde(untagged)]
@@ -74,7 +79,8 @@ pub enum RunOutcome {
     PartlyDone,
     Failed,
     Interrupted,
-    /// The journal shows it as interrupted, and a janitor holds the home's lock. This is never stored.
+    /// A run that has not ended yet looks interrupted in the journal, so `history` shows the newest run as this while
+    /// a janitor holds the home's lock. This is never stored.
     Running,
     #[serde(untagged)]
     Unknown(String),

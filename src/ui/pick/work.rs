@@ -29,6 +29,7 @@ pub enum Job {
     },
     Restore {
         sessions: Vec<String>,
+        /// Whether to restore even while the agent is running.
         live: bool,
     },
 }
@@ -64,6 +65,7 @@ pub fn start(janitor: &Janitor, events: Sender<Event>) -> Sender<Job> {
     forward_progress(events.clone());
 
     let (jobs, queue) = mpsc::channel();
+    // A `Janitor` cannot be sent to another thread, so the worker builds its own from the same settings.
     let home = janitor.home.clone();
     let archive = janitor.archive.folder().to_owned();
     let selection = janitor.selection.clone();
@@ -123,10 +125,12 @@ fn run_job(janitor: &Janitor, job: Job) -> anyhow::Result<Reply> {
             Ok(Reply::Protected { session_id, is_protected })
         }
         Job::Clean(policy) => {
+            // "pick" is the command under which the journal records the run.
             let pass = Pass::carry_out(janitor, &policy, "pick")?;
             Ok(Reply::Done(Finished::Cleaned(pass)))
         }
         Job::Restore { sessions, live } => {
+            // The closure drops the notices that may explain why a session was not found.
             let restoration = restore::restore(janitor, &Wanted::Sessions(&sessions), live, |_| {})?;
             Ok(Reply::Done(Finished::Restored(restoration)))
         }

@@ -36,6 +36,7 @@ impl Fact for FileFact {
                 Text::new(format!("{} names {}, which is another user's", settings_file.display(), path.display()))
                     .hint("run as the user that the agent runs as")
             }
+            // These four say why a leftover is not removed, so "it" is that file or folder.
             Self::HoldsArchiveOrBackup => Text::new("it holds an archive or a backup"),
             Self::PartlyUnreadable => Text::new("some of it cannot be read"),
             Self::StillBeingWritten => Text::new("it is still being written"),
@@ -77,6 +78,7 @@ impl Fact for OwnerFact {
                 Text::new(format!("{} has files of user {first_user} and of user {second_user}", home.display()))
                     .hint("`chown -R` it to the user that the agent runs as")
             }
+            // In these two, "it" is the folder that the janitor was about to give to the home's owner.
             Self::FolderIsTaken { user } => Text::new(format!("it belongs to user {user}"))
                 .hint("move it away, or `chown -R` it if it is this home's"),
             Self::FolderHasForeignFile { name } => {

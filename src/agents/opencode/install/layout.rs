@@ -23,6 +23,8 @@ const LEFT_ALONE_IN_DATA: [(&str, Remark); 3] =
 
 impl Install {
     /// Returns the files and folders of this installation, each with the category that `scan` counts it under.
+    ///
+    /// The paths may overlap, because a file counts under the deepest one that contains it.
     pub fn categories(&self) -> Vec<(PathBuf, &'static str)> {
         let mut roots = vec![(self.data.path(), "other")];
         for (name, category) in CATEGORIES_IN_DATA {
@@ -57,6 +59,8 @@ impl Install {
     }
 
     /// Returns the folder that `--state-dir` names or, without that, the usual one in the home.
+    ///
+    /// This does not follow `XDG_STATE_HOME`. The search for pinned sessions has its own, wider list of folders.
     pub fn state_folder(&self) -> Option<PathBuf> {
         if let Some(named) = &self.home.state {
             return Some(named.clone());
@@ -72,6 +76,8 @@ impl Install {
     }
 
     /// Returns the files and folders that no rule touches, each with the reason.
+    ///
+    /// The list only explains to the user why their space is not freed. Adding a path to it does not protect the path.
     pub fn beyond_rules(&self) -> Vec<(PathBuf, Remark)> {
         let mut left_alone: Vec<(PathBuf, Remark)> = Vec::new();
         for (name, reason) in LEFT_ALONE_IN_DATA {

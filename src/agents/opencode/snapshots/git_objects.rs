@@ -1,4 +1,7 @@
 //! Looks up git objects in a snapshot store by reading git's files, so that git need not be installed.
+//!
+//! A store holds the git repositories in which OpenCode keeps one project's snapshots, each as a git tree. Undo of a
+//! turn whose tree is gone deletes the user's files, so the janitor has to know which trees are still there.
 
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
@@ -31,14 +34,17 @@ pub fn is_worktree_name(name: &str) -> bool {
     name.len() == SHA1_DIGITS
 }
 
-/// Takes out of `trees` those that the store has. Each must be an object name. Fails if the store cannot be read whole.
+/// Takes out of `trees` those that the store has. Each must pass [`is_object_name`].
+///
+/// Fails if the store cannot be read whole, because a tree that is only out of sight must not count as gone.
 pub fn keep_only_missing(store: &Place, trees: &mut BTreeSet<String>) -> Result<()> {
     let Some(item) = store.item()? else {
         return Ok(());
     };
     ensure!(item.is_folder(), Problem::of(SnapshotFact::StoreIsLinkOrMount));
 
-    // A release that keeps a repository for each worktree never looks in the one around them.
+    // The store is either one repository or holds one for each worktree. A release of OpenCode that uses those never
+    // looks in the store's own, so trees that are left there do not count.
     let mut git_dirs: Vec<Place> = store.list_named(is_worktree_name)?.into_iter().map(|item| item.place).collect();
     if git_dirs.is_empty() {
         git_dirs.push(store.clone());
@@ -131,6 +137,7 @@ impl PackIndex {
     }
 }
 
+/// Decodes a name that has passed [`is_object_name`], so no digit can be invalid.
 fn bytes_of_hex(digits: &str) -> Vec<u8> {
     let starts = (0..digits.len()).step_by(2);
     starts.map(|start| u8::from_str_radix(&digits[start..start + 2], 16).unwrap_or_default()).collect()

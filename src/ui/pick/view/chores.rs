@@ -1,4 +1,7 @@
 //! Draws the Other tab: the list of chores, and what the chore under the cursor would do.
+//!
+//! A chore is a kind of cleaning that the user can tick, such as removing old logs. Only those that have something to
+//! do in this home are listed, each as an [`Offer`].
 
 use std::cmp::Reverse;
 
@@ -51,7 +54,7 @@ fn draw_list(frame: &mut Frame, area: Rect, app: &App) {
 
 /// The row of one chore. A full bar stands for `largest` bytes.
 fn row(app: &App, offer: &Offer, largest: u64) -> Row<'static> {
-    let (name, cost, _) = offer.chore.words();
+    let (name, what_is_lost, _) = offer.chore.words();
     let is_ticked = app.ticks.contains(&offer.chore);
     let checkbox = if is_ticked { "[x] " } else { "[ ] " };
     let style = if is_ticked { GOOD } else { FAINT };
@@ -61,7 +64,7 @@ fn row(app: &App, offer: &Offer, largest: u64) -> Row<'static> {
         Span::styled(checkbox, style) + Span::raw(name),
         Line::from(size).right_aligned(),
         style::bar(offer.bytes(), largest, BAR_WIDTH.into(), style).into(),
-        Span::styled(cost, FAINT) + Span::styled(waits, PLAIN),
+        Span::styled(what_is_lost, FAINT) + Span::styled(waits, PLAIN),
     ])
 }
 
