@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Reason;
 
 /// Why work was not done, where that is something other than a failure.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Refusal {
     /// The agent is running.
     #[error("{0}")]

@@ -51,7 +51,7 @@ fn imports_point_only_down() {
     for (file, code) in sources().into_iter().filter(|(file, _)| !["lib.rs", "main.rs"].contains(&file.as_str())) {
         let own = file.split_once('/').map(|(folder, _)| folder).filter(|folder| row(folder).is_some());
         let own = own.unwrap_or_else(|| panic!("{file} is in no layer"));
-        assert!(!code.contains("super::super"), "{file} hides where it imports from");
+        assert!(!code.contains("super::super::"), "{file} hides where it imports from");
         let lists = named.captures_iter(&code).chain(grouped.captures_iter(&code)).map(|found| found[1].to_owned());
         for list in lists {
             for other in list.split(',').map(str::trim).filter(|other| *other != own) {
@@ -135,4 +135,33 @@ fn only_ui_prints_or_parses_flags() {
 fn only_the_driver_archives_and_hands_out_receipts() {
     only_in(&["engine/apply/"], r"VolumeWriter::start");
     only_in(&["engine/apply/removal.rs"], r"\.seal\(\)|\.receipt\(|\.remove_(rows|files)\(");
+}
+
+#[test]
+fn only_a_run_locks_the_home_writes_the_journal_and_lets_an_agent_write() {
+    for pattern in [r"HomeLock::acquire\(", r"Journal::new\(", r"\bRunContext \{"] {
+        only_in(&["engine/run.rs"], pattern);
+    }
+    only_in(&["engine/"], r"Run::start\(");
+}
+
+#[test]
+fn only_the_opener_hands_out_a_database_that_may_be_written() {
+    // The other two open the file themselves to finish what a killed run, or the replacement, has left in its log.
+    only_in(&["sqlite/open.rs", "sqlite/journal.rs", "sqlite/replace.rs"], r"\bWriter::open\(");
+    only_in(&["sqlite/open.rs"], r"Replacing::begin\(");
+    // Outside `sqlite/`, these two open temporary files of their own.
+    only_in(&["sqlite/", "archive/backup.rs", "agents/opencode/salvage/"], r"Connection::open(_with_flags)?\(");
+}
+
+#[test]
+fn only_ui_words_a_message() {
+    only_in(&["ui/wording/", "model/fact.rs"], r"impl Fact for");
+    only_in(&["ui/"], r"\b(Problem|Text)::new\(|\.hint\(");
+}
+
+#[test]
+fn nothing_is_decided_by_searching_a_message() {
+    // SQLite has no code for a file of an unsupported format.
+    only_in(&["sqlite/errors.rs"], r"(message|hint|to_string\(\))\s*\.(contains|starts_with|ends_with)\(");
 }

@@ -135,3 +135,13 @@ fn without_systemd_it_says_so_and_can_be_undone() {
     schedule(&sandbox, &["remove"]).success();
     assert!(sandbox.names(".config/systemd/user").is_empty());
 }
+
+#[test]
+fn a_timer_never_assumes_that_the_agent_has_stopped() {
+    let sandbox = with_systemd();
+    schedule(&sandbox, &["install", "--assume-stopped"]).exits_with(2).says("leave out --assume-stopped");
+    assert!(!sandbox.has(SERVICE));
+
+    schedule_with(&sandbox, &[("JANITOR_ASSUME_STOPPED", "false")], &["install"]).success();
+    assert!(!sandbox.read(SERVICE).contains("assume-stopped"));
+}

@@ -186,7 +186,8 @@ impl Sessions for OpenCode {
                 database,
                 edited_config.as_deref(),
             ),
-            _ => event_block::unblock_events(&self.install, database),
+            Work::UnblockEvents => event_block::unblock_events(&self.install, database),
+            other => anyhow::bail!("{other:?} is not work for OpenCode's own code"),
         }
     }
 

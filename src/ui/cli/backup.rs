@@ -11,8 +11,9 @@ use super::{Exit, Options};
 use crate::engine::backup::{self, Copies};
 use crate::model::text::one_line;
 use crate::model::units::Size;
-use crate::model::{Level, Notice, Outcome, Problem, usage};
+use crate::model::{Level, Notice, Outcome, Problem};
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 #[derive(Args)]
 pub struct Backup {

@@ -14,9 +14,10 @@ use super::supervisor::{self, Job, LONG_STALL, SHORT_STALL};
 use super::{DryRun, Exit, Options};
 use crate::engine::footprint::Footprint;
 use crate::engine::{Janitor, Pass, wait};
-use crate::model::{Mode, usage};
+use crate::model::Mode;
 use crate::sys::Home;
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 /// How long `--best-effort` waits for another janitor. A live pass that began together with this one, as a sidecar's
 /// does with an init service, has usually done the cleaning by then.

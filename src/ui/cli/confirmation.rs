@@ -4,8 +4,8 @@ use std::io::{IsTerminal, Write};
 
 use anyhow::{Result, ensure};
 
-use crate::model::usage;
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 /// Shows `affected`, asks `question`, and returns whether the user agreed.
 ///

@@ -9,8 +9,9 @@ use clap::builder::BoolishValueParser;
 use super::{Exit, Options};
 use crate::engine::Janitor;
 use crate::engine::doctor::{self, Means};
-use crate::model::{AgentId, Events, Finding, Notice, Outcome, usage};
+use crate::model::{AgentId, Events, Finding, Notice, Outcome};
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 #[derive(Args)]
 pub struct Doctor {

@@ -14,10 +14,11 @@ use crate::engine::Janitor;
 use crate::engine::doctor::damage_met;
 use crate::engine::reading::{find_families, find_session};
 use crate::model::text::{inert_json, one_line};
-use crate::model::{Notice, Place, usage};
+use crate::model::{Notice, Place};
 use crate::sys::{self, AtomicFile, Saved};
 use crate::transcript::Message;
 use crate::ui::report::{self, markdown};
+use crate::ui::wording::usage;
 
 /// An export is written in pieces of this size. So one that fails before it has reached this size prints nothing.
 const PIECE_BYTES: usize = 2_000_000;

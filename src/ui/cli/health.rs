@@ -14,6 +14,7 @@ use crate::engine::watch::LastPass;
 use crate::model::Problem;
 use crate::model::text::one_line;
 use crate::model::units::{self, Age, Millis};
+use crate::sys;
 use crate::ui::report;
 
 #[derive(Args)]
@@ -196,6 +197,10 @@ fn in_use_since(janitor: &Janitor) -> Option<Millis> {
 }
 
 fn creation_time(path: &Path) -> Option<Millis> {
+    // The standard library cannot tell it with musl, and `born` does not tell it outside Linux.
+    if let Some(time) = sys::born(path) {
+        return Some(time);
+    }
     let created = path.metadata().ok()?.created().ok()?;
     let since_epoch = created.duration_since(UNIX_EPOCH).ok()?;
     Millis::try_from(since_epoch.as_millis()).ok()

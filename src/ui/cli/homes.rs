@@ -15,9 +15,10 @@ use super::supervisor::{self, Job};
 use super::{Exit, Options, paths};
 use crate::model::text::one_line;
 use crate::model::units::Age;
-use crate::model::{Notice, Problem, usage};
+use crate::model::{Notice, Problem};
 use crate::ui::report;
 use crate::ui::report::metrics::Reading;
+use crate::ui::wording::usage;
 
 #[derive(Args)]
 pub struct HomesFlag {

@@ -11,9 +11,10 @@ use crate::engine::footprint::Footprint;
 use crate::engine::watch::LastPass;
 use crate::engine::{Janitor, Pass, output_file};
 use crate::model::units::{self, Millis};
-use crate::model::{Notice, Place, usage};
+use crate::model::{Notice, Place};
 use crate::sys;
 use crate::ui::report::metrics::{self, Reading};
+use crate::ui::wording::usage;
 
 #[derive(Args, Default)]
 pub struct Monitoring {

@@ -43,7 +43,7 @@ pub struct Options {
     pub archive_dir: Option<PathBuf>,
     /// No agent is running on the other side of a shared folder, such as the host of Docker Desktop
     #[arg(long, global = true, env = "JANITOR_ASSUME_STOPPED", value_parser = BoolishValueParser::new(), help_heading = WHERE)]
-    assume_stopped: bool,
+    pub assume_stopped: bool,
     /// Whose files to work on, or `all`; `scan` names the agents that it finds
     #[arg(long, global = true, env = "JANITOR_AGENT", value_name = "NAME,…", default_value = "opencode", value_parser = parse_agents, help_heading = WHERE)]
     agent: AgentFilter,

@@ -8,9 +8,10 @@ use clap::builder::BoolishValueParser;
 
 use super::{DryRun, Exit, Options, status_after_signal};
 use crate::model::text::counted;
-use crate::model::{Level, Mode, Outcome, Problem, Refusal, usage};
+use crate::model::{Level, Mode, Outcome, Problem};
 use crate::ui::pick::{self, Finished};
 use crate::ui::report;
+use crate::ui::wording::{usage, usage_refusal};
 
 #[derive(Args)]
 pub struct Pick {
@@ -33,7 +34,7 @@ impl Pick {
         if !has_terminal() {
             let problem = Problem::new("there is none here")
                 .hint("add -it to `docker run`; or list with `sessions`, and remove with `delete SESSION`");
-            return Err(anyhow!(problem).context(Refusal::Usage("`pick` needs a terminal".into())));
+            return Err(anyhow!(problem).context(usage("`pick` needs a terminal")));
         }
         let janitor = options.janitor()?;
         let policy = self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?;

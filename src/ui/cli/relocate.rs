@@ -6,9 +6,10 @@ use clap::Args;
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::{Pass, relocate};
 use crate::model::text::counted;
-use crate::model::{Problem, Relocation, usage};
+use crate::model::{Problem, Relocation};
 use crate::sys::Home;
 use crate::ui::report::{self, paragraph, session_line};
+use crate::ui::wording::usage;
 
 #[derive(Args)]
 pub struct Relocate {

@@ -13,10 +13,11 @@ use super::supervisor::LONG_STALL;
 use super::{Exit, Options, is_stdout, paths};
 use crate::engine;
 use crate::model::text::one_line;
-use crate::model::{Mode, Place, usage};
+use crate::model::{Mode, Place};
 use crate::sys::{self, Saved};
 use crate::ui::report::commands::{Commands, Flag};
 use crate::ui::report::{self, html};
+use crate::ui::wording::usage;
 
 /// These settings change only how a command reports, so the commands that a scan suggests leave them out.
 const OUTPUT_SETTINGS: [&str; 3] = ["json", "verbose", "quiet"];

@@ -15,10 +15,11 @@ use super::{DryRun, Exit, Options, paths};
 use crate::agents::PLACE_VARIABLES;
 use crate::model::text::{lines, one_line, shell_word};
 use crate::model::units::{self, DAY, Millis};
-use crate::model::{Notice, Problem, usage};
+use crate::model::{Notice, Problem};
 use crate::sys;
 use crate::sys::timer::{HOUR, Job, Timer};
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 /// A new timer counts as well for this long without a pass. By then it has been due twice.
 const FIRST_PASS_WITHIN: Millis = 2 * DAY;
@@ -64,6 +65,9 @@ impl Schedule {
     fn require_job_to_work(&self, job: &Job, options: &Options, invocation: &Invocation) -> Result<()> {
         options.require_usable_file()?;
         require_no_rule_variable(invocation)?;
+        if options.assume_stopped {
+            return Err(usage("a timer cannot know that no agent is running, so leave out --assume-stopped"));
+        }
         let is_in_npx_cache = Path::new(&job.command[0]).iter().any(|step| step == "_npx");
         if is_in_npx_cache {
             let problem = Problem::new("npx keeps this binary in a cache, where a timer would lose it");
@@ -175,6 +179,10 @@ fn daily_job(invocation: &Invocation) -> Result<Job> {
     let program = std::env::current_exe()?;
     let mut command = vec![utf8(program.as_os_str())?, "clean".into(), "--live".into()];
     for given in invocation.given_flags().filter(|given| given.arg.get_help_heading() == Some(WHERE)) {
+        // The only switch among these is `--assume-stopped`, which `install` refuses.
+        if !given.arg.get_action().takes_values() {
+            continue;
+        }
         for value in given.values {
             command.push(format!("--{}", key_of(given.arg)));
             command.push(utf8(paths::from_anywhere(given.arg, value).as_os_str())?);

@@ -12,11 +12,12 @@ use super::{Exit, Options};
 use crate::engine::reading::{Export, Named};
 use crate::model::text::counted;
 use crate::model::units::Moment;
-use crate::model::{Notice, Problem, usage};
+use crate::model::{Notice, Problem};
 use crate::transcript::query::queries_in;
 use crate::transcript::search::{self, Before, Hit, Origin, Page, Scope};
 use crate::transcript::{Field, Role, excerpt};
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 // The headings in the help.
 const SCOPE: &str = "Which messages";

@@ -14,12 +14,13 @@ use crate::engine::Janitor;
 use crate::engine::doctor::damage_met;
 use crate::engine::reading::{Named, exports_in, find_session};
 use crate::model::text::lines;
-use crate::model::{Notice, Problem, usage};
+use crate::model::{Notice, Problem};
 use crate::transcript::figures::Figures;
 use crate::transcript::overview::Overview;
 use crate::transcript::query::Query;
 use crate::transcript::{Conversation, Message, Reading, Sieve, course, excerpt, summary};
 use crate::ui::report::{self, show};
+use crate::ui::wording::usage;
 
 // The headings in the help.
 const MODE: &str = "Instead of the overview";

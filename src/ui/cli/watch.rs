@@ -17,11 +17,12 @@ use crate::engine::footprint::Footprint;
 use crate::engine::watch::Schedule;
 use crate::engine::{Janitor, Pass};
 use crate::model::units::{self, Age, HOUR, Millis};
-use crate::model::{Level, Mode, Problem, Refusal, usage};
+use crate::model::{Level, Mode, Problem, Refusal};
 use crate::sys::IgnoredSignals;
 use crate::sys::signals::{self, WakeUps};
 use crate::sys::variable;
 use crate::ui::report;
+use crate::ui::wording::usage;
 
 const DEFAULT_INTERVAL: Age = Age(6 * HOUR);
 /// The wall clock is read again this often, so a suspended machine does not sleep through its pass.

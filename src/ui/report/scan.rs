@@ -184,7 +184,7 @@ fn database_tables(database: &Database, home: &Home) -> String {
     }
     // Holes are free pages whose disk space has already been given back.
     let hole_bytes = database.hole_bytes.unwrap_or(0);
-    let free_bytes = database.pages.free_bytes() - hole_bytes;
+    let free_bytes = database.pages.free_bytes().saturating_sub(hole_bytes);
     if free_bytes > 0 {
         list.row([Size(free_bytes).to_string(), "-".into(), "(free pages)".into()]);
     }

@@ -5,6 +5,7 @@ mod archive;
 mod backups;
 mod claude;
 mod codex;
+mod command_line;
 mod engine;
 mod errors;
 mod jsonl;
@@ -30,4 +31,5 @@ mod timer;
 mod transcript;
 mod units;
 mod wait;
-mod words_as_they_are;
+
+pub use self::command_line::{usage, usage_refusal};

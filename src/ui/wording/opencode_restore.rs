@@ -13,7 +13,6 @@ impl Fact for RestoreFact {
             Self::TooLargeBesideAgent { limit, agent_title } => {
                 Text::new(format!("over {limit}, too much to restore while {agent_title} runs; stop it"))
             }
-            Self::GroupWasRefused { error } => Text::new(error),
 
             Self::MovedBeforeUpgrade => {
                 Text::new("it was moved before the upgrade to 2.x").hint("`relocate NEW OLD` moves it back")

@@ -7,44 +7,21 @@ use crate::model::{AgentId, Reason};
 #[derive(Debug)]
 pub enum RestoreFact {
     // Why the restore has to wait for the agent.
-    AgentIsRunning {
-        agent_title: &'static str,
-    },
-    TooLargeBesideAgent {
-        limit: Size,
-        agent_title: &'static str,
-    },
-    /// A refusal that holds for several sessions. An error cannot be cloned, so each gets its message.
-    GroupWasRefused {
-        error: String,
-    },
+    AgentIsRunning { agent_title: &'static str },
+    TooLargeBesideAgent { limit: Size, agent_title: &'static str },
 
     // Why a session cannot be restored.
     MovedBeforeUpgrade,
     OtherVersionIsHere,
-    GenerationDiffers {
-        archived: String,
-        present: &'static str,
-    },
-    RestOfSessionIsGone {
-        id: String,
-    },
+    GenerationDiffers { archived: String, present: &'static str },
+    RestOfSessionIsGone { id: String },
     NoDatabase,
 
     // What is different about a restored session.
-    RedoNeedsSnapshots {
-        id: String,
-        agent: AgentId,
-    },
+    RedoNeedsSnapshots { id: String, agent: AgentId },
     UndoOfConvertedTurnsIsDisarmed,
-    UnreadableRowsAreLeftOut {
-        id: String,
-        rows: usize,
-    },
-    LegacyFilesAreFlawed {
-        id: String,
-        flaw: Reason,
-    },
+    UnreadableRowsAreLeftOut { id: String, rows: usize },
+    LegacyFilesAreFlawed { id: String, flaw: Reason },
 
     // The label of the progress bar.
     Restoring,

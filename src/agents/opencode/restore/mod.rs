@@ -170,8 +170,8 @@ fn bytes_of(entries: &[Archived]) -> u64 {
 
 /// Copies an error, so that it can be reported for each of several sessions. A refusal stays a refusal.
 fn copy_of(error: &anyhow::Error) -> anyhow::Error {
-    if Refusal::behind(error).is_some() {
-        return busy(RestoreFact::GroupWasRefused { error: error.to_string() });
+    match Refusal::behind(error) {
+        Some(refusal) => refusal.clone().into(),
+        None => Problem::from(error).into(),
     }
-    Problem::from(error).into()
 }

@@ -204,7 +204,7 @@ fn a_recent_or_registered_session_waits_but_not_for_a_process_killed_long_ago() 
     claude(&sandbox, &TRIM).exits_with(75).says("Nothing was changed");
 
     register(&sandbox, &open, 8.0);
-    claude(&sandbox, &TRIM).exits_with(75).says("Freed");
+    claude(&sandbox, &TRIM).exits_with(75).says("Freed").says("once the session has been quiet for a day");
     register(&sandbox, &open, 0.0);
     sandbox.run(&["restore", &open.id]).exits_with(75);
     sandbox.run(&["restore", "--live", &open.id]).success();
