@@ -34,7 +34,7 @@ impl Pick {
         if !has_terminal() {
             let problem = Problem::new("there is none here")
                 .hint("add -it to `docker run`; or list with `sessions`, and remove with `delete SESSION`");
-            return Err(anyhow!(problem).context(usage("`pick` needs a terminal")));
+            return Err(anyhow!(problem).context(usage_refusal("`pick` needs a terminal")));
         }
         let janitor = options.janitor()?;
         let policy = self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?;
