@@ -21,7 +21,8 @@ pub struct FileHead {
     /// Whether the file was compressed, and the archive has the bytes that it unpacks to.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unpacked: bool,
-    /// What stayed of the file, if the archive has only the bytes that were taken out of it.
+    /// Set if the file was trimmed, and the archive has only the lines that were taken out. It is the checksum of how
+    /// the trimmed file begins, so that a restore does not put those lines into a file that has been rewritten since.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rest: Option<Beginning>,
     /// Who could use the file. Early archives have only the mode.

@@ -10,9 +10,10 @@ pub enum ClaudeFact {
     ConfigCopy,
     TemporaryPluginClone,
     OrphanedPluginVersion,
+    /// The output of a session that this home does not know. It stays longer, because it may be another home's.
     TaskOutput,
     TaskOutputOfEndedSession,
-    /// What Claude Code accumulates in the temp folder.
+    /// Not a kind of its own, but the name for all that Claude Code accumulates in the temp folder.
     CommandOutput,
 
     // Why a path is left alone.
@@ -22,20 +23,24 @@ pub enum ClaudeFact {
     MayHoldWorkingFiles,
     BelongsToMissingSession,
 
-    // Why all copies of `.claude.json` stay.
+    // Why all copies of `.claude.json` stay: they may be all that is left of that file.
     ConfigIsDamaged,
     NoSoundConfigCopy,
 
     // Why a session is kept, or a change to it has to wait.
+    /// The folders of several projects have a transcript with the session's id.
     CopyInAnotherProject,
     SessionIsOpen,
     /// Like `SessionIsOpen`, for a restore, which `--live` would allow.
     SessionToRestoreIsOpen,
+    /// Nothing shows that the session is open, but it was active so recently that it may be.
     ActiveInLastDay,
 
     // Why a compacted session is not trimmed.
     IsSubagent,
     CompactionUnfinishedOrUnknown,
+    /// The last compaction keeps some earlier messages in the context, and one of them is not in the transcript.
     PreservedMessageMissing,
+    /// The conversation goes on from a message that the trim would remove.
     ContinuesBeforeCompaction,
 }

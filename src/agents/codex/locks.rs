@@ -2,7 +2,8 @@
 //!
 //! Since release 0.150, a Codex that writes a thread holds a lock on `thread-writer-locks/THREAD.lock`. Such a file may
 //! only be opened under a shared lock on `.coordination.lock`, and only be removed under an exclusive one. We follow
-//! the same protocol. Older releases take no lock, and just keep the rollout open.
+//! the same protocol. Older releases take no lock, and just keep the rollout open, which is the file
+//! with the thread's transcript.
 
 use std::fs::{File, TryLockError};
 
@@ -74,6 +75,7 @@ impl Codex {
     /// Takes the thread's lock, if Codex uses locks in this home. Fails as busy if Codex may be using the thread.
     pub(super) fn lock_thread(&self, thread_id: &str, rollouts: &[Item]) -> Result<Option<WriterLock>> {
         let lock = if self.has_locks_folder() { Some(WriterLock::acquire(self.lock_file(thread_id))?) } else { None };
+        // A running Codex keeps its databases open, so they give it away even where we cannot see its locks.
         if self.databases.may_be_used_unseen() {
             bail!(busy(CodexFact::MayRunUnseen));
         }
@@ -105,7 +107,8 @@ impl Drop for WriterLock {
     }
 }
 
-/// Whether a process holds an exclusive lock on the file. If that cannot be told, the answer is true.
+/// Whether a process holds an exclusive lock on the file. A file that is missing is not locked. After any other
+/// failure the answer is true, because waiting does no harm.
 pub fn may_be_locked(lock_file: &Place) -> bool {
     let is_locked = lock_file.open().map(|file| file.try_lock_shared().is_err());
     Answer::from(is_locked).may_be()

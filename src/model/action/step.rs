@@ -44,6 +44,7 @@ pub enum Step {
     /// Remove a snapshot store after [`Work::DisarmUndo`] has made sure that no Undo needs it.
     PurgeStore(Place),
     Database(PathBuf, Work),
+    /// Change one session, for example trim or delete it. What it loses goes to the archive first.
     Content(Box<Content>),
 }
 
@@ -84,10 +85,10 @@ pub enum Work {
 pub enum Turns {
     /// All turns, because snapshots are off or about to be. Those that a pending Redo needs are spared, except in the
     /// projects that lose their store in this pass.
-    WhileOff {
-        losing_store: Vec<String>,
-    },
+    WhileOff { losing_store: Vec<String> },
+    /// The turns of these projects.
     Of(Vec<String>),
+    /// The turns of every project but these.
     OfAllBut(Vec<String>),
     /// The turns whose snapshots the agent itself has removed for their age.
     Swept,
@@ -132,6 +133,8 @@ impl Rebuild {
 
 impl Step {
     /// Whether what the step removes goes to the archive, from which `restore` brings it back.
+    ///
+    /// [`Work::DisarmUndo`] writes to the archive too, but does not count: [`Work::RearmUndo`] is what takes it back.
     pub fn is_archived(&self) -> bool {
         matches!(self, Self::Content(_) | Self::RemoveMedia { .. })
     }

@@ -45,12 +45,14 @@ impl Pick {
         for finished in &visit.results {
             exits.push(print_result(finished)?);
         }
+        // A signal closes the screen at once, even in the middle of a job, which then has no result to print.
         if visit.was_writing {
             report::say("Stopped midway. Nothing is lost: `history` shows how far it came.");
         } else if exits.is_empty() {
             report::say("Nothing was changed.");
         }
         if let Some(signal) = visit.signal {
+            // The screen has caught the signal, but a script should still see the status of a process that it ended.
             std::process::exit(status_after_signal(signal));
         }
         if exits.contains(&Exit::Failed) {

@@ -44,7 +44,8 @@ pub fn document<'a>(
     }
 }
 
-/// A table with the number of hits for each query.
+/// A table with the number of hits for each query. A hit is out of context (`before_tail`) if a compaction has taken
+/// its message out of what the model sees.
 pub fn counts(findings: &Findings) -> String {
     let mut table = Table::new(["QUERY…", ">HITS", ">OUT OF CONTEXT", "FIELDS…"]);
     for tally in &findings.tallies {
@@ -62,7 +63,7 @@ pub fn counts(findings: &Findings) -> String {
 /// The hits of each query, grouped by session, followed by how to see more.
 ///
 /// `export` is the name of the exported file that was searched, or `None` if the home was searched. `locations` holds
-/// the flags that lead to the home.
+/// the flags that lead to the home, each quoted for the shell and after a space, so they can be appended to a command.
 pub fn text(findings: &Findings, around: &Surroundings, export: Option<&str>, locations: &str) -> String {
     let mut paragraphs = Vec::new();
     for (query, tally) in findings.tallies.iter().enumerate() {

@@ -19,8 +19,11 @@ pub struct Relocating {
     pub notices: Vec<Notice>,
 }
 
+/// Plans the relocation for `db`, which is the database at `path`. It only reads.
 pub fn find(db: &Db, path: &Path, relocation: &Relocation) -> Result<Relocating> {
+    // A `Removal` also describes edits to rows. Asking it keeps the plan in step with what the move will change.
     let is_moved = |id: &str| Removal::relocation(db, id, relocation)?.has_edits();
+    // The user has asked for the move, so these changes are not those of a rule.
     let change = |session| Content { is_chosen: true, ..Content::new(Change::Relocate, path, session) };
     let mut found = Relocating::default();
     for id in sessions::ids(db)? {
@@ -28,6 +31,7 @@ pub fn find(db: &Db, path: &Path, relocation: &Relocation) -> Result<Relocating>
             continue;
         }
         let Some(session) = sessions::info(db, &id)? else { continue };
+        // Redo of undone turns needs their snapshots, which OpenCode finds by the path that the move changes.
         if db.has_pending_revert(db.current(), &id)? {
             let fact = DoctorFact::RedoRestoresNoFilesAfterMove { session: id };
             found.notices.push(Notice::warning(Problem::of(fact)));

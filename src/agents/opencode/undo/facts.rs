@@ -1,4 +1,7 @@
 //! What the care of Undo has to tell the user. The words are in `ui/wording/opencode_undo.rs`.
+//!
+//! A turn is armed while its rows say which files Undo is to take back. Such an Undo does harm or fails without
+//! snapshots, so every turn has to be disarmed before they are turned off.
 
 use crate::model::{AgentId, Problem};
 
@@ -9,10 +12,11 @@ pub enum UndoFact {
     ArmedTurnsInSkippedDatabase { database: String },
     DatabaseMayHaveArmedTurns { database: String },
     SessionsAreInJsonFiles { agent: AgentId },
+    // These two come from a second look at the databases, because the plan may be out of date when it is carried out.
     DatabaseCannotBeCheckedAgain { database: String },
     TurnsAreStillArmed { database: String },
 
-    // Why turns are not armed again.
+    // Why turns are not armed again from their entries in the archive.
     SnapshotsAreStillOff,
     AgentIsRunning { agent: AgentId },
     SnapshotsAreGone { sessions: usize },
@@ -21,5 +25,6 @@ pub enum UndoFact {
     ProjectTurnsSnapshotsOff { folder: String },
     StoreIsUnreadable { project: String, cause: Problem },
 
+    // A warning of `restore`, which has to leave the restored turns disarmed.
     RestoredWhileSnapshotsAreOff { agent: AgentId },
 }

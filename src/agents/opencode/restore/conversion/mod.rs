@@ -1,4 +1,5 @@
-//! Converts a 1.x conversation into the messages of 2.x. OpenCode does that only once, at the first start of 2.x.
+//! Converts a 1.x conversation into the messages of 2.x. OpenCode does that only once, at the first start of 2.x,
+//! so a restore has to convert what was in the archive at that time.
 //!
 //! The model gets to see the same as after OpenCode's import. Snapshots are left out, so that Undo leaves the files
 //! alone. The sentences in this folder are stored in the conversation, and are meant for the model.
@@ -68,6 +69,7 @@ pub fn convert(stored: &[Stored], extent: Extent) -> Conversion {
                 conversion.messages.push(reply::convert(message));
             }
         } else if let Some(request) = message.parts_of_type("compaction").next() {
+            // A compaction without a summary never finished, so it has nothing to put in place of the earlier messages.
             let Some(summary) = from_here.iter().find(|reply| reply.is_summary_for(message)) else {
                 continue;
             };
@@ -83,6 +85,7 @@ pub fn convert(stored: &[Stored], extent: Extent) -> Conversion {
         }
     }
 
+    // The note belongs at the end of the conversation, and earlier messages are followed by those that 2.x has already.
     if extent == Extent::WholeSession
         && has_tool_call_since_compaction(&messages)
         && let Some(last) = messages.last()
@@ -128,7 +131,8 @@ fn has_tool_call_since_compaction(messages: &[OldMessage]) -> bool {
     since_compaction.any(|message| message.has_part_of_type("tool"))
 }
 
-/// Builds the `model` of 2.x from a 1.x object with `modelID` and `providerID`.
+/// Builds the `model` of 2.x from a 1.x object with `modelID` and `providerID`. A prompt has that object under `model`,
+/// while a reply has the fields at its top level.
 fn model_of(model: Json, variant: Json) -> Raw {
     object([
         ("id", or_default(model.get("modelID"), "\"unknown\"")),
