@@ -77,6 +77,21 @@ class SharedFolder(unittest.TestCase):
         self.log_container_start("container")
         self.refused("clean").expect(75, saying=HOSTS[0])
 
+    def test_the_hosts_own_rotation_loses_no_start_of_its_running_agent(self) -> None:
+        self.log_start("host", self.host.config.parent)
+        with self.host.connect() as opencode:
+            opencode.execute("SELECT count(*) FROM session")
+            words = ["clean", "--only", "logs", "--log-max-size", "10B", "--log-keep", "0"]
+            self.host.janitor(*words).expect(0)
+            self.assertFalse([line for line in self.host.log_lines() if b"run=" in line])
+            self.log_container_start("container")
+            self.container.janitor("clean").expect(75, saying="--assume-stopped")
+
+    def test_on_another_machines_folder_no_path_proves_a_container(self) -> None:
+        self.log_start("server", "/root/.config/opencode")
+        with mounts.fuse(self.host.path, "fsname=server:/root") as remote:
+            Home(remote).janitor("clean").expect(75, saying="--assume-stopped")
+
     def test_rotation_loses_no_start_in_a_container(self) -> None:
         self.log_container_start("container")
         self.rotate_logs()

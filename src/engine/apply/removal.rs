@@ -146,7 +146,7 @@ impl<'a> Remover<'a> {
             version_before = Some(database.data_version()?);
         }
         let mut batch =
-            self.archive(actions, worker).context("nothing was removed, because it could not be archived")?;
+            self.archive(actions, worker).context("no content was removed, because it could not be archived")?;
         self.leave_pinned(&mut batch, actions, worker);
 
         let interruption = match self.database.zip(version_before) {

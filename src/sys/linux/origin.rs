@@ -23,6 +23,7 @@ struct Mount<'a> {
     /// The folder of the file system that is mounted.
     root: PathBuf,
     point: PathBuf,
+    file_system: &'a str,
     source: PathBuf,
     options: &'a str,
     is_from_desktop: bool,
@@ -35,16 +36,27 @@ impl<'a> Mount<'a> {
         let mut fields = mount_fields.split(' ').skip(3);
         let root = fields.next()?;
         let point = fields.next()?;
-        let mut fields = file_system_fields.split(' ').skip(1);
+        let mut fields = file_system_fields.split(' ');
+        let file_system = fields.next()?;
         let source = fields.next()?;
         let options = fields.next()?;
         Some(Self {
             root: unescaped(root),
             point: unescaped(point),
+            file_system,
             source: unescaped(source),
             options,
             is_from_desktop: has_desktop_mark(root) || has_desktop_mark(source) || has_desktop_mark(options),
         })
+    }
+
+    /// Whether the folder is on another machine, which never hears of the locks that are taken here.
+    fn keeps_locks_here(&self) -> bool {
+        // sshfs and rclone name their source as `host:path`. The virtual machine of a desktop may use sshfs too, but
+        // there the other side is known by its paths.
+        let names_a_host = self.source.to_string_lossy().contains(':') && !self.is_from_desktop;
+        let is_remote_fuse = self.file_system.starts_with("fuse") && names_a_host;
+        is_remote_fuse || self.options.split(',').any(|option| LOCAL_LOCK_OPTIONS.contains(&option))
     }
 
     /// The path that the host has for our `path`, or the end of that path, if the line reveals it.
@@ -87,7 +99,7 @@ fn origin_in(table: &str, path: &Path) -> Origin {
     Origin {
         path: mount.path_on_host(path),
         is_from_desktop: mount.is_from_desktop,
-        keeps_locks_here: mount.options.split(',').any(|option| LOCAL_LOCK_OPTIONS.contains(&option)),
+        keeps_locks_here: mount.keeps_locks_here(),
     }
 }
 
@@ -120,5 +132,8 @@ mod tests {
         let nfs = |options: &str| origin(&format!(r"2 1 0:2 /ana /my\040home rw - nfs nas:/home {options},addr=nas"));
         assert_eq!(nfs("rw,local_lock=none"), Origin::default());
         assert!(nfs("rw,nolock").keeps_locks_here);
+        assert!(origin(r"2 1 0:2 / /my\040home rw - fuse.sshfs root@vps:/root rw").keeps_locks_here);
+        assert!(origin(r"2 1 0:2 / /my\040home rw - fuse.rclone box:home rw").keeps_locks_here);
+        assert!(!origin(r"2 1 0:2 / /my\040home rw - fuse.sshfs :/Users/ana rw").keeps_locks_here);
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! There is only one worker, because closing a database anywhere in a process drops all of that process's locks on it.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread;
@@ -97,12 +98,13 @@ fn send(events: &Sender<Event>, event: Event) {
 
 /// Runs one job after another until the screen closes.
 fn serve(janitor: &Janitor, queue: &Receiver<Job>, events: &Sender<Event>) {
-    while let Ok(mut job) = queue.recv() {
-        // If another job waits behind a preview, the cursor has left that session, so the preview is skipped.
-        while let Job::Preview { .. } = job
-            && let Ok(next) = queue.try_recv()
-        {
-            job = next;
+    let mut waiting = VecDeque::new();
+    while let Some(job) = waiting.pop_front().or_else(|| queue.recv().ok()) {
+        waiting.extend(queue.try_iter());
+        // If a later preview is waiting, the cursor has left this one's session.
+        let is_preview = |job: &Job| matches!(job, Job::Preview { .. });
+        if is_preview(&job) && waiting.iter().any(is_preview) {
+            continue;
         }
         let reply = match run_job(janitor, job) {
             Ok(reply) => reply,

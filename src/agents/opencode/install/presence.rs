@@ -86,7 +86,11 @@ impl Install {
     /// Puts on record what the logs say about the starts, so that the evidence outlives the logs.
     pub fn record_starts(&self, moment: Moment) -> Result<()> {
         let databases = self.readable_databases();
-        if !databases.iter().any(|path| sys::may_be_shared(path)) {
+        // A Linux host cannot tell whether its folder is shared. If its own OpenCode is running, a janitor in a container
+        // may later need that start, so it is recorded here too. A record that exists is kept up to date.
+        let is_record_expected =
+            databases.iter().any(|path| sys::may_be_shared(path)) || self.start_record().item()?.is_some();
+        if !is_record_expected && !self.has_database_open() {
             return Ok(());
         }
         let mut record = StartRecord::load(&self.start_record());
@@ -101,6 +105,9 @@ impl Install {
             record.pass_over(logs.iter().filter(|log| log.place.name().ends_with(".zst")))?;
         }
         record.read(&logs)?;
+        if !is_record_expected && !record.has_starts() {
+            return Ok(());
+        }
         if self.home.assumes_stopped && moment == Moment::BeforeWork {
             // The user vouches for every start that is not known to be on this side.
             record.end_where(|config| config.is_none_or(|config| self.side_of(config) != Side::This));

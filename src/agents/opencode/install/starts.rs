@@ -69,6 +69,10 @@ impl StartRecord {
         write_private(file, &self)
     }
 
+    pub fn has_starts(&self) -> bool {
+        !self.starts.is_empty()
+    }
+
     /// Takes in the lines that are new in these logs.
     pub fn read(&mut self, logs: &[Item]) -> Result<()> {
         let mut positions = BTreeMap::new();
