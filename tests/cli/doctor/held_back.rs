@@ -48,6 +48,11 @@ fn overwriting(bytes: &[u8]) -> String {
     )
 }
 
+/// SQL that gives the prompt of the third turn this value.
+fn with_prompt(data: &str) -> String {
+    format!("UPDATE part SET data = {data} WHERE id = 'prt_hurt_0004_0'")
+}
+
 fn sessions_with_events(sandbox: &Sandbox) -> Vec<String> {
     sandbox.database().rows("SELECT DISTINCT aggregate_id FROM event WHERE type <> 'session.created.1' AND type NOT GLOB '*removed*' ORDER BY 1")
 }
@@ -81,6 +86,13 @@ fn each_kind_of_loss_holds_its_session_back_until_the_repair_has_mended_it() {
         (overwriting(&[0xff; 512]), damaged),
         (overwriting(&[b'Q'; 512]), damaged),
         (overwriting(b"#"), damaged),
+        (with_prompt("'{}'"), damaged),
+        (with_prompt("'null'"), damaged),
+        (with_prompt("0"), damaged),
+        (with_prompt("json_set(data, '$.text', '')"), damaged),
+        (with_prompt("json_remove(data, '$.text')"), damaged),
+        (with_prompt("'[]'") + "; UPDATE event_sequence SET seq = seq + 1", damaged),
+        ("UPDATE message SET data = '{}' WHERE id = 'msg_hurt_0005'".into(), damaged),
         ("UPDATE message SET data = substr(data, 1, 20) WHERE id = 'msg_hurt_0005'".into(), damaged),
         ("UPDATE part SET message_id = 'msg_hurt_9004' WHERE id = 'prt_hurt_0004_0'".into(), damaged),
         ("UPDATE session SET title = CAST('About ' || zeroblob(8) AS TEXT) WHERE id = 'ses_hurt'".into(), damaged),
@@ -99,6 +111,45 @@ fn each_kind_of_loss_holds_its_session_back_until_the_repair_has_mended_it() {
         assert_eq!(conversations(&sandbox), conversations(&sound), "{harm}");
         assert_all_is_pruned(&sandbox);
     }
+}
+
+/// `ses_hurt` goes on with a reply that has this part, as `prt_hurt_0010_0`.
+fn with_part(part: serde_json::Value) -> Sandbox {
+    let sandbox = two_sessions();
+    let database = sandbox.database();
+    database.resume("ses_hurt", 10).reply("msg_hurt_0008", &[part], json!([]));
+    log_every_row(&database);
+    sandbox
+}
+
+#[test]
+fn reasoning_or_a_tools_result_whose_last_write_is_lost_comes_back() {
+    let running = json!({ "type": "tool", "state": { "status": "running" } });
+    for (first, last) in [
+        (json!({ "type": "reasoning", "text": "" }), json!({ "type": "reasoning", "text": "Hm." })),
+        (running.clone(), json!({ "type": "tool", "state": { "status": "completed", "output": "3 files" } })),
+        (running, json!({ "type": "tool", "state": { "status": "error", "error": "No such file" } })),
+    ] {
+        let sandbox = with_part(last);
+        let sound = conversations(&sandbox);
+        change(&sandbox, &format!("UPDATE part SET data = '{first}' WHERE id = 'prt_hurt_0010_0'"));
+
+        sandbox.run(&["clean"]).success().says(HELD_BACK);
+        sandbox.run(&REPAIR).success();
+
+        assert_eq!(conversations(&sandbox), sound);
+        assert_all_is_pruned(&sandbox);
+    }
+}
+
+#[test]
+fn a_part_that_never_had_content_or_whose_cleared_output_was_trimmed_is_no_fault() {
+    assert_all_is_pruned(&with_part(json!({ "type": "reasoning", "text": "" })));
+
+    let state = json!({ "status": "completed", "output": "3 files", "time": { "compacted": 1 } });
+    let sandbox = with_part(json!({ "type": "tool", "state": state }));
+    change(&sandbox, "UPDATE part SET data = json_set(data, '$.state.output', '') WHERE id = 'prt_hurt_0010_0'");
+    assert_all_is_pruned(&sandbox);
 }
 
 #[test]

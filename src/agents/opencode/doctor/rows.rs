@@ -73,7 +73,9 @@ impl Examination<'_> {
         let mut incomplete = Vec::new();
         let mut overwritten = Vec::new();
         for (session, faults) in events::all_faults(self.db)? {
-            if faults.iter().any(|fault| matches!(fault.harm, Harm::Overwritten { .. } | Harm::Detached { .. })) {
+            if faults.iter().any(|fault| {
+                matches!(fault.harm, Harm::Overwritten { .. } | Harm::Emptied { .. } | Harm::Detached { .. })
+            }) {
                 overwritten.push(session.clone());
             }
             let lacks_rows = faults.iter().any(|fault| matches!(fault.harm, Harm::Missing { .. }));

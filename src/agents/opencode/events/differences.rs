@@ -1,6 +1,7 @@
 //! Comparing the JSON of a row with its copy in an event, to tell damage from an edit.
 //!
 //! Damage changes bytes where they are and leaves the length as it was. An edit, such as a strip, changes the length too.
+//! But no edit of ours takes a row's type, or leaves it without the text that OpenCode shows.
 
 use crate::transcript::json::Json;
 
@@ -11,6 +12,40 @@ const SHARED_END: usize = 24;
 pub struct DifferingText<'a> {
     pub in_row: Json<'a>,
     pub in_event: Json<'a>,
+}
+
+/// Whether a message or part lacks the role or type that OpenCode gives each of them.
+pub fn lacks_kind(row: Json) -> bool {
+    !row.get("type").exists() && !row.get("role").exists()
+}
+
+/// Whether a part is of a type that has content, and has none. A streamed part starts out like that.
+pub fn lacks_content(part: Json) -> bool {
+    // The model is no longer sent a tool's output once it is marked like this, and a trim takes it.
+    content_of(part).is_some_and(is_blank) && !part.get("state").get("time").get("compacted").exists()
+}
+
+/// Whether the event has the content that `part` lacks.
+pub fn has_content_for(part: Json, event: Json) -> bool {
+    let logged = event.get("part");
+    logged.get("type").raw() == part.get("type").raw() && content_of(logged).is_some_and(|content| !is_blank(content))
+}
+
+/// The text of a part, or the result of its tool. Returns `None` for the types that have neither.
+fn content_of(part: Json<'_>) -> Option<Json<'_>> {
+    let kind = part.get("type");
+    if kind.is("text") || kind.is("reasoning") {
+        return Some(part.get("text"));
+    }
+    if kind.is("tool") {
+        let state = part.get("state");
+        return Some(state.get("output").or(state.get("error")));
+    }
+    None
+}
+
+fn is_blank(content: Json) -> bool {
+    !content.exists() || content.raw() == b"\"\""
 }
 
 /// The strings of a message or part that differ from their copies in the event as damage would make them differ.

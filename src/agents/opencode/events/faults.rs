@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 
 use super::TABLE;
-use super::differences::overwritten_texts;
+use super::differences::{has_content_for, lacks_content, lacks_kind, overwritten_texts};
 use super::log::{Entry, Log, Newest, Reading, is_whole, payload};
 use crate::agents::opencode::schema::boundary::Start;
 use crate::agents::opencode::schema::database::Db;
@@ -15,7 +15,7 @@ use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::sqlite::rows::Selection;
 use crate::sqlite::salvage::is_garbled;
 use crate::sqlite::{self, collect, lossy};
-use crate::transcript::json::Index;
+use crate::transcript::json::{Index, Json};
 
 /// The columns of a session that hold JSON.
 pub const JSON_OF_A_SESSION: &[&str] = &["revert", "permission", "model", "metadata", "summary_diffs", "fork_boundary"];
@@ -29,6 +29,8 @@ pub enum Harm {
     Unreadable,
     /// The row parses, but some of its text is not what the event with this rowid has.
     Overwritten { event: i64 },
+    /// The row parses, but lacks the type, role or content that the event with this rowid has.
+    Emptied { event: i64 },
     /// The part names a message that does not exist, and the event with this rowid names another.
     Detached { event: i64 },
     /// Only the event with this rowid has the row.
@@ -40,7 +42,10 @@ impl Harm {
     pub fn event(self) -> Option<i64> {
         match self {
             Self::Unreadable => None,
-            Self::Overwritten { event } | Self::Detached { event } | Self::Missing { event } => Some(event),
+            Self::Overwritten { event }
+            | Self::Emptied { event }
+            | Self::Detached { event }
+            | Self::Missing { event } => Some(event),
         }
     }
 }
@@ -165,7 +170,7 @@ impl Check<'_> {
         if !is_garbled(title) {
             return Ok(None);
         }
-        let Some(data) = self.intact_payload(event)? else { return Ok(None) };
+        let Some(data) = intact_payload(self.db, event)? else { return Ok(None) };
         let logged = Index::default().parse(&data).ok().and_then(|event| event.get("info").get("title").string());
         let length = title.as_bytes()?.len();
         let is_overwritten = logged.is_some_and(|logged| logged.len() == length && !logged.contains('\0'));
@@ -205,16 +210,30 @@ impl Check<'_> {
 
     /// Compares the `data` of a row with its event. `message` is the message that the row belongs to, if it is a part.
     fn compare_row(&mut self, data: &[u8], message: Option<&[u8]>, event: Newest) -> Result<Option<Harm>> {
-        if event.bytes.abs_diff(data.len()) > LARGEST_ENVELOPE {
-            return Ok(None);
-        }
+        let row = if data.trim_ascii_start().starts_with(b"{") {
+            let Ok(row) = self.row_index.parse(data) else { return Ok(None) };
+            row
+        } else {
+            Json::default()
+        };
+        let has_no_kind = lacks_kind(row);
         // The row may have had a later update whose event is gone. But no update leaves text that is not UTF-8.
-        if !event.is_final && str::from_utf8(data).is_ok() {
+        let should_match = event.is_final || str::from_utf8(data).is_err();
+        let may_be_emptied = should_match && lacks_content(row);
+        let may_be_a_copy = should_match && event.bytes.abs_diff(data.len()) <= LARGEST_ENVELOPE;
+        if !has_no_kind && !may_be_emptied && !may_be_a_copy {
             return Ok(None);
         }
-        let Some(logged) = self.intact_payload(event)? else { return Ok(None) };
-        let Ok(row) = self.row_index.parse(data) else { return Ok(None) };
+
+        let Some(logged) = intact_payload(self.db, event)? else { return Ok(None) };
         let Ok(logged) = self.event_index.parse(&logged) else { return Ok(None) };
+        let has_lost_kind = has_no_kind && !lacks_kind(logged.get("part").or(logged.get("info")));
+        if has_lost_kind || (may_be_emptied && has_content_for(row, logged)) {
+            return Ok(Some(Harm::Emptied { event: event.rowid }));
+        }
+        if !may_be_a_copy {
+            return Ok(None);
+        }
         if let Some(message) = message
             && logged.get("part").get("messageID").text().is_some_and(|logged| logged.as_bytes() != message)
             && !self.db.exists("SELECT 1 FROM main.message WHERE id = ?1", &String::from_utf8_lossy(message))?
@@ -225,16 +244,6 @@ impl Check<'_> {
             return Ok(None);
         }
         Ok(Some(Harm::Overwritten { event: event.rowid }))
-    }
-
-    /// The event's JSON, unless the event is plainly damaged itself.
-    fn intact_payload(&self, event: Newest) -> Result<Option<Vec<u8>>> {
-        match payload(self.db, event.rowid) {
-            Ok(data) if str::from_utf8(&data).is_ok() => Ok(Some(data)),
-            Ok(_) => Ok(None),
-            Err(error) if sqlite::is_corruption(&error) => Ok(None),
-            Err(error) => Err(error),
-        }
     }
 
     /// Reports the rows that the log has and the tables lack, which are in `absent`, unless a trim took them.
@@ -287,8 +296,18 @@ impl Check<'_> {
     }
 
     fn time_of_message(&mut self, event: Newest) -> Result<Option<i64>> {
-        let Some(data) = self.intact_payload(event)? else { return Ok(None) };
+        let Some(data) = intact_payload(self.db, event)? else { return Ok(None) };
         let Ok(event) = self.event_index.parse(&data) else { return Ok(None) };
         Ok(event.get("info").get("time").get("created").number().map(|time| time as i64))
+    }
+}
+
+/// The event's JSON, unless the event is plainly damaged itself.
+fn intact_payload(db: &Db, event: Newest) -> Result<Option<Vec<u8>>> {
+    match payload(db, event.rowid) {
+        Ok(data) if str::from_utf8(&data).is_ok() => Ok(Some(data)),
+        Ok(_) => Ok(None),
+        Err(error) if sqlite::is_corruption(&error) => Ok(None),
+        Err(error) => Err(error),
     }
 }

@@ -191,7 +191,7 @@ fn put_back_if_missing(mending: &mut Mending, session: &str, logged: &LoggedRow)
     Ok(())
 }
 
-/// Mends what SQLite sees no damage in: rows that are gone without a trace, and text that has been overwritten.
+/// Mends what SQLite sees no damage in: rows that are gone without a trace, and text that is overwritten or gone.
 /// Returns how many rows differed from their event, so that one of the two had to be chosen.
 pub fn mend_faults(mending: &mut Mending) -> Result<u64> {
     let mut differing_rows = 0;
@@ -209,6 +209,8 @@ pub fn mend_faults(mending: &mut Mending) -> Result<u64> {
                 if !is_row_changed {
                     continue;
                 }
+            } else if matches!(harm, Harm::Emptied { .. }) {
+                connection.execute(&format!("UPDATE {table} SET data = ?2 WHERE id = ?1"), [&id, row.text("data")])?;
             } else {
                 connection.execute(&format!("DELETE FROM {table} WHERE id = ?1"), [&id])?;
             }
