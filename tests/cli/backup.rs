@@ -108,7 +108,10 @@ fn each_database_has_its_own_backups_and_gets_its_own_back() {
     for (path, id) in
         [(sandbox.outside("other/opencode.db"), "ses_other"), (sandbox.path(DATA).join("opencode-dev.db"), "ses_dev")]
     {
-        crate::support::Database::create(&path, Generation::V1_3).session(id, "", 1.0).turns(1);
+        crate::support::Database::create(&path, Generation::V1_3)
+            .session(id, "", 1.0)
+            .set("version", "0.0.0-dev-202601051200")
+            .turns(1);
     }
     let all = |arguments: &[&str]| sandbox.json(&[arguments, &["--db", "other/opencode.db"]].concat());
     all(&["delete", "--yes", "ses_twin1", "ses_other", "ses_dev", "--backup-dir", "backups"]);

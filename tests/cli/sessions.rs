@@ -64,6 +64,7 @@ fn sessions_that_are_pinned_or_archived_in_opencode_or_in_another_database_are_m
     let nightly = sandbox.path(crate::support::DATA).join("opencode-dev.db");
     crate::support::Database::create(&nightly, Generation::V2)
         .session("ses_dev", "Nightly", 3.0)
+        .set("version", "0.0.0-dev-202601051200")
         .set("time_archived", "5");
     sandbox.write(crate::support::PINS, r#"{"pinned": ["ses_twin2"]}"#);
 

@@ -218,7 +218,10 @@ fn every_database_is_found_once() {
         fs::copy(sandbox.path(DB), path).unwrap();
     }
     let channel = sandbox.path(DATA).join("opencode-dev.db");
-    crate::support::Database::create(&channel, Generation::V1_19).session("ses_dev", "Dev", 1.0).turns(1);
+    crate::support::Database::create(&channel, Generation::V1_19)
+        .session("ses_dev", "Dev", 1.0)
+        .set("version", "0.0.0-dev-202601051200")
+        .turns(1);
     #[cfg(unix)]
     symlink("opencode.db", sandbox.path(DATA).join("opencode-alias.db")).unwrap();
     let mut command = sandbox.bare_command(BINARY);

@@ -49,18 +49,45 @@ fn a_copy_under_any_name_is_named_and_left_as_it_is_until_db_names_it() {
 }
 
 #[test]
-fn a_channel_is_shown_by_a_known_name_or_by_the_version_of_its_sessions() {
+fn a_channel_is_shown_by_the_version_of_its_sessions() {
     let sandbox = with_a_session();
     written_by(&sandbox, "opencode-stable.db", "1.19.5");
     written_by(&sandbox, "opencode-fix-tabs.db", "0.0.0-fix/tabs-202601051200");
     written_by(&sandbox, "opencode-fix.db", "0.0.0-fix/tabs-202601051200");
     written_by(&sandbox, "opencode-laptop.db", "1.19.5");
 
-    assert_eq!(cleaned(&sandbox), ["opencode.db", "opencode-fix-tabs.db", "opencode-stable.db"]);
+    assert_eq!(cleaned(&sandbox), ["opencode.db", "opencode-fix-tabs.db"]);
 }
 
 #[test]
-fn so_is_a_copy_of_a_channels_database_left_alone() {
+fn a_database_that_was_set_aside_under_a_channels_name_is_left_alone() {
+    for name in ["opencode-stable.db", "opencode-dev.db", "opencode-local.db"] {
+        for sandbox in [Sandbox::new(), with_a_session()] {
+            let aside = written_by(&sandbox, name, "1.19.5");
+            let before = fs::read(&aside).unwrap();
+
+            sandbox.run(&["clean"]).success().says(&format!("{name} is an OpenCode database of")).says("add --db");
+
+            assert!(fs::read(&aside).unwrap() == before, "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_copy_becomes_a_channels_database_with_the_first_session_that_the_channel_makes_in_it() {
+    let version = "0.0.0-dev-202601051200";
+    let sandbox = with_a_session();
+    sandbox.database().session("ses_in_both", "Both", 1.0).set("version", version).turns(1);
+    let copy = copy_as(&sandbox, "opencode-dev.db");
+    assert_eq!(cleaned(&sandbox), ["opencode.db"]);
+
+    Database::open(&copy).session("ses_own", "Own", 1.0).set("version", version).turns(1);
+
+    assert_eq!(cleaned(&sandbox), ["opencode-dev.db"]);
+}
+
+#[test]
+fn a_copy_of_a_channels_database_is_left_alone() {
     let sandbox = with_a_session();
     let original = written_by(&sandbox, "opencode-dev.db", "0.0.0-dev-202601051200");
     for name in ["opencode-dev-old.db", "opencode-local.db"] {

@@ -141,7 +141,10 @@ fn a_store_or_a_diff_goes_only_if_no_session_anywhere_needs_it() {
     let sandbox = with_a_session();
     for (file, project) in [("opencode-dev.db", "channel"), ("mine.db", "unnamed")] {
         let database = crate::support::Database::create(&sandbox.path(in_data(file)), Generation::V2);
-        database.session(&format!("ses_{project}"), "", 1.0).set("project_id", project);
+        database
+            .session(&format!("ses_{project}"), "", 1.0)
+            .set("version", "0.0.0-dev-202601051200")
+            .set("project_id", project);
     }
     sandbox.write(in_data("storage/session/legacy/ses_legacy.json"), "{}");
     for name in ["app", "channel", "unnamed", "legacy", "gone"] {

@@ -47,7 +47,10 @@ fn home(dice: &mut Rng) -> Sandbox {
         sandbox.output_of(sandbox.command(&["delete", "--yes"]).args(ids)).success();
     }
     sandbox.output_of(sandbox.command(&[]).args(restored)).success();
-    Database::create(&sandbox.path(SECOND), generation).session("ses_second", "", 1.0).set("project_id", "second");
+    Database::create(&sandbox.path(SECOND), generation)
+        .session("ses_second", "", 1.0)
+        .set("version", "0.0.0-dev-202601051200")
+        .set("project_id", "second");
     for (project, session) in [("app", "ses_new"), ("second", "ses_second"), ("nobody", "ses_nobody")] {
         sandbox.write(format!("{DATA}/snapshot/{project}/HEAD"), "ref");
         sandbox.write_aged(format!("{DATA}/storage/session_diff/{session}.json"), "[]", 100.0);

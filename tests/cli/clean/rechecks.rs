@@ -47,7 +47,7 @@ fn a_session_that_is_pinned_meanwhile_stays() {
     let channel = sandbox.path(crate::support::DATA).join("opencode-dev.db");
     let database = crate::support::Database::create(&channel, Generation::V2);
     for (id, days) in [("ses_later", 0.0), ("ses_pinned", 200.0)] {
-        database.session(id, "", days).turns(1);
+        database.session(id, "", days).set("version", "0.0.0-dev-202601051200").turns(1);
     }
     let thread = Rollout::new(1).write(&sandbox, 200.0);
     Rollout::new(2).write(&sandbox, 0.0);

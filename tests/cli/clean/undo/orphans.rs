@@ -110,7 +110,10 @@ fn snapshots_stay_on_while_a_2x_revert_is_or_may_be_pending() {
     sandbox.database().execute("UPDATE session SET revert = '{}'");
     let channel = sandbox.path(DATA).join("opencode-dev.db");
     let revert = json!({ "messageID": "msg_1", "snapshot": "a".repeat(40) });
-    Database::create(&channel, Generation::V2).session("ses_undone", "", 1.0).set("revert", &revert.to_string());
+    Database::create(&channel, Generation::V2)
+        .session("ses_undone", "", 1.0)
+        .set("version", "0.0.0-dev-202601051200")
+        .set("revert", &revert.to_string());
     let reverting = fs::read(&channel).unwrap();
 
     insta::assert_snapshot!(sandbox.run(&["clean", "--only=config"]).shown());
