@@ -60,6 +60,11 @@ impl Fact for PinsFact {
                 Text::new(format!("the pins cannot be seen, because --state-dir {} is not a folder", folder.display()))
                     .hint(format!("check that {}'s state folder is mounted there", agent.title))
             }
+            Self::NamedFolderIsAnother { folder, agent: AgentId { name, title } } => {
+                let folder = folder.display();
+                Text::new(format!("the pins cannot be seen, because --state-dir {folder} has none of {title}'s state"))
+                    .hint(format!("name the folder that is .local/state/{name} for {title}"))
+            }
             Self::StateFolderNotMounted { agent: AgentId { name, title }, is_fork } => {
                 let message =
                     format!("the pins cannot be seen, because {title}'s data is here without its state folder");

@@ -110,6 +110,31 @@ fn a_state_dir_that_is_missing_holds_the_rules_back_also_in_a_whole_home() {
 }
 
 #[test]
+fn a_state_dir_counts_only_if_it_is_empty_or_has_opencodes_state() {
+    for (file, is_state) in [
+        ("state/opencode/session.json", false),
+        ("notes.txt", false),
+        ("opencode/opencode.json", false),
+        ("model.json", true),
+        ("opencode/kv.json", true),
+        ("lost+found/12", true),
+    ] {
+        let sandbox = with_data_in("volume");
+        sandbox.write(format!("mine/{file}"), PIN);
+
+        let pass = clean(&sandbox, &["--data-dir=volume", "--state-dir=~/mine"]);
+
+        if is_state {
+            pass.success();
+            assert_eq!(sessions_in(&sandbox, "volume"), ["ses_new"], "{file}");
+        } else {
+            pass.exits_with(1).says(UNSEEN).says("has none of OpenCode's state");
+            assert_eq!(sessions_in(&sandbox, "volume"), ALL, "{file}");
+        }
+    }
+}
+
+#[test]
 fn with_homes_each_has_a_state_dir_of_its_own() {
     let sandbox = with_old(Generation::V2, &["ses_old", "ses_pinned"]);
     sandbox.write("mine/session.json", PIN);

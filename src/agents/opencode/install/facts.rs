@@ -79,6 +79,11 @@ pub enum PinsFact {
         folder: PathBuf,
         agent: AgentId,
     },
+    /// `--state-dir` names a folder that has other things in it, and none of the agent's state.
+    NamedFolderIsAnother {
+        folder: PathBuf,
+        agent: AgentId,
+    },
     /// The data is mounted without the state folder. `--state-dir` can name that for OpenCode, but not for a fork.
     StateFolderNotMounted {
         agent: AgentId,

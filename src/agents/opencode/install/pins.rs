@@ -15,6 +15,17 @@ use crate::model::{Pins, Problem};
 use crate::sys::{self, Storage, read_settings, variable};
 
 const PINS_FILE: &str = "session.json";
+/// What OpenCode keeps in its state folder.
+const STATE_FILES: [&str; 8] = [
+    PINS_FILE,
+    "frecency.jsonl",
+    "kv.json",
+    "locks",
+    "model.json",
+    "plugin-meta.json",
+    "prompt-history.jsonl",
+    "prompt-stash.jsonl",
+];
 
 /// Reads the pins from every folder that may be the state folder, and notes if there may be more.
 pub fn pinned_sessions(install: &Install) -> Pins {
@@ -59,10 +70,15 @@ fn read_pins(install: &Install, folder: &Path) -> Result<Vec<String>> {
 fn state_out_of_sight(install: &Install) -> Option<PinsFact> {
     let agent = install.edition.id;
     if let Some(named) = &install.home.state {
-        if named.is_dir() {
+        if !named.is_dir() {
+            return Some(PinsFact::NamedFolderMissing { folder: named.clone(), agent });
+        }
+        // The flag may name the folder above, as XDG_STATE_HOME does.
+        let is_above_state = state_names(install).iter().any(|name| has_state_files(&named.join(name)));
+        if has_state_files(named) || is_above_state || is_empty(named) {
             return None;
         }
-        return Some(PinsFact::NamedFolderMissing { folder: named.clone(), agent });
+        return Some(PinsFact::NamedFolderIsAnother { folder: named.clone(), agent });
     }
     if is_in_whole_home(install) {
         return None;
@@ -71,6 +87,16 @@ fn state_out_of_sight(install: &Install) -> Option<PinsFact> {
         return None;
     }
     Some(PinsFact::StateFolderNotMounted { agent, is_fork: install.edition.is_fork() })
+}
+
+fn has_state_files(folder: &Path) -> bool {
+    STATE_FILES.iter().any(|name| folder.join(name).exists())
+}
+
+/// Whether a folder can be listed, and has no more in it than a new volume has.
+fn is_empty(folder: &Path) -> bool {
+    let Ok(mut entries) = folder.read_dir() else { return false };
+    entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == "lost+found"))
 }
 
 /// Whether the sessions are in a home that is here as a whole. In such a home, a missing state folder means that
