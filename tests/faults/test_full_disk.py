@@ -75,8 +75,16 @@ class FullDisk:
             before = contents(home.data)
             for free in (0, 2 * MB):
                 mounts.leave_free(home.path.parent, free)
-                home.janitor("clean").expect(1, saying=r"shrinking needs [\d.]+ MB free")
+                result = home.janitor("clean", "--snapshots", "keep")
+                result.expect(1, saying=r"shrinking needs [\d.]+ MB free")
                 assert_same(contents(home.data), before, "the data changed")
+            # Turning snapshots off disarms the turns, which takes little room and may succeed.
+            rows = home.conversations_but_for_undo()
+            for free in (0, 2 * MB):
+                mounts.leave_free(home.path.parent, free)
+                home.janitor("clean").expect(1, saying=r"shrinking needs [\d.]+ MB free")
+                mounts.leave_free(home.path.parent, 2 * MB)
+                assert_same(home.conversations_but_for_undo(), rows, "rows were lost")
                 assert home.settings()["model"]
             # The room that it asks for is enough.
             result = home.janitor("clean").expect(1)
