@@ -1,6 +1,6 @@
 //! What an agent has in the home, as plain data. The agents fill it by reading, and the plan decides from it alone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::units::{Age, DAY, Millis};
@@ -31,6 +31,8 @@ pub struct Survey {
     pub config_to_edit: Option<PathBuf>,
     pub snapshots: SnapshotSetting,
     pub stores: Vec<SnapshotStore>,
+    /// The projects whose old stores do not expire, because they may still take snapshots. Each has the reason.
+    pub lasting_stores: BTreeMap<String, Reason>,
     pub databases: Vec<Database>,
     pub transcripts: Option<Transcripts>,
     pub sessions: Vec<Session>,

@@ -76,15 +76,19 @@ pub(super) fn remove_expired_stores(context: Context, plan: &mut Plan) {
         if !SNAPSHOTS_LAST.has_passed(store.folder.modified, context.trusted_now) {
             continue;
         }
-        match &store.needed_by {
-            StoreUse::Sessions => remove_expired_store(context, store, plan),
-            StoreUse::Held(why) => {
-                // Such a store may stay for months, which is not worth a line at every start of the agent.
-                if !context.mode.precedes_start {
-                    plan.note(Staying::Store { project: project_of(store), why: why.clone() });
-                }
-            }
-            StoreUse::Nothing | StoreUse::CannotTell => {}
+        let project = project_of(store);
+        let reason_to_stay = match &store.needed_by {
+            StoreUse::Sessions => context.survey.lasting_stores.get(&project),
+            StoreUse::Held(why) => Some(why),
+            StoreUse::Nothing | StoreUse::CannotTell => continue,
+        };
+        let Some(why) = reason_to_stay else {
+            remove_expired_store(context, store, plan);
+            continue;
+        };
+        // Such a store may stay for months, which is not worth a line at every start of the agent.
+        if !context.mode.precedes_start {
+            plan.note(Staying::Store { project, why: why.clone() });
         }
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::native::permissions::{apply, set_mode};
+use super::native::permissions::{apply, set_mode, umask};
 use super::{Dir, Kept, Open, Permissions, give_to_owner, ignore_unsupported};
 use crate::model::units::Millis;
 use crate::model::{Kind, Place, Stat, if_found};
@@ -147,6 +147,11 @@ fn permissions_of_existing(place: &Place, stat: &Stat) -> io::Result<Permissions
         }
         Err(error) => Err(error),
     }
+}
+
+/// Returns `mode` without the rights that the user's umask withholds from new files.
+pub fn less_umask(mode: u32) -> u32 {
+    mode & !umask()
 }
 
 /// Replaces or creates the file in one step.

@@ -106,6 +106,15 @@ pub(in crate::sys) fn replace(wanted: &Permissions, file: &File) -> io::Result<(
     Ok(())
 }
 
+/// Returns the umask. It can be read only by setting it, so for that instant it is one that shares nothing.
+pub(in crate::sys) fn umask() -> u32 {
+    let mask = rustix::process::umask(rustix::fs::Mode::from_raw_mode(0o077));
+    rustix::process::umask(mask);
+    // The type of a mode is narrower on macOS.
+    #[allow(clippy::useless_conversion)]
+    u32::from(mask.bits())
+}
+
 /// Sets the mode, unless the file system does not let it be changed.
 pub(in crate::sys) fn set_mode(file: &File, mode: u32) -> io::Result<()> {
     ignore_unsupported(file.set_permissions(std::fs::Permissions::from_mode(mode)))

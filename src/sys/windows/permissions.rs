@@ -240,6 +240,11 @@ fn path_of(file: &File) -> Option<Vec<u16>> {
     Some(path)
 }
 
+/// Windows has no umask.
+pub(in crate::sys) fn umask() -> u32 {
+    0
+}
+
 /// Does nothing, as Windows has no modes. A new file that is not private keeps the access list that it inherited.
 pub(in crate::sys) fn set_mode(_file: &File, _mode: u32) -> io::Result<()> {
     Ok(())

@@ -28,6 +28,13 @@ impl Fact for SnapshotFact {
                 Text::new(format!("the archived {} has a pending revert, and Redo would need it", named(session)))
             }
             Self::SessionIsOnlyInLegacyJson { id } => Text::new(format!("{id} needs it, and is only in legacy JSON")),
+            Self::ProjectTakesSnapshots { folder } => {
+                Text::new(format!("the project's own config turns snapshots on in {}", folder.display()))
+            }
+            Self::ConfigMayTurnSnapshotsOn { cause } => Text::new(format!("a config may turn snapshots on: {cause}")),
+            Self::FoldersAreUnknown { cause } => {
+                Text::new(format!("it is not known whether its project turns snapshots on: {cause}"))
+            }
             Self::StoreIsStillNeeded => Text::new("a session still needs it for Undo or Redo"),
             Self::NoDatabaseToAsk => Text::new("there is no database here to say so"),
 

@@ -1,7 +1,8 @@
 //! The words for disarming OpenCode's Undo, and for arming it again.
 
+use crate::agents::opencode::install::facts::NamedBy;
 use crate::agents::opencode::undo::facts::UndoFact;
-use crate::model::text::counted;
+use crate::model::text::{counted, shell_word};
 use crate::model::{Fact, Text};
 
 impl Fact for UndoFact {
@@ -24,6 +25,28 @@ impl Fact for UndoFact {
             Self::TurnsAreStillArmed { database } => {
                 Text::new(format!("Undo of some turns in {database} still needs them"))
             }
+            Self::UnnamedDatabaseNeedsSnapshots { database, path, named_by } => {
+                let path = shell_word(&path.to_string_lossy());
+                let naming = match named_by {
+                    NamedBy::Flag => format!("add --db {path}"),
+                    NamedBy::Variable(name) => format!("set {name}={path} and leave out --home"),
+                };
+                Text::new(format!("{database} is left alone, and has turns of its own whose Undo or Redo needs them"))
+                    .hint(format!("if it is in use, {naming}; if it is a copy, move it out of the data folder"))
+            }
+            Self::UnnamedDatabaseIsUnreadable { database, cause } => {
+                Text::new(format!("{database} may have turns whose Undo needs them: {cause}"))
+                    .hint("if it is not in use, move it out of the data folder")
+            }
+            Self::DatabasesCannotBeListed { cause } => Text {
+                message: format!("another database may have turns whose Undo needs them: {cause}"),
+                hint: cause.hint.clone(),
+            },
+            Self::DatabaseIsOutOfSight { agent, sign } => Text::new(format!(
+                "{sign} shows that {} has run here, but there is no database in which to disarm its turns",
+                agent.title
+            ))
+            .hint("mount or name its database, or pass --snapshots keep"),
             Self::SnapshotsAreStillOff => Text::new("snapshots are still off"),
             Self::AgentIsRunning { agent } => Text::new(format!("{} is running", agent.title)),
             Self::SnapshotsAreGone { sessions } => {

@@ -57,7 +57,7 @@ fn edit(install: &Install, path: &Path, wanted: Switch) -> Result<()> {
     mark_as_new(install, folder)?;
 
     let Some(old_content) = file::read(path)? else {
-        sys::replace(&Place::of_file(path), &new_config(install, wanted), 0o644)?;
+        sys::replace(&Place::of_file(path), &new_config(install, wanted), sys::less_umask(0o644))?;
         return Ok(());
     };
     let document = Document::parse(&old_content)?;
@@ -90,7 +90,7 @@ fn mark_as_new(install: &Install, folder: &Path) -> Result<()> {
         }
     }
     if is_new {
-        sys::replace(&Place::of_file(&mark), b"", 0o644)?;
+        sys::replace(&Place::of_file(&mark), b"", sys::less_umask(0o644))?;
     }
     Ok(())
 }
@@ -127,7 +127,7 @@ pub fn require_no_pending_redo(install: &Install) -> Result<()> {
 }
 
 /// Returns the id of a session in this database whose Redo needs snapshots, if there is one.
-fn session_with_pending_redo(install: &Install, connection: &Connection) -> Result<Option<String>> {
+pub fn session_with_pending_redo(install: &Install, connection: &Connection) -> Result<Option<String>> {
     let Some(current) = generations_in(&Schema::read(connection)?).pop() else { return Ok(None) };
     if !install.edition.reverts_in(current).redo_needs_snapshots {
         return Ok(None);

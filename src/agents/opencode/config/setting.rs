@@ -9,7 +9,7 @@ use std::cell::LazyCell;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use rusqlite::Connection;
 
 use super::document::{Document, Setting};
@@ -188,7 +188,37 @@ pub fn project_turns_snapshots_off(install: &Install, worktree: &Path) -> bool {
 /// Returns the settings in the config files from a session's `directory` up to its project's `worktree`, as far as
 /// those can be seen from here.
 fn project_settings(install: &Install, directory: &Path, worktree: &Path) -> Vec<Setting> {
-    let mut settings = Vec::new();
+    project_files(install, directory, worktree).iter().filter_map(|file| setting_in(file)).collect()
+}
+
+/// Fails if a config that outranks the global one in `directory` is there, but cannot be read or parsed. It may then
+/// turn snapshots on. A project that is not mounted is no failure.
+pub fn require_readable_overrides(
+    install: &Install,
+    directory: &Path,
+    worktree: &Path,
+    precedes_start: bool,
+) -> Result<()> {
+    let mut files = overriding_files(install, precedes_start, ConfigDir::IsALayer);
+    files.extend(project_files(install, directory, worktree));
+    for file in &files {
+        if let Some(folder) = file.parent()
+            && install.edition.overriding_folders.iter().any(|name| folder.ends_with(name))
+            && folder.symlink_metadata().is_ok()
+            && !folder.is_file()
+        {
+            folder.read_dir().with_context(|| format!("cannot read {}", install.home.shown(folder)))?;
+        }
+        if file.symlink_metadata().is_ok() {
+            read_setting(file).with_context(|| format!("cannot read {}", install.home.shown(file)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns the config files that the agent looks for from a session's `directory` up to its project's `worktree`.
+fn project_files(install: &Install, directory: &Path, worktree: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
     for folder in directory.ancestors() {
         let is_in_project = folder == directory || folder.starts_with(worktree);
         if !is_in_project {
@@ -197,20 +227,22 @@ fn project_settings(install: &Install, directory: &Path, worktree: &Path) -> Vec
         if !folder.is_absolute() {
             continue;
         }
-        let mut files = Vec::new();
         for hidden_folder in install.edition.overriding_folders {
             files.extend(layer_files(install, &folder.join(hidden_folder)));
         }
         files.extend(layer_files(install, folder));
-        settings.extend(files.iter().filter_map(|file| setting_in(file)));
     }
-    settings
+    files
 }
 
 /// Returns the setting for snapshots in a config file. A file that is missing or cannot be parsed has none.
 fn setting_in(file: &Path) -> Option<Setting> {
-    let Ok(Some(content)) = read(file) else { return None };
-    Document::parse(&content).ok()?.setting
+    read_setting(file).unwrap_or_default()
+}
+
+fn read_setting(file: &Path) -> Result<Option<Setting>> {
+    let Some(content) = read(file)? else { return Ok(None) };
+    Ok(Document::parse(&content)?.setting)
 }
 
 /// Yields the config files that the agent looks for in a folder other than the global one.
@@ -236,6 +268,16 @@ fn layers(install: &Install, precedes_start: bool, config_dir: ConfigDir) -> Vec
         layers.push(Layer { source: install.edition.variable("CONFIG_CONTENT"), setting });
     }
 
+    for file in overriding_files(install, precedes_start, config_dir) {
+        if let Some(setting) = setting_in(&file) {
+            layers.push(Layer { source: install.home.shown(&file), setting });
+        }
+    }
+    layers
+}
+
+/// Returns the files outside any project that outrank the global config. The one that wins comes first.
+fn overriding_files(install: &Install, precedes_start: bool, config_dir: ConfigDir) -> Vec<PathBuf> {
     let mut files = Vec::new();
     if config_dir == ConfigDir::IsALayer
         && let Some(folder) = agents_variable(install, "CONFIG_DIR", precedes_start)
@@ -250,13 +292,7 @@ fn layers(install: &Install, precedes_start: bool, config_dir: ConfigDir) -> Vec
     if let Some(file) = agents_variable(install, "CONFIG", precedes_start) {
         files.push(PathBuf::from(file));
     }
-
-    for file in files {
-        if let Some(setting) = setting_in(&file) {
-            layers.push(Layer { source: install.home.shown(&file), setting });
-        }
-    }
-    layers
+    files
 }
 
 /// Reads the global config. `wanted` only chooses the hint of an error.

@@ -102,7 +102,7 @@ impl Claims {
     }
 
     /// Whether sessions use the store, but it has not been written to for as long as OpenCode keeps a snapshot.
-    fn has_expired(&self, store: &Item) -> bool {
+    pub fn has_expired(&self, store: &Item) -> bool {
         self.stores.get(&*store.place.name()) == Some(&StoreUse::Sessions)
             && SNAPSHOTS_LAST.has_passed(super::last_touched(store), units::now())
     }

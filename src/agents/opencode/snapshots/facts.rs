@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::model::Problem;
+
 /// A session, as a message names it.
 #[derive(Debug)]
 pub struct SessionName {
@@ -18,6 +20,9 @@ pub enum SnapshotFact {
     PendingRevertInOldTables { session: SessionName },
     PendingRevertInArchive { session: SessionName },
     SessionIsOnlyInLegacyJson { id: String },
+    ProjectTakesSnapshots { folder: PathBuf },
+    ConfigMayTurnSnapshotsOn { cause: Problem },
+    FoldersAreUnknown { cause: Problem },
     StoreIsStillNeeded,
     NoDatabaseToAsk,
 

@@ -4,7 +4,7 @@
 //! turn whose tree is gone deletes the user's files, so the janitor has to know which trees are still there.
 
 use std::cmp::Ordering;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -52,10 +52,23 @@ pub fn keep_only_missing(store: &Place, trees: &mut BTreeSet<String>) -> Result<
     for git_dir in &git_dirs {
         let objects = git_dir.path().join("objects");
         ensure!(objects.is_dir(), "{} is no folder", objects.display());
-        let alternates = alternates_of(&objects)?;
-        keep_only_missing_in_folder(&objects, trees)?;
-        for folder in alternates {
-            ensure!(trees.is_empty() || folder.is_dir(), Problem::of(SnapshotFact::AlternateIsOutOfSight { folder }));
+        keep_only_missing_with_alternates(objects, trees)?;
+    }
+    Ok(())
+}
+
+/// Takes out of `trees` those that an object folder has or borrows. A folder that it borrows from may borrow in turn,
+/// as that of a project made by `git clone --reference` does.
+fn keep_only_missing_with_alternates(objects: PathBuf, trees: &mut BTreeSet<String>) -> Result<()> {
+    let mut visited = BTreeSet::new();
+    let mut waiting = VecDeque::from([objects]);
+    while let Some(folder) = waiting.pop_front()
+        && !trees.is_empty()
+    {
+        ensure!(folder.is_dir(), Problem::of(SnapshotFact::AlternateIsOutOfSight { folder }));
+        // Folders may borrow from each other in a circle.
+        if visited.insert(folder.canonicalize()?) {
+            waiting.extend(alternates_of(&folder)?);
             keep_only_missing_in_folder(&folder, trees)?;
         }
     }
@@ -69,7 +82,8 @@ fn alternates_of(objects: &Path) -> Result<Vec<PathBuf>> {
     if let Some(mut file) = if_found(list.open())? {
         file.read_to_string(&mut text)?;
     }
-    Ok(text.lines().map(|line| objects.join(line)).collect())
+    let paths = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    Ok(paths.map(|line| objects.join(line)).collect())
 }
 
 /// Takes out of `trees` those that one object folder has.

@@ -152,6 +152,12 @@ impl OpenCode {
         if survey.snapshots.ends_off() && rules.expires_stores() {
             claims::add_claims_on_expired(&self.install, &self.archive, &mut claims, stores);
         }
+        if survey.snapshots.ends_off() && request.wants(rules.expires_stores(), Depth::Everything) {
+            let expired = stores.iter().filter(|store| claims.has_expired(store));
+            let projects: Vec<String> = expired.map(|store| store.place.name().into_owned()).collect();
+            let precedes_start = request.policy.mode.precedes_start;
+            survey.lasting_stores = undo::expiry::lasting_stores(&self.install, &projects, precedes_start);
+        }
 
         if let Some(cause) = claims.doubt.clone() {
             survey.notices.push(Notice::warning(Problem::of(SurveyFact::NothingCountsAsUnused { cause })));

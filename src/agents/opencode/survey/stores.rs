@@ -64,10 +64,14 @@ fn add_store(store: Item, request: Request, claims: &Claims, survey: &mut Survey
     let rules = &request.policy.rules;
     let mut packs = survey.or_report(snapshots::temporary_packs(&store.place));
     let needed_by = claims.stores[&*store.place.name()].clone();
+    let is_lasting = survey.lasting_stores.contains_key(&*store.place.name());
     let usage = Usage {
         touched: snapshots::last_touched(&store),
         last_active: claims.last_active.get(&*store.place.name()).copied().unwrap_or(0),
-        expires: needed_by == StoreUse::Sessions && survey.snapshots.ends_off() && rules.expires_stores(),
+        expires: needed_by == StoreUse::Sessions
+            && survey.snapshots.ends_off()
+            && rules.expires_stores()
+            && !is_lasting,
         needed_by,
     };
 

@@ -6,7 +6,9 @@
 
 pub mod bookmark;
 pub mod disarming;
+pub mod expiry;
 pub mod facts;
+mod other_databases;
 pub mod rearming;
 pub mod restored;
 mod sparing;
@@ -104,6 +106,16 @@ pub fn require_disarmable(install: &Install, request: Request, legacy: &Legacy, 
     if databases.is_empty() && legacy.0.values().any(has_store) {
         bail!(Problem::of(UndoFact::SessionsAreInJsonFiles { agent: install.edition.id }));
     }
+    let precedes_start = request.policy.mode.precedes_start;
+    if let Some(obstacle) = other_databases::obstacle_in_unnamed(install, precedes_start) {
+        bail!(Problem::of(obstacle));
+    }
+    if databases.iter().all(|path| is_empty(path))
+        && let Some(folder) = other_databases::sign_of_use(install, legacy, precedes_start)
+    {
+        let sign = install.home.shown(&folder);
+        bail!(Problem::of(UndoFact::DatabaseIsOutOfSight { agent: install.edition.id, sign }));
+    }
     Ok(())
 }
 
@@ -118,6 +130,9 @@ pub fn require_disarmed(install: &Install, unsaved_bookmarks: &UnsavedBookmarks,
         let undo = sqlite::read(path, look)
             .with_context(|| Reason::from(UndoFact::DatabaseCannotBeCheckedAgain { database: database.clone() }))?;
         ensure!(undo != Undo::Armed, outdated(UndoFact::TurnsAreStillArmed { database }));
+    }
+    if let Some(obstacle) = other_databases::obstacle_in_unnamed(install, precedes_start) {
+        return Err(outdated(obstacle));
     }
     Ok(())
 }

@@ -158,3 +158,17 @@ fn snapshots_are_called_off_only_in_a_file_that_this_opencode_reads() {
     let pass = apart.run(&["clean", "--data-dir=volume", "--json"]).success().says("its config folder is not shared");
     assert!(actions(&pass.json()).is_empty() && !apart.has(CONFIG));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_new_config_follows_the_umask() {
+    for (umask, mode) in [("077", 0o600), ("022", 0o644)] {
+        let sandbox = Sandbox::empty();
+        let mut shell = sandbox.bare_command("/bin/sh");
+        shell.args(["-c", &format!("umask {umask}; exec \"$@\""), "sh", BINARY, "clean", "--home"]);
+
+        sandbox.output_of(shell.arg(sandbox.home())).success();
+
+        assert!(system::has_mode(&sandbox.path(CONFIG), mode), "{umask}");
+    }
+}

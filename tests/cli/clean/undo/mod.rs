@@ -7,6 +7,7 @@ mod off;
 mod on;
 mod orphans;
 mod stores;
+mod unseen;
 
 use serde_json::{Value, json};
 

@@ -83,3 +83,62 @@ fn a_purge_or_a_limit_disarms_2x_too_while_snapshots_are_on() {
         assert_eq!((armed(&sandbox), sandbox.has(store("app"))), (vec![], false), "{flag}");
     }
 }
+
+#[test]
+fn a_store_stays_while_a_config_that_may_turn_snapshots_on_cannot_be_read() {
+    type Damage = fn(&Sandbox, &str);
+    let damages: &[Damage] = &[
+        |sandbox, file| drop(sandbox.write(file, "<<<<<<< HEAD\n{\"snapshot\": true}")),
+        #[cfg(unix)]
+        |sandbox, file| std::os::unix::fs::symlink(sandbox.outside("unmounted"), sandbox.path(file)).unwrap(),
+    ];
+    for damage in damages {
+        for file in [".opencode/opencode.jsonc", "app/opencode.jsonc"] {
+            let sandbox = with_a_turn(Generation::V1_19, 30.0);
+            sandbox.database().resume("ses_a", 0).set("directory", sandbox.path("app").to_str().unwrap());
+            std::fs::create_dir(sandbox.path(file).parent().unwrap()).unwrap();
+            damage(&sandbox, file);
+
+            sandbox.run(&["clean"]).success().says("a config may turn snapshots on").says("opencode.jsonc");
+            assert!(sandbox.has(store("app")), "{file}");
+
+            std::fs::remove_file(sandbox.path(file)).unwrap();
+            assert_eq!(steps(&sandbox.json(&["clean"])), ["expire-store done"]);
+        }
+    }
+}
+
+#[test]
+fn a_dry_run_does_not_promise_the_store_of_a_project_that_takes_snapshots() {
+    let sandbox = with_a_turn(Generation::V1_19, 30.0);
+    sandbox.write("app/opencode.json", r#"{"snapshot": true}"#);
+    sandbox.database().resume("ses_a", 0).set("directory", sandbox.path("app").to_str().unwrap());
+    add_turn(&sandbox.database().session("ses_elsewhere", "", 1.0), TREE);
+
+    let dry_run = sandbox.run(&["clean", "-n", "--json"]).success().says("own config turns snapshots on").json();
+
+    assert_eq!(steps(&dry_run), ["disarm-undo planned", "disable-snapshots planned"]);
+}
+
+#[test]
+fn an_old_redo_holds_a_store_that_borrows_its_snapshot_at_second_hand() {
+    let sandbox = with_a_turn(Generation::V1_19, 30.0);
+    let revert = json!({ "messageID": "msg_1", "snapshot": TREE });
+    sandbox.database().execute(&format!("UPDATE session SET revert = '{revert}'"));
+    let borrow = |borrower: &str, lender: &str| {
+        let objects = sandbox.path(lender).join("objects");
+        sandbox.write(format!("{borrower}/objects/info/alternates"), objects.to_str().unwrap());
+    };
+    borrow(&store("app"), "clone");
+    borrow("clone", "reference");
+    borrow("reference", "clone");
+    let tree = sandbox.write(format!("reference/objects/{}/{}", &TREE[..2], &TREE[2..]), "tree");
+    fill_store(&sandbox, &[], 30.0);
+
+    sandbox.run(&["clean"]).success().says("has a pending revert");
+    assert!(sandbox.has(store("app")));
+
+    std::fs::remove_file(tree).unwrap();
+    sandbox.run(&["clean"]).success();
+    assert!(!sandbox.has(store("app")));
+}
