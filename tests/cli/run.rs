@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::process::Stdio;
 
 use crate::support::events::{redundant_events, with_events};
-use crate::support::janitors::{another_janitor, kill_child_of, wait_until_it_waits};
+use crate::support::janitors::{another_janitor, wait_until_it_waits};
 use crate::support::old_sessions::with_old_sessions;
 use crate::support::system::{self, ECHO};
 use crate::support::{ARCHIVE, BINARY, CONFIG, DATA, DB, Sandbox, eventually, spawn};
@@ -203,7 +203,7 @@ fn run_starts_the_command_even_if_its_cleaning_is_killed() {
     let _lock = another_janitor(&sandbox);
     let mut run = spawn(&mut sandbox.command(&["run", "--", ECHO, "started"]));
     wait_until_it_waits(&mut run);
-    kill_child_of(&run);
+    crate::support::janitors::kill_child_of(&run);
 
     assert_eq!(sandbox.finish(run).success().says("was killed by signal 9").stdout, "started\n");
 }

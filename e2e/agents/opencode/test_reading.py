@@ -76,7 +76,7 @@ class EveryRelease(unittest.TestCase):
 
     def test_reading_after_a_trim_and_after_deletion(self) -> None:
         before = self.home.message_counts()
-        self.janitor.run("clean", "--trim-compacted")
+        self.janitor.run("clean", "--trim-compacted", "--snapshots", "keep")
         self.assertTrue(before - self.home.message_counts())
         self.assert_reads_like_the_exports()
 
