@@ -21,7 +21,7 @@ use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::{FromRawHandle, OwnedHandle};
 use std::path::Path;
 
-use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::Foundation::{ERROR_SHARING_VIOLATION, HANDLE};
 use windows_sys::Win32::Storage::FileSystem::{FILE_FLAG_BACKUP_SEMANTICS, FILE_WRITE_DATA};
 
 pub(super) use self::{dir::Dir, folder_lock::FolderLock};
@@ -45,8 +45,12 @@ pub fn sync(file: &File) -> io::Result<()> {
 pub fn require_writable(path: &Path) -> io::Result<()> {
     // Windows consults the access list only when the path is opened. A folder can be opened only with the backup flag,
     // and for a folder the right to write data is the right to add a file.
-    File::options().access_mode(FILE_WRITE_DATA).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path)?;
-    Ok(())
+    match File::options().access_mode(FILE_WRITE_DATA).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(path) {
+        Ok(_) => Ok(()),
+        // Another program holds the file for now. That is no lack of rights, and the write itself is deferred.
+        Err(error) if has_code(&error, ERROR_SHARING_VIOLATION) => Ok(()),
+        Err(error) => Err(error),
+    }
 }
 
 /// Converts the return value of a Windows function that returns zero on failure.
