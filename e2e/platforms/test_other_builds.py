@@ -18,7 +18,8 @@ from e2e.platforms.wine import Windows
 
 Build = Callable[..., str]
 
-RULES = ("--older-than=90d", "--trim-compacted")
+# With snapshots off the turns would stay disarmed, so their rows would differ after a restore.
+RULES = ("--older-than=90d", "--trim-compacted", "--snapshots=keep")
 
 
 class OtherBuilds(unittest.TestCase):

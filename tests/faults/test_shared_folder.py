@@ -89,7 +89,11 @@ class SharedFolder(unittest.TestCase):
 
     def test_on_another_machines_folder_no_path_proves_a_container(self) -> None:
         self.log_start("server", "/root/.config/opencode")
-        with mounts.fuse(self.host.path, "fsname=server:/root") as remote:
+        # bindfs keeps the name that it is given only if its source has a space.
+        source = self.host.path.with_name("the server")
+        source.mkdir()
+        self.enterContext(mounts.mounted(source, "--bind", self.host.path))
+        with mounts.fuse(source, "fsname=server:/root") as remote:
             Home(remote).janitor("clean").expect(75, saying="--assume-stopped")
 
     def test_rotation_loses_no_start_in_a_container(self) -> None:
