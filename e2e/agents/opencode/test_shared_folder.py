@@ -26,7 +26,9 @@ class SharedFolder(unittest.TestCase):
         self.host = self.home.sandbox.home
         self.container = self.home.sandbox.root / "container"
         self.container.mkdir()
-        subprocess.run(["bindfs", "-o", "attr_timeout=0", self.host, self.container], check=True)
+        # With cached names, a `-wal` file that the host has just removed could not be created again.
+        uncached = "attr_timeout=0,entry_timeout=0"
+        subprocess.run(["bindfs", "-o", uncached, self.host, self.container], check=True)
 
     def tearDown(self) -> None:
         subprocess.run(["umount", "--lazy", self.container], check=True)
