@@ -26,7 +26,7 @@ class SharedFolder(unittest.TestCase):
         self.host = self.home.sandbox.home
         self.container = self.home.sandbox.root / "container"
         self.container.mkdir()
-        # With cached names, a `-wal` file that the host has just removed could not be created again.
+        # With cached names, a `-wal` file that the host has just removed cannot be made again.
         uncached = "attr_timeout=0,entry_timeout=0"
         subprocess.run(["bindfs", "-o", uncached, self.host, self.container], check=True)
 
