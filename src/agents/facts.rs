@@ -13,6 +13,8 @@ pub use super::jsonl::facts::{JsonlFact, LineFlaw, Mismatch};
 /// What can be reported about any agent.
 #[derive(Debug)]
 pub enum AgentFact {
+    /// The agent is running now, although the work was planned for a stopped one.
+    HasStarted(AgentId),
     /// Beside a running agent, the work would take disk space that the agent may need.
     WouldNearlyFillDisk { bytes: u64 },
     /// A file in a log folder is left alone, because its name is not that of a log.

@@ -74,7 +74,6 @@ pub enum PassFact {
         limit: Size,
         agent: AgentId,
     },
-    AgentHasStarted(AgentId),
     MayBePinnedNow,
     ChangedWhileArchived,
     LogIsGone,

@@ -11,8 +11,8 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use self::removal::Remover;
-use super::facts::PassFact;
 use super::run::Run;
+use crate::agents::facts::AgentFact;
 use crate::agents::media::Media;
 use crate::agents::{Agent, RunContext, Sessions, Source};
 use crate::archive::journal::ActionRecord;
@@ -129,7 +129,7 @@ impl<'a> Worker<'a> {
     fn apply_to_files(&mut self, agent: &dyn Agent, action: &mut Action) {
         let result = match &action.step {
             Step::Remove { waits_for: WaitsFor::Agent, .. } if agent.is_running() => {
-                Err(busy(PassFact::AgentHasStarted(agent.id())))
+                Err(busy(AgentFact::HasStarted(agent.id())))
             }
             Step::Remove { leftovers, waits_for, .. } => self.count_removal(files::remove_all(leftovers, *waits_for)),
             Step::RemoveBacklog(backlog) => self.count_removal(files::remove_backlog(backlog)),

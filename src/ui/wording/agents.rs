@@ -7,6 +7,7 @@ use crate::model::{Fact, Text};
 impl Fact for AgentFact {
     fn text(&self) -> Text {
         match self {
+            Self::HasStarted(agent) => Text::new(format!("{} has started", agent.title)),
             Self::WouldNearlyFillDisk { bytes } => {
                 Text::new(format!("up to {} would nearly fill the disk", Size(*bytes)))
             }

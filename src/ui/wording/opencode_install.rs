@@ -9,7 +9,6 @@ use crate::model::{AgentId, Fact, Text};
 impl Fact for InstallFact {
     fn text(&self) -> Text {
         match self {
-            Self::AgentStarted { agent } => Text::new(format!("{} has started", agent.title)),
             Self::NoData { looked_in, cause } => {
                 Text::new(format!("found no OpenCode data in {}", looked_in.display())).hint(no_data_hint(cause))
             }

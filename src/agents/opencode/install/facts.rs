@@ -7,10 +7,6 @@ use crate::model::{AgentId, Place};
 
 #[derive(Debug)]
 pub enum InstallFact {
-    /// The agent was stopped when the work began, and is running now.
-    AgentStarted {
-        agent: AgentId,
-    },
     /// There is no data folder or database at the place where it was looked for.
     NoData {
         looked_in: PathBuf,

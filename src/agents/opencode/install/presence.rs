@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::facts::InstallFact;
 use super::starts::StartRecord;
 use super::{Install, logs};
+use crate::agents::facts::AgentFact;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::model::units::Millis;
@@ -76,7 +76,7 @@ impl Install {
 
     /// Fails if an OpenCode is running or may be, on either side.
     pub fn require_stopped(&self) -> Result<()> {
-        ensure!(!self.is_running(), busy(InstallFact::AgentStarted { agent: self.edition.id }));
+        ensure!(!self.is_running(), busy(AgentFact::HasStarted(self.edition.id)));
         if let Some(unseen) = self.unseen_agent() {
             bail!(busy(unseen.explained(self.title())));
         }

@@ -45,7 +45,6 @@ impl Fact for PassFact {
             Self::ChangeTooLargeForLive { limit, agent } => {
                 Text::new(format!("over {limit}, too much for one short transaction while {} runs", agent.title))
             }
-            Self::AgentHasStarted(agent) => Text::new(format!("{} has started", agent.title)),
             Self::MayBePinnedNow => Text::new("it may have been pinned since the survey"),
             Self::ChangedWhileArchived => Text::new("it changed while it was being archived"),
             Self::LogIsGone => Text::new("it is gone already"),
