@@ -135,6 +135,7 @@ pub enum ProtectionReason {
     Pinned,
     TitleMatches,
     RecentlyRestored { within: Age },
+    RecentlyActive { within: Age },
     TimeUnreadable,
     ParentProtected,
     SubagentProtected,

@@ -41,8 +41,11 @@ pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now
 
     protect_orphans_of_kept_parents(&mut protections, sessions, families, &keep_list);
     pass_down_to_subagents(&mut protections, families);
-    // This comes after the passing down, because being among the newest does not protect a session's subagents.
+    // These two come after the passing down, because being new does not protect a session's subagents.
     // `--subagents-older-than` is meant for them.
+    if let Some(window) = rules.keep_newer_than {
+        protect_recently_active(&mut protections, families, window, now);
+    }
     for root in newest_of_each_project(sessions, families, rules.keep_last.max(1)) {
         if protections[root].is_none() {
             protections[root] = Some(Protection::against_deletion(ProtectionReason::AmongNewest));
@@ -109,6 +112,15 @@ fn pass_down_to_subagents(protections: &mut [Option<Protection>], families: &Fam
         };
         if is_stronger {
             protections[child] = Some(Protection { why: ProtectionReason::ParentProtected.into(), is_untouchable });
+        }
+    }
+}
+
+/// Protects each session that was active within `window`, itself or through a subagent.
+fn protect_recently_active(protections: &mut [Option<Protection>], families: &Families, window: Age, now: Millis) {
+    for (index, protection) in protections.iter_mut().enumerate() {
+        if protection.is_none() && !window.has_passed(families.last_active(index), now) {
+            *protection = Some(Protection::against_deletion(ProtectionReason::RecentlyActive { within: window }));
         }
     }
 }

@@ -28,7 +28,7 @@ pub fn now() -> Millis {
 }
 
 /// A positive length of time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Age(pub Millis);
 
 impl Age {

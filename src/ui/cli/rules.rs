@@ -89,6 +89,9 @@ pub struct RuleFlags {
     /// Never delete the newest N sessions of a project (at least 1)
     #[arg(long, env = "JANITOR_KEEP_LAST", value_name = "N", default_value_t = Rules::DEFAULT.keep_last, help_heading = PROTECTION)]
     keep_last: usize,
+    /// Never delete a session that was active in this time
+    #[arg(long, env = "JANITOR_KEEP_NEWER_THAN", value_name = "AGE", allow_hyphen_values = true, help_heading = PROTECTION)]
+    keep_newer_than: Option<Age>,
     /// Never delete or trim a session whose title matches; repeat it, or give one a line
     #[arg(long, env = "JANITOR_KEEP_TITLE", value_name = "GLOB", value_delimiter = '\n', help_heading = PROTECTION)]
     keep_title: Vec<String>,
@@ -160,6 +163,7 @@ impl From<RuleFlags> for Rules {
             subagents_older_than: flags.subagents_older_than,
             max_size: flags.max_size,
             keep_last: flags.keep_last,
+            keep_newer_than: flags.keep_newer_than,
             keep_title: flags.keep_title,
             keep: flags.keep,
             no_pins: flags.no_pins,

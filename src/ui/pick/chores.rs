@@ -164,6 +164,7 @@ pub fn policy_for(chores: impl IntoIterator<Item = Chore>, flags: &Policy) -> Po
         warn_size: flags.warn_size,
         scratch_dir: widest.scratch_dir,
         keep_last: flags.keep_last,
+        keep_newer_than: flags.keep_newer_than,
         keep_title: widest.keep_title,
         keep: widest.keep,
         no_pins: flags.no_pins,

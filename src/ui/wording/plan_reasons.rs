@@ -130,6 +130,7 @@ impl Fact for ProtectionReason {
             Self::Pinned => Text::new("it is pinned"),
             Self::TitleMatches => Text::new("its title matches --keep-title"),
             Self::RecentlyRestored { within } => Text::new(format!("restored in the last {within}")),
+            Self::RecentlyActive { within } => Text::new(format!("active in the last {within}")),
             Self::TimeUnreadable => Text::new("its time cannot be read"),
             Self::ParentProtected => Text::new("its parent is protected"),
             Self::SubagentProtected => Text::new("a subagent of it is protected"),

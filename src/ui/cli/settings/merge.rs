@@ -1,10 +1,11 @@
 //! The rules of precedence between the sources of settings.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 
 use clap::Arg;
 
 use super::{Settings, is_setting, key_of};
+use crate::model::units::Age;
 
 pub struct Sources<'a> {
     pub flags: &'a Settings,
@@ -33,7 +34,8 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
         let values = if is_setting(arg) {
             match key {
                 "keep" | "keep-title" => all_values(key, &all_sources),
-                "keep-last" => largest_count(all_values(key, &all_sources)),
+                "keep-last" => largest(all_values(key, &all_sources), |text| text.parse::<usize>().ok()),
+                "keep-newer-than" => largest(all_values(key, &all_sources), |text| text.parse::<Age>().ok()),
                 _ => strongest(key, &by_precedence).to_vec(),
             }
         } else {
@@ -72,18 +74,13 @@ fn all_values(key: &str, sources: &[&Settings]) -> Vec<OsString> {
     sources.iter().filter_map(|source| source.get(key)).flatten().cloned().collect()
 }
 
-/// Reduces the counts to the largest. If the first is no number, it is the one that stays, so that it gets reported.
-fn largest_count(mut counts: Vec<OsString>) -> Vec<OsString> {
-    let first_is_valid = counts.first().is_some_and(|first| first.to_string_lossy().parse::<usize>().is_ok());
-    if first_is_valid && let Some(largest) = counts.iter().filter_map(|count| parse_count(count)).max() {
-        return vec![largest.to_string().into()];
-    }
-    counts.truncate(1);
-    counts
-}
-
-fn parse_count(text: &OsStr) -> Option<usize> {
-    text.to_str()?.trim().parse().ok()
+/// Reduces the values to the largest. If one cannot be parsed, it is the one that stays, so that it gets reported.
+fn largest<T: Ord>(values: Vec<OsString>, parse: impl Fn(&str) -> Option<T>) -> Vec<OsString> {
+    let winner = values.into_iter().max_by_key(|value| {
+        let parsed = value.to_str().and_then(|text| parse(text.trim()));
+        (parsed.is_none(), parsed)
+    });
+    winner.into_iter().collect()
 }
 
 #[cfg(test)]
@@ -131,6 +128,7 @@ mod tests {
         assert_eq!(merged("clean", "keep=a", "keep=b", Some("keep=c"), "keep=d"), "keep=a keep=b keep=c keep=d");
         assert_eq!(merged("clean", "keep-last=2", "keep-last=3", Some(""), "keep-last=10"), "keep-last=10");
         assert_eq!(merged("clean", "", "keep-last=many", None, "keep-last=10"), "keep-last=many");
+        assert_eq!(merged("clean", "keep-newer-than=48h", "", Some(""), "keep-newer-than=1w"), "keep-newer-than=1w");
     }
 
     #[test]
