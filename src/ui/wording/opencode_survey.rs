@@ -28,6 +28,7 @@ impl Fact for SurveyFact {
                 Text::new(format!("the legacy JSON of {sessions} stays: it is in no database, so it is the only copy"))
             }
             Self::AbandonedPack => Text::new("abandoned git pack"),
+            Self::StaleLock => Text::new("git lock that blocks snapshots,"),
             Self::RestOfRemovedStore => Text::new("rest of a removed store"),
             // The age of the file follows this in a report.
             Self::OrphanDiff => Text::new("diff of a session that is gone,"),

@@ -7,6 +7,7 @@ pub mod claims;
 pub mod facts;
 mod git_objects;
 mod history;
+pub mod locks;
 pub mod reverts;
 pub mod swept;
 
@@ -54,14 +55,18 @@ pub fn last_touched(store: &Item) -> Millis {
     top_level.iter().map(|item| item.stat.modified).fold(store.stat.modified, Millis::max)
 }
 
-/// Lists the packs that an interrupted `git gc` has left in a store, or in the repositories of its worktrees.
-pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
+/// Lists the git repositories in a store: one for each worktree, and the store itself, which is one up to 1.3.
+fn git_dirs(store: &Place) -> Result<Vec<Place>> {
     let worktrees = store.folders_named(git_objects::is_worktree_name)?;
     let mut git_dirs: Vec<Place> = worktrees.into_iter().map(|folder| folder.place).collect();
     git_dirs.push(store.clone());
+    Ok(git_dirs)
+}
 
+/// Lists the packs that an interrupted `git gc` has left in a store.
+pub fn temporary_packs(store: &Place) -> Result<Vec<Leftover>> {
     let mut packs = Vec::new();
-    for git_dir in git_dirs {
+    for git_dir in git_dirs(store)? {
         let pack_folder = git_dir.join("objects/pack");
         if is_mount(&git_dir.join("objects")) || is_mount(&pack_folder) {
             continue;

@@ -34,6 +34,7 @@ pub enum SurveyFact {
 
     // The kinds of leftover files.
     AbandonedPack,
+    StaleLock,
     RestOfRemovedStore,
     OrphanDiff,
 }

@@ -4,10 +4,11 @@ use super::facts::SurveyFact;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::snapshots;
 use crate::agents::opencode::snapshots::claims::Claims;
+use crate::agents::opencode::snapshots::locks::{self, LOCK_IS_STALE};
 use crate::model::units::{self, Age, HOUR, Millis};
 use crate::model::{
     Area, Depth, Expiry, FileRule, Item, Leftover, Request, SNAPSHOTS_LAST, STORE_IS_ABANDONED, SnapshotStore,
-    Snapshots, StoreUse, Survey,
+    Snapshots, StoreUse, Survey, WaitsFor,
 };
 
 /// git writes to a temporary pack all the time while it makes it, so one that is this old will never be finished.
@@ -15,6 +16,10 @@ const PACK_IS_ABANDONED: Age = Age(HOUR);
 
 const ABANDONED_PACKS: FileRule =
     FileRule::new(Area::Snapshots, "snapshots", &SurveyFact::AbandonedPack, Expiry::After(PACK_IS_ABANDONED));
+/// A git that OpenCode has started may only be suspended, so the lock waits until OpenCode has stopped.
+const STALE_LOCKS: FileRule =
+    FileRule::new(Area::Snapshots, "snapshots", &SurveyFact::StaleLock, Expiry::After(LOCK_IS_STALE))
+        .waiting_for(WaitsFor::Agent);
 const REMOVED_STORES: FileRule =
     FileRule::new(Area::Snapshots, "snapshots", &SurveyFact::RestOfRemovedStore, Expiry::Now);
 
@@ -49,20 +54,28 @@ impl Usage {
     }
 }
 
+/// What interrupted git commands have left in the stores that stay.
+#[derive(Default)]
+struct LeftByGit {
+    packs: Vec<Leftover>,
+    locks: Vec<Item>,
+}
+
 pub fn survey(install: &Install, request: Request, stores: Vec<Item>, claims: &Claims, survey: &mut Survey) {
-    let mut temporary_packs = Vec::new();
+    let mut left = LeftByGit::default();
     for store in stores {
-        temporary_packs.extend(add_store(store, request, claims, survey));
+        add_store(store, request, claims, survey, &mut left);
     }
-    survey.file_sets.push(ABANDONED_PACKS.over(temporary_packs));
+    survey.file_sets.push(ABANDONED_PACKS.over(left.packs));
+    survey.file_sets.push(STALE_LOCKS.over(left.locks));
     let trash = install.data.join("snapshot").list_named(|name| name.starts_with(snapshots::TRASH_PREFIX));
     survey.file_sets.push(REMOVED_STORES.over(trash.unwrap_or_default()));
 }
 
-/// Adds a store to `survey`. Returns its temporary packs, unless they are to go with the store.
-fn add_store(store: Item, request: Request, claims: &Claims, survey: &mut Survey) -> Vec<Leftover> {
+/// Adds a store to `survey`. What git has left in it is added to `left`, unless that is to go with the store.
+fn add_store(store: Item, request: Request, claims: &Claims, survey: &mut Survey, left: &mut LeftByGit) {
     let rules = &request.policy.rules;
-    let mut packs = survey.or_report(snapshots::temporary_packs(&store.place));
+    let packs = survey.or_report(snapshots::temporary_packs(&store.place));
     let needed_by = claims.stores[&*store.place.name()].clone();
     let is_lasting = survey.lasting_stores.contains_key(&*store.place.name());
     let usage = Usage {
@@ -85,14 +98,16 @@ fn add_store(store: Item, request: Request, claims: &Claims, survey: &mut Survey
     let now = units::now();
     let is_abandoned = usage.needed_by == StoreUse::Nothing && STORE_IS_ABANDONED.has_passed(folder.modified, now);
     let has_expired = usage.expires && !survey.is_running && SNAPSHOTS_LAST.has_passed(folder.modified, now);
-    if is_abandoned || has_expired {
-        // The packs go with their store, which would look freshly written if they went first.
-        packs.clear();
-    } else {
+    // A store would look freshly written if its packs or locks went before it.
+    if !is_abandoned && !has_expired {
         let abandoned = packs.iter().filter(|pack| PACK_IS_ABANDONED.has_passed(pack.modified, now));
         folder.bytes = folder.bytes.saturating_sub(abandoned.map(|pack| pack.bytes).sum());
+        left.packs.extend(packs);
+    }
+    // While snapshots are off a lock does no harm, and waits for its store to expire.
+    if !is_abandoned && !usage.expires {
+        left.locks.extend(survey.or_report(locks::stale_locks(&folder.place)));
     }
     let last_used = folder.modified.max(usage.last_active);
     survey.stores.push(SnapshotStore { last_used, folder, needed_by: usage.needed_by });
-    packs
 }

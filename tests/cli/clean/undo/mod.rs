@@ -3,6 +3,7 @@
 mod config;
 mod large;
 mod limits;
+mod locks;
 mod off;
 mod on;
 mod orphans;
