@@ -7,7 +7,7 @@ use super::units::{Age, DAY, Size};
 use super::{Approval, Notice, Problem};
 
 /// What `scan` and `pick` offer for `--max-diff-size`.
-pub const SUGGESTED_DIFF_SIZE: Size = Size(1_000_000);
+pub const SUGGESTED_DIFF_SIZE: Size = Size(10_000);
 
 /// Everything that decides what a pass does, apart from the state of the home.
 #[derive(Clone, Debug)]

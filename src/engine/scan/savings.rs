@@ -48,7 +48,7 @@ const SUGGESTIONS: [Suggestion; 10] = [
         add_to: |rules| rules.trim_compacted = true,
     },
     Suggestion {
-        flags: "--max-diff-size 1MB",
+        flags: "--max-diff-size 10kB",
         takes: Offered::LargePatches,
         add_to: |rules| rules.max_diff_size = rules.max_diff_size.or(Some(SUGGESTED_DIFF_SIZE)),
     },

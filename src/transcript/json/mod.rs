@@ -30,6 +30,11 @@ impl<'a> Json<'a> {
         }
     }
 
+    /// The offset in the indexed text at which the value starts.
+    pub fn start(self) -> usize {
+        self.nodes.first().map_or(0, |node| node.start)
+    }
+
     /// The offset in the indexed text at which the value ends.
     pub fn end(self) -> usize {
         self.nodes.first().map_or(0, |node| node.end)

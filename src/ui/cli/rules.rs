@@ -64,7 +64,7 @@ pub struct RuleFlags {
     /// Remove the history that resume no longer reads
     #[arg(long, env = "JANITOR_TRIM_COMPACTED", value_parser = BoolishValueParser::new(), help_heading = CONTENT)]
     trim_compacted: bool,
-    /// Strip stored patches larger than this
+    /// Strip stored patches and file copies larger than this
     #[arg(long, env = "JANITOR_MAX_DIFF_SIZE", value_name = "SIZE", allow_hyphen_values = true, help_heading = CONTENT)]
     max_diff_size: Option<Size>,
     /// Put a short note in the place of each attachment larger than this; that changes what the model is sent

@@ -86,7 +86,7 @@ impl Chore {
             ),
             Self::Patches => (
                 wording::PATCHES,
-                "Stored patches above --max-diff-size, or 1 MB without it. The model never sees them.",
+                "Stored patches and file copies above --max-diff-size, or 10 kB without it. The model never sees them.",
             ),
             Self::OldArchives => (
                 wording::OLD_ARCHIVES,

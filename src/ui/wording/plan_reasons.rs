@@ -96,7 +96,7 @@ impl Fact for SessionReason {
             }
             Self::OldCopyIsRedundant => Text::new("the newer store holds its content"),
             Self::NotReadByResume => Text::new("resume no longer reads it"),
-            Self::LargePatches { limit } => Text::new(format!("stored patches over {limit}")),
+            Self::LargePatches { limit } => Text::new(format!("stored patches and file copies over {limit}")),
             Self::LargeAttachments { limit } => {
                 Text::new(format!("attachments over {limit}; the model gets a note instead"))
             }

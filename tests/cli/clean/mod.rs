@@ -5,6 +5,7 @@ mod clock;
 mod database;
 mod database_copies;
 mod event_block;
+mod file_copies;
 mod files;
 mod groups;
 #[cfg(unix)]

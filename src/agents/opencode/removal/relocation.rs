@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Removal;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
+use crate::agents::opencode::schema::rewrite;
 use crate::model::Relocation;
 
 /// SQL for the folder's path before the move.
@@ -96,7 +97,8 @@ fn sandboxes_edit() -> Edit {
     let from_each = "FROM json_each(iif(json_valid(sandboxes), sandboxes, NULL))";
     let moves = has_to_move("value");
     let condition = format!("EXISTS (SELECT 1 {from_each} WHERE {moves})");
-    let new_list = format!("(SELECT json_group_array(iif({moves}, {}, value)) {from_each})", moved("value"));
+    let new_paths = format!("(SELECT json_group_array(iif({moves}, {}, NULL)) {from_each})", moved("value"));
+    let new_list = rewrite::with_items("sandboxes", &new_paths);
     Edit::of_column("project", "id", "sandboxes", condition, new_list)
 }
 

@@ -128,7 +128,7 @@ pub fn recognise_leniently(connection: &Connection) -> Result<Db<'_>> {
     if generations.is_empty() || !has_needed_columns {
         bail!(Problem::of(SalvageFact::NoKnownTables));
     }
-    Ok(Db { connection, schema, generations })
+    Db::of(schema, generations)
 }
 
 impl<'a> Mending<'a> {

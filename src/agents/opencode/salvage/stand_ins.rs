@@ -10,6 +10,7 @@ use super::mend::Mending;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::documents::{self, Row};
 use crate::agents::opencode::schema::generations::Generation;
+use crate::agents::opencode::schema::rewrite;
 use crate::sqlite::{self, collect, lossy};
 
 /// The title that is stored for a session whose own is lost.
@@ -256,14 +257,17 @@ fn project_folder(db: &Db, project: &str) -> Result<String> {
 /// A session that is made anew may have got its folder from before a move. Undo in 1.x would not find the snapshots of
 /// a turn that ran in another folder, and would then delete that turn's files.
 fn disarm_turns_in_other_folders(mending: &Mending) -> Result<()> {
-    let sql = "UPDATE part SET data = json_set(data, '$.files', json('[]'))
-               WHERE session_id = ?1 AND iif(json_valid(data), data ->> 'type' = 'patch', false)
-               AND (SELECT data ->> '$.path.cwd' FROM message WHERE id = part.message_id)
-                   IS NOT (SELECT directory FROM session WHERE id = ?1)";
+    let sql = format!(
+        "UPDATE part SET data = {}
+         WHERE session_id = ?1 AND iif(json_valid(data), data ->> 'type' = 'patch', false)
+         AND (SELECT data ->> '$.path.cwd' FROM message WHERE id = part.message_id)
+             IS NOT (SELECT directory FROM session WHERE id = ?1)",
+        rewrite::with_member("data", "files", "[]")
+    );
     for casualty in mending.casualties.iter() {
         let is_remade_session = casualty.table == "session" && casualty.fate != Fate::Lost;
         if is_remade_session && let Some(id) = casualty.trace("id") {
-            mending.db.connection.execute(sql, [id])?;
+            mending.db.connection.execute(&sql, [id])?;
         }
     }
     Ok(())

@@ -5,6 +5,7 @@ use rusqlite::Connection;
 
 use super::facts::SchemaFact;
 use super::generations::{GENERATIONS, Generation};
+use super::rewrite;
 use super::undo_rows::UndoRows;
 use crate::model::Problem;
 use crate::sqlite::Schema;
@@ -41,11 +42,17 @@ impl<'c> Db<'c> {
                 }
             }
         }
-        let db = Self { connection, schema, generations };
+        let db = Self::of(schema, generations)?;
         for later_generation in &db.generations[1..] {
             (later_generation.require_imported)(&db)?;
         }
         Ok(db)
+    }
+
+    /// Takes the database to have these generations, and gives its connection the functions that edits call.
+    pub fn of(schema: Schema<'c>, generations: Vec<&'static Generation>) -> Result<Self> {
+        rewrite::define_common(schema.connection)?;
+        Ok(Self { connection: schema.connection, schema, generations })
     }
 
     /// The generation that works in this database now, which is the newest one.

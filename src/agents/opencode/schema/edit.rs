@@ -3,13 +3,17 @@
 use anyhow::Result;
 
 use super::database::Db;
+use super::file_copies;
 use super::generations::GENERATIONS;
+use super::rewrite::Rewrite;
 use crate::model::units::Size;
 use crate::sqlite;
 use crate::sqlite::rows::Selection;
 
 /// The size of `[]`. A limit below it would select lists that are empty already.
 const EMPTY_LIST_BYTES: u64 = 2;
+/// No row is longer than this, so a higher limit means the same. SQLite would read a huge one as a real number.
+const LONGEST_ROW: u64 = u32::MAX as u64;
 
 /// Replaces the value of one column in the rows of a table that meet a condition.
 pub struct Edit {
@@ -37,6 +41,20 @@ impl Edit {
         }
     }
 
+    /// An edit that lets `rewrite` take what is over `limit` out of the column `data`, if the database has that table.
+    pub fn of_rewrite(db: &Db, table: &'static str, rewrite: Rewrite, limit: u64) -> Result<Option<Self>> {
+        if !db.schema.has_columns(table, &["session_id", "data"])? {
+            return Ok(None);
+        }
+        rewrite.define(db.connection)?;
+        let limit = limit.min(LONGEST_ROW);
+        let replacement = rewrite.sql("data", &limit.to_string());
+        // The length spares short rows from being loaded, and SQLite's slower check is left for the rows that change.
+        let condition =
+            format!("CASE WHEN octet_length(data) > {limit} AND {replacement} IS NOT NULL THEN json_valid(data) END");
+        Ok(Some(Self::of_column(table, "session_id", "data", condition, replacement)))
+    }
+
     /// An edit of any column.
     pub fn of_column(
         table: &'static str,
@@ -48,11 +66,14 @@ impl Edit {
         Self { table, owner_column, column, condition, replacement }
     }
 
-    /// The edits that clear each list of patches that is larger than `limit`. OpenCode shows these patches beside a
-    /// turn or a session, and the model never sees them.
+    /// The edits that take the patches and the copies of files that are larger than `limit`. OpenCode shows these
+    /// beside a tool call, a turn or a session, and the model never sees them.
     pub fn diffs_over(db: &Db, limit: Size) -> Result<Vec<Self>> {
         let limit = limit.0.max(EMPTY_LIST_BYTES);
         let mut edits = Vec::new();
+        for table in file_copies::TABLES {
+            edits.extend(Self::of_rewrite(db, table, file_copies::STRIP, limit)?);
+        }
         for generation in &db.generations {
             if let Some(patches_over) = generation.patches_over {
                 edits.push(patches_over(limit));

@@ -10,6 +10,7 @@ use rusqlite::types::ValueRef;
 
 use super::edit::Edit;
 use super::generations::GENERATIONS;
+use super::rewrite;
 use crate::archive::Changed;
 use crate::transcript::json::{Index, Json};
 
@@ -39,11 +40,6 @@ pub struct Taken {
     pub after: Option<String>,
 }
 
-/// Returns the offset at which a value starts in the text that it was parsed from.
-fn start_of(json: Json) -> usize {
-    json.end() - json.raw().len()
-}
-
 /// Returns `data` with the bytes in `range` replaced.
 fn spliced(data: &[u8], range: Range<usize>, replacement: &[u8]) -> Vec<u8> {
     [&data[..range.start], replacement, &data[range.end..]].concat()
@@ -62,8 +58,8 @@ impl UndoRows {
     /// Returns an edit that disarms these rows as part of a larger change, which archives them whole.
     pub fn edit(&self) -> Edit {
         let replacement = match self.harmless {
-            Some(value) => format!("json_set(data, '$.{}', json('{value}'))", self.member),
-            None => format!("json_remove(data, '$.{}')", self.member),
+            Some(value) => rewrite::with_member("data", self.member, value),
+            None => rewrite::without_member("data", self.member),
         };
         Edit::of_json(self.table, self.gate, self.test, &replacement)
     }
@@ -90,16 +86,16 @@ impl UndoRows {
             if value.raw() == harmless.as_bytes() {
                 return None;
             }
-            start_of(value)..value.end()
+            value.start()..value.end()
         } else if let Some(&(previous_key, previous_value)) = members[..position].last() {
             // The member is removed together with the comma before it.
             after = previous_key.string();
             previous_value.end()..value.end()
         } else if let Some(&(next_key, _)) = members.get(1) {
             // The first member is removed together with the comma after it.
-            start_of(key)..start_of(next_key)
+            key.start()..next_key.start()
         } else {
-            start_of(key)..value.end()
+            key.start()..value.end()
         };
         let disarmed = spliced(data, range.clone(), self.placeholder());
         let taken = Taken { text: data[range].to_vec(), after };
@@ -115,7 +111,7 @@ impl UndoRows {
             return None;
         }
         let range = if self.harmless.is_some() {
-            start_of(value)..value.end()
+            value.start()..value.end()
         } else {
             let offset = insertion_offset(row, taken)?;
             offset..offset
@@ -145,7 +141,7 @@ fn insertion_offset(row: Json, taken: &Taken) -> Option<usize> {
         return Some(previous_value.end());
     }
     match row.members().next() {
-        Some((first_key, _)) => Some(start_of(first_key)),
+        Some((first_key, _)) => Some(first_key.start()),
         // The object is empty, so the member goes before its closing brace.
         None => Some(row.end() - 1),
     }

@@ -118,19 +118,26 @@ impl<'a> Cuts<'a> {
         Ok(())
     }
 
+    /// Leaves out the edits of the tables from which the session is dropped. `kept` are the other generations.
+    fn outside_old_copy(&self, mut edits: Vec<Edit>, kept: &[&Generation]) -> Vec<Edit> {
+        for dropped in self.db.generations.iter().filter(|generation| !kept.contains(generation)) {
+            edits.retain(|edit| ![dropped.sessions, dropped.messages, dropped.parts].contains(&edit.table));
+        }
+        edits
+    }
+
     fn attachment_bytes(&self, id: &str, generations: &[&Generation], limit: Size) -> Result<u64> {
         let trimmed = if self.request.policy.rules.trim_compacted { generations } else { &[] };
         let trim = Removal::trim(self.db, id, trimmed, false)?;
-        let strip = trim.then_edit(Edit::attachments_over(self.db, limit)?);
+        let strip = trim.then_edit(self.outside_old_copy(Edit::attachments_over(self.db, limit)?, generations));
         Ok(strip.measure()?.bytes)
     }
 
     /// The size of the session's oversized diffs, both in its rows and in its diff file.
     fn diff_bytes(&self, id: &str, generations: &[&Generation], trim: Option<Removal<'a>>, limit: Size) -> Result<u64> {
-        let keeps_old_copy = generations.len() == self.db.generations.len();
         let mut edits = Vec::new();
-        if keeps_old_copy && self.with_large_diffs.contains(id) {
-            edits = Edit::diffs_over(self.db, limit)?;
+        if self.with_large_diffs.contains(id) {
+            edits = self.outside_old_copy(Edit::diffs_over(self.db, limit)?, generations);
         }
         let earlier_cut = trim.unwrap_or_else(|| Removal::of_edits(self.db, id, Vec::new()));
         let mut strip = earlier_cut.then_edit(edits);

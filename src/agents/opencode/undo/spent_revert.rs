@@ -11,13 +11,18 @@ use rusqlite::types::ValueRef;
 
 use crate::agents::Removable;
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::rewrite;
 use crate::agents::opencode::snapshots::reverts;
 use crate::archive::{Changed, Portion, Receipt, RowNote, Sink};
 use crate::model::{Place, SessionInfo};
 use crate::sqlite;
 
 const NAMES_A_SNAPSHOT: &str = "CASE WHEN json_valid(revert) THEN revert ->> 'snapshot' IS NOT NULL END";
-const REVERT_WITHOUT_SNAPSHOT: &str = "json_remove(revert, '$.snapshot')";
+
+/// SQL for the session's revert once it is disarmed.
+fn revert_without_snapshot() -> String {
+    rewrite::without_member("revert", "snapshot")
+}
 
 /// The sessions that have such a revert. If `only` names a session, no other is looked at.
 pub fn sessions(db: &Db, data: &Place, only: Option<&str>) -> Result<Vec<String>> {
@@ -39,7 +44,8 @@ pub fn sessions(db: &Db, data: &Place, only: Option<&str>) -> Result<Vec<String>
 /// Takes the name of the snapshot out of a session's revert.
 pub fn disarm(db: &Db, session: &str) -> Result<()> {
     let table = db.current().sessions;
-    let sql = format!("UPDATE {table} SET revert = {REVERT_WITHOUT_SNAPSHOT} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}");
+    let disarmed = revert_without_snapshot();
+    let sql = format!("UPDATE {table} SET revert = {disarmed} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}");
     db.connection.prepare_cached(&sql)?.execute([session])?;
     Ok(())
 }
@@ -59,7 +65,8 @@ impl Removable for SpentRevert<'_> {
         let table = self.db.current().sessions;
         let id = self.session.id.as_str();
         let sql = format!(
-            "SELECT revert ->> 'snapshot', {REVERT_WITHOUT_SNAPSHOT} FROM {table} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}"
+            "SELECT revert ->> 'snapshot', {} FROM {table} WHERE id = ?1 AND {NAMES_A_SNAPSHOT}",
+            revert_without_snapshot()
         );
         let read = |row: &rusqlite::Row| Ok((sqlite::lossy(row, 0)?, sqlite::lossy(row, 1)?));
         let Some((Some(tree), Some(disarmed))) = self.db.connection.query_row(&sql, [id], read).optional()? else {

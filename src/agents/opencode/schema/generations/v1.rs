@@ -14,6 +14,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::decode::{Decoder, content, header, model_name, text};
 use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::raw::{Raw, amended, list, object, string, verbatim};
+use crate::agents::opencode::schema::rewrite;
 use crate::agents::opencode::schema::rows::{Cell, SessionRows, Stored};
 use crate::agents::opencode::schema::undo_rows::UndoRows;
 use crate::sqlite::{collect, lossy};
@@ -145,14 +146,14 @@ fn request_mark(connection: &Connection, message_id: &str) -> Result<Mark> {
 fn compacted_output() -> Edit {
     let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
                     AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
-    Edit::of_json("part", "data GLOB '*compacted*'", test, "json_set(data, '$.state.output', '')")
+    Edit::of_json("part", "data GLOB '*compacted*'", test, &rewrite::with_member("data", "state.output", r#""""#))
 }
 
 fn patches_over(limit: u64) -> Edit {
     let test =
         format!("json_type(data, '$.summary.diffs') = 'array' AND octet_length(data -> '$.summary.diffs') > {limit}");
     let gate = format!("octet_length(data) > {limit}");
-    Edit::of_json("message", &gate, &test, "json_set(data, '$.summary.diffs', json('[]'))")
+    Edit::of_json("message", &gate, &test, &rewrite::with_member("data", "summary.diffs", "[]"))
 }
 
 /// Measures each part, by its type.
