@@ -70,7 +70,7 @@ impl LastPass {
     /// The record after one more pass. `clean` knows no schedule and gives no `next_due`. Then the interval of the
     /// `watch` that works in this home is used or, if there is none, a guess.
     pub fn after(&self, pass: &Pass, next_due: Option<Millis>, now: Millis) -> Self {
-        let failure = pass.first_failure().map(|problem| problem.message.clone());
+        let failure = pass.first_failure().map(ToString::to_string);
         let gap = if self.finished > 0 { now - self.finished } else { 0 };
         // With the longer of the last two gaps, an extra pass by hand does not shorten the guess, and an outage is
         // forgotten after two passes.

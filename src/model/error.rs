@@ -1,24 +1,29 @@
 //! Notices, and the errors that decide an exit status or carry a hint. All other errors are plain `anyhow` chains.
 
+use std::fmt;
 use std::io::{self, ErrorKind};
 use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::Reason;
+use super::{Phrase, Reason, Text};
 
 /// Why work was not done, where that is something other than a failure.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Refusal {
     /// The agent is running.
-    #[error("{0}")]
     Busy(Reason),
     /// What the plan relied on is no longer true.
-    #[error("{0}")]
     Outdated(Reason),
     /// The command line asks for something that cannot be meant.
-    #[error("{0}")]
     Usage(Reason),
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Busy(reason) | Self::Outdated(reason) | Self::Usage(reason)) = self;
+        reason.fmt(f)
+    }
 }
 
 impl Refusal {
@@ -75,26 +80,36 @@ pub fn if_found<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// A message for the user, with the next thing to try. Outside `ui/` it is made from a fact or from an error.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
 pub struct Problem {
-    pub message: String,
+    pub message: Phrase,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub hint: Option<String>,
+    pub hint: Option<Phrase>,
 }
 
 impl Problem {
     pub fn of(fact: impl Into<Reason>) -> Self {
-        let text = fact.into().text();
-        Self { message: text.message, hint: text.hint }
+        fact.into().text().into()
     }
 
     /// Only `ui/` words a problem itself.
-    pub fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<Phrase>) -> Self {
         Self { message: message.into(), hint: None }
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Phrase>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message.fmt(f)
+    }
+}
+
+impl From<Text> for Problem {
+    fn from(text: Text) -> Self {
+        Self { message: text.message, hint: text.hint }
     }
 }
 
@@ -102,36 +117,36 @@ impl From<&anyhow::Error> for Problem {
     fn from(error: &anyhow::Error) -> Self {
         // rusqlite repeats each message in its source, as a bare code.
         let causes = error.chain().filter(|cause| !cause.is::<rusqlite::ffi::Error>());
-        let messages: Vec<String> = causes.map(ToString::to_string).collect();
+        let messages = causes.map(|cause| Phrase::translated(cause.to_string(), format!("{cause:#}")));
         // A problem that was added with `context` is no link of the chain, so it is looked for separately.
         let hint = error.chain().find_map(hint_for).or_else(|| error.downcast_ref::<Self>()?.hint.clone());
-        Self { message: messages.join(": "), hint }
+        Self { message: Phrase::join(messages, ": "), hint }
     }
 }
 
-type LazyHint = LazyLock<String, Box<dyn FnOnce() -> String + Send>>;
+type LazyHint = LazyLock<Phrase, Box<dyn FnOnce() -> Phrase + Send>>;
 static PERMISSION_HINT: OnceLock<LazyHint> = OnceLock::new();
 
 /// Sets the hint for every "permission denied". The first call counts. `hint` is called only if such an error comes,
 /// because it has to look at the owners of the home's folders.
-pub fn explain_permissions_with<H: ToString>(hint: impl FnOnce() -> H + Send + 'static) {
-    let _ = PERMISSION_HINT.set(LazyLock::new(Box::new(|| hint().to_string())));
+pub fn explain_permissions_with(hint: impl FnOnce() -> Phrase + Send + 'static) {
+    let _ = PERMISSION_HINT.set(LazyLock::new(Box::new(hint)));
 }
 
-fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<String> {
+fn hint_for(cause: &(dyn std::error::Error + 'static)) -> Option<Phrase> {
     if let Some(problem) = cause.downcast_ref::<Problem>() {
         return problem.hint.clone();
     }
     let advice = match io_kind_of(cause)? {
         ErrorKind::PermissionDenied => match PERMISSION_HINT.get() {
-            Some(hint) => return Some(String::clone(hint)),
+            Some(hint) => return Some(Phrase::clone(hint)),
             None => SystemAdvice::RunAsOwner,
         },
         ErrorKind::ReadOnlyFilesystem => SystemAdvice::MountWritable,
         ErrorKind::StorageFull | ErrorKind::QuotaExceeded => SystemAdvice::FreeSomeSpace,
         _ => return None,
     };
-    Some(Reason::from(advice).to_string())
+    Some(Reason::from(advice).text().message)
 }
 
 /// The kind of an I/O error, or the kind that an error of SQLite amounts to.
@@ -181,6 +196,6 @@ impl Notice {
 
     /// The messages of the notices that are errors.
     pub fn errors(notices: &[Self]) -> impl Iterator<Item = String> {
-        notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.message.clone())
+        notices.iter().filter(|notice| notice.level == Level::Error).map(|notice| notice.problem.to_string())
     }
 }

@@ -7,6 +7,8 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use super::{Phrase, Problem};
+
 /// Something that the user may be told. Only `ui/wording/` implements this.
 pub trait Fact: Any + fmt::Debug + Send + Sync {
     fn text(&self) -> Text;
@@ -14,17 +16,22 @@ pub trait Fact: Any + fmt::Debug + Send + Sync {
 
 /// A fact in words, with the next thing to try if there is one.
 pub struct Text {
-    pub message: String,
-    pub hint: Option<String>,
+    pub message: Phrase,
+    pub hint: Option<Phrase>,
 }
 
 impl Text {
-    pub fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<Phrase>) -> Self {
         Self { message: message.into(), hint: None }
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Phrase>) -> Self {
         Self { hint: Some(hint.into()), ..self }
+    }
+
+    /// Takes over the hint of the problem that is behind this one, if that has a hint.
+    pub fn hint_of(self, cause: &Problem) -> Self {
+        Self { hint: cause.hint.clone().or(self.hint), ..self }
     }
 }
 
@@ -39,7 +46,7 @@ impl Fact for Remark {
 
 impl fmt::Display for dyn Fact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text().message)
+        fmt::Display::fmt(&self.text().message, f)
     }
 }
 
@@ -70,7 +77,7 @@ impl<F: Fact> From<F> for Reason {
 
 impl fmt::Display for Reason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text().message)
+        fmt::Display::fmt(&self.text().message, f)
     }
 }
 

@@ -13,6 +13,7 @@ mod file;
 mod finding;
 mod leftover;
 pub mod names;
+mod phrase;
 mod pins;
 mod policy;
 mod presence;
@@ -26,5 +27,5 @@ mod wait;
 
 pub use self::{
     action::*, agent::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*,
-    leftover::*, pins::*, policy::*, presence::*, request::*, session::*, survey::*, undo::*, wait::*,
+    leftover::*, phrase::*, pins::*, policy::*, presence::*, request::*, session::*, survey::*, undo::*, wait::*,
 };

@@ -15,6 +15,7 @@ mod erase;
 mod export;
 mod history;
 mod keep;
+mod language;
 mod layers;
 #[cfg(unix)]
 mod pick;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Action, ActionKind, AgentId, Outcome, OutcomeKind, Reason, RunOutcome};
+use crate::model::{Action, ActionKind, AgentId, Outcome, OutcomeKind, Phrase, Reason, RunOutcome};
 use crate::sys::Home;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub struct ActionRecord {
     /// The id of a session, or a path as reports show it.
     pub target: String,
     pub bytes: u64,
-    pub reason: String,
+    pub reason: Phrase,
     pub outcome: OutcomeKind,
     pub agent: String,
     /// The title, if the target is a session.
@@ -22,7 +22,7 @@ pub struct ActionRecord {
     pub title: Option<String>,
     /// Why the action was deferred or skipped, or how it failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub detail: Option<String>,
+    pub detail: Option<Phrase>,
     /// For a removal of files, what kind of files they are, under the name that `--only` has for them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub area: Option<String>,
@@ -40,7 +40,7 @@ impl ActionRecord {
             kind,
             target: target.into(),
             bytes,
-            reason: reason.into().to_string(),
+            reason: reason.into().text().message,
             outcome: OutcomeKind::Planned,
             agent: agent.into(),
             title: None,
@@ -79,7 +79,7 @@ impl ActionRecord {
     }
 
     pub fn with_outcome(self, outcome: &Outcome) -> Self {
-        Self { outcome: outcome.kind(), detail: outcome.detail(), ..self }
+        Self { outcome: outcome.kind(), detail: outcome.obstacle(), ..self }
     }
 }
 

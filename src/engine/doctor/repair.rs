@@ -49,7 +49,7 @@ pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, 
             let repaired = job.carry_out(started.context().lock);
             let mut ended = planned.with_outcome(&Outcome::of(&repaired));
             if let Ok(repair) = &repaired {
-                ended.detail = Some(repair.summary().to_string());
+                ended.detail = Some(Problem::of(repair.summary()).message);
             }
             started.end([ended]);
             repairs.push(repaired);

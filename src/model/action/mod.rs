@@ -4,7 +4,7 @@ mod content;
 mod kinds;
 mod step;
 
-use super::{AgentId, Area, Problem, Reason, Refusal};
+use super::{AgentId, Area, Phrase, Problem, Reason, Refusal};
 
 pub use self::{content::*, kinds::*, step::*};
 
@@ -117,9 +117,14 @@ impl Outcome {
 
     /// Why the action was not done, in words.
     pub fn detail(&self) -> Option<String> {
+        self.obstacle().map(String::from)
+    }
+
+    /// The same in both languages.
+    pub fn obstacle(&self) -> Option<Phrase> {
         match self {
             Self::Planned | Self::Done => None,
-            Self::Deferred(reason) | Self::Skipped(reason) => Some(reason.to_string()),
+            Self::Deferred(reason) | Self::Skipped(reason) => Some(reason.text().message),
             Self::Failed(problem) => Some(problem.message.clone()),
         }
     }

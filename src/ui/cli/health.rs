@@ -152,7 +152,7 @@ impl Health {
 
     /// The answer that the child for one of many homes gives to its parent.
     pub fn of_member(&self, options: &Options) -> HomeHealth {
-        self.examine_member(options).unwrap_or_else(|error| HomeHealth::failed(Problem::from(&error).message))
+        self.examine_member(options).unwrap_or_else(|error| HomeHealth::failed(Problem::from(&error).to_string()))
     }
 
     fn examine_member(&self, options: &Options) -> Result<HomeHealth> {

@@ -134,7 +134,7 @@ impl Round<'_> {
 
         let mut document: Map<String, Value> = serde_json::from_slice(&ending.results.output).unwrap_or_default();
         if let Some(problem) = failure {
-            let named = Problem { message: format!("{name}: {problem}"), ..problem };
+            let named = Problem { message: problem.message.map(|message| format!("{name}: {message}")), ..problem };
             let notices = [Notice::error(&named.into())];
             report::say_notices(&notices);
             document.entry("notices").or_insert(json!(notices));

@@ -65,6 +65,7 @@ fn enter_as_owner(invocation: &Invocation, given: Cli, home: &Path) -> Result<Cl
     let user = owner.user();
     crate::model::explain_permissions_with(move || {
         format!("--homes works as the home's owner, user {user}; `chown` the file, or name this home with --home")
+            .into()
     });
     owner.require_way_to(home)?;
     if will_write && readiness.is_ok() {

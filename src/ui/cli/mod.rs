@@ -36,6 +36,7 @@ mod supervisor;
 mod values;
 mod watch;
 
+use std::io::IsTerminal;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::ExitCode;
@@ -49,6 +50,7 @@ use self::options::{DryRun, Options};
 use self::rules::RuleFlags;
 use self::settings::{Invocation, variables};
 use super::report;
+use super::wording::Language;
 use crate::model::Level;
 use crate::sys::{IgnoredSignals, signals};
 
@@ -133,6 +135,11 @@ impl Command {
         matches!(self, Self::Run(_) | Self::Clean(clean::Clean { best_effort: true, .. }))
     }
 
+    /// Whether the command usually runs unattended, so that what it says goes into a log.
+    fn is_service(&self) -> bool {
+        self.precedes_start() || matches!(self, Self::Watch(_))
+    }
+
     /// Whether the command makes or plans a pass, whose report says what is wrong with the policy file.
     fn reports_file_problems(&self) -> bool {
         matches!(self, Self::Scan(_) | Self::Clean(_) | Self::Run(_) | Self::Watch(_) | Self::Pick(_) | Self::Delete(_))
@@ -161,11 +168,14 @@ pub fn main() -> ExitCode {
         Ok(given) => given,
         Err(error) => return mistakes::handle(&error, assignment),
     };
+    // The policy file can name the language too, but what is wrong with that file is worded while it is read.
+    choose_language(&given);
     let cli = match add_policy_files(&invocation, given, assignment.as_ref()) {
         ControlFlow::Continue(cli) => cli,
         ControlFlow::Break(exit) => return exit.into(),
     };
 
+    choose_language(&cli);
     start_logging(&cli);
     let is_child = assignment.is_some();
     if !is_child {
@@ -196,12 +206,18 @@ fn add_policy_files(invocation: &Invocation, given: Cli, assignment: Option<&Ass
     ControlFlow::Continue(settings::with_files(invocation, given))
 }
 
+fn choose_language(cli: &Cli) {
+    let writes_a_log = cli.command.is_service() && !std::io::stderr().is_terminal();
+    let chosen = cli.options.lang.unwrap_or_else(Language::of_environment);
+    let language = if writes_a_log { Language::English } else { chosen };
+    language.speak();
+}
+
 fn start_logging(cli: &Cli) {
-    let precedes_start = cli.command.precedes_start();
-    if precedes_start {
+    if cli.command.precedes_start() {
         report::never_wait_for_a_reader();
     }
-    let is_service = precedes_start || cli.options.verbose || matches!(cli.command, Command::Watch(_));
+    let is_service = cli.command.is_service() || cli.options.verbose;
     report::logging::start(cli.options.log_level(), is_service);
 }
 

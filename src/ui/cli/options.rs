@@ -11,6 +11,7 @@ use crate::agents::{self, AgentFilter};
 use crate::engine::Janitor;
 use crate::model::text::shell_word;
 use crate::sys::{self, Home, Mounts};
+use crate::ui::wording::Language;
 
 /// The heading in the help of the flags that say which files to work on.
 pub const WHERE: &str = "Where";
@@ -50,6 +51,9 @@ pub struct Options {
     /// Print one JSON document instead of text
     #[arg(long, global = true, env = "JANITOR_JSON", value_parser = BoolishValueParser::new())]
     pub json: bool,
+    /// The language of reports; JSON and logs are always in English [default: from LC_ALL, LC_MESSAGES or LANG]
+    #[arg(long, global = true, env = "JANITOR_LANG", value_name = "LANGUAGE", ignore_case = true)]
+    pub lang: Option<Language>,
     /// Say why each session, store and log stays or goes
     #[arg(long, short, global = true, env = "JANITOR_VERBOSE", value_parser = BoolishValueParser::new())]
     pub verbose: bool,
@@ -139,7 +143,7 @@ impl Options {
     pub fn janitor(&self) -> Result<Janitor> {
         let janitor = self.locate()?;
         let roots = self.roots(&janitor.home);
-        crate::model::explain_permissions_with(move || sys::permission_hint(&roots).to_string());
+        crate::model::explain_permissions_with(move || sys::permission_hint(&roots).text().message);
         janitor.require_no_foreign_links()?;
         Ok(janitor)
     }

@@ -78,7 +78,7 @@ pub fn health_of(home: &Path) -> Result<HomeHealth, String> {
         return Err(format!("the check {cause}"));
     }
     if let Some(refusal) = results.refusal {
-        return Err(refusal.message);
+        return Err(refusal.to_string());
     }
     results.health.ok_or_else(|| "the check gave no answer".into())
 }

@@ -94,9 +94,9 @@ fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>, omitted_reas
         group.bytes = group.bytes.saturating_add(action.bytes);
         if let Some(reason) = &action.detail
             && group.reasons.len() < MAX_REASONS
-            && !omitted_reasons.contains(&reason.as_str())
+            && !omitted_reasons.contains(&&**reason)
         {
-            group.reasons.insert(reason.clone());
+            group.reasons.insert(reason.local().to_owned());
         }
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
@@ -152,8 +152,8 @@ struct ActionLister {
 impl ActionLister {
     fn lines_for(&mut self, action: &ActionRecord) -> String {
         let reason = match &action.detail {
-            Some(detail) => format!("{} ({detail})", action.reason),
-            None => action.reason.clone(),
+            Some(detail) => format!("{} ({})", action.reason.local(), detail.local()),
+            None => action.reason.local().to_owned(),
         };
         let mut heading = String::new();
         if reason != self.last_reason {

@@ -1,6 +1,5 @@
 //! The logger, which writes notices, progress and the debug lines of `-v` to stderr.
 
-use std::fmt::Display;
 use std::io::{IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -9,8 +8,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use log::{Level, LevelFilter, Record};
 
 use crate::model::text::one_line;
-use crate::model::units;
+use crate::model::{Phrase, Remark, units};
 use crate::sys::progress::{self, Step};
+use crate::ui::wording::tr;
 
 /// The log target of lines that get no label such as "note:": hints, tables and summaries.
 pub const PLAIN: &str = "opencode_janitor::report";
@@ -20,6 +20,12 @@ const PROGRESS_BAR_DELAY: Duration = Duration::from_millis(300);
 const PROGRESS_LINE_INTERVAL: Duration = Duration::from_secs(5);
 
 static HOME_PREFIX: OnceLock<String> = OnceLock::new();
+static LINE_START: OnceLock<LineStart> = OnceLock::new();
+
+/// The words as they go to stderr: in English for a log, and otherwise in the user's language.
+pub fn shown(phrase: &Phrase) -> &str {
+    if LINE_START.get() == Some(&LineStart::Timestamp) { phrase } else { phrase.local() }
+}
 
 /// Puts the name of the home into every labelled line, for a process that works on one of many homes.
 pub fn name_home(name: &str) {
@@ -58,6 +64,7 @@ enum LineStart {
 pub fn start(level: Option<LevelFilter>, is_service: bool) {
     let on_terminal = std::io::stderr().is_terminal();
     let line_start = if is_service && !on_terminal { LineStart::Timestamp } else { LineStart::Label };
+    LINE_START.get_or_init(|| line_start);
 
     let mut builder = env_logger::Builder::new();
     // `RUST_LOG` may be meant for the agent and name only its modules. That must not silence the janitor, so the
@@ -95,12 +102,12 @@ fn write_record(out: &mut impl Write, record: &Record, line_start: LineStart) ->
     Ok(())
 }
 
-fn label(level: Level) -> &'static str {
+fn label(level: Level) -> String {
     match level {
-        Level::Error => "error",
-        Level::Warn => "warning",
-        Level::Info => "note",
-        Level::Debug | Level::Trace => "debug",
+        Level::Error => tr!("labels-error"),
+        Level::Warn => tr!("labels-warning"),
+        Level::Info => tr!("labels-note"),
+        Level::Debug | Level::Trace => "debug".into(),
     }
 }
 
@@ -120,7 +127,7 @@ struct ProgressDisplay {
 impl ProgressDisplay {
     fn show(&mut self, step: Step) {
         match step {
-            Step::Waiting(reason) => log::info!(target: PLAIN, "{reason}"),
+            Step::Waiting(reason) => super::say(reason.text().message),
             Step::Reached(task, share) => self.advance(task, share),
             Step::Ended => {
                 self.silent_since = None;
@@ -131,15 +138,15 @@ impl ProgressDisplay {
         }
     }
 
-    fn advance(&mut self, task: impl Display, share: f64) {
+    fn advance(&mut self, task: Remark, share: f64) {
         let silent_for = self.silent_since.get_or_insert_with(Instant::now).elapsed();
         let percent = (share * 100.0) as u64;
         if self.on_terminal && silent_for > PROGRESS_BAR_DELAY && log::log_enabled!(Level::Info) {
-            let bar = self.bar.get_or_insert_with(|| new_bar(task.to_string()));
+            let bar = self.bar.get_or_insert_with(|| new_bar(task.text().message.local().to_owned()));
             bar.set_position(percent);
         } else if silent_for > PROGRESS_LINE_INTERVAL {
             self.silent_since = None;
-            log::info!(target: PLAIN, "{task}: {percent}%");
+            log::info!(target: PLAIN, "{}: {percent}%", shown(&task.text().message));
         }
     }
 }

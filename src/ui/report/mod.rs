@@ -28,8 +28,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Serialize;
 
 use crate::model::text::{inert_json, one_line};
-use crate::model::{Level, Notice, Problem};
+use crate::model::{Level, Notice, Phrase, Problem};
 use crate::sys::process;
+use crate::ui::wording::phrase;
 
 pub use prose::{paragraph, session_line};
 pub use table::Table;
@@ -103,8 +104,8 @@ pub fn print_json(body: impl Serialize) -> anyhow::Result<()> {
 }
 
 /// Writes lines to stderr, without a label such as "note:".
-pub fn say(lines: &str) {
-    log::info!(target: logging::PLAIN, "{lines}");
+pub fn say(lines: impl Into<Phrase>) {
+    log::info!(target: logging::PLAIN, "{}", logging::shown(&lines.into()));
 }
 
 /// Writes problems to stderr. Each message and each hint appears only once, because one cause can fail many actions.
@@ -135,14 +136,15 @@ pub fn say_notices(notices: &[Notice]) {
     say_all(notices.iter().map(|notice| (notice.level, &notice.problem)));
 }
 
-fn say_message(level: Level, message: &str) {
-    log::log!(log_level(level), "{message}");
+fn say_message(level: Level, message: &Phrase) {
+    log::log!(log_level(level), "{}", logging::shown(message));
 }
 
-fn say_hint(level: Level, hint: &str) {
+fn say_hint(level: Level, hint: &Phrase) {
+    let labelled = phrase!("labels-hint", hint);
     // A hint starts a new line with a line break and two spaces. Any other line break is escaped.
-    let lines: Vec<_> = hint.split("\n  ").map(one_line).collect();
-    log::log!(target: logging::PLAIN, log_level(level), "  hint: {}", lines.join("\n    "));
+    let lines: Vec<_> = logging::shown(&labelled).split("\n  ").map(one_line).collect();
+    log::log!(target: logging::PLAIN, log_level(level), "  {}", lines.join("\n    "));
 }
 
 fn log_level(level: Level) -> log::Level {

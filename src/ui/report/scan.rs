@@ -95,7 +95,7 @@ fn summary(scan: &Scan) -> String {
 fn savings_table(scan: &Scan) -> Table {
     let mut table = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES…"]);
     for saving in &scan.savings {
-        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message]);
+        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message.into()]);
     }
     table
 }

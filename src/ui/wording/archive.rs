@@ -26,10 +26,9 @@ impl Fact for ArchiveFact {
             )),
             Self::DatabaseIsBusy => Text::new("the database is busy"),
             Self::CannotSavePresentDatabase => Text::new("cannot save the present database, so it stays"),
-            Self::BackupIsStillInWal { cause } => Text {
-                message: format!("the restored database is still in its -wal file; keep that: {cause}"),
-                hint: cause.hint.clone(),
-            },
+            Self::BackupIsStillInWal { cause } => {
+                Text::new(format!("the restored database is still in its -wal file; keep that: {cause}")).hint_of(cause)
+            }
             Self::StateWasRebuilt { damage } => Text::new(format!("{damage}; it has been rebuilt from the journal")),
             Self::CheckingArchive => Text::new("checking the archive"),
         }

@@ -1,14 +1,19 @@
 //! The words for every fact that a lower layer reports, a file for each part of the program.
+//!
+//! These files choose a message and give it its values. The sentences are in the Fluent files of `en/` and `es/`.
 
 mod agents;
 mod archive;
+mod argument;
 mod backups;
+mod catalogue;
 mod claude;
 mod codex;
 mod command_line;
 mod engine;
 mod errors;
 mod jsonl;
+mod language;
 mod opencode_config;
 mod opencode_doctor;
 mod opencode_events;
@@ -32,4 +37,7 @@ mod transcript;
 mod units;
 mod wait;
 
+pub use self::catalogue::Message;
+pub(crate) use self::catalogue::{message, phrase, text, tr};
 pub use self::command_line::{usage, usage_refusal};
+pub use self::language::Language;

@@ -21,9 +21,7 @@ impl Fact for ConfigFact {
             }
             Self::NotUtf8 => Text::new("it is saved as UTF-16 or is not text; OpenCode needs UTF-8"),
             Self::SetSinceSurvey => Text::new("snapshots have been set there since"),
-            Self::SnapshotsStayOn { cause } => {
-                Text { message: format!("snapshots stay on: {cause}"), hint: cause.hint.clone() }
-            }
+            Self::SnapshotsStayOn { cause } => Text::new(format!("snapshots stay on: {cause}")).hint_of(cause),
 
             // In these, "them" is the snapshots, which the words before have named.
             Self::RedoIsInTheWay { cause } => Text::new(&cause.message),
@@ -31,10 +29,10 @@ impl Fact for ConfigFact {
                 Text::new(format!("{session} has a pending revert, whose Redo needs them"))
                     .hint("Redo or send a prompt in that session; the next pass then turns them off")
             }
-            Self::PendingRedoUnknown { database, cause } => Text {
-                message: format!("{database} may have a pending revert, whose Redo needs them: {cause}"),
-                hint: cause.hint.clone(),
-            },
+            Self::PendingRedoUnknown { database, cause } => {
+                Text::new(format!("{database} may have a pending revert, whose Redo needs them: {cause}"))
+                    .hint_of(cause)
+            }
         }
     }
 }
@@ -54,7 +52,7 @@ fn folder_not_shared(agent: AgentId, wanted: Switch) -> Text {
 /// The next step for a config file that cannot be used. The cause's own hint is preferred, as it is more exact.
 fn hint_for_file(cause: &Problem, wanted: Switch) -> String {
     match &cause.hint {
-        Some(hint) => hint.clone(),
+        Some(hint) => hint.to_string(),
         None => format!("fix it, add \"snapshot\": {} yourself, or pass --snapshots keep", wanted.json()),
     }
 }

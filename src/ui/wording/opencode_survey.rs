@@ -15,14 +15,12 @@ impl Fact for SurveyFact {
                 Text::new(format!("{} is locked by another process, and could not be read", path.display()))
             }
             Self::SourceIsNoDatabase => Text::new("it is no database"),
-            Self::UndoIsLeftAlone { database, cause } => Text {
-                message: format!("Undo of the turns in {database} is left as it is: {cause}"),
-                hint: cause.hint.clone(),
-            },
-            Self::NothingCountsAsUnused { cause } => Text {
-                message: format!("no snapshot store or diff counts as unused: {cause}"),
-                hint: cause.hint.clone(),
-            },
+            Self::UndoIsLeftAlone { database, cause } => {
+                Text::new(format!("Undo of the turns in {database} is left as it is: {cause}")).hint_of(cause)
+            }
+            Self::NothingCountsAsUnused { cause } => {
+                Text::new(format!("no snapshot store or diff counts as unused: {cause}")).hint_of(cause)
+            }
             Self::LegacyJsonIsOnlyCopy { sessions } => {
                 let sessions = counted(*sessions, "session");
                 Text::new(format!("the legacy JSON of {sessions} stays: it is in no database, so it is the only copy"))

@@ -38,10 +38,9 @@ impl Fact for UndoFact {
                 Text::new(format!("{database} may have turns whose Undo needs them: {cause}"))
                     .hint("if it is not in use, move it out of the data folder")
             }
-            Self::DatabasesCannotBeListed { cause } => Text {
-                message: format!("another database may have turns whose Undo needs them: {cause}"),
-                hint: cause.hint.clone(),
-            },
+            Self::DatabasesCannotBeListed { cause } => {
+                Text::new(format!("another database may have turns whose Undo needs them: {cause}")).hint_of(cause)
+            }
             Self::DatabaseIsOutOfSight { agent, sign } => Text::new(format!(
                 "{sign} shows that {} has run here, but there is no database in which to disarm its turns",
                 agent.title
@@ -57,18 +56,17 @@ impl Fact for UndoFact {
                 ))
             }
             Self::ArchiveIsPartlyUnreadable { cause } => {
-                Text { message: format!("some turns may stay disarmed: {cause}"), hint: cause.hint.clone() }
+                Text::new(format!("some turns may stay disarmed: {cause}")).hint_of(cause)
             }
             Self::EntryIsUnreadable { session, cause } => {
-                Text { message: format!("the turns of {session} stay disarmed: {cause}"), hint: cause.hint.clone() }
+                Text::new(format!("the turns of {session} stay disarmed: {cause}")).hint_of(cause)
             }
             Self::ProjectTurnsSnapshotsOff { folder } => {
                 Text::new(format!("turns in {folder} stay disarmed: its own config turns snapshots off"))
             }
-            Self::StoreIsUnreadable { project, cause } => Text {
-                message: format!("old turns of the snapshot store {project} stay disarmed: {cause}"),
-                hint: cause.hint.clone(),
-            },
+            Self::StoreIsUnreadable { project, cause } => {
+                Text::new(format!("old turns of the snapshot store {project} stay disarmed: {cause}")).hint_of(cause)
+            }
             Self::RestoredWhileSnapshotsAreOff { agent } => {
                 let flag = agent.flag();
                 Text::new("snapshots are off, so Undo of a restored turn leaves the files as they are").hint(format!(

@@ -84,9 +84,7 @@ impl Fact for PlanNotice {
                     "the archive's limits leave out {volumes} of another home, or of this one before it was moved"
                 ))
             }
-            Self::VolumeUnreadable(cause) => {
-                Text { message: format!("a volume does not expire: {cause}"), hint: cause.hint.clone() }
-            }
+            Self::VolumeUnreadable(cause) => Text::new(format!("a volume does not expire: {cause}")).hint_of(cause),
         }
     }
 }

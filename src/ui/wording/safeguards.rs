@@ -18,7 +18,7 @@ impl Fact for PinsUnreadable {
             Some(hint_of_cause) => format!("{hint_of_cause}; {way_out}"),
             None => way_out.to_owned(),
         };
-        Text::new(&self.cause.message).hint(hint)
+        Text::new(self.cause.message.clone()).hint(hint)
     }
 }
 

@@ -68,7 +68,7 @@ fn offers<'a>(scan: &'a Scan, policy: &Policy) -> Vec<Offer<'a>> {
         } else {
             wording::cost_of_offer(saving.what)
         };
-        let description = saving.what.text().message;
+        let description = saving.what.text().message.into();
         offers.push(Offer { sign: "+ ", bytes: saving.bytes, description, cost, flags: &saving.flags });
     }
     offers

@@ -8,7 +8,7 @@ impl Fact for ScanFact {
         match self {
             Self::NoContentRuleOffered { agent, doubt } => {
                 let message = format!("no content rule is offered for {}: {doubt}", agent.title);
-                Text { message, hint: doubt.hint.clone() }
+                Text::new(message).hint_of(doubt)
             }
             Self::NotKnownToBeSafe => Text::new("this release does not know to be safe to remove"),
             Self::MuchInCaches { agent, bytes } => {

@@ -26,7 +26,7 @@ impl Fact for SelectFact {
                 Text::new("it may have been deleted already").hint(format!("the archive has:{}", lines(similar)))
             }
             Self::NotFoundButUnreadable { not_found, unreadable } => {
-                Text { message: format!("{not_found}, but {unreadable}"), hint: unreadable.hint.clone() }
+                Text::new(format!("{not_found}, but {unreadable}")).hint_of(unreadable)
             }
             Self::NotCalledByOpenCode => no_current_session("this is not OpenCode's shell tool"),
             Self::SeveralCallers => no_current_session("several are running such a command; try again"),

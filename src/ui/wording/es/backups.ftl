@@ -1,0 +1,8 @@
+backups-unknown-database = el nombre { $name } no indica de qué base de datos es esta copia de seguridad
+    .hint = indícala con --db
+backups-of-another-database =
+    a la copia de seguridad le { $lacks ->
+        [one] falta { $lacks } sesión
+       *[other] faltan { $lacks } sesiones
+    } de { $database }, y parece ser de otra base de datos
+    .hint = indica la correcta con --db; para sustituir esta, apártala antes junto con su -wal

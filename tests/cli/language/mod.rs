@@ -1,0 +1,3 @@
+//! Reports in Spanish.
+
+mod catalogues;
