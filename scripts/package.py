@@ -75,9 +75,11 @@ def stage(folder: Path, program: Path, name: str, manifest: dict[str, object]) -
     return [staged, Path(shutil.copy(REPOSITORY / "LICENSE", folder))]
 
 
-def pack(binaries: dict[Platform, Path], out: Path, staging: Path) -> None:
+def pack(binaries: dict[Platform, Path], out: Path, staging: Path, repository: str | None) -> None:
     (assets := out / "assets").mkdir(parents=True)
     (packages := out / "npm").mkdir()
+    # npm takes a package from a trusted publisher only if it names the publisher's repository.
+    source = {"repository": {"type": "git", "url": f"git+{repository}.git"}} if repository else {}
     sums = []
     for platform, binary in binaries.items():
         manifest: dict[str, object] = {
@@ -85,6 +87,7 @@ def pack(binaries: dict[Platform, Path], out: Path, staging: Path) -> None:
             "os": ["win32" if platform.is_windows else platform.system],
             "cpu": ["x64", "arm64"] if platform.is_windows else [platform.npm_cpu],
             "preferUnplugged": True,
+            **source,
         }
         files = stage(staging / platform.npm_name, binary, platform.program, manifest)
         manual = [] if platform.is_windows else [REPOSITORY / f"docs/{NAME}.1"]
@@ -97,6 +100,7 @@ def pack(binaries: dict[Platform, Path], out: Path, staging: Path) -> None:
         "bin": {NAME: "bin/launcher.js"},
         "engines": {"node": ">=18"},
         "optionalDependencies": {platform.npm_name: CRATE["version"] for platform in binaries},
+        **source,
     }
     stage(staging / NAME, REPOSITORY / "npm/launcher.js", "launcher.js", manifest)
     shutil.copy(REPOSITORY / "README.md", staging / NAME)
@@ -109,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binaries", type=Path, help="has a folder for each target, with its binary")
     parser.add_argument("out", type=Path, help="a new folder, for assets/ and npm/")
+    parser.add_argument("--repository", metavar="URL", help="where the npm packages come from")
     arguments = parser.parse_args()
     binaries = {each: arguments.binaries / each.target / each.program for each in PLATFORMS}
     if missing := [str(path) for path in binaries.values() if not path.is_file()]:
@@ -116,7 +121,7 @@ def main() -> None:
     if arguments.out.exists():
         sys.exit(f"{arguments.out} exists already")
     with tempfile.TemporaryDirectory() as staging:
-        pack(binaries, arguments.out, Path(staging))
+        pack(binaries, arguments.out, Path(staging), arguments.repository)
 
 
 if __name__ == "__main__":

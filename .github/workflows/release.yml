@@ -2,7 +2,8 @@
 #
 # The repository variable IMAGE_REGISTRY names the registry's host. The login is the workflow's own
 # token, unless the variable REGISTRY_USER and the secret REGISTRY_PASSWORD are set.
-# The npm packages are published if the secret NPM_TOKEN is set, and are kept as an artifact in any case.
+# The npm packages are kept as an artifact. They are published if the variable PUBLISH_TO_NPM is true, without a
+# token: on npm, each of them has to name this workflow as its trusted publisher.
 name: Release
 
 on:
@@ -33,7 +34,7 @@ jobs:
       CARGO_BUILD_TARGET: ${{ matrix.target }}
       BINARY: target/${{ matrix.target }}/release/opencode-janitor${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - name: Install the C compiler for musl
         if: runner.os == 'Linux'
         run: |
@@ -52,7 +53,7 @@ jobs:
       - name: Check that the binary has the tag's version
         if: github.ref_type == 'tag'
         run: test "$("$BINARY" --version)" = "opencode-janitor ${GITHUB_REF_NAME#v}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.target }}
           path: ${{ env.BINARY }}
@@ -68,12 +69,12 @@ jobs:
     env:
       REGISTRY: ${{ vars.IMAGE_REGISTRY }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           path: binaries
-      - run: scripts/package.py binaries packed
-      - uses: actions/upload-artifact@v4
+      - run: scripts/package.py binaries packed --repository "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+      - uses: actions/upload-artifact@v7
         with:
           name: npm
           path: packed/npm
@@ -84,7 +85,7 @@ jobs:
         run: |
           : "${REGISTRY:?set the repository variable IMAGE_REGISTRY}"
           docker login "$REGISTRY" --username "$LOGIN" --password-stdin <<<"$PASSWORD"
-      - uses: docker/setup-buildx-action@v3
+      - uses: docker/setup-buildx-action@v4
       - name: Push the image
         run: |
           install -D binaries/x86_64-unknown-linux-musl/opencode-janitor dist/amd64/opencode-janitor
@@ -96,14 +97,27 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
         run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes packed/assets/*
+
+  # A job of its own, so that no other step can ask for the identity that npm trusts.
+  npm:
+    if: vars.PUBLISH_TO_NPM == 'true'
+    needs: publish
+    runs-on: ubuntu-24.04
+    permissions:
+      id-token: write
+    steps:
+      # Trusted publishing needs npm 11.5.1 or later, which comes with Node 24.
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 24
+          registry-url: https://registry.npmjs.org
+          package-manager-cache: false
+      - uses: actions/download-artifact@v8
+        with:
+          name: npm
       - name: Publish the npm packages
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
         run: |
-          [[ $NPM_TOKEN ]] || { echo "NPM_TOKEN is not set, so npm gets nothing."; exit; }
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
           # The launcher comes last, so that nobody gets it without its binary.
-          for package in ./packed/npm/opencode-janitor-[a-z]*.tgz ./packed/npm/opencode-janitor-[0-9]*.tgz; do
+          for package in ./opencode-janitor-[a-z]*.tgz ./opencode-janitor-[0-9]*.tgz; do
             npm publish --access public "$package"
           done

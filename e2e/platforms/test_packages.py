@@ -16,6 +16,7 @@ from e2e.harness.waiting import wait_until
 from e2e.platforms.builds import TARGETS, binary_for, fill_with_sample
 
 CRATE = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["package"]
+SOURCE = "https://example.com/owner/opencode-janitor"
 WITH_NODE = {"PATH": f"{Path(shutil.which('node') or 'node').parent}:/usr/bin:/bin"}
 
 
@@ -30,7 +31,8 @@ class Packages(unittest.TestCase):
         for target in TARGETS:
             (binaries / target).mkdir(parents=True)
             (binaries / target / binary_for(target).name).symlink_to(binary_for(target))
-        cls.sandbox.run([REPOSITORY / "scripts/package.py", binaries, cls.packed], WITH_NODE)
+        script = REPOSITORY / "scripts/package.py"
+        cls.sandbox.run([script, binaries, cls.packed, "--repository", SOURCE], WITH_NODE)
         cls.sandbox.save("empty")
 
     def setUp(self) -> None:
@@ -73,6 +75,13 @@ class Packages(unittest.TestCase):
                 self.assertEqual(installed, f"opencode-janitor-{package}")
                 binary = self.modules / installed / "bin" / binary_for(target).name
                 self.assertTrue(binary.read_bytes() == binary_for(target).read_bytes())
+
+    def test_each_npm_package_names_its_repository_as_trusted_publishing_demands(self) -> None:
+        urls = []
+        for package in (self.packed / "npm").iterdir():
+            manifest = self.sandbox.run(["tar", "-xOf", package, "package/package.json"]).stdout
+            urls.append(json.loads(manifest)["repository"]["url"])
+        self.assertEqual(urls, [f"git+{SOURCE}.git"] * (len(TARGETS) + 1))
 
     def test_the_launcher_passes_on_the_status_and_signals(self) -> None:
         self.install()
