@@ -38,7 +38,8 @@ pub fn name_of_replaced(home: &Home, database: &Path, run: &str) -> String {
     format!("{}.{run}{REPLACED_SUFFIX}", label(home, database))
 }
 
-/// Records in the home's state that `folder` holds copies of a database, so that `erase` finds them.
+/// Records in the home's state that `folder` is about to get a copy of a database. By that record `erase` finds the
+/// copies, and the archive's limits find what a killed attempt has left.
 ///
 /// A failure is ignored, because a full disk in the home is one of the reasons to back up elsewhere.
 pub fn remember(home: &Home, folder: &Path) {
@@ -72,9 +73,10 @@ pub fn make(
     run: &str,
 ) -> Result<usize> {
     sys::require_lasting(Saved::Backup, folder, database)?;
-    write_backup(writer, database, folder, &name(home, database, run))
-        .with_context(|| format!("cannot back up into {}", folder.display()))?;
+    let failure = || format!("cannot back up into {}", folder.display());
+    sys::create_dirs(folder, 0o700).with_context(failure)?;
     remember(home, folder);
+    write_backup(writer, database, folder, &name(home, database, run)).with_context(failure)?;
     remove_old_backups(database, home, folder, keep, run)
 }
 

@@ -22,6 +22,7 @@ pub mod protected;
 mod reader;
 mod record;
 mod sampling;
+pub mod set_aside;
 mod settling;
 mod sink;
 mod soundness;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use super::facts::HomeFact;
 use super::{Janitor, full_disks};
 use crate::agents::Agent;
-use crate::archive::{HomeState, packed_share, protected, sample_of, spread};
+use crate::archive::{HomeState, packed_share, protected, sample_of, set_aside, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
     AgentId, ArchiveFiles, Area, Change, Depth, Leftover, Notice, Policy, Problem, Request, Session, Survey, clock,
@@ -65,11 +65,13 @@ impl Janitor {
         survey
     }
 
-    /// The volumes that the archive's limits could take.
+    /// The files that the archive's limits could take.
     pub fn archive_files(&self) -> Result<ArchiveFiles> {
         let is_disk_nearly_full = sys::is_nearly_full(self.archive.folder());
         let last_activity = self.last_activity();
-        Ok(ArchiveFiles { last_activity, is_disk_nearly_full, ..self.archive.expirable()? })
+        let mut files = ArchiveFiles { last_activity, is_disk_nearly_full, ..self.archive.expirable()? };
+        set_aside::survey(&self.home, &mut files);
+        Ok(files)
     }
 
     /// An empty survey, which says that the agent is missing if the user expects it here.

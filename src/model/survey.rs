@@ -180,15 +180,19 @@ pub struct SideDatabase {
     pub indexes_sessions: bool,
 }
 
-/// The volumes in the archive's folder that still have their content.
+/// What the archive's limits apply to: the volumes that still have their content, and some copies of databases.
 #[derive(Debug, Default)]
 pub struct ArchiveFiles {
     /// The volumes of this home, the oldest first.
     pub own: Vec<Leftover>,
+    /// The databases that a repair or a restore of this home has set aside.
+    pub replaced: Vec<Leftover>,
+    /// What killed backups and repairs have left in the folders for backups.
+    pub unfinished: Vec<Leftover>,
     /// How many volumes were written for another home.
     pub of_other_homes: u64,
     pub is_disk_nearly_full: bool,
-    /// One problem for each volume that is damaged or of a later format.
+    /// One problem for each volume that is damaged or of a later format, and for each folder that cannot be read.
     pub unreadable: Vec<Problem>,
     /// When a session of any agent in this home was last used, if that is known.
     pub last_activity: Option<Millis>,

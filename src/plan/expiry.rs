@@ -1,4 +1,4 @@
-//! Plans which of the archive's volumes are removed for their age or for the archive's size.
+//! Plans which volumes and replaced databases are removed for their age or for the archive's size.
 
 use super::Plan;
 use super::facts::{Cap, FileReason, PlanNotice};
@@ -17,27 +17,33 @@ pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan 
         plan.warn(PlanNotice::ClockAheadOfVolumes { until });
     }
 
+    for file in &files.unfinished {
+        plan.actions.push(removal(file, FileReason::UnfinishedCopy));
+    }
+
     let mut total_bytes = 0;
     let mut excess = Excess::default();
-    // The newest volumes come first, so that the oldest are the ones that do not fit.
-    for volume in files.own.iter().rev() {
-        if doubted_until.is_some_and(|until| volume.modified <= until) {
+    // The newest files come first, so that the oldest are the ones that do not fit.
+    for (file, kind) in oldest_first(files).into_iter().rev() {
+        if doubted_until.is_some_and(|until| file.modified <= until) {
             continue;
         }
-        total_bytes += volume.bytes;
-        if let Some(limit) = rules.recovery.archive_max_age
-            && limit.has_passed(volume.modified, now)
-        {
-            plan.actions.push(removal(volume, FileReason::VolumeTooOld { limit }));
-        } else if let Some(limit) = rules.recovery.archive_max_size
-            && total_bytes > limit.0
-        {
-            let is_spared = !LAST_DAY.has_passed(volume.modified, now) && !files.is_disk_nearly_full;
+        let bytes_with_file = total_bytes + file.bytes;
+        let exceeded_size = rules.recovery.archive_max_size.filter(|limit| bytes_with_file > limit.0);
+        let exceeded_age = rules.recovery.archive_max_age.filter(|limit| limit.has_passed(file.modified, now));
+        if let Some(limit) = exceeded_age {
+            plan.actions.push(removal(file, FileReason::VolumeTooOld { limit }));
+        } else if let Some(limit) = exceeded_size {
+            let is_spared = !LAST_DAY.has_passed(file.modified, now) && !files.is_disk_nearly_full;
             if is_spared {
-                excess.add(volume.bytes);
+                excess.add(file.bytes);
             } else {
-                plan.actions.push(removal(volume, FileReason::ArchiveTooLarge { limit }));
+                plan.actions.push(removal(file, FileReason::ArchiveTooLarge { limit }));
             }
+        }
+        // A whole database can be larger than the limit. If it counted, it would take every older volume with it.
+        if kind == Stored::Volume || exceeded_size.is_none() {
+            total_bytes = bytes_with_file;
         }
     }
 
@@ -53,16 +59,32 @@ pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan 
     plan
 }
 
-/// The time up to which volumes do not expire, if the clock is so far ahead of them that it may be wrong.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stored {
+    Volume,
+    ReplacedDatabase,
+}
+
+/// Lists the volumes in the order of their runs, with each replaced database among them by its time.
+fn oldest_first(files: &ArchiveFiles) -> Vec<(&Leftover, Stored)> {
+    let mut all: Vec<_> = files.own.iter().map(|volume| (volume, Stored::Volume)).collect();
+    for copy in &files.replaced {
+        let position = all.iter().position(|(file, _)| file.modified > copy.modified).unwrap_or(all.len());
+        all.insert(position, (copy, Stored::ReplacedDatabase));
+    }
+    all
+}
+
+/// The time up to which files do not expire, if the clock is so far ahead of them that it may be wrong.
 fn doubted_until(files: &ArchiveFiles, now: Millis) -> Option<Millis> {
-    let times = files.own.iter().map(|volume| volume.modified);
-    let newest_volume = times.clone().max();
-    let last_activity = files.last_activity.or(newest_volume);
-    if clock::silent_since(last_activity, now).is_some() { newest_volume } else { clock::before_jump(times, now) }
+    let times = files.own.iter().chain(&files.replaced).map(|file| file.modified);
+    let newest_file = times.clone().max();
+    let last_activity = files.last_activity.or(newest_file);
+    if clock::silent_since(last_activity, now).is_some() { newest_file } else { clock::before_jump(times, now) }
 }
 
 /// The archive belongs to no agent, so its actions count under the default one.
-fn removal(volume: &Leftover, reason: FileReason) -> Action {
-    let step = Step::ExpireArchive(volume.place.clone());
-    Action::new(AgentId::OPENCODE, "archive", step, volume.bytes, reason)
+fn removal(file: &Leftover, reason: FileReason) -> Action {
+    let step = Step::ExpireArchive(file.place.clone());
+    Action::new(AgentId::OPENCODE, "archive", step, file.bytes, reason)
 }

@@ -26,6 +26,7 @@ pub enum FileReason {
     VolumeTooOld {
         limit: Age,
     },
+    UnfinishedCopy,
     ArchiveTooLarge {
         limit: Size,
     },

@@ -11,7 +11,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use super::native::permissions::{apply, set_mode, umask};
 use super::{Dir, Kept, Open, Permissions, give_to_owner, ignore_unsupported};
 use crate::model::units::Millis;
-use crate::model::{Kind, Place, Stat, if_found};
+use crate::model::{Item, Kind, Place, Stat, if_found};
 
 /// The start of the name of every temporary file. It must not change, or the files that an earlier release left
 /// behind would never be removed.
@@ -161,16 +161,19 @@ pub fn replace(target: &Place, contents: &[u8], mode: u32) -> io::Result<()> {
     temporary.commit()
 }
 
-/// Removes the temporary files that a killed pass left in the folder.
+/// Lists the temporary files that a killed pass left in the folder.
 ///
-/// One that may be open is kept, because it belongs to a pass on another home that shares this folder.
+/// One that may be open is left out, because it belongs to a pass on another home that shares this folder.
+pub fn abandoned_temporary_files(folder: &Place) -> Vec<Item> {
+    let mut files = folder.files(|name| name.starts_with(TEMPORARY_PREFIX)).unwrap_or_default();
+    files.retain(|file| !super::may_be_in_use(super::is_open(&file.place), file));
+    files
+}
+
+/// Removes the temporary files that a killed pass left in the folder.
 pub fn remove_temporary_files(folder: &Place) {
-    let temporary_files = folder.files(|name| name.starts_with(TEMPORARY_PREFIX)).unwrap_or_default();
-    for file in temporary_files {
-        let is_open = super::is_open(&file.place);
-        if !super::may_be_in_use(is_open, &file) {
-            let _ = file.place.remove();
-        }
+    for file in abandoned_temporary_files(folder) {
+        let _ = file.place.remove();
     }
 }
 

@@ -16,7 +16,7 @@ use crate::agents::facts::AgentFact;
 use crate::agents::media::Media;
 use crate::agents::{Agent, RunContext, Sessions, Source};
 use crate::archive::journal::ActionRecord;
-use crate::archive::{Archive, SealedVolume, VolumeWriter};
+use crate::archive::{Archive, SealedVolume, VolumeWriter, set_aside};
 use crate::model::units::Millis;
 use crate::model::{Action, ActionKind, Notice, Outcome, Policy, Step, WaitsFor, Work, busy};
 use crate::sqlite::Writer;
@@ -133,7 +133,7 @@ impl<'a> Worker<'a> {
             }
             Step::Remove { leftovers, waits_for, .. } => self.count_removal(files::remove_all(leftovers, *waits_for)),
             Step::RemoveBacklog(backlog) => self.count_removal(files::remove_backlog(backlog)),
-            Step::ExpireArchive(volume) => volume.remove().with_context(|| format!("cannot remove {volume}")),
+            Step::ExpireArchive(file) => set_aside::expire(file),
             Step::CompressLog(log) => logs::compress(log),
             Step::RotateLog { log, keep, stale_since } => logs::rotate(log, *keep, *stale_since, self.run.now),
             _ => return,

@@ -20,6 +20,7 @@ impl Fact for FileReason {
             Self::OverTotalSize { what, limit } => Text::new(format!("{what} over {limit} in all")),
             Self::Several { count, reason } => Text::new(format!("{}: {reason}", counted(*count, "item"))),
             Self::VolumeTooOld { limit } => Text::new(format!("older than {limit}")),
+            Self::UnfinishedCopy => Text::new("unfinished copy of a database"),
             Self::ArchiveTooLarge { limit } => Text::new(format!("over {limit} in all")),
             Self::ColdTranscript { quiet_for } => Text::new(format!("quiet for {}", roughly(*quiet_for))),
             Self::StoreWithoutSession => Text::new("its project has no session"),
