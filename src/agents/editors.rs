@@ -97,6 +97,23 @@ pub const EDITORS: &[Editor] = &[
     },
 ];
 
+/// The folders of VS Code and of the editors built on it, in the place where desktop programs keep their settings.
+const LIKE_VS_CODE: [&str; 9] =
+    ["Code", "Code - Insiders", "Code - OSS", "VSCodium", "Cursor", "Windsurf", "Kiro", "Trae", "Antigravity"];
+/// Their folders in the home of a machine or container that they work on remotely.
+const LIKE_VS_CODE_SERVER: [&str; 4] =
+    [".vscode-server/data", ".cursor-server/data", ".windsurf-server/data", ".local/share/code-server"];
+
+/// The folders in which those editors let the extension with this id keep its files, whether or not they exist.
+pub fn extension_folders(home: &Home, extension: &str) -> Vec<PathBuf> {
+    let mut editors = Vec::new();
+    if let Some(applications) = home.applications() {
+        editors.extend(LIKE_VS_CODE.map(|name| applications.join(name)));
+    }
+    editors.extend(LIKE_VS_CODE_SERVER.iter().filter_map(|name| home.below(name)));
+    editors.iter().map(|editor| editor.join("User").join("globalStorage").join(extension)).collect()
+}
+
 /// One editor's files in one home.
 pub struct EditorInHome {
     editor: &'static Editor,

@@ -87,6 +87,9 @@ impl Fact for LeftoverKind {
             Self::ToolOutput => Text::new("tool output"),
             Self::DownloadCache => Text::new("download cache"),
             Self::LeakedLibrary => Text::new("leaked library"),
+            Self::SupersededPackage => Text::new("superseded package"),
+            Self::UnfinishedInstall => Text::new("unfinished install of a package"),
+            Self::JavaIndex => Text::new("index of a Java language server"),
         }
     }
 }
@@ -100,6 +103,7 @@ impl Fact for LeftAlone {
             Self::Tools => Text::new("holds tools that cannot be fetched again offline"),
             Self::Settings => Text::new("holds your settings and their plugins"),
             Self::Packages => Text::new("holds packages that cannot be fetched again offline"),
+            Self::ExtensionTasks => Text::new("holds the extension's tasks, which you can delete in its history"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `clean` on OpenCode's home: what each rule takes, and what holds it back.
 
 mod attachments;
+mod caches;
 mod clock;
 mod database;
 mod database_copies;

@@ -15,6 +15,8 @@ pub struct Edition {
     pub config_schema: &'static str,
     /// Folders in the home whose config overrides the global one.
     pub overriding_folders: &'static [&'static str],
+    /// The id of its extension for VS Code, if that keeps tasks of its own in the editor's folder.
+    pub extension: Option<&'static str>,
     /// A file that it puts into its config folder when it has dealt with a config from before an upgrade.
     pub upgrade_mark: Option<&'static str>,
     /// The generation whose Undo and Redo it has, whatever its tables are.
@@ -30,16 +32,18 @@ pub const EDITIONS: &[Edition] = &[
         config_files: &["opencode.jsonc", "opencode.json", "config.json"],
         config_schema: "https://opencode.ai/config.json",
         overriding_folders: &[".opencode"],
+        extension: None,
         upgrade_mark: None,
         reverts_like: None,
         redo_goes_by_turns: false,
     },
     Edition {
         id: AgentId { name: "kilo", title: "Kilo" },
-        categories: &["kilo-database", "kilo-logs", "kilo-snapshots", "kilo-output", "kilo-storage"],
+        categories: &["kilo-database", "kilo-logs", "kilo-snapshots", "kilo-output", "kilo-storage", "kilo-tasks"],
         config_files: &["opencode.jsonc", "opencode.json", "kilo.jsonc", "kilo.json", "config.json"],
         config_schema: "https://app.kilo.ai/config.json",
         overriding_folders: &[".kilocode", ".kilo"],
+        extension: Some("kilocode.kilo-code"),
         // Without it, Kilo takes any setting for a sign of an old user, and lets the model run every command.
         upgrade_mark: Some(".bash-permission-migrated"),
         reverts_like: Some(GENERATIONS[1]),

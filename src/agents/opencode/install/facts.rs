@@ -93,6 +93,9 @@ pub enum LeftoverKind {
     ToolOutput,
     DownloadCache,
     LeakedLibrary,
+    SupersededPackage,
+    UnfinishedInstall,
+    JavaIndex,
 }
 
 /// Why no rule touches a folder.
@@ -103,4 +106,5 @@ pub enum LeftAlone {
     Tools,
     Settings,
     Packages,
+    ExtensionTasks,
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use super::Install;
 use super::facts::LeftAlone;
-use crate::agents::logs;
+use super::packages;
+use crate::agents::{editors, logs};
 use crate::model::Remark;
 use crate::sqlite::with_suffix;
 
@@ -47,6 +48,15 @@ impl Install {
         for cache in self.download_caches() {
             roots.push((cache.path(), "caches"));
         }
+        // If these cannot be listed, they count as packages, and the survey reports the cause.
+        let unused = packages::unused(self).unwrap_or_default();
+        for folder in unused.superseded.iter().chain(&unused.unfinished) {
+            roots.push((folder.place.path(), "caches"));
+        }
+        for folder in self.extension_folders() {
+            roots.push((folder.join("tasks"), "tasks"));
+            roots.push((folder, "other"));
+        }
         if let Some(app) = self.desktop_app() {
             roots.extend(app.roots());
         }
@@ -70,9 +80,15 @@ impl Install {
     }
 
     /// Returns OpenCode's own cache folder, into which it installs packages.
-    fn packages_folder(&self) -> Option<PathBuf> {
+    pub(super) fn packages_folder(&self) -> Option<PathBuf> {
         let caches = self.home.xdg("XDG_CACHE_HOME", ".cache")?;
         Some(caches.join(self.edition.id.name))
+    }
+
+    /// Returns the folders that this edition's extension may have in the editors, whether or not they exist.
+    fn extension_folders(&self) -> Vec<PathBuf> {
+        let Some(extension) = self.edition.extension else { return Vec::new() };
+        editors::extension_folders(&self.home, extension)
     }
 
     /// Returns the files and folders that no rule touches, each with the reason.
@@ -88,6 +104,9 @@ impl Install {
         }
         if let Some(packages) = self.packages_folder() {
             left_alone.push((packages, &LeftAlone::Packages));
+        }
+        for folder in self.extension_folders() {
+            left_alone.push((folder.join("tasks"), &LeftAlone::ExtensionTasks));
         }
         left_alone.extend(logs::strangers(&super::logs::folders(&self.data)));
         if let Some(app) = self.desktop_app() {

@@ -10,6 +10,7 @@ pub mod leftovers;
 pub mod legacy;
 pub mod logs;
 pub mod output;
+mod packages;
 pub mod pins;
 pub mod presence;
 mod starts;
