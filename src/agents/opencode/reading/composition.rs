@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::sessions;
 use crate::model::{Composition, Material};
 use crate::sqlite::{self, collect, lossy, unsigned};
 
@@ -23,9 +24,11 @@ pub fn of(path: &Path) -> Result<Composition> {
         let db = Db::recognise(connection)?;
         let mut composition = Composition::default();
         for generation in &db.generations {
-            for (query, applies) in (generation.contents)(&db)? {
-                if applies {
-                    add_contents(&mut composition, &db, query)?;
+            for layout in sessions::message_layouts(&db, generation)? {
+                for (query, applies) in (layout.contents)(&db)? {
+                    if applies {
+                        add_contents(&mut composition, &db, query)?;
+                    }
                 }
             }
         }

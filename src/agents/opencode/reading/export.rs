@@ -37,8 +37,7 @@ pub fn write_export(
     if left_out > 0 {
         warnings.push(ReadingFact::OldMessagesAreLeftOut { messages: left_out }.into());
     }
-    let has_archived_messages = !session.rows.messages.is_empty();
-    let disarms_undo = has_archived_messages && may_have_lost_snapshots(install, archive, &session.info);
+    let disarms_undo = session.rows.has_archived_messages() && may_have_lost_snapshots(install, archive, &session.info);
     write(session.rows, session.live, disarms_undo, out)?;
     Ok(warnings.iter().map(ToString::to_string).collect())
 }

@@ -93,6 +93,8 @@ impl<'a> Joined<'a> {
         let mut earlier = by_generation;
         earlier.truncate(position);
         for older in &mut earlier {
+            // After an upgrade, the rows of that table are those of 2.x.
+            older.of_api = None;
             older.messages.retain(|id, row| row.origin == Origin::TrimmedEarly && !rows.messages.contains_key(id));
         }
         Ok(Self { rows, earlier, ..self })

@@ -1,17 +1,20 @@
 //! Reads the messages that a database has of a session, a few megabytes (a "stretch") at a time.
 
 use std::collections::VecDeque;
+use std::iter::Peekable;
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, Row};
 
+use super::api_messages::ApiMessages;
 use super::facts::ReadingFact;
 use crate::agents::opencode::salvage::readable::Readable;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::Generation;
 use crate::agents::opencode::schema::rows::{Cell, MessageRow, Origin, PartRow, SessionRows, Stored, order};
+use crate::agents::opencode::schema::sessions;
 use crate::model::Problem;
 use crate::sqlite::lossy;
 use crate::transcript::Sieve;
@@ -37,6 +40,8 @@ pub struct LiveMessages<'a> {
     loaded: VecDeque<Stored>,
     /// The ids of the messages after the loaded ones, in order, as they were at the first read.
     unloaded: VecDeque<Cell>,
+    /// What was said through the `/api` routes of 1.19.
+    of_api: Option<Box<Self>>,
     /// How much memory the first stretch takes.
     pub bytes: usize,
 }
@@ -69,6 +74,13 @@ impl<'a> LiveMessages<'a> {
                 unloaded.push_back(row.get_ref(0)?.into());
             }
         }
+        let mut bytes = loader.bytes;
+        let mut of_api = None;
+        if sessions::has_api_messages(db, generation)? {
+            let messages = Self::load(db, database, session, sessions::API, sieve)?;
+            bytes += messages.bytes;
+            of_api = Some(Box::new(messages));
+        }
         Ok(Self {
             database: database.cloned(),
             session: session.into(),
@@ -76,7 +88,8 @@ impl<'a> LiveMessages<'a> {
             sieve,
             loaded,
             unloaded,
-            bytes: loader.bytes,
+            of_api,
+            bytes,
         })
     }
 
@@ -122,6 +135,9 @@ impl<'a> LiveMessages<'a> {
 pub fn may_have_hit(db: &Db, session: &str, generation: &Generation, sieve: &Sieve) -> Result<bool> {
     if admits_any_row(db, session, generation.parts, sieve)? {
         return Ok(true);
+    }
+    if sessions::has_api_messages(db, generation)? {
+        return admits_any_row(db, session, sessions::API.messages, sieve);
     }
     Ok(generation.has_content_in_messages && admits_any_row(db, session, generation.messages, sieve)?)
 }
@@ -215,34 +231,89 @@ impl<'a> Loader<'a> {
 }
 
 impl SessionRows {
-    /// Merges the archived messages with the `live` ones, and calls `visit` with each in OpenCode's order.
+    /// Merges the archived messages with the `live` ones, and calls `visit` with each in OpenCode's order. Those of the
+    /// `/api` routes of 1.19 come among them, by their time.
     ///
-    /// No message may be in both.
+    /// No ordinary message may be both archived and live.
     pub fn each_message(
         mut self,
-        live: Option<LiveMessages>,
+        mut live: Option<LiveMessages>,
         mut visit: impl FnMut(&Self, Stored) -> Result<()>,
     ) -> Result<()> {
-        let mut sorted: Vec<_> = std::mem::take(&mut self.messages).into_iter().collect();
-        sorted.sort_unstable_by(|(a_id, a), (b_id, b)| order((a_id, a), (b_id, b)));
-        let mut archived = sorted.into_iter().map(|(id, row)| Stored { id, row, parts: Vec::new() }).peekable();
-
-        let mut complete_and_visit = |mut message: Stored| {
-            self.complete(&mut message);
-            visit(&self, message)
-        };
-        if let Some(mut live) = live {
-            while let Some(live_message) = live.next()? {
-                while let Some(earlier) = archived.next_if(|message| comes_before(message, &live_message)) {
-                    complete_and_visit(earlier)?;
-                }
-                complete_and_visit(live_message)?;
+        let live_of_api = live.as_mut().and_then(|live| live.of_api.take()).map(|messages| *messages);
+        let mut of_api = OfApi::new(&mut self, live_of_api);
+        let mut ordinary = Merged::new(&mut self, live);
+        while let Some(mut message) = ordinary.next()? {
+            while let Some(earlier) = of_api.next_if(|other| comes_before(other, &message))? {
+                visit(&self, earlier)?;
             }
+            self.complete(&mut message);
+            visit(&self, message)?;
         }
-        for message in archived {
-            complete_and_visit(message)?;
+        while let Some(message) = of_api.next_if(|_| true)? {
+            visit(&self, message)?;
         }
         Ok(())
+    }
+}
+
+/// The archived and the live messages of one table, in order.
+struct Merged<'a> {
+    archived: Peekable<std::vec::IntoIter<Stored>>,
+    live: Option<LiveMessages<'a>>,
+    /// A live message that has been taken, and waits for the archived ones before it.
+    waiting: Option<Stored>,
+}
+
+impl<'a> Merged<'a> {
+    /// Takes the archived messages out of `rows`.
+    fn new(rows: &mut SessionRows, live: Option<LiveMessages<'a>>) -> Self {
+        let messages = std::mem::take(&mut rows.messages).into_iter();
+        let mut archived: Vec<_> = messages.map(|(id, row)| Stored { id, row, parts: Vec::new() }).collect();
+        archived.sort_unstable_by(|a, b| order((&a.id, &a.row), (&b.id, &b.row)));
+        Self { archived: archived.into_iter().peekable(), live, waiting: None }
+    }
+
+    fn next(&mut self) -> Result<Option<Stored>> {
+        if self.waiting.is_none()
+            && let Some(live) = &mut self.live
+        {
+            self.waiting = live.next()?;
+        }
+        let waiting = self.waiting.as_ref();
+        let earlier = self.archived.next_if(|message| waiting.is_none_or(|live| comes_before(message, live)));
+        Ok(earlier.or_else(|| self.waiting.take()))
+    }
+}
+
+/// The messages of the `/api` routes of 1.19, as ordinary ones of 1.x.
+struct OfApi<'a> {
+    rows: SessionRows,
+    unconverted: Merged<'a>,
+    converter: ApiMessages,
+    converted: VecDeque<Stored>,
+}
+
+impl<'a> OfApi<'a> {
+    /// Takes their archived rows out of `session`.
+    fn new(session: &mut SessionRows, live: Option<LiveMessages<'a>>) -> Self {
+        let mut rows = session.of_api.take().map_or_else(|| SessionRows::new(sessions::API), |rows| *rows);
+        // Where both have a message, the database has the newer version.
+        for id in live.iter().flat_map(LiveMessages::ids) {
+            rows.messages.remove(&id);
+        }
+        let unconverted = Merged::new(&mut rows, live);
+        Self { rows, unconverted, converter: ApiMessages::of(session), converted: VecDeque::new() }
+    }
+
+    /// Takes the next message, if there is one and it `is_due`.
+    fn next_if(&mut self, is_due: impl Fn(&Stored) -> bool) -> Result<Option<Stored>> {
+        while self.converted.is_empty() {
+            let Some(mut message) = self.unconverted.next()? else { return Ok(None) };
+            self.rows.complete(&mut message);
+            self.converted.extend(self.converter.convert(message));
+        }
+        Ok(self.converted.pop_front_if(|message| is_due(message)))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Reads OpenCode's conversations: from its databases and legacy files joined with our archive, and from its exports.
 
 mod all_sessions;
+mod api_messages;
 pub mod composition;
 mod export;
 pub mod facts;

@@ -173,7 +173,9 @@ impl<'a> Tables<'a> {
         if let Some(generation) = self.db.generation_of(&session.id)?
             && change != Change::DropImported
         {
-            usage = removal.usage(generation)?;
+            for layout in sessions::message_layouts(self.db, generation)? {
+                usage.extend(removal.usage(layout)?);
+            }
         }
         let mut pending_revert = false;
         if change == Change::DeleteSession {

@@ -10,7 +10,7 @@ use anyhow::Result;
 use rusqlite::types::ValueRef;
 
 use super::database::Db;
-use super::generations::Generation;
+use super::generations::{Generation, v1};
 use super::sessions;
 use super::undo_rows::undo_other_edit;
 use crate::archive::{Changed, StoredRow};
@@ -121,6 +121,8 @@ pub struct SessionRows {
     originals: HashMap<String, Vec<Original>>,
     /// The attachments that 2.x stores apart, by their hash.
     pub blobs: HashMap<String, Cell>,
+    /// The archived rows of what was said through the `/api` routes of 1.19. Only 1.x has this.
+    pub of_api: Option<Box<Self>>,
 }
 
 impl SessionRows {
@@ -132,7 +134,13 @@ impl SessionRows {
             parts: HashMap::new(),
             originals: HashMap::new(),
             blobs: HashMap::new(),
+            of_api: None,
         }
+    }
+
+    /// Whether any message comes from the archive.
+    pub fn has_archived_messages(&self) -> bool {
+        !self.messages.is_empty() || self.of_api.as_ref().is_some_and(|rows| !rows.messages.is_empty())
     }
 
     /// Loads the session's row from the table of sessions.
@@ -160,6 +168,11 @@ impl SessionRows {
     /// Adds a row from the archive. As in a restore, the entries have to come newest first, and a row never replaces
     /// one that was added before it.
     pub fn add_archived(&mut self, row: &StoredRow, origin: Origin) {
+        let is_of_api = *self.generation == v1::GENERATION && row.table == sessions::API.messages;
+        if is_of_api && row.get(sessions::API.position()).is_some() {
+            self.of_api.get_or_insert_with(|| Box::new(Self::new(sessions::API))).add_archived(row, origin);
+            return;
+        }
         let columns = row.columns();
         match &row.note.changed {
             Some(edit) => self.add_original(&row.table, &columns, edit),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::database::Db;
-use super::generations::{GENERATIONS, Generation};
+use super::generations::{GENERATIONS, Generation, v1, v2};
 use crate::archive::SAMPLE_BYTES;
 use crate::model::units::{self, Millis};
 use crate::model::{Rows, SessionInfo, clock};
@@ -33,8 +33,23 @@ pub const OWNED_TABLES: [&str; 14] = [
     "job",
 ];
 
+/// The generation in whose table of messages 1.19 keeps what is said through its `/api` routes. The session itself is
+/// one of 1.x, and may have ordinary messages too.
+pub static API: &Generation = &v2::GENERATION;
+
 /// A row of this many bytes or more is not loaded just to take a sample.
 const LARGEST_SAMPLED_ROW: u32 = 1_000_000;
+
+/// Whether the sessions of that generation may have messages of the `/api` routes here. The upgrade to 2.x drops them.
+pub fn has_api_messages(db: &Db, generation: &Generation) -> Result<bool> {
+    let is_1x = *generation == v1::GENERATION && !db.has(API);
+    Ok(is_1x && db.schema.has_columns(API.messages, &["id", "session_id", "type", "seq", "time_updated", "data"])?)
+}
+
+/// The generations whose table of messages holds the sessions of `generation` in this database.
+pub fn message_layouts(db: &Db, generation: &'static Generation) -> Result<Vec<&'static Generation>> {
+    Ok(if has_api_messages(db, generation)? { vec![generation, API] } else { vec![generation] })
+}
 
 /// Returns the ids of the sessions that the user has archived inside OpenCode.
 pub fn shelved(db: &Db) -> Result<HashSet<String>> {
@@ -49,14 +64,16 @@ pub fn shelved(db: &Db) -> Result<HashSet<String>> {
 pub fn spoken_in(db: &Db) -> Result<HashSet<String>> {
     let mut ids = HashSet::new();
     for generation in &db.generations {
-        let has_types = db.schema.has_columns(generation.messages, &["type"])?;
-        let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
-        let sql = format!(
-            "SELECT id FROM {} own WHERE EXISTS (SELECT 1 FROM {} WHERE session_id = own.id AND {is_speech})",
-            generation.sessions, generation.messages
-        );
-        let found: Vec<String> = sqlite::strings(db.connection, &sql, [])?;
-        ids.extend(found);
+        for layout in message_layouts(db, generation)? {
+            let has_types = db.schema.has_columns(layout.messages, &["type"])?;
+            let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
+            let sql = format!(
+                "SELECT id FROM {} own WHERE EXISTS (SELECT 1 FROM {} WHERE session_id = own.id AND {is_speech})",
+                generation.sessions, layout.messages
+            );
+            let found: Vec<String> = sqlite::strings(db.connection, &sql, [])?;
+            ids.extend(found);
+        }
     }
     Ok(ids)
 }
@@ -104,10 +121,15 @@ pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
 
 /// Reads the session's row in one generation. `worktree` is SQL for the folder of its project.
 fn info_in(db: &Db, generation: &Generation, worktree: &str, id: &str) -> Result<Option<SessionInfo>> {
+    let mut messages = format!("(SELECT count(*) FROM {} WHERE session_id = ?1)", generation.messages);
+    if has_api_messages(db, generation)? {
+        let is_message = "type NOT IN ('agent-switched', 'model-switched')";
+        messages += &format!(" + (SELECT count(*) FROM {} WHERE session_id = ?1 AND {is_message})", API.messages);
+    }
     let sql = format!(
         "SELECT title, coalesce({worktree}, directory), project_id, nullif(parent_id, ''), CAST(time_updated AS INTEGER),
-                (SELECT count(*) FROM {} WHERE session_id = ?1) FROM {} WHERE id = ?1",
-        generation.messages, generation.sessions
+                {messages} FROM {} WHERE id = ?1",
+        generation.sessions
     );
     let mut statement = db.connection.prepare_cached(&sql)?;
     Ok(statement.query_row([id], |row| read_info(id, row)).optional()?)
@@ -158,7 +180,9 @@ pub fn last_activity(db: &Db) -> Result<Option<Millis>> {
 fn latest_update(db: &Db, clause: &str) -> Result<Option<Millis>> {
     let mut latest = None;
     for generation in &db.generations {
-        for table in [generation.sessions, generation.messages] {
+        let mut tables = vec![generation.sessions];
+        tables.extend(message_layouts(db, generation)?.iter().map(|layout| layout.messages));
+        for table in tables {
             let sql =
                 format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {clause})");
             let time: Option<Millis> = db.connection.query_row(&sql, [], |row| row.get(0))?;
@@ -223,7 +247,9 @@ pub fn sample(db: &Db, id: &str) -> Result<Vec<u8>> {
     let mut sample = Vec::new();
     for generation in &db.generations {
         add_to_sample(db, generation.parts, id, &mut sample)?;
-        add_to_sample(db, generation.messages, id, &mut sample)?;
+        for layout in message_layouts(db, generation)? {
+            add_to_sample(db, layout.messages, id, &mut sample)?;
+        }
     }
     Ok(sample)
 }
