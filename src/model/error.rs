@@ -55,6 +55,14 @@ pub enum ErrorFact {
     ContentRulesHeldBack { doubt: Problem },
 }
 
+/// An error of the operating system, with the words that the system has for it.
+#[derive(Debug)]
+pub struct SystemError {
+    pub words: String,
+    pub kind: ErrorKind,
+    pub code: i32,
+}
+
 /// The next thing to try after an error of the system.
 #[derive(Debug)]
 pub enum SystemAdvice {
@@ -117,11 +125,22 @@ impl From<&anyhow::Error> for Problem {
     fn from(error: &anyhow::Error) -> Self {
         // rusqlite repeats each message in its source, as a bare code.
         let causes = error.chain().filter(|cause| !cause.is::<rusqlite::ffi::Error>());
-        let messages = causes.map(|cause| Phrase::translated(cause.to_string(), format!("{cause:#}")));
+        let messages = causes.map(words_of_error);
         // A problem that was added with `context` is no link of the chain, so it is looked for separately.
         let hint = error.chain().find_map(hint_for).or_else(|| error.downcast_ref::<Self>()?.hint.clone());
         Self { message: Phrase::join(messages, ": "), hint }
     }
+}
+
+/// One link of a chain of errors, without its causes, in both languages.
+pub fn words_of_error(error: &(dyn std::error::Error + 'static)) -> Phrase {
+    let words = error.to_string();
+    if let Some(error) = error.downcast_ref::<io::Error>()
+        && let Some(code) = error.raw_os_error()
+    {
+        return Problem::of(SystemError { words, kind: error.kind(), code }).message;
+    }
+    Phrase::translated(words, format!("{error:#}"))
 }
 
 type LazyHint = LazyLock<Phrase, Box<dyn FnOnce() -> Phrase + Send>>;

@@ -1,45 +1,39 @@
 //! The words for Claude Code's sessions and files.
 
+use super::text;
 use crate::agents::facts::ClaudeFact;
 use crate::model::{Fact, Text};
 
 impl Fact for ClaudeFact {
     fn text(&self) -> Text {
-        let message = match self {
-            // These name a kind of file.
-            Self::ShellSnapshot => "shell snapshot",
-            Self::PastedText => "pasted text",
-            Self::CachedImage => "cached image",
-            Self::ConfigCopy => "copy of .claude.json",
-            Self::TemporaryPluginClone => "temporary plugin clone",
-            Self::OrphanedPluginVersion => "orphaned plugin version",
-            Self::TaskOutput => "task output",
-            Self::TaskOutputOfEndedSession => "task output of an ended session",
-            Self::CommandOutput => "the output of its commands",
+        match self {
+            Self::ShellSnapshot => text!("claude-shell-snapshot"),
+            Self::PastedText => text!("claude-pasted-text"),
+            Self::CachedImage => text!("claude-cached-image"),
+            Self::ConfigCopy => text!("claude-config-copy"),
+            Self::TemporaryPluginClone => text!("claude-temporary-plugin-clone"),
+            Self::OrphanedPluginVersion => text!("claude-orphaned-plugin-version"),
+            Self::TaskOutput => text!("claude-task-output"),
+            Self::TaskOutputOfEndedSession => text!("claude-task-output-of-ended-session"),
+            Self::CommandOutput => text!("claude-command-output"),
 
-            // These follow the path of a folder.
-            Self::HoldsPlugins => "holds marketplaces, or plugins that Claude Code has not marked as orphaned",
-            Self::MayHoldUncommittedWork => "may hold uncommitted work",
-            Self::HoldsSkills => "holds your own skills",
-            Self::MayHoldWorkingFiles => "may hold a session's working files",
-            Self::BelongsToMissingSession => "belongs to a session whose transcript is not here",
+            Self::HoldsPlugins => text!("claude-holds-plugins"),
+            Self::MayHoldUncommittedWork => text!("claude-may-hold-uncommitted-work"),
+            Self::HoldsSkills => text!("claude-holds-skills"),
+            Self::MayHoldWorkingFiles => text!("claude-may-hold-working-files"),
+            Self::BelongsToMissingSession => text!("claude-belongs-to-missing-session"),
 
-            // These follow "every copy of .claude.json stays".
-            Self::ConfigIsDamaged => "that file is damaged, and they may be all that is left of it",
-            Self::NoSoundConfigCopy => "none is sound, and they may be all that is left of it",
+            Self::ConfigIsDamaged => text!("claude-config-is-damaged"),
+            Self::NoSoundConfigCopy => text!("claude-no-sound-config-copy"),
 
-            // In these, "it" is a session.
-            Self::CopyInAnotherProject => "it has a copy in another project",
-            Self::SessionIsOpen => "Claude Code has it open",
-            Self::SessionToRestoreIsOpen => "Claude Code has it open; close it, or add --live",
-            Self::ActiveInLastDay => "active in the last day, so Claude Code may have it open",
-            Self::IsSubagent => "it is a subagent",
-            Self::CompactionUnfinishedOrUnknown => {
-                "its last compaction has not finished, or has a shape that this release does not know"
-            }
-            Self::PreservedMessageMissing => "a message that its last compaction preserves is missing",
-            Self::ContinuesBeforeCompaction => "it goes on from a message before its last compaction",
-        };
-        Text::new(message)
+            Self::CopyInAnotherProject => text!("claude-copy-in-another-project"),
+            Self::SessionIsOpen => text!("claude-session-is-open"),
+            Self::SessionToRestoreIsOpen => text!("claude-session-to-restore-is-open"),
+            Self::ActiveInLastDay => text!("claude-active-in-last-day"),
+            Self::IsSubagent => text!("claude-is-subagent"),
+            Self::CompactionUnfinishedOrUnknown => text!("claude-compaction-unfinished-or-unknown"),
+            Self::PreservedMessageMissing => text!("claude-preserved-message-missing"),
+            Self::ContinuesBeforeCompaction => text!("claude-continues-before-compaction"),
+        }
     }
 }

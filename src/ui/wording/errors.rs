@@ -1,7 +1,9 @@
 //! What is said about errors of any origin.
 
-use super::text;
-use crate::model::{ErrorFact, Fact, SystemAdvice, Text};
+use std::io::ErrorKind;
+
+use super::{Language, text, tr};
+use crate::model::{ErrorFact, Fact, Phrase, SystemAdvice, SystemError, Text};
 
 impl Fact for ErrorFact {
     fn text(&self) -> Text {
@@ -9,6 +11,30 @@ impl Fact for ErrorFact {
             Self::HeldOpenByAnotherProgram => text!("errors-held-open"),
             Self::ContentRulesHeldBack { doubt } => text!("errors-content-rules-held-back", doubt).hint_of(doubt),
         }
+    }
+}
+
+impl Fact for SystemError {
+    fn text(&self) -> Text {
+        let Self { words, kind, code } = self;
+        if Language::current() == Language::English {
+            return Text::new(words);
+        }
+        let translation = match kind {
+            ErrorKind::NotFound => tr!("errors-not-found", code),
+            ErrorKind::PermissionDenied => tr!("errors-permission-denied", code),
+            ErrorKind::AlreadyExists => tr!("errors-already-exists", code),
+            ErrorKind::NotADirectory => tr!("errors-not-adirectory", code),
+            ErrorKind::IsADirectory => tr!("errors-is-adirectory", code),
+            ErrorKind::DirectoryNotEmpty => tr!("errors-directory-not-empty", code),
+            ErrorKind::ReadOnlyFilesystem => tr!("errors-read-only-filesystem", code),
+            ErrorKind::StorageFull => tr!("errors-storage-full", code),
+            ErrorKind::QuotaExceeded => tr!("errors-quota-exceeded", code),
+            ErrorKind::FileTooLarge => tr!("errors-file-too-large", code),
+            ErrorKind::ResourceBusy => tr!("errors-resource-busy", code),
+            _ => words.clone(),
+        };
+        Text::new(Phrase::translated(words.clone(), translation))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::{phrase, text};
 use crate::agents::facts::{JsonlFact, LineFlaw, Mismatch};
 use crate::model::text::clipped;
 use crate::model::units::Size;
@@ -13,54 +14,55 @@ const TITLE_COLUMNS: usize = 40;
 impl Fact for JsonlFact {
     fn text(&self) -> Text {
         match self {
-            Self::CompressingTranscripts => Text::new("compressing transcripts"),
-            Self::Restoring => Text::new("restoring"),
+            Self::CompressingTranscripts => text!("jsonl-compressing-transcripts"),
+            Self::Restoring => text!("jsonl-restoring"),
 
-            Self::TranscriptHasFlaw => Text::new("its transcript has a broken or unknown shape"),
-            Self::FlawInFile { file, flaw } => Text::new(format!("in {file}, {flaw}")),
+            Self::TranscriptHasFlaw => text!("jsonl-transcript-has-flaw"),
+            Self::FlawInFile { file, flaw } => text!("jsonl-flaw-in-file", file, flaw),
             Self::SessionSkipped { id, title, flaw } => {
-                Text::new(format!("{id} ({}) is skipped: {flaw}", clipped(title, TITLE_COLUMNS)))
+                text!("jsonl-session-skipped", id, title = clipped(title, TITLE_COLUMNS), flaw)
             }
             Self::SessionNotTrimmed { id, title, obstacle } => {
-                Text::new(format!("{id} ({}) is not trimmed: {obstacle}", clipped(title, TITLE_COLUMNS)))
+                text!("jsonl-session-not-trimmed", id, title = clipped(title, TITLE_COLUMNS), obstacle)
             }
-            Self::ArchivedPartMissing { cause } => Text::new(format!("some of it is missing: {cause}")),
-            Self::NoImport { agent } => {
-                Text::new(format!("{} has no import to write a file for", agent.title)).hint("add --format markdown")
-            }
+            Self::ArchivedPartMissing { cause } => text!("jsonl-archived-part-missing", cause),
+            Self::NoImport { agent } => text!("jsonl-no-import", agent),
 
-            Self::UsedSinceSurvey => Text::new("it has been used since the survey"),
-            Self::NothingToTrim => Text::new("there is nothing to trim"),
-            Self::BeingWritten => Text::new("it is being written to"),
-            Self::TrimFailed { transcript } => Text::new(format!("cannot trim {transcript}, so it stays as it is")),
-            Self::CompressionFailed { transcript } => Text::new(format!("cannot compress {transcript}, so it stays")),
+            Self::UsedSinceSurvey => text!("jsonl-used-since-survey"),
+            Self::NothingToTrim => text!("jsonl-nothing-to-trim"),
+            Self::BeingWritten => text!("jsonl-being-written"),
+            Self::TrimFailed { transcript } => text!("jsonl-trim-failed", transcript),
+            Self::CompressionFailed { transcript } => text!("jsonl-compression-failed", transcript),
 
-            Self::FileOutsideSessions { file } => {
-                Text::new(format!("the archive names a file that is no part of a session: {file}"))
+            Self::FileOutsideSessions { file } => text!("jsonl-file-outside-sessions", file),
+            Self::CannotRestore { mismatch, session, agent } => {
+                mismatch.text().hint(phrase!("jsonl-read-the-archive", session, agent))
             }
-            Self::CannotRestore { mismatch, session, agent } => Text::new(mismatch.to_string())
-                .hint(format!("`show {session} --agent {agent} --dump --all` reads what the archive has")),
+        }
+    }
+}
+
+impl Fact for Mismatch {
+    fn text(&self) -> Text {
+        match self {
+            Self::RestIsGone { file } => text!("jsonl-rest-is-gone", file),
+            Self::RewrittenSinceTrim { transcript } => text!("jsonl-rewritten-since-trim", transcript),
+            Self::NameIsTaken { transcript } => text!("jsonl-name-is-taken", transcript),
         }
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::RestIsGone { file } => write!(f, "the rest of the session, {file}, is gone"),
-            Self::RewrittenSinceTrim { transcript } => write!(f, "{transcript} has been rewritten since the trim"),
-            Self::NameIsTaken { transcript } => write!(f, "another {transcript} has taken its place"),
-        }
+        self.text().message.fmt(f)
     }
 }
 
 impl Fact for LineFlaw {
     fn text(&self) -> Text {
         match self {
-            Self::NotAnObject { line } => Text::new(format!("line {line} is not a JSON object")),
-            Self::TooLong { line, limit } => {
-                Text::new(format!("line {line} is over {} even without its long texts", Size(*limit)))
-            }
+            Self::NotAnObject { line } => text!("jsonl-not-an-object", line = line.to_string()),
+            Self::TooLong { line, limit } => text!("jsonl-too-long", line = line.to_string(), limit = Size(*limit)),
         }
     }
 }

@@ -36,8 +36,10 @@ mod timer;
 mod transcript;
 mod units;
 mod wait;
+mod words;
 
 pub use self::catalogue::Message;
 pub(crate) use self::catalogue::{message, phrase, text, tr};
 pub use self::command_line::{usage, usage_refusal};
 pub use self::language::Language;
+pub use self::words::{listed, roughly};

@@ -1,37 +1,31 @@
 //! The words for OpenCode's config and its setting for snapshots.
 
+use super::{phrase, text};
 use crate::agents::opencode::config::Switch;
 use crate::agents::opencode::config::facts::ConfigFact;
-use crate::model::{AgentId, Fact, Problem, Text};
+use crate::model::{AgentId, Fact, Phrase, Problem, Text};
 
 impl Fact for ConfigFact {
     fn text(&self) -> Text {
         match self {
-            Self::Overridden { source, setting } => {
-                Text::new(format!("{source} sets {setting}, which overrides the global config"))
-            }
-            Self::SettingRespected { file, setting } => Text::new(format!("{file} sets {setting}, which is respected")),
+            Self::Overridden { source, setting } => text!("opencode-config-overridden", source, setting),
+            Self::SettingRespected { file, setting } => text!("opencode-config-setting-respected", file, setting),
             Self::FolderNotShared { agent, wanted } => folder_not_shared(*agent, *wanted),
             Self::Unreadable { file, wanted, cause } => {
-                Text::new(format!("{} is left alone: {cause}", file.display())).hint(hint_for_file(cause, *wanted))
+                text!("opencode-config-unreadable", file, cause).hint(hint_for_file(cause, *wanted))
             }
             Self::Unwritable { file, wanted, cause } => {
-                Text::new(format!("cannot write {}, so it is left alone: {cause}", file.display()))
-                    .hint(hint_for_file(cause, *wanted))
+                text!("opencode-config-unwritable", file, cause).hint(hint_for_file(cause, *wanted))
             }
-            Self::NotUtf8 => Text::new("it is saved as UTF-16 or is not text; OpenCode needs UTF-8"),
-            Self::SetSinceSurvey => Text::new("snapshots have been set there since"),
-            Self::SnapshotsStayOn { cause } => Text::new(format!("snapshots stay on: {cause}")).hint_of(cause),
+            Self::NotUtf8 => text!("opencode-config-not-utf8"),
+            Self::SetSinceSurvey => text!("opencode-config-set-since-survey"),
+            Self::SnapshotsStayOn { cause } => text!("opencode-config-snapshots-stay-on", cause).hint_of(cause),
 
             // In these, "them" is the snapshots, which the words before have named.
             Self::RedoIsInTheWay { cause } => Text::new(&cause.message),
-            Self::PendingRedo { session } => {
-                Text::new(format!("{session} has a pending revert, whose Redo needs them"))
-                    .hint("Redo or send a prompt in that session; the next pass then turns them off")
-            }
+            Self::PendingRedo { session } => text!("opencode-config-pending-redo", session),
             Self::PendingRedoUnknown { database, cause } => {
-                Text::new(format!("{database} may have a pending revert, whose Redo needs them: {cause}"))
-                    .hint_of(cause)
+                text!("opencode-config-pending-redo-unknown", database, cause).hint_of(cause)
             }
         }
     }
@@ -39,20 +33,19 @@ impl Fact for ConfigFact {
 
 fn folder_not_shared(agent: AgentId, wanted: Switch) -> Text {
     let AgentId { name, title } = agent;
-    let message =
-        format!("snapshots stay on unless {title}'s own config says otherwise: its config folder is not shared here");
+    let message = phrase!("opencode-config-folder-not-shared", title);
     let hint = match wanted {
-        Switch::On => format!("mount it at .config/{name} in both containers, or set \"snapshot\": true there"),
+        Switch::On => phrase!("opencode-config-mount-or-set", name),
         // This does not advise turning them off by hand, which would leave the Undo of earlier turns armed.
-        Switch::Off => format!("mount it at .config/{name} in both containers, or pass --snapshots keep"),
+        Switch::Off => phrase!("opencode-config-mount-or-keep", name),
     };
     Text::new(message).hint(hint)
 }
 
 /// The next step for a config file that cannot be used. The cause's own hint is preferred, as it is more exact.
-fn hint_for_file(cause: &Problem, wanted: Switch) -> String {
+fn hint_for_file(cause: &Problem, wanted: Switch) -> Phrase {
     match &cause.hint {
-        Some(hint) => hint.to_string(),
-        None => format!("fix it, add \"snapshot\": {} yourself, or pass --snapshots keep", wanted.json()),
+        Some(hint) => hint.clone(),
+        None => phrase!("opencode-config-fix-the-file", value = wanted.json()),
     }
 }

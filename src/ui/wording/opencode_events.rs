@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use super::{phrase, text};
 use crate::agents::opencode::events::facts::EventsFact;
-use crate::model::text::{counted, one_line};
-use crate::model::{Fact, Text};
+use crate::model::text::one_line;
+use crate::model::{Fact, Phrase, Text};
 
 /// A message names no more sessions than this, since `doctor` lists them all.
 const MOST_SESSIONS_NAMED: usize = 5;
@@ -13,27 +14,20 @@ impl Fact for EventsFact {
     fn text(&self) -> Text {
         match self {
             Self::HeldBack { database, sessions } => {
-                let ids = first_ids(sessions);
-                let sessions = counted(sessions.len(), "session");
-                Text::new(format!(
-                    "the events of {sessions} in {database} stay, because rows are missing or damaged and the events \
-                     may be the only copy: {ids}"
-                ))
-                .hint("`doctor` says what is wrong; `doctor --repair` mends it, and the next pass prunes them")
+                text!("opencode-events-held-back", count = sessions.len(), database, ids = first_ids(sessions))
             }
             Self::HarmedSinceSurvey { sessions } => {
-                Text::new(format!("rows of {} have been lost or damaged since the survey", first_ids(sessions)))
+                text!("opencode-events-harmed-since-survey", sessions = first_ids(sessions))
             }
-            Self::LogHasChangedShape => Text::new("its event log has changed shape"),
-            Self::SyncIsInUse => Text::new("workspaces or sync are in use"),
+            Self::LogHasChangedShape => text!("opencode-events-log-has-changed-shape"),
+            Self::SyncIsInUse => text!("opencode-events-sync-is-in-use"),
         }
     }
 }
 
-fn first_ids(sessions: &BTreeSet<String>) -> String {
-    let mut ids: Vec<_> = sessions.iter().take(MOST_SESSIONS_NAMED).map(|id| one_line(id).into_owned()).collect();
-    if sessions.len() > MOST_SESSIONS_NAMED {
-        ids.push(format!("and {} more", sessions.len() - MOST_SESSIONS_NAMED));
-    }
-    ids.join(", ")
+fn first_ids(sessions: &BTreeSet<String>) -> Phrase {
+    let ids: Vec<_> = sessions.iter().take(MOST_SESSIONS_NAMED).map(|id| one_line(id)).collect();
+    let more = sessions.len() - ids.len();
+    let ids = ids.join(", ");
+    if more == 0 { ids.into() } else { phrase!("opencode-events-and-more", ids, more) }
 }

@@ -1,15 +1,16 @@
 //! The words for why content is not taken out of a session of OpenCode's.
 
+use super::text;
 use crate::agents::opencode::removal::facts::{ChangeSinceSurvey, ImportDoubt};
 use crate::model::{Fact, Text};
 
 impl Fact for ChangeSinceSurvey {
     fn text(&self) -> Text {
         match self {
-            Self::SessionIsBack => Text::new("its session is back"),
-            Self::SessionIsGone => Text::new("it is gone already"),
-            Self::SessionWasUsed => Text::new("it has been used since the survey"),
-            Self::NewSubagent => Text::new("it has a new subagent"),
+            Self::SessionIsBack => text!("opencode-removal-session-is-back"),
+            Self::SessionIsGone => text!("opencode-removal-session-is-gone"),
+            Self::SessionWasUsed => text!("opencode-removal-session-was-used"),
+            Self::NewSubagent => text!("opencode-removal-new-subagent"),
         }
     }
 }
@@ -17,14 +18,10 @@ impl Fact for ChangeSinceSurvey {
 impl Fact for ImportDoubt {
     fn text(&self) -> Text {
         match self {
-            Self::NotImported => Text::new("OpenCode 2 has not imported it"),
-            Self::PartsWithoutMessage => Text::new("it has parts without a message, which the import skips"),
-            Self::NewTablesLackContent { message_id } => {
-                Text::new(format!("the 2.x tables lack some of message {message_id}"))
-            }
-            Self::DatabaseLacksContent { message_id } => {
-                Text::new(format!("the database lacks some of message {message_id}"))
-            }
+            Self::NotImported => text!("opencode-removal-not-imported"),
+            Self::PartsWithoutMessage => text!("opencode-removal-parts-without-message"),
+            Self::NewTablesLackContent { message_id } => text!("opencode-removal-new-tables-lack-content", message_id),
+            Self::DatabaseLacksContent { message_id } => text!("opencode-removal-database-lacks-content", message_id),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The words for what is reported about OpenCode's snapshot stores.
 
+use super::text;
 use crate::agents::opencode::snapshots::facts::{SessionName, SnapshotFact};
 use crate::model::text::clipped;
 use crate::model::{Fact, Text};
@@ -15,43 +16,31 @@ impl Fact for SnapshotFact {
     fn text(&self) -> Text {
         match self {
             Self::SessionIsInUnnamedDatabase { session, database } => {
-                Text::new(format!("{} is in {}, which was not named with --db", named(session), database.display()))
+                text!("opencode-snapshots-session-is-in-unnamed-database", session = named(session), database)
             }
-            Self::PendingRevert { session } => {
-                Text::new(format!("{} has a pending revert, and Redo needs it", named(session)))
+            Self::PendingRevert { session } => text!("opencode-snapshots-pending-revert", session = named(session)),
+            Self::PendingRevertInOldTables { session } => {
+                text!("opencode-snapshots-pending-revert-in-old-tables", session = named(session))
             }
-            Self::PendingRevertInOldTables { session } => Text::new(format!(
-                "{} has a pending revert, which a return to 1.x would need; --drop-imported gives that up",
-                named(session)
-            )),
             Self::PendingRevertInArchive { session } => {
-                Text::new(format!("the archived {} has a pending revert, and Redo would need it", named(session)))
+                text!("opencode-snapshots-pending-revert-in-archive", session = named(session))
             }
-            Self::SessionIsOnlyInLegacyJson { id } => Text::new(format!("{id} needs it, and is only in legacy JSON")),
-            Self::ProjectTakesSnapshots { folder } => {
-                Text::new(format!("the project's own config turns snapshots on in {}", folder.display()))
-            }
-            Self::ConfigMayTurnSnapshotsOn { cause } => Text::new(format!("a config may turn snapshots on: {cause}")),
-            Self::FoldersAreUnknown { cause } => {
-                Text::new(format!("it is not known whether its project turns snapshots on: {cause}"))
-            }
-            Self::StoreIsStillNeeded => Text::new("a session still needs it for Undo or Redo"),
-            Self::NoDatabaseToAsk => Text::new("there is no database here to say so"),
+            Self::SessionIsOnlyInLegacyJson { id } => text!("opencode-snapshots-session-is-only-in-legacy-json", id),
+            Self::ProjectTakesSnapshots { folder } => text!("opencode-snapshots-project-takes-snapshots", folder),
+            Self::ConfigMayTurnSnapshotsOn { cause } => text!("opencode-snapshots-config-may-turn-snapshots-on", cause),
+            Self::FoldersAreUnknown { cause } => text!("opencode-snapshots-folders-are-unknown", cause),
+            Self::StoreIsStillNeeded => text!("opencode-snapshots-store-is-still-needed"),
+            Self::NoDatabaseToAsk => text!("opencode-snapshots-no-database-to-ask"),
 
-            Self::CannotTellWhichTurnsAreSwept { project_id } => Text::new(format!(
-                "it is not known which old turns of the snapshot store {project_id} can still be undone"
-            )),
-            Self::StoresAreOutOfSight => Text::new("the stores are out of sight"),
-            Self::SnapshotNameIsInvalid => Text::new("a snapshot has a name that git does not give"),
-            Self::StoreIsLinkOrMount => Text::new("its store is a link or a mount"),
-            Self::AlternateIsOutOfSight { folder } => {
-                Text::new(format!("it borrows from {}, which is out of sight", folder.display()))
-                    .hint("mount the project at that path, read-only")
+            Self::CannotTellWhichTurnsAreSwept { project_id } => {
+                text!("opencode-snapshots-cannot-tell-which-turns-are-swept", project_id)
             }
+            Self::StoresAreOutOfSight => text!("opencode-snapshots-stores-are-out-of-sight"),
+            Self::SnapshotNameIsInvalid => text!("opencode-snapshots-snapshot-name-is-invalid"),
+            Self::StoreIsLinkOrMount => text!("opencode-snapshots-store-is-link-or-mount"),
+            Self::AlternateIsOutOfSight { folder } => text!("opencode-snapshots-alternate-is-out-of-sight", folder),
 
-            Self::UndoIsDisarmed { project } => Text::new(format!(
-                "the snapshots of {project} may be gone, so Undo of a restored turn leaves the files as they are"
-            )),
+            Self::UndoIsDisarmed { project } => text!("opencode-snapshots-undo-is-disarmed", project),
         }
     }
 }

@@ -1,77 +1,55 @@
 //! The words for disarming OpenCode's Undo, and for arming it again.
 
+use super::{phrase, text};
 use crate::agents::opencode::install::facts::NamedBy;
 use crate::agents::opencode::undo::facts::UndoFact;
-use crate::model::text::{counted, shell_word};
+use crate::model::text::shell_word;
 use crate::model::{Fact, Text};
 
 impl Fact for UndoFact {
     fn text(&self) -> Text {
         match self {
             Self::ArmedTurnsInSkippedDatabase { database } => {
-                Text::new(format!("earlier turns in {database} have to be disarmed first, and the database is skipped"))
-                    .hint("make one pass without --skip database, or pass --snapshots keep")
+                text!("opencode-undo-armed-turns-in-skipped-database", database)
             }
             Self::DatabaseMayHaveArmedTurns { database } => {
-                Text::new(format!("{database} could not be read, and may have earlier turns whose Undo needs them"))
+                text!("opencode-undo-database-may-have-armed-turns", database)
             }
-            Self::SessionsAreInJsonFiles { agent } => {
-                Text::new("this release keeps its sessions in JSON files, where Undo cannot be disarmed")
-                    .hint(format!("upgrade {}, or pass --snapshots keep", agent.title))
-            }
+            Self::SessionsAreInJsonFiles { agent } => text!("opencode-undo-sessions-are-in-json-files", agent),
             Self::DatabaseCannotBeCheckedAgain { database } => {
-                Text::new(format!("snapshots stay on: cannot read {database}"))
+                text!("opencode-undo-database-cannot-be-checked-again", database)
             }
-            Self::TurnsAreStillArmed { database } => {
-                Text::new(format!("Undo of some turns in {database} still needs them"))
-            }
+            Self::TurnsAreStillArmed { database } => text!("opencode-undo-turns-are-still-armed", database),
             Self::UnnamedDatabaseNeedsSnapshots { database, path, named_by } => {
                 let path = shell_word(&path.to_string_lossy());
-                let naming = match named_by {
-                    NamedBy::Flag => format!("add --db {path}"),
-                    NamedBy::Variable(name) => format!("set {name}={path} and leave out --home"),
+                let hint = match named_by {
+                    NamedBy::Flag => phrase!("opencode-undo-name-by-flag", path),
+                    NamedBy::Variable(name) => phrase!("opencode-undo-name-by-variable", name, path),
                 };
-                Text::new(format!("{database} is left alone, and has turns of its own whose Undo or Redo needs them"))
-                    .hint(format!("if it is in use, {naming}; if it is a copy, move it out of the data folder"))
+                text!("opencode-undo-unnamed-database-needs-snapshots", database).hint(hint)
             }
             Self::UnnamedDatabaseIsUnreadable { database, cause } => {
-                Text::new(format!("{database} may have turns whose Undo needs them: {cause}"))
-                    .hint("if it is not in use, move it out of the data folder")
+                text!("opencode-undo-unnamed-database-is-unreadable", database, cause)
             }
             Self::DatabasesCannotBeListed { cause } => {
-                Text::new(format!("another database may have turns whose Undo needs them: {cause}")).hint_of(cause)
+                text!("opencode-undo-databases-cannot-be-listed", cause).hint_of(cause)
             }
-            Self::DatabaseIsOutOfSight { agent, sign } => Text::new(format!(
-                "{sign} shows that {} has run here, but there is no database in which to disarm its turns",
-                agent.title
-            ))
-            .hint("mount or name its database, or pass --snapshots keep"),
-            Self::SnapshotsAreStillOff => Text::new("snapshots are still off"),
-            Self::AgentIsRunning { agent } => Text::new(format!("{} is running", agent.title)),
-            Self::SnapshotsAreGone { sessions } => {
-                let sessions = counted(*sessions, "session");
-                Text::new(format!(
-                    "Undo of some earlier turns in {sessions} still leaves the files as they are: their snapshots are \
-                     gone, or were not archived"
-                ))
-            }
+            Self::DatabaseIsOutOfSight { agent, sign } => text!("opencode-undo-database-is-out-of-sight", sign, agent),
+            Self::SnapshotsAreStillOff => text!("opencode-undo-snapshots-are-still-off"),
+            Self::AgentIsRunning { agent } => text!("opencode-undo-agent-is-running", agent),
+            Self::SnapshotsAreGone { sessions } => text!("opencode-undo-snapshots-are-gone", sessions),
             Self::ArchiveIsPartlyUnreadable { cause } => {
-                Text::new(format!("some turns may stay disarmed: {cause}")).hint_of(cause)
+                text!("opencode-undo-archive-is-partly-unreadable", cause).hint_of(cause)
             }
             Self::EntryIsUnreadable { session, cause } => {
-                Text::new(format!("the turns of {session} stay disarmed: {cause}")).hint_of(cause)
+                text!("opencode-undo-entry-is-unreadable", session, cause).hint_of(cause)
             }
-            Self::ProjectTurnsSnapshotsOff { folder } => {
-                Text::new(format!("turns in {folder} stay disarmed: its own config turns snapshots off"))
-            }
+            Self::ProjectTurnsSnapshotsOff { folder } => text!("opencode-undo-project-turns-snapshots-off", folder),
             Self::StoreIsUnreadable { project, cause } => {
-                Text::new(format!("old turns of the snapshot store {project} stay disarmed: {cause}")).hint_of(cause)
+                text!("opencode-undo-store-is-unreadable", project, cause).hint_of(cause)
             }
             Self::RestoredWhileSnapshotsAreOff { agent } => {
-                let flag = agent.flag();
-                Text::new("snapshots are off, so Undo of a restored turn leaves the files as they are").hint(format!(
-                    "`clean{flag} --snapshots enable` gives it back, for as long as the snapshots are there"
-                ))
+                text!("opencode-undo-restored-while-snapshots-are-off", flag = agent.flag())
             }
         }
     }

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::model::text::{clipped, counted};
-use crate::model::units::roughly;
+use super::{roughly, text};
+use crate::model::text::clipped;
 use crate::model::{Fact, Text};
 use crate::plan::facts::{
     DatabaseReason, DeletionCause, FileReason, LogReason, ProtectionReason, SessionName, SessionReason, SkipReason,
@@ -16,27 +16,22 @@ const TITLE_COLUMNS: usize = 40;
 impl Fact for FileReason {
     fn text(&self) -> Text {
         match self {
-            Self::Expired { what, age } => Text::new(format!("{what} older than {age}")),
-            Self::OverTotalSize { what, limit } => Text::new(format!("{what} over {limit} in all")),
-            Self::Several { count, reason } => Text::new(format!("{}: {reason}", counted(*count, "item"))),
-            Self::VolumeTooOld { limit } => Text::new(format!("older than {limit}")),
+            Self::Expired { what, age } => text!("plan-reasons-expired", what, age),
+            Self::OverTotalSize { what, limit } => text!("plan-reasons-over-total-size", what, limit),
+            Self::Several { count, reason } => text!("plan-reasons-several", count, reason),
+            Self::VolumeTooOld { limit } => text!("plan-reasons-volume-too-old", limit),
             Self::UnfinishedCopy => Text::new("unfinished copy of a database"),
-            Self::ArchiveTooLarge { limit } => Text::new(format!("over {limit} in all")),
-            Self::ColdTranscript { quiet_for } => Text::new(format!("quiet for {}", roughly(*quiet_for))),
-            Self::StoreWithoutSession => Text::new("its project has no session"),
+            Self::ArchiveTooLarge { limit } => text!("plan-reasons-archive-too-large", limit),
+            Self::ColdTranscript { quiet_for } => text!("plan-reasons-cold-transcript", time = roughly(*quiet_for)),
+            Self::StoreWithoutSession => text!("plan-reasons-store-without-session"),
             Self::PurgeRequested => Text::new("--snapshots purge"),
-            Self::ProjectQuiet { quiet_for } => {
-                Text::new(format!("its project has been quiet for {}", roughly(*quiet_for)))
-            }
+            Self::ProjectQuiet { quiet_for } => text!("plan-reasons-project-quiet", time = roughly(*quiet_for)),
             Self::StoresTooLarge { quiet_for, limit } => {
-                let time = roughly(*quiet_for);
-                Text::new(format!("its project has been quiet for {time}, and the stores are over {limit}"))
+                text!("plan-reasons-stores-too-large", time = roughly(*quiet_for), limit)
             }
-            Self::StoreExpired { unwritten_for } => {
-                Text::new(format!("snapshots are off, and its last is {} old", roughly(*unwritten_for)))
-            }
+            Self::StoreExpired { unwritten_for } => text!("plan-reasons-store-expired", time = roughly(*unwritten_for)),
             Self::SnapshotsRequested => Text::new("--snapshots enable"),
-            Self::SnapshotsGrow => Text::new("snapshots grow without bound"),
+            Self::SnapshotsGrow => text!("plan-reasons-snapshots-grow"),
         }
     }
 }
@@ -44,13 +39,13 @@ impl Fact for FileReason {
 impl Fact for LogReason {
     fn text(&self) -> Text {
         match self {
-            Self::TooOld { limit } => Text::new(format!("older than {limit}")),
-            Self::BeganTooLongAgo { limit } => Text::new(format!("began more than {limit} ago")),
-            Self::TooMany { limit } => Text::new(format!("beyond the newest {limit}")),
-            Self::TooLarge { limit } => Text::new(format!("over {limit}")),
-            Self::CutToItsEnd { limit } => Text::new(format!("over {limit}; its end is kept")),
-            Self::OverTotalSize { limit } => Text::new(format!("over {limit} in all")),
-            Self::Closed => Text::new("closed"),
+            Self::TooOld { limit } => text!("plan-reasons-log-too-old", limit),
+            Self::BeganTooLongAgo { limit } => text!("plan-reasons-log-began-too-long-ago", limit),
+            Self::TooMany { limit } => text!("plan-reasons-log-too-many", limit),
+            Self::TooLarge { limit } => text!("plan-reasons-log-too-large", limit),
+            Self::CutToItsEnd { limit } => text!("plan-reasons-log-cut-to-its-end", limit),
+            Self::OverTotalSize { limit } => text!("plan-reasons-log-over-total-size", limit),
+            Self::Closed => text!("plan-reasons-log-closed"),
         }
     }
 }
@@ -59,31 +54,22 @@ impl Fact for DatabaseReason {
     fn text(&self) -> Text {
         match self {
             Self::BackupRequested => Text::new("--backup-dir"),
-            Self::RedundantEvents { count } => {
-                Text::new(format!("{} that resume never reads", counted(*count, "event")))
-            }
-            Self::OrphanEvents { count } => {
-                Text::new(format!("{} of a session that is gone", counted(*count, "event")))
-            }
-            Self::BlockRequested => Text::new("redundant events are no longer stored"),
-            Self::BlockLostInUpgrade => Text::new("an upgrade has dropped the block"),
+            Self::RedundantEvents { count } => text!("plan-reasons-redundant-events", count),
+            Self::OrphanEvents { count } => text!("plan-reasons-orphan-events", count),
+            Self::BlockRequested => text!("plan-reasons-block-requested"),
+            Self::BlockLostInUpgrade => text!("plan-reasons-block-lost-in-upgrade"),
             Self::UnblockRequested => Text::new("--events keep"),
-            Self::BlockRemovedByHand => Text::new("it was removed by hand"),
-            Self::SyncNeedsEvents => Text::new("workspaces or sync are in use"),
-            Self::SnapshotsStillThere { sessions } => {
-                Text::new(format!("the snapshots of {} are still there", counted(*sessions, "session")))
-            }
-            Self::SnapshotsOff => Text::new("with snapshots off, Undo of earlier turns would fail or lose work"),
-            Self::StorePurged => Text::new("without its store, Undo would delete files"),
-            Self::SnapshotsSwept { sessions } => {
-                let sessions = counted(*sessions, "session");
-                Text::new(format!("old snapshots of {sessions} are gone, so Undo would delete files"))
-            }
-            Self::FreePages => Text::new("give free pages back to the disk"),
-            Self::LargeWal => Text::new("its WAL has grown large"),
-            Self::WalLeftBehind => Text::new("a WAL was left behind"),
-            Self::InUse => Text::new("it is in use"),
-            Self::MayBeInUse => Text::new("it may be in use"),
+            Self::BlockRemovedByHand => text!("plan-reasons-block-removed-by-hand"),
+            Self::SyncNeedsEvents => text!("plan-reasons-sync-needs-events"),
+            Self::SnapshotsStillThere { sessions } => text!("plan-reasons-snapshots-still-there", sessions),
+            Self::SnapshotsOff => text!("plan-reasons-snapshots-off"),
+            Self::StorePurged => text!("plan-reasons-store-purged"),
+            Self::SnapshotsSwept { sessions } => text!("plan-reasons-snapshots-swept", sessions),
+            Self::FreePages => text!("plan-reasons-free-pages"),
+            Self::LargeWal => text!("plan-reasons-large-wal"),
+            Self::WalLeftBehind => text!("plan-reasons-wal-left-behind"),
+            Self::InUse => text!("plan-reasons-in-use"),
+            Self::MayBeInUse => text!("plan-reasons-may-be-in-use"),
         }
     }
 }
@@ -91,26 +77,24 @@ impl Fact for DatabaseReason {
 impl Fact for SessionReason {
     fn text(&self) -> Text {
         match self {
-            Self::Deleted { cause, subagents: 0 } => Text::new(cause.to_string()),
+            Self::Deleted { cause, subagents: 0 } => cause.text(),
             Self::Deleted { cause, subagents } => {
-                Text::new(format!("{cause}; with {}", counted(*subagents, "subagent")))
+                text!("plan-reasons-with-subagents", cause = cause.text().message, subagents)
             }
-            Self::OldCopyIsRedundant => Text::new("the newer store holds its content"),
-            Self::NotReadByResume => Text::new("resume no longer reads it"),
-            Self::LargePatches { limit } => Text::new(format!("stored patches and file copies over {limit}")),
-            Self::LargeAttachments { limit } => {
-                Text::new(format!("attachments over {limit}; the model gets a note instead"))
-            }
+            Self::OldCopyIsRedundant => text!("plan-reasons-old-copy-is-redundant"),
+            Self::NotReadByResume => text!("plan-reasons-not-read-by-resume"),
+            Self::LargePatches { limit } => text!("plan-reasons-large-patches", limit),
+            Self::LargeAttachments { limit } => text!("plan-reasons-large-attachments", limit),
         }
     }
 }
 
-impl fmt::Display for DeletionCause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Fact for DeletionCause {
+    fn text(&self) -> Text {
         match self {
-            Self::Chosen => f.write_str("chosen"),
-            Self::TooOld { quiet_for, limit } => write!(f, "quiet for {}, over {limit}", roughly(*quiet_for)),
-            Self::OverBudget { budget } => write!(f, "least recently active, and the database is over {budget}"),
+            Self::Chosen => text!("plan-reasons-chosen"),
+            Self::TooOld { quiet_for, limit } => text!("plan-reasons-too-old", time = roughly(*quiet_for), limit),
+            Self::OverBudget { budget } => text!("plan-reasons-over-budget", budget),
         }
     }
 }
@@ -118,7 +102,7 @@ impl fmt::Display for DeletionCause {
 impl Fact for SkipReason {
     fn text(&self) -> Text {
         match self {
-            Self::UndoStillArmed => Text::new("Undo of earlier turns has to be disarmed first"),
+            Self::UndoStillArmed => text!("plan-reasons-undo-still-armed"),
         }
     }
 }
@@ -126,16 +110,16 @@ impl Fact for SkipReason {
 impl Fact for ProtectionReason {
     fn text(&self) -> Text {
         match self {
-            Self::NamedByKeep => Text::new("named by --keep"),
-            Self::ProtectedInPicker => Text::new("you protected it in `pick`"),
-            Self::Pinned => Text::new("it is pinned"),
-            Self::TitleMatches => Text::new("its title matches --keep-title"),
-            Self::RecentlyRestored { within } => Text::new(format!("restored in the last {within}")),
-            Self::RecentlyActive { within } => Text::new(format!("active in the last {within}")),
-            Self::TimeUnreadable => Text::new("its time cannot be read"),
-            Self::ParentProtected => Text::new("its parent is protected"),
-            Self::SubagentProtected => Text::new("a subagent of it is protected"),
-            Self::AmongNewest => Text::new("among the newest of its project"),
+            Self::NamedByKeep => text!("plan-reasons-named-by-keep"),
+            Self::ProtectedInPicker => text!("plan-reasons-protected-in-picker"),
+            Self::Pinned => text!("plan-reasons-pinned"),
+            Self::TitleMatches => text!("plan-reasons-title-matches"),
+            Self::RecentlyRestored { within } => text!("plan-reasons-recently-restored", within),
+            Self::RecentlyActive { within } => text!("plan-reasons-recently-active", within),
+            Self::TimeUnreadable => text!("plan-reasons-time-unreadable"),
+            Self::ParentProtected => text!("plan-reasons-parent-protected"),
+            Self::SubagentProtected => text!("plan-reasons-subagent-protected"),
+            Self::AmongNewest => text!("plan-reasons-among-newest"),
         }
     }
 }
@@ -143,13 +127,11 @@ impl Fact for ProtectionReason {
 impl Fact for Staying {
     fn text(&self) -> Text {
         match self {
-            Self::AllSessions { agent } => {
-                Text::new(format!("every session of {agent} stays: no content rule is given"))
-            }
-            Self::Session { session, why } => Text::new(format!("{session} stays: {why}")),
-            Self::File { place, why } => Text::new(format!("{place} stays: {why}")),
-            Self::Store { project, why } => Text::new(format!("the snapshot store {project} stays: {why}")),
-            Self::OldCopy { session, why } => Text::new(format!("the old copy of {session} stays: {why}")),
+            Self::AllSessions { agent } => text!("plan-reasons-staying-all-sessions", agent),
+            Self::Session { session, why } => text!("plan-reasons-staying-session", session, why),
+            Self::File { place, why } => text!("plan-reasons-staying-file", place, why),
+            Self::Store { project, why } => text!("plan-reasons-staying-store", project, why),
+            Self::OldCopy { session, why } => text!("plan-reasons-staying-old-copy", session, why),
         }
     }
 }
@@ -157,15 +139,15 @@ impl Fact for Staying {
 impl Fact for StayReason {
     fn text(&self) -> Text {
         match self {
-            Self::Doubt(doubt) => Text::new(doubt.to_string()),
-            Self::ClockMayBeWrong => Text::new("the clock may be wrong"),
-            Self::NoRuleApplies => Text::new("no rule reaches it"),
-            Self::StoreWrittenRecently => Text::new("it has no session here, but was written recently"),
-            Self::StoreNeededForUndo => Text::new("sessions need it for Undo"),
-            Self::StoreUseUnknown => Text::new("it is not known whether a session needs it"),
-            Self::LogOfLastDay => Text::new("it was written in the last day"),
-            Self::ActiveLogWithinLimits => Text::new("it may be open, and is within the limits"),
-            Self::LogWithinLimits => Text::new("it is within the limits"),
+            Self::Doubt(doubt) => Text::new(&doubt.message),
+            Self::ClockMayBeWrong => text!("plan-reasons-clock-may-be-wrong"),
+            Self::NoRuleApplies => text!("plan-reasons-no-rule-applies"),
+            Self::StoreWrittenRecently => text!("plan-reasons-store-written-recently"),
+            Self::StoreNeededForUndo => text!("plan-reasons-store-needed-for-undo"),
+            Self::StoreUseUnknown => text!("plan-reasons-store-use-unknown"),
+            Self::LogOfLastDay => text!("plan-reasons-log-of-last-day"),
+            Self::ActiveLogWithinLimits => text!("plan-reasons-active-log-within-limits"),
+            Self::LogWithinLimits => text!("plan-reasons-log-within-limits"),
         }
     }
 }

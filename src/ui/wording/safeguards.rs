@@ -1,23 +1,21 @@
 //! The words for the safeguards that hold for every agent: the confirmed list, pins, and our own files.
 
-use crate::model::{Fact, LeftoverDoubt, NotApproved, PinsUnreadable, Text};
+use super::{phrase, text};
+use crate::model::{Fact, LeftoverDoubt, NotApproved, Phrase, PinsUnreadable, Text};
 
 impl Fact for NotApproved {
     fn text(&self) -> Text {
         match self {
-            Self::NotListed => Text::new("it was not on the confirmed list"),
-            Self::UsedSinceListed => Text::new("it has been used since the list was made"),
+            Self::NotListed => text!("safeguards-not-listed"),
+            Self::UsedSinceListed => text!("safeguards-used-since-listed"),
         }
     }
 }
 
 impl Fact for PinsUnreadable {
     fn text(&self) -> Text {
-        let way_out = "--no-pins applies the rules all the same";
-        let hint = match &self.cause.hint {
-            Some(hint_of_cause) => format!("{hint_of_cause}; {way_out}"),
-            None => way_out.to_owned(),
-        };
+        let way_out = phrase!("safeguards-no-pins");
+        let hint = Phrase::join(self.cause.hint.clone().into_iter().chain([way_out]), "; ");
         Text::new(self.cause.message.clone()).hint(hint)
     }
 }
@@ -25,7 +23,7 @@ impl Fact for PinsUnreadable {
 impl Fact for LeftoverDoubt {
     fn text(&self) -> Text {
         match self {
-            Self::IsVolumeOrBackup => Text::new("it is part of an archive, or a backup"),
+            Self::IsVolumeOrBackup => text!("safeguards-is-volume-or-backup"),
         }
     }
 }

@@ -2,72 +2,59 @@
 
 use std::path::Path;
 
-use crate::model::{Fact, Text};
+use super::{phrase, text};
+use crate::model::{Fact, Phrase, Text};
 use crate::sys::Saved;
 use crate::sys::facts::{ChildFailure, FileFact, OwnerFact, PermissionAdvice};
 
 impl Fact for FileFact {
     fn text(&self) -> Text {
         match self {
-            Self::DeadLink { link, target } => {
-                Text::new(format!("{} is a link to {}, which is not there", link.display(), target.display()))
-                    .hint("mount the volume that has it at that path; nothing was created in its place")
-            }
-            Self::HomeIsNoFolder { home } => Text::new(format!("the home {} is not a folder", home.display()))
-                .hint("check that path, and that the agent's home is mounted there"),
-            Self::NoHome { variable } => Text::new(format!("no home to work on: {variable} is not set"))
-                .hint("name the agent's home with --home"),
-            Self::WaitingForHomeLock => Text::new("waiting for another opencode-janitor to finish"),
+            Self::DeadLink { link, target } => text!("system-dead-link", link, target),
+            Self::HomeIsNoFolder { home } => text!("system-home-is-no-folder", home),
+            Self::NoHome { variable } => text!("system-no-home", variable),
+            Self::WaitingForHomeLock => text!("system-waiting-for-home-lock"),
             Self::WouldVanishWithContainer { saved, destination } => {
-                let path = destination.display();
-                let name = name_of(*saved);
-                Text::new(format!("{path} is on the container's own disk, so {name} would vanish with it"))
+                text!("system-would-vanish-with-container", destination, saved = variant_for(*saved))
                     .hint(how_to_save_elsewhere(*saved, destination))
             }
             Self::WouldVanishWithMemory { saved, destination } => {
-                let path = destination.display();
-                let name = name_of(*saved);
-                Text::new(format!("{path} is in memory, so {name} would vanish with it"))
+                text!("system-would-vanish-with-memory", destination, saved = variant_for(*saved))
                     .hint(how_to_save_elsewhere(*saved, destination))
             }
-            Self::ForeignLink { link } => Text::new(format!("{} is a link to another user's files", link.display()))
-                .hint("run as the user that the agent runs as, or give the link to the owner of those files"),
-            Self::ForeignPath { settings_file, path } => {
-                Text::new(format!("{} names {}, which is another user's", settings_file.display(), path.display()))
-                    .hint("run as the user that the agent runs as")
-            }
-            // These four say why a leftover is not removed, so "it" is that file or folder.
-            Self::HoldsArchiveOrBackup => Text::new("it holds an archive or a backup"),
-            Self::PartlyUnreadable => Text::new("some of it cannot be read"),
-            Self::StillBeingWritten => Text::new("it is still being written"),
-            Self::ChangedSinceSurvey => Text::new("it has changed since the survey"),
+            Self::ForeignLink { link } => text!("system-foreign-link", link),
+            Self::ForeignPath { settings_file, path } => text!("system-foreign-path", settings_file, path),
+            Self::HoldsArchiveOrBackup => text!("system-holds-archive-or-backup"),
+            Self::PartlyUnreadable => text!("system-partly-unreadable"),
+            Self::StillBeingWritten => text!("system-still-being-written"),
+            Self::ChangedSinceSurvey => text!("system-changed-since-survey"),
         }
     }
 }
 
-fn name_of(saved: Saved) -> &'static str {
+/// The variant of a message that names what would be saved.
+fn variant_for(saved: Saved) -> &'static str {
     match saved {
-        Saved::Archive => "the archive",
-        Saved::Backup => "the backup",
-        Saved::BeforeRepair | Saved::BeforeRestore => "the copy of the present database",
-        Saved::Export => "the export",
-        Saved::Page => "the page",
+        Saved::Archive => "archive",
+        Saved::Backup => "backup",
+        Saved::BeforeRepair | Saved::BeforeRestore => "database",
+        Saved::Export => "export",
+        Saved::Page => "page",
     }
 }
 
-fn how_to_save_elsewhere(saved: Saved, destination: &Path) -> String {
-    let path = destination.display();
+fn how_to_save_elsewhere(saved: Saved, path: &Path) -> Phrase {
     match saved {
         Saved::Archive => {
-            format!("give --archive-dir a folder on a disk or volume that stays, or mount a volume at {path}")
+            phrase!("system-save-archive-elsewhere", path)
         }
-        Saved::Backup => format!("name a folder on a disk or volume that stays, or mount a volume at {path}"),
+        Saved::Backup => phrase!("system-save-backup-elsewhere", path),
         Saved::BeforeRepair => {
-            format!("give --backup-dir a folder on a disk or volume that stays, or mount a volume at {path}")
+            phrase!("system-save-before-repair-elsewhere", path)
         }
-        Saved::BeforeRestore => format!("mount a volume at {path}"),
-        Saved::Export => "write it to a mounted folder, or redirect stdout, where it goes without --output".into(),
-        Saved::Page => "write it to a mounted folder, or redirect the output of `--html -`".into(),
+        Saved::BeforeRestore => phrase!("system-save-before-restore-elsewhere", path),
+        Saved::Export => phrase!("system-save-export-elsewhere"),
+        Saved::Page => phrase!("system-save-page-elsewhere"),
     }
 }
 
@@ -75,22 +62,12 @@ impl Fact for OwnerFact {
     fn text(&self) -> Text {
         match self {
             Self::SeveralOwners { home, first_user, second_user } => {
-                Text::new(format!("{} has files of user {first_user} and of user {second_user}", home.display()))
-                    .hint("`chown -R` it to the user that the agent runs as")
+                text!("system-several-owners", home, first_user, second_user)
             }
-            // In these two, "it" is the folder that the janitor was about to give to the home's owner.
-            Self::FolderIsTaken { user } => Text::new(format!("it belongs to user {user}"))
-                .hint("move it away, or `chown -R` it if it is this home's"),
-            Self::FolderHasForeignFile { name } => {
-                Text::new(format!("it holds {}, which is not the janitor's", name.display()))
-                    .hint("name a folder that is only for the janitor")
-            }
-            Self::CannotSwitchUser { user, error } => Text::new(format!("cannot work as user {user}: {error}"))
-                .hint("let the janitor keep the capabilities SETUID and SETGID, or run it as that user with --home"),
-            Self::Unreachable { user, path, closed_folder } => {
-                Text::new(format!("user {user}, who owns the home, cannot reach {}", path.display()))
-                    .hint(format!("let users pass through {}, as with `chmod go+x`", closed_folder.display()))
-            }
+            Self::FolderIsTaken { user } => text!("system-folder-is-taken", user),
+            Self::FolderHasForeignFile { name } => text!("system-folder-has-foreign-file", name),
+            Self::CannotSwitchUser { user, error } => text!("system-cannot-switch-user", user, error),
+            Self::Unreachable { user, path, closed_folder } => text!("system-unreachable", user, path, closed_folder),
         }
     }
 }
@@ -99,23 +76,15 @@ impl Fact for OwnerFact {
 impl Fact for PermissionAdvice {
     fn text(&self) -> Text {
         match self {
-            Self::GrantAccess { this_user } => Text::new(format!("give user {this_user} access to that file")),
-            Self::ChangeMode { path } => {
-                Text::new(format!("{} is this user's own, but its mode forbids it: `chmod u+rwX` it", path.display()))
+            Self::GrantAccess { this_user } => text!("system-grant-access", this_user),
+            Self::ChangeMode { path } => text!("system-change-mode", path),
+            Self::RunAsOwner { path, user, group, this_user } => {
+                text!("system-run-as-owner", path, user, group, this_user)
             }
-            Self::RunAsOwner { path, user, group, this_user } => Text::new(format!(
-                "{} belongs to {user}:{group}, and this is user {this_user}: \
-                 run as the owner, with `user: \"{user}:{group}\"` or `--user {user}:{group}`",
-                path.display()
-            )),
-            Self::ChangeOwner { path, user, group, this_user } => Text::new(format!(
-                "{} belongs to {user}:{group}, and this is user {this_user}; \
-                 the home has several owners, so `chown -R` it to the user that the agent runs as",
-                path.display()
-            )),
-            Self::InspectAccessList => {
-                Text::new("run as the user that the agent runs as; `icacls FILE` shows who may use a file")
+            Self::ChangeOwner { path, user, group, this_user } => {
+                text!("system-change-owner", path, user, group, this_user)
             }
+            Self::InspectAccessList => text!("system-inspect-access-list"),
         }
     }
 }
@@ -124,12 +93,10 @@ impl Fact for PermissionAdvice {
 impl Fact for ChildFailure {
     fn text(&self) -> Text {
         match self {
-            Self::PerhapsOutOfMemory { signal } => {
-                Text::new(format!("was killed by signal {signal}, perhaps for lack of memory"))
-            }
-            Self::Killed { signal } => Text::new(format!("was killed by signal {signal}")),
-            Self::Crashed => Text::new("crashed"),
-            Self::CrashedWithStatus { status } => Text::new(format!("crashed with status {status:#x}")),
+            Self::PerhapsOutOfMemory { signal } => text!("system-perhaps-out-of-memory", signal),
+            Self::Killed { signal } => text!("system-killed", signal),
+            Self::Crashed => text!("system-crashed"),
+            Self::CrashedWithStatus { status } => text!("system-crashed-with-status", status = format!("{status:#x}")),
         }
     }
 }

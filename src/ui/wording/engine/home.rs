@@ -3,39 +3,23 @@
 use crate::engine::facts::HomeFact;
 use crate::model::units::day;
 use crate::model::{Fact, Text};
+use crate::ui::wording::text;
 
 impl Fact for HomeFact {
     fn text(&self) -> Text {
         match self {
-            Self::MountsAreUnknown => {
-                Text::new("nothing is changed, because this kernel tells mount points only in /proc")
-                    .hint("mount /proc")
-            }
-            Self::LivePassIsAtWork => Text::new("a live pass is at work in this home, so the cleaning is left to it"),
-            Self::UnknownAgent { name } => Text::new(format!("it belongs to {name}, which this release does not know"))
-                .hint("restore it with the release that archived it"),
-            Self::AgentLeftOut(agent) => Text::new(format!("{} is in this home too, and was left out", agent.title))
-                .hint(format!("add --agent {} or --agent all", agent.name)),
-            Self::ArchiveOutOfReach { folder } => {
-                Text::new(format!("an earlier pass archived to {}, which cannot be read here", folder.display()))
-                    .hint("mount it there, or give the place where it is now as --archive-dir")
-            }
-            Self::NoData { agent, folder: Some(folder) } => {
-                Text::new(format!("found no {} data in {}", agent.title, folder.display()))
-            }
-            Self::NoData { agent, folder: None } => Text::new(format!("found no {} data", agent.title)),
-            Self::NoDataWithoutHome(agent) => Text::new(format!("found no {} data", agent.title))
-                .hint("name its home with --home; --data-dir, --config-dir, --state-dir and --db are for OpenCode"),
-            Self::SubagentTimesUnknown { cause } => {
-                let hint = cause.hint.as_deref().unwrap_or("move that file out of the archive's folder");
-                Text::new(format!("it is not known when archived subagents were last active: {cause}")).hint(hint)
-            }
-            Self::RestoreRecordDamaged { until } => Text::new(format!("the record up to {} was damaged", day(*until)))
-                .hint("they act again 30 days after that; `delete` takes sessions by name meanwhile"),
-            Self::FileIsTaken { file } => {
-                Text::new(format!("{} is a file of an agent or of the archive, and is not overwritten", file.display()))
-            }
-            Self::StdinIsTerminal => Text::new("`-` reads an export from stdin, which is a terminal"),
+            Self::MountsAreUnknown => text!("home-mounts-are-unknown"),
+            Self::LivePassIsAtWork => text!("home-live-pass-is-at-work"),
+            Self::UnknownAgent { name } => text!("home-unknown-agent", name),
+            Self::AgentLeftOut(agent) => text!("home-agent-left-out", agent, agent_name = agent.name),
+            Self::ArchiveOutOfReach { folder } => text!("home-archive-out-of-reach", folder),
+            Self::NoData { agent, folder: Some(folder) } => text!("home-no-data", agent, folder),
+            Self::NoData { agent, folder: None } => text!("home-no-data-anywhere", agent),
+            Self::NoDataWithoutHome(agent) => text!("home-no-data-without-home", agent),
+            Self::SubagentTimesUnknown { cause } => text!("home-subagent-times-unknown", cause).hint_of(cause),
+            Self::RestoreRecordDamaged { until } => text!("home-restore-record-damaged", date = day(*until)),
+            Self::FileIsTaken { file } => text!("home-file-is-taken", file),
+            Self::StdinIsTerminal => text!("home-stdin-is-terminal"),
         }
     }
 }

@@ -1,75 +1,56 @@
 //! What is said about a pass and its actions.
 
 use crate::engine::facts::{NextStep, PassFact};
-use crate::model::text::{clipped, counted};
+use crate::model::text::clipped;
 use crate::model::units::Size;
-use crate::model::{Fact, SessionInfo, Text};
+use crate::model::{Fact, Phrase, SessionInfo, Text};
+use crate::ui::wording::{phrase, text};
 
-const COST_OF_NO_SNAPSHOTS: &str =
-    "Undo then takes back messages and leaves the files as they are, in earlier turns too";
 const TITLE_COLUMNS: usize = 40;
 
 impl Fact for PassFact {
     fn text(&self) -> Text {
         match self {
             Self::ActionsHadToWait { count, reason, agent, next_step } => {
-                Text::new(format!("{} had to wait: {reason}", counted(*count, "action")))
-                    .hint(advice(*next_step, agent.title))
+                text!("pass-actions-had-to-wait", count, reason).hint(advice(*next_step, agent.title))
             }
-            Self::SnapshotsAreNowOff(agent) => Text::new(format!("snapshots are now off: {COST_OF_NO_SNAPSHOTS}"))
-                .hint(format!("`clean{} --snapshots enable` turns them on again", agent.flag())),
-            Self::SnapshotsWillBeOff => Text::new(format!("`clean` will turn snapshots off: {COST_OF_NO_SNAPSHOTS}"))
-                .hint("to keep Undo, pass --snapshots enable --snapshot-max-age 14d"),
+            Self::SnapshotsAreNowOff(agent) => text!("pass-snapshots-are-now-off", agent_flag = agent.flag()),
+            Self::SnapshotsWillBeOff => text!("pass-snapshots-will-be-off"),
             Self::DatabaseIsLarge { name, size, limit, largest } => {
-                Text::new(format!("{name} is {size}, over --warn-size {limit}; its largest sessions are {largest}"))
-                    .hint("`scan` shows what each option would free")
+                text!("pass-database-is-large", name, size, limit, largest)
             }
             Self::LargestSessions(sessions) => {
                 let named: Vec<_> = sessions.iter().map(|(session, size)| with_size(session, *size)).collect();
                 Text::new(named.join(", "))
             }
-            Self::BackupsOfOthers { count } => Text::new(format!(
-                "--backup-keep leaves out {} that this home's journal does not list",
-                counted(*count, "backup")
-            )),
-            Self::HolesKeepTheLength { name } => Text::new(format!(
-                "the disk has the free pages of {name} back, but `ls` shows the old length until a rebuild"
-            ))
-            .hint("`du` shows what it takes; `clean` rebuilds it once the agent has stopped"),
-            Self::FileSystemHasNoHoles => {
-                Text::new("this file system has no holes, so the file cannot shrink beside the agent")
-            }
-            Self::EventsTooLargeForLive { count } => {
-                Text::new(format!("all but {} too large for a short transaction", counted(*count, "event")))
-            }
-            Self::ChangeTooLargeForLive { limit, agent } => {
-                Text::new(format!("over {limit}, too much for one short transaction while {} runs", agent.title))
-            }
-            Self::MayBePinnedNow => Text::new("it may have been pinned since the survey"),
-            Self::ChangedWhileArchived => Text::new("it changed while it was being archived"),
-            Self::LogIsGone => Text::new("it is gone already"),
-            Self::LogWasReopened => Text::new("it has been opened again"),
-            Self::LogWasReplaced => Text::new("it has been replaced"),
-            Self::LogHasNewLines => Text::new("it has new lines"),
-            Self::RemovingFiles => Text::new("removing files"),
-            Self::ArchivingAndRemoving => Text::new("archiving and removing"),
-            Self::Moved { old, new } => Text::new(format!("from {old} to {new}")),
-            Self::NothingMovedWhileRunning(agent) => {
-                Text::new(format!("{} is running, so nothing was moved; stop it first", agent.title))
-            }
-            Self::AgentProcess { agent, name, id } => Text::new(format!("{} ({name}, process {id})", agent.title)),
+            Self::BackupsOfOthers { count } => text!("pass-backups-of-others", count),
+            Self::HolesKeepTheLength { name } => text!("pass-holes-keep-the-length", name),
+            Self::FileSystemHasNoHoles => text!("pass-file-system-has-no-holes"),
+            Self::EventsTooLargeForLive { count } => text!("pass-events-too-large-for-live", count),
+            Self::ChangeTooLargeForLive { limit, agent } => text!("pass-change-too-large-for-live", limit, agent),
+            Self::MayBePinnedNow => text!("pass-may-be-pinned-now"),
+            Self::ChangedWhileArchived => text!("pass-changed-while-archived"),
+            Self::LogIsGone => text!("pass-log-is-gone"),
+            Self::LogWasReopened => text!("pass-log-was-reopened"),
+            Self::LogWasReplaced => text!("pass-log-was-replaced"),
+            Self::LogHasNewLines => text!("pass-log-has-new-lines"),
+            Self::RemovingFiles => text!("pass-removing-files"),
+            Self::ArchivingAndRemoving => text!("pass-archiving-and-removing"),
+            Self::Moved { old, new } => text!("pass-moved", old, new),
+            Self::NothingMovedWhileRunning(agent) => text!("pass-nothing-moved-while-running", agent),
+            Self::AgentProcess { agent, name, id } => text!("pass-agent-process", agent, name, id),
         }
     }
 }
 
-fn advice(next_step: NextStep, agent: &str) -> String {
+fn advice(next_step: NextStep, agent: &str) -> Phrase {
     match next_step {
-        NextStep::WaitForQuietDay => "a pass does it once the session has been quiet for a day".into(),
-        NextStep::StopOtherProgram => "run it again once that has stopped".into(),
-        NextStep::NextStart => format!("a start does it when no other {agent} is running"),
-        NextStep::CleanWithoutLive => format!("`clean` without --live does it once {agent} has stopped"),
-        NextStep::StopAgentOrGoLive => format!("stop {agent} and run it again, or add --live"),
-        NextStep::StopAgent => format!("run it again once {agent} has stopped"),
+        NextStep::WaitForQuietDay => phrase!("pass-wait-for-quiet-day"),
+        NextStep::StopOtherProgram => phrase!("pass-stop-other-program"),
+        NextStep::NextStart => phrase!("pass-next-start", agent),
+        NextStep::CleanWithoutLive => phrase!("pass-clean-without-live", agent),
+        NextStep::StopAgentOrGoLive => phrase!("pass-stop-agent-or-go-live", agent),
+        NextStep::StopAgent => phrase!("pass-stop-agent", agent),
     }
 }
 

@@ -1,9 +1,10 @@
 //! What is said when a session is not found, or when a name fits several.
 
 use crate::engine::facts::{ListedBy, SelectFact};
-use crate::model::text::{clipped, counted};
+use crate::model::text::clipped;
 use crate::model::units::day;
-use crate::model::{Fact, SessionInfo, Text};
+use crate::model::{Fact, Phrase, SessionInfo, Text};
+use crate::ui::wording::{phrase, text};
 
 const TITLE_COLUMNS: usize = 30;
 
@@ -11,40 +12,33 @@ impl Fact for SelectFact {
     fn text(&self) -> Text {
         match self {
             Self::NoSuchSession { wanted, similar, listed_by } => {
-                let text = Text::new(format!("no session has the id or title \"{wanted}\""));
+                let text = text!("select-no-such-session", wanted);
                 if similar.is_empty() {
                     text.hint(where_to_look(*listed_by))
                 } else {
-                    text.hint(format!("these are close:{}", lines(similar)))
+                    text.hint(phrase!("select-these-are-close", sessions = lines(similar)))
                 }
             }
             Self::Ambiguous { wanted, count, first } => {
-                Text::new(format!("\"{wanted}\" could mean {}", counted(*count, "session")))
-                    .hint(format!("name one by its id:{}", lines(first)))
+                text!("select-ambiguous", wanted, count, sessions = lines(first))
             }
-            Self::MayBeArchived { similar } => {
-                Text::new("it may have been deleted already").hint(format!("the archive has:{}", lines(similar)))
-            }
+            Self::MayBeArchived { similar } => text!("select-may-be-archived", similar = lines(similar)),
             Self::NotFoundButUnreadable { not_found, unreadable } => {
-                Text::new(format!("{not_found}, but {unreadable}")).hint_of(unreadable)
+                text!("select-not-found-but-unreadable", not_found, unreadable).hint_of(unreadable)
             }
-            Self::NotCalledByOpenCode => no_current_session("this is not OpenCode's shell tool"),
-            Self::SeveralCallers => no_current_session("several are running such a command; try again"),
-            Self::NoCaller => no_current_session("none has a running command with that word"),
+            Self::NotCalledByOpenCode => text!("select-not-called-by-open-code"),
+            Self::SeveralCallers => text!("select-several-callers"),
+            Self::NoCaller => text!("select-no-caller"),
         }
     }
 }
 
-fn where_to_look(listing: ListedBy) -> &'static str {
+fn where_to_look(listing: ListedBy) -> Phrase {
     match listing {
-        ListedBy::Sessions => "`sessions` lists them",
-        ListedBy::Archived => "`sessions --archived` lists them",
-        ListedBy::Both => "`sessions` or `sessions --archived` lists them",
+        ListedBy::Sessions => phrase!("select-listed-by-sessions"),
+        ListedBy::Archived => phrase!("select-listed-by-archived"),
+        ListedBy::Both => phrase!("select-listed-by-both"),
     }
-}
-
-fn no_current_session(why: &str) -> Text {
-    Text::new(format!("cannot tell which session is `current`: {why}")).hint(where_to_look(ListedBy::Sessions))
 }
 
 /// Each session on an indented line of its own.

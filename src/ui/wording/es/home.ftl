@@ -1,0 +1,20 @@
+home-no-data-anywhere = no se han encontrado datos de { $agent }
+home-mounts-are-unknown = no se cambia nada, porque este kernel solo informa de los puntos de montaje en /proc
+    .hint = monta /proc
+home-live-pass-is-at-work =
+    hay una pasada en caliente en curso en esta carpeta personal, así que ella se encarga de la limpieza
+home-unknown-agent = pertenece a { $name }, que esta versión no conoce
+    .hint = usa para restaurar la misma versión con la que se archivó
+home-agent-left-out = { $agent } también está en esta carpeta personal, y se ha omitido
+    .hint = añade --agent { $agent_name } o --agent all
+home-archive-out-of-reach = una pasada anterior archivó en { $folder }, que no se puede leer desde aquí
+    .hint = monta ahí esa carpeta, o indica con --archive-dir dónde está ahora
+home-no-data = no se han encontrado datos de { $agent } en { $folder }
+home-no-data-without-home = no se han encontrado datos de { $agent }
+    .hint = indica su carpeta personal con --home; --data-dir, --config-dir, --state-dir y --db son para OpenCode
+home-subagent-times-unknown = no se sabe cuándo estuvieron activos por última vez los subagentes archivados: { $cause }
+    .hint = saca ese archivo de la carpeta del archivo histórico
+home-restore-record-damaged = las anotaciones hasta el { $date } estaban dañadas
+    .hint = vuelven a actuar 30 días después de esa fecha; mientras tanto, `delete` elimina sesiones por su nombre
+home-file-is-taken = { $file } pertenece a un agente o al archivo histórico, y no se sobrescribe
+home-stdin-is-terminal = `-` lee una exportación de la entrada estándar, que es una terminal
