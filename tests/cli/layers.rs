@@ -14,8 +14,19 @@ const OPENCODE: &str = "agents/opencode/";
 const OPENCODE_TOP_ROW: [&str; 3] = ["mod.rs", "survey", "doctor"];
 
 /// Its other folders, from the top down. Each may import only from later ones.
-const OPENCODE_FOLDERS: [&str; 10] =
-    ["restore", "removal", "reading", "salvage", "undo", "config", "snapshots", "events", "install", "schema"];
+const OPENCODE_FOLDERS: [&str; 11] = [
+    "restore",
+    "removal",
+    "reading",
+    "salvage",
+    "undo",
+    "config",
+    "projects",
+    "snapshots",
+    "events",
+    "install",
+    "schema",
+];
 
 /// Each file's path below `src/`, and its code without comments and unit tests.
 pub fn sources() -> Vec<(String, String)> {

@@ -10,6 +10,7 @@ from http.client import HTTPException
 from pathlib import PurePath
 from typing import Any
 from urllib.error import HTTPError
+from urllib.parse import urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 from e2e.harness.model import UseTool
@@ -31,8 +32,12 @@ class ApiError(Exception):
 
 
 class Api(ABC):
+    names_its_folder = False
+    """Otherwise a request is for the folder in which the server was started."""
+
     def __init__(self, project: PurePath, port: int) -> None:
         self.url = f"http://127.0.0.1:{port}"
+        self.port = port
         self.project = project
 
     def request(self, route: str, body: object = None, timeout: float = PATIENCE_SECONDS) -> Any:
@@ -57,10 +62,15 @@ class Api(ABC):
         )
         login = b64encode(f"opencode:{PASSWORD}".encode()).decode()
         request.add_header("Authorization", f"Basic {login}")
+        if self.names_its_folder:
+            request.add_header("X-OpenCode-Directory", str(self.project))
         try:
             return _DIRECT.open(request, timeout=timeout)
         except HTTPError as error:
             raise ApiError(f"{route} gave {error.code}: {error.read(500)!r}") from None
+
+    def _way_from(self, top: str) -> str:
+        return "/".join(self.project.relative_to(top).parts)
 
     def await_ready(self, require_running: Callable[[], None]) -> None:
         def answers() -> bool:
@@ -81,7 +91,7 @@ class Api(ABC):
 
     @abstractmethod
     def listed(self) -> set[str]:
-        """The sessions of the project's folder."""
+        """The sessions of the project's folder, asked for as the terminal UI does."""
 
     @abstractmethod
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:
@@ -122,7 +132,12 @@ class Api1(Api):
         return str(self.request("POST /session", {"title": title})["id"])
 
     def listed(self) -> set[str]:
-        return {it["id"] for it in self.request(f"GET /session?directory={self.project}")}
+        # Releases that store no path ignore it, and go by the folder.
+        query = {
+            "directory": self.project,
+            "path": self._way_from(self.request("GET /path")["worktree"]),
+        }
+        return {it["id"] for it in self.request(f"GET /session?{urlencode(query)}")}
 
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:
         picture = [{"type": "file", "mime": "image/png", "url": png_uri}] if png_uri else []
@@ -172,7 +187,9 @@ class Api2(Api):
         return str(self.request("POST /api/session", body)["data"]["id"])
 
     def listed(self) -> set[str]:
-        found = self.request(f"GET /api/session?directory={self.project}&limit=100")
+        project = self.request("GET /api/location")["project"]
+        query = {"project": project["id"], "subpath": self._way_from(project["directory"])}
+        found = self.request(f"GET /api/session?{urlencode(query)}&limit=100")
         return {session["id"] for session in found["data"]}
 
     def send(self, session: str, text: str, png_uri: str | None = None) -> None:

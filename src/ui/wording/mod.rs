@@ -18,6 +18,7 @@ mod opencode_config;
 mod opencode_doctor;
 mod opencode_events;
 mod opencode_install;
+mod opencode_projects;
 mod opencode_reading;
 mod opencode_removal;
 mod opencode_restore;

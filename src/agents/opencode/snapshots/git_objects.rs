@@ -57,6 +57,13 @@ pub fn keep_only_missing(store: &Place, trees: &mut BTreeSet<String>) -> Result<
     Ok(())
 }
 
+/// Whether the repository in `git_dir` has the object. Its name must pass [`is_object_name`].
+pub fn repository_has(git_dir: &Path, name: &str) -> Result<bool> {
+    let mut missing = BTreeSet::from([name.to_owned()]);
+    keep_only_missing_with_alternates(git_dir.join("objects"), &mut missing)?;
+    Ok(missing.is_empty())
+}
+
 /// Takes out of `trees` those that an object folder has or borrows. A folder that it borrows from may borrow in turn,
 /// as that of a project made by `git clone --reference` does.
 fn keep_only_missing_with_alternates(objects: PathBuf, trees: &mut BTreeSet<String>) -> Result<()> {

@@ -5,9 +5,11 @@
 
 pub mod claims;
 pub mod facts;
-mod git_objects;
+pub mod git_objects;
 mod history;
 pub mod locks;
+#[path = "../projects/mod.rs"]
+pub mod projects;
 pub mod reverts;
 pub mod swept;
 
