@@ -73,6 +73,37 @@ fn filter_mark_confirm_and_that_session_is_gone_and_restorable() {
 }
 
 #[test]
+fn every_screen_fits_80_columns_in_spanish() {
+    let sandbox = home();
+    sandbox.write_aged(OLD_LOG, "old", 99.0);
+    let mut terminal = Terminal::start(sandbox.command(&["pick", "--lang", "es"]));
+    terminal.shows("? ayuda");
+
+    let mut screens = vec![terminal.press("?").shows("Teclas"), terminal.press("q2").shows("LIBERA")];
+    terminal.press("1");
+    mark(&mut terminal, "PAYM rework");
+    screens.push(terminal.shows("eliminar 1"));
+    screens.push(terminal.press("c").shows("sí, hazlo"));
+    terminal.press("y").shows("Eliminar “Rework the payment flow”");
+    let archive = terminal.press("q3").shows("eliminada");
+    screens.push(archive.split_once(" opencode.db").unwrap().0.to_owned());
+    screens.push(terminal.press(" r").shows("sí, hazlo"));
+
+    insta::assert_snapshot!("spanish", steady(&screens.join("\n")));
+}
+
+#[test]
+fn a_spanish_question_takes_a_spanish_yes() {
+    let sandbox = home();
+    for (answer, sessions_left) in [("no\r", &ALL[..]), ("Sí\r", &ALL[1..])] {
+        let mut terminal = Terminal::start(sandbox.command(&["delete", "ses_cjk", "--lang", "es"]));
+        let screen = terminal.press(answer).ends_with(0);
+        assert!(screen.contains("¿Eliminar 1 sesión tras archivarla"), "{screen}");
+        assert_eq!(sandbox.database().session_ids(), sessions_left);
+    }
+}
+
+#[test]
 fn a_trim_is_undone_from_the_archive_tab() {
     let sandbox = home();
     let messages = sandbox.database().message_ids("ses_pay");

@@ -10,7 +10,6 @@ use jiff::civil::DateTime;
 use jiff::tz::Offset;
 
 pub use self::parse::UnitError;
-use super::text::counted;
 
 /// Milliseconds since 1970, which is how the agents store time.
 pub type Millis = i64;
@@ -105,15 +104,4 @@ pub fn from_stamp(stamp: &str) -> Option<Millis> {
     let time = DateTime::strptime(STAMP_FORMAT, stamp).ok()?;
     let timestamp = Offset::UTC.to_timestamp(time).ok()?;
     Some(timestamp.as_millisecond())
-}
-
-/// A length of time in whole days, hours or minutes, such as "3 days". A negative one counts as zero.
-pub fn roughly(length: Millis) -> String {
-    if length >= 2 * DAY {
-        counted(length / DAY, "day")
-    } else if length >= 2 * HOUR {
-        counted(length / HOUR, "hour")
-    } else {
-        counted(length.max(0) / MINUTE, "minute")
-    }
 }

@@ -13,7 +13,7 @@ use crate::model::text::one_line;
 use crate::model::units::Size;
 use crate::model::{Level, Notice, Outcome, Problem};
 use crate::ui::report;
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, tr, usage};
 
 #[derive(Args)]
 pub struct Backup {
@@ -29,7 +29,7 @@ pub struct Backup {
 
 impl Backup {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(!self.dry_run, usage("backup has no dry run, so leave out --dry-run and set JANITOR_DRY_RUN=false"));
+        ensure!(!self.dry_run, usage(phrase!("backups-no-dry-run")));
         let janitor = options.janitor()?;
         report::say_notices(&janitor.overlooked_databases());
         let Copies { made, failures, mut notices } = backup::back_up(&janitor, &self.folder, self.backup_keep)?;
@@ -60,7 +60,7 @@ impl Backup {
 fn error_notice(outcome: &Outcome) -> Notice {
     let problem = match outcome.failure() {
         Some(problem) => problem.clone(),
-        None => Problem::new(outcome.detail().unwrap_or_default()),
+        None => Problem::new(outcome.obstacle().unwrap_or_default()),
     };
     Notice { level: Level::Error, problem }
 }
@@ -79,6 +79,7 @@ impl ListedCopy {
 
     fn text(&self) -> String {
         let database = one_line(&self.database);
-        format!("Copied {database} ({}) and checked the copy:\n{}\n", Size(self.bytes), one_line(&self.file))
+        let copied = tr!("backups-copied", database, size = Size(self.bytes));
+        format!("{copied}\n{}\n", one_line(&self.file))
     }
 }

@@ -17,7 +17,7 @@ use crate::engine::{Janitor, Pass, wait};
 use crate::model::Mode;
 use crate::sys::Home;
 use crate::ui::report;
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, usage};
 
 /// How long `--best-effort` waits for another janitor. A live pass that began together with this one, as a sidecar's
 /// does with an init service, has usually done the cleaning by then.
@@ -73,7 +73,7 @@ impl Clean {
     }
 
     fn clean_homes(&self, folder: &Path, options: &Options) -> Result<Exit> {
-        ensure!(!self.waits(), usage("--wait would hold up the other homes; use --live, or name one with --home"));
+        ensure!(!self.waits(), usage(phrase!("pass-report-wait-with-homes")));
         let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
         let max_stall = if self.best_effort { SHORT_STALL } else { LONG_STALL };
         Round { folder, monitoring, is_first: true, max_stall, has_headings: true }.make(options)
@@ -117,7 +117,7 @@ impl Clean {
         };
         let policy = self.rules.policy(mode, options)?;
         if self.waits() && !self.preview.dry_run {
-            wait::until_stopped(janitor, &policy, |agent| report::say(&format!("Waiting for {agent} to stop.")));
+            wait::until_stopped(janitor, &policy, |agent| report::say(phrase!("pass-report-waiting", agent)));
         }
         Pass::make(janitor, &policy, "clean", self.preview.dry_run)
     }

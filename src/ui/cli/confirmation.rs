@@ -4,24 +4,23 @@ use std::io::{IsTerminal, Write};
 
 use anyhow::{Result, ensure};
 
+use crate::model::Phrase;
 use crate::ui::report;
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, tr, usage};
 
 /// Shows `affected`, asks `question`, and returns whether the user agreed.
 ///
-/// Without a terminal it fails, and says that "nothing was" `participle`, which is a word such as "deleted".
-pub fn is_given(affected: &impl std::fmt::Display, question: &str, participle: &str) -> Result<bool> {
+/// Without a terminal it fails. The error starts with `nothing_done`, a clause such as "nothing was deleted".
+pub fn is_given(affected: &impl std::fmt::Display, question: &str, nothing_done: Phrase) -> Result<bool> {
     writeln!(std::io::stderr(), "{affected}")?;
-    ensure!(
-        std::io::stdin().is_terminal(),
-        usage(format!("nothing was {participle}: there is no terminal to ask on, so add --yes"))
-    );
-    write!(std::io::stderr(), "{question} [y/N] ")?;
+    ensure!(std::io::stdin().is_terminal(), usage(phrase!("confirmation-no-terminal", nothing_done)));
+    write!(std::io::stderr(), "{question} {} ", tr!("confirmation-choices"))?;
     let mut answer = String::new();
     std::io::stdin().read_line(&mut answer)?;
-    let agrees = matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    let answer = answer.trim().to_lowercase();
+    let agrees = tr!("confirmation-yes").split(' ').any(|yes| yes == answer);
     if !agrees {
-        report::say("Nothing was changed.");
+        report::say(phrase!("confirmation-declined"));
     }
     Ok(agrees)
 }

@@ -8,11 +8,11 @@ use super::clean::Listing;
 use super::{DryRun, Exit, Options, clean, confirmation};
 use crate::engine::facts::ListedBy;
 use crate::engine::{Janitor, Pass, select};
-use crate::model::text::counted;
 use crate::model::units::{self, Size};
 use crate::model::{Approval, Depth, Events, Notice, Policy, Rules, Session, Survey};
 use crate::plan::{self, Families};
-use crate::ui::report::{self, Table};
+use crate::ui::report::{self, Table, clippable, right};
+use crate::ui::wording::{phrase, tr};
 
 #[derive(Args)]
 pub struct Delete {
@@ -91,18 +91,18 @@ fn find_session_id(name: &str, surveys: &[Survey], janitor: &Janitor) -> Result<
 /// Lists the sessions that would go, and asks.
 fn is_confirmed(surveys: &[Survey], policy: &Policy) -> Result<bool> {
     let affected: Vec<Affected> = surveys.iter().flat_map(|survey| affected(&survey.sessions, policy)).collect();
-    let mut table = Table::new(["TITLE…", "ID", ">SIZE", "NOTE"]);
+    let mut table = Table::new([
+        clippable(tr!("sessions-column-title")),
+        "ID".into(),
+        right(tr!("actions-column-size")),
+        tr!("delete-column-note"),
+    ]);
     for Affected { session, note } in &affected {
         let short_id = session.info.id.chars().take(report::sessions::SHORTEST_ID).collect();
         table.row([session.info.title.clone(), short_id, Size(session.size.bytes).to_string(), note.clone()]);
     }
-    let destination = if policy.rules.recovery.no_archive {
-        "for good, with no archive"
-    } else {
-        "into the archive, from which `restore` brings them back"
-    };
-    let question = format!("Delete {} {destination}?", counted(affected.len(), "session"));
-    confirmation::is_given(&table, &question, "deleted")
+    let question = tr!("delete-question", count = affected.len(), no_archive = policy.rules.recovery.no_archive);
+    confirmation::is_given(&table, &question, phrase!("delete-nothing-done"))
 }
 
 /// A session that would be deleted.
@@ -126,8 +126,8 @@ fn affected<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Affected<'a>> {
         }
         is_deleted[index] = true;
         let note = match &protections[index] {
-            Some(protection) => protection.why.to_string(),
-            None if goes_with_parent => "a subagent".to_owned(),
+            Some(protection) => protection.why.text().message.local().to_owned(),
+            None if goes_with_parent => tr!("delete-subagent"),
             None => String::new(),
         };
         affected.push(Affected { session, note });

@@ -9,9 +9,10 @@ use serde_json::json;
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::Janitor;
 use crate::engine::erase::{self, Erasure, Extent};
-use crate::model::text::{counted, one_line};
-use crate::model::{Notice, Outcome, Problem, SessionInfo, units};
-use crate::ui::report::{self, Table};
+use crate::model::text::one_line;
+use crate::model::{Notice, Outcome, SessionInfo, units};
+use crate::ui::report::{self, Table, clippable};
+use crate::ui::wording::{phrase, text, tr};
 
 #[derive(Args)]
 pub struct Erase {
@@ -39,8 +40,8 @@ impl Erase {
 
         let mut erasure = Erasure::default();
         if !self.preview.dry_run {
-            let question = format!("Erase {} from the archive for good?", self.describe(sessions.len()));
-            if !self.yes && !confirmation::is_given(&table(&sessions), &question, "erased")? {
+            let question = tr!("erase-question", damaged = self.damaged, count = sessions.len());
+            if !self.yes && !confirmation::is_given(&table(&sessions), &question, phrase!("erase-nothing-done"))? {
                 return Ok(Exit::Done);
             }
             erasure = self.erase(&janitor, &sessions)?;
@@ -51,8 +52,8 @@ impl Erase {
         if options.json {
             report::print_json(self.document(&sessions, &erasure, exit))?;
         } else if self.preview.dry_run {
-            let what = self.describe(sessions.len());
-            report::print(&format!("{}\nWould erase {what}; nothing was changed.\n", table(&sessions)))?;
+            let summary = tr!("erase-would-erase", damaged = self.damaged, count = sessions.len());
+            report::print(&format!("{}\n{summary}\n", table(&sessions)))?;
         } else {
             report::print(&self.text(&sessions, &erasure))?;
         }
@@ -69,16 +70,10 @@ impl Erase {
         let mut erasure = erase::erase(janitor, sessions, self.extent())?;
         if !self.damaged {
             erasure.look_for_copies(janitor, self.backup_dir.as_deref());
-            let what = "`history` keeps ids and titles; logs and exports were not searched";
-            erasure.notices.push(Notice::note(Problem::new(what).hint("if it held a secret, change that secret")));
+            let note = text!("erase-not-searched");
+            erasure.notices.push(Notice::note(note.into()));
         }
         Ok(erasure)
-    }
-
-    /// What is erased, such as "2 sessions" or "the damaged entries of 2 sessions".
-    fn describe(&self, session_count: usize) -> String {
-        let sessions = counted(session_count, "session");
-        if self.damaged { format!("the damaged entries of {sessions}") } else { sessions }
     }
 
     fn document(&self, sessions: &[SessionInfo], erasure: &Erasure, exit: Exit) -> serde_json::Value {
@@ -102,21 +97,21 @@ impl Erase {
             text += &format!("{}\n", table(sessions));
         }
         let erased_count = erasure.actions.iter().filter(|(_, outcome)| *outcome == Outcome::Done).count();
-        text += &format!("Erased {} from the archive.\n", self.describe(erased_count));
+        text += &(tr!("erase-erased", damaged = self.damaged, count = erased_count) + "\n");
         if !erasure.still_in.is_empty() {
-            text += "These may still hold it, as rows or in their free pages:\n";
+            text += &(tr!("erase-may-still-hold") + "\n");
             for file in &erasure.still_in {
                 text += &format!("  {}\n", one_line(&file.to_string_lossy()));
             }
         } else if !self.damaged {
-            text += "No trace of it was found in the databases of OpenCode and its forks, or their backups.\n";
+            text += &(tr!("erase-no-trace") + "\n");
         }
         text
     }
 }
 
 fn table(sessions: &[SessionInfo]) -> Table {
-    let mut table = Table::new(["TITLE…", "ID", "ACTIVE"]);
+    let mut table = Table::new([clippable(tr!("sessions-column-title")), "ID".into(), tr!("sessions-column-active")]);
     for session in sessions {
         table.row([session.title.clone(), session.id.clone(), units::day(session.last_active)]);
     }

@@ -7,11 +7,10 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 
 use super::{DryRun, Exit, Options, status_after_signal};
-use crate::model::text::counted;
 use crate::model::{Level, Mode, Outcome, Problem};
 use crate::ui::pick::{self, Finished};
 use crate::ui::report;
-use crate::ui::wording::{usage, usage_refusal};
+use crate::ui::wording::{phrase, text, tr, usage, usage_refusal};
 
 #[derive(Args)]
 pub struct Pick {
@@ -27,14 +26,11 @@ pub struct Pick {
 impl Pick {
     pub fn execute(self, options: &Options) -> Result<Exit> {
         if self.preview.dry_run {
-            return Err(usage(
-                "`pick` has no dry run, and writes nothing until you confirm; unset --dry-run or JANITOR_DRY_RUN",
-            ));
+            return Err(usage(phrase!("pick-command-no-dry-run")));
         }
         if !has_terminal() {
-            let problem = Problem::new("there is none here")
-                .hint("add -it to `docker run`; or list with `sessions`, and remove with `delete SESSION`");
-            return Err(anyhow!(problem).context(usage_refusal("`pick` needs a terminal")));
+            let problem = Problem::from(text!("pick-command-no-terminal"));
+            return Err(anyhow!(problem).context(usage_refusal(phrase!("pick-command-needs-terminal"))));
         }
         let janitor = options.janitor()?;
         let policy = self.rules.policy(Mode { live: self.live, ..Mode::default() }, options)?;
@@ -47,9 +43,9 @@ impl Pick {
         }
         // A signal closes the screen at once, even in the middle of a job, which then has no result to print.
         if visit.was_writing {
-            report::say("Stopped midway. Nothing is lost: `history` shows how far it came.");
+            report::say(phrase!("pick-command-stopped"));
         } else if exits.is_empty() {
-            report::say("Nothing was changed.");
+            report::say(phrase!("pick-command-nothing-changed"));
         }
         if let Some(signal) = visit.signal {
             // The screen has caught the signal, but a script should still see the status of a process that it ended.
@@ -72,11 +68,11 @@ fn has_terminal() -> bool {
 fn print_result(finished: &Finished) -> Result<Exit> {
     match finished {
         Finished::Cleaned(pass) => {
-            report::print(&format!("{}\n", report::pass::summary(pass)))?;
+            report::print(&format!("{}\n", report::pass::summary(pass).local()))?;
             if let Some(run) = &pass.run
                 && pass.is_restorable()
             {
-                report::print(&format!("To bring it back: opencode-janitor restore --run {run}\n"))?;
+                report::print(&(tr!("pick-command-bring-back", run) + "\n"))?;
             }
             report::pass::say_problems(pass.outcomes(), &pass.notices);
             Ok(Exit::of(pass.outcomes(), &pass.notices))
@@ -84,7 +80,7 @@ fn print_result(finished: &Finished) -> Result<Exit> {
         Finished::Restored(restoration) => {
             let outcomes = restoration.sessions.iter().map(|(_, outcome)| outcome);
             let restored = outcomes.clone().filter(|outcome| **outcome == Outcome::Done).count();
-            report::print(&format!("Restored {}.\n", counted(restored, "session")))?;
+            report::print(&(tr!("pick-command-restored", restored) + "\n"))?;
             report::pass::say_problems(outcomes.clone(), &restoration.notices);
             Ok(Exit::of(outcomes, &restoration.notices))
         }

@@ -5,11 +5,10 @@ use clap::Args;
 
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::{Pass, relocate};
-use crate::model::text::counted;
 use crate::model::{Problem, Relocation};
 use crate::sys::Home;
 use crate::ui::report::{self, paragraph, session_line};
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, text, tr, usage};
 
 #[derive(Args)]
 pub struct Relocate {
@@ -41,7 +40,7 @@ fn parse_folder(typed: &str) -> Result<String, &'static str> {
 
 impl Relocate {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(self.old != self.new, usage("the old and the new folder are the same"));
+        ensure!(self.old != self.new, usage(phrase!("relocate-same-folder")));
         let janitor = options.janitor()?;
         options.require_usable_file()?;
         report::say_notices(&janitor.overlooked_databases());
@@ -49,8 +48,8 @@ impl Relocate {
         let relocation = Relocation { old: self.old, new: self.new };
         let preview = relocate::preview(&janitor, &relocation)?;
         if preview.actions.is_empty() {
-            let problem = Problem::new(format!("no session or project is in {}", relocation.old));
-            bail!(problem.hint("`doctor` names the folders that have moved, and `sessions --json` them all"));
+            let problem = text!("relocate-nothing-there", folder = relocation.old);
+            bail!(Problem::from(problem));
         }
         if self.preview.dry_run {
             return present(&preview, &relocation, &janitor.home, options);
@@ -58,8 +57,10 @@ impl Relocate {
 
         if !self.yes {
             report::say_notices(&preview.notices);
-            let question = format!("Move {}?", count_moves(&preview));
-            if !confirmation::is_given(&list_moves(&preview, &relocation), &question, "moved")? {
+            let Moves { sessions, projects } = count_moves(&preview);
+            let question = tr!("relocate-question", sessions, projects);
+            if !confirmation::is_given(&list_moves(&preview, &relocation), &question, phrase!("relocate-nothing-done"))?
+            {
                 return Ok(Exit::Done);
             }
         }
@@ -84,37 +85,44 @@ fn present(pass: &Pass, relocation: &Relocation, home: &Home, options: &Options)
 }
 
 fn summary(pass: &Pass, options: &Options) -> String {
-    let moves = count_moves(pass);
-    let Some(run) = &pass.run else { return format!("Would move {moves}; nothing was changed.\n") };
+    let Moves { sessions, projects } = count_moves(pass);
+    let Some(run) = &pass.run else { return tr!("relocate-would-move", sessions, projects) + "\n" };
     if !pass.is_restorable() {
-        return "Nothing was moved.\n".into();
+        return tr!("relocate-nothing-moved") + "\n";
     }
-    format!("Moved {moves}.\nTo undo it: opencode-janitor restore --run {run}{}\n", options.locations())
+    let moved = tr!("relocate-moved", sessions, projects);
+    let way_back = tr!("relocate-way-back", run, locations = options.locations());
+    format!("{moved}\n{way_back}\n")
 }
 
 fn list_moves(pass: &Pass, relocation: &Relocation) -> String {
-    let mut text = paragraph("", &format!("From {} to {}:", relocation.old, relocation.new));
+    let mut text = paragraph("", &tr!("relocate-from-to", old = relocation.old, new = relocation.new));
     for action in &pass.actions {
         let Some(content) = action.content() else { continue };
         text += &session_line(&content.session.id, &content.session.title);
-        if let Some(reason) = action.outcome.detail() {
-            text += &paragraph("    ", &format!("Not moved: {reason}"));
+        if let Some(reason) = action.outcome.obstacle() {
+            text += &paragraph("    ", &tr!("relocate-not-moved", reason));
         }
     }
     text
 }
 
-/// How much moves, such as "3 sessions and 1 project".
-fn count_moves(pass: &Pass) -> String {
-    let mut session_count = 0;
-    let mut project_count = 0;
+/// How much moves.
+#[derive(Default)]
+struct Moves {
+    sessions: usize,
+    projects: usize,
+}
+
+fn count_moves(pass: &Pass) -> Moves {
+    let mut moves = Moves::default();
     for content in pass.actions.iter().filter(|action| action.counts()).filter_map(|action| action.content()) {
         // The action for a project describes it as a session whose id is that of the project.
         if content.session.id == content.session.project_id {
-            project_count += 1;
+            moves.projects += 1;
         } else {
-            session_count += 1;
+            moves.sessions += 1;
         }
     }
-    format!("{} and {}", counted(session_count, "session"), counted(project_count, "project"))
+    moves
 }

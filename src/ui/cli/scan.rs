@@ -17,10 +17,10 @@ use crate::model::{Mode, Place};
 use crate::sys::{self, Saved};
 use crate::ui::report::commands::{Commands, Flag};
 use crate::ui::report::{self, html};
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, usage};
 
 /// These settings change only how a command reports, so the commands that a scan suggests leave them out.
-const OUTPUT_SETTINGS: [&str; 3] = ["json", "verbose", "quiet"];
+const OUTPUT_SETTINGS: [&str; 4] = ["json", "verbose", "quiet", "lang"];
 
 #[derive(Args)]
 pub struct Scan {
@@ -36,7 +36,7 @@ pub struct Scan {
 impl Scan {
     pub fn execute(self, options: &Options, invocation: &Invocation) -> Result<Exit> {
         let Some(folder) = self.homes.folder(options) else { return self.scan_home(options, invocation) };
-        ensure!(self.html.is_none(), usage("--html is the page of one home, so name that with --home"));
+        ensure!(self.html.is_none(), usage(phrase!("scan-report-one-home")));
         let round = Round {
             folder,
             monitoring: &Monitoring::default(),
@@ -50,7 +50,7 @@ impl Scan {
     fn scan_home(&self, options: &Options, invocation: &Invocation) -> Result<Exit> {
         let page_file = self.html.as_deref().filter(|file| !is_stdout(file));
         let prints_page = self.html.as_deref().is_some_and(is_stdout);
-        ensure!(!(prints_page && options.json), usage("`--html -` and --json both need stdout; give --html a file"));
+        ensure!(!(prints_page && options.json), usage(phrase!("scan-report-both-need-stdout")));
         let janitor = options.janitor()?;
         if let Some(file) = page_file {
             janitor.require_free_to_write(file)?;
@@ -71,8 +71,8 @@ impl Scan {
         }
         report::say_notices(&scan.notices);
         if let Some(file) = page_file {
-            write_page(file, &render_page()).with_context(|| format!("cannot write {}", file.display()))?;
-            report::say(&format!("Wrote {}.", one_line(&file.to_string_lossy())));
+            write_page(file, &render_page()).with_context(|| phrase!("scan-report-cannot-write", file))?;
+            report::say(phrase!("scan-report-wrote", file = one_line(&file.to_string_lossy())));
         }
         let suggests_next_step = !prints_page && !options.json && !options.is_member;
         if suggests_next_step && let Some(line) = report::scan::next_step(&scan, &commands) {

@@ -11,6 +11,7 @@ use crate::model::units::{self, Age, Millis, Size};
 use crate::model::{Depth, Level, Notice, Policy, Rules};
 use crate::ui::report;
 use crate::ui::report::sessions::{Listed, Order};
+use crate::ui::wording::tr;
 
 #[derive(Args)]
 pub struct Sessions {
@@ -68,7 +69,7 @@ impl Sessions {
         if options.json {
             report::print_json(serde_json::json!({ "sessions": list, "notices": notices }))?;
         } else if list.is_empty() {
-            report::print("No sessions.\n")?;
+            report::print(&(tr!("sessions-none") + "\n"))?;
         } else if self.archived {
             report::print(&report::sessions::archived_text(&list, id_length))?;
         } else {

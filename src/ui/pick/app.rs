@@ -16,6 +16,7 @@ use crate::model::{Notice, Policy};
 use crate::plan::{self, Protection};
 use crate::sys::Home;
 use crate::ui::report::sessions::{Order, Removed};
+use crate::ui::wording::tr;
 
 /// One of the three lists that the user can switch between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,7 +180,7 @@ impl App {
 
     /// Rebuilds all lists from a new inventory.
     fn on_surveyed(&mut self, inventory: Inventory) {
-        self.flags.mode.live = self.given_policy.mode.live || inventory.running().is_some();
+        self.flags.mode.live = self.given_policy.mode.live || !inventory.running().is_empty();
         self.notices = inventory.notices.clone();
         // The rules mark sessions only once, so that a mark which the user took off does not come back.
         if self.is_first_survey {
@@ -214,9 +215,9 @@ impl App {
         let new_protections = self.find_protections();
         if is_protected {
             self.unmark_newly_protected(session_id, &new_protections);
-            self.remark = Some("No rule will touch it; P takes that back.".into());
+            self.remark = Some(tr!("pick-screen-protected"));
         } else {
-            self.remark = Some("Rules may take it again.".into());
+            self.remark = Some(tr!("pick-screen-unprotected"));
         }
         self.protections = new_protections;
         self.focus = Focus::Browsing;
@@ -268,7 +269,7 @@ impl App {
         let Some(index) = self.sessions.current_session() else { return };
         let session = &self.sessions.sessions[index];
         self.jobs.push(Job::Protect { session_id: session.info.id.clone(), is_protected: !session.is_protected });
-        self.focus = Focus::Writing { task: "saving".into(), share: 0.0 };
+        self.focus = Focus::Writing { task: tr!("pick-screen-saving"), share: 0.0 };
     }
 
     /// Brings the proposal up to date with the marks and ticks.
@@ -334,7 +335,7 @@ impl App {
     /// Lists what a pass would do, and asks for confirmation if any of it can be done now.
     pub fn review_cleaning(&mut self) {
         if self.proposal.plan.actions.is_empty() {
-            self.remark = Some("Nothing is marked or ticked.".into());
+            self.remark = Some(tr!("pick-screen-nothing-marked"));
             return;
         }
         let sheet = sheets::review::cleaning(self);
@@ -360,7 +361,7 @@ impl App {
 
     /// Starts the job that was waiting for confirmation.
     pub fn confirm(&mut self) {
-        let writing = Focus::Writing { task: "checking the list against the home".into(), share: 0.0 };
+        let writing = Focus::Writing { task: tr!("pick-screen-checking"), share: 0.0 };
         let previous_focus = std::mem::replace(&mut self.focus, writing);
         if let Focus::Confirming(_, job) = previous_focus {
             self.jobs.push(*job);

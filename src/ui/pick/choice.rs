@@ -66,7 +66,7 @@ impl Proposal {
         for action in &plan.actions {
             match (&action.outcome, &action.step) {
                 (Outcome::Deferred(reason), Step::Content(content)) => {
-                    waits.insert(content.session.id.clone(), reason.to_string());
+                    waits.insert(content.session.id.clone(), reason.text().message.local().to_owned());
                 }
                 (Outcome::Planned, Step::Content(_) | Step::Database(..)) => {
                     *freed_by_source.entry(action.step.path()).or_default() += chores::room_made(action);

@@ -4,10 +4,12 @@ use clap::ValueEnum;
 
 use super::inventory::Inventory;
 use crate::model::{
-    Action, Area, Change, Choice, Events, Policy, RecoveryOptions, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step, Work,
+    Action, Area, Change, Choice, Events, Phrase, Policy, RecoveryOptions, Rules, SUGGESTED_DIFF_SIZE, Snapshots, Step,
+    Work,
 };
+use crate::ui::wording::tr;
 
-use crate::ui::report::wording;
+use crate::ui::report::wording::Task;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Chore {
@@ -47,53 +49,22 @@ impl Chore {
         Self::OldArchives,
     ];
 
-    /// Its name, what it costs in a few words, and what it does.
-    pub fn words(self) -> (&'static str, &'static str, &'static str) {
-        let (words, what) = match self {
-            Self::Events => (
-                wording::EVENTS,
-                "A copy of every change to every message. Resume never reads it, and no conversation is removed.",
-            ),
-            Self::ColdTranscripts => (
-                wording::COLD_TRANSCRIPTS,
-                "Compresses transcripts that have long been quiet. Their agent reads them just the same.",
-            ),
-            Self::Logs => (wording::LOGS, "Removes or compresses the logs that are over the limits."),
-            Self::Output => (
-                wording::OUTPUT,
-                "Tool output and other leftovers once they are over the limits, and superseded releases.",
-            ),
-            Self::UnusedSnapshots => (
-                wording::UNUSED_SNAPSHOTS,
-                "Stores that no session refers to, week-old ones while snapshots are off, and what git left half written.",
-            ),
-            Self::DisableSnapshots => (
-                wording::DISABLE_SNAPSHOTS,
-                "Stops their growth. Undo then takes back messages, but no longer file changes.",
-            ),
-            Self::Caches => (
-                wording::CACHES,
-                "Downloads, which are fetched again; abandoned clones, crash dumps, old task output and config copies.",
-            ),
-            Self::Media => (wording::MEDIA, "Browser recordings and temporary images older than 7 days."),
-            Self::PurgeSnapshots => (
-                wording::PURGE_SNAPSHOTS,
-                "Removes the stores behind Undo, for good. Undo of earlier turns then leaves the files as they are.",
-            ),
-            Self::OldCopies => (
-                wording::OLD_COPIES,
-                "Sessions as an older release stored them, where the newer store has all their content.",
-            ),
-            Self::Patches => (
-                wording::PATCHES,
-                "Stored patches and file copies above --max-diff-size, or 10 kB without it. The model never sees them.",
-            ),
-            Self::OldArchives => (
-                wording::OLD_ARCHIVES,
-                "Archives over --archive-max-age or --archive-max-size. What they hold is gone for good.",
-            ),
-        };
-        (words.name, words.cost, what)
+    /// The task that gives it its name and its cost, and what it does.
+    pub fn words(self) -> (Task, String) {
+        match self {
+            Self::Events => (Task::Events, tr!("pick-chores-events")),
+            Self::ColdTranscripts => (Task::ColdTranscripts, tr!("pick-chores-cold-transcripts")),
+            Self::Logs => (Task::Logs, tr!("pick-chores-logs")),
+            Self::Output => (Task::Output, tr!("pick-chores-output")),
+            Self::UnusedSnapshots => (Task::UnusedSnapshots, tr!("pick-chores-unused-snapshots")),
+            Self::DisableSnapshots => (Task::DisableSnapshots, tr!("pick-chores-disable-snapshots")),
+            Self::Caches => (Task::Caches, tr!("pick-chores-caches")),
+            Self::Media => (Task::Media, tr!("pick-chores-media")),
+            Self::PurgeSnapshots => (Task::AllSnapshots, tr!("pick-chores-purge-snapshots")),
+            Self::OldCopies => (Task::OldCopies, tr!("pick-chores-old-copies")),
+            Self::Patches => (Task::Patches, tr!("pick-chores-patches")),
+            Self::OldArchives => (Task::OldArchives, tr!("pick-chores-old-archives")),
+        }
     }
 
     /// Whether `clean` would do this chore if it were given the same flags.
@@ -203,8 +174,8 @@ impl Offer {
     }
 
     /// Why some of it has to wait.
-    pub fn wait(&self) -> Option<String> {
-        self.actions.iter().find_map(|action| action.outcome.detail())
+    pub fn wait(&self) -> Option<Phrase> {
+        self.actions.iter().find_map(|action| action.outcome.obstacle())
     }
 }
 

@@ -76,11 +76,10 @@ impl Inventory {
         None
     }
 
-    /// The names of the running agents, separated by commas, or `None` if no agent is running.
-    pub fn running(&self) -> Option<String> {
+    /// The names of the running agents.
+    pub fn running(&self) -> Vec<&'static str> {
         let running = self.surveys.iter().filter(|survey| survey.is_running);
-        let names: Vec<&str> = running.map(|survey| survey.agent.title).collect();
-        if names.is_empty() { None } else { Some(names.join(", ")) }
+        running.map(|survey| survey.agent.title).collect()
     }
 
     /// What a pass with this policy would do to the archive and to all agents.

@@ -9,20 +9,17 @@ use ratatui::crossterm::event::{Event as Input, KeyEvent, KeyModifiers};
 use super::app::{App, Focus, Tab};
 use super::choice::Mark;
 use super::sheets;
+use crate::ui::wording::tr;
 
 /// A key with a word on what it does, for the bottom line of the screen.
-#[derive(Clone, Copy)]
 pub struct Hint {
     pub key: &'static str,
-    pub action: &'static str,
+    pub action: String,
 }
 
-const fn hint(key: &'static str, action: &'static str) -> Hint {
+fn hint(key: &'static str, action: String) -> Hint {
     Hint { key, action }
 }
-
-const HELP: Hint = hint("?", "help");
-const QUIT: Hint = hint("q", "quit");
 
 /// The hints for the bottom line.
 pub struct Hints {
@@ -35,13 +32,26 @@ pub struct Hints {
 /// The keys that are of use in the current state of the screen.
 pub fn hints(app: &App) -> Hints {
     let hints = match app.focus {
-        Focus::Browsing => return Hints { optional: list_hints(app.tab), essential: vec![HELP, QUIT] },
-        Focus::Filtering => vec![hint("enter", "keep the filter"), hint("esc", "clear it"), hint("↑↓", "move")],
-        Focus::Reading(_) | Focus::Previewing => vec![hint("esc", "back"), hint("↑↓", "scroll")],
-        Focus::Confirming(..) => vec![hint("y", "yes, do it"), hint("n", "no, go back"), hint("↑↓", "scroll")],
-        Focus::Quitting => vec![hint("q", "quit, and change nothing"), hint("esc", "stay")],
-        Focus::Surveying => vec![QUIT],
-        Focus::Writing { .. } => vec![hint("ctrl-c", "stop; nothing is lost")],
+        Focus::Browsing => {
+            return Hints {
+                optional: list_hints(app.tab),
+                essential: vec![hint("?", tr!("pick-keys-help")), hint("q", tr!("pick-keys-quit"))],
+            };
+        }
+        Focus::Filtering => vec![
+            hint("enter", tr!("pick-keys-keep-filter")),
+            hint("esc", tr!("pick-keys-clear-filter")),
+            hint("↑↓", tr!("pick-keys-move")),
+        ],
+        Focus::Reading(_) | Focus::Previewing => {
+            vec![hint("esc", tr!("pick-keys-back")), hint("↑↓", tr!("pick-keys-scroll"))]
+        }
+        Focus::Confirming(..) => {
+            vec![hint("y", tr!("pick-keys-yes")), hint("n", tr!("pick-keys-no")), hint("↑↓", tr!("pick-keys-scroll"))]
+        }
+        Focus::Quitting => vec![hint("q", tr!("pick-keys-quit-unchanged")), hint("esc", tr!("pick-keys-stay"))],
+        Focus::Surveying => vec![hint("q", tr!("pick-keys-quit"))],
+        Focus::Writing { .. } => vec![hint("ctrl-c", tr!("pick-keys-stop"))],
     };
     Hints { optional: hints, essential: Vec::new() }
 }
@@ -49,18 +59,27 @@ pub fn hints(app: &App) -> Hints {
 fn list_hints(tab: Tab) -> Vec<Hint> {
     match tab {
         Tab::Sessions => vec![
-            hint("d", "delete"),
-            hint("t", "trim"),
-            hint("c", "clean…"),
-            hint("/", "filter"),
-            hint("s", "sort"),
-            hint("p", "preview"),
-            hint("P", "protect"),
-            hint("z", "projects"),
-            hint("tab", "next tab"),
+            hint("d", tr!("pick-keys-delete")),
+            hint("t", tr!("pick-keys-trim")),
+            hint("c", tr!("pick-keys-clean")),
+            hint("/", tr!("pick-keys-filter")),
+            hint("s", tr!("pick-keys-sort")),
+            hint("p", tr!("pick-keys-preview")),
+            hint("P", tr!("pick-keys-protect")),
+            hint("z", tr!("pick-keys-projects")),
+            hint("tab", tr!("pick-keys-next-tab")),
         ],
-        Tab::Other => vec![hint("space", "tick"), hint("c", "clean…"), hint("tab", "next tab")],
-        Tab::Archive => vec![hint("space", "mark"), hint("r", "restore…"), hint("/", "filter"), hint("s", "sort")],
+        Tab::Other => vec![
+            hint("space", tr!("pick-keys-tick")),
+            hint("c", tr!("pick-keys-clean")),
+            hint("tab", tr!("pick-keys-next-tab")),
+        ],
+        Tab::Archive => vec![
+            hint("space", tr!("pick-keys-mark")),
+            hint("r", tr!("pick-keys-restore")),
+            hint("/", tr!("pick-keys-filter")),
+            hint("s", tr!("pick-keys-sort")),
+        ],
     }
 }
 

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use super::app::{App, Tab};
 use super::choice::{Mark, Marks};
 use super::tree::Row;
-use crate::model::text::counted;
+use crate::ui::wording::tr;
 
 /// Why a session cannot take a mark.
 #[derive(Clone, Copy)]
@@ -18,11 +18,11 @@ enum Obstacle {
 }
 
 impl Obstacle {
-    fn remark(self) -> &'static str {
+    fn remark(self) -> String {
         match self {
-            Self::AncestorIsMarked => "It goes with its parent, which is marked.",
-            Self::NothingToTrim => "Nothing to trim: resume reads all of this session.",
-            Self::NotInArchive => "It cannot be restored: the archive does not hold its content.",
+            Self::AncestorIsMarked => tr!("pick-marking-ancestor-is-marked"),
+            Self::NothingToTrim => tr!("pick-marking-nothing-to-trim"),
+            Self::NotInArchive => tr!("pick-marking-not-in-archive"),
         }
     }
 }
@@ -57,7 +57,7 @@ impl App {
 
     fn mark_session(&mut self, index: usize, mark: Mark) {
         if let Some(obstacle) = self.obstacle(index, mark) {
-            self.remark = Some(obstacle.remark().into());
+            self.remark = Some(obstacle.remark());
             return;
         }
         self.toggle(&[index], mark);
@@ -78,12 +78,11 @@ impl App {
         targets.retain(|&index| !self.is_protected_from(index, mark));
         let protected = count_with_protected - targets.len();
 
-        let verb = match self.toggle(&targets, mark) {
-            Toggled::On => "Marked",
-            Toggled::Off => "Unmarked",
-        };
-        let spared = if protected > 0 { format!("; {protected} protected left alone") } else { String::new() };
-        self.remark = Some(format!("{verb} {}{spared}.", counted(targets.len(), "session")));
+        let count = targets.len();
+        self.remark = Some(match self.toggle(&targets, mark) {
+            Toggled::On => tr!("pick-marking-marked", count, protected),
+            Toggled::Off => tr!("pick-marking-unmarked", count, protected),
+        });
     }
 
     /// Takes off all marks of the current tab.

@@ -25,6 +25,7 @@ use self::terminal::Screen;
 use self::work::Reply;
 use crate::engine::Janitor;
 use crate::model::Policy;
+use crate::ui::wording::phrase;
 
 pub use self::work::Finished;
 
@@ -60,7 +61,7 @@ pub fn run(janitor: &Janitor, policy: Policy) -> Result<Visit> {
         screen.draw(|frame| view::draw(frame, &mut app))?;
         for job in app.take_jobs() {
             if worker.send(job).is_err() {
-                bail!("the work has stopped");
+                bail!(phrase!("pick-screen-work-stopped"));
             }
         }
         handle(&mut app, events.recv()?)?;
@@ -77,7 +78,7 @@ fn handle(app: &mut App, event: Event) -> Result<()> {
         Event::Input(input) => app.on_input(&input),
         Event::Reply(reply) => app.on_reply(reply),
         Event::Signal(signal) => app.stop(signal),
-        Event::Crash => bail!("`pick` crashed"),
+        Event::Crash => bail!(phrase!("pick-screen-crashed")),
     }
     Ok(())
 }

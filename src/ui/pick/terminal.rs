@@ -17,6 +17,7 @@ use ratatui::{DefaultTerminal, Frame};
 
 use super::Event;
 use crate::sys::signals;
+use crate::ui::wording::phrase;
 
 const ZERO_WIDTH_JOINER: char = '\u{200d}';
 const EMOJI_VARIATION_SELECTOR: char = '\u{fe0f}';
@@ -36,7 +37,7 @@ impl Screen {
         signals::on_stop(move |signal| signal_events.send(Event::Signal(signal)).ok())?;
 
         // This also installs a panic hook, which leaves full-screen mode before the message is printed.
-        let terminal = ratatui::try_init().context("cannot take over the terminal")?;
+        let terminal = ratatui::try_init().with_context(|| phrase!("pick-screen-no-terminal"))?;
         let has_colour = std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
         let screen = Self { terminal: ManuallyDrop::new(terminal), has_colour };
 
@@ -68,7 +69,7 @@ impl Screen {
         });
         // The update is ended even if drawing failed, so that the terminal does not keep waiting for it.
         let ended = execute!(stdout(), EndSynchronizedUpdate);
-        drawn.and(ended).context("cannot draw on the terminal")
+        drawn.and(ended).with_context(|| phrase!("pick-screen-cannot-draw"))
     }
 }
 

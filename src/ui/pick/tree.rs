@@ -3,6 +3,7 @@
 //! The tree is filtered, sorted and collapsed into the flat list of rows that the screen shows. A session is given by
 //! its index in [`Tree::sessions`], and a project by its index in [`Tree::projects`].
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -11,6 +12,7 @@ use crate::model::text::last_name;
 use crate::model::units::Millis;
 use crate::plan::Families;
 use crate::ui::report::sessions::Order;
+use crate::ui::wording::tr;
 
 /// One line of the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,8 +55,8 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn name(&self) -> &str {
-        if self.path.is_empty() { "(no project)" } else { last_name(&self.path) }
+    pub fn name(&self) -> Cow<'_, str> {
+        if self.path.is_empty() { tr!("pick-list-no-project").into() } else { last_name(&self.path).into() }
     }
 }
 

@@ -83,8 +83,10 @@ pub fn start(janitor: &Janitor, events: Sender<Event>) -> Sender<Job> {
 fn forward_progress(events: Sender<Event>) {
     progress::listen(move |step| {
         let reply = match step {
-            progress::Step::Reached(task, share) => Reply::Progress { task: task.to_string(), share },
-            progress::Step::Waiting(reason) => Reply::Progress { task: reason.to_string(), share: 0.0 },
+            progress::Step::Reached(task, share) => Reply::Progress { task: task.text().message.local().into(), share },
+            progress::Step::Waiting(reason) => {
+                Reply::Progress { task: reason.text().message.local().into(), share: 0.0 }
+            }
             progress::Step::Ended => return,
         };
         send(&events, Event::Reply(reply));

@@ -7,12 +7,13 @@ use std::borrow::Borrow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::table::{Table, Tone};
-use super::wording::{self, Cost, Words};
+use super::table::{Table, Tone, right};
+use super::wording::{self, Cost, Task};
 use crate::archive::journal::ActionRecord;
 use crate::model::OutcomeKind;
-use crate::model::text::{clipped, number, one_line};
+use crate::model::text::{clipped, one_line};
 use crate::model::units::Size;
+use crate::ui::wording::tr;
 
 /// How many different reasons are given for the actions of one group that were not done.
 const MAX_REASONS: usize = 3;
@@ -46,29 +47,29 @@ impl Status {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct GroupKey {
     status: Status,
-    words: Words,
+    task: Task,
 }
 
 impl GroupKey {
     fn of(action: &ActionRecord) -> Self {
-        Self { status: Status::of(action), words: wording::of(action) }
+        Self { status: Status::of(action), task: wording::of(action) }
     }
 
     /// What the actions cost the user or, if they were not done, what became of them.
-    fn remark(self) -> &'static str {
+    fn remark(self) -> String {
         match self.status {
-            Status::Done => self.words.cost,
-            Status::Failed => "failed",
-            Status::Deferred => "has to wait",
-            Status::Interrupted => "interrupted",
-            Status::Skipped => "left alone",
+            Status::Done => self.task.cost().text().local().to_owned(),
+            Status::Failed => tr!("actions-failed"),
+            Status::Deferred => tr!("actions-has-to-wait"),
+            Status::Interrupted => tr!("actions-interrupted"),
+            Status::Skipped => tr!("actions-left-alone"),
         }
     }
 
     fn tone(self) -> Tone {
         match self.status {
             Status::Failed => Tone::Bad,
-            Status::Done if self.words.cost_kind == Cost::Nothing => Tone::Good,
+            Status::Done if self.task.cost() == Cost::Nothing => Tone::Good,
             _ => Tone::Notable,
         }
     }
@@ -100,7 +101,7 @@ fn groups(records: impl Iterator<Item = impl Borrow<ActionRecord>>, omitted_reas
         }
     }
     let mut groups: Vec<Group> = groups.into_values().collect();
-    groups.sort_by_key(|group| (group.key.status, Reverse(group.bytes)));
+    groups.sort_by_cached_key(|group| (group.key.status, Reverse(group.bytes), group.key.task.name()));
     groups
 }
 
@@ -111,11 +112,17 @@ fn size_or_dash(bytes: u64) -> String {
 /// A table with one row for each group, followed by the reasons why actions were not done.
 /// `omitted_reasons` are those that the caller prints elsewhere.
 pub fn by_kind(records: impl Iterator<Item = impl Borrow<ActionRecord>>, omitted_reasons: &[&str]) -> String {
-    let mut table = Table::new([">SIZE", "WHAT", ">COUNT", "COST"]);
+    let mut table = Table::new([
+        right(tr!("actions-column-size")),
+        tr!("actions-column-what"),
+        right(tr!("actions-column-count")),
+        tr!("actions-column-cost"),
+    ]);
     let mut reasons = String::new();
     for group in groups(records, omitted_reasons) {
-        let name = group.key.words.name;
-        let cells = [size_or_dash(group.bytes), name.into(), number(group.count), group.key.remark().into()];
+        let name = group.key.task.name().local().to_owned();
+        let cells =
+            [size_or_dash(group.bytes), name.clone(), tr!("words-number", count = group.count), group.key.remark()];
         table.row_with_tone(group.key.tone(), cells);
         for reason in &group.reasons {
             reasons += &format!("{name}: {}\n", one_line(reason));
@@ -136,7 +143,7 @@ fn group_lines<R: Borrow<ActionRecord>>(
     key: GroupKey,
     records: impl Iterator<Item = R>,
 ) -> impl Iterator<Item = String> {
-    let heading = format!("{}: {}\n", key.words.name, key.remark());
+    let heading = format!("{}: {}\n", key.task.name().local(), key.remark());
     let members = records.filter(move |record| GroupKey::of(record.borrow()) == key);
     let mut lister = ActionLister::default();
     let lines = members.map(move |record| lister.lines_for(record.borrow()));

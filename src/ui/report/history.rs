@@ -4,26 +4,28 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::wording::{self, Words};
+use super::table::{clippable, right};
+use super::wording::{self, Task};
 use super::{Table, actions};
 use crate::archive::journal::PastRun;
-use crate::model::ActionKind;
-use crate::model::text::{counted, one_line};
+use crate::model::text::one_line;
 use crate::model::units::{self, Size};
+use crate::model::{ActionKind, Phrase, RunOutcome};
+use crate::ui::wording::{phrase, tr};
 
 /// A kind of work in the summary of a run. Kinds that went through the archive sort first, and then by name.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum ListedKind {
-    Archived(&'static str),
-    Other(&'static str),
+    Archived(Phrase),
+    Other(Phrase),
 }
 
 impl ListedKind {
-    fn new(kind: &ActionKind, words: Words) -> Self {
-        if wording::is_archived(kind) { Self::Archived(words.name) } else { Self::Other(words.name) }
+    fn new(kind: &ActionKind, task: Task) -> Self {
+        if wording::is_archived(kind) { Self::Archived(task.name()) } else { Self::Other(task.name()) }
     }
 
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &Phrase {
         match self {
             Self::Archived(name) | Self::Other(name) => name,
         }
@@ -31,7 +33,7 @@ impl ListedKind {
 }
 
 /// Sums up what a run did, such as "Delete sessions ×3, Logs". The work on conversations comes first.
-pub fn kinds(run: &PastRun) -> String {
+pub fn kinds(run: &PastRun) -> Phrase {
     let mut counts: BTreeMap<ListedKind, u64> = BTreeMap::new();
     if total_actions(run) == run.actions.len() as u64 {
         for action in &run.actions {
@@ -45,9 +47,20 @@ pub fn kinds(run: &PastRun) -> String {
     }
     let mut names = Vec::new();
     for (kind, count) in counts {
-        names.push(if count == 1 { kind.name().into() } else { format!("{} ×{count}", kind.name()) });
+        names.push(if count == 1 { kind.name().clone() } else { kind.name().map(|name| format!("{name} ×{count}")) });
     }
-    names.join(", ")
+    Phrase::join(names, ", ")
+}
+
+fn outcome(run: &PastRun) -> Phrase {
+    match &run.verdict.outcome {
+        RunOutcome::Done => phrase!("history-done"),
+        RunOutcome::PartlyDone => phrase!("history-partly-done"),
+        RunOutcome::Failed => phrase!("history-failed"),
+        RunOutcome::Interrupted => phrase!("history-interrupted"),
+        RunOutcome::Running => phrase!("history-running"),
+        RunOutcome::Unknown(name) => name.into(),
+    }
 }
 
 /// How many actions the run had, including those that the journal has dropped.
@@ -75,30 +88,36 @@ fn run_json(run: &PastRun) -> Value {
 
 /// A table with one row for each run.
 pub fn overview(runs: &[PastRun]) -> String {
-    let mut table = Table::new(["RUN", "COMMAND", "OUTCOME", ">FREED", "WHAT…"]);
+    let mut table = Table::new([
+        tr!("history-column-run"),
+        tr!("history-column-command"),
+        tr!("history-column-outcome"),
+        right(tr!("history-column-freed")),
+        clippable(tr!("actions-column-what")),
+    ]);
     for run in runs {
         table.row([
             run.run.clone(),
             run.command.clone(),
-            run.verdict.outcome.to_string(),
+            outcome(run).local().to_owned(),
             Size(run.freed_bytes).to_string(),
-            kinds(run),
+            kinds(run).local().to_owned(),
         ]);
     }
-    format!("{table}\n`history RUN` shows one of them, and with -v each file and session in it.\n")
+    format!("{table}\n{}\n", tr!("history-footer"))
 }
 
 /// One run with its actions, which are listed singly if `lists_each` is set and summed up by kind otherwise.
 pub fn details(run: &PastRun, lists_each: bool) -> String {
     let time = units::minute(run.time);
-    let heading = format!("Run {}: `{}` at {time} UTC, {}", run.run, run.command, run.verdict.outcome);
+    let heading = tr!("history-heading", run = run.run, command = run.command, time, outcome = outcome(run));
     let mut text = format!("{}\n", one_line(&heading));
     for error in &run.verdict.errors {
         text += &format!("error: {}\n", one_line(error));
     }
     let dropped = total_actions(run).saturating_sub(run.actions.len() as u64);
     if dropped > 0 {
-        text += &format!("The journal no longer has its first {}.\n", counted(dropped, "action"));
+        text += &(tr!("history-dropped", dropped) + "\n");
     }
     if run.actions.is_empty() {
         return text;

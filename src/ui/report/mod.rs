@@ -33,7 +33,7 @@ use crate::sys::process;
 use crate::ui::wording::phrase;
 
 pub use prose::{paragraph, session_line};
-pub use table::Table;
+pub use table::{Table, clippable, right};
 
 /// The `version` key of every JSON document.
 const JSON_VERSION: u32 = 1;

@@ -7,10 +7,10 @@ use serde::{Serialize, Serializer};
 use super::{actions, say_all};
 use crate::archive::journal::ActionRecord;
 use crate::engine::Pass;
-use crate::model::text::counted;
 use crate::model::units::Size;
-use crate::model::{Action, Level, Notice, Outcome, Step, Work};
+use crate::model::{Action, Level, Notice, Outcome, Phrase, Step, Work};
 use crate::sys::Home;
+use crate::ui::wording::{phrase, tr};
 
 /// The text is made and printed in chunks of this many lines, so that a long list is never in memory as a whole.
 const LINES_PER_CHUNK: usize = 1000;
@@ -95,22 +95,22 @@ fn closing_lines(pass: &Pass, telling: &Telling) -> String {
     if !pass.actions.is_empty() {
         text.push('\n');
     }
-    text += &format!("{}\n", summary(pass));
+    text += &format!("{}\n", summary(pass).local());
     if let Some(now) = telling.bytes_now {
         let before = if is_dry_run { now } else { now.saturating_add(pass.freed_bytes) };
         let after = if is_dry_run { now.saturating_sub(pass.freed_bytes) } else { now };
-        text += &format!("Before: {}. After: {}.\n", Size(before), Size(after));
+        text += &(tr!("pass-report-before-and-after", before = Size(before), after = Size(after)) + "\n");
     }
     if is_dry_run && !telling.lists_each && !pass.actions.is_empty() {
-        text += "With -v it names each file and session.\n";
+        text += &(tr!("pass-report-verbose-lists-each") + "\n");
     }
     if let Some(run) = &pass.run
         && pass.is_restorable()
     {
         text += &format!("{}\n", restorable(pass));
-        text += &format!("To bring it back: opencode-janitor restore --run {run}{}\n", telling.locations);
+        text += &(tr!("pass-report-bring-back", run, locations = telling.locations) + "\n");
     } else if pass.has_removed_content() {
-        text += "Nothing was archived, so this cannot be undone.\n";
+        text += &(tr!("pass-report-not-archived") + "\n");
     }
     text
 }
@@ -120,11 +120,8 @@ pub fn restorable(pass: &Pass) -> String {
     let done = pass.actions.iter().filter(|action| action.outcome == Outcome::Done);
     let (archived, not_archived): (Vec<_>, Vec<_>) = done.partition(|action| action.step.is_archived());
     let size = Size(archived.iter().map(|action| action.bytes).sum());
-    let line = format!("{} of {size} can be undone", counted(archived.len(), "removal"));
-    match not_archived.iter().filter(|action| !removes_nothing(&action.step)).count() {
-        0 => line + ".",
-        others => format!("{line}; {} cannot.", counted(others, "other action")),
-    }
+    let others = not_archived.iter().filter(|action| !removes_nothing(&action.step)).count();
+    tr!("pass-report-restorable", count = archived.len(), size, others)
 }
 
 /// Whether a step leaves all data in place, so that there is nothing to bring back.
@@ -136,42 +133,42 @@ fn removes_nothing(step: &Step) -> bool {
 }
 
 /// The result of a pass in one sentence.
-pub fn summary(pass: &Pass) -> String {
-    let mut line = freed_clause(pass);
+pub fn summary(pass: &Pass) -> Phrase {
+    let mut clauses = vec![freed_clause(pass)];
     if pass.archived_bytes > 0 {
-        line += &format!("; the archive grew by {}", Size(pass.archived_bytes));
+        clauses.push(phrase!("pass-report-archive-grew", size = Size(pass.archived_bytes)));
     }
     if pass.backup_bytes > 0 {
-        line += &format!("; backups grew by {}", Size(pass.backup_bytes));
+        clauses.push(phrase!("pass-report-backups-grew", size = Size(pass.backup_bytes)));
     }
     let deferred = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Deferred(_))).count();
     if deferred > 0 {
-        line += &format!("; {} left for later", counted(deferred, "action"));
+        clauses.push(phrase!("pass-report-deferred", deferred));
     }
     let failed = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Failed(_))).count();
     if failed > 0 {
-        line += &format!("; {} failed", counted(failed, "action"));
+        clauses.push(phrase!("pass-report-failed", failed));
     }
     let errors = pass.notices.iter().filter(|notice| notice.level == Level::Error).count();
     if errors > 0 {
-        line += &format!("; the pass failed with {}", counted(errors, "error"));
+        clauses.push(phrase!("pass-report-errors", errors));
     }
-    line + "."
+    Phrase::join(clauses, "; ").map(|sentence| format!("{sentence}."))
 }
 
 /// The start of the summary, which says what was freed or would be.
-fn freed_clause(pass: &Pass) -> String {
+fn freed_clause(pass: &Pass) -> Phrase {
     let count = pass.actions.iter().filter(|action| matches!(action.outcome, Outcome::Planned | Outcome::Done)).count();
-    let actions = counted(count, "action");
     let size = Size(pass.freed_bytes);
     if pass.actions.is_empty() && pass.first_failure().is_none() {
-        "Nothing to clean".into()
+        phrase!("pass-report-nothing-to-clean")
     } else if count == 0 && pass.freed_bytes == 0 {
-        "Nothing was changed".into()
+        phrase!("pass-report-nothing-changed")
     } else if pass.run.is_none() {
-        format!("Would free about {size} in {actions}; nothing was changed")
+        phrase!("pass-report-would-free", size, count)
     } else {
-        format!("Freed {size} in {actions} ({:.1} s)", pass.duration.as_secs_f64())
+        let seconds = format!("{:.1}", pass.duration.as_secs_f64());
+        phrase!("pass-report-freed", size, count, seconds)
     }
 }
 

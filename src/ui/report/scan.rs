@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use super::Table;
 use super::commands::Commands;
+use super::table::{clippable, right};
 use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
-use crate::model::text::{counted, number, one_line};
+use crate::model::text::one_line;
 use crate::model::units::Size;
-use crate::model::{Database, EventBlock, Fact, Level};
+use crate::model::{Database, EventBlock, Fact, Level, Phrase};
 use crate::sys::Home;
+use crate::ui::wording::{listed, phrase, tr};
 
 /// How many entries of a folder, and how many tables of a database, are listed before the rest is summed up.
 const ENTRIES_SHOWN: usize = 8;
@@ -68,7 +70,11 @@ pub fn text(scan: &Scan, home: &Home) -> String {
 }
 
 fn category_table(scan: &Scan) -> Table {
-    let mut table = Table::new([">SIZE", ">CLEAN FREES", "CATEGORY"]);
+    let mut table = Table::new([
+        right(tr!("actions-column-size")),
+        right(tr!("scan-report-column-frees")),
+        tr!("scan-report-column-category"),
+    ]);
     for category in scan.categories().iter().filter(|category| category.files > 0) {
         let frees = match category.reclaimable_bytes {
             0 => "-".into(),
@@ -81,21 +87,26 @@ fn category_table(scan: &Scan) -> Table {
 
 fn summary(scan: &Scan) -> String {
     let total = scan.footprint.total();
-    let mut text = format!("`clean` would free about {} of {}.\n", Size(scan.reclaimable_bytes()), Size(total.bytes));
+    let mut text =
+        tr!("scan-report-would-free", size = Size(scan.reclaimable_bytes()), total = Size(total.bytes)) + "\n";
     if let Some(advice) = running(scan) {
-        text += &format!("{advice}\n");
+        text += &format!("{}\n", advice.local());
     }
     if total.unreadable > 0 {
-        text += &format!("Not counted: {} that cannot be read.\n", counted(total.unreadable, "folder"));
+        text += &(tr!("scan-report-not-counted", count = total.unreadable) + "\n");
     }
     text
 }
 
 /// The flags with which `clean` would free more.
 fn savings_table(scan: &Scan) -> Table {
-    let mut table = Table::new([">ABOUT", "MORE WITH", "WHICH TAKES…"]);
+    let mut table = Table::new([
+        right(tr!("scan-report-column-about")),
+        tr!("scan-report-column-more-with"),
+        clippable(tr!("scan-report-column-takes")),
+    ]);
     for saving in &scan.savings {
-        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message.into()]);
+        table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message.local().into()]);
     }
     table
 }
@@ -118,33 +129,37 @@ pub fn next_step(scan: &Scan, commands: &Commands) -> Option<String> {
     } else {
         return None;
     };
-    Some(format!("\nNext: {command}\n"))
+    Some(format!("\n{}\n", tr!("scan-report-next", command)))
 }
 
 /// Advice on how to clean while agents are running, or `None` if no agent is running.
-pub fn running(scan: &Scan) -> Option<String> {
+pub fn running(scan: &Scan) -> Option<Phrase> {
     if scan.running.is_empty() {
         return None;
     }
-    let verb = if scan.running.len() == 1 { "is" } else { "are" };
-    let is_running = format!("{} {verb} running", scan.running.join(" and "));
+    let count = scan.running.len();
+    let agents = listed(scan.running.iter().map(ToString::to_string));
     // The estimates are only good to about a tenth, so nine tenths count as all.
     let live_frees_all = scan.live_bytes >= scan.reclaimable_bytes() / 10 * 9;
     let advice = if live_frees_all {
-        format!("{is_running}: stop it first, or use `clean --live`.")
+        phrase!("scan-report-stop-or-go-live", agents, count)
     } else if scan.live_bytes == 0 {
-        format!("{is_running}, and has to be stopped for that.")
+        phrase!("scan-report-has-to-stop", agents, count)
     } else {
         let size = Size(scan.live_bytes);
-        format!("{is_running}, and has to be stopped for that. Beside it, `clean --live` frees about {size}.")
+        phrase!("scan-report-live-frees-some", agents, count, size)
     };
     Some(advice)
 }
 
 fn file_tree(scan: &Scan) -> Table {
-    let mut tree = Table::new([">SIZE", ">FILES", "PATH"]);
+    let mut tree = Table::new([
+        right(tr!("actions-column-size")),
+        right(tr!("scan-report-column-files")),
+        tr!("scan-report-column-path"),
+    ]);
     for root in &scan.footprint.trees {
-        tree.row([Size(root.bytes).to_string(), number(root.files), root.name.clone()]);
+        tree.row([Size(root.bytes).to_string(), tr!("words-number", count = root.files), root.name.clone()]);
         add_children(&mut tree, root, "");
     }
     tree
@@ -160,36 +175,52 @@ fn add_children(tree: &mut Table, node: &Node, indent: &str) {
         let is_last = index + 1 == children.len();
         let branch = if is_last { "└─ " } else { "├─ " };
         let continuation = if is_last { "   " } else { "│  " };
-        tree.row([Size(child.bytes).to_string(), number(child.files), format!("{indent}{branch}{}", child.name)]);
+        tree.row([
+            Size(child.bytes).to_string(),
+            tr!("words-number", count = child.files),
+            format!("{indent}{branch}{}", child.name),
+        ]);
         add_children(tree, child, &format!("{indent}{continuation}"));
     }
     if !rest.is_empty() {
         let bytes = rest.iter().map(|child| child.bytes).sum();
-        let files = rest.iter().map(|child| child.files).sum();
-        tree.row([Size(bytes).to_string(), number(files), format!("{indent}└─ ({} more)", rest.len())]);
+        let files: u64 = rest.iter().map(|child| child.files).sum();
+        tree.row([
+            Size(bytes).to_string(),
+            tr!("words-number", count = files),
+            format!("{indent}└─ {}", tr!("scan-report-more", count = rest.len())),
+        ]);
     }
 }
 
 /// The largest tables of a database and its unused space, under the database's path.
 fn database_tables(database: &Database, home: &Home) -> String {
-    let mut list = Table::new([">SIZE", ">ROWS", "TABLE"]);
+    let mut list = Table::new([
+        right(tr!("actions-column-size")),
+        right(tr!("scan-report-column-rows")),
+        tr!("scan-report-column-table"),
+    ]);
     let (shown, rest) = database.tables.split_at(TABLES_SHOWN.min(database.tables.len()));
     for table in shown {
-        list.row([Size(table.bytes).to_string(), number(table.rows), table.name.clone()]);
+        list.row([Size(table.bytes).to_string(), tr!("words-number", count = table.rows), table.name.clone()]);
     }
     if !rest.is_empty() {
         let bytes = rest.iter().map(|table| table.bytes).sum();
-        let rows = rest.iter().map(|table| table.rows).sum();
-        list.row([Size(bytes).to_string(), number(rows), format!("({} more)", rest.len())]);
+        let rows: u64 = rest.iter().map(|table| table.rows).sum();
+        list.row([
+            Size(bytes).to_string(),
+            tr!("words-number", count = rows),
+            tr!("scan-report-more", count = rest.len()),
+        ]);
     }
     // Holes are free pages whose disk space has already been given back.
     let hole_bytes = database.hole_bytes.unwrap_or(0);
     let free_bytes = database.pages.free_bytes().saturating_sub(hole_bytes);
     if free_bytes > 0 {
-        list.row([Size(free_bytes).to_string(), "-".into(), "(free pages)".into()]);
+        list.row([Size(free_bytes).to_string(), "-".into(), tr!("scan-report-free-pages")]);
     }
     if hole_bytes > 0 {
-        list.row([Size(hole_bytes).to_string(), "-".into(), "(holes, which take no space)".into()]);
+        list.row([Size(hole_bytes).to_string(), "-".into(), tr!("scan-report-holes")]);
     }
     format!("{} ({})\n{list}", one_line(&home.shown(&database.path)), database.generation)
 }
@@ -200,21 +231,21 @@ fn event_growth(database: &Database, agent_flag: &str) -> String {
     if database.event_block == EventBlock::Needless {
         return String::new();
     }
-    let rate = database.event_bytes_a_day.map(|bytes| format!("about {} a day", Size(bytes)));
+    let rate = database.event_bytes_a_day.map(Size);
     if database.event_block == EventBlock::On {
         return match rate {
-            Some(rate) => format!("Redundant events are blocked. Before that, they added {rate}.\n"),
-            None => "Redundant events are blocked.\n".into(),
+            Some(rate) => tr!("scan-report-events-blocked-since", rate) + "\n",
+            None => tr!("scan-report-events-blocked") + "\n",
         };
     }
     if database.is_synced {
-        return "Redundant events are not blocked: workspaces or sync need them.\n".into();
+        return tr!("scan-report-events-needed") + "\n";
     }
     if database.event_block == EventBlock::Lost {
-        return format!("An upgrade has dropped the block on events; `clean{agent_flag}` puts it back.\n");
+        return tr!("scan-report-events-block-lost", agent_flag) + "\n";
     }
     match rate {
-        Some(rate) => format!("Redundant events add {rate}; `clean{agent_flag} --events block` stops that.\n"),
-        None => format!("Redundant events are not blocked; `clean{agent_flag} --events block` does that.\n"),
+        Some(rate) => tr!("scan-report-events-grow", rate, agent_flag) + "\n",
+        None => tr!("scan-report-events-not-blocked", agent_flag) + "\n",
     }
 }

@@ -6,13 +6,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::Table;
+use super::{Table, clippable, right};
 use crate::archive::{Archived, Spend};
-use crate::model::text::{clipped, counted, last_name, number, one_line};
+use crate::model::text::{clipped, last_name, one_line};
 use crate::model::units::{self, Millis, Size};
 use crate::model::{Change, Rows, Rules, Session, Survey};
 use crate::plan::{Families, protections};
 use crate::sys::Home;
+use crate::ui::wording::tr;
 
 /// An id is never abbreviated to fewer characters than this.
 pub const SHORTEST_ID: usize = 12;
@@ -220,19 +221,18 @@ impl Listed {
     fn marks(&self) -> String {
         let mut marks = Vec::new();
         if self.pinned {
-            marks.push("pinned");
+            marks.push(tr!("sessions-pinned"));
         }
         if self.archived_in_agent {
-            marks.push("archived");
+            marks.push(tr!("sessions-archived"));
         }
         marks.join(", ")
     }
 }
 
-/// The number and the size of the sessions, such as "3 sessions, 1.2 MB".
-fn total(list: &[Listed]) -> String {
-    let bytes = list.iter().map(|listed| listed.bytes).fold(0, u64::saturating_add);
-    format!("{}, {}", counted(list.len(), "session"), Size(bytes))
+/// What the sessions take together.
+fn total_size(list: &[Listed]) -> Size {
+    Size(list.iter().map(|listed| listed.bytes).fold(0, u64::saturating_add))
 }
 
 /// Whether any agent keeps these sessions in more than one database or folder.
@@ -271,20 +271,28 @@ pub fn live_text(list: &[Listed], names_sources: bool, id_length: usize) -> Stri
     let mut text = String::new();
     for (source, sessions) in by_source {
         if let Some(source) = source {
-            text += &format!("In {}:\n", one_line(source));
+            text += &(tr!("sessions-in-source", source = one_line(source)) + "\n");
         }
         text += &format!("{}\n", live_table(&sessions, id_length));
     }
-    text += &total(list);
-    let trim_bytes: u64 = list.iter().map(|listed| listed.trim_bytes).sum();
-    if trim_bytes > 0 {
-        text += &format!("; a trim would take {}", Size(trim_bytes));
-    }
-    text + ".\n"
+    let (count, size) = (list.len(), total_size(list));
+    text += &match list.iter().map(|listed| listed.trim_bytes).sum() {
+        0 => tr!("sessions-total", count, size),
+        bytes => tr!("sessions-total-with-trim", count, size, trimmed = Size(bytes)),
+    };
+    text + "\n"
 }
 
 fn live_table(list: &[&Listed], id_length: usize) -> Table {
-    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", ">SIZE", ">TRIM", "PROJECT…", "MARK"]);
+    let mut table = Table::new([
+        clippable(tr!("sessions-column-title")),
+        "ID".into(),
+        tr!("sessions-column-active"),
+        right(tr!("actions-column-size")),
+        right(tr!("sessions-column-trim")),
+        clippable(tr!("sessions-column-project")),
+        tr!("sessions-column-mark"),
+    ]);
     let has_several_projects = list.iter().any(|listed| listed.project != list[0].project);
     for listed in list {
         table.row([
@@ -306,11 +314,18 @@ pub fn archived_text(list: &[Listed], id_length: usize) -> String {
     if let Some(models) = model_table(list) {
         text += &format!("{models}\n");
     }
-    text + &format!("{} before compression.\n", total(list))
+    text + &tr!("sessions-total-archived", count = list.len(), size = total_size(list)) + "\n"
 }
 
 fn archived_table(list: &[Listed], id_length: usize) -> Table {
-    let mut table = Table::new(["TITLE…", "ID", "ACTIVE", "WHAT WENT", ">SIZE", ">COST"]);
+    let mut table = Table::new([
+        clippable(tr!("sessions-column-title")),
+        "ID".into(),
+        tr!("sessions-column-active"),
+        tr!("sessions-column-what-went"),
+        right(tr!("actions-column-size")),
+        right(tr!("sessions-column-cost")),
+    ]);
     for listed in list {
         let Some(removed) = &listed.removed else { continue };
         // A recording has its path in the place of an id, and a path is not abbreviated.
@@ -330,14 +345,14 @@ fn archived_table(list: &[Listed], id_length: usize) -> Table {
 /// What the last change took from a session.
 fn what_went(removed: &Removed) -> String {
     let what = match removed.changes.last() {
-        Some(Change::DeleteSession) => "all",
-        Some(Change::TrimSession) => "history",
-        Some(Change::StripDiffs) => "patches",
-        Some(Change::StripAttachments | Change::RemoveMedia) => "files",
-        Some(Change::DropImported) => "old copy",
-        _ => "events",
+        Some(Change::DeleteSession) => tr!("sessions-went-all"),
+        Some(Change::TrimSession) => tr!("sessions-went-history"),
+        Some(Change::StripDiffs) => tr!("sessions-went-patches"),
+        Some(Change::StripAttachments | Change::RemoveMedia) => tr!("sessions-went-files"),
+        Some(Change::DropImported) => tr!("sessions-went-old-copy"),
+        _ => tr!("sessions-went-events"),
     };
-    if removed.restorable { what.into() } else { format!("{what}, for good") }
+    if removed.restorable { what } else { tr!("sessions-went-for-good", what) }
 }
 
 /// The tokens and the cost of each model, or `None` if no usage was recorded.
@@ -358,9 +373,13 @@ fn model_table(list: &[Listed]) -> Option<Table> {
     if by_model.is_empty() {
         return None;
     }
-    let mut table = Table::new([">TOKENS", ">COST", "MODEL…"]);
+    let mut table = Table::new([
+        right("TOKENS".into()),
+        right(tr!("sessions-column-cost")),
+        clippable(tr!("sessions-column-model")),
+    ]);
     for (model, usage) in by_model {
-        table.row([number(usage.tokens), format!("${:.2}", usage.cost), model.into()]);
+        table.row([tr!("words-number", count = usage.tokens), format!("${:.2}", usage.cost), model.into()]);
     }
     Some(table)
 }

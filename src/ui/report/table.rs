@@ -62,6 +62,16 @@ impl Column {
     }
 }
 
+/// The heading of a column that is aligned to the right.
+pub fn right(heading: String) -> String {
+    format!(">{heading}")
+}
+
+/// The heading of a column that may be clipped.
+pub fn clippable(heading: String) -> String {
+    heading + "…"
+}
+
 /// What is decided once for all lines of a table.
 struct Layout {
     /// The width of each column. A column of width zero is left out.
@@ -72,8 +82,8 @@ struct Layout {
 impl Table {
     /// A table with these headings. A column is right-aligned if its heading starts with `>`, and may be clipped if
     /// its heading ends with `…`. A column that is empty in every row is left out.
-    pub fn new<const N: usize>(headings: [&str; N]) -> Self {
-        Self { columns: headings.into_iter().map(Column::parse).collect(), rows: Vec::new() }
+    pub fn new<const N: usize>(headings: [impl AsRef<str>; N]) -> Self {
+        Self { columns: headings.iter().map(|heading| Column::parse(heading.as_ref())).collect(), rows: Vec::new() }
     }
 
     /// Adds a row. Control characters in its cells are escaped.
@@ -94,8 +104,8 @@ impl Table {
         // No gap follows the last column.
         let excess = width_with_gaps.saturating_sub(GAP + available_width);
         for _ in 0..excess {
-            let clippable = (0..widths.len()).filter(|&column| self.columns[column].may_be_clipped);
-            match clippable.max_by_key(|&column| widths[column]) {
+            let candidates = (0..widths.len()).filter(|&column| self.columns[column].may_be_clipped);
+            match candidates.max_by_key(|&column| widths[column]) {
                 Some(widest) if widths[widest] > MIN_CLIPPED_WIDTH => widths[widest] -= 1,
                 _ => break,
             }

@@ -66,9 +66,9 @@ impl Fact for LeftoverKind {
             Self::ToolOutput => text!("opencode-install-tool-output"),
             Self::DownloadCache => text!("opencode-install-download-cache"),
             Self::LeakedLibrary => text!("opencode-install-leaked-library"),
-            Self::SupersededPackage => Text::new("superseded package"),
-            Self::UnfinishedInstall => Text::new("unfinished install of a package"),
-            Self::JavaIndex => Text::new("index of a Java language server"),
+            Self::SupersededPackage => text!("opencode-install-superseded-package"),
+            Self::UnfinishedInstall => text!("opencode-install-unfinished-install"),
+            Self::JavaIndex => text!("opencode-install-java-index"),
         }
     }
 }
@@ -82,7 +82,7 @@ impl Fact for LeftAlone {
             Self::Tools => text!("opencode-install-tools"),
             Self::Settings => text!("opencode-install-settings"),
             Self::Packages => text!("opencode-install-packages"),
-            Self::ExtensionTasks => Text::new("holds the extension's tasks, which you can delete in its history"),
+            Self::ExtensionTasks => text!("opencode-install-extension-tasks"),
         }
     }
 }

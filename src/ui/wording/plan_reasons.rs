@@ -20,7 +20,7 @@ impl Fact for FileReason {
             Self::OverTotalSize { what, limit } => text!("plan-reasons-over-total-size", what, limit),
             Self::Several { count, reason } => text!("plan-reasons-several", count, reason),
             Self::VolumeTooOld { limit } => text!("plan-reasons-volume-too-old", limit),
-            Self::UnfinishedCopy => Text::new("unfinished copy of a database"),
+            Self::UnfinishedCopy => text!("plan-reasons-unfinished-copy"),
             Self::ArchiveTooLarge { limit } => text!("plan-reasons-archive-too-large", limit),
             Self::ColdTranscript { quiet_for } => text!("plan-reasons-cold-transcript", time = roughly(*quiet_for)),
             Self::StoreWithoutSession => text!("plan-reasons-store-without-session"),

@@ -1,3 +1,4 @@
 //! Reports in Spanish.
 
 mod catalogues;
+mod reports;

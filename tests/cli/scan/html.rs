@@ -91,7 +91,7 @@ fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
     scan.args(["scan", "--home", "home", "--archive-dir", "attic", "--html", "report.html", "--keep-last", "1"]);
     sandbox.output_of(scan.env("JANITOR_KEEP_TITLE", "don't *")).success();
     let savings = section(&std::fs::read_to_string(sandbox.outside("report.html")).unwrap(), "savings");
-    let found = Regex::new(r"90 days is conversation data; archived first, so it can be undone opencode-janitor (clean .*? --older-than 90d)").unwrap().captures(&savings);
+    let found = Regex::new(r"90 days removes conversation data; archived first, so it can be undone opencode-janitor (clean .*? --older-than 90d)").unwrap().captures(&savings);
 
     let run_elsewhere = |command: &str| {
         let (mut shell, script) = (sandbox.bare_command("/bin/sh"), format!("cd tmp && \"$0\" {command}"));

@@ -330,7 +330,7 @@ impl Output {
     /// A table is a line of headings and the lines below it. Only the scratch folder's path may stand out.
     #[track_caller]
     fn require_narrow_tables(&self) {
-        let headings = Regex::new(r"^ *[A-Z]{2,}[A-Z ]*  [A-Z ]+$").unwrap();
+        let headings = Regex::new(r"^ *\p{Lu}{2,}[\p{Lu} ]*  [\p{Lu} .º]+$").unwrap();
         let mut is_in_table = false;
         for line in self.stdout.lines() {
             is_in_table = headings.is_match(line) || (is_in_table && !line.is_empty() && !line.ends_with('.'));
@@ -347,7 +347,7 @@ impl Output {
             (r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\dZ)?)?", "[TIME]"),
             (r"\(\d+\.\d s\)", "([DURATION])"),
             (r"(?m)(^ +)?\b\d+(\.\d)? [kMG]?B\b", "[SIZE]"),
-            (r"(?m)^ +(SIZE|ABOUT|-  )", "$1"),
+            (r"(?m)^ +(SIZE|ABOUT|TAMAÑO|UNOS|-  )", "$1"),
             (r"(\S) {2,}", "$1  "),
         ];
         let (text, path) = (self.to_string().replace(&self.root, "[ROOT]"), Regex::new(r"\[ROOT\]\S*").unwrap());

@@ -14,6 +14,7 @@ use super::view::style::{ACCENT, DANGER, FAINT, PLAIN, STRONG};
 use crate::model::text::clipped;
 use crate::model::units::Size;
 use crate::model::{Level, Notice, Problem};
+use crate::ui::wording::tr;
 
 pub use self::wrap::wrapped;
 
@@ -54,7 +55,7 @@ enum Block {
     /// A line of the help.
     Key {
         keys: &'static str,
-        action: &'static str,
+        action: String,
     },
 }
 
@@ -98,7 +99,7 @@ impl Sheet {
     }
 
     /// Adds a line that says what some keys do.
-    fn key(&mut self, keys: &'static str, action: &'static str) {
+    fn key(&mut self, keys: &'static str, action: String) {
         self.blocks.push(Block::Key { keys, action });
     }
 
@@ -107,12 +108,12 @@ impl Sheet {
         self.gap();
         let message = &problem.message;
         match level {
-            Level::Note => self.text(0, format!("Note: {message}"), PLAIN),
-            Level::Warning => self.text(0, format!("Warning: {message}"), STRONG),
-            Level::Error => self.text(0, format!("Error: {message}"), DANGER),
+            Level::Note => self.text(0, tr!("pick-sheets-note", message), PLAIN),
+            Level::Warning => self.text(0, tr!("pick-sheets-warning", message), STRONG),
+            Level::Error => self.text(0, tr!("pick-sheets-error", message), DANGER),
         }
         if let Some(hint) = &problem.hint {
-            self.text(2, format!("hint: {hint}"), FAINT);
+            self.text(2, tr!("labels-hint", hint), FAINT);
         }
     }
 
@@ -138,7 +139,7 @@ impl Sheet {
         }
         if overview.len() > 1 {
             overview.push(Block::Text { indent: 0, text: String::new(), style: FAINT });
-            overview.push(Block::Text { indent: 0, text: "One by one:".into(), style: FAINT });
+            overview.push(Block::Text { indent: 0, text: tr!("pick-sheets-one-by-one"), style: FAINT });
             self.blocks.splice(first_heading..first_heading, overview);
         }
     }
@@ -180,7 +181,7 @@ impl Block {
             }
             Self::Heading(entry) | Self::Item(entry) => vec![entry.line(width)],
             Self::Key { keys, action } => {
-                vec![Span::styled(format!("  {keys:<KEYS_WIDTH$}"), ACCENT) + Span::raw(*action)]
+                vec![Span::styled(format!("  {keys:<KEYS_WIDTH$}"), ACCENT) + Span::raw(action.clone())]
             }
         }
     }
@@ -208,7 +209,8 @@ impl Entry {
 
 /// A sheet that lists the notices.
 pub fn notices(notices: &[Notice]) -> Sheet {
-    let mut sheet = Sheet::new(if notices.is_empty() { "No notices" } else { "Notices" });
+    let mut sheet =
+        Sheet::new(if notices.is_empty() { tr!("pick-sheets-no-notices") } else { tr!("pick-sheets-notices") });
     sheet.notices(notices);
     sheet
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::Sheet;
 use crate::engine::Janitor;
-use crate::model::text::counted;
 use crate::model::{AgentId, Level, Problem, SessionInfo};
 use crate::transcript::Role;
 use crate::ui::pick::view::style::{ACCENT, FAINT, GOOD, PLAIN, TRIM};
+use crate::ui::wording::tr;
 
 const LAST_MESSAGES_SHOWN: usize = 40;
 const MAX_MESSAGE_CHARS: usize = 600;
@@ -62,7 +62,7 @@ fn shortened(text: &str, max_chars: usize) -> String {
 /// The sheet that is shown while the conversation is being read.
 pub fn pending(session: &SessionInfo) -> Sheet {
     let mut sheet = Sheet::new(&session.title);
-    sheet.text(0, "Reading…", FAINT);
+    sheet.text(0, tr!("pick-preview-reading"), FAINT);
     sheet
 }
 
@@ -77,21 +77,21 @@ pub fn fill(sheet: &mut Sheet, preview: Result<Preview, Problem>) {
         }
     };
     if let Some(summary) = preview.summary {
-        sheet.heading("Last summary", TRIM, 0);
+        sheet.heading(tr!("pick-preview-last-summary"), TRIM, 0);
         sheet.text(0, summary, PLAIN);
     } else if preview.messages.is_empty() {
-        sheet.text(0, "Nothing was said in this session.", FAINT);
+        sheet.text(0, tr!("pick-preview-empty"), FAINT);
     }
     for (index, message) in preview.messages.into_iter().enumerate() {
         if message.role == Role::User {
-            sheet.heading("You", GOOD, 0);
+            sheet.heading(tr!("pick-preview-you"), GOOD, 0);
         } else {
             sheet.heading(preview.agent.title, ACCENT, 0);
         }
         sheet.text(0, message.text, PLAIN);
         if index == 0 && preview.omitted > 0 {
             sheet.gap();
-            sheet.text(0, format!("… {}; `show` prints them", counted(preview.omitted, "more message")), FAINT);
+            sheet.text(0, tr!("pick-preview-omitted", count = preview.omitted), FAINT);
         }
     }
 }

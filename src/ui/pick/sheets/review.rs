@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::Sheet;
-use crate::model::text::{counted, last_name};
+use crate::model::text::last_name;
 use crate::model::units::{self, Size};
 use crate::model::{Action, Change, Step, Work};
 use crate::plan::Protection;
@@ -12,14 +12,15 @@ use crate::sys::Home;
 use crate::ui::pick::app::App;
 use crate::ui::pick::chores::room_made;
 use crate::ui::pick::view::style::{DANGER, FAINT, GOOD, PLAIN, STRONG, TRIM};
+use crate::ui::wording::{listed, tr};
 
 /// The sheet for the current proposal. Its warnings come first, where a long list cannot hide them.
 pub fn cleaning(app: &App) -> Sheet {
     let proposal = &app.proposal;
     let title = if proposal.planned().next().is_some() {
-        format!("Clean, and free about {}?", Size(proposal.bytes()))
+        tr!("pick-review-title", size = Size(proposal.bytes()))
     } else {
-        "All of it has to wait".into()
+        tr!("pick-review-all-waits")
     };
     let mut sheet = Sheet::new(title);
     add_what_can_be_restored(&mut sheet, app);
@@ -30,11 +31,11 @@ pub fn cleaning(app: &App) -> Sheet {
 
     let chores = proposal.planned().filter(|action| !deletes_or_trims_session(action));
     let (archived, not_archived): (Vec<_>, Vec<_>) = chores.partition(|action| removes_content(action));
-    add_actions(&mut sheet, "Other conversation data", &archived, &app.home);
-    add_actions(&mut sheet, "Other data, not archived", &not_archived, &app.home);
+    add_actions(&mut sheet, tr!("pick-review-other-conversation-data"), &archived, &app.home);
+    add_actions(&mut sheet, tr!("pick-review-other-data"), &not_archived, &app.home);
 
     let waiting = proposal.plan.actions.iter().filter(|action| !action.is_planned());
-    left_undone(&mut sheet, "Has to wait", waiting, &app.home);
+    left_undone(&mut sheet, |count| tr!("pick-review-has-to-wait", count), waiting, &app.home);
     sheet.notices(&proposal.plan.notices);
     sheet.add_overview();
     sheet
@@ -52,34 +53,32 @@ fn removes_content(action: &Action) -> bool {
 fn add_what_can_be_restored(sheet: &mut Sheet, app: &App) {
     let expiring = app.proposal.planned().filter(|action| matches!(action.step, Step::ExpireArchive(_))).count();
     if expiring > 0 {
-        let files = counted(expiring, "archive file");
-        sheet.text(
-            0,
-            format!("The conversations in {files} go for good, and cannot be restored."),
-            DANGER.patch(STRONG),
-        );
+        sheet.text(0, tr!("pick-review-archives-expire", expiring), DANGER.patch(STRONG));
     }
     let has_content = app.proposal.planned().any(removes_content);
     if has_content && app.flags.rules.recovery.no_archive {
-        sheet.text(0, "With --no-archive, what goes cannot be brought back.", DANGER.patch(STRONG));
+        sheet.text(0, tr!("pick-review-no-archive"), DANGER.patch(STRONG));
     } else if has_content {
-        let text = "Conversations are archived first. \
-                    To bring one back, use the Archive tab or `opencode-janitor restore SESSION`.";
+        let text = tr!("pick-review-archived-first");
         sheet.text(0, text, PLAIN);
     } else if expiring == 0 {
-        sheet.text(0, "No conversation is removed.", PLAIN);
+        sheet.text(0, tr!("pick-review-no-conversation"), PLAIN);
     }
 }
 
 /// Says what a running agent means for the work, and what turning snapshots off means for Undo.
 fn add_side_effects(sheet: &mut Sheet, app: &App) {
-    if let Some(agents) = app.inventory.running() {
+    let agents = app.inventory.running();
+    if !agents.is_empty() {
         let waiting = app.proposal.plan.actions.len() - app.proposal.planned().count();
-        let waits = if waiting > 0 { format!(", and {} must wait", counted(waiting, "item")) } else { String::new() };
-        sheet.text(0, format!("{agents} is running, so the work is done in short steps{waits}."), STRONG);
+        sheet.text(
+            0,
+            tr!("pick-review-in-short-steps", count = agents.len(), agents = listed(agents.iter().copied()), waiting),
+            STRONG,
+        );
     }
     if app.proposal.planned().any(|action| matches!(action.step, Step::DisableSnapshots(_))) {
-        sheet.text(0, "With snapshots off, Undo takes back messages but no longer file changes.", PLAIN);
+        sheet.text(0, tr!("pick-review-snapshots-off"), PLAIN);
     }
 }
 
@@ -91,42 +90,39 @@ fn add_shared_sessions_warning(sheet: &mut Sheet, app: &App) {
     let deleted = deletions.flat_map(|content| content.family());
     let count = deleted.filter(|session| shared_ids.contains(&session.id)).count();
     if count > 0 {
-        let sessions = counted(count, "shared session");
-        sheet.text(0, format!("{sessions} will stay public, and lose the key for unsharing."), DANGER.patch(STRONG));
+        sheet.text(0, tr!("pick-review-shared-sessions", count), DANGER.patch(STRONG));
     }
 }
 
 /// Lists the sessions that would be deleted, or those that would be trimmed.
 /// The protected ones come first, so that none is confirmed unseen. Otherwise the largest come first.
 fn add_sessions(sheet: &mut Sheet, app: &App, change: Change) {
-    let mut listed = Vec::new();
+    let mut changes = Vec::new();
     for action in app.proposal.changes(change) {
         if let Some(content) = action.content() {
-            listed.push((content, action.bytes));
+            changes.push((content, action.bytes));
         }
     }
-    if listed.is_empty() {
+    if changes.is_empty() {
         return;
     }
     let protections = protections_against(app, change);
-    listed.sort_by_key(|(content, bytes)| Reverse((protections.contains_key(&*content.session.id), *bytes)));
+    changes.sort_by_key(|(content, bytes)| Reverse((protections.contains_key(&*content.session.id), *bytes)));
 
-    let count = counted(listed.len(), "session");
-    let total_bytes = listed.iter().map(|(_, bytes)| bytes).sum();
-    let subagents: usize = listed.iter().map(|(content, _)| content.descendants.len()).sum();
+    let count = changes.len();
+    let total_bytes = changes.iter().map(|(_, bytes)| bytes).sum();
+    let subagents: usize = changes.iter().map(|(content, _)| content.descendants.len()).sum();
     if change == Change::TrimSession {
-        sheet.heading(format!("Trim {count} of the history that resume no longer reads"), TRIM, total_bytes);
-    } else if subagents == 0 {
-        sheet.heading(format!("Delete {count}"), DANGER, total_bytes);
+        sheet.heading(tr!("pick-review-trim-sessions", count), TRIM, total_bytes);
     } else {
-        sheet.heading(format!("Delete {count}, with {}", counted(subagents, "subagent")), DANGER, total_bytes);
+        sheet.heading(tr!("pick-review-delete-sessions", count, subagents), DANGER, total_bytes);
     }
-    for (content, bytes) in listed {
+    for (content, bytes) in changes {
         let session = &content.session;
         let note = format!("{} {}", units::day(session.last_active), last_name(&session.project));
         sheet.item(&session.title, note, bytes);
         if let Some(protection) = protections.get(&*session.id) {
-            sheet.text(4, format!("◆ although protected: {}", protection.why), DANGER);
+            sheet.text(4, tr!("pick-review-although-protected", why = protection.why), DANGER);
         }
         for subagent in content.descendants.iter().rev() {
             sheet.item(&format!("  └ {}", subagent.title), "", 0);
@@ -148,7 +144,7 @@ fn protections_against(app: &App, change: Change) -> HashMap<&str, &Protection> 
 }
 
 /// Lists actions under a heading. A reason is given once, after all consecutive actions that share it.
-fn add_actions(sheet: &mut Sheet, heading: &str, actions: &[&Action], home: &Home) {
+fn add_actions(sheet: &mut Sheet, heading: String, actions: &[&Action], home: &Home) {
     if actions.is_empty() {
         return;
     }
@@ -157,22 +153,22 @@ fn add_actions(sheet: &mut Sheet, heading: &str, actions: &[&Action], home: &Hom
         for action in group {
             sheet.item(&described(action, home), "", room_made(action));
         }
-        sheet.text(4, group[0].reason.to_string(), FAINT);
+        sheet.text(4, group[0].reason.text().message.local(), FAINT);
     }
 }
 
-/// Lists actions that are not carried out, with one heading for each reason.
+/// Lists actions that are not carried out, with one heading for each reason. `heading` words it from their number.
 pub(super) fn left_undone<'a>(
     sheet: &mut Sheet,
-    heading: &str,
+    heading: impl Fn(usize) -> String,
     actions: impl Iterator<Item = &'a Action>,
     home: &Home,
 ) {
     let mut actions: Vec<&Action> = actions.collect();
-    actions.sort_by_key(|action| action.outcome.detail());
-    for group in actions.chunk_by(|left, right| left.outcome.detail() == right.outcome.detail()) {
-        sheet.heading(format!("{heading}: {}", counted(group.len(), "item")), PLAIN, 0);
-        sheet.text(2, format!("Why: {}.", group[0].outcome.detail().unwrap_or_default()), FAINT);
+    actions.sort_by_cached_key(|action| action.outcome.obstacle());
+    for group in actions.chunk_by(|left, right| left.outcome.obstacle() == right.outcome.obstacle()) {
+        sheet.heading(heading(group.len()), PLAIN, 0);
+        sheet.text(2, tr!("pick-review-why", reason = group[0].outcome.obstacle().unwrap_or_default()), FAINT);
         for action in group {
             sheet.item(&described(action, home), "", room_made(action));
         }
@@ -181,43 +177,39 @@ pub(super) fn left_undone<'a>(
 
 /// An action in a few words, such as "Compress opencode/log/a.log".
 pub fn described(action: &Action, home: &Home) -> String {
-    format!("{} {}", verb(&action.step), target(action, home))
-}
-
-/// The words that stand before the target of a step.
-fn verb(step: &Step) -> &'static str {
-    match step {
-        Step::Remove { leftovers, .. } if leftovers.len() > 1 => "Remove files in",
-        Step::RemoveBacklog(_) => "Remove files in",
-        Step::CompressLog(_) | Step::CompressTranscript(_) => "Compress",
-        Step::RotateLog { .. } => "Rotate",
-        Step::DisableSnapshots(_) => "Turn snapshots off in",
-        Step::EnableSnapshots(_) => "Turn snapshots on in",
-        Step::Database(_, Work::BlockEvents { .. }) => "Block redundant events in",
-        Step::Database(_, Work::UnblockEvents) => "Store all events again in",
-        Step::Database(_, Work::Skip) => "Clean",
-        Step::Database(_, Work::Backup) => "Back up",
-        Step::Database(_, Work::PruneEvents { .. }) => "Prune the event log of",
-        Step::Database(_, Work::DisarmUndo(_)) => "Make Undo harmless in",
-        Step::Database(_, Work::RearmUndo { .. }) => "Give Undo back in",
-        Step::Database(_, Work::Shrink { .. } | Work::Checkpoint) => "Shrink",
+    let target = target(action, home);
+    match &action.step {
+        Step::Remove { leftovers, .. } if leftovers.len() > 1 => tr!("pick-review-action-remove-files", target),
+        Step::RemoveBacklog(_) => tr!("pick-review-action-remove-files", target),
+        Step::CompressLog(_) | Step::CompressTranscript(_) => tr!("pick-review-action-compress", target),
+        Step::RotateLog { .. } => tr!("pick-review-action-rotate", target),
+        Step::DisableSnapshots(_) => tr!("pick-review-action-turn-snapshots-off", target),
+        Step::EnableSnapshots(_) => tr!("pick-review-action-turn-snapshots-on", target),
+        Step::Database(_, Work::BlockEvents { .. }) => tr!("pick-review-action-block-redundant-events", target),
+        Step::Database(_, Work::UnblockEvents) => tr!("pick-review-action-store-all-events-again", target),
+        Step::Database(_, Work::Skip) => tr!("pick-review-action-clean", target),
+        Step::Database(_, Work::Backup) => tr!("pick-review-action-back-up", target),
+        Step::Database(_, Work::PruneEvents { .. }) => tr!("pick-review-action-prune-the-event-log", target),
+        Step::Database(_, Work::DisarmUndo(_)) => tr!("pick-review-action-make-undo-harmless", target),
+        Step::Database(_, Work::RearmUndo { .. }) => tr!("pick-review-action-give-undo-back", target),
+        Step::Database(_, Work::Shrink { .. } | Work::Checkpoint) => tr!("pick-review-action-shrink", target),
         Step::Content(content) => match content.change {
-            Change::DeleteSession => "Delete",
-            Change::TrimSession => "Trim",
-            Change::DropImported => "The old copy of",
-            Change::StripDiffs => "The large patches of",
-            Change::StripAttachments => "The large attachments of",
-            Change::Relocate => "Relocate",
-            Change::RemoveOrphanEvents => "The events of",
-            Change::DisarmUndo => "The Undo lists of",
-            Change::RemoveMedia => "Remove",
+            Change::DeleteSession => tr!("pick-review-action-delete", target),
+            Change::TrimSession => tr!("pick-review-action-trim", target),
+            Change::DropImported => tr!("pick-review-action-old-copy", target),
+            Change::StripDiffs => tr!("pick-review-action-large-patches", target),
+            Change::StripAttachments => tr!("pick-review-action-large-attachments", target),
+            Change::Relocate => tr!("pick-review-action-relocate", target),
+            Change::RemoveOrphanEvents => tr!("pick-review-action-events", target),
+            Change::DisarmUndo => tr!("pick-review-action-undo-lists", target),
+            Change::RemoveMedia => tr!("pick-review-action-remove", target),
         },
         Step::Remove { .. }
         | Step::RemoveMedia { .. }
         | Step::ExpireArchive(_)
         | Step::RemoveStore(_)
         | Step::ExpireStore(_)
-        | Step::PurgeStore(_) => "Remove",
+        | Step::PurgeStore(_) => tr!("pick-review-action-remove", target),
     }
 }
 
@@ -240,9 +232,9 @@ pub fn restoring(app: &App) -> Sheet {
     let restored = sessions_to_restore(app);
     let total_bytes = restored.iter().map(|&index| tree.sessions[index].size.bytes).fold(0, u64::saturating_add);
 
-    let mut sheet = Sheet::new(format!("Restore {}?", counted(restored.len(), "session")));
-    sheet.text(0, "All that the archive has of them is put back, and no rule takes them for 30 days.", PLAIN);
-    sheet.heading("Restore", GOOD, total_bytes);
+    let mut sheet = Sheet::new(tr!("pick-review-restore-title", count = restored.len()));
+    sheet.text(0, tr!("pick-review-restore-effect"), PLAIN);
+    sheet.heading(tr!("pick-review-restore"), GOOD, total_bytes);
     for &index in tree.families.top_down().iter().filter(|index| restored.contains(index)) {
         let session = &tree.sessions[index];
         let is_parent_listed = tree.families.parent(index).is_some_and(|parent| restored.contains(&parent));

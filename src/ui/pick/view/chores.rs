@@ -14,12 +14,13 @@ use ratatui::widgets::{Row, Table, TableState};
 use super::style::{self, CURSOR, FAINT, GOOD, PLAIN, STRONG};
 use super::{draw_placeholder, draw_rule};
 use crate::model::Action;
-use crate::model::text::{clipped, number};
+use crate::model::text::clipped;
 use crate::model::units::Size;
 use crate::ui::pick::app::App;
 use crate::ui::pick::chores::{Offer, room_made};
 use crate::ui::pick::sheets::review::described;
 use crate::ui::pick::sheets::wrapped;
+use crate::ui::wording::tr;
 
 const NAME_WIDTH: u16 = 27;
 const SIZE_WIDTH: u16 = 9;
@@ -31,7 +32,7 @@ pub fn draw(frame: &mut Frame, area: Rect, details_area: Rect, app: &App) {
     let area = draw_rule(frame, area, Line::default());
     let Some(current) = app.offers.get(app.offer_cursor) else {
         draw_rule(frame, details_area, Line::default());
-        draw_placeholder(frame, area, "There is nothing else to clean.");
+        draw_placeholder(frame, area, tr!("pick-chores-none"));
         return;
     };
     let height_with_header = app.offers.len() as u16 + 1;
@@ -42,7 +43,12 @@ pub fn draw(frame: &mut Frame, area: Rect, details_area: Rect, app: &App) {
 }
 
 fn draw_list(frame: &mut Frame, area: Rect, app: &App) {
-    let header = Row::new([Line::from("    WHAT"), Line::from("FREES").right_aligned(), "".into(), "NOTE".into()]);
+    let header = Row::new([
+        Line::from(format!("    {}", tr!("pick-chores-column-what"))),
+        Line::from(tr!("pick-chores-column-frees")).right_aligned(),
+        "".into(),
+        tr!("pick-chores-column-note").into(),
+    ]);
     let largest = app.offers.iter().map(Offer::bytes).max().unwrap_or(0);
     let rows = app.offers.iter().map(|offer| row(app, offer, largest));
     let bar_width = if area.width >= MIN_WIDTH_FOR_BARS { BAR_WIDTH } else { 0 };
@@ -54,17 +60,17 @@ fn draw_list(frame: &mut Frame, area: Rect, app: &App) {
 
 /// The row of one chore. A full bar stands for `largest` bytes.
 fn row(app: &App, offer: &Offer, largest: u64) -> Row<'static> {
-    let (name, what_is_lost, _) = offer.chore.words();
+    let (task, _) = offer.chore.words();
     let is_ticked = app.ticks.contains(&offer.chore);
     let checkbox = if is_ticked { "[x] " } else { "[ ] " };
     let style = if is_ticked { GOOD } else { FAINT };
     let size = if offer.bytes() == 0 { "·".into() } else { Size(offer.bytes()).to_string() };
-    let waits = if offer.wait().is_some() { " (waits)" } else { "" };
+    let waits = if offer.wait().is_some() { format!(" {}", tr!("pick-list-waits")) } else { String::new() };
     Row::new([
-        Span::styled(checkbox, style) + Span::raw(name),
+        Span::styled(checkbox, style) + Span::raw(task.name().local().to_owned()),
         Line::from(size).right_aligned(),
         style::bar(offer.bytes(), largest, BAR_WIDTH.into(), style).into(),
-        Span::styled(what_is_lost, FAINT) + Span::styled(waits, PLAIN),
+        Span::styled(task.cost().text().local().to_owned(), FAINT) + Span::styled(waits, PLAIN),
     ])
 }
 
@@ -87,17 +93,17 @@ fn draw_largest_actions(frame: &mut Frame, area: Rect, offer: &Offer, app: &App)
         add_line(&size, &described(action, &app.home));
     }
     if !hidden.is_empty() {
-        add_line("", &format!("and {} more", number(hidden.len() as u64)));
+        add_line("", &tr!("pick-chores-and-more", count = hidden.len()));
     }
     frame.render_widget(text, area);
 }
 
 fn draw_details(frame: &mut Frame, area: Rect, offer: &Offer) {
-    let (name, _, description) = offer.chore.words();
-    let area = draw_rule(frame, area, Line::styled(format!("{name} "), STRONG));
+    let (task, description) = offer.chore.words();
+    let area = draw_rule(frame, area, Line::styled(format!("{} ", task.name().local()), STRONG));
     let text = match offer.wait() {
-        Some(reason) => format!("Has to wait: {reason}. {description}"),
-        None => description.into(),
+        Some(reason) => tr!("pick-chores-has-to-wait", reason, description),
+        None => description,
     };
     frame.render_widget(Text::from_iter(wrapped(&text, area.width.into())), area);
 }

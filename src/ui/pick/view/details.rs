@@ -1,20 +1,23 @@
 //! Draws the lines under the list of sessions, which describe the project or session under the cursor.
 
+use std::borrow::Cow;
+
 use ratatui::Frame;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span, Text};
 
 use super::draw_rule;
 use super::style::{DANGER, FAINT, STRONG};
-use crate::model::text::{clipped, counted, number, one_line};
+use crate::model::text::{clipped, one_line};
 use crate::model::units::{self, Size};
 use crate::ui::pick::app::{App, Tab};
 use crate::ui::pick::tree::{Project, Row, Tree};
 use crate::ui::report::sessions::Removed;
+use crate::ui::wording::tr;
 
 #[derive(Default)]
 struct Details<'a> {
-    title: &'a str,
+    title: Cow<'a, str>,
     lines: Vec<Line<'static>>,
 }
 
@@ -24,7 +27,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
         Some(Row::Session { index, .. }) => session_details(app, index),
         None => Details::default(),
     };
-    let mut title = clipped(details.title, usize::from(area.width) - 1);
+    let mut title = clipped(&details.title, usize::from(area.width) - 1);
     if !title.is_empty() {
         title.push(' ');
     }
@@ -35,14 +38,14 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
 fn project_details<'a>(app: &App, project: &'a Project) -> Details<'a> {
     let path = Line::styled(one_line(&project.path).into_owned(), FAINT);
     let keys = match app.tab {
-        Tab::Archive => "space marks all its sessions.",
-        _ => "d and t mark all its sessions but the protected ones.",
+        Tab::Archive => tr!("pick-details-keys-in-archive"),
+        _ => tr!("pick-details-keys"),
     };
     Details { title: project.name(), lines: vec![path, Line::from(keys)] }
 }
 
 fn session_details(app: &App, index: usize) -> Details<'_> {
-    let title = &app.tree().sessions[index].info.title;
+    let title = Cow::from(&app.tree().sessions[index].info.title);
     Details { title, lines: vec![session_state(app, index), session_facts(app, index)] }
 }
 
@@ -52,9 +55,10 @@ fn session_state(app: &App, index: usize) -> Line<'static> {
     if let Some(removed) = app.removed_from(index) {
         archive_state(removed)
     } else if let Some(reason) = app.proposal.waits.get(id) {
-        Line::styled(format!("Has to wait: {reason}."), STRONG)
+        Line::styled(tr!("pick-details-has-to-wait", reason), STRONG)
     } else if let Some(protection) = &app.protections[index] {
-        Span::styled("◆ Protected: ", STRONG) + Span::raw(format!("{}.", protection.why))
+        let label = Span::styled(tr!("pick-details-protected"), STRONG);
+        label + Span::raw(format!(" {}.", protection.why.text().message.local()))
     } else {
         possible_savings(app.tree(), index)
     }
@@ -63,23 +67,21 @@ fn session_state(app: &App, index: usize) -> Line<'static> {
 fn archive_state(removed: &Removed) -> Line<'static> {
     let run = one_line(removed.runs.last().map_or("", String::as_str));
     if removed.restorable {
-        Line::from(format!("Archived by run {run}; {} tokens, ${:.2}.", number(removed.tokens), removed.cost))
+        let cost = format!("${:.2}", removed.cost);
+        Line::from(tr!("pick-details-archived", run, tokens = removed.tokens, cost))
     } else {
-        Line::styled(format!("Removed by run {run}; the archive does not hold it."), DANGER)
+        Line::styled(tr!("pick-details-not-archived", run), DANGER)
     }
 }
 
 fn possible_savings(tree: &Tree, index: usize) -> Line<'static> {
     // The family includes the session itself.
-    let subagents = match tree.families.family(index).len() - 1 {
-        0 => String::new(),
-        count => format!(" with {}", counted(count, "subagent")),
-    };
-    let trim = match tree.sessions[index].trimmable.bytes {
-        0 => "there is nothing to trim".into(),
-        bytes => format!("a trim frees {}", Size(bytes)),
-    };
-    Line::from(format!("Deleting it{subagents} frees {}; {trim}.", Size(tree.family_bytes(index))))
+    let subagents = tree.families.family(index).len() - 1;
+    let size = Size(tree.family_bytes(index));
+    Line::from(match tree.sessions[index].trimmable.bytes {
+        0 => tr!("pick-details-delete-frees", subagents, size),
+        bytes => tr!("pick-details-delete-or-trim-frees", subagents, size, trimmed = Size(bytes)),
+    })
 }
 
 /// The session's length, last activity and id. Its agent is named only if there is more than one.
@@ -87,7 +89,8 @@ fn session_facts(app: &App, index: usize) -> Line<'static> {
     let tree = app.tree();
     let info = &tree.sessions[index].info;
     let last_active = units::minute(tree.families.last_active(index));
-    let mut facts = format!("{} · {last_active} UTC · {}", counted(info.messages, "message"), one_line(&info.id));
+    let messages = tr!("pick-details-messages", count = info.messages);
+    let mut facts = format!("{messages} · {last_active} UTC · {}", one_line(&info.id));
     if app.tab == Tab::Sessions
         && app.inventory.surveys.len() > 1
         && let Some(agent) = app.inventory.agent_of(index)

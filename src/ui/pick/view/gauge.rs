@@ -8,6 +8,7 @@ use crate::model::Database;
 use crate::model::text::{clipped, last_name};
 use crate::model::units::Size;
 use crate::ui::pick::app::App;
+use crate::ui::wording::tr;
 
 const MAX_NAME_WIDTH: usize = 20;
 
@@ -22,7 +23,8 @@ pub struct Gauge {
 /// The size that a database should stay under.
 #[derive(Clone, Copy)]
 struct Limit {
-    name: &'static str,
+    /// Whether it is the user's budget, and not the size from which a pass warns.
+    is_budget: bool,
     bytes: u64,
 }
 
@@ -39,8 +41,8 @@ impl Gauge {
         let bytes_before = database.pages.total_bytes();
         let freed = app.proposal.freed_by_source.get(&database.path).copied().unwrap_or(0);
         let limit = match app.flags.rules.max_size {
-            Some(budget) => Limit { name: "budget", bytes: budget.0 },
-            None => Limit { name: "warning", bytes: app.flags.rules.warn_size.0 },
+            Some(budget) => Limit { is_budget: true, bytes: budget.0 },
+            None => Limit { is_budget: false, bytes: app.flags.rules.warn_size.0 },
         };
         Self {
             name: clipped(last_name(&database.path.to_string_lossy()), MAX_NAME_WIDTH),
@@ -54,7 +56,12 @@ impl Gauge {
         let bytes_before: u64 = app.sessions.sessions.iter().map(|session| session.size.bytes).sum();
         let removals = app.proposal.planned().filter(|action| action.content().is_some());
         let freed: u64 = removals.map(|action| action.bytes).sum();
-        Self { name: "All sessions".into(), bytes_before, bytes_after: bytes_before.saturating_sub(freed), limit: None }
+        Self {
+            name: tr!("pick-status-all-sessions"),
+            bytes_before,
+            bytes_after: bytes_before.saturating_sub(freed),
+            limit: None,
+        }
     }
 
     /// The gauge as one line of this width: both sizes, a bar, and whether the result is over the limit.
@@ -64,8 +71,10 @@ impl Gauge {
         let before = Span::raw(format!("{} {} → ", self.name, Size(self.bytes_before)));
         let after = Span::styled(format!("{} ", Size(self.bytes_after)), style.patch(STRONG));
         let verdict = match self.limit {
-            Some(limit) if is_over => Span::styled(format!(" over {} {}", Size(limit.bytes), limit.name), DANGER),
-            Some(limit) => Span::styled(format!(" under {} {}", Size(limit.bytes), limit.name), PLAIN),
+            Some(Limit { is_budget, bytes }) => {
+                let words = tr!("pick-status-limit", is_over, is_budget, size = Size(bytes));
+                Span::styled(format!(" {words}"), if is_over { DANGER } else { PLAIN })
+            }
             None => Span::raw(""),
         };
         let bar_width = width.saturating_sub(before.width() + after.width() + verdict.width());

@@ -20,7 +20,8 @@ use super::app::{App, Focus, Tab};
 use super::keys::{self, Hints};
 use super::sheets::Sheet;
 use crate::model::Level;
-use crate::model::text::{clipped, counted, number};
+use crate::model::text::{clipped, number};
+use crate::ui::wording::{listed, tr};
 
 const MIN_WIDTH: u16 = 40;
 const MIN_HEIGHT: u16 = 12;
@@ -40,7 +41,7 @@ const MIN_HINTS: usize = 2;
 pub fn draw(frame: &mut Frame, app: &mut App) {
     let screen = frame.area();
     if screen.width < MIN_WIDTH || screen.height < MIN_HEIGHT {
-        let text = format!("The terminal is too small: it takes {MIN_WIDTH}×{MIN_HEIGHT}.");
+        let text = tr!("pick-screen-too-small", size = format!("{MIN_WIDTH}×{MIN_HEIGHT}"));
         frame.render_widget(Paragraph::new(text).wrap(Wrap { trim: true }), screen);
         return;
     }
@@ -57,7 +58,7 @@ pub fn draw(frame: &mut Frame, app: &mut App) {
                 draw_sheet(frame, body, sheet);
             }
         }
-        Focus::Surveying => draw_progress(frame, body, "Reading the home…", None),
+        Focus::Surveying => draw_progress(frame, body, &tr!("pick-screen-reading"), None),
         Focus::Writing { task, share } => draw_progress(frame, body, task, Some(*share)),
     }
 }
@@ -84,7 +85,7 @@ fn draw_tab(frame: &mut Frame, area: Rect, app: &mut App) {
 }
 
 fn draw_side_preview(frame: &mut Frame, area: Rect, app: &mut App) {
-    let area = draw_rule(frame, area, Line::styled("Preview ", STRONG));
+    let area = draw_rule(frame, area, Line::styled(tr!("pick-screen-preview") + " ", STRONG));
     if let Some(sheet) = app.preview_sheet() {
         sheet.scroll_to_top();
         let visible = sheet.visible_part(area.width.into(), area.height.into());
@@ -103,30 +104,34 @@ fn draw_rule(frame: &mut Frame, area: Rect, title: Line) -> Rect {
 /// The name of each tab, with the number of its entries.
 fn tab_bar(app: &App) -> Line<'static> {
     let mut line = Line::default();
-    let mut add_tab = |tab: Tab, name: &str, count: usize| {
+    let mut add_tab = |tab: Tab, name: String, count: usize| {
         let name_style = if tab == app.tab { CURSOR.patch(STRONG) } else { STRONG };
         let count_style = if tab == app.tab { CURSOR } else { FAINT };
         line.push_span(Span::styled(format!(" {name} "), name_style));
         line.push_span(Span::styled(format!("{} ", number(count as u64)), count_style));
         line.push_span(" ");
     };
-    add_tab(Tab::Sessions, "Sessions", app.sessions.families.roots().count());
-    add_tab(Tab::Other, "Other data", app.offers.len());
-    add_tab(Tab::Archive, "Archive", app.archive.families.roots().count());
+    add_tab(Tab::Sessions, tr!("pick-screen-tab-sessions"), app.sessions.families.roots().count());
+    add_tab(Tab::Other, tr!("pick-screen-tab-other"), app.offers.len());
+    add_tab(Tab::Archive, tr!("pick-screen-tab-archive"), app.archive.families.roots().count());
     line
 }
 
 /// The top right corner: the running agents and the number of notices, or else the name of the program.
 fn alerts(app: &App) -> Line<'static> {
     let mut line = Line::default();
-    if let Some(agents) = app.inventory.running() {
-        line.push_span(Span::styled(format!("{agents} is running"), ACCENT.patch(STRONG)));
+    let agents = app.inventory.running();
+    if !agents.is_empty() {
+        line.push_span(Span::styled(
+            tr!("pick-screen-running", count = agents.len(), agents = listed(agents.iter().copied())),
+            ACCENT.patch(STRONG),
+        ));
     }
     if !app.notices.is_empty() {
         let has_error = app.notices.iter().any(|notice| notice.level == Level::Error);
         let style = if has_error { DANGER } else { FAINT };
         line.push_span(Span::styled("  ! ", ACCENT.patch(STRONG)));
-        line.push_span(Span::styled(counted(app.notices.len(), "notice"), style));
+        line.push_span(Span::styled(tr!("pick-screen-notices", count = app.notices.len()), style));
     }
     if line.spans.is_empty() {
         line.push_span(Span::styled("opencode-janitor", FAINT));
@@ -171,7 +176,7 @@ fn draw_sheet(frame: &mut Frame, area: Rect, sheet: &mut Sheet) {
     let visible = sheet.visible_part(inner.width.into(), inner.height.into());
     let footer = match visible.lines_below {
         0 => Line::default(),
-        count => Line::from(format!(" ↓ {} ", counted(count, "more line"))),
+        count => Line::from(format!(" ↓ {} ", tr!("pick-screen-more-lines", count))),
     };
     let block = block.title_style(STRONG.not_dim()).title(format!(" {title} ")).title_bottom(footer.right_aligned());
     frame.render_widget(Paragraph::new(visible.lines.to_vec()).block(block), area);
@@ -193,6 +198,6 @@ fn draw_progress(frame: &mut Frame, area: Rect, task: &str, share: Option<f64>) 
 }
 
 /// Says in the middle of an empty list why it is empty.
-fn draw_placeholder(frame: &mut Frame, area: Rect, text: &str) {
+fn draw_placeholder(frame: &mut Frame, area: Rect, text: String) {
     frame.render_widget(Line::styled(text, FAINT).centered(), area.centered_vertically(Length(1)));
 }

@@ -10,12 +10,13 @@ use unicode_width::UnicodeWidthStr;
 use super::style::{self, ACCENT, CURSOR, DANGER, FAINT, GOOD, PLAIN, STRONG, TRIM};
 use super::{draw_placeholder, draw_rule};
 use crate::model::Change;
-use crate::model::text::{clipped, counted, last_name, one_line};
+use crate::model::text::{clipped, last_name, one_line};
 use crate::model::units::{DAY, HOUR, Millis, Size};
 use crate::ui::pick::app::{App, Focus, Tab};
 use crate::ui::pick::choice::Mark;
 use crate::ui::pick::tree::{Expansion, Row, Totals, Tree};
 use crate::ui::report::sessions::{Order, Removed};
+use crate::ui::wording::tr;
 
 const SIZE_WIDTH: u16 = 9;
 const BAR_WIDTH: u16 = 8;
@@ -108,13 +109,13 @@ fn draw_cells(frame: &mut Frame, row: Rect, columns: Columns<Rect>, cells: Cells
     frame.render_widget(cells.age, columns.age.intersection(row));
 }
 
-fn why_empty(app: &App) -> &'static str {
+fn why_empty(app: &App) -> String {
     if !app.tree().sessions.is_empty() {
-        "No session has all these words."
+        tr!("pick-list-no-match")
     } else if app.tab == Tab::Archive {
-        "Nothing has been archived."
+        tr!("pick-list-nothing-archived")
     } else {
-        "No sessions were found."
+        tr!("pick-list-no-sessions")
     }
 }
 
@@ -134,7 +135,7 @@ fn draw_rule_with_filter(frame: &mut Frame, area: Rect, app: &App) -> Rect {
     for project in &tree.projects {
         shown.include(project.shown);
     }
-    let totals = format!("   {}, {} ", counted(shown.sessions, "session"), Size(shown.bytes));
+    let totals = format!("   {}, {} ", tr!("pick-list-sessions", count = shown.sessions), Size(shown.bytes));
     draw_rule(frame, area, prompt + Span::styled(totals, FAINT))
 }
 
@@ -156,19 +157,19 @@ fn header_cells(app: &App) -> Cells {
         Order::Recent => Some('↓'),
         Order::Size | Order::Title => None,
     };
-    let extra_name = if app.tab == Tab::Archive { "WAS" } else { "TRIM" };
+    let extra_name = if app.tab == Tab::Archive { tr!("pick-list-column-was") } else { tr!("pick-list-column-trim") };
     let project = Span::styled(project_out_of_sight(app.tree()), ACCENT);
     Cells {
-        title: Span::raw("   ") + heading("TITLE", title_arrow) + project,
-        size: heading("SIZE", size_arrow).into_right_aligned_line(),
+        title: Span::raw("   ") + heading(tr!("pick-list-column-title"), title_arrow) + project,
+        size: heading(tr!("pick-list-column-size"), size_arrow).into_right_aligned_line(),
         bar: Line::default(),
         extra: heading(extra_name, None).into_right_aligned_line(),
-        age: heading("ACTIVE", age_arrow).into_right_aligned_line(),
+        age: heading(tr!("pick-list-column-active"), age_arrow).into_right_aligned_line(),
     }
 }
 
 /// The name of a column. The column by which the list is sorted has an arrow.
-fn heading(name: &str, sort_arrow: Option<char>) -> Span<'static> {
+fn heading(name: String, sort_arrow: Option<char>) -> Span<'static> {
     match sort_arrow {
         Some(arrow) => Span::styled(format!("{arrow}{name}"), STRONG),
         None => Span::styled(format!(" {name}"), FAINT),
@@ -179,7 +180,7 @@ fn heading(name: &str, sort_arrow: Option<char>) -> Span<'static> {
 fn project_out_of_sight(tree: &Tree) -> String {
     let Some(&Row::Session { index, .. }) = tree.rows.get(tree.top) else { return String::new() };
     let project = last_name(&tree.sessions[index].info.project);
-    format!("  in {}", one_line(project))
+    format!("  {}", tr!("pick-list-in-project", project = one_line(project)))
 }
 
 fn project_cells(app: &App, index: usize, title_width: usize, largest: u64) -> Cells {
@@ -189,9 +190,9 @@ fn project_cells(app: &App, index: usize, title_width: usize, largest: u64) -> C
     let style = ACCENT.patch(STRONG);
 
     let arrow = expansion_arrow(tree.expansion(Row::Project(index)));
-    let count = format!("  {}", counted(shown.sessions, "session"));
-    let name_width = title_width.saturating_sub(arrow.width() + count.len());
-    let name = clipped(project.name(), name_width.max(MIN_PROJECT_NAME_WIDTH));
+    let count = format!("  {}", tr!("pick-list-sessions", count = shown.sessions));
+    let name_width = title_width.saturating_sub(arrow.width() + count.width());
+    let name = clipped(&project.name(), name_width.max(MIN_PROJECT_NAME_WIDTH));
     Cells {
         title: Span::styled(format!("{arrow}{name}"), style) + Span::styled(count, FAINT),
         size: right_aligned(Size(shown.bytes).to_string(), style),
@@ -214,7 +215,7 @@ fn session_cells(app: &App, index: usize, depth: usize, title_width: usize, larg
     let suffix = title_suffix(app, index, mark);
     let title = if session.info.title.trim().is_empty() { &session.info.id } else { &session.info.title };
     // One cell stays empty, to keep the title apart from the size.
-    let used_width = sign.width() + prefix.width() + suffix.len() + 1;
+    let used_width = sign.width() + prefix.width() + suffix.width() + 1;
     let title = clipped(title, title_width.saturating_sub(used_width));
 
     let extra = match app.removed_from(index) {
@@ -261,7 +262,7 @@ fn title_suffix(app: &App, index: usize, mark: Option<Mark>) -> String {
         subagents => format!(" +{subagents}"),
     };
     if mark.is_some() && app.tab == Tab::Sessions && app.proposal.waits.contains_key(&tree.sessions[index].info.id) {
-        suffix += " (waits)";
+        suffix += &format!(" {}", tr!("pick-list-waits"));
     }
     suffix
 }
@@ -277,12 +278,12 @@ fn expansion_arrow(expansion: Expansion) -> &'static str {
 /// Says in one word what was last done to an archived session.
 fn archived_change(removed: &Removed) -> Line<'static> {
     if !removed.restorable {
-        return right_aligned("lost", FAINT);
+        return right_aligned(tr!("pick-list-lost"), FAINT);
     }
     let word = match removed.changes.last() {
-        Some(Change::DeleteSession | Change::RemoveMedia) => "deleted",
-        Some(Change::TrimSession) => "trimmed",
-        _ => "reduced",
+        Some(Change::DeleteSession | Change::RemoveMedia) => tr!("pick-list-deleted"),
+        Some(Change::TrimSession) => tr!("pick-list-trimmed"),
+        _ => tr!("pick-list-reduced"),
     };
     right_aligned(word, PLAIN)
 }
@@ -308,15 +309,16 @@ fn age(last_active: Millis, now: Millis) -> String {
         return "?".into();
     }
     let age = now.saturating_sub(last_active);
+    let in_units_of = |unit: Millis| (age / unit).unsigned_abs();
     if age >= 2 * YEAR {
-        format!("{} y", age / YEAR)
+        tr!("pick-list-years", count = in_units_of(YEAR))
     } else if age >= 3 * MONTH {
-        format!("{} mo", age / MONTH)
+        tr!("pick-list-months", count = in_units_of(MONTH))
     } else if age >= 2 * DAY {
-        format!("{} d", age / DAY)
+        tr!("pick-list-days", count = in_units_of(DAY))
     } else if age >= HOUR {
-        format!("{} h", age / HOUR)
+        tr!("pick-list-hours", count = in_units_of(HOUR))
     } else {
-        "now".into()
+        tr!("pick-list-now")
     }
 }

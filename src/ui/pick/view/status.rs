@@ -10,9 +10,9 @@ use super::draw_left_and_right;
 use super::gauge::Gauge;
 use super::style::{DANGER, FAINT, GOOD, STRONG, TRIM};
 use crate::model::Change;
-use crate::model::text::number;
 use crate::model::units::Size;
 use crate::ui::pick::app::{App, Focus, Tab};
+use crate::ui::wording::tr;
 
 pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
     let [gauge_row, summary_row] = Layout::vertical([Length(1); 2]).areas(area);
@@ -23,7 +23,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &App) {
 /// Draws the number of marks. A question, or a response to the last key, takes its place.
 fn draw_summary(frame: &mut Frame, area: Rect, app: &App) {
     if matches!(app.focus, Focus::Quitting) {
-        frame.render_widget(Line::styled("Quit, and forget the marks?", STRONG), area);
+        frame.render_widget(Line::styled(tr!("pick-status-quit"), STRONG), area);
         return;
     }
     let summary = match &app.remark {
@@ -34,15 +34,16 @@ fn draw_summary(frame: &mut Frame, area: Rect, app: &App) {
     if app.tab == Tab::Archive {
         frame.render_widget(summary, area);
     } else {
-        let freed = Span::raw("frees about ") + Span::styled(Size(app.proposal.bytes()).to_string(), STRONG);
+        let freed = Span::raw(tr!("pick-status-frees-about") + " ")
+            + Span::styled(Size(app.proposal.bytes()).to_string(), STRONG);
         draw_left_and_right(frame, area, summary, freed);
     }
 }
 
 fn restore_count(app: &App) -> Line<'static> {
-    let count = number(app.archive_marks.len() as u64);
+    let count = app.archive_marks.len();
     let style = if app.archive_marks.is_empty() { FAINT } else { GOOD };
-    Line::styled(format!("↺ {count} to restore"), style)
+    Line::styled(tr!("pick-status-to-restore", count), style)
 }
 
 fn cleaning_counts(app: &App) -> Line<'static> {
@@ -50,17 +51,18 @@ fn cleaning_counts(app: &App) -> Line<'static> {
     let ticked = app.offers.iter().filter(|offer| app.ticks.contains(&offer.chore)).count();
     let waiting = proposal.plan.actions.len() - proposal.planned().count();
 
+    let deleted = proposal.changes(Change::DeleteSession).count();
+    let trimmed = proposal.changes(Change::TrimSession).count();
+
     let mut line = Line::default();
-    line.push_span(labelled_count("✗ ", proposal.changes(Change::DeleteSession).count(), "to delete", DANGER));
-    line.push_span(labelled_count("✂ ", proposal.changes(Change::TrimSession).count(), "to trim", TRIM));
-    line.push_span(labelled_count("✓ ", ticked, "other", GOOD));
+    let mut add = |count: usize, label: String, style: Style| {
+        line.push_span(Span::styled(label + "   ", if count == 0 { FAINT } else { style }));
+    };
+    add(deleted, tr!("pick-status-to-delete", deleted), DANGER);
+    add(trimmed, tr!("pick-status-to-trim", trimmed), TRIM);
+    add(ticked, tr!("pick-status-other", ticked), GOOD);
     if waiting > 0 {
-        line.push_span(labelled_count("", waiting, "must wait", STRONG));
+        add(waiting, tr!("pick-status-must-wait", waiting), STRONG);
     }
     line
-}
-
-fn labelled_count(sign: &str, count: usize, label: &str, style: Style) -> Span<'static> {
-    let style = if count == 0 { FAINT } else { style };
-    Span::styled(format!("{sign}{} {label}   ", number(count as u64)), style)
 }

@@ -80,11 +80,11 @@ fn cost_of_pass(scan: &Scan) -> Cost {
     if steps().any(Step::is_archived) {
         Cost::Conversation
     } else if steps().any(|step| matches!(step, Step::PurgeStore(_))) {
-        wording::ENDS_UNDO
+        Cost::Undo
     } else if steps().any(|step| matches!(step, Step::DisableSnapshots(_) | Step::ExpireStore(_))) {
-        wording::OF_TURNING_SNAPSHOTS_OFF
+        Cost::LogsOutputAndUndo
     } else {
-        wording::OF_A_DEFAULT_PASS
+        Cost::LogsAndOutput
     }
 }
 

@@ -6,3 +6,6 @@ backups-of-another-database =
        *[other] { $lacks } sessions
     } of { $database }, and seems to be of another database
     .hint = name the right one with --db; to replace this one, move it and its -wal away first
+
+backups-no-dry-run = backup has no dry run, so leave out --dry-run and set JANITOR_DRY_RUN=false
+backups-copied = Copied { $database } ({ $size }) and checked the copy:

@@ -37,3 +37,8 @@ opencode-install-is-config-or-project = this is OpenCode's config folder or a pr
 opencode-install-home-is-below = the home is one level down: use --home { $home }
 opencode-install-before-first-start =
     that is normal before OpenCode's first start; otherwise mount the folder that holds .local/share/opencode
+
+opencode-install-superseded-package = superseded package
+opencode-install-unfinished-install = unfinished install of a package
+opencode-install-java-index = index of a Java language server
+opencode-install-extension-tasks = holds the extension's tasks, which you can delete in its history

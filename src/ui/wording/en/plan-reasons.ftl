@@ -87,3 +87,5 @@ plan-reasons-store-use-unknown = it is not known whether a session needs it
 plan-reasons-log-of-last-day = it was written in the last day
 plan-reasons-active-log-within-limits = it may be open, and is within the limits
 plan-reasons-log-within-limits = it is within the limits
+
+plan-reasons-unfinished-copy = unfinished copy of a database

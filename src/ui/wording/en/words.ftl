@@ -14,3 +14,5 @@ words-minutes =
        *[other] { $count } minutes
     }
 words-list = { $others } and { $last }
+
+words-number = { $count }

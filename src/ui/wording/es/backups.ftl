@@ -6,3 +6,6 @@ backups-of-another-database =
        *[other] faltan { $lacks } sesiones
     } de { $database }, y parece ser de otra base de datos
     .hint = indica la correcta con --db; para sustituir esta, apártala antes junto con su -wal
+
+backups-no-dry-run = backup no tiene simulación, así que omite --dry-run y define JANITOR_DRY_RUN=false
+backups-copied = Se ha copiado { $database } ({ $size }) y se ha comprobado la copia:

@@ -39,3 +39,8 @@ opencode-install-is-config-or-project =
 opencode-install-home-is-below = la carpeta personal está un nivel más abajo: usa --home { $home }
 opencode-install-before-first-start =
     es normal si OpenCode aún no se ha iniciado nunca; si no, monta la carpeta que contiene .local/share/opencode
+
+opencode-install-superseded-package = paquete ya sustituido
+opencode-install-unfinished-install = instalación inacabada de un paquete
+opencode-install-java-index = índice de un servidor de lenguaje de Java
+opencode-install-extension-tasks = contiene las tareas de la extensión, que puedes eliminar desde su historial

@@ -92,3 +92,5 @@ plan-reasons-store-use-unknown = no se sabe si alguna sesión lo necesita
 plan-reasons-log-of-last-day = se ha escrito en el último día
 plan-reasons-active-log-within-limits = puede estar abierto, y está dentro de los límites
 plan-reasons-log-within-limits = está dentro de los límites
+
+plan-reasons-unfinished-copy = copia inacabada de una base de datos

@@ -14,3 +14,5 @@ words-minutes =
        *[other] { $count } minutos
     }
 words-list = { $others } y { $last }
+
+words-number = { $count }

@@ -1,0 +1,8 @@
+actions-column-size = SIZE
+actions-column-what = WHAT
+actions-column-count = COUNT
+actions-column-cost = COST
+actions-failed = failed
+actions-has-to-wait = has to wait
+actions-interrupted = interrupted
+actions-left-alone = left alone

@@ -1,0 +1,47 @@
+relocate-nothing-there = no hay ninguna sesión ni proyecto en { $folder }
+    .hint = `doctor` indica las carpetas que se han movido, y `sessions --json`, todas
+relocate-nothing-done = no se ha trasladado nada
+relocate-question =
+    { $sessions ->
+        [one]
+            { $projects ->
+                [one] ¿Trasladar { $sessions } sesión y { $projects } proyecto?
+               *[other] ¿Trasladar { $sessions } sesión y { $projects } proyectos?
+            }
+       *[other]
+            { $projects ->
+                [one] ¿Trasladar { $sessions } sesiones y { $projects } proyecto?
+               *[other] ¿Trasladar { $sessions } sesiones y { $projects } proyectos?
+            }
+    }
+relocate-would-move =
+    { $sessions ->
+        [one]
+            { $projects ->
+                [one] Se trasladarían { $sessions } sesión y { $projects } proyecto; no se ha cambiado nada.
+               *[other] Se trasladarían { $sessions } sesión y { $projects } proyectos; no se ha cambiado nada.
+            }
+       *[other]
+            { $projects ->
+                [one] Se trasladarían { $sessions } sesiones y { $projects } proyecto; no se ha cambiado nada.
+               *[other] Se trasladarían { $sessions } sesiones y { $projects } proyectos; no se ha cambiado nada.
+            }
+    }
+relocate-moved =
+    { $sessions ->
+        [one]
+            { $projects ->
+                [one] Se han trasladado { $sessions } sesión y { $projects } proyecto.
+               *[other] Se han trasladado { $sessions } sesión y { $projects } proyectos.
+            }
+       *[other]
+            { $projects ->
+                [one] Se han trasladado { $sessions } sesiones y { $projects } proyecto.
+               *[other] Se han trasladado { $sessions } sesiones y { $projects } proyectos.
+            }
+    }
+relocate-way-back = Para deshacerlo: opencode-janitor restore --run { $run }{ $locations }
+relocate-same-folder = la carpeta antigua y la nueva son la misma
+relocate-nothing-moved = No se ha trasladado nada.
+relocate-from-to = De { $old } a { $new }:
+relocate-not-moved = No se traslada: { $reason }
