@@ -23,7 +23,7 @@ use self::jsonl::{Dialect, JsonlAgent};
 use crate::archive::Archive;
 use crate::model::{AgentId, Item, Place, Remark, Request, Survey};
 use crate::sqlite::AgentProbe;
-use crate::sys::{self, Home};
+use crate::sys::{self, Fingerprint, Home};
 
 pub use self::capabilities::*;
 pub use self::opencode::reading::read_export;
@@ -94,6 +94,12 @@ pub trait Agent {
 
     /// Finds out what the agent has in the home, without changing anything. What cannot be read becomes a notice.
     fn survey(&self, request: Request) -> Survey;
+
+    /// Makes the part of the survey that is quick in a home of any size, and adds to `fingerprint` all else that the
+    /// whole survey goes by. Returns `None` if only the whole survey can tell whether there is work.
+    fn glance(&self, _request: Request, _fingerprint: &mut Fingerprint) -> Option<Survey> {
+        None
+    }
 
     /// Whether the agent is running. If that cannot be told, the answer is true.
     fn is_running(&self) -> bool {

@@ -11,6 +11,7 @@ pub mod erase;
 pub mod facts;
 pub mod footprint;
 mod full_disks;
+mod idle;
 mod janitor;
 mod left_alone;
 pub mod output_file;

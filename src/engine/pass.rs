@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::apply::Worker;
 use super::facts::{NextStep, PassFact};
+use super::idle::{self, Look};
 use super::run::{self, Run};
 use super::warn_size::{self, Stage};
 use super::{Janitor, doctor};
@@ -34,6 +35,8 @@ pub struct Pass {
     pub archived_bytes: u64,
     pub backup_bytes: u64,
     pub duration: Duration,
+    /// Whether a pass that precedes a start has seen work coming up before [`idle::HORIZON`].
+    has_work_ahead: bool,
 }
 
 impl Pass {
@@ -71,8 +74,22 @@ impl Pass {
         command: &'static str,
         last_step: impl FnOnce(),
     ) -> Result<Self> {
-        let run = Run::start(janitor, command, policy)?;
+        let lock = run::lock_home(janitor, policy)?;
+        let look = Look::take(janitor, policy);
+        if let Some(notices) = look.as_ref().and_then(|look| look.notes_on_record(janitor)) {
+            log::debug!("nothing has changed since a start that found nothing to do");
+            last_step();
+            return Ok(Self { run: Some(units::stamp(units::now())), notices, ..Self::default() });
+        }
+
+        let run = Run::start_with(lock, janitor, command, policy);
         let pass = Self::clean(&run);
+        let stays_idle = pass.actions.is_empty() && !pass.has_work_ahead;
+        if let Some(look) = look
+            && stays_idle
+        {
+            look.put_on_record(janitor, &pass.notices);
+        }
         last_step();
         Ok(pass)
     }
@@ -136,6 +153,10 @@ impl Pass {
         worker.last_activity = survey.last_activity;
         for round in 1.. {
             let mut plan = logged_plan(&survey, &policy, run.now);
+            if policy.mode.precedes_start && plan.actions.is_empty() {
+                let later_plan = plan::plan(&survey, &policy, run.now + idle::HORIZON);
+                self.has_work_ahead |= !idle::is_idle(&survey, &later_plan);
+            }
             // The actions have all that they need of the sessions, and the work can use the memory.
             survey.sessions = Vec::new();
             worker.apply(agent, &mut plan.actions);
@@ -204,6 +225,10 @@ impl Pass {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
+        if policy.mode.precedes_start {
+            let later_plan = plan::archive_expiry(&files, &policy.rules, now + idle::HORIZON);
+            self.has_work_ahead |= !later_plan.actions.is_empty();
+        }
         let plan = plan::archive_expiry(&files, &policy.rules, now);
         self.notices.extend(plan.notices);
         plan.actions

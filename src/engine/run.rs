@@ -42,16 +42,17 @@ pub struct Started<'r> {
 impl<'a> Run<'a> {
     /// Waits until no other janitor works in the home, and then tidies up after one that was killed.
     pub fn start(janitor: &'a Janitor, command: &'static str, policy: &'a Policy) -> Result<Self> {
-        sys::require_known_mounts().context(Problem::of(HomeFact::MountsAreUnknown))?;
-        let acquired = HomeLock::acquire(janitor.home.shared_folders(), policy.mode).context("cannot lock the home")?;
-        let Some(lock) = acquired else {
-            return Err(busy(HomeFact::LivePassIsAtWork));
-        };
+        let lock = lock_home(janitor, policy)?;
+        Ok(Self::start_with(lock, janitor, command, policy))
+    }
+
+    /// The same, for a caller that has locked the home already.
+    pub(super) fn start_with(lock: HomeLock, janitor: &'a Janitor, command: &'static str, policy: &'a Policy) -> Self {
         let warnings = tidy_up(janitor, policy, &lock);
         let now = units::now();
         let id = janitor.archive.new_run(now);
         let journal = RefCell::new(Journal::new(&janitor.home.own, &id, now, command));
-        Ok(Self { janitor, policy, id, now, warnings, lock, journal })
+        Self { janitor, policy, id, now, warnings, lock, journal }
     }
 
     /// Journals the actions as started. The result is what allows them to be carried out.
@@ -91,6 +92,13 @@ impl<'r> Started<'r> {
     pub fn end(self, actions: impl IntoIterator<Item = ActionRecord>) {
         self.run.journal.borrow_mut().end(self.first_number, actions);
     }
+}
+
+/// Waits until no other janitor works in the home, and keeps the others out until the lock is dropped.
+pub(super) fn lock_home(janitor: &Janitor, policy: &Policy) -> Result<HomeLock> {
+    sys::require_known_mounts().context(Problem::of(HomeFact::MountsAreUnknown))?;
+    let acquired = HomeLock::acquire(janitor.home.shared_folders(), policy.mode).context("cannot lock the home")?;
+    acquired.ok_or_else(|| busy(HomeFact::LivePassIsAtWork))
 }
 
 /// Journals the failure of a command that could not get a [`Run`], or that died during one. Returns its run id.

@@ -12,7 +12,7 @@ use crate::model::{Answer, Problem, Stat};
 use crate::sys::{self, HOME_VARIABLE, SYSTEM, System, resolved};
 
 /// The name of the folder that holds the janitor's own files.
-const OWN_FOLDER_NAME: &str = "opencode-janitor";
+pub const OWN_FOLDER_NAME: &str = "opencode-janitor";
 
 /// The paths that the user gave.
 #[derive(Clone, Debug, Default)]

@@ -42,7 +42,7 @@ use crate::model::{
     AgentId, Area, Composition, Notice, Pins, Place, Remark, Request, Rules, SessionInfo, Step, Survey, Work, outdated,
 };
 use crate::sqlite::{self, Access, AgentProbe, Sweep, Writer};
-use crate::sys::{self, Home};
+use crate::sys::{self, Fingerprint, Home};
 use crate::transcript::{Reading, Which};
 
 pub use self::install::editions::EDITIONS;
@@ -79,6 +79,10 @@ impl Agent for OpenCode {
 
     fn survey(&self, request: Request) -> Survey {
         self.take_survey(request)
+    }
+
+    fn glance(&self, request: Request, fingerprint: &mut Fingerprint) -> Option<Survey> {
+        self.take_glance(request, fingerprint)
     }
 
     fn is_running(&self) -> bool {

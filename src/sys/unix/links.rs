@@ -20,7 +20,7 @@ pub(super) struct Step {
 ///
 /// The way to `base` itself is trusted, and is not listed.
 pub(super) fn steps(base: &Path, path: &Path) -> Vec<Step> {
-    let mut current_folder = crate::sys::resolved(base);
+    let mut current_folder = base.to_owned();
     let mut remaining = path.strip_prefix(base).unwrap_or(path).to_owned();
     let mut steps = Vec::new();
     let mut links_followed = 0;
@@ -30,7 +30,9 @@ pub(super) fn steps(base: &Path, path: &Path) -> Vec<Step> {
         let next = current_folder.join(component);
         remaining = components.as_path().to_owned();
         let Ok(metadata) = next.symlink_metadata() else { break };
-        if let Ok(target) = next.read_link() {
+        if metadata.is_symlink()
+            && let Ok(target) = next.read_link()
+        {
             links_followed += 1;
             remaining = target.join(remaining);
         } else {

@@ -41,10 +41,12 @@ mod origin;
 #[path = "../linux/storage.rs"]
 mod storage;
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io;
 use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
+use std::time::{Duration, SystemTime};
 
 pub use std::fs::canonicalize as real_path;
 pub use std::os::unix::fs::FileExt;
@@ -65,6 +67,12 @@ pub const VFS_WITHOUT_LOCKS: &str = "unix-none";
 #[cfg(not(target_os = "linux"))]
 pub fn storage_of(_path: &Path) -> crate::sys::Storage {
     crate::sys::Storage::Lasting
+}
+
+/// When the file's content or metadata last changed. Unlike the time of modification, no program can set it back.
+pub(super) fn last_change(metadata: &Metadata) -> Option<SystemTime> {
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    SystemTime::UNIX_EPOCH.checked_add(since_epoch)
 }
 
 /// Flushes what was written to the disk.

@@ -36,6 +36,11 @@ pub fn storage_of(_path: &Path) -> Storage {
     Storage::Lasting
 }
 
+/// When the file was last written to.
+pub(super) fn last_change(metadata: &std::fs::Metadata) -> Option<std::time::SystemTime> {
+    metadata.modified().ok()
+}
+
 /// Flushes what was written to the disk.
 pub fn sync(file: &File) -> io::Result<()> {
     file.sync_all()

@@ -3,6 +3,7 @@
 mod cuts;
 mod databases;
 pub mod facts;
+mod glance;
 mod sessions;
 mod stores;
 mod turns;

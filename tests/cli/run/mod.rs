@@ -1,5 +1,7 @@
 //! `run` and `clean --best-effort`: the agent starts whatever happens to the pass.
 
+mod idle;
+
 use std::io::{Read, Write};
 use std::process::Stdio;
 
