@@ -71,6 +71,8 @@ pub struct Losses {
     pub sessions: Vec<SessionLoss>,
     /// The tables that may have lost more rows than are counted.
     pub uncounted: Vec<String>,
+    /// Whether recent changes to any table may be missing, because a part of the WAL is.
+    pub may_lack_recent_changes: bool,
     #[serde(skip)]
     pub notices: Vec<Notice>,
 }
@@ -85,4 +87,15 @@ pub struct SessionLoss {
     pub recovered: BTreeMap<String, u64>,
     /// The rows that were made anew, so that the rows which refer to them stay in use.
     pub placeholders: BTreeMap<String, u64>,
+    /// The rows that were taken from another version of their page, and may lack their last change.
+    pub earlier: BTreeMap<String, u64>,
+    /// The rows that are kept although they may have been deleted or changed before the damage.
+    pub doubtful: BTreeMap<String, u64>,
+}
+
+impl SessionLoss {
+    /// Whether the session is known to be as it was before the damage.
+    pub fn is_unharmed(&self) -> bool {
+        [&self.lost, &self.placeholders, &self.earlier, &self.doubtful].iter().all(|rows| rows.is_empty())
+    }
 }

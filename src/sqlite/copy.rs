@@ -44,6 +44,11 @@ struct RowCount {
 }
 
 impl Inventory {
+    /// Lists all that the database holds.
+    pub fn take(database: &Connection) -> Result<Self> {
+        Self::of(&Schema::read(database)?, None)
+    }
+
     /// Lists what the database holds, less the rows of `sweep`.
     fn of(schema: &Schema, sweep: Option<&Sweep>) -> Result<Self> {
         let mut tables = Vec::new();

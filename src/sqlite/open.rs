@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::header::{self, ROLLBACK_JOURNAL_VERSION};
 use super::probe::{self, AgentProbe};
-use super::{Access, Replacing, SqliteFact, Writer};
+use super::{Access, Replacing, SqliteFact, Writer, wal};
 use crate::model::units::Size;
 use crate::model::{Mode, busy};
 use crate::sys::{self, HomeLock};
@@ -33,6 +33,8 @@ pub fn open_for_writing(lock: &HomeLock, path: &Path, agent: &dyn AgentProbe, ne
     let access = admit(path, agent, needs)?;
     let path = sys::real_path(path)?;
     require_room(&path, access, needs.bytes)?;
+    // Our first write or checkpoint would destroy what a repair can still save.
+    wal::require_undamaged(&path)?;
     let lacks_wal = header::write_version(&path)? == Some(ROLLBACK_JOURNAL_VERSION);
     if lacks_wal {
         ensure!(!probe::is_locked(&path)?, busy(SqliteFact::AgentIsRunning { agent: agent.title() }));

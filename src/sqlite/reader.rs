@@ -8,7 +8,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags};
 
 use super::errors::{corrupt, sqlite_failure};
-use super::{FileState, is_locked, journal, wal_len};
+use super::{FileState, is_locked, journal, wal, wal_len};
 use crate::sys;
 
 /// An agent whose locks we do not see may write during every attempt, so their number is limited.
@@ -53,11 +53,17 @@ fn require_more_than_wal(files: &FileState) -> Result<()> {
 fn open_idle(path: &Path) -> Result<Connection> {
     journal::require_no_hot_journal(path)?;
     if wal_len(path) == 0 {
-        return open(path, "immutable=1", "");
+        return open_without_wal(path);
     }
+    wal::require_undamaged(path)?;
     // Exclusive mode keeps the WAL's index in memory, and this VFS takes no lock for it.
     let parameters = format!("mode=ro&vfs={}", sys::VFS_WITHOUT_LOCKS);
     open(path, &parameters, "PRAGMA locking_mode = EXCLUSIVE;")
+}
+
+/// Opens the file of an idle database as if it had no WAL.
+pub(super) fn open_without_wal(path: &Path) -> Result<Connection> {
+    open(path, "immutable=1", "")
 }
 
 /// Opens a read-only connection with these URI parameters, runs `setup_sql`, and begins a transaction.

@@ -11,6 +11,7 @@ use rusqlite::Connection;
 
 use super::arrival::LogWatch;
 use super::copy::working_file;
+use super::header::Header;
 use super::{Access, FileState, SqliteFact, Writer, journal, wal, with_suffix};
 use crate::model::{Pages, Place, Stat, busy, if_found};
 use crate::sys::{self, AtomicFile, Open, Permissions};
@@ -85,14 +86,18 @@ impl Replacing {
             sys::create_dirs(folder, 0o755)?;
         }
         let place = Place::of_file(&with_suffix(&self.path, "-wal"));
+        let mut change_counter = 0;
         let wal = match if_found(Place::of_file(&self.path).open())? {
-            Some(database) => AtomicFile::like(&place, &Permissions::of(&database)?)?,
+            Some(database) => {
+                change_counter = Header::read(&database)?.map_or(0, |header| header.change_counter);
+                AtomicFile::like(&place, &Permissions::of(&database)?)?
+            }
             None => AtomicFile::new(&place, 0o600)?,
         };
         // On Windows, the connection's lock would bar a page from being read.
         let Successor { connection, temporary } = successor;
         drop(connection);
-        wal::write_whole(&temporary.file, pages.size.try_into()?, pages.total.try_into()?, &wal.file)?;
+        wal::write_whole(&temporary.file, pages.size.try_into()?, pages.total.try_into()?, change_counter, &wal.file)?;
         drop(temporary);
         // Syncing now leaves nothing to wait for while we hold the lock.
         sys::sync(&wal.file)?;

@@ -1,6 +1,8 @@
 //! `doctor`: finding out what is wrong with a home, on request and once a day during a pass.
 
+pub mod facts;
 mod repair;
+mod wal;
 
 use super::Janitor;
 use crate::agents::{Agent, Doctor};
@@ -25,6 +27,7 @@ pub fn doctors(janitor: &Janitor) -> impl Iterator<Item = (&dyn Agent, &dyn Doct
 pub fn examine(janitor: &Janitor) -> Diagnosis {
     let mut notices = janitor.overlooked_databases();
     notices.extend(janitor.archives_out_of_reach());
+    notices.extend(wal::lost_ends(janitor));
     let mut findings = Vec::new();
     for (_, doctor) in doctors(janitor) {
         findings.extend(doctor.examine(&mut notices));
@@ -43,9 +46,12 @@ pub fn damage_met(janitor: &Janitor) -> Vec<Notice> {
 }
 
 /// Checks for damage during a pass: once a day where the mode asks for that, and in every pass for as long as the last
-/// check found some. No agent's start has to wait for it.
+/// check found some. No agent's start has to wait for it: before a start, only the WAL is looked at.
 pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
-    let holds_up_a_start = policy.mode.precedes_start || policy.mode.lock_timeout.is_some();
+    if policy.mode.precedes_start {
+        return wal::save_before_start(janitor);
+    }
+    let holds_up_a_start = policy.mode.lock_timeout.is_some();
     if holds_up_a_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
         return Vec::new();
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::facts::DamageFact;
 use super::{Diagnosis, doctors, examine};
 use crate::agents::{Agent, Doctor};
 use crate::archive::backup;
@@ -15,6 +16,7 @@ use crate::model::units::Size;
 use crate::model::{
     ActionKind, Events, Finding, Losses, Notice, Outcome, Pages, Policy, Problem, Reason, Remedy, Rules, Stat,
 };
+use crate::sqlite::salvage::Inventory;
 use crate::sqlite::{self, Replacing, Successor};
 use crate::sys::{self, Home, HomeLock};
 
@@ -95,19 +97,22 @@ struct Job<'a> {
 struct Prepared {
     replacing: Replacing,
     successor: Successor,
+    /// What the successor holds, and so what the database has to hold afterwards.
+    inventory: Inventory,
     repair: Repair,
 }
 
 impl Job<'_> {
     fn carry_out(&self, lock: &HomeLock) -> Result<Repair> {
         let database = self.database.display();
-        let Prepared { replacing, successor, mut repair } =
+        let Prepared { replacing, successor, inventory, mut repair } =
             self.prepare(lock).with_context(|| format!("{database} is left as it is"))?;
         let checkpointed = replacing
             .replace_with(successor)
             .with_context(|| format!("cannot replace {database}, which is saved as {}", repair.saved.display()))?;
 
         let notices = &mut repair.losses.notices;
+        notices.extend(self.verify(&inventory, &repair.saved)?);
         if let Err(error) = checkpointed {
             let error = error.context("the repaired database is still in its -wal file; keep that");
             notices.push(Notice::warning(Problem::from(&error)));
@@ -116,6 +121,22 @@ impl Job<'_> {
             notices.push(Notice::warning(Problem::of(CopyFact::RepairedOnSharedFolder { mount })));
         }
         Ok(repair)
+    }
+
+    /// Reads the database back as the agent will. Returns a note if an agent has got to it first.
+    fn verify(&self, inventory: &Inventory, saved: &Path) -> Result<Option<Notice>> {
+        let database = self.database.to_owned();
+        match sqlite::read(self.database, |connection| inventory.verify(connection)) {
+            Ok(()) => Ok(None),
+            // Its rows then differ for a good reason. The examination that follows still checks its pages.
+            Err(_) if sqlite::is_locked(&sys::real_path(self.database)?)? => {
+                Ok(Some(Notice::note(Problem::of(DamageFact::RepairIsInUseAlready { database }))))
+            }
+            Err(error) => {
+                let cause = Problem::from(&error);
+                bail!(Problem::of(DamageFact::RepairDoesNotReadBack { database, saved: saved.into(), cause }))
+            }
+        }
     }
 
     /// Builds and checks the new database, and saves a copy of the old one.
@@ -139,6 +160,7 @@ impl Job<'_> {
             salvaged => salvaged?,
         };
         sqlite::check(&successor.connection, "integrity_check", None).context("the repaired copy is not sound")?;
+        let inventory = Inventory::take(&successor.connection)?;
 
         // The new pages go into a WAL, whose frame headers add less than a hundredth.
         let new_bytes = Pages::read(&successor.connection)?.total_bytes();
@@ -152,7 +174,7 @@ impl Job<'_> {
         let saved = backup::save_as_it_is(replacing.path(), saved_folder, &name).context("it cannot be saved first")?;
         backup::remember(self.home, saved_folder);
         let repair = Repair { database: self.database.into(), saved, losses };
-        Ok(Prepared { replacing, successor, repair })
+        Ok(Prepared { replacing, successor, inventory, repair })
     }
 }
 

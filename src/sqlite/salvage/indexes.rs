@@ -1,6 +1,7 @@
-//! Compares the indexes of a damaged table with the rows that were copied, to learn which rows are missing.
+//! Compares the indexes of a damaged table with the rows that were copied, to learn which rows are missing and which
+//! should not be there.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use rusqlite::types::ValueRef;
@@ -10,7 +11,8 @@ use super::btree::TreeKind;
 use super::pages::RawPages;
 use super::shape::Shape;
 use super::walk::{each_record, walk_tree};
-use crate::sqlite::{collect, quoted};
+use crate::sqlite::rows::Columns;
+use crate::sqlite::{collect, count, quoted};
 
 /// What the indexes still know of a lost row: the values of its indexed columns as text, by column name.
 pub type Traces = BTreeMap<String, String>;
@@ -34,6 +36,10 @@ pub struct IndexEvidence {
     pub confirms_no_loss: bool,
     /// Whether an index has other values than a copied row. Either the index or the row is damaged.
     pub contradicts_a_row: bool,
+    /// How many indexes are intact and cover all rows.
+    complete_indexes: usize,
+    /// For each copied row that one of those does not list, by rowid, how many of them do not.
+    omissions: BTreeMap<i64, usize>,
 }
 
 /// An index of the damaged file.
@@ -54,13 +60,53 @@ impl IndexEvidence {
             let columns = index.columns.iter().map(|column| quoted(column)).collect::<Vec<_>>().join(", ");
             let sql = format!("SELECT {columns} FROM {} WHERE {rowid_name} = ?1", quoted(&shape.table));
             let mut select_row = copy.prepare(&sql)?;
-            evidence.compare_index(pages, &index, &mut select_row)?;
+            let Some(listed_rows) = evidence.compare_index(pages, &index, &mut select_row)? else { continue };
+            evidence.complete_indexes += 1;
+            let all_rows = format!("FROM {} NOT INDEXED", quoted(&shape.table));
+            if listed_rows < count(copy, &format!("SELECT count(*) {all_rows}"), [])? {
+                let rowids = collect(copy, &format!("SELECT {rowid_name} {all_rows}"), [], |row| row.get(0))?;
+                evidence.add_omissions(pages, &index, &mut select_row, rowids)?;
+            }
         }
         Ok(evidence)
     }
 
+    /// Counts an omission for each of `rowids` that the index does not list with the values that the row has.
+    fn add_omissions(
+        &mut self,
+        pages: &RawPages,
+        index: &Index,
+        select_row: &mut Statement,
+        mut rowids: HashSet<i64>,
+    ) -> Result<()> {
+        walk_tree(pages, index.root, TreeKind::Index, |_, node| {
+            each_record(pages, node, |_, values| {
+                if let Some(entry) = Entry::parse(values, index)
+                    && entry.differs_from_copy(select_row)? == Some(false)
+                {
+                    rowids.remove(&entry.rowid);
+                }
+                Ok(())
+            })
+        })?;
+        for rowid in rowids {
+            *self.omissions.entry(rowid).or_default() += 1;
+        }
+        Ok(())
+    }
+
+    /// The rowids of the copied rows that at least half of the complete indexes do not list, or that one of them lists
+    /// with other values. The page of such a row may have missed the write that deleted or changed it.
+    pub fn unlisted_rows(&self) -> impl Iterator<Item = i64> {
+        let enough = if self.contradicts_a_row { 1 } else { self.complete_indexes.div_ceil(2) };
+        self.omissions.iter().filter(move |(_, omissions)| **omissions >= enough).map(|(rowid, _)| *rowid)
+    }
+
     /// `select_row` takes a rowid, and returns the indexed columns of that row in the copy.
-    fn compare_index(&mut self, pages: &RawPages, index: &Index, select_row: &mut Statement) -> Result<()> {
+    ///
+    /// If the index is intact and covers all rows, this returns how many of the copy's rows it lists as they are.
+    fn compare_index(&mut self, pages: &RawPages, index: &Index, select_row: &mut Statement) -> Result<Option<u64>> {
+        let mut listed_rows = 0;
         let mut has_malformed_entry = false;
         let mut has_missing_row = false;
         let is_intact = walk_tree(pages, index.root, TreeKind::Index, |_, node| {
@@ -69,9 +115,9 @@ impl IndexEvidence {
                     has_malformed_entry = true;
                     return Ok(());
                 };
-                let differs = select_row.query_row([entry.rowid], |row| Ok(entry.differs_from(row))).optional()?;
-                match differs {
-                    Some(differs) => self.contradicts_a_row |= differs,
+                match entry.differs_from_copy(select_row)? {
+                    Some(false) => listed_rows += 1,
+                    Some(true) => self.contradicts_a_row = true,
                     None => {
                         self.add_missing_row(index, &entry);
                         has_missing_row = true;
@@ -80,13 +126,14 @@ impl IndexEvidence {
                 Ok(())
             })
         })?;
-        if is_intact && !has_malformed_entry && !index.is_partial {
-            self.lists_every_row = true;
-            if !has_missing_row {
-                self.confirms_no_loss = true;
-            }
+        if !is_intact || has_malformed_entry || index.is_partial {
+            return Ok(None);
         }
-        Ok(())
+        self.lists_every_row = true;
+        if !has_missing_row {
+            self.confirms_no_loss = true;
+        }
+        Ok(Some(listed_rows))
     }
 
     fn add_missing_row(&mut self, index: &Index, entry: &Entry) {
@@ -135,6 +182,11 @@ impl<'a> Entry<'a> {
         }
     }
 
+    /// Whether the copy's row with this rowid has other values. Returns `None` if the copy has no such row.
+    fn differs_from_copy(&self, select_row: &mut Statement) -> Result<Option<bool>> {
+        Ok(select_row.query_row([self.rowid], |row| Ok(self.differs_from(row))).optional()?)
+    }
+
     fn differs_from(&self, row: &Row) -> bool {
         self.key.iter().enumerate().any(|(column, value)| row.get_ref(column) != Ok(*value))
     }
@@ -154,6 +206,12 @@ fn usable_indexes(table: &str, roots: &HashMap<String, u32>, copy: &Connection) 
         indexes.push(Index { root, columns, is_partial });
     }
     Ok(indexes)
+}
+
+/// The values that a row has in those of its columns that are among `keys`.
+pub fn traces_of(row: &Columns, keys: &[&str]) -> Traces {
+    let in_keys = row.iter().filter(|(column, _)| keys.contains(column));
+    in_keys.filter_map(|(column, value)| Some(((*column).to_owned(), as_text(*value)?))).collect()
 }
 
 /// Valid text and integers as text. Values of other types do not serve to identify a row.

@@ -1,9 +1,11 @@
 //! Copies what can still be read from a damaged database into a new one. SQLite does not read the damaged file: this
 //! code parses its pages itself, as <https://www.sqlite.org/fileformat2.html> describes them.
 //!
-//! 1. The schema is recovered (`catalogue`).
-//! 2. Each table is walked from its root page and copied (`tables`). Its indexes tell which rows are missing (`indexes`).
-//! 3. The leaf pages that no tree leads to any more are searched for those rows (`orphans`).
+//! 1. It is decided which frames of the WAL count (`views`).
+//! 2. The schema is recovered (`catalogue`).
+//! 3. Each table is walked from its root page and copied (`tables`). Its indexes tell which rows are missing (`indexes`).
+//! 4. The leaf pages that no tree leads to any more are searched for those rows (`orphans`).
+//! 5. When the caller has tried its own sources, rows are taken from other states of the database (`merge`, `spares`).
 //!
 //! Free pages are not searched, because the rows in them were deleted.
 
@@ -12,11 +14,14 @@ mod catalogue;
 mod free_list;
 mod indexes;
 mod known_schemas;
+mod merge;
 mod orphans;
 mod pages;
 mod record;
 mod shape;
+mod spares;
 mod tables;
+mod views;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -27,10 +32,17 @@ use rusqlite::Connection;
 
 use self::catalogue::{Catalogue, SchemaObject};
 pub use self::indexes::Traces;
+use self::indexes::traces_of;
 use self::pages::RawPages;
 pub use self::shape::is_garbled;
 use self::tables::Table;
+use self::views::Views;
+pub use self::views::WalReport;
+pub use super::copy::Inventory;
+use super::rows::Selection;
 use super::wal::word;
+pub use super::wal::{has_lost_its_end, wal_damage};
+use super::{Schema, has_code};
 
 /// Where the database header has the two numbers that an application can set.
 const USER_VERSION_OFFSET: usize = 60;
@@ -46,6 +58,12 @@ pub struct Hints<'a> {
     pub bulk: &'a str,
     /// Whether the rows of that table are copied at all.
     pub copies_bulk: bool,
+    /// The tables that say which schema the database has. They are never mixed from two states.
+    pub schema_records: &'a [&'a str],
+    /// The columns by which the caller recognises a row.
+    pub keys: &'a [&'a str],
+    /// The column that says when a row was last changed.
+    pub clock: &'a str,
 }
 
 /// The result of a salvage: what could not be copied, and what was copied with doubt.
@@ -53,6 +71,9 @@ pub struct Hints<'a> {
 pub struct Salvage {
     /// Each lost row that an index still knows, with the name of its table.
     pub lost: Vec<(String, Traces)>,
+    /// Each copied row that its table's indexes do not list. It may have been deleted or changed since.
+    pub unlisted: Vec<(String, Traces)>,
+    pub wal: WalReport,
     /// The tables that may have lost rows, or have wrong values in some.
     pub damaged: BTreeSet<String>,
     /// The damaged tables whose indexes are damaged too, so that `lost` may not list all of their lost rows.
@@ -71,21 +92,61 @@ pub struct Salvage {
     deferred_objects: Vec<SchemaObject>,
 }
 
+/// The other states of a salvaged database, in which rows may be found that its copy lacks.
+pub struct Reserve {
+    pages: RawPages,
+    tables: Vec<Table>,
+    other_view: Option<RawPages>,
+}
+
+impl Reserve {
+    /// Adds rows to the copy `into`, and returns them, each with the name of its table. Such a row may be outdated or
+    /// deleted, so this comes after every better source.
+    pub fn draw_on(mut self, into: &Connection, hints: &Hints) -> Result<Vec<(String, Traces)>> {
+        let mut found = Vec::new();
+        if let Some(pages) = &self.other_view {
+            found = merge::merge(&private_copy(pages, hints)?, into, hints)?;
+        }
+        found.extend(spares::recover(&self.pages, &mut self.tables, into)?);
+        Ok(found)
+    }
+}
+
+/// Copies a state without its bulk table into a temporary file, or into memory if no file can be made.
+fn private_copy(pages: &RawPages, hints: &Hints) -> Result<Connection> {
+    let copy_to = |name| {
+        let copy = Connection::open(name)?;
+        copy.execute_batch("PRAGMA journal_mode = OFF")?;
+        Salvage::of_pages(pages, &copy, &Hints { copies_bulk: false, ..*hints })?;
+        Ok(copy)
+    };
+    // SQLite takes the empty name for a temporary file that is gone once it is closed.
+    match copy_to("") {
+        Err(error) if has_code(&error, &[rusqlite::ErrorCode::CannotOpen]) => copy_to(":memory:"),
+        result => result,
+    }
+}
+
 impl Salvage {
-    /// Fills the empty database `into`. Call it only while this process has no connection to `database`, because
-    /// closing the file here would release that connection's locks.
-    pub fn of(database: &Path, into: &Connection, hints: &Hints) -> Result<Self> {
-        let pages = RawPages::open(&crate::sys::real_path(database)?)?;
-        configure_new_database(&pages, into)?;
+    /// Fills the empty database `into`. This process must have no connection to `database` until the reserve is
+    /// dropped, because closing the file would release that connection's locks.
+    pub fn of(database: &Path, into: &Connection, hints: &Hints) -> Result<(Self, Reserve)> {
+        let Views { main, other, report } = Views::of(&crate::sys::real_path(database)?)?;
+        let (salvage, tables) = Self::of_pages(&main, into, hints)?;
+        Ok((Self { wal: report, ..salvage }, Reserve { pages: main, tables, other_view: other }))
+    }
+
+    fn of_pages(pages: &RawPages, into: &Connection, hints: &Hints) -> Result<(Self, Vec<Table>)> {
+        configure_new_database(pages, into)?;
         let transaction = into.unchecked_transaction()?;
-        let free_pages = free_list::free_pages(&pages)?;
-        let catalogue = Catalogue::recover(&pages, &free_pages, hints.schemas, into)?;
+        let free_pages = free_list::free_pages(pages)?;
+        let catalogue = Catalogue::recover(pages, &free_pages, hints.schemas, into)?;
 
         // Any page that does not end up in this set may be an orphan.
         let mut accounted_pages = catalogue.pages;
-        let mut tables = tables::copy_all(&pages, &catalogue.roots, hints, &mut accounted_pages, into)?;
+        let mut tables = tables::copy_all(pages, &catalogue.roots, hints, &mut accounted_pages, into)?;
         accounted_pages.extend(free_pages);
-        let orphans = orphans::recover(&pages, &accounted_pages, &mut tables, hints.bulk, into)?;
+        let orphans = orphans::recover(pages, &accounted_pages, &mut tables, hints.bulk, into)?;
 
         let mut salvage = Self {
             borrowed: catalogue.borrowed,
@@ -96,25 +157,44 @@ impl Salvage {
             homeless: orphans.ambiguous,
             ..Self::default()
         };
-        for table in tables {
+        let schema = Schema::read(into)?;
+        for table in &tables {
             salvage.record_losses(table);
+            salvage.record_unlisted_rows(table, &schema, hints.keys)?;
         }
         transaction.commit()?;
-        Ok(salvage)
+        Ok((salvage, tables))
+    }
+
+    fn record_unlisted_rows(&mut self, table: &Table, schema: &Schema, keys: &[&str]) -> Result<()> {
+        let Some(rowid_name) = table.shape.rowid else { return Ok(()) };
+        let name = &table.shape.table;
+        let row = Selection::new(name, format!("{rowid_name} = CAST(?1 AS INTEGER)"));
+        for rowid in table.indexes.unlisted_rows() {
+            row.each(schema, &[&rowid.to_string()], "NULL", |_, columns, _| {
+                self.unlisted.push((name.clone(), traces_of(columns, keys)));
+                Ok(())
+            })?;
+            // The same page may lack rows whose place the outdated ones have.
+            if table.indexes.contradicts_a_row {
+                self.uncounted.insert(name.clone());
+            }
+        }
+        Ok(())
     }
 
     /// Decides what a table has lost, from the state of its tree and from what its indexes say.
-    fn record_losses(&mut self, table: Table) {
-        let name = table.shape.table;
-        let indexes = table.indexes;
+    fn record_losses(&mut self, table: &Table) {
+        let name = table.shape.table.clone();
+        let indexes = &table.indexes;
         // An index lists rows that the copy lacks, and no intact index shows that the copy has every row.
         let is_disputed = !indexes.missing.is_empty() && !indexes.confirms_no_loss;
 
         let mut has_lost_rows = false;
-        for row in indexes.missing.into_values() {
+        for row in indexes.missing.values() {
             // If the table looks intact and only one index lists the row, that index may be the damaged one.
             if !table.is_intact || row.index_count > 1 {
-                self.lost.push((name.clone(), row.traces));
+                self.lost.push((name.clone(), row.traces.clone()));
                 has_lost_rows = true;
             }
         }

@@ -3,17 +3,16 @@
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 
 use super::btree::Node;
-use crate::model::{Place, Stat, if_found};
-use crate::sqlite::wal::Committed;
-use crate::sqlite::with_suffix;
-use crate::sys::FileExt;
+use crate::model::{Place, Stat};
+use crate::sqlite::header::MAGIC;
+use crate::sqlite::wal::{Overlay, Wal};
+use crate::sys::{FileExt, progress};
 
 /// Pages are numbered from 1. The first has the database header, and is the root of the schema table.
 pub const FIRST_PAGE: u32 = 1;
-/// The bytes that a database file starts with.
-const MAGIC: &[u8] = b"SQLite format 3\0";
 /// Where the header says how many bytes are reserved at the end of each page.
 const RESERVED_BYTES_OFFSET: usize = 20;
 /// How many bytes the SQLite of macOS reserves at the end of each page.
@@ -28,10 +27,12 @@ const SAMPLE_BYTES: u64 = 8 << 20;
 /// The offset of the page that SQLite leaves empty for its locks. On Windows, those locks prevent reading it.
 const LOCK_PAGE_OFFSET: u64 = 1 << 30;
 
-/// The pages of a database as of the last commit in its WAL.
+/// The pages of one state of a database.
 pub struct RawPages {
     file: File,
-    wal: Option<Committed>,
+    wal: Option<Rc<Wal>>,
+    /// The pages of the WAL that belong to this state. Without any, the state is that of the file alone.
+    overlay: Option<Overlay>,
     /// The size of a page in bytes.
     pub size: usize,
     /// The size of a page without the reserved bytes at its end.
@@ -42,21 +43,18 @@ pub struct RawPages {
 impl RawPages {
     /// Call this only while the process has no connection to the database. Closing any descriptor of a file releases
     /// all locks that the process has on it.
-    pub fn open(database: &Path) -> io::Result<Self> {
+    pub fn open(database: &Path, wal: Option<Rc<Wal>>, overlay: Option<Overlay>) -> io::Result<Self> {
         let file = Place::of_file(database).open()?;
-        let wal = match if_found(Place::of_file(&with_suffix(database, "-wal")).open())? {
-            Some(wal_file) => Committed::read(wal_file)?,
-            None => None,
-        };
         let file_size = Stat::of_open(&file)?.len;
         let mut sample = vec![0; file_size.min(SAMPLE_BYTES) as usize];
         file.read_exact_at(&mut sample, 0)?;
-        let layout = PageLayout::guess(&sample, wal.as_ref().map(|wal| wal.page_size));
-        let count = match &wal {
-            Some(wal) => wal.pages,
+        let wal_page_size = wal.as_ref().filter(|_| overlay.is_some()).map(|wal| wal.page_size);
+        let layout = PageLayout::guess(&sample, wal_page_size);
+        let count = match &overlay {
+            Some(overlay) => overlay.pages,
             None => u32::try_from(file_size.div_ceil(layout.size as u64)).unwrap_or(u32::MAX),
         };
-        Ok(Self { file, wal, size: layout.size, usable_size: layout.usable_size, count })
+        Ok(Self { file, wal, overlay, size: layout.size, usable_size: layout.usable_size, count })
     }
 
     /// The usable part of a page, or `None` if there is no such page. If the file ends inside it, the rest is zeros.
@@ -64,24 +62,44 @@ impl RawPages {
         if number < FIRST_PAGE || number > self.count {
             return Ok(None);
         }
+        // If the WAL has the page, its version is newer than the one in the database file.
+        if let (Some(wal), Some(overlay)) = (&self.wal, &self.overlay)
+            && let Some(mut page) = overlay.page(wal, number)?
+        {
+            page.truncate(self.usable_size);
+            return Ok(Some(page));
+        }
+        self.read_from_file(number)
+    }
+
+    /// Calls `visit` with each page of the WAL, starting at its end, and then with each that it hides in the file.
+    pub fn each_spare(&self, mut visit: impl FnMut(&[u8]) -> anyhow::Result<()>) -> anyhow::Result<()> {
+        let Some(wal) = self.wal.as_ref().filter(|wal| wal.page_size == self.size) else { return Ok(()) };
+        // The frames behind the last commit are left over from before the WAL started over, and so are older.
+        let committed_frames = self.overlay.as_ref().map_or(0, |overlay| overlay.frames);
+        let newest_first = (0..committed_frames).rev().chain((committed_frames..wal.frame_count).rev());
+        for position in newest_first {
+            visit(&wal.page(position)?[..self.usable_size])?;
+            progress::tick();
+        }
+        let Some(overlay) = &self.overlay else { return Ok(()) };
+        for number in (FIRST_PAGE..=self.count).filter(|number| overlay.has(*number)) {
+            if let Some(page) = self.read_from_file(number)? {
+                visit(&page)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_from_file(&self, number: u32) -> io::Result<Option<Vec<u8>>> {
         let offset = u64::from(number - 1) * self.size as u64;
         if offset == LOCK_PAGE_OFFSET {
             return Ok(None);
         }
-        // If the WAL has the page, its version is newer than the one in the database file.
-        if let Some(wal) = &self.wal
-            && let Some(wal_offset) = wal.offsets.get(&number)
-        {
-            return self.read_page_at(&wal.file, *wal_offset);
-        }
-        self.read_page_at(&self.file, offset)
-    }
-
-    fn read_page_at(&self, file: &File, offset: u64) -> io::Result<Option<Vec<u8>>> {
         let mut page = vec![0; self.usable_size];
         let mut filled = 0;
         while filled < page.len() {
-            let received = file.read_at(&mut page[filled..], offset + filled as u64)?;
+            let received = self.file.read_at(&mut page[filled..], offset + filled as u64)?;
             if received == 0 {
                 break;
             }

@@ -118,6 +118,12 @@ impl Shape {
         let inserted_rows = into.prepare_cached(&sql)?.execute(params_from_iter(parameters))?;
         Ok(inserted_rows > 0)
     }
+
+    /// Inserts a record under a new rowid, if the table has a key by which a second copy of a row would be refused.
+    pub fn insert_anew(&self, into: &Connection, values: &[ValueRef]) -> Result<bool> {
+        let has_own_key = self.rowid_alias.is_none() && self.columns.iter().any(|column| column.is_key);
+        Ok(has_own_key && self.insert(into, None, values)?)
+    }
 }
 
 /// Whether the value is a text that has been partly overwritten, which shows as zero bytes or invalid UTF-8.

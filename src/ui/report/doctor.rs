@@ -69,6 +69,7 @@ impl Page<'_> {
             "saved": repair.saved.to_string_lossy(),
             "sessions": repair.losses.sessions,
             "uncounted": repair.losses.uncounted,
+            "may_lack_recent_changes": repair.losses.may_lack_recent_changes,
         })
     }
 
@@ -134,7 +135,10 @@ impl Page<'_> {
         if !losses.uncounted.is_empty() {
             let tables = losses.uncounted.join(", ");
             text += &paragraph("", &format!("More may be lost than can be counted, in these tables: {tables}."));
-        } else if losses.sessions.iter().all(|session| session.lost.is_empty() && session.placeholders.is_empty()) {
+        }
+        if losses.may_lack_recent_changes {
+            text += "The latest changes to any session may be missing.\n";
+        } else if losses.uncounted.is_empty() && losses.sessions.iter().all(SessionLoss::is_unharmed) {
             text += "No conversation has lost anything.\n";
         }
         text + "\n"
@@ -151,6 +155,8 @@ fn session_losses(session: &SessionLoss) -> String {
     text += &row_counts("Lost", &session.lost);
     text += &row_counts("Lost, and replaced by a placeholder", &session.placeholders);
     text += &row_counts("Back from the event log", &session.recovered);
+    text += &row_counts("Back from an older page, perhaps without the last change", &session.earlier);
+    text += &row_counts("Kept, but may have been deleted or changed before", &session.doubtful);
     text
 }
 

@@ -11,6 +11,18 @@ impl Fact for SalvageFact {
                 "`restore --backup` puts a backup in its place; OpenCode starts afresh if you move it and its -wal away",
             ),
             Self::EventsMayBeLost => Text::new("some of the event log may be lost; only workspace sync reads it"),
+            Self::WalWasMended { frames } => {
+                Text::new(format!("{} of the WAL could be put right by the checksums", counted(*frames, "damaged frame")))
+            }
+            Self::WalHasLostFrames { frames } => Text::new(format!(
+                "{} of the WAL cannot be read or verified, so recent changes may be missing or wrong, and what was \
+                 deleted recently may be back",
+                counted(*frames, "frame")
+            )),
+            Self::WalDoesNotFit => Text::new(
+                "the WAL was cut off, or is from another time than the file, so the rows of both are kept; changes \
+                 that neither has are missing, and what was deleted in only one of them is back",
+            ),
             Self::RowsDifferedFromEvents { rows } => {
                 let rows = counted(*rows, "row");
                 Text::new(format!(

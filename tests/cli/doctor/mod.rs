@@ -5,3 +5,4 @@ mod held_back;
 mod left_behind;
 mod noticing;
 mod repair;
+mod wal;

@@ -13,6 +13,10 @@ pub enum Fate {
     Lost,
     /// It came back from a copy, such as the one in the event log.
     Recovered,
+    /// It came from another version of its page, and may lack its last change.
+    Earlier,
+    /// It could be read, but may be a row that was deleted.
+    Doubtful,
     /// A made-up row took its place, so that the rows which refer to it stay in use.
     StandIn,
     /// It was worked out from other rows, so the user has lost nothing.
@@ -86,6 +90,19 @@ impl Casualties {
             Some(position) => self.all[position] = replacement,
             None => self.all.push(replacement),
         }
+    }
+
+    /// Records a row that only another state of the database has. Unless it is known as lost, it may be a deleted one.
+    pub fn find_elsewhere(&mut self, table: &str, traces: Traces) {
+        match self.take_lost(table, &traces) {
+            Some(position) => self.all[position] = Casualty { table: table.into(), traces, fate: Fate::Earlier },
+            None => self.doubt(table, traces),
+        }
+    }
+
+    /// Records that a row of the copy may be a deleted one.
+    pub fn doubt(&mut self, table: &str, traces: Traces) {
+        self.all.push(Casualty { table: table.into(), traces, fate: Fate::Doubtful });
     }
 
     /// Takes the row that best matches `traces` off the list of lost rows, and returns its position in `all`.

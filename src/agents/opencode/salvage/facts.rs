@@ -4,6 +4,9 @@
 pub enum SalvageFact {
     NoKnownTables,
     EventsMayBeLost,
+    WalWasMended { frames: u64 },
+    WalHasLostFrames { frames: u64 },
+    WalDoesNotFit,
     RowsDifferedFromEvents { rows: u64 },
     DefinitionsWereBorrowed { tables: Vec<String> },
     DefinitionIsDamaged { table: String },

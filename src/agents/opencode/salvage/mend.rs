@@ -13,8 +13,9 @@ use crate::agents::opencode::events;
 use crate::agents::opencode::schema::database::{Db, generations_in};
 use crate::agents::opencode::schema::documents::Row;
 use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::schema::undo_rows::UndoRows;
 use crate::model::{Losses, Notice, Problem, SessionLoss};
-use crate::sqlite::rows::{Misfits, insert_missing};
+use crate::sqlite::rows::{Misfits, Selection, insert_missing};
 use crate::sqlite::salvage::{Hints, Salvage, Traces};
 use crate::sqlite::{self, Schema};
 
@@ -61,8 +62,15 @@ pub struct Mending<'a> {
 /// Fills the empty database `into` with all that can be had from `database`.
 pub fn salvage(database: &Path, into: &Connection, event_log: EventLog) -> Result<Losses> {
     let schemas = KNOWN_SCHEMAS.map(|schema| schema.sql);
-    let hints = Hints { schemas: &schemas, bulk: events::TABLE, copies_bulk: event_log == EventLog::Copy };
-    let mut salvage = Salvage::of(database, into, &hints)?;
+    let hints = Hints {
+        schemas: &schemas,
+        bulk: events::TABLE,
+        copies_bulk: event_log == EventLog::Copy,
+        schema_records: &MIGRATION_TABLES,
+        keys: &KEYS,
+        clock: "time_updated",
+    };
+    let (mut salvage, reserve) = Salvage::of(database, into, &hints)?;
     let migrations_run = salvage.same_as.map_or(0, |index| KNOWN_SCHEMAS[index].migrations);
     let mut mending = Mending {
         db: recognise_leniently(into)?,
@@ -74,15 +82,25 @@ pub fn salvage(database: &Path, into: &Connection, event_log: EventLog) -> Resul
     for (table, traces) in salvage.lost.drain(..) {
         mending.lose(&table, traces);
     }
+    for (table, traces) in salvage.unlisted.drain(..) {
+        mending.disarm(&table, &traces)?;
+        mending.casualties.doubt(&table, traces);
+    }
 
     let transaction = into.unchecked_transaction()?;
     unparsable::take_out(&mut mending)?;
     replay::bring_back(&mut mending)?;
+    mending.adopt(reserve.draw_on(into, &hints)?)?;
     let differing_rows = replay::mend_faults(&mut mending)?;
     stand_ins::add(&mut mending)?;
     transaction.commit()?;
 
     let mut losses = mending.losses()?;
+    losses.may_lack_recent_changes = salvage.wal.lost_frames > 0 || salvage.wal.does_not_fit;
+    if salvage.wal.mended_frames > 0 {
+        let fact = SalvageFact::WalWasMended { frames: salvage.wal.mended_frames };
+        losses.notices.push(Notice::note(Problem::of(fact)));
+    }
     if salvage.damaged.contains(events::TABLE) {
         losses.notices.push(Notice::note(Problem::of(SalvageFact::EventsMayBeLost)));
     }
@@ -97,6 +115,11 @@ pub fn salvage(database: &Path, into: &Connection, event_log: EventLog) -> Resul
 /// What the user should know about the copy besides the counts of lost rows.
 fn warnings(salvage: &Salvage, mending: &Mending, differing_rows: u64) -> Vec<SalvageFact> {
     let mut warnings = Vec::new();
+    if salvage.wal.does_not_fit {
+        warnings.push(SalvageFact::WalDoesNotFit);
+    } else if salvage.wal.lost_frames > 0 {
+        warnings.push(SalvageFact::WalHasLostFrames { frames: salvage.wal.lost_frames });
+    }
     if differing_rows > 0 {
         warnings.push(SalvageFact::RowsDifferedFromEvents { rows: differing_rows });
     }
@@ -163,6 +186,34 @@ impl<'a> Mending<'a> {
         Ok(())
     }
 
+    /// Records the rows that were taken from other states of the database, and makes them safe to use.
+    fn adopt(&mut self, rows: Vec<(String, Traces)>) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        for (table, traces) in rows {
+            self.disarm(&table, &traces)?;
+            self.casualties.find_elsewhere(&table, traces);
+        }
+        // The rows that they refer to may be in neither state, and then need stand-ins.
+        for generation in &self.db.generations {
+            self.damaged.extend([generation.messages, generation.sessions, "project"].map(String::from));
+        }
+        unparsable::take_out(self)
+    }
+
+    /// Makes Undo leave files alone for a row that may be outdated. It may have been disarmed since, because its
+    /// snapshots are gone.
+    fn disarm(&self, table: &str, traces: &Traces) -> Result<()> {
+        let (Some(rows), Some(id)) = (UndoRows::of_table(table), traces.get("id")) else { return Ok(()) };
+        if self.db.schema.has_columns(table, rows.columns)? {
+            let edit = rows.edit();
+            let row = Selection::new(table, format!("id = ?1 AND {}", rows.is_armed()));
+            row.update(&self.db.schema, &[id], edit.column, &edit.replacement)?;
+        }
+        Ok(())
+    }
+
     /// The session that a lost row belonged to, if that can be told.
     pub fn session_of(&self, casualty: &Casualty) -> Result<Option<String>> {
         let generations = &self.db.generations;
@@ -192,6 +243,8 @@ impl<'a> Mending<'a> {
             let loss = by_session.entry(session).or_default();
             let counts = match casualty.fate {
                 Fate::Recovered => &mut loss.recovered,
+                Fate::Earlier => &mut loss.earlier,
+                Fate::Doubtful => &mut loss.doubtful,
                 Fate::StandIn => &mut loss.placeholders,
                 Fate::Lost | Fate::Derived => &mut loss.lost,
             };
@@ -204,6 +257,6 @@ impl<'a> Mending<'a> {
         }
         // This leaves out both `event` and `event_sequence`, which hold nothing that the user would miss.
         let uncounted = self.uncounted.iter().filter(|table| !table.starts_with(events::TABLE)).cloned().collect();
-        Ok(Losses { sessions, uncounted, notices: Vec::new() })
+        Ok(Losses { sessions, uncounted, ..Losses::default() })
     }
 }

@@ -1,6 +1,7 @@
 //! The words for `engine/facts.rs`.
 
 mod archive;
+mod doctor;
 mod home;
 mod pass;
 mod scan;
