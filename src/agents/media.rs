@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::facts::MediaFact;
 use super::{Agent, Removable, Source};
 use crate::archive::{Archived, FileReturn, Portion, Receipt, Record, Sink};
-use crate::model::{Action, Item, Leftover, Place, Problem, SessionInfo, Step, busy, outdated};
+use crate::model::{Action, Failure, Item, Leftover, Place, Problem, SessionInfo, Step, busy, outdated};
 use crate::sys::{self, Home};
 
 /// The recordings and images in a home, as a source that content is removed from.
@@ -65,7 +65,7 @@ impl Removable for MediaItem {
     /// Removes only the files that were archived. A link in a recording's folder stays, and then so does the folder.
     fn remove_files(&mut self, receipt: &mut Receipt) -> Result<()> {
         for file in &self.files {
-            receipt.freed_bytes += file.place.remove().with_context(|| format!("cannot remove {}", self.place))?;
+            receipt.freed_bytes += file.place.remove().with_context(|| Failure::to_remove(&self.place))?;
             receipt.mark_removed(0);
             self.remove_empty_folders_above(file);
         }

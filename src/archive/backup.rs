@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::{ArchiveFact, HomeState, Lineage};
 use crate::model::names::{BACKUP_SUFFIX, REPLACED_SUFFIX, origin_of_backup};
-use crate::model::{Place, Problem, busy, if_found};
+use crate::model::{Failure, Place, Problem, busy, if_found};
 use crate::sqlite::{self, Replacing, Successor, Writer};
 use crate::sys::{self, AtomicFile, Home, Saved};
 
@@ -73,7 +73,7 @@ pub fn make(
     run: &str,
 ) -> Result<usize> {
     sys::require_lasting(Saved::Backup, folder, database)?;
-    let failure = || format!("cannot back up into {}", folder.display());
+    let failure = || Failure::CannotBackUp(folder.display().to_string());
     sys::create_dirs(folder, 0o700).with_context(failure)?;
     remember(home, folder);
     write_backup(writer, database, folder, &name(home, database, run)).with_context(failure)?;
@@ -82,7 +82,7 @@ pub fn make(
 
 fn write_backup(writer: Option<&Writer>, database: &Path, folder: &Path, name: &str) -> Result<()> {
     let is_name_free = Place::root(folder).join(name).item()?.is_none();
-    ensure!(is_name_free, "another home has just made {name}");
+    ensure!(is_name_free, Failure::BackupNameIsTaken(name.to_string()));
     let temporary = match writer {
         Some(writer) => checked_copy(&writer.connection, folder, name)?,
         None => read_and_copy(database, folder, name)?,
@@ -175,8 +175,8 @@ pub fn restore(
     if replacing.path().exists() {
         sys::require_lasting(Saved::BeforeRestore, folder, database)?;
     }
-    let staged =
-        read_and_copy(backup, folder, "staged backup").with_context(|| format!("cannot use {}", backup.display()))?;
+    let staged = read_and_copy(backup, folder, "staged backup")
+        .with_context(|| Failure::CannotUse(backup.display().to_string()))?;
     let successor = Successor::open(staged, folder)?;
     prepare(&successor.connection)?;
 

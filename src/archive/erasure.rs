@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::ownership::Ownership;
 use super::writer::{POINTER_HEAD, append_index};
 use super::{Archive, Archived, Entry, Volume, reader, write_private};
-use crate::model::{Place, Stat};
+use crate::model::{Failure, Place, Stat};
 use crate::sys::{self, AtomicFile};
 
 /// All that could be erased from the archives.
@@ -85,7 +85,7 @@ impl Archive {
             return Ok(());
         }
         if volume.content.is_some() {
-            rewrite(&content, &volume).with_context(|| format!("cannot write {content}"))?;
+            rewrite(&content, &volume).with_context(|| Failure::to_write(&content))?;
         }
         if has_catalogue {
             write_private(&catalogue, &volume)?;

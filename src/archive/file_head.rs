@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::text::portable;
 use crate::model::units::Millis;
-use crate::model::{Place, Stat};
+use crate::model::{Failure, Place, Stat};
 use crate::sys::{AtomicFile, Permissions};
 
 /// What a restore needs to know about a file, apart from its bytes.
@@ -44,7 +44,7 @@ impl FileHead {
     /// Describes `file`, which has been opened at `place`.
     pub fn of(place: &Place, file: &File) -> Result<Self> {
         let Some(name) = place.relative().to_str() else {
-            bail!("the name of {place} is not UTF-8");
+            bail!(Failure::NameIsNotUtf8(place.to_string()));
         };
         let stat = Stat::of_open(file)?;
         Ok(Self {

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 
 use super::{FileHead, Record};
-use crate::model::Place;
 use crate::model::units::Millis;
+use crate::model::{Failure, Place};
 use crate::sys::{AtomicFile, FileExt};
 
 /// Writes the files of an entry into a folder. Pass it each record in turn, and call [`Self::finish`] at the end.
@@ -43,9 +43,9 @@ impl<'a> FileReturn<'a> {
 
     fn begin(&mut self, head: &FileHead) -> Result<()> {
         let place = self.folder.join(&head.file);
-        place.require_no_namesake().with_context(|| format!("cannot write {place}"))?;
+        place.require_no_namesake().with_context(|| Failure::to_write(&place))?;
         if place.item()?.is_none() {
-            let temporary = head.draft_at(&place).with_context(|| format!("cannot write {place}"))?;
+            let temporary = head.draft_at(&place).with_context(|| Failure::to_write(&place))?;
             self.current = Some(UnfinishedFile { temporary, modified: head.modified });
         }
         Ok(())

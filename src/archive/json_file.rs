@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ArchiveFact, VERSION};
 use crate::model::units::Size;
-use crate::model::{Place, Problem, if_found};
+use crate::model::{Failure, Place, Problem, if_found};
 use crate::sys;
 
 /// The largest JSON document that we read, so that a damaged or foreign file cannot use up the memory.
@@ -16,7 +16,7 @@ const MAX_DOCUMENT_BYTES: u64 = 256_000_000;
 
 /// Reads one of our JSON files. Returns `None` if it does not exist, and fails if a later release wrote it.
 pub fn read_versioned<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
-    read_if_found(place).with_context(|| format!("cannot read {place}"))
+    read_if_found(place).with_context(|| Failure::to_read(&place))
 }
 
 fn read_if_found<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
@@ -45,7 +45,7 @@ pub(super) fn parse_versioned<T: DeserializeOwned>(source: impl Read) -> Result<
 fn read_limited(source: impl Read) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(MAX_DOCUMENT_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= MAX_DOCUMENT_BYTES, "it is larger than {}", Size(MAX_DOCUMENT_BYTES));
+    ensure!(bytes.len() as u64 <= MAX_DOCUMENT_BYTES, Failure::TooLarge(Size(MAX_DOCUMENT_BYTES).to_string()));
     Ok(bytes)
 }
 
@@ -57,7 +57,7 @@ pub(super) fn is_damage(error: &anyhow::Error) -> bool {
 
 /// Replaces the file with `value` as JSON in one step. Only the owner can read the file, and any folder made for it.
 pub fn write_private(place: &Place, value: &impl Serialize) -> Result<()> {
-    write_with_folder(place, value).with_context(|| format!("cannot write {place}"))
+    write_with_folder(place, value).with_context(|| Failure::to_write(&place))
 }
 
 fn write_with_folder(place: &Place, value: &impl Serialize) -> Result<()> {

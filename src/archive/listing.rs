@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use super::ownership::Ownership;
 use super::{Archive, Archived, HomeState, Status, Volume, is_damage, read_versioned, reader};
 use crate::model::names::CATALOGUE_SUFFIX;
-use crate::model::{ArchiveFiles, Change, Leftover, Problem, SessionInfo};
+use crate::model::{ArchiveFiles, Change, Failure, Leftover, Problem, SessionInfo};
 
 impl Archive {
     /// Returns the entries that took something out of a conversation and have not been restored, oldest first.
@@ -90,7 +90,7 @@ impl Archive {
         };
         let mut volume = match catalogue {
             Some(volume) => volume,
-            None => reader::index(&content).with_context(|| format!("cannot read {content}"))?,
+            None => reader::index(&content).with_context(|| Failure::to_read(&content))?,
         };
         volume.name = name.into();
         if has_content {

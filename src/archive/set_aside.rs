@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{HomeState, Lineage};
 use crate::model::names::{REPLACED_SUFFIX, origin_of_backup};
-use crate::model::{ArchiveFiles, Leftover, Place, Problem, busy, units};
+use crate::model::{ArchiveFiles, Failure, Leftover, Place, Problem, busy, units};
 use crate::sys::facts::FileFact;
 use crate::sys::{self, Home};
 
@@ -85,7 +85,7 @@ fn run_of_replaced(name: &str) -> Option<&str> {
 
 /// Removes a volume or a copy that has expired, and returns the bytes freed.
 pub fn expire(file: &Place) -> Result<u64> {
-    let remove = |place: &Place| place.remove().with_context(|| format!("cannot remove {place}"));
+    let remove = |place: &Place| place.remove().with_context(|| Failure::to_remove(&place));
     let name = file.name();
     if run_of_replaced(&name).is_none() {
         return remove(file);

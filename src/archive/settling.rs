@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use super::ownership::Ownership;
 use super::{Archive, Archived, HomeState, SealedVolume, Status, Volume};
 use super::{is_damage, read_versioned, reader, write_private};
-use crate::model::Place;
 use crate::model::names::{CATALOGUE_SUFFIX, VOLUME_SUFFIX, run_of_volume};
+use crate::model::{Failure, Place};
 use crate::sys::FileExt;
 
 /// The last bytes of every whole catalogue, which ends with its list of entries.
@@ -98,7 +98,7 @@ impl Archive {
             return Ok(());
         }
         let content = self.content_file(name);
-        let index = reader::index(&content).with_context(|| format!("cannot read {content}"))?;
+        let index = reader::index(&content).with_context(|| Failure::to_read(&content))?;
         write_private(&catalogue, &index)
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Archive, ArchiveFact, Archived, Entry, Status, reader};
 use crate::model::text::shell_word;
-use crate::model::{Ailment, Finding, Notice, Place, Problem, Remedy, if_found};
+use crate::model::{Ailment, Failure, Finding, Notice, Place, Problem, Remedy, if_found};
 use crate::sys::progress::Progress;
 
 impl Archived {
@@ -70,7 +70,7 @@ fn damaged_sessions(file: &File, content: &Place, entries: Vec<Entry>) -> Result
         }
         if let Err(error) = reader::verify(file, &entry.frame) {
             if is_system_error(&error) {
-                return Err(error.context(format!("cannot read {content}")));
+                return Err(error.context(Failure::to_read(&content)));
             }
             titles.insert(entry.session.id, entry.session.title);
         }

@@ -13,8 +13,8 @@ use serde::Serialize;
 use super::compressor::{Compressor, Window};
 use super::entry::Frame;
 use super::{Archive, Digest, Entry, Sink, Status, VERSION, Volume, reader};
-use crate::model::Place;
 use crate::model::units::{self, Millis};
+use crate::model::{Failure, Place};
 use crate::sys::{self, AtomicFile};
 
 /// The pointer is a skippable frame, which `zstd -d` ignores. This is the magic number of such a frame, followed by
@@ -38,13 +38,13 @@ impl VolumeWriter {
         let random = RandomState::new().hash_one(run) >> 32;
         let name = format!("{run}.{number:04}.{random:08x}");
         let place = archive.content_file(&name);
-        sys::create_dirs(archive.folder(), 0o700).with_context(|| format!("cannot write {place}"))?;
+        sys::create_dirs(archive.folder(), 0o700).with_context(|| Failure::to_write(&place))?;
         // A failure is ignored, because a full disk in the home is one of the reasons to archive elsewhere.
         let _ = archive.remember();
 
         let mut content = None;
         if keeps_content {
-            content = Some(ContentWriter::create(&place, run).with_context(|| format!("cannot write {place}"))?);
+            content = Some(ContentWriter::create(&place, run).with_context(|| Failure::to_write(&place))?);
         }
         let volume = Volume {
             version: VERSION,
@@ -93,7 +93,7 @@ impl VolumeWriter {
         if let Some(content) = content
             && !volume.entries.is_empty()
         {
-            content.commit(&mut volume).context("cannot write the archive")?;
+            content.commit(&mut volume).context(Failure::CannotWriteArchive)?;
         }
         // The index on the disk calls every entry removed, which is the safe guess after a kill. The catalogue will
         // say so only of those that a receipt marks.

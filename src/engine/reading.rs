@@ -12,7 +12,7 @@ use super::facts::{HomeFact, ListedBy, SelectFact};
 use super::{Janitor, caller, select};
 use crate::agents::{Conversations, read_export};
 use crate::model::units::Millis;
-use crate::model::{Kind, Notice, Problem, SessionInfo, Stat, usage};
+use crate::model::{Failure, Kind, Notice, Problem, SessionInfo, Stat, usage};
 use crate::transcript::stream::MAX_DOCUMENT;
 use crate::transcript::{Conversation, Message, Reading, Sieve};
 
@@ -64,16 +64,14 @@ impl Export {
                 ensure!(!std::io::stdin().is_terminal(), usage(HomeFact::StdinIsTerminal));
                 read_export(std::io::stdin().lock(), sieve, receive).context("cannot read stdin")
             }
-            Self::File(path) => {
-                stream_file(path, sieve, receive).with_context(|| format!("cannot read {}", path.display()))
-            }
+            Self::File(path) => stream_file(path, sieve, receive).with_context(|| Failure::to_read(path.display())),
         }
     }
 }
 
 fn stream_file(path: &Path, sieve: &Sieve, receive: impl FnMut(Message)) -> Result<Conversation> {
     let file = File::open(path)?;
-    ensure!(file.metadata()?.len() <= MAX_DOCUMENT.0, "it is larger than {MAX_DOCUMENT}");
+    ensure!(file.metadata()?.len() <= MAX_DOCUMENT.0, Failure::TooLarge(MAX_DOCUMENT.to_string()));
     read_export(file, sieve, receive)
 }
 
@@ -145,7 +143,7 @@ impl<'a> Readable<'a> {
                 return Err(error);
             }
         };
-        let (agent, _) = self.sessions.iter().find(|(_, session)| session.id == id).context("the session is gone")?;
+        let (agent, _) = self.sessions.iter().find(|(_, session)| session.id == id).context(Failure::SessionIsGone)?;
         Ok((*agent, id))
     }
 
@@ -181,7 +179,7 @@ pub struct ListedExport {
 /// The `.json` files directly in the folder, newest first. They are not opened.
 pub fn exports_in(folder: &Path) -> Result<Vec<ListedExport>> {
     let mut exports = Vec::new();
-    for entry in folder.read_dir().with_context(|| format!("cannot read {}", folder.display()))? {
+    for entry in folder.read_dir().with_context(|| Failure::to_read(folder.display()))? {
         let path = entry?.path();
         if let Ok(stat) = Stat::of(&path)
             && stat.kind == Kind::File

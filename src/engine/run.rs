@@ -14,7 +14,7 @@ use crate::agents::RunContext;
 use crate::archive::HomeState;
 use crate::archive::journal::{ActionRecord, Journal};
 use crate::model::units::{self, Millis};
-use crate::model::{Area, Notice, Place, Policy, Problem, busy};
+use crate::model::{Area, Failure, Notice, Place, Policy, Problem, busy};
 use crate::sys::{self, HomeLock};
 
 /// One command's work on a home, from taking the lock to the last line of the journal.
@@ -97,7 +97,7 @@ impl<'r> Started<'r> {
 /// Waits until no other janitor works in the home, and keeps the others out until the lock is dropped.
 pub(super) fn lock_home(janitor: &Janitor, policy: &Policy) -> Result<HomeLock> {
     sys::require_known_mounts().context(Problem::of(HomeFact::MountsAreUnknown))?;
-    let acquired = HomeLock::acquire(janitor.home.shared_folders(), policy.mode).context("cannot lock the home")?;
+    let acquired = HomeLock::acquire(janitor.home.shared_folders(), policy.mode).context(Failure::CannotLockHome)?;
     acquired.ok_or_else(|| busy(HomeFact::LivePassIsAtWork))
 }
 

@@ -6,6 +6,10 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+#[path = "failure.rs"]
+mod failure;
+
+pub use self::failure::Failure;
 use super::{Phrase, Reason, Text};
 
 /// Why work was not done, where that is something other than a failure.
@@ -61,6 +65,13 @@ pub struct SystemError {
     pub words: String,
     pub kind: ErrorKind,
     pub code: i32,
+}
+
+/// An error of SQLite, with the words that SQLite has for it.
+#[derive(Debug)]
+pub struct SqliteError {
+    pub words: String,
+    pub code: rusqlite::ErrorCode,
 }
 
 /// The next thing to try after an error of the system.
@@ -139,6 +150,9 @@ pub fn words_of_error(error: &(dyn std::error::Error + 'static)) -> Phrase {
         && let Some(code) = error.raw_os_error()
     {
         return Problem::of(SystemError { words, kind: error.kind(), code }).message;
+    }
+    if let Some(code) = error.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+        return Problem::of(SqliteError { words, code }).message;
     }
     Phrase::translated(words, format!("{error:#}"))
 }

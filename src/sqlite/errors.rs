@@ -5,7 +5,7 @@ use std::path::Path;
 use rusqlite::ErrorCode;
 
 use super::SqliteFact;
-use crate::model::{Problem, Refusal};
+use crate::model::{Failure, Problem, Refusal};
 
 /// Whether the first SQLite error among the causes has one of these codes.
 pub fn has_code(error: &anyhow::Error, codes: &[ErrorCode]) -> bool {
@@ -26,7 +26,7 @@ pub fn explained(error: anyhow::Error, path: &Path) -> anyhow::Error {
         return error;
     }
     if !is_corruption(&error) {
-        return error.context(format!("{} is left as it is", path.display()));
+        return error.context(Failure::LeftAsItIs(path.display().to_string()));
     }
     let cause = Problem::from(&error);
     Problem::of(SqliteFact::Corrupt { path: path.into(), cause }).into()

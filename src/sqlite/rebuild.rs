@@ -15,7 +15,7 @@ use super::connection::{connect, data_version};
 use super::copy::{WorkingCopy, working_file};
 use super::{Access, Schema, SqliteFact, Sweep, Writer, table_sizes, wal_len};
 use crate::model::units::Size;
-use crate::model::{Pages, Place, Problem, Stat, busy};
+use crate::model::{Failure, Pages, Place, Problem, Stat, busy};
 use crate::sys;
 
 /// The free space that deleting in place needs for its WAL.
@@ -37,7 +37,7 @@ impl Writer {
     /// The write-back gives up, changing nothing, as soon as another process opens the database.
     pub fn rebuild(&mut self, mut sweep: Option<&Sweep>, swept_rows: u64, room: &Room) -> Result<()> {
         let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
-        sys::create_dirs(&scratch, 0o700).with_context(|| format!("cannot create {}", scratch.display()))?;
+        sys::create_dirs(&scratch, 0o700).with_context(|| Failure::CannotCreate(scratch.display().to_string()))?;
         sys::remove_temporary_files(&Place::root(&scratch));
 
         if self.is_small()? || wal_len(&self.path) > ROOM_FOR_BATCHES {

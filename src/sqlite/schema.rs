@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use rusqlite::Connection;
 
 use super::{collect, strings};
+use crate::model::Failure;
 
 /// The names by which SQL can reach a rowid. A column of the same name hides one.
 const ROWID_NAMES: [&str; 3] = ["rowid", "_rowid_", "oid"];
@@ -110,7 +111,7 @@ impl<'c> Schema<'c> {
     /// Describes a table. Fails if the database does not have it.
     pub fn table(&self, name: &str) -> Result<&Table> {
         let Some(cached) = self.tables.get(name) else {
-            bail!("the database has no table {name}");
+            bail!(Failure::NoSuchTable(name.to_string()));
         };
         if let Some(table) = cached.get() {
             return Ok(table);

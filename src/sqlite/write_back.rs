@@ -8,7 +8,7 @@ use rusqlite::backup::{Backup, StepResult};
 
 use super::arrival::AgentWatch;
 use super::{SqliteFact, Writer, wal_len, with_suffix};
-use crate::model::{Pages, busy};
+use crate::model::{Failure, Pages, busy};
 use crate::sys;
 use crate::sys::progress::Progress;
 
@@ -60,7 +60,7 @@ impl Writer {
         ensure!(!sys::is_seen_open(&self.path), busy(SqliteFact::OpenedDuringRebuild));
         // This is the last look for the agent before the commit.
         copy_pages(&backup, 0, agent_watch)?;
-        ensure!(backup.step(ALL_PAGES)? == StepResult::Done, "the write-back did not finish");
+        ensure!(backup.step(ALL_PAGES)? == StepResult::Done, Failure::WriteBackUnfinished);
         Ok(())
     }
 }

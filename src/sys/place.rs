@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 
 use super::native::permissions::apply;
 use super::{Dir, Permissions, tree};
-use crate::model::{Item, Kind, Place, if_found};
+use crate::model::{Failure, Item, Kind, Phrase, Place, Problem, if_found, words_of_error};
 use crate::sys::{Open, SYSTEM, System};
 
 impl Place {
@@ -16,7 +16,7 @@ impl Place {
         let mut dir = Dir::open(self.root_path())?;
         for component in relative.components() {
             let Component::Normal(name) = component else {
-                return Err(io::Error::other("the path leaves its folder"));
+                return Err(io::Error::other(Failure::LeavesItsFolder));
             };
             dir = open_child(&dir, name)?;
         }
@@ -52,7 +52,7 @@ impl Place {
         let found = real_path.file_name().unwrap_or_default().to_string_lossy();
         let wanted = self.name();
         if found != wanted && found.to_lowercase() == wanted.to_lowercase() {
-            return Err(io::Error::other(format!("{found} is there, whose name differs only in case")));
+            return Err(io::Error::other(Failure::NameDiffersInCase(found.to_string())));
         }
         Ok(())
     }
@@ -159,7 +159,8 @@ impl Place {
 
     /// Adds this place to the message of an error, and keeps its kind.
     fn cannot_read(&self, error: io::Error) -> io::Error {
-        io::Error::new(error.kind(), format!("cannot read {self}: {error}"))
+        let links = [Problem::of(Failure::to_read(self)).message, words_of_error(&error)];
+        io::Error::new(error.kind(), Problem { message: Phrase::join(links, ": "), hint: None })
     }
 
     /// The regular files in the folder whose names are `wanted`, sorted by name.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::model::units::Size;
-use crate::model::{Place, if_found};
+use crate::model::{Failure, Place, if_found};
 
 const MAX_SIZE: Size = Size(64_000_000);
 
@@ -25,12 +25,12 @@ pub fn read_settings<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> R
 fn read_text(path: &Path) -> Result<Option<String>> {
     let Some(real_path) = if_found(path.canonicalize())? else {
         if let Some(link) = path.ancestors().find(|ancestor| ancestor.is_symlink() && !ancestor.exists()) {
-            bail!("{} is a link to something that is not here", link.display());
+            bail!(Failure::DeadLink(link.display().to_string()));
         }
         return Ok(None);
     };
     let file = Place::of_file(&real_path).open()?;
-    ensure!(file.metadata()?.len() <= MAX_SIZE.0, "it is larger than {MAX_SIZE}");
+    ensure!(file.metadata()?.len() <= MAX_SIZE.0, Failure::TooLarge(MAX_SIZE.to_string()));
     // Editors on Windows may write a byte order mark, and UTF-16.
     let mut decoder = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
     let mut text = String::new();

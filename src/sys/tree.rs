@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 
 use super::Dir;
-use crate::model::{Kind, if_found};
+use crate::model::{Failure, Kind, if_found};
 
 /// How deep a tree may be. Each level keeps a descriptor open, and a process may be limited to 1,024 of them.
 const MAX_DEPTH: usize = 256;
@@ -19,7 +19,7 @@ impl Listing {
     /// Opens and lists the subfolder `name`, which is `depth` levels below the top of its tree.
     pub fn read(parent: &Dir, name: &OsStr, depth: usize) -> io::Result<Self> {
         if depth > MAX_DEPTH {
-            return Err(io::Error::other(format!("folders are nested more than {MAX_DEPTH} deep")));
+            return Err(io::Error::other(Failure::NestedTooDeep(MAX_DEPTH.to_string())));
         }
         let dir = parent.child(name)?;
         let names = dir.names()?;
@@ -38,7 +38,7 @@ fn remove_entry(parent: &Dir, name: &OsStr, device: u64, depth: usize) -> io::Re
     // A Btrfs subvolume is not a mount point, but it has a device of its own and is kept like one.
     let is_subvolume = stat.kind == Kind::Folder && stat.device() != device;
     if stat.is_mount || is_subvolume {
-        return Err(io::Error::other(format!("{} is a mount point, and stays", name.display())));
+        return Err(io::Error::other(Failure::MountPoint(name.display().to_string())));
     }
     let mut freed = stat.freeable();
     if stat.kind == Kind::Folder {

@@ -85,7 +85,7 @@ fn every_screen_fits_80_columns_in_spanish() {
     screens.push(terminal.shows("eliminar 1"));
     screens.push(terminal.press("c").shows("sí, hazlo"));
     terminal.press("y").shows("Eliminar “Rework the payment flow”");
-    let archive = terminal.press("q3").shows("eliminada");
+    let archive = terminal.press("q3").shows("QUITADO");
     screens.push(archive.split_once(" opencode.db").unwrap().0.to_owned());
     screens.push(terminal.press(" r").shows("sí, hazlo"));
 

@@ -13,7 +13,7 @@ use super::leftovers::CACHES;
 use super::{Claude, FOLDER_VARIABLE};
 use crate::agents::abandoned::add_unneeded;
 use crate::model::units::{Age, DAY};
-use crate::model::{Area, Expiry, FileRule, Item, Place, Problem, Survey, if_found};
+use crate::model::{Area, Expiry, Failure, FileRule, Item, Place, Problem, Survey, if_found};
 
 const CONFIG: &str = ".claude.json";
 const COPIES: FileRule = FileRule::new(Area::Caches, CACHES, &ClaudeFact::ConfigCopy, Expiry::After(Age(DAY)));
@@ -112,7 +112,7 @@ fn is_number(text: &str) -> bool {
 }
 
 fn condition_of(file: &Place) -> Result<Condition> {
-    read_condition(file).with_context(|| format!("cannot read {file}"))
+    read_condition(file).with_context(|| Failure::to_read(&file))
 }
 
 /// The file is streamed and its values are skipped, because it can be 100 MB long.

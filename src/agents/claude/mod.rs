@@ -23,7 +23,7 @@ use super::facts::{AgentFact, JsonlFact};
 use super::jsonl::{self, Dialect, ExaminedSession, Purpose, SessionFiles, TranscriptParser, Trim};
 use super::logs::LogFolder;
 use crate::model::units::{self, Age, DAY, Millis};
-use crate::model::{AgentId, Item, Place, Problem, Reason, Remark, Request, SessionInfo, Survey, busy};
+use crate::model::{AgentId, Failure, Item, Place, Problem, Reason, Remark, Request, SessionInfo, Survey, busy};
 use crate::sys::Home;
 use crate::transcript::json::Index;
 
@@ -74,7 +74,7 @@ impl Claude {
 /// Reads the session's newest transcript, and works out what may be done with the session.
 fn examine_session(files: SessionFiles, registry: &Registry) -> Result<ExaminedSession> {
     let transcript = files.transcripts.last().context("a session has no transcript")?;
-    let outline = Outline::read(transcript).with_context(|| format!("cannot read {}", transcript.place))?;
+    let outline = Outline::read(transcript).with_context(|| Failure::to_read(&transcript.place))?;
 
     let is_subagent = layout::is_subagent(&files.id);
     let parent =

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use crate::agents::jsonl::count;
 use crate::model::units::{self, Age, DAY};
-use crate::model::{Item, Place, SessionInfo, if_found};
+use crate::model::{Failure, Item, Place, SessionInfo, if_found};
 use crate::sys;
 use crate::transcript::json::{Index, Json};
 
@@ -78,7 +78,7 @@ pub fn has_live_entry(folder: &Place) -> Result<bool> {
 fn read_live_entry(entry: &Item) -> Result<Option<LiveEntry>> {
     let mut text = Vec::new();
     let read = entry.place.open().and_then(|file| file.take(ENTRY_BYTES).read_to_end(&mut text));
-    let length = if_found(read).with_context(|| format!("cannot read {}", entry.place))?;
+    let length = if_found(read).with_context(|| Failure::to_read(&entry.place))?;
     if length.is_none() {
         return Ok(None);
     }

@@ -12,7 +12,7 @@ use super::outline::Outline;
 use super::rollouts::{RolloutName, compressed_place};
 use crate::agents::jsonl::{ExaminedSession, SessionFiles, Trim, title_from};
 use crate::agents::releases::Version;
-use crate::model::{Item, Problem, Remark, SessionInfo};
+use crate::model::{Failure, Item, Problem, Remark, SessionInfo};
 
 /// The oldest release that is known to index a trimmed rollout, which has gaps in the ordinals of its lines. Release
 /// 0.150 resumes such a rollout, but never lists its turns again.
@@ -103,7 +103,7 @@ impl Codex {
     fn examine_thread(&self, files: SessionFiles, overview: &Overview) -> Result<ExaminedSession> {
         let mut outline = Outline::default();
         for rollout in &files.transcripts {
-            outline.read(&rollout.place).with_context(|| format!("cannot read {}", rollout.place))?;
+            outline.read(&rollout.place).with_context(|| Failure::to_read(&rollout.place))?;
         }
         let current_rollout = files.transcripts.last().context("a thread has no rollout")?;
         let head = self.rollouts.head(&current_rollout.place)?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::facts::LineFlaw;
 use super::{Line, Splitter};
 use crate::archive::{Beginning, Digest};
-use crate::model::Place;
+use crate::model::{Failure, Place};
 
 /// The name of a compressed transcript ends with this.
 pub const COMPRESSED_SUFFIX: &str = ".zst";
@@ -41,7 +41,7 @@ pub struct Reader {
 impl Reader {
     pub fn open(transcript: &Place) -> Result<Self> {
         let reader = transcript.open().and_then(|file| Self::from_file(file, Encoding::of(transcript)));
-        reader.with_context(|| format!("cannot read {transcript}"))
+        reader.with_context(|| Failure::to_read(&transcript))
     }
 
     /// Reads an open file from its start.

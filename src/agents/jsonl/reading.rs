@@ -10,7 +10,7 @@ use super::restore::{interleave, is_transcript};
 use super::{COMPRESSED_SUFFIX, Dialect, JsonlAgent, Reader, Splitter, TranscriptParser};
 use crate::agents::{Conversations, Pieces};
 use crate::archive::{Archived, FileHead, Record};
-use crate::model::{Change, Item, Notice, Place, Problem, Reason, SessionInfo};
+use crate::model::{Change, Failure, Item, Notice, Place, Problem, Reason, SessionInfo};
 use crate::transcript::{Conversation, Reading, Which};
 
 impl<D: Dialect> Conversations for JsonlAgent<D> {
@@ -165,8 +165,7 @@ fn plain_name(file: &Path) -> String {
 
 /// Reads a whole session from its transcripts and from its archive entries, which come newest first.
 fn read_conversation<D: Dialect>(session: SessionInfo, files: &[Item], entries: &[Archived]) -> Result<Conversation> {
-    let conversation =
-        parse_with_archive::<D>(files, entries).with_context(|| format!("cannot read {}", session.id))?;
+    let conversation = parse_with_archive::<D>(files, entries).with_context(|| Failure::to_read(&session.id))?;
     Ok(Conversation { agent: D::ID.name, session, ..conversation })
 }
 

@@ -11,7 +11,7 @@ use super::trim::Cut;
 use super::{Dialect, ExaminedSession, Purpose, Reader, Repeats, is_unchanged, put_in_place, write_replacement};
 use crate::agents::{Removable, RunContext, Source};
 use crate::archive::{FileHead, Portion, Receipt, Sink, Spend, Window};
-use crate::model::{Action, Change, Content, Item, Place, Reason, Refusal, outdated};
+use crate::model::{Action, Change, Content, Failure, Item, Place, Reason, Refusal, outdated};
 use crate::sys::{AtomicFile, HomeLock};
 
 /// The most bytes of a transcript that go into one record of the archive.
@@ -231,7 +231,7 @@ impl<D: Dialect> Removable for Deletion<'_, D> {
             // The transcripts are removed first, so that a kill never leaves a session with parts missing.
             for file in session.files.all().rev() {
                 ensure!(is_unchanged(file), outdated(JsonlFact::UsedSinceSurvey));
-                receipt.freed_bytes += file.place.remove().with_context(|| format!("cannot remove {}", file.place))?;
+                receipt.freed_bytes += file.place.remove().with_context(|| Failure::to_remove(&file.place))?;
                 receipt.mark_removed(portion);
             }
             for folder in &session.files.folders {

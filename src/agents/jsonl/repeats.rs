@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::reader::{Reader, is_compressed};
 use crate::archive::Window;
-use crate::model::Item;
+use crate::model::{Failure, Item};
 
 /// Shorter strings are not worth the memory of a wide window.
 const LONG_STRING: u64 = 16 * 1024;
@@ -42,7 +42,7 @@ impl Repeats {
             search.scan(chunk);
             Ok(())
         });
-        read.with_context(|| format!("cannot read {}", transcript.place))?;
+        read.with_context(|| Failure::to_read(&transcript.place))?;
         Ok(search.choose_window())
     }
 }

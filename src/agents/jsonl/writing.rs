@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use super::facts::JsonlFact;
 use super::reader::{BUFFER_BYTES, Encoding, Reader, is_compressed};
 use crate::archive::{Digest, Window};
-use crate::model::{Item, Place, Stat, outdated};
+use crate::model::{Failure, Item, Place, Stat, outdated};
 use crate::sys::{self, AtomicFile, Open, Permissions};
 
 const ZSTD_LEVEL: i32 = 3;
@@ -27,7 +27,7 @@ pub fn write_replacement(
     let (new_user, _) = Stat::of_open(&replacement.file)?.owner;
     let (original_user, _) = original.stat.owner;
     if new_user != original_user {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it belongs to another user").into());
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, Failure::OfAnotherUser).into());
     }
 
     let mut writer = TranscriptWriter::new(&replacement, Encoding::of(target), window)?;
@@ -69,7 +69,7 @@ impl TranscriptWriter {
                 let written_hash = digest.hex();
                 let file = digest.inner.finish()?;
                 let read_back = Reader::from_file(file, Encoding::Compressed)?.beginning(u64::MAX)?;
-                ensure!(read_back.xxh3 == written_hash, "the compressed copy does not read back as it was written");
+                ensure!(read_back.xxh3 == written_hash, Failure::CopyReadsBackWrong);
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::{ActionRecord, CURRENT_FILE, Line, PREVIOUS_FILE, Verdict};
 use crate::model::units::Millis;
-use crate::model::{OutcomeKind, Place, RunOutcome, if_found};
+use crate::model::{Failure, OutcomeKind, Place, RunOutcome, if_found};
 
 #[derive(Debug)]
 pub struct PastRun {
@@ -37,7 +37,7 @@ pub fn read_lines_with(own: &Path, text: &str) -> Result<Vec<PastRun>> {
     let mut index_of_run: HashMap<String, usize> = HashMap::new();
     for name in [PREVIOUS_FILE, CURRENT_FILE] {
         let place = Place::root(own).join(name);
-        let Some(file) = if_found(place.open()).with_context(|| format!("cannot read {place}"))? else {
+        let Some(file) = if_found(place.open()).with_context(|| Failure::to_read(&place))? else {
             continue;
         };
         for bytes in BufReader::new(file).split(b'\n') {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::{ActionRecord, CURRENT_FILE, Line, PREVIOUS_FILE, Verdict};
 use crate::archive::VERSION;
 use crate::model::units::Millis;
-use crate::model::{OutcomeKind, Place, RunOutcome};
+use crate::model::{Failure, OutcomeKind, Place, RunOutcome};
 use crate::sys::{self, FileExt, Open};
 
 /// At this size the current file becomes the previous one, so the journal never takes more than twice as much.
@@ -121,7 +121,7 @@ impl Journal {
 
     fn flush(&mut self) -> Result<()> {
         if !self.unwritten.is_empty() {
-            self.write().with_context(|| format!("cannot write the journal in {}", self.folder.display()))?;
+            self.write().with_context(|| Failure::CannotWriteJournal(self.folder.display().to_string()))?;
             self.unwritten = Vec::new();
         }
         Ok(())

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 
 use crate::engine::facts::PassFact;
-use crate::model::{Backlog, Leftover, WaitsFor};
+use crate::model::{Backlog, Failure, Leftover, WaitsFor};
 use crate::sys;
 use crate::sys::progress::Progress;
 
@@ -51,7 +51,7 @@ pub fn remove_backlog(backlog: &Backlog) -> Removed {
 impl Removed {
     /// Removes one more, and counts the result.
     fn add(&mut self, leftover: &Leftover, waits_for: WaitsFor) {
-        match remove(leftover, waits_for).with_context(|| format!("cannot remove {}", leftover.place)) {
+        match remove(leftover, waits_for).with_context(|| Failure::to_remove(&leftover.place)) {
             Ok(bytes) => {
                 self.count += 1;
                 self.freed_bytes += bytes;

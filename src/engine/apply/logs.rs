@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::engine::facts::PassFact;
 use crate::model::units::{Millis, stamp};
-use crate::model::{Item, Place, Stat, busy, outdated};
+use crate::model::{Failure, Item, Place, Stat, busy, outdated};
 use crate::sys::{self, AtomicFile, Open, Permissions};
 
 const COMPRESSION_LEVEL: i32 = 3;
@@ -16,14 +16,14 @@ const LINE_SEARCH_BYTES: u64 = 64 * 1024;
 
 /// Replaces a closed log with a compressed copy, and returns the bytes freed.
 pub fn compress(log: &Place) -> Result<u64> {
-    try_compress(log).with_context(|| format!("cannot compress {log}, so it stays"))
+    try_compress(log).with_context(|| Failure::CannotCompress(log.to_string()))
 }
 
 /// Keeps the last `keep` bytes in a compressed file, and empties the log in place. It reads nothing else of the log.
 ///
 /// If the log is emptied for its age, `stale_since` is the time of its last line. Returns the bytes freed.
 pub fn rotate(log: &Place, keep: u64, stale_since: Option<Millis>, now: Millis) -> Result<u64> {
-    try_rotate(log, keep, stale_since, now).with_context(|| format!("cannot rotate {log}"))
+    try_rotate(log, keep, stale_since, now).with_context(|| Failure::CannotRotate(log.to_string()))
 }
 
 fn try_compress(log: &Place) -> Result<u64> {

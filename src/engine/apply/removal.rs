@@ -13,7 +13,7 @@ use crate::agents::{Removable, RunContext, Sessions, Source};
 use crate::archive::{Digest, Entry, SealedVolume, Sink, VolumeWriter};
 use crate::engine::facts::PassFact;
 use crate::model::units::Size;
-use crate::model::{Action, Notice, Outcome, busy, outdated};
+use crate::model::{Action, Failure, Notice, Outcome, busy, outdated};
 use crate::sqlite::{Groups, LARGEST_LIVE_CHANGE, Writer};
 use crate::sys;
 use crate::sys::progress::Progress;
@@ -145,8 +145,7 @@ impl<'a> Remover<'a> {
             database.require_spare_space()?;
             version_before = Some(database.data_version()?);
         }
-        let mut batch =
-            self.archive(actions, worker).context("no content was removed, because it could not be archived")?;
+        let mut batch = self.archive(actions, worker).context(Failure::NothingRemovedUnarchived)?;
         self.leave_pinned(&mut batch, actions, worker);
 
         let interruption = match self.database.zip(version_before) {
@@ -235,7 +234,7 @@ impl<'a> Remover<'a> {
             let entry = Entry::new(portion, action, worker.home)?;
             volume
                 .add(entry, content.window(index), |sink| content.read(index, sink))
-                .with_context(|| format!("cannot archive {session_id}, so it stays"))?;
+                .with_context(|| Failure::CannotArchive(session_id.to_string()))?;
         }
         Ok(first_position..volume.len())
     }

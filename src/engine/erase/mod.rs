@@ -12,7 +12,7 @@ use super::run::Run;
 use super::{Janitor, select};
 use crate::archive::journal::ActionRecord;
 use crate::archive::{Archived, Erasable};
-use crate::model::{ActionKind, Change, Level, Notice, Outcome, Policy, Problem, Rules, SessionInfo};
+use crate::model::{ActionKind, Change, Failure, Level, Notice, Outcome, Policy, Problem, Rules, SessionInfo};
 
 #[derive(Default)]
 pub struct Erasure {
@@ -45,11 +45,9 @@ pub fn find(janitor: &Janitor, names: &[String], extent: Extent) -> Result<Vec<S
     let mut found: BTreeMap<&str, &SessionInfo> = BTreeMap::new();
     for name in names {
         let session = find_one(janitor, name, &entries, extent).map_err(|error| match errors.first() {
-            Some(unreadable) => {
-                error.context(format!("in what can be read of the archive ({})", Problem::from(unreadable)))
-            }
-            None if extent == Extent::Damaged => error.context("among the archive's damaged entries"),
-            None => error.context("in the archive, where `delete` puts a session"),
+            Some(unreadable) => error.context(Failure::NotInReadablePart(Problem::from(unreadable).message)),
+            None if extent == Extent::Damaged => error.context(Failure::NotAmongDamaged),
+            None => error.context(Failure::NotInArchive),
         })?;
         ensure!(own_sessions.iter().any(|own| own.id == session.id), archived_by_another_home(&session.id));
         found.insert(&session.id, session);
@@ -104,7 +102,7 @@ pub fn erase(janitor: &Janitor, sessions: &[SessionInfo], extent: Extent) -> Res
 
     let Erasable { entries, errors } = janitor.archive.erasable()?;
     for error in errors {
-        notices.push(Notice::error(&error.context("a volume may still hold it")));
+        notices.push(Notice::error(&error.context(Failure::VolumeMayStillHoldIt)));
     }
     for notice in janitor.archives_out_of_reach() {
         notices.push(Notice { level: Level::Error, ..notice });

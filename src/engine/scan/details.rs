@@ -9,7 +9,7 @@ use crate::archive::journal::{self, PastRun};
 use crate::engine::Janitor;
 use crate::engine::footprint::{self, Node};
 use crate::model::text::last_name;
-use crate::model::{Composition, Notice, Problem};
+use crate::model::{Composition, Failure, Notice, Problem};
 
 /// The page opens up the folders whose category ends in one of these.
 const OPENED_CATEGORIES: [&str; 3] = ["logs", "snapshots", "output"];
@@ -58,7 +58,7 @@ impl Scan {
                 let composition = match agent.conversations().map(|agent| agent.composition(&database.path)) {
                     Some(Ok(composition)) => composition,
                     Some(Err(error)) => {
-                        let error = error.context(format!("cannot read what is in {}", database.path.display()));
+                        let error = error.context(Failure::CannotLookInto(database.path.display().to_string()));
                         notices.push(Notice::warning(Problem::from(&error)));
                         Composition::default()
                     }

@@ -5,6 +5,7 @@
 use anyhow::{Result, bail};
 
 use super::Selection;
+use crate::model::Failure;
 use crate::sqlite::{Schema, quoted};
 
 /// Some rows, together with all rows that the schema's cascading foreign keys tie to them.
@@ -67,7 +68,7 @@ impl Closure {
                 left_behind.condition = format!("{} AND ({}) IS NOT TRUE", referrers.condition, member.condition);
             }
             if left_behind.exists(schema, values)? {
-                bail!("rows of the table {} refer to it and would not go with it", referrers.table);
+                bail!(Failure::RowsReferToIt(referrers.table.to_string()));
             }
         }
         Ok(())

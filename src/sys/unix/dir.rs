@@ -11,7 +11,7 @@ use rustix::fs::{AtFlags, Mode, OFlags, RawMode};
 
 use super::kernel::stat_at;
 use super::permissions::remove_acl;
-use crate::model::{Kind, Stat, if_found};
+use crate::model::{Failure, Kind, Stat, if_found};
 use crate::sys::permissions::is_private;
 use crate::sys::{Open, ROOT_ID, temporary_name};
 
@@ -88,7 +88,7 @@ impl Dir {
         let flags = access_flags | creation_flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
         let descriptor = rustix::fs::openat(&self.0, name, flags, Mode::from_raw_mode(0o600))?;
         if Stat::of_open(&descriptor)?.kind != Kind::File {
-            return Err(io::Error::other("not a regular file"));
+            return Err(io::Error::other(Failure::NotARegularFile));
         }
         Ok(descriptor.into())
     }

@@ -13,7 +13,7 @@ use super::links::steps;
 use super::permissions::set_mode;
 use super::{Dir, give_to_owner, is_denied, is_root};
 use crate::model::names::is_volume_or_backup;
-use crate::model::{Kind, Problem, Stat};
+use crate::model::{Failure, Kind, Problem, Stat};
 use crate::sys::facts::OwnerFact;
 use crate::sys::permissions::is_private;
 use crate::sys::{Open, ROOT_ID, TEMPORARY_PREFIX, create_dirs, require_no_foreign_link, resolved};
@@ -82,8 +82,10 @@ impl HomeOwner {
         if Stat::of(home)?.user() != ROOT_ID || Self::first_on_the_way(home, folder).is_some() {
             return Ok(());
         }
-        self.create_and_hand_over(folder)
-            .with_context(|| format!("cannot give {} to user {}", folder.display(), self.user))
+        self.create_and_hand_over(folder).with_context(|| Failure::CannotGiveToUser {
+            folder: folder.display().to_string(),
+            user: self.user.to_string(),
+        })
     }
 
     fn create_and_hand_over(&self, folder: &Path) -> Result<()> {
@@ -96,8 +98,10 @@ impl HomeOwner {
         // Only a link that root has made is followed.
         let is_roots_link = folder.symlink_metadata().is_ok_and(|link| link.is_symlink() && link.uid() == ROOT_ID);
         let real_folder = if is_roots_link { resolved(folder) } else { folder.to_owned() };
-        self.provide_in_shared_folder(&real_folder)
-            .with_context(|| format!("cannot give {} to user {}", folder.display(), self.user))
+        self.provide_in_shared_folder(&real_folder).with_context(|| Failure::CannotGiveToUser {
+            folder: folder.display().to_string(),
+            user: self.user.to_string(),
+        })
     }
 
     fn provide_in_shared_folder(&self, folder: &Path) -> Result<()> {

@@ -19,7 +19,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use super::open_files::is_path_open;
 use super::permissions::Descriptor;
 use super::{checked, has_code, wide};
-use crate::model::{Kind, Stat, held_open, if_found};
+use crate::model::{Failure, Kind, Stat, held_open, if_found};
 use crate::sys::Open;
 use crate::sys::permissions::is_private;
 
@@ -124,7 +124,7 @@ impl Dir {
         // content. So the entry is examined first, and the open file is then checked to be that same entry.
         let expected = Stat::without_following(&path)?;
         if expected.kind != Kind::File {
-            return Err(io::Error::other("not a regular file"));
+            return Err(io::Error::other(Failure::NotARegularFile));
         }
         let file = File::options().access_mode(access_rights(access)).open(&path).map_err(busy_if_held_open)?;
         if Stat::of_open(&file)?.id != expected.id {

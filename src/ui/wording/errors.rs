@@ -2,8 +2,10 @@
 
 use std::io::ErrorKind;
 
+use rusqlite::ErrorCode;
+
 use super::{Language, text, tr};
-use crate::model::{ErrorFact, Fact, Phrase, SystemAdvice, SystemError, Text};
+use crate::model::{ErrorFact, Fact, Phrase, SqliteError, SystemAdvice, SystemError, Text};
 
 impl Fact for ErrorFact {
     fn text(&self) -> Text {
@@ -35,6 +37,22 @@ impl Fact for SystemError {
             _ => words.clone(),
         };
         Text::new(Phrase::translated(words.clone(), translation))
+    }
+}
+
+impl Fact for SqliteError {
+    fn text(&self) -> Text {
+        let words = &self.words;
+        match self.code {
+            ErrorCode::NotADatabase => text!("errors-sqlite-not-adatabase", words),
+            ErrorCode::DatabaseCorrupt => text!("errors-sqlite-database-corrupt", words),
+            ErrorCode::DatabaseBusy => text!("errors-sqlite-database-busy", words),
+            ErrorCode::DiskFull => text!("errors-sqlite-disk-full", words),
+            ErrorCode::CannotOpen => text!("errors-sqlite-cannot-open", words),
+            ErrorCode::ReadOnly => text!("errors-sqlite-read-only", words),
+            ErrorCode::SystemIoFailure => text!("errors-sqlite-system-io-failure", words),
+            _ => Text::new(words),
+        }
     }
 }
 

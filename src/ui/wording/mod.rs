@@ -12,6 +12,7 @@ mod codex;
 mod command_line;
 mod engine;
 mod errors;
+mod failures;
 mod jsonl;
 mod language;
 mod opencode_config;

@@ -24,6 +24,7 @@ fn from_a_scan_to_a_restore() {
         "history",
         "sessions --archived",
         "erase ses_0000100",
+        "erase ses_0000200 --dry-run",
         "restore --run 2",
     ];
     let shown = commands.map(|command| format!("$ {command}\n{}", in_spanish(&sandbox, command).shown()));

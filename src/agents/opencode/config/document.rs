@@ -7,8 +7,8 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
 use super::Switch;
 use super::facts::ConfigFact;
-use crate::model::Problem;
 use crate::model::text::clipped;
+use crate::model::{Failure, Problem};
 
 /// 1.19 reads a file with any of these keys as an old-style one, and then drops the new-style keys in it.
 const OLD_KEYS: [&str; 16] = [
@@ -101,9 +101,13 @@ impl<'a> Document<'a> {
         }
         let text = masked(bytes);
         let parsed = parse_to_ast(&text, &CollectOptions::default(), &AS_OPENCODE_READS).map_err(|error| {
-            anyhow!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind())
+            anyhow!(Failure::WrongSyntax {
+                line: error.line_display().to_string(),
+                column: error.column_display().to_string(),
+                mistake: error.kind().to_string()
+            })
         })?;
-        let Some(Value::Object(object)) = parsed.value else { bail!("line 1: it holds no JSON object") };
+        let Some(Value::Object(object)) = parsed.value else { bail!(Failure::NoJsonObject) };
 
         let mut settings = Vec::new();
         let mut false_offsets = Vec::new();

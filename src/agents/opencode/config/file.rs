@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::model::units::Size;
-use crate::model::{Place, Stat, if_found};
+use crate::model::{Failure, Place, Stat, if_found};
 use crate::sys::{self, AtomicFile, FileExt, Open, Permissions};
 
 const LARGEST_CONFIG: Size = Size(16_000_000);
@@ -16,12 +16,12 @@ const WRITE_BITS: u32 = 0o222;
 /// Reads a config file, through any links. It returns `None` if there is no such file.
 pub fn read(file: &Path) -> Result<Option<Vec<u8>>> {
     let Some(real_path) = if_found(file.canonicalize())? else {
-        ensure!(!file.is_symlink(), "it is a link to {}, which is not here", file.read_link()?.display());
+        ensure!(!file.is_symlink(), Failure::DeadLinkTo(file.read_link()?.display().to_string()));
         return Ok(None);
     };
     let mut bytes = Vec::new();
     Place::of_file(&real_path).open()?.take(LARGEST_CONFIG.0 + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= LARGEST_CONFIG.0, "it is larger than {LARGEST_CONFIG}");
+    ensure!(bytes.len() as u64 <= LARGEST_CONFIG.0, Failure::TooLarge(LARGEST_CONFIG.to_string()));
     Ok(Some(bytes))
 }
 
@@ -30,10 +30,10 @@ pub fn require_editable(home: Option<&Path>, file: &Path) -> Result<()> {
     sys::require_no_foreign_link(home, file)?;
     let Some(real_path) = if_found(file.canonicalize())? else {
         let nearest_folder = file.ancestors().find(|folder| folder.exists()).context("it has no folder")?;
-        ensure!(nearest_folder.is_dir(), "{} is no folder", nearest_folder.display());
+        ensure!(nearest_folder.is_dir(), Failure::NoFolder(nearest_folder.display().to_string()));
         return Ok(sys::require_writable(nearest_folder)?);
     };
-    ensure!(Stat::of(&real_path)?.mode & WRITE_BITS != 0, "it is read-only");
+    ensure!(Stat::of(&real_path)?.mode & WRITE_BITS != 0, Failure::ReadOnly);
     Ok(sys::require_writable(&real_path)?)
 }
 

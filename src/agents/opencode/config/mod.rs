@@ -15,7 +15,7 @@ use self::facts::ConfigFact;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::{Db, generations_in};
 use crate::agents::opencode::snapshots::reverts;
-use crate::model::{Place, Problem, Refusal, outdated};
+use crate::model::{Failure, Place, Problem, Refusal, outdated};
 use crate::sqlite::{self, Schema};
 use crate::sys;
 
@@ -66,7 +66,7 @@ fn edit(install: &Install, path: &Path, wanted: Switch) -> Result<()> {
         if old_content.is_empty() { new_config(install, wanted) } else { document.with_snapshots(wanted) };
 
     let new_setting = Document::parse(&new_content)?.setting;
-    ensure!(new_setting.is_some_and(|setting| setting.agrees_with(wanted)), "the edit would not have worked");
+    ensure!(new_setting.is_some_and(|setting| setting.agrees_with(wanted)), Failure::EditWouldNotWork);
     file::write(path, old_content.len(), &new_content)
 }
 

@@ -18,7 +18,7 @@ use super::file::{read, require_editable};
 use super::{Switch, require_no_pending_redo};
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::generations_in;
-use crate::model::{Area, Depth, Notice, Place, Problem, Request, SnapshotSetting, Snapshots};
+use crate::model::{Area, Depth, Failure, Notice, Place, Problem, Request, SnapshotSetting, Snapshots};
 use crate::sqlite::{self, Schema};
 use crate::sys;
 
@@ -207,10 +207,10 @@ pub fn require_readable_overrides(
             && folder.symlink_metadata().is_ok()
             && !folder.is_file()
         {
-            folder.read_dir().with_context(|| format!("cannot read {}", install.home.shown(folder)))?;
+            folder.read_dir().with_context(|| Failure::to_read(install.home.shown(folder)))?;
         }
         if file.symlink_metadata().is_ok() {
-            read_setting(file).with_context(|| format!("cannot read {}", install.home.shown(file)))?;
+            read_setting(file).with_context(|| Failure::to_read(install.home.shown(file)))?;
         }
     }
     Ok(())

@@ -23,7 +23,7 @@ use crate::agents::opencode::salvage::mend::{self, EventLog};
 use crate::agents::opencode::salvage::{legacy_rows, readable, stand_ins};
 use crate::agents::opencode::schema::database::Db;
 use crate::model::text::shell_word;
-use crate::model::{Ailment, Content, Events, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
+use crate::model::{Ailment, Content, Events, Failure, Finding, Losses, Notice, Problem, Relocation, Remedy, Stat};
 use crate::sqlite::{self, Depth};
 use crate::sys;
 
@@ -111,7 +111,7 @@ impl OpenCode {
                 Ok(Some(sessions)) => census.add(sessions),
                 Ok(None) => is_complete = false,
                 Err(error) => {
-                    notices.push(Notice::error(&error.context(format!("cannot check {}", path.display()))));
+                    notices.push(Notice::error(&error.context(Failure::CannotCheck(path.display().to_string()))));
                     is_complete = false;
                 }
             }
@@ -194,7 +194,7 @@ fn damage_to_pages(path: &Path) -> Result<Option<Problem>> {
     match sqlite::examine(path, Depth::Pages) {
         Ok(()) => Ok(None),
         Err(error) if sqlite::is_corruption(&error) => Ok(Some(Problem::from(&sqlite::explained(error, path)))),
-        Err(error) => Err(error.context(format!("cannot check {} for damage", path.display()))),
+        Err(error) => Err(error.context(Failure::CannotCheckForDamage(path.display().to_string()))),
     }
 }
 

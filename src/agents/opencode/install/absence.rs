@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 
 use super::Install;
 use super::facts::{InstallFact, NoDataCause, WrongFolder};
-use crate::model::{Item, Kind, Level, Notice, Place, Problem};
+use crate::model::{Failure, Item, Kind, Level, Notice, Place, Problem};
 use crate::sys;
 
 /// If one of these paths exists in the supposed home, it shows which folder was given instead.
@@ -57,7 +57,7 @@ impl Install {
         if let Err(error) = looked_in.metadata()
             && error.kind() == ErrorKind::PermissionDenied
         {
-            let error = anyhow::Error::new(error).context(format!("cannot read {}", looked_in.display()));
+            let error = anyhow::Error::new(error).context(Failure::to_read(looked_in.display()));
             return Some((Notice::error(&error), false));
         }
 

@@ -15,6 +15,7 @@ use crate::agents::opencode::salvage::readable::{Readable, Readables};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{Archive, Archived};
+use crate::model::Failure;
 use crate::sqlite;
 use crate::transcript::Sieve;
 
@@ -80,7 +81,7 @@ impl<'a> Walk<'a, '_> {
             let loaded = match Joined::load(db, Some(database), id, self.sieve_for(id)) {
                 // Corruption fails the whole read, so that it can be repeated on what can be salvaged.
                 Err(error) if sqlite::is_corruption(&error) => return Err(error),
-                other => other.with_context(|| format!("cannot read {id}")),
+                other => other.with_context(|| Failure::to_read(&id)),
             };
             if let Ok(Some(Joined { live: Some(live), .. })) = &loaded {
                 bytes += live.bytes + SESSION_ROW_BYTES;
@@ -144,7 +145,7 @@ impl<'a> Walk<'a, '_> {
 
 fn join<'a>(session: Joined<'a>, entries: &[Archived]) -> Result<Joined<'a>> {
     let id = session.info.id.clone();
-    session.join(entries).with_context(|| format!("cannot read {id}"))
+    session.join(entries).with_context(|| Failure::to_read(&id))
 }
 
 /// Returns the ids of the sessions in whose archived rows the search could find something.

@@ -15,7 +15,7 @@ use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::rows::{Cell, Origin, SessionRows, Stored};
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{Archived, Record};
-use crate::model::{AgentId, Change, Problem, Reason, SessionInfo};
+use crate::model::{AgentId, Change, Failure, Problem, Reason, SessionInfo};
 use crate::transcript::json::{Index, Json};
 use crate::transcript::{Conversation, Message, Reading, Sieve};
 
@@ -104,7 +104,7 @@ impl<'a> Joined<'a> {
     pub fn into_reading(self, agent: AgentId, sieve: &'a Sieve) -> Reading<'a> {
         let id = self.info.id.clone();
         Reading::of_stream(self.info.last_active, move |receive| {
-            self.decode(agent, sieve, receive).with_context(|| format!("cannot read {id}"))
+            self.decode(agent, sieve, receive).with_context(|| Failure::to_read(&id))
         })
     }
 

@@ -26,7 +26,7 @@ use crate::agents::opencode::salvage::readable::{Readable, Readables};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{Archive, Archived};
-use crate::model::{Change, Notice, Problem, SessionInfo};
+use crate::model::{Change, Failure, Notice, Problem, SessionInfo};
 use crate::transcript::{Reading, Sieve, Which};
 
 pub use self::export::write_export;
@@ -163,7 +163,7 @@ fn find_session(
     for error in &errors {
         session.warnings.push(ReadingFact::SourceIsUnreadable { cause: Problem::from(error) }.into());
     }
-    let joined = session.join(&entries).with_context(|| format!("cannot read {id}"))?;
+    let joined = session.join(&entries).with_context(|| Failure::to_read(&id))?;
     Ok(Some(joined))
 }
 

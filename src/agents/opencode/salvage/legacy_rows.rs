@@ -15,14 +15,14 @@ use crate::agents::opencode::install::Install;
 use crate::agents::opencode::install::legacy::{LARGEST_FILE, Legacy, id_of};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::documents::{self, Row};
-use crate::model::{Item, Reason, Rows, Session, SessionInfo};
+use crate::model::{Failure, Item, Reason, Rows, Session, SessionInfo};
 use crate::transcript::json::{Index, Json};
 
 /// Parses a file and converts its content. Returns `None` unless the file holds the object whose id is in its name.
 fn read<T>(file: &Item, convert: impl FnOnce(Json) -> T) -> Result<Option<T>> {
     let mut bytes = Vec::new();
     let read = file.place.open().and_then(|open| open.take(LARGEST_FILE).read_to_end(&mut bytes));
-    read.with_context(|| format!("cannot read {}", file.place))?;
+    read.with_context(|| Failure::to_read(&file.place))?;
     let mut index = Index::default();
     let Ok(json) = index.parse(&bytes) else { return Ok(None) };
     if !json.get("id").is(&id_of(file)) {

@@ -10,7 +10,7 @@ use rusqlite::Connection;
 
 use super::mend::{self, EventLog};
 use crate::agents::opencode::schema::database::Db;
-use crate::model::Losses;
+use crate::model::{Failure, Losses};
 use crate::sqlite;
 
 /// SQLite's name for a database in a temporary file that is gone once it is closed.
@@ -41,7 +41,7 @@ impl Readable {
     /// Runs `query` as [`Self::query`] does, on the recognised tables.
     pub fn read<T>(&self, query: impl Fn(&Db) -> Result<T>) -> Result<T> {
         self.query(|connection| query(&Db::recognise(connection)?))
-            .with_context(|| format!("cannot read {}", self.path.display()))
+            .with_context(|| Failure::to_read(self.path.display()))
     }
 
     pub fn has_met_damage(&self) -> bool {

@@ -8,6 +8,7 @@ use rusqlite::OptionalExtension;
 
 use super::database::Db;
 use super::undo_rows::{Taken, UndoRows};
+use crate::model::Failure;
 use crate::sqlite::{self, lossy, unsigned};
 
 /// A row that Undo works from.
@@ -53,7 +54,10 @@ impl Turn {
             return Ok(None);
         }
         let disarmed = self.data(db)?.and_then(|data| self.rows.disarm(&data));
-        ensure!(disarmed.is_some(), "the row {} of {} cannot be read", self.id, self.rows.table);
+        ensure!(
+            disarmed.is_some(),
+            Failure::UnreadableRow { id: self.id.to_string(), table: self.rows.table.to_string() }
+        );
         Ok(disarmed)
     }
 

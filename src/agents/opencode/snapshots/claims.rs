@@ -15,7 +15,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::Generation;
 use crate::archive::Archive;
 use crate::model::units::{self, Millis};
-use crate::model::{Item, Place, Problem, SNAPSHOTS_LAST, STORE_IS_ABANDONED, StoreUse};
+use crate::model::{Failure, Item, Place, Problem, SNAPSHOTS_LAST, STORE_IS_ABANDONED, StoreUse};
 use crate::sqlite::{self, Schema, lossy};
 
 /// What is known about the stores and sessions that were asked about.
@@ -129,7 +129,7 @@ impl Claims {
         }
         for path in &databases {
             sqlite::read(path, |connection| self.consult(&Db::recognise(connection)?, &install.data, stores, None))
-                .with_context(|| format!("cannot read {}", path.display()))?;
+                .with_context(|| Failure::to_read(path.display()))?;
         }
         if !self.has_unclaimed() {
             return Ok(());
@@ -137,7 +137,7 @@ impl Claims {
 
         for path in install.possible_databases(&databases)? {
             self.consult_unnamed_database(&path, &install.data, stores)
-                .with_context(|| format!("cannot read {}", path.display()))?;
+                .with_context(|| Failure::to_read(path.display()))?;
         }
         Legacy::require_in_sight(&install.data)?;
         for (id, project) in &legacy.0 {

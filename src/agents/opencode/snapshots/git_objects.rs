@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::facts::SnapshotFact;
-use crate::model::{Place, Problem, if_found};
+use crate::model::{Failure, Place, Problem, if_found};
 use crate::sys::FileExt;
 
 const SHA1_DIGITS: usize = 40;
@@ -51,7 +51,7 @@ pub fn keep_only_missing(store: &Place, trees: &mut BTreeSet<String>) -> Result<
     }
     for git_dir in &git_dirs {
         let objects = git_dir.path().join("objects");
-        ensure!(objects.is_dir(), "{} is no folder", objects.display());
+        ensure!(objects.is_dir(), Failure::NoFolder(objects.display().to_string()));
         keep_only_missing_with_alternates(objects, trees)?;
     }
     Ok(())
@@ -128,7 +128,7 @@ impl PackIndex {
         let file = place.open()?;
         let mut header = [0; INDEX_HEADER_BYTES];
         file.read_exact_at(&mut header, 0)?;
-        ensure!(header.starts_with(INDEX_MAGIC), "{place} is of an unknown version");
+        ensure!(header.starts_with(INDEX_MAGIC), Failure::UnknownVersion(place.to_string()));
         Ok(Self { file, header })
     }
 

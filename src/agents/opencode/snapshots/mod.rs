@@ -24,7 +24,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::{sessions, turns};
 use crate::archive::{Archive, HomeState};
 use crate::model::units::{self, Millis};
-use crate::model::{Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, outdated};
+use crate::model::{Failure, Item, Leftover, Place, Problem, SessionInfo, Step, StoreUse, WaitsFor, outdated};
 use crate::sqlite;
 use crate::sys::require_as_surveyed;
 
@@ -160,5 +160,5 @@ fn remove_store(install: &Install, step: &Step, removable: &HashSet<String>, run
     // A half-removed store must not be found by an OpenCode that starts, nor look freshly used to the next pass.
     let renames_first = run.policy.mode.live || surveyed.is_some();
     let folder = if renames_first { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };
-    folder.remove().with_context(|| format!("cannot remove all of {store}"))
+    folder.remove().with_context(|| Failure::CannotRemoveAll(store.to_string()))
 }

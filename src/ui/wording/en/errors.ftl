@@ -20,3 +20,13 @@ errors-storage-full = No space left on device (os error { $code })
 errors-quota-exceeded = Disk quota exceeded (os error { $code })
 errors-file-too-large = File too large (os error { $code })
 errors-resource-busy = Device or resource busy (os error { $code })
+
+## SQLite's own words hold the details, so a translation adds to them.
+
+errors-sqlite-not-adatabase = { $words }
+errors-sqlite-database-corrupt = { $words }
+errors-sqlite-database-busy = { $words }
+errors-sqlite-disk-full = { $words }
+errors-sqlite-cannot-open = { $words }
+errors-sqlite-read-only = { $words }
+errors-sqlite-system-io-failure = { $words }

@@ -11,7 +11,7 @@ pick-list-nothing-archived = Nothing has been archived.
 pick-list-no-sessions = No sessions were found.
 pick-list-in-project = in { $project }
 
-## A heading has at most 7 characters, and a cell 9.
+## A heading has at most 7 characters, and a cell 8.
 
 pick-list-column-was = WAS
 pick-list-column-trim = TRIM

@@ -20,3 +20,13 @@ errors-storage-full = no queda espacio en el disco (error { $code } del sistema)
 errors-quota-exceeded = se ha superado la cuota de disco (error { $code } del sistema)
 errors-file-too-large = el archivo es demasiado grande (error { $code } del sistema)
 errors-resource-busy = el dispositivo o recurso está ocupado (error { $code } del sistema)
+
+## SQLite's own words hold the details, so a translation adds to them.
+
+errors-sqlite-not-adatabase = el archivo no es una base de datos ({ $words })
+errors-sqlite-database-corrupt = su estructura tiene errores ({ $words })
+errors-sqlite-database-busy = la base de datos está bloqueada ({ $words })
+errors-sqlite-disk-full = el disco está lleno ({ $words })
+errors-sqlite-cannot-open = no se puede abrir la base de datos ({ $words })
+errors-sqlite-read-only = la base de datos es de solo lectura ({ $words })
+errors-sqlite-system-io-failure = error de lectura o escritura ({ $words })
