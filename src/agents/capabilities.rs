@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 
 use super::facts::AgentFact;
 use crate::archive::{Archived, Portion, Receipt, Sink, Window};
@@ -69,19 +69,22 @@ pub trait Sessions {
     /// with the result for each session.
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored));
 
-    /// Whether `restore` can combine entries of this storage layout with entries of a later layout.
-    fn converts(&self, _layout: &str) -> bool {
-        false
-    }
+    /// Reads back, for each session and each of its entries, whether the agent has all of the entry's content where it
+    /// reads it. The sessions are from one source, and ordered as for [`Self::restore`].
+    ///
+    /// Unlike [`Self::still_holds`], it allows for the ways in which a restore adapts content.
+    fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>>;
 
     /// Lists the stray sessions: those that exist only in a store which the agent no longer reads.
     fn strays(&self) -> Result<Vec<SessionInfo>> {
         Ok(Vec::new())
     }
 
-    /// Copies a stray session into the store that the agent reads.
-    fn take_in(&self, _stray: &str, _run: RunContext) -> Restored {
-        bail!("it has no such sessions")
+    /// Copies stray sessions into the store that the agent reads. Calls `done` with the result for each.
+    fn take_in(&self, strays: &[&str], _run: RunContext, done: &mut dyn FnMut(Restored)) {
+        for _ in strays {
+            done(Err(anyhow!("it has no such sessions")));
+        }
     }
 }
 

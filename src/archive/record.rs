@@ -72,6 +72,16 @@ impl StoredRow {
     pub fn get(&self, column: &str) -> Option<ValueRef<'_>> {
         self.cells.get(column).map(StoredCell::value)
     }
+
+    /// The value in that column, if it is valid text.
+    pub fn text(&self, column: &str) -> Option<&str> {
+        self.get(column)?.as_str().ok()
+    }
+
+    /// The value in that column, if it is an integer.
+    pub fn integer(&self, column: &str) -> Option<i64> {
+        self.get(column)?.as_i64().ok()
+    }
 }
 
 /// What was done to an archived row, if it was not simply deleted.

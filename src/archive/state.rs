@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ArchiveFact, Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
 use crate::model::text::last_name;
 use crate::model::units::{self, Millis};
-use crate::model::{ActionKind, AgentId, Place, Problem};
+use crate::model::{ActionKind, AgentId, OutcomeKind, Place, Problem};
 
 /// The state of one home, which is kept as a JSON file in the janitor's folder.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -111,7 +111,9 @@ impl HomeState {
         for run in newest_first.into_iter().rev() {
             for action in run.actions {
                 match action.kind {
-                    ActionKind::RestoreSession | ActionKind::RestoreMedia => {
+                    ActionKind::RestoreSession | ActionKind::RestoreMedia
+                        if action.outcome != OutcomeKind::Deferred =>
+                    {
                         state.restored.insert(action.target, run.time);
                     }
                     ActionKind::RemoveStore | ActionKind::PurgeStore | ActionKind::ExpireStore => {

@@ -227,10 +227,17 @@ pub enum ArchiveFact {
         session: String,
         run: String,
     },
-    OtherGeneration {
-        change: Change,
+    /// The agent lacks something of what these runs have taken from the session.
+    NotAllIsBack {
+        runs: Vec<String>,
+    },
+    StillLeftBehind,
+    WasUndoneBefore {
         session: String,
         run: String,
+    },
+    CannotReadBack {
+        cause: Problem,
     },
     StillInArchive {
         sessions: usize,

@@ -1,5 +1,8 @@
 //! `restore` from the archive.
 
+mod sequences;
+mod verified;
+
 use std::fs;
 
 use serde_json::json;

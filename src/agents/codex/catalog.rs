@@ -54,6 +54,10 @@ impl Catalog for Codex {
         self.databases.restore_thread(lock, rows)
     }
 
+    fn has_rows(&self, rows: &[StoredRow]) -> Result<bool> {
+        self.databases.has_rows(rows)
+    }
+
     fn require_resumable(&self, rollout: Reader) -> Result<()> {
         if let Some(base) = Head::read(rollout)?.base
             && !self.rollouts.is_intact(&base)?

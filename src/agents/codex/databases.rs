@@ -19,7 +19,7 @@ use crate::agents::Restored;
 use crate::agents::jsonl::{Dialect, Reader, Splitter};
 use crate::archive::{RowNote, Sink, StoredRow};
 use crate::model::{Area, Database, Pages, Place, Problem, Remark, Request, SideDatabase};
-use crate::sqlite::rows::{Closure, Misfits, Selection, insert_missing};
+use crate::sqlite::rows::{Closure, Misfits, Selection, Twin, insert_missing};
 use crate::sqlite::{self, Access, AgentProbe, Needs, Schema, explained, lossy};
 use crate::sys::{self, Home, HomeLock, read_settings};
 
@@ -325,6 +325,22 @@ impl Databases {
             Some(warning) => Ok(vec![warning]),
             None => Ok(Vec::new()),
         }
+    }
+
+    /// Whether the state database has all of these archived rows.
+    pub fn has_rows(&self, rows: &[StoredRow]) -> Result<bool> {
+        if rows.is_empty() {
+            return Ok(true);
+        }
+        self.read_state(|schema| {
+            for row in rows {
+                let table = &row.table;
+                if !schema.has_table(table) || !Twin::of(table, schema.table(table)?, &row.columns()).exists(schema)? {
+                    return Ok(false);
+                }
+            }
+            Ok(true)
+        })
     }
 
     /// Runs `work` in a transaction, and adds the database's path and a hint to any error.

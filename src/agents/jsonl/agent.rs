@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use super::facts::JsonlFact;
 use super::removal::SessionFolder;
-use super::{Dialect, ExaminedSession, SessionFiles, restore};
+use super::{Dialect, ExaminedSession, SessionFiles, restore, verification};
 use crate::agents::{Agent, Conversations, Restored, RunContext, Sessions, Source, logs};
 use crate::archive::{Archive, Archived, packed_share, sample_of, spread};
 use crate::model::units::Millis;
@@ -203,6 +203,10 @@ impl<D: Dialect> Sessions for JsonlAgent<D> {
 
     fn still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
         Ok(entries.iter().map(|entry| restore::is_in_place(&self.dialect, entry)).collect())
+    }
+
+    fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
+        Ok(sessions.iter().map(|entries| verification::read_back(&self.dialect, entries)).collect())
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {

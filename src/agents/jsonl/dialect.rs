@@ -102,6 +102,9 @@ pub trait Catalog {
     /// Inserts archived rows into the catalog again.
     fn restore_rows(&self, lock: &HomeLock, rows: &[StoredRow]) -> Restored;
 
+    /// Whether the catalog has all of these archived rows.
+    fn has_rows(&self, rows: &[StoredRow]) -> Result<bool>;
+
     /// Fails if the agent could not resume a deleted transcript that is about to be restored.
     fn require_resumable(&self, transcript: Reader) -> Result<()>;
 

@@ -16,6 +16,7 @@ mod restore;
 mod session;
 mod spending;
 mod trim;
+mod verification;
 mod writing;
 
 use crate::model::Place;

@@ -102,13 +102,13 @@ pub fn is_in_place(dialect: &impl Dialect, entry: &Archived) -> Result<bool> {
 }
 
 /// The file that the agent has now in the place of an archived one.
-struct ExistingFile {
-    item: Item,
+pub(super) struct ExistingFile {
+    pub item: Item,
     reader: Reader,
 }
 
 impl ExistingFile {
-    fn find(dialect: &impl Dialect, head: &FileHead) -> Result<Option<Self>> {
+    pub fn find(dialect: &impl Dialect, head: &FileHead) -> Result<Option<Self>> {
         let place = place_of(dialect, head)?;
         let mut found = place.item()?;
         // The agent may have moved or compressed a transcript.
@@ -128,7 +128,7 @@ impl ExistingFile {
     }
 
     /// Whether the file has these bytes at `offset`. Calls have to come in the order of their offsets.
-    fn has_bytes_at(&mut self, offset: u64, expected: &[u8]) -> Result<bool> {
+    pub fn has_bytes_at(&mut self, offset: u64, expected: &[u8]) -> Result<bool> {
         if !self.reader.skip_until(offset)? {
             return Ok(false);
         }
@@ -155,6 +155,7 @@ fn undo_trim(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Resul
         Some(plain_name) if !head.unpacked => trimmed.place.with_name(plain_name),
         _ => trimmed.place.clone(),
     };
+    run.require_room(&target.path(), trimmed.stat.len.saturating_add(entry.bytes))?;
     let replacement = write_replacement(&target, &trimmed, window_for(&head), |out| {
         interleave(Reader::open(&trimmed.place)?, entry, out)
     })?;
@@ -194,6 +195,7 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
 /// Writes the files of a deleted session again, and then its rows in the agent's catalog.
 fn undo_deletion(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Restored {
     let _lock = dialect.lock_session(&entry.session, &[], Purpose::Restore { live: run.policy.mode.live })?;
+    run.require_room(&dialect.folder().path(), entry.bytes)?;
     let mut current_file: Option<FileRestore> = None;
     let mut earlier_places = Vec::new();
     let mut rows = Vec::new();

@@ -1,10 +1,12 @@
 //! `restore`: bringing sessions and media back from the archive, or putting a whole backup back.
 //!
-//! A dry run and a real restore share the survey and the plan. Only the real one goes on to `apply`.
+//! A dry run and a real restore share the survey and the plan. Only the real one goes on to `apply` and `verify`.
 
 mod apply;
+mod offers;
 mod plan;
 mod survey;
+mod verify;
 mod whole_backup;
 
 use anyhow::Result;
@@ -17,6 +19,7 @@ use crate::archive::journal::ActionRecord;
 use crate::archive::{Archived, HomeState, Status};
 use crate::model::{Mode, Notice, Outcome, Policy, Rules};
 
+pub(super) use self::offers::offering_losses;
 pub use self::whole_backup::{preview_backup, restore_backup};
 
 /// What the user has asked to get back.

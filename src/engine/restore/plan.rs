@@ -11,7 +11,7 @@ use crate::archive::Archived;
 use crate::archive::journal::ActionRecord;
 use crate::engine::facts::{ArchiveFact, ListedBy, SelectFact};
 use crate::engine::{Janitor, select};
-use crate::model::{ActionKind, Change, Level, Notice, Problem, SessionInfo};
+use crate::model::{ActionKind, Change, Notice, Problem, SessionInfo};
 
 /// For each session to restore, by its id, the run from which on its entries are undone. Later changes build on earlier
 /// ones, so they are undone too. An empty run stands for all of them.
@@ -35,7 +35,7 @@ pub(super) struct SourcePlan {
 
 impl RestorePlan {
     pub fn make(janitor: &Janitor, survey: RestoreSurvey, wanted: &Wanted, explain: Explain) -> Result<Self> {
-        let RestoreSurvey { entries, mut strays, unreadable, mut notices } = survey;
+        let RestoreSurvey { mut entries, superseded, mut strays, unreadable, mut notices } = survey;
         let first_runs = match (choose(&entries, &strays, wanted, janitor.archive.folder()), unreadable) {
             (Ok(first_runs), _) => first_runs,
             (Err(error), Some(unreadable)) => {
@@ -48,9 +48,19 @@ impl RestorePlan {
                 return Err(error);
             }
         };
-        let mut sources = group_by_source(entries, &first_runs);
+        entries.retain(|entry| first_runs.get(&entry.session.id).is_some_and(|first_run| entry.run >= *first_run));
+        let mut sources = group_by_source(entries);
         for entries in sources.iter_mut().flat_map(|source| &mut source.sessions) {
-            drop_unrestorable(janitor, entries, &mut notices);
+            // A user who names a run wants it undone in any case.
+            if let Some(run) = superseded.get(&entries[0].session.id)
+                && matches!(wanted, Wanted::Sessions(_))
+                && entries[0].run > *run
+            {
+                let fact = ArchiveFact::WasUndoneBefore { session: entries[0].session.id.clone(), run: run.clone() };
+                notices.push(Notice::note(Problem::of(fact)));
+                entries.retain(|entry| entry.run > *run);
+            }
+            drop_expired(entries, &mut notices);
         }
         strays.retain(|stray| first_runs.contains_key(&stray.session.id));
         Ok(Self { sources, strays, session_ids: first_runs.into_keys().collect(), notices })
@@ -58,10 +68,10 @@ impl RestorePlan {
 
     /// One record for each session or media item that would come back.
     pub fn records(&self) -> Vec<ActionRecord> {
+        let stray_ids: BTreeSet<&String> = self.strays.iter().map(|stray| &stray.session.id).collect();
         let mut records = Vec::new();
         for entries in self.sources.iter().flat_map(|source| &source.sessions) {
-            let is_stray_too = self.strays.iter().any(|stray| stray.session.id == entries[0].session.id);
-            if !is_stray_too {
+            if !stray_ids.contains(&entries[0].session.id) {
                 records.push(record_of(entries));
             }
         }
@@ -180,13 +190,10 @@ struct SourceKey {
     is_media: bool,
 }
 
-fn group_by_source(entries: Vec<Archived>, first_runs: &FirstRuns) -> Vec<SourcePlan> {
+/// The entries come oldest first.
+pub(super) fn group_by_source(entries: Vec<Archived>) -> Vec<SourcePlan> {
     let mut sessions_by_source: BTreeMap<SourceKey, BTreeMap<String, Vec<Archived>>> = BTreeMap::new();
     for entry in entries.into_iter().rev() {
-        let is_chosen = first_runs.get(&entry.session.id).is_some_and(|first_run| entry.run >= *first_run);
-        if !is_chosen {
-            continue;
-        }
         let is_media = entry.change == Change::RemoveMedia;
         let key = SourceKey { agent: entry.agent.clone(), source: entry.source.clone(), is_media };
         let sessions = sessions_by_source.entry(key).or_default();
@@ -203,37 +210,20 @@ fn group_by_source(entries: Vec<Archived>, first_runs: &FirstRuns) -> Vec<Source
     sources
 }
 
-/// Takes out, with a notice, those entries of a session that cannot come back together with the rest, so that they do
-/// not hold the rest up. The entries come newest first.
-fn drop_unrestorable(janitor: &Janitor, entries: &mut Vec<Archived>, notices: &mut Vec<Notice>) {
-    // A session that was deleted twice was restored in between, whether or not that is on record.
-    let mut deletions = entries.iter().enumerate().filter(|(_, entry)| entry.change == Change::DeleteSession);
-    if let Some((earlier_deletion, _)) = deletions.nth(1) {
-        entries.truncate(earlier_deletion);
-    }
+/// Takes out, with a notice, those entries of a session whose content is gone, so that they do not hold the rest up.
+/// The entries come newest first.
+fn drop_expired(entries: &mut Vec<Archived>, notices: &mut Vec<Notice>) {
+    let is_deletion = |entry: &Archived| entry.change == Change::DeleteSession;
+    let has_whole_session = entries.iter().any(|entry| is_deletion(entry) && entry.content.is_some());
     // All older entries go back into this one. If it is a deletion without content, the restore has to fail on it.
-    let is_base = |entry: &Archived| entry.content.is_some() || entry.change == Change::DeleteSession;
+    let is_base = |entry: &Archived| entry.content.is_some() || (is_deletion(entry) && !has_whole_session);
     let Some(base_index) = entries.iter().position(is_base) else { return };
-    let base_layout = entries[base_index].layout.clone();
     for (index, entry) in std::mem::take(entries).into_iter().enumerate() {
-        match obstacle(janitor, &entry, &base_layout) {
-            Some(notice) if index != base_index => notices.push(notice),
-            _ => entries.push(entry),
+        if entry.content.is_some() || index == base_index {
+            entries.push(entry);
+            continue;
         }
+        let fact = ArchiveFact::ContentIsGone { change: entry.change, session: entry.entry.session.id, run: entry.run };
+        notices.push(Notice::warning(Problem::of(fact)));
     }
-}
-
-/// Why the entry cannot go back into a session that has this layout.
-fn obstacle(janitor: &Janitor, entry: &Archived, layout: &str) -> Option<Notice> {
-    let fits = || entry.layout == layout || janitor.owner(entry).is_ok_and(|owner| owner.converts(&entry.layout));
-    if entry.content.is_some() && fits() {
-        return None;
-    }
-    let change = entry.change;
-    let session = entry.session.id.clone();
-    let run = entry.run.clone();
-    if entry.content.is_none() {
-        return Some(Notice::warning(Problem::of(ArchiveFact::ContentIsGone { change, session, run })));
-    }
-    Some(Notice { level: Level::Error, problem: Problem::of(ArchiveFact::OtherGeneration { change, session, run }) })
 }

@@ -1,9 +1,11 @@
 //! Reading what there is to restore.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::Wanted;
-use crate::archive::Archived;
+use crate::archive::{Archived, HomeState};
 use crate::engine::Janitor;
 use crate::engine::facts::ArchiveFact;
 use crate::model::{AgentId, Change, Notice, Problem, SessionInfo};
@@ -17,6 +19,9 @@ pub(super) struct Stray {
 pub(super) struct RestoreSurvey {
     /// What the archive has and the agents do not, oldest first.
     pub entries: Vec<Archived>,
+    /// By the id of a session, the run of a deletion that was undone before the session was deleted again, although
+    /// that is no longer on record. Undoing it once more would bring back what the user has removed in between.
+    pub superseded: HashMap<String, String>,
     pub strays: Vec<Stray>,
     /// The first thing that could not be read. What the user wants may be in it.
     pub unreadable: Option<Problem>,
@@ -39,10 +44,28 @@ impl RestoreSurvey {
         if !undoes_a_move(wanted, &entries) {
             entries.retain(|entry| entry.change != Change::Relocate);
         }
+        let state = HomeState::load(&janitor.home.own).unwrap_or_default();
+        let superseded = superseded_deletions(&entries, &state);
         let (strays, stray_errors) = find_strays(janitor, wanted);
         let unreadable = archive_errors.first().or(stray_errors.first()).map(Problem::from);
-        Ok(Self { entries, strays, unreadable, notices })
+        Ok(Self { entries, superseded, strays, unreadable, notices })
     }
+}
+
+/// A state that was rebuilt from the journal knows when a session was restored, but not which of its entries were.
+fn superseded_deletions(entries: &[Archived], state: &HomeState) -> HashMap<String, String> {
+    let mut latest_deletions: HashMap<&str, &Archived> = HashMap::new();
+    let mut superseded = HashMap::new();
+    for entry in entries.iter().filter(|entry| entry.change == Change::DeleteSession) {
+        let id = &entry.session.id;
+        if let Some(earlier) = latest_deletions.insert(id, entry)
+            && state.status_of(earlier).is_none()
+            && state.restored.get(id).is_some_and(|restored| (earlier.time..=entry.time).contains(restored))
+        {
+            superseded.insert(id.clone(), earlier.run.clone());
+        }
+    }
+    superseded
 }
 
 fn undoes_a_move(wanted: &Wanted, entries: &[Archived]) -> bool {

@@ -131,7 +131,7 @@ impl<'a> Twin<'a> {
         Self { quoted_table: quoted(name), condition, key }
     }
 
-    fn exists(&self, schema: &Schema) -> Result<bool> {
+    pub fn exists(&self, schema: &Schema) -> Result<bool> {
         Ok(self.get(schema, "1", |_| ())?.is_some())
     }
 

@@ -119,5 +119,5 @@ fn restore_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result
         report::print(&text)?;
     }
     report::say_notices(&replacement.notices);
-    Ok(Exit::Done)
+    Ok(Exit::of([], &replacement.notices))
 }

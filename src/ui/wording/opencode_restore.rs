@@ -43,7 +43,17 @@ impl Fact for RestoreFact {
             }
             Self::LegacyFilesAreFlawed { id, flaw } => Text::new(format!("{id}: {flaw}")),
 
+            Self::BackupDoesNotReadBack { cause, saved } => {
+                let text = Text::new(format!("the backup was put in place, but does not read back: {}", cause.message));
+                match saved {
+                    Some(saved) => text.hint(format!("run `doctor`; what it replaced is in {}", saved.display())),
+                    None => text.hint("run `doctor`"),
+                }
+            }
+            Self::RowsDifferFromBackup { table } => Text::new(format!("the rows of {table} are not the backup's")),
+
             Self::Restoring => Text::new("restoring"),
+            Self::ReadingBack => Text::new("reading back"),
         }
     }
 }

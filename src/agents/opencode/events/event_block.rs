@@ -99,18 +99,40 @@ fn state_of_block(db: &Db, recorded: Option<&Blocked>) -> Result<EventBlock> {
     Ok(if is_same_table { EventBlock::Removed } else { EventBlock::Lost })
 }
 
+/// Whether the user has asked for the block in this database, and has not ended it. The database may be unreadable.
+pub fn is_wanted(install: &Install, database: &Path) -> bool {
+    let state = HomeState::load(&install.home.own).unwrap_or_default();
+    let recorded = state.blocked.get(&state_key(install, database));
+    match sqlite::read(database, |connection| state_of_block(&Db::recognise(connection)?, recorded)) {
+        Ok(EventBlock::On | EventBlock::Lost) => true,
+        Ok(EventBlock::Off | EventBlock::Removed) => false,
+        Ok(EventBlock::Needless) | Err(_) => recorded.is_some(),
+    }
+}
+
+/// Creates the trigger in a database that is to replace a blocked one, unless it would do harm or nothing there.
+pub fn carry_into(db: &Db) -> Result<()> {
+    if gets_redundant_events(db)? && !is_synced(db)? {
+        create_trigger(db)?;
+    }
+    Ok(())
+}
+
+fn create_trigger(db: &Db) -> Result<()> {
+    Ok(db.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {TRIGGER_NAME}; {}", trigger()))?)
+}
+
 /// Creates the trigger, and records that in the home's state.
 pub fn block_events(install: &Install, writer: &Writer, bytes_a_day: Option<u64>) -> Result<()> {
     let mut table = String::new();
-    let create_trigger = || {
+    let block = || {
         let db = &Db::recognise(&writer.connection)?;
         ensure!(gets_redundant_events(db)?, outdated(EventsFact::LogHasChangedShape));
         ensure!(!is_synced(db)?, outdated(EventsFact::SyncIsInUse));
         table = definition(db, events::TABLE)?.unwrap_or_default();
-        db.connection.execute_batch(&format!("DROP TRIGGER IF EXISTS {TRIGGER_NAME}; {}", trigger()))?;
-        Ok(())
+        create_trigger(db)
     };
-    writer.transaction(create_trigger)?.commit()?;
+    writer.transaction(block)?.commit()?;
     let key = state_key(install, writer.path());
     HomeState::update(&install.home.own, |state| {
         state.blocked.insert(key, Blocked { table, bytes_a_day });

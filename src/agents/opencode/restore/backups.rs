@@ -1,13 +1,15 @@
 //! Puts a whole backup back, into the database that it came from and no other.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use rusqlite::Connection;
 
+use super::facts::RestoreFact;
 use crate::agents::facts::BackupFact;
 use crate::agents::opencode::config::setting;
+use crate::agents::opencode::events::event_block;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::{sessions, turns};
@@ -64,16 +66,57 @@ pub fn put_backup_back(
     let replacing = sqlite::open_for_replacing(run.lock, &backup.database, install)?;
     bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
 
+    let is_block_wanted = event_block::is_wanted(install, &backup.database);
     let mut warnings = Vec::new();
+    let mut expected = Census::new();
     let prepare = |copy: &Connection| {
         let db = backup.require_fitting(copy)?;
         warnings = disarm_harmful_undo(install, archive, &db, backup.run.as_deref())?;
+        if is_block_wanted {
+            event_block::carry_into(&db)?;
+        }
+        expected = census(&db)?;
         Ok(())
     };
     let replaced = backup::restore(file, &backup.database, replacing, &install.janitors_home, run.id, prepare)?;
+    if let Err(error) = require_as_staged(install, &backup.database, &expected) {
+        bail!(Problem::of(RestoreFact::BackupDoesNotReadBack { cause: Problem::from(&error), saved: replaced.saved }));
+    }
     warnings.extend(replaced.warning);
     let notices = warnings.into_iter().map(Notice::warning).collect();
     Ok(Replacement { database: backup.database, saved: replaced.saved, notices })
+}
+
+/// For each table of conversations, how many rows it has and a sum over the times at which they were written.
+type Census = BTreeMap<&'static str, (u64, i64)>;
+
+fn census(db: &Db) -> Result<Census> {
+    let mut census = Census::new();
+    for generation in &db.generations {
+        for table in [generation.sessions, generation.messages, generation.parts] {
+            if db.schema.has_columns(table, &["time_updated"])? {
+                // The lowest 32 bits of a time change with every write, and their sum cannot overflow.
+                let sql = format!("SELECT count(*), coalesce(sum(time_updated & 0xFFFFFFFF), 0) FROM {table}");
+                let found = db.connection.query_row(&sql, [], |row| Ok((sqlite::unsigned(row, 0)?, row.get(1)?)))?;
+                census.insert(table, found);
+            }
+        }
+    }
+    Ok(census)
+}
+
+/// Reads the database as OpenCode will find it. Fails unless it is sound and has the rows that the backup had.
+fn require_as_staged(install: &Install, database: &Path, expected: &Census) -> Result<()> {
+    let found = sqlite::read(database, |connection| {
+        sqlite::check(connection, "quick_check", None)?;
+        census(&Db::recognise(connection)?)
+    })?;
+    let differing = expected.iter().find(|(table, rows)| found.get(*table) != Some(rows));
+    match differing {
+        // An agent that has started since the replacement may have written already.
+        Some((table, _)) if !install.is_running() => bail!(Problem::of(RestoreFact::RowsDifferFromBackup { table })),
+        _ => Ok(()),
+    }
 }
 
 impl<'a> Backup<'a> {

@@ -2,21 +2,23 @@
 //!
 //! OpenCode's own import cannot be used for that, because it would replace every other session too.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use rusqlite::types::Value;
 
 use super::conversion::{Conversion, Converted, Extent, convert};
 use super::facts::RestoreFact;
+use super::gaps::{self, ArchivedMessages};
+use super::numbering;
 use crate::agents::opencode::reading::live::LiveMessages;
-use crate::agents::opencode::removal::ATTACHMENT_NOTE;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::documents::{Row, project, stored};
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::rows::{Cell, Origin, SessionRows, Stored};
-use crate::archive::{Archived, Record};
-use crate::model::Problem;
+use crate::archive::{Archive, Archived, Record, Status};
+use crate::model::{Change, Problem};
 use crate::sqlite::rows::{Misfits, insert_missing};
 
 /// The columns of a session that mean the same in 1.x and 2.x. A pending revert and the permissions do not.
@@ -49,10 +51,16 @@ const SESSION_COLUMNS: [&str; 22] = [
 pub struct OldRows {
     /// The row of the session itself, by column. It is empty if that row is gone.
     session: BTreeMap<String, Cell>,
-    messages: Vec<Stored>,
+    pub(super) messages: Vec<Stored>,
+    /// Which messages the entries that are being restored have content of.
+    pub(super) archived: ArchivedMessages,
 }
 
 impl OldRows {
+    pub(super) fn message_ids(&self) -> HashSet<&str> {
+        self.messages.iter().map(|message| message.id.as_str()).collect()
+    }
+
     /// The size of the JSON of all messages and parts.
     pub fn bytes(&self) -> u64 {
         let mut bytes = 0;
@@ -66,8 +74,51 @@ impl OldRows {
     }
 }
 
-/// Joins the 1.x rows of the session in `source` with those of the `entries`, which come newest first.
+/// The archive's entries with 1.x rows that 2.x has already: those that were restored before, and dropped old copies.
+///
+/// A 2.x message is converted from all of its parts, so an entry with one of them needs these for the others.
+pub struct EarlierEntries<'a> {
+    archive: &'a Archive,
+    /// By the id of the session. They are read when they are first needed.
+    by_session: OnceCell<HashMap<String, Vec<Archived>>>,
+}
+
+impl<'a> EarlierEntries<'a> {
+    pub fn in_archive(archive: &'a Archive) -> Self {
+        Self { archive, by_session: OnceCell::new() }
+    }
+
+    /// Those of the session that `entry` is from.
+    pub fn of(&self, entry: &Archived) -> Result<&[Archived]> {
+        if self.by_session.get().is_none() {
+            let found = self.read(&entry.agent)?;
+            self.by_session.get_or_init(|| found);
+        }
+        let entries = self.by_session.get().and_then(|by_session| by_session.get(&entry.session.id));
+        Ok(entries.map_or(&[], Vec::as_slice))
+    }
+
+    fn read(&self, agent: &str) -> Result<HashMap<String, Vec<Archived>>> {
+        let mut by_session: HashMap<String, Vec<Archived>> = HashMap::new();
+        let (entries, _) = self.archive.entries()?;
+        for entry in entries {
+            let is_restored = entry.status == Status::Restored && entry.layout == GENERATIONS[0].name;
+            let is_in_2x = (is_restored && entry.change != Change::Relocate) || entry.change == Change::DropImported;
+            if is_in_2x && entry.agent == agent && entry.content.is_some() {
+                by_session.entry(entry.session.id.clone()).or_default().push(entry);
+            }
+        }
+        Ok(by_session)
+    }
+}
+
+/// Joins the 1.x rows of the session in `source` with those of the `entries`.
 pub fn old_rows(source: &Db, id: &str, entries: &[&Archived]) -> Result<OldRows> {
+    old_rows_with(source, id, entries, &[])
+}
+
+/// Does what [`old_rows`] does, and completes the messages with the rows of the `earlier` entries.
+pub fn old_rows_with(source: &Db, id: &str, entries: &[&Archived], earlier: &[Archived]) -> Result<OldRows> {
     let v1 = GENERATIONS[0];
     let mut rows = SessionRows::new(v1);
     let mut live = None;
@@ -75,12 +126,18 @@ pub fn old_rows(source: &Db, id: &str, entries: &[&Archived]) -> Result<OldRows>
         rows.load_own_row(source, id)?;
         live = Some(LiveMessages::load(source, None, id, v1, None)?);
     }
-    for entry in entries {
+    let mut archived = ArchivedMessages::for_entries(entries.len());
+    let wanted = entries.iter().enumerate().map(|(index, entry)| (*entry, Some(index)));
+    let mut newest_first: Vec<_> = wanted.chain(earlier.iter().map(|entry| (entry, None))).collect();
+    newest_first.sort_by(|(a, _), (b, _)| (&b.volume, b.position).cmp(&(&a.volume, a.position)));
+    for (entry, index) in newest_first {
         entry.read(|record| {
-            if let Record::Row(row) = record {
-                rows.add_archived(&row, Origin::Archive);
+            let Record::Row(row) = record else { return Ok(()) };
+            rows.add_archived(&row, Origin::Archive);
+            match index {
+                Some(index) => archived.add(source, index, entry, &row),
+                None => Ok(()),
             }
-            Ok(())
         })?;
     }
     // Where both have a message, the database has the newer version.
@@ -95,18 +152,18 @@ pub fn old_rows(source: &Db, id: &str, entries: &[&Archived]) -> Result<OldRows>
         messages.push(message);
         Ok(())
     })?;
-    Ok(OldRows { session, messages })
+    Ok(OldRows { session, messages, archived })
 }
 
 /// Converts the rows and writes them into the 2.x tables, inside the caller's transaction. Returns warnings.
 ///
-/// If 2.x has the session already, it gets only what the archive had taken from it before OpenCode's import.
+/// If 2.x has the session already, it gets only what it lacks of the archive's entries.
 pub fn carry_over(db: &Db, id: &str, rows: &OldRows) -> Result<Vec<Problem>> {
     let extent = if db.holds_in(db.current(), id)? { Extent::EarlierMessages } else { Extent::WholeSession };
     let conversion = convert(&rows.messages, extent);
     match extent {
         Extent::WholeSession => add_whole_session(db, id, rows, &conversion)?,
-        Extent::EarlierMessages => add_earlier_messages(db, id, &conversion)?,
+        Extent::EarlierMessages => gaps::fill(db, id, rows, &conversion)?,
     }
     let mut warnings = vec![Problem::of(RestoreFact::UndoOfConvertedTurnsIsDisarmed)];
     if conversion.unreadable > 0 {
@@ -122,11 +179,11 @@ fn add_whole_session(db: &Db, id: &str, rows: &OldRows, conversion: &Conversion)
     insert(db, "project", &project(session.text("project_id"), session.text("directory")))?;
     insert(db, db.current().sessions, &session)?;
 
-    for message in &conversion.messages {
+    for (seq, message) in (0..).zip(&conversion.messages) {
         ensure!(!has_message(db, &message.id)?, "another session has its message {}", message.id);
+        insert_message(db, id, message, seq)?;
     }
-    let messages: Vec<&Converted> = conversion.messages.iter().collect();
-    insert_messages(db, id, &messages, 0)
+    numbering::raise_counter(db, id, conversion.messages.len() as i64 - 1)
 }
 
 /// The value for a column of the 2.x session. One that names no agent or model gets those of its last prompt.
@@ -142,55 +199,21 @@ fn session_value(column: &str, rows: &OldRows, conversion: &Conversion) -> Value
     }
 }
 
-/// Adds the archived messages that come before all that 2.x has, and gives the others their attachments back.
-fn add_earlier_messages(db: &Db, id: &str, conversion: &Conversion) -> Result<()> {
-    let mut missing = Vec::new();
-    let mut is_before_all_present = true;
-    for message in &conversion.messages {
-        if has_message(db, &message.id)? {
-            restore_attachments(db, message)?;
-            is_before_all_present = false;
-        } else if is_before_all_present && message.origin != Origin::Database {
-            missing.push(message);
-        }
-    }
-    // They get numbers below that of the first message, so that no row that 2.x has written has to change.
-    let sql = "SELECT min(0, coalesce(min(seq), 0)) FROM session_message WHERE session_id = ?1";
-    let lowest_seq: i64 = db.connection.query_row(sql, [id], |row| row.get(0))?;
-    insert_messages(db, id, &missing, lowest_seq - missing.len() as i64)
-}
-
 fn has_message(db: &Db, message_id: &str) -> Result<bool> {
     db.exists("SELECT 1 FROM session_message WHERE id = ?1", message_id)
 }
 
-/// Replaces the message that 2.x has, if that has a note in the place of an attachment and the converted one does not.
-fn restore_attachments(db: &Db, message: &Converted) -> Result<()> {
-    let sql = "UPDATE session_message SET data = ?2 WHERE id = ?1 AND instr(data, ?3) AND NOT instr(?2, ?3)";
-    db.connection.prepare_cached(sql)?.execute((&message.id, stored(&message.data), ATTACHMENT_NOTE))?;
-    Ok(())
-}
-
-/// Inserts the messages with sequence numbers from `first_seq` on.
-fn insert_messages(db: &Db, id: &str, messages: &[&Converted], first_seq: i64) -> Result<()> {
-    for (seq, message) in (first_seq..).zip(messages) {
-        let row = Row::of([
-            ("id", message.id.clone().into()),
-            ("session_id", id.to_owned().into()),
-            ("type", message.kind.to_owned().into()),
-            ("seq", seq.into()),
-            ("time_created", message.time.into()),
-            ("time_updated", message.time.into()),
-            ("data", stored(&message.data)),
-        ]);
-        insert(db, db.current().messages, &row)?;
-    }
-    // 2.x takes the number of its next message from this counter.
-    let last_seq = first_seq + messages.len() as i64 - 1;
-    let sql =
-        "INSERT INTO event_sequence (aggregate_id, seq) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET seq = max(seq, ?2)";
-    db.connection.execute(sql, (id, last_seq))?;
-    Ok(())
+pub(super) fn insert_message(db: &Db, session: &str, message: &Converted, seq: i64) -> Result<()> {
+    let row = Row::of([
+        ("id", message.id.clone().into()),
+        ("session_id", session.to_owned().into()),
+        ("type", message.kind.to_owned().into()),
+        ("seq", seq.into()),
+        ("time_created", message.time.into()),
+        ("time_updated", message.time.into()),
+        ("data", stored(&message.data)),
+    ]);
+    insert(db, db.current().messages, &row)
 }
 
 /// Inserts the row unless it is there already. Columns that this release of OpenCode lacks are left out.

@@ -1,7 +1,9 @@
 //! What is reported during a restore. The words are in `ui/wording/opencode_restore.rs`.
 
+use std::path::PathBuf;
+
 use crate::model::units::Size;
-use crate::model::{AgentId, Reason};
+use crate::model::{AgentId, Problem, Reason};
 
 /// Something to report about a restore. An `agent_title` is the name by which users know the agent.
 #[derive(Debug)]
@@ -23,6 +25,11 @@ pub enum RestoreFact {
     UnreadableRowsAreLeftOut { id: String, rows: usize },
     LegacyFilesAreFlawed { id: String, flaw: Reason },
 
-    // The label of the progress bar.
+    // Why a backup does not count as restored. `saved` has the database that it has replaced.
+    BackupDoesNotReadBack { cause: Problem, saved: Option<PathBuf> },
+    RowsDifferFromBackup { table: &'static str },
+
+    // The labels of the progress bar.
     Restoring,
+    ReadingBack,
 }

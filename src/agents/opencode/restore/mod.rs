@@ -1,27 +1,32 @@
 //! Puts archived rows and files back.
 //!
 //! This file opens the database and groups the sessions into transactions. `session.rs` restores one session, and
-//! `rows.rs` one row. `strays.rs` and `backups.rs` restore from other sources than the archive.
+//! `rows.rs` one row. `verification.rs` reads the result back. `strays.rs` and `backups.rs` restore from other sources
+//! than the archive.
 
 pub mod backups;
 mod carry_over;
 mod conversion;
 pub mod facts;
+mod gaps;
+mod numbering;
 mod rows;
 mod session;
 pub mod strays;
+mod verification;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use self::carry_over::EarlierEntries;
 use self::facts::RestoreFact;
 use self::session::Destination;
 use crate::agents::opencode::config::setting;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::undo::bookmark::{self, UnsavedBookmarks};
-use crate::agents::opencode::undo::restored;
+use crate::agents::opencode::undo::restored::{self, ArmedBefore};
 use crate::agents::opencode::{events, snapshots};
 use crate::agents::{Restored, RunContext};
 use crate::archive::{Archive, Archived};
@@ -66,7 +71,8 @@ fn restore_in_groups(
     bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
     let db = Db::recognise(&writer.connection)?;
     let history = snapshots::store_history(install, archive);
-    let destination = Destination { install, db: &db, history: &history };
+    let earlier = EarlierEntries::in_archive(archive);
+    let destination = Destination { install, db: &db, history: &history, earlier: &earlier };
 
     let mut progress = Progress::start(&RestoreFact::Restoring, sessions.len() as u64);
     let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
@@ -77,7 +83,9 @@ fn restore_in_groups(
         let restore_one = |position: usize| {
             // A group that fails is tried again with fewer sessions, and the outcomes of the failed attempt are void.
             outcomes.truncate(position - group_start);
-            outcomes.push(restore_session(&destination, &writer, &sessions[position], are_snapshots_off)?);
+            let entries = &sessions[position];
+            require_harmless_if_live(install, &writer, run, bytes_of(entries))?;
+            outcomes.push(restore_session(&destination, entries, are_snapshots_off)?);
             Ok(())
         };
         let Some((group, transaction)) = groups.next(restore_one, || Ok(())) else {
@@ -108,21 +116,15 @@ fn restore_in_groups(
 /// Restores one session inside the caller's transaction.
 ///
 /// The outer error means that the transaction has to be rolled back. The inner result is reported once it commits.
-fn restore_session(
-    destination: &Destination,
-    writer: &Writer,
-    entries: &[Archived],
-    are_snapshots_off: bool,
-) -> Result<Restored> {
-    require_small_if_live(destination.install, writer, bytes_of(entries))?;
+fn restore_session(destination: &Destination, entries: &[Archived], are_snapshots_off: bool) -> Result<Restored> {
+    if !are_snapshots_off {
+        return destination.restore(entries);
+    }
+    let armed_before = ArmedBefore::find(destination.db, &entries[0].session.id)?;
     let mut outcome = destination.restore(entries)?;
-    if are_snapshots_off {
-        let warning = restored::disarm_restored_session(destination.install, destination.db, &entries[0].session.id)?;
-        if let Some(warning) = warning
-            && let Ok(warnings) = &mut outcome
-        {
-            warnings.push(warning);
-        }
+    let warning = restored::disarm_restored_session(destination.install, destination.db, &armed_before)?;
+    if let Ok(warnings) = &mut outcome {
+        warnings.extend(warning);
     }
     Ok(outcome)
 }
@@ -144,13 +146,31 @@ fn open_sound_database(install: &Install, path: &Path, run: RunContext, needs: N
     Ok(writer)
 }
 
-/// Fails if the agent has the database open, and a transaction of this size would keep it waiting for too long.
-fn require_small_if_live(install: &Install, writer: &Writer, bytes: u64) -> Result<()> {
+/// Fails if the agent has the database open, and a transaction of this size would keep it waiting for too long. Fails
+/// too if a live restore would leave it too little room on the disk.
+fn require_harmless_if_live(install: &Install, writer: &Writer, run: RunContext, bytes: u64) -> Result<()> {
     ensure!(
         bytes <= LARGEST_LIVE_CHANGE.0 || !writer.is_open_elsewhere()?,
         busy(RestoreFact::TooLargeBesideAgent { limit: LARGEST_LIVE_CHANGE, agent_title: install.title() })
     );
-    Ok(())
+    // New rows are on the disk twice for a while, in the WAL and in the file. Its free pages may be holes.
+    run.require_room(writer.path(), bytes.saturating_mul(2))
+}
+
+/// Tells for each session of one database, and for each of its entries, whether the home has all of it.
+pub fn read_back(install: &Install, archive: &Archive, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
+    let path = install.database_for(&sessions[0][0])?;
+    let earlier = EarlierEntries::in_archive(archive);
+    sqlite::read(&path, |connection| {
+        let db = Db::recognise(connection)?;
+        let mut progress = Progress::start(&RestoreFact::ReadingBack, sessions.len() as u64);
+        let mut answers = Vec::new();
+        for entries in sessions {
+            progress.reach(answers.len() as u64);
+            answers.push(verification::read_back(install, &db, &earlier, entries));
+        }
+        Ok(answers)
+    })
 }
 
 /// Tells for each entry whether all that it holds is in the home. The entries must be from one database.

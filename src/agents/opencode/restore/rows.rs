@@ -4,15 +4,24 @@
 //! with the same key in the database.
 
 use anyhow::Result;
+use rusqlite::ErrorCode;
 use rusqlite::types::ValueRef;
 
+use super::numbering::{self, Numbers};
 use crate::agents::opencode::events::{self, event_block};
 use crate::agents::opencode::removal::ATTACHMENT_NOTE;
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::undo_rows::{UndoRows, undo_other_edit};
-use crate::archive::{Changed, StoredRow};
-use crate::sqlite::quoted;
+use crate::archive::{Archived, Changed, StoredRow};
+use crate::model::Change;
 use crate::sqlite::rows::{Misfits, Twin, insert_missing};
+use crate::sqlite::{self, quoted};
+
+/// The columns that say where a row is. A move or a restore changes them without making the row any newer.
+const PLACE_COLUMNS: [&str; 5] = ["project_id", "workspace_id", "directory", "path", "seq"];
+/// SQL that is true for the row that a repair has made up for a session.
+const IS_STAND_IN: &str = "version = '0' AND slug = id";
 
 /// What the database has in the place of an archived row.
 #[derive(PartialEq, Eq)]
@@ -29,6 +38,7 @@ pub fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
         return Ok(RowState::Missing);
     }
     if let Some(changed) = &row.note.changed
+        && !row.get(&changed.column).is_some_and(|archived| changed.has_left(archived))
         && is_as_edit_left_it(db, row, changed)?
     {
         // If the edit changed the key, the agent may have made a new row with the old key.
@@ -41,40 +51,156 @@ pub fn state_of(db: &Db, row: &StoredRow) -> Result<RowState> {
     Ok(if has_twin(db, row)? { RowState::Present } else { RowState::Missing })
 }
 
-/// Inserts a row that was deleted, or takes back the edit of one that was edited. Adds to `misfits` what fails to fit.
-pub fn put_back(db: &Db, row: &StoredRow, misfits: &mut Misfits) -> Result<()> {
-    if let Some(changed) = &row.note.changed
-        && let Some(archived) = row.get(&changed.column)
+/// Whether the twin of a session, message or part is an earlier version than the archived row. A backup has such rows,
+/// and the stand-ins of a repair count as such.
+pub fn is_outdated(db: &Db, entry: &Archived, row: &StoredRow) -> Result<bool> {
+    let is_session = GENERATIONS.iter().any(|generation| row.table == generation.sessions);
+    let is_content =
+        GENERATIONS.iter().any(|generation| [generation.messages, generation.parts].contains(&&*row.table));
+    // Another home's row is not a later version of this home's, whatever its time.
+    if !(is_session || is_content)
+        || entry.stranger.is_some()
+        || !db.schema.has_columns(&row.table, &["time_updated"])?
     {
-        return take_back_edit(db, row, &changed.column, archived, misfits);
+        return Ok(false);
     }
-    let mut insert = || insert_missing(&db.schema, &row.table, row.rowid, &row.columns(), misfits);
-    // The janitor may have blocked new events, which would keep this one out too.
-    if row.table == events::TABLE { event_block::lifted(db, insert) } else { insert() }
+    let twin = twin(db, row)?;
+    let Some(present_time) = time_updated(db, &twin)? else { return Ok(false) };
+    if row.integer("time_updated").is_some_and(|archived_time| archived_time > present_time) {
+        // The earlier version may be the only one that still has an attachment.
+        let archived_notes = row.get("data").map_or(0, notes_in);
+        return Ok(archived_notes == 0 || twin.get(&db.schema, "data", notes_in)? >= Some(archived_notes));
+    }
+    if !is_session || row.text("version") == Some("0") || !db.schema.has_columns(&row.table, &["version", "slug"])? {
+        return Ok(false);
+    }
+    Ok(twin.get(&db.schema, IS_STAND_IN, |value| value == ValueRef::Integer(1))? == Some(true))
 }
 
-/// Sets `column` to its `archived` value, unless the agent has written the row since the edit.
-fn take_back_edit(db: &Db, row: &StoredRow, column: &str, archived: ValueRef, misfits: &mut Misfits) -> Result<()> {
-    if state_of(db, row)? == RowState::Edited {
-        let adjusted = data_with_present_undo(db, row)?;
-        let value = match &adjusted {
-            Some(data) => ValueRef::Text(data),
-            None => archived,
-        };
-        return twin_after_edit(db, row)?.set(&db.schema, column, value);
+fn time_updated(db: &Db, twin: &Twin) -> Result<Option<i64>> {
+    Ok(twin.get(&db.schema, "time_updated", |time| time.as_i64().ok())?.flatten())
+}
+
+/// Puts the rows of one entry back.
+pub struct RowReturn<'a> {
+    pub db: &'a Db<'a>,
+    pub entry: &'a Archived,
+    /// Whether the database has rows of the session already. If not, none of them can be outdated.
+    pub is_merge: bool,
+    /// The numbers for the messages whose old ones no longer fit.
+    pub numbers: Numbers,
+    /// What fails to fit is added to this.
+    pub misfits: &'a mut Misfits,
+}
+
+impl RowReturn<'_> {
+    /// Inserts a row that was deleted, or takes back the edit of one that was edited.
+    pub fn put_back(&mut self, row: &StoredRow) -> Result<()> {
+        if self.is_merge && is_outdated(self.db, self.entry, row)? {
+            bring_up_to_date(self.db, row)?;
+        }
+        if let Some(changed) = &row.note.changed
+            && let Some(archived) = row.get(&changed.column)
+        {
+            return self.take_back_edit(row, &changed.column, archived);
+        }
+        if row.table == events::TABLE {
+            return self.insert_event(row);
+        }
+        self.insert(row)?;
+        // A counter from a backup would hand out the numbers of the rows that are coming back.
+        if row.table == "event_sequence"
+            && self.db.schema.has_table(&row.table)
+            && let Some((session, seq)) = row.text("aggregate_id").zip(row.integer("seq"))
+        {
+            numbering::raise_counter(self.db, session, seq)?;
+        }
+        Ok(())
     }
-    // A row that was rewritten with our note still in it does not get its attachment back, and the user is told so.
-    if !has_attachment_note(archived) && db.schema.has_table(&row.table) {
-        let still_has_note = twin(db, row)?.get(&db.schema, &quoted(column), has_attachment_note)?;
-        if still_has_note == Some(true) {
-            misfits.rewritten += 1;
+
+    fn insert(&mut self, row: &StoredRow) -> Result<()> {
+        let mut columns = row.columns();
+        if row.table == numbering::TABLE
+            && let Some(number) = row.text("id").and_then(|id| self.numbers.get(id))
+            && let Some((_, seq)) = columns.iter_mut().find(|(name, _)| *name == "seq")
+        {
+            *seq = ValueRef::Integer(*number);
+        }
+        insert_missing(&self.db.schema, &row.table, row.rowid, &columns, self.misfits)
+    }
+
+    fn insert_event(&mut self, row: &StoredRow) -> Result<()> {
+        // The janitor may have blocked new events, which would keep this one out too.
+        match event_block::lifted(self.db, || self.insert(row)) {
+            // The session has gone on from a backup, and its log has another event of this number.
+            Err(error) if self.is_merge && sqlite::has_code(&error, &[ErrorCode::ConstraintViolation]) => Ok(()),
+            inserted => inserted,
+        }
+    }
+
+    /// Sets `column` to its `archived` value, unless the agent has written the row since the edit.
+    fn take_back_edit(&mut self, row: &StoredRow, column: &str, archived: ValueRef) -> Result<()> {
+        let db = self.db;
+        match state_of(db, row)? {
+            RowState::Edited => {
+                let adjusted = data_with_present_undo(db, row)?;
+                let value = match &adjusted {
+                    Some(data) => ValueRef::Text(data),
+                    None => archived,
+                };
+                twin_after_edit(db, row)?.set(&db.schema, column, value)?;
+            }
+            RowState::Missing if self.entry.change != Change::Relocate && is_part_of_present_message(db, row)? => {
+                self.insert(row)?;
+            }
+            RowState::Missing => {}
+            // A row that was rewritten with our note still in it does not get its attachment back.
+            RowState::Present if self.entry.change == Change::StripAttachments && lacks_attachment(db, row)? => {
+                self.misfits.rewritten += 1;
+            }
+            RowState::Present => {}
+        }
+        Ok(())
+    }
+}
+
+/// Gives the twin the values of the archived row, and leaves it where it is.
+fn bring_up_to_date(db: &Db, row: &StoredRow) -> Result<()> {
+    let table = db.schema.table(&row.table)?;
+    let twin = twin(db, row)?;
+    let present_time = time_updated(db, &twin)?;
+    for (name, value) in row.columns() {
+        let is_key = table.columns.iter().any(|column| column.is_key && column.name == name);
+        let would_turn_time_back = name == "time_updated" && value.as_i64().ok() < present_time;
+        if table.has(name) && !is_key && !PLACE_COLUMNS.contains(&name) && !would_turn_time_back {
+            twin.set(&db.schema, name, value)?;
         }
     }
     Ok(())
 }
 
-fn has_attachment_note(value: ValueRef) -> bool {
-    value.as_str().is_ok_and(|text| text.contains(ATTACHMENT_NOTE))
+fn is_part_of_present_message(db: &Db, row: &StoredRow) -> Result<bool> {
+    let Some(generation) = db.generations.iter().find(|generation| generation.parts == row.table) else {
+        return Ok(false);
+    };
+    let sql = format!("SELECT 1 FROM {} WHERE id = ?1", generation.messages);
+    db.exists(&sql, row.text("message_id").unwrap_or_default())
+}
+
+/// Whether the twin of an edited row has a note in the place of an attachment that the archived row has.
+pub fn lacks_attachment(db: &Db, row: &StoredRow) -> Result<bool> {
+    let Some(changed) = &row.note.changed else { return Ok(false) };
+    let archived_notes = row.get(&changed.column).map_or(0, notes_in);
+    Ok(twin(db, row)?.get(&db.schema, &quoted(&changed.column), notes_in)? > Some(archived_notes))
+}
+
+fn notes_in(value: ValueRef) -> usize {
+    value.as_bytes().map_or(0, count_attachment_notes)
+}
+
+/// How many attachments the janitor has taken out of this JSON.
+pub fn count_attachment_notes(json: &[u8]) -> usize {
+    memchr::memmem::find_iter(json, ATTACHMENT_NOTE).count()
 }
 
 fn is_as_edit_left_it(db: &Db, row: &StoredRow, changed: &Changed) -> Result<bool> {

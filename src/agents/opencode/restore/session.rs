@@ -2,16 +2,18 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::carry_over::{carry_over, old_rows};
+use super::carry_over::{EarlierEntries, carry_over, old_rows_with};
 use super::facts::RestoreFact;
-use super::rows::{self, RowState};
+use super::numbering::{self, Numbers};
+use super::rows::{self, RowReturn, RowState};
 use crate::agents::Restored;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::turns;
 use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
-use crate::archive::{Archived, FileReturn, Record};
+use crate::agents::opencode::undo::restored::ArmedBefore;
+use crate::archive::{ArchiveFact, Archived, FileReturn, Record};
 use crate::model::{Change, Problem};
 use crate::sqlite;
 use crate::sqlite::rows::Misfits;
@@ -21,6 +23,7 @@ pub struct Destination<'a> {
     pub install: &'a Install,
     pub db: &'a Db<'a>,
     pub history: &'a StoreHistory,
+    pub earlier: &'a EarlierEntries<'a>,
 }
 
 impl Destination<'_> {
@@ -33,18 +36,43 @@ impl Destination<'_> {
         let id = &entries[0].session.id;
         require_no_other_version(db, &entries[0])?;
 
+        let mut obstacle = None;
+        let mut usable = Vec::new();
+        for entry in entries {
+            match obstacle_to(db, entry) {
+                Some(problem) => obstacle = obstacle.or(Some(problem)),
+                None => usable.push(entry),
+            }
+        }
+        let is_absent = db.generation_of(id)?.is_none();
+        let base = usable.iter().position(|entry| is_absent && entry.change == Change::DeleteSession);
+        if let Some(base) = base {
+            // A backup or a repair may have left nothing of the session for the later entries to go back into.
+            usable[..=base].rotate_right(1);
+        } else if is_absent && let Some(obstacle) = obstacle {
+            bail!(obstacle);
+        }
+
         let mut misfits = Misfits::default();
         let mut warnings = Vec::new();
-        let mut entries_to_convert = Vec::new();
-        for entry in entries {
-            if is_from_before_upgrade(db, entry) {
-                entries_to_convert.push(entry);
-            }
-            self.restore_entry(id, entry, &mut misfits, &mut warnings)?;
+        let mut steps: [Vec<&Archived>; 2] = [Vec::new(), Vec::new()];
+        // Entries of 1.x are converted together: first if the session itself comes from there, and otherwise last.
+        let is_converted_first = base.is_some() && is_from_before_upgrade(db, usable[0]);
+        for entry in usable {
+            let is_later = is_from_before_upgrade(db, entry) != is_converted_first;
+            steps[usize::from(is_later)].push(entry);
         }
-        if !entries_to_convert.is_empty() {
-            let rows = old_rows(db, id, &entries_to_convert)?;
-            warnings.extend(carry_over(db, id, &rows)?);
+        for step in steps {
+            for entry in &step {
+                self.restore_entry(id, entry, &mut misfits, &mut warnings)?;
+            }
+            if step.first().is_some_and(|entry| is_from_before_upgrade(db, entry)) {
+                warnings.extend(self.convert(id, &step)?);
+            }
+        }
+
+        if let Some(obstacle) = obstacle {
+            return Ok(Err(obstacle.into()));
         }
         match misfits.verdict() {
             Ok(Some(warning)) => warnings.push(warning),
@@ -52,6 +80,14 @@ impl Destination<'_> {
             Err(error) => return Ok(Err(error)),
         }
         Ok(Ok(warnings))
+    }
+
+    /// Brings the messages of these 1.x entries into the tables of 2.x. Returns warnings.
+    fn convert(&self, id: &str, entries: &[&Archived]) -> Result<Vec<Problem>> {
+        // A session that is converted whole must not get back what was restored once and has been taken back since.
+        let has_session = self.db.holds_in(self.db.current(), id)?;
+        let earlier = if has_session { self.earlier.of(entries[0])? } else { &[] };
+        carry_over(self.db, id, &old_rows_with(self.db, id, entries, earlier)?)
     }
 
     fn restore_entry(
@@ -66,16 +102,20 @@ impl Destination<'_> {
         if needs_conversion {
             ensure!(entry.change != Change::Relocate, Problem::of(RestoreFact::MovedBeforeUpgrade));
         } else {
-            require_fit(db, entry)?;
+            require_rest_of_session(db, entry)?;
         }
         // The turns since a move have their snapshots under the new path, so they are disarmed. The earlier turns are
         // armed again by the entry's rows.
         if entry.change == Change::Relocate && !is_in_place(self.install, db, entry)? {
             turns::disarm_restored(db, id, None)?;
         }
+        let armed_before = if self.has_store_of(entry) { None } else { Some(ArmedBefore::find(db, id)?) };
         self.put_records(entry, needs_conversion, misfits)?;
 
-        let has_disarmed = self.disarm_turns_without_snapshots(id, entry)?;
+        let has_disarmed = match armed_before {
+            Some(armed_before) => armed_before.disarm_others(db)?,
+            None => self.disarm_pruned_turns(id, entry)?,
+        };
         if has_disarmed {
             warnings.push(snapshots::undo_is_disarmed(&entry.session.project));
         }
@@ -89,11 +129,17 @@ impl Destination<'_> {
 
     /// Puts back the entry's rows and files. Of rows that are converted later, only the project goes back as it is.
     fn put_records(&self, entry: &Archived, needs_conversion: bool, misfits: &mut Misfits) -> Result<()> {
+        let db = self.db;
+        let is_merge = entry.change != Change::DeleteSession || db.generation_of(&entry.session.id)?.is_some();
+        let numbers =
+            if is_merge && !needs_conversion { numbering::make_room_for_entry(db, entry)? } else { Numbers::new() };
+        let mut rows = RowReturn { db, entry, is_merge, numbers, misfits };
         let mut files = FileReturn::to(&self.install.data);
         entry.read(|record| match record {
             Record::Row(row) if needs_conversion && row.table != "project" => Ok(()),
-            Record::Row(row) => rows::put_back(self.db, &row, misfits)
-                .with_context(|| format!("cannot put a row back into {}", row.table)),
+            Record::Row(row) => {
+                rows.put_back(&row).with_context(|| format!("cannot put a row back into {}", row.table))
+            }
             Record::File(head) if !head.file.starts_with("storage/") => {
                 bail!("the archive names a file outside storage/: {}", head.file)
             }
@@ -103,16 +149,17 @@ impl Destination<'_> {
         Ok(())
     }
 
-    /// Disarms Undo in the restored turns whose snapshots are gone. Returns whether there were any.
-    fn disarm_turns_without_snapshots(&self, id: &str, entry: &Archived) -> Result<bool> {
+    /// Whether the session still has the store in which the entry's turns have their snapshots.
+    fn has_store_of(&self, entry: &Archived) -> bool {
         // The runs of another home say nothing about the stores of this one.
         let archived_by = if entry.stranger.is_none() { Some(entry.run.as_str()) } else { None };
-        let has_store = self.history.has_snapshots(&entry.session.project_id, archived_by)
-            && !self.history.has_moved(id, &entry.run);
-        if !has_store {
-            return turns::disarm_restored(self.db, id, None);
-        }
-        // A turn that the janitor has disarmed stays so if its snapshot has been pruned. All else comes back as it was.
+        self.history.has_snapshots(&entry.session.project_id, archived_by)
+            && !self.history.has_moved(&entry.session.id, &entry.run)
+    }
+
+    /// Keeps a turn that the janitor has disarmed so, if its snapshot has been pruned since. All else comes back as it
+    /// was. Returns whether there was such a turn.
+    fn disarm_pruned_turns(&self, id: &str, entry: &Archived) -> Result<bool> {
         let arms_turns = matches!(entry.change, Change::DisarmUndo | Change::Relocate);
         if !arms_turns {
             return Ok(false);
@@ -166,14 +213,27 @@ fn require_no_other_version(db: &Db, entry: &Archived) -> Result<()> {
     })
 }
 
-/// Fails if the rows would land in tables that OpenCode does not read, or belong to a session that is gone.
-fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
+/// Why the entry cannot go back into this database, if there is a reason.
+fn obstacle_to(db: &Db, entry: &Archived) -> Option<Problem> {
+    if !is_from_before_upgrade(db, entry) && !fits_generation(db, entry) {
+        return Some(Problem::of(RestoreFact::GenerationDiffers {
+            archived: entry.layout.clone(),
+            present: db.name(),
+        }));
+    }
+    entry.content.is_none().then(|| Problem::of(ArchiveFact::ContentIsGone))
+}
+
+/// Whether the entry's rows can go back as they are, and would not land in tables that OpenCode does not read.
+pub fn fits_generation(db: &Db, entry: &Archived) -> bool {
     let current = db.current();
     let is_same_generation = entry.layout == current.name || entry.layout == current.name_after_upgrade;
     // An old copy that was dropped goes back into the old tables, where it was not read before either.
-    if !is_same_generation && entry.change != Change::DropImported {
-        bail!(Problem::of(RestoreFact::GenerationDiffers { archived: entry.layout.clone(), present: db.name() }));
-    }
+    is_same_generation || entry.change == Change::DropImported
+}
+
+/// Fails if the entry has only a part of a session that is gone.
+fn require_rest_of_session(db: &Db, entry: &Archived) -> Result<()> {
     let id = &entry.session.id;
     let is_partial = matches!(entry.change, Change::TrimSession | Change::StripDiffs | Change::StripAttachments);
     if is_partial && db.generation_of(id)?.is_none() {
@@ -183,7 +243,7 @@ fn require_fit(db: &Db, entry: &Archived) -> Result<()> {
 }
 
 /// Whether the entry holds a conversation of 1.x, while a later generation works in the database now.
-fn is_from_before_upgrade(db: &Db, entry: &Archived) -> bool {
+pub fn is_from_before_upgrade(db: &Db, entry: &Archived) -> bool {
     let is_conversation = !matches!(entry.change, Change::DropImported | Change::RemoveOrphanEvents);
     is_conversation && entry.layout == GENERATIONS[0].name && db.current() != GENERATIONS[0]
 }

@@ -1,8 +1,8 @@
 //! Finds and takes in strays: sessions that OpenCode no longer shows, because it has left them behind in the 1.x tables
 //! after its import, or in legacy JSON.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
@@ -18,6 +18,7 @@ use crate::agents::{Restored, RunContext};
 use crate::model::{Problem, SessionInfo};
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Writer};
+use crate::sys::progress::Progress;
 
 /// Lists the ids of the sessions that have messages, and that only the older of the database's two generations has.
 pub fn stranded(db: &Db) -> Result<Vec<String>> {
@@ -68,72 +69,123 @@ fn sessions_in(db: &Db) -> Result<DatabaseSessions> {
     Ok(DatabaseSessions { stranded: infos, all_ids: sessions::ids(db)? })
 }
 
-/// Copies a stray into the tables that OpenCode reads. The old copy stays where it is.
-pub fn take_in_stray(install: &Install, id: &str, run: RunContext) -> Restored {
-    let path = database_for_stray(install, id)?;
-    let writer = super::open_for_restoring(install, &path, run)?;
+/// Copies strays into the tables that OpenCode reads. The old copies stay where they are. Calls `done` once for each
+/// stray, in order.
+pub fn take_in_strays(install: &Install, ids: &[&str], run: RunContext, done: &mut dyn FnMut(Restored)) {
+    let databases = install.databases();
+    let mut ids_by_database: BTreeMap<Option<&PathBuf>, Vec<&str>> = BTreeMap::new();
+    let stranded_in = stranded_by_database(&databases);
+    for id in ids {
+        // A session of legacy JSON goes into OpenCode's usual database.
+        let database = stranded_in.get(*id).copied().or(databases.first());
+        ids_by_database.entry(database).or_default().push(id);
+    }
+
+    let mut outcomes = HashMap::new();
+    for (database, ids) in ids_by_database {
+        if let Err(error) = take_into(install, database, &ids, run, &mut outcomes) {
+            outcomes.extend(ids.iter().map(|id| (*id, Err(super::copy_of(&error)))));
+        }
+    }
+    for id in ids {
+        // A stray that is listed twice has had its outcome already.
+        done(outcomes.remove(id).unwrap_or(Ok(Vec::new())));
+    }
+}
+
+/// For each session that is left behind in the 1.x tables of one of the databases, the first such database.
+fn stranded_by_database(databases: &[PathBuf]) -> HashMap<String, &PathBuf> {
+    let mut found = HashMap::new();
+    for path in databases.iter().rev() {
+        let ids = sqlite::read(path, |connection| stranded(&Db::recognise(connection)?)).unwrap_or_default();
+        found.extend(ids.into_iter().map(|id| (id, path)));
+    }
+    found
+}
+
+/// Opens and checks the database once, and adds the outcome of each stray to `outcomes`. An error is that of all.
+fn take_into<'a>(
+    install: &Install,
+    database: Option<&PathBuf>,
+    ids: &[&'a str],
+    run: RunContext,
+    outcomes: &mut HashMap<&'a str, Restored>,
+) -> Result<()> {
+    let Some(path) = database else { bail!(Problem::of(RestoreFact::NoDatabase)) };
+    let writer = super::open_for_restoring(install, path, run)?;
     let db = Db::recognise(&writer.connection)?;
-    match db.generation_of(id)? {
-        Some(generation) if generation == db.current() => Ok(Vec::new()),
-        Some(_) => take_in(install, &writer, &db, id, None),
-        None => take_in_from_files(install, &writer, &db, id),
-    }
-}
-
-fn take_in_from_files(install: &Install, writer: &Writer, db: &Db, id: &str) -> Restored {
     let legacy = Legacy::list(&install.data)?;
-    let (connection, flaws) = legacy_rows::legacy_as_database(install, &legacy, id)?.context("its files are gone")?;
-    let legacy_copy = Db::recognise(&connection)?;
-
-    let mut warnings = Vec::new();
-    for flaw in flaws {
-        warnings.push(Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.to_owned(), flaw }));
+    let intake = Intake { install, writer: &writer, db: &db, legacy: &legacy, run };
+    let mut progress = Progress::start(&RestoreFact::Restoring, ids.len() as u64);
+    for (index, id) in ids.iter().enumerate() {
+        progress.reach(index as u64);
+        outcomes.insert(id, intake.take(id));
+        // The session is in, whether or not the checkpoint succeeds.
+        let _ = writer.let_others_write();
     }
-    warnings.extend(take_in(install, writer, db, id, Some(&legacy_copy))?);
-    Ok(warnings)
-}
-
-/// Writes the stray in one transaction. It is read from the 1.x tables of `db`, or else from `legacy_copy`, which is a
-/// 1.x database made of its legacy files.
-fn take_in(install: &Install, writer: &Writer, db: &Db, id: &str, legacy_copy: Option<&Db>) -> Restored {
-    let rows = old_rows(legacy_copy.unwrap_or(db), id, &[])?;
-    super::require_small_if_live(install, writer, rows.bytes())?;
-    writer.require_small_wal()?;
-
-    let v1 = GENERATIONS[0];
-    let needs_conversion = db.current() != v1;
-    let mut tables_to_copy = vec!["project"];
-    if !needs_conversion {
-        tables_to_copy.extend([v1.sessions, v1.messages, v1.parts]);
-    }
-    let mut warnings = Vec::new();
-    let transaction = writer.transaction(|| {
-        if let Some(legacy_copy) = legacy_copy {
-            copy_tables(legacy_copy, db, &tables_to_copy)?;
-        }
-        if needs_conversion {
-            warnings.extend(carry_over(db, id, &rows)?);
-        }
-        Ok(())
-    })?;
-    transaction.commit()?;
     // If this fails, the rows are still durable in the WAL.
     let _ = writer.truncate_wal();
-    Ok(warnings)
+    Ok(())
 }
 
-/// Picks the database that has the stray's 1.x rows, or else OpenCode's usual one.
-fn database_for_stray(install: &Install, id: &str) -> Result<PathBuf> {
-    let databases = install.databases();
-    let with_old_rows = databases.iter().find(|path| has_old_rows(path, id));
-    let Some(path) = with_old_rows.or(databases.first()) else {
-        bail!(Problem::of(RestoreFact::NoDatabase));
-    };
-    Ok(path.clone())
+/// A database that is open to take in strays.
+struct Intake<'a> {
+    install: &'a Install,
+    writer: &'a Writer,
+    db: &'a Db<'a>,
+    legacy: &'a Legacy,
+    run: RunContext<'a>,
 }
 
-fn has_old_rows(database: &Path, id: &str) -> bool {
-    sqlite::read(database, |connection| Db::recognise(connection)?.holds_in(GENERATIONS[0], id)).unwrap_or(false)
+impl Intake<'_> {
+    fn take(&self, id: &str) -> Restored {
+        match self.db.generation_of(id)? {
+            Some(generation) if generation == self.db.current() => Ok(Vec::new()),
+            Some(_) => self.write(id, None),
+            None => self.take_from_files(id),
+        }
+    }
+
+    fn take_from_files(&self, id: &str) -> Restored {
+        let (connection, flaws) =
+            legacy_rows::legacy_as_database(self.install, self.legacy, id)?.context("its files are gone")?;
+        let legacy_copy = Db::recognise(&connection)?;
+
+        let mut warnings = Vec::new();
+        for flaw in flaws {
+            warnings.push(Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.to_owned(), flaw }));
+        }
+        warnings.extend(self.write(id, Some(&legacy_copy))?);
+        Ok(warnings)
+    }
+
+    /// Writes the stray in one transaction. It is read from the 1.x tables of the database, or else from `legacy_copy`, which is a
+    /// 1.x database made of its legacy files.
+    fn write(&self, id: &str, legacy_copy: Option<&Db>) -> Restored {
+        let Self { install, writer, db, run, .. } = *self;
+        let rows = old_rows(legacy_copy.unwrap_or(db), id, &[])?;
+        super::require_harmless_if_live(install, writer, run, rows.bytes())?;
+        writer.require_small_wal()?;
+
+        let v1 = GENERATIONS[0];
+        let needs_conversion = db.current() != v1;
+        let mut tables_to_copy = vec!["project"];
+        if !needs_conversion {
+            tables_to_copy.extend([v1.sessions, v1.messages, v1.parts]);
+        }
+        let mut warnings = Vec::new();
+        let transaction = writer.transaction(|| {
+            if let Some(legacy_copy) = legacy_copy {
+                copy_tables(legacy_copy, db, &tables_to_copy)?;
+            }
+            if needs_conversion {
+                warnings.extend(carry_over(db, id, &rows)?);
+            }
+            Ok(())
+        })?;
+        transaction.commit()?;
+        Ok(warnings)
+    }
 }
 
 /// Copies those rows of the `tables` that `to` does not have yet.

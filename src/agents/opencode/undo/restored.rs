@@ -9,18 +9,53 @@ use super::sparing::Sparing;
 use super::spent_revert;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::schema::turns;
+use crate::agents::opencode::schema::turns::{self, ArmedTurn};
 use crate::model::Problem;
 
-/// Disarms a session that was restored while snapshots are off. Returns a warning if it had an armed turn.
-pub fn disarm_restored_session(install: &Install, db: &Db, id: &str) -> Result<Option<Problem>> {
+/// The turns of a session that were armed before rows came back into it.
+///
+/// A restore leaves them as they are. They have snapshots of their own, and the archive has no copy of what arms them.
+pub struct ArmedBefore<'a> {
+    session: &'a str,
+    /// The table and the id of each row.
+    turns: BTreeSet<(&'static str, String)>,
+}
+
+impl<'a> ArmedBefore<'a> {
+    pub fn find(db: &Db, session: &'a str) -> Result<Self> {
+        let armed = turns::of_session(db, session)?;
+        Ok(Self { session, turns: armed.into_iter().map(|armed| (armed.turn.rows.table, armed.turn.id)).collect() })
+    }
+
+    /// The turns that have been armed since.
+    fn others(&self, db: &Db) -> Result<Vec<ArmedTurn>> {
+        let mut armed = turns::of_session(db, self.session)?;
+        armed.retain(|armed| !self.turns.contains(&(armed.turn.rows.table, armed.turn.id.clone())));
+        Ok(armed)
+    }
+
+    /// Disarms the turns that have come back armed. Returns whether there were any.
+    pub fn disarm_others(&self, db: &Db) -> Result<bool> {
+        let others = self.others(db)?;
+        for ArmedTurn { turn, .. } in &others {
+            if let Some((disarmed, _)) = turn.disarmed(db)? {
+                turn.set_data(db, &disarmed)?;
+            }
+        }
+        Ok(!others.is_empty())
+    }
+}
+
+/// Disarms what has come back into a session while snapshots are off. Returns a warning if that had an armed turn.
+pub fn disarm_restored_session(install: &Install, db: &Db, armed_before: &ArmedBefore) -> Result<Option<Problem>> {
+    let id = armed_before.session;
     for session in spent_revert::sessions(db, &install.data, Some(id))? {
         spent_revert::disarm(db, &session)?;
     }
-    if turns::of_session(db, id)?.is_empty() || Sparing::new(install, db, false).spares(id)? {
+    if armed_before.others(db)?.is_empty() || Sparing::new(install, db, false).spares(id)? {
         return Ok(None);
     }
-    turns::disarm_restored(db, id, None)?;
+    armed_before.disarm_others(db)?;
     Ok(Some(restored_while_off(install)))
 }
 

@@ -26,9 +26,18 @@ impl Fact for ArchiveFact {
             Self::ContentIsGone { change, session, run } => {
                 not_undone(*change, session, run, "its content is not in the archive")
             }
-            Self::OtherGeneration { change, session, run } => {
-                not_undone(*change, session, run, "it is of another generation, and stays in the archive")
+            Self::NotAllIsBack { runs } => {
+                Text::new(format!("not all is back from run {}; it stays on offer in the archive", runs.join(", ")))
+                    .hint("what it belongs to is gone, or something newer has its place")
             }
+            Self::WasUndoneBefore { session, run } => {
+                not_undone(Change::DeleteSession, session, run, "it was undone before the session was deleted again")
+                    .hint(format!("`restore --run {run}` brings back what was removed in between"))
+            }
+            Self::StillLeftBehind => Text::new("it was copied, but its agent still does not have it")
+                .hint("its old copy is as it was; run `doctor`"),
+            Self::CannotReadBack { cause } => Text::new(format!("the result cannot be read back: {}", cause.message))
+                .hint("it stays on offer; run `doctor`, and then restore it again"),
             Self::StillInArchive { sessions } => {
                 Text::new(format!("the archive still has rows or files of {}", counted(*sessions, "session")))
                     .hint("`sessions --archived` lists them, and `restore` brings them back")
