@@ -1,6 +1,5 @@
 //! `restore` from the archive.
 
-mod sequences;
 mod verified;
 
 use std::fs;
