@@ -37,7 +37,7 @@ pub enum UnitError {
 
 impl fmt::Display for UnitError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text().message)
+        self.text().message.fmt(f)
     }
 }
 

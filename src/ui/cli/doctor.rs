@@ -11,7 +11,7 @@ use crate::engine::Janitor;
 use crate::engine::doctor::{self, Means};
 use crate::model::{AgentId, Events, Finding, Notice, Outcome};
 use crate::ui::report;
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, usage};
 
 #[derive(Args)]
 pub struct Doctor {
@@ -33,7 +33,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(!self.repair || !self.dry_run, usage("--repair has no dry run: `doctor` alone changes nothing"));
+        ensure!(!self.repair || !self.dry_run, usage(phrase!("doctor-no-dry-run")));
         let janitor = options.janitor()?;
         let means =
             Means { scratch: self.scratch_dir.as_deref(), saved: self.backup_dir.as_deref(), events: self.events };

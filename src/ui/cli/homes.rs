@@ -18,7 +18,7 @@ use crate::model::units::Age;
 use crate::model::{Notice, Problem};
 use crate::ui::report;
 use crate::ui::report::metrics::Reading;
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, usage};
 
 #[derive(Args)]
 pub struct HomesFlag {
@@ -39,13 +39,13 @@ pub fn list(folder: &Path, options: &Options) -> Result<Vec<PathBuf>> {
     options.require_usable_file()?;
     let any_home = paths::any_home_in(folder);
     if let Some(flag) = options.parts_of_home().find(|flag| !flag.path.starts_with(&any_home)) {
-        return Err(usage(format!("with --homes, --{} has to be in each home: start it with ~/", flag.key)));
+        return Err(usage(phrase!("homes-not-in-each", key = flag.key)));
     }
-    let entries = read_entries(folder).with_context(|| format!("cannot list the homes in {}", folder.display()))?;
+    let entries = read_entries(folder).with_context(|| phrase!("homes-cannot-list", folder))?;
     let mut homes: Vec<PathBuf> = entries.iter().filter(|entry| is_home(entry)).map(DirEntry::path).collect();
     if homes.is_empty() {
-        let problem = Problem::new(format!("there is no home in {}", folder.display()));
-        bail!(problem.hint("--homes is the folder that has a folder for each user"));
+        let problem = Problem::new(phrase!("homes-none", folder));
+        bail!(problem.hint(phrase!("homes-what-it-is")));
     }
     homes.sort();
     Ok(homes)
@@ -128,7 +128,7 @@ impl Round<'_> {
         let ending = supervisor::pass(job, Role::Pass { is_first: self.is_first });
         let failure = match &ending.exit {
             Ok(_) => ending.results.refusal,
-            Err(cause) => Some(Problem::new(format!("the pass {cause}"))),
+            Err(cause) => Some(Problem::new(phrase!("homes-pass-failed", cause))),
         };
         let exit = ending.exit.unwrap_or(Exit::Failed);
 

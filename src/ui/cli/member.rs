@@ -15,6 +15,7 @@ use super::{Cli, Command, Exit, Options, homes};
 use crate::model::{Problem, Rules};
 use crate::sys::HomeOwner;
 use crate::ui::report;
+use crate::ui::wording::phrase;
 
 /// Returns the command to go on with. It returns an exit status instead if the home must not be touched, or if the
 /// parent only asked for the home's health.
@@ -63,10 +64,7 @@ fn enter_as_owner(invocation: &Invocation, given: Cli, home: &Path) -> Result<Cl
 
     owner.assume()?;
     let user = owner.user();
-    crate::model::explain_permissions_with(move || {
-        format!("--homes works as the home's owner, user {user}; `chown` the file, or name this home with --home")
-            .into()
-    });
+    crate::model::explain_permissions_with(move || phrase!("homes-permission-hint", user).into());
     owner.require_way_to(home)?;
     if will_write && readiness.is_ok() {
         readiness = require_way_to_each(&owner, &shared_folders);

@@ -140,6 +140,14 @@ impl Command {
         self.precedes_start() || matches!(self, Self::Watch(_))
     }
 
+    /// Whether the command's output has no translation. Its notices then stay in English too.
+    fn is_only_in_english(&self) -> bool {
+        matches!(
+            self,
+            Self::Search(_) | Self::Show(_) | Self::Export(_) | Self::Skills | Self::Schedule(_) | Self::Health(_)
+        )
+    }
+
     /// Whether the command makes or plans a pass, whose report says what is wrong with the policy file.
     fn reports_file_problems(&self) -> bool {
         matches!(self, Self::Scan(_) | Self::Clean(_) | Self::Run(_) | Self::Watch(_) | Self::Pick(_) | Self::Delete(_))
@@ -209,7 +217,7 @@ fn add_policy_files(invocation: &Invocation, given: Cli, assignment: Option<&Ass
 fn choose_language(cli: &Cli) {
     let writes_a_log = cli.command.is_service() && !std::io::stderr().is_terminal();
     let chosen = cli.options.lang.unwrap_or_else(Language::of_environment);
-    let language = if writes_a_log { Language::English } else { chosen };
+    let language = if writes_a_log || cli.command.is_only_in_english() { Language::English } else { chosen };
     language.speak();
 }
 

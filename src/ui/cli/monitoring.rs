@@ -14,7 +14,7 @@ use crate::model::units::{self, Millis};
 use crate::model::{Notice, Place};
 use crate::sys;
 use crate::ui::report::metrics::{self, Reading};
-use crate::ui::wording::usage;
+use crate::ui::wording::{phrase, usage};
 
 #[derive(Args, Default)]
 pub struct Monitoring {
@@ -45,10 +45,7 @@ impl Monitoring {
         let mut names = homes.iter().filter_map(|home| home.file_name());
         let is_in_a_home = names.any(|name| file.starts_with(folder.join(name)));
         let starts_with_tilde = file.starts_with(paths::any_home_in(&folder));
-        ensure!(
-            !is_in_a_home && !starts_with_tilde,
-            usage("with --homes, --metrics-file has to be outside every home")
-        );
+        ensure!(!is_in_a_home && !starts_with_tilde, usage(phrase!("homes-metrics-inside")));
         output_file::require_no_database(&file)
     }
 

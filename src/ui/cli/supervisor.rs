@@ -12,10 +12,11 @@ use std::time::{Duration, Instant};
 use super::Exit;
 use super::child::{Assignment, Message, Role};
 use super::health::HomeHealth;
-use crate::model::Problem;
 use crate::model::units::Age;
+use crate::model::{Phrase, Problem};
 use crate::sys::{process, progress};
 use crate::ui::report::metrics::Reading;
+use crate::ui::wording::phrase;
 
 /// How long a child may show no progress if somebody is waiting for it, such as an agent's start.
 pub const SHORT_STALL: Age = Age(20_000);
@@ -42,7 +43,7 @@ pub struct Job<'a> {
 /// How a child ended, and what it handed in.
 pub struct Ending {
     /// The child's exit status. The error says why it has none, in words that follow "the pass".
-    pub exit: Result<Exit, String>,
+    pub exit: Result<Exit, Phrase>,
     pub results: Results,
 }
 
@@ -87,7 +88,7 @@ fn supervise(role: Role, job: Job) -> Ending {
     let mut results = Results::default();
     let exit = match RunningChild::start(role, job) {
         Ok(child) => child.follow(job, &mut results),
-        Err(error) => Err(format!("could not start: {error}")),
+        Err(error) => Err(phrase!("homes-cannot-start", error)),
     };
     Ending { exit, results }
 }
@@ -119,7 +120,7 @@ impl RunningChild {
     }
 
     /// Collects the child's messages until it ends, or until it has to be stopped.
-    fn follow(self, job: Job, results: &mut Results) -> Result<Exit, String> {
+    fn follow(self, job: Job, results: &mut Results) -> Result<Exit, Phrase> {
         let started = Instant::now();
         let mut last_progress = started;
         let mut timeout = job.timeout;
@@ -144,18 +145,18 @@ impl RunningChild {
                     if until_stall < until_timeout
                         && let Some(max_stall) = job.max_stall
                     {
-                        return Err(format!("was stopped after {max_stall} without progress"));
+                        return Err(phrase!("homes-stalled", max_stall));
                     }
-                    return Err(format!("was stopped after {}", timeout.unwrap_or(GRACE_PERIOD)));
+                    return Err(phrase!("homes-timed-out", limit = timeout.unwrap_or(GRACE_PERIOD)));
                 }
             }
         }
     }
 
-    fn wait(mut self) -> Result<Exit, String> {
+    fn wait(mut self) -> Result<Exit, Phrase> {
         // With SIGCHLD ignored, the wait lasts until the child ends and then has no status to give.
         let Ok(status) = self.process.wait() else { return Ok(Exit::Done) };
-        status.code().and_then(Exit::from_code).ok_or_else(|| process::failure(status).to_string())
+        status.code().and_then(Exit::from_code).ok_or_else(|| Problem::of(process::failure(status)).message)
     }
 
     /// A child that is stuck in the kernel may never end, so it is waited for only if it closes its pipes in time.

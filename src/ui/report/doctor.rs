@@ -6,9 +6,10 @@ use serde_json::{Value, json};
 
 use super::{paragraph, session_line};
 use crate::engine::doctor::{Diagnosis, Repair};
-use crate::model::text::{counted, one_line};
+use crate::model::text::one_line;
 use crate::model::{Finding, Notice, Remedy, SessionLoss};
 use crate::sys::Home;
+use crate::ui::wording::tr;
 
 /// How many of a finding's sessions the text names. The JSON has them all.
 const SESSIONS_SHOWN: usize = 20;
@@ -86,40 +87,40 @@ impl Page<'_> {
     }
 
     fn finding_text(&self, finding: &Finding) -> String {
-        let mut text = paragraph("", &finding.message.to_string());
+        let mut text = paragraph("", finding.message.text().message.local());
         for (id, title) in finding.sessions.iter().take(SESSIONS_SHOWN) {
             text += &session_line(id, title);
         }
         let more = finding.sessions.len().saturating_sub(SESSIONS_SHOWN);
         if more > 0 {
-            text += &format!("  and {more} more, which --json lists\n");
+            text += &format!("  {}\n", tr!("doctor-more-sessions", more));
         }
-        text + &format!("  To mend it: {}\n\n", self.command(finding))
+        text + &format!("  {}\n\n", tr!("doctor-remedy", command = self.command(finding)))
     }
 
     fn summary(&self) -> String {
         let findings = &self.diagnosis.findings;
         if findings.is_empty() {
-            return self.summary_without_findings().into();
+            return self.summary_without_findings();
         }
-        let count = counted(findings.len(), "finding");
+        let count = findings.len();
         let damage = findings.iter().filter(|finding| finding.is_damage()).count();
         if damage > 0 {
-            format!("{count}, {damage} of damage.\n")
+            tr!("doctor-damage", count, damage) + "\n"
         } else if self.is_incomplete() {
-            format!("{count}; not everything could be checked.\n")
+            tr!("doctor-incomplete", count) + "\n"
         } else {
-            format!("{count}, and no damage.\n")
+            tr!("doctor-no-damage", count) + "\n"
         }
     }
 
-    fn summary_without_findings(&self) -> &'static str {
+    fn summary_without_findings(&self) -> String {
         if self.is_incomplete() {
-            "Not everything could be checked.\n"
+            tr!("doctor-not-all-checked") + "\n"
         } else if self.repairs.is_empty() {
-            "Found nothing wrong.\n"
+            tr!("doctor-nothing-wrong") + "\n"
         } else {
-            "Checked again, and found nothing wrong.\n"
+            tr!("doctor-nothing-wrong-now") + "\n"
         }
     }
 
@@ -127,19 +128,18 @@ impl Page<'_> {
         let database = self.home.shown(&repair.database);
         let saved = repair.saved.to_string_lossy();
         let losses = &repair.losses;
-        let mut text =
-            format!("Repaired {}. The file as it was is saved as\n{}\n", one_line(&database), one_line(&saved));
+        let mut text = format!("{}\n{}\n", tr!("doctor-repaired", database = one_line(&database)), one_line(&saved));
         for session in &losses.sessions {
             text += &session_losses(session);
         }
         if !losses.uncounted.is_empty() {
             let tables = losses.uncounted.join(", ");
-            text += &paragraph("", &format!("More may be lost than can be counted, in these tables: {tables}."));
+            text += &paragraph("", &tr!("doctor-uncounted", tables));
         }
         if losses.may_lack_recent_changes {
-            text += "The latest changes to any session may be missing.\n";
+            text += &(tr!("doctor-recent-changes-missing") + "\n");
         } else if losses.uncounted.is_empty() && losses.sessions.iter().all(SessionLoss::is_unharmed) {
-            text += "No conversation has lost anything.\n";
+            text += &(tr!("doctor-nothing-lost") + "\n");
         }
         text + "\n"
     }
@@ -148,20 +148,20 @@ impl Page<'_> {
 /// Names a session, and says which of its rows the repair lost, replaced and recovered.
 fn session_losses(session: &SessionLoss) -> String {
     let mut text = if session.id.is_empty() {
-        "  Of no session that can be named\n".into()
+        format!("  {}\n", tr!("doctor-no-session"))
     } else {
         session_line(&session.id, &session.title)
     };
-    text += &row_counts("Lost", &session.lost);
-    text += &row_counts("Lost, and replaced by a placeholder", &session.placeholders);
-    text += &row_counts("Back from the event log", &session.recovered);
-    text += &row_counts("Back from an older page, perhaps without the last change", &session.earlier);
-    text += &row_counts("Kept, but may have been deleted or changed before", &session.doubtful);
+    text += &row_counts(tr!("doctor-lost"), &session.lost);
+    text += &row_counts(tr!("doctor-replaced"), &session.placeholders);
+    text += &row_counts(tr!("doctor-recovered"), &session.recovered);
+    text += &row_counts(tr!("doctor-earlier"), &session.earlier);
+    text += &row_counts(tr!("doctor-doubtful"), &session.doubtful);
     text
 }
 
 /// A paragraph such as "Lost: 2 messages, 5 message parts", or nothing if there are no such rows.
-fn row_counts(label: &str, counts_by_table: &BTreeMap<String, u64>) -> String {
+fn row_counts(label: String, counts_by_table: &BTreeMap<String, u64>) -> String {
     if counts_by_table.is_empty() {
         return String::new();
     }
@@ -172,9 +172,10 @@ fn row_counts(label: &str, counts_by_table: &BTreeMap<String, u64>) -> String {
 /// Puts a number of rows into the user's terms. If `table` has the form `table.column`, single values are counted.
 fn describe_rows(table: &str, count: u64) -> String {
     match table {
-        "message" | "session_message" => counted(count, "message"),
-        "part" | "session_part" => counted(count, "message part"),
-        "session" | "session_v2" if count == 1 => "its title and settings".into(),
-        _ => format!("{} of {table}", counted(count, if table.contains('.') { "value" } else { "row" })),
+        "message" | "session_message" => tr!("doctor-messages", count),
+        "part" | "session_part" => tr!("doctor-parts", count),
+        "session" | "session_v2" if count == 1 => tr!("doctor-session-row"),
+        _ if table.contains('.') => tr!("doctor-values", count, table),
+        _ => tr!("sqlite-rows-of-table", rows = count, table),
     }
 }

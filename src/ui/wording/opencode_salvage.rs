@@ -1,60 +1,27 @@
 //! The words for what the salvage of an OpenCode database, or of legacy JSON, could not save.
 
+use super::text;
 use crate::agents::opencode::salvage::facts::SalvageFact;
-use crate::model::text::counted;
 use crate::model::{Fact, Text};
 
 impl Fact for SalvageFact {
     fn text(&self) -> Text {
         match self {
-            Self::NoKnownTables => Text::new("nothing in it can be read as OpenCode's tables").hint(
-                "`restore --backup` puts a backup in its place; OpenCode starts afresh if you move it and its -wal away",
-            ),
-            Self::EventsMayBeLost => Text::new("some of the event log may be lost; only workspace sync reads it"),
-            Self::WalWasMended { frames } => {
-                Text::new(format!("{} of the WAL could be put right by the checksums", counted(*frames, "damaged frame")))
-            }
-            Self::WalHasLostFrames { frames } => Text::new(format!(
-                "{} of the WAL cannot be read or verified, so recent changes may be missing or wrong, and what was \
-                 deleted recently may be back",
-                counted(*frames, "frame")
-            )),
-            Self::WalDoesNotFit => Text::new(
-                "the WAL was cut off, or is from another time than the file, so the rows of both are kept; changes \
-                 that neither has are missing, and what was deleted in only one of them is back",
-            ),
-            Self::RowsDifferedFromEvents { rows } => {
-                let rows = counted(*rows, "row");
-                Text::new(format!(
-                    "the event log had other text for {rows}; only text that was plainly damaged was replaced, and \
-                     the saved file has both"
-                ))
-            }
+            Self::NoKnownTables => text!("opencode-salvage-no-known-tables"),
+            Self::EventsMayBeLost => text!("opencode-salvage-events-may-be-lost"),
+            Self::WalWasMended { frames } => text!("opencode-salvage-wal-was-mended", frames),
+            Self::WalHasLostFrames { frames } => text!("opencode-salvage-wal-has-lost-frames", frames),
+            Self::WalDoesNotFit => text!("opencode-salvage-wal-does-not-fit"),
+            Self::RowsDifferedFromEvents { rows } => text!("opencode-salvage-rows-differed-from-events", rows),
             Self::DefinitionsWereBorrowed { tables } => {
-                let tables = tables.join(", ");
-                Text::new(format!(
-                    "the definitions of these tables were lost, and are those of the closest known release: {tables}"
-                ))
+                text!("opencode-salvage-definitions-were-borrowed", tables = tables.join(", "))
             }
-            Self::DefinitionIsDamaged { table } => Text::new(format!(
-                "the definition of the table {table} is damaged, so only the saved file has its rows"
-            )),
-            Self::RowsAreUnconfirmed { rows } => {
-                let rows = counted(*rows, "row");
-                Text::new(format!("{rows} came from pages that no index vouches for, and may have been deleted before"))
-            }
-            Self::RowsFitSeveralTables { rows } => {
-                Text::new(format!("{} can be read but fit several tables, and are left out", counted(*rows, "row")))
-            }
-            Self::MigrationsAreDamaged => Text::new(
-                "the list of OpenCode's migrations is damaged, so it may not start; `export` still reads the sessions",
-            ),
-            Self::TriggerOrViewIsDamaged { name } => {
-                Text::new(format!("the trigger or view {name} is damaged, and is left out"))
-            }
-            Self::LegacyFilesAreUnreadable { files } => {
-                Text::new(format!("{} of its legacy JSON cannot be read", counted(*files, "file")))
-            }
+            Self::DefinitionIsDamaged { table } => text!("opencode-salvage-definition-is-damaged", table),
+            Self::RowsAreUnconfirmed { rows } => text!("opencode-salvage-rows-are-unconfirmed", rows),
+            Self::RowsFitSeveralTables { rows } => text!("opencode-salvage-rows-fit-several-tables", rows),
+            Self::MigrationsAreDamaged => text!("opencode-salvage-migrations-are-damaged"),
+            Self::TriggerOrViewIsDamaged { name } => text!("opencode-salvage-trigger-or-view-is-damaged", name),
+            Self::LegacyFilesAreUnreadable { files } => text!("opencode-salvage-legacy-files-are-unreadable", files),
         }
     }
 }

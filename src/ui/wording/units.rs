@@ -2,32 +2,25 @@
 //!
 //! The advice is part of each message, because a mistake on the command line is shown without a hint.
 
+use super::text;
 use crate::model::units::UnitError;
 use crate::model::{Fact, Text};
 
 impl Fact for UnitError {
     fn text(&self) -> Text {
         match self {
-            Self::MissingValue => Text::new("the value is missing"),
-            Self::NegativeAge { positive } => {
-                Text::new(format!("an age cannot be negative; for that long ago write {positive}"))
-            }
-            Self::AgeWithoutUnit { number } => {
-                Text::new(format!("{number} has no unit; write {number}h, {number}d or {number}months"))
-            }
-            Self::AmbiguousAgeUnit { number } => {
-                Text::new(format!("m could be minutes or months; write {number}min or {number}months"))
-            }
-            Self::ZeroAge => Text::new("an age of zero would match everything; the shortest is 1s"),
-            Self::AgeTooLong => Text::new("that age is too long"),
-            Self::NotAnAge => Text::new("not an age; write it like 90min, 12h, 30d, 2weeks, 6months or 1y"),
-            Self::NotATime => Text::new("not a time; write it like 2026-03-01, 2026-03-01T09:30+02:00 or 3d"),
-            Self::NegativeSize => Text::new("a size cannot be negative; write it like 500MB or 2GiB"),
-            Self::SizeWithoutUnit { number } => {
-                Text::new(format!("{number} has no unit; write {number}B, {number}MB or {number}GB"))
-            }
-            Self::SizeTooLarge => Text::new("that size is too large"),
-            Self::NotASize => Text::new("not a size; write it like 500MB, 1.5GB or 2GiB"),
+            Self::MissingValue => text!("units-missing-value"),
+            Self::NegativeAge { positive } => text!("units-negative-age", positive),
+            Self::AgeWithoutUnit { number } => text!("units-age-without-unit", number),
+            Self::AmbiguousAgeUnit { number } => text!("units-ambiguous-age-unit", number),
+            Self::ZeroAge => text!("units-zero-age"),
+            Self::AgeTooLong => text!("units-age-too-long"),
+            Self::NotAnAge => text!("units-not-an-age"),
+            Self::NotATime => text!("units-not-atime"),
+            Self::NegativeSize => text!("units-negative-size"),
+            Self::SizeWithoutUnit { number } => text!("units-size-without-unit", number),
+            Self::SizeTooLarge => text!("units-size-too-large"),
+            Self::NotASize => text!("units-not-asize"),
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::model::Problem;
 use crate::sys;
 use crate::ui::cli::paths::Tilde;
 use crate::ui::cli::{Cli, Command};
+use crate::ui::wording::phrase;
 
 /// Where the policy file is in a config folder.
 const PATH_IN_CONFIG: &str = "opencode-janitor/policy.toml";
@@ -41,7 +42,7 @@ impl NamedPolicy {
     pub fn read(invocation: &Invocation, given: &Cli) -> Self {
         let Some(path) = named_file_path(given) else { return Self(Ok(None)) };
         match PolicyFile::read(&path, invocation.definition()) {
-            Ok(None) => Self(Err(anyhow!("there is no policy file {}", path.display()))),
+            Ok(None) => Self(Err(anyhow!(phrase!("policy-no-file", path)))),
             result => Self(result),
         }
     }
@@ -111,7 +112,7 @@ impl Files {
                 Ok(file) => own_file = file,
                 // Most homes have no such file, so one whose `.config` cannot be seen is still cleaned.
                 Err(error) if own_file_path(home).symlink_metadata().is_err() => {
-                    doubts.push(Problem::from(&error.context("it is not known whether the home has a policy file")));
+                    doubts.push(Problem::from(&error.context(phrase!("policy-file-unknown"))));
                 }
                 // Beside a named file, only its protections are missing.
                 Err(error) if named_file.is_some() => doubts.push(Problem::from(&error)),
@@ -224,13 +225,13 @@ fn read_own_file(invocation: &Invocation, home: &Path, named_file: Option<&Polic
         // Some editors add `.txt` to the name without showing it.
         let misnamed = path.with_added_extension("txt");
         if misnamed.exists() {
-            bail!(Problem::new(format!("there is only {}", misnamed.display())).hint("rename it to policy.toml"));
+            bail!(Problem::new(phrase!("policy-misnamed", misnamed)).hint(phrase!("policy-rename")));
         }
         return Ok(None);
     };
     if let Some(entry) = file.get("home").or(file.get("homes")) {
-        let what = format!("{} has no place in a home's own file", entry.key);
-        bail!(file.mistake(entry.line, &what).hint("put it into a file that --policy names"));
+        let what = phrase!("policy-not-in-own-file", key = entry.key);
+        bail!(file.mistake(entry.line, &what).hint(phrase!("policy-put-in-named-file")));
     }
     Ok(Some(file))
 }

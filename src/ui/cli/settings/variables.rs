@@ -6,6 +6,7 @@ use clap::{Arg, Command};
 
 use super::{Settings, all_args, closest_name, key_of};
 use crate::model::{Notice, Problem};
+use crate::ui::wording::phrase;
 
 const PREFIX: &str = "JANITOR_";
 
@@ -46,8 +47,10 @@ pub fn misspelled(definition: &Command) -> Vec<Notice> {
             && let Some(meant) = closest_name(name, &known)
             && meant != name
         {
-            let problem = Problem::new(format!("{PREFIX}{name} is not known, and has no effect"));
-            warnings.push(Notice::warning(problem.hint(format!("did you mean {PREFIX}{meant}?"))));
+            let problem = Problem::new(phrase!("policy-unknown-variable", variable));
+            warnings.push(Notice::warning(
+                problem.hint(phrase!("policy-did-you-mean-variable", meant = format!("{PREFIX}{meant}"))),
+            ));
         }
     }
     warnings

@@ -1,0 +1,12 @@
+units-missing-value = the value is missing
+units-negative-age = an age cannot be negative; for that long ago write { $positive }
+units-age-without-unit = { $number } has no unit; write { $number }h, { $number }d or { $number }months
+units-ambiguous-age-unit = m could be minutes or months; write { $number }min or { $number }months
+units-zero-age = an age of zero would match everything; the shortest is 1s
+units-age-too-long = that age is too long
+units-not-an-age = not an age; write it like 90min, 12h, 30d, 2weeks, 6months or 1y
+units-not-atime = not a time; write it like 2026-03-01, 2026-03-01T09:30+02:00 or 3d
+units-negative-size = a size cannot be negative; write it like 500MB or 2GiB
+units-size-without-unit = { $number } has no unit; write { $number }B, { $number }MB or { $number }GB
+units-size-too-large = that size is too large
+units-not-asize = not a size; write it like 500MB, 1.5GB or 2GiB

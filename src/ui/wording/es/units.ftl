@@ -1,0 +1,12 @@
+units-missing-value = falta el valor
+units-negative-age = una antigüedad no puede ser negativa; para hace ese tiempo, escribe { $positive }
+units-age-without-unit = { $number } no tiene unidad; escribe { $number }h, { $number }d o { $number }months
+units-ambiguous-age-unit = m puede ser minutos o meses; escribe { $number }min o { $number }months
+units-zero-age = una antigüedad de cero lo abarcaría todo; la mínima es 1s
+units-age-too-long = esa antigüedad es excesiva
+units-not-an-age = no es una antigüedad; escríbela como 90min, 12h, 30d, 2weeks, 6months o 1y
+units-not-atime = no es una fecha; escríbela como 2026-03-01, 2026-03-01T09:30+02:00 o 3d
+units-negative-size = un tamaño no puede ser negativo; escríbelo como 500MB o 2GiB
+units-size-without-unit = { $number } no tiene unidad; escribe { $number }B, { $number }MB o { $number }GB
+units-size-too-large = ese tamaño es excesivo
+units-not-asize = no es un tamaño; escríbelo como 500MB, 1.5GB o 2GiB
