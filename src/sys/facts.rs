@@ -17,6 +17,8 @@ pub enum FileFact {
     NoHome { variable: &'static str },
     /// Another janitor holds the lock on the home.
     WaitingForHomeLock,
+    /// The file system of the home refuses every lock.
+    LocksAreUnsupported,
     /// The destination would be gone when the container is.
     WouldVanishWithContainer { saved: Saved, destination: PathBuf },
     /// The destination is on a file system in memory.

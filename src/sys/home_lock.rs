@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 use super::facts::FileFact;
 use super::progress::{self, Step};
 use super::{FolderLock, process};
-use crate::model::Mode;
+use crate::model::{Mode, Problem};
 
 /// The holder of the lock is a live pass. It works beside the agent, so a start of the agent need not wait for it.
 const LIVE_FLAG: u64 = 0;
@@ -35,11 +35,11 @@ impl HomeLock {
     /// Locks those of `folders` that exist, in order, and waits for any that another janitor holds.
     ///
     /// Returns `None` if the mode's lock timeout has passed and the other janitor is a live pass.
-    pub fn acquire<'a>(folders: impl IntoIterator<Item = &'a Path>, mode: Mode) -> io::Result<Option<Self>> {
+    pub fn acquire<'a>(folders: impl IntoIterator<Item = &'a Path>, mode: Mode) -> anyhow::Result<Option<Self>> {
         let folders = open_distinct(folders);
         let mut waiter = Waiter { started: Instant::now(), timeout: mode.lock_timeout, last_heartbeat: None };
         for folder in &folders {
-            let is_locked = waiter.lock(folder)?;
+            let is_locked = waiter.lock(folder).map_err(explain_lock_error)?;
             if !is_locked {
                 return Ok(None);
             }
@@ -57,6 +57,10 @@ impl HomeLock {
     pub fn is_held<'a>(folders: impl IntoIterator<Item = &'a Path>) -> bool {
         open_distinct(folders).iter().any(FolderLock::is_locked)
     }
+}
+
+fn explain_lock_error(error: io::Error) -> anyhow::Error {
+    if super::means_no_locks(&error) { Problem::of(FileFact::LocksAreUnsupported).into() } else { error.into() }
 }
 
 /// The state of the wait for a home's folders. One timeout covers all of them.

@@ -26,6 +26,12 @@ class OldSystems(unittest.TestCase):
             Home(view).janitor("restore", "--backup", next(view.glob("backups/*"))).expect(0)
         self.assertGreater(self.home.redundant_events(), 0)
 
+    def test_a_volume_without_locks_is_named_as_the_cause(self) -> None:
+        for error in ("EOPNOTSUPP", "ENOLCK"):
+            refusing: Words = ["strace", "-f", "-o", "/dev/null", f"--inject=flock:error={error}"]
+            self.home.janitor("clean", through=refusing).expect(1, saying="does not support locks")
+        self.assertEqual(self.home.database.stat().st_size, self.size)
+
     def test_without_statx_it_scans_shrinks_and_restores(self) -> None:
         home = self.home
         self.assertEqual(home.janitor("scan", through=WITHOUT_STATX), home.janitor("scan"))

@@ -69,6 +69,12 @@ fn describe_lock(bytes: Range<u64>, kind: libc::c_short) -> libc::flock {
     }
 }
 
+/// Whether the error of a call for a lock means that the file system has no locks at all.
+pub fn means_no_locks(error: &io::Error) -> bool {
+    // On macOS the first two are different numbers. NFS gives the third when its server has no lock manager.
+    error.raw_os_error().is_some_and(|code| [libc::ENOTSUP, libc::EOPNOTSUPP, libc::ENOLCK].contains(&code))
+}
+
 /// Makes the locks of our own SQLite connections distinguishable from an agent's. Call it before the first connection.
 ///
 /// On Unix a process never sees its own locks, so there is nothing to do.

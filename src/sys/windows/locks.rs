@@ -10,7 +10,7 @@ use std::os::windows::io::AsRawHandle;
 use std::sync::Once;
 
 use rusqlite::ffi;
-use windows_sys::Win32::Foundation::{ERROR_LOCK_VIOLATION, HANDLE};
+use windows_sys::Win32::Foundation::{ERROR_INVALID_FUNCTION, ERROR_LOCK_VIOLATION, ERROR_NOT_SUPPORTED, HANDLE};
 use windows_sys::Win32::Storage::FileSystem::{
     LOCKFILE_EXCLUSIVE_LOCK, LOCKFILE_FAIL_IMMEDIATELY, LockFileEx, UnlockFileEx,
 };
@@ -119,6 +119,11 @@ fn are_bytes_locked(file: &File, bytes: Range<u64>) -> io::Result<bool> {
     }
     unlock_bytes(file, bytes)?;
     Ok(false)
+}
+
+/// Whether the error of a call for a lock means that the file system has no locks at all.
+pub fn means_no_locks(error: &io::Error) -> bool {
+    has_code(error, ERROR_NOT_SUPPORTED) || has_code(error, ERROR_INVALID_FUNCTION)
 }
 
 /// Makes the locks of our own SQLite connections distinguishable from an agent's. Call it before the first connection.

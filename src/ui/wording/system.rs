@@ -13,6 +13,7 @@ impl Fact for FileFact {
             Self::DeadLink { link, target } => text!("system-dead-link", link, target),
             Self::HomeIsNoFolder { home } => text!("system-home-is-no-folder", home),
             Self::NoHome { variable } => text!("system-no-home", variable),
+            Self::LocksAreUnsupported => text!("system-locks-are-unsupported"),
             Self::WaitingForHomeLock => text!("system-waiting-for-home-lock"),
             Self::WouldVanishWithContainer { saved, destination } => {
                 text!("system-would-vanish-with-container", destination, saved = variant_for(*saved))

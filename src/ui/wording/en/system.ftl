@@ -4,6 +4,9 @@ system-home-is-no-folder = the home { $home } is not a folder
     .hint = check that path, and that the agent's home is mounted there
 system-no-home = no home to work on: { $variable } is not set
     .hint = name the agent's home with --home
+system-locks-are-unsupported =
+    its file system does not support locks, as with SMB and some NFS volumes, so nothing was changed
+    .hint = run this on the machine that has the disk, or keep the agent's folders on a local disk
 system-waiting-for-home-lock = waiting for another opencode-janitor to finish
 system-would-vanish-with-container =
     { $saved ->

@@ -4,6 +4,9 @@ system-home-is-no-folder = la carpeta personal indicada, { $home }, no es una ca
     .hint = comprueba la ruta, y que la carpeta personal del agente esté montada ahí
 system-no-home = no hay carpeta personal en la que trabajar: la variable { $variable } no está definida
     .hint = indica la carpeta personal del agente con --home
+system-locks-are-unsupported =
+    su sistema de archivos no admite bloqueos, como ocurre con SMB y algunos volúmenes NFS, así que no se ha cambiado nada
+    .hint = ejecútalo en la máquina que tiene el disco, o guarda las carpetas del agente en un disco local
 system-waiting-for-home-lock = esperando a que termine otro opencode-janitor
 system-would-vanish-with-container =
     { $saved ->
