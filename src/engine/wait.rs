@@ -1,5 +1,7 @@
 //! `--wait`: waiting for the agents that a pass needs stopped.
 
+pub mod quit;
+
 use std::time::Duration;
 
 use super::facts::PassFact;

@@ -1,6 +1,36 @@
-//! What is known about an agent whose locks we cannot see, because it may run on the other side of a shared folder.
+//! What is known about an agent's processes, also those that may run on the other side of a shared folder.
 
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::units::Millis;
 use super::{Reason, Wait};
+
+/// A process that was running when it was looked at.
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub id: u32,
+    /// The file name of its program.
+    pub name: String,
+    pub started: Millis,
+}
+
+/// Tells which processes are the agent's, and whether they are at work.
+pub trait Quittable {
+    /// Whether a program with this file name is the agent itself.
+    fn is_own_program(&self, name: &str) -> bool;
+
+    fn databases_it_opens(&self) -> Vec<PathBuf>;
+
+    fn logs_it_opens(&self) -> Result<Vec<PathBuf>>;
+
+    /// The id of a session with an unfinished turn that has begun at or after `since`, if there is one.
+    fn session_in_turn(&self, since: Millis) -> Result<Option<String>>;
+
+    /// Asks the process to quit in the agent's own way, where the system has none. Returns false if that has none either.
+    fn dismiss(&self, process: &Process) -> Result<bool>;
+}
 
 /// On which side of a shared folder those processes of an agent were started that may still be running.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::{SqliteFact, with_suffix};
-use crate::model::{Answer, Place, Problem, Starts, Stat, UnseenAgent};
+use crate::model::{Answer, Place, Problem, Quittable, Starts, Stat, UnseenAgent};
 use crate::sys;
 
 /// What an agent's own module can tell about that agent's processes.
@@ -28,6 +28,11 @@ pub trait AgentProbe {
 
     /// The folder in which the agent writes a log line when it starts, before it opens a database.
     fn log_folder(&self) -> Option<PathBuf> {
+        None
+    }
+
+    /// What `--quit-agent` has to know. An agent that cannot tell it is never asked to quit.
+    fn quittable(&self) -> Option<&dyn Quittable> {
         None
     }
 }

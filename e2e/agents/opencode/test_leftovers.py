@@ -33,12 +33,12 @@ def clean_caches(home: Home) -> None:
 
 class StaleLock(unittest.TestCase):
     def test_on_1_19(self) -> None:
-        self.assert_undo_works_again(OPENCODE_1_19)
+        self.assert_undo_works_afterwards(OPENCODE_1_19, works_with_lock=False)
 
     def test_on_2_2(self) -> None:
-        self.assert_undo_works_again(OPENCODE_2_2)
+        self.assert_undo_works_afterwards(OPENCODE_2_2, works_with_lock=True)
 
-    def assert_undo_works_again(self, release: Release) -> None:
+    def assert_undo_works_afterwards(self, release: Release, works_with_lock: bool) -> None:
         home = Home(release)
         with home.serving() as api:
             Conversation.begin(api, "Before the crash").write("piers.txt", "north pier\n")
@@ -46,7 +46,7 @@ class StaleLock(unittest.TestCase):
         lock = index.with_name("index.lock")
         lock.touch()
         make_old(lock, days=3)
-        self.assertFalse(self.does_undo_restore(home, "with the lock\n"))
+        self.assertEqual(self.does_undo_restore(home, "with the lock\n"), works_with_lock)
 
         home.janitor.run("clean", "--snapshots", "enable")
 

@@ -1,10 +1,8 @@
 //! What the file system under a path can do, on macOS.
 
-use std::ffi::{CString, c_char, c_int, c_void};
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use rustix::fs::StatFs;
@@ -15,18 +13,6 @@ use crate::model::units::Millis;
 use crate::sys::Origin;
 
 const UNKNOWN_NAME: &str = "an unknown file system";
-
-unsafe extern "C" {
-    /// Lists the ids of the processes that have `path` open, and returns the number of bytes that it has written.
-    fn proc_listpidspath(
-        selection: u32,
-        selection_argument: u32,
-        path: *const c_char,
-        flags: u32,
-        buffer: *mut c_void,
-        buffer_size: c_int,
-    ) -> c_int;
-}
 
 /// The name of the file system under `path`, if its locks cannot be trusted. The path need not exist yet.
 ///
@@ -112,22 +98,11 @@ pub fn origin_of(_path: &Path) -> Origin {
 
 /// Whether another process of this user has the file open. This searches all processes, so use it for few files only.
 pub fn is_seen_open(path: &Path) -> bool {
-    const ALL_PROCESSES: u32 = 1;
-    /// Leaves out the processes that only watch the file for changes.
-    const EXCLUDE_WATCHERS: u32 = 2;
-
-    let Ok(c_path) = CString::new(path.as_os_str().as_bytes()) else { return true };
-    let mut ids = [0_u32; 16];
-    let size = size_of_val(&ids) as c_int;
-    let buffer = ids.as_mut_ptr().cast();
-    // SAFETY: the path ends in a zero, and the call writes at most `size` bytes.
-    let written = unsafe { proc_listpidspath(ALL_PROCESSES, 0, c_path.as_ptr(), EXCLUDE_WATCHERS, buffer, size) };
-    let Ok(written) = usize::try_from(written) else {
+    match super::process::holders::of_file(path) {
+        Ok(holders) => !holders.is_empty(),
         // The search has failed, so the file may be open if it exists.
-        return Stat::of(path).is_ok();
-    };
-    let count = written / size_of::<u32>();
-    ids.iter().take(count).any(|id| *id != std::process::id())
+        Err(_) => Stat::of(path).is_ok(),
+    }
 }
 
 /// Whether the file system is of a kind that [`punch_hole`] works on.

@@ -18,6 +18,10 @@ pub use super::streams::{Stream, line_to_parent, write_unless_unread};
 use crate::model::Reason;
 use crate::sys::facts::ChildFailure;
 
+#[cfg_attr(target_os = "linux", path = "../linux/holders.rs")]
+#[cfg_attr(target_os = "macos", path = "../macos/holders.rs")]
+pub mod holders;
+
 /// An open file that can be passed on to a child process.
 pub type Handle = std::os::fd::OwnedFd;
 
@@ -81,6 +85,16 @@ pub fn end_with_parent(parent: u32) {
 pub fn is_alive(process: u32) -> bool {
     let Some(pid) = Pid::from_raw(process.cast_signed()) else { return false };
     rustix::process::test_kill_process(pid) != Err(Errno::SRCH)
+}
+
+/// Sends the process SIGTERM, which lets it tidy up before it ends.
+pub fn ask_to_quit(process: u32) -> io::Result<()> {
+    let pid = Pid::from_raw(process.cast_signed()).ok_or(io::ErrorKind::InvalidInput)?;
+    match rustix::process::kill_process(pid, rustix::process::Signal::TERM) {
+        // The second means that it has just ended by itself.
+        Ok(()) | Err(Errno::SRCH) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
 }
 
 /// Starts `command` and does not wait for it. It inherits these descriptors, but none of our standard streams.

@@ -25,6 +25,9 @@ use super::{checked, checked_handle, has_code};
 use crate::model::Reason;
 use crate::sys::facts::ChildFailure;
 
+#[path = "holders.rs"]
+pub mod holders;
+
 /// An open object that can be passed on to a child process.
 pub type Handle = std::os::windows::io::OwnedHandle;
 

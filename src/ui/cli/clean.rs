@@ -33,6 +33,9 @@ pub struct Clean {
     /// Wait until a running agent has stopped, if there is work that needs that
     #[arg(long, env = "JANITOR_WAIT", value_parser = BoolishValueParser::new())]
     wait: bool,
+    /// Ask the running agent to quit normally, and then clean; refused while it is in the middle of a turn
+    #[arg(long, env = "JANITOR_QUIT_AGENT", value_parser = BoolishValueParser::new())]
+    quit_agent: bool,
     /// Exit with 0 whatever goes wrong, so that a service that depends on this one still starts
     #[arg(long, env = "JANITOR_BEST_EFFORT", value_parser = BoolishValueParser::new())]
     pub best_effort: bool,
@@ -74,6 +77,7 @@ impl Clean {
 
     fn clean_homes(&self, folder: &Path, options: &Options) -> Result<Exit> {
         ensure!(!self.waits(), usage(phrase!("pass-report-wait-with-homes")));
+        ensure!(!self.quit_agent, usage("--quit-agent is for one home; use --live, or name one with --home"));
         let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
         let max_stall = if self.best_effort { SHORT_STALL } else { LONG_STALL };
         Round { folder, monitoring, is_first: true, max_stall, has_headings: true }.make(options)
@@ -115,11 +119,20 @@ impl Clean {
             checks_daily: live,
             ..Mode::default()
         };
-        let policy = self.rules.policy(mode, options)?;
+        let mut policy = self.rules.policy(mode, options)?;
+        let mut notices = Vec::new();
+        // A best-effort pass comes before a start, when an agent that runs is the one that was wanted.
+        if self.quit_agent && !self.best_effort {
+            notices =
+                wait::quit::ask_agents(janitor, self.preview.dry_run, |asking| report::say(asking.text().message));
+            policy.mode.live &= janitor.agents.iter().any(|agent| agent.is_running());
+        }
         if self.waits() && !self.preview.dry_run {
             wait::until_stopped(janitor, &policy, |agent| report::say(phrase!("pass-report-waiting", agent)));
         }
-        Pass::make(janitor, &policy, "clean", self.preview.dry_run)
+        let mut pass = Pass::make(janitor, &policy, "clean", self.preview.dry_run)?;
+        pass.notices.splice(0..0, notices);
+        Ok(pass)
     }
 
     /// Puts a failed pass on record for `history` and `health`. It is the parent process that tells the user.

@@ -1,7 +1,10 @@
 //! The words for why a plan leaves an action for later.
 
+mod quit;
+
 use super::text;
 use crate::model::{Fact, Text, UnseenAgent, Wait};
+use crate::sys::{SYSTEM, System};
 
 impl Fact for Wait {
     fn text(&self) -> Text {
@@ -21,6 +24,7 @@ impl Fact for Wait {
 /// The next step is part of the message, because a deferred action is shown without a hint.
 fn unseen_agent(agent: &str, evidence: &UnseenAgent) -> Text {
     match evidence {
+        UnseenAgent::HoldsItOpen if SYSTEM == System::MacOs => text!("wait-held-open-on-mac"),
         UnseenAgent::HoldsItOpen => text!("wait-held-open-elsewhere"),
         UnseenAgent::StartedElsewhere { config } => text!("wait-started-elsewhere", agent, config),
         UnseenAgent::CannotBeRuledOut { mount } => text!("wait-cannot-be-ruled-out", agent, mount),

@@ -1,5 +1,8 @@
 //! `clean --wait`.
 
+#[cfg(linux)]
+mod quit;
+
 use std::io::{BufRead, BufReader};
 
 use crate::support::events::{redundant_events, with_events};

@@ -13,6 +13,7 @@ pub mod output;
 mod packages;
 pub mod pins;
 pub mod presence;
+mod quitting;
 mod starts;
 
 use std::cell::RefCell;

@@ -10,7 +10,7 @@ use crate::agents::facts::AgentFact;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::model::units::Millis;
-use crate::model::{Item, Place, Starts, UnseenAgent, busy};
+use crate::model::{Item, Place, Quittable, Starts, UnseenAgent, busy};
 use crate::sqlite::{self, AgentProbe};
 use crate::sys::{self, Side};
 
@@ -39,6 +39,10 @@ impl AgentProbe for Install {
 
     fn log_folder(&self) -> Option<PathBuf> {
         Some(self.data.join("log").path())
+    }
+
+    fn quittable(&self) -> Option<&dyn Quittable> {
+        Some(self)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The `index.lock` that a killed git leaves in a store.
 //!
-//! git never takes over a lock that it finds, and OpenCode does not remove one. So from then on every snapshot of the
-//! project fails, and Undo of the later turns leaves the files as they are.
+//! git never takes over a lock that it finds, and OpenCode does not remove one. So from then on every snapshot that
+//! 1.x takes of the project fails, and Undo of the later turns leaves the files as they are. 2.2 is not held up by it.
 
 use anyhow::Result;
 

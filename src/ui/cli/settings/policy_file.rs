@@ -16,6 +16,9 @@ use crate::ui::cli::paths::{self, Tilde};
 /// Pairs of keys of which a file may have only one.
 const EXCLUSIVE_KEYS: [(&str, &str); 2] = [("every", "cron"), ("home", "homes")];
 
+/// A file cannot name another file, and must not make every timer end the agent.
+const FLAGS_WITHOUT_A_KEY: [&str; 2] = ["policy", "quit-agent"];
+
 /// One `key = value` of the file.
 pub struct Entry {
     pub key: String,
@@ -170,10 +173,10 @@ impl PolicyFile {
     }
 }
 
-/// One flag for each key that a file may have. A file cannot name another file, so `policy` is not among them.
+/// One flag for each key that a file may have.
 fn flags_with_a_key(definition: &Command) -> Vec<&Arg> {
     let mut flags: Vec<&Arg> = Vec::new();
-    for arg in all_args(definition).filter(|arg| is_setting(arg) && key_of(arg) != "policy") {
+    for arg in all_args(definition).filter(|arg| is_setting(arg) && !FLAGS_WITHOUT_A_KEY.contains(&key_of(arg))) {
         if !flags.iter().any(|flag| key_of(flag) == key_of(arg)) {
             flags.push(arg);
         }

@@ -36,11 +36,23 @@ pass-log-has-new-lines = it has new lines
 pass-removing-files = removing files
 pass-archiving-and-removing = archiving and removing
 pass-moved = from { $old } to { $new }
-pass-nothing-moved-while-running = { $agent } is running, so nothing was moved; stop it first
+pass-nothing-moved-while-running =
+    { $agent ->
+        [OpenCode] { $agent } is running, so nothing was moved; stop it first (in 2.x, with `opencode service stop`)
+       *[other] { $agent } is running, so nothing was moved; stop it first
+    }
 pass-agent-process = { $agent } ({ $name }, process { $id })
 pass-wait-for-quiet-day = a pass does it once the session has been quiet for a day
 pass-stop-other-program = run it again once that has stopped
 pass-next-start = a start does it when no other { $agent } is running
 pass-clean-without-live = `clean` without --live does it once { $agent } has stopped
-pass-stop-agent-or-go-live = stop { $agent } and run it again, or add --live
-pass-stop-agent = run it again once { $agent } has stopped
+pass-stop-agent-or-go-live =
+    { $agent ->
+        [OpenCode] stop { $agent } and run it again, or add --live or --quit-agent; `opencode service stop` ends the background service of 2.x
+       *[other] stop { $agent } and run it again, or add --live
+    }
+pass-stop-agent =
+    { $agent ->
+        [OpenCode] run it again once { $agent } has stopped; `opencode service stop` ends the background service of 2.x
+       *[other] run it again once { $agent } has stopped
+    }

@@ -70,7 +70,7 @@ plan-notices-volumes-of-other-home =
         [one] the archive's limits leave out { $volumes } volume of another home, or of this one before it was moved
        *[other] the archive's limits leave out { $volumes } volumes of another home, or of this one before it was moved
     }
-plan-notices-volume-unreadable = a volume does not expire: { $cause }
+plan-notices-volume-unreadable = some of the archive does not expire: { $cause }
 plan-notices-output-size-exceeded = --output-max-size { $limit } is exceeded by { $agent }'s { $what }
 plan-notices-log-size-exceeded = --log-max-size { $limit } is exceeded by { $agent }'s logs
 plan-notices-log-count-exceeded = --log-keep { $limit } is exceeded by { $agent }'s logs

@@ -5,7 +5,11 @@ sqlite-interrupted-transaction = a transaction was interrupted, and its -journal
     .hint = keep that file; `clean`, or the agent's next start, rolls the transaction back
 sqlite-mounted-without-folder = { $path } is mounted without its folder, so its WAL cannot be seen and it is left alone
     .hint = mount the folder, or clean with `run` in the agent's own container
-sqlite-agent-is-running = { $agent } is running; stop it first
+sqlite-agent-is-running =
+    { $agent ->
+        [OpenCode] { $agent } is running; stop it first (in 2.x, with `opencode service stop`)
+       *[other] { $agent } is running; stop it first
+    }
 sqlite-agent-is-running-on-untrusted-mount = { $agent } is running, and locks cannot be trusted on { $mount }; stop it
 sqlite-agent-is-starting = `run` has just started the agent
 sqlite-opened-by-another-process = another process has opened the database

@@ -6,6 +6,9 @@ wait-cannot-shrink-beside-agent = they are reused, but the file cannot shrink wh
 wait-transcript-open = { $agent } has it open
 wait-side-database-in-use = { $agent } may be using it
 wait-held-open-elsewhere = a container or WSL has the database open, and its locks do not reach here
+wait-held-open-on-mac =
+    a container has the database open, and its locks do not reach here; stop it, and if this message remains, quit
+    Docker Desktop, whose virtual machine keeps files open
 wait-started-elsewhere =
     { $agent } was started where its locks cannot be seen, with { $config }, and may still run; stop it, and if this
     message remains, pass --assume-stopped

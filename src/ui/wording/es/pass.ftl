@@ -42,11 +42,23 @@ pass-log-has-new-lines = tiene líneas nuevas
 pass-removing-files = eliminando archivos
 pass-archiving-and-removing = archivando y eliminando
 pass-moved = de { $old } a { $new }
-pass-nothing-moved-while-running = { $agent } está en ejecución, así que no se ha movido nada; detenlo primero
+pass-nothing-moved-while-running =
+    { $agent ->
+        [OpenCode] { $agent } está en ejecución, así que no se ha movido nada; detenlo primero (en 2.x, con `opencode service stop`)
+       *[other] { $agent } está en ejecución, así que no se ha movido nada; detenlo primero
+    }
 pass-agent-process = { $agent } ({ $name }, proceso { $id })
 pass-wait-for-quiet-day = una pasada lo hará cuando la sesión lleve un día sin actividad
 pass-stop-other-program = vuelve a ejecutarlo cuando ese programa se haya detenido
 pass-next-start = se hará en un inicio en el que no haya otro { $agent } en ejecución
 pass-clean-without-live = `clean` sin --live lo hará cuando { $agent } se haya detenido
-pass-stop-agent-or-go-live = detén { $agent } y vuelve a ejecutarlo, o añade --live
-pass-stop-agent = vuelve a ejecutarlo cuando { $agent } se haya detenido
+pass-stop-agent-or-go-live =
+    { $agent ->
+        [OpenCode] detén { $agent } y vuelve a ejecutarlo, o añade --live o --quit-agent; `opencode service stop` detiene el servicio en segundo plano de 2.x
+       *[other] detén { $agent } y vuelve a ejecutarlo, o añade --live
+    }
+pass-stop-agent =
+    { $agent ->
+        [OpenCode] vuelve a ejecutarlo cuando { $agent } se haya detenido; `opencode service stop` detiene el servicio en segundo plano de 2.x
+       *[other] vuelve a ejecutarlo cuando { $agent } se haya detenido
+    }

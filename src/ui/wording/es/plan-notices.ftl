@@ -77,7 +77,7 @@ plan-notices-volumes-of-other-home =
        *[other] los límites del archivo histórico no cuentan { $volumes } volúmenes de otra carpeta personal, o de esta
             antes de moverla
     }
-plan-notices-volume-unreadable = un volumen no caduca: { $cause }
+plan-notices-volume-unreadable = parte del archivo histórico no caduca: { $cause }
 plan-notices-output-size-exceeded = se supera --output-max-size { $limit } en { $agent } ({ $what })
 plan-notices-log-size-exceeded = los registros de { $agent } superan --log-max-size { $limit }
 plan-notices-log-count-exceeded = los registros de { $agent } superan --log-keep { $limit }

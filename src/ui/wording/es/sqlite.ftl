@@ -6,7 +6,11 @@ sqlite-interrupted-transaction = se interrumpió una transacción, y su archivo 
 sqlite-mounted-without-folder =
     la base de datos { $path } está montada sin su carpeta, así que su WAL no se ve y no se toca
     .hint = monta la carpeta, o limpia con `run` en el contenedor del propio agente
-sqlite-agent-is-running = { $agent } está en ejecución; detenlo primero
+sqlite-agent-is-running =
+    { $agent ->
+        [OpenCode] { $agent } está en ejecución; detenlo primero (en 2.x, con `opencode service stop`)
+       *[other] { $agent } está en ejecución; detenlo primero
+    }
 sqlite-agent-is-running-on-untrusted-mount =
     { $agent } está en ejecución, y los bloqueos no son fiables en { $mount }; detenlo
 sqlite-agent-is-starting = `run` acaba de iniciar el agente

@@ -7,6 +7,9 @@ wait-cannot-shrink-beside-agent =
 wait-transcript-open = { $agent } la tiene abierta
 wait-side-database-in-use = puede que { $agent } la esté usando
 wait-held-open-elsewhere = un contenedor o WSL tiene abierta la base de datos, y sus bloqueos no llegan hasta aquí
+wait-held-open-on-mac =
+    un contenedor tiene abierta la base de datos, y sus bloqueos no llegan hasta aquí; detenlo y, si este mensaje
+    persiste, cierra Docker Desktop, cuya máquina virtual mantiene los archivos abiertos
 wait-started-elsewhere =
     { $agent } se inició, con { $config }, donde no se ven sus bloqueos, y puede seguir en ejecución; detenlo y, si el
     mensaje persiste, usa --assume-stopped

@@ -1,0 +1,21 @@
+quit-asking = Pidiendo a { $agent } ({ $name }, proceso { $id }) que se cierre.
+quit-would-ask = --quit-agent pediría a { $agent } ({ $name }, proceso { $id }) que se cerrara
+quit-has-quit = { $agent } se ha cerrado; vuelve a iniciarlo cuando lo necesites
+quit-still-running = { $agent } sigue en ejecución: { $cause }
+    .hint = ciérralo tú y repite este comando
+quit-opencode-still-running = OpenCode sigue en ejecución: { $cause }
+    .hint = ciérralo tú y repite este comando; `opencode service stop` detiene el servicio en segundo plano de 2.x
+
+quit-turns-are-unknown = no se sabe si está en mitad de un turno
+quit-no-process-in-sight = su proceso no se ve desde aquí, y puede estar en otro contenedor o ser de otro usuario
+quit-held-by-other-program = { $name } (proceso { $id }) tiene abierta la base de datos, y no consta que sea el agente
+    .hint = cierra ese programa y repite este comando
+quit-may-work-elsewhere = puede que { $name } (proceso { $id }) esté trabajando en otra base de datos
+quit-is-our-ancestor = este comando se ejecuta dentro de él ({ $name }, proceso { $id })
+    .hint = ejecútalo desde otro terminal, o usa --live
+quit-is-in-turn = está en mitad de un turno en { $session }
+    .hint = repite este comando cuando ese turno haya terminado
+quit-cannot-ask = no se puede pedir a { $name } (proceso { $id }) que se cierre
+quit-has-not-quit = { $name } (proceso { $id }) no se ha cerrado en { $seconds } segundos, y nunca se fuerza su cierre
+quit-runs-again = se ha vuelto a iniciar, o tiene un proceso que no se ve desde aquí
+    .hint = detén lo que lo reinicia, como su contenedor o su unidad de systemd
