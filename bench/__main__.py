@@ -30,6 +30,7 @@ def parse_arguments() -> argparse.Namespace:
     add("cases", nargs="*", metavar="CASE", help="default: all but those on request")
     add("--gigabytes", type=float, default=2, help="the usual database; all sizes follow it (2)")
     add("--rounds", type=int, default=3, help="runs behind each median (3)")
+    add("--days", type=int, default=365, help="the length of the simulated year (365)")
     add("--scratch", type=Path, default=REPOSITORY / "target", help="a folder on the disk to use")
     add("--binary", type=Path, default=BUILT / "opencode-janitor")
     add("--generator", type=Path, default=BUILT / "examples/sample-home")
@@ -52,6 +53,7 @@ def main() -> None:
             scratch=Path(scratch).resolve(),
             size=int(arguments.gigabytes * 1e9),
             rounds=arguments.rounds,
+            days=arguments.days,
         )
         for name in arguments.cases or usual:
             started = time.monotonic()

@@ -58,6 +58,7 @@ class Bench:
     scratch: Path
     size: int
     rounds: int
+    days: int
 
     def janitor(self, home: Home, command: str, *arguments: str | Path) -> Command:
         return [self.binary, command, "--home", home.path, *arguments]
