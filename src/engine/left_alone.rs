@@ -93,6 +93,16 @@ impl Footprint {
         notes
     }
 
+    /// The bytes of all agents that no rule takes, and the paths that make up most of them.
+    pub(super) fn beyond_rules(&self, janitor: &Janitor) -> (u64, Vec<(String, Size)>) {
+        let bytes = self.holdings.values().map(|holding| holding.bytes_left_alone).sum();
+        let parts = self.holdings.values().flat_map(|holding| holding.parts_to_name(janitor));
+        let mut largest: Vec<_> = parts.map(|part| (part.name, part.bytes)).collect();
+        largest.sort_by_key(|(_, size)| Reverse(*size));
+        largest.truncate(PARTS_NAMED);
+        (bytes, largest)
+    }
+
     /// A note for each agent of which a large part is left alone.
     pub(super) fn left_alone(&self, janitor: &Janitor, freed_bytes: u64) -> Vec<Notice> {
         let mut notes = Vec::new();

@@ -5,6 +5,7 @@
 mod access;
 mod apply;
 pub mod backup;
+pub mod budget;
 mod caller;
 pub mod doctor;
 pub mod erase;

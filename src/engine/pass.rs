@@ -9,7 +9,7 @@ use super::facts::{NextStep, PassFact};
 use super::idle::{self, Look};
 use super::run::{self, Run};
 use super::warn_size::{self, Stage};
-use super::{Janitor, doctor};
+use super::{Janitor, budget, doctor};
 use crate::agents::Agent;
 use crate::agents::facts::ends_after_quiet_day;
 use crate::model::units::{self, Millis};
@@ -58,6 +58,7 @@ impl Pass {
             plan.notices.extend(note_on_snapshots(&survey, &plan.actions));
             pass.add(survey, plan);
         }
+        pass.notices.extend(budget::check(janitor, &policy.rules, &pass.actions));
         pass.freed_bytes = pass.actions.iter().filter(|action| action.counts()).map(Action::gain).sum();
         pass.duration = started.elapsed();
         pass
@@ -137,6 +138,7 @@ impl Pass {
                 pass.notices.push(damage);
             }
         }
+        pass.notices.extend(budget::check(janitor, &policy.rules, &[]));
         pass.notices.extend(pass.note_on_waiting(policy.mode));
         run.finish(std::mem::take(&mut worker.unstarted), &mut pass.notices);
         pass.run = Some(run.id.clone());
@@ -221,7 +223,7 @@ impl Pass {
         if !policy.rules.recovery.expires_archives() {
             return Vec::new();
         }
-        let files = janitor.archive_files().unwrap_or_else(|error| {
+        let mut files = janitor.archive_files().unwrap_or_else(|error| {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
@@ -229,6 +231,8 @@ impl Pass {
             let later_plan = plan::archive_expiry(&files, &policy.rules, now + idle::HORIZON);
             self.has_work_ahead |= !later_plan.actions.is_empty();
         }
+        // A budget that is used up is like a full disk: then the cap does not spare the last day.
+        files.is_disk_nearly_full |= budget::is_exceeded(janitor, &policy.rules);
         let plan = plan::archive_expiry(&files, &policy.rules, now);
         self.notices.extend(plan.notices);
         plan.actions

@@ -60,7 +60,7 @@ pub fn check(
     if !policy.rules.covers(Area::Database) {
         return warnings;
     }
-    let limit = policy.rules.warn_size;
+    let limit = limit_of(&policy.rules);
     for database in &survey.databases {
         let Ok(file) = Stat::of(&database.path) else { continue };
         let its_actions = || actions.iter().filter(|action| action.counts() && action.step.path() == database.path);
@@ -94,6 +94,16 @@ pub fn check(
         })));
     }
     warnings
+}
+
+/// Under a budget, a database within its share is as planned. It gets no warning unless the user has set a size for that.
+fn limit_of(rules: &Rules) -> Size {
+    match rules.max_size {
+        Some(share) if rules.budget.is_some() && rules.warn_size == Rules::DEFAULT.warn_size => {
+            share.max(rules.warn_size)
+        }
+        _ => rules.warn_size,
+    }
 }
 
 fn largest_sessions(agent: &dyn Agent, database: &Database) -> Reason {

@@ -197,6 +197,21 @@ impl SessionName {
     }
 }
 
+/// The sessions that keep a database over `--max-size`, each with its subagents.
+#[derive(Debug)]
+pub struct KeptSessions {
+    pub count: usize,
+    pub largest: Vec<KeptSession>,
+}
+
+#[derive(Debug)]
+pub struct KeptSession {
+    pub session: SessionName,
+    pub size: Size,
+    /// A session without one stays because it was used in the last day.
+    pub protection: Option<Reason>,
+}
+
 /// A note or a warning that comes with a plan. A field named `database` is the name of its file.
 #[derive(Debug)]
 pub enum PlanNotice {

@@ -11,6 +11,7 @@ mod last_day;
 mod logs;
 mod protection;
 mod sessions;
+mod shares;
 mod sharing;
 mod snapshots;
 mod staying;
@@ -25,6 +26,7 @@ pub use expiry::archive_expiry;
 pub use family::Families;
 pub use keep::KeepList;
 pub use protection::{Protection, protections, was_just_restored};
+pub use shares::{Demands, Shares};
 pub use sharing::lost_share_keys;
 pub use staying::reasons_to_stay;
 

@@ -1,13 +1,16 @@
 //! Explains why each session, snapshot store and log that a plan does not take stays.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::facts::{SessionName, StayReason, Staying};
+use super::facts::{KeptSession, KeptSessions, SessionName, StayReason, Staying};
 use super::sessions::{Decisions, Obstacle};
 use super::{Context, Plan, logs};
-use crate::model::units::Millis;
-use crate::model::{Change, Log, LogKind, Policy, Reason, SnapshotStore, StoreUse, Survey};
+use crate::model::units::{Millis, Size};
+use crate::model::{Change, Database, Log, LogKind, Policy, Reason, SnapshotStore, StoreUse, Survey};
+
+const SESSIONS_NAMED: usize = 5;
 
 /// One reason for each thing that stays: first the sessions, then the stores, and then the logs.
 pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Millis) -> Vec<Reason> {
@@ -41,6 +44,27 @@ pub fn reasons_to_stay(survey: &Survey, policy: &Policy, plan: &Plan, now: Milli
         }
     }
     reasons
+}
+
+/// The sessions that the decisions leave in the database, with the largest of them by name. `None` if there are none.
+pub(super) fn kept_sessions(decisions: &Decisions, database: &Database) -> Option<KeptSessions> {
+    let families = &decisions.families;
+    let mut kept = Vec::new();
+    for root in decisions.sessions_in(&database.path).into_iter().filter(|&index| families.parent(index).is_none()) {
+        let bytes: u64 = families.family(root).into_iter().map(|member| decisions.remainder(member).bytes).sum();
+        if bytes > 0 {
+            kept.push((Reverse(bytes), root));
+        }
+    }
+    kept.sort_unstable();
+
+    let mut largest = Vec::new();
+    for &(Reverse(bytes), root) in kept.iter().take(SESSIONS_NAMED) {
+        let protection = decisions.obstacle(root).is_some().then(|| why_session_stays(decisions, root));
+        let session = SessionName::of(&decisions.context.survey.sessions[root].info);
+        largest.push(KeptSession { session, size: Size(bytes), protection });
+    }
+    (!kept.is_empty()).then_some(KeptSessions { count: kept.len(), largest })
 }
 
 fn deleted_session_ids(plan: &Plan) -> HashSet<&String> {

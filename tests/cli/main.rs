@@ -14,6 +14,7 @@ mod doctor;
 mod erase;
 mod export;
 mod history;
+mod init;
 mod keep;
 mod language;
 mod layers;

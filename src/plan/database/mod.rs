@@ -9,7 +9,7 @@ mod turns;
 use super::facts::{DatabaseReason, PlanNotice};
 use super::sessions::Decisions;
 use super::snapshots::Purge;
-use super::{Context, Plan, budget};
+use super::{Context, Plan, budget, staying};
 use crate::model::{Action, Area, Database, LARGEST_LIVE_WAL, Notice, Outcome, Problem, Reason, Step, Wait, Work};
 
 /// Adds the actions for every database. `decisions` is `None` if the policy removes no content.
@@ -75,11 +75,20 @@ impl DatabasePlan<'_> {
             if let Some(budget) = self.context.rules.max_size {
                 let used_bytes = size.total_bytes - size.free_bytes;
                 if let Some(warning) = budget::enforce(decisions, self.database, used_bytes, budget) {
-                    self.warn(warning);
+                    self.warn_of_budget(warning, decisions);
                 }
             }
         }
         Action::append(&mut self.actions, decisions.actions(&self.database.path));
+    }
+
+    /// Gives the warning that the database does not fit. If sessions are the cause, it names the largest.
+    fn warn_of_budget(&mut self, warning: PlanNotice, decisions: &Decisions) {
+        let is_for_sessions = matches!(warning, PlanNotice::BudgetMissed { .. });
+        self.warn(warning);
+        if is_for_sessions && let Some(kept) = staying::kept_sessions(decisions, self.database) {
+            self.notices.push(Notice::warning(Problem::of(kept)));
+        }
     }
 
     /// Puts a backup before all other actions, if the user asks for backups and anything is going to change.

@@ -12,6 +12,7 @@ mod export;
 mod health;
 mod history;
 mod homes;
+mod init;
 mod member;
 mod mistakes;
 mod monitoring;
@@ -56,6 +57,7 @@ use crate::sys::{IgnoredSignals, signals};
 
 const AFTER_HELP: &str = "\
 Examples:
+  opencode-janitor init --budget 2GB            keep this home within a size from now on
   opencode-janitor scan                         see where the space is
   opencode-janitor clean                        free it; no conversation is removed
   opencode-janitor clean --older-than 90d       also archive old sessions
@@ -75,6 +77,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write a policy that keeps this home within a budget; removes nothing
+    Init(init::Init),
     /// Show where the space is and what cleaning would free; changes nothing
     Scan(scan::Scan),
     /// Make one cleaning pass
@@ -155,7 +159,7 @@ impl Command {
 
     /// Whether a command that makes no pass fails on a policy file that cannot be used. The others only warn.
     fn needs_usable_file(&self) -> bool {
-        matches!(self, Self::Restore(_) | Self::Relocate(_) | Self::Erase(_))
+        matches!(self, Self::Init(_) | Self::Restore(_) | Self::Relocate(_) | Self::Erase(_))
     }
 
     fn handles_stop_signals(&self) -> bool {
@@ -246,6 +250,7 @@ fn execute(cli: Cli, invocation: &Invocation, assignment: Option<Assignment>) ->
         Command::Scan(_) if matches!(assignment, Some(Assignment { role: Role::RecordFailure(_), .. })) => {
             Ok(Exit::Done)
         }
+        Command::Init(init) => init.execute(&options, invocation),
         Command::Scan(scan) => scan.execute(&options, invocation),
         Command::Clean(clean) => Ok(clean.execute(&options, assignment)),
         Command::Watch(watch) => watch.execute(&options, invocation, assignment),

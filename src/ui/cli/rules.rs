@@ -51,6 +51,9 @@ pub struct RuleFlags {
     /// Above this size of database, say so and name the largest sessions
     #[arg(long, env = "JANITOR_WARN_SIZE", value_name = "SIZE", allow_hyphen_values = true, default_value_t = Rules::DEFAULT.warn_size, help_heading = CLEANING)]
     warn_size: Size,
+    /// Above this size of the agents' files and the archive together, say so and name the causes; `init` sets the limits for it
+    #[arg(long, env = "JANITOR_BUDGET", value_name = "SIZE", allow_hyphen_values = true, value_parser = parse_budget, help_heading = CLEANING)]
+    budget: Option<Size>,
     /// Work only on these areas
     #[arg(long, env = "JANITOR_ONLY", value_name = "AREA,…", value_delimiter = ',', value_parser = parse_area, help_heading = CLEANING)]
     only: Vec<Area>,
@@ -151,6 +154,7 @@ impl From<RuleFlags> for Rules {
             output_max_size: flags.output_max_size,
             caches: flags.caches,
             warn_size: flags.warn_size,
+            budget: flags.budget,
             only: flags.only,
             skip: flags.skip,
             scratch_dir: flags.scratch_dir,
@@ -190,7 +194,7 @@ fn parse_area(typed: &str) -> Result<Area, &'static str> {
         .map_err(|_| "the areas are logs, config, snapshots, output, database, caches and media")
 }
 
-fn parse_budget(typed: &str) -> Result<Size, String> {
+pub fn parse_budget(typed: &str) -> Result<Size, String> {
     // A bare 0 should get the message below, and not one about its missing unit.
     let size = if typed.trim() == "0" { Size(0) } else { typed.parse()? };
     if size == Size(0) {

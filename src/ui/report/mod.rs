@@ -7,6 +7,7 @@ pub mod commands;
 pub mod doctor;
 pub mod history;
 pub mod html;
+pub mod init;
 pub mod logging;
 pub mod markdown;
 pub mod messages;

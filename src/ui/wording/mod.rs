@@ -6,6 +6,7 @@ mod agents;
 mod archive;
 mod argument;
 mod backups;
+mod budget;
 mod catalogue;
 mod claude;
 mod codex;

@@ -11,7 +11,7 @@ use super::{Invocation, Settings};
 use crate::model::Problem;
 use crate::sys;
 use crate::ui::cli::paths::Tilde;
-use crate::ui::cli::{Cli, Command};
+use crate::ui::cli::{Cli, Command, Options};
 use crate::ui::wording::phrase;
 
 /// Where the policy file is in a config folder.
@@ -42,6 +42,7 @@ impl NamedPolicy {
     pub fn read(invocation: &Invocation, given: &Cli) -> Self {
         let Some(path) = named_file_path(given) else { return Self(Ok(None)) };
         match PolicyFile::read(&path, invocation.definition()) {
+            Ok(None) if matches!(given.command, Command::Init(_)) => Self(Ok(None)),
             Ok(None) => Self(Err(anyhow!(phrase!("policy-no-file", path)))),
             result => Self(result),
         }
@@ -168,12 +169,21 @@ fn own_file_path(home: &Path) -> PathBuf {
 
 /// The file that `--policy` names, or one under `XDG_CONFIG_HOME`, which counts as named.
 fn named_file_path(given: &Cli) -> Option<PathBuf> {
-    if let Some(path) = &given.options.policy {
+    let has_many_homes = given.command.homes().is_some_and(|flag| flag.homes.is_some());
+    named_by(&given.options, has_many_homes)
+}
+
+/// The file whose rules hold for a command with these options on one `home`. It need not exist.
+pub fn file_in_effect(options: &Options, home: Option<&Path>) -> Option<PathBuf> {
+    named_by(options, false).or_else(|| home.map(own_file_path))
+}
+
+fn named_by(options: &Options, has_many_homes: bool) -> Option<PathBuf> {
+    if let Some(path) = &options.policy {
         return Some(path.clone());
     }
     // Only without `--home` and `--homes` is our environment also the agent's.
-    let has_many_homes = given.command.homes().is_some_and(|flag| flag.homes.is_some());
-    if given.options.home.is_some() || has_many_homes {
+    if options.home.is_some() || has_many_homes {
         return None;
     }
     let path = Path::new(&sys::variable("XDG_CONFIG_HOME")?).join(PATH_IN_CONFIG);

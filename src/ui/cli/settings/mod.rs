@@ -21,8 +21,8 @@ use std::ffi::OsString;
 use clap::{Arg, Command};
 
 pub use self::conversion::{key_named_in, parse_switch};
-pub use self::files::{FileProblems, NamedPolicy, with_files};
-pub use self::invocation::{Invocation, definition, map_args};
+pub use self::files::{FileProblems, NamedPolicy, file_in_effect, with_files};
+pub use self::invocation::{GivenFlag, Invocation, definition, map_args};
 
 /// What one source says. Every setting is optional, and has a list of values because some can be repeated.
 ///

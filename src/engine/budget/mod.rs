@@ -1,0 +1,49 @@
+//! `--budget`: one size for the agents' files and the archive together.
+//!
+//! No rule goes by it. `init` divides it among the limits that the rules have, and a pass says when it is exceeded.
+
+pub mod facts;
+mod proposal;
+mod weights;
+
+use std::cmp::Reverse;
+
+use self::facts::BudgetFact;
+use super::Janitor;
+use crate::model::units::Size;
+use crate::model::{Action, Notice, Problem, Rules};
+
+pub use self::proposal::{Proposal, Sacrifice, Study};
+pub use self::weights::{Part, Weights, holds_archive};
+
+const PARTS_NAMED: usize = 3;
+
+/// Whether there is a budget, and the home is over it now.
+pub(super) fn is_exceeded(janitor: &Janitor, rules: &Rules) -> bool {
+    rules.budget.is_some_and(|budget| Weights::of(janitor).total() > budget.0)
+}
+
+/// Warnings that name the causes, if the home is over its budget once the `planned` actions are done too.
+pub(super) fn check(janitor: &Janitor, rules: &Rules, planned: &[Action]) -> Vec<Notice> {
+    let Some(budget) = rules.budget else { return Vec::new() };
+    let weights = Weights::of(janitor).after(planned);
+    let total = Size(weights.total());
+    if total <= budget {
+        return Vec::new();
+    }
+
+    let mut largest: Vec<(Part, Size)> = weights.parts().filter(|(_, size)| size.0 >= total.0 / 20).collect();
+    largest.sort_by_key(|(_, size)| Reverse(*size));
+    largest.truncate(PARTS_NAMED);
+    let mut facts = vec![BudgetFact::Exceeded { total, budget, largest }];
+    if weights.left_alone_bytes > budget.0 / 10 {
+        facts.push(weights.what_is_left_alone());
+    }
+    let archive = Size(weights.bytes(Part::Archive));
+    if let Some(limit) = rules.recovery.archive_max_size
+        && archive.0 > limit.0 + budget.0 / 10
+    {
+        facts.push(BudgetFact::ArchiveWillShrink { archive, limit });
+    }
+    facts.into_iter().map(|fact| Notice::warning(Problem::of(fact))).collect()
+}

@@ -1,0 +1,29 @@
+# A home that is over its budget, and what keeps it there.
+
+budget-exceeded = this pass leaves { $total }, more than the budget of { $budget }: { $parts }
+    .hint = `init` divides the budget anew, or sets another
+budget-not-ours = { $size } are not the janitor's to remove, and count against the budget: { $paths }
+    .hint = move or remove them yourself, or raise the budget
+budget-archive-will-shrink =
+    the archive takes { $archive }, so the next pass cuts it to { $limit }; what leaves it is gone for good
+    .hint = `restore` what you need before that, or move the archive with `init --archive-dir DIR`
+budget-out-of-reach =
+    files that no limit bounds take { $fixed }, so no pass can keep to a budget of { $budget }
+    .hint = the limits are set as if those files were gone, so that no session is deleted for them
+
+budget-kept-sessions =
+    { $count ->
+        [one] the session that has to stay is { $sessions }
+       *[other] of the { $count } sessions that have to stay, the largest are { $sessions }
+    }
+budget-kept-session = "{ $title }" ({ $id }, { $size }): { $why }
+budget-used-today = used in the last day
+
+budget-part-size = { $part } { $size }
+budget-part-database = database
+budget-part-archive = archive
+budget-part-snapshots = snapshots
+budget-part-logs = logs
+budget-part-output = tool output
+budget-part-caches = caches
+budget-part-other = other files

@@ -1,0 +1,29 @@
+# Una carpeta personal que supera su presupuesto, y lo que lo causa.
+
+budget-exceeded = esta pasada deja { $total }, más que el presupuesto de { $budget }: { $parts }
+    .hint = `init` vuelve a repartir el presupuesto, o fija otro
+budget-not-ours = { $size } no le corresponde eliminarlos a este programa, y cuentan en el presupuesto: { $paths }
+    .hint = muévelos o elimínalos tú, o aumenta el presupuesto
+budget-archive-will-shrink =
+    el archivo histórico ocupa { $archive }, así que la próxima pasada lo reduce a { $limit }; lo que sale de él se pierde para siempre
+    .hint = recupera antes lo que necesites con `restore`, o cámbialo de sitio con `init --archive-dir DIR`
+budget-out-of-reach =
+    los archivos sin límite ocupan { $fixed }, así que ninguna pasada puede cumplir un presupuesto de { $budget }
+    .hint = los límites se fijan como si esos archivos no estuvieran, para no eliminar ninguna sesión por ellos
+
+budget-kept-sessions =
+    { $count ->
+        [one] la sesión que debe quedarse es { $sessions }
+       *[other] de las { $count } sesiones que deben quedarse, las más grandes son { $sessions }
+    }
+budget-kept-session = "{ $title }" ({ $id }, { $size }): { $why }
+budget-used-today = usada en el último día
+
+budget-part-size = { $part } { $size }
+budget-part-database = base de datos
+budget-part-archive = archivo histórico
+budget-part-snapshots = instantáneas
+budget-part-logs = registros
+budget-part-output = salida de herramientas
+budget-part-caches = cachés
+budget-part-other = otros archivos
