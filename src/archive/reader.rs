@@ -11,7 +11,7 @@ use super::json_file::parse_versioned;
 use super::writer::{POINTER_BYTES, POINTER_HEAD};
 use super::{ArchiveFact, Archived, Digest, FileHead, Record, Volume};
 use crate::model::units::Size;
-use crate::model::{Place, Problem};
+use crate::model::{Failure, Place, Problem};
 use crate::sys::FileExt;
 
 /// SQLite's largest row is 1 GB, and this leaves room for the escapes that JSON adds.
@@ -38,7 +38,7 @@ impl Archived {
             }
             Ok(first.is_some())
         })?;
-        first.context("the archive has no file for it")
+        first.context(Failure::NoFileInArchive)
     }
 
     /// Verifies the entry's checksum, and then passes its records to `is_last` until that returns true.
@@ -46,10 +46,10 @@ impl Archived {
         let Some(place) = &self.content else {
             bail!(Problem::of(ArchiveFact::ContentIsGone));
         };
-        let file = place.open().with_context(|| format!("cannot read {place}"))?;
-        verify(&file, &self.frame).with_context(|| format!("{place} is damaged"))?;
+        let file = place.open().with_context(|| Failure::to_read(&place))?;
+        verify(&file, &self.frame).with_context(|| Failure::Damaged(place.to_string()))?;
         self.any_line(&file, place, |line| {
-            let record = Record::parse(line).with_context(|| format!("{place} is damaged"))?;
+            let record = Record::parse(line).with_context(|| Failure::Damaged(place.to_string()))?;
             is_last(record)
         })?;
         Ok(())
@@ -78,7 +78,10 @@ impl Archived {
         let mut lines = BufReader::with_capacity(BUFFER_BYTES, content);
         let mut line = Vec::new();
         while lines.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line)? > 0 {
-            ensure!(line.ends_with(b"\n"), "{place} has a line longer than {}", Size(MAX_LINE_BYTES));
+            ensure!(
+                line.ends_with(b"\n"),
+                Failure::LineTooLong { file: place.to_string(), limit: Size(MAX_LINE_BYTES).to_string() }
+            );
             if test(&line)? {
                 return Ok(true);
             }
@@ -90,7 +93,7 @@ impl Archived {
 
 /// Fails unless the volume's header names a format version that we know.
 pub(super) fn require_known_format(content: &Place) -> Result<()> {
-    read_header(content).with_context(|| format!("cannot read {content}"))?;
+    read_header(content).with_context(|| Failure::to_read(&content))?;
     Ok(())
 }
 
@@ -106,14 +109,14 @@ pub(super) fn index(content: &Place) -> Result<Volume> {
 
 /// Reads the index of a volume that is open already. The pointer in the file's last bytes says where it starts.
 pub(super) fn index_of(file: &File) -> Result<Volume> {
-    let pointer_offset = file.metadata()?.len().checked_sub(POINTER_BYTES).context("it is cut off")?;
+    let pointer_offset = file.metadata()?.len().checked_sub(POINTER_BYTES).context(Failure::CutOff)?;
     let mut pointer_head = [0; POINTER_HEAD.len()];
     file.read_exact_at(&mut pointer_head, pointer_offset)?;
     let mut pointer_value = [0; size_of::<u64>()];
     file.read_exact_at(&mut pointer_value, pointer_offset + POINTER_HEAD.len() as u64)?;
 
     let index_offset = u64::from_le_bytes(pointer_value);
-    ensure!(pointer_head == POINTER_HEAD && index_offset < pointer_offset, "it is cut off, or is not an archive");
+    ensure!(pointer_head == POINTER_HEAD && index_offset < pointer_offset, Failure::CutOffOrNoArchive);
     parse_versioned(decompressed(file, index_offset, pointer_offset - index_offset)?)
 }
 
@@ -121,7 +124,7 @@ pub(super) fn index_of(file: &File) -> Result<Volume> {
 pub(super) fn verify(file: &File, frame: &Frame) -> Result<()> {
     let mut digest = Digest::new(io::sink());
     io::copy(&mut decompressed(file, frame.offset, frame.length)?, &mut digest)?;
-    ensure!(digest.hex() == frame.xxh3, "the checksum is wrong");
+    ensure!(digest.hex() == frame.xxh3, Failure::WrongChecksum);
     Ok(())
 }
 

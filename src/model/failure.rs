@@ -66,6 +66,25 @@ pub enum Failure {
     WriteBackUnfinished,
     CannotBackUp(String),
     CannotLockHome,
+    NotInArchiveAt(String),
+    NoBackup(String),
+    DroppedByTrigger,
+    Damaged(String),
+    CutOff,
+    CutOffOrNoArchive,
+    WrongChecksum,
+    NoFileInArchive,
+    LineTooLong {
+        file: String,
+        limit: String,
+    },
+    TrimIsUnrecorded,
+    ArchivedLinesOverlap,
+    ArchivedLinesPastEnd,
+    UnknownAgent,
+    CannotListProcesses,
+    CannotUseWal,
+    CopyHasOtherSchema,
 }
 
 impl Failure {

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::errors::corrupt;
 use super::integrity::CHECK_WHOLE_UP_TO;
 use super::{Schema, SqliteFact, Sweep, check, collect, count, quoted, strings};
-use crate::model::{Pages, Place};
+use crate::model::{Failure, Pages, Place};
 use crate::sys::progress::Progress;
 use crate::sys::{self, AtomicFile};
 
@@ -79,7 +79,7 @@ impl Inventory {
                 return Err(corrupt(&finding));
             }
         }
-        ensure!(found == *self, "the working copy has a different schema");
+        ensure!(found == *self, Failure::CopyHasOtherSchema);
         Ok(())
     }
 }

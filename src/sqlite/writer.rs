@@ -18,7 +18,7 @@ use super::connection::{
 use super::integrity::CHECK_WHOLE_UP_TO;
 use super::transaction::TransactionTimer;
 use super::{Schema, SqliteFact, check, probe, wal_len, with_suffix};
-use crate::model::{Place, Stat, busy, if_found};
+use crate::model::{Failure, Place, Stat, busy, if_found};
 use crate::sys::{self, Open};
 
 /// Whether we share the database with the agent.
@@ -104,7 +104,7 @@ impl Writer {
         let new_mode = self.connection.query_row("PRAGMA main.journal_mode = WAL", [], |row| row.get::<_, String>(0));
         self.connection.busy_timeout(BUSY_TIMEOUT)?;
         match new_mode {
-            Ok(mode) => ensure!(mode == "wal", "it cannot be given a WAL"),
+            Ok(mode) => ensure!(mode == "wal", Failure::CannotUseWal),
             Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
                 bail!(busy(SqliteFact::OpenedByAnotherProcess))
             }

@@ -16,7 +16,7 @@ const MAX_SIZE: Size = Size(64_000_000);
 /// Returns `None` only if the file certainly does not exist. A dead link is an error, because the settings may be on
 /// a volume that is not mounted.
 pub fn read_settings<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    let cannot_read = || format!("cannot read {}", path.display());
+    let cannot_read = || Failure::to_read(path.display());
     let Some(text) = read_text(path).with_context(cannot_read)? else { return Ok(None) };
     let settings = parse(&text).with_context(cannot_read)?;
     Ok(Some(settings))

@@ -12,7 +12,7 @@ use super::writing::TranscriptWriter;
 use super::{COMPRESSED_SUFFIX, Dialect, Purpose, Reader, put_in_place, write_replacement};
 use crate::agents::{Restored, RunContext};
 use crate::archive::{Archived, FileHead, Record, Window};
-use crate::model::{Change, Item, Place, Problem, Refusal, busy};
+use crate::model::{Change, Failure, Item, Place, Problem, Refusal, busy};
 use crate::sys::{self, AtomicFile};
 
 /// A compressed transcript of at most this size has no image to repeat.
@@ -120,7 +120,7 @@ impl ExistingFile {
         }
         let Some(item) = found else { return Ok(None) };
 
-        let file = item.place.open().with_context(|| format!("cannot read {}", item.place))?;
+        let file = item.place.open().with_context(|| Failure::to_read(&item.place))?;
         // Other files are archived byte for byte, whatever their names end with.
         let encoding = if is_transcript(head) { Encoding::of(&item.place) } else { Encoding::Plain };
         let reader = Reader::from_file(file, encoding)?;
@@ -145,7 +145,7 @@ fn undo_trim(dialect: &impl Dialect, entry: &Archived, run: RunContext) -> Resul
     let Some(ExistingFile { item: trimmed, reader }) = ExistingFile::find(dialect, &head)? else {
         bail!(Mismatch::RestIsGone { file: head.file });
     };
-    let rest = head.rest.as_ref().context("the archive does not say what the trim left")?;
+    let rest = head.rest.as_ref().context(Failure::TrimIsUnrecorded)?;
     if reader.beginning(rest.size)? != *rest {
         bail!(Mismatch::RewrittenSinceTrim { transcript: trimmed.place });
     }
@@ -180,10 +180,10 @@ pub(super) fn interleave(mut kept: Reader, entry: &Archived, out: &mut dyn Write
         // The offset is one in the original transcript, which also had the lines that have been restored so far.
         let offset_in_kept = match offset.checked_sub(restored_bytes) {
             Some(position) if position >= kept.position() => position,
-            _ => bail!("its archived lines overlap"),
+            _ => bail!(Failure::ArchivedLinesOverlap),
         };
         let has_reached_offset = kept.copy_until(offset_in_kept, out)?;
-        ensure!(has_reached_offset, "its archived lines lie past its end");
+        ensure!(has_reached_offset, Failure::ArchivedLinesPastEnd);
         out.write_all(&bytes)?;
         restored_bytes += bytes.len() as u64;
         Ok(())
@@ -247,7 +247,7 @@ impl FileRestore {
             return Ok(if is_transcript(&head) { Self::Compare(existing) } else { Self::Skip });
         }
         let place = place_of(dialect, &head)?;
-        Self::start_writing(dialect, head, &place).with_context(|| format!("cannot write {place}"))
+        Self::start_writing(dialect, head, &place).with_context(|| Failure::to_write(&place))
     }
 
     fn start_writing(dialect: &impl Dialect, head: FileHead, place: &Place) -> Result<Self> {

@@ -11,7 +11,7 @@ use crate::archive::Archived;
 use crate::archive::journal::ActionRecord;
 use crate::engine::facts::{ArchiveFact, ListedBy, SelectFact};
 use crate::engine::{Janitor, select};
-use crate::model::{ActionKind, Change, Notice, Problem, SessionInfo};
+use crate::model::{ActionKind, Change, Failure, Notice, Problem, SessionInfo};
 
 /// For each session to restore, by its id, the run from which on its entries are undone. Later changes build on earlier
 /// ones, so they are undone too. An empty run stands for all of them.
@@ -147,7 +147,7 @@ fn named_sessions(entries: &[Archived], strays: &[Stray], names: &[String], arch
     for name in names {
         let candidates = entries.iter().map(|entry| &entry.session).chain(strays.iter().map(|stray| &stray.session));
         let session = select::session(name, candidates, ListedBy::Archived)
-            .with_context(|| format!("in the archive {}", archive.display()))?;
+            .with_context(|| Failure::NotInArchiveAt(archive.display().to_string()))?;
         first_runs.insert(session.id.clone(), String::new());
     }
     Ok(first_runs)

@@ -10,7 +10,7 @@ use crate::agents::{Sessions, media};
 use crate::archive::Archived;
 use crate::engine::Janitor;
 use crate::engine::facts::ArchiveFact;
-use crate::model::{Outcome, Problem};
+use crate::model::{Failure, Outcome, Problem};
 
 /// How the restore of one session went.
 pub(super) struct Verdict<'a> {
@@ -86,7 +86,7 @@ fn ask_agent(janitor: &Janitor, source: &SourcePlan) -> Result<Vec<Result<Vec<bo
     if !source.is_media {
         return janitor.owner(&source.sessions[0][0])?.read_back(&source.sessions);
     }
-    let agent = janitor.agent(&source.agent).context("its agent is not known")?;
+    let agent = janitor.agent(&source.agent).context(Failure::UnknownAgent)?;
     let is_back = |entry| media::is_in_place(entry, agent, &janitor.home);
     Ok(source.sessions.iter().map(|entries| entries.iter().map(is_back).collect()).collect())
 }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::agents::Agent;
 use crate::engine::Janitor;
-use crate::model::{AgentId, Notice, Problem, Process, Quittable, Reason};
+use crate::model::{AgentId, Failure, Notice, Problem, Process, Quittable, Reason};
 use crate::sys::process::holders;
 use crate::sys::progress;
 
@@ -163,7 +163,7 @@ impl<'a> Running<'a> {
 }
 
 fn processes_with(files: &[PathBuf]) -> Result<Vec<Process>> {
-    let ids = holders::of(files).context("cannot list the processes")?;
+    let ids = holders::of(files).context(Failure::CannotListProcesses)?;
     Ok(ids.into_iter().filter_map(holders::describe).collect())
 }
 

@@ -7,7 +7,7 @@ use rusqlite::params_from_iter;
 use rusqlite::types::ValueRef;
 
 use super::{Columns, value_of};
-use crate::model::Problem;
+use crate::model::{Failure, Problem};
 use crate::sqlite::schema::{Column, Table};
 use crate::sqlite::{Schema, SqliteFact, quoted};
 
@@ -83,7 +83,7 @@ pub fn insert_missing(
     let placeholders = vec!["?"; column_names.len()].join(", ");
     let sql = format!("INSERT OR ABORT INTO {} ({}) VALUES ({placeholders})", quoted(name), column_names.join(", "));
     let inserted = schema.connection.prepare_cached(&sql)?.execute(params_from_iter(values))?;
-    ensure!(inserted > 0, "a trigger dropped it");
+    ensure!(inserted > 0, Failure::DroppedByTrigger);
     Ok(())
 }
 

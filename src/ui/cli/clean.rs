@@ -77,7 +77,7 @@ impl Clean {
 
     fn clean_homes(&self, folder: &Path, options: &Options) -> Result<Exit> {
         ensure!(!self.waits(), usage(phrase!("pass-report-wait-with-homes")));
-        ensure!(!self.quit_agent, usage("--quit-agent is for one home; use --live, or name one with --home"));
+        ensure!(!self.quit_agent, usage(phrase!("pass-report-quit-with-homes")));
         let monitoring = if self.preview.dry_run { &Monitoring::default() } else { &self.monitoring };
         let max_stall = if self.best_effort { SHORT_STALL } else { LONG_STALL };
         Round { folder, monitoring, is_first: true, max_stall, has_headings: true }.make(options)

@@ -8,6 +8,7 @@ use crate::archive::journal;
 use crate::model::{Problem, RunOutcome};
 use crate::sys::HomeLock;
 use crate::ui::report;
+use crate::ui::wording::{phrase, tr};
 
 #[derive(Args)]
 pub struct History {
@@ -30,7 +31,7 @@ impl History {
         if let Some(wanted) = &self.run {
             runs.retain(|past| past.run.starts_with(wanted));
             if runs.is_empty() {
-                bail!(Problem::new(format!("the journal has no run \"{wanted}\"")).hint("`history` lists them"));
+                bail!(Problem::new(phrase!("history-no-such-run", wanted)).hint(phrase!("history-lists-them")));
             }
         }
         if let Some(limit) = self.limit {
@@ -43,7 +44,7 @@ impl History {
             let details: Vec<String> = runs.iter().map(|run| report::history::details(run, options.verbose)).collect();
             report::print(&details.join("\n"))?;
         } else if runs.is_empty() {
-            report::print("No pass has changed anything yet.\n")?;
+            report::print(&(tr!("history-empty") + "\n"))?;
         } else {
             report::print(&report::history::overview(&runs))?;
         }

@@ -52,6 +52,22 @@ impl Fact for Failure {
             Self::WriteBackUnfinished => text!("failures-write-back-unfinished"),
             Self::CannotBackUp(folder) => text!("failures-cannot-back-up", folder),
             Self::CannotLockHome => text!("failures-cannot-lock-home"),
+            Self::NotInArchiveAt(folder) => text!("failures-not-in-archive-at", folder),
+            Self::NoBackup(file) => text!("failures-no-backup", file),
+            Self::DroppedByTrigger => text!("failures-dropped-by-trigger"),
+            Self::Damaged(file) => text!("failures-damaged", file),
+            Self::CutOff => text!("failures-cut-off"),
+            Self::CutOffOrNoArchive => text!("failures-cut-off-or-no-archive"),
+            Self::WrongChecksum => text!("failures-wrong-checksum"),
+            Self::NoFileInArchive => text!("failures-no-file-in-archive"),
+            Self::LineTooLong { file, limit } => text!("failures-line-too-long", file, limit),
+            Self::TrimIsUnrecorded => text!("failures-trim-is-unrecorded"),
+            Self::ArchivedLinesOverlap => text!("failures-archived-lines-overlap"),
+            Self::ArchivedLinesPastEnd => text!("failures-archived-lines-past-end"),
+            Self::UnknownAgent => text!("failures-unknown-agent"),
+            Self::CannotListProcesses => text!("failures-cannot-list-processes"),
+            Self::CannotUseWal => text!("failures-cannot-use-wal"),
+            Self::CopyHasOtherSchema => text!("failures-copy-has-other-schema"),
         }
     }
 }

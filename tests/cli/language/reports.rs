@@ -108,3 +108,13 @@ fn a_users_text_is_neither_read_as_a_message_nor_wrapped_in_marks() {
     let output = in_spanish(&grown(), "delete {$count}שלום").exits_with(1);
     assert!(output.stderr.starts_with("error: ninguna sesión tiene el id o el título «{$count}שלום»\n"), "{output}");
 }
+
+#[test]
+fn thousands_are_set_apart_as_each_language_does() {
+    let sandbox = Sandbox::new();
+    sandbox.create_database(Generation::V1_19).session("ses_long", "Long", 9.0).turns(100);
+    sandbox.run(&["delete", "Long", "--yes"]).success();
+
+    sandbox.run(&["sessions", "--archived"]).says("12,500");
+    in_spanish(&sandbox, "sessions --archived").says("12\u{a0}500");
+}

@@ -10,7 +10,7 @@ use super::{Install, logs};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::{v1, v2};
 use crate::model::units::{self, Millis};
-use crate::model::{Place, Process, Quittable, Stat};
+use crate::model::{Failure, Place, Process, Quittable, Stat};
 use crate::sqlite;
 
 /// 1.x records nothing between a prompt or a tool's result and the next reply. That pause is taken to last this long
@@ -53,7 +53,7 @@ impl Quittable for Install {
                 continue;
             }
             let found = sqlite::read(&path, |connection| session_in_turn(&Db::recognise(connection)?, since));
-            if let Some(session) = found.with_context(|| format!("cannot read {}", path.display()))? {
+            if let Some(session) = found.with_context(|| Failure::to_read(path.display()))? {
                 return Ok(Some(session));
             }
         }
@@ -69,7 +69,7 @@ impl Quittable for Install {
         if !registration.is_ok_and(|service| service.pid == process.id) {
             return Ok(false);
         }
-        file.remove().with_context(|| format!("cannot remove {file}"))?;
+        file.remove().with_context(|| Failure::to_remove(&file))?;
         Ok(true)
     }
 }

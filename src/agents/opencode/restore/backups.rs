@@ -19,7 +19,7 @@ use crate::agents::opencode::undo::restored;
 use crate::agents::{Replacement, RunContext};
 use crate::archive::{Archive, Lineage, backup};
 use crate::model::names::origin_of_backup;
-use crate::model::{Notice, Problem};
+use crate::model::{Failure, Notice, Problem};
 use crate::sqlite;
 
 /// A backup file, and what its name and this home's journal say about it.
@@ -50,7 +50,7 @@ pub fn is_source_of_backup(install: &Install, backup: &Path) -> bool {
 pub fn target_of_backup(install: &Install, file: &Path) -> Result<PathBuf> {
     let backup = Backup::identify(install, file)?;
     sqlite::read(file, |connection| sqlite::check(connection, "quick_check", None))
-        .with_context(|| format!("cannot use {}", file.display()))?;
+        .with_context(|| Failure::CannotUse(file.display().to_string()))?;
     sqlite::read(file, |connection| backup.require_fitting(connection).map(drop))?;
     Ok(backup.database)
 }
@@ -142,8 +142,7 @@ impl<'a> Backup<'a> {
 
     /// Fails unless `connection`, which has the backup's content, is an OpenCode database that may replace ours.
     fn require_fitting<'c>(&self, connection: &'c Connection) -> Result<Db<'c>> {
-        let db = Db::recognise(connection)
-            .with_context(|| format!("{} is not a backup of an OpenCode database", self.file.display()))?;
+        let db = Db::recognise(connection).with_context(|| Failure::NoBackup(self.file.display().to_string()))?;
         if self.origin != Origin::ThisDatabase {
             self.require_related(&db)?;
         }

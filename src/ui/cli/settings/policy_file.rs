@@ -9,9 +9,10 @@ use clap::{Arg, Command};
 use toml::de::{DeTable, DeValue};
 
 use super::{Settings, all_args, closest_name, conversion, is_setting, key_of};
-use crate::model::Problem;
+use crate::model::{Phrase, Problem, words_of_error};
 use crate::sys;
 use crate::ui::cli::paths::{self, Tilde};
+use crate::ui::wording::phrase;
 
 /// Pairs of keys of which a file may have only one.
 const EXCLUSIVE_KEYS: [(&str, &str); 2] = [("every", "cron"), ("home", "homes")];
@@ -50,7 +51,7 @@ impl PolicyFile {
             if file.get(first).is_some()
                 && let Some(entry) = file.get(second)
             {
-                bail!(file.mistake(entry.line, &format!("{first} and {second} exclude each other")));
+                bail!(file.mistake(entry.line, phrase!("policy-exclusive", first, second)));
             }
         }
         Ok(Some(file))
@@ -59,7 +60,7 @@ impl PolicyFile {
     fn parse_entries(&mut self, text: &str, flags: &[&Arg]) -> Result<()> {
         let table = DeTable::parse(text).map_err(|error| {
             let line = line_at(text, error.span().unwrap_or_default().start);
-            self.mistake(line, error.message()).hint("a line looks like older-than = \"90d\"")
+            self.mistake(line, error.message()).hint(phrase!("policy-example"))
         })?;
         let mut pairs: Vec<_> = table.get_ref().iter().collect();
         pairs.sort_by_key(|(key, _)| key.span().start);
@@ -69,11 +70,13 @@ impl PolicyFile {
             let key: &str = key.get_ref();
             let value = value.get_ref();
             let Some(flag) = flags.iter().find(|flag| key_of(flag) == key) else {
-                let problem = self.mistake(line, &format!("the key \"{key}\" is not known"));
+                let problem = self.mistake(line, phrase!("policy-unknown-key", key));
                 self.unknown_keys.push(problem.hint(hint_for_unknown_key(key, value, flags)));
                 continue;
             };
-            let values = values_as_text(value, flag).map_err(|error| self.mistake(line, &format!("{key}: {error}")))?;
+            let values = values_as_text(value, flag).map_err(|error| {
+                self.mistake(line, Problem::from(&error).message.map(|why| format!("{key}: {why}")))
+            })?;
             self.entries.push(Entry { key: key.into(), line, values, is_path: paths::takes_a_path(flag) });
         }
         Ok(())
@@ -93,7 +96,7 @@ impl PolicyFile {
             && let Some(entry) = self.get(&key)
             && let Some(flag) = flags.iter().find(|flag| key_of(flag) == key)
         {
-            bail!(self.mistake(entry.line, &format!("{key}: {}", describe_wrong_value(&error, flag))));
+            bail!(self.mistake(entry.line, describe_wrong_value(&error, flag).map(|why| format!("{key}: {why}"))));
         }
         Err(error.into())
     }
@@ -143,7 +146,7 @@ impl PolicyFile {
         for value in &entry.values {
             match paths::expand_tilde(value.into(), paths::home_for(&entry.key, tilde)) {
                 Ok(path) => absolute.push(folder.join(path)),
-                Err(reason) => bail!(self.mistake(entry.line, &format!("{}: {reason}", entry.key))),
+                Err(reason) => bail!(self.mistake(entry.line, format!("{}: {reason}", entry.key))),
             }
         }
         Ok(absolute)
@@ -159,8 +162,8 @@ impl PolicyFile {
                 // to something that is made later.
                 let may_lead_elsewhere = path.iter().any(|step| step == "..") || path.ancestors().any(Path::is_symlink);
                 if may_lead_elsewhere || !path.starts_with(&real_home) {
-                    let what = format!("{} is outside the home, and this is not the home's owner", entry.key);
-                    bail!(self.mistake(entry.line, &what).hint("give it as a flag or a variable, or run as the owner"));
+                    let what = phrase!("policy-outside-home", key = entry.key);
+                    bail!(self.mistake(entry.line, what).hint(phrase!("policy-give-as-flag")));
                 }
             }
         }
@@ -168,8 +171,9 @@ impl PolicyFile {
     }
 
     /// A problem that names this file and a line of it.
-    pub fn mistake(&self, line: usize, what: &str) -> Problem {
-        Problem::new(format!("{}, line {line}: {what}", self.path.display()))
+    pub fn mistake(&self, line: usize, what: impl Into<Phrase>) -> Problem {
+        let what: Phrase = what.into();
+        Problem::new(phrase!("policy-mistake", file = self.path, line = line.to_string(), what))
     }
 }
 
@@ -189,14 +193,14 @@ fn line_at(text: &str, offset: usize) -> usize {
     text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }
 
-fn hint_for_unknown_key(key: &str, value: &DeValue, flags: &[&Arg]) -> String {
+fn hint_for_unknown_key(key: &str, value: &DeValue, flags: &[&Arg]) -> Phrase {
     if let DeValue::Table(_) = value {
-        return "the file has no sections".into();
+        return phrase!("policy-no-sections");
     }
     let known_keys: Vec<&str> = flags.iter().map(|flag| key_of(flag)).collect();
     match closest_name(key, &known_keys) {
-        Some(meant) => format!("did you mean {meant}?"),
-        None => "the keys are the long flags, without their dashes in front".into(),
+        Some(meant) => phrase!("policy-did-you-mean", meant),
+        None => phrase!("policy-keys-are-flags"),
     }
 }
 
@@ -220,9 +224,9 @@ fn values_as_text(value: &DeValue, flag: &Arg) -> Result<Vec<OsString>> {
 }
 
 fn path_as_text(value: &DeValue) -> Result<String> {
-    let DeValue::String(text) = value else { bail!("expected a path in quotes") };
+    let DeValue::String(text) = value else { bail!(phrase!("policy-expected-path")) };
     if text.starts_with('$') {
-        bail!("no variable is expanded; ~ is the home");
+        bail!(phrase!("policy-no-variables"));
     }
     Ok(text.to_string())
 }
@@ -232,23 +236,27 @@ fn scalar_as_text(value: &DeValue) -> Result<String> {
         DeValue::String(text) => Ok(text.to_string()),
         DeValue::Integer(number) => Ok(number.to_string()),
         DeValue::Boolean(is_on) => Ok(is_on.to_string()),
-        _ => bail!("expected text in quotes, a whole number, true or false"),
+        _ => bail!(phrase!("policy-expected-scalar")),
     }
 }
 
 /// Says why `flag` did not take a value, in words that suit a file and not a command line.
-fn describe_wrong_value(error: &clap::Error, flag: &Arg) -> String {
+fn describe_wrong_value(error: &clap::Error, flag: &Arg) -> Phrase {
     if error.kind() == ErrorKind::ArgumentConflict {
-        return "expected one value, and not a list".into();
+        return phrase!("policy-expected-one");
     }
     if !flag.get_action().takes_values() {
-        return "expected true or false".into();
+        return phrase!("policy-expected-switch");
     }
     if let Some(cause) = std::error::Error::source(error) {
-        return cause.to_string();
+        return words_of_error(cause);
     }
     let choices: Vec<String> = flag.get_possible_values().iter().map(|choice| choice.get_name().to_owned()).collect();
-    if choices.is_empty() { "expected a value".into() } else { format!("expected one of {}", choices.join(", ")) }
+    if choices.is_empty() {
+        phrase!("policy-expected-value")
+    } else {
+        phrase!("policy-expected-choice", choices = choices.join(", "))
+    }
 }
 
 fn turns_best_effort_on(line: &str) -> bool {

@@ -14,3 +14,8 @@ history-partly-done = partly done
 history-failed = failed
 history-interrupted = interrupted
 history-running = running
+
+history-no-such-run = the journal has no run "{ $wanted }"
+history-lists-them = `history` lists them
+
+history-empty = No pass has changed anything yet.

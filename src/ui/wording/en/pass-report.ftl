@@ -55,3 +55,5 @@ pass-report-errors =
 
 pass-report-wait-with-homes = --wait would hold up the other homes; use --live, or name one with --home
 pass-report-waiting = Waiting for { $agent } to stop.
+
+pass-report-quit-with-homes = --quit-agent is for one home; use --live, or name one with --home

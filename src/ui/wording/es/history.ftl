@@ -14,3 +14,8 @@ history-partly-done = incompleta
 history-failed = fallida
 history-interrupted = interrumpida
 history-running = en curso
+
+history-no-such-run = el diario no tiene ninguna ejecución «{ $wanted }»
+history-lists-them = `history` las muestra
+
+history-empty = Ninguna pasada ha cambiado nada todavía.

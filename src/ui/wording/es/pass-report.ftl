@@ -55,3 +55,5 @@ pass-report-errors =
 
 pass-report-wait-with-homes = --wait retrasaría las demás carpetas personales; usa --live, o indica una con --home
 pass-report-waiting = Esperando a que se detenga { $agent }.
+
+pass-report-quit-with-homes = --quit-agent es para una sola carpeta personal; usa --live, o indica una con --home

@@ -1,14 +1,14 @@
 ## What a task costs. These and the names share a row of 80 columns with a size and a count.
 
 work-cost-nothing = no se pierde nada
-work-cost-conversation = quita datos de conversaciones
+work-cost-conversation = quita datos de conversación
 work-cost-old-logs = se pierden registros viejos
 work-cost-old-output = se pierden salidas viejas
 work-cost-old-files = se pierden archivos viejos
 work-cost-caches = se pierden cachés y restos
 work-cost-logs-and-output = se pierden registros y salidas viejos
 work-cost-logs-output-and-undo = se pierden registros y salidas viejos, y Deshacer ya no revierte archivos
-work-cost-undo = Deshacer no revierte archivos
+work-cost-undo = sin Deshacer en archivos
 work-cost-undo-for-good = ya nunca se podrán deshacer
 work-cost-restore = ya no se podrán restaurar
 work-cost-stores-grow = sus almacenes vuelven a crecer
