@@ -33,6 +33,8 @@ THOROUGH = re.compile(
     | test_shared_folder\.(Release1_3|Release2_2\.test_the_)
     | test_repair\.(Repair2_2|Repair1_19\.test_(?!a_sample))
     | test_relocate\.(Relocate1_19|Relocate2_2\.test_(?!a_renamed))
+    | test_quit\.(?!Quit2_2\.test_it_quits_after)
+    | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
     | test_(attachments|carry_over|schemas)\.""",
     re.VERBOSE,
 )
