@@ -16,8 +16,10 @@ use crate::model::{AgentId, Failure, Notice, Problem, Process, Quittable, Reason
 use crate::sys::process::holders;
 use crate::sys::progress;
 
-/// How long a process gets to quit. OpenCode 2.x gives its own shutdown ten seconds.
-const PATIENCE: Duration = Duration::from_secs(30);
+/// How long a process gets to quit each time that it is asked. OpenCode 2.x ends its own shutdown within twelve seconds.
+const PATIENCE: Duration = Duration::from_secs(15);
+/// The terminal UI of OpenCode 1.3 only closes its screen at the first request, and ends at the second.
+const REQUESTS: u64 = 2;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(100);
 
 /// What is said about `--quit-agent`. The words are in `ui/wording/`.
@@ -122,22 +124,31 @@ impl<'a> Running<'a> {
 
     /// The clients go first, because one that loses its background service starts a new one.
     fn quit(&self, announce: impl Fn(Reason)) -> Result<Vec<QuitFact>> {
-        let agent = self.agent.id();
         for process in self.all() {
-            // Time has passed, in which a turn may have begun, or the process may have ended and passed its id on.
-            self.require_idle()?;
-            if self.is_holding(process)? {
-                announce(QuitFact::Asking { agent, process: process.clone() }.into());
-                self.ask(process).context(Problem::of(QuitFact::CannotAsk(process.clone())))?;
-                self.wait_for(process)?;
-            }
+            self.ask_and_wait(process, &announce)?;
         }
         ensure!(!self.agent.is_running(), Problem::of(QuitFact::RunsAgain));
-        Ok(vec![QuitFact::HasQuit { agent }])
+        Ok(vec![QuitFact::HasQuit { agent: self.agent.id() }])
     }
 
     fn is_holding(&self, process: &Process) -> Result<bool> {
         Ok(holders::of(&self.files)?.contains(&process.id))
+    }
+
+    fn ask_and_wait(&self, process: &Process, announce: impl Fn(Reason)) -> Result<()> {
+        for _ in 0..REQUESTS {
+            // Time has passed, in which a turn may have begun, or the process may have ended and passed its id on.
+            self.require_idle()?;
+            if !self.is_holding(process)? {
+                return Ok(());
+            }
+            announce(QuitFact::Asking { agent: self.agent.id(), process: process.clone() }.into());
+            self.ask(process).context(Problem::of(QuitFact::CannotAsk(process.clone())))?;
+            if self.quits_in_time(process)? {
+                return Ok(());
+            }
+        }
+        bail!(Problem::of(QuitFact::HasNotQuit { process: process.clone(), seconds: REQUESTS * PATIENCE.as_secs() }))
     }
 
     fn ask(&self, process: &Process) -> Result<()> {
@@ -148,17 +159,17 @@ impl<'a> Running<'a> {
     }
 
     /// Waits until the process has closed the files. Its id may stay for longer, until its parent has noticed.
-    fn wait_for(&self, process: &Process) -> Result<()> {
+    fn quits_in_time(&self, process: &Process) -> Result<bool> {
         let asked = Instant::now();
         while self.is_holding(process)? {
             if asked.elapsed() > PATIENCE {
-                bail!(Problem::of(QuitFact::HasNotQuit { process: process.clone(), seconds: PATIENCE.as_secs() }));
+                return Ok(false);
             }
             // Waiting counts as progress, so that a parent process does not give up on us.
             progress::tick();
             std::thread::sleep(BETWEEN_LOOKS);
         }
-        Ok(())
+        Ok(true)
     }
 }
 
