@@ -19,6 +19,8 @@ pub enum FileFact {
     WaitingForHomeLock,
     /// The file system of the home refuses every lock.
     LocksAreUnsupported,
+    /// So does that of this database.
+    DatabaseHasNoLocks { path: PathBuf },
     /// The destination would be gone when the container is.
     WouldVanishWithContainer { saved: Saved, destination: PathBuf },
     /// The destination is on a file system in memory.

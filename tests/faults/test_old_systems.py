@@ -32,6 +32,12 @@ class OldSystems(unittest.TestCase):
             self.home.janitor("clean", through=refusing).expect(1, saying="does not support locks")
         self.assertEqual(self.home.database.stat().st_size, self.size)
 
+    def test_so_is_one_that_has_only_the_database(self) -> None:
+        refusing: Words = ["strace", "-f", "-o", "/dev/null", "--inject=fcntl:error=EOPNOTSUPP"]
+        result = self.home.janitor("clean", through=[*refusing, "-P", self.home.database])
+        result.expect(1, 75, saying="opencode.db does not support locks")
+        self.assertEqual(self.home.database.stat().st_size, self.size)
+
     def test_without_statx_it_scans_shrinks_and_restores(self) -> None:
         home = self.home
         self.assertEqual(home.janitor("scan", through=WITHOUT_STATX), home.janitor("scan"))

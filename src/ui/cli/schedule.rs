@@ -24,7 +24,7 @@ use crate::ui::wording::usage;
 /// A new timer counts as well for this long without a pass. By then it has been due twice.
 const FIRST_PASS_WITHIN: Millis = 2 * DAY;
 /// The settings of `clean` that are no rules. The timer's pass is right without their variables.
-const NOT_RULES: [&str; 2] = ["live", "dry-run"];
+const NOT_RULES: [&str; 3] = ["live", "dry-run", "quit-agent"];
 
 #[derive(Args)]
 pub struct Schedule {

@@ -9,7 +9,7 @@ use crate::engine::footprint::Node;
 use crate::engine::scan::Scan;
 use crate::model::text::one_line;
 use crate::model::units::Size;
-use crate::model::{Database, EventBlock, Fact, Level, Phrase};
+use crate::model::{AgentId, Database, EventBlock, Fact, Level, Phrase};
 use crate::sys::Home;
 use crate::ui::wording::{listed, phrase, tr};
 
@@ -91,6 +91,9 @@ fn summary(scan: &Scan) -> String {
         tr!("scan-report-would-free", size = Size(scan.reclaimable_bytes()), total = Size(total.bytes)) + "\n";
     if let Some(advice) = running(scan) {
         text += &format!("{}\n", advice.local());
+    }
+    if scan.running.contains(&AgentId::OPENCODE.title) {
+        text += &(tr!("scan-report-how-to-stop-opencode") + "\n");
     }
     if total.unreadable > 0 {
         text += &(tr!("scan-report-not-counted", count = total.unreadable) + "\n");

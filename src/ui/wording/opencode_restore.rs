@@ -2,13 +2,16 @@
 
 use crate::agents::opencode::restore::facts::RestoreFact;
 use crate::model::text::counted;
-use crate::model::{Fact, Text};
+use crate::model::{AgentId, Fact, Text};
+
+const HOW_TO_STOP_2X: &str = "; `opencode service stop` ends the background service of 2.x";
 
 impl Fact for RestoreFact {
     fn text(&self) -> Text {
         match self {
             Self::AgentIsRunning { agent_title } => {
-                Text::new(format!("{agent_title} is running; stop it, or add --live"))
+                let service = if *agent_title == AgentId::OPENCODE.title { HOW_TO_STOP_2X } else { "" };
+                Text::new(format!("{agent_title} is running; stop it, or add --live{service}"))
             }
             Self::TooLargeBesideAgent { limit, agent_title } => {
                 Text::new(format!("over {limit}, too much to restore while {agent_title} runs; stop it"))

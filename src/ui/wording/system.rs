@@ -14,6 +14,7 @@ impl Fact for FileFact {
             Self::HomeIsNoFolder { home } => text!("system-home-is-no-folder", home),
             Self::NoHome { variable } => text!("system-no-home", variable),
             Self::LocksAreUnsupported => text!("system-locks-are-unsupported"),
+            Self::DatabaseHasNoLocks { path } => text!("system-database-has-no-locks", path),
             Self::WaitingForHomeLock => text!("system-waiting-for-home-lock"),
             Self::WouldVanishWithContainer { saved, destination } => {
                 text!("system-would-vanish-with-container", destination, saved = variant_for(*saved))

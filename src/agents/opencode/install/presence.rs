@@ -10,8 +10,9 @@ use crate::agents::facts::AgentFact;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
 use crate::model::units::Millis;
-use crate::model::{Item, Place, Quittable, Starts, UnseenAgent, busy};
+use crate::model::{Item, Notice, Place, Problem, Quittable, Starts, UnseenAgent, busy};
 use crate::sqlite::{self, AgentProbe};
+use crate::sys::facts::FileFact;
 use crate::sys::{self, Side};
 
 impl AgentProbe for Install {
@@ -67,6 +68,13 @@ impl Install {
 
     pub fn has_database_open(&self) -> bool {
         self.readable_databases().iter().any(|path| sqlite::may_be_locked(path))
+    }
+
+    /// Returns a warning if a database is on a file system that has no locks. Such a database counts as open.
+    pub fn database_without_locks(&self) -> Option<Notice> {
+        let lacks_locks = |path: &PathBuf| sqlite::is_locked(path).is_err_and(|error| sys::means_no_locks(&error));
+        let path = self.databases().into_iter().find(lacks_locks)?;
+        Some(Notice::warning(Problem::of(FileFact::DatabaseHasNoLocks { path })))
     }
 
     pub fn has_log_open(&self) -> bool {

@@ -90,6 +90,7 @@ impl OpenCode {
             is_its_home = is_home;
         }
         survey.notices.extend(self.install.dead_links());
+        survey.notices.extend(self.install.database_without_locks());
         // An agent that is about to start creates the database that it was told to use.
         if !precedes_start {
             for path in &self.install.home.databases {

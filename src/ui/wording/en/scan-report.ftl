@@ -23,6 +23,7 @@ scan-report-live-frees-some =
        *[other] { $agents } are running, and have to be stopped for that. Beside them, `clean --live` frees about
             { $size }.
     }
+scan-report-how-to-stop-opencode = `opencode service stop` ends the background service of 2.x.
 scan-report-would-free = `clean` would free about { $size } of { $total }.
 scan-report-not-counted =
     { $count ->

@@ -7,6 +7,9 @@ system-no-home = no home to work on: { $variable } is not set
 system-locks-are-unsupported =
     its file system does not support locks, as with SMB and some NFS volumes, so nothing was changed
     .hint = run this on the machine that has the disk, or keep the agent's folders on a local disk
+system-database-has-no-locks =
+    the file system of { $path } does not support locks, so the agent counts as running whether or not it is
+    .hint = run this on the machine that has the disk, or keep the database on a local disk
 system-waiting-for-home-lock = waiting for another opencode-janitor to finish
 system-would-vanish-with-container =
     { $saved ->

@@ -24,6 +24,7 @@ scan-report-live-frees-some =
        *[other] { $agents } están en ejecución, y para eso hay que detenerlos. Sin detenerlos, `clean --live` libera
             unos { $size }.
     }
+scan-report-how-to-stop-opencode = `opencode service stop` detiene el servicio en segundo plano de 2.x.
 scan-report-would-free = `clean` liberaría unos { $size } de { $total }.
 scan-report-not-counted =
     { $count ->

@@ -7,6 +7,9 @@ system-no-home = no hay carpeta personal en la que trabajar: la variable { $vari
 system-locks-are-unsupported =
     su sistema de archivos no admite bloqueos, como ocurre con SMB y algunos volúmenes NFS, así que no se ha cambiado nada
     .hint = ejecútalo en la máquina que tiene el disco, o guarda las carpetas del agente en un disco local
+system-database-has-no-locks =
+    el sistema de archivos de { $path } no admite bloqueos, así que el agente se considera en ejecución, lo esté o no
+    .hint = ejecútalo en la máquina que tiene el disco, o guarda la base de datos en un disco local
 system-waiting-for-home-lock = esperando a que termine otro opencode-janitor
 system-would-vanish-with-container =
     { $saved ->
