@@ -1,13 +1,14 @@
 //! Reading what there is to restore.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
-use super::Wanted;
-use crate::archive::{Archived, HomeState};
-use crate::engine::Janitor;
-use crate::engine::facts::ArchiveFact;
+use super::plan::group_by_source;
+use super::{Wanted, verify};
+use crate::archive::{Archived, HomeState, Status};
+use crate::engine::facts::{ArchiveFact, ListedBy};
+use crate::engine::{Janitor, select};
 use crate::model::{AgentId, Change, Notice, Problem, SessionInfo};
 
 /// A session that is only in a store which its agent no longer reads, such as the tables of an earlier release.
@@ -44,12 +45,63 @@ impl RestoreSurvey {
         if !undoes_a_move(wanted, &entries) {
             entries.retain(|entry| entry.change != Change::Relocate);
         }
+        let (strays, stray_errors) = find_strays(janitor, wanted);
+        if let Wanted::Sessions(names) = wanted {
+            let on_offer =
+                || entries.iter().map(|entry| &entry.session).chain(strays.iter().map(|stray| &stray.session));
+            let is_unknown = |name: &&String| select::session(name, on_offer(), ListedBy::Archived).is_err();
+            let unknown: Vec<&String> = names.iter().filter(is_unknown).collect();
+            if !unknown.is_empty() {
+                entries.extend(lost_again(janitor, &unknown)?);
+                entries.sort_by(|a, b| (&a.volume, a.position).cmp(&(&b.volume, b.position)));
+            }
+        }
         let state = HomeState::load(&janitor.home.own).unwrap_or_default();
         let superseded = superseded_deletions(&entries, &state);
-        let (strays, stray_errors) = find_strays(janitor, wanted);
         let unreadable = archive_errors.first().or(stray_errors.first()).map(Problem::from);
         Ok(Self { entries, superseded, strays, unreadable, notices })
     }
+}
+
+/// The entries of the named sessions and their subagents that were restored once, and that the agent lacks again.
+///
+/// The user may have deleted such a session in the agent, or put an older database in place by hand. So the archive
+/// does not offer it, but gives it back when it is asked for by name.
+fn lost_again(janitor: &Janitor, names: &[&String]) -> Result<Vec<Archived>> {
+    let (mut entries, _) = janitor.archive.entries()?;
+    entries.retain(|entry| {
+        let is_content = !matches!(entry.change, Change::Relocate | Change::DisarmUndo | Change::DropImported);
+        entry.status == Status::Restored && entry.content.is_some() && is_content
+    });
+    let family = with_subagents(names, &entries);
+    entries.retain(|entry| family.contains(&entry.session.id));
+
+    let mut lacking = Vec::new();
+    for source in group_by_source(entries) {
+        let answers = verify::read_back(janitor, &source);
+        for (entries, answers) in source.sessions.into_iter().zip(answers) {
+            let answered = entries.into_iter().zip(answers.unwrap_or_default());
+            lacking.extend(answered.filter(|(_, is_back)| !is_back).map(|(entry, _)| entry));
+        }
+    }
+    Ok(lacking)
+}
+
+/// The ids of the named sessions among the entries, and of all their subagents.
+fn with_subagents(names: &[&String], entries: &[Archived]) -> HashSet<String> {
+    let sessions = || entries.iter().map(|entry| &entry.session);
+    let mut children_by_parent: HashMap<Option<&String>, Vec<&SessionInfo>> = HashMap::new();
+    for session in sessions() {
+        children_by_parent.entry(session.parent.as_ref()).or_default().push(session);
+    }
+    let find = |name: &&String| select::session(name, sessions(), ListedBy::Archived).ok();
+    let mut queue: Vec<&SessionInfo> = names.iter().filter_map(find).collect();
+    let mut ids = HashSet::new();
+    while let Some(session) = queue.pop() {
+        ids.insert(session.id.clone());
+        queue.extend(children_by_parent.remove(&Some(&session.id)).unwrap_or_default());
+    }
+    ids
 }
 
 /// A state that was rebuilt from the journal knows when a session was restored, but not which of its entries were.

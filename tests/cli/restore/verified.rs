@@ -49,6 +49,21 @@ fn a_row_from_a_backup_gives_way_to_its_later_version_in_the_archive() {
 }
 
 #[test]
+fn a_restored_session_that_is_gone_again_comes_back_when_it_is_named() {
+    let sandbox = family(Generation::V1_3);
+    let tables = sandbox.database().tables();
+    sandbox.run(&["delete", "--yes", "ses_parent"]).success();
+    sandbox.run(&["restore", "ses_parent"]).success();
+    sandbox.run(&["restore", "ses_parent"]).exits_with(1).says("no session has the id or title");
+    sandbox.database().execute("DELETE FROM session WHERE id IN ('ses_parent', 'ses_child')");
+    assert_eq!(listed(&sandbox, &["--archived"]), [""; 0]);
+
+    sandbox.run(&["restore", "ses_parent"]).success().says("Restored 2 sessions.");
+
+    assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
 fn a_restore_that_has_to_wait_protects_nothing() {
     let sandbox = family(Generation::V1_19);
     sandbox.database().session("ses_newest", "", 0.0).turns(1);

@@ -132,12 +132,17 @@ pub fn old_rows_with(source: &Db, id: &str, entries: &[&Archived], earlier: &[Ar
     newest_first.sort_by(|(a, _), (b, _)| (&b.volume, b.position).cmp(&(&a.volume, a.position)));
     for (entry, index) in newest_first {
         entry.read(|record| {
-            let Record::Row(row) = record else { return Ok(()) };
+            let Record::Row(mut row) = record else { return Ok(()) };
             rows.add_archived(&row, Origin::Archive);
-            match index {
-                Some(index) => archived.add(source, index, entry, &row),
-                None => Ok(()),
+            if let Some(index) = index {
+                archived.add(source, index, entry, &row)?;
             }
+            // An edited part may have been lost since, and then there is no edit to take back.
+            if row.note.changed.is_some() && gaps::is_missing_part(source, &row)? {
+                row.note.changed = None;
+                rows.add_archived(&row, Origin::Archive);
+            }
+            Ok(())
         })?;
     }
     // Where both have a message, the database has the newer version.

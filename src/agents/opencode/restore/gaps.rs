@@ -47,15 +47,21 @@ impl ArchivedMessages {
         let Some(message) = row.text(if is_part { "message_id" } else { "id" }) else { return Ok(()) };
         if is_deleted && !is_part {
             self.whole.insert(message.to_owned());
-        } else if is_deleted {
-            let part = row.text("id").unwrap_or_default();
-            if !db.has(v1) || !db.exists("SELECT 1 FROM part WHERE id = ?1", part)? {
-                self.with_missing_part.insert(message.to_owned());
-            }
+        } else if is_missing_part(db, row)? {
+            self.with_missing_part.insert(message.to_owned());
         }
         self.by_entry[index].insert(message.to_owned());
         Ok(())
     }
+}
+
+/// Whether the archived row is a part of 1.x that the database lacks.
+pub fn is_missing_part(db: &Db, row: &StoredRow) -> Result<bool> {
+    let v1 = GENERATIONS[0];
+    if row.table != v1.parts {
+        return Ok(false);
+    }
+    Ok(!db.has(v1) || !db.exists("SELECT 1 FROM part WHERE id = ?1", row.text("id").unwrap_or_default())?)
 }
 
 /// What 2.x has of a converted message.

@@ -37,11 +37,18 @@ pub fn make_room_for_entry(db: &Db, entry: &Archived) -> Result<Numbers> {
         return Ok(Numbers::new());
     }
     let present = present_messages(db, &entry.session.id)?;
-    if present.is_empty() {
+    // 1.x has the table too, but seldom uses it.
+    if present.is_empty() && db.current().messages != TABLE {
         return Ok(Numbers::new());
     }
     let archived = archived_messages(entry)?;
     if have_free_places(&archived, &present) {
+        // The counter of a backup has not reached the messages that were written after it.
+        if let Some(last) = archived.last()
+            && present.last().is_none_or(|latest| latest.seq < last.seq)
+        {
+            raise_counter(db, &entry.session.id, last.seq)?;
+        }
         return Ok(Numbers::new());
     }
     let arrivals: Vec<Arrival> = archived.into_iter().map(|old| Arrival { id: old.id, time: old.time }).collect();
