@@ -72,7 +72,7 @@ impl Projects {
     fn project_for(&self, session: &Filing) -> Project {
         let own = &session.project;
         let recorded = match self.records.project_for(session) {
-            Recorded::InTurns => return own.clone(),
+            Recorded::Keep => return own.clone(),
             Recorded::Checkout(project) => Some(project),
             Recorded::OutsideGit => Some(self.outside_git(session)),
             Recorded::Nothing => None,

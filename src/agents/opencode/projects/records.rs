@@ -20,8 +20,9 @@ pub enum Recorded {
     Nothing,
     OutsideGit,
     Checkout(Project),
-    /// Several projects have taken turns in it, as those do that are mounted at one path in a container.
-    InTurns,
+    /// The session is to keep its project, although the folder may have another. Either several projects take turns
+    /// in the folder, as those do that are mounted at one path in a container, or the session's has moved away.
+    Keep,
 }
 
 /// A project's row, with the folders that the database lists for it.
@@ -88,6 +89,11 @@ impl ProjectRow {
         id == id_outside_git(&self.worktree)
     }
 
+    /// Whether the folder is one of the project's, or lies in one.
+    fn lists(&self, folder: &str) -> bool {
+        folders::upwards(folder).any(|above| self.folders.contains_key(above))
+    }
+
     pub fn folders(&self) -> impl Iterator<Item = &str> {
         self.folders.keys().map(String::as_str)
     }
@@ -152,6 +158,9 @@ impl Records {
             let says_nothing = id == GLOBAL && db.current() != GENERATIONS[0];
             let Some(project_row) = self.projects.get(&id).filter(|_| !says_nothing) else { continue };
             let project = project_row.seen_from(&id, &directory, lossy(row, 2)?.as_deref());
+            if id != GLOBAL && project.top.is_some() && !project_row.lists(&directory) {
+                continue;
+            }
             let (since, until) = (time(row, 3)?, time(row, 4)?);
             for folder in project.top.iter().chain([&directory]) {
                 self.note(folder, Tenure { project: project.clone(), since, until });
@@ -187,6 +196,11 @@ impl Records {
 
     /// Looks from the session's folder upwards, as git does.
     pub fn project_for(&self, session: &Filing) -> Recorded {
+        let own = &session.project;
+        let has_left = |row: &ProjectRow| own.id != GLOBAL && own.top.is_some() && !row.lists(&session.directory);
+        if !session.has_moved && self.projects.get(&own.id).is_some_and(has_left) {
+            return Recorded::Keep;
+        }
         // The checkout that the session is known to be in hides any that lies around it.
         let mut highest = session.project.top.as_deref();
         // When the folder was last seen to be outside git.
@@ -229,7 +243,7 @@ impl Records {
         };
         match self.tenures_in(folder).iter().find(is_heir) {
             Some(heir) if !self.has_project(&session.project.id) => Recorded::Checkout(heir.project.clone()),
-            _ => Recorded::InTurns,
+            _ => Recorded::Keep,
         }
     }
 }

@@ -25,6 +25,7 @@ use self::session::Destination;
 use crate::agents::opencode::config::setting;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::opencode::undo::bookmark::{self, UnsavedBookmarks};
 use crate::agents::opencode::undo::restored::{self, ArmedBefore};
 use crate::agents::opencode::{events, snapshots};
@@ -72,7 +73,8 @@ fn restore_in_groups(
     let db = Db::recognise(&writer.connection)?;
     let history = snapshots::store_history(install, archive);
     let earlier = EarlierEntries::in_archive(archive);
-    let destination = Destination { install, db: &db, history: &history, earlier: &earlier };
+    let projects = Projects::read(install, &db)?;
+    let destination = Destination { install, db: &db, history: &history, projects: &projects, earlier: &earlier };
 
     let mut progress = Progress::start(&RestoreFact::Restoring, sessions.len() as u64);
     let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));

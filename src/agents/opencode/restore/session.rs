@@ -11,6 +11,7 @@ use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::turns;
+use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
 use crate::agents::opencode::undo::restored::ArmedBefore;
 use crate::archive::{ArchiveFact, Archived, FileReturn, Record};
@@ -23,6 +24,7 @@ pub struct Destination<'a> {
     pub install: &'a Install,
     pub db: &'a Db<'a>,
     pub history: &'a StoreHistory,
+    pub projects: &'a Projects,
     pub earlier: &'a EarlierEntries<'a>,
 }
 
@@ -71,6 +73,10 @@ impl Destination<'_> {
             }
         }
 
+        // Undoing a move puts the session back exactly as it was.
+        if entries.iter().all(|entry| entry.change != Change::Relocate) {
+            warnings.extend(self.projects.list_restored(db, id)?);
+        }
         if let Some(obstacle) = obstacle {
             return Ok(Err(obstacle.into()));
         }

@@ -14,6 +14,7 @@ use crate::agents::opencode::salvage::legacy_rows;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::{Restored, RunContext};
 use crate::model::{Problem, SessionInfo};
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
@@ -121,7 +122,8 @@ fn take_into<'a>(
     let writer = super::open_for_restoring(install, path, run)?;
     let db = Db::recognise(&writer.connection)?;
     let legacy = Legacy::list(&install.data)?;
-    let intake = Intake { install, writer: &writer, db: &db, legacy: &legacy, run };
+    let projects = Projects::read(install, &db)?;
+    let intake = Intake { install, writer: &writer, db: &db, legacy: &legacy, projects: &projects, run };
     let mut progress = Progress::start(&RestoreFact::Restoring, ids.len() as u64);
     for (index, id) in ids.iter().enumerate() {
         progress.reach(index as u64);
@@ -140,6 +142,7 @@ struct Intake<'a> {
     writer: &'a Writer,
     db: &'a Db<'a>,
     legacy: &'a Legacy,
+    projects: &'a Projects,
     run: RunContext<'a>,
 }
 
@@ -187,6 +190,7 @@ impl Intake<'_> {
             if needs_conversion {
                 warnings.extend(carry_over(db, id, &rows)?);
             }
+            warnings.extend(self.projects.list_restored(db, id)?);
             Ok(())
         })?;
         transaction.commit()?;
