@@ -132,7 +132,7 @@ class Quit1_19(EveryRelease):
     def test_kilo_quits_only_when_it_is_named(self) -> None:
         home = Home(KILO_7_7)
         with running(home) as (api, process):
-            Conversation.begin(api, "Tides").say("Good morning.")
+            api.new_session("Tides")
             Janitor(home.sandbox).run("clean", "--quit-agent")
             process.require_running()
 

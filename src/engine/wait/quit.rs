@@ -127,7 +127,8 @@ impl<'a> Running<'a> {
         for process in self.all() {
             self.ask_and_wait(process, &announce)?;
         }
-        ensure!(!self.agent.is_running(), Problem::of(QuitFact::RunsAgain));
+        // A process that is ending shows no open files a moment before the kernel has released its locks.
+        ensure!(happens_in_time(|| Ok(!self.agent.is_running()))?, Problem::of(QuitFact::RunsAgain));
         Ok(vec![QuitFact::HasQuit { agent: self.agent.id() }])
     }
 
@@ -144,7 +145,8 @@ impl<'a> Running<'a> {
             }
             announce(QuitFact::Asking { agent: self.agent.id(), process: process.clone() }.into());
             self.ask(process).context(Problem::of(QuitFact::CannotAsk(process.clone())))?;
-            if self.quits_in_time(process)? {
+            // Its id may stay for longer than its files, until its parent has noticed the end.
+            if happens_in_time(|| Ok(!self.is_holding(process)?))? {
                 return Ok(());
             }
         }
@@ -157,20 +159,19 @@ impl<'a> Running<'a> {
             asked => Ok(asked?),
         }
     }
+}
 
-    /// Waits until the process has closed the files. Its id may stay for longer, until its parent has noticed.
-    fn quits_in_time(&self, process: &Process) -> Result<bool> {
-        let asked = Instant::now();
-        while self.is_holding(process)? {
-            if asked.elapsed() > PATIENCE {
-                return Ok(false);
-            }
-            // Waiting counts as progress, so that a parent process does not give up on us.
-            progress::tick();
-            std::thread::sleep(BETWEEN_LOOKS);
+fn happens_in_time(has_happened: impl Fn() -> Result<bool>) -> Result<bool> {
+    let started = Instant::now();
+    while !has_happened()? {
+        if started.elapsed() > PATIENCE {
+            return Ok(false);
         }
-        Ok(true)
+        // Waiting counts as progress, so that a parent process does not give up on us.
+        progress::tick();
+        std::thread::sleep(BETWEEN_LOOKS);
     }
+    Ok(true)
 }
 
 fn processes_with(files: &[PathBuf]) -> Result<Vec<Process>> {
