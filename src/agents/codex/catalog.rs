@@ -19,7 +19,7 @@ impl Catalog for Codex {
 
     fn find(&self, place: &Place) -> Result<Option<Item>> {
         match RolloutName::parse(place) {
-            Some(name) => self.rollouts.find(&name.rollout_id),
+            Some(name) => self.rollouts.find_before_restore(&name.rollout_id, self.may_be_at_work()),
             None => Ok(None),
         }
     }
@@ -59,11 +59,11 @@ impl Catalog for Codex {
     }
 
     fn require_resumable(&self, rollout: Reader) -> Result<()> {
-        if let Some(base) = Head::read(rollout)?.base
-            && !self.rollouts.is_intact(&base)?
-        {
+        let Some(base) = Head::read(rollout)?.base else { return Ok(()) };
+        if !self.rollouts.is_intact(&base)? {
             bail!(Problem::of(CodexFact::BaseIsGoneOrChanged { base: base.rollout_id }));
         }
+        self.rollouts.expect_new_fork();
         Ok(())
     }
 
@@ -73,8 +73,16 @@ impl Catalog for Codex {
 }
 
 impl Codex {
+    /// Whether a Codex may be making or moving rollouts right now.
+    fn may_be_at_work(&self) -> bool {
+        self.databases.are_in_use() || self.databases.may_be_used_unseen()
+    }
+
     /// Fails if the history of a thread starts in one of these rollouts, unless that thread is among the `deleted`.
     fn require_no_forks(&self, rollout_ids: &[String], deleted: &[&str]) -> Result<()> {
+        if !self.rollouts.may_have_forks(rollout_ids, self.may_be_at_work())? {
+            return Ok(());
+        }
         for (name, head) in self.rollouts.heads_of_possible_forks()? {
             let Some(base) = &head.base else { continue };
             if rollout_ids.contains(&base.rollout_id) && !deleted.contains(&name.thread_id.as_str()) {

@@ -6,12 +6,15 @@
 //! archived_sessions/rollout-TIME-THREAD.jsonl                  a thread that the user has archived in Codex
 //! ```
 
+mod lookup;
+
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 
+use self::lookup::RecentIds;
 use super::facts::{CodexFact, HeadFlaw};
 use super::head::{Base, Head};
 use crate::agents::jsonl::{COMPRESSED_SUFFIX, Reader, Splitter, count};
@@ -67,11 +70,19 @@ pub struct Rollouts {
     /// The first lines that have been read, by file name. They never change, and all of them are consulted before each
     /// change to a rollout.
     cached_heads: RefCell<HashMap<String, Rc<Head>>>,
+    recent_rollouts: RecentIds,
+    /// The rollouts in which the history of some thread starts.
+    recent_bases: RecentIds,
 }
 
 impl Rollouts {
     pub fn new(codex: &Place) -> Self {
-        Self { codex: codex.clone(), cached_heads: RefCell::default() }
+        Self {
+            codex: codex.clone(),
+            cached_heads: RefCell::default(),
+            recent_rollouts: RecentIds::default(),
+            recent_bases: RecentIds::default(),
+        }
     }
 
     /// All folders that may hold rollouts. Fails if one of them is a link.
@@ -102,8 +113,8 @@ impl Rollouts {
         self.list(|_| true)
     }
 
-    /// The rollouts whose file names are wanted, sorted as by [`Self::all`]. The folders are listed again for each
-    /// change, so a name is tested before anything else is spent on it.
+    /// The rollouts whose file names are wanted, sorted as by [`Self::all`]. Beside a running Codex the folders are
+    /// listed again for each change, so a name is tested before anything else is spent on it.
     fn list(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(RolloutName, Place)>> {
         let mut rollouts = Vec::new();
         for folder in self.folders()? {
