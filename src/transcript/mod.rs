@@ -1,6 +1,7 @@
 //! One model of a conversation, whichever agent, database, archive or export it comes from, and the code that
 //! searches, measures and excerpts it.
 
+mod accents;
 mod conversation;
 pub mod course;
 pub mod excerpt;

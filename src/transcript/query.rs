@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use regex::{Regex, RegexBuilder};
 
+use super::accents::pattern_ignoring_accents;
 use super::facts::QueryFact;
 use super::stream::decoded;
 use crate::model::units::Size;
@@ -41,7 +42,19 @@ impl Query {
     pub fn new(text: &str, matching: Matching) -> Result<Self> {
         ensure!(!text.trim().is_empty(), usage(QueryFact::EmptyQuery));
         let pattern = if matching.is_regex { text.to_owned() } else { literal_pattern(text) };
-        let regex = RegexBuilder::new(&pattern)
+        Self::with_pattern(text, &pattern, matching)
+    }
+
+    /// One word of a search for words, which matches with any accents or none.
+    pub fn for_word(word: &str, matching: Matching) -> Result<Self> {
+        if matching.is_regex {
+            return Self::new(word, matching);
+        }
+        Self::with_pattern(word, &pattern_ignoring_accents(word), matching)
+    }
+
+    fn with_pattern(text: &str, pattern: &str, matching: Matching) -> Result<Self> {
+        let regex = RegexBuilder::new(pattern)
             .case_insensitive(!matching.is_case_sensitive)
             .multi_line(true)
             .crlf(true)

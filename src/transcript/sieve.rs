@@ -3,6 +3,8 @@
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::accents::pattern_ignoring_accents;
+
 /// A prefilter for a search. It may admit JSON without a match, but it never rejects JSON with one.
 pub struct Sieve {
     /// Matches a piece of each query. If it is `None`, everything is admitted.
@@ -19,13 +21,22 @@ impl Sieve {
 
     /// A sieve that admits JSON whose text may contain any of `literals`.
     pub fn for_literals(literals: &[String], is_case_sensitive: bool) -> Self {
+        Self::with_needles(literals, regex::escape, is_case_sensitive)
+    }
+
+    /// The same for words, whose accents do not count.
+    pub fn for_words(words: &[String], is_case_sensitive: bool) -> Self {
+        Self::with_needles(words, pattern_ignoring_accents, is_case_sensitive)
+    }
+
+    fn with_needles(literals: &[String], pattern_of: fn(&str) -> String, is_case_sensitive: bool) -> Self {
         let mut needles = Vec::new();
         for literal in literals {
             let Some(needle) = longest_verbatim_run(literal) else {
                 // No piece of this literal is sure to appear in the JSON, so nothing can be rejected.
                 return Self::open();
             };
-            needles.push(regex::escape(needle));
+            needles.push(pattern_of(needle));
         }
         let regex = RegexBuilder::new(&needles.join("|")).case_insensitive(!is_case_sensitive).build();
         Self { needles: regex.ok(), ..Self::open() }

@@ -67,7 +67,7 @@ impl Search {
     pub fn for_words(text: &str, matching: Matching, scope: Scope, page: Page) -> Result<Self> {
         let search = Self::new(vec![text.to_owned()], matching, scope, page)?;
         let words = Words::parse(text, matching)?;
-        let sieve = Sieve::for_literals(&words.texts(), matching.is_case_sensitive);
+        let sieve = Sieve::for_words(&words.texts(), matching.is_case_sensitive);
         Ok(Self { words: Some(words), sieve, ..search })
     }
 

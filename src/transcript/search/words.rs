@@ -56,7 +56,7 @@ impl Words {
         words.sort_unstable();
         words.dedup();
         ensure!(words.len() <= MAX_WORDS, usage(QueryFact::TooManyWords { limit: MAX_WORDS }));
-        let queries = words.into_iter().map(|word| Query::new(word, matching)).collect::<Result<_>>()?;
+        let queries = words.into_iter().map(|word| Query::for_word(word, matching)).collect::<Result<_>>()?;
         Ok(Self(queries))
     }
 

@@ -113,3 +113,18 @@ fn a_phrase_without_hits_does_not_wait_for_a_pipe_to_be_filled_again() {
     crate::support::eventually("the search ends", || search.try_wait().unwrap().is_some());
     sandbox.finish(search).success().says("No hits");
 }
+
+#[test]
+fn accents_do_not_count_in_the_words_or_in_the_text() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V1_19);
+    database.session("ses_composed", "", 1.0).turn("La migración de la sesión");
+    database.session("ses_combining", "", 2.0).turn("La migracio\u{301}n de la sesio\u{301}n");
+    database.session("ses_plain", "", 3.0).turn("LA MIGRACION DE LA SESION");
+    database.session("ses_title", "Migración", 4.0).turn("sesion");
+
+    for words in ["migracion sesion", "Sesión MIGRACIÓN", "migracio\u{301}n sesión"] {
+        assert_eq!(places(&sandbox.json(&["search", "--words", words])).len(), 4, "{words}");
+    }
+    assert_eq!(places(&sandbox.json(&["search", "la sesión"])), ["ses_composed#0 text", "ses_composed#1 text"]);
+}
