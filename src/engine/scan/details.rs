@@ -1,6 +1,6 @@
 //! What only the HTML page shows, because it takes long to read.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::Scan;
@@ -9,7 +9,7 @@ use crate::archive::journal::{self, PastRun};
 use crate::engine::Janitor;
 use crate::engine::footprint::{self, Node};
 use crate::model::text::last_name;
-use crate::model::{Composition, Failure, Notice, Problem};
+use crate::model::{Change, Composition, Failure, Notice, Problem, SessionInfo};
 
 /// The page opens up the folders whose category ends in one of these.
 const OPENED_CATEGORIES: [&str; 3] = ["logs", "snapshots", "output"];
@@ -20,8 +20,8 @@ pub struct Details {
     pub runs: Vec<PastRun>,
     /// What the conversations in each database consist of.
     pub compositions: HashMap<PathBuf, Composition>,
-    /// The runs of which the archive has something to restore.
-    pub restorable: HashSet<String>,
+    /// By run and by change, the sessions of which the archive can bring something back.
+    pub restorable: HashMap<String, BTreeMap<Change, Vec<SessionInfo>>>,
     /// What is in each folder of logs, snapshots or output. A snapshot store has the name of its project.
     pub insides: HashMap<PathBuf, Vec<Node>>,
     /// The scan's notices, and a warning for each detail that could not be read.
@@ -45,8 +45,11 @@ impl Scan {
             }
         }
         let (entries, _) = janitor.archive.standing().unwrap_or_default();
-        let with_content = entries.iter().filter(|entry| entry.content.is_some());
-        let restorable = with_content.map(|entry| entry.run.clone()).collect();
+        let mut restorable: HashMap<String, BTreeMap<_, Vec<_>>> = HashMap::new();
+        for entry in entries.iter().filter(|entry| entry.content.is_some()) {
+            let of_run = restorable.entry(entry.run.clone()).or_default();
+            of_run.entry(entry.change).or_default().push(entry.session.clone());
+        }
         Details { runs, compositions, restorable, insides, notices }
     }
 

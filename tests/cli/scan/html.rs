@@ -5,7 +5,7 @@ use serde_json::json;
 
 #[cfg(unix)]
 use crate::support::browser::Browser;
-use crate::support::{DATA, Generation, Sandbox, eventually};
+use crate::support::{CONFIG, DATA, Generation, Sandbox, eventually};
 
 const MARKUP: &str = r#"</td></script><img src=x onerror="document.title='owned'"> &amp; <b>it's</b>"#;
 
@@ -30,7 +30,8 @@ fn page(sandbox: &Sandbox, flags: &[&str]) -> String {
 
 /// The text of one section, with one space for each run of tags.
 fn section(page: &str, id: &str) -> String {
-    let (_, rest) = page.split_once(&format!("<section id=\"{id}\">")).unwrap_or_else(|| panic!("no section {id}"));
+    let (_, rest) =
+        page.split_once(&format!("<section id=\"{id}\" tabindex=\"-1\">")).unwrap_or_else(|| panic!("no section {id}"));
     Regex::new(r"(\s*<[^>]*>\s*)+").unwrap().replace_all(rest.split_once("</section>").unwrap().0, " ").into_owned()
 }
 
@@ -112,7 +113,9 @@ fn a_command_on_the_page_runs_as_it_stands_and_keeps_the_flags_of_the_scan() {
 #[test]
 fn an_empty_home_gets_a_page_and_a_file_that_cannot_be_written_an_error() {
     let sandbox = Sandbox::empty();
-    assert!(section(&page(&sandbox, &[]), "problems").contains("found no OpenCode data"));
+    let page = page(&sandbox, &[]);
+    assert!(section(&page, "problems").contains("found no OpenCode data"));
+    assert!(section(&page, "first-steps").contains("--home FOLDER") && !page.contains("id=\"savings\""));
     sandbox.run(&["scan", "--html", "missing/report.html"]).exits_with(1).says("cannot write missing/report.html");
 }
 
@@ -226,6 +229,70 @@ fn in_a_browser_it_opens_folders_keeps_the_focus_finds_small_sessions_and_gives_
     let mut browser = Browser::open(&wrong, &wrong.outside("report.html"));
     assert_eq!(browser.evaluate("document.querySelector('header').nextElementSibling.id"), "problems");
     assert!(browser.texts(".good").is_empty());
+}
+
+#[test]
+#[ignore = "needs Chromium: run scripts/test-browser.sh"]
+#[cfg(unix)]
+fn in_a_browser_the_delete_command_follows_the_filter_and_all_sessions_can_be_shown() {
+    let sandbox = home(Generation::V2);
+    let database = sandbox.database();
+    database.execute("BEGIN");
+    for number in 0..210 {
+        database.session(&format!("ses_n{number}"), "Filler", 5.0).turn("one");
+    }
+    database.execute("COMMIT");
+    drop(database);
+    page(&sandbox, &[]);
+    let mut browser = Browser::open(&sandbox, &sandbox.outside("report.html"));
+
+    assert_eq!(browser.texts(".title").len(), 200);
+    browser.click("#show-all", "Show all 213");
+    assert_eq!(browser.texts(".title").len(), 213);
+
+    browser.call("Input.insertText", json!({ "text": "onerror" }));
+    assert_eq!([browser.texts("#delete bdi"), browser.texts("#delete mark")], [[MARKUP], ["ses_b"]]);
+    browser.call("Input.insertText", json!({ "text": " nowhere" }));
+    assert!(browser.texts("#delete").is_empty());
+}
+
+#[test]
+#[ignore = "needs Chromium: run scripts/test-browser.sh"]
+#[cfg(unix)]
+fn in_a_browser_it_says_what_a_pass_costs_and_suits_a_phone_and_a_keyboard() {
+    let sandbox = home(Generation::V1_19);
+    sandbox.write(CONFIG, "{}");
+    let open = |sandbox: &Sandbox| {
+        page(sandbox, &[]);
+        Browser::open(sandbox, &sandbox.outside("report.html"))
+    };
+    assert!(open(&sandbox).texts(".savings li")[0].contains("ends Undo of files"));
+
+    sandbox.run(&["clean"]).success();
+    sandbox.run(&["delete", "--yes", "ses_a"]).success();
+    let mut browser = open(&sandbox);
+    assert_eq!(browser.texts("#passes .label")[0], "To bring back 1 session (Add search):");
+    assert!(browser.texts("#passes tbody tr")[1].contains("This ended Undo of files"));
+
+    for key in ["Tab", "Enter", "Tab"] {
+        browser.press(key);
+    }
+    assert_eq!(browser.evaluate("document.activeElement.id"), "filter");
+    let shows_focus = "getComputedStyle(document.activeElement).outlineStyle != 'none'";
+    browser.evaluate("document.querySelector('button.tile').focus()");
+    browser.press("Enter");
+    assert_eq!(browser.evaluate("document.activeElement.id"), "treemap");
+    for _ in 0..20 {
+        assert_eq!(browser.evaluate(&format!("document.activeElement == document.body || {shows_focus}")), true);
+        browser.press("Tab");
+    }
+
+    browser.set_width(360);
+    let narrowest = "Math.min(...[...document.querySelectorAll('.command code')].map(code => code.offsetWidth))";
+    eventually("each command has most of a phone's width", || browser.evaluate(narrowest).as_i64().unwrap() > 260);
+
+    let empty = Sandbox::empty();
+    assert!(open(&empty).texts("#first-steps .command code")[1].starts_with("opencode-janitor init"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! `maud` escapes all text for HTML. Users' text also goes through `one_line`, which makes its line breaks visible.
 
 mod contents;
+mod first_steps;
 mod parts;
 mod passes;
 mod savings;
@@ -31,15 +32,27 @@ pub fn page(home: &Home, scan: &Scan, details: Details, policy: &Policy, command
     let has_found_nothing = scan.surveys.iter().all(|survey| survey.databases.is_empty() && survey.sessions.is_empty());
     let (urgent_notices, other_notices): (Vec<_>, Vec<_>) =
         details.notices.into_iter().partition(|notice| notice.level == Level::Error || has_found_nothing);
+    let sessions = sessions::section(scan, policy, commands);
+    let passes = passes::section(&details.runs, &details.restorable, commands);
+    let is_empty = has_found_nothing && scan.reclaimable_bytes() == 0 && scan.savings.is_empty();
     let sections = html! {
         (parts::section("problems", "First of all", "The figures below may be incomplete.", notices(&urgent_notices)))
+        @if is_empty {
+            (first_steps::section(commands))
+        } @else {
+            nav id="jump" aria-label="Sections" {
+                @if !sessions.0.is_empty() { a href="#sessions" { "Sessions" } " " }
+                a href="#savings" { "What you can free" }
+                @if !passes.0.is_empty() { " " a href="#passes" { "Past passes" } }
+            } "\n"
+        }
         (key_figures(scan, &details.runs))
         (treemap::section(scan, &details.insides))
-        (savings::section(scan, policy, commands))
+        @if !is_empty { (savings::section(scan, policy, commands)) }
         (contents.database_sections(home))
         (contents.growth_section())
-        (sessions::section(scan, policy, commands))
-        (passes::section(&details.runs, &details.restorable, commands))
+        (sessions)
+        (passes)
         (parts::section("notices", "Notices", "What the scan came across.", notices(&other_notices)))
     };
     let folder = match home.dir.as_ref().or(home.data.as_ref()) {

@@ -272,42 +272,79 @@ function makeSortable(table) {
   }
 }
 
-// Shows the sessions whose title, id or project has every word. Without any word, the small sessions are hidden.
-function filterSessions(query) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const rows = document.querySelectorAll("#sessions tbody tr");
-  let found = 0;
-  for (const row of rows) {
-    if (words.length === 0) {
-      row.hidden = "small" in row.dataset;
-    } else {
-      const text = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
-      row.hidden = !words.every((word) => text.includes(word));
-    }
-    if (!row.hidden) found += 1;
+// The list of sessions, with its filter and the `delete` command above it.
+class SessionList {
+  constructor(input) {
+    this.input = input;
+    this.body = document.querySelector("#sessions tbody");
+    this.showAllButton = document.getElementById("show-all");
+    this.showsAll = !this.showAllButton;
+    // The row of the session that the command deletes.
+    this.chosen = this.body.rows[0];
   }
-  const status = document.getElementById("matches");
-  status.hidden = words.length === 0;
-  status.firstChild.textContent = `Found ${found} of ${rows.length}.`;
-}
 
-function enableFilter(input) {
-  input.hidden = false;
-  input.oninput = () => filterSessions(input.value);
-}
+  start() {
+    this.input.hidden = false;
+    this.input.oninput = () => this.filter();
+    if (this.showAllButton) this.showAllButton.onclick = () => this.showAll();
+    for (const row of this.body.rows) this.addChooseButton(row);
+    this.filter();
+  }
 
-// Turns a session's id into a button that puts this session into the `delete` command under the table.
-function addDeleteButton(idElement) {
-  const commandBox = document.getElementById("delete");
-  const button = createElement("button", { title: "Show the command that deletes it" });
-  button.onclick = () => {
-    const title = idElement.closest("td").firstChild.textContent;
-    commandBox.querySelector("bdi").textContent = title;
-    commandBox.querySelector("mark").textContent = idElement.textContent;
-    commandBox.scrollIntoView({ block: "nearest" });
-  };
-  idElement.replaceWith(button);
-  button.append(idElement);
+  showAll() {
+    this.showsAll = true;
+    document.getElementById("largest-only").hidden = true;
+    this.filter();
+    // The button is gone now, and the focus would be lost with it.
+    this.input.focus();
+  }
+
+  // Shows the sessions whose title, id or project has every word. Without any word, the small ones wait to be asked for.
+  filter() {
+    const words = this.input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const rows = [...this.body.rows];
+    for (const row of rows) {
+      if (words.length === 0) {
+        row.hidden = "small" in row.dataset && !this.showsAll;
+      } else {
+        const text = `${row.cells[0].textContent} ${row.cells[1].textContent}`.toLowerCase();
+        row.hidden = !words.every((word) => text.includes(word));
+      }
+    }
+    const shown = rows.filter((row) => !row.hidden);
+    const status = document.getElementById("matches");
+    const hasAskedForAll = this.showsAll && this.showAllButton;
+    status.hidden = words.length === 0 && !hasAskedForAll;
+    status.firstChild.textContent = `${words.length > 0 ? "Found" : "Showing"} ${shown.length} of ${rows.length}.`;
+    if (this.showAllButton) this.showAllButton.hidden = this.showsAll || words.length > 0;
+    // The command must never name a session that the user does not see.
+    this.choose(shown.includes(this.chosen) ? this.chosen : shown[0]);
+  }
+
+  // Puts the session of this row into the `delete` command. Without a row, there is no command.
+  choose(row) {
+    const commandBox = document.getElementById("delete");
+    this.chosen?.classList.remove("chosen");
+    this.chosen = row;
+    commandBox.hidden = !row;
+    if (!row) return;
+    row.classList.add("chosen");
+    commandBox.querySelector("bdi").textContent = row.querySelector(".title").textContent;
+    commandBox.querySelector("mark").textContent = row.querySelector(".id").textContent;
+  }
+
+  // Turns a session's id into a button that chooses it.
+  addChooseButton(row) {
+    const idElement = row.querySelector(".id");
+    const button = createElement("button", { title: "Show the command that deletes it" });
+    button.onclick = () => {
+      this.choose(row);
+      // By keyboard, the way back up to the command would lead through every row above this one.
+      document.querySelector("#delete button").focus();
+    };
+    idElement.replaceWith(button);
+    button.append(idElement);
+  }
 }
 
 // The commands
@@ -342,6 +379,5 @@ function addCopyButton(command) {
 const root = readRoot();
 if (root.children.length > 0) new Treemap(root).start();
 for (const table of document.querySelectorAll("table.sortable")) makeSortable(table);
-for (const input of document.querySelectorAll("#filter")) enableFilter(input);
-for (const idElement of document.querySelectorAll("#sessions .id")) addDeleteButton(idElement);
+for (const input of document.querySelectorAll("#filter")) new SessionList(input).start();
 for (const command of document.querySelectorAll(".command")) addCopyButton(command);

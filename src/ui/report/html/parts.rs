@@ -33,7 +33,7 @@ pub fn section(id: &str, title: &str, introduction: impl Render, body: Markup) -
         return Markup::default();
     }
     html! {
-        section id=(id) {
+        section id=(id) tabindex="-1" {
             h2 { (title) }
             p class="lead" { (introduction) } "\n"
             (body)

@@ -6,7 +6,7 @@ use super::parts;
 use crate::engine::facts::Offered;
 use crate::engine::scan::Scan;
 use crate::model::units::Size;
-use crate::model::{Fact, Policy, Step};
+use crate::model::{Fact, Policy, Step, Work};
 use crate::ui::report::commands::Commands;
 use crate::ui::report::scan::running;
 use crate::ui::report::wording::{self, Cost};
@@ -18,6 +18,8 @@ struct Offer<'a> {
     bytes: u64,
     description: String,
     cost: Cost,
+    /// Whether the command ends Undo of files, although `cost` does not say so.
+    also_ends_undo: bool,
     /// The flags to add to `clean`.
     flags: &'a str,
 }
@@ -41,6 +43,7 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
                     span {
                         (offer.description) " "
                         small class="cost" { (offer.cost.text()) "; " (reversibility(offer.cost, policy)) }
+                        @if offer.also_ends_undo { " " small { "It also ends Undo of files." } }
                     }
                     (parts::command(html! { (commands.clean(offer.flags)) " " mark { (offer.flags) } }))
                 } "\n"
@@ -52,11 +55,13 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
 
 /// A pass with the scan's own flags, followed by each further saving.
 fn offers<'a>(scan: &'a Scan, policy: &Policy) -> Vec<Offer<'a>> {
+    let cost = cost_of_pass(scan);
     let mut offers = vec![Offer {
         sign: "",
         bytes: scan.reclaimable_bytes(),
         description: "one cleaning pass".into(),
-        cost: cost_of_pass(scan),
+        cost,
+        also_ends_undo: cost == Cost::Conversation && ends_undo(scan),
         flags: "",
     }];
     for saving in &scan.savings {
@@ -69,7 +74,14 @@ fn offers<'a>(scan: &'a Scan, policy: &Policy) -> Vec<Offer<'a>> {
             wording::cost_of_offer(saving.what)
         };
         let description = saving.what.text().message.into();
-        offers.push(Offer { sign: "+ ", bytes: saving.bytes, description, cost, flags: &saving.flags });
+        offers.push(Offer {
+            sign: "+ ",
+            bytes: saving.bytes,
+            description,
+            cost,
+            also_ends_undo: false,
+            flags: &saving.flags,
+        });
     }
     offers
 }
@@ -81,11 +93,23 @@ fn cost_of_pass(scan: &Scan) -> Cost {
         Cost::Conversation
     } else if steps().any(|step| matches!(step, Step::PurgeStore(_))) {
         Cost::Undo
-    } else if steps().any(|step| matches!(step, Step::DisableSnapshots(_) | Step::ExpireStore(_))) {
+    } else if ends_undo(scan) {
         Cost::LogsOutputAndUndo
     } else {
         Cost::LogsAndOutput
     }
+}
+
+fn ends_undo(scan: &Scan) -> bool {
+    scan.actions.iter().any(|action| {
+        matches!(
+            action.step,
+            Step::DisableSnapshots(_)
+                | Step::ExpireStore(_)
+                | Step::PurgeStore(_)
+                | Step::Database(_, Work::DisarmUndo(_))
+        )
+    })
 }
 
 /// Says whether work with this cost can be undone.

@@ -12,10 +12,10 @@ use crate::model::{Policy, Session, SessionInfo};
 use crate::plan::{Families, Protection, protections};
 use crate::ui::report::commands::Commands;
 
-/// How many rows are visible while the filter is empty.
+/// How many rows are visible until the user filters them or asks for all.
 const ROWS_SHOWN: usize = 200;
 /// How many rows the page has for the filter to search. Each one adds half a kilobyte.
-const MAX_ROWS: usize = 3000;
+const MAX_ROWS: usize = 10_000;
 const MAX_TITLE_WIDTH: usize = 300;
 
 /// A session together with its subagents, which is one row of the table.
@@ -35,8 +35,8 @@ pub fn section(scan: &Scan, policy: &Policy, commands: &Commands) -> Markup {
     let Some(largest) = families.first() else { return Markup::default() };
     let body = html! {
         (filter(families.len(), commands))
-        (table(&families, largest.bytes)) "\n"
-        (delete_command(largest.info, commands))
+        (delete_command(largest.info, commands)) "\n"
+        (table(&families, largest.bytes))
     };
     parts::section("sessions", "Largest sessions", introduction(families.len(), commands), body)
 }
@@ -61,7 +61,7 @@ fn families_of<'a>(sessions: &'a [Session], policy: &Policy) -> Vec<Family<'a>> 
 
 fn introduction(session_count: usize, commands: &Commands) -> Markup {
     html! {
-        @if session_count > ROWS_SHOWN { "The largest " (ROWS_SHOWN) " of " }
+        @if session_count > ROWS_SHOWN { span id="largest-only" { "The largest " (ROWS_SHOWN) " of " } }
         (counted(session_count, "session")) ", each with its subagents. "
         code { (commands.other("pick")) } " lets you read them and choose. "
         (PreEscaped(r#""Trim takes""#)) " is the size of the messages. "
@@ -69,12 +69,15 @@ fn introduction(session_count: usize, commands: &Commands) -> Markup {
     }
 }
 
-/// The search field and the line that counts its matches. Both are hidden until the page's script needs them.
+/// The search field, the button for all rows and the line that counts the rows. They are hidden until the page's script needs them.
 fn filter(session_count: usize, commands: &Commands) -> Markup {
     let omitted = session_count.saturating_sub(MAX_ROWS);
     html! {
         input id="filter" type="search" placeholder="Filter by title, project or id"
             aria-label="Filter the sessions" hidden; "\n"
+        @if session_count > ROWS_SHOWN {
+            button id="show-all" hidden { "Show all " (number(session_count.min(MAX_ROWS) as u64)) } "\n"
+        }
         p id="matches" class="lead" role="status" hidden {
             span {}
             @if omitted > 0 {
@@ -139,7 +142,7 @@ fn cells(family: &Family, largest_bytes: u64) -> Markup {
     }
 }
 
-/// The command that deletes a session. When the user chooses another, the page's script replaces the title and the id.
+/// The command that deletes a session. The page's script keeps it on a session that the filter shows.
 fn delete_command(session: &SessionInfo, commands: &Commands) -> Markup {
     let command = html! { (commands.other("delete")) " " mark { (shell_word(&session.id)) } };
     html! {
