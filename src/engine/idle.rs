@@ -40,7 +40,7 @@ pub struct Look {
 impl Look {
     /// Glances at the home, which has to be locked. Returns `None` if a pass is needed whatever the record says.
     pub fn take(janitor: &Janitor, policy: &Policy) -> Option<Self> {
-        if !policy.mode.precedes_start || !policy.notices.is_empty() {
+        if !policy.mode.holds_up_a_start() || !policy.notices.is_empty() {
             return None;
         }
         let time = units::now();

@@ -155,7 +155,7 @@ impl Pass {
         worker.last_activity = survey.last_activity;
         for round in 1.. {
             let mut plan = logged_plan(&survey, &policy, run.now);
-            if policy.mode.precedes_start && plan.actions.is_empty() {
+            if policy.mode.holds_up_a_start() && plan.actions.is_empty() {
                 let later_plan = plan::plan(&survey, &policy, run.now + idle::HORIZON);
                 self.has_work_ahead |= !idle::is_idle(&survey, &later_plan);
             }
@@ -227,7 +227,7 @@ impl Pass {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
-        if policy.mode.precedes_start {
+        if policy.mode.holds_up_a_start() {
             let later_plan = plan::archive_expiry(&files, &policy.rules, now + idle::HORIZON);
             self.has_work_ahead |= !later_plan.actions.is_empty();
         }

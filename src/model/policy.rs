@@ -34,6 +34,13 @@ pub struct Mode {
     pub only_lists: bool,
 }
 
+impl Mode {
+    /// Whether an agent's start waits for the pass, be it behind `run` or as a service that depends on it.
+    pub fn holds_up_a_start(self) -> bool {
+        self.precedes_start || self.lock_timeout.is_some()
+    }
+}
+
 /// What the user has chosen by hand. The protection of a session holds against rules, but not against this.
 #[derive(Clone, Debug, Default)]
 pub struct Choice {

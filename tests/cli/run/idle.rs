@@ -149,3 +149,12 @@ fn a_plain_pass_never_goes_by_the_record() {
     let stderr = sandbox.run(&["-v", "clean"]).success().stderr;
     assert!(stderr.contains("counts as stopped"), "{stderr}");
 }
+
+#[test]
+fn a_best_effort_pass_is_left_out_too() {
+    let sandbox = with_events(2);
+    let is_left_out =
+        || sandbox.run(&["-v", "clean", "--best-effort"]).success().stderr.contains("nothing has changed");
+    eventually("a best-effort pass is left out", is_left_out);
+    assert_eq!(redundant_events(&sandbox.database()), 0);
+}
