@@ -57,11 +57,11 @@ use crate::sys::{IgnoredSignals, signals};
 
 const AFTER_HELP: &str = "\
 Examples:
-  opencode-janitor init --budget 2GB            keep this home within a size from now on
-  opencode-janitor scan                         see where the space is
-  opencode-janitor clean                        free it; no conversation is removed
-  opencode-janitor clean --older-than 90d       also archive old sessions
-  opencode-janitor run -- opencode serve        clean, then start OpenCode
+  opencode-janitor scan                    see where the space is
+  opencode-janitor init --budget 2GB       write rules that keep to this size
+  opencode-janitor clean                   apply them, or the harmless defaults
+  opencode-janitor delete \"Fix login\"      archive and delete one session
+  opencode-janitor restore \"Fix login\"     bring it back
 
 Exit status: 0 done, 1 something failed, 2 usage, 75 work was left because the agent is running.";
 

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod dead_links;
 mod flags;
+mod help;
 mod home;
 mod homes;
 mod logging;

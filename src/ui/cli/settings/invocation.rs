@@ -8,7 +8,7 @@ use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
 
 use super::merge::{Sources, merge, strongest};
-use super::{Settings, conversion, is_setting, key_of, variables};
+use super::{Settings, conversion, is_setting, key_of, short_help, variables};
 use crate::sys;
 use crate::ui::cli::Cli;
 use crate::ui::cli::paths::{self, Tilde};
@@ -229,6 +229,7 @@ pub fn definition() -> Command {
 
 /// Has clap word a mistake, or the help, from the whole definition. Only that has the variables and the usage line.
 fn reword(error: clap::Error, definition: Command) -> clap::Error {
+    let definition = if short_help::is_asked_for() { short_help::shortened(definition) } else { definition };
     definition.try_get_matches().err().unwrap_or(error)
 }
 

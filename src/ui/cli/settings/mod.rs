@@ -13,6 +13,7 @@ mod files;
 mod invocation;
 mod merge;
 mod policy_file;
+mod short_help;
 pub mod variables;
 
 use std::collections::BTreeMap;
