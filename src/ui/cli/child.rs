@@ -13,6 +13,7 @@ use super::health::HomeHealth;
 use crate::model::Problem;
 use crate::model::units::Millis;
 use crate::sys::{self, Home, process, progress};
+use crate::ui::report::homes::Overview;
 use crate::ui::report::metrics::Reading;
 
 /// The variable that holds a child's [`Assignment`], as JSON.
@@ -49,6 +50,8 @@ pub enum Message {
     /// The metrics of one of many homes.
     Metrics(Reading),
     Health(HomeHealth),
+    /// The row of one of many homes in the table of `scan --homes`.
+    Overview(Overview),
     /// Why the child for one of many homes has not begun its work.
     Refused(Problem),
     /// All that the child printed on stdout. The parent reads it from a pipe of its own, and makes this message of it.

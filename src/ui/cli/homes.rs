@@ -17,6 +17,7 @@ use crate::model::text::one_line;
 use crate::model::units::Age;
 use crate::model::{Notice, Problem};
 use crate::ui::report;
+use crate::ui::report::homes::{HomeRow, Overview};
 use crate::ui::report::metrics::Reading;
 use crate::ui::wording::{phrase, usage};
 
@@ -82,6 +83,7 @@ struct HomeResult {
     /// The home's entry in the JSON document.
     document: Map<String, Value>,
     metrics: Option<Reading>,
+    overview: Option<Overview>,
 }
 
 impl Round<'_> {
@@ -121,6 +123,20 @@ impl Round<'_> {
         Ok(gravest(&exits))
     }
 
+    /// Goes through the homes like [`Self::make`], but prints one table of what the children hand in.
+    pub fn make_table(&self, options: &Options) -> Result<Exit> {
+        let mut exits = Vec::new();
+        let mut rows = Vec::new();
+        for home in list(self.folder, options)? {
+            let name = name_of(&home);
+            let result = self.work_on(&home, &name, options);
+            exits.push(result.exit);
+            rows.push(HomeRow { name, overview: result.overview });
+        }
+        report::print(&report::homes::text(rows, self.folder))?;
+        Ok(gravest(&exits))
+    }
+
     /// Has a child work on `home`, and reports what the child could not report itself.
     fn work_on(&self, home: &Path, name: &str, options: &Options) -> HomeResult {
         let job =
@@ -143,7 +159,7 @@ impl Round<'_> {
         document.remove("version");
         document.entry("ok").or_insert(json!(exit != Exit::Failed));
         document.insert("name".into(), json!(name));
-        HomeResult { exit, document, metrics: ending.results.metrics }
+        HomeResult { exit, document, metrics: ending.results.metrics, overview: ending.results.overview }
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
+use super::child::{self, Message};
 use super::homes::{HomesFlag, Round};
 use super::monitoring::Monitoring;
 use super::options::WHERE;
@@ -13,9 +14,10 @@ use super::supervisor::LONG_STALL;
 use super::{Exit, Options, is_stdout, paths};
 use crate::engine;
 use crate::model::text::one_line;
-use crate::model::{Mode, Place};
+use crate::model::{Level, Mode, Place};
 use crate::sys::{self, Saved};
 use crate::ui::report::commands::{Commands, Flag};
+use crate::ui::report::homes::Overview;
 use crate::ui::report::{self, html};
 use crate::ui::wording::{phrase, usage};
 
@@ -44,7 +46,7 @@ impl Scan {
             max_stall: LONG_STALL,
             has_headings: true,
         };
-        round.make(options)
+        if shows_each_home(options) { round.make(options) } else { round.make_table(options) }
     }
 
     fn scan_home(&self, options: &Options, invocation: &Invocation) -> Result<Exit> {
@@ -59,6 +61,9 @@ impl Scan {
 
         let policy = self.rules.policy(Mode::default(), options)?;
         let scan = engine::scan::Scan::take(&janitor, &policy);
+        if options.is_member && !shows_each_home(options) {
+            return Ok(hand_in_row(&scan));
+        }
         let commands = Commands(flags_to_repeat(invocation));
         let render_page = || html::page(&janitor.home, &scan, scan.details(&janitor), &policy, &commands);
 
@@ -80,6 +85,19 @@ impl Scan {
         }
         Ok(Exit::of([], &scan.notices))
     }
+}
+
+/// Whether each of many homes gets a whole report, and not only a row in one table.
+fn shows_each_home(options: &Options) -> bool {
+    options.json || options.verbose
+}
+
+/// Sends the parent this home's row of the table. The notes of many homes would bury that table, so they are left out.
+fn hand_in_row(scan: &engine::scan::Scan) -> Exit {
+    child::tell_parent(&Message::Overview(Overview::of(scan)));
+    let problems = scan.notices.iter().filter(|notice| notice.level != Level::Note);
+    report::say_all(problems.map(|notice| (notice.level, &notice.problem)));
+    Exit::of([], &scan.notices)
 }
 
 /// A new page is readable only by its owner. An existing file may be a mount or a pipe, so it is written in place.

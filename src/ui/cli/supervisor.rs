@@ -15,6 +15,7 @@ use super::health::HomeHealth;
 use crate::model::units::Age;
 use crate::model::{Phrase, Problem};
 use crate::sys::{process, progress};
+use crate::ui::report::homes::Overview;
 use crate::ui::report::metrics::Reading;
 use crate::ui::wording::phrase;
 
@@ -52,6 +53,7 @@ pub struct Ending {
 pub struct Results {
     pub output: Vec<u8>,
     pub metrics: Option<Reading>,
+    pub overview: Option<Overview>,
     pub refusal: Option<Problem>,
     health: Option<HomeHealth>,
 }
@@ -135,6 +137,7 @@ impl RunningChild {
                 Ok(Message::Progress) => last_progress = Instant::now(),
                 Ok(Message::Timeout(millis)) => timeout = timeout.or(Some(Age(millis))),
                 Ok(Message::Metrics(reading)) => results.metrics = Some(reading),
+                Ok(Message::Overview(overview)) => results.overview = Some(overview),
                 Ok(Message::Health(health)) => results.health = Some(health),
                 Ok(Message::Refused(problem)) => results.refusal = Some(problem),
                 Ok(Message::Output(output)) => results.output = output,

@@ -6,6 +6,7 @@ pub mod actions;
 pub mod commands;
 pub mod doctor;
 pub mod history;
+pub mod homes;
 pub mod html;
 pub mod init;
 pub mod logging;

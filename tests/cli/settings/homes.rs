@@ -7,11 +7,11 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+#[cfg(unix)]
+use crate::support::DATA;
 use crate::support::policy::{POLICY, add_sessions};
 use crate::support::sidecar::Sidecar;
-#[cfg(unix)]
-use crate::support::{CONFIG, DATA};
-use crate::support::{DB, Database, Sandbox, system};
+use crate::support::{CONFIG, DB, Database, Sandbox, system};
 
 fn with_homes(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::empty();
@@ -171,4 +171,35 @@ fn nothing_is_written_into_a_folder_that_opencode_has_not_used() {
     assert_eq!(sandbox.names("../homes/photos"), ["cat.jpg"]);
     assert!(path(&sandbox, "ann", CONFIG).exists() && !path(&sandbox, "bob", ".config").exists());
     sandbox.run(&["health", "--homes=homes"]).success().says("photos: healthy: no agent has used it");
+}
+
+#[test]
+fn a_scan_is_one_table_with_the_largest_home_first() {
+    let sandbox = with_homes(&["ann", "bob", "cy"]);
+    Database::open(&path(&sandbox, "bob", DB)).session("ses_long", "Long", 1.0).turns(50);
+    write(&sandbox, "cy", POLICY, "keep = ");
+
+    let output = sandbox.run(&["scan", "--homes=homes"]).exits_with(1).says("cy: ");
+
+    let rows: Vec<Vec<&str>> = output.stdout.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows[0].join(" "), "SIZE CLEAN FREES DATABASE SESSIONS HOME STATE");
+    assert!(rows[1].ends_with(&["5", "bob"]) && rows[2].ends_with(&["4", "ann"]), "{output}");
+    assert_eq!(rows[3], ["?", "?", "?", "?", "cy", "error"]);
+    assert!(rows.len() == 7 && rows[6].last().unwrap().contains("bob"), "{output}");
+    sandbox.run(&["scan", "--homes=homes", "-v"]).says("==> ann <==");
+}
+
+#[test]
+fn a_home_keeps_its_snapshots_under_a_named_policy() {
+    let sandbox = with_homes(&["ann", "bob"]);
+    fs::write(sandbox.outside("all.toml"), "snapshots = \"purge\"\n").unwrap();
+    write(&sandbox, "ann", POLICY, "snapshots = \"keep\"\n");
+    for home in ["ann", "bob"] {
+        write(&sandbox, home, CONFIG, "{}");
+    }
+
+    sandbox.run(&["clean", "--homes=homes", "--policy=all.toml"]).success();
+
+    let is_off = |home| fs::read_to_string(path(&sandbox, home, CONFIG)).unwrap().contains("false");
+    assert_eq!([is_off("ann"), is_off("bob")], [false, true]);
 }

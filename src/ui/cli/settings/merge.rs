@@ -19,7 +19,8 @@ pub struct Sources<'a> {
 /// Decides the value of each of `args`, which are those of the command that runs.
 ///
 /// A flag beats a variable, which beats the policy file. A named file takes the place of the home's own. Protections
-/// are the exception: what any of the four sources protects stays protected.
+/// are the exception: what any of the four sources protects stays protected. And against a named file, a home may
+/// choose a more careful way with its snapshots and its events.
 pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Settings {
     let mut by_precedence = vec![sources.flags, sources.variables];
     by_precedence.extend(sources.named_file.or(sources.own_file));
@@ -36,6 +37,8 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
                 "keep" | "keep-title" => all_values(key, &all_sources),
                 "keep-last" => largest(all_values(key, &all_sources), |text| text.parse::<usize>().ok()),
                 "keep-newer-than" => largest(all_values(key, &all_sources), |text| text.parse::<Age>().ok()),
+                "snapshots" => careful_choice(arg, sources, &["purge", "disable", "enable", "keep"]),
+                "events" => careful_choice(arg, sources, &["block", "prune", "keep"]),
                 _ => strongest(key, &by_precedence).to_vec(),
             }
         } else {
@@ -45,6 +48,28 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
         merged.set(key, values);
     }
     merged
+}
+
+/// The value of a flag or a variable, or else the more careful of those in the two files. `choices` begins with the
+/// least careful.
+fn careful_choice(arg: &Arg, sources: &Sources, choices: &[&str]) -> Vec<OsString> {
+    let key = key_of(arg);
+    let given = strongest(key, &[sources.flags, sources.variables]);
+    if !given.is_empty() {
+        return given.to_vec();
+    }
+    let own = all_values(key, sources.own_file.as_slice());
+    let Some(named_file) = sources.named_file else { return own };
+    let named = all_values(key, &[named_file]);
+
+    let care_of = |choice: &str| choices.iter().position(|known| known.eq_ignore_ascii_case(choice.trim()));
+    let care_by_named = match named.first() {
+        Some(value) => value.to_str().and_then(care_of),
+        None => arg.get_default_values().first().and_then(|default| care_of(default.to_str()?)),
+    };
+    let care_by_own = own.first().and_then(|value| care_of(value.to_str()?));
+    // A value of the named file that is none of the choices has to stay, so that it gets reported.
+    if care_by_named.is_some() && care_by_own > care_by_named { own } else { named }
 }
 
 /// The values of the first source that sets `key`. There are none if an earlier source sets its alternative.
@@ -129,6 +154,15 @@ mod tests {
         assert_eq!(merged("clean", "keep-last=2", "keep-last=3", Some(""), "keep-last=10"), "keep-last=10");
         assert_eq!(merged("clean", "", "keep-last=many", None, "keep-last=10"), "keep-last=many");
         assert_eq!(merged("clean", "keep-newer-than=48h", "", Some(""), "keep-newer-than=1w"), "keep-newer-than=1w");
+    }
+
+    #[test]
+    fn against_a_named_file_a_home_can_only_be_more_careful() {
+        assert_eq!(merged("clean", "", "", Some(""), "snapshots=keep events=keep"), "events=keep snapshots=keep");
+        assert_eq!(merged("clean", "", "", Some("snapshots=purge"), "snapshots=Disable"), "snapshots=Disable");
+        assert_eq!(merged("clean", "", "", Some("snapshots=keep"), "snapshots=purge"), "snapshots=keep");
+        assert_eq!(merged("clean", "", "", Some(""), "snapshots=purge events=block"), "");
+        assert_eq!(merged("clean", "snapshots=purge", "", Some(""), "snapshots=keep"), "snapshots=purge");
     }
 
     #[test]

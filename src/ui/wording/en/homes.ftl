@@ -14,3 +14,13 @@ homes-permission-hint =
     --homes works as the home's owner, user { $user }; `chown` the file, or name this home with --home
 
 homes-metrics-inside = with --homes, --metrics-file has to be outside every home
+
+## The table of `scan --homes`.
+
+homes-column-database = DATABASE
+homes-column-sessions = SESSIONS
+homes-column-home = HOME
+homes-column-state = STATE
+homes-state-running = in use
+homes-state-failed = error
+homes-look-into-largest = To look into the largest: { $command }

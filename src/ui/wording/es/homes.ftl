@@ -15,3 +15,13 @@ homes-permission-hint =
     indica esta carpeta con --home
 
 homes-metrics-inside = con --homes, --metrics-file tiene que estar fuera de todas las carpetas personales
+
+## The table of `scan --homes`.
+
+homes-column-database = BASE DE DATOS
+homes-column-sessions = SESIONES
+homes-column-home = CARPETA
+homes-column-state = ESTADO
+homes-state-running = en uso
+homes-state-failed = error
+homes-look-into-largest = Para examinar la mayor: { $command }
