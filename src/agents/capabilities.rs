@@ -8,7 +8,7 @@ use super::facts::AgentFact;
 use crate::archive::{Archived, Portion, Receipt, Sink, Window};
 use crate::model::units::Millis;
 use crate::model::{
-    Action, Composition, Content, Events, Finding, Losses, Notice, Pins, Policy, Problem, Relocation, Rules,
+    Action, Composition, Content, Events, Failure, Finding, Losses, Notice, Pins, Policy, Problem, Relocation, Rules,
     SessionInfo, Step, Work, busy,
 };
 use crate::sqlite::{AgentProbe, Sweep, Writer};
@@ -184,7 +184,7 @@ impl dyn Conversations + '_ {
         });
         match found {
             Some(conversation) => conversation,
-            None => bail!("there is no conversation {id} that can be read"),
+            None => bail!(Failure::NoReadableConversation(id.to_string())),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::facts::HomeFact;
 use super::run::Run;
 use crate::agents::{self, Agent, AgentFilter, Sessions, media};
 use crate::archive::{Archive, Archived, Witness, protected};
-use crate::model::{Change, Notice, Policy, Problem, Rules};
+use crate::model::{Change, Failure, Notice, Policy, Problem, Rules};
 use crate::sys::{self, Home};
 use crate::transcript::Reading;
 
@@ -56,7 +56,7 @@ impl Janitor {
     }
 
     pub fn conversation<'a>(&self, agent: &str, id: &'a str) -> Result<Reading<'a>> {
-        let conversations = self.agent(agent).and_then(Agent::conversations).context("its agent is not known")?;
+        let conversations = self.agent(agent).and_then(Agent::conversations).context(Failure::UnknownAgent)?;
         conversations.read(id)
     }
 
@@ -109,7 +109,7 @@ impl Janitor {
     /// For each of these entries, which have one source, whether the agent still has everything in it.
     fn source_still_holds(&self, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
         let first = &entries[0];
-        let agent = self.agent(&first.agent).context("its agent is not known")?;
+        let agent = self.agent(&first.agent).context(Failure::UnknownAgent)?;
         if first.change == Change::RemoveMedia {
             return Ok(entries.iter().map(|entry| media::is_in_place(entry, agent, &self.home)).collect());
         }

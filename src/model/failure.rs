@@ -85,6 +85,12 @@ pub enum Failure {
     CannotListProcesses,
     CannotUseWal,
     CopyHasOtherSchema,
+    CannotPutRowBack(String),
+    DatabaseIsNotHere,
+    FilesAreGone,
+    NoReadableConversation(String),
+    MessageIsTaken(String),
+    FileOutsideStorage(String),
 }
 
 impl Failure {

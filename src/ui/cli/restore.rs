@@ -11,9 +11,10 @@ use super::{DryRun, Exit, Options};
 use crate::archive::journal::ActionRecord;
 use crate::engine::Janitor;
 use crate::engine::restore::{self, Wanted};
-use crate::model::text::{counted, one_line};
-use crate::model::{ActionKind, Outcome, OutcomeKind};
+use crate::model::text::one_line;
+use crate::model::{ActionKind, Outcome, OutcomeKind, Phrase};
 use crate::ui::report;
+use crate::ui::wording::{listed, phrase, tr};
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("what").required(true)))]
@@ -72,9 +73,11 @@ impl Restore {
                 report::actions::by_kind(records.iter(), &[])
             };
             let summary = if is_dry_run {
-                format!("Would restore {}. Nothing was changed.", totals(&records, &OutcomeKind::Planned))
+                let Totals { count, items } = totals(&records, &OutcomeKind::Planned);
+                tr!("restore-would-restore", count, items)
             } else {
-                format!("Restored {}.", totals(&records, &OutcomeKind::Done))
+                let Totals { count, items } = totals(&records, &OutcomeKind::Done);
+                tr!("restore-restored", count, items)
             };
             report::print(&format!("{list}\n{summary}\n"))?;
         }
@@ -83,16 +86,25 @@ impl Restore {
     }
 }
 
-/// How many sessions and media items have this outcome, such as "2 sessions and 1 media item".
-fn totals(records: &[ActionRecord], outcome: &OutcomeKind) -> String {
+struct Totals {
+    count: usize,
+    /// Such as "2 sessions and 1 media item".
+    items: Phrase,
+}
+
+/// How many sessions and media items have this outcome.
+fn totals(records: &[ActionRecord], outcome: &OutcomeKind) -> Totals {
     let count = |kind| records.iter().filter(|record| record.kind == kind && record.outcome == *outcome).count();
     let sessions = count(ActionKind::RestoreSession);
     let media = count(ActionKind::RestoreMedia);
-    match (sessions, media) {
-        (_, 0) => counted(sessions, "session"),
-        (0, _) => counted(media, "media item"),
-        _ => format!("{} and {}", counted(sessions, "session"), counted(media, "media item")),
+    let mut items = Vec::new();
+    if sessions > 0 || media == 0 {
+        items.push(phrase!("restore-sessions", sessions));
     }
+    if media > 0 {
+        items.push(phrase!("restore-media", media));
+    }
+    Totals { count: sessions + media, items: listed(items) }
 }
 
 fn preview_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result<Exit> {
@@ -100,7 +112,7 @@ fn preview_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result
     if options.json {
         report::print_json(json!({ "database": database, "replaced_copy": null, "notices": [], "dry_run": true }))?;
     } else {
-        report::print(&format!("Would replace {} with the backup. Nothing was changed.\n", one_line(&database)))?;
+        report::print(&(tr!("restore-would-replace", database = one_line(&database)) + "\n"))?;
     }
     Ok(Exit::Done)
 }
@@ -112,9 +124,9 @@ fn restore_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result
     if options.json {
         report::print_json(json!({ "database": database, "replaced_copy": saved, "notices": replacement.notices }))?;
     } else {
-        let mut text = format!("Restored {}.\n", one_line(&database));
+        let mut text = tr!("restore-backup-restored", database = one_line(&database)) + "\n";
         if let Some(saved) = saved {
-            text += &format!("What it replaced is in {}.\n", one_line(&saved));
+            text += &(tr!("restore-replaced-is-in", saved = one_line(&saved)) + "\n");
         }
         report::print(&text)?;
     }

@@ -68,6 +68,12 @@ impl Fact for Failure {
             Self::CannotListProcesses => text!("failures-cannot-list-processes"),
             Self::CannotUseWal => text!("failures-cannot-use-wal"),
             Self::CopyHasOtherSchema => text!("failures-copy-has-other-schema"),
+            Self::CannotPutRowBack(table) => text!("failures-cannot-put-row-back", table),
+            Self::DatabaseIsNotHere => text!("failures-database-is-not-here"),
+            Self::FilesAreGone => text!("failures-files-are-gone"),
+            Self::NoReadableConversation(id) => text!("failures-no-readable-conversation", id),
+            Self::MessageIsTaken(id) => text!("failures-message-is-taken", id),
+            Self::FileOutsideStorage(file) => text!("failures-file-outside-storage", file),
         }
     }
 }

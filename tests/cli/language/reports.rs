@@ -67,7 +67,15 @@ fn the_first_locale_variable_with_a_value_decides_unless_a_setting_does() {
 fn json_is_the_same_in_both_languages() {
     let sandbox = grown();
     sandbox.write(".config/opencode/opencode.json", "{ broken");
-    for command in ["scan", "sessions", "clean --older-than 90d --keep nobody --dry-run", "delete nobody"] {
+    let commands = [
+        "scan",
+        "sessions",
+        "clean --older-than 90d --keep nobody --dry-run",
+        "delete nobody",
+        "doctor",
+        "init --dry-run",
+    ];
+    for command in commands {
         let document = |language: &str| {
             let mut document = in_spanish(&sandbox, &format!("{command} --json --lang {language}")).json();
             document.as_object_mut().unwrap().remove("duration_seconds");

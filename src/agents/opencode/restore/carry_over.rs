@@ -18,7 +18,7 @@ use crate::agents::opencode::schema::documents::{Row, project, stored};
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::rows::{Cell, Origin, SessionRows, Stored};
 use crate::archive::{Archive, Archived, Record, Status};
-use crate::model::{Change, Problem};
+use crate::model::{Change, Failure, Problem};
 use crate::sqlite::rows::{Misfits, insert_missing};
 
 /// The columns of a session that mean the same in 1.x and 2.x. A pending revert and the permissions do not.
@@ -185,7 +185,7 @@ fn add_whole_session(db: &Db, id: &str, rows: &OldRows, conversion: &Conversion)
     insert(db, db.current().sessions, &session)?;
 
     for (seq, message) in (0..).zip(&conversion.messages) {
-        ensure!(!has_message(db, &message.id)?, "another session has its message {}", message.id);
+        ensure!(!has_message(db, &message.id)?, Failure::MessageIsTaken(message.id.to_string()));
         insert_message(db, id, message, seq)?;
     }
     numbering::raise_counter(db, id, conversion.messages.len() as i64 - 1)

@@ -31,7 +31,7 @@ use crate::agents::opencode::undo::restored::{self, ArmedBefore};
 use crate::agents::opencode::{events, snapshots};
 use crate::agents::{Restored, RunContext};
 use crate::archive::{Archive, Archived};
-use crate::model::{Problem, Refusal, busy};
+use crate::model::{Failure, Problem, Refusal, busy};
 use crate::sqlite::{self, Groups, LARGEST_LIVE_CHANGE, Needs, Writer, explained};
 use crate::sys;
 use crate::sys::progress::Progress;
@@ -179,7 +179,7 @@ pub fn read_back(install: &Install, archive: &Archive, sessions: &[Vec<Archived>
 ///
 /// The database is opened only once, because each opening reads the whole of a WAL that was left behind.
 pub fn are_in_place(install: &Install, entries: &[Archived]) -> Result<Vec<Result<bool>>> {
-    let path = entries.first().and_then(|entry| install.database_of(entry)).context("its database is not here")?;
+    let path = entries.first().and_then(|entry| install.database_of(entry)).context(Failure::DatabaseIsNotHere)?;
     sqlite::read(&path, |connection| {
         let db = Db::recognise(connection)?;
         Ok(entries.iter().map(|entry| session::is_in_place(install, &db, entry)).collect())

@@ -15,7 +15,7 @@ use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::opencode::snapshots::{self, StoreHistory, swept};
 use crate::agents::opencode::undo::restored::ArmedBefore;
 use crate::archive::{ArchiveFact, Archived, FileReturn, Record};
-use crate::model::{Change, Problem};
+use crate::model::{Change, Failure, Problem};
 use crate::sqlite;
 use crate::sqlite::rows::Misfits;
 
@@ -143,11 +143,9 @@ impl Destination<'_> {
         let mut files = FileReturn::to(&self.install.data);
         entry.read(|record| match record {
             Record::Row(row) if needs_conversion && row.table != "project" => Ok(()),
-            Record::Row(row) => {
-                rows.put_back(&row).with_context(|| format!("cannot put a row back into {}", row.table))
-            }
+            Record::Row(row) => rows.put_back(&row).with_context(|| Failure::CannotPutRowBack(row.table.to_string())),
             Record::File(head) if !head.file.starts_with("storage/") => {
-                bail!("the archive names a file outside storage/: {}", head.file)
+                bail!(Failure::FileOutsideStorage(head.file.to_string()))
             }
             file_record => files.take(file_record),
         })?;

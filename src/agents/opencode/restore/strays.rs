@@ -16,7 +16,7 @@ use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::sessions;
 use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::{Restored, RunContext};
-use crate::model::{Problem, SessionInfo};
+use crate::model::{Failure, Problem, SessionInfo};
 use crate::sqlite::rows::{Misfits, Selection, insert_missing};
 use crate::sqlite::{self, Writer};
 use crate::sys::progress::Progress;
@@ -157,7 +157,7 @@ impl Intake<'_> {
 
     fn take_from_files(&self, id: &str) -> Restored {
         let (connection, flaws) =
-            legacy_rows::legacy_as_database(self.install, self.legacy, id)?.context("its files are gone")?;
+            legacy_rows::legacy_as_database(self.install, self.legacy, id)?.context(Failure::FilesAreGone)?;
         let legacy_copy = Db::recognise(&connection)?;
 
         let mut warnings = Vec::new();

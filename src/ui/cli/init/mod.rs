@@ -26,7 +26,7 @@ use crate::model::{Level, Notice, Problem, Rules};
 use crate::sys::Saved;
 use crate::ui::report::init::Offer;
 use crate::ui::report::{self, paragraph};
-use crate::ui::wording::{phrase, text, tr, usage};
+use crate::ui::wording::{Language, phrase, text, tr, usage};
 
 const AFTER_HELP: &str =
     "Any rule of `clean`, such as --snapshots enable or --keep-title, goes into the policy as it is given.";
@@ -73,6 +73,10 @@ struct Interview<'a> {
 
 impl Init {
     pub fn execute(self, options: &Options, invocation: &Invocation) -> Result<Exit> {
+        if options.json {
+            // The document quotes the policy file with its comments, and JSON is always in English.
+            Language::English.speak();
+        }
         options.require_usable_file()?;
         // An unknown key may be a mistyped protection, and would hold the new rules back.
         ensure!(options.file_problems.doubts.is_empty(), Problem::from(text!("init-mend-first")));

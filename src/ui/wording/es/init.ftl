@@ -8,7 +8,7 @@ init-budget-proposed =
 
 init-heading-frees = LIBERA YA
 init-heading-what = QUÉ
-init-heading-cost = COSTO
+init-heading-cost = EFECTO
 init-heading-now = AHORA
 init-heading-after = TRAS UNA PASADA
 init-heading-limit = LÍMITE

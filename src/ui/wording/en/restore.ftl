@@ -1,0 +1,15 @@
+restore-would-restore = Would restore { $items }. Nothing was changed.
+restore-restored = Restored { $items }.
+restore-sessions =
+    { $sessions ->
+        [one] { $sessions } session
+       *[other] { $sessions } sessions
+    }
+restore-media =
+    { $media ->
+        [one] { $media } media item
+       *[other] { $media } media items
+    }
+restore-would-replace = Would replace { $database } with the backup. Nothing was changed.
+restore-backup-restored = Restored { $database }.
+restore-replaced-is-in = What it replaced is in { $saved }.
