@@ -14,6 +14,7 @@ mod logs;
 pub mod media;
 pub(crate) mod opencode;
 mod releases;
+mod traces;
 
 use std::path::PathBuf;
 
@@ -21,12 +22,13 @@ use anyhow::{Context, Result};
 
 use self::jsonl::{Dialect, JsonlAgent};
 use crate::archive::Archive;
-use crate::model::{AgentId, Item, Place, Remark, Request, Survey};
+use crate::model::{AgentId, Item, Place, Remark, Request, SessionInfo, Survey};
 use crate::sqlite::AgentProbe;
 use crate::sys::{self, Fingerprint, Home};
 
 pub use self::capabilities::*;
 pub use self::opencode::reading::read_export;
+pub use self::traces::Trace;
 
 type Constructor = fn(&Home, &Archive) -> Box<dyn Agent>;
 
@@ -124,6 +126,16 @@ pub trait Agent {
     /// What the agent accumulates in the temp folder. Those files are only surveyed if `--tmp-dir` is given.
     fn in_temp_folder(&self) -> Option<Remark> {
         None
+    }
+
+    /// The places that may still have text of these sessions, which have been deleted.
+    fn traces(&self, _sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        Ok(Vec::new())
+    }
+
+    /// Deletes all rows of these sessions from a saved copy of one of the agent's databases, without archiving them.
+    fn erase_from_copy(&self, _copy: &rusqlite::Connection, _sessions: &[String]) -> Result<()> {
+        Ok(())
     }
 
     /// The ability to trim, delete and restore sessions, if the agent has it.

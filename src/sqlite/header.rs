@@ -9,7 +9,7 @@ use crate::model::Place;
 use crate::sys::FileExt;
 
 /// The bytes that a database file starts with.
-pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
+pub const MAGIC: &[u8] = b"SQLite format 3\0";
 const HEADER_BYTES: usize = 100;
 const PAGE_SIZE_OFFSET: usize = 16;
 pub(super) const CHANGE_COUNTER_OFFSET: usize = 24;

@@ -33,11 +33,13 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub use copy::Inventory;
 pub use errors::{explained, has_code, is_corruption};
 pub use examine::{Depth, examine};
 pub use facts::SqliteFact;
 pub use file_state::FileState;
 pub use groups::Groups;
+pub use header::MAGIC;
 pub use holes::hole_bytes;
 pub use integrity::{check, check_indexes};
 pub use journal::roll_back_interrupted;
@@ -51,6 +53,7 @@ pub use schema::{Schema, quoted};
 pub use size::{files_on_disk, table_sizes, wal_len};
 pub use sweep::Sweep;
 pub use transaction::LARGEST_LIVE_CHANGE;
+pub use wal::{has_lost_its_end, wal_damage};
 pub use writer::{Access, Writer};
 
 /// Returns the path of a file that SQLite keeps beside a database, such as `opencode.db-wal` for `opencode.db`.

@@ -64,6 +64,18 @@ impl Writer {
         self.copy_and_write_back(sweep, kept_bytes, &scratch)
     }
 
+    /// Writes every page anew, so that nothing is left of what was deleted. Unlike [`Self::rebuild`], it never makes do
+    /// with giving the free pages back.
+    pub fn rewrite(&mut self, room: &Room) -> Result<()> {
+        let scratch = room.scratch.unwrap_or(self.folder()).to_owned();
+        sys::create_dirs(&scratch, 0o700)?;
+        sys::remove_temporary_files(&Place::root(&scratch));
+        self.truncate_wal()?;
+        let (needed, free) = (self.room_needed(room, &scratch)?, self.free_space()?);
+        ensure!(free >= needed, too_little_room(self.folder(), needed, free, room));
+        self.copy_and_write_back(None, room.kept_bytes, &scratch)
+    }
+
     /// Makes the working copy in `scratch`, and then writes it back while another thread verifies it.
     fn copy_and_write_back(&mut self, sweep: Option<&Sweep>, kept_bytes: u64, scratch: &Path) -> Result<()> {
         // The copy is made through a second connection, which can tell later whether anyone has committed since.

@@ -1,11 +1,13 @@
-//! `erase` takes a session out of every volume, and is honest about where else it may be.
+//! `erase` takes a session out of every volume and leftover, and is honest about where else it may be.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use insta::assert_snapshot;
+use serde_json::json;
 
-use crate::support::damage::{each, has, image, kinds, six_sessions};
-use crate::support::{ARCHIVE, DB, Generation, OWN, Sandbox};
+use crate::support::damage::{PAGE, REPAIR, each, has, image, kinds, six_sessions};
+use crate::support::{ARCHIVE, DATA, Database, Generation, OWN, Sandbox};
 
 /// Whether any file of the folder has the text, packed or not.
 fn archive_has(sandbox: &Sandbox, folder: impl AsRef<std::path::Path>, text: &str) -> bool {
@@ -47,6 +49,8 @@ fn a_session_goes_with_its_subagent_and_its_restored_copies_and_its_neighbours_s
 #[test]
 fn it_names_each_copy_that_may_still_hold_the_session() {
     let sandbox = six_sessions(Generation::V1_15);
+    // Sessions with the same words would name each other.
+    sandbox.database().execute("UPDATE part SET data = replace(data, 'hay', 'hay' || substr(session_id, 5))");
     let back_up = |folder| sandbox.json(&["backup", sandbox.outside(folder).to_str().unwrap()]);
     back_up("before");
     sandbox.run(&["delete", "--yes", "ses_1", "ses_2"]).success();
@@ -59,15 +63,18 @@ fn it_names_each_copy_that_may_still_hold_the_session() {
     fs::remove_dir_all(sandbox.outside("before")).unwrap();
     let aside = sandbox.write(format!("{ARCHIVE}/20200101-000000-000.1.jsonl.zst.damaged"), "unreadable");
     let erased = sandbox.run(&["erase", "--yes", "ses_2", "--json"]).success().says("cannot be seen from here").json();
-    assert_eq!(erased["may_still_be_in"], serde_json::json!([aside, sandbox.outside("before")]));
+    assert_eq!(erased["may_still_be_in"], json!([sandbox.outside("before"), aside]));
 
     // The end of a long row stays behind in a free page, without any id.
     let database = with_free_pages.database();
     database.execute("VACUUM; PRAGMA auto_vacuum = 0; CREATE TABLE scrap AS SELECT zeroblob(9000); DROP TABLE scrap");
     drop(database);
     assert!(!has(&image(&with_free_pages), "ses_1"));
-    let places = &with_free_pages.json(&["erase", "--yes", "ses_1"])["may_still_be_in"];
-    assert_eq!(places[0], with_free_pages.path(DB).to_str().unwrap());
+    let backup =
+        with_free_pages.write(format!("{OWN}/opencode.db.20200101-000000-000.backup"), image(&with_free_pages));
+    let places = &with_free_pages.json(&["erase", "--yes", "ses_1"])["places"];
+    assert!(places.as_array().unwrap().contains(&json!({ "path": backup, "kind": "free-pages" })), "{places}");
+    assert_eq!(with_free_pages.database().number("PRAGMA freelist_count"), 0);
 }
 
 #[test]
@@ -79,4 +86,147 @@ fn a_volume_that_cannot_be_read_is_not_taken_for_free_of_it() {
     sandbox.run(&["erase", "--yes", "ses_1"]).exits_with(1).says("a volume may still hold it");
 
     assert!(unreadable.exists());
+}
+
+const SECRET: &str = "sk-9f8e7d6c5b4a";
+const STATE: &str = ".local/state/opencode";
+
+/// The files below `folder` that have the text, packed or not.
+fn holders(folder: &Path, text: &str) -> Vec<PathBuf> {
+    let files = walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).filter(|it| it.file_type().is_file());
+    let has_text = |file: &PathBuf| {
+        let bytes = fs::read(file).unwrap();
+        let is_packed = file.extension().is_some_and(|extension| extension == "zst");
+        has(&if is_packed { zstd::decode_all(&bytes[..]).unwrap() } else { bytes }, text)
+    };
+    files.map(walkdir::DirEntry::into_path).filter(has_text).collect()
+}
+
+/// Six sessions and `ses_leak`, with the secret wherever OpenCode would have left it.
+fn with_secret(generation: Generation) -> Sandbox {
+    let sandbox = six_sessions(generation);
+    let output = sandbox.write(format!("{DATA}/tool-output/tool_long"), "password hunter2\n");
+    sandbox.write(format!("{DATA}/tool-output/tool_twin"), "password hunter2\n");
+    sandbox.write(format!("{DATA}/shell/app/sh_other.out"), format!("Of another session: {SECRET}\n"));
+    let database = sandbox.database();
+    let session = database.session("ses_leak", &format!("Deploy with {SECRET}"), 2.0);
+    session.turn("hunter2");
+    let prompt = session.turn(&format!("use {SECRET} to deploy\n{}", "and go on. ".repeat(900)));
+    let (input, text) = (json!({ "command": "login hunter2" }), format!("Full output saved to: {}", output.display()));
+    let v1 = json!({ "status": "completed", "input": input, "output": text });
+    let v2 = json!({ "status": "completed", "input": input, "content": [{ "type": "text", "text": text }] });
+    let parts = [json!({ "type": "tool", "tool": "bash", "state": v1 })];
+    session.reply(&prompt, &parts, json!([{ "type": "tool", "name": "shell", "state": v2 }]));
+
+    let log = format!("started\npattern=\"login hunter2\"\nheader={SECRET}\n");
+    sandbox.write(format!("{DATA}/log/opencode.log"), &log);
+    let rotated = zstd::encode_all(log.as_bytes(), 0).unwrap();
+    sandbox.write(format!("{DATA}/log/opencode.20260101-000000-000.log.zst"), rotated);
+    let history =
+        ["other work", "hunter2", &format!("try {SECRET}")].map(|input| json!({ "input": input }).to_string());
+    sandbox.write(format!("{STATE}/prompt-history.jsonl"), history.join("\n") + "\n");
+    sandbox.write(format!("{STATE}/latest/tui/tabs.json"), format!(r#"{{"title":"Deploy with {SECRET}"}}"#));
+    drop(database);
+    sandbox
+}
+
+#[test]
+fn a_pasted_secret_is_gone_from_the_whole_home_and_other_sessions_stay() {
+    for generation in [Generation::V1_19, Generation::V2] {
+        let sandbox = with_secret(generation);
+        sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+        let tables = sandbox.database().tables();
+
+        let erased = sandbox.run(&["erase", "--yes", "ses_leak"]).success();
+
+        for text in [SECRET, "hunter2", "and go on."] {
+            assert_eq!(holders(&sandbox.path(""), text), [Path::new(""); 0], "{text}");
+        }
+        assert_eq!(sandbox.database().tables(), tables);
+        let read = |file: String| fs::read_to_string(sandbox.path(file)).unwrap();
+        assert_eq!(read(format!("{STATE}/prompt-history.jsonl")), "{\"input\":\"other work\"}\n");
+        assert_eq!(read(format!("{DATA}/shell/app/sh_other.out")), "Of another session: ***************\n");
+        assert!(read(format!("{DATA}/log/opencode.log")).starts_with("started\npattern=\"*************\"\n"));
+        assert_snapshot!("secret", erased.shown());
+    }
+}
+
+#[test]
+fn saved_databases_lose_the_secret_and_keep_their_other_sessions() {
+    let sandbox = with_secret(Generation::V1_19);
+    let backup = sandbox.json(&["backup", sandbox.outside("backups").to_str().unwrap()])["backups"][0]["file"].clone();
+    sandbox.run(&["restore", "--backup", backup.as_str().unwrap()]).success();
+    sandbox.damage("todo_session_idx", 0, &[0; PAGE]);
+    sandbox.run(&REPAIR).success();
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+    let saved = sandbox.ending_in(OWN, ".replaced");
+
+    let erased = sandbox.json(&["erase", "--yes", "ses_leak"]);
+
+    assert_eq!(holders(&sandbox.path(""), SECRET), [Path::new(""); 0]);
+    assert_eq!(Database::open(&saved[0]).session_ids(), sandbox.database().session_ids());
+    assert!(has(&fs::read(&saved[1]).unwrap(), "needle 3"));
+    let mut places = each(&erased["places"], "path");
+    places.retain(|place| *place != backup);
+    assert_eq!((places, erased["places"].as_array().unwrap().len()), (vec![saved[1].to_str().unwrap()], 2));
+}
+
+#[test]
+fn what_it_may_not_change_is_named() {
+    let sandbox = with_secret(Generation::V1_19);
+    sandbox.database().session("ses_fork", "Fork", 1.0).turn(SECRET);
+    sandbox.write(format!("{DATA}/plans/deploy.md"), SECRET);
+    sandbox.write(format!("{DATA}/snapshot/app/store/HEAD"), "");
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+
+    assert_snapshot!(sandbox.run(&["erase", "--yes", "ses_leak"]).success().shown());
+
+    assert_eq!(holders(&sandbox.path(""), SECRET).len(), 2);
+}
+
+#[test]
+fn beside_a_running_opencode_the_archive_waits_for_the_next_try() {
+    let sandbox = with_secret(Generation::V1_19);
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+    let agent = sandbox.database();
+
+    sandbox.run(&["erase", "--yes", "ses_leak"]).exits_with(75).says("OpenCode is running; stop it first");
+    drop(agent);
+    sandbox.run(&["erase", "--yes", "ses_leak"]).success().says("No trace");
+
+    assert_eq!(holders(&sandbox.path(""), SECRET), [Path::new(""); 0]);
+}
+
+#[test]
+fn it_claims_no_more_than_it_knows() {
+    let restored = with_secret(Generation::V1_19);
+    let unarchived = restored.cloned();
+    restored.run(&["delete", "--yes", "ses_leak"]).success();
+    restored.run(&["restore", "ses_leak"]).success();
+    unarchived.run(&["delete", "--yes", "--no-archive", "ses_leak"]).success();
+
+    restored.run(&["erase", "--yes", "ses_leak"]).success().says("still has the session");
+    let erased = unarchived.run(&["erase", "--yes", "ses_leak"]).success().says("only its id and title");
+
+    assert!(restored.path(format!("{DATA}/tool-output/tool_long")).exists());
+    assert!(!erased.shown().contains("No trace"));
+}
+
+#[test]
+fn claude_codes_history_and_leftovers_lose_the_session() {
+    let sandbox = Sandbox::new();
+    let id = "0b1e4f52-7c3a-4d19-9e60-5a8f2c7d1b34";
+    let message = json!({ "role": "user", "content": format!("use {SECRET}") });
+    let prompt = json!({ "type": "user", "uuid": "1", "parentUuid": null, "sessionId": id, "message": message });
+    sandbox.write_aged(format!(".claude/projects/-work-app/{id}.jsonl"), format!("{prompt}\n"), 5.0);
+    let (other, own) = (json!({ "display": "Stays" }), json!({ "display": "hunter2", "sessionId": id }));
+    sandbox.write(".claude/history.jsonl", format!("{other}\n{own}\n"));
+    sandbox.write(".claude/paste-cache/5d41402a.txt", SECRET);
+    sandbox.write(format!(".claude/debug/{id}.txt"), "hunter2");
+    sandbox.run(&["delete", "--yes", "--agent", "claude", id]).success();
+
+    sandbox.run(&["erase", "--yes", id]).success().says("No trace");
+
+    assert_eq!([SECRET, "hunter2"].map(|text| holders(&sandbox.home(), text).len()), [0, 0]);
+    assert_eq!(sandbox.read(".claude/history.jsonl"), format!("{other}\n"));
 }

@@ -1,15 +1,16 @@
 """Each kind of work that writes, and what has to hold wherever it is cut short."""
 
-import json
 import os
 import re
 import shutil
+import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
 from faults import mounts, trace
-from faults.home import IS_PATCH, Digests, Home, Words, assert_same, contents, read_log, sample
+from faults.home import IS_PATCH, Digests, Home, Words, assert_same, contents, digest, sample
+from faults.secret import PROMPT_HISTORY, holders_of_secret, leak_secret
 
 RULES = ["--older-than", "120d", "--trim-compacted", "--max-diff-size", "100B"]
 PURGE = ["--snapshots", "purge"]
@@ -352,23 +353,28 @@ class Repair(Scenario):
 
 
 class Erase(Scenario):
+    """The session's secret is in the journal, a saved database, the logs and the prompt history."""
+
     sign = "rename.*jsonl.zst$"
+    # Once the archive has lost the session, there is nothing to erase.
     statuses_when_repeated = (0, 1)
 
     def prepare(self, home: Home) -> None:
-        home.janitor(*DATABASE, "--older-than", "120d").expect(0)
-        (catalogue,) = home.own.glob("archive/*.json")
-        self.session = json.loads(catalogue.read_text())["entries"][0]["session"]["id"]
-        self.words = ["erase", "--yes", self.session]
+        self.words = ["erase", "--yes", leak_secret(home)]
 
     def learn(self, done: Home) -> None:
-        assert self.goal["files that have it"] == "0"
+        assert self.goal["files that have it"] == "[]", self.goal
         done.restore_everything()
         self.rows = self.conversations(done)
 
     def outcome(self, home: Home) -> Digests:
-        texts = map(read_log, home.own.glob("archive/[!.]*"))
-        return {"files that have it": str(sum(self.session.encode() in text for text in texts))}
+        with closing(sqlite3.connect(next(home.own.glob("*.replaced")))) as saved:
+            saved_messages = digest(saved, "SELECT * FROM message")
+        return {
+            "files that have it": str(holders_of_secret(home)),
+            "saved messages": saved_messages,
+            "prompt history": (home.path / PROMPT_HISTORY).read_text(),
+        }
 
     def check_nothing_is_lost(self, home: Home) -> None:
         home.janitor(*self.words).expect(0, 1)

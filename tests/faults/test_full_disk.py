@@ -11,6 +11,7 @@ from faults import mounts
 from faults.home import Home, assert_same, contents, drop_files, read_log, sample
 from faults.mounts import MB
 from faults.options import OPTIONS
+from faults.secret import holders_of_secret, leak_secret
 from faults.trials import note
 
 SMALL = 60
@@ -103,6 +104,22 @@ class FullDisk:
                 assert_same(contents(home.data), before, "the data changed")
                 words += [f"--{flag}", str(value)]
             home.janitor(*words).expect(0, saying="No conversation has lost anything")
+
+    def test_erase_claims_nothing_without_room_and_finishes_with_it(self) -> None:
+        with self.disk(60 * MB) as disk:
+            home = sample(2).copy_to(disk)
+            words = ["erase", "--yes", leak_secret(home)]
+            rows = home.conversations()
+            for free in (0, MB // 4, MB):
+                mounts.leave_free(disk, free)
+                result = home.janitor(*words).expect(1, saying="run `erase` again")
+                assert "No trace" not in result.output
+                mounts.leave_free(disk, 2 * MB)
+                assert_same(home.conversations(), rows, "rows were lost")
+            mounts.leave_free(disk, 20 * MB)
+            home.janitor(*words).expect(0)
+            assert not holders_of_secret(home) and not home.leftovers()
+            assert_same(home.conversations(), rows, "rows were lost")
 
     def test_run_starts_its_command_without_room(self) -> None:
         with self.home(SMALL) as home:

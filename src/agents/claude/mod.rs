@@ -19,6 +19,7 @@ use self::facts::ClaudeFact;
 use self::outline::Outline;
 use self::parser::SessionParser;
 use self::registry::Registry;
+use super::Trace;
 use super::facts::{AgentFact, JsonlFact};
 use super::jsonl::{self, Dialect, ExaminedSession, Purpose, SessionFiles, TranscriptParser, Trim};
 use super::logs::LogFolder;
@@ -175,6 +176,18 @@ impl Dialect for Claude {
 
     fn log_folders(&self) -> Result<Vec<LogFolder>> {
         self.all_log_folders()
+    }
+
+    fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        let mut traces =
+            vec![Trace::History(self.folder.join("history.jsonl")), Trace::Logs(self.folder.join("paste-cache"))];
+        let is_of_session = |name: &str| sessions.iter().any(|it| layout::is_uuid(&it.id) && name.starts_with(&it.id));
+        for folder in ["debug", "image-cache", "session-env", "todos"] {
+            let leftovers = self.folder.join(folder).list_named(is_of_session)?;
+            traces.extend(leftovers.into_iter().map(|leftover| Trace::Leftover(leftover.place)));
+        }
+        traces.extend(self.task_folders(is_of_session)?.into_iter().map(Trace::Leftover));
+        Ok(traces)
     }
 
     fn survey_files(&self, request: Request, survey: &mut Survey) {

@@ -63,6 +63,16 @@ impl Claude {
         roots
     }
 
+    /// The folders with the output of the sessions whose ids are `wanted`.
+    pub(super) fn task_folders(&self, wanted: impl Fn(&str) -> bool) -> Result<Vec<Place>> {
+        let Some(folder) = self.temp_folder() else { return Ok(Vec::new()) };
+        let mut folders = Vec::new();
+        for parent in task_parents(&folder)?.iter().filter(|parent| wanted(&parent.place.name())) {
+            folders.extend(parent.place.join("tasks").item()?.map(|tasks| tasks.place));
+        }
+        Ok(folders)
+    }
+
     pub(super) fn survey_task_output(&self, survey: &mut Survey) {
         let Some(folder) = self.temp_folder() else { return };
         let output = survey.or_report(self.idle_output(&folder));

@@ -2,7 +2,7 @@
 //!
 //! - `state_N.sqlite` lists the threads, with their names and pins.
 //! - `thread_history_N.sqlite` is an index of the rollouts. Codex rebuilds a rollout's rows when they are missing.
-//! - `logs_N.sqlite` holds logs. We only ever make it smaller.
+//! - `logs_N.sqlite` holds logs. Only `erase` deletes any.
 //!
 //! Codex's other databases are never opened.
 
@@ -15,8 +15,8 @@ use serde::Deserialize;
 
 use super::facts::CodexFact;
 use super::{Codex, LOGS};
-use crate::agents::Restored;
 use crate::agents::jsonl::{Dialect, Reader, Splitter};
+use crate::agents::{Restored, Trace};
 use crate::archive::{RowNote, Sink, StoredRow};
 use crate::model::{Area, Database, Pages, Place, Problem, Remark, Request, SideDatabase};
 use crate::sqlite::rows::{Closure, Misfits, Selection, Twin, insert_missing};
@@ -154,6 +154,15 @@ impl Databases {
             }
         }
         roots
+    }
+
+    /// The databases in which a deleted thread leaves text behind.
+    pub fn traces(&self) -> Result<Vec<Trace>> {
+        let mut traces = Vec::new();
+        for (prefix, log_table) in [(STATE, None), (INDEX, None), (LOG, Some("logs"))] {
+            traces.extend(self.with_prefix(prefix)?.into_iter().map(|path| Trace::Database { path, log_table }));
+        }
+        Ok(traces)
     }
 
     /// Whether a Codex is running, which keeps the state and the logs open. If that cannot be told, the answer is true.

@@ -28,6 +28,7 @@ use self::facts::CodexFact;
 use self::locks::WriterLock;
 use self::parser::ThreadParser;
 use self::rollouts::Rollouts;
+use super::Trace;
 use super::desktop::{self, DesktopApp};
 use super::jsonl::{self, Catalog, Dialect, ExaminedSession, Purpose, SessionFiles, TranscriptParser};
 use super::logs::LogFolder;
@@ -109,6 +110,12 @@ impl Dialect for Codex {
 
     fn log_folders(&self) -> Result<Vec<LogFolder>> {
         Ok(vec![self.log_folder()])
+    }
+
+    fn traces(&self, _sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        let mut traces = self.databases.traces()?;
+        traces.extend(["history.jsonl", "session_index.jsonl"].map(|name| Trace::History(self.folder.join(name))));
+        Ok(traces)
     }
 
     fn survey_files(&self, request: Request, survey: &mut Survey) {

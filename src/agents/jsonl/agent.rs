@@ -10,10 +10,12 @@ use anyhow::{Context, Result, bail};
 use super::facts::JsonlFact;
 use super::removal::SessionFolder;
 use super::{Dialect, ExaminedSession, SessionFiles, restore, verification};
-use crate::agents::{Agent, Conversations, Restored, Restores, RunContext, Sessions, Source, logs};
+use crate::agents::{Agent, Conversations, Restored, Restores, RunContext, Sessions, Source, Trace, logs};
 use crate::archive::{Archive, Archived, packed_share, sample_of, spread};
 use crate::model::units::Millis;
-use crate::model::{AgentId, Area, Notice, Pins, Reason, Remark, Request, Rules, Session, Step, Survey, Transcripts};
+use crate::model::{
+    AgentId, Area, Notice, Pins, Reason, Remark, Request, Rules, Session, SessionInfo, Step, Survey, Transcripts,
+};
 use crate::sqlite::{AgentProbe, Writer};
 use crate::sys::progress::Progress;
 use crate::sys::{self, HomeLock};
@@ -140,6 +142,12 @@ impl<D: Dialect> Agent for JsonlAgent<D> {
 
     fn in_temp_folder(&self) -> Option<Remark> {
         D::IN_TEMP_FOLDER
+    }
+
+    fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        let mut traces = self.dialect.traces(sessions)?;
+        traces.extend(self.dialect.log_folders()?.into_iter().map(|folder| Trace::Logs(folder.place)));
+        Ok(traces)
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{ExaminedSession, Reader, SessionFiles, TranscriptParser};
 use crate::agents::logs::LogFolder;
-use crate::agents::{Restored, RunContext};
+use crate::agents::{Restored, RunContext, Trace};
 use crate::archive::{Sink, StoredRow};
 use crate::model::units::Millis;
 use crate::model::{AgentId, Item, Pins, Place, Problem, Remark, Request, SessionInfo, Survey};
@@ -44,6 +44,9 @@ pub trait Dialect {
     fn is_running(&self) -> bool;
 
     fn log_folders(&self) -> Result<Vec<LogFolder>>;
+
+    /// The places besides the logs that may still have text of these sessions, which have been deleted.
+    fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>>;
 
     /// Adds everything to the survey that is neither a session nor a log.
     fn survey_files(&self, request: Request, survey: &mut Survey);

@@ -35,7 +35,9 @@ use self::schema::generations;
 use self::survey::facts::SurveyFact;
 use self::undo::bookmark::{self, UnsavedBookmarks};
 use self::undo::rearming;
-use super::{Agent, Backups, Conversations, Doctor, Pieces, Replacement, Restored, RunContext, Sessions, Source};
+use super::{
+    Agent, Backups, Conversations, Doctor, Pieces, Replacement, Restored, RunContext, Sessions, Source, Trace,
+};
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
 use crate::model::{
@@ -100,6 +102,14 @@ impl Agent for OpenCode {
 
     fn left_alone(&self) -> Vec<(PathBuf, Remark)> {
         self.install.beyond_rules()
+    }
+
+    fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        self.install.traces(sessions)
+    }
+
+    fn erase_from_copy(&self, copy: &rusqlite::Connection, sessions: &[String]) -> Result<()> {
+        removal::Removal::erase_sessions(&salvage::mend::recognise_leniently(copy)?, sessions)
     }
 
     fn sessions(&self) -> Option<&dyn Sessions> {

@@ -3,6 +3,7 @@
 //! A run writes one line before each action starts, one with the action's outcome, and a last one with its verdict.
 //! So a run that was killed shows what it was doing.
 
+mod erasure;
 mod reading;
 mod record;
 mod writing;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::units::Millis;
 
+pub use self::erasure::erase;
 pub use self::reading::{PastRun, read};
 pub(super) use self::reading::{is_complete, last_run, read_lines_with};
 pub use self::record::{ActionRecord, Verdict};

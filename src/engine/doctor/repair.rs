@@ -16,8 +16,7 @@ use crate::model::units::Size;
 use crate::model::{
     ActionKind, Events, Finding, Losses, Notice, Outcome, Pages, Policy, Problem, Reason, Remedy, Rules, Stat,
 };
-use crate::sqlite::salvage::Inventory;
-use crate::sqlite::{self, Replacing, Successor};
+use crate::sqlite::{self, Inventory, Replacing, Successor};
 use crate::sys::{self, Home, HomeLock};
 
 /// The options with which a repair gets by on a disk that has little room.

@@ -18,7 +18,7 @@ fn databases(janitor: &Janitor) -> impl Iterator<Item = PathBuf> {
 /// A warning for each database whose last transactions are gone. No repair can bring those back.
 pub(super) fn lost_ends(janitor: &Janitor) -> Vec<Notice> {
     // A database that cannot be read is reported by its agent.
-    let affected = databases(janitor).filter(|database| sqlite::salvage::has_lost_its_end(database).unwrap_or(false));
+    let affected = databases(janitor).filter(|database| sqlite::has_lost_its_end(database).unwrap_or(false));
     affected.map(|database| Notice::warning(Problem::of(DamageFact::WalHasLostItsEnd { database }))).collect()
 }
 
@@ -26,7 +26,7 @@ pub(super) fn lost_ends(janitor: &Janitor) -> Vec<Notice> {
 /// find, and will write over what a repair could still save.
 pub(super) fn save_before_start(janitor: &Janitor) -> Vec<Notice> {
     let mut warnings = Vec::new();
-    for database in databases(janitor).filter(|database| matches!(sqlite::salvage::wal_damage(database), Ok(Some(_)))) {
+    for database in databases(janitor).filter(|database| matches!(sqlite::wal_damage(database), Ok(Some(_)))) {
         let problem = match save(&janitor.home, &database) {
             Ok(saved) => Problem::of(DamageFact::SavedBeforeStart { database, saved }),
             Err(error) => Problem::from(&error.context(Problem::of(DamageFact::NotSavedBeforeStart { database }))),

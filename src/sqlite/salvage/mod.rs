@@ -38,10 +38,8 @@ pub use self::shape::is_garbled;
 use self::tables::Table;
 use self::views::Views;
 pub use self::views::WalReport;
-pub use super::copy::Inventory;
 use super::rows::Selection;
 use super::wal::word;
-pub use super::wal::{has_lost_its_end, wal_damage};
 use super::{Schema, has_code};
 
 /// Where the database header has the two numbers that an application can set.

@@ -1,4 +1,4 @@
-//! `erase`: takes sessions out of the archive for good.
+//! `erase`: takes sessions out of the archive for good, and their text out of the rest of the home.
 
 use std::path::PathBuf;
 
@@ -8,11 +8,14 @@ use serde_json::json;
 
 use super::{DryRun, Exit, Options, confirmation};
 use crate::engine::Janitor;
-use crate::engine::erase::{self, Erasure, Extent};
+use crate::engine::erase::{self, Erasure, Extent, Remnant};
 use crate::model::text::one_line;
 use crate::model::{Notice, Outcome, SessionInfo, units};
 use crate::ui::report::{self, Table, clippable};
 use crate::ui::wording::{phrase, text, tr};
+
+/// How many of the places that may still hold a session the text names. The JSON has them all.
+const PLACES_SHOWN: usize = 20;
 
 #[derive(Args)]
 pub struct Erase {
@@ -30,6 +33,9 @@ pub struct Erase {
     /// Also look here for backups that still hold it; none is changed
     #[arg(long, env = "JANITOR_BACKUP_DIR", value_name = "DIR")]
     backup_dir: Option<PathBuf>,
+    /// Put a database's working copy here, such as on another disk
+    #[arg(long, env = "JANITOR_SCRATCH_DIR", value_name = "DIR")]
+    scratch_dir: Option<PathBuf>,
 }
 
 impl Erase {
@@ -65,11 +71,11 @@ impl Erase {
         if self.damaged { Extent::Damaged } else { Extent::Family }
     }
 
-    /// Erases the sessions. If they go whole, it then looks for other places that may still hold them.
     fn erase(&self, janitor: &Janitor, sessions: &[SessionInfo]) -> Result<Erasure> {
-        let mut erasure = erase::erase(janitor, sessions, self.extent())?;
+        let (backup_dir, scratch_dir) = (self.backup_dir.as_deref(), self.scratch_dir.as_deref());
+        let mut erasure =
+            erase::erase(janitor, sessions, &erase::Options { extent: self.extent(), backup_dir, scratch_dir })?;
         if !self.damaged {
-            erasure.look_for_copies(janitor, self.backup_dir.as_deref());
             let note = text!("erase-not-searched");
             erasure.notices.push(Notice::note(note.into()));
         }
@@ -79,13 +85,22 @@ impl Erase {
     fn document(&self, sessions: &[SessionInfo], erasure: &Erasure, exit: Exit) -> serde_json::Value {
         let ids: Vec<_> = sessions.iter().map(|session| &session.id).collect();
         let records: Vec<_> = erasure.actions.iter().map(|(record, _)| record).collect();
-        let files: Vec<_> = erasure.still_in.iter().map(|file| file.to_string_lossy()).collect();
+        let files: Vec<_> = erasure.remains.keys().map(|file| file.to_string_lossy()).collect();
+        let places: Vec<_> = files
+            .iter()
+            .zip(erasure.remains.values())
+            .map(|(path, kind)| json!({ "path": path, "kind": kind }))
+            .collect();
+        let cleaned: Vec<_> = erasure.cleaned.iter().map(|file| file.to_string_lossy()).collect();
         json!({
             "ok": exit == Exit::Done,
             "dry_run": self.preview.dry_run,
             "sessions": ids,
             "actions": records,
+            "cleaned": cleaned,
             "may_still_be_in": files,
+            "places": places,
+            "no_trace": erasure.has_left_no_trace,
             "notices": erasure.notices,
         })
     }
@@ -98,15 +113,33 @@ impl Erase {
         }
         let erased_count = erasure.actions.iter().filter(|(_, outcome)| *outcome == Outcome::Done).count();
         text += &(tr!("erase-erased", damaged = self.damaged, count = erased_count) + "\n");
-        if !erasure.still_in.is_empty() {
+        if !erasure.cleaned.is_empty() {
+            text += &(tr!("erase-cleaned", count = erasure.cleaned.len()) + "\n");
+        }
+        if !erasure.remains.is_empty() {
             text += &(tr!("erase-may-still-hold") + "\n");
-            for file in &erasure.still_in {
-                text += &format!("  {}\n", one_line(&file.to_string_lossy()));
+            for (path, remnant) in erasure.remains.iter().take(PLACES_SHOWN) {
+                text += &format!("  {}\n    {}\n", one_line(&path.to_string_lossy()), describe(*remnant));
             }
-        } else if !self.damaged {
+            if erasure.remains.len() > PLACES_SHOWN {
+                text += &format!("  {}\n", tr!("erase-more-places", count = erasure.remains.len() - PLACES_SHOWN));
+            }
+        }
+        if erasure.has_left_no_trace {
             text += &(tr!("erase-no-trace") + "\n");
         }
         text
+    }
+}
+
+fn describe(remnant: Remnant) -> String {
+    match remnant {
+        Remnant::NotDeleted => tr!("erase-place-not-deleted"),
+        Remnant::Text => tr!("erase-place-text"),
+        Remnant::Id => tr!("erase-place-id"),
+        Remnant::FreePages => tr!("erase-place-free-pages"),
+        Remnant::Snapshots => tr!("erase-place-snapshots"),
+        Remnant::Unreadable => tr!("erase-place-unreadable"),
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::Install;
+use anyhow::Result;
+
 use super::facts::LeftAlone;
 use super::packages;
-use crate::agents::{editors, logs};
-use crate::model::Remark;
+use super::{Install, legacy, pins};
+use crate::agents::{Trace, editors, logs};
+use crate::model::{Place, Remark, SessionInfo};
 use crate::sqlite::with_suffix;
 
 /// The folders in the data folder that have a category of their own in `scan`, each with that category.
@@ -66,6 +68,30 @@ impl Install {
             *category = self.edition.id.category(self.edition.categories, category);
         }
         roots
+    }
+
+    /// Returns the places in which OpenCode leaves text of these sessions, besides their own rows.
+    pub fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
+        let data = &self.data;
+        let mut traces = Vec::new();
+        traces.extend(self.databases().into_iter().map(|path| Trace::Database { path, log_table: None }));
+        traces.extend(super::logs::folders(data).map(|folder| Trace::Logs(folder.place)));
+        traces.extend([data.join("tool-output"), legacy::diffs_folder(data)].map(Trace::Output));
+        traces.extend(data.join("shell").folders()?.into_iter().map(|project| Trace::Output(project.place)));
+
+        for state in pins::state_folders(self).into_iter().filter(|folder| folder.is_dir()).map(Place::root) {
+            traces.push(Trace::History(state.join("prompt-history.jsonl")));
+            // A stashed prompt is a draft of which there is no other copy, so it is not dropped.
+            traces.push(Trace::State(state.join("prompt-stash.jsonl")));
+            // 2.x keeps the titles of its open tabs, in a folder for each release channel.
+            for channel in state.folders()? {
+                traces.push(Trace::State(channel.place.join("tui/tabs.json")));
+            }
+        }
+        let is_their_project = |name: &str| sessions.iter().any(|session| session.project_id == name);
+        let stores = data.join("snapshot").folders_named(is_their_project)?;
+        traces.extend(stores.into_iter().map(|store| Trace::Snapshots(store.place)));
+        Ok(traces)
     }
 
     /// Returns the folder that `--state-dir` names or, without that, the usual one in the home.

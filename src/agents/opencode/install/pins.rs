@@ -27,8 +27,8 @@ const STATE_FILES: [&str; 8] = [
     "prompt-stash.jsonl",
 ];
 
-/// Reads the pins from every folder that may be the state folder, and notes if there may be more.
-pub fn pinned_sessions(install: &Install) -> Pins {
+/// Every folder that may be the state folder.
+pub(super) fn state_folders(install: &Install) -> Vec<PathBuf> {
     let mut folders = own_state_folders(install);
     for name in state_names(install) {
         if let Some(states) = install.home.below(".local/state") {
@@ -40,9 +40,13 @@ pub fn pinned_sessions(install: &Install) -> Pins {
     }
     folders.sort();
     folders.dedup();
+    folders
+}
 
+/// Reads the pins from every folder that may be the state folder, and notes if there may be more.
+pub fn pinned_sessions(install: &Install) -> Pins {
     let mut pins = Pins::default();
-    for folder in folders {
+    for folder in state_folders(install) {
         pins.add(read_pins(install, &folder));
     }
     if let Some(doubt) = state_out_of_sight(install) {

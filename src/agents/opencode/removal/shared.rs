@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use anyhow::Result;
 
+use super::Removal;
 use crate::agents::opencode::events;
 use crate::agents::opencode::schema::database::Db;
 
@@ -56,6 +57,21 @@ impl SharedRow {
         let sql = format!("DELETE FROM {table} WHERE hash = ?1");
         db.connection.prepare_cached(&sql)?.execute([&self.hash])?;
         Ok(())
+    }
+}
+
+impl Removal<'_> {
+    /// Deletes the sessions from a saved copy of a database, with the shared rows that only they use. This is the one
+    /// removal without a receipt, because the user is erasing these sessions from the archive too.
+    pub fn erase_sessions(copy: &Db, sessions: &[String]) -> Result<()> {
+        let template = Removal::whole(copy)?;
+        let mut shared = BTreeSet::new();
+        for session in sessions {
+            let removal = template.for_session(session);
+            shared.extend(removal.shared_blobs()?);
+            removal.rows.delete(&copy.schema, &removal.parameters())?;
+        }
+        SharedRow::delete_unused(shared, copy, true)
     }
 }
 

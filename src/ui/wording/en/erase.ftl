@@ -38,7 +38,24 @@ erase-erased =
                *[other] Erased { $count } sessions from the archive.
             }
     }
-erase-not-searched = `history` keeps ids and titles; logs and exports were not searched
+erase-not-searched = the project's own files, exports, reports and the disk's free blocks were not searched
     .hint = if it held a secret, change that secret
-erase-may-still-hold = These may still hold it, as rows or in their free pages:
-erase-no-trace = No trace of it was found in the databases of OpenCode and its forks, or their backups.
+erase-cleaned =
+    { $count ->
+        [one] Cleaned or removed { $count } other file.
+       *[other] Cleaned or removed { $count } other files.
+    }
+erase-may-still-hold = These may still hold it:
+erase-more-places = and { $count } more, which --json lists
+erase-place-not-deleted = The agent still has the session. Run `delete`, and then `erase` again.
+erase-place-text = It has some of the same text. In another session, `search` finds that.
+erase-place-id = It has rows of the session, or rows that mention it.
+erase-place-free-pages = Its free pages may have parts of deleted rows.
+erase-place-snapshots = Its copies of the project's files cannot be searched.
+erase-place-unreadable = It is damaged, or cannot be read from here.
+erase-no-trace = No trace of its title or prompts was found in the agent's folders, the archive or the backups.
+erase-text-is-unknown = the archive no longer has the text of { $session }, so only its id and title were looked for
+erase-text-is-too-long = the prompts are too long to look for all of their lines
+erase-archive-waits = the archive keeps it for now, because `erase` learns from there what to look for
+    .hint = deal with the cause that is named here, and run `erase` again
+erase-still-in-archive = the archive still lists it after it was erased

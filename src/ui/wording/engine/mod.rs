@@ -2,6 +2,7 @@
 
 mod archive;
 mod doctor;
+mod erase;
 mod home;
 mod pass;
 mod scan;

@@ -38,7 +38,27 @@ erase-erased =
                *[other] Se han borrado { $count } sesiones del archivo histórico.
             }
     }
-erase-not-searched = `history` conserva los ids y los títulos; no se ha buscado en registros ni en exportaciones
+erase-not-searched =
+    no se ha buscado en los archivos del proyecto, las exportaciones, los informes ni los bloques libres del disco
     .hint = si contenía un secreto, cámbialo
-erase-may-still-hold = Estos archivos aún pueden contenerlo, en sus filas o en sus páginas libres:
-erase-no-trace = No queda rastro en las bases de datos de OpenCode y sus derivados, ni en sus copias de seguridad.
+erase-cleaned =
+    { $count ->
+        [one] Se ha limpiado o eliminado { $count } archivo más.
+       *[other] Se han limpiado o eliminado { $count } archivos más.
+    }
+erase-may-still-hold = Estos lugares aún pueden contenerlo:
+erase-more-places = y { $count } más, que --json enumera
+erase-place-not-deleted = El agente aún tiene la sesión. Ejecuta `delete` y después `erase` otra vez.
+erase-place-text = Tiene parte del mismo texto. Si está en otra sesión, `search` lo encuentra.
+erase-place-id = Tiene filas de la sesión, o filas que la mencionan.
+erase-place-free-pages = Sus páginas libres pueden tener partes de filas eliminadas.
+erase-place-snapshots = No se puede buscar en sus copias de los archivos del proyecto.
+erase-place-unreadable = Está dañado, o no se puede leer desde aquí.
+erase-no-trace =
+    No queda rastro de su título ni de sus mensajes en las carpetas del agente, el archivo histórico ni las copias.
+erase-text-is-unknown =
+    el archivo histórico ya no tiene el texto de { $session }, así que solo se han buscado su id y su título
+erase-text-is-too-long = los mensajes son demasiado largos para buscar todas sus líneas
+erase-archive-waits = el archivo histórico lo conserva por ahora, porque de ahí sabe `erase` qué buscar
+    .hint = resuelve la causa que se indica aquí y ejecuta `erase` otra vez
+erase-still-in-archive = el archivo histórico aún lo incluye después de borrarlo
