@@ -103,6 +103,6 @@ impl Monitoring {
     fn write(&self, readings: &[(Option<&str>, &Reading)]) -> Result<()> {
         let Some(file) = &self.metrics_file else { return Ok(()) };
         sys::replace(&Place::of_file(file), metrics::text(readings).as_bytes(), 0o644)
-            .with_context(|| format!("cannot write the metrics to {}", file.display()))
+            .with_context(|| phrase!("pass-report-cannot-write-metrics", file))
     }
 }

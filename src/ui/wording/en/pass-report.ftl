@@ -57,3 +57,5 @@ pass-report-wait-with-homes = --wait would hold up the other homes; use --live, 
 pass-report-waiting = Waiting for { $agent } to stop.
 
 pass-report-quit-with-homes = --quit-agent is for one home; use --live, or name one with --home
+
+pass-report-cannot-write-metrics = cannot write the metrics to { $file }

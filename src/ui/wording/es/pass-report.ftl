@@ -57,3 +57,5 @@ pass-report-wait-with-homes = --wait retrasaría las demás carpetas personales;
 pass-report-waiting = Esperando a que se detenga { $agent }.
 
 pass-report-quit-with-homes = --quit-agent es para una sola carpeta personal; usa --live, o indica una con --home
+
+pass-report-cannot-write-metrics = no se pueden escribir las métricas en { $file }
