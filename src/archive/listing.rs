@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 use super::ownership::Ownership;
-use super::{Archive, Archived, HomeState, Status, Volume, is_damage, read_versioned, reader};
+use super::{Archive, Archived, HomeState, Status, Volume, is_damage, read_versioned, reader, size_on_disk};
 use crate::model::names::CATALOGUE_SUFFIX;
 use crate::model::{ArchiveFiles, Change, Failure, Leftover, Problem, SessionInfo};
 
@@ -97,6 +97,12 @@ impl Archive {
             volume.content = Some(content);
         }
         Ok(volume)
+    }
+
+    /// Returns the space that all catalogues in the folder take, as far as they can be listed.
+    pub fn catalogue_bytes(&self) -> u64 {
+        let names = self.names_with(CATALOGUE_SUFFIX).unwrap_or_default();
+        names.iter().map(|name| size_on_disk(&self.catalogue_file(name))).sum()
     }
 
     /// Finds the volumes whose content may expire. They are this home's, are of a format that we know, and have a

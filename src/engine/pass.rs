@@ -223,17 +223,16 @@ impl Pass {
         if !policy.rules.recovery.expires_archives() {
             return Vec::new();
         }
-        let mut files = janitor.archive_files().unwrap_or_else(|error| {
+        let files = janitor.archive_files().unwrap_or_else(|error| {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
+        let pressure = budget::pressure_on_archive(janitor, &policy.rules);
         if policy.mode.holds_up_a_start() {
-            let later_plan = plan::archive_expiry(&files, &policy.rules, now + idle::HORIZON);
+            let later_plan = plan::archive_expiry(&files, &policy.rules, pressure, now + idle::HORIZON);
             self.has_work_ahead |= !later_plan.actions.is_empty();
         }
-        // A budget that is used up is like a full disk: then the cap does not spare the last day.
-        files.is_disk_nearly_full |= budget::is_exceeded(janitor, &policy.rules);
-        let plan = plan::archive_expiry(&files, &policy.rules, now);
+        let plan = plan::archive_expiry(&files, &policy.rules, pressure, now);
         self.notices.extend(plan.notices);
         plan.actions
     }

@@ -59,9 +59,11 @@ impl Rules {
     }
 
     /// Whether a store is removed after [`SNAPSHOTS_LAST`] while snapshots are off. If the user has set a limit for
-    /// the stores, that applies instead.
+    /// the stores, that applies instead. Their share of a budget does not, because it is no wish to keep them longer.
     pub fn expires_stores(&self) -> bool {
-        let is_default = self.snapshots == Snapshots::Disable && !self.bounds_snapshots();
+        let has_own_limit =
+            self.snapshot_max_age.is_some() || (self.snapshot_max_size.is_some() && self.budget.is_none());
+        let is_default = self.snapshots == Snapshots::Disable && !has_own_limit;
         is_default && self.covers(Area::Snapshots) && !self.spares_stores
     }
 }

@@ -6,8 +6,17 @@ use super::last_day::{Excess, LAST_DAY};
 use crate::model::units::Millis;
 use crate::model::{Action, AgentId, ArchiveFiles, Area, Leftover, Rules, Step, clock};
 
+/// What a budget for the whole home means for the archive. The default stands for no budget.
+#[derive(Clone, Copy, Default)]
+pub struct BudgetPressure {
+    /// Catalogues outlive their volumes and pile up over the years, so they have to come out of the archive's share.
+    pub catalogue_bytes: u64,
+    /// While the home is over its budget, the cap does not spare the volumes of the last day.
+    pub is_exceeded: bool,
+}
+
 /// The plan that applies `--archive-max-age` and `--archive-max-size`.
-pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan {
+pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, budget: BudgetPressure, now: Millis) -> Plan {
     let mut plan = Plan::default();
     if !rules.recovery.expires_archives() || !rules.covers(Area::Database) {
         return plan;
@@ -21,7 +30,7 @@ pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan 
         plan.actions.push(removal(file, FileReason::UnfinishedCopy));
     }
 
-    let mut total_bytes = 0;
+    let mut total_bytes = budget.catalogue_bytes;
     let mut excess = Excess::default();
     // The newest files come first, so that the oldest are the ones that do not fit.
     for (file, kind) in oldest_first(files).into_iter().rev() {
@@ -34,7 +43,9 @@ pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, now: Millis) -> Plan 
         if let Some(limit) = exceeded_age {
             plan.actions.push(removal(file, FileReason::VolumeTooOld { limit }));
         } else if let Some(limit) = exceeded_size {
-            let is_spared = !LAST_DAY.has_passed(file.modified, now) && !files.is_disk_nearly_full;
+            // A replaced database keeps its day under any budget, because it is the only way back from a repair.
+            let is_room_needed = files.is_disk_nearly_full || (budget.is_exceeded && kind == Stored::Volume);
+            let is_spared = !LAST_DAY.has_passed(file.modified, now) && !is_room_needed;
             if is_spared {
                 excess.add(file.bytes);
             } else {

@@ -22,7 +22,7 @@ mod undo;
 #[path = "../../tests/plan/policies.rs"]
 mod tests;
 
-pub use expiry::archive_expiry;
+pub use expiry::{BudgetPressure, archive_expiry};
 pub use family::Families;
 pub use keep::KeepList;
 pub use protection::{Protection, protections, was_just_restored};
@@ -85,7 +85,7 @@ pub fn plan(survey: &Survey, policy: &Policy, now: Millis) -> Plan {
     }
 
     undo::turn_snapshots_off(context, &mut plan);
-    undo::remove_expired_stores(context, &mut plan);
+    undo::remove_expired_stores(context, &purge, &mut plan);
     purge.remove_stores(context, &mut plan);
     plan
 }

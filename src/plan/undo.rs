@@ -6,7 +6,7 @@
 
 use super::facts::{FileReason, SkipReason, Staying};
 use super::files::kept_for_doubt;
-use super::snapshots::project_of;
+use super::snapshots::{Purge, project_of};
 use super::{Context, Plan};
 use crate::model::{
     Action, Area, Outcome, SNAPSHOTS_LAST, SnapshotSetting, SnapshotStore, Snapshots, Step, StoreUse, Turns, Undo, Work,
@@ -68,7 +68,7 @@ fn add_after_disarming(mut action: Action, plan: &mut Plan) {
 }
 
 /// Removes each store when the agent would have pruned the last of its snapshots, had it still been taking them.
-pub(super) fn remove_expired_stores(context: Context, plan: &mut Plan) {
+pub(super) fn remove_expired_stores(context: Context, purge: &Purge, plan: &mut Plan) {
     if !snapshot_setting(context).ends_off() || !context.rules.expires_stores() {
         return;
     }
@@ -77,6 +77,9 @@ pub(super) fn remove_expired_stores(context: Context, plan: &mut Plan) {
             continue;
         }
         let project = project_of(store);
+        if purge.takes(&project) {
+            continue;
+        }
         let reason_to_stay = match &store.needed_by {
             StoreUse::Sessions => context.survey.lasting_stores.get(&project),
             StoreUse::Held(why) => Some(why),

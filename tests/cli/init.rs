@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{BINARY, Generation, Sandbox, system};
+use crate::support::{ARCHIVE, BINARY, Generation, Sandbox, system};
 
 const POLICY: &str = ".config/opencode-janitor/policy.toml";
 const MB: u64 = 1_000_000;
@@ -73,6 +73,21 @@ fn a_home_within_its_budget_keeps_the_volumes_of_the_last_day() {
     sandbox.run(&["delete", "ses_09", "--yes"]).success();
     sandbox.run(&["clean", "--budget", "1GB", "--archive-max-size", "1kB"]).success();
     sandbox.run(&["restore", "ses_09"]).success();
+}
+
+#[test]
+fn under_a_budget_the_catalogues_count_against_the_archives_limit() {
+    let sandbox = home_with_days(Generation::V2, 10);
+    sandbox.run(&["delete", "ses_09", "--yes"]).success();
+    // JSON may end in any amount of white space.
+    let catalogue = &sandbox.ending_in(ARCHIVE, ".json")[0];
+    fs::write(catalogue, fs::read_to_string(catalogue).unwrap() + &" ".repeat(MB as usize)).unwrap();
+    sandbox.age(ARCHIVE, 2.0);
+
+    for (budget, volumes) in [(&[][..], 1), (&["--budget=1GB"], 0)] {
+        sandbox.run(&[&["clean", "--archive-max-size=1MB"], budget].concat()).success();
+        assert_eq!(sandbox.ending_in(ARCHIVE, ".zst").len(), volumes);
+    }
 }
 
 #[test]

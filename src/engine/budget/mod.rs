@@ -9,18 +9,26 @@ mod weights;
 use std::cmp::Reverse;
 
 use self::facts::BudgetFact;
+use self::weights::holds_archive;
 use super::Janitor;
 use crate::model::units::Size;
 use crate::model::{Action, Notice, Problem, Rules};
+use crate::plan::BudgetPressure;
 
 pub use self::proposal::{Proposal, Sacrifice, Study};
-pub use self::weights::{Part, Weights, holds_archive};
+pub use self::weights::{Part, Weights};
 
 const PARTS_NAMED: usize = 3;
 
-/// Whether there is a budget, and the home is over it now.
-pub(super) fn is_exceeded(janitor: &Janitor, rules: &Rules) -> bool {
-    rules.budget.is_some_and(|budget| Weights::of(janitor).total() > budget.0)
+/// An archive outside the home is under no pressure, because nothing that leaves it would help the budget.
+pub(super) fn pressure_on_archive(janitor: &Janitor, rules: &Rules) -> BudgetPressure {
+    match rules.budget {
+        Some(budget) if holds_archive(janitor) => BudgetPressure {
+            catalogue_bytes: janitor.archive.catalogue_bytes(),
+            is_exceeded: Weights::of(janitor).total() > budget.0,
+        },
+        _ => BudgetPressure::default(),
+    }
 }
 
 /// Warnings that name the causes, if the home is over its budget once the `planned` actions are done too.

@@ -84,7 +84,8 @@ impl Inventory {
 
     /// What a pass with this policy would do to the archive and to all agents.
     pub fn plan(&self, policy: &Policy) -> Plan {
-        let mut combined = plan::archive_expiry(&self.archive_files, &policy.rules, self.now);
+        let mut combined =
+            plan::archive_expiry(&self.archive_files, &policy.rules, plan::BudgetPressure::default(), self.now);
         for survey in &self.surveys {
             let mut plan = plan::plan(survey, policy, self.now);
             combined.actions.append(&mut plan.actions);

@@ -37,10 +37,12 @@ pub fn ask(exists: bool, home: Option<&Path>) -> Result<Answer> {
 }
 
 fn understand(typed: &str, home: Option<&Path>) -> Option<Answer> {
-    match typed.to_lowercase().as_str() {
-        "y" | "yes" | "s" | "si" | "sí" => return Some(Answer::Yes),
-        "" | "n" | "no" | "q" => return Some(Answer::No),
-        _ => {}
+    let word = typed.to_lowercase();
+    if tr!("confirmation-yes").split(' ').any(|yes| yes == word) {
+        return Some(Answer::Yes);
+    }
+    if matches!(word.as_str(), "" | "n" | "no" | "q") {
+        return Some(Answer::No);
     }
     if let Ok(budget) = rules::parse_budget(typed) {
         return Some(Answer::Budget(budget));

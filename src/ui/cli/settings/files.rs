@@ -42,7 +42,7 @@ impl NamedPolicy {
     pub fn read(invocation: &Invocation, given: &Cli) -> Self {
         let Some(path) = named_file_path(given) else { return Self(Ok(None)) };
         match PolicyFile::read(&path, invocation.definition()) {
-            Ok(None) if matches!(given.command, Command::Init(_)) => Self(Ok(None)),
+            Ok(None) if matches!(given.command, Command::Init(_)) => Self(Ok(Some(PolicyFile::empty(path)))),
             Ok(None) => Self(Err(anyhow!(phrase!("policy-no-file", path)))),
             result => Self(result),
         }

@@ -39,7 +39,7 @@ impl PolicyFile {
     /// Returns `None` if there is no such file. It checks every value, also those that only another command uses.
     pub fn read(path: &Path, definition: &Command) -> Result<Option<Self>> {
         let Some(text) = sys::read_settings(path, |text| Ok(text.to_owned()))? else { return Ok(None) };
-        let mut file = Self { path: std::path::absolute(path)?, entries: Vec::new(), unknown_keys: Vec::new() };
+        let mut file = Self::empty(std::path::absolute(path)?);
         let flags = flags_with_a_key(definition);
 
         let parsed = file.parse_entries(&text, &flags);
@@ -55,6 +55,11 @@ impl PolicyFile {
             }
         }
         Ok(Some(file))
+    }
+
+    /// A file without keys, or one that is about to be written.
+    pub fn empty(path: PathBuf) -> Self {
+        Self { path, entries: Vec::new(), unknown_keys: Vec::new() }
     }
 
     fn parse_entries(&mut self, text: &str, flags: &[&Arg]) -> Result<()> {

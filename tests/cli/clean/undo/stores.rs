@@ -20,6 +20,16 @@ fn a_store_goes_seven_days_after_its_last_snapshot() {
 }
 
 #[test]
+fn under_a_budget_a_store_goes_after_its_week_or_above_its_share_and_only_once() {
+    for (share, step) in [("1GB", "expire-store done"), ("1B", "purge-store done")] {
+        let sandbox = with_a_turn(Generation::V2, 7.1);
+        let pass = sandbox.json(&["clean", "--budget=2GB", "--snapshot-max-size", share]);
+        assert_eq!(steps(&pass), ["disarm-undo done", "disable-snapshots done", step]);
+        assert!(!sandbox.has(store("app")) && armed(&sandbox).is_empty());
+    }
+}
+
+#[test]
 fn the_first_pass_disarms_turns_snapshots_off_and_only_then_removes_an_old_store() {
     let sandbox = with_a_turn(Generation::V1_19, 30.0);
 
