@@ -1,5 +1,7 @@
 //! Making sessions follow a folder that has moved. The old paths go to the archive, like any content.
 
+use std::collections::HashSet;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -8,7 +10,27 @@ use super::apply::Worker;
 use super::facts::PassFact;
 use super::run::Run;
 use super::{Janitor, Pass, doctor};
-use crate::model::{Action, Approval, Policy, Reason, Relocation, Rules, Step, busy};
+use crate::agents::Doctor;
+use crate::model::{
+    Action, AgentId, Approval, Content, Level, Notice, Outcome, Policy, Problem, Reason, Relocation, Rules, Step, busy,
+};
+
+/// What is reported about a move. The words are in `ui/wording/relocate.rs`.
+#[derive(Debug)]
+pub enum RelocationFact {
+    /// The janitor cannot move this agent's sessions.
+    AgentIsLeftOut(AgentId),
+    CannotReadBack {
+        cause: Problem,
+    },
+    StillInOldFolder,
+    /// These sessions have moved, but not into the project that their new folder has.
+    NotListed {
+        agent: AgentId,
+        sessions: usize,
+        folder: String,
+    },
+}
 
 /// What would move. It writes nothing.
 pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
@@ -20,6 +42,9 @@ pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
             pass.actions.push(Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, reason.clone()));
         }
         pass.notices.extend(notices);
+    }
+    for agent in janitor.agents.iter().filter(|agent| agent.doctor().is_none() && agent.is_present()) {
+        pass.notices.push(Notice::note(Problem::of(RelocationFact::AgentIsLeftOut(agent.id()))));
     }
     Ok(pass)
 }
@@ -42,6 +67,9 @@ pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -
     for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {
         if let Some(agent) = janitor.agent(actions[0].agent.name) {
             worker.apply(agent, actions);
+            if let Some(doctor) = agent.doctor() {
+                pass.notices.extend(verify(doctor, relocation, actions));
+            }
         }
     }
 
@@ -52,4 +80,50 @@ pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -
     pass.archived_bytes = worker.archived_bytes;
     pass.duration = started.elapsed();
     Ok(pass)
+}
+
+/// Reads back one agent's databases, and corrects the outcome of each action that they do not bear out. Returns errors.
+///
+/// A move is complete if a second one would find nothing to do: not from the old folder, and not in the new one.
+fn verify(doctor: &dyn Doctor, relocation: &Relocation, actions: &mut [Action]) -> Vec<Notice> {
+    let in_place = Relocation { old: relocation.new.clone(), new: relocation.new.clone() };
+    let read = |relocation| doctor.relocations(relocation).map(|(changes, _)| changes);
+    let (unmoved, unlisted) = match read(relocation).and_then(|unmoved| Ok((unmoved, read(&in_place)?))) {
+        Ok(found) => found,
+        Err(error) => {
+            let problem = Problem::of(RelocationFact::CannotReadBack { cause: Problem::from(&error) });
+            return fail(actions, &problem, |_| true);
+        }
+    };
+
+    let unmoved: HashSet<_> = unmoved.iter().map(key_of).collect();
+    let problem = Problem::of(RelocationFact::StillInOldFolder);
+    let mut errors = fail(actions, &problem, |content| unmoved.contains(&key_of(content)));
+
+    let unlisted: HashSet<_> = unlisted.iter().map(key_of).collect();
+    let moved = actions.iter().filter(|action| action.outcome == Outcome::Done).filter_map(Action::content);
+    let sessions = moved.filter(|content| unlisted.contains(&key_of(content))).count();
+    if sessions > 0 {
+        let fact = RelocationFact::NotListed { agent: actions[0].agent, sessions, folder: relocation.new.clone() };
+        errors.push(Notice { level: Level::Error, problem: Problem::of(fact) });
+    }
+    errors
+}
+
+/// Fails those actions that `is_affected` picks, and that would otherwise let the command succeed. If there are any,
+/// it returns the error, by which the journal records the run as failed.
+fn fail(actions: &mut [Action], problem: &Problem, is_affected: impl Fn(&Content) -> bool) -> Vec<Notice> {
+    let mut error = None;
+    for action in actions {
+        let seems_fine = matches!(action.outcome, Outcome::Done | Outcome::Skipped(_));
+        if seems_fine && action.content().is_some_and(&is_affected) {
+            action.outcome = Outcome::Failed(problem.clone());
+            error = Some(Notice { level: Level::Error, problem: problem.clone() });
+        }
+    }
+    error.into_iter().collect()
+}
+
+fn key_of(content: &Content) -> (&Path, &str) {
+    (&content.source, &content.session.id)
 }

@@ -4,6 +4,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::{DryRun, Exit, Options, confirmation};
+use crate::agents::opencode::snapshots::projects::folders;
 use crate::engine::{Pass, relocate};
 use crate::model::{Problem, Relocation};
 use crate::sys::Home;
@@ -15,7 +16,7 @@ pub struct Relocate {
     /// The folder as OpenCode has it on record; everything below it moves too
     #[arg(value_parser = parse_folder)]
     old: String,
-    /// The folder as OpenCode sees it now, which need not exist here
+    /// The folder as OpenCode sees it now, which need not exist here; OLD again gives its sessions the project that it has now
     #[arg(value_parser = parse_folder)]
     new: String,
     /// Do not ask
@@ -29,10 +30,8 @@ pub struct Relocate {
 fn parse_folder(typed: &str) -> Result<String, &'static str> {
     const SEPARATORS: [char; 2] = ['/', '\\'];
     let folder = typed.trim_end_matches(SEPARATORS);
-    let starts_with_drive = matches!(folder.as_bytes(), [_, b':', b'/' | b'\\', ..]);
-    let is_absolute = folder.starts_with(SEPARATORS) || starts_with_drive;
     let has_dots = folder.split(SEPARATORS).any(|step| step == "." || step == "..");
-    if !is_absolute || has_dots {
+    if !folders::is_absolute(folder) || has_dots {
         return Err("give the whole path of a folder below the root, without . or ..");
     }
     Ok(folder.into())
@@ -40,7 +39,6 @@ fn parse_folder(typed: &str) -> Result<String, &'static str> {
 
 impl Relocate {
     pub fn execute(self, options: &Options) -> Result<Exit> {
-        ensure!(self.old != self.new, usage(phrase!("relocate-same-folder")));
         let janitor = options.janitor()?;
         options.require_usable_file()?;
         report::say_notices(&janitor.overlooked_databases());
@@ -48,6 +46,8 @@ impl Relocate {
         let relocation = Relocation { old: self.old, new: self.new };
         let preview = relocate::preview(&janitor, &relocation)?;
         if preview.actions.is_empty() {
+            // Naming one folder twice makes sense only where its project has changed.
+            ensure!(relocation.old != relocation.new, usage(phrase!("relocate-same-folder")));
             let problem = text!("relocate-nothing-there", folder = relocation.old);
             bail!(Problem::from(problem));
         }
@@ -92,7 +92,25 @@ fn summary(pass: &Pass, options: &Options) -> String {
     }
     let moved = tr!("relocate-moved", sessions, projects);
     let way_back = tr!("relocate-way-back", run, locations = options.locations());
-    format!("{moved}\n{way_back}\n")
+    format!("{}{moved}\n{way_back}\n", by_agent(pass))
+}
+
+/// A line for each agent, unless everything has moved.
+fn by_agent(pass: &Pass) -> String {
+    let mut text = String::new();
+    if pass.actions.iter().all(|action| action.counts()) {
+        return text;
+    }
+    for actions in pass.actions.chunk_by(|a, b| a.agent == b.agent) {
+        let agent = actions[0].agent;
+        let left = actions.iter().filter(|action| !action.counts()).count();
+        text += &match left {
+            0 => tr!("relocate-none-left", agent),
+            _ => tr!("relocate-left", agent, left, total = actions.len()),
+        };
+        text.push('\n');
+    }
+    text
 }
 
 fn list_moves(pass: &Pass, relocation: &Relocation) -> String {

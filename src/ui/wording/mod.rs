@@ -31,6 +31,7 @@ mod opencode_survey;
 mod opencode_undo;
 mod plan_notices;
 mod plan_reasons;
+mod relocate;
 mod safeguards;
 mod skills;
 mod sqlite;

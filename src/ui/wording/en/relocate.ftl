@@ -45,3 +45,20 @@ relocate-same-folder = the old and the new folder are the same
 relocate-nothing-moved = Nothing was moved.
 relocate-from-to = From { $old } to { $new }:
 relocate-not-moved = Not moved: { $reason }
+relocate-agent-is-left-out = the sessions of { $agent } stay as they are, because `relocate` cannot move them
+relocate-cannot-read-back = the move cannot be confirmed: { $cause }
+    .hint = run the same command again, which moves what is left
+relocate-still-in-old-folder = the database still has it as it was
+    .hint = run the same command again, which moves what is left
+relocate-not-listed =
+    { $agent } will not list { $sessions ->
+        [one] { $sessions } moved session
+       *[other] { $sessions } moved sessions
+    }, because the folder has another project id now
+    .hint = `relocate { $folder } { $folder }{ $flag }` gives them that id
+relocate-left =
+    { $agent }: { $left } of { $total } { $left ->
+        [one] was
+       *[other] were
+    } not moved.
+relocate-none-left = { $agent }: everything was moved.

@@ -45,3 +45,20 @@ relocate-same-folder = la carpeta antigua y la nueva son la misma
 relocate-nothing-moved = No se ha trasladado nada.
 relocate-from-to = De { $old } a { $new }:
 relocate-not-moved = No se traslada: { $reason }
+relocate-agent-is-left-out = las sesiones de { $agent } se quedan como están, porque `relocate` no puede trasladarlas
+relocate-cannot-read-back = no se puede confirmar el traslado: { $cause }
+    .hint = repite el mismo comando, que traslada lo que falte
+relocate-still-in-old-folder = sigue en la base de datos como estaba
+    .hint = repite el mismo comando, que traslada lo que falte
+relocate-not-listed =
+    { $agent } no mostrará { $sessions ->
+        [one] { $sessions } sesión trasladada
+       *[other] { $sessions } sesiones trasladadas
+    }, porque la carpeta tiene ahora otro id de proyecto
+    .hint = `relocate { $folder } { $folder }{ $flag }` les da ese id
+relocate-left =
+    { $agent }: { $left ->
+        [one] no se ha trasladado { $left }
+       *[other] no se han trasladado { $left }
+    } de { $total }.
+relocate-none-left = { $agent }: se ha trasladado todo.
