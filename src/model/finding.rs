@@ -29,12 +29,17 @@ pub enum Ailment {
     UnparsableRows,
     GiantRows,
     MovedFolder,
+    ChangedProject,
+    FromAnotherMachine,
     #[serde(rename = "only-in-1x-tables")]
     OnlyInOldTables,
     OnlyInLegacyJson,
     OnlyInEventLog,
     WorktreeWithoutSession,
     WrongOwner,
+    WrongMigrationJournal,
+    StalledImport,
+    StaleSnapshotLock,
 }
 
 /// What the user can run to mend a finding.
@@ -46,6 +51,8 @@ pub enum Remedy {
     Janitor(String),
     /// A command for the shell.
     Shell(String),
+    /// No command mends it. The message says what the user can do, if anything.
+    None,
 }
 
 impl Finding {

@@ -24,12 +24,13 @@ pub struct Page<'a> {
 }
 
 impl Page<'_> {
-    /// The command that mends a finding.
-    fn command(&self, finding: &Finding) -> String {
+    /// The command that mends a finding, if there is one.
+    fn command(&self, finding: &Finding) -> Option<String> {
         match &finding.remedy {
-            Remedy::Repair => format!("opencode-janitor doctor --repair{}", self.locations),
-            Remedy::Janitor(words) => format!("opencode-janitor {words}{}", self.locations),
-            Remedy::Shell(command) => command.clone(),
+            Remedy::Repair => Some(format!("opencode-janitor doctor --repair{}", self.locations)),
+            Remedy::Janitor(words) => Some(format!("opencode-janitor {words}{}", self.locations)),
+            Remedy::Shell(command) => Some(command.clone()),
+            Remedy::None => None,
         }
     }
 
@@ -95,7 +96,10 @@ impl Page<'_> {
         if more > 0 {
             text += &format!("  {}\n", tr!("doctor-more-sessions", more));
         }
-        text + &format!("  {}\n\n", tr!("doctor-remedy", command = self.command(finding)))
+        let Some(command) = self.command(finding) else {
+            return format!("{text}  {}\n\n", tr!("opencode-doctor-no-command"));
+        };
+        text + &format!("  {}\n\n", tr!("doctor-remedy", command))
     }
 
     fn summary(&self) -> String {

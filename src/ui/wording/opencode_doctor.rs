@@ -60,6 +60,26 @@ impl Fact for DoctorFact {
             Self::FolderHasMoved { sessions, old, new } => {
                 text!("opencode-doctor-folder-has-moved", sessions, old, new)
             }
+            Self::MigrationIsNotListed { database, migration } => {
+                text!("opencode-doctor-migration-is-not-listed", database, migration)
+            }
+            Self::ImportStandsStill { database, days, is_at_session: true } => {
+                text!("opencode-doctor-import-stands-at-session", database, days)
+            }
+            Self::ImportStandsStill { database, days, is_at_session: false } => {
+                text!("opencode-doctor-import-stands-still", database, days)
+            }
+            Self::ProjectHasChanged { agent, sessions, folder } => {
+                text!("opencode-doctor-project-has-changed", agent, sessions, folder)
+            }
+            Self::HomeOfOtherMachine { sessions, old, new } => {
+                text!("opencode-doctor-other-machine", sessions, old, new)
+            }
+            Self::PathsOfOtherSystem { sessions, example } => text!("opencode-doctor-other-system", sessions, example),
+            Self::StaleLock { agent, lock } => text!("opencode-doctor-stale-lock", agent, lock),
+            Self::ParentOfOtherUser { agent, parent, folder, user } => {
+                text!("opencode-doctor-parent-of-other-user", agent, parent, folder, user = user.to_string())
+            }
             Self::UnusedWorktree { worktree } => text!("opencode-doctor-unused-worktree", worktree),
             Self::WrongOwner { agent, files, folder, user, example, example_owner } => {
                 text!("opencode-doctor-wrong-owner", agent, files, folder, user, example, example_owner)

@@ -5,4 +5,5 @@ mod held_back;
 mod left_behind;
 mod noticing;
 mod repair;
+mod starts;
 mod wal;

@@ -62,7 +62,43 @@ pub enum DoctorFact {
         is_importing: bool,
     },
 
+    // Findings about what OpenCode does when it starts.
+    MigrationIsNotListed {
+        database: String,
+        migration: &'static str,
+    },
+    ImportStandsStill {
+        database: String,
+        days: u64,
+        /// Whether the finding names the session that is to be imported next.
+        is_at_session: bool,
+    },
+
     // Findings about folders.
+    ProjectHasChanged {
+        agent: &'static str,
+        sessions: usize,
+        folder: String,
+    },
+    HomeOfOtherMachine {
+        sessions: usize,
+        old: String,
+        new: String,
+    },
+    PathsOfOtherSystem {
+        sessions: usize,
+        example: String,
+    },
+    StaleLock {
+        agent: &'static str,
+        lock: String,
+    },
+    ParentOfOtherUser {
+        agent: &'static str,
+        parent: String,
+        folder: String,
+        user: u32,
+    },
     FolderHasMoved {
         sessions: usize,
         old: String,

@@ -3,9 +3,13 @@
 mod census;
 pub mod facts;
 mod moved_folders;
+mod other_machine;
 mod owners;
+mod parent_folders;
 mod relocation;
 mod rows;
+mod stale_locks;
+mod startup;
 mod worktrees;
 
 use std::collections::BTreeMap;
@@ -59,6 +63,10 @@ impl Doctor for OpenCode {
                 Ok(unused) => findings.extend(unused),
                 Err(error) => notices.push(Notice::error(&error)),
             }
+        }
+        match stale_locks::find(&self.install) {
+            Ok(locks) => findings.extend(locks),
+            Err(error) => notices.push(Notice::error(&error)),
         }
         findings.extend(owners::find_wrong_owners(&self.install));
         findings
@@ -128,7 +136,12 @@ impl OpenCode {
         let read = |connection: &Connection| {
             let db = mend::recognise_leniently(connection).or_else(|_| Db::recognise(connection))?;
             let mut found = rows::find(&db, path, &name)?;
-            found.extend(moved_folders::find(&db)?);
+            found.extend(startup::find(&db, path, &name)?);
+            // `relocate` mends the other findings, and it refuses a database in the middle of an import.
+            if Db::recognise(connection).is_ok() {
+                found.extend(moved_folders::find(&db)?);
+                found.extend(other_machine::find(&self.install, &db)?);
+            }
             Ok((found, Census::take(&db)?))
         };
         match sqlite::examine(path, Depth::Indexes).and_then(|()| sqlite::read(path, read)) {
@@ -235,4 +248,8 @@ fn finding_of_damage(path: &Path, database: String) -> Finding {
 fn command_on_sessions(command: &str, sessions: &Titles) -> Remedy {
     let ids: Vec<_> = sessions.keys().map(|id| shell_word(id)).collect();
     Remedy::Janitor(format!("{command} {}", ids.join(" ")))
+}
+
+fn command_to_relocate(old: &str, new: &str) -> Remedy {
+    Remedy::Janitor(format!("relocate {} {}", shell_word(old), shell_word(new)))
 }

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Titles;
 use super::facts::DoctorFact;
+use super::{Titles, command_to_relocate};
 use crate::agents::opencode::schema::database::Db;
-use crate::model::text::shell_word;
-use crate::model::{Ailment, Finding, Item, Place, Remedy, Stat, path_below};
+use crate::agents::opencode::snapshots::projects::folders::with_slashes;
+use crate::model::{Ailment, Finding, Item, Place, Stat, path_below};
 use crate::sqlite::{collect, lossy, strings};
 
 /// `.git/opencode` holds only a project's id, so no more than this is read of it.
@@ -25,7 +25,7 @@ struct Move {
     new: String,
 }
 
-/// A session, and where it ran.
+/// A session, and where it ran. The paths have slashes, so that two spellings of a folder of Windows are the same.
 struct SessionFolder {
     id: String,
     title: String,
@@ -64,7 +64,7 @@ pub fn find(db: &Db) -> Result<Vec<Finding>> {
     }
     let mut findings = Vec::new();
     for (Move { old, new }, sessions) in moved_sessions {
-        let remedy = Remedy::Janitor(format!("relocate {} {}", shell_word(&old), shell_word(&new)));
+        let remedy = command_to_relocate(&old, &new);
         let fact = DoctorFact::FolderHasMoved { sessions: sessions.len(), old: old.clone(), new };
         findings.push(Finding::new(Ailment::MovedFolder, old, fact, remedy).of(sessions));
     }
@@ -88,8 +88,8 @@ fn session_folders(db: &Db) -> Result<Vec<SessionFolder>> {
         let text = |column| lossy(row, column).ok().flatten().unwrap_or_default();
         Ok(SessionFolder {
             project: text(0),
-            worktree: text(1),
-            directory: text(2),
+            worktree: with_slashes(&text(1)),
+            directory: with_slashes(&text(2)),
             relative_path: text(3),
             id: text(4),
             title: text(5),
@@ -116,7 +116,7 @@ fn move_of_checkout(db: &Db, session: &SessionFolder) -> Result<Option<Move>> {
     let worktree = session.worktree.as_str();
     let checkout = session.checkout();
     let old = if path_below(checkout, worktree).is_some() { worktree } else { checkout };
-    let is_made_by_opencode = old.replace('\\', "/").contains(&format!("/worktree/{project}/"));
+    let is_made_by_opencode = old.contains(&format!("/worktree/{project}/"));
     if exists(old) || is_made_by_opencode {
         return Ok(None);
     }
@@ -150,7 +150,7 @@ fn listed_folders(db: &Db, project: &str, worktree: &str) -> Result<Vec<String>>
                        coalesce((SELECT time_created FROM worktree WHERE project_id = ?1 AND directory = ?2), 0))";
         listed.extend(strings::<Vec<_>>(db.connection, sql, [project, worktree])?);
     }
-    Ok(listed)
+    Ok(listed.iter().map(|folder| with_slashes(folder)).collect())
 }
 
 /// The folder beside `old` that belongs to this project, if there is exactly one.

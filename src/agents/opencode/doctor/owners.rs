@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::facts::DoctorFact;
+use super::parent_folders;
 use crate::agents::opencode::install::Install;
 use crate::model::text::shell_word;
 use crate::model::{Ailment, Finding, Place, Remedy, Stat};
@@ -14,9 +15,9 @@ const SEARCH_DEPTH: usize = 4;
 const CHECKOUTS: [&str; 2] = ["worktree", "repos"];
 const ROOT: u32 = 0;
 
-struct Owner {
-    user: u32,
-    group: u32,
+pub struct Owner {
+    pub user: u32,
+    pub group: u32,
 }
 
 /// A file or folder that belongs to another user than the agent's.
@@ -25,7 +26,7 @@ struct ForeignFile {
     user: u32,
 }
 
-/// One finding for each of the agent's folders that has files of another user.
+/// One finding for each of the agent's folders that has files of another user, or lies below such a folder.
 pub fn find_wrong_owners(install: &Install) -> Vec<Finding> {
     let Some(Owner { user, group }) = agents_user(install) else { return Vec::new() };
     if seems_to_run_as_root(install) {
@@ -35,7 +36,7 @@ pub fn find_wrong_owners(install: &Install) -> Vec<Finding> {
     folders.extend(install.home.config.clone());
     folders.extend(install.state_folder());
 
-    let mut findings = Vec::new();
+    let mut findings = parent_folders::find(install, &Owner { user, group });
     for folder in folders {
         let foreign = foreign_files(&folder, user);
         let Some(example) = foreign.first() else { continue };

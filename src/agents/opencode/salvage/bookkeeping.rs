@@ -5,6 +5,7 @@ use anyhow::Result;
 
 use super::casualties::Fate;
 use super::mend::Mending;
+use super::migrations;
 use crate::agents::opencode::schema::documents::Row;
 use crate::agents::opencode::schema::generations::{IMPORT_IS_DONE, IMPORT_KEY};
 use crate::model::units;
@@ -32,6 +33,7 @@ pub fn mend(mending: &mut Mending) -> Result<()> {
     forget_lost_instructions(mending)?;
     advance_counters(mending)?;
     list_migrations(mending)?;
+    migrations::mend(&mending.db)?;
     record_import(mending)
 }
 

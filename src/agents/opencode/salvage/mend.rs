@@ -8,6 +8,7 @@ use rusqlite::Connection;
 
 use super::casualties::{Casualties, Casualty, Fate, KEYS};
 use super::facts::SalvageFact;
+use super::migrations::MIGRATIONS;
 use super::{replay, stand_ins, unparsable};
 use crate::agents::opencode::events;
 use crate::agents::opencode::schema::database::{Db, generations_in};
@@ -34,8 +35,6 @@ const KNOWN_SCHEMAS: [KnownSchema; 5] = [
     KnownSchema { sql: include_str!("schemas/upgraded.sql"), migrations: 59 },
 ];
 pub const LAST_1X_SCHEMA: &str = include_str!("schemas/1.19.sql");
-/// The ids of OpenCode's migrations, one to a line, in the order in which they run.
-const MIGRATIONS: &str = include_str!("schemas/migrations.txt");
 /// The tables in which newer and older releases list the migrations that have run.
 const MIGRATION_TABLES: [&str; 2] = ["migration", "__drizzle_migrations"];
 

@@ -7,6 +7,7 @@ mod casualties;
 pub mod facts;
 pub mod legacy_rows;
 pub mod mend;
+pub mod migrations;
 mod overwritten;
 pub mod readable;
 pub mod replay;

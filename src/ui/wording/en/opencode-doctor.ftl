@@ -96,3 +96,44 @@ opencode-doctor-project-in-list-of-sessions = (the project)
 opencode-doctor-check-by-variable = to check it, name it in { $name } and leave out --home
 opencode-doctor-check-by-flag = to check or repair it, add --db { $path }
 opencode-doctor-lookalike-is-damaged = { $database } is damaged, and nothing shows that an agent uses it
+opencode-doctor-no-command = No command mends it.
+opencode-doctor-migration-is-not-listed =
+    The migration journal of { $database } does not list { $migration }, which has run. OpenCode runs it again at every
+    start, and fails.
+opencode-doctor-import-stands-at-session =
+    The import of the 1.x sessions of { $database } into OpenCode 2 has stood still for { $days ->
+        [one] { $days } day
+       *[other] { $days } days
+    }, and no pass cleans the
+    database until it ends. First let OpenCode 2 run for a while. If the import stays at the session below, stop
+    OpenCode and use the command, which makes the import pass over it. After the import, `restore` brings it in.
+opencode-doctor-import-stands-still =
+    The import of the 1.x sessions of { $database } into OpenCode 2 has stood still for { $days ->
+        [one] { $days } day
+       *[other] { $days } days
+    }, and no pass cleans the
+    database until it ends. Let OpenCode 2 run for a while. If the import fails, its log says why.
+opencode-doctor-project-has-changed =
+    { $agent } does not list { $sessions ->
+        [one] { $sessions } session
+       *[other] { $sessions } sessions
+    } of { $folder }, because that folder has another project id now. If it now holds another
+    repository, and the former one will be back, there is nothing to mend.
+opencode-doctor-other-machine =
+    This home seems to have come from another machine: it has { $sessions ->
+        [one] { $sessions } session
+       *[other] { $sessions } sessions
+    } in { $old }, which is not here. The command is for
+    projects that have the same places below { $new }. For any other, give `relocate` its old and its new folder.
+opencode-doctor-other-system =
+    This home seems to have come from another machine: it has { $sessions ->
+        [one] { $sessions } session
+       *[other] { $sessions } sessions
+    } with paths of another system, such as { $example }.
+    Give `relocate` the old and the new folder of each project.
+opencode-doctor-stale-lock =
+    A killed git has left { $lock }, so { $agent } takes no more snapshots of that project, and Undo of later turns
+    restores no files.
+opencode-doctor-parent-of-other-user =
+    { $agent } may be unable to start: user { $user } cannot reach or create { $folder }, because { $parent } belongs to
+    another user.

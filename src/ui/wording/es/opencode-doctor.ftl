@@ -125,3 +125,45 @@ opencode-doctor-project-in-list-of-sessions = (el proyecto)
 opencode-doctor-check-by-variable = para comprobarla, indícala en { $name } y omite --home
 opencode-doctor-check-by-flag = para comprobarla o repararla, añade --db { $path }
 opencode-doctor-lookalike-is-damaged = la base de datos { $database } está dañada, y nada indica que la use un agente
+opencode-doctor-no-command = Ningún comando lo arregla.
+opencode-doctor-migration-is-not-listed =
+    En el diario de migraciones de { $database } falta { $migration }, que ya se ejecutó. OpenCode la repite en cada
+    arranque, y falla.
+opencode-doctor-import-stands-at-session =
+    La importación a OpenCode 2 de las sesiones de 1.x de { $database } lleva { $days ->
+        [one] { $days } día
+       *[other] { $days } días
+    } parada, y ninguna pasada limpia la
+    base de datos hasta que termine. Primero deja OpenCode 2 en marcha un rato. Si la importación no pasa de la sesión
+    de abajo, detén OpenCode y usa el comando, que hace que se la salte. Tras la importación, `restore` la incorpora.
+opencode-doctor-import-stands-still =
+    La importación a OpenCode 2 de las sesiones de 1.x de { $database } lleva { $days ->
+        [one] { $days } día
+       *[other] { $days } días
+    } parada, y ninguna pasada limpia la
+    base de datos hasta que termine. Deja OpenCode 2 en marcha un rato. Si la importación falla, su registro dice por qué.
+opencode-doctor-project-has-changed =
+    { $agent } no muestra { $sessions ->
+        [one] { $sessions } sesión
+       *[other] { $sessions } sesiones
+    } de { $folder }, porque esa carpeta tiene ahora otro id de proyecto. Si ahora contiene otro
+    repositorio, y el anterior va a volver, no hay nada que arreglar.
+opencode-doctor-other-machine =
+    Esta carpeta personal parece venir de otra máquina: tiene { $sessions ->
+        [one] { $sessions } sesión
+       *[other] { $sessions } sesiones
+    } en { $old }, que aquí no existe. El comando sirve para
+    los proyectos que ocupan el mismo lugar bajo { $new }. Para los demás, indica a `relocate` su carpeta antigua y la
+    nueva.
+opencode-doctor-other-system =
+    Esta carpeta personal parece venir de otra máquina: tiene { $sessions ->
+        [one] { $sessions } sesión
+       *[other] { $sessions } sesiones
+    } con rutas de otro sistema, como { $example }. Indica a
+    `relocate` la carpeta antigua y la nueva de cada proyecto.
+opencode-doctor-stale-lock =
+    Un git interrumpido ha dejado { $lock }, así que { $agent } ya no toma instantáneas de ese proyecto, y Deshacer en
+    los turnos posteriores no restaura ningún archivo.
+opencode-doctor-parent-of-other-user =
+    Puede que { $agent } no arranque: el usuario { $user } no puede alcanzar ni crear { $folder }, porque { $parent }
+    pertenece a otro usuario.
