@@ -35,7 +35,8 @@ THOROUGH = re.compile(
     | test_relocate\.(Relocate1_19|Relocate2_2\.test_(?!a_renamed))
     | test_quit\.(?!Quit2_2\.test_it_quits_after)
     | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
-    | test_(attachments|carry_over|schemas)\.""",
+    | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
+    | test_(attachments|carry_over|findings|schemas)\.""",
     re.VERBOSE,
 )
 

@@ -4,8 +4,10 @@ import sqlite3
 import time
 import unittest
 from contextlib import closing
+from http.client import HTTPException
 from shlex import split
 
+from e2e.agents.opencode.api import ApiError
 from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.home import Home
 from e2e.harness.waiting import wait_until
@@ -65,7 +67,7 @@ class Findings(unittest.TestCase):
                 try:
                     route = "GET /api/experimental/migration/v1"
                     return bool(api.request(route, timeout=2)["status"] == "error")
-                except OSError:
+                except (OSError, HTTPException, ApiError):
                     return False
 
             wait_until(has_failed, "the import to fail")
