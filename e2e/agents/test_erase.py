@@ -83,4 +83,6 @@ class Erase(unittest.TestCase):
         erased = janitor.json("erase", "--yes", session)
 
         self.assertEqual(holders(janitor.sandbox), set())
-        self.assertLessEqual({place["kind"] for place in erased["places"]}, {"snapshots"}, erased)
+        # Codex keeps the id in a database that the janitor never opens.
+        kinds = {place["kind"] for place in erased["places"]}
+        self.assertLessEqual(kinds, {"snapshots", "id"}, erased)
