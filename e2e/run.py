@@ -36,6 +36,7 @@ THOROUGH = re.compile(
     | test_quit\.(?!Quit2_2\.test_it_quits_after)
     | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
     | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
+    | test_erase\.Erase\.test_on_(1_19|claude)
     | test_(attachments|carry_over|findings|schemas)\.""",
     re.VERBOSE,
 )
