@@ -1,5 +1,6 @@
 //! `restore` from the archive.
 
+mod sequences;
 mod verified;
 
 use std::fs;

@@ -11,6 +11,7 @@ use crate::archive::backup;
 use crate::archive::journal::ActionRecord;
 use crate::engine::Janitor;
 use crate::engine::facts::{CopyFact, Shortage};
+use crate::engine::restore::offering_losses;
 use crate::engine::run::Run;
 use crate::model::units::Size;
 use crate::model::{
@@ -42,12 +43,13 @@ pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, 
     let policy = Policy::from(Rules::DEFAULT);
     let run = Run::start(janitor, "doctor", &policy)?;
     let mut repairs = Vec::new();
+    let mut notices = run.warnings.clone();
     for (agent, doctor) in doctors(janitor) {
         for Finding { path, message, .. } in findings_to_repair(doctor) {
             let planned = ActionRecord::of_file(ActionKind::Repair, agent.id(), &path, &janitor.home, message);
             let started = run.begin([planned.clone()]);
             let job = Job { home: &janitor.home, run_id: &run.id, agent, doctor, database: &path, means };
-            let repaired = job.carry_out(started.context().lock);
+            let repaired = offering_losses(janitor, agent.id(), &mut notices, || job.carry_out(started.context().lock));
             let mut ended = planned.with_outcome(&Outcome::of(&repaired));
             if let Ok(repair) = &repaired {
                 ended.detail = Some(Problem::of(repair.summary()).message);
@@ -56,7 +58,6 @@ pub fn repair(janitor: &Janitor, means: &Means) -> Result<(Vec<Result<Repair>>, 
             repairs.push(repaired);
         }
     }
-    let mut notices = run.warnings.clone();
     run.finish(Vec::new(), &mut notices);
     let mut diagnosis = examine(janitor);
     diagnosis.notices.extend(notices);

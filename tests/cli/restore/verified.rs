@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::damage::{REPAIR, six_sessions, zero_leaf};
 use crate::support::events::with_events;
 use crate::support::family::{family, listed};
 use crate::support::{DATA, Generation, Sandbox, Session};
@@ -26,6 +27,25 @@ fn rows_that_do_not_stay_in_the_database_fail_the_restore_and_stay_on_offer() {
     sandbox.run(&["restore", "ses_twin1"]).success();
     assert_eq!(sandbox.database().message_ids("ses_twin1"), messages);
     assert_eq!(sandbox.database().number("SELECT count(*) FROM part WHERE session_id = 'ses_twin1'"), 4);
+}
+
+#[test]
+fn what_a_repair_has_lost_comes_back_from_an_earlier_deletion() {
+    for (table, text) in [("part", "needle 3"), ("session", "About 3")] {
+        let sandbox = six_sessions(Generation::V1_3);
+        let rows = || sandbox.database().rows(&format!("SELECT * FROM {table} WHERE id GLOB '???_3*' ORDER BY id"));
+        let before = rows();
+        sandbox.run(&["delete", "--yes", "ses_3"]).success();
+        sandbox.run(&["restore", "ses_3"]).success();
+        sandbox.database().execute("VACUUM");
+        zero_leaf(&sandbox, table, text);
+        sandbox.run(&REPAIR).says("the archive still has rows or files of 1 session");
+        assert_ne!(rows(), before);
+
+        sandbox.run(&["restore", "ses_3"]).success();
+
+        assert_eq!(rows(), before);
+    }
 }
 
 #[test]
