@@ -16,7 +16,7 @@ use crate::sys;
 use crate::transcript::{Reading, Which};
 
 /// Changes the sessions that an agent stores. The caller holds the home's lock.
-pub trait Sessions: Restores {
+pub trait Sessions {
     /// When the agent last wrote to a session. Any recent time at which it did so is good enough.
     fn last_activity(&self) -> Option<Millis>;
 
@@ -69,34 +69,19 @@ pub trait Sessions: Restores {
     /// with the result for each session.
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored));
 
-    /// Whether `restore` can combine entries of this storage layout with entries of a later layout.
-    #[allow(dead_code)]
-    fn converts(&self, _layout: &str) -> bool {
-        false
-    }
-
-    /// Lists the stray sessions: those that exist only in a store which the agent no longer reads.
-    fn strays(&self) -> Result<Vec<SessionInfo>> {
-        Ok(Vec::new())
-    }
-
-    /// Copies a stray session into the store that the agent reads.
-    #[allow(dead_code)]
-    fn take_in(&self, _stray: &str, _run: RunContext) -> Restored {
-        bail!("it has no such sessions")
-    }
-}
-
-/// The steps of a restore that take all sessions at once.
-pub trait Restores {
     /// Reads back, for each session and each of its entries, whether the agent has all of the entry's content where it
     /// reads it. The sessions are from one source, and ordered as for [`Self::restore`].
     ///
     /// Unlike [`Self::still_holds`], it allows for the ways in which a restore adapts content.
     fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>>;
 
+    /// Lists the stray sessions: those that exist only in a store which the agent no longer reads.
+    fn strays(&self) -> Result<Vec<SessionInfo>> {
+        Ok(Vec::new())
+    }
+
     /// Copies stray sessions into the store that the agent reads. Calls `done` with the result for each.
-    fn take_in_all(&self, strays: &[&str], _run: RunContext, done: &mut dyn FnMut(Restored)) {
+    fn take_in(&self, strays: &[&str], _run: RunContext, done: &mut dyn FnMut(Restored)) {
         for _ in strays {
             done(Err(anyhow!("it has no such sessions")));
         }

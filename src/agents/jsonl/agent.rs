@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use super::facts::JsonlFact;
 use super::removal::SessionFolder;
 use super::{Dialect, ExaminedSession, SessionFiles, restore, verification};
-use crate::agents::{Agent, Conversations, Restored, Restores, RunContext, Sessions, Source, Trace, logs};
+use crate::agents::{Agent, Conversations, Restored, RunContext, Sessions, Source, Trace, logs};
 use crate::archive::{Archive, Archived, packed_share, sample_of, spread};
 use crate::model::units::Millis;
 use crate::model::{
@@ -213,17 +213,15 @@ impl<D: Dialect> Sessions for JsonlAgent<D> {
         Ok(entries.iter().map(|entry| restore::is_in_place(&self.dialect, entry)).collect())
     }
 
+    fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
+        Ok(sessions.iter().map(|entries| verification::read_back(&self.dialect, entries)).collect())
+    }
+
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {
         let mut progress = Progress::start(&JsonlFact::Restoring, sessions.len() as u64);
         for (index, entries) in sessions.iter().enumerate() {
             progress.reach(index as u64);
             done(restore::restore_session(&self.dialect, entries, run));
         }
-    }
-}
-
-impl<D: Dialect> Restores for JsonlAgent<D> {
-    fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
-        Ok(sessions.iter().map(|entries| verification::read_back(&self.dialect, entries)).collect())
     }
 }

@@ -31,7 +31,6 @@ use self::removal::content;
 use self::restore::{backups, strays};
 use self::salvage::readable::Readables;
 use self::schema::database::Db;
-use self::schema::generations;
 use self::survey::facts::SurveyFact;
 use self::undo::bookmark::{self, UnsavedBookmarks};
 use self::undo::rearming;
@@ -231,16 +230,16 @@ impl Sessions for OpenCode {
         restore::restore_sessions(&self.install, &self.archive, &self.unsaved_bookmarks, sessions, run, done);
     }
 
-    fn converts(&self, layout: &str) -> bool {
-        layout == generations::GENERATIONS[0].name
+    fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
+        restore::read_back(&self.install, &self.archive, sessions)
     }
 
     fn strays(&self) -> Result<Vec<SessionInfo>> {
         strays::stray_sessions(&self.install)
     }
 
-    fn take_in(&self, stray: &str, run: RunContext) -> Restored {
-        strays::take_in_stray(&self.install, stray, run)
+    fn take_in(&self, strays: &[&str], run: RunContext, done: &mut dyn FnMut(Restored)) {
+        strays::take_in_strays(&self.install, strays, run, done);
     }
 }
 

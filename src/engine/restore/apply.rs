@@ -121,7 +121,7 @@ impl Restoration {
         let started = run.begin(strays.iter().map(record_of_stray));
         let ids: Vec<&str> = strays.iter().map(|stray| stray.session.id.as_str()).collect();
         let mut claimed = Vec::new();
-        owner.take_in_all(&ids, started.context(), &mut |restored| claimed.push(self.outcome_of(restored)));
+        owner.take_in(&ids, started.context(), &mut |restored| claimed.push(self.outcome_of(restored)));
         for (id, _) in ids.iter().zip(&claimed).filter(|(_, claimed)| **claimed == Outcome::Done) {
             protection.confirm(id);
         }

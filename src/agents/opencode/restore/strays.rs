@@ -70,12 +70,6 @@ fn sessions_in(db: &Db) -> Result<DatabaseSessions> {
     Ok(DatabaseSessions { stranded: infos, all_ids: sessions::ids(db)? })
 }
 
-pub fn take_in_stray(install: &Install, id: &str, run: RunContext) -> Restored {
-    let mut outcome = Ok(Vec::new());
-    take_in_strays(install, &[id], run, &mut |restored| outcome = restored);
-    outcome
-}
-
 /// Copies strays into the tables that OpenCode reads. The old copies stay where they are. Calls `done` once for each
 /// stray, in order.
 pub fn take_in_strays(install: &Install, ids: &[&str], run: RunContext, done: &mut dyn FnMut(Restored)) {

@@ -190,18 +190,3 @@ impl OpenCode {
         survey.file_sets.push(ORPHAN_DIFFS.over(orphans));
     }
 }
-
-impl crate::agents::Restores for OpenCode {
-    fn read_back(&self, sessions: &[Vec<crate::archive::Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
-        super::restore::read_back(&self.install, &self.archive, sessions)
-    }
-
-    fn take_in_all(
-        &self,
-        strays: &[&str],
-        run: crate::agents::RunContext,
-        done: &mut dyn FnMut(crate::agents::Restored),
-    ) {
-        super::restore::strays::take_in_strays(&self.install, strays, run, done);
-    }
-}
