@@ -90,6 +90,7 @@ fn a_volume_that_cannot_be_read_is_not_taken_for_free_of_it() {
 
 const SECRET: &str = "sk-9f8e7d6c5b4a";
 const STATE: &str = ".local/state/opencode";
+const NOWHERE: [&Path; 0] = [];
 
 /// The files below `folder` that have the text, packed or not.
 fn holders(folder: &Path, text: &str) -> Vec<PathBuf> {
@@ -140,7 +141,7 @@ fn a_pasted_secret_is_gone_from_the_whole_home_and_other_sessions_stay() {
         let erased = sandbox.run(&["erase", "--yes", "ses_leak"]).success();
 
         for text in [SECRET, "hunter2", "and go on."] {
-            assert_eq!(holders(&sandbox.path(""), text), [Path::new(""); 0], "{text}");
+            assert_eq!(holders(&sandbox.path(""), text), NOWHERE, "{text}");
         }
         assert_eq!(sandbox.database().tables(), tables);
         let read = |file: String| fs::read_to_string(sandbox.path(file)).unwrap();
@@ -163,7 +164,7 @@ fn saved_databases_lose_the_secret_and_keep_their_other_sessions() {
 
     let erased = sandbox.json(&["erase", "--yes", "ses_leak"]);
 
-    assert_eq!(holders(&sandbox.path(""), SECRET), [Path::new(""); 0]);
+    assert_eq!(holders(&sandbox.path(""), SECRET), NOWHERE);
     assert_eq!(Database::open(&saved[0]).session_ids(), sandbox.database().session_ids());
     assert!(has(&fs::read(&saved[1]).unwrap(), "needle 3"));
     let mut places = each(&erased["places"], "path");
@@ -194,7 +195,7 @@ fn beside_a_running_opencode_the_archive_waits_for_the_next_try() {
     drop(agent);
     sandbox.run(&["erase", "--yes", "ses_leak"]).success().says("No trace");
 
-    assert_eq!(holders(&sandbox.path(""), SECRET), [Path::new(""); 0]);
+    assert_eq!(holders(&sandbox.path(""), SECRET), NOWHERE);
 }
 
 #[test]
