@@ -114,7 +114,7 @@ impl Interview<'_> {
             match self.answer(&janitor)? {
                 Answer::Yes => return self.accept(&draft),
                 Answer::No => {
-                    report::say(&tr!("init-declined"));
+                    report::say(phrase!("init-declined"));
                     return self.conclude(&draft, None);
                 }
                 Answer::Budget(other) => budget = Some(other),
