@@ -86,6 +86,54 @@ pub trait Sessions {
             done(Err(anyhow!("it has no such sessions")));
         }
     }
+
+    /// Opens the sources at `path`, which is another home or a part of one. Returns `None` if the agent cannot take
+    /// sessions from there. What the user should know about the sources is added to `notices`.
+    fn elsewhere(&self, _path: &Path, _notices: &mut Vec<Notice>) -> Option<Result<Vec<Box<dyn Elsewhere + '_>>>> {
+        None
+    }
+}
+
+/// A store of sessions outside this home, which is only ever read.
+pub trait Elsewhere {
+    fn path(&self) -> &Path;
+
+    fn sessions(&self) -> &[SessionInfo];
+
+    /// Compares each of these sessions with what this home has of it. It writes nothing.
+    fn compare(&self, sessions: &[&SessionInfo]) -> Result<Vec<Result<Arrival>>>;
+
+    /// Writes what this home lacks of the sessions. Calls `done` with the result for each.
+    fn bring_in(&self, arrivals: &[Arrival], run: RunContext, done: &mut dyn FnMut(Restored));
+
+    /// Reads each session back, and fails for one of which this home still lacks anything.
+    fn read_back(&self, arrivals: &[&Arrival]) -> Result<Vec<Result<()>>>;
+}
+
+/// What becomes of a session from elsewhere in this home.
+pub struct Arrival {
+    /// The session as its source has it.
+    pub session: SessionInfo,
+    pub kind: ArrivalKind,
+    pub id_here: String,
+    pub title_here: String,
+    pub parent_here: Option<String>,
+    /// The size of what has to be written.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ArrivalKind {
+    /// This home does not have it.
+    New,
+    /// This home has a part of it, and gets the rest.
+    Completed,
+    /// It has gone on both here and there, so it comes in beside this home's under another id.
+    SecondVersion,
+    /// This home has all of it, and perhaps more.
+    AlreadyHere,
+    /// This home has deleted it, and the archive has all of it and more.
+    NewerInArchive,
 }
 
 /// The result of restoring one session. A successful restore may come with warnings.
@@ -144,6 +192,11 @@ pub trait Conversations {
     /// Calls `offer` once for each selected conversation, joined with its archived parts, and with an error for each
     /// thing that cannot be read.
     fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>));
+
+    /// A note for each store of sessions that lies among the agent's files, and that no command reads.
+    fn unread(&self) -> Vec<Notice> {
+        Vec::new()
+    }
 
     /// Writes the session to `out` in the format that the agent can import, and returns warnings.
     fn export(&self, session: &str, out: Pieces) -> Result<Vec<String>>;

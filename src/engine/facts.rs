@@ -202,6 +202,8 @@ pub enum ListedBy {
     Sessions,
     Archived,
     Both,
+    /// `restore --from`, in a dry run.
+    Elsewhere,
 }
 
 /// About `restore` and `erase`.

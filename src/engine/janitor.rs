@@ -67,6 +67,11 @@ impl Janitor {
         notices
     }
 
+    /// A note for each database among the selected agents' files that no command reads.
+    pub fn unread_databases(&self) -> Vec<Notice> {
+        self.agents.iter().filter_map(|agent| agent.conversations()).flat_map(|agent| agent.unread()).collect()
+    }
+
     /// Notes for a command that works on databases: the agents that have one here and are not selected.
     pub fn overlooked_databases(&self) -> Vec<Notice> {
         self.agents_left_out(|agent| agent.doctor().is_some())

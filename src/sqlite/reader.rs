@@ -40,7 +40,7 @@ pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> 
 }
 
 /// Fails if the database is empty and its WAL is not. SQLite would delete that WAL, which is all that is left.
-fn require_more_than_wal(files: &FileState) -> Result<()> {
+pub(super) fn require_more_than_wal(files: &FileState) -> Result<()> {
     let is_database_empty = files.database.is_some_and(|database| database.len == 0);
     let has_wal_content = files.wal.is_some_and(|wal| wal.len > 0);
     if is_database_empty && has_wal_content {
@@ -50,7 +50,7 @@ fn require_more_than_wal(files: &FileState) -> Result<()> {
 }
 
 /// Opens a database that no process has open, without taking a lock or creating a file.
-fn open_idle(path: &Path) -> Result<Connection> {
+pub(super) fn open_idle(path: &Path) -> Result<Connection> {
     journal::require_no_hot_journal(path)?;
     if wal_len(path) == 0 {
         return open_without_wal(path);
@@ -67,7 +67,7 @@ pub(super) fn open_without_wal(path: &Path) -> Result<Connection> {
 }
 
 /// Opens a read-only connection with these URI parameters, runs `setup_sql`, and begins a transaction.
-fn open(path: &Path, parameters: &str, setup_sql: &str) -> Result<Connection> {
+pub(super) fn open(path: &Path, parameters: &str, setup_sql: &str) -> Result<Connection> {
     // Every byte is escaped, so that nothing in the path has a meaning in the URI.
     let mut uri = String::from("file:");
     for byte in path.as_os_str().as_encoded_bytes() {

@@ -1,5 +1,6 @@
 //! `restore` from the archive.
 
+mod elsewhere;
 mod sequences;
 mod verified;
 

@@ -1,4 +1,4 @@
-"""Sessions that 1.19 makes through its `/api` routes, which keep their messages in another table."""
+"""Sessions that 1.19 makes through its `/api` routes, with their messages in another table."""
 
 import json
 import unittest

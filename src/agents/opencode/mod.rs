@@ -28,14 +28,15 @@ use self::install::presence::Moment;
 use self::install::{Install, pins};
 use self::reading::composition;
 use self::removal::content;
-use self::restore::{backups, strays};
+use self::restore::{backups, elsewhere, strays};
 use self::salvage::readable::Readables;
 use self::schema::database::Db;
 use self::survey::facts::SurveyFact;
 use self::undo::bookmark::{self, UnsavedBookmarks};
 use self::undo::rearming;
 use super::{
-    Agent, Backups, Conversations, Doctor, Pieces, Replacement, Restored, RunContext, Sessions, Source, Trace,
+    Agent, Backups, Conversations, Doctor, Elsewhere, Pieces, Replacement, Restored, RunContext, Sessions, Source,
+    Trace,
 };
 use crate::archive::{Archive, Archived};
 use crate::model::units::Millis;
@@ -241,6 +242,10 @@ impl Sessions for OpenCode {
     fn take_in(&self, strays: &[&str], run: RunContext, done: &mut dyn FnMut(Restored)) {
         strays::take_in_strays(&self.install, strays, run, done);
     }
+
+    fn elsewhere(&self, path: &Path, notices: &mut Vec<Notice>) -> Option<Result<Vec<Box<dyn Elsewhere + '_>>>> {
+        Some(elsewhere::open(&self.install, &self.archive, path, notices))
+    }
 }
 
 impl Conversations for OpenCode {
@@ -250,6 +255,10 @@ impl Conversations for OpenCode {
 
     fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>)) {
         reading::offer_sessions(&self.install, &self.archive, &self.readables, which, offer)
+    }
+
+    fn unread(&self) -> Vec<Notice> {
+        elsewhere::unread::unread_databases(&self.install)
     }
 
     fn export(&self, id: &str, out: Pieces) -> Result<Vec<String>> {

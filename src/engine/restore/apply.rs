@@ -41,13 +41,13 @@ pub(super) fn carry_out(run: &Run, plan: RestorePlan, wanted: &Wanted) -> Result
 /// The record that sessions have just been restored, because of which the rules spare them.
 ///
 /// It is written first, so that no pass takes a session again that a killed restore has brought back.
-struct Protection {
+pub(super) struct Protection {
     /// For each session of which nothing has come back so far, when it was last restored before.
     unearned: BTreeMap<String, Option<Millis>>,
 }
 
 impl Protection {
-    fn give(run: &Run, ids: &BTreeSet<String>) -> Result<Self> {
+    pub(super) fn give(run: &Run, ids: &BTreeSet<String>) -> Result<Self> {
         let mut unearned = BTreeMap::new();
         HomeState::update(&run.janitor.home.own, |state| {
             for id in ids {
@@ -57,11 +57,11 @@ impl Protection {
         Ok(Self { unearned })
     }
 
-    fn confirm(&mut self, id: &str) {
+    pub(super) fn confirm(&mut self, id: &str) {
         self.unearned.remove(id);
     }
 
-    fn withdraw_unearned(self, run: &Run) -> Result<()> {
+    pub(super) fn withdraw_unearned(self, run: &Run) -> Result<()> {
         if self.unearned.is_empty() {
             return Ok(());
         }
@@ -137,7 +137,7 @@ impl Restoration {
     }
 
     /// Adds the warnings of a restored session to the notices, each only once.
-    fn outcome_of(&mut self, restored: Restored) -> Outcome {
+    pub(super) fn outcome_of(&mut self, restored: Restored) -> Outcome {
         let warnings = match restored {
             Ok(warnings) => warnings,
             Err(error) => return Outcome::from(&error),

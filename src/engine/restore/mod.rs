@@ -3,6 +3,7 @@
 //! A dry run and a real restore share the survey and the plan. Only the real one goes on to `apply` and `verify`.
 
 mod apply;
+pub mod elsewhere;
 mod offers;
 mod plan;
 mod survey;

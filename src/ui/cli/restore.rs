@@ -1,8 +1,8 @@
-//! `restore`: brings sessions back from the archive, or puts a backup in place of the database.
+//! `restore`: brings sessions back from the archive or in from elsewhere, or puts a backup in place of the database.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::builder::BoolishValueParser;
 use clap::{ArgGroup, Args};
 use serde_json::json;
@@ -10,14 +10,14 @@ use serde_json::json;
 use super::{DryRun, Exit, Options};
 use crate::archive::journal::ActionRecord;
 use crate::engine::Janitor;
-use crate::engine::restore::{self, Wanted};
+use crate::engine::restore::{self, Restoration, Wanted, elsewhere};
 use crate::model::text::one_line;
 use crate::model::{ActionKind, Outcome, OutcomeKind, Phrase};
 use crate::ui::report;
-use crate::ui::wording::{listed, phrase, tr};
+use crate::ui::wording::{listed, phrase, tr, usage};
 
 #[derive(Args)]
-#[command(group(ArgGroup::new("what").required(true)))]
+#[command(group(ArgGroup::new("what")))]
 pub struct Restore {
     /// An id, a unique start of one, or an exact title, as `sessions --archived` or `doctor` lists them
     #[arg(value_name = "SESSION", group = "what")]
@@ -28,6 +28,12 @@ pub struct Restore {
     /// Replace the database with this backup; the present one is saved first
     #[arg(long, value_name = "PATH", group = "what")]
     backup: Option<PathBuf>,
+    /// Take the sessions from another home, its data folder or a database file, which stays as it is
+    #[arg(long, env = "JANITOR_FROM", value_name = "HOME|DB", conflicts_with_all = ["run", "backup"])]
+    from: Option<PathBuf>,
+    /// With --from: every session that is there
+    #[arg(long, env = "JANITOR_ALL", value_parser = BoolishValueParser::new())]
+    all: bool,
     /// Restore sessions beside a running OpenCode
     #[arg(long, env = "JANITOR_LIVE", value_parser = BoolishValueParser::new())]
     live: bool,
@@ -37,26 +43,50 @@ pub struct Restore {
 
 impl Restore {
     pub fn execute(self, options: &Options) -> Result<Exit> {
+        self.require_one_choice()?;
         let janitor = options.janitor()?;
         options.require_usable_file()?;
         match &self.backup {
             Some(backup) if self.preview.dry_run => preview_backup(&janitor, backup, options),
             Some(backup) => restore_backup(&janitor, backup, options),
-            None => self.restore_from_archive(&janitor, options),
+            None => self.restore_sessions(&janitor, options),
         }
     }
 
-    fn restore_from_archive(&self, janitor: &Janitor, options: &Options) -> Result<Exit> {
+    /// The parser cannot check this, because it takes `JANITOR_ALL=false` for a flag that is given.
+    fn require_one_choice(&self) -> Result<()> {
+        let has_names = !self.sessions.is_empty();
+        if self.from.is_some() {
+            ensure!(has_names != self.all, usage(phrase!("elsewhere-all-or-names")));
+        } else {
+            ensure!(!self.all, usage(phrase!("elsewhere-all-needs-from")));
+            let has_choice = has_names || self.run.is_some() || self.backup.is_some();
+            ensure!(has_choice, usage(phrase!("elsewhere-nothing-is-named")));
+        }
+        Ok(())
+    }
+
+    fn carry_out(&self, janitor: &Janitor) -> Result<Restoration> {
+        let is_dry_run = self.preview.dry_run;
+        if let Some(path) = &self.from {
+            let names = if self.all { None } else { Some(self.sessions.as_slice()) };
+            let request = elsewhere::Request { path, names, is_live: self.live, is_dry_run };
+            return elsewhere::bring_in(janitor, &request, report::say_notices);
+        }
         let wanted = match &self.run {
             Some(run) => Wanted::Run(run),
             None => Wanted::Sessions(&self.sessions),
         };
-        let is_dry_run = self.preview.dry_run;
-        let restoration = if is_dry_run {
-            restore::preview(janitor, &wanted, report::say_notices)?
+        if is_dry_run {
+            restore::preview(janitor, &wanted, report::say_notices)
         } else {
-            restore::restore(janitor, &wanted, self.live, report::say_notices)?
-        };
+            restore::restore(janitor, &wanted, self.live, report::say_notices)
+        }
+    }
+
+    fn restore_sessions(&self, janitor: &Janitor, options: &Options) -> Result<Exit> {
+        let is_dry_run = self.preview.dry_run;
+        let restoration = self.carry_out(janitor)?;
         let (records, outcomes): (Vec<ActionRecord>, Vec<Outcome>) = restoration.sessions.into_iter().unzip();
 
         if options.json {
@@ -66,8 +96,10 @@ impl Restore {
             }
             report::print_json(document)?;
         } else {
-            // A whole run may have thousands of sessions, so those are listed only on request.
-            let list = if self.run.is_none() || options.verbose {
+            // A whole run or home may have thousands of sessions, so those are listed only on request. A dry run is the
+            // way to see which sessions another home has.
+            let may_be_many = self.run.is_some() || (self.all && !is_dry_run);
+            let list = if !may_be_many || options.verbose {
                 report::actions::one_by_one(records.iter()).collect()
             } else {
                 report::actions::by_kind(records.iter(), &[])

@@ -117,6 +117,7 @@ impl Searcher<'_> {
             self.read_contexts(janitor, &mut found);
         }
         found.notices.extend(damage_met(janitor));
+        found.notices.extend(janitor.unread_databases());
         found
     }
 

@@ -94,6 +94,7 @@ impl Sessions {
 
         notices.extend(surveys.iter().flat_map(|survey| &survey.notices).cloned());
         notices.extend(damage_met(janitor));
+        notices.extend(janitor.unread_databases());
         if self.pinned {
             // If the pins could not be read, an empty list must not be taken to mean that nothing is pinned.
             for doubt in surveys.iter().flat_map(|survey| &survey.doubts) {

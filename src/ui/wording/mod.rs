@@ -11,6 +11,7 @@ mod catalogue;
 mod claude;
 mod codex;
 mod command_line;
+mod elsewhere;
 mod engine;
 mod errors;
 mod failures;

@@ -46,6 +46,13 @@ impl Install {
         distinct_files(paths)
     }
 
+    /// Returns the usual database and the files that are named like a release channel's, without opening any.
+    pub fn database_files(&self) -> Vec<PathBuf> {
+        let mut paths = vec![self.data.path().join(self.edition.file("db"))];
+        paths.extend(self.named_like_channels().into_iter().map(|candidate| candidate.path));
+        distinct_files(paths)
+    }
+
     /// Returns the files that are named like the database of a release channel, but are not shown to be one.
     pub fn lookalikes(&self) -> Vec<PathBuf> {
         let databases = self.databases();

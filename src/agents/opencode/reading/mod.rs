@@ -51,7 +51,7 @@ pub fn list_sessions(
 ) -> Vec<SessionInfo> {
     let mut found = Vec::new();
     for path in install.readable_databases() {
-        match readables.of(&path).read(sessions_in) {
+        match readables.of(&path).read(sessions::infos) {
             Ok(sessions) => found.extend(sessions),
             Err(error) => notices.push(Notice::error(&error)),
         }
@@ -68,16 +68,6 @@ pub fn list_sessions(
         }
     }
     found
-}
-
-fn sessions_in(db: &Db) -> Result<Vec<SessionInfo>> {
-    let mut found = Vec::new();
-    for id in sessions::ids(db)? {
-        if let Some(session) = sessions::info(db, &id)? {
-            found.push(session);
-        }
-    }
-    Ok(found)
 }
 
 /// Calls `offer` with each session that `which` asks for, and with each error.

@@ -50,7 +50,7 @@ const SESSION_COLUMNS: [&str; 22] = [
 /// A session as 1.x had it.
 pub struct OldRows {
     /// The row of the session itself, by column. It is empty if that row is gone.
-    session: BTreeMap<String, Cell>,
+    pub(super) session: BTreeMap<String, Cell>,
     pub(super) messages: Vec<Stored>,
     /// Which messages the entries that are being restored have content of.
     pub(super) archived: ArchivedMessages,
@@ -170,15 +170,20 @@ pub fn carry_over(db: &Db, id: &str, rows: &OldRows) -> Result<Vec<Problem>> {
         Extent::WholeSession => add_whole_session(db, id, rows, &conversion)?,
         Extent::EarlierMessages => gaps::fill(db, id, rows, &conversion)?,
     }
+    Ok(warnings_of(id, &conversion))
+}
+
+/// What the user should know about a converted session.
+pub(super) fn warnings_of(id: &str, conversion: &Conversion) -> Vec<Problem> {
     let mut warnings = vec![Problem::of(RestoreFact::UndoOfConvertedTurnsIsDisarmed)];
     if conversion.unreadable > 0 {
         let left_out = RestoreFact::UnreadableRowsAreLeftOut { id: id.to_owned(), rows: conversion.unreadable };
         warnings.push(Problem::of(left_out));
     }
-    Ok(warnings)
+    warnings
 }
 
-fn add_whole_session(db: &Db, id: &str, rows: &OldRows, conversion: &Conversion) -> Result<()> {
+pub(super) fn add_whole_session(db: &Db, id: &str, rows: &OldRows, conversion: &Conversion) -> Result<()> {
     ensure!(!rows.session.is_empty(), Problem::of(RestoreFact::RestOfSessionIsGone { id: id.to_owned() }));
     let session = Row::of(SESSION_COLUMNS.map(|column| (column, session_value(column, rows, conversion))));
     insert(db, "project", &project(session.text("project_id"), session.text("directory")))?;
@@ -204,7 +209,7 @@ fn session_value(column: &str, rows: &OldRows, conversion: &Conversion) -> Value
     }
 }
 
-fn has_message(db: &Db, message_id: &str) -> Result<bool> {
+pub(super) fn has_message(db: &Db, message_id: &str) -> Result<bool> {
     db.exists("SELECT 1 FROM session_message WHERE id = ?1", message_id)
 }
 

@@ -1,12 +1,13 @@
 //! Puts archived rows and files back.
 //!
 //! This file opens the database and groups the sessions into transactions. `session.rs` restores one session, and
-//! `rows.rs` one row. `verification.rs` reads the result back. `strays.rs` and `backups.rs` restore from other sources
-//! than the archive.
+//! `rows.rs` one row. `verification.rs` reads the result back. `strays.rs`, `backups.rs` and `elsewhere/` restore
+//! from other sources than the archive.
 
 pub mod backups;
 mod carry_over;
 mod conversion;
+pub mod elsewhere;
 pub mod facts;
 mod gaps;
 mod numbering;
@@ -45,49 +46,62 @@ pub fn restore_sessions(
     run: RunContext,
     done: &mut dyn FnMut(Restored),
 ) {
+    report_each(sessions.len(), done, |done| {
+        let are_snapshots_off = setting::are_snapshots_off(install);
+        let path = install.database_for(&sessions[0][0])?;
+        let writer = open_for_restoring(install, &path, run)?;
+        bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
+        let db = Db::recognise(&writer.connection)?;
+        let history = snapshots::store_history(install, archive);
+        let earlier = EarlierEntries::in_archive(archive);
+        let projects = Projects::read(install, &db)?;
+        let destination = Destination { install, db: &db, history: &history, projects: &projects, earlier: &earlier };
+
+        let sizes: Vec<u64> = sessions.iter().map(|entries| bytes_of(entries)).collect();
+        let restore_one = |position: usize| restore_session(&destination, &sessions[position], are_snapshots_off);
+        write_in_groups(install, &writer, run, &sizes, restore_one, done)
+    });
+}
+
+/// Runs `work`, which reports on `count` sessions in turn. If it fails, its error is that of all that are left.
+fn report_each(
+    count: usize,
+    done: &mut dyn FnMut(Restored),
+    work: impl FnOnce(&mut dyn FnMut(Restored)) -> Result<()>,
+) {
     let mut reported = 0;
-    let outcome = restore_in_groups(install, archive, unsaved_bookmarks, sessions, run, &mut |restored| {
+    let outcome = work(&mut |restored| {
         reported += 1;
         done(restored);
     });
     if let Err(error) = outcome {
-        for _ in reported..sessions.len() {
+        for _ in reported..count {
             done(Err(copy_of(&error)));
         }
     }
 }
 
-/// Restores several sessions to a transaction. An error is that of all sessions for which `done` has not been called.
-fn restore_in_groups(
+/// Writes sessions of these `sizes`, several to a transaction. `write_one` gets the position of each, and its outer
+/// error rolls that session back. An error of this function is that of all sessions for which `done` has not been called.
+fn write_in_groups(
     install: &Install,
-    archive: &Archive,
-    unsaved_bookmarks: &UnsavedBookmarks,
-    sessions: &[Vec<Archived>],
+    writer: &Writer,
     run: RunContext,
+    sizes: &[u64],
+    write_one: impl Fn(usize) -> Result<Restored>,
     done: &mut dyn FnMut(Restored),
 ) -> Result<()> {
-    let are_snapshots_off = setting::are_snapshots_off(install);
-    let path = install.database_for(&sessions[0][0])?;
-    let writer = open_for_restoring(install, &path, run)?;
-    bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
-    let db = Db::recognise(&writer.connection)?;
-    let history = snapshots::store_history(install, archive);
-    let earlier = EarlierEntries::in_archive(archive);
-    let projects = Projects::read(install, &db)?;
-    let destination = Destination { install, db: &db, history: &history, projects: &projects, earlier: &earlier };
-
-    let mut progress = Progress::start(&RestoreFact::Restoring, sessions.len() as u64);
-    let mut groups = Groups::of(&writer, sessions.iter().map(|entries| bytes_of(entries)));
+    let mut progress = Progress::start(&RestoreFact::Restoring, sizes.len() as u64);
+    let mut groups = Groups::of(writer, sizes.iter().copied());
     let mut group_start = 0;
-    while group_start < sessions.len() {
+    while group_start < sizes.len() {
         writer.require_small_wal()?;
         let mut outcomes = Vec::new();
         let restore_one = |position: usize| {
             // A group that fails is tried again with fewer sessions, and the outcomes of the failed attempt are void.
             outcomes.truncate(position - group_start);
-            let entries = &sessions[position];
-            require_harmless_if_live(install, &writer, run, bytes_of(entries))?;
-            outcomes.push(restore_session(&destination, entries, are_snapshots_off)?);
+            require_harmless_if_live(install, writer, run, sizes[position])?;
+            outcomes.push(write_one(position)?);
             Ok(())
         };
         let Some((group, transaction)) = groups.next(restore_one, || Ok(())) else {

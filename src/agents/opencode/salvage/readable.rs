@@ -68,23 +68,31 @@ impl Readables {
     }
 }
 
-/// A private database with what could be read of a damaged one, but without its event log.
+/// A private database with what could be read of a damaged one.
 pub struct SalvagedCopy {
     pub connection: Connection,
     pub losses: Losses,
 }
 
-/// Salvages a database into the temp folder, or into memory if no file can be made there.
+/// Salvages a database without its event log into the temp folder, or into memory if no file can be made there.
 pub fn copy_of(path: &Path) -> Result<SalvagedCopy> {
-    match copy_to(TEMPORARY_FILE, path) {
-        Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::CannotOpen]) => copy_to(MEMORY, path),
+    match copy_to(TEMPORARY_FILE, path, EventLog::LeaveOut) {
+        Err(error) if sqlite::has_code(&error, &[rusqlite::ErrorCode::CannotOpen]) => {
+            copy_to(MEMORY, path, EventLog::LeaveOut)
+        }
         result => result,
     }
 }
 
-fn copy_to(destination: &str, path: &Path) -> Result<SalvagedCopy> {
+/// Salvages a database with its event log, from which lost rows come back. If the temp folder has no room for that, it
+/// does what [`copy_of`] does.
+pub fn fullest_copy_of(path: &Path) -> Result<SalvagedCopy> {
+    copy_to(TEMPORARY_FILE, path, EventLog::Copy).or_else(|_| copy_of(path))
+}
+
+fn copy_to(destination: &str, path: &Path, event_log: EventLog) -> Result<SalvagedCopy> {
     let connection = Connection::open(destination)?;
     connection.execute_batch("PRAGMA journal_mode = OFF")?;
-    let losses = mend::salvage(path, &connection, EventLog::LeaveOut)?;
+    let losses = mend::salvage(path, &connection, event_log)?;
     Ok(SalvagedCopy { connection, losses })
 }

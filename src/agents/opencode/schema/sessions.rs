@@ -99,6 +99,15 @@ fn select_ids(db: &Db, condition: &str) -> String {
     selects.join(" UNION ")
 }
 
+/// Describes every session, in the order of their ids.
+pub fn infos(db: &Db) -> Result<Vec<SessionInfo>> {
+    let mut found = Vec::new();
+    for id in ids(db)? {
+        found.extend(info(db, &id)?);
+    }
+    Ok(found)
+}
+
 /// Describes the session as the newest generation that has it does. Its last activity is the latest in any generation.
 pub fn info(db: &Db, id: &str) -> Result<Option<SessionInfo>> {
     let worktree = if db.schema.has_columns("project", &["id", "worktree"])? {

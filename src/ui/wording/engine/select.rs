@@ -38,6 +38,7 @@ fn where_to_look(listing: ListedBy) -> Phrase {
         ListedBy::Sessions => phrase!("select-listed-by-sessions"),
         ListedBy::Archived => phrase!("select-listed-by-archived"),
         ListedBy::Both => phrase!("select-listed-by-both"),
+        ListedBy::Elsewhere => phrase!("elsewhere-listed-by"),
     }
 }
 

@@ -1,0 +1,95 @@
+//! Copies the files that belong to a session: the long output of its tools, which its messages name, and its diffs.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
+use std::io;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use regex::bytes::Regex;
+
+use super::facts::ElsewhereFact;
+use crate::agents::opencode::install::legacy;
+use crate::model::{Item, Place, Problem, if_found};
+use crate::sys::{self, AtomicFile};
+
+/// The files that a session's messages name, as paths below the data folder.
+#[derive(Default)]
+pub struct Mentions(BTreeSet<String>);
+
+impl Mentions {
+    /// The patterns admit no `..`, so no text in a conversation can name a file outside those folders.
+    pub fn look_in(&mut self, json: &[u8]) {
+        static OUTPUT_FILE: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"(?-u)(tool-output)[/\\]+(tool_\w+)|(shell)[/\\]+([\w-]+)[/\\]+(sh_\w+\.out)";
+            Regex::new(pattern).expect("the pattern is valid")
+        });
+        for found in OUTPUT_FILE.captures_iter(json) {
+            let names = found.iter().skip(1).flatten().map(|name| String::from_utf8_lossy(name.as_bytes()));
+            self.0.insert(names.collect::<Vec<_>>().join("/"));
+        }
+    }
+}
+
+/// Copies files from one data folder to another. A file that is there already stays.
+pub struct Files<'a> {
+    from: &'a Place,
+    to: &'a Place,
+    /// The folders from which the unfinished copies of a killed run have been removed.
+    tidied: RefCell<HashSet<PathBuf>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(from: &'a Place, to: &'a Place) -> Self {
+        Self { from, to, tidied: RefCell::default() }
+    }
+
+    /// Returns a warning for each file that cannot be read. One that has expired at the source is passed over.
+    pub fn copy(&self, mentions: &Mentions, id: &str, id_here: &str) -> Result<Vec<Problem>> {
+        // Where only the database is mounted, there is no folder to put them into.
+        if !self.to.path().is_dir() {
+            return Ok(Vec::new());
+        }
+        let mut pairs: Vec<_> = mentions.0.iter().map(|path| (self.from.join(path), self.to.join(path))).collect();
+        if let Ok(Some(diffs)) = legacy::diff_file(self.from, id) {
+            pairs.push((diffs.place, legacy::diffs_folder(self.to).join(format!("{id_here}.json"))));
+        }
+        let mut warnings = Vec::new();
+        for (original, target) in pairs {
+            match open_file(&original) {
+                Ok(Some(file)) => self.write(file, &target).with_context(|| format!("cannot write {target}"))?,
+                Ok(None) => {}
+                Err(error) => {
+                    let cause = Problem::from(&error.into());
+                    warnings.push(Problem::of(ElsewhereFact::FileIsUnreadable { path: original.path(), cause }));
+                }
+            }
+        }
+        Ok(warnings)
+    }
+
+    fn write(&self, mut original: std::fs::File, target: &Place) -> io::Result<()> {
+        if target.item()?.is_some() {
+            return Ok(());
+        }
+        let folder = target.folder_above();
+        if self.tidied.borrow_mut().insert(folder.path()) {
+            sys::remove_temporary_files(&folder);
+        }
+        target.restore_parents(&[])?;
+        let copy = AtomicFile::new(target, 0o600)?;
+        io::copy(&mut original, &mut &copy.file)?;
+        // It expires here when it would have expired there.
+        copy.set_modified_like(&original)?;
+        copy.commit()
+    }
+}
+
+/// Opens a regular file. A link is not followed.
+fn open_file(place: &Place) -> io::Result<Option<std::fs::File>> {
+    match place.item()?.filter(Item::is_file) {
+        Some(_) => if_found(place.open()),
+        None => Ok(None),
+    }
+}
