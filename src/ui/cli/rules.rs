@@ -18,7 +18,8 @@ const RECOVERY: &str = "The way back";
 
 #[derive(Clone, Debug, Args)]
 pub struct RuleFlags {
-    /// The redundant event log, about 90% of a large database; `block` also stops it from growing again, until `keep`
+    /// The redundant event log, about 90% of a large database; `block` also stops it from growing again, until `keep`.
+    /// Without its events, a session arrives empty in a remote workspace, and a repair cannot mend its rows from them
     #[arg(long, env = "JANITOR_EVENTS", value_name = "HOW", ignore_case = true, value_enum, default_value_t = Rules::DEFAULT.events, help_heading = CLEANING)]
     events: Events,
     /// `disable` turns snapshots off in the config; `purge` also removes their stores; `enable` turns them on

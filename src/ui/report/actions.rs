@@ -69,7 +69,7 @@ impl GroupKey {
     fn tone(self) -> Tone {
         match self.status {
             Status::Failed => Tone::Bad,
-            Status::Done if self.task.cost() == Cost::Nothing => Tone::Good,
+            Status::Done if matches!(self.task.cost(), Cost::Nothing | Cost::Events) => Tone::Good,
             _ => Tone::Notable,
         }
     }

@@ -9,6 +9,9 @@ use crate::ui::wording::phrase;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cost {
     Nothing,
+    /// No conversation changes. But without its events a session arrives empty in a remote workspace, and a repair
+    /// cannot mend its rows from them.
+    Events,
     /// Conversation data is removed, and goes through the archive.
     Conversation,
     OldLogs,
@@ -32,6 +35,7 @@ impl Cost {
     pub fn text(self) -> Phrase {
         match self {
             Self::Nothing => phrase!("work-cost-nothing"),
+            Self::Events => phrase!("work-cost-events"),
             Self::Conversation => phrase!("work-cost-conversation"),
             Self::OldLogs => phrase!("work-cost-old-logs"),
             Self::OldOutput => phrase!("work-cost-old-output"),
@@ -134,9 +138,8 @@ impl Task {
 
     pub fn cost(self) -> Cost {
         match self {
-            Self::Events
-            | Self::BlockEvents
-            | Self::UnblockEvents
+            Self::Events | Self::BlockEvents => Cost::Events,
+            Self::UnblockEvents
             | Self::Shrink
             | Self::ColdTranscripts
             | Self::UnusedSnapshots

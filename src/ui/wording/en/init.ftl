@@ -17,7 +17,7 @@ init-heading-key = KEY
 init-heading-new = NEW
 
 init-events = Redundant events, free pages
-init-events-cost = none
+init-events-cost = lost to repairs and remote workspaces
 init-caches = Caches
 init-caches-cost = they are downloaded again
 init-logs = Old logs and tool output

@@ -1,6 +1,7 @@
 ## What a task costs. These and the names share a row of 80 columns with a size and a count.
 
 work-cost-nothing = loses nothing
+work-cost-events = loses no messages
 work-cost-conversation = removes conversation data
 work-cost-old-logs = loses old logs
 work-cost-old-output = loses old output

@@ -17,7 +17,7 @@ init-heading-key = CLAVE
 init-heading-new = NUEVO
 
 init-events = Eventos redundantes, huecos
-init-events-cost = ninguno
+init-events-cost = no servirán para reparar ni enviar
 init-caches = Cachés
 init-caches-cost = se vuelven a descargar
 init-logs = Registros y salidas antiguos

@@ -1,6 +1,7 @@
 ## What a task costs. These and the names share a row of 80 columns with a size and a count.
 
 work-cost-nothing = no se pierde nada
+work-cost-events = no quita mensajes
 work-cost-conversation = quita datos de conversación
 work-cost-old-logs = se pierden registros viejos
 work-cost-old-output = se pierden salidas viejas
