@@ -37,6 +37,7 @@ THOROUGH = re.compile(
     | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
     | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
     | test_erase\.Erase\.test_on_(1_19|claude)
+    | test_file_copies\.(?!Copies1_3) | test_daily_session\.(?!Daily2_2)
     | test_(attachments|carry_over|findings|schemas)\.""",
     re.VERBOSE,
 )

@@ -6,7 +6,12 @@ from typing import Any
 from bench.homes import Bench, Home
 from bench.table import Table, size
 
-OPTIONS = ["--trim-compacted", "--subagents-older-than 30d", "--older-than 90d"]
+OPTIONS = [
+    "--trim-compacted",
+    "--max-diff-size 10kB",
+    "--subagents-older-than 30d",
+    "--older-than 90d",
+]
 # What an estimate may be off by: this share, or else this many bytes.
 SHARE, BYTES = 0.1, 1e6
 
@@ -17,7 +22,7 @@ def estimates_and_gain(bench: Bench, home: Home, flags: str) -> tuple[int, int, 
 
     scan, before = ask("scan"), home.database_bytes
     offers = {option["flags"]: option["bytes"] for option in scan["options"]}
-    by_scan = offers[flags] if flags else scan["reclaimable_bytes"]
+    by_scan = offers.get(flags, 0) if flags else scan["reclaimable_bytes"]
     by_dry_run = ask("clean", "--dry-run", *flags.split())["freed_bytes"]
     ask("clean", *flags.split())
     archived = sum(file.stat().st_size for file in home.path.glob("**/archive/*"))

@@ -52,7 +52,7 @@ pub use files::FileReturn;
 pub use json_file::{read_versioned, write_private};
 pub use lineage::Lineage;
 pub use record::{Changed, Record, RowNote, StoredRow};
-pub use sampling::{SAMPLE_BYTES, packed_share, sample_of, spread};
+pub use sampling::{Gauge, SAMPLE_BYTES, packed_share, sample_of, spread};
 pub use settling::Witness;
 pub use sink::Sink;
 pub use state::{Blocked, HomeState};

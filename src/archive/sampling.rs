@@ -1,5 +1,7 @@
 //! Estimates how much room content will take in the archive, by compressing a few samples of it.
 
+use std::io::{self, Write};
+
 use super::compressor::LEVEL;
 use crate::model::Item;
 use crate::sys::FileExt;
@@ -36,4 +38,31 @@ pub fn sample_of(item: &Item) -> Option<Vec<u8>> {
     let file = item.place.open().ok()?;
     file.read_exact_at(&mut sample, offset).ok()?;
     Some(sample)
+}
+
+/// Compresses what is written to it as one entry of the archive would be, and only counts the result.
+pub struct Gauge {
+    encoder: zstd::Encoder<'static, Vec<u8>>,
+}
+
+impl Gauge {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { encoder: zstd::Encoder::new(Vec::new(), LEVEL)? })
+    }
+
+    /// Returns the compressed size of what has been written since the last call.
+    pub fn take_packed_bytes(&mut self) -> io::Result<u64> {
+        self.encoder.flush()?;
+        Ok(std::mem::take(self.encoder.get_mut()).len() as u64)
+    }
+}
+
+impl Write for Gauge {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.encoder.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

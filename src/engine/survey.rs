@@ -11,7 +11,8 @@ use crate::agents::Agent;
 use crate::archive::{HomeState, packed_share, protected, sample_of, set_aside, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
-    AgentId, ArchiveFiles, Area, Change, Depth, Leftover, Notice, Policy, Problem, Request, Session, Survey, clock,
+    AgentId, ArchiveFiles, Area, Change, Depth, Leftover, LogKind, Notice, Policy, Problem, Request, Session, Survey,
+    clock,
 };
 use crate::plan::{KeepList, was_just_restored};
 use crate::sys;
@@ -43,6 +44,9 @@ impl Janitor {
             survey.set_running(true);
         }
         self.estimate_archive_shares(&mut survey, request.policy);
+        if request.wants_estimates() {
+            sample_logs(&mut survey);
+        }
         survey.nearly_full_folders = full_disks::nearly_full_folders(&survey);
         if survey.has_dated_things() {
             survey.last_activity = self.last_activity();
@@ -184,6 +188,15 @@ impl Janitor {
             bail!(Problem::of(HomeFact::RestoreRecordDamaged { until }));
         }
         Ok(states)
+    }
+}
+
+/// Finds out how well each log would compress.
+fn sample_logs(survey: &mut Survey) {
+    for log in survey.logs.iter().filter(|log| matches!(log.kind, LogKind::Active { .. } | LogKind::Closed)) {
+        if let Some(sample) = sample_of(&log.item) {
+            survey.log_shares.insert(log.item.place.clone(), packed_share([sample]));
+        }
     }
 }
 

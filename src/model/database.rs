@@ -25,6 +25,7 @@ pub struct Database {
     pub unseen_wal: Option<Problem>,
     pub pages: Pages,
     pub wal_bytes: u64,
+    pub has_room_for_rebuild: bool,
     /// How many bytes of its free pages are holes already, or `None` if its file system has no holes.
     pub hole_bytes: Option<u64>,
     /// The events that resuming a session never reads.
@@ -42,6 +43,7 @@ pub struct Database {
     pub tables: Vec<TableSize>,
     /// The bytes of the pages of the tables that sessions own, without the events that the policy prunes.
     pub conversation_bytes: u64,
+    pub row_overhead: RowOverhead,
     /// The share of their size that its sessions take in the archive, from a sample.
     pub packs_to: f64,
 }
@@ -91,9 +93,45 @@ pub struct TableSize {
     pub name: String,
     pub bytes: u64,
     pub rows: u64,
-    /// The empty room in its indexes that a rebuild would close.
+    /// The size without the indexes.
     #[serde(skip)]
-    pub loose_bytes: u64,
+    pub own_bytes: u64,
+    /// The size of its indexes without their first pages, which stay when all rows go.
+    #[serde(skip)]
+    pub index_bytes: u64,
+    /// The empty room that a rebuild would close in its indexes.
+    #[serde(skip)]
+    pub loose_index_bytes: u64,
+    /// The same in the pages of its rows.
+    #[serde(skip)]
+    pub loose_row_bytes: u64,
+}
+
+/// What each row of a conversation takes in the file for its index entries, and for room that a rebuild would close.
+#[derive(Clone, Copy, Debug)]
+pub struct RowOverhead {
+    pub now: u64,
+    pub after_rebuild: u64,
+}
+
+impl Default for RowOverhead {
+    fn default() -> Self {
+        Self { now: ROW_OVERHEAD, after_rebuild: ROW_OVERHEAD }
+    }
+}
+
+impl RowOverhead {
+    /// The average over the rows of these tables, if they have any.
+    pub fn of<'a>(tables: impl Iterator<Item = &'a TableSize>) -> Option<Self> {
+        let (mut rows, mut now, mut after_rebuild) = (0, 0, 0);
+        // The pages of the event log are not measured.
+        for table in tables.filter(|table| table.own_bytes > 0) {
+            rows += table.rows;
+            now += table.index_bytes + table.loose_row_bytes;
+            after_rebuild += table.index_bytes.saturating_sub(table.loose_index_bytes);
+        }
+        Some(Self { now: now.checked_div(rows)?, after_rebuild: after_rebuild / rows })
+    }
 }
 
 /// A number of rows, and the bytes of their data.

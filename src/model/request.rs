@@ -37,6 +37,11 @@ impl Request<'_> {
         self.wants(self.covers(area), Depth::Everything)
     }
 
+    /// Whether figures of what a pass would free are to be shown. A pass itself and a list of sessions show none.
+    pub fn wants_estimates(&self) -> bool {
+        matches!(self.depth, Depth::Estimate | Depth::Everything)
+    }
+
     pub fn wants_sessions(&self) -> bool {
         self.wants(self.policy.removes_content(), Depth::Sessions)
     }

@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::units::Millis;
-use super::{Reason, Remark, Rows};
+use super::units::{Age, DAY, Millis};
+use super::{Change, Reason, Remark, Rows};
+
+/// A live pass changes only the sessions that have been quiet for this long, and trims the others at a compaction that
+/// is this old.
+pub const QUIET_FOR_LIVE_PASS: Age = Age(DAY);
 
 /// What names a session, in the database and in the archive.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,10 +35,14 @@ pub struct Session {
     pub size: Rows,
     /// What `--trim-compacted` would remove.
     pub trimmable: Rows,
+    /// The part of that which a live pass may take while the session is in use.
+    pub trimmable_live: Rows,
     /// What `--max-diff-size` would remove.
-    pub oversized_diff_bytes: u64,
+    pub oversized_diffs: Oversized,
     /// What `--max-attachment-size` would remove.
-    pub oversized_attachment_bytes: u64,
+    pub oversized_attachments: Oversized,
+    /// What is expected of each change that has been looked into, if it takes that many bytes.
+    pub forecasts: Vec<(Change, u64, Forecast)>,
     pub old_copy: Option<OldCopy>,
     /// The user has pinned it in the agent.
     pub is_pinned: bool,
@@ -63,8 +71,10 @@ impl Session {
             source,
             size,
             trimmable: Rows::default(),
-            oversized_diff_bytes: 0,
-            oversized_attachment_bytes: 0,
+            trimmable_live: Rows::default(),
+            oversized_diffs: Oversized::default(),
+            oversized_attachments: Oversized::default(),
+            forecasts: Vec::new(),
             old_copy: None,
             is_pinned: false,
             is_protected: false,
@@ -76,6 +86,49 @@ impl Session {
             in_use: None,
             restored: None,
         }
+    }
+}
+
+/// The bytes that a limit on size would remove from a session.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Oversized {
+    pub bytes: u64,
+    /// How many of them are left to it once the session is trimmed.
+    pub after_trim: u64,
+}
+
+/// What a change to a session means for the disk, beyond the bytes that it takes out.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Forecast {
+    /// What it adds to the archive.
+    pub archive_bytes: u64,
+    /// The room around the deleted rows that is too small for another row, and comes free with them.
+    pub slack_bytes: u64,
+    /// What its edits leave as unused room in pages, which only a rebuild wins back.
+    pub stranded_bytes: u64,
+    /// What its files free on top.
+    pub file_bytes: u64,
+}
+
+impl Forecast {
+    /// The forecast for `bytes`, given that this one is for `own_bytes`.
+    pub fn scaled(self, bytes: u64, own_bytes: u64) -> Self {
+        let scale = |figure: u64| (figure as f64 * bytes as f64 / own_bytes.max(1) as f64) as u64;
+        Self {
+            archive_bytes: scale(self.archive_bytes),
+            slack_bytes: scale(self.slack_bytes),
+            stranded_bytes: scale(self.stranded_bytes),
+            ..self
+        }
+    }
+}
+
+impl std::ops::AddAssign for Forecast {
+    fn add_assign(&mut self, other: Self) {
+        self.archive_bytes += other.archive_bytes;
+        self.slack_bytes += other.slack_bytes;
+        self.stranded_bytes += other.stranded_bytes;
+        self.file_bytes += other.file_bytes;
     }
 }
 

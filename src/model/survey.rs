@@ -24,6 +24,8 @@ pub struct Survey {
     /// Sources of protection for sessions that could not be read. While there are any, no content rule acts.
     pub doubts: Vec<Problem>,
     pub logs: Vec<Log>,
+    /// The share of its size that each plain log takes once it is compressed, if estimates are wanted.
+    pub log_shares: BTreeMap<Place, f64>,
     pub file_sets: Vec<FileSet>,
     /// The folders of logs and output whose disk is nearly full.
     pub nearly_full_folders: BTreeSet<Place>,

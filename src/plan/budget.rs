@@ -8,7 +8,7 @@ use crate::model::{Database, ROW_OVERHEAD, Rows};
 
 /// The most bytes of pages that one byte of rows is expected to free. Rows that waste more than half of their pages
 /// are few, and their waste stays when they go.
-pub(super) const MAX_PAGE_FACTOR: f64 = 2.0;
+const MAX_PAGE_FACTOR: f64 = 2.0;
 /// The deletions aim at this share of the budget, so that one round is nearly always enough although sizes are estimated.
 const TARGET_SHARE: f64 = 0.98;
 /// This is more than the empty tables and the bookkeeping of any release take.

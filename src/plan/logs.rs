@@ -212,7 +212,8 @@ impl<'a> Allowance<'a> {
     fn keep_or_compress(&self, log: &Log) -> Decision {
         if log.kind == LogKind::Closed && log.item.stat.len > BLOCK_SIZE && self.has_kept_one {
             let step = Step::CompressLog(log.item.place.clone());
-            Decision::Rewrite { step, freed: 0, reason: LogReason::Closed }
+            let freed = self.freed_by_compressing(log, log.item.stat.len);
+            Decision::Rewrite { step, freed, reason: LogReason::Closed }
         } else {
             Decision::Keep
         }
@@ -230,7 +231,14 @@ impl<'a> Allowance<'a> {
         let stat = &log.item.stat;
         let stale_since = if is_too_old(self.context, stat.modified) { Some(stat.modified) } else { None };
         let step = Step::RotateLog { log: log.item.place.clone(), keep, stale_since };
-        Decision::Rewrite { step, freed: stat.disk.saturating_sub(keep), reason }
+        Decision::Rewrite { step, freed: self.freed_by_compressing(log, keep), reason }
+    }
+
+    /// What the disk gains if only a compressed copy of `keep` bytes is left of the log.
+    fn freed_by_compressing(&self, log: &Log, keep: u64) -> u64 {
+        let share = self.context.survey.log_shares.get(&log.item.place).copied().unwrap_or(1.0);
+        let copy_bytes = ((keep as f64 * share) as u64).next_multiple_of(BLOCK_SIZE);
+        log.item.stat.disk.saturating_sub(copy_bytes)
     }
 
     /// Takes one file of this size from the allowance. With no bytes there is no file.

@@ -47,7 +47,11 @@ fn survey() -> Survey {
     let trimmable = Rows { count: 1, bytes: MB };
     let sessions = vec![
         Session { trimmable, ..session("today", "app", 0) },
-        Session { trimmable, oversized_diff_bytes: MB, ..session("month", "app", 40) },
+        Session {
+            trimmable,
+            oversized_diffs: crate::model::Oversized { bytes: MB, after_trim: MB },
+            ..session("month", "app", 40)
+        },
         session("old", "app", 200),
         subagent("old-helper", "old", 201),
         session("revived", "app", 210),

@@ -96,7 +96,7 @@ pub(super) fn of_unselected_agent(
     notices: &mut Vec<Notice>,
 ) -> Vec<Saving> {
     let widest = Policy::from(Rules { caches: true, media: true, ..policy.rules.clone() });
-    let mut survey = janitor.survey_of(agent, Request { policy: &widest, depth: Depth::Pass });
+    let mut survey = janitor.survey_of(agent, Request { policy: &widest, depth: Depth::Estimate });
     survey.set_running(false);
     // Nobody asked for this agent, so an error in its files is only a warning here.
     for error in survey.notices.iter().filter(|notice| notice.level == Level::Error) {

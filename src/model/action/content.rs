@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::ActionKind;
-use crate::model::{Pins, Rules, SessionInfo};
+use crate::model::{Forecast, Pins, Rules, SessionInfo};
 
 /// A planned change to one session.
 #[derive(Clone, Debug)]
@@ -19,12 +19,23 @@ pub struct Content {
     pub descendants: Vec<SessionInfo>,
     /// Whether the user has picked the session. Otherwise a rule has.
     pub is_chosen: bool,
+    /// How many rows of a database it deletes.
+    pub rows: u64,
+    pub forecast: Forecast,
 }
 
 impl Content {
     /// A change that a rule makes, to this session alone.
     pub fn new(change: Change, source: impl Into<Arc<Path>>, session: SessionInfo) -> Self {
-        Self { change, source: source.into(), session, descendants: Vec::new(), is_chosen: false }
+        Self {
+            change,
+            source: source.into(),
+            session,
+            descendants: Vec::new(),
+            is_chosen: false,
+            rows: 0,
+            forecast: Forecast::default(),
+        }
     }
 
     /// The sessions that it changes, children before parents.

@@ -20,6 +20,8 @@ pub struct Action {
     pub bytes: u64,
     /// How much of `bytes` the archive is expected to take up again on the same disk.
     pub cost: u64,
+    /// How much of `bytes` is expected to stay in a database's file, as free pages.
+    pub kept_in_file: u64,
     pub reason: Reason,
     pub outcome: Outcome,
 }
@@ -37,7 +39,17 @@ pub enum Outcome {
 
 impl Action {
     pub fn new(agent: AgentId, category: &'static str, step: Step, bytes: u64, reason: impl Into<Reason>) -> Self {
-        Self { agent, category, area: None, step, bytes, cost: 0, reason: reason.into(), outcome: Outcome::Planned }
+        Self {
+            agent,
+            category,
+            area: None,
+            step,
+            bytes,
+            cost: 0,
+            kept_in_file: 0,
+            reason: reason.into(),
+            outcome: Outcome::Planned,
+        }
     }
 
     /// Adds `later` to the end of `list`. The longer of the two is not copied, since it may have an action for each of
@@ -53,7 +65,7 @@ impl Action {
 
     /// What the disk is expected to gain.
     pub fn gain(&self) -> u64 {
-        self.bytes.saturating_sub(self.cost)
+        self.bytes.saturating_sub(self.cost + self.kept_in_file)
     }
 
     /// Defers the action if there is a reason to.

@@ -18,7 +18,8 @@ impl DatabasePlan<'_> {
             matches!(rebuild, Rebuild::Yes | Rebuild::HolesInstead) || self.database.pages.is_incremental;
         let freed = if gives_space_back { gain } else { 0 };
         let reason = DatabaseReason::RedundantEvents { count: events.count };
-        self.add(Work::PruneEvents { events, rebuild }, freed, reason);
+        let packed_bytes = if rebuild == Rebuild::Yes { self.loose_bytes() } else { 0 };
+        self.add(Work::PruneEvents { events, rebuild }, freed + packed_bytes, reason);
         FileSize { total_bytes: size.total_bytes - freed, free_bytes: gain - freed }
     }
 
@@ -29,7 +30,8 @@ impl DatabasePlan<'_> {
         }
         for (session_id, rows) in &self.database.orphan_events {
             let session = SessionInfo { id: session_id.clone(), ..SessionInfo::default() };
-            let content = Content::new(Change::RemoveOrphanEvents, self.database.path.as_path(), session);
+            let mut content = Content::new(Change::RemoveOrphanEvents, self.database.path.as_path(), session);
+            content.rows = rows.count;
             let step = Step::Content(Box::new(content));
             let reason = DatabaseReason::OrphanEvents { count: rows.count };
             self.actions.push(self.context.action("database", step, rows.bytes, reason));

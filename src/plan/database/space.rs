@@ -5,14 +5,19 @@
 
 use super::{DatabasePlan, FileSize};
 use crate::model::{Action, Outcome, Rebuild, Step, Wait, Work};
-use crate::plan::budget::MAX_PAGE_FACTOR;
 use crate::plan::facts::DatabaseReason;
 
-/// What conversations take in the file for each byte of their rows, where a survey has not measured it.
-const USUAL_PAGE_FACTOR: f64 = 1.2;
-/// What even an empty session takes in the archive: its lines in the index and the catalogue, its own row, and the
-/// row of its project.
-const ARCHIVE_BYTES_PER_SESSION: u64 = 1000;
+/// Less removed content than this is left as free pages, which the agent soon fills again.
+const CONTENT_WORTH_GIVING_BACK: u64 = 500_000;
+
+/// What becomes of the pages that the content rules empty.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum EmptiedPages {
+    /// A rebuild gives them back, together with the room that is left in the other pages.
+    Rebuilt,
+    GivenBackInPlace,
+    KeptInFile,
+}
 
 impl DatabasePlan<'_> {
     /// The size of the file before any work. If this pass can only punch holes, the existing ones do not count.
@@ -61,24 +66,25 @@ impl DatabasePlan<'_> {
         let removed_bytes = self.removed_content_bytes();
         let gain = size.free_bytes + removed_bytes;
         let is_over_budget = self.context.rules.max_size.is_some_and(|budget| size.total_bytes > budget.0);
-        let wants_rebuild = Rebuild::is_worth_it(gain, size.total_bytes) || (is_over_budget && gain > 0);
-        let rebuild = self.choose_rebuild(wants_rebuild, gain);
-
-        // A rebuild turns incremental auto-vacuum on, so after one the file can be shortened in place.
         let is_rebuilt_already = self.actions.iter().any(is_pruning_with_rebuild);
+        // A rebuild turns incremental auto-vacuum on, so after one the file can be shortened in place.
         let is_incremental = self.database.pages.is_incremental || is_rebuilt_already;
+        let wants_rebuild = Rebuild::is_worth_it(gain, size.total_bytes)
+            || (is_over_budget && gain > 0)
+            || (!is_incremental && self.deserves_first_rebuild(removed_bytes));
+        let rebuild = self.choose_rebuild(wants_rebuild, gain);
         let works_in_place = (is_incremental && gain > 0) || rebuild == Rebuild::HolesInstead;
 
         // The shrinking counts only the free pages. What the content rules free is counted on their own actions.
         let work = Work::Shrink { rebuild };
+        let mut emptied_pages = EmptiedPages::KeptInFile;
         if rebuild == Rebuild::Yes {
-            let packed_bytes = if is_rebuilt_already { 0 } else { self.gain_by_packing_indexes(removed_bytes) };
+            let packed_bytes = if is_rebuilt_already { 0 } else { self.loose_bytes() };
             self.add(work, size.free_bytes + packed_bytes, DatabaseReason::FreePages);
-            self.estimate_content_in_pages(0);
+            emptied_pages = EmptiedPages::Rebuilt;
         } else if works_in_place {
             self.add(work, size.free_bytes, DatabaseReason::FreePages);
-            // The first and the last page of a session's rows are shared with its neighbours, and stay.
-            self.estimate_content_in_pages(self.database.pages.size);
+            emptied_pages = EmptiedPages::GivenBackInPlace;
         } else if rebuild == Rebuild::IfWorthIt && removed_bytes > 0 {
             self.add(work, size.free_bytes, DatabaseReason::FreePages);
         } else if wants_rebuild && !self.can_only_punch_holes() {
@@ -87,6 +93,15 @@ impl DatabasePlan<'_> {
             action.outcome = Outcome::Deferred(wait.into());
             self.actions.push(action);
         }
+        let is_packed = is_rebuilt_already || rebuild == Rebuild::Yes;
+        self.estimate_content_in_pages(emptied_pages, is_packed, removed_bytes);
+    }
+
+    /// Without one rebuild, a file never gives back what the content rules take a little at a time, and the archive
+    /// only adds to the home. It is not worth making an agent wait, or filling its disk.
+    fn deserves_first_rebuild(&self, removed_bytes: u64) -> bool {
+        let may_take_time = !self.context.mode.precedes_start && !self.is_beside_agent();
+        removed_bytes >= CONTENT_WORTH_GIVING_BACK && may_take_time && self.database.has_room_for_rebuild
     }
 
     /// The bytes of the rows that the content rules take in this pass.
@@ -95,47 +110,33 @@ impl DatabasePlan<'_> {
         removals.map(|action| action.bytes).sum()
     }
 
-    /// The bytes of all rows that a content rule could take. It is at least 1, so that it can be divided by.
-    fn all_content_bytes(&self) -> u64 {
-        let sessions = self.context.survey.sessions.iter().filter(|session| *session.source == *self.database.path);
-        let session_bytes: u64 = sessions.map(|session| session.size.bytes).sum();
-        let orphan_bytes: u64 = self.database.orphan_events.iter().map(|(_, rows)| rows.bytes).sum();
-        (session_bytes + orphan_bytes).max(1)
+    /// What a rebuild gains by packing rows and index entries more tightly.
+    pub(super) fn loose_bytes(&self) -> u64 {
+        self.database.tables.iter().map(|table| table.loose_index_bytes + table.loose_row_bytes).sum()
     }
 
-    /// What a rebuild gains by packing the indexes of the rows that stay, when `removed_bytes` of rows go.
-    fn gain_by_packing_indexes(&self, removed_bytes: u64) -> u64 {
-        let loose_bytes: u64 = self.database.tables.iter().map(|table| table.loose_bytes).sum();
-        let removed_share = removed_bytes as f64 / self.all_content_bytes() as f64;
-        let staying_share = (1.0 - removed_share).max(0.0);
-        (loose_bytes as f64 * staying_share) as u64
-    }
-
-    /// Corrects the estimate of each content action from the bytes of its rows to those of the pages that it frees.
-    ///
-    /// The index entries and the unused room around the rows come back too, in the measured proportion. Of each
-    /// action's pages, up to `staying_bytes` are not freed.
-    fn estimate_content_in_pages(&mut self, staying_bytes: u64) {
-        let page_factor = self.page_factor();
-        let is_archived_on_this_disk = self.context.survey.archive_share_of_sessions() > 0.0;
+    /// Corrects the estimate of each content action from the bytes of its rows to what the disk gets back.
+    fn estimate_content_in_pages(&mut self, emptied_pages: EmptiedPages, is_packed: bool, removed_bytes: u64) {
+        let overhead = self.database.row_overhead;
+        let row_overhead = if is_packed { overhead.after_rebuild } else { overhead.now };
+        let page_size = self.database.pages.size;
         for action in &mut self.actions {
             let Some(content) = action.content() else { continue };
-            if is_archived_on_this_disk {
-                let sessions = content.family().count() as u64;
-                action.cost += sessions * ARCHIVE_BYTES_PER_SESSION;
+            let (rows, forecast) = (content.rows, content.forecast);
+            let page_bytes = action.bytes + rows * row_overhead + forecast.slack_bytes;
+            match emptied_pages {
+                EmptiedPages::Rebuilt => action.bytes = page_bytes,
+                EmptiedPages::GivenBackInPlace => {
+                    // The first and the last page of a session's rows are shared with its neighbours, and stay.
+                    let shared_bytes = if rows > 0 { page_size.min(page_bytes / 2) } else { 0 };
+                    action.bytes = page_bytes - shared_bytes;
+                    action.kept_in_file = forecast.stranded_bytes;
+                }
+                EmptiedPages::KeptInFile if removed_bytes < CONTENT_WORTH_GIVING_BACK => {}
+                EmptiedPages::KeptInFile => action.kept_in_file = action.bytes,
             }
-            let page_bytes = (action.bytes as f64 * page_factor) as u64;
-            action.bytes = page_bytes - staying_bytes.min(page_bytes / 2);
+            action.bytes += forecast.file_bytes;
         }
-    }
-
-    /// What conversations take in the file for each byte of their rows.
-    fn page_factor(&self) -> f64 {
-        if self.database.conversation_bytes == 0 {
-            return USUAL_PAGE_FACTOR;
-        }
-        let measured = self.database.conversation_bytes as f64 / self.all_content_bytes() as f64;
-        measured.clamp(1.0, MAX_PAGE_FACTOR)
     }
 
     /// Takes the existing holes off the estimate. A rebuild shortens the file by them too, but the disk has that

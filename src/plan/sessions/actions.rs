@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use super::{Cut, Decisions};
-use crate::model::units::{Age, DAY};
-use crate::model::{Action, Change, Content, Reason, Rows, Step, Wait};
+use crate::model::{Action, Change, Content, Forecast, QUIET_FOR_LIVE_PASS, Reason, Rows, Step, Wait};
 use crate::plan::facts::{DeletionCause, SessionReason};
 
-/// A live pass changes only the sessions that have been quiet for this long.
-const QUIET_FOR_LIVE_PASS: Age = Age(DAY);
+/// What a session's entry takes in the archive besides its content: its lines in the index and the catalogue.
+const ARCHIVE_BYTES_PER_ENTRY: u64 = 600;
 
 impl Decisions<'_> {
     /// The actions for the sessions in `source`, ordered by the kind of change and then from the oldest session on.
@@ -35,10 +34,13 @@ impl Decisions<'_> {
     fn deletion(&self, index: usize, cause: DeletionCause) -> Action {
         let family = self.families.family(index);
         let descendants = &family[1..];
-        let bytes = family.iter().map(|&member| self.session(member).size.bytes).sum();
+        let mut size = Rows::default();
+        for &member in &family {
+            size += self.session(member).size;
+        }
         let cut = Cut {
             change: Change::DeleteSession,
-            size: Rows { count: 0, bytes },
+            size,
             reason: SessionReason::Deleted { cause, subagents: descendants.len() },
         };
         let is_chosen = cause == DeletionCause::Chosen;
@@ -52,13 +54,53 @@ impl Decisions<'_> {
         // The action lists children before their parents.
         content.descendants = descendants.iter().rev().map(|&member| self.session(member).info.clone()).collect();
         content.is_chosen = is_chosen;
+        content.rows = cut.size.count;
+        if cut.change == Change::DeleteSession {
+            for &member in descendants.iter().chain([&index]) {
+                content.forecast += self.forecast(member, cut.change, self.session(member).size.bytes);
+            }
+        } else {
+            content.forecast = self.forecast(index, cut.change, cut.size.bytes);
+        }
+        let cost = content.forecast.archive_bytes;
         let step = Step::Content(Box::new(content));
-        let action = self.context.action("database", step, cut.size.bytes, cut.reason);
-        action.deferred_if(self.reason_to_wait(index, descendants))
+        let action = Action { cost, ..self.context.action("database", step, cut.size.bytes, cut.reason) };
+        action.deferred_if(self.reason_to_wait(index, cut.change, descendants))
     }
 
-    /// Why the session and these descendants of it cannot be changed now, if they cannot.
-    fn reason_to_wait(&self, index: usize, descendants: &[usize]) -> Option<Reason> {
+    /// What is expected if the change takes `bytes` from this one session.
+    fn forecast(&self, index: usize, change: Change, bytes: u64) -> Forecast {
+        let session = self.session(index);
+        let archive_share = self.context.survey.archive_share_of_sessions();
+        let of_change = session.forecasts.iter().filter(|(known, ..)| *known == change);
+        let Some(&(_, own_bytes, forecast)) = of_change.min_by_key(|(_, own_bytes, _)| own_bytes.abs_diff(bytes))
+        else {
+            return Forecast { archive_bytes: (bytes as f64 * archive_share) as u64, ..Forecast::default() };
+        };
+        // An earlier cut may take some of the bytes that the forecast is for.
+        let forecast = forecast.scaled(bytes, own_bytes);
+        let is_archived_on_this_disk = archive_share > 0.0;
+        let archive_bytes = if is_archived_on_this_disk { forecast.archive_bytes + ARCHIVE_BYTES_PER_ENTRY } else { 0 };
+        Forecast { archive_bytes, ..forecast }
+    }
+
+    /// What a trim takes from the session. While that is in use, it is what lies before an old compaction, if any does.
+    pub(super) fn size_of_trim(&self, index: usize) -> Rows {
+        let session = self.session(index);
+        if self.is_trimmed_in_use(index) { session.trimmable_live } else { session.trimmable }
+    }
+
+    fn is_trimmed_in_use(&self, index: usize) -> bool {
+        self.may_be_in_use(index) && self.session(index).trimmable_live.bytes > 0
+    }
+
+    /// Whether this is a live pass, and the session or one of its subagents has not been quiet for long enough.
+    fn may_be_in_use(&self, index: usize) -> bool {
+        self.context.mode.live && !QUIET_FOR_LIVE_PASS.has_passed(self.families.last_active(index), self.context.now)
+    }
+
+    /// Why the session and these descendants of it cannot have this change now, if they cannot.
+    fn reason_to_wait(&self, index: usize, change: Change, descendants: &[usize]) -> Option<Reason> {
         for &member in descendants.iter().chain([&index]) {
             if let Some(in_use) = self.session(member).in_use {
                 return Some(in_use.into());
@@ -68,8 +110,8 @@ impl Decisions<'_> {
         if self.families.ancestors(index).any(|ancestor| self.session(ancestor).in_use.is_some()) {
             return Some(Wait::ParentInUse.into());
         }
-        let is_quiet = QUIET_FOR_LIVE_PASS.has_passed(self.families.last_active(index), self.context.now);
-        if self.context.mode.live && !is_quiet {
+        let is_safe_in_use = change == Change::TrimSession && self.is_trimmed_in_use(index);
+        if self.may_be_in_use(index) && !is_safe_in_use {
             return Some(Wait::RecentlyActive.into());
         }
         None

@@ -11,7 +11,7 @@ use std::path::Path;
 use super::facts::{DeletionCause, SessionReason};
 use super::{Context, Families, Protection, protections};
 use crate::model::units::{Age, Millis};
-use crate::model::{Change, OldCopy, Problem, Rows, Session, clock};
+use crate::model::{Change, OldCopy, Oversized, Problem, Rows, Session, clock};
 
 /// The sessions of one survey, and what has been decided about each so far.
 pub(super) struct Decisions<'a> {
@@ -174,16 +174,21 @@ impl<'a> Decisions<'a> {
         {
             cuts.push(Cut { change: Change::DropImported, size, reason: SessionReason::OldCopyIsRedundant });
         }
-        if (rules_apply && rules.trim_compacted) || self.is_trim_chosen(index) {
-            let size = session.trimmable;
+        let is_trimmed = (rules_apply && rules.trim_compacted) || self.is_trim_chosen(index);
+        let size_of = |oversized: Oversized| {
+            let bytes = if is_trimmed { oversized.after_trim } else { oversized.bytes };
+            Rows { count: 0, bytes }
+        };
+        if is_trimmed {
+            let size = self.size_of_trim(index);
             cuts.push(Cut { change: Change::TrimSession, size, reason: SessionReason::NotReadByResume });
         }
         if rules_apply && let Some(limit) = rules.max_diff_size {
-            let size = Rows { count: 0, bytes: session.oversized_diff_bytes };
+            let size = size_of(session.oversized_diffs);
             cuts.push(Cut { change: Change::StripDiffs, size, reason: SessionReason::LargePatches { limit } });
         }
         if rules_apply && let Some(limit) = rules.max_attachment_size {
-            let size = Rows { count: 0, bytes: session.oversized_attachment_bytes };
+            let size = size_of(session.oversized_attachments);
             let reason = SessionReason::LargeAttachments { limit };
             cuts.push(Cut { change: Change::StripAttachments, size, reason });
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::damage::{finish_import, six_sessions};
-use crate::support::{Generation, Sandbox};
+use crate::support::{DB, Generation, OWN, Sandbox};
 
 const STRIP: [&str; 3] = ["clean", "--max-diff-size", "10kB"];
 
@@ -126,6 +126,25 @@ fn the_new_tables_are_stripped_in_the_pass_that_drops_the_old_copy() {
 
     assert_eq!(sandbox.database().number("SELECT count(*) FROM part WHERE session_id = 'ses_1'"), 0);
     assert!(!format!("{:?}", sandbox.database().tables()).contains("COPY"));
+}
+
+#[test]
+fn what_was_stripped_before_an_upgrade_comes_back_into_the_new_tables() {
+    let (whole, stripped) = (json!({ "diff": file_copy(40) }), json!({}));
+    let old = with_calls(Generation::V1_3, &[call("completed", &whole)]);
+    old.run(&STRIP).success();
+    let upgraded = with_calls(Generation::Upgraded, &[call("completed", &stripped)]);
+    let database = upgraded.database();
+    // An import keeps the rows of 1.x as they are.
+    database.connection.execute("ATTACH ?1 AS old", [old.path(DB).to_str()]).unwrap();
+    database.execute("UPDATE part SET data = (SELECT data FROM old.part AS its WHERE its.id = part.id)");
+    drop(database);
+    std::fs::remove_dir_all(upgraded.path(OWN)).unwrap();
+    std::fs::rename(old.path(OWN), upgraded.path(OWN)).unwrap();
+
+    upgraded.run(&["restore", "ses_1"]).success();
+
+    assert_eq!(stored_calls(&upgraded)[1][0]["state"]["metadata"], whole);
 }
 
 /// Each row has white space, escapes, half of an emoji and a number that would not survive being encoded again.

@@ -3,8 +3,10 @@
 mod attachments;
 mod caches;
 mod clock;
+mod daily;
 mod database;
 mod database_copies;
+mod estimates;
 mod event_block;
 mod file_copies;
 mod files;

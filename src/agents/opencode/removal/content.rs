@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::facts::ChangeSinceSurvey;
 use super::imported::OldCopies;
+use super::trim::{ANY_TIME, Trim};
 use super::{Removal, SharedRow};
 use crate::agents::opencode::events;
 use crate::agents::opencode::install::Install;
@@ -20,7 +21,10 @@ use crate::agents::opencode::undo::bookmark::UnsavedBookmarks;
 use crate::agents::opencode::undo::disarming;
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
-use crate::model::{Action, Change, Content, Item, Policy, Problem, SessionInfo, Step, Work, outdated};
+use crate::model::units::{self, Millis};
+use crate::model::{
+    Action, Change, Content, Item, Policy, Problem, QUIET_FOR_LIVE_PASS, SessionInfo, Step, Work, outdated,
+};
 
 /// The number of components in a path like `storage/session_diff/ID.json`. A file that lies deeper is legacy JSON,
 /// which has a folder for each session and each message.
@@ -45,6 +49,8 @@ pub struct Tables<'a> {
 struct SessionChange<'a> {
     tables: &'a Tables<'a>,
     content: Content,
+    /// The time up to which a trim goes. It is kept, so that the recheck looks at the same cut.
+    trim_reach: Millis,
     /// One for each session that loses something.
     portions: Vec<Portion>,
     /// One for each portion, in the same order.
@@ -89,7 +95,7 @@ impl Removable for SessionChange<'_> {
         self.tables.require_as_planned(&self.content)?;
         let mut removals = Vec::new();
         for portion in &self.portions {
-            removals.push(self.tables.removal(self.content.change, &portion.session.id)?);
+            removals.push(self.tables.removal(self.content.change, &portion.session.id, self.trim_reach)?);
         }
         self.removals = removals;
         Ok(())
@@ -153,8 +159,9 @@ impl<'a> Tables<'a> {
     fn prepare_change(&'a self, content: Content) -> Result<Box<dyn Removable + 'a>> {
         let mut portions = Vec::new();
         let mut removals = Vec::new();
+        let trim_reach = self.trim_reach(&content)?;
         for session in self.require_as_planned(&content)? {
-            let removal = self.removal(content.change, &session.id)?;
+            let removal = self.removal(content.change, &session.id, trim_reach)?;
             let bytes = removal.measure()?.bytes;
             // A move edits rows without having to make them smaller.
             let has_effect = bytes > 0 || (content.change == Change::Relocate && removal.has_edits()?);
@@ -163,7 +170,7 @@ impl<'a> Tables<'a> {
                 removals.push(removal);
             }
         }
-        Ok(Box::new(SessionChange { tables: self, content, portions, removals }))
+        Ok(Box::new(SessionChange { tables: self, content, trim_reach, portions, removals }))
     }
 
     /// Describes for the archive what one session loses.
@@ -196,13 +203,15 @@ impl<'a> Tables<'a> {
             return Ok(vec![content.session.clone()]);
         }
         let family: HashSet<&String> = content.family().map(|session| &session.id).collect();
+        // Such a trim takes nothing recent, and the recheck works it out again from the rows as they are then.
+        let may_be_in_use = content.change == Change::TrimSession && self.policy.mode.live;
         let mut current_sessions = Vec::new();
         for planned in content.family() {
             let Some(current) = sessions::info(self.db, &planned.id)? else {
                 return Err(outdated(ChangeSinceSurvey::SessionIsGone));
             };
-            let was_used = current.last_active > planned.last_active || current.title != planned.title;
-            ensure!(!was_used, outdated(ChangeSinceSurvey::SessionWasUsed));
+            let was_used = current.last_active > planned.last_active && !may_be_in_use;
+            ensure!(!was_used && current.title == planned.title, outdated(ChangeSinceSurvey::SessionWasUsed));
             if content.change == Change::DeleteSession {
                 self.require_deletable(&current.id, content, &family)?;
             }
@@ -226,29 +235,35 @@ impl<'a> Tables<'a> {
         Ok(())
     }
 
-    /// Describes what a change takes from one session.
-    fn removal(&self, change: Change, session: &str) -> Result<Removal<'a>> {
+    fn trim<'s>(&self, session: &'s str) -> Trim<'a, 's>
+    where
+        'a: 's,
+    {
+        Trim { db: self.db, session, generations: &self.db.generations, clears_output: true }
+    }
+
+    /// The time up to which a trim goes. A live pass leaves the last day alone, which Undo may still go back to.
+    fn trim_reach(&self, content: &Content) -> Result<Millis> {
+        if content.change != Change::TrimSession || !self.policy.mode.live {
+            return Ok(ANY_TIME);
+        }
+        let a_day_ago = units::now() - QUIET_FOR_LIVE_PASS.0;
+        if self.is_alone { Ok(a_day_ago) } else { self.trim(&content.session.id).reach_beside_agent(a_day_ago) }
+    }
+
+    /// Describes what a change takes from one session. `trim_reach` matters only to a trim.
+    fn removal(&self, change: Change, session: &str, trim_reach: Millis) -> Result<Removal<'a>> {
         let db = self.db;
         let data = &self.install.data;
         match change {
             Change::RemoveOrphanEvents => Removal::orphan_events(db, session),
-            Change::TrimSession => {
-                let clears_output = true;
-                Removal::trim(db, session, &db.generations, clears_output)
-            }
+            Change::TrimSession => self.trim(session).up_to(trim_reach),
             Change::DropImported => Ok(OldCopies::of(db, data, &self.legacy, session)?.removal),
             Change::DisarmUndo => bail!("turns are disarmed for a whole database"),
             Change::RemoveMedia => bail!("OpenCode keeps no media"),
             Change::DeleteSession => {
                 let template = self.whole_session.as_ref().map_err(Problem::from)?;
-                let mut removal = template.for_session(session);
-                if let Some(file) = legacy::diff_file(data, session)? {
-                    removal.files.push(file);
-                }
-                if let Some(legacy_session) = self.legacy.session(data, session)? {
-                    removal.files.extend(legacy_session.into_files());
-                }
-                Ok(removal)
+                template.for_session(session).with_files(data, &self.legacy)
             }
             Change::Relocate => {
                 let relocation = self.policy.choice.relocation.as_ref().context("no folders are named")?;

@@ -8,6 +8,8 @@ pub mod facts;
 pub mod imported;
 mod relocation;
 mod shared;
+mod trial;
+pub mod trim;
 
 pub use attachments::ATTACHMENT_NOTE;
 pub use shared::SharedRow;
@@ -18,12 +20,13 @@ use anyhow::Result;
 use rusqlite::params_from_iter;
 
 use crate::agents::opencode::events;
+use crate::agents::opencode::install::legacy::{self, Legacy};
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::schema::edit::{Edit, going_messages};
+use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::generations::Generation;
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{Changed, Receipt, RowNote, Sink, Spend};
-use crate::model::{Item, Rows};
+use crate::model::{Item, Place, Rows};
 use crate::sqlite::rows::{Closure, Selection};
 use crate::sqlite::{self, lossy, quoted, unsigned};
 
@@ -89,42 +92,20 @@ impl<'a> Removal<'a> {
         Self { shared: self.shared.clone(), rows: self.rows.clone(), ..Self::of_edits(self.db, session, Vec::new()) }
     }
 
+    /// Adds the files that go when the session is deleted. `data` is OpenCode's data folder.
+    pub fn with_files(mut self, data: &Place, legacy: &Legacy) -> Result<Self> {
+        self.files.extend(legacy::diff_file(data, &self.session)?);
+        if let Some(legacy_session) = legacy.session(data, &self.session)? {
+            self.files.extend(legacy_session.into_files());
+        }
+        Ok(self)
+    }
+
     /// Describes the deletion of the events of a session that no longer exists.
     pub fn orphan_events(db: &'a Db<'a>, session: &str) -> Result<Self> {
         let sequence = Selection::new("event_sequence", "aggregate_id = ?1");
         let events = Selection::new(events::TABLE, "aggregate_id = ?1");
         Self::of_rows(db, session, vec![sequence, events])
-    }
-
-    /// Describes the deletion of the messages in `generations` that OpenCode no longer reads when it resumes the session.
-    ///
-    /// With `clears_output`, the messages that stay lose the tool output that OpenCode no longer reads either.
-    pub fn trim(db: &'a Db<'a>, session: &str, generations: &[&Generation], clears_output: bool) -> Result<Self> {
-        let mut roots = Vec::new();
-        let mut ids_by_table = serde_json::Map::new();
-        let mut edits = Vec::new();
-        for &generation in generations {
-            if db.has_pending_revert(generation, session)? {
-                continue;
-            }
-            if clears_output && let Some(output_edit) = generation.compacted_output {
-                edits.push(output_edit());
-            }
-            let outline = (generation.outline)(db.connection, session)?;
-            let unread: Vec<&str> = outline.unread().collect();
-            if unread.is_empty() {
-                continue;
-            }
-            ids_by_table.insert(generation.messages.into(), unread.into());
-            let ids = going_messages(generation.messages);
-            roots.push(Selection::new(generation.messages, format!("id IN ({ids})")));
-            roots.push(Selection::new(generation.parts, format!("message_id IN ({ids})")));
-            if generation.has_blobs && sessions::has_blobs(db)? {
-                roots.push(Selection::new("blob_ref", format!("session_id = ?1 AND message_id IN ({ids})")));
-            }
-        }
-        let details = serde_json::to_string(&ids_by_table)?;
-        Ok(Self { details, edits, ..Self::of_rows(db, session, roots)? })
     }
 
     /// Describes the deletion of the `old` rows of a session that a later generation has imported.
@@ -144,9 +125,9 @@ impl<'a> Removal<'a> {
         Ok(with_session_row)
     }
 
-    /// Describes only these edits, made on what is left after this removal.
-    pub fn then_edit(self, edits: Vec<Edit>) -> Self {
-        Self { session: self.session, details: self.details, ..Self::of_edits(self.db, "", edits) }
+    /// Describes this strip, made on what is left after `trim`.
+    pub fn after(self, trim: &Removal) -> Self {
+        Self { details: trim.details.clone(), ..self }
     }
 
     /// The values of `?1` and `?2`.
@@ -168,8 +149,7 @@ impl<'a> Removal<'a> {
 
     /// Counts the rows that are deleted, and the bytes that rows, edits and files free together.
     pub fn measure(&self) -> Result<Rows> {
-        let file_bytes = self.files.iter().map(|file| file.stat.len).sum();
-        let mut total = Rows { count: 0, bytes: file_bytes };
+        let mut total = Rows { count: 0, bytes: self.length_of_files() };
         for rows in &self.rows.members {
             let (count, bytes) = rows.measure(&self.db.schema, &self.parameters())?;
             total += Rows { count, bytes };

@@ -11,6 +11,7 @@ use super::numbering::{self, Arrival};
 use super::rows::count_attachment_notes;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::documents::stored;
+use crate::agents::opencode::schema::file_copies;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::rows::Origin;
 use crate::archive::{Archived, StoredRow};
@@ -34,13 +35,14 @@ impl ArchivedMessages {
 
     /// Takes note of a row of the entry that has this index.
     pub fn add(&mut self, db: &Db, index: usize, entry: &Archived, row: &StoredRow) -> Result<()> {
-        // Of all that is edited out of a row, 2.x has a use only for attachments.
-        let is_deleted = row.note.changed.is_none();
-        if !is_deleted && entry.change != Change::StripAttachments {
-            return Ok(());
-        }
+        // Of all that is edited out of a row, 2.x has a use only for attachments and the file copies of tool calls.
         let v1 = GENERATIONS[0];
         let is_part = row.table == v1.parts;
+        let is_deleted = row.note.changed.is_none();
+        let has_file_copies = is_part && entry.change == Change::StripDiffs;
+        if !is_deleted && !has_file_copies && entry.change != Change::StripAttachments {
+            return Ok(());
+        }
         if !is_part && row.table != v1.messages {
             return Ok(());
         }
@@ -144,6 +146,9 @@ fn has_more(old: &OldRows, converted: &Converted, present: &[u8]) -> bool {
     let converted_notes = count_attachment_notes(&converted.data);
     if present_notes != converted_notes {
         return present_notes > converted_notes;
+    }
+    if file_copies::bytes_in(&converted.data) > file_copies::bytes_in(present) {
+        return true;
     }
     if !old.archived.with_missing_part.contains(&converted.id) {
         return false;

@@ -5,6 +5,8 @@
 
 use std::collections::HashSet;
 
+use anyhow::Result;
+
 /// What a message means for the start of the context.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Mark {
@@ -21,8 +23,6 @@ pub enum Mark {
 /// Where the context starts.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Start {
-    /// No compaction counts, so the context is the whole conversation.
-    Whole,
     /// Resume reads no message before this index.
     At(usize),
     /// The compaction keeps the messages from this id on, but no message up to the compaction has that id.
@@ -34,14 +34,6 @@ pub enum Start {
 pub struct Outline(pub Vec<(String, Mark)>);
 
 impl Outline {
-    /// Returns where the context starts now, which the last compaction that counts decides.
-    pub fn start(&self) -> Start {
-        match self.starts().next() {
-            Some((_, start)) => start,
-            None => Start::Whole,
-        }
-    }
-
     /// Yields the index of each compaction that counts, newest first, with where the context starts after it.
     pub fn starts(&self) -> impl Iterator<Item = (usize, Start)> {
         // Going backwards, a summary is met before the request that it completes.
@@ -70,13 +62,19 @@ impl Outline {
         }
     }
 
-    /// Yields the ids of the messages that resume no longer reads.
-    pub fn unread(&self) -> impl Iterator<Item = &str> {
-        let first_read = match self.start() {
-            Start::At(index) => index,
-            Start::Whole | Start::TailMissing(_) => 0,
-        };
-        self.0[..first_read].iter().map(|(id, _)| id.as_str())
+    /// Returns the ids of the messages that resume has not read since the newest compaction whose id `is_old`.
+    ///
+    /// A later compaction may keep a tail from before that one, and then those messages are read again.
+    pub fn unread_since(&self, is_old: impl Fn(&str) -> Result<bool>) -> Result<Vec<&str>> {
+        let mut first_read = self.0.len();
+        for (compaction, start) in self.starts() {
+            let Start::At(index) = start else { break };
+            first_read = first_read.min(index);
+            if is_old(&self.0[compaction].0)? {
+                return Ok(self.0[..first_read].iter().map(|(id, _)| id.as_str()).collect());
+            }
+        }
+        Ok(Vec::new())
     }
 }
 
@@ -84,8 +82,12 @@ impl Outline {
 mod tests {
     use super::*;
 
-    fn start(marks: &[Mark]) -> Start {
-        Outline(marks.iter().enumerate().map(|(index, mark)| (format!("m{index}"), mark.clone())).collect()).start()
+    fn outline(marks: &[Mark]) -> Outline {
+        Outline(marks.iter().enumerate().map(|(index, mark)| (format!("m{index}"), mark.clone())).collect())
+    }
+
+    fn start(marks: &[Mark]) -> Option<Start> {
+        outline(marks).starts().next().map(|(_, start)| start)
     }
 
     fn request(tail: Option<&str>) -> Mark {
@@ -99,10 +101,13 @@ mod tests {
     #[test]
     fn the_last_completed_request_decides() {
         use Mark::None as Plain;
-        assert_eq!(start(&[Plain, Plain, request(Some("m1")), completes("m2")]), Start::At(1));
-        assert_eq!(start(&[Plain, request(None), completes("m1"), Plain, request(Some("m3")), Plain]), Start::At(1));
-        assert_eq!(start(&[Plain, request(None), Plain]), Start::Whole);
-        assert_eq!(start(&[Plain, completes("m2"), request(None)]), Start::Whole);
+        assert_eq!(start(&[Plain, Plain, request(Some("m1")), completes("m2")]), Some(Start::At(1)));
+        assert_eq!(
+            start(&[Plain, request(None), completes("m1"), Plain, request(Some("m3")), Plain]),
+            Some(Start::At(1))
+        );
+        assert_eq!(start(&[Plain, request(None), Plain]), None);
+        assert_eq!(start(&[Plain, completes("m2"), request(None)]), None);
     }
 
     #[test]
@@ -110,7 +115,18 @@ mod tests {
         for tail in ["gone", "m3"] {
             let marks =
                 [Mark::Compaction { tail: None }, Mark::None, Mark::Compaction { tail: Some(tail.into()) }, Mark::None];
-            assert_eq!(start(&marks), Start::TailMissing(tail.into()));
+            assert_eq!(start(&marks), Some(Start::TailMissing(tail.into())));
+        }
+    }
+
+    #[test]
+    fn an_old_compaction_never_cuts_what_a_newer_one_reads() {
+        let compaction = |tail: &str| Mark::Compaction { tail: Some(tail.into()) };
+        for (newer_tail, unread) in [("m4", &["m0", "m1"][..]), ("m1", &["m0"]), ("gone", &[])] {
+            let outline =
+                outline(&[Mark::None, Mark::None, Mark::None, compaction("m2"), Mark::None, compaction(newer_tail)]);
+            assert_eq!(outline.unread_since(|id| Ok(id == "m3")).unwrap(), unread);
+            assert_eq!(outline.unread_since(|_| Ok(false)).unwrap(), [""; 0]);
         }
     }
 }

@@ -69,7 +69,7 @@ impl<'a> Decoder<'a> {
                     None => Effect::TailMissing,
                 }
             }
-            Start::TailMissing(_) | Start::Whole => Effect::TailMissing,
+            Start::TailMissing(_) => Effect::TailMissing,
         }
     }
 }

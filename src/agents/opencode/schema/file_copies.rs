@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use super::rewrite::{self, Rewrite};
 use super::splice::Splices;
-use crate::transcript::json::Json;
+use crate::transcript::json::{Index, Json};
 
 /// The tables in which a row is a tool call, or a message with tool calls in its `content`.
 pub const TABLES: [&str; 3] = ["part", "session_message", "session_part"];
@@ -58,6 +58,12 @@ impl<'a> Piece<'a> {
         };
         self.values().filter(is_expected).map(|value| value.raw().len() - 2).sum()
     }
+}
+
+/// The size of the metadata of all tool calls in a row.
+pub fn bytes_in(row: &[u8]) -> usize {
+    let bytes_of = |call: Json| call.get("state").get("metadata").raw().len();
+    Index::default().parse(row).map_or(0, |row| calls_in(row).map(bytes_of).sum())
 }
 
 fn calls_in(row: Json<'_>) -> impl Iterator<Item = Json<'_>> {

@@ -141,6 +141,7 @@ impl OpenCode {
             untrusted_mount: sys::untrusted_locks(path),
             unseen_wal: sqlite::unseen_wal(path),
             pages,
+            has_room_for_rebuild: has_room_for_rebuild(path, &pages),
             hole_bytes: sqlite::hole_bytes(path, &pages),
             wal_bytes: sqlite::wal_len(path),
             ..Database::default()
@@ -165,9 +166,11 @@ impl OpenCode {
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<Session>> {
         let policy = request.policy;
-        let is_estimating = request.depth == Depth::Estimate && policy.removes_content();
-        if request.wants(policy.rules.max_size.is_some() || is_estimating, Depth::Everything) {
+        if policy.rules.max_size.is_some() || request.wants_estimates() {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
+        }
+        if request.wants_estimates() {
+            db.schema.add_loose_bytes_of_rows(&mut database.tables)?;
         }
         let sweep = if !policy.rules.events.prunes() {
             None
@@ -187,6 +190,12 @@ impl OpenCode {
         }
         sessions::survey(&self.install, db, database, sweep.as_ref(), request, legacy)
     }
+}
+
+/// A rebuild takes two copies of the database, so three leave room to spare.
+fn has_room_for_rebuild(database: &Path, pages: &Pages) -> bool {
+    let folder = database.parent().unwrap_or(database);
+    sys::spare_space(folder).is_ok_and(|spare| spare >= 3 * pages.used_bytes())
 }
 
 /// Whether Undo is all that the request could need the databases for.

@@ -13,7 +13,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::facts::Hold;
 use crate::agents::opencode::schema::sessions;
 use crate::archive::{packed_share, spread};
-use crate::model::{Database, Request, Session};
+use crate::model::{Database, Request, RowOverhead, Session};
 use crate::sqlite::Sweep;
 
 /// Returns the sessions, and fills in what `database` says about them as a whole. The events that `redundant_events`
@@ -35,6 +35,7 @@ pub fn survey(
         }
     }
     let tables = database.tables.iter().filter(|table| holds_conversations(db, &table.name));
+    database.row_overhead = RowOverhead::of(tables.clone()).unwrap_or_default();
     let table_bytes: u64 = tables.map(|table| table.bytes).sum();
     database.conversation_bytes = table_bytes.saturating_sub(database.redundant_events.bytes);
 
@@ -56,7 +57,7 @@ pub fn survey(
             ..Session::new(info, source.clone(), size)
         });
     }
-    cuts::measure_cuts(install, db, request, legacy, &mut found)?;
+    cuts::measure_cuts(install, db, request, legacy, redundant_events, &mut found)?;
 
     let samples = spread(&found).filter_map(|session| sessions::sample(db, &session.info.id).ok());
     database.packs_to = packed_share(samples);

@@ -14,6 +14,7 @@ use super::edit::Edit;
 use super::raw::Raw;
 use super::rows::{SessionRows, Stored};
 use super::undo_rows::UndoRows;
+use crate::model::units::Millis;
 use crate::transcript::Message;
 use crate::transcript::json::Json;
 
@@ -58,8 +59,8 @@ pub struct Generation {
     /// Whether Redo fails while snapshots are turned off.
     pub redo_needs_snapshots: bool,
     pub undo_rows: UndoRows,
-    /// Returns the edit that clears the tool output that resume no longer reads.
-    pub compacted_output: Option<fn() -> Edit>,
+    /// Returns the edit that clears the tool output that resume has not read since the given time.
+    pub compacted_output: Option<fn(Millis) -> Edit>,
     /// Returns the edit that clears the patches beside a turn, if they have more than the given number of bytes.
     pub patches_over: Option<fn(u64) -> Edit>,
     /// Fails while this generation is still importing the sessions of an older one.
@@ -80,6 +81,11 @@ pub struct Generation {
 }
 
 impl Generation {
+    /// Whether this is its table of sessions, of messages or of parts.
+    pub fn has_table(&self, table: &str) -> bool {
+        [self.sessions, self.messages, self.parts].contains(&table)
+    }
+
     /// The column that orders a session's messages. Their ids decide a tie.
     pub fn position(&self) -> &'static str {
         match self.order.split_once(',') {

@@ -17,6 +17,7 @@ use crate::agents::opencode::schema::raw::{Raw, amended, list, object, string, v
 use crate::agents::opencode::schema::rewrite;
 use crate::agents::opencode::schema::rows::{Cell, SessionRows, Stored};
 use crate::agents::opencode::schema::undo_rows::UndoRows;
+use crate::model::units::Millis;
 use crate::sqlite::{collect, lossy};
 use crate::transcript::json::{Index, Json};
 use crate::transcript::{Compaction, Message, Part, Role};
@@ -142,11 +143,14 @@ fn request_mark(connection: &Connection, message_id: &str) -> Result<Mark> {
     Ok(marks.into_iter().flatten().next().unwrap_or_default())
 }
 
-/// Clears the tool output that OpenCode has marked as compacted. It sends the model a fixed text in place of that.
-fn compacted_output() -> Edit {
-    let test = "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
-                    AND data ->> '$.state.time.compacted' > 0 AND data ->> '$.state.output' <> ''";
-    Edit::of_json("part", "data GLOB '*compacted*'", test, &rewrite::with_member("data", "state.output", r#""""#))
+/// Clears the tool output that OpenCode has marked as compacted up to `time`. It sends the model a fixed text in place
+/// of that.
+fn compacted_output(time: Millis) -> Edit {
+    let test = format!(
+        "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
+         AND data ->> '$.state.time.compacted' BETWEEN 1 AND {time} AND data ->> '$.state.output' <> ''"
+    );
+    Edit::of_json("part", "data GLOB '*compacted*'", &test, &rewrite::with_member("data", "state.output", r#""""#))
 }
 
 fn patches_over(limit: u64) -> Edit {

@@ -1,5 +1,7 @@
 //! Measures how large a database is, and which tables its pages belong to.
 
+mod packing;
+
 use std::path::Path;
 
 use anyhow::Result;
@@ -48,11 +50,20 @@ fn measure_all_but(connection: &Connection, skipped_table: &str) -> rusqlite::Re
     // The third column is the unused space that a rebuild would win from the indexes. A rebuilt index still has about
     // a sixteenth to spare, and its last page. In this form of `dbstat`, `pageno` is the number of pages.
     let sql =
-        "SELECT tbl_name, sum(pgsize), sum(iif(type = 'index', max(unused - pgsize / 16 - pgsize / pageno, 0), 0))
+        "SELECT tbl_name, sum(pgsize), sum(iif(type = 'index', max(unused - pgsize / 16 - pgsize / pageno, 0), 0)),
+                sum(iif(type = 'table', pgsize, 0)), sum(iif(type = 'index', pgsize - pgsize / pageno, 0))
                FROM main.sqlite_schema tree CROSS JOIN dbstat('main', 1) ON dbstat.name = tree.name
                WHERE rootpage > 0 AND tbl_name <> ?1 GROUP BY 1";
     collect(connection, sql, [skipped_table], |row| {
-        Ok(TableSize { name: row.get(0)?, bytes: unsigned(row, 1)?, rows: 0, loose_bytes: unsigned(row, 2)? })
+        Ok(TableSize {
+            name: row.get(0)?,
+            bytes: unsigned(row, 1)?,
+            rows: 0,
+            loose_index_bytes: unsigned(row, 2)?,
+            own_bytes: unsigned(row, 3)?,
+            index_bytes: unsigned(row, 4)?,
+            loose_row_bytes: 0,
+        })
     })
 }
 
