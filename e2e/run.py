@@ -38,6 +38,7 @@ THOROUGH = re.compile(
     | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
     | test_erase\.Erase\.test_on_(1_19|claude)
     | test_file_copies\.(?!Copies1_3) | test_daily_session\.(?!Daily2_2)
+    | test_elsewhere\.(Release1_19|Release2_2\.test_(?!a_move_from)) | test_api_sessions\.
     | test_(attachments|carry_over|findings|schemas)\.""",
     re.VERBOSE,
 )

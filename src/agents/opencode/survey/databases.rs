@@ -39,7 +39,8 @@ impl OpenCode {
         if reads_only_for_undo(request) && !has_undo_work {
             return;
         }
-        if request.covers(Area::Database) {
+        // A command that only lists has a note of its own for such a file.
+        if request.covers(Area::Database) && !only_lists {
             survey.notices.extend(self.install.unnamed_databases(&paths));
         }
         for database_use in uses {
