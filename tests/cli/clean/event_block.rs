@@ -88,7 +88,7 @@ fn it_stops_no_migration_of_any_table() {
 #[test]
 fn any_pass_puts_it_back_after_a_migration_but_not_after_the_documented_sql() {
     let sandbox = blocked();
-    let manual = include_str!("../../../docs/growth.md");
+    let manual = include_str!("../../../docs/cleaning.md");
     let by_hand = regex::Regex::new("DROP TRIGGER \\w+").unwrap().find(manual).unwrap().as_str();
     sandbox.database().execute(by_hand);
     sandbox.run(&["clean"]).success();

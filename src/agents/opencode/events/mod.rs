@@ -1,6 +1,8 @@
 //! The event log of 1.x, and the SQL that picks the events which can go.
 //!
 //! The log has a full copy of every update to a session. OpenCode never reads those copies to resume a session.
+//! Removing them has two costs: the session arrives empty if it is sent to a remote workspace, and a repair can no longer
+//! mend its rows from them.
 
 pub mod differences;
 pub mod event_block;

@@ -1,4 +1,4 @@
-//! Reads the archive's files as docs/restore.md describes them, without the janitor's code.
+//! Reads the archive's files as docs/formats.md describes them, without the janitor's code.
 
 use std::collections::BTreeSet;
 use std::fs;
