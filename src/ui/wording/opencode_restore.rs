@@ -2,18 +2,12 @@
 
 use super::{phrase, text};
 use crate::agents::opencode::restore::facts::RestoreFact;
-use crate::model::{AgentId, Fact, Text};
-
-const HOW_TO_STOP_2X: &str = "; `opencode service stop` ends the background service of 2.x";
+use crate::model::{Fact, Text};
 
 impl Fact for RestoreFact {
     fn text(&self) -> Text {
         match self {
-            Self::AgentIsRunning { agent_title } => text!(
-                "opencode-restore-agent-is-running",
-                agent_title,
-                service = if *agent_title == AgentId::OPENCODE.title { HOW_TO_STOP_2X } else { "" }
-            ),
+            Self::AgentIsRunning { agent_title } => text!("opencode-restore-agent-is-running", agent_title),
             Self::TooLargeBesideAgent { limit, agent_title } => {
                 text!("opencode-restore-too-large-beside-agent", limit, agent_title)
             }

@@ -1,4 +1,9 @@
-opencode-restore-agent-is-running = { $agent_title } is running; stop it, or add --live{ $service }
+opencode-restore-agent-is-running =
+    { $agent_title ->
+        [OpenCode] { $agent_title } is running; stop it, or add --live; `opencode service stop` ends the background
+            service of 2.x
+       *[other] { $agent_title } is running; stop it, or add --live
+    }
 opencode-restore-too-large-beside-agent = over { $limit }, too much to restore while { $agent_title } runs; stop it
 opencode-restore-moved-before-upgrade = it was moved before the upgrade to 2.x
     .hint = `relocate NEW OLD` moves it back

@@ -1,4 +1,9 @@
-opencode-restore-agent-is-running = { $agent_title } está en ejecución; detenlo o añade --live
+opencode-restore-agent-is-running =
+    { $agent_title ->
+        [OpenCode] { $agent_title } está en ejecución; detenlo o añade --live; `opencode service stop` detiene el
+            servicio en segundo plano de 2.x
+       *[other] { $agent_title } está en ejecución; detenlo o añade --live
+    }
 opencode-restore-too-large-beside-agent =
     supera { $limit }, demasiado para restaurarlo mientras { $agent_title } está en ejecución; detenlo
 opencode-restore-moved-before-upgrade = se trasladó antes de actualizar a 2.x

@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 
 use super::facts::ElsewhereFact;
 use crate::agents::opencode::install::legacy;
-use crate::model::{Item, Place, Problem, if_found};
+use crate::model::{Failure, Item, Place, Problem, if_found};
 use crate::sys::{self, AtomicFile};
 
 /// The files that a session's messages name, as paths below the data folder.
@@ -58,7 +58,7 @@ impl<'a> Files<'a> {
         let mut warnings = Vec::new();
         for (original, target) in pairs {
             match open_file(&original) {
-                Ok(Some(file)) => self.write(file, &target).with_context(|| format!("cannot write {target}"))?,
+                Ok(Some(file)) => self.write(file, &target).with_context(|| Failure::to_write(&target))?,
                 Ok(None) => {}
                 Err(error) => {
                     let cause = Problem::from(&error.into());

@@ -14,7 +14,7 @@ use crate::agents::opencode::restore::facts::RestoreFact;
 use crate::agents::opencode::salvage::{legacy_rows, readable};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
-use crate::model::{Losses, Notice, Place, Problem, SessionInfo, Stat};
+use crate::model::{Failure, Losses, Notice, Place, Problem, SessionInfo, Stat};
 use crate::sqlite::{self, Untouched};
 use crate::sys::{self, Home, Mounts};
 
@@ -47,7 +47,7 @@ pub struct Found {
 impl Found {
     /// `path` is a database, a home, or a data folder.
     pub fn at(here: &Install, path: &Path) -> Result<Self> {
-        let metadata = path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+        let metadata = path.metadata().with_context(|| Failure::to_read(path.display()))?;
         let real_path = sys::real_path(path)?;
         let label = real_path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         if metadata.is_file() {
@@ -75,7 +75,7 @@ impl Found {
         for path in &self.databases {
             match Source::of_database(path, &self.label, notices) {
                 Ok(source) => sources.push(source),
-                Err(error) => errors.push(error.context(format!("cannot read {}", path.display()))),
+                Err(error) => errors.push(error.context(Failure::to_read(path.display()))),
             }
         }
         if let Some(install) = self.install {
@@ -183,7 +183,7 @@ impl Reader<'_> {
             }
             Self::Legacy(install, legacy) => {
                 let (connection, flaws) =
-                    legacy_rows::legacy_as_database(install, legacy, id)?.context("its files are gone")?;
+                    legacy_rows::legacy_as_database(install, legacy, id)?.context(Failure::FilesAreGone)?;
                 let warning = |flaw| Problem::of(RestoreFact::LegacyFilesAreFlawed { id: id.into(), flaw });
                 work(&Db::recognise(&connection)?, flaws.into_iter().map(warning).collect())
             }
