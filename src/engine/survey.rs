@@ -11,8 +11,8 @@ use crate::agents::Agent;
 use crate::archive::{HomeState, packed_share, protected, sample_of, set_aside, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
-    AgentId, ArchiveFiles, Area, Change, Depth, Leftover, LogKind, Notice, Policy, Problem, Request, Session, Survey,
-    clock,
+    AgentId, ArchiveFiles, Area, Change, Depth, Failure, Leftover, LogKind, Notice, Policy, Problem, Request, Session,
+    Survey, clock,
 };
 use crate::plan::{KeepList, was_just_restored};
 use crate::sys;
@@ -61,7 +61,7 @@ impl Janitor {
             self.spare_restored(&mut survey);
         }
         if request.wants_sessions() {
-            match protected::load(&self.home).context("it is not known which sessions were protected in `pick`") {
+            match protected::load(&self.home).context(Failure::ProtectedSessionsUnknown) {
                 Ok(ids) => mark_protected(&mut survey.sessions, &ids),
                 Err(error) => survey.doubts.push(Problem::from(&error)),
             }
@@ -153,7 +153,7 @@ impl Janitor {
     /// Keeps the rules from taking again what the user has just restored.
     fn spare_restored(&self, survey: &mut Survey) {
         let now = units::now();
-        let states = match self.states_of_restores(now).context("it is not known which sessions have been restored") {
+        let states = match self.states_of_restores(now).context(Failure::RestoredSessionsUnknown) {
             Ok(states) => states,
             Err(error) => {
                 // The doubt holds back the rules for sessions. Media have no such rule, so they leave the survey.

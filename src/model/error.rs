@@ -6,10 +6,6 @@ use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-#[path = "failure.rs"]
-mod failure;
-
-pub use self::failure::Failure;
 use super::{Phrase, Reason, Text};
 
 /// Why work was not done, where that is something other than a failure.

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::model::{Fact, Phrase};
+use super::{Fact, Phrase};
 
 /// What failed, or why. It serves as an error and as the context of one, and has no hint.
 ///
@@ -91,6 +91,15 @@ pub enum Failure {
     NoReadableConversation(String),
     MessageIsTaken(String),
     FileOutsideStorage(String),
+    CannotReplace {
+        file: String,
+        copy: String,
+    },
+    CannotSaveFirst,
+    ProtectedSessionsUnknown,
+    RestoredSessionsUnknown,
+    RepairedIsStillInWal,
+    RepairedIsNotSound,
 }
 
 impl Failure {

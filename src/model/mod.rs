@@ -9,6 +9,7 @@ mod composition;
 mod database;
 mod error;
 mod fact;
+mod failure;
 mod file;
 mod finding;
 mod leftover;
@@ -26,6 +27,7 @@ pub mod units;
 mod wait;
 
 pub use self::{
-    action::*, agent::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, file::*, finding::*,
-    leftover::*, phrase::*, pins::*, policy::*, presence::*, request::*, session::*, survey::*, undo::*, wait::*,
+    action::*, agent::*, answer::*, approval::*, composition::*, database::*, error::*, fact::*, failure::*, file::*,
+    finding::*, leftover::*, phrase::*, pins::*, policy::*, presence::*, request::*, session::*, survey::*, undo::*,
+    wait::*,
 };

@@ -15,7 +15,7 @@ use crate::engine::restore::offering_losses;
 use crate::engine::run::Run;
 use crate::model::units::Size;
 use crate::model::{
-    ActionKind, Events, Finding, Losses, Notice, Outcome, Pages, Policy, Problem, Reason, Remedy, Rules, Stat,
+    ActionKind, Events, Failure, Finding, Losses, Notice, Outcome, Pages, Policy, Problem, Reason, Remedy, Rules, Stat,
 };
 use crate::sqlite::{self, Inventory, Replacing, Successor};
 use crate::sys::{self, Home, HomeLock};
@@ -106,15 +106,16 @@ impl Job<'_> {
     fn carry_out(&self, lock: &HomeLock) -> Result<Repair> {
         let database = self.database.display();
         let Prepared { replacing, successor, inventory, mut repair } =
-            self.prepare(lock).with_context(|| format!("{database} is left as it is"))?;
-        let checkpointed = replacing
-            .replace_with(successor)
-            .with_context(|| format!("cannot replace {database}, which is saved as {}", repair.saved.display()))?;
+            self.prepare(lock).with_context(|| Failure::LeftAsItIs(database.to_string()))?;
+        let checkpointed = replacing.replace_with(successor).with_context(|| Failure::CannotReplace {
+            file: database.to_string(),
+            copy: repair.saved.display().to_string(),
+        })?;
 
         let notices = &mut repair.losses.notices;
         notices.extend(self.verify(&inventory, &repair.saved)?);
         if let Err(error) = checkpointed {
-            let error = error.context("the repaired database is still in its -wal file; keep that");
+            let error = error.context(Failure::RepairedIsStillInWal);
             notices.push(Notice::warning(Problem::from(&error)));
         }
         if let Some(mount) = sys::untrusted_locks(self.database) {
@@ -159,7 +160,7 @@ impl Job<'_> {
             }
             salvaged => salvaged?,
         };
-        sqlite::check(&successor.connection, "integrity_check", None).context("the repaired copy is not sound")?;
+        sqlite::check(&successor.connection, "integrity_check", None).context(Failure::RepairedIsNotSound)?;
         let inventory = Inventory::take(&successor.connection)?;
 
         // The new pages go into a WAL, whose frame headers add less than a hundredth.
@@ -171,7 +172,7 @@ impl Job<'_> {
         require_room(&database_folder, needed, CopyFact::NoRoomForRepaired)?;
 
         let name = backup::name_of_replaced(self.home, self.database, self.run_id);
-        let saved = backup::save_as_it_is(replacing.path(), saved_folder, &name).context("it cannot be saved first")?;
+        let saved = backup::save_as_it_is(replacing.path(), saved_folder, &name).context(Failure::CannotSaveFirst)?;
         backup::remember(self.home, saved_folder);
         let repair = Repair { database: self.database.into(), saved, losses };
         Ok(Prepared { replacing, successor, inventory, repair })

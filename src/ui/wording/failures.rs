@@ -74,6 +74,12 @@ impl Fact for Failure {
             Self::NoReadableConversation(id) => text!("failures-no-readable-conversation", id),
             Self::MessageIsTaken(id) => text!("failures-message-is-taken", id),
             Self::FileOutsideStorage(file) => text!("failures-file-outside-storage", file),
+            Self::CannotReplace { file, copy } => text!("failures-cannot-replace", file, copy),
+            Self::CannotSaveFirst => text!("failures-cannot-save-first"),
+            Self::ProtectedSessionsUnknown => text!("failures-protected-sessions-unknown"),
+            Self::RestoredSessionsUnknown => text!("failures-restored-sessions-unknown"),
+            Self::RepairedIsStillInWal => text!("failures-repaired-is-still-in-wal"),
+            Self::RepairedIsNotSound => text!("failures-repaired-is-not-sound"),
         }
     }
 }
