@@ -54,8 +54,8 @@ pub use schema::{Schema, quoted};
 pub use size::{files_on_disk, table_sizes, wal_len};
 pub use sweep::Sweep;
 pub use transaction::LARGEST_LIVE_CHANGE;
-pub use wal::{has_lost_its_end, wal_damage};
 pub use untouched::Untouched;
+pub use wal::{has_lost_its_end, wal_damage};
 pub use writer::{Access, Writer};
 
 /// Returns the path of a file that SQLite keeps beside a database, such as `opencode.db-wal` for `opencode.db`.

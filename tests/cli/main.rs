@@ -18,6 +18,7 @@ mod init;
 mod keep;
 mod language;
 mod layers;
+mod listed;
 #[cfg(unix)]
 mod pick;
 mod platforms;

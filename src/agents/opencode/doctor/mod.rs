@@ -2,6 +2,7 @@
 
 mod census;
 pub mod facts;
+mod hidden_sessions;
 mod moved_folders;
 mod other_machine;
 mod owners;
@@ -87,7 +88,9 @@ impl Doctor for OpenCode {
             if let Some(problem) = sqlite::unseen_wal(path) {
                 return Err(problem.into());
             }
-            let read = |connection: &Connection| relocation::find(&Db::recognise(connection)?, path, relocation);
+            let read = |connection: &Connection| {
+                relocation::find(&self.install, &Db::recognise(connection)?, path, relocation)
+            };
             let found = sqlite::read(path, read).map_err(|error| sqlite::explained(error, path))?;
             changes.extend(found.changes);
             notices.extend(found.notices);
@@ -140,6 +143,7 @@ impl OpenCode {
             // `relocate` mends the other findings, and it refuses a database in the middle of an import.
             if Db::recognise(connection).is_ok() {
                 found.extend(moved_folders::find(&db)?);
+                found.extend(hidden_sessions::find(&self.install, &db)?);
                 found.extend(other_machine::find(&self.install, &db)?);
             }
             Ok((found, Census::take(&db)?))

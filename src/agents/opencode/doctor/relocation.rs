@@ -5,9 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::facts::DoctorFact;
+use crate::agents::opencode::install::Install;
 use crate::agents::opencode::removal::Removal;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::snapshots::projects::Projects;
 use crate::model::{Change, Content, Notice, Problem, Reason, Relocation, SessionInfo};
 use crate::sqlite;
 
@@ -20,9 +22,10 @@ pub struct Relocating {
 }
 
 /// Plans the relocation for `db`, which is the database at `path`. It only reads.
-pub fn find(db: &Db, path: &Path, relocation: &Relocation) -> Result<Relocating> {
+pub fn find(install: &Install, db: &Db, path: &Path, relocation: &Relocation) -> Result<Relocating> {
+    let known = Projects::read(install, db)?;
     // A `Removal` also describes edits to rows. Asking it keeps the plan in step with what the move will change.
-    let is_moved = |id: &str| Removal::relocation(db, id, relocation)?.has_edits();
+    let is_moved = |id: &str| Removal::relocation(db, &known, id, relocation)?.has_edits();
     // The user has asked for the move, so these changes are not those of a rule.
     let change = |session| Content { is_chosen: true, ..Content::new(Change::Relocate, path, session) };
     let mut found = Relocating::default();

@@ -8,10 +8,13 @@ use super::records::ProjectRow;
 use super::{GLOBAL, Project, Projects, folders, id_outside_git};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::{documents, turns};
-use crate::model::Problem;
 use crate::model::units::Millis;
+use crate::model::{Problem, Relocation};
 use crate::sqlite::lossy;
 use crate::sqlite::rows::{Misfits, insert_missing};
+
+/// The columns of a project that the user can set.
+const USERS_SETTINGS: [&str; 4] = ["name", "icon_url_override", "icon_color", "commands"];
 
 /// What decides whether OpenCode lists a session in its folder.
 #[derive(Clone, Debug)]
@@ -62,7 +65,7 @@ impl Filing {
     }
 
     /// The same session, once the folder `old` has become `new`. Both must have slashes.
-    pub fn after_move(&self, old: &str, new: &str) -> Self {
+    fn after_move(&self, old: &str, new: &str) -> Self {
         let moved = |folder: &str| match folders::relative(folder, old) {
             Some("") => new.to_owned(),
             Some(rest) => format!("{new}/{rest}"),
@@ -99,10 +102,39 @@ impl Projects {
         Filing { project, path: needs_path.then(|| path.to_owned()), ..session.clone() }
     }
 
-    /// Whether OpenCode lists the session in its folder, as far as can be told.
-    pub fn lists(&self, session: &Filing) -> bool {
-        let proper = self.proper_filing(session);
-        proper.project.id == session.project.id && proper.path == session.path
+    /// Where OpenCode will look for the session after the relocation, if that concerns it. A folder that is relocated
+    /// to itself stays, and its sessions only get the project that it has today.
+    pub fn filing_after(&self, session: &Filing, relocation: &Relocation) -> Option<Filing> {
+        let old = folders::with_slashes(&relocation.old);
+        let new = folders::with_slashes(&relocation.new);
+        folders::relative(&session.directory, &old)?;
+        if old == new {
+            return Some(self.proper_filing(session));
+        }
+        // Where a folder has moved into one of its own subfolders, a session in the new folder has been moved already.
+        let has_moved =
+            folders::relative(&new, &old).is_some() && folders::relative(&session.directory, &new).is_some();
+        (!has_moved).then(|| self.proper_filing(&session.after_move(&old, &new)))
+    }
+
+    /// Whether the project's row goes along with its folder. It does not if the new folder belongs to another project.
+    pub fn follows_its_folder(&self, db: &Db, id: &str, relocation: &Relocation) -> Result<bool> {
+        let row = ProjectRow::read(db, id)?;
+        for folder in row.folders() {
+            let in_folder = Filing {
+                project: row.seen_from(id, folder, Some("")),
+                directory: folder.to_owned(),
+                path: None,
+                created: None,
+                project_created: row.created,
+                has_moved: false,
+                is_from_1x: false,
+            };
+            if self.filing_after(&in_folder, relocation).is_some_and(|after| after.project.id != id) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Makes OpenCode list a session that has just been put into the database, inside the caller's transaction.
@@ -116,7 +148,7 @@ impl Projects {
             db.connection.execute(&format!("UPDATE {table} SET path = ?2 WHERE id = ?1"), (id, &proper.path))?;
         }
         if proper.project.id != session.project.id {
-            add_project(db, &proper)?;
+            add_project(db, &proper, &session.project)?;
             db.connection
                 .execute(&format!("UPDATE {table} SET project_id = ?2 WHERE id = ?1"), (id, &proper.project.id))?;
             // Each project has its own snapshot store, and Undo of a turn that it does not have would delete files.
@@ -130,9 +162,12 @@ impl Projects {
     }
 }
 
-/// Gives the session's project a row, unless it has one.
-pub fn add_project(db: &Db, session: &Filing) -> Result<()> {
+/// Gives the session's project a row, unless it has one. The row gets what the user has set for the `former` project.
+pub fn add_project(db: &Db, session: &Filing, former: &Project) -> Result<()> {
     let Project { id, top } = &session.project;
+    if db.exists("SELECT 1 FROM project WHERE id = ?1", id)? {
+        return Ok(());
+    }
     let row = match top {
         Some(top) => documents::project(id, top).with("vcs", "git"),
         None => documents::project(id, &session.directory),
@@ -140,6 +175,17 @@ pub fn add_project(db: &Db, session: &Filing) -> Result<()> {
     let mut misfits = Misfits::default();
     insert_missing(&db.schema, "project", None, &row.columns(), &mut misfits)?;
     misfits.verdict()?;
+    // The global project stands for many folders, so its settings are not those of one.
+    if id == GLOBAL || former.id == GLOBAL {
+        return Ok(());
+    }
+    for column in USERS_SETTINGS {
+        if db.schema.has_columns("project", &[column])? {
+            let sql =
+                format!("UPDATE project SET {column} = (SELECT {column} FROM project WHERE id = ?2) WHERE id = ?1");
+            db.connection.execute(&sql, [id, &former.id])?;
+        }
+    }
     Ok(())
 }
 

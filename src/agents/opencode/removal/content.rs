@@ -17,6 +17,7 @@ use crate::agents::opencode::install::legacy::{self, Legacy};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::sessions;
+use crate::agents::opencode::snapshots::projects::Projects;
 use crate::agents::opencode::undo::bookmark::UnsavedBookmarks;
 use crate::agents::opencode::undo::disarming;
 use crate::agents::{Removable, Source};
@@ -37,6 +38,8 @@ pub struct Tables<'a> {
     unsaved_bookmarks: &'a UnsavedBookmarks,
     policy: &'a Policy,
     legacy: Legacy,
+    /// For a move, the projects as they were before it.
+    projects: Option<Projects>,
     /// Whether no other process has the database open.
     is_alone: bool,
     /// The template for the deletion of a session. If it could not be made, the other changes still work.
@@ -149,6 +152,7 @@ impl<'a> Tables<'a> {
             unsaved_bookmarks,
             policy,
             legacy: Legacy::list(&install.data)?,
+            projects: policy.choice.relocation.as_ref().map(|_| Projects::read(install, db)).transpose()?,
             is_alone,
             whole_session: Removal::whole(db),
             shared: RefCell::default(),
@@ -267,7 +271,8 @@ impl<'a> Tables<'a> {
             }
             Change::Relocate => {
                 let relocation = self.policy.choice.relocation.as_ref().context("no folders are named")?;
-                Removal::relocation(db, session, relocation)
+                let projects = self.projects.as_ref().context("the projects have not been read")?;
+                Removal::relocation(db, projects, session, relocation)
             }
             Change::StripAttachments => {
                 let limit = self.policy.rules.max_attachment_size.context("no limit for attachments is set")?;

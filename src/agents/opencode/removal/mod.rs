@@ -19,6 +19,7 @@ use std::rc::Rc;
 use anyhow::Result;
 use rusqlite::params_from_iter;
 
+use self::relocation::NewProject;
 use crate::agents::opencode::events;
 use crate::agents::opencode::install::legacy::{self, Legacy};
 use crate::agents::opencode::schema::database::Db;
@@ -36,13 +37,15 @@ pub struct Removal<'a> {
     /// The session's id, which is `?1` in the SQL of the rows and edits.
     session: String,
     /// A JSON object, which is `?2` in that SQL. In a trim it lists by table the messages that go, and in a move it has
-    /// the two folders.
+    /// the two folders, and the session's new project and path.
     details: String,
     /// Rows that other sessions may use too. They are archived as well, so that a restore finds all that it needs.
     shared: Vec<Selection>,
     /// The rows to delete, with all that depend on them through foreign keys.
     rows: Rc<Closure>,
     edits: Vec<Edit>,
+    /// In a move, the project that the session gets.
+    new_project: Option<NewProject>,
     pub files: Vec<Item>,
 }
 
@@ -56,6 +59,7 @@ impl<'a> Removal<'a> {
             shared: Vec::new(),
             rows: Rc::default(),
             edits,
+            new_project: None,
             files: Vec::new(),
         }
     }
@@ -253,6 +257,9 @@ impl<'a> Removal<'a> {
         let schema = &self.db.schema;
         let parameters = self.parameters();
         let shared = self.shared_blobs()?;
+        if let Some(project) = &self.new_project {
+            project.add(self.db)?;
+        }
         for edit in &self.edits {
             edit.selection().update(schema, &parameters, edit.column, &edit.replacement)?;
         }

@@ -3,17 +3,24 @@
 //! The small functions here build SQL expressions, and their arguments are SQL expressions too.
 
 use anyhow::Result;
+use serde_json::json;
 
 use super::Removal;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::rewrite;
+use crate::agents::opencode::snapshots::projects::filing::{self, Filing};
+use crate::agents::opencode::snapshots::projects::{Project, Projects};
 use crate::model::Relocation;
 
 /// SQL for the folder's path before the move.
 const OLD: &str = "(?2 ->> 'old')";
 /// SQL for the folder's path after the move.
 const NEW: &str = "(?2 ->> 'new')";
+/// SQL for the project of a session after the move.
+const PROJECT: &str = "(?2 ->> 'project')";
+/// SQL for the `path` of a session after the move.
+const PATH: &str = "(?2 ->> 'path')";
 /// SQL that follows a path, and is true if that is a path of Windows.
 const IS_WINDOWS_PATH: &str = "NOT GLOB '/*'";
 
@@ -35,26 +42,54 @@ impl<'a> Removal<'a> {
     ///
     /// OpenCode finds a snapshot store by its folder's path, and without the store Undo deletes files in 1.x and fails
     /// in 2.x. So the earlier turns of a session that moves are disarmed.
-    pub fn relocation(db: &'a Db<'a>, id: &str, relocation: &Relocation) -> Result<Self> {
-        let folders = serde_json::to_string(relocation)?;
-        let mut removal = Self::of_edits(db, id, session_edits(db)?);
-        removal.details = folders;
-        let moves_a_session = removal.has_edits()?;
-        if moves_a_session {
+    pub fn relocation(db: &'a Db<'a>, projects: &Projects, id: &str, relocation: &Relocation) -> Result<Self> {
+        let before = Filing::of(db, id)?;
+        let after = before.as_ref().and_then(|before| projects.filing_after(before, relocation));
+        let mut removal = Self::of_edits(db, id, session_edits(db, after.is_some())?);
+        let mut details = json!({ "old": relocation.old, "new": relocation.new });
+        if let (Some(before), Some(after)) = (before, after) {
+            details["project"] = json!(after.project.id);
+            details["path"] = json!(after.path);
+            if after.project.id != before.project.id {
+                // OpenCode may delete the former project, which the session needs if the move is undone.
+                removal.shared.push(super::project_of_session(db));
+                removal.new_project = Some(NewProject { session: after, former: before.project });
+            }
+        }
+        removal.details = details.to_string();
+        if removal.has_edits()? {
             removal.edits.extend(db.undo_rows()?.iter().map(|rows| rows.edit()));
-        } else {
+        } else if projects.has(id) && projects.follows_its_folder(db, id, relocation)? {
             removal.edits = project_edits(db)?;
         }
         Ok(removal)
     }
 }
 
-fn session_edits(db: &Db) -> Result<Vec<Edit>> {
+/// The project that a session gets in its new folder.
+pub(super) struct NewProject {
+    session: Filing,
+    former: Project,
+}
+
+impl NewProject {
+    /// The project needs a row before the session can name it.
+    pub(super) fn add(&self, db: &Db) -> Result<()> {
+        filing::add_project(db, &self.session, &self.former)
+    }
+}
+
+/// With `is_filed_anew`, the session gets the project and the path that are among the details of the move.
+fn session_edits(db: &Db, is_filed_anew: bool) -> Result<Vec<Edit>> {
     let mut edits = Vec::new();
-    for generation in &db.generations {
+    for &generation in &db.generations {
         let table = generation.sessions;
-        // This edit comes first, because it reads `directory` as it was before the move.
-        if db.schema.has_columns(table, &["path"])? {
+        let has_path = db.schema.has_columns(table, &["path"])?;
+        if is_filed_anew && generation == db.current() {
+            edits.push(replacing(table, "project_id", PROJECT));
+            edits.extend(has_path.then(|| replacing(table, "path", PATH)));
+        } else if has_path {
+            // This edit comes first, because it reads `directory` as it was before the move.
             edits.push(relative_path_edit(table));
         }
         edits.push(Edit::of_column(table, "id", "directory", has_to_move("directory"), moved("directory")));
@@ -62,8 +97,12 @@ fn session_edits(db: &Db) -> Result<Vec<Edit>> {
     Ok(edits)
 }
 
+fn replacing(table: &'static str, column: &'static str, value: &str) -> Edit {
+    Edit::of_column(table, "id", column, format!("{column} IS NOT {value}"), value.to_owned())
+}
+
 /// A session's `path` leads from the project's folder to the session's. It changes only if the folder that has moved
-/// lies between the two.
+/// lies between the two. This edit is for rows that are in no folder's list, such as the old copies after an upgrade.
 fn relative_path_edit(table: &'static str) -> Edit {
     let root = "substr(directory, 1, length(directory) - length(path))";
     let new_directory = moved("directory");
