@@ -1,13 +1,14 @@
 //! OpenCode: its databases, logs, config, snapshots and leftovers.
 //!
 //! This file, `survey/` and `doctor/` implement the agent's traits. The other folders hold plain functions, and each
-//! imports only from those after it: `restore/`, `removal/`, `reading/`, `salvage/`, `undo/`, `config/`, `snapshots/`,
-//! `events/`, `install/`, `schema/`.
+//! imports only from those after it: `restore/`, `removal/`, `reading/`, `salvage/`, `undo/`, `config/`, `projects/`,
+//! `snapshots/`, `events/`, `install/`, `schema/`.
 
 pub(crate) mod config;
 pub(crate) mod doctor;
 pub(crate) mod events;
 pub(crate) mod install;
+pub(crate) mod projects;
 pub mod reading;
 pub(crate) mod removal;
 pub(crate) mod restore;

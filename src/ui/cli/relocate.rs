@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use super::{DryRun, Exit, Options, confirmation};
-use crate::agents::opencode::snapshots::projects::folders;
+use crate::agents::opencode::projects::folders;
 use crate::engine::{Pass, relocate};
 use crate::model::{Problem, Relocation};
 use crate::sys::Home;

@@ -1,7 +1,7 @@
 //! What is said about the project that a restored session is filed under.
 
 use super::text;
-use crate::agents::opencode::snapshots::projects::facts::ProjectFact;
+use crate::agents::opencode::projects::facts::ProjectFact;
 use crate::model::{Fact, Text};
 
 impl Fact for ProjectFact {

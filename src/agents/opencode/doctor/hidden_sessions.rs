@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::facts::DoctorFact;
 use super::{Titles, command_to_relocate};
 use crate::agents::opencode::install::Install;
+use crate::agents::opencode::projects::filing::Filing;
+use crate::agents::opencode::projects::{Projects, folders};
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::snapshots::projects::filing::Filing;
-use crate::agents::opencode::snapshots::projects::{Projects, folders};
 use crate::model::{Ailment, Finding, Remedy};
 use crate::sqlite::lossy;
 

@@ -11,8 +11,8 @@ use anyhow::Result;
 
 use super::facts::DoctorFact;
 use super::{Titles, command_to_relocate};
+use crate::agents::opencode::projects::folders::with_slashes;
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::snapshots::projects::folders::with_slashes;
 use crate::model::{Ailment, Finding, Item, Place, Stat, path_below};
 use crate::sqlite::{collect, lossy, strings};
 

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::facts::DoctorFact;
 use crate::agents::opencode::install::Install;
+use crate::agents::opencode::projects::Projects;
 use crate::agents::opencode::removal::Removal;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
-use crate::agents::opencode::snapshots::projects::Projects;
 use crate::model::{Change, Content, Notice, Problem, Reason, Relocation, SessionInfo};
 use crate::sqlite;
 

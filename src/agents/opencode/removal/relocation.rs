@@ -6,11 +6,11 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Removal;
+use crate::agents::opencode::projects::filing::{self, Filing};
+use crate::agents::opencode::projects::{Project, Projects};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::rewrite;
-use crate::agents::opencode::snapshots::projects::filing::{self, Filing};
-use crate::agents::opencode::snapshots::projects::{Project, Projects};
 use crate::model::Relocation;
 
 /// SQL for the folder's path before the move.

@@ -8,8 +8,6 @@ pub mod facts;
 pub mod git_objects;
 mod history;
 pub mod locks;
-#[path = "../projects/mod.rs"]
-pub mod projects;
 pub mod reverts;
 pub mod swept;
 
