@@ -74,8 +74,8 @@ class Bench:
         self.execute([self.generator, home.path, str(int(size)), *options])
         return home
 
-    def fill(self, fill: Callable[[Path, int], None], count: int) -> Home:
-        home = Home(self.scratch / "filled")
+    def fill(self, fill: Callable[[Path, int], None], count: int, name: str = "filled") -> Home:
+        home = Home(self.scratch / name)
         shutil.rmtree(home.path, ignore_errors=True)
         fill(home.path, count)
         return home

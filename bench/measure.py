@@ -5,11 +5,11 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from bench.table import duration, size
+from bench.table import Table, duration, size
 
 Command = Sequence[str | Path]
 
@@ -30,6 +30,13 @@ class Cost:
     def cells(self) -> list[str]:
         sizes = (self.bytes_read, self.bytes_written, self.peak_bytes)
         return [duration(self.seconds), duration(self.cpu_seconds), *map(size, sizes)]
+
+
+def judge_memory(table: Table, costs: Iterable[Cost]) -> None:
+    """The goal is the same for every row that measures the janitor."""
+    peak = max(cost.peak_bytes for cost in costs)
+    target = f"At most {size(MEMORY_LIMIT)} of memory on every row"
+    table.judge(target, f"{size(peak)} at worst", peak <= MEMORY_LIMIT)
 
 
 def environment(scratch: Path) -> dict[str, str]:

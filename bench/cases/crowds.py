@@ -4,7 +4,7 @@ import sys
 from functools import partial
 
 from bench.homes import Bench, Home
-from bench.measure import MEMORY_LIMIT, Cost
+from bench.measure import Cost, judge_memory
 from bench.table import Table, duration, size
 from bench.writes import LONGEST_WAIT, PAUSE, write_beside_a_pass
 from e2e.harness import crowds
@@ -31,11 +31,11 @@ def run(bench: Bench) -> Table:
         ["Work", "Time", "CPU", "Peak memory"],
     )
 
-    def add(work: str, cost: Cost, limit: float = MEMORY_LIMIT) -> Cost:
+    costs = []
+
+    def add(work: str, cost: Cost) -> Cost:
         table.add(work, duration(cost.seconds), duration(cost.cpu_seconds), size(cost.peak_bytes))
-        table.judge(
-            f"{work}, at most {size(limit)}", size(cost.peak_bytes), cost.peak_bytes <= limit
-        )
+        costs.append(cost)
         return cost
 
     home = bench.fill(crowds.sessions, 1000)
@@ -52,8 +52,8 @@ def run(bench: Bench) -> Table:
     ratio = add("`restore --run` brings them back", bench.measure(restore)).seconds / away.seconds
     table.judge("Restoring at most twice as long as the pass", f"{ratio:.2f}x", ratio <= 2)
 
-    for count, limit in {30_000: MEMORY_LIMIT, 100_000: 2 * MEMORY_LIMIT}.items():
-        add(f"`clean` deletes {count:,}", delete(bench, bench.fill(crowds.sessions, count)), limit)
+    for count in (30_000, 100_000):
+        add(f"`clean` deletes {count:,}", delete(bench, bench.fill(crowds.sessions, count)))
 
     home = bench.fill(partial(crowds.sessions, messages=200_000), 1)
     for command, word in {
@@ -70,4 +70,5 @@ def run(bench: Bench) -> Table:
     add("`clean` removes a million spilled outputs", bench.measure(bench.janitor(home, "clean")))
     if any((home.database.parent / "tool-output").iterdir()):
         sys.exit("spilled outputs were left")
+    judge_memory(table, costs)
     return table

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bench.cases.transcript import AGENTS, SESSION, TIME
 from bench.homes import Bench, Home
-from bench.measure import Cost, in_turn
+from bench.measure import Cost, in_turn, judge_memory
 from bench.table import Table, size
 
 IMAGE_BYTES = 2_400_000
@@ -32,7 +32,8 @@ def generate(path: Path, images: int, compactions: int) -> None:
     os.utime(path, (cold_since, cold_since))
 
 
-def compare(bench: Bench, table: Table, images: int, compactions: int) -> None:
+def compare(bench: Bench, table: Table, images: int, compactions: int) -> list[Cost]:
+    """Adds the rows of one shape to the table, and returns the costs of the janitor's."""
     home, original = Home(bench.scratch / "images"), bench.scratch / "originals/one.jsonl"
     original.parent.mkdir(exist_ok=True)
     generate(original, images, compactions)
@@ -56,8 +57,10 @@ def compare(bench: Bench, table: Table, images: int, compactions: int) -> None:
         SEARCH: lambda: bench.measure(bench.janitor(home, "search", "summary", "--agent", "codex")),
     }
     shape = f"{size(original.stat().st_size)}: {compactions} times {images}"
-    for name, cost in in_turn(bench.rounds, commands).items():
+    costs = in_turn(bench.rounds, commands)
+    for name, cost in costs.items():
         table.add(shape, name, results.get(name, ""), cost.cells()[0], size(cost.peak_bytes))
+    return [costs[CLEAN], costs[SEARCH]]
 
 
 def run(bench: Bench) -> Table:
@@ -67,6 +70,8 @@ def run(bench: Bench) -> Table:
         "fresh copy. `clean` also syncs the result and reads it back.",
         ["Rollout", "Command", "Result", "Time", "Peak memory"],
     )
+    ours = []
     for images, compactions in SHAPES:
-        compare(bench, table, images, compactions)
+        ours += compare(bench, table, images, compactions)
+    judge_memory(table, ours)
     return table

@@ -3,7 +3,7 @@
 import json
 
 from bench.homes import Bench, Home
-from bench.measure import COST_COLUMNS, MEMORY_LIMIT
+from bench.measure import COST_COLUMNS, judge_memory
 from bench.pruning import REDUNDANT, clean
 from bench.table import Table, size
 
@@ -31,13 +31,13 @@ def run(bench: Bench) -> Table:
         f"`clean`, once each, with that row added to a database of {size(bench.size / 10)}.",
         ["The row is", *COST_COLUMNS],
     )
-    table.add("absent", *clean(bench, bench.copy(original)).cells())
-    for fate, name, row, limit in [
-        ("a message that stays", "message", PROMPT, MEMORY_LIMIT + length),
-        ("an event that goes", "event", EVENT, MEMORY_LIMIT),
+    costs = {"absent": clean(bench, bench.copy(original))}
+    for fate, name, row in [
+        ("a message that stays", "message", PROMPT),
+        ("an event that goes", "event", EVENT),
     ]:
-        cost = clean(bench, with_huge_row(bench, original, name, row, length))
+        costs[fate] = clean(bench, with_huge_row(bench, original, name, row, length))
+    for fate, cost in costs.items():
         table.add(fate, *cost.cells())
-        target = f"At most {size(limit)} of memory for {fate}"
-        table.judge(target, size(cost.peak_bytes), cost.peak_bytes <= limit)
+    judge_memory(table, costs.values())
     return table

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from bench.cases.tenfold import MOST_GROWTH
 from bench.homes import Bench, Home
-from bench.measure import COST_COLUMNS, MEMORY_LIMIT, Cost, in_turn
+from bench.measure import COST_COLUMNS, Cost, in_turn, judge_memory
 from bench.pruning import baseline, clean
 from bench.table import Table, duration, size
 
@@ -39,6 +40,7 @@ def run(bench: Bench) -> Table:
             table.add(name, size(length), *cost.cells(), duration(cost.kernel_seconds), speed)
     before, after = (costs[BASELINE].seconds / costs[CLEAN].seconds for costs in (usual, large))
     table.judge("The lead does not shrink", f"{before:.2f}x, then {after:.2f}x", after >= before)
-    peak = large[CLEAN].peak_bytes
-    table.judge("At most 64 MB of memory", size(peak), peak <= MEMORY_LIMIT)
+    growth = large[CLEAN].cpu_seconds / usual[CLEAN].cpu_seconds
+    table.judge(f"At most {MOST_GROWTH}x the CPU time", f"{growth:.1f}x", growth <= MOST_GROWTH)
+    judge_memory(table, [usual[CLEAN], large[CLEAN]])
     return table

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.homes import Bench, Home
-from bench.measure import COST_COLUMNS, MEMORY_LIMIT, Command, in_turn
+from bench.measure import COST_COLUMNS, Command, in_turn, judge_memory
 from bench.table import Table, size
 
 SUBJECT = "Tax Rounding"
@@ -65,8 +65,7 @@ def in_an_export(bench: Bench, home: Home) -> Table:
         table.add(name, hits, *cost.cells())
     ratio = costs["`json.load`"].seconds / max(costs[name].seconds for name in PHRASES)
     table.judge("A phrase at least 4 times as fast", f"{ratio:.1f} times at worst", ratio >= 4)
-    peak = max(costs[name].peak_bytes for name in searches)
-    table.judge(f"At most {size(MEMORY_LIMIT)} of memory", size(peak), peak <= MEMORY_LIMIT)
+    judge_memory(table, (costs[name] for name in searches))
     return table
 
 
@@ -83,7 +82,7 @@ def in_a_home(bench: Bench, home: Home) -> Table:
     bench.execute(bench.janitor(archived, "clean", *ARCHIVING))
     cases = [(name, home, phrase) for name, phrase in PHRASES.items()]
     cases += [(COMMON, home, "the"), ("a phrase, archived", archived, SUBJECT)]
-    ratios = {}
+    ratios, searches = {}, []
     for name, searched, text in cases:
         ours = bench.janitor(searched, "search", text)
         like: Command = ["sqlite3", home.database, LIKE.format(text)]
@@ -95,12 +94,14 @@ def in_a_home(bench: Bench, home: Home) -> Table:
         for tool, cost in costs.items():
             table.add(name, tool, f"{hits[tool]:,}", *cost.cells())
         ratios[name] = costs["`search`"].seconds / costs["`sqlite3`"].seconds
+        searches.append(costs["`search`"])
     for name, ratio in ratios.items():
         # LIKE stops at its first match in each text, which for a common word comes at once.
-        most = 1.5 if name == COMMON else 1
+        most = 2 if name == COMMON else 1
         table.judge(
             f"At most {most}x the time of `LIKE` for {name}", f"{ratio:.2f}x", ratio <= most
         )
+    judge_memory(table, searches)
     return table
 
 

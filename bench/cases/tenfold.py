@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from bench.homes import Bench, Home
-from bench.measure import Cost, environment
+from bench.measure import Cost, environment, judge_memory
 from bench.table import Table, duration, size
 from e2e.harness import crowds
 
 OLD = ["--older-than", "90d"]
 # Linear, with room for the logarithm of an index and for the noise of a short run.
-MOST_GROWTH = 15
+MOST_GROWTH = 12
 
 Fill = Callable[[Path, int], None]
 AGENTS: dict[str, tuple[Fill, int, str]] = {
@@ -30,6 +30,9 @@ def life_of_sessions(bench: Bench, fill: Fill, agent: str, count: int) -> dict[s
     home = bench.fill(fill, count)
     janitor = partial(bench.janitor, home)
     costs = {"`scan`": bench.measure(janitor("scan", "--agent", agent))}
+    costs["`init`"] = bench.measure(janitor("init", "--agent", agent, "--dry-run"))
+    if agent == "opencode":
+        costs["`restore --from`"] = bring_in(bench, home, fill, count)
     costs["delete"] = bench.measure(janitor("clean", "--agent", agent, *OLD))
     listed = bench.execute(janitor("sessions", "--agent", agent, "--archived", "--json"))
     if (archived := len(json.loads(listed)["sessions"])) != count:
@@ -37,6 +40,17 @@ def life_of_sessions(bench: Bench, fill: Fill, agent: str, count: int) -> dict[s
     costs["search the archive"] = bench.measure(janitor("search", "--agent", agent, "harbour"))
     costs["restore"] = bench.measure(janitor("restore", "--run", bench.last_run(home)))
     return costs
+
+
+def bring_in(bench: Bench, source: Home, fill: Fill, count: int) -> Cost:
+    """Into a new home of the same generation."""
+    home = bench.fill(fill, 0, name="new")
+    cost = bench.measure(bench.janitor(home, "restore", "--from", source.path, "--all"))
+    listed = bench.execute(bench.janitor(home, "sessions", "--json"))
+    # Both homes had the same session of today already.
+    if (arrived := len(json.loads(listed)["sessions"]) - 1) != count:
+        sys.exit(f"{arrived} of {count} sessions were brought in")
+    return cost
 
 
 def start_after_a_stop(bench: Bench, count: int) -> dict[str, Cost]:
@@ -70,8 +84,10 @@ def run(bench: Bench) -> Table:
         for name, (fill, count, agent) in AGENTS.items()
     ]
     worst = 0.0
+    largest: list[Cost] = []
     for name, count, work in [("1.x", 400, partial(start_after_a_stop, bench)), *works]:
         few, many = work(count), work(10 * count)
+        largest += many.values()
         for step, cost in many.items():
             growth = cost.cpu_seconds / few[step].cpu_seconds
             times = (duration(it.cpu_seconds) for it in (few[step], cost))
@@ -80,4 +96,5 @@ def run(bench: Bench) -> Table:
     table.judge(
         f"At most {MOST_GROWTH}x the CPU time", f"{worst:.1f}x at worst", worst <= MOST_GROWTH
     )
+    judge_memory(table, largest)
     return table
