@@ -197,7 +197,7 @@ mod in_a_terminal {
         let policy = sandbox.read(POLICY);
         assert!(policy.contains("budget = \"5GB\"") && !policy.contains("archive-max-size"), "{policy}");
         assert!(policy.contains(&format!("archive-dir = \"{}\"", vault.display())), "{policy}");
-        assert!(screen.contains("services:") && screen.contains("\"watch\""), "{screen}");
+        assert!(screen.contains("services:") && screen.contains("JANITOR_HOME"), "{screen}");
     }
 
     #[test]

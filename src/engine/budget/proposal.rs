@@ -26,6 +26,7 @@ const USUAL_BUDGET: Size = Size(2_000_000_000);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Sacrifice {
+    FreePages,
     Events,
     Caches,
     LogsAndOutput,
@@ -49,7 +50,8 @@ impl Sacrifice {
             (_, Part::Snapshots) => Self::Snapshots,
             (_, Part::Logs | Part::Output) => Self::LogsAndOutput,
             (_, Part::Caches) => Self::Caches,
-            _ => Self::Events,
+            (ActionKind::PruneEvents | ActionKind::RemoveOrphanEvents, _) => Self::Events,
+            _ => Self::FreePages,
         }
     }
 }

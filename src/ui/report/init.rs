@@ -192,6 +192,7 @@ impl Offer<'_> {
 
 fn name_and_cost(sacrifice: Sacrifice, rules: &Rules) -> (String, String) {
     match sacrifice {
+        Sacrifice::FreePages => (tr!("init-free-pages"), tr!("init-free-pages-cost")),
         Sacrifice::Events => (tr!("init-events"), tr!("init-events-cost")),
         Sacrifice::Caches => (tr!("init-caches"), tr!("init-caches-cost")),
         Sacrifice::LogsAndOutput => (tr!("init-logs"), tr!("init-logs-cost")),

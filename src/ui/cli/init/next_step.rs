@@ -53,7 +53,7 @@ fn service_from_host(folder: &Path, places: &[PathFlag], janitor: &Janitor) -> S
     let home = &janitor.home;
     let owner = owner_of(home);
     let mount_point = if owner.0 == 0 { "/root" } else { "/home/opencode" };
-    let mut command = vec!["watch".to_owned(), "--home".to_owned(), mount_point.to_owned()];
+    let mut command = vec!["watch".to_owned()];
     // What lies outside the home is mounted at the path that it has here, which the policy may name.
     let mut folders = vec![janitor.archive.folder().to_owned()];
     for PathFlag { key, path } in places {
@@ -71,24 +71,27 @@ fn service_from_host(folder: &Path, places: &[PathFlag], janitor: &Janitor) -> S
     for other in folders {
         mounts += &format!("      - {}\n", quoted(&format!("{0}:{0}", other.display())));
     }
-    service(&command, owner, &mounts)
+    service(&command, Some(Path::new(mount_point)), owner, &mounts)
 }
 
 /// The service for a home that is mounted into this container, whose paths on the host are not known here.
 fn service_like_this_container(home: &Home, places: &[PathFlag]) -> String {
-    let named_home = home.dir.as_deref().map(|path| PathFlag { key: "home", path });
     let mut command = vec!["watch".to_owned()];
-    for PathFlag { key, path } in named_home.iter().chain(places) {
+    for PathFlag { key, path } in places {
         command.extend([format!("--{key}"), absolute(path).to_string_lossy().into_owned()]);
     }
     let mounts = format!("    volumes_from: [opencode]  # {}\n", tr!("init-same-mounts"));
-    service(&command, owner_of(home), &mounts)
+    service(&command, home.dir.as_deref(), owner_of(home), &mounts)
 }
 
-fn service(command: &[String], (user, group): (u32, u32), mounts: &str) -> String {
+fn service(command: &[String], home: Option<&Path>, (user, group): (u32, u32), mounts: &str) -> String {
     let words: Vec<String> = command.iter().map(|word| quoted(word)).collect();
     let mut lines = "services:\n  janitor:\n    image: opencode-janitor\n".to_owned();
     lines += &format!("    command: [{}]\n", words.join(", "));
+    if let Some(home) = home {
+        // As a variable, the home also holds for `docker compose run janitor scan`.
+        lines += &format!("    environment: {{ JANITOR_HOME: {} }}\n", quoted(&home.to_string_lossy()));
+    }
     lines += &format!("    user: \"{user}:{group}\"\n");
     lines += "    restart: unless-stopped\n";
     lines + mounts

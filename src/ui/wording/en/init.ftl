@@ -16,7 +16,9 @@ init-heading-part = PART
 init-heading-key = KEY
 init-heading-new = NEW
 
-init-events = Redundant events, free pages
+init-free-pages = Unused room in the database
+init-free-pages-cost = none
+init-events = Redundant events
 init-events-cost = lost to repairs and remote workspaces
 init-caches = Caches
 init-caches-cost = they are downloaded again

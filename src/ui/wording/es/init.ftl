@@ -16,7 +16,9 @@ init-heading-part = PARTE
 init-heading-key = CLAVE
 init-heading-new = NUEVO
 
-init-events = Eventos redundantes, huecos
+init-free-pages = Huecos de la base de datos
+init-free-pages-cost = ninguno
+init-events = Eventos redundantes
 init-events-cost = no servirán para reparar ni enviar
 init-caches = Cachés
 init-caches-cost = se vuelven a descargar
