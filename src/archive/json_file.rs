@@ -16,7 +16,7 @@ const MAX_DOCUMENT_BYTES: u64 = 256_000_000;
 
 /// Reads one of our JSON files. Returns `None` if it does not exist, and fails if a later release wrote it.
 pub fn read_versioned<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
-    read_if_found(place).with_context(|| Failure::to_read(&place))
+    read_if_found(place).with_context(|| Failure::to_read(place))
 }
 
 fn read_if_found<T: DeserializeOwned>(place: &Place) -> Result<Option<T>> {
@@ -57,7 +57,7 @@ pub(super) fn is_damage(error: &anyhow::Error) -> bool {
 
 /// Replaces the file with `value` as JSON in one step. Only the owner can read the file, and any folder made for it.
 pub fn write_private(place: &Place, value: &impl Serialize) -> Result<()> {
-    write_with_folder(place, value).with_context(|| Failure::to_write(&place))
+    write_with_folder(place, value).with_context(|| Failure::to_write(place))
 }
 
 fn write_with_folder(place: &Place, value: &impl Serialize) -> Result<()> {

@@ -46,7 +46,7 @@ impl Archived {
         let Some(place) = &self.content else {
             bail!(Problem::of(ArchiveFact::ContentIsGone));
         };
-        let file = place.open().with_context(|| Failure::to_read(&place))?;
+        let file = place.open().with_context(|| Failure::to_read(place))?;
         verify(&file, &self.frame).with_context(|| Failure::Damaged(place.to_string()))?;
         self.any_line(&file, place, |line| {
             let record = Record::parse(line).with_context(|| Failure::Damaged(place.to_string()))?;
@@ -93,7 +93,7 @@ impl Archived {
 
 /// Fails unless the volume's header names a format version that we know.
 pub(super) fn require_known_format(content: &Place) -> Result<()> {
-    read_header(content).with_context(|| Failure::to_read(&content))?;
+    read_header(content).with_context(|| Failure::to_read(content))?;
     Ok(())
 }
 

@@ -85,7 +85,7 @@ fn run_of_replaced(name: &str) -> Option<&str> {
 
 /// Removes a volume or a copy that has expired, and returns the bytes freed.
 pub fn expire(file: &Place) -> Result<u64> {
-    let remove = |place: &Place| place.remove().with_context(|| Failure::to_remove(&place));
+    let remove = |place: &Place| place.remove().with_context(|| Failure::to_remove(place));
     let name = file.name();
     if run_of_replaced(&name).is_none() {
         return remove(file);

@@ -70,7 +70,7 @@ fn damaged_sessions(file: &File, content: &Place, entries: Vec<Entry>) -> Result
         }
         if let Err(error) = reader::verify(file, &entry.frame) {
             if is_system_error(&error) {
-                return Err(error.context(Failure::to_read(&content)));
+                return Err(error.context(Failure::to_read(content)));
             }
             titles.insert(entry.session.id, entry.session.title);
         }

@@ -112,7 +112,7 @@ fn is_number(text: &str) -> bool {
 }
 
 fn condition_of(file: &Place) -> Result<Condition> {
-    read_condition(file).with_context(|| Failure::to_read(&file))
+    read_condition(file).with_context(|| Failure::to_read(file))
 }
 
 /// The file is streamed and its values are skipped, because it can be 100 MB long.

@@ -41,7 +41,7 @@ pub struct Reader {
 impl Reader {
     pub fn open(transcript: &Place) -> Result<Self> {
         let reader = transcript.open().and_then(|file| Self::from_file(file, Encoding::of(transcript)));
-        reader.with_context(|| Failure::to_read(&transcript))
+        reader.with_context(|| Failure::to_read(transcript))
     }
 
     /// Reads an open file from its start.

@@ -84,8 +84,8 @@ fn find(dialect: &impl Dialect, entry: &Archived, undone_later: &[Insertions]) -
 
 /// Whether the file has the bytes that were at `offset` before those trims were undone.
 fn has_moved_bytes(file: &mut ExistingFile, offset: u64, bytes: &[u8], undone_later: &[Insertions]) -> Result<bool> {
-    let mut pieces = Vec::new();
-    pieces.push(offset..offset.saturating_add(bytes.len() as u64));
+    let whole = offset..offset.saturating_add(bytes.len() as u64);
+    let mut pieces = vec![whole];
     for insertions in undone_later.iter().rev().filter(|insertions| insertions.transcript == file.item.place) {
         pieces = pieces.into_iter().flat_map(|piece| insertions.moved(piece)).collect();
     }

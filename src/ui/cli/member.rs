@@ -64,7 +64,7 @@ fn enter_as_owner(invocation: &Invocation, given: Cli, home: &Path) -> Result<Cl
 
     owner.assume()?;
     let user = owner.user();
-    crate::model::explain_permissions_with(move || phrase!("homes-permission-hint", user).into());
+    crate::model::explain_permissions_with(move || phrase!("homes-permission-hint", user));
     owner.require_way_to(home)?;
     if will_write && readiness.is_ok() {
         readiness = require_way_to_each(&owner, &shared_folders);

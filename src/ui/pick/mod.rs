@@ -32,7 +32,7 @@ pub use self::work::Finished;
 /// Anything that wakes the main loop.
 enum Event {
     Input(Input),
-    Reply(Reply),
+    Reply(Box<Reply>),
     Signal(i32),
     /// The worker thread panicked. The panic hook has already restored the terminal and printed the message.
     Crash,
@@ -76,7 +76,7 @@ pub fn run(janitor: &Janitor, policy: Policy) -> Result<Visit> {
 fn handle(app: &mut App, event: Event) -> Result<()> {
     match event {
         Event::Input(input) => app.on_input(&input),
-        Event::Reply(reply) => app.on_reply(reply),
+        Event::Reply(reply) => app.on_reply(*reply),
         Event::Signal(signal) => app.stop(signal),
         Event::Crash => bail!(phrase!("pick-screen-crashed")),
     }

@@ -89,7 +89,7 @@ fn forward_progress(events: Sender<Event>) {
             }
             progress::Step::Ended => return,
         };
-        send(&events, Event::Reply(reply));
+        send(&events, Event::Reply(Box::new(reply)));
     });
 }
 
@@ -112,7 +112,7 @@ fn serve(janitor: &Janitor, queue: &Receiver<Job>, events: &Sender<Event>) {
             Ok(reply) => reply,
             Err(error) => Reply::Done(Finished::Failed(Problem::from(&error))),
         };
-        send(events, Event::Reply(reply));
+        send(events, Event::Reply(Box::new(reply)));
     }
 }
 

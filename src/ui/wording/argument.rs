@@ -40,7 +40,7 @@ same_in_every_language!(u64, usize => |count| *count);
 same_in_every_language!(u32, i32 => |id| id.to_string());
 // A message chooses by `[yes]` and `*[no]`.
 same_in_every_language!(bool => |is_so| if *is_so { "yes" } else { "no" });
-same_in_every_language!(str, String, Cow<'_, str> => |text| &text[..]);
+same_in_every_language!(str, String, Cow<'_, str> => |text| AsRef::<str>::as_ref(text));
 same_in_every_language!(Path, PathBuf, OsString => |path| path.to_string_lossy());
 same_in_every_language!(Size, Age, Place, SessionName => |shown| shown.to_string());
 same_in_every_language!(AgentId => |agent| agent.title);

@@ -41,7 +41,7 @@ fn no_data_hint(cause: &NoDataCause) -> Phrase {
             phrase!("opencode-install-is-config-or-project")
         }
         NoDataCause::HomeIsBelow(home) => phrase!("opencode-install-home-is-below", home),
-        NoDataCause::Unknown => phrase!("opencode-install-before-first-start").into(),
+        NoDataCause::Unknown => phrase!("opencode-install-before-first-start"),
     }
 }
 
