@@ -47,7 +47,7 @@ class Home:
 
     def write_config(self, settings: object = None, name: str | None = None) -> None:
         self.config_dir.mkdir(parents=True, exist_ok=True)
-        text = json.dumps(settings or self._usual_settings(), indent=2)
+        text = json.dumps(settings or self.usual_settings(), indent=2)
         file = self.config_dir / (name or f"{self.release.name}.json")
         file.write_text(f"// Settings for the test suite.\n{text}\n")
 
@@ -84,7 +84,7 @@ class Home:
             api.await_ready(process.require_running)
             yield api
 
-    def _usual_settings(self) -> dict[str, object]:
+    def usual_settings(self) -> dict[str, object]:
         # A short tail leaves history to trim. Releases before 1.15 reject these keys.
         tail = {"preserve_recent_tokens": 1000, "tail_turns": 1}
         provider = {

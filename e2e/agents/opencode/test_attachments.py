@@ -71,6 +71,37 @@ class Attachments1_19(EveryRelease):
 class Attachments2_2(EveryRelease):
     release = OPENCODE_2_2
 
+    def test_an_undo_spares_the_images_of_turns_that_a_restore_has_renumbered(self) -> None:
+        home = Home(self.release)
+        # Only with this setting are images kept in rows of their own.
+        home.write_config(home.usual_settings() | {"experimental": {"media_blob": True}})
+        images = [b64encode(noisy_png(side)).decode() for side in (60, 70)]
+        with home.serving() as api:
+            chat = Conversation.begin(api, "Charts")
+            chat.say("The harbour.")
+        backup = home.janitor.json("backup", home.sandbox.root / "backups")["backups"][0]["file"]
+        with home.serving() as api:
+            chat.api = api
+            chat.discuss("tides", "fog")
+            chat.say("The chart.", png_uri=f"data:image/png;base64,{images[0]}")
+        home.janitor.run("delete", "--yes", chat.session)
+        home.janitor.run("restore", "--backup", backup)
+        with home.serving() as api:
+            chat.api = api
+            chat.say("The wrong chart.", png_uri=f"data:image/png;base64,{images[1]}")
+
+        home.janitor.run("restore", chat.session)
+
+        self.assertEqual(home.database.count("blob_ref"), 2)
+        with home.serving() as api:
+            whole = json.dumps(shared_model().during(partial(api.send, chat.session, "Next?")))
+            api.undo(chat.session, api.prompts(chat.session)[-2])
+            undone = json.dumps(shared_model().during(partial(api.send, chat.session, "Again.")))
+        said = ["The harbour.", "About tides", "The chart.", "The wrong chart."]
+        self.assertEqual(sorted(said, key=whole.index), said)
+        self.assertEqual([image in whole for image in images], [True, True])
+        self.assertEqual([image in undone for image in images], [True, False])
+
 
 # The base has no release of its own to run with.
 del EveryRelease

@@ -8,12 +8,15 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 
 use crate::agents::opencode::schema::database::Db;
-use crate::archive::{Archived, Record};
+use crate::archive::{Archived, Record, StoredRow};
 use crate::model::units::Millis;
 use crate::sqlite::{self, lossy};
 
 /// The table whose rows are numbered, in its column `seq`.
-pub const TABLE: &str = "session_message";
+const TABLE: &str = "session_message";
+/// Each of its rows repeats the number of its message. Undo goes by that, so with a wrong one it would delete the image
+/// of a message that stays.
+const IMAGES_TABLE: &str = "blob_ref";
 
 /// The number to give to each returning message, by its id.
 pub type Numbers = HashMap<String, i64>;
@@ -29,6 +32,16 @@ struct Numbered {
     id: String,
     time: Millis,
     seq: i64,
+}
+
+/// The number that a returning row gets from its message, if that is not the one that it had.
+pub fn number_for(numbers: &Numbers, row: &StoredRow) -> Option<i64> {
+    let message = match &*row.table {
+        TABLE => row.text("id")?,
+        IMAGES_TABLE => row.text("message_id")?,
+        _ => return None,
+    };
+    numbers.get(message).copied()
 }
 
 /// Makes room for the entry's messages if their old numbers no longer fit. Otherwise the result is empty.
@@ -83,8 +96,13 @@ pub fn make_room(db: &Db, session: &str, arrivals: &[Arrival]) -> Result<Numbers
         }
     }
     // The first message moves first, so that each finds its new number free.
+    let has_images = db.schema.has_columns(IMAGES_TABLE, &["session_id", "message_id", "seq"])?;
     for (id, seq) in moves.into_iter().rev() {
         db.connection.prepare_cached("UPDATE session_message SET seq = ?2 WHERE id = ?1")?.execute((id, seq))?;
+        if has_images {
+            let sql = "UPDATE blob_ref SET seq = ?3 WHERE session_id = ?1 AND message_id = ?2";
+            db.connection.prepare_cached(sql)?.execute((session, id, seq))?;
+        }
     }
     raise_counter(db, session, highest)?;
     Ok(numbers)

@@ -120,11 +120,10 @@ impl RowReturn<'_> {
 
     fn insert(&mut self, row: &StoredRow) -> Result<()> {
         let mut columns = row.columns();
-        if row.table == numbering::TABLE
-            && let Some(number) = row.text("id").and_then(|id| self.numbers.get(id))
+        if let Some(number) = numbering::number_for(&self.numbers, row)
             && let Some((_, seq)) = columns.iter_mut().find(|(name, _)| *name == "seq")
         {
-            *seq = ValueRef::Integer(*number);
+            *seq = ValueRef::Integer(number);
         }
         insert_missing(&self.db.schema, &row.table, row.rowid, &columns, self.misfits)
     }
