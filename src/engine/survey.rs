@@ -2,6 +2,7 @@
 //! what the user has protected. Nothing here writes.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
 
@@ -11,13 +12,26 @@ use crate::agents::Agent;
 use crate::archive::{HomeState, packed_share, protected, sample_of, set_aside, spread};
 use crate::model::units::{self, Millis};
 use crate::model::{
-    AgentId, ArchiveFiles, Area, Change, Depth, Failure, Leftover, LogKind, Notice, Policy, Problem, Request, Session,
-    Survey, clock,
+    AgentId, ArchiveFiles, Area, Change, Depth, Failure, Leftover, Level, LogKind, Notice, Policy, Problem, Request,
+    Rules, Session, Survey, clock,
 };
 use crate::plan::{KeepList, was_just_restored};
 use crate::sys;
 
 impl Janitor {
+    /// The database or folder of each session that the agent has, by id. It fails if some could not be read.
+    pub(super) fn live_sessions(&self, agent: &dyn Agent) -> Result<HashMap<String, PathBuf>> {
+        if !agent.is_present() {
+            return Ok(HashMap::new());
+        }
+        let policy = Policy::from(Rules::database_only());
+        let survey = self.survey_of(agent, Request { policy: &policy, depth: Depth::Sessions });
+        if let Some(error) = survey.notices.into_iter().find(|notice| notice.level == Level::Error) {
+            bail!(error.problem);
+        }
+        Ok(survey.sessions.into_iter().map(|session| (session.info.id, session.source.to_path_buf())).collect())
+    }
+
     /// One survey for each selected agent, in their order.
     pub fn survey(&self, policy: &Policy, depth: Depth) -> Vec<Survey> {
         let mut surveys = Vec::new();

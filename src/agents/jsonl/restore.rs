@@ -35,7 +35,10 @@ pub fn restore_session(dialect: &impl Dialect, entries: &[Archived], run: RunCon
                 // If this entry or an older one is back in place, a mismatch only shows that this step is done.
                 let is_already_undone = error.is::<Mismatch>()
                     && to_undo[index..].iter().any(|entry| is_in_place(dialect, entry).unwrap_or(false));
-                if !is_already_undone {
+                // A trimmed transcript is gone, but an earlier deletion has it. The read-back tells what that lacks.
+                let is_replaced = matches!(error.downcast_ref(), Some(Mismatch::RestIsGone { .. }))
+                    && to_undo[index..].iter().any(|entry| entry.change == Change::DeleteSession);
+                if !is_already_undone && !is_replaced {
                     return Err(with_hint_for_mismatch(error, entry));
                 }
             }

@@ -49,11 +49,22 @@ impl RestoreSurvey {
         if let Wanted::Sessions(names) = wanted {
             let on_offer =
                 || entries.iter().map(|entry| &entry.session).chain(strays.iter().map(|stray| &stray.session));
-            let is_unknown = |name: &&String| select::session(name, on_offer(), ListedBy::Archived).is_err();
-            let unknown: Vec<&String> = names.iter().filter(is_unknown).collect();
-            if !unknown.is_empty() {
-                entries.extend(lost_again(janitor, &unknown)?);
+            let mut unknown = Vec::new();
+            let mut offered_in_part = Vec::new();
+            for name in *names {
+                match select::session(name, on_offer(), ListedBy::Archived) {
+                    Ok(session) if has_deletion(&entries, &session.id) => {}
+                    Ok(session) => offered_in_part.push(&session.id),
+                    Err(_) => unknown.push(name),
+                }
+            }
+            let mut lost = lost_again(janitor, &unknown)?;
+            lost.extend(of_absent_sessions(janitor, lost_again(janitor, &offered_in_part)?));
+            if !lost.is_empty() {
+                entries.extend(lost);
                 entries.sort_by(|a, b| (&a.volume, a.position).cmp(&(&b.volume, b.position)));
+                // A subagent may have been named as well as its parent.
+                entries.dedup_by(|a, b| (&a.volume, a.position, &a.stranger) == (&b.volume, b.position, &b.stranger));
             }
         }
         let state = HomeState::load(&janitor.home.own).unwrap_or_default();
@@ -68,6 +79,9 @@ impl RestoreSurvey {
 /// The user may have deleted such a session in the agent, or put an older database in place by hand. So the archive
 /// does not offer it, but gives it back when it is asked for by name.
 fn lost_again(janitor: &Janitor, names: &[&String]) -> Result<Vec<Archived>> {
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
     let (mut entries, _) = janitor.archive.entries()?;
     entries.retain(|entry| {
         let is_content = !matches!(entry.change, Change::Relocate | Change::DisarmUndo | Change::DropImported);
@@ -85,6 +99,24 @@ fn lost_again(janitor: &Janitor, names: &[&String]) -> Result<Vec<Archived>> {
         }
     }
     Ok(lacking)
+}
+
+fn has_deletion(entries: &[Archived], session: &str) -> bool {
+    entries.iter().any(|entry| entry.change == Change::DeleteSession && entry.session.id == session)
+}
+
+/// Keeps the entries of the sessions that their agents are known not to have.
+///
+/// A trim needs its session to go back into. A session that is still there lacks older rows because the user has undone
+/// them, and must not get those back.
+fn of_absent_sessions(janitor: &Janitor, mut entries: Vec<Archived>) -> Vec<Archived> {
+    let mut live_by_agent = HashMap::new();
+    entries.retain(|entry| {
+        let survey = || janitor.agent(&entry.agent).and_then(|agent| janitor.live_sessions(agent).ok());
+        let live = live_by_agent.entry(entry.agent.clone()).or_insert_with(survey);
+        live.as_ref().is_some_and(|live| !live.contains_key(&entry.session.id))
+    });
+    entries
 }
 
 /// The ids of the named sessions among the entries, and of all their subagents.

@@ -83,6 +83,66 @@ fn a_restored_session_that_is_gone_again_comes_back_when_it_is_named() {
     assert_eq!(sandbox.database().tables(), tables);
 }
 
+/// A family whose parent was deleted, restored, and then trimmed. Also returns the messages that it had before.
+fn restored_and_trimmed() -> (Sandbox, Vec<String>) {
+    let sandbox = family(Generation::V1_19);
+    let messages = sandbox.database().message_ids("ses_parent");
+    sandbox.run(&["delete", "--yes", "ses_parent"]).success();
+    sandbox.run(&["restore", "ses_parent"]).success();
+    sandbox.forget_recent_restores();
+    sandbox.run(&["clean", "--trim-compacted"]).success();
+    assert_ne!(sandbox.database().message_ids("ses_parent"), messages);
+    (sandbox, messages)
+}
+
+#[test]
+fn a_trim_whose_session_is_gone_goes_back_into_an_earlier_deletion() {
+    let (sandbox, messages) = restored_and_trimmed();
+    sandbox.database().execute("DELETE FROM session WHERE id IN ('ses_parent', 'ses_child')");
+
+    sandbox.run(&["restore", "ses_parent"]).success().says("Restored 2 sessions.");
+
+    assert_eq!(sandbox.database().message_ids("ses_parent"), messages);
+}
+
+#[test]
+fn a_trim_comes_back_without_the_turns_that_were_undone_since_an_earlier_deletion() {
+    let (sandbox, mut messages) = restored_and_trimmed();
+    let undone = messages.pop().unwrap();
+    sandbox.database().execute(&format!("DELETE FROM message WHERE id = '{undone}'"));
+
+    sandbox.run(&["restore", "ses_parent"]).success();
+
+    assert_eq!(sandbox.database().message_ids("ses_parent"), messages);
+}
+
+#[test]
+fn the_images_of_2x_get_the_new_numbers_of_their_messages() {
+    let sandbox = Sandbox::new();
+    sandbox.create_database(Generation::V2).session("ses_a", "", 40.0).turn("First");
+    let attach_images = || {
+        sandbox.database().execute(
+            "INSERT OR IGNORE INTO blob VALUES ('h', 'image/png', 1, 1, 1, x'00', 0);
+             INSERT OR IGNORE INTO blob_ref SELECT session_id, id, 'h', seq FROM session_message",
+        );
+    };
+    let backup = back_up(&sandbox);
+    sandbox.database().resume("ses_a", 2).turn("Before the deletion");
+    attach_images();
+    sandbox.run(&["delete", "--yes", "ses_a"]).success();
+    sandbox.run(&["restore", "--backup", &backup]).success();
+    sandbox.database().resume("ses_a", 10).turn("After the backup");
+    sandbox.database().execute("UPDATE session_message SET seq = seq - 8 WHERE seq >= 10");
+    attach_images();
+
+    sandbox.run(&["restore", "ses_a"]).success();
+
+    let numbers = |sql| sandbox.database().rows(sql);
+    let of_messages = numbers("SELECT id, seq FROM session_message ORDER BY id");
+    assert_eq!(of_messages.len(), 6);
+    assert_eq!(numbers("SELECT message_id, seq FROM blob_ref ORDER BY message_id"), of_messages);
+}
+
 #[test]
 fn a_restore_that_has_to_wait_protects_nothing() {
     let sandbox = family(Generation::V1_19);

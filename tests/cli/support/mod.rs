@@ -130,6 +130,15 @@ impl Sandbox {
         }
     }
 
+    /// Ends the 30 days for which the rules spare a restored session.
+    pub fn forget_recent_restores(&self) {
+        let file = self.path(format!("{OWN}/memory.json"));
+        let Ok(stored) = fs::read(&file) else { return };
+        let mut state: Value = serde_json::from_slice(&stored).unwrap();
+        state["restored"] = serde_json::json!({});
+        fs::write(file, state.to_string()).unwrap();
+    }
+
     /// Another home, made from this one as from a template.
     pub fn cloned(&self) -> Self {
         let clone = Self::empty();

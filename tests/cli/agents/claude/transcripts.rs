@@ -390,3 +390,26 @@ fn no_rule_deletes_a_session_that_two_projects_have_or_a_subagent_of_one_in_use(
 
     assert_eq!(claudes_files(&sandbox), before);
 }
+
+#[test]
+fn a_trimmed_transcript_that_is_gone_comes_back_as_far_as_an_earlier_deletion_has_it() {
+    let earlier = compacted(1);
+    let gone_on = compacted(1).compaction("second", json!({})).turn("three").compaction("third", json!({}));
+    for (trimmed, is_all_there) in [(&earlier, true), (&gone_on, false)] {
+        let sandbox = Sandbox::empty();
+        earlier.write(&sandbox, 40.0);
+        claude(&sandbox, &["delete", "--yes", &earlier.id]).success();
+        claude(&sandbox, &["restore", &earlier.id]).success();
+        sandbox.forget_recent_restores();
+        let file = trimmed.write(&sandbox, 40.0);
+        claude(&sandbox, &TRIM).success();
+        fs::remove_file(file).unwrap();
+
+        let restored = claude(&sandbox, &["restore", &earlier.id]);
+
+        assert_eq!(sandbox.read(earlier.name()), earlier.text);
+        restored.exits_with(if is_all_there { 0 } else { 1 });
+        let on_offer = pass(&sandbox, &["sessions", "--archived"])["sessions"].as_array().unwrap().len();
+        assert_eq!(on_offer, usize::from(!is_all_there));
+    }
+}

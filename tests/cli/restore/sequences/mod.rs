@@ -156,12 +156,7 @@ impl<'a> Sequence<'a> {
     }
 
     fn clean(&mut self, kind: &'static str, rule: &str) -> &'static str {
-        // The rules spare a session for 30 days after its restore, and those are over.
-        let mut state = offers::state(&self.sandbox);
-        if state.is_object() {
-            state["restored"] = json!({});
-            self.sandbox.write(format!("{OWN}/memory.json"), state.to_string());
-        }
+        self.sandbox.forget_recent_restores();
         self.run(&["clean", rule]).success();
         kind
     }
