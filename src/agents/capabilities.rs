@@ -193,6 +193,9 @@ pub trait Conversations {
     /// thing that cannot be read.
     fn offer<'a>(&self, which: Which<'a>, offer: &mut dyn FnMut(Result<Reading<'a>>));
 
+    /// Reads the messages of one archive entry alone, whether or not it has been restored.
+    fn of_entry(&self, entry: &Archived) -> Result<Reading<'static>>;
+
     /// A note for each store of sessions that lies among the agent's files, and that no command reads.
     fn unread(&self) -> Vec<Notice> {
         Vec::new()

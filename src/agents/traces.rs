@@ -6,8 +6,10 @@ use crate::model::Place;
 
 /// A place that may have text of a session, by how it can be cleaned. Most need not exist.
 pub enum Trace {
-    /// A folder of logs or of cached text. Whatever it has of the session can be overwritten.
+    /// A folder of logs. Whatever it has of the session can be overwritten.
     Logs(Place),
+    /// A folder of files that each have one pasted text, of any session.
+    Pastes(Place),
     /// A folder of files that each have the output of one command, of any session.
     Output(Place),
     /// A file with a line of JSON for each prompt that the user has typed.

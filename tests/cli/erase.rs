@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 use serde_json::json;
 
 use crate::support::damage::{PAGE, REPAIR, each, has, image, kinds, six_sessions};
-use crate::support::{ARCHIVE, DATA, Database, Generation, OWN, Sandbox};
+use crate::support::{ARCHIVE, DATA, Database, Generation, OWN, Sandbox, Session};
 
 /// Whether any file of the folder has the text, packed or not.
 fn archive_has(sandbox: &Sandbox, folder: impl AsRef<std::path::Path>, text: &str) -> bool {
@@ -182,7 +182,96 @@ fn what_it_may_not_change_is_named() {
 
     assert_snapshot!(sandbox.run(&["erase", "--yes", "ses_leak"]).success().shown());
 
-    assert_eq!(holders(&sandbox.path(""), SECRET).len(), 2);
+    assert_eq!(holders(&sandbox.path(""), SECRET).len(), 4);
+}
+
+fn run_command(session: &Session, output_file: &Path) {
+    let text = format!("{}Full output saved to: {}", "Compiling\n".repeat(60), output_file.display());
+    let state = json!({ "status": "completed", "input": {}, "output": text });
+    session.reply("msg_none", &[json!({ "type": "tool", "tool": "bash", "state": state })], json!([]));
+}
+
+#[test]
+fn what_other_sessions_share_with_it_stays_as_it_is() {
+    let sandbox = six_sessions(Generation::V1_19);
+    let output = |name: &str| {
+        let text = format!("{}{name} in oauth2_client.rs\n", "Compiling\n".repeat(60));
+        sandbox.write_aged(format!("{DATA}/tool-output/tool_{name}"), text, 2.0)
+    };
+    let (own, alike, of_fork) = (output("own"), output("alike"), output("fork"));
+    {
+        let database = sandbox.database();
+        let erased = database.session("ses_leak", "Deploy", 2.0);
+        erased.turn(&format!("fix oauth2_client.rs with {SECRET}"));
+        run_command(&erased, &own);
+        run_command(&erased, &of_fork);
+        let kept = database.session("ses_kept", "Test", 2.0);
+        kept.turn("test oauth2_client.rs");
+        run_command(&kept, &alike);
+        run_command(&kept, &of_fork);
+    }
+    let theirs = [
+        alike,
+        of_fork,
+        sandbox.write(format!("{DATA}/storage/session_diff/ses_kept.json"), r#"[{"file":"oauth2_client.rs"}]"#),
+        sandbox.write(format!("{STATE}/prompt-history.jsonl"), "{\"input\":\"test oauth2_client.rs\"}\n"),
+        sandbox.write(format!("{STATE}/prompt-stash.jsonl"), "{\"input\":\"rewrite oauth2_client.rs\"}\n"),
+    ];
+    let contents = || theirs.each_ref().map(|file| fs::read_to_string(file).unwrap());
+    let before = contents();
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+
+    sandbox.run(&["erase", "--yes", "ses_leak"]).success();
+
+    assert_eq!(contents(), before);
+    assert!(!own.exists());
+    assert_eq!(holders(&sandbox.path(""), SECRET), NOWHERE);
+}
+
+#[test]
+fn the_second_file_of_an_output_goes_although_the_named_one_lacks_its_start() {
+    let sandbox = six_sessions(Generation::V1_19);
+    let end = "more output\n".repeat(100);
+    let named = sandbox.write_aged(format!("{DATA}/tool-output/tool_named"), &end, 2.0);
+    sandbox.write_aged(format!("{DATA}/tool-output/tool_second"), format!("password hunter2\n{end}"), 2.0);
+    run_command(&sandbox.database().session("ses_leak", "Deploy", 2.0), &named);
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+
+    sandbox.run(&["erase", "--yes", "ses_leak"]).success();
+
+    assert_eq!(holders(&sandbox.path(""), "hunter2"), NOWHERE);
+}
+
+#[test]
+fn a_turn_that_only_a_restored_entry_has_is_looked_for_too() {
+    let sandbox = six_sessions(Generation::V1_3);
+    let undone = sandbox.database().resume("ses_1", 100).turn(&format!("use {SECRET}"));
+    sandbox.write(format!("{DATA}/log/opencode.log"), SECRET);
+    sandbox.run(&["delete", "--yes", "ses_1"]).success();
+    sandbox.run(&["restore", "ses_1"]).success();
+    sandbox.database().execute(&format!("DELETE FROM message WHERE session_id = 'ses_1' AND id >= '{undone}'"));
+    sandbox.run(&["delete", "--yes", "ses_1"]).success();
+
+    sandbox.run(&["erase", "--yes", "ses_1"]).success();
+
+    assert_eq!(holders(&sandbox.path(""), SECRET), NOWHERE);
+}
+
+#[test]
+fn it_does_not_vouch_for_a_part_that_was_trimmed_without_a_copy() {
+    let sandbox = Sandbox::new();
+    {
+        let database = sandbox.create_database(Generation::V1_19);
+        let session = database.session("ses_leak", "Deploy", 40.0);
+        session.turn(&format!("use {SECRET}"));
+        session.compact(None);
+    }
+    sandbox.run(&["clean", "--trim-compacted", "--no-archive"]).success();
+    sandbox.run(&["delete", "--yes", "ses_leak"]).success();
+
+    let erased = sandbox.run(&["erase", "--yes", "ses_leak"]).success().says("no longer has all of ses_leak");
+
+    assert!(!erased.shown().contains("No trace"));
 }
 
 #[test]
@@ -230,4 +319,22 @@ fn claude_codes_history_and_leftovers_lose_the_session() {
 
     assert_eq!([SECRET, "hunter2"].map(|text| holders(&sandbox.home(), text).len()), [0, 0]);
     assert_eq!(sandbox.read(".claude/history.jsonl"), format!("{other}\n"));
+}
+
+#[test]
+fn claude_codes_history_and_pastes_of_other_sessions_stay() {
+    let sandbox = Sandbox::new();
+    let id = "0b1e4f52-7c3a-4d19-9e60-5a8f2c7d1b34";
+    let message = json!({ "role": "user", "content": "fix oauth2_client.py\nimport os, sys" });
+    let prompt = json!({ "type": "user", "uuid": "1", "parentUuid": null, "sessionId": id, "message": message });
+    sandbox.write_aged(format!(".claude/projects/-work-app/{id}.jsonl"), format!("{prompt}\n"), 5.0);
+    let history = format!("{}\n", json!({ "display": "test oauth2_client.py", "sessionId": "one that has expired" }));
+    sandbox.write(".claude/history.jsonl", &history);
+    sandbox.write(".claude/paste-cache/5d41402a.txt", "import os, sys");
+    sandbox.run(&["delete", "--yes", "--agent", "claude", id]).success();
+
+    sandbox.run(&["erase", "--yes", id]).success().says("history.jsonl");
+
+    assert_eq!(sandbox.read(".claude/history.jsonl"), history);
+    assert_eq!(sandbox.read(".claude/paste-cache/5d41402a.txt"), "import os, sys");
 }

@@ -180,7 +180,7 @@ impl Dialect for Claude {
 
     fn traces(&self, sessions: &[SessionInfo]) -> Result<Vec<Trace>> {
         let mut traces =
-            vec![Trace::History(self.folder.join("history.jsonl")), Trace::Logs(self.folder.join("paste-cache"))];
+            vec![Trace::History(self.folder.join("history.jsonl")), Trace::Pastes(self.folder.join("paste-cache"))];
         let is_of_session = |name: &str| sessions.iter().any(|it| layout::is_uuid(&it.id) && name.starts_with(&it.id));
         for folder in ["debug", "image-cache", "session-env", "todos"] {
             let leftovers = self.folder.join(folder).list_named(is_of_session)?;

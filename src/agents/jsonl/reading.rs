@@ -44,6 +44,10 @@ impl<D: Dialect> Conversations for JsonlAgent<D> {
         }
     }
 
+    fn of_entry(&self, entry: &Archived) -> Result<Reading<'static>> {
+        read_conversation::<D>(entry.session.clone(), &[], std::slice::from_ref(entry)).map(Reading::from)
+    }
+
     fn export(&self, _session: &str, _out: Pieces) -> Result<Vec<String>> {
         bail!(Problem::of(JsonlFact::NoImport { agent: D::ID }))
     }

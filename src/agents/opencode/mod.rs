@@ -258,6 +258,10 @@ impl Conversations for OpenCode {
         reading::offer_sessions(&self.install, &self.archive, &self.readables, which, offer)
     }
 
+    fn of_entry(&self, entry: &Archived) -> Result<Reading<'static>> {
+        reading::read_entry(&self.install, entry)
+    }
+
     fn unread(&self) -> Vec<Notice> {
         elsewhere::unread::unread_databases(&self.install)
     }

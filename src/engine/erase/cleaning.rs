@@ -8,6 +8,7 @@ use rusqlite::types::ValueRef;
 
 use super::facts::EraseFact;
 use super::files;
+use super::kept::Kept;
 use super::marks::{Kind, Marks};
 use super::output::Outputs;
 use super::subject::Deleted;
@@ -69,24 +70,33 @@ impl<'a> Cleaner<'a> {
     /// Cleans all traces of one agent's sessions, and the `saved` databases that have those sessions.
     pub fn clean(&mut self, deleted: &mut Deleted, saved: &[PathBuf]) {
         let agent = deleted.agent;
+        // Nothing reads a log again, so it loses every mark. Other files keep those that another session has too.
+        let unshared = deleted.kept.unshared(self.marks);
         for trace in &deleted.traces {
             match trace {
                 Trace::Database { path, log_table } => self.record(path, self.clean_database(agent, path, *log_table)),
-                Trace::Logs(folder) => self.blank_folder(folder, Kind::ALL_TEXT),
-                Trace::Output(folder) => {
-                    let removed = self.remove_output(folder, &mut deleted.outputs);
-                    self.record(&folder.path(), removed.map(|()| false));
-                    // The output of other sessions stays, but for a key that it repeats.
-                    self.blank_folder(folder, &[Kind::Key]);
+                Trace::Logs(folder) => self.blank_folder(folder, self.marks, Kind::ALL_TEXT, |_| false),
+                Trace::Pastes(folder) => {
+                    // A short line or a command alone is no sign of the sessions.
+                    let is_of_other = |file: &Item| {
+                        files::has_marks(&file.place, &unshared, Kind::TELLING).is_ok_and(|has_any| !has_any)
+                    };
+                    self.blank_folder(folder, &unshared, Kind::ALL_TEXT, is_of_other);
                 }
-                Trace::History(file) => self.record(&file.path(), self.clean_history(agent, file)),
-                Trace::State(file) => self.record(&file.path(), self.clean_state(agent, file)),
+                Trace::Output(folder) => {
+                    let removed = self.remove_output(folder, &mut deleted.outputs, &deleted.kept);
+                    self.record(&folder.path(), removed.map(|()| false));
+                    // Output that no session names stays, but for a key that it repeats.
+                    self.blank_folder(folder, &unshared, &[Kind::Key], |file| deleted.kept.owns(file));
+                }
+                Trace::History(file) => self.record(&file.path(), clean_history(agent, file, &unshared)),
+                Trace::State(file) => self.record(&file.path(), clean_state(agent, file, &unshared)),
                 Trace::Leftover(place) => self.record(&place.path(), place.remove().map(|_| true).map_err(Into::into)),
                 Trace::Snapshots(_) => {}
             }
         }
         for path in saved {
-            self.record(path, self.clean_saved(deleted, path));
+            self.record(path, self.clean_saved(deleted, path, &unshared));
         }
     }
 
@@ -104,26 +114,30 @@ impl<'a> Cleaner<'a> {
         }
     }
 
-    fn blank_folder(&mut self, folder: &Place, kinds: &[Kind]) {
+    fn blank_folder(&mut self, folder: &Place, marks: &Marks, kinds: &[Kind], is_spared: impl Fn(&Item) -> bool) {
         sys::remove_temporary_files(folder);
         // The user may have put the archive or backups into such a folder.
         let listed = folder.each_file(
             |name| !is_volume_or_backup(name),
-            |file| self.record(&file.place.path(), files::blank(&file.place, self.marks, kinds).map_err(Into::into)),
+            |file| {
+                if !is_spared(&file) {
+                    self.record(&file.place.path(), files::blank(&file.place, marks, kinds).map_err(Into::into));
+                }
+            },
         );
         self.record(&folder.path(), listed.map(|()| false).map_err(Into::into));
     }
 
     /// Removes the sessions' own output. The files that they name go last, because the others are found by them.
-    fn remove_output(&mut self, folder: &Place, outputs: &mut Outputs) -> Result<()> {
+    fn remove_output(&mut self, folder: &Place, outputs: &mut Outputs, kept: &Kept) -> Result<()> {
         let (named, others): (Vec<Item>, Vec<Item>) =
-            folder.files(|_| true)?.into_iter().partition(|it| outputs.names(it));
+            folder.files(|_| true)?.into_iter().filter(|it| !kept.owns(it)).partition(|it| outputs.names(it));
         for file in &named {
             outputs.add_named_file(file)?;
         }
         let mut going = Vec::new();
         for file in others {
-            if outputs.resembles(&file)? {
+            if !kept.may_own(&file) && outputs.resembles(&file)? {
                 going.push(file);
             }
         }
@@ -132,23 +146,6 @@ impl<'a> Cleaner<'a> {
             self.cleaned.push(file.place.path());
         }
         Ok(())
-    }
-
-    fn clean_history(&self, agent: &dyn Agent, file: &Place) -> Result<bool> {
-        if !file.item()?.is_some_and(|file| file.is_file()) {
-            return Ok(false);
-        }
-        require_stopped(agent)?;
-        sys::remove_temporary_files(&file.folder_above());
-        Ok(files::drop_prompts(file, self.marks)?)
-    }
-
-    fn clean_state(&self, agent: &dyn Agent, file: &Place) -> Result<bool> {
-        if !file.item()?.is_some_and(|file| file.is_file()) {
-            return Ok(false);
-        }
-        require_stopped(agent)?;
-        Ok(files::blank(file, self.marks, &[Kind::Key, Kind::Title])?)
     }
 
     /// Rebuilds the database even if no mark is in it, because the end of a deleted row need not have one.
@@ -192,7 +189,7 @@ impl<'a> Cleaner<'a> {
 
     /// Takes the sessions out of a database that was saved before it was replaced. Its other sessions stay, since it
     /// may have their only copy.
-    fn clean_saved(&self, deleted: &Deleted, path: &Path) -> Result<bool> {
+    fn clean_saved(&self, deleted: &Deleted, path: &Path, unshared: &Marks) -> Result<bool> {
         if deleted.agent.backups().is_none() {
             return Ok(false);
         }
@@ -210,7 +207,7 @@ impl<'a> Cleaner<'a> {
             // No row can be deleted from a damaged file. The last step names it, because other text may remain.
             Err(error) if sqlite::is_corruption(&error) => {
                 for file in existing.iter().filter(|_| has_session) {
-                    files::blank(file, self.marks, Kind::TELLING)?;
+                    files::blank(file, unshared, Kind::TELLING)?;
                 }
                 return Ok(has_session);
             }
@@ -227,6 +224,23 @@ impl<'a> Cleaner<'a> {
         self.rebuild(&mut writer)?;
         Ok(true)
     }
+}
+
+fn clean_history(agent: &dyn Agent, file: &Place, marks: &Marks) -> Result<bool> {
+    if !file.item()?.is_some_and(|file| file.is_file()) {
+        return Ok(false);
+    }
+    require_stopped(agent)?;
+    sys::remove_temporary_files(&file.folder_above());
+    Ok(files::drop_prompts(file, marks)?)
+}
+
+fn clean_state(agent: &dyn Agent, file: &Place, marks: &Marks) -> Result<bool> {
+    if !file.item()?.is_some_and(|file| file.is_file()) {
+        return Ok(false);
+    }
+    require_stopped(agent)?;
+    Ok(files::blank(file, marks, &[Kind::Key, Kind::Title])?)
 }
 
 /// A running agent has its history and its state in memory, and would write them back.

@@ -12,6 +12,8 @@ use crate::sys::{self, AtomicFile, Open, Permissions, progress};
 const CHUNK_BYTES: u64 = 1 << 20;
 /// The widest window that the archive compresses with, as a power of two.
 const WIDEST_WINDOW: u32 = 31;
+/// Where a line names its session: in the history of Claude Code, in that of Codex, and in Codex's index of names.
+const SESSION_FIELDS: [&str; 3] = ["sessionId", "session_id", "id"];
 
 fn is_compressed(place: &Place) -> bool {
     place.name().ends_with(".zst")
@@ -134,12 +136,14 @@ pub fn drop_prompts(place: &Place, marks: &Marks) -> io::Result<bool> {
 }
 
 fn is_prompt_of_sessions(line: &[u8], marks: &Marks) -> bool {
-    if marks.are_in(line, &[Kind::Key, Kind::Line, Kind::SessionId]) {
-        return true;
+    let entry: Value = serde_json::from_slice(line).unwrap_or_default();
+    if let Some(session) = SESSION_FIELDS.iter().find_map(|field| entry[field].as_str()) {
+        // The line may be all that is left of another session, whatever words it has.
+        return marks.are_in(session.as_bytes(), &[Kind::SessionId]);
     }
     // OpenCode notes no session, so a short prompt is known only by being the same. 1.x calls it `input`.
-    let entry: Value = serde_json::from_slice(line).unwrap_or_default();
-    ["input", "text"].iter().any(|field| entry[field].as_str().is_some_and(|prompt| marks.was_typed(prompt)))
+    let is_same = |field: &&str| entry[field].as_str().is_some_and(|prompt| marks.was_typed(prompt));
+    marks.are_in(line, &[Kind::Key, Kind::Line, Kind::SessionId]) || ["input", "text"].iter().any(is_same)
 }
 
 fn draft_like(place: &Place) -> io::Result<AtomicFile> {

@@ -113,7 +113,7 @@ impl Collector {
 
     pub fn finish(self) -> Result<Marks> {
         let searcher = AhoCorasick::new(self.kinds.keys())?;
-        Ok(Marks { searcher, kinds: self.kinds.into_values().collect(), typed: self.typed })
+        Ok(Marks { searcher, kinds: self.kinds.into_values().map(Some).collect(), typed: self.typed })
     }
 }
 
@@ -151,19 +151,39 @@ fn hash_of(text: &str) -> u64 {
     xxhash_rust::xxh3::xxh3_64(text.trim().as_bytes())
 }
 
+/// The number of a mark.
+pub type MarkId = usize;
+
 /// Finds the marks of the erased sessions in any bytes.
+#[derive(Clone)]
 pub struct Marks {
     searcher: AhoCorasick,
-    /// The kind of each of the searcher's patterns.
-    kinds: Vec<Kind>,
+    /// The kind of each of the searcher's patterns, or `None` for one that is not looked for.
+    kinds: Vec<Option<Kind>>,
     /// The hashes of whole prompts and commands, however short.
     typed: HashSet<u64>,
 }
 
 impl Marks {
     fn find(&self, bytes: &[u8], kinds: &[Kind]) -> impl Iterator<Item = Range<usize>> {
+        let is_wanted = |id: MarkId| self.kinds[id].is_some_and(|kind| kinds.contains(&kind));
         let found = self.searcher.find_overlapping_iter(bytes);
-        found.filter(|found| kinds.contains(&self.kinds[found.pattern().as_usize()])).map(|found| found.range())
+        found.filter(move |found| is_wanted(found.pattern().as_usize())).map(|found| found.range())
+    }
+
+    pub fn ids_in(&self, text: &str) -> impl Iterator<Item = MarkId> {
+        self.searcher.find_overlapping_iter(text).map(|found| found.pattern().as_usize())
+    }
+
+    /// A copy that does not look for some marks. The ids of the sessions stay in any case.
+    pub fn without_text(&self, is_left_out: impl Fn(MarkId) -> bool) -> Self {
+        let mut rest = self.clone();
+        for (id, kind) in rest.kinds.iter_mut().enumerate() {
+            if *kind != Some(Kind::SessionId) && is_left_out(id) {
+                *kind = None;
+            }
+        }
+        rest
     }
 
     pub fn are_in(&self, bytes: &[u8], kinds: &[Kind]) -> bool {

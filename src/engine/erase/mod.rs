@@ -1,11 +1,13 @@
 //! `erase`: taking sessions out of the archive, and out of every other place that we write or clean, for good.
 //!
 //! The sessions' text is read from the archive (`subject`), and is known elsewhere by its `marks`. After the `cleaning`,
-//! the home is searched for those once more (`remains`), and the report says only what that search has found.
+//! which spares what the `kept` sessions have too, the home is searched for those once more (`remains`). The report says
+//! only what that search has found.
 
 mod cleaning;
 pub mod facts;
 mod files;
+mod kept;
 mod marks;
 mod output;
 mod remains;
@@ -133,7 +135,7 @@ pub fn erase(janitor: &Janitor, sessions: &[SessionInfo], options: &Options) -> 
     let sessions: Vec<&[Archived]> = entries.chunk_by(|a, b| a.session.id == b.session.id).collect();
     let mut whole = None;
     if options.extent == Extent::Family {
-        let subject = Subject::read(janitor, &policy, &entries, &mut erasure.notices)?;
+        let subject = Subject::read(janitor, &entries, &mut erasure.notices)?;
         whole = Some((subject, Copies::find(janitor, options.backup_dir, &mut erasure.notices)));
     }
 

@@ -1,7 +1,7 @@
 //! Tells which files of command output belong to the erased sessions. Their names say nothing of a session.
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 
 use crate::model::text::last_name;
 use crate::model::units::{HOUR, Millis};
@@ -10,8 +10,8 @@ use crate::transcript::Message;
 
 /// OpenCode puts these words and the file's path into the output that it has shortened.
 const BEFORE_PATH: &str = "output saved to";
-/// Files are compared by this many bytes at their start.
-const START_BYTES: usize = 512;
+/// Files are compared by this many bytes at their start, or at their end.
+const COMPARED_BYTES: usize = 512;
 
 /// What the sessions say about the output of their commands.
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct Outputs {
     file_names: HashSet<String>,
     /// The hash of how each output starts. 2.x writes every output to a file, and names only the long ones.
     starts: HashSet<u64>,
+    /// The hash of how each named file ends. It may lack the start of the output, which its second file has.
+    ends: HashSet<u64>,
     /// When the first message was written, and when the last.
     span: Option<(Millis, Millis)>,
 }
@@ -36,10 +38,7 @@ impl Outputs {
         }
         for call in message.tool_calls() {
             self.starts.extend(hash_of_start(call.output.as_bytes()));
-            for rest in call.output.split(BEFORE_PATH).skip(1) {
-                let path = rest.lines().next().unwrap_or_default().trim_end_matches([']', ' ']);
-                self.file_names.insert(last_name(path).to_owned());
-            }
+            self.file_names.extend(named_files(&call.output).map(String::from));
         }
     }
 
@@ -53,33 +52,54 @@ impl Outputs {
     pub fn names(&self, file: &Item) -> bool {
         let name = file.place.name();
         let is_old = self.span.is_none_or(|(first, _)| file.stat.modified < first - HOUR);
-        let stem = name.split('.').next().unwrap_or_default();
-        self.session_ids.iter().any(|id| id == stem) || (self.file_names.contains(&*name) && !is_old)
+        self.session_ids.iter().any(|id| id == stem_of(&name)) || (self.file_names.contains(&*name) && !is_old)
     }
 
     /// Takes note of a file that [`Self::names`], because 1.x writes a second one that no session names.
     pub fn add_named_file(&mut self, file: &Item) -> io::Result<()> {
-        self.starts.extend(hash_of_file_start(file)?);
+        self.starts.extend(hash_in_file(file, 0)?);
+        self.ends.extend(hash_of_file_end(file)?);
         self.extend_span(file.stat.modified);
         Ok(())
     }
 
-    /// Whether the file was written during the sessions, and starts like one of their outputs.
+    /// Whether the file was written during the sessions, and starts or ends like one of their outputs.
     pub fn resembles(&self, file: &Item) -> io::Result<bool> {
         let is_of_that_time =
             self.span.is_some_and(|(first, last)| (first - HOUR..=last + HOUR).contains(&file.stat.modified));
-        Ok(is_of_that_time && hash_of_file_start(file)?.is_some_and(|start| self.starts.contains(&start)))
+        if !is_of_that_time {
+            return Ok(false);
+        }
+        let starts_alike = hash_in_file(file, 0)?.is_some_and(|start| self.starts.contains(&start));
+        Ok(starts_alike || hash_of_file_end(file)?.is_some_and(|end| self.ends.contains(&end)))
     }
 }
 
-fn hash_of_file_start(file: &Item) -> io::Result<Option<u64>> {
-    let mut start = Vec::new();
-    file.place.open()?.take(START_BYTES as u64).read_to_end(&mut start)?;
-    Ok(hash_of_start(&start))
+/// The names of the files in which a tool's shortened output says that the whole of it is.
+pub fn named_files(output: &str) -> impl Iterator<Item = &str> {
+    let lines = output.split(BEFORE_PATH).skip(1).map(|rest| rest.lines().next().unwrap_or_default());
+    lines.map(|line| last_name(line.trim_end_matches([']', ' '])))
+}
+
+/// A file of diffs has its session's id there.
+pub fn stem_of(name: &str) -> &str {
+    name.split('.').next().unwrap_or_default()
+}
+
+fn hash_of_file_end(file: &Item) -> io::Result<Option<u64>> {
+    hash_in_file(file, file.stat.len.saturating_sub(COMPARED_BYTES as u64))
+}
+
+fn hash_in_file(file: &Item, offset: u64) -> io::Result<Option<u64>> {
+    let mut opened = file.place.open()?;
+    opened.seek(SeekFrom::Start(offset))?;
+    let mut bytes = Vec::new();
+    opened.take(COMPARED_BYTES as u64).read_to_end(&mut bytes)?;
+    Ok(hash_of_start(&bytes))
 }
 
 /// Returns `None` for an empty output.
 fn hash_of_start(output: &[u8]) -> Option<u64> {
-    let start = output[..output.len().min(START_BYTES)].trim_ascii();
+    let start = output[..output.len().min(COMPARED_BYTES)].trim_ascii();
     (!start.is_empty()).then(|| xxhash_rust::xxh3::xxh3_64(start))
 }

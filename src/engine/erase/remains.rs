@@ -113,7 +113,7 @@ pub fn find(janitor: &Janitor, subject: &Subject, copies: &Copies) -> BTreeMap<P
                 Trace::History(file) | Trace::State(file) => roots.extend([file.folder_above().path()]),
                 Trace::Database { path, .. } => roots.extend([path.clone(), sqlite::with_suffix(path, "-wal")]),
                 Trace::Snapshots(store) => search.found.extend([(store.path(), Remnant::Snapshots)]),
-                Trace::Logs(_) | Trace::Output(_) | Trace::Leftover(_) => {}
+                Trace::Logs(_) | Trace::Pastes(_) | Trace::Output(_) | Trace::Leftover(_) => {}
             }
         }
     }

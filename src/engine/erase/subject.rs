@@ -1,17 +1,18 @@
 //! Reads the sessions that are about to be erased, to learn what to look for elsewhere.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 
 use super::facts::EraseFact;
+use super::kept::Kept;
 use super::marks::{Collector, Marks};
 use super::output::Outputs;
 use crate::agents::{Agent, Trace};
-use crate::archive::Archived;
+use crate::archive::{Archived, Status};
 use crate::engine::Janitor;
-use crate::model::{Depth, Level, Notice, Policy, Problem, Request, SessionInfo};
+use crate::model::{Change, Failure, Notice, Problem, SessionInfo};
+use crate::transcript::Message;
 
 /// What an erasure is about.
 pub struct Subject<'a> {
@@ -31,26 +32,23 @@ pub struct Deleted<'a> {
     pub ids: Vec<String>,
     pub outputs: Outputs,
     pub traces: Vec<Trace>,
+    /// What the agent's other sessions have of these.
+    pub kept: Kept,
 }
 
 impl<'a> Subject<'a> {
     /// `entries` has the entries of each session together.
-    pub fn read(
-        janitor: &'a Janitor,
-        policy: &Policy,
-        entries: &[Archived],
-        notices: &mut Vec<Notice>,
-    ) -> Result<Self> {
+    pub fn read(janitor: &'a Janitor, entries: &[Archived], notices: &mut Vec<Notice>) -> Result<Self> {
         let mut collector = Collector::default();
         let (mut deleted, mut sources_of_live) = (Vec::new(), Vec::new());
-        let mut unknown = Vec::new();
+        let mut gaps = Vec::new();
         for agent in janitor.every_agent() {
-            let of_agent = entries.iter().filter(|entry| entry.agent == agent.id().name);
-            let mut sessions: Vec<SessionInfo> = of_agent.map(|entry| entry.session.clone()).collect();
+            let of_agent: Vec<&Archived> = entries.iter().filter(|entry| entry.agent == agent.id().name).collect();
+            let mut sessions: Vec<SessionInfo> = of_agent.iter().map(|entry| entry.session.clone()).collect();
             if sessions.is_empty() {
                 continue;
             }
-            let live = live_sessions(janitor, agent, policy)?;
+            let live = janitor.live_sessions(agent)?;
             sources_of_live.extend(sessions.iter().filter_map(|session| live.get(&session.id).cloned()));
             sessions.retain(|session| !live.contains_key(&session.id));
             if sessions.is_empty() {
@@ -64,41 +62,62 @@ impl<'a> Subject<'a> {
                 outputs.add_session(session);
             }
             sessions.dedup_by(|a, b| a.id == b.id);
-            for session in &sessions {
-                let conversation = janitor.conversation(agent.id().name, &session.id).and_then(|reading| {
-                    reading.each(|_, message| {
+            for of_session in of_agent.chunk_by(|a, b| a.session.id == b.session.id) {
+                if !live.contains_key(&of_session[0].session.id) {
+                    gaps.extend(read_session(agent, of_session, &mut |message| {
                         collector.add_message(message);
                         outputs.add_message(message);
-                    })
-                });
-                if !conversation.is_ok_and(|read| read.message_count() > 0 || session.messages == 0) {
-                    unknown.push(session.id.clone());
+                    })?);
                 }
             }
             let traces = agent.traces(&sessions)?;
             let ids = sessions.into_iter().map(|session| session.id).collect();
-            deleted.push(Deleted { agent, ids, outputs, traces });
+            deleted.push(Deleted { agent, ids, outputs, traces, kept: Kept::default() });
         }
 
-        let is_fully_known = unknown.is_empty() && !collector.has_overflowed;
-        for session in unknown {
-            notices.push(Notice::warning(Problem::of(EraseFact::TextIsUnknown { session })));
-        }
         if collector.has_overflowed {
-            notices.push(Notice::warning(Problem::of(EraseFact::TextIsTooLong)));
+            gaps.push(EraseFact::TextIsTooLong);
         }
-        Ok(Self { deleted, sources_of_live, marks: collector.finish()?, is_fully_known })
+        let is_fully_known = gaps.is_empty();
+        notices.extend(gaps.into_iter().map(|gap| Notice::warning(Problem::of(gap))));
+        let marks = collector.finish()?;
+        for of_agent in &mut deleted {
+            of_agent.kept = Kept::read(of_agent.agent, &of_agent.ids, &marks, notices);
+        }
+        Ok(Self { deleted, sources_of_live, marks, is_fully_known })
     }
 }
 
-/// The database or folder of each session that the agent has, by id. It fails if some could not be read.
-fn live_sessions(janitor: &Janitor, agent: &dyn Agent, policy: &Policy) -> Result<HashMap<String, PathBuf>> {
-    if !agent.is_present() {
-        return Ok(HashMap::new());
+/// Calls `visit` with each message in the entries of one session. Returns a fact if some of its text is not known.
+///
+/// Each entry is read by itself, because an earlier one may have turns that were undone before the later ones.
+fn read_session(
+    agent: &dyn Agent,
+    entries: &[&Archived],
+    visit: &mut dyn FnMut(&Message),
+) -> Result<Option<EraseFact>> {
+    let conversations = agent.conversations().context(Failure::UnknownAgent)?;
+    let mut messages = 0;
+    let mut has_gap = false;
+    for entry in entries {
+        let has_messages = matches!(entry.change, Change::DeleteSession | Change::TrimSession | Change::DropImported);
+        // What has expired after it was restored is in the entries that came later.
+        let is_superseded =
+            entry.content.is_none() && (entry.status == Status::Restored || entry.change == Change::DropImported);
+        if !has_messages || is_superseded {
+            continue;
+        }
+        match conversations.of_entry(entry).and_then(|reading| reading.each(|_, message| visit(message))) {
+            Ok(conversation) => messages += conversation.message_count(),
+            Err(_) => has_gap = true,
+        }
     }
-    let survey = janitor.survey_of(agent, Request { policy, depth: Depth::Sessions });
-    if let Some(error) = survey.notices.into_iter().find(|notice| notice.level == Level::Error) {
-        bail!(error.problem);
+    let session = entries[0].session.id.clone();
+    let had_messages = entries.iter().any(|entry| entry.session.messages > 0);
+    if messages == 0 && (has_gap || had_messages) {
+        return Ok(Some(EraseFact::TextIsUnknown { session }));
     }
-    Ok(survey.sessions.into_iter().map(|session| (session.info.id, session.source.to_path_buf())).collect())
+    // Without a deletion, the session was deleted in the agent, and the archive has only what was trimmed before.
+    let has_rest = entries.iter().any(|entry| entry.change == Change::DeleteSession);
+    Ok((has_gap || !has_rest).then_some(EraseFact::TextIsIncomplete { session }))
 }

@@ -32,6 +32,8 @@ use crate::transcript::{Reading, Sieve, Which};
 pub use self::export::write_export;
 pub use self::file::read_export;
 
+static ADMITS_ALL: LazyLock<Sieve> = LazyLock::new(Sieve::open);
+
 /// The archive's entries by session id, each session's oldest first.
 type Entries = BTreeMap<String, Vec<Archived>>;
 
@@ -78,7 +80,6 @@ pub fn offer_sessions<'a>(
     which: Which<'a>,
     offer: &mut dyn FnMut(Result<Reading<'a>>),
 ) {
-    static ADMITS_ALL: LazyLock<Sieve> = LazyLock::new(Sieve::open);
     let agent = install.edition.id;
     match which {
         Which::All(sieve) => all_sessions::offer_each(install, archive, readables, sieve, &mut |session| {
@@ -90,6 +91,12 @@ pub fn offer_sessions<'a>(
             Err(error) => offer(Err(error)),
         },
     }
+}
+
+/// Reads the messages of one archive entry alone.
+pub fn read_entry(install: &Install, entry: &Archived) -> Result<Reading<'static>> {
+    let session = Joined::empty(entry.session.clone()).join(std::slice::from_ref(entry))?;
+    Ok(session.into_reading(install.edition.id, &ADMITS_ALL))
 }
 
 /// Lists the archive's entries that hold part of a conversation, for all sessions or for `only_session`.

@@ -58,6 +58,10 @@ erase-no-trace =
     No queda rastro de su título ni de sus mensajes en las carpetas del agente, el archivo histórico ni las copias.
 erase-text-is-unknown =
     el archivo histórico ya no tiene el texto de { $session }, así que solo se han buscado su id y su título
+erase-text-is-incomplete =
+    el archivo histórico ya no tiene todo lo de { $session }, así que no se ha buscado el texto que falta
+erase-others-are-unknown =
+    el texto que puede ser de otra sesión se ha dejado como está, porque una no se puede leer: { $cause }
 erase-text-is-too-long = los mensajes son demasiado largos para buscar todas sus líneas
 erase-archive-waits = el archivo histórico lo conserva por ahora, porque de ahí sabe `erase` qué buscar
     .hint = resuelve la causa que se indica aquí y ejecuta `erase` otra vez
