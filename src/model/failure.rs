@@ -23,6 +23,7 @@ pub enum Failure {
     CannotArchive(String),
     CannotWriteJournal(String),
     CannotWriteArchive,
+    #[allow(dead_code, reason = "only Unix gives folders to other users")]
     CannotGiveToUser {
         folder: String,
         user: String,
