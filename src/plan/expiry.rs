@@ -52,8 +52,10 @@ pub fn archive_expiry(files: &ArchiveFiles, rules: &Rules, budget: BudgetPressur
                 plan.actions.push(removal(file, FileReason::ArchiveTooLarge { limit }));
             }
         }
-        // A whole database can be larger than the limit. If it counted, it would take every older volume with it.
-        if kind == Stored::Volume || exceeded_size.is_none() {
+        // A whole database, or the volume of one huge session, can be larger than the limit. If it counted, it would
+        // take every older volume with it.
+        let is_counted = exceeded_size.is_none_or(|limit| kind == Stored::Volume && file.bytes <= limit.0);
+        if is_counted {
             total_bytes = bytes_with_file;
         }
     }

@@ -20,6 +20,10 @@ use crate::sys::progress::Progress;
 
 /// A batch is what goes into one volume. It has at most about this much content.
 const BATCH_BYTES: u64 = 64_000_000;
+/// Volumes expire whole, so under `--archive-max-size` each gets at most this part of the limit.
+const VOLUMES_PER_LIMIT: u64 = 4;
+/// Each volume costs several waits for the disk, so no limit makes a batch smaller than this.
+const LEAST_BATCH_BYTES: u64 = 500_000;
 /// Each prepared session of a database holds its queries, and its entries are in memory three times.
 const BATCH_SESSIONS: usize = 1000;
 /// Where sessions are files, each prepared one holds file descriptors.
@@ -124,8 +128,12 @@ impl<'a> Remover<'a> {
 
     /// Beside a running agent, a batch takes at most half of the room that can be spared.
     fn most_bytes_in_a_batch(&self, first: &Action, worker: &Worker) -> u64 {
+        let most_bytes = match worker.policy.rules.recovery.archive_max_size {
+            Some(limit) => (limit.0 / VOLUMES_PER_LIMIT).clamp(LEAST_BATCH_BYTES, BATCH_BYTES),
+            None => BATCH_BYTES,
+        };
         if !worker.policy.mode.live {
-            return BATCH_BYTES;
+            return most_bytes;
         }
         let mut folders = vec![worker.archive.folder()];
         // A trimmed file is written anew beside the old one, which may be on another disk than the volume.
@@ -133,8 +141,8 @@ impl<'a> Remover<'a> {
             folders.push(&content.source);
         }
         match folders.into_iter().flat_map(sys::spare_space).min() {
-            Some(spare) => BATCH_BYTES.min(spare / 2),
-            None => BATCH_BYTES,
+            Some(spare) => most_bytes.min(spare / 2),
+            None => most_bytes,
         }
     }
 

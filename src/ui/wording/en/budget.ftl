@@ -3,9 +3,9 @@
 budget-exceeded = this pass leaves { $total }, more than the budget of { $budget }: { $parts }
     .hint = `init` divides the budget anew, or sets another
 budget-not-ours = { $size } are not the janitor's to remove, and count against the budget: { $paths }
-    .hint = move or remove them yourself, or raise the budget
+    .hint = they may hold your only copy of something; move those that OpenCode does not need, or raise the budget
 budget-archive-will-shrink =
-    the archive takes { $archive }, so the next pass cuts it to { $limit }; what leaves it is gone for good
+    the archive takes { $archive }, so the next pass cuts it to { $limit } or less; what leaves it is gone for good
     .hint = `restore` what you need before that, or move the archive with `init --archive-dir DIR`
 budget-out-of-reach =
     files that no limit bounds take { $fixed }, so no pass can keep to a budget of { $budget }

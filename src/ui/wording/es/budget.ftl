@@ -3,9 +3,9 @@
 budget-exceeded = esta pasada deja { $total }, más que el presupuesto de { $budget }: { $parts }
     .hint = `init` vuelve a repartir el presupuesto, o fija otro
 budget-not-ours = { $size } no le corresponde eliminarlos a este programa, y cuentan en el presupuesto: { $paths }
-    .hint = muévelos o elimínalos tú, o aumenta el presupuesto
+    .hint = pueden contener tu única copia de algo; mueve los que OpenCode no necesite, o aumenta el presupuesto
 budget-archive-will-shrink =
-    el archivo histórico ocupa { $archive }, así que la próxima pasada lo reduce a { $limit }; lo que sale de él se pierde para siempre
+    el archivo histórico ocupa { $archive }, así que la próxima pasada lo reduce a { $limit } o menos; lo que sale de él se pierde para siempre
     .hint = recupera antes lo que necesites con `restore`, o cámbialo de sitio con `init --archive-dir DIR`
 budget-out-of-reach =
     los archivos sin límite ocupan { $fixed }, así que ninguna pasada puede cumplir un presupuesto de { $budget }
