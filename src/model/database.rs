@@ -25,6 +25,8 @@ pub struct Database {
     pub unseen_wal: Option<Problem>,
     pub pages: Pages,
     pub wal_bytes: u64,
+    /// The bytes of the pages that only the WAL has so far, by which a checkpoint makes the file grow.
+    pub bytes_beyond_file: u64,
     pub has_room_for_rebuild: bool,
     /// How many bytes of its free pages are holes already, or `None` if its file system has no holes.
     pub hole_bytes: Option<u64>,

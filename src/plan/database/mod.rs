@@ -54,7 +54,7 @@ impl DatabasePlan<'_> {
         self.discount_holes();
         self.update_event_block();
         self.back_up_first();
-        self.checkpoint_if_idle();
+        self.fold_wal();
         self.hold_back_for_agent();
     }
 
@@ -99,18 +99,20 @@ impl DatabasePlan<'_> {
         }
     }
 
-    /// Adds a checkpoint if the WAL needs one and no other work is planned.
-    fn checkpoint_if_idle(&mut self) {
-        if self.has_planned_work() {
+    /// Any work on the database empties its WAL, so the first that frees space counts that too. Without such work, a
+    /// checkpoint is added if the WAL needs one.
+    fn fold_wal(&mut self) {
+        let Database { wal_bytes, bytes_beyond_file, is_in_use, .. } = *self.database;
+        if is_in_use && !self.context.mode.live && self.has_planned_work() {
             return;
         }
-        let wal_bytes = self.database.wal_bytes;
-        if self.database.is_in_use {
-            if wal_bytes > LARGEST_LIVE_WAL {
-                self.add(Work::Checkpoint, wal_bytes, DatabaseReason::LargeWal);
-            }
-        } else if wal_bytes > 0 {
-            self.add(Work::Checkpoint, wal_bytes, DatabaseReason::WalLeftBehind);
+        let gain = wal_bytes.saturating_sub(bytes_beyond_file);
+        if let Some(first) = self.actions.iter_mut().find(|action| counts_what_the_file_loses(action)) {
+            first.bytes += gain;
+        } else if is_in_use && wal_bytes > LARGEST_LIVE_WAL {
+            self.add(Work::Checkpoint, gain, DatabaseReason::LargeWal);
+        } else if !is_in_use && wal_bytes > 0 {
+            self.add(Work::Checkpoint, gain, DatabaseReason::WalLeftBehind);
         }
     }
 
@@ -181,4 +183,9 @@ impl DatabasePlan<'_> {
     fn file_name(&self) -> String {
         self.database.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
+}
+
+/// The bytes of a removal are those of its rows, and a backup frees none.
+fn counts_what_the_file_loses(action: &Action) -> bool {
+    action.is_planned() && action.step.removal().is_none() && !matches!(action.step, Step::Database(_, Work::Backup))
 }

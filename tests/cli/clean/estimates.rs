@@ -122,6 +122,22 @@ fn for_the_room_that_rows_have_left_in_their_pages() {
 }
 
 #[test]
+fn for_a_wal_that_was_left_behind_with_or_without_other_work() {
+    let sandbox = mixed_home(Generation::V1_3);
+    let database = sandbox.database();
+    database.execute("PRAGMA wal_autocheckpoint = 0");
+    // Each new session makes the file grow, and each update only repeats a page.
+    database.session("ses_late", "", 0.0).turn(&noise(0, 1_000_000));
+    for number in 0..600 {
+        database.execute(&format!("UPDATE session SET title = '{number}' WHERE id = 'ses_late'"));
+    }
+
+    for flags in ["", "--trim-compacted"] {
+        assert_true_estimates(&sandbox.cloned(), flags);
+    }
+}
+
+#[test]
 fn for_logs_that_are_compressed() {
     let sandbox = Sandbox::new();
     for day in 1..=4 {

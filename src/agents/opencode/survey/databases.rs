@@ -145,6 +145,7 @@ impl OpenCode {
             has_room_for_rebuild: has_room_for_rebuild(path, &pages),
             hole_bytes: sqlite::hole_bytes(path, &pages),
             wal_bytes: sqlite::wal_len(path),
+            bytes_beyond_file: Stat::of(path).map_or(0, |file| pages.total_bytes().saturating_sub(file.len)),
             ..Database::default()
         };
         let rules = &request.policy.rules;
