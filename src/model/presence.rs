@@ -25,6 +25,9 @@ pub trait Quittable {
 
     fn logs_it_opens(&self) -> Result<Vec<PathBuf>>;
 
+    /// The entry of its environment, as `NAME=VALUE`, with which it keeps its sessions in memory only.
+    fn in_memory_setting(&self) -> String;
+
     /// The id of a session with an unfinished turn that has begun at or after `since`, if there is one.
     fn session_in_turn(&self, since: Millis) -> Result<Option<String>>;
 

@@ -119,6 +119,14 @@ class Quit1_19(EveryRelease):
 
             theirs.require_running()
 
+    def test_one_whose_database_is_in_memory_stays(self) -> None:
+        home = Home(self.release)
+        home.environment["OPENCODE_DB"] = ":memory:"
+        with running(home) as (api, process):
+            api.new_session("Tides")
+            self.assertIn("may be working in another database", clean(home, status=AGENT_IS_RUNNING))
+            process.require_running()
+
     def test_one_that_does_not_answer_is_not_killed(self) -> None:
         home = Home(self.release)
         with running(home) as (_, process):

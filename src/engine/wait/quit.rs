@@ -98,7 +98,7 @@ impl<'a> Running<'a> {
         if let Some(ancestor) = running.all().find(|process| ancestors.contains(&process.id)) {
             bail!(Problem::of(QuitFact::IsOurAncestor(ancestor.clone())));
         }
-        if let Some(client) = running.clients.iter().find(|client| may_have_database_open(client)) {
+        if let Some(client) = running.clients.iter().find(|client| may_work_elsewhere(client, quittable)) {
             bail!(Problem::of(QuitFact::MayWorkElsewhere(client.clone())));
         }
         running.require_idle()?;
@@ -180,11 +180,14 @@ fn processes_with(files: &[PathBuf]) -> Result<Vec<Process>> {
 }
 
 /// Whether a process that has none of our databases open may have another. A turn there would be out of our sight.
-fn may_have_database_open(process: &Process) -> bool {
-    match holders::open_paths(process.id) {
-        Ok(paths) => paths.iter().any(|path| path.to_string_lossy().ends_with("-wal")),
-        Err(_) => true,
-    }
+fn may_work_elsewhere(process: &Process, quittable: &dyn Quittable) -> bool {
+    let (Ok(paths), Ok(environment)) = (holders::open_paths(process.id), holders::environment(process.id)) else {
+        return true;
+    };
+    let has_file = paths.iter().any(|path| path.to_string_lossy().ends_with("-wal"));
+    // A database in memory shows among no open files, and would be lost with its process.
+    let in_memory = quittable.in_memory_setting();
+    has_file || environment.split(|&byte| byte == 0).any(|entry| entry == in_memory.as_bytes())
 }
 
 /// The ids of this process's parent, of that one's parent, and so on, as far as they can be seen.

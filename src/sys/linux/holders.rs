@@ -74,6 +74,11 @@ pub fn open_paths(process: u32) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// The environment with which the process was started. Each entry ends in a zero.
+pub fn environment(process: u32) -> io::Result<Vec<u8>> {
+    fs::read(format!("/proc/{process}/environ"))
+}
+
 pub fn describe(id: u32) -> Option<Process> {
     let ticks_after_boot: Millis = stat_field(id, START_TIME_FIELD)?.parse().ok()?;
     Some(Process { id, name: name_of(id)?, started: boot_time()? + ticks_after_boot * MILLIS_PER_TICK })

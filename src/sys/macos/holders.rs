@@ -97,6 +97,22 @@ fn path_of(process: c_int, descriptor: c_int) -> io::Result<PathBuf> {
     Ok(up_to_zero(file.vnode.vip_path.as_flattened()).into())
 }
 
+/// The environment with which the process was started, after its arguments. Each entry ends in a zero.
+pub fn environment(process: u32) -> io::Result<Vec<u8>> {
+    let mut name = [libc::CTL_KERN, libc::KERN_PROCARGS2, process.cast_signed()];
+    let mut ask = |buffer: *mut c_void, size: &mut usize| {
+        // SAFETY: `name` has three items, and the call writes at most `size` bytes, or none if there is no buffer.
+        let result = unsafe { libc::sysctl(name.as_mut_ptr(), 3, buffer, size, std::ptr::null_mut(), 0) };
+        if result == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    };
+    let mut size = 0;
+    ask(std::ptr::null_mut(), &mut size)?;
+    let mut entries = vec![0_u8; size];
+    ask(entries.as_mut_ptr().cast(), &mut size)?;
+    entries.truncate(size);
+    Ok(entries)
+}
+
 pub fn describe(id: u32) -> Option<Process> {
     let info = info_about(id)?;
     let name = up_to_zero(&info.pbi_name).to_string_lossy().into_owned();

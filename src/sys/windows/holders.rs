@@ -109,6 +109,11 @@ pub fn open_paths(_process: u32) -> io::Result<Vec<PathBuf>> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+/// Would return the environment of the process, for which Windows has no documented way either.
+pub fn environment(_process: u32) -> io::Result<Vec<u8>> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
 pub fn describe(id: u32) -> Option<Process> {
     let process = open(id).ok()?;
     let mut path = [0; 4 * MAX_PATH as usize];

@@ -46,6 +46,10 @@ impl Quittable for Install {
         Ok(logs.iter().map(|log| log.place.path()).collect())
     }
 
+    fn in_memory_setting(&self) -> String {
+        format!("{}=:memory:", self.edition.variable("DB"))
+    }
+
     fn session_in_turn(&self, since: Millis) -> Result<Option<String>> {
         for path in self.readable_databases() {
             // An idle 1.3 may not have filled its database yet.

@@ -98,6 +98,18 @@ fn it_asks_nobody_while_one_process_is_in_doubt() {
 }
 
 #[test]
+fn it_does_not_ask_an_agent_whose_database_is_in_memory() {
+    let sandbox = with_events(5);
+    // Only what a process was started with can be seen, so the shell starts itself again.
+    let script = format!(r#"{LOG_ONLY}; OPENCODE_DB=:memory: exec "$0" -c 'echo ready; read never'"#);
+    let mut agent = Program::start(&sandbox, "opencode", &script);
+
+    sandbox.run(&QUIT).says(&format!("opencode (process {}) may be working in another database", agent.0.id()));
+
+    assert!(agent.is_running());
+}
+
+#[test]
 fn it_does_not_ask_the_agent_that_has_started_it() {
     let sandbox = with_events(5);
     let call = r#"/bin/sh -c '"$CLEANER" clean --quit-agent; echo "exit $?"' >"$HOME/said" 2>&1 3>&- 4>&-"#;
