@@ -171,9 +171,9 @@ impl Job<'_> {
         }
         require_room(&database_folder, needed, CopyFact::NoRoomForRepaired)?;
 
+        backup::remember(self.home, saved_folder);
         let name = backup::name_of_replaced(self.home, self.database, self.run_id);
         let saved = backup::save_as_it_is(replacing.path(), saved_folder, &name).context(Failure::CannotSaveFirst)?;
-        backup::remember(self.home, saved_folder);
         let repair = Repair { database: self.database.into(), saved, losses };
         Ok(Prepared { replacing, successor, inventory, repair })
     }

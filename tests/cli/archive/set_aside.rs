@@ -87,3 +87,22 @@ fn in_a_backup_folder_only_this_homes_copy_and_the_remains_of_a_backup_go() {
     sandbox.run(&["clean", "--archive-max-age", "1s"]).success();
     assert!(!ours.exists() && of_another_home.exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn so_do_the_remains_of_a_first_repair_that_was_cut_off_while_it_saved_the_database() {
+    let sandbox = in_use();
+    let folder = sandbox.outside("backups");
+    // The free pages make the saved copy larger than the shell allows below, and leave the working copy small.
+    sandbox.database().execute("CREATE TABLE padding AS SELECT zeroblob(8000000); DROP TABLE padding");
+    sandbox.damage("session", 0, &[0xff; 8]);
+    let mut repair = sandbox.bare_command("/bin/sh");
+    repair.args(["-c", r#"ulimit -c 0; ulimit -f 4000; "$@""#, "sh", crate::support::BINARY, "doctor", "--repair"]);
+    sandbox.output_of(repair.arg("--home").arg(sandbox.home()).arg("--backup-dir").arg(&folder));
+    assert!(folder.is_dir() && sandbox.ending_in(&folder, ".replaced").is_empty());
+    let unfinished = sandbox.write_aged(folder.join(".janitor-draft-0123456789abcdef"), "half", 2.0);
+
+    sandbox.run(&MONTH);
+
+    assert!(!unfinished.exists());
+}
