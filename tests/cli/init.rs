@@ -136,6 +136,16 @@ fn an_archive_elsewhere_has_no_limit_and_does_not_count() {
 }
 
 #[test]
+fn a_path_that_only_passes_through_the_home_is_outside_it() {
+    let sandbox = home_with_days(Generation::V2, 1);
+    let proposal = sandbox.json(&["init", "--archive-dir", sandbox.path("../vault").to_str().unwrap(), "--yes"]);
+
+    assert_eq!(limit(&proposal, "archive"), None);
+    let policy = sandbox.read(POLICY);
+    assert!(policy.contains("vault") && !policy.contains(".."), "{policy}");
+}
+
+#[test]
 fn nothing_is_written_unasked() {
     let sandbox = home_with_days(Generation::V2, 1);
     sandbox.run(&["init"]).exits_with(2).says("add --yes");

@@ -9,6 +9,7 @@ use crate::engine::Janitor;
 use crate::engine::footprint::Footprint;
 use crate::model::Action;
 use crate::model::units::Size;
+use crate::sys;
 
 /// A part of the home that has a limit or a rule of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -55,7 +56,8 @@ pub struct Weights {
 pub fn holds_archive(janitor: &Janitor) -> bool {
     let home = &janitor.home;
     let folder = janitor.archive.folder();
-    let is_inside = home.dir.iter().chain([&home.own]).any(|outer| folder.starts_with(outer));
+    let real_folder = sys::resolved(folder);
+    let is_inside = home.dir.iter().chain([&home.own]).any(|outer| real_folder.starts_with(sys::resolved(outer)));
     is_inside && home.shares_disk_with(folder)
 }
 

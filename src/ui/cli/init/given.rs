@@ -2,14 +2,14 @@
 //! passes need them too.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use clap::{Args, Command};
 
 use super::policy_text::{Setting, quoted};
 use crate::model::Rules;
 use crate::model::text::portable;
-use crate::sys::Home;
+use crate::sys::{self, Home};
 use crate::ui::cli::settings::{GivenFlag, Invocation, key_of, parse_switch};
 use crate::ui::cli::{RuleFlags, paths};
 
@@ -43,10 +43,16 @@ pub fn archive_dir(folder: &Path, home: &Home) -> Setting {
 
 /// A path in the home starts with `~`, so that it stays right wherever the home is mounted.
 pub fn with_tilde(path: &Path, home: &Home) -> String {
+    let path = &without_detour(path);
     match home.dir.as_ref().and_then(|home| path.strip_prefix(home).ok()) {
         Some(in_home) => format!("~/{}", portable(&in_home.to_string_lossy())),
         None => path.to_string_lossy().into_owned(),
     }
+}
+
+/// A path with `..` is resolved, because it does not lead into the folders that it starts with.
+pub fn without_detour(path: &Path) -> PathBuf {
+    if path.components().any(|part| part == Component::ParentDir) { sys::resolved(path) } else { path.to_owned() }
 }
 
 fn as_toml(given: &GivenFlag, home: &Home) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::given::with_tilde;
+use super::given::{with_tilde, without_detour};
 use crate::engine::Janitor;
 use crate::model::Stat;
 use crate::model::text::shell_word;
@@ -55,9 +55,9 @@ fn service_from_host(folder: &Path, places: &[PathFlag], janitor: &Janitor) -> S
     let mount_point = if owner.0 == 0 { "/root" } else { "/home/opencode" };
     let mut command = vec!["watch".to_owned()];
     // What lies outside the home is mounted at the path that it has here, which the policy may name.
-    let mut folders = vec![janitor.archive.folder().to_owned()];
+    let mut folders = vec![without_detour(janitor.archive.folder())];
     for PathFlag { key, path } in places {
-        let path = absolute(path);
+        let path = without_detour(&absolute(path));
         command.extend([format!("--{key}"), with_tilde(&path, home)]);
         let is_file = matches!(*key, "db" | "policy");
         folders.extend(path.ancestors().nth(is_file.into()).map(Path::to_owned));
