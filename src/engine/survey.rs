@@ -15,7 +15,7 @@ use crate::model::{
     AgentId, ArchiveFiles, Area, Change, Depth, Failure, Leftover, Level, LogKind, Notice, Policy, Problem, Request,
     Rules, Session, Survey, clock,
 };
-use crate::plan::{KeepList, was_just_restored};
+use crate::plan::{KeepList, KeptTitle, was_just_restored};
 use crate::sys;
 
 impl Janitor {
@@ -214,10 +214,13 @@ fn sample_logs(survey: &mut Survey) {
     }
 }
 
-/// `--keep` may name a session of any agent, so an item counts as unmatched only if no survey has it.
+/// `--keep` and `--keep-title` may name a session of any agent, so an item counts as unmatched only if no survey has it.
 fn check_keep_list(surveys: &mut [Survey], policy: &Policy) {
     let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
-    let (warnings, doubts) = KeepList::of(&policy.rules.keep).unmatched(sessions);
+    let (mut warnings, doubts) = KeepList::of(&policy.rules.keep).unmatched(sessions.clone());
+    for title in KeptTitle::all(&policy.rules.keep_title) {
+        warnings.extend(title.unmatched(sessions.clone()));
+    }
     for survey in surveys.iter_mut() {
         survey.doubts.extend(doubts.clone());
     }

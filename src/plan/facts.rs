@@ -230,6 +230,9 @@ pub enum PlanNotice {
     KeptIdUnknown {
         id: String,
     },
+    KeptTitleUnknown {
+        pattern: String,
+    },
     /// Items of `--keep` match no title and no start of an id.
     KeptNamesUnknown {
         names: Vec<String>,

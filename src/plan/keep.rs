@@ -1,10 +1,12 @@
-//! Matches the list that `--keep` gives against sessions.
+//! Matches the list of `--keep` and the patterns of `--keep-title` against sessions.
 //!
 //! Commas separate the items of the list, but a title may have commas of its own. So the list and each title are both
 //! split at their commas, and a title is named if its pieces stand in the list one after another.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
+
+use wildmatch::WildMatch;
 
 use super::facts::PlanNotice;
 use crate::model::{Notice, Problem, SessionInfo};
@@ -97,6 +99,32 @@ impl<'a> KeepList<'a> {
             doubts.push(Problem::of(PlanNotice::KeptNamesUnknown { names }));
         }
         (warnings, doubts)
+    }
+}
+
+/// One pattern of `--keep-title`.
+pub struct KeptTitle<'a> {
+    pattern: &'a str,
+    glob: WildMatch,
+}
+
+impl<'a> KeptTitle<'a> {
+    /// Each of the patterns, once.
+    pub fn all(patterns: &'a [String]) -> Vec<Self> {
+        let distinct: BTreeSet<&str> = patterns.iter().map(|pattern| pattern.trim()).collect();
+        distinct.into_iter().map(|pattern| Self { pattern, glob: WildMatch::new_case_insensitive(pattern) }).collect()
+    }
+
+    pub fn matches(&self, session: &SessionInfo) -> bool {
+        self.glob.matches(session.title.trim())
+    }
+
+    /// A warning if the pattern matches none of `sessions`. That is no doubt, because it may be meant for later ones.
+    pub fn unmatched<'s>(&self, mut sessions: impl Iterator<Item = &'s SessionInfo>) -> Option<Notice> {
+        if self.pattern.is_empty() || sessions.any(|session| self.matches(session)) {
+            return None;
+        }
+        Some(Notice::warning(Problem::of(PlanNotice::KeptTitleUnknown { pattern: self.pattern.to_owned() })))
     }
 }
 

@@ -24,7 +24,7 @@ mod tests;
 
 pub use expiry::{BudgetPressure, archive_expiry};
 pub use family::Families;
-pub use keep::KeepList;
+pub use keep::{KeepList, KeptTitle};
 pub use protection::{Protection, protections, was_just_restored};
 pub use shares::{Demands, Shares};
 pub use sharing::lost_share_keys;

@@ -3,10 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use wildmatch::WildMatch;
-
 use super::facts::ProtectionReason;
-use super::{Families, KeepList};
+use super::{Families, KeepList, KeptTitle};
 use crate::model::units::{Age, DAY, Millis};
 use crate::model::{Reason, Rules, Session, SessionInfo};
 
@@ -34,8 +32,7 @@ impl Protection {
 /// The protection of each session, in the order of `sessions`.
 pub fn protections(sessions: &[Session], families: &Families, rules: &Rules, now: Millis) -> Vec<Option<Protection>> {
     let keep_list = KeepList::of(&rules.keep);
-    let kept_titles: Vec<WildMatch> =
-        rules.keep_title.iter().map(|glob| WildMatch::new_case_insensitive(glob.trim())).collect();
+    let kept_titles = KeptTitle::all(&rules.keep_title);
     let mut protections: Vec<Option<Protection>> =
         sessions.iter().map(|session| direct_protection(session, &keep_list, &kept_titles, now)).collect();
 
@@ -64,7 +61,7 @@ pub fn was_just_restored(restored: Option<Millis>, now: Millis) -> bool {
 fn direct_protection(
     session: &Session,
     keep_list: &KeepList,
-    kept_titles: &[WildMatch],
+    kept_titles: &[KeptTitle],
     now: Millis,
 ) -> Option<Protection> {
     if keep_list.names(&session.info) {
@@ -73,7 +70,7 @@ fn direct_protection(
         Some(Protection::against_any_change(ProtectionReason::ProtectedInPicker))
     } else if session.is_pinned {
         Some(Protection::against_any_change(ProtectionReason::Pinned))
-    } else if kept_titles.iter().any(|glob| glob.matches(session.info.title.trim())) {
+    } else if kept_titles.iter().any(|title| title.matches(&session.info)) {
         Some(Protection::against_any_change(ProtectionReason::TitleMatches))
     } else if was_just_restored(session.restored, now) {
         Some(Protection::against_any_change(ProtectionReason::RecentlyRestored { within: AFTER_RESTORE }))

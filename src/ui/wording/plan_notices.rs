@@ -16,6 +16,7 @@ impl Fact for PlanNotice {
             Self::SessionsInFuture => text!("plan-notices-sessions-in-future"),
 
             Self::KeptIdUnknown { id } => text!("plan-notices-kept-id-unknown", id),
+            Self::KeptTitleUnknown { pattern } => text!("plan-notices-kept-title-unknown", pattern),
             Self::KeptNamesUnknown { names } => text!("plan-notices-kept-names-unknown", names = names.join(", ")),
             Self::AttachmentsReplaced { sessions } => text!("plan-notices-attachments-replaced", sessions),
             Self::ShareKeysLost { agent, sessions, is_archived } => {

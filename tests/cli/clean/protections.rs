@@ -44,6 +44,21 @@ fn what_a_flag_and_its_variable_protect_adds_up() {
 }
 
 #[test]
+fn each_pattern_that_matches_no_title_gets_a_warning() {
+    let sandbox = with_old(Generation::V2, &["ses_a", "ses_b"]);
+    let patterns = ["--keep-title", "about *_A", "--keep-title", "ses_b"];
+    assert!(!sandbox.run(&and(&["clean"], &patterns)).success().stderr.contains("--keep-title"));
+
+    let preview = and(&and(&OLDER, &patterns), &["--dry-run", "--lang", "es"]);
+    sandbox.run(&preview).success().says("--keep-title \"ses_b\" no coincide con ninguna sesión");
+    let pass =
+        sandbox.run(&and(&OLDER, &patterns)).success().says("warning: --keep-title \"ses_b\" matches no session");
+
+    assert_eq!(pass.stderr.matches("matches no session").count(), 1, "{pass}");
+    assert_eq!(sandbox.database().session_ids(), ["ses_a", "ses_new"]);
+}
+
+#[test]
 fn a_title_that_matches_nothing_holds_every_agents_content_back_and_nothing_else() {
     let sandbox = with_old(Generation::V1_19, &["ses_old"]);
     let thread = Rollout::new(1).turn("In Codex").write(&sandbox, 5.0);
