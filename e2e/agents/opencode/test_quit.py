@@ -124,7 +124,8 @@ class Quit1_19(EveryRelease):
         home.environment["OPENCODE_DB"] = ":memory:"
         with running(home) as (api, process):
             api.new_session("Tides")
-            self.assertIn("may be working in another database", clean(home, status=AGENT_IS_RUNNING))
+            said = clean(home, status=AGENT_IS_RUNNING)
+            self.assertIn("may be working in another database", said)
             process.require_running()
 
     def test_one_that_does_not_answer_is_not_killed(self) -> None:
