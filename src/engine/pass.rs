@@ -227,7 +227,7 @@ impl Pass {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
-        let pressure = budget::pressure_on_archive(janitor, &policy.rules);
+        let pressure = budget::pressure_on_archive(janitor, &policy.rules, &files);
         if policy.mode.holds_up_a_start() {
             let later_plan = plan::archive_expiry(&files, &policy.rules, pressure, now + idle::HORIZON);
             self.has_work_ahead |= !later_plan.actions.is_empty();

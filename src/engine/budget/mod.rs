@@ -12,7 +12,7 @@ use self::facts::BudgetFact;
 use self::weights::holds_archive;
 use super::Janitor;
 use crate::model::units::Size;
-use crate::model::{Action, Notice, Problem, Rules};
+use crate::model::{Action, ArchiveFiles, Notice, Problem, Rules};
 use crate::plan::BudgetPressure;
 
 pub use self::proposal::{Proposal, Sacrifice, Study};
@@ -21,14 +21,13 @@ pub use self::weights::{Part, Weights};
 const PARTS_NAMED: usize = 3;
 
 /// An archive outside the home is under no pressure, because nothing that leaves it would help the budget.
-pub(super) fn pressure_on_archive(janitor: &Janitor, rules: &Rules) -> BudgetPressure {
-    match rules.budget {
-        Some(budget) if holds_archive(janitor) => BudgetPressure {
-            catalogue_bytes: janitor.archive.catalogue_bytes(),
-            is_exceeded: Weights::of(janitor).total() > budget.0,
-        },
-        _ => BudgetPressure::default(),
-    }
+pub(super) fn pressure_on_archive(janitor: &Janitor, rules: &Rules, files: &ArchiveFiles) -> BudgetPressure {
+    let Some(budget) = rules.budget.filter(|_| holds_archive(janitor)) else { return BudgetPressure::default() };
+    let catalogue_bytes = janitor.archive.catalogue_bytes();
+    let file_bytes: u64 = files.own.iter().chain(&files.replaced).map(|file| file.bytes).sum();
+    // Weighing the home means walking through all of it, which changes nothing for an archive within its limit.
+    let is_over_limit = rules.recovery.archive_max_size.is_some_and(|limit| catalogue_bytes + file_bytes > limit.0);
+    BudgetPressure { catalogue_bytes, is_exceeded: is_over_limit && Weights::of(janitor).total() > budget.0 }
 }
 
 /// Warnings that name the causes, if the home is over its budget once the `planned` actions are done too.
