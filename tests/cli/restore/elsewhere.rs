@@ -1,6 +1,6 @@
 //! `restore --from`: sessions from another home, or from a database file.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::damage::{finish_import, zero_leaf};
 use crate::support::{DATA, DB, Database, Generation, Output, Sandbox};
@@ -191,6 +191,93 @@ fn a_reply_that_was_copied_half_written_is_completed() {
     for table in ["message", "part"] {
         assert_eq!(here.database().tables()[table], there.database().tables()[table]);
     }
+}
+
+/// Gives the last reply of `ses_a` this piece of content, as OpenCode would `delay` milliseconds after creating it.
+fn rewrite_reply(sandbox: &Sandbox, generation: Generation, piece: &Value, delay: u32) {
+    let (table, id, data) = match generation {
+        Generation::V2 => ("session_message", "msg_a_0003", format!("json_set(data, '$.content[0]', json('{piece}'))")),
+        _ => ("part", "prt_a_0003_0", format!("'{piece}'")),
+    };
+    let sql = format!("UPDATE {table} SET data = {data}, time_updated = time_created + {delay} WHERE id = '{id}'");
+    sandbox.database().execute(&sql);
+}
+
+fn text(text: &str) -> Value {
+    json!({ "type": "text", "text": text })
+}
+
+fn call(state: &Value) -> Value {
+    json!({ "type": "tool", "tool": "bash", "state": state })
+}
+
+#[test]
+fn where_both_have_edited_one_row_both_are_kept_whichever_was_later() {
+    for generation in [Generation::V1_19, Generation::V2] {
+        for our_delay in [10, 30] {
+            let there = home_with(generation, &["ses_a"]);
+            let here = there.cloned();
+            rewrite_reply(&here, generation, &text("Our edit"), our_delay);
+            rewrite_reply(&there, generation, &text("Their edit"), 20);
+            let ours_before = said(&here, "ses_a");
+
+            bring(&here, &there, &["--all"]).success().says("both are kept");
+
+            let [second] = &other_than(&here.database(), "ses_a")[..] else { panic!("there is no second version") };
+            assert_eq!(said(&here, "ses_a"), ours_before);
+            assert!(said(&here, second).contains("Their edit"));
+            bring(&there, &here, &["--all"]).success().says("Restored 1 session");
+            let once = here.database().tables();
+            bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+            assert_eq!(here.database().tables(), once);
+        }
+    }
+}
+
+#[test]
+fn an_earlier_state_of_a_row_is_updated_in_place_and_never_replaces_a_later_one() {
+    let running = call(&json!({ "status": "running", "metadata": { "output": "So far, and much more than stays" } }));
+    let done = call(&json!({ "status": "completed", "output": "All", "time": { "end": 1 } }));
+    let pruned = call(&json!({ "status": "completed", "output": "All", "time": { "end": 1, "compacted": 2 } }));
+    let patch = |files: &[&str]| json!({ "type": "patch", "hash": "abc", "files": files });
+    let cases = [
+        (Generation::V1_19, text("Half \n"), text("Half and the rest")),
+        (Generation::V2, text("Half"), text("Half and the rest")),
+        (Generation::V1_19, running.clone(), done.clone()),
+        (Generation::V2, running, done.clone()),
+        (Generation::V1_19, done, pruned),
+        (Generation::V1_19, patch(&["/work/app/a"]), patch(&[])),
+    ];
+    for (generation, earlier, later) in cases {
+        let there = home_with(generation, &["ses_a"]);
+        let here = there.cloned();
+        rewrite_reply(&here, generation, &earlier, 10);
+        rewrite_reply(&there, generation, &later, 20);
+
+        bring(&there, &here, &["--all"]).success().says("Restored 0 sessions");
+        bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+        let table = if generation == Generation::V2 { "session_message" } else { "part" };
+        assert_eq!(here.database().tables()[table], there.database().tables()[table], "{later}");
+        bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+    }
+}
+
+#[test]
+fn output_that_a_trim_has_cleared_there_stays_here() {
+    let there = home_with(Generation::V1_19, &["ses_a"]);
+    let here = there.cloned();
+    let pruned = |output| call(&json!({ "status": "completed", "output": output, "time": { "compacted": 2 } }));
+    rewrite_reply(&here, Generation::V1_19, &call(&json!({ "status": "completed", "output": "All" })), 10);
+    rewrite_reply(&there, Generation::V1_19, &pruned(""), 20);
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert_eq!(
+        here.database().rows("SELECT data FROM part WHERE id GLOB 'prt_a_0003_0*'"),
+        [pruned("All").to_string()]
+    );
+    bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
 }
 
 #[test]

@@ -5,12 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
 
 use super::facts::ElsewhereFact;
 use super::files::Mentions;
 use super::placing::Placement;
+use super::succession::{self, State, Succession};
 use super::{ids, source};
 use crate::agents::opencode::events::{self, event_block};
 use crate::agents::opencode::schema::database::Db;
@@ -18,7 +19,8 @@ use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::opencode::schema::raw::{Raw, amended, string, verbatim};
 use crate::agents::opencode::schema::sessions;
 use crate::agents::opencode::schema::undo_rows::UndoRows;
-use crate::model::{Problem, Rows};
+use crate::model::units::Millis;
+use crate::model::{Problem, Rows, outdated};
 use crate::sqlite::quoted;
 use crate::sqlite::rows::{Columns, Misfits, Selection, Twin, insert_missing, value_of};
 use crate::transcript::json::Index;
@@ -61,6 +63,8 @@ pub struct Copying<'a> {
 enum Need {
     Insert,
     Update,
+    /// Both sides have edited it, so the session needs a second version.
+    KeepBoth,
 }
 
 /// A row as it is to be here.
@@ -90,11 +94,22 @@ impl Copying<'_> {
         Ok(lack)
     }
 
+    /// Whether both sides have edited one of its messages or parts, each in its own way.
+    pub fn has_diverged(&self) -> Result<bool> {
+        let mut has_diverged = false;
+        self.each_needed_row(&mut |row| {
+            has_diverged |= row.need == Need::KeepBoth;
+            Ok(())
+        })?;
+        Ok(has_diverged)
+    }
+
     /// Writes inside the caller's transaction. Returns warnings.
     pub fn write(&self, mentions: &mut Mentions) -> Result<Vec<Problem>> {
         let mut misfits = Misfits::default();
         let mut has_disarmed = false;
         self.each_needed_row(&mut |row| {
+            ensure!(row.need != Need::KeepBoth, outdated(ElsewhereFact::OursHasChanged));
             has_disarmed |= row.was_armed;
             mentions.look_in(bytes_of(row.columns, "data"));
             if row.need == Need::Update {
@@ -295,7 +310,34 @@ impl Copying<'_> {
         let is_newer = if has_age { their_age > Some(our_age) } else { !is_of_message };
         // The counter has to cover the new messages in any case.
         let may_update = table == COUNTER || (self.may_update && !self.placement.has_ours_gone_on);
+        // A placeholder in a salvaged source is no edit.
+        if is_of_message
+            && has_age
+            && self.may_update
+            && let Some(their_age) = their_age.filter(|age| *age != our_age)
+        {
+            return Ok(match self.succession(table, row, our_age, their_age)? {
+                Succession::TheirsFollows => may_update.then_some(Need::Update),
+                Succession::OursStays => None,
+                Succession::Diverged => Some(Need::KeepBoth),
+            });
+        }
         Ok((is_newer && may_update).then_some(Need::Update))
+    }
+
+    fn succession(&self, table: &str, row: &Columns, our_age: Millis, their_age: Millis) -> Result<Succession> {
+        let created = value_of(row, "time_created").and_then(|value| value.as_i64().ok());
+        let ours = State { data: &self.twin_data(table, row)?, created, updated: our_age };
+        let theirs = State { data: bytes_of(row, "data"), created, updated: their_age };
+        Ok(succession::between(table, &ours, &theirs))
+    }
+
+    /// The JSON of our row with the same key. It is empty if the table has none.
+    fn twin_data(&self, table: &str, row: &Columns) -> Result<Vec<u8>> {
+        let schema = &self.to.schema;
+        let column = if schema.has_columns(table, &["data"])? { "data" } else { "NULL" };
+        let to_bytes = |value: ValueRef| value.as_bytes().unwrap_or_default().to_vec();
+        Ok(Twin::of(table, schema.table(table)?, row).get(schema, column, to_bytes)?.unwrap_or_default())
     }
 
     /// The integer that `expression` gives for our row with the same key, if there is such a row.
@@ -321,7 +363,10 @@ impl Copying<'_> {
                     |title: ValueRef| title.as_str().map_or(true, |text| text.starts_with("New session - "));
                 stays = twin.get(schema, &quoted(name), is_untitled)? != Some(true);
             }
-            if !stays && let Some(value) = value_of(row, name) {
+            if table == GENERATIONS[0].parts && name == "data" {
+                let data = succession::with_our_output(bytes_of(row, name), &self.twin_data(table, row)?);
+                twin.set(schema, name, ValueRef::Text(&data))?;
+            } else if !stays && let Some(value) = value_of(row, name) {
                 twin.set(schema, name, value)?;
             }
         }

@@ -10,6 +10,7 @@ mod files;
 mod ids;
 mod placing;
 mod source;
+mod succession;
 pub mod unread;
 
 use std::path::{Path, PathBuf};
@@ -161,7 +162,14 @@ impl<'a> Incoming<'a> {
             let (theirs, ours, agent) = (generation.name, to.current().name, import.install.edition.id);
             bail!(Problem::of(ElsewhereFact::GenerationIsLater { theirs, ours, agent }));
         };
-        let theirs = Theirs { id, lines: &lines, is_converted: converted.is_some() };
+        let is_converted = converted.is_some();
+        let may_update = !import.source.is_damaged();
+        // A conversion only adds messages, and its rows cannot be compared with those that OpenCode has converted.
+        let has_diverged = |placement: &Placement| -> Result<bool> {
+            let copying = Copying { from, to, id, placement, title: "", parent: None, may_update };
+            Ok(!is_converted && copying.has_diverged()?)
+        };
+        let theirs = Theirs { id, lines: &lines, is_converted, has_diverged: &has_diverged };
         let placement = placing::place(to, &import.removed, &theirs)?;
         Ok(Self { source: &import.source, from, to, session, converted, placement })
     }

@@ -2,6 +2,7 @@
 //!
 //! "Theirs" is the session in the source, and "ours" a version of it here. A side has gone on if it has messages that
 //! the other lacks, from their first common message on. Earlier ones are no sign of that, because a trim takes those.
+//! Both have gone on, too, if each has edited the same row.
 
 use std::cell::OnceCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -86,6 +87,8 @@ pub struct Theirs<'a> {
     pub id: &'a str,
     pub lines: &'a [Line],
     pub is_converted: bool,
+    /// Whether a row that would go to this place has been edited both there and here.
+    pub has_diverged: &'a dyn Fn(&Placement) -> Result<bool>,
 }
 
 impl Theirs<'_> {
@@ -225,6 +228,12 @@ fn free_id(db: &Db, removed: &Removed, session: &str) -> Result<String> {
 
 /// Places their messages in our `session`. Returns `None` if they do not fit there, because both sides have gone on.
 fn compare(db: &Db, removed: &Removed, theirs: &Theirs, session: &str) -> Result<Option<Placement>> {
+    let Some(placement) = compare_lines(db, removed, theirs, session)? else { return Ok(None) };
+    Ok((!(theirs.has_diverged)(&placement)?).then_some(placement))
+}
+
+/// Goes only by which messages each side has, and not by what is in them.
+fn compare_lines(db: &Db, removed: &Removed, theirs: &Theirs, session: &str) -> Result<Option<Placement>> {
     let ours = lines_of(db, db.current(), session)?;
     let ours_by_id: HashMap<&str, &Line> = ours.iter().map(|line| (ids::original(&line.id), line)).collect();
     let twin_of = |line: &Line| ours_by_id.get(ids::original(&line.id));
