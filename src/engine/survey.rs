@@ -21,6 +21,15 @@ use crate::sys;
 impl Janitor {
     /// The database or folder of each session that the agent has, by id. It fails if some could not be read.
     pub(super) fn live_sessions(&self, agent: &dyn Agent) -> Result<HashMap<String, PathBuf>> {
+        self.map_live_sessions(agent, |session| session.source.to_path_buf())
+    }
+
+    /// Like [`Self::live_sessions`], with what `value_of` gives for each session.
+    pub(super) fn map_live_sessions<T>(
+        &self,
+        agent: &dyn Agent,
+        value_of: impl Fn(&Session) -> T,
+    ) -> Result<HashMap<String, T>> {
         if !agent.is_present() {
             return Ok(HashMap::new());
         }
@@ -29,7 +38,7 @@ impl Janitor {
         if let Some(error) = survey.notices.into_iter().find(|notice| notice.level == Level::Error) {
             bail!(error.problem);
         }
-        Ok(survey.sessions.into_iter().map(|session| (session.info.id, session.source.to_path_buf())).collect())
+        Ok(survey.sessions.iter().map(|session| (session.info.id.clone(), value_of(session))).collect())
     }
 
     /// One survey for each selected agent, in their order.

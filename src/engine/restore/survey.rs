@@ -49,17 +49,15 @@ impl RestoreSurvey {
         if let Wanted::Sessions(names) = wanted {
             let on_offer =
                 || entries.iter().map(|entry| &entry.session).chain(strays.iter().map(|stray| &stray.session));
-            let mut unknown = Vec::new();
-            let mut offered_in_part = Vec::new();
+            let mut not_offered_whole = Vec::new();
             for name in *names {
                 match select::session(name, on_offer(), ListedBy::Archived) {
                     Ok(session) if has_deletion(&entries, &session.id) => {}
-                    Ok(session) => offered_in_part.push(&session.id),
-                    Err(_) => unknown.push(name),
+                    Ok(session) => not_offered_whole.push(&session.id),
+                    Err(_) => not_offered_whole.push(name),
                 }
             }
-            let mut lost = lost_again(janitor, &unknown)?;
-            lost.extend(of_absent_sessions(janitor, lost_again(janitor, &offered_in_part)?));
+            let lost = without_undone(janitor, lost_again(janitor, &not_offered_whole)?);
             if !lost.is_empty() {
                 entries.extend(lost);
                 entries.sort_by(|a, b| (&a.volume, a.position).cmp(&(&b.volume, b.position)));
@@ -105,16 +103,19 @@ fn has_deletion(entries: &[Archived], session: &str) -> bool {
     entries.iter().any(|entry| entry.change == Change::DeleteSession && entry.session.id == session)
 }
 
-/// Keeps the entries of the sessions that their agents are known not to have.
+/// Keeps the entries of the sessions that their agents are known not to have, or to have only from an earlier time.
 ///
-/// A trim needs its session to go back into. A session that is still there lacks older rows because the user has undone
-/// them, and must not get those back.
-fn of_absent_sessions(janitor: &Janitor, mut entries: Vec<Archived>) -> Vec<Archived> {
-    let mut live_by_agent = HashMap::new();
+/// Any other session lacks restored rows because the user has undone them, and must not get those back. What a repair
+/// or a restored backup loses is put on offer at that time, and does not come this way.
+fn without_undone(janitor: &Janitor, mut entries: Vec<Archived>) -> Vec<Archived> {
+    let mut activity_by_agent = HashMap::new();
     entries.retain(|entry| {
-        let survey = || janitor.agent(&entry.agent).and_then(|agent| janitor.live_sessions(agent).ok());
-        let live = live_by_agent.entry(entry.agent.clone()).or_insert_with(survey);
-        live.as_ref().is_some_and(|live| !live.contains_key(&entry.session.id))
+        let survey = || {
+            let agent = janitor.agent(&entry.agent)?;
+            janitor.map_live_sessions(agent, |session| session.info.last_active).ok()
+        };
+        let Some(activity) = activity_by_agent.entry(entry.agent.clone()).or_insert_with(survey) else { return false };
+        activity.get(&entry.session.id).is_none_or(|last_active| *last_active < entry.session.last_active)
     });
     entries
 }

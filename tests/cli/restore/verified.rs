@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::damage::{REPAIR, six_sessions, zero_leaf};
 use crate::support::events::with_events;
 use crate::support::family::{family, listed};
-use crate::support::{DATA, Generation, Sandbox, Session};
+use crate::support::{DATA, DB, Generation, Sandbox, Session};
 
 fn back_up(sandbox: &Sandbox) -> String {
     sandbox.json(&["backup", "backups"])["backups"][0]["file"].as_str().unwrap().to_owned()
@@ -81,6 +81,40 @@ fn a_restored_session_that_is_gone_again_comes_back_when_it_is_named() {
     sandbox.run(&["restore", "ses_parent"]).success().says("Restored 2 sessions.");
 
     assert_eq!(sandbox.database().tables(), tables);
+}
+
+#[test]
+fn a_second_restore_does_not_bring_back_the_turns_that_were_undone() {
+    for (generation, table) in [(Generation::V1_19, "message"), (Generation::V2, "session_message")] {
+        let sandbox = Sandbox::new();
+        sandbox.create_database(generation).session("ses_a", "", 40.0).turns(2);
+        sandbox.run(&["delete", "--yes", "ses_a"]).success();
+        sandbox.run(&["restore", "ses_a"]).success();
+        sandbox.database().execute(&format!("DELETE FROM {table} WHERE id >= 'msg_a_0002'"));
+        sandbox.database().resume("ses_a", 10).turn("Another way");
+        let tables = sandbox.database().tables();
+
+        sandbox.run(&["restore", "ses_a"]).exits_with(1).says("no session has the id or title");
+
+        assert_eq!(sandbox.database().tables(), tables);
+    }
+}
+
+#[test]
+fn a_restored_session_gets_its_later_turns_after_an_older_database_was_copied_into_place() {
+    let sandbox = Sandbox::new();
+    sandbox.create_database(Generation::V1_19).session("ses_a", "", 40.0).turns(1);
+    let backup = back_up(&sandbox);
+    sandbox.database().resume("ses_a", 10).turn("Later");
+    sandbox.database().execute("UPDATE session SET time_updated = time_updated + 60000");
+    let messages = sandbox.database().message_ids("ses_a");
+    sandbox.run(&["delete", "--yes", "ses_a"]).success();
+    sandbox.run(&["restore", "ses_a"]).success();
+    std::fs::copy(backup, sandbox.path(DB)).unwrap();
+
+    sandbox.run(&["restore", "ses_a"]).success();
+
+    assert_eq!(sandbox.database().message_ids("ses_a"), messages);
 }
 
 /// A family whose parent was deleted, restored, and then trimmed. Also returns the messages that it had before.
