@@ -53,7 +53,9 @@ erase-place-id = It has rows of the session, or rows that mention it.
 erase-place-free-pages = Its free pages may have parts of deleted rows.
 erase-place-snapshots = Its copies of the project's files cannot be searched.
 erase-place-unreadable = It is damaged, or cannot be read from here.
-erase-no-trace = No trace of its title or prompts was found in the agent's folders, the archive or the backups.
+erase-no-trace =
+    No trace of its title or archived prompts was found in the agent's folders, the archive or the known backups.
+    Short lines, replies and turns that were undone before the deletion were not looked for.
 erase-text-is-unknown = the archive no longer has the text of { $session }, so only its id and title were looked for
 erase-text-is-incomplete = the archive no longer has all of { $session }, so the text that it lacks was not looked for
 erase-others-are-unknown = text that may be another session's was left as it is, because one cannot be read: { $cause }

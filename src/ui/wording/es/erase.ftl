@@ -55,7 +55,9 @@ erase-place-free-pages = Sus páginas libres pueden tener partes de filas elimin
 erase-place-snapshots = No se puede buscar en sus copias de los archivos del proyecto.
 erase-place-unreadable = Está dañado, o no se puede leer desde aquí.
 erase-no-trace =
-    No queda rastro de su título ni de sus mensajes en las carpetas del agente, el archivo histórico ni las copias.
+    No se ha encontrado rastro de su título ni de tus mensajes archivados en las carpetas del agente, el archivo
+    histórico ni las copias conocidas. No se han buscado las líneas cortas, las respuestas ni los turnos deshechos antes
+    de eliminarla.
 erase-text-is-unknown =
     el archivo histórico ya no tiene el texto de { $session }, así que solo se han buscado su id y su título
 erase-text-is-incomplete =
