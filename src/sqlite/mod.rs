@@ -47,7 +47,7 @@ pub use journal::roll_back_interrupted;
 pub use open::{Needs, open_for_replacing, open_for_writing, require_whole_view};
 pub use probe::{AgentProbe, has_side_files, is_locked, may_be_locked, unseen_agent, unseen_wal};
 pub use query::{collect, count, lossy, strings, unsigned};
-pub use reader::read;
+pub use reader::{read, read_alongside};
 pub use rebuild::Room;
 pub use replace::{Replacing, Successor};
 pub use schema::{Schema, quoted};

@@ -39,6 +39,34 @@ pub fn read<T>(path: &Path, mut query: impl FnMut(&Connection) -> Result<T>) -> 
     Err(sqlite_failure(rusqlite::ffi::SQLITE_BUSY, "another process keeps changing it"))
 }
 
+/// Runs `query` on a connection and a thread of its own, while this thread does `own_work` inside a [`read`].
+/// `before` is the state of the files from before that read began.
+///
+/// The query's result is `None` unless it has succeeded, and on the same state of the database as that read. The caller
+/// then runs the query itself, and so meets any error in the usual way.
+pub fn read_alongside<T: Send, U>(
+    path: &Path,
+    before: FileState,
+    query: impl FnOnce(&Connection) -> Result<T> + Send,
+    own_work: impl FnOnce() -> U,
+) -> (Option<T>, U) {
+    let Ok(path) = &sys::real_path(path) else { return (None, own_work()) };
+    // Two connections cannot be told to read the same frames of a WAL, so the file has to hold everything.
+    let is_same_state = || wal_len(path) == 0 && before.has_content_of(&FileState::of(path));
+    if !is_same_state() {
+        return (None, own_work());
+    }
+    std::thread::scope(|scope| {
+        let helper = std::thread::Builder::new().spawn_scoped(scope, || query(&open_without_wal(path)?));
+        let own_result = own_work();
+        let result = match helper.map(|helper| helper.join()) {
+            Ok(Ok(Ok(result))) if is_same_state() => Some(result),
+            _ => None,
+        };
+        (result, own_result)
+    })
+}
+
 /// Fails if the database is empty and its WAL is not. SQLite would delete that WAL, which is all that is left.
 pub(super) fn require_more_than_wal(files: &FileState) -> Result<()> {
     let is_database_empty = files.database.is_some_and(|database| database.len == 0);

@@ -11,7 +11,10 @@ use super::faults;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::model::{Notice, Problem, outdated};
-use crate::sqlite::{FileState, Sweep};
+use crate::sqlite::{self, FileState, Sweep};
+
+/// SQL that is true for about every other session, because an id ends in a random character.
+const HALF_OF_THE_SESSIONS: &str = "unicode(substr(session.id, -1)) % 2 = 0";
 
 /// What a survey has found in one database.
 #[derive(Clone, Default)]
@@ -27,6 +30,28 @@ pub fn find(db: &Db) -> Result<BTreeSet<String>> {
     Ok(faults::of_sessions(db, &sessions)?.into_keys().collect())
 }
 
+/// Does what [`find`] does, on two threads. Reading the start of every event is the longest step of a pass.
+fn find_in_halves(db: &Db, path: &Path, files: FileState) -> Result<BTreeSet<String>> {
+    let Some(sessions) = super::sessions_to_prune(db)? else { return Ok(BTreeSet::new()) };
+    if !super::has_repeating_events(db)? {
+        return Ok(BTreeSet::new());
+    }
+    let first_half = format!("{sessions} AND ({HALF_OF_THE_SESSIONS}) IS TRUE");
+    let second_half = format!("{sessions} AND ({HALF_OF_THE_SESSIONS}) IS NOT TRUE");
+    let (of_second_half, of_first_half) = sqlite::read_alongside(
+        path,
+        files,
+        |connection| faults::of_sessions(&Db::recognise(connection)?, &second_half),
+        || faults::of_sessions(db, &first_half),
+    );
+    let mut harmed = of_first_half?;
+    match of_second_half {
+        Some(found) => harmed.extend(found),
+        None => harmed.extend(faults::of_sessions(db, &second_half)?),
+    }
+    Ok(harmed.into_keys().collect())
+}
+
 /// By database, what the last survey found.
 #[derive(Default)]
 pub struct HeldBackByDatabase(RefCell<BTreeMap<PathBuf, HeldBack>>);
@@ -40,7 +65,7 @@ pub fn survey_events(
     files: FileState,
     notices: &mut Vec<Notice>,
 ) -> Result<Option<Sweep>> {
-    let sessions = find(db)?;
+    let sessions = find_in_halves(db, path, files)?;
     if !sessions.is_empty() {
         let fact = EventsFact::HeldBack { database: install.home.shown(path), sessions: sessions.clone() };
         notices.push(Notice::warning(Problem::of(fact)));

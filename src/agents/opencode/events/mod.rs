@@ -69,14 +69,23 @@ fn unsynced_sessions(db: &Db) -> Result<Option<String>> {
     )))
 }
 
+/// SQL that is true for an event of a redundant type.
+fn is_repeating() -> String {
+    // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
+    format!("type <> 'session.created.1' AND type IN ({})", REDUNDANT_TYPES.join(", "))
+}
+
+/// Whether the log has any event of a redundant type.
+fn has_repeating_events(db: &Db) -> Result<bool> {
+    let sql = format!("SELECT EXISTS (SELECT 1 FROM main.event WHERE {})", is_repeating());
+    Ok(count(db.connection, &sql, [])? > 0)
+}
+
 /// SQL that narrows a query of sessions to those that have redundant events, and that 1.x should have messages of.
 /// Once a later generation has imported a session, its old messages may have been dropped on purpose.
 fn with_redundant_events(db: &Db) -> String {
-    // A clean log has little but one creation event a session, and one comparison a row is the quickest way past them.
-    let mut condition = format!(
-        "session.id IN (SELECT DISTINCT aggregate_id FROM main.event WHERE type <> 'session.created.1' AND type IN ({}))",
-        REDUNDANT_TYPES.join(", ")
-    );
+    let mut condition =
+        format!("session.id IN (SELECT DISTINCT aggregate_id FROM main.event WHERE {})", is_repeating());
     for later in db.generations.iter().filter(|generation| !generation.is_repeated_in_events) {
         let is_imported = format!("EXISTS (SELECT 1 FROM main.{} later WHERE later.id = session.id)", later.sessions);
         condition += &format!(" AND ({HAS_MESSAGES} OR NOT {is_imported})");
