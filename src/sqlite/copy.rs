@@ -147,7 +147,7 @@ fn fill_attached_copy(
     kept_bytes: u64,
 ) -> Result<Inventory> {
     source.execute_batch(
-        "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -8000",
+        "PRAGMA copy.journal_mode = OFF; PRAGMA copy.synchronous = OFF; PRAGMA copy.cache_size = -4000",
     )?;
     // The copy will hold the user's tokens. Every connection has it open by now, so it needs its name no longer.
     temporary.hide()?;

@@ -80,6 +80,12 @@ impl Writer {
     fn copy_and_write_back(&mut self, sweep: Option<&Sweep>, kept_bytes: u64, scratch: &Path) -> Result<()> {
         // The copy is made through a second connection, which can tell later whether anyone has committed since.
         let mut second_connection = self.second_connection()?;
+        // The pages of earlier work are of no use to the write-back.
+        self.connection.execute_batch("PRAGMA shrink_memory")?;
+        if let Some(connection) = &second_connection {
+            // The copying reads most pages once, so a small cache serves it as well as a large one.
+            connection.execute_batch("PRAGMA cache_size = -2000")?;
+        }
         let temporary = working_file("copy", &self.path, scratch)?;
         let copy_path = sys::real_path(scratch)?.join(temporary.name());
         let source = second_connection.as_mut().unwrap_or(&mut self.connection);
