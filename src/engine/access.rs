@@ -1,5 +1,6 @@
 //! What a janitor checks before it works on a home that may be another user's.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -36,7 +37,8 @@ impl Janitor {
     fn outermost_data_folders<'a>(&self, roots: &'a [PathBuf]) -> Vec<&'a PathBuf> {
         let of_forks = agents::ids().filter_map(|id| self.home.of_fork(id.name).config);
         let configs: Vec<PathBuf> = of_forks.chain(self.home.config.clone()).collect();
-        let is_nested = |path: &Path| roots.iter().any(|root| path != root && path.starts_with(root));
+        let all_roots: HashSet<&Path> = roots.iter().map(PathBuf::as_path).collect();
+        let is_nested = |path: &Path| path.ancestors().skip(1).any(|above| all_roots.contains(above));
         roots.iter().filter(|root| !is_nested(root) && !configs.contains(root)).collect()
     }
 }

@@ -191,7 +191,7 @@ pub fn main() -> ExitCode {
     start_logging(&cli);
     let is_child = assignment.is_some();
     if !is_child {
-        report::say_notices(&variables::misspelled(invocation.definition()));
+        report::say_notices(&variables::misspelled(&invocation));
     }
     if !cli.command.reports_file_problems() {
         warn_of_file_problems(&cli);

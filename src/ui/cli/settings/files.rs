@@ -41,7 +41,7 @@ pub struct NamedPolicy(Result<Option<PolicyFile>>);
 impl NamedPolicy {
     pub fn read(invocation: &Invocation, given: &Cli) -> Self {
         let Some(path) = named_file_path(given) else { return Self(Ok(None)) };
-        match PolicyFile::read(&path, invocation.definition()) {
+        match PolicyFile::read(&path, invocation) {
             Ok(None) if matches!(given.command, Command::Init(_)) => Self(Ok(Some(PolicyFile::empty(path)))),
             Ok(None) => Self(Err(anyhow!(phrase!("policy-no-file", path)))),
             result => Self(result),
@@ -231,7 +231,7 @@ fn read_own_file(invocation: &Invocation, home: &Path, named_file: Option<&Polic
     if !sys::belongs_to_this_user(home) && path.exists() {
         sys::require_no_foreign_link(Some(home), &path)?;
     }
-    let Some(file) = PolicyFile::read(&path, invocation.definition())? else {
+    let Some(file) = PolicyFile::read(&path, invocation)? else {
         // Some editors add `.txt` to the name without showing it.
         let misnamed = path.with_added_extension("txt");
         if misnamed.exists() {

@@ -2,21 +2,25 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgMatches, Args, Command, CommandFactory, FromArgMatches};
 
 use super::merge::{Sources, merge, strongest};
 use super::{Settings, conversion, is_setting, key_of, short_help, variables};
 use crate::sys;
-use crate::ui::cli::Cli;
 use crate::ui::cli::paths::{self, Tilde};
+use crate::ui::cli::run::Run;
+use crate::ui::cli::{Cli, Options};
 
 /// The parsed command line and variables. Neither changes while the process runs, unlike the policy files.
 pub struct Invocation {
-    /// All commands and flags, as they are declared.
+    /// The global flags and at least the subcommand that runs, as they are declared.
     definition: Command,
+    /// The same with every subcommand, once that has been needed.
+    whole_definition: OnceLock<Command>,
     command_line: ArgMatches,
     /// The settings and the paths on the command line.
     flags: Settings,
@@ -56,10 +60,11 @@ impl Invocation {
     }
 
     fn parse_flags(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        let definition = Cli::command();
+        let definition = definition_for(&words);
         let parser = flag_parser(&definition, &words);
         let mut invocation = Self {
             definition,
+            whole_definition: OnceLock::new(),
             command_line: parser.try_get_matches_from(words)?,
             flags: Settings::default(),
             variables: Settings::default(),
@@ -83,8 +88,9 @@ impl Invocation {
         flags
     }
 
+    /// All commands and flags, as they are declared.
     pub fn definition(&self) -> &Command {
-        &self.definition
+        self.whole_definition.get_or_init(Cli::command)
     }
 
     fn subcommand_name(&self) -> &str {
@@ -203,6 +209,15 @@ impl Invocation {
         });
         reword(error, definition)
     }
+}
+
+/// Declaring every subcommand would be a tenth of an idle start, so `run` is declared by itself.
+fn definition_for(words: &[OsString]) -> Command {
+    if words.get(1).is_none_or(|word| word != "run") {
+        return Cli::command();
+    }
+    let run = Run::augment_args(Command::new("run"));
+    Options::augment_args(Command::new(env!("CARGO_PKG_NAME"))).subcommand(run)
 }
 
 /// The part of `definition` that is needed to parse `words`. Its errors and its help have to go through [`reword`].

@@ -8,7 +8,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, Command};
 use toml::de::{DeTable, DeValue};
 
-use super::{Settings, all_args, closest_name, conversion, is_setting, key_of};
+use super::{Invocation, Settings, all_args, closest_name, conversion, is_setting, key_of};
 use crate::model::{Phrase, Problem, words_of_error};
 use crate::sys;
 use crate::ui::cli::paths::{self, Tilde};
@@ -37,10 +37,10 @@ pub struct PolicyFile {
 
 impl PolicyFile {
     /// Returns `None` if there is no such file. It checks every value, also those that only another command uses.
-    pub fn read(path: &Path, definition: &Command) -> Result<Option<Self>> {
+    pub fn read(path: &Path, invocation: &Invocation) -> Result<Option<Self>> {
         let Some(text) = sys::read_settings(path, |text| Ok(text.to_owned()))? else { return Ok(None) };
         let mut file = Self::empty(std::path::absolute(path)?);
-        let flags = flags_with_a_key(definition);
+        let flags = flags_with_a_key(invocation.definition());
 
         let parsed = file.parse_entries(&text, &flags);
         // The parse stops at its first mistake. A wrong value on an earlier line is the one to report.

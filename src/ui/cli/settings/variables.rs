@@ -2,9 +2,9 @@
 
 use std::ffi::{OsStr, OsString};
 
-use clap::{Arg, Command};
+use clap::Arg;
 
-use super::{Settings, all_args, closest_name, key_of};
+use super::{Invocation, Settings, all_args, closest_name, key_of};
 use crate::model::{Notice, Problem};
 use crate::ui::wording::phrase;
 
@@ -39,7 +39,12 @@ fn split_list(value: OsString, arg: &Arg) -> Vec<OsString> {
 }
 
 /// A warning for each variable whose name is nearly one of ours.
-pub fn misspelled(definition: &Command) -> Vec<Notice> {
+pub fn misspelled(invocation: &Invocation) -> Vec<Notice> {
+    // This spares most starts the whole definition.
+    if std::env::vars_os().all(|(variable, _)| without_prefix(&variable).is_none()) {
+        return Vec::new();
+    }
+    let definition = invocation.definition();
     let known: Vec<&str> = all_args(definition).filter_map(Arg::get_env).filter_map(without_prefix).collect();
     let mut warnings = Vec::new();
     for (variable, _) in std::env::vars_os() {
