@@ -108,3 +108,23 @@ pub(super) fn open(path: &Path, parameters: &str, setup_sql: &str) -> Result<Con
     connection.execute_batch(&format!("{setup_sql} PRAGMA temp_store = MEMORY; BEGIN"))?;
     Ok(connection)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sqlite::count;
+
+    #[test]
+    fn a_read_alongside_counts_only_if_nobody_has_written_meanwhile() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("test.db");
+        let writer = Connection::open(&path).unwrap();
+        writer.execute_batch("CREATE TABLE item AS SELECT 1 AS number; PRAGMA journal_mode = WAL").unwrap();
+        let before = FileState::of(&path);
+        let count_items = |connection: &Connection| Ok(count(connection, "SELECT count(*) FROM item", [])?);
+        let insert = || writer.execute("INSERT INTO item VALUES (2)", []).unwrap();
+
+        assert_eq!(read_alongside(&path, before, count_items, || 0), (Some(1), 0));
+        assert_eq!(read_alongside(&path, before, count_items, insert), (None, 1));
+    }
+}

@@ -289,6 +289,25 @@ fn a_lost_row_whose_only_event_is_broken_does_not_hold_its_session_back_for_ever
 }
 
 #[test]
+fn both_halves_of_the_sessions_are_checked_also_if_the_loss_is_only_in_the_wal() {
+    for is_agent_running in [false, true] {
+        let sandbox = Sandbox::new();
+        let database = sandbox.create_database(Generation::V1_19);
+        // The last character of its id decides which thread checks a session.
+        for id in ["ses_hurt0", "ses_hurt1", "ses_sound0", "ses_sound1"] {
+            database.session(id, "A title", 2.0).turns(2);
+        }
+        log_every_row(&database);
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE); DELETE FROM part WHERE session_id GLOB 'ses_hurt?'");
+        let _agent = is_agent_running.then_some(database);
+
+        sandbox.run(&["clean", "--live"]).says(HELD_BACK);
+
+        assert_eq!(sessions_with_events(&sandbox), ["ses_hurt0", "ses_hurt1"]);
+    }
+}
+
+#[test]
 fn a_session_without_events_to_prune_is_not_read() {
     let sandbox = two_sessions();
     change(&sandbox, "DELETE FROM event WHERE aggregate_id = 'ses_hurt' AND type <> 'session.created.1'");
