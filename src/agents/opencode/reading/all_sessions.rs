@@ -3,7 +3,8 @@
 //! The search's [`Sieve`] tells from raw JSON whether it could hold a hit, so most sessions are never decoded.
 
 use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::{Context, Result};
 
@@ -32,7 +33,8 @@ pub fn offer_each<'a>(
 ) {
     let entries = conversation_entries(install, archive, None, |error| offer(Err(error)));
     let may_have_archived_hit = sessions_admitted(&entries, sieve);
-    let mut walk = Walk { sieve, entries: &entries, may_have_archived_hit, seen: HashSet::new(), offer };
+    let mut walk =
+        Walk { sieve, entries: &entries, may_have_archived_hit: &may_have_archived_hit, seen: HashSet::new(), offer };
     for path in install.readable_databases() {
         if let Err(error) = walk.offer_from_database(&readables.of(&path)) {
             (walk.offer)(Err(error));
@@ -47,57 +49,34 @@ struct Walk<'a, 'walk> {
     sieve: &'a Sieve,
     entries: &'walk Entries,
     /// The ids of the sessions in whose archived rows the search could find something.
-    may_have_archived_hit: HashSet<&'walk str>,
+    may_have_archived_hit: &'walk HashSet<&'walk str>,
     /// The ids that an earlier source has had. A session is read only from the first source that has it.
     seen: HashSet<String>,
     offer: &'walk mut dyn FnMut(Result<Joined<'a>>),
 }
 
 impl<'a> Walk<'a, '_> {
-    fn offer_from_database(&mut self, database: &Rc<Readable>) -> Result<()> {
+    /// A second thread loads the next batch while the sessions of this one are decoded and searched.
+    fn offer_from_database(&mut self, database: &Arc<Readable>) -> Result<()> {
         let mut ids = database.read(sessions::ids)?;
         ids.retain(|id| self.seen.insert(id.clone()));
 
-        let mut remaining = &ids[..];
-        while !remaining.is_empty() {
-            let batch = database.read(|db| self.load_batch(db, database, remaining))?;
-            remaining = &remaining[batch.len()..];
-            for loaded in batch {
-                match loaded {
-                    Ok(Some(session)) => self.offer_live(session),
-                    Ok(None) => {}
-                    Err(error) => (self.offer)(Err(error)),
+        let loader = BatchLoader { database, sieve: self.sieve, may_have_archived_hit: self.may_have_archived_hit };
+        std::thread::scope(|scope| {
+            // The channel has no buffer, so only two batches are in memory.
+            let (sender, batches) = sync_channel(0);
+            std::thread::Builder::new().spawn_scoped(scope, move || loader.send_batches(&ids, &sender))?;
+            for batch in batches {
+                for loaded in batch? {
+                    match loaded {
+                        Ok(Some(session)) => self.offer_live(session),
+                        Ok(None) => {}
+                        Err(error) => (self.offer)(Err(error)),
+                    }
                 }
             }
-        }
-        Ok(())
-    }
-
-    /// Loads the first of the `ids`, and further ones until a stretch is full. The result has an item for each of them.
-    fn load_batch(&self, db: &Db, database: &Rc<Readable>, ids: &[String]) -> Result<Vec<Result<Option<Joined<'a>>>>> {
-        let mut batch = Vec::new();
-        let mut bytes = 0;
-        for id in ids {
-            let loaded = match Joined::load(db, Some(database), id, self.sieve_for(id)) {
-                // Corruption fails the whole read, so that it can be repeated on what can be salvaged.
-                Err(error) if sqlite::is_corruption(&error) => return Err(error),
-                other => other.with_context(|| Failure::to_read(&id)),
-            };
-            if let Ok(Some(Joined { live: Some(live), .. })) = &loaded {
-                bytes += live.bytes + SESSION_ROW_BYTES;
-            }
-            batch.push(loaded);
-            if bytes > live::STRETCH_BYTES {
-                break;
-            }
-        }
-        Ok(batch)
-    }
-
-    /// A session that may have a hit in the archive is loaded without the sieve, because the archived original of an
-    /// edited row replaces that row only if it is loaded.
-    fn sieve_for(&self, id: &str) -> Option<&'a Sieve> {
-        if self.may_have_archived_hit.contains(id) { None } else { Some(self.sieve) }
+            Ok(())
+        })
     }
 
     fn offer_live(&mut self, session: Joined<'a>) {
@@ -140,6 +119,59 @@ impl<'a> Walk<'a, '_> {
                 (self.offer)(join(session, entries));
             }
         }
+    }
+}
+
+/// The result of [`Joined::load`] for each of some sessions that were read together.
+type Batch<'a> = Vec<Result<Option<Joined<'a>>>>;
+
+/// Loads the sessions of one database.
+struct BatchLoader<'a, 'walk> {
+    database: &'walk Arc<Readable>,
+    sieve: &'a Sieve,
+    may_have_archived_hit: &'walk HashSet<&'walk str>,
+}
+
+impl<'a> BatchLoader<'a, '_> {
+    /// Sends the sessions in their order. It stops after a read that has failed, and when nobody receives any more.
+    fn send_batches(&self, mut ids: &[String], sender: &SyncSender<Result<Batch<'a>>>) {
+        while !ids.is_empty() {
+            let batch = self.database.read(|db| self.load_batch(db, ids));
+            ids = match &batch {
+                Ok(sessions) => &ids[sessions.len()..],
+                Err(_) => &[],
+            };
+            if sender.send(batch).is_err() {
+                return;
+            }
+        }
+    }
+
+    /// Loads the first of the `ids`, and further ones until a stretch is full.
+    fn load_batch(&self, db: &Db, ids: &[String]) -> Result<Batch<'a>> {
+        let mut batch = Vec::new();
+        let mut bytes = 0;
+        for id in ids {
+            let loaded = match Joined::load(db, Some(self.database), id, self.sieve_for(id)) {
+                // Corruption fails the whole read, so that it can be repeated on what can be salvaged.
+                Err(error) if sqlite::is_corruption(&error) => return Err(error),
+                other => other.with_context(|| Failure::to_read(&id)),
+            };
+            if let Ok(Some(Joined { live: Some(live), .. })) = &loaded {
+                bytes += live.bytes + SESSION_ROW_BYTES;
+            }
+            batch.push(loaded);
+            if bytes > live::STRETCH_BYTES {
+                break;
+            }
+        }
+        Ok(batch)
+    }
+
+    /// A session that may have a hit in the archive is loaded without the sieve, because the archived original of an
+    /// edited row replaces that row only if it is loaded.
+    fn sieve_for(&self, id: &str) -> Option<&'a Sieve> {
+        if self.may_have_archived_hit.contains(id) { None } else { Some(self.sieve) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Joins what a database has of a session with what the archive has, to give the session as it was before anything was
 //! removed from it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
@@ -33,7 +33,7 @@ pub struct Joined<'a> {
 
 impl<'a> Joined<'a> {
     /// Loads what the database has of the session. Returns `None` if it has nothing, or nothing that the sieve admits.
-    pub fn load(db: &Db, database: Option<&Rc<Readable>>, id: &str, sieve: Option<&'a Sieve>) -> Result<Option<Self>> {
+    pub fn load(db: &Db, database: Option<&Arc<Readable>>, id: &str, sieve: Option<&'a Sieve>) -> Result<Option<Self>> {
         let Some(generation) = db.generation_of(id)? else {
             return Ok(None);
         };

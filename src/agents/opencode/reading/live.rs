@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::iter::Peekable;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rusqlite::types::ValueRef;
@@ -32,7 +32,7 @@ const LARGEST_COMPACTION_PART: usize = 1000;
 /// The messages of a session in a database, in OpenCode's order.
 pub struct LiveMessages<'a> {
     /// Where the later stretches are read from.
-    database: Option<Rc<Readable>>,
+    database: Option<Arc<Readable>>,
     session: String,
     generation: &'static Generation,
     /// Parts that the sieve does not admit are not loaded.
@@ -57,7 +57,7 @@ impl<'a> LiveMessages<'a> {
     /// Loads the first stretch. Without a `database` from which to read the others later, it loads all messages.
     pub fn load(
         db: &Db,
-        database: Option<&Rc<Readable>>,
+        database: Option<&Arc<Readable>>,
         session: &str,
         generation: &'static Generation,
         sieve: Option<&'a Sieve>,

@@ -12,8 +12,7 @@ pub mod live;
 mod properties;
 
 use std::collections::{BTreeMap, HashSet};
-use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 
@@ -193,7 +192,7 @@ fn find_live_session(
     }
 }
 
-fn load_from_database(db: &Db, database: &Rc<Readable>, id: &str, blobs: Blobs) -> Result<Option<Joined<'static>>> {
+fn load_from_database(db: &Db, database: &Arc<Readable>, id: &str, blobs: Blobs) -> Result<Option<Joined<'static>>> {
     let Some(mut session) = Joined::load(db, Some(database), id, None)? else {
         return Ok(None);
     };

@@ -1,9 +1,10 @@
 //! Reading a database past its damage.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use rusqlite::Connection;
@@ -21,21 +22,27 @@ const MEMORY: &str = ":memory:";
 /// A database, and once a read has met damage in it, a private copy of what can be read.
 pub struct Readable {
     path: PathBuf,
-    copy: OnceCell<Connection>,
+    /// Its lock is held during every query. Threads have to take turns even without a copy, because a read begins with a
+    /// probe that would drop the locks of another read.
+    copy: Mutex<Option<Connection>>,
+    has_met_damage: AtomicBool,
 }
 
 impl Readable {
     /// Runs `query` on the database. If that meets damage, it runs again on a salvaged copy, as do all later queries.
+    /// `query` must not start another query of this database.
     pub fn query<T>(&self, mut query: impl FnMut(&Connection) -> Result<T>) -> Result<T> {
-        if let Some(copy) = self.copy.get() {
+        let mut copy = self.copy.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(copy) = &*copy {
             return query(copy);
         }
         let damage = match sqlite::read(&self.path, &mut query) {
             Err(error) if sqlite::is_corruption(&error) => error,
             other => return other,
         };
-        let Ok(copy) = copy_of(&self.path) else { return Err(damage) };
-        query(self.copy.get_or_init(|| copy.connection))
+        let Ok(salvaged) = copy_of(&self.path) else { return Err(damage) };
+        self.has_met_damage.store(true, Ordering::Relaxed);
+        query(copy.insert(salvaged.connection))
     }
 
     /// Runs `query` as [`Self::query`] does, on the recognised tables.
@@ -45,20 +52,21 @@ impl Readable {
     }
 
     pub fn has_met_damage(&self) -> bool {
-        self.copy.get().is_some()
+        self.has_met_damage.load(Ordering::Relaxed)
     }
 }
 
 /// The databases that this command has read.
 #[derive(Default)]
-pub struct Readables(RefCell<BTreeMap<PathBuf, Rc<Readable>>>);
+pub struct Readables(RefCell<BTreeMap<PathBuf, Arc<Readable>>>);
 
 impl Readables {
     /// The reader of a database. It is the same for the whole command, so that a copy is made only once.
-    pub fn of(&self, path: &Path) -> Rc<Readable> {
+    pub fn of(&self, path: &Path) -> Arc<Readable> {
         let mut readables = self.0.borrow_mut();
-        let new = || Rc::new(Readable { path: path.into(), copy: OnceCell::new() });
-        Rc::clone(readables.entry(path.into()).or_insert_with(new))
+        let new =
+            || Arc::new(Readable { path: path.into(), copy: Mutex::default(), has_met_damage: AtomicBool::new(false) });
+        Arc::clone(readables.entry(path.into()).or_insert_with(new))
     }
 
     /// The databases in which a read has met damage.
