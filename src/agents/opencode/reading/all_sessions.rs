@@ -155,7 +155,7 @@ impl<'a> BatchLoader<'a, '_> {
             let loaded = match Joined::load(db, Some(self.database), id, self.sieve_for(id)) {
                 // Corruption fails the whole read, so that it can be repeated on what can be salvaged.
                 Err(error) if sqlite::is_corruption(&error) => return Err(error),
-                other => other.with_context(|| Failure::to_read(&id)),
+                other => other.with_context(|| Failure::to_read(id)),
             };
             if let Ok(Some(Joined { live: Some(live), .. })) = &loaded {
                 bytes += live.bytes + SESSION_ROW_BYTES;

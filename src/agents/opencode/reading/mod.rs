@@ -159,7 +159,7 @@ fn find_session(
     for error in &errors {
         session.warnings.push(ReadingFact::SourceIsUnreadable { cause: Problem::from(error) }.into());
     }
-    let joined = session.join(&entries).with_context(|| Failure::to_read(&id))?;
+    let joined = session.join(&entries).with_context(|| Failure::to_read(id))?;
     Ok(Some(joined))
 }
 
