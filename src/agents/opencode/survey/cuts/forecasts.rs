@@ -57,7 +57,10 @@ pub fn forecast<'a>(
     for (position, (candidate, trial)) in candidates.iter().zip(trials).enumerate() {
         if let Some(forecast) = trial.or_else(|| by_neighbours(&typical, position, candidate.bytes, bytes_per_hit)) {
             let forecast = Forecast { file_bytes: candidate.file_bytes, ..forecast };
-            sessions[candidate.index].forecasts.push((change, candidate.bytes, forecast));
+            let forecasts = &mut sessions[candidate.index].forecasts;
+            // Most sessions get one forecast, and room for four would add up over many sessions.
+            forecasts.reserve_exact(1);
+            forecasts.push((change, candidate.bytes, forecast));
         }
     }
 }
