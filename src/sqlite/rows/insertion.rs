@@ -18,8 +18,8 @@ pub struct Misfits {
     missing_tables: BTreeMap<String, u64>,
     /// The columns that no longer exist although a row had a value in them, as `table.column`.
     missing_columns: BTreeSet<String>,
-    /// How many rows still lack what was taken out of them, because the agent has written them since.
-    pub rewritten: u64,
+    /// Names for the rows that still lack what was taken out of them, because the agent has written them since.
+    pub rewritten: BTreeSet<String>,
 }
 
 impl Misfits {
@@ -28,8 +28,8 @@ impl Misfits {
         if !self.missing_tables.is_empty() {
             bail!(Problem::of(SqliteFact::TablesAreGone { rows_by_table: self.missing_tables }));
         }
-        if self.rewritten > 0 {
-            bail!(Problem::of(SqliteFact::RowsWereRewritten { rows: self.rewritten }));
+        if !self.rewritten.is_empty() {
+            bail!(Problem::of(SqliteFact::RowsWereRewritten { rows: self.rewritten.len() as u64 }));
         }
         if self.missing_columns.is_empty() {
             return Ok(None);

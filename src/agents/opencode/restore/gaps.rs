@@ -6,6 +6,7 @@ use anyhow::Result;
 use rusqlite::OptionalExtension;
 
 use super::carry_over::{OldRows, insert_message};
+use super::content::content_lines;
 use super::conversion::{Conversion, Converted};
 use super::numbering::{self, Arrival};
 use super::rows::count_attachment_notes;
@@ -72,6 +73,8 @@ enum Presence {
     /// It has all of it, or at least all that the entries could add.
     Whole,
     Partial,
+    /// It lacks something, but also has text that the 1.x rows have lost since the import. So it stays as it is.
+    Different,
     Missing,
 }
 
@@ -96,7 +99,7 @@ pub fn fill(db: &Db, session: &str, old: &OldRows, conversion: &Conversion) -> R
             db.connection.prepare_cached(sql)?.execute((message.id(), stored(&message.rows[0].data)))?;
         }
         let rows = match message.presence {
-            Presence::Whole | Presence::Partial => &message.rows[..1],
+            Presence::Whole | Presence::Partial | Presence::Different => &message.rows[..1],
             Presence::Missing if old.archived.whole.contains(message.id()) => message.rows,
             // The import had this message, so it has been taken back in 2.x.
             Presence::Missing => &[],
@@ -132,7 +135,9 @@ fn compare<'a>(db: &Db, old: &OldRows, conversion: &'a Conversion) -> Result<Vec
         let converted = &rows[0];
         let presence = match data_in_2x(db, &converted.id)? {
             None => Presence::Missing,
-            Some(data) if archived.contains(&converted.id) && has_more(old, converted, &data) => Presence::Partial,
+            Some(data) if archived.contains(&converted.id) && has_more(old, converted, &data) => {
+                presence_by_content(&data, &converted.data)
+            }
             Some(_) => Presence::Whole,
         };
         compared.push(Compared { rows, presence });
@@ -155,6 +160,20 @@ fn has_more(old: &OldRows, converted: &Converted, present: &[u8]) -> bool {
     }
     // Without the old copy it is not known what the import had, and only the length can show that something is missing.
     if converted.origin == Origin::Database { converted.data != present } else { converted.data.len() > present.len() }
+}
+
+/// Decides about a message whose conversion seems to have more than its `present` JSON. Damage may have taken other
+/// parts from the 1.x tables, and writing the conversion would then lose those in 2.x too.
+fn presence_by_content(present: &[u8], converted: &[u8]) -> Presence {
+    let present_lines = content_lines(present);
+    let converted_lines = content_lines(converted);
+    if present_lines.is_subset(&converted_lines) {
+        Presence::Partial
+    } else if converted_lines.is_subset(&present_lines) {
+        Presence::Whole
+    } else {
+        Presence::Different
+    }
 }
 
 fn data_in_2x(db: &Db, message: &str) -> Result<Option<Vec<u8>>> {

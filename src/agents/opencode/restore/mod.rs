@@ -6,6 +6,7 @@
 
 pub mod backups;
 mod carry_over;
+mod content;
 mod conversion;
 pub mod elsewhere;
 pub mod facts;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use rusqlite::ErrorCode;
 use rusqlite::types::ValueRef;
 
+use super::content::says_more;
 use super::numbering::{self, Numbers};
 use crate::agents::opencode::events::{self, event_block};
 use crate::agents::opencode::removal::ATTACHMENT_NOTE;
@@ -71,10 +72,26 @@ pub fn is_outdated(db: &Db, entry: &Archived, row: &StoredRow) -> Result<bool> {
         let archived_notes = row.get("data").map_or(0, notes_in);
         return Ok(archived_notes == 0 || twin.get(&db.schema, "data", notes_in)? >= Some(archived_notes));
     }
+    if row.integer("time_updated") == Some(present_time) && is_imported_from_less(db, row, &twin)? {
+        return Ok(true);
+    }
     if !is_session || row.text("version") == Some("0") || !db.schema.has_columns(&row.table, &["version", "slug"])? {
         return Ok(false);
     }
     Ok(twin.get(&db.schema, IS_STAND_IN, |value| value == ValueRef::Integer(1))? == Some(true))
+}
+
+/// Whether the twin of a deleted 2.x message says less than it, as one does that was imported from damaged 1.x rows.
+fn is_imported_from_less(db: &Db, row: &StoredRow, twin: &Twin) -> Result<bool> {
+    let is_deleted_message = row.table == "session_message" && row.note.changed.is_none();
+    let Some(archived) = row.get("data").and_then(|data| data.as_bytes().ok()).filter(|_| is_deleted_message) else {
+        return Ok(false);
+    };
+    // A note shows that an attachment was taken out on purpose. Another entry has that.
+    let says_less = |present: ValueRef| {
+        notes_in(present) == 0 && present.as_bytes().is_ok_and(|present| says_more(archived, present))
+    };
+    Ok(twin.get(&db.schema, "data", says_less)? == Some(true))
 }
 
 fn time_updated(db: &Db, twin: &Twin) -> Result<Option<i64>> {
@@ -148,6 +165,8 @@ impl RowReturn<'_> {
                     None => archived,
                 };
                 twin_after_edit(db, row)?.set(&db.schema, column, value)?;
+                // A backup may have the row as this edit left it, and not as a later one did.
+                self.misfits.rewritten.remove(&name_of(row));
             }
             RowState::Missing if self.entry.change != Change::Relocate && is_part_of_present_message(db, row)? => {
                 self.insert(row)?;
@@ -155,7 +174,7 @@ impl RowReturn<'_> {
             RowState::Missing => {}
             // A row that was rewritten with our note still in it does not get its attachment back.
             RowState::Present if self.entry.change == Change::StripAttachments && lacks_attachment(db, row)? => {
-                self.misfits.rewritten += 1;
+                self.misfits.rewritten.insert(name_of(row));
             }
             RowState::Present => {}
         }
@@ -226,6 +245,12 @@ fn data_with_present_undo(db: &Db, row: &StoredRow) -> Result<Option<Vec<u8>>> {
         _ => None,
     })?;
     Ok(adjusted.flatten())
+}
+
+/// A name for an edited row that is the same in every entry.
+pub fn name_of(row: &StoredRow) -> String {
+    let owner = row.text("id").or(row.text("message_id")).unwrap_or_default();
+    format!("{} {owner} {}", row.table, row.integer("ordinal").unwrap_or(0))
 }
 
 fn has_twin(db: &Db, row: &StoredRow) -> Result<bool> {

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::carry_over::{EarlierEntries, old_rows_with};
 use super::conversion::{Extent, convert};
 use super::gaps;
-use super::rows::{self, RowState};
+use super::rows::{self, RowState, name_of};
 use super::session::{fits_generation, is_from_before_upgrade};
 use crate::agents::opencode::events;
 use crate::agents::opencode::install::Install;
@@ -109,10 +109,4 @@ fn counts(entry: &Archived, row: &StoredRow) -> bool {
         return UndoRows::of_table(&row.table).is_none();
     }
     !row.note.shared || row.table == "blob"
-}
-
-/// A name for an edited row that is the same in every entry.
-fn name_of(row: &StoredRow) -> String {
-    let owner = row.text("id").or(row.text("message_id")).unwrap_or_default();
-    format!("{} {owner} {}", row.table, row.integer("ordinal").unwrap_or(0))
 }

@@ -51,6 +51,29 @@ fn no_sequence_hides_content() {
     assert!(count < 8 || kinds.iter().all(|kind| tally.contains_key(kind)), "too little has happened: {tally:?}");
 }
 
+/// Damage takes a prompt's text from the 1.x tables after 2.x has imported it, and then its image is restored.
+#[test]
+fn a_damaged_old_copy_does_not_replace_an_imported_message() {
+    Sequence::new(18, &mut Tally::new()).play();
+}
+
+/// A backup of 1.x is damaged and upgraded, and 2.x then has emptier messages than the archive.
+#[test]
+fn a_message_that_was_imported_from_damaged_rows_gives_way_to_the_archived_one() {
+    Sequence::new(106, &mut Tally::new()).play();
+}
+
+/// A backup has a prompt as two earlier passes left it, and a third pass has archived it since.
+#[test]
+fn attachments_come_back_into_a_backup_from_between_their_removals() {
+    Sequence::new(134, &mut Tally::new()).play();
+}
+
+fn has_in_old_copy(database: &Database, mark: u32) -> bool {
+    let has_old_tables = database.connection.table_exists(Some("main"), "part").unwrap();
+    has_old_tables && database.number(&format!("SELECT count(*) FROM part WHERE data LIKE '%MARK{mark}END%'")) > 0
+}
+
 struct Sequence<'a> {
     sandbox: Sandbox,
     random: Rng,
@@ -126,7 +149,10 @@ impl<'a> Sequence<'a> {
         let offers = offers::read(&self.sandbox);
         // What the archive has is never lost, whatever a repair has reported.
         for (mark, session) in self.expected.iter().chain(&offers.archived) {
-            assert!(live.contains_key(mark) || offers.on_offer.contains_key(mark), "{mark} of {session} is hidden");
+            // An entry of 2.x also has the old copy, whose place is in the tables of 1.x.
+            let is_in_old_copy = || !self.expected.contains_key(mark) && has_in_old_copy(&database, *mark);
+            let is_there = live.contains_key(mark) || offers.on_offer.contains_key(mark) || is_in_old_copy();
+            assert!(is_there, "{mark} of {session} is hidden");
         }
         if is_2x(&database) {
             let texts = "data ->> 'text', data ->> 'files', data ->> 'content'";
