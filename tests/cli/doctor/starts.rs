@@ -81,6 +81,7 @@ fn a_stale_lock_is_a_finding_until_a_pass_has_run() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_home_from_another_machine_is_told_from_one_whose_folders_are_out_of_sight() {
     let sandbox = six_sessions(Generation::V1_19);
     sandbox.run(&["relocate", "/work/app", "/home/nobody-here/code/app", "--yes"]).success();
