@@ -142,7 +142,9 @@ fn own_state_folders(install: &Install) -> Vec<PathBuf> {
         }
         for data in session_folders(install) {
             folders.extend(state_beside(&data, name));
-            folders.extend(state_beside(&sys::resolved(&data), name));
+            if let Ok(real_data) = sys::real_path(&data) {
+                folders.extend(state_beside(&real_data, name));
+            }
         }
     }
     // Where Kilo cannot write to its state folder, it turns to its data folder.
