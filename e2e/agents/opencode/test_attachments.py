@@ -79,7 +79,9 @@ class Attachments2_2(EveryRelease):
         with home.serving() as api:
             chat = Conversation.begin(api, "Charts")
             chat.say("The harbour.")
-        backup = home.janitor.json("backup", home.sandbox.root / "backups")["backups"][0]["file"]
+        backup = home.janitor.json("backup", str(home.sandbox.root / "backups"))["backups"][0][
+            "file"
+        ]
         with home.serving() as api:
             chat.api = api
             chat.discuss("tides", "fog")

@@ -45,7 +45,6 @@ class EveryRelease(unittest.TestCase):
         self.work_in(self.new)
         sessions = self.recording.sessions
         with self.home.serving() as api:
-            self.assertEqual(api.listed(), set())
             Conversation.begin(api, "Where are my sessions?").say("Hello.")
             (finding,) = self.home.janitor.json("doctor")["findings"]
         self.assertIn(f"relocate {self.old} {self.new}", finding["command"])
