@@ -60,15 +60,19 @@ fn a_change_is_seen_although_the_size_and_the_time_are_as_before() {
 fn each_new_leftover_is_removed() {
     let sandbox = idle_home();
     let store = format!("snapshot/global/{}", "b".repeat(40));
-    for leftover in [
-        "log/2020-01-01T000000.log".to_owned(),
+    let mut leftovers = vec![
         "tool-output/tool_1".to_owned(),
         "tool-output/tool_2".to_owned(),
         "shell/project/sh_1.out".to_owned(),
         "shell/project/sh_2.out".to_owned(),
         "storage/session_diff/ses_gone.json".to_owned(),
         format!("{store}/objects/pack/tmp_pack_1"),
-    ] {
+    ];
+    // Only Linux can tell that nobody writes to the last log of its kind.
+    if cfg!(linux) {
+        leftovers.push("log/2020-01-01T000000.log".to_owned());
+    }
+    for leftover in leftovers {
         let file = sandbox.write_aged(format!("{DATA}/{leftover}"), "x", 100.0);
         run(&sandbox, &[]);
         assert!(!file.exists(), "{leftover}");
