@@ -36,8 +36,8 @@ THOROUGH = re.compile(
     | test_quit\.(?!Quit2_2\.test_it_quits_after)
     | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
     | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
-    | test_erase\.Erase\.test_on_(1_19|claude)
-    | test_file_copies\.(?!Copies1_3) | test_daily_session\.(?!Daily2_2)
+    | test_erase\.Erase\.test_on_(1_19|claude|codex)
+    | test_file_copies\. | test_daily_session\.
     | test_elsewhere\.(Release1_19|Release2_2\.test_(?!a_move_from)) | test_api_sessions\.
     | test_(attachments|carry_over|findings|schemas)\.""",
     re.VERBOSE,
