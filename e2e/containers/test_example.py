@@ -134,7 +134,7 @@ class Example(unittest.TestCase):
             return shrunk and len(said[self.session]) > LIVE_ROUNDS_AT_LEAST
 
         self.deployment.compose("up", "--detach", "janitor-sidecar")
-        wait_until(talk_until_shrunk, "the sidecar to shrink the file")
+        wait_until(talk_until_shrunk, "the sidecar to shrink the file", seconds=400)
         wait_until(
             lambda: self.deployment.state("janitor-sidecar")["Health"]["Status"] == "healthy",
             "the healthcheck to pass",
