@@ -48,11 +48,10 @@ pub fn damage_met(janitor: &Janitor) -> Vec<Notice> {
 /// Checks for damage during a pass: once a day where the mode asks for that, and in every pass for as long as the last
 /// check found some. No agent's start has to wait for it: before a start, only the WAL is looked at.
 pub(super) fn notice_damage(janitor: &Janitor, policy: &Policy) -> Vec<Notice> {
-    if policy.mode.precedes_start {
+    if policy.mode.holds_up_a_start() {
         return wal::save_before_start(janitor);
     }
-    let holds_up_a_start = policy.mode.lock_timeout.is_some();
-    if holds_up_a_start || !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
+    if !policy.rules.covers(Area::Database) || !janitor.may_keep_records() {
         return Vec::new();
     }
     let mut notices = Vec::new();

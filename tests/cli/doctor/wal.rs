@@ -167,18 +167,20 @@ fn no_command_writes_over_what_lies_behind_a_damaged_frame() {
 }
 
 #[test]
-fn run_saves_the_files_once_before_the_agent_gets_to_them() {
+fn a_pass_before_a_start_saves_the_files_once_before_the_agent_gets_to_them() {
     let killed = Killed::at_work(false).with_wal(|wal| wal[start_of(12) + 100] ^= 1);
-    let sandbox = killed.home();
+    let behind_run = ["run", "--", env!("CARGO_BIN_EXE_opencode-janitor"), "--version"];
 
-    for _ in 0..2 {
-        let command = ["run", "--", env!("CARGO_BIN_EXE_opencode-janitor"), "--version"];
-        sandbox.run(&command).success().says("both files are saved as");
+    for command in [&behind_run[..], &["clean", "--best-effort"]] {
+        let sandbox = killed.home();
+        for _ in 0..2 {
+            sandbox.run(command).success().says("both files are saved as");
+        }
+
+        let [saved] = &sandbox.ending_in(OWN, ".replaced")[..] else { panic!("not one copy") };
+        assert!(fs::read(saved).unwrap() == killed.file);
+        assert!(fs::read(&sandbox.ending_in(OWN, ".replaced-wal")[0]).unwrap() == killed.wal);
     }
-
-    let [saved] = &sandbox.ending_in(OWN, ".replaced")[..] else { panic!("not one copy") };
-    assert!(fs::read(saved).unwrap() == killed.file);
-    assert!(fs::read(&sandbox.ending_in(OWN, ".replaced-wal")[0]).unwrap() == killed.wal);
 }
 
 #[test]
