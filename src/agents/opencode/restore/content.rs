@@ -1,4 +1,6 @@
 //! What was said in a 2.x message, apart from how its JSON is laid out. Two versions of a message are compared by this.
+//!
+//! It ignores order and structure, which OpenCode's import and our conversion of one 1.x message need not share.
 
 use std::collections::HashSet;
 

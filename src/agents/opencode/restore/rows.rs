@@ -165,18 +165,11 @@ impl RowReturn<'_> {
                     None => archived,
                 };
                 twin_after_edit(db, row)?.set(&db.schema, column, value)?;
-                // A backup may have the row as this edit left it, and not as a later one did.
-                self.misfits.rewritten.remove(&name_of(row));
             }
             RowState::Missing if self.entry.change != Change::Relocate && is_part_of_present_message(db, row)? => {
                 self.insert(row)?;
             }
-            RowState::Missing => {}
-            // A row that was rewritten with our note still in it does not get its attachment back.
-            RowState::Present if self.entry.change == Change::StripAttachments && lacks_attachment(db, row)? => {
-                self.misfits.rewritten.insert(name_of(row));
-            }
-            RowState::Present => {}
+            RowState::Missing | RowState::Present => {}
         }
         Ok(())
     }

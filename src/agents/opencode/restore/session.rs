@@ -64,13 +64,17 @@ impl Destination<'_> {
             let is_later = is_from_before_upgrade(db, entry) != is_converted_first;
             steps[usize::from(is_later)].push(entry);
         }
-        for step in steps {
-            for entry in &step {
+        for step in &steps {
+            for entry in step {
                 self.restore_entry(id, entry, &mut misfits, &mut warnings)?;
             }
             if step.first().is_some_and(|entry| is_from_before_upgrade(db, entry)) {
-                warnings.extend(self.convert(id, &step)?);
+                warnings.extend(self.convert(id, step)?);
             }
+        }
+        // This comes last, because an older entry may mend a row that a newer one could not.
+        for entry in steps.iter().flatten() {
+            misfits.rewritten.extend(rows_without_attachment(db, entry)?);
         }
 
         // Undoing a move puts the session back exactly as it was.
@@ -174,6 +178,25 @@ impl Destination<'_> {
             None => Ok(false),
         }
     }
+}
+
+/// Names for the rows that still lack an attachment which the entry has. The agent has written them since, with our
+/// note in them.
+fn rows_without_attachment(db: &Db, entry: &Archived) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    if entry.change != Change::StripAttachments || is_from_before_upgrade(db, entry) {
+        return Ok(names);
+    }
+    entry.read(|record| {
+        if let Record::Row(row) = record
+            && db.schema.has_table(&row.table)
+            && rows::lacks_attachment(db, &row)?
+        {
+            names.push(rows::name_of(&row));
+        }
+        Ok(())
+    })?;
+    Ok(names)
 }
 
 /// Whether every row and file of the entry is in the home, so that a restore would change nothing.

@@ -69,9 +69,10 @@ fn attachments_come_back_into_a_backup_from_between_their_removals() {
     Sequence::new(134, &mut Tally::new()).play();
 }
 
-fn has_in_old_copy(database: &Database, mark: u32) -> bool {
-    let has_old_tables = database.connection.table_exists(Some("main"), "part").unwrap();
-    has_old_tables && database.number(&format!("SELECT count(*) FROM part WHERE data LIKE '%MARK{mark}END%'")) > 0
+/// A backup of 1.x is upgraded again, and only the entry from before the first upgrade fits its prompt.
+#[test]
+fn a_row_that_an_older_entry_mends_is_not_reported_as_changed() {
+    Sequence::new(214, &mut Tally::new()).play();
 }
 
 struct Sequence<'a> {
@@ -141,6 +142,15 @@ impl<'a> Sequence<'a> {
         marks_of(&self.sandbox.database())
     }
 
+    /// Whether the mark was reported as lost from the tables of 2.x, and is in those of 1.x. An entry of 2.x has that
+    /// old copy too, and puts it back where it was.
+    fn is_left_in_old_copy(&self, mark: u32) -> bool {
+        let database = self.sandbox.database();
+        let has_old_tables = database.connection.table_exists(Some("main"), "part").unwrap();
+        let sql = format!("SELECT count(*) FROM part WHERE data LIKE '%MARK{mark}END%'");
+        !self.expected.contains_key(&mark) && has_old_tables && database.number(&sql) > 0
+    }
+
     fn check(&self) {
         let database = self.sandbox.database();
         assert_eq!(database.rows("PRAGMA quick_check"), ["ok"]);
@@ -149,9 +159,8 @@ impl<'a> Sequence<'a> {
         let offers = offers::read(&self.sandbox);
         // What the archive has is never lost, whatever a repair has reported.
         for (mark, session) in self.expected.iter().chain(&offers.archived) {
-            // An entry of 2.x also has the old copy, whose place is in the tables of 1.x.
-            let is_in_old_copy = || !self.expected.contains_key(mark) && has_in_old_copy(&database, *mark);
-            let is_there = live.contains_key(mark) || offers.on_offer.contains_key(mark) || is_in_old_copy();
+            let is_there =
+                live.contains_key(mark) || offers.on_offer.contains_key(mark) || self.is_left_in_old_copy(*mark);
             assert!(is_there, "{mark} of {session} is hidden");
         }
         if is_2x(&database) {
@@ -280,7 +289,8 @@ impl<'a> Sequence<'a> {
         }
         let output = self.run(&["restore", session]);
         let live = self.live();
-        let missing: Vec<&u32> = offered.keys().filter(|mark| !live.contains_key(mark)).collect();
+        let is_back = |mark: &u32| live.contains_key(mark) || self.is_left_in_old_copy(*mark);
+        let missing: Vec<&u32> = offered.keys().filter(|mark| !is_back(mark)).collect();
         if output.status == 0 {
             assert!(missing.is_empty(), "it is reported as restored without {missing:?}");
             assert!(!listed(&self.sandbox, &["--archived"]).contains(&session.to_owned()), "it is still on offer");
