@@ -1,11 +1,18 @@
 """The three kinds of folder, for each of which OpenCode derives a project's id in another way."""
 
 import shutil
+from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
 
 from e2e.agents.opencode.api import Api
+from e2e.agents.opencode.conversations import Conversation
 from e2e.agents.opencode.home import Home
+
+Sessions = Mapping[Path, str]
+"""One for each folder."""
+
+GREETING = "Remember the lighthouse."
 
 
 class Kind(Enum):
@@ -44,3 +51,13 @@ def in_folder(api: Api, folder: Path) -> Api:
     client = type(api)(folder, api.port)
     client.names_its_folder = True
     return client
+
+
+def begin(api: Api, folders: list[Path]) -> Sessions:
+    """Starts a session in each folder."""
+    sessions = {}
+    for folder in folders:
+        chat = Conversation.begin(in_folder(api, folder), f"In {folder.name}")
+        chat.say(GREETING)
+        sessions[folder] = chat.session
+    return sessions

@@ -7,27 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from e2e.agents.opencode.api import Api
 from e2e.agents.opencode.conversations import AGENTS_TEXT, Conversation
-from e2e.agents.opencode.folders import Kind, in_folder, make_folder
+from e2e.agents.opencode.folders import GREETING, Kind, Sessions, begin, in_folder, make_folder
 from e2e.agents.opencode.home import Home
 from e2e.agents.opencode.recording import Recording
 from e2e.harness.model import shared_model
 from e2e.releases import OPENCODE_1_19, OPENCODE_2_2, Release
-
-Sessions = dict[Path, str]
-"""One for each folder."""
-
-GREETING = "Remember the lighthouse."
-
-
-def begin(api: Api, folders: list[Path]) -> Sessions:
-    sessions = {}
-    for folder in folders:
-        chat = Conversation.begin(in_folder(api, folder), f"In {folder.name}")
-        chat.say(GREETING)
-        sessions[folder] = chat.session
-    return sessions
 
 
 def leave_behind(home: Home) -> Path:
