@@ -28,7 +28,8 @@ pub use sieve::Sieve;
 pub enum Which<'a> {
     /// The whole session with this id, or nothing if the agent has no such session.
     One(&'a str),
-    /// Every session. To save time, the agent may leave out a session or a part whose JSON the sieve rejects.
-    /// It never leaves out a message of a session that it returns, so the indexes of the messages stay right.
+    /// Every session. To save time, the agent may leave out a session or a part whose JSON the sieve rejects,
+    /// and the content of images. It never leaves out a message of a session that it returns, so the indexes of the
+    /// messages stay right.
     All(&'a Sieve),
 }

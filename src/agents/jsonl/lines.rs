@@ -11,6 +11,19 @@ const LONGEST_WHOLE_LINE: usize = 2_000_000;
 const STRING_START: usize = 1024;
 /// A line that is longer than this even when abridged is not collected any further.
 const LONGEST_ABRIDGED_LINE: usize = 8_000_000;
+/// The key under which Codex has an image as a data URL. No search looks at that.
+const IMAGE_KEY: &[u8] = b"\"image_url\":";
+/// A longer value of that key is an image, and no address.
+const LONGEST_ADDRESS: usize = 16 * 1024;
+
+/// What is left out of a long line.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Omission {
+    #[default]
+    Nothing,
+    Images,
+    EndsOfStrings,
+}
 
 /// A line that holds a JSON object.
 pub struct Line<'a> {
@@ -22,11 +35,13 @@ pub struct Line<'a> {
 /// Takes a stream in chunks, and passes each complete line on. By default it keeps every line whole.
 #[derive(Default)]
 pub struct Splitter {
-    is_abridging: bool,
+    omission: Omission,
     /// The bytes of the current line that have been kept so far.
     pending: Vec<u8>,
     /// This is set once the current line has proved to be long.
     abridger: Option<Abridger>,
+    /// How much of the current line was left when its images were last cut.
+    bytes_without_images: usize,
     /// The JSON parser's buffers, which are reused for every line.
     index: Index,
     /// The position of the current line in the stream.
@@ -39,7 +54,13 @@ impl Splitter {
     /// A splitter that shortens the strings in long lines. It suits callers that need the structure of each line, but
     /// not all of its text.
     pub fn abridging() -> Self {
-        Self { is_abridging: true, ..Self::default() }
+        Self { omission: Omission::EndsOfStrings, ..Self::default() }
+    }
+
+    /// A splitter that keeps every text whole, and only the start of each image in a long line. A compaction repeats
+    /// all images of its session in one line.
+    pub fn without_images() -> Self {
+        Self { omission: Omission::Images, ..Self::default() }
     }
 
     /// Takes the next chunk of the stream, and passes each line that it completes to `visit`.
@@ -73,10 +94,21 @@ impl Splitter {
             return;
         }
         self.pending.extend_from_slice(bytes);
-        if self.is_abridging && self.pending.len() > LONGEST_WHOLE_LINE {
-            let mut abridger = Abridger::default();
-            self.pending.retain(|byte| abridger.keeps(*byte));
-            self.abridger = Some(abridger);
+        if self.pending.len() <= LONGEST_WHOLE_LINE {
+            return;
+        }
+        match self.omission {
+            Omission::EndsOfStrings => {
+                let mut abridger = Abridger::default();
+                self.pending.retain(|byte| abridger.keeps(*byte));
+                self.abridger = Some(abridger);
+            }
+            // A line that is long for another reason must not be gone through again for each chunk.
+            Omission::Images if self.pending.len() > 2 * self.bytes_without_images => {
+                self.pending = cut_images(&self.pending);
+                self.bytes_without_images = self.pending.len();
+            }
+            Omission::Images | Omission::Nothing => {}
         }
     }
 
@@ -94,7 +126,7 @@ impl Splitter {
             return None;
         }
         let line = self.finished_lines + 1;
-        if self.is_abridging && text.len() > LONGEST_ABRIDGED_LINE {
+        if self.omission == Omission::EndsOfStrings && text.len() > LONGEST_ABRIDGED_LINE {
             Some(LineFlaw::TooLong { line, limit: LONGEST_ABRIDGED_LINE as u64 })
         } else {
             Some(LineFlaw::NotAnObject { line })
@@ -104,9 +136,31 @@ impl Splitter {
     fn start_next_line(&mut self) {
         self.pending.clear();
         self.abridger = None;
+        self.bytes_without_images = 0;
         self.range.start = self.range.end;
         self.finished_lines += 1;
     }
+}
+
+/// The start of a line of JSON, with only the start of each image. It may end in the middle of one.
+fn cut_images(json: &[u8]) -> Vec<u8> {
+    let mut kept = Vec::new();
+    let mut rest = json;
+    while let Some(key) = memchr::memmem::find(rest, IMAGE_KEY) {
+        let (head, value) = rest.split_at(key + IMAGE_KEY.len());
+        kept.extend_from_slice(head);
+        rest = value;
+        let Some(text) = value.trim_ascii_start().strip_prefix(b"\"") else { continue };
+        // What has neither a quote nor a backslash can go without changing the structure.
+        let length = memchr::memchr2(b'"', b'\\', text).unwrap_or(text.len());
+        if length > LONGEST_ADDRESS {
+            kept.push(b'"');
+            kept.extend_from_slice(&text[..STRING_START]);
+            rest = &text[length..];
+        }
+    }
+    kept.extend_from_slice(rest);
+    kept
 }
 
 /// Shortens the strings in JSON, and leaves its structure as it is.
@@ -191,6 +245,29 @@ mod tests {
     fn a_field_behind_a_huge_text_is_found() {
         let line = format!("{{\"image\":\"{}\",\"type\":\"a\"}}\n", "x\\\"".repeat(LONGEST_ABRIDGED_LINE / 2));
         assert_eq!(split(&line, 1 << 16), (vec![(0..line.len() as u64, "a".into())], None));
+    }
+
+    #[test]
+    fn a_line_without_its_images_is_short_and_has_every_text() {
+        let (image, text) = ("A".repeat(3 * LONGEST_WHOLE_LINE), "word ".repeat(LONGEST_ADDRESS));
+        let blocks = json!([{ "image_url": image }, { "image_url": { "text": text } }, { "image_url": image }]);
+        let line = json!({ "blocks": blocks, "text": text }).to_string();
+        let mut splitter = Splitter::without_images();
+        let mut texts = Vec::new();
+        let mut visit = |line: Line| {
+            assert!(line.json.raw().len() < LONGEST_WHOLE_LINE + 100_000);
+            texts.extend(
+                line.json.get("blocks").items().filter_map(|block| block.get("image_url").get("text").string()),
+            );
+            texts.extend(line.json.get("text").string());
+        };
+
+        for bytes in line.as_bytes().chunks(100_000) {
+            splitter.push(bytes, &mut visit);
+        }
+
+        assert_eq!(splitter.finish(&mut visit), None);
+        assert!(texts == [text.clone(), text]);
     }
 
     proptest! {

@@ -13,6 +13,9 @@ use crate::archive::{Archived, FileHead, Record};
 use crate::model::{Change, Failure, Item, Notice, Place, Problem, Reason, SessionInfo};
 use crate::transcript::{Conversation, Reading, Which};
 
+/// Makes the splitter for one transcript, and so decides what is left out of long lines.
+type NewSplitter = fn() -> Splitter;
+
 impl<D: Dialect> Conversations for JsonlAgent<D> {
     fn list(&self, notices: &mut Vec<Notice>) -> Vec<SessionInfo> {
         let mut doubts = Vec::new();
@@ -45,7 +48,8 @@ impl<D: Dialect> Conversations for JsonlAgent<D> {
     }
 
     fn of_entry(&self, entry: &Archived) -> Result<Reading<'static>> {
-        read_conversation::<D>(entry.session.clone(), &[], std::slice::from_ref(entry)).map(Reading::from)
+        let entries = std::slice::from_ref(entry);
+        read_conversation::<D>(entry.session.clone(), &[], entries, Splitter::default).map(Reading::from)
     }
 
     fn export(&self, _session: &str, _out: Pieces) -> Result<Vec<String>> {
@@ -81,6 +85,10 @@ impl<D: Dialect> JsonlAgent<D> {
         let mut listed = self.dialect.list()?;
         listed.retain(|files| is_selected(which, &files.id));
         let mut archived = self.archive_entries(|error| offer(Err(error)));
+        let new_splitter: NewSplitter = match which {
+            Which::One(_) => Splitter::default,
+            Which::All(_) => Splitter::without_images,
+        };
 
         // Doubts hold the cleaning rules back, but are no reason not to read.
         let mut ignored_doubts = Vec::new();
@@ -95,7 +103,7 @@ impl<D: Dialect> JsonlAgent<D> {
             let mut entries = archived.remove(&session.info.id).unwrap_or_default();
             // A cloned home has sessions with the same ids, but they have developed separately from ours.
             entries.retain(|entry| entry.stranger.is_none());
-            offer(read_conversation::<D>(session.info, &session.files.transcripts, &entries));
+            offer(read_conversation::<D>(session.info, &session.files.transcripts, &entries, new_splitter));
         }
 
         for (id, entries) in archived {
@@ -103,7 +111,7 @@ impl<D: Dialect> JsonlAgent<D> {
             // A session whose content has expired only gives an error, so it is offered only if it was asked for by id.
             let is_worth_reading = newest.content.is_some() || matches!(which, Which::One(_));
             if is_selected(which, &id) && is_worth_reading {
-                offer(read_conversation::<D>(newest.session.clone(), &[], &entries));
+                offer(read_conversation::<D>(newest.session.clone(), &[], &entries, new_splitter));
             }
         }
         Ok(())
@@ -168,14 +176,24 @@ fn plain_name(file: &Path) -> String {
 }
 
 /// Reads a whole session from its transcripts and from its archive entries, which come newest first.
-fn read_conversation<D: Dialect>(session: SessionInfo, files: &[Item], entries: &[Archived]) -> Result<Conversation> {
-    let conversation = parse_with_archive::<D>(files, entries).with_context(|| Failure::to_read(&session.id))?;
+fn read_conversation<D: Dialect>(
+    session: SessionInfo,
+    files: &[Item],
+    entries: &[Archived],
+    new_splitter: NewSplitter,
+) -> Result<Conversation> {
+    let conversation =
+        parse_with_archive::<D>(files, entries, new_splitter).with_context(|| Failure::to_read(&session.id))?;
     Ok(Conversation { agent: D::ID.name, session, ..conversation })
 }
 
-fn parse_with_archive<D: Dialect>(files: &[Item], entries: &[Archived]) -> Result<Conversation> {
+fn parse_with_archive<D: Dialect>(
+    files: &[Item],
+    entries: &[Archived],
+    new_splitter: NewSplitter,
+) -> Result<Conversation> {
     // The files are first parsed by themselves, in order to count how many messages only the archive has.
-    let unarchived = parse::<D>(on_disk(files))?;
+    let unarchived = parse::<D>(on_disk(files), new_splitter)?;
     if entries.is_empty() {
         return Ok(unarchived);
     }
@@ -191,7 +209,7 @@ fn parse_with_archive<D: Dialect>(files: &[Item], entries: &[Archived]) -> Resul
             warnings.push(warning.to_string());
         }
     }
-    let mut whole = parse::<D>(transcripts)?;
+    let mut whole = parse::<D>(transcripts, new_splitter)?;
     whole.warnings.extend(warnings);
     whole.archived_messages = whole.messages.len().saturating_sub(unarchived.messages.len());
     Ok(whole)
@@ -202,13 +220,13 @@ fn on_disk(files: &[Item]) -> Vec<Transcript> {
 }
 
 /// Parses the transcripts in order as one conversation. The first bad line of each becomes a warning.
-fn parse<D: Dialect>(transcripts: Vec<Transcript>) -> Result<Conversation> {
+fn parse<D: Dialect>(transcripts: Vec<Transcript>, new_splitter: NewSplitter) -> Result<Conversation> {
     let mut parser = D::transcript_parser();
     let mut warnings = Vec::new();
     for transcript in transcripts {
         let file = transcript.name();
         let mut reader = transcript.into_reader()?;
-        let flaw = reader.lines(Splitter::default(), |line| parser.parse_line(line.json))?;
+        let flaw = reader.lines(new_splitter(), |line| parser.parse_line(line.json))?;
         if let Some(flaw) = flaw {
             let warning = Reason::from(JsonlFact::FlawInFile { file, flaw: flaw.into() });
             warnings.push(warning.to_string());
