@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{ArchiveFact, Archived, Status, VERSION, is_damage, journal, read_versioned, write_private};
 use crate::model::text::last_name;
 use crate::model::units::{self, Millis};
-use crate::model::{ActionKind, AgentId, OutcomeKind, Place, Problem};
+use crate::model::{ActionKind, AgentId, OutcomeKind, Place, Problem, Relocation};
 
 /// The state of one home, which is kept as a JSON file in the janitor's folder.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub struct HomeState {
     /// The time of the run that last removed each project's snapshot store. A restore needs it, so that it brings back
     /// no Undo that would harm the user's files.
     pub removed_stores: BTreeMap<String, Millis>,
+    /// The folders that `relocate` has moved, by its run. A session that was in the archive then follows when it is restored.
+    pub moves: BTreeMap<String, Relocation>,
     /// When each large database was last found sound.
     pub checked: BTreeMap<String, Millis>,
     /// The databases in which redundant events have been blocked.

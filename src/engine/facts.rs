@@ -107,6 +107,8 @@ pub enum NextStep {
     NextStart,
     CleanWithoutLive,
     StopAgentOrGoLive,
+    /// The user has chosen the work, so no later pass does it, and the command has to be given again.
+    RepeatWithoutLive,
     StopAgent,
 }
 

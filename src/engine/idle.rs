@@ -12,15 +12,15 @@ use serde::{Deserialize, Serialize};
 use super::Janitor;
 use crate::archive::{protected, read_versioned};
 use crate::model::units::{self, HOUR, Millis};
-use crate::model::{Depth, Level, Notice, Place, Policy, Problem, Request, Stat, Survey, Undo};
-use crate::plan::{self, Plan};
+use crate::model::{ArchiveFiles, Depth, Level, Notice, Place, Policy, Problem, Request, Stat, Survey, Undo};
+use crate::plan::{self, BudgetPressure, Plan};
 use crate::sys::{self, Fingerprint, Open};
 
 const RECORD_FILE: &str = "idle.json";
 /// The janitor's files that a pass with nothing to do may write, and that give no later pass anything to do.
-const WRITTEN_WHEN_IDLE: [&str; 4] = [RECORD_FILE, "undo.json", "watch.json", "largest.json"];
+const WRITTEN_WHEN_IDLE: [&str; 5] = [RECORD_FILE, "undo.json", "changes.json", "watch.json", "largest.json"];
 /// How long a record counts.
-pub const HORIZON: Millis = HOUR;
+const HORIZON: Millis = HOUR;
 
 #[derive(Serialize, Deserialize)]
 struct Record {
@@ -29,6 +29,37 @@ struct Record {
     time: Millis,
     /// What that pass had to say, which every start says again.
     notes: Vec<Problem>,
+    warnings: Vec<Problem>,
+}
+
+/// What a pass finds out along the way about whether later starts may leave theirs out.
+#[derive(Debug, Default)]
+pub struct Outlook {
+    /// Whether there will be work before the horizon.
+    has_work_ahead: bool,
+    /// The warnings that follow from the state of the home, unlike those of something that has failed.
+    lasting_warnings: Vec<Notice>,
+}
+
+impl Outlook {
+    /// Takes in an agent's survey, for which the pass has nothing to do now.
+    pub fn add_survey(&mut self, survey: &Survey, policy: &Policy, now: Millis) {
+        if policy.mode.holds_up_a_start() {
+            let later_plan = plan::plan(survey, policy, now + HORIZON);
+            self.has_work_ahead |= !is_idle(survey, &later_plan);
+        }
+    }
+
+    pub fn add_archive(&mut self, files: &ArchiveFiles, pressure: BudgetPressure, policy: &Policy, now: Millis) {
+        if policy.mode.holds_up_a_start() {
+            let later_plan = plan::archive_expiry(files, &policy.rules, pressure, now + HORIZON);
+            self.has_work_ahead |= !later_plan.actions.is_empty();
+        }
+    }
+
+    pub fn add_lasting_warnings(&mut self, warnings: &[Notice]) {
+        self.lasting_warnings.extend_from_slice(warnings);
+    }
 }
 
 /// How the home looked before a pass.
@@ -69,25 +100,35 @@ impl Look {
         Some(Self { fingerprint: fingerprint.finish()?, time })
     }
 
-    /// The notes of a recent pass that found nothing to do in a home that looked the same, if there was such a pass.
-    pub fn notes_on_record(&self, janitor: &Janitor) -> Option<Vec<Notice>> {
+    /// The notices of a recent pass that found nothing to do in a home that looked the same, if there was such a pass.
+    pub fn notices_on_record(&self, janitor: &Janitor) -> Option<Vec<Notice>> {
         let record: Record = read_versioned(&record_file(janitor)).ok()??;
         // A time in the future comes from a wrong clock, and does not count as recent.
         let is_recent = (0..HORIZON).contains(&self.time.saturating_sub(record.time));
         if !is_recent || record.fingerprint != self.fingerprint {
             return None;
         }
-        Some(record.notes.into_iter().map(Notice::note).collect())
+        let notes = record.notes.into_iter().map(Notice::note);
+        Some(notes.chain(record.warnings.into_iter().map(Notice::warning)).collect())
     }
 
-    /// Records that the pass after this look had nothing to do, and would have nothing until the horizon. A warning or
-    /// an error may not come again, so a pass with one is not recorded.
-    pub fn put_on_record(self, janitor: &Janitor, notices: &[Notice]) {
-        if !are_all_notes(notices) || !janitor.may_keep_records() {
+    /// Records that the pass after this look had nothing to do, if it would have nothing until the horizon either. What
+    /// has failed may not fail again, so a pass that reports a failure is not recorded.
+    pub fn put_on_record(self, janitor: &Janitor, notices: &[Notice], outlook: &Outlook) {
+        if outlook.has_work_ahead || !janitor.may_keep_records() {
             return;
         }
-        let notes = notices.iter().map(|notice| notice.problem.clone()).collect();
-        let record = Record { version: 1, fingerprint: self.fingerprint, time: self.time, notes };
+        let Self { fingerprint, time } = self;
+        let mut record = Record { version: 1, fingerprint, time, notes: Vec::new(), warnings: Vec::new() };
+        for notice in notices {
+            if notice.level == Level::Note {
+                record.notes.push(notice.problem.clone());
+            } else if outlook.lasting_warnings.contains(notice) {
+                record.warnings.push(notice.problem.clone());
+            } else {
+                return;
+            }
+        }
         // Without the record, the next start only makes a whole pass.
         let _ = write(&record_file(janitor), &record);
     }
@@ -113,7 +154,7 @@ fn are_all_notes(notices: &[Notice]) -> bool {
 }
 
 /// Whether there is nothing to do or to warn of, and that does not depend on anything that a glance cannot see.
-pub fn is_idle(survey: &Survey, plan: &Plan) -> bool {
+fn is_idle(survey: &Survey, plan: &Plan) -> bool {
     let is_untroubled = survey.doubts.is_empty() && are_all_notes(&survey.notices) && are_all_notes(&plan.notices);
     let may_be_running = survey.is_running || survey.unseen_agent.is_some();
     // Whether armed turns may stay so depends on the config of their project, which is not in the home.

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::apply::Worker;
 use super::facts::{NextStep, PassFact};
-use super::idle::{self, Look};
+use super::idle::{Look, Outlook};
 use super::run::{self, Run};
 use super::warn_size::{self, Stage};
 use super::{Janitor, budget, doctor};
@@ -35,8 +35,7 @@ pub struct Pass {
     pub archived_bytes: u64,
     pub backup_bytes: u64,
     pub duration: Duration,
-    /// Whether a pass that precedes a start has seen work coming up before [`idle::HORIZON`].
-    has_work_ahead: bool,
+    outlook: Outlook,
 }
 
 impl Pass {
@@ -77,7 +76,7 @@ impl Pass {
     ) -> Result<Self> {
         let lock = run::lock_home(janitor, policy)?;
         let look = Look::take(janitor, policy);
-        if let Some(notices) = look.as_ref().and_then(|look| look.notes_on_record(janitor)) {
+        if let Some(notices) = look.as_ref().and_then(|look| look.notices_on_record(janitor)) {
             log::debug!("nothing has changed since a start that found nothing to do");
             last_step();
             return Ok(Self { run: Some(units::stamp(units::now())), notices, ..Self::default() });
@@ -85,11 +84,10 @@ impl Pass {
 
         let run = Run::start_with(lock, janitor, command, policy);
         let pass = Self::clean(&run);
-        let stays_idle = pass.actions.is_empty() && !pass.has_work_ahead;
         if let Some(look) = look
-            && stays_idle
+            && pass.actions.is_empty()
         {
-            look.put_on_record(janitor, &pass.notices);
+            look.put_on_record(janitor, &pass.notices, &pass.outlook);
         }
         last_step();
         Ok(pass)
@@ -155,9 +153,8 @@ impl Pass {
         worker.last_activity = survey.last_activity;
         for round in 1.. {
             let mut plan = logged_plan(&survey, &policy, run.now);
-            if policy.mode.holds_up_a_start() && plan.actions.is_empty() {
-                let later_plan = plan::plan(&survey, &policy, run.now + idle::HORIZON);
-                self.has_work_ahead |= !idle::is_idle(&survey, &later_plan);
+            if plan.actions.is_empty() {
+                self.outlook.add_survey(&survey, &policy, run.now);
             }
             // The actions have all that they need of the sessions, and the work can use the memory.
             survey.sessions = Vec::new();
@@ -165,14 +162,10 @@ impl Pass {
             let is_last_round =
                 round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !has_missed_budget(&plan.actions, &policy);
             if is_last_round {
-                plan.notices.extend(warn_size::check(
-                    run.janitor,
-                    agent,
-                    &survey,
-                    &policy,
-                    &plan.actions,
-                    Stage::Applied,
-                ));
+                let size_warnings =
+                    warn_size::check(run.janitor, agent, &survey, &policy, &plan.actions, Stage::Applied);
+                self.outlook.add_lasting_warnings(&size_warnings);
+                plan.notices.extend(size_warnings);
                 plan.notices.extend(note_on_snapshots(&survey, &plan.actions));
                 self.add(survey, plan);
                 return;
@@ -196,6 +189,9 @@ impl Pass {
         let &(first, reason) = waiting.first()?;
         let could_be_live = || waiting.iter().any(|(action, _)| could_be_done_live(action));
         let next_step = match next_step_for(reason, first.agent.title) {
+            Some(NextStep::StopOtherProgram) => NextStep::StopOtherProgram,
+            _ if is_chosen(first) && mode.live => NextStep::RepeatWithoutLive,
+            _ if is_chosen(first) => NextStep::StopAgent,
             Some(next_step) => next_step,
             None if mode.precedes_start => NextStep::NextStart,
             None if mode.live => NextStep::CleanWithoutLive,
@@ -228,10 +224,7 @@ impl Pass {
             Default::default()
         });
         let pressure = budget::pressure_on_archive(janitor, &policy.rules, &files);
-        if policy.mode.holds_up_a_start() {
-            let later_plan = plan::archive_expiry(&files, &policy.rules, pressure, now + idle::HORIZON);
-            self.has_work_ahead |= !later_plan.actions.is_empty();
-        }
+        self.outlook.add_archive(&files, pressure, policy, now);
         let plan = plan::archive_expiry(&files, &policy.rules, pressure, now);
         self.notices.extend(plan.notices);
         plan.actions
@@ -271,6 +264,11 @@ fn next_step_for(reason: &Reason, agent_title: &str) -> Option<NextStep> {
 
 fn could_be_done_live(action: &Action) -> bool {
     matches!(&action.step, Step::Database(path, _) if sys::untrusted_locks(path).is_none())
+}
+
+/// Whether the user has picked the session that the action changes.
+fn is_chosen(action: &Action) -> bool {
+    action.content().is_some_and(|content| content.is_chosen)
 }
 
 /// Makes the plan and, for `--verbose`, logs why each thing stays or goes.

@@ -1,16 +1,17 @@
 //! Making sessions follow a folder that has moved. The old paths go to the archive, like any content.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::apply::Worker;
 use super::facts::PassFact;
 use super::run::Run;
 use super::{Janitor, Pass, doctor};
 use crate::agents::Doctor;
+use crate::archive::HomeState;
 use crate::model::{
     Action, AgentId, Approval, Content, Level, Notice, Outcome, Policy, Problem, Reason, Relocation, Rules, Step, busy,
 };
@@ -30,14 +31,38 @@ pub enum RelocationFact {
         sessions: usize,
         folder: String,
     },
+    /// Restored sessions have followed a move that was made while they were in the archive.
+    RestoredHaveFollowed {
+        sessions: usize,
+        relocation: Relocation,
+    },
+    RestoredHaveNotFollowed {
+        relocation: Relocation,
+        cause: Problem,
+    },
+}
+
+/// Which of the sessions in the old folder a move is for.
+#[derive(Clone, Copy)]
+enum Movers<'a> {
+    /// All of them, with their projects and with those that the archive brings back later.
+    All,
+    Only(&'a HashSet<&'a String>),
 }
 
 /// What would move. It writes nothing.
 pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
+    plan(janitor, relocation, Movers::All)
+}
+
+fn plan(janitor: &Janitor, relocation: &Relocation, movers: Movers) -> Result<Pass> {
     let reason = Reason::from(PassFact::Moved { old: relocation.old.clone(), new: relocation.new.clone() });
     let mut pass = Pass::default();
     for (agent, doctor) in doctor::doctors(janitor) {
-        let (changes, notices) = doctor.relocations(relocation)?;
+        let (mut changes, notices) = doctor.relocations(relocation)?;
+        if let Movers::Only(ids) = movers {
+            changes.retain(|change| ids.contains(&change.session.id));
+        }
         for change in changes {
             pass.actions.push(Action::new(agent.id(), "database", Step::Content(Box::new(change)), 0, reason.clone()));
         }
@@ -51,17 +76,65 @@ pub fn preview(janitor: &Janitor, relocation: &Relocation) -> Result<Pass> {
 
 /// Plans the move again under the lock, and carries out only those actions that the user was `shown`.
 pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -> Result<Pass> {
+    make_move(janitor, relocation, Movers::All, shown)
+}
+
+/// Takes restored sessions through each move that they have missed. `deleted_by` has the run that had deleted each.
+pub(super) fn follow_missed_moves(janitor: &Janitor, deleted_by: &BTreeMap<String, String>) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    for (run, relocation) in HomeState::load(&janitor.home.own).unwrap_or_default().moves {
+        let missed = deleted_by.iter().filter(|(_, deletion)| **deletion < run);
+        let ids: HashSet<&String> = missed.map(|(id, _)| id).collect();
+        match move_only(janitor, &relocation, &ids) {
+            Ok(0) => {}
+            Ok(sessions) => {
+                notices.push(Notice::note(Problem::of(RelocationFact::RestoredHaveFollowed { sessions, relocation })));
+            }
+            Err(error) => {
+                let fact = RelocationFact::RestoredHaveNotFollowed { relocation, cause: Problem::from(&error) };
+                notices.push(Notice::warning(Problem::of(fact)));
+            }
+        }
+    }
+    notices
+}
+
+/// Returns how many of the sessions were in the old folder, and are in the new one now.
+fn move_only(janitor: &Janitor, relocation: &Relocation, ids: &HashSet<&String>) -> Result<usize> {
+    if ids.is_empty() {
+        return Ok(0);
+    }
+    let planned = plan(janitor, relocation, Movers::Only(ids))?.actions;
+    if planned.is_empty() {
+        return Ok(0);
+    }
+    let pass = make_move(janitor, relocation, Movers::Only(ids), &planned)?;
+    if let Some(failure) = pass.first_failure() {
+        bail!(failure.clone());
+    }
+    if let Some(obstacle) = pass.outcomes().find_map(Outcome::obstacle) {
+        bail!(obstacle);
+    }
+    Ok(pass.actions.len())
+}
+
+fn make_move(janitor: &Janitor, relocation: &Relocation, movers: Movers, shown: &[Action]) -> Result<Pass> {
     let started = Instant::now();
     let mut policy = Policy::from(Rules::database_only());
     policy.choice.relocation = Some(relocation.clone());
     policy.choice.approval = Some(Approval::of(shown));
     let run = Run::start(janitor, "relocate", &policy)?;
 
-    let mut pass = preview(janitor, relocation)?;
+    let mut pass = plan(janitor, relocation, movers)?;
     // All agents are asked first, so that "nothing was moved" is true if one of them is running.
     for agent in &janitor.agents {
         let has_actions = pass.actions.iter().any(|action| action.agent == agent.id());
         ensure!(!has_actions || !agent.is_running(), busy(PassFact::NothingMovedWhileRunning(agent.id())));
+    }
+    if matches!(movers, Movers::All) && relocation.old != relocation.new {
+        HomeState::update(&janitor.home.own, |state| {
+            state.moves.insert(run.id.clone(), relocation.clone());
+        })?;
     }
     let mut worker = Worker::new(&run);
     for actions in pass.actions.chunk_by_mut(|a, b| a.agent == b.agent) {
@@ -117,7 +190,7 @@ fn fail(actions: &mut [Action], problem: &Problem, is_affected: impl Fn(&Content
     for action in actions {
         let seems_fine = matches!(action.outcome, Outcome::Done | Outcome::Skipped(_));
         if seems_fine && action.content().is_some_and(&is_affected) {
-            action.outcome = Outcome::Failed(problem.clone());
+            action.outcome = Outcome::failed(problem.clone());
             error = Some(Notice { level: Level::Error, problem: problem.clone() });
         }
     }

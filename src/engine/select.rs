@@ -94,7 +94,8 @@ fn the_only<'a>(
 
 /// The few sessions whose title is closest to the wanted one. Of equally close ones, the newest comes first.
 fn similar_to<'a>(wanted: &str, among: &[&'a SessionInfo]) -> Vec<&'a SessionInfo> {
-    let wanted = clipped(wanted, COMPARED_COLUMNS).to_lowercase();
+    // A title that was copied from a table may have been cut off there.
+    let wanted = clipped(wanted.trim_end_matches('…'), COMPARED_COLUMNS).to_lowercase();
     let mut scored: Vec<(f32, &SessionInfo)> =
         among.iter().map(|session| (similarity(&wanted, &session.title), *session)).collect();
     scored.retain(|(score, _)| *score >= LEAST_SIMILARITY);

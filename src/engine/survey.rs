@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -75,7 +76,7 @@ impl Janitor {
             survey.last_activity = self.last_activity();
         }
         if request.policy.rules.goes_by_activity()
-            && !survey.sessions.is_empty()
+            && survey.sessions.iter().any(|session| session.hold.is_none())
             && let Err(error) = self.credit_removed_subagents(&mut survey.sessions)
         {
             survey.doubts.push(Problem::of(HomeFact::SubagentTimesUnknown { cause: Problem::from(&error) }));
@@ -164,8 +165,10 @@ impl Janitor {
             }
         }
         for session in sessions {
-            let of_subagents = latest_below.get(&session.info.id).copied().unwrap_or(0);
-            session.info.last_active = session.info.last_active.max(of_subagents);
+            if let Some(&of_subagents) = latest_below.get(&session.info.id) {
+                let info = Arc::make_mut(&mut session.info);
+                info.last_active = info.last_active.max(of_subagents);
+            }
         }
         match errors.into_iter().next() {
             Some(error) => Err(error),
@@ -225,7 +228,7 @@ fn sample_logs(survey: &mut Survey) {
 
 /// `--keep` and `--keep-title` may name a session of any agent, so an item counts as unmatched only if no survey has it.
 fn check_keep_list(surveys: &mut [Survey], policy: &Policy) {
-    let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+    let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &*session.info);
     let (mut warnings, doubts) = KeepList::of(&policy.rules.keep).unmatched(sessions.clone());
     for title in KeptTitle::all(&policy.rules.keep_title) {
         warnings.extend(title.unmatched(sessions.clone()));

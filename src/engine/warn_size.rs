@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -112,6 +113,6 @@ fn largest_sessions(agent: &dyn Agent, database: &Database) -> Reason {
     sessions.retain(|session| *session.source == *database.path);
     sessions.sort_by_key(|session| Reverse(session.size.bytes));
     sessions.truncate(SESSIONS_NAMED);
-    let with_sizes = sessions.into_iter().map(|session| (session.info, Size(session.size.bytes)));
+    let with_sizes = sessions.into_iter().map(|session| (Arc::unwrap_or_clone(session.info), Size(session.size.bytes)));
     PassFact::LargestSessions(with_sizes.collect()).into()
 }

@@ -56,7 +56,7 @@ pub struct Choice {
 }
 
 /// A folder that has moved, as the agent sees it. Neither path ends in a separator.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Relocation {
     pub old: String,
     pub new: String,

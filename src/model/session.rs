@@ -29,7 +29,8 @@ pub struct SessionInfo {
 /// A session, with everything that the content rules decide by.
 #[derive(Clone, Debug)]
 pub struct Session {
-    pub info: SessionInfo,
+    /// The actions on the session share this, because a pass may have 100,000 of each.
+    pub info: Arc<SessionInfo>,
     /// The database or folder that holds it. Its parent is looked for in the same one.
     pub source: Arc<Path>,
     pub size: Rows,
@@ -67,7 +68,7 @@ pub struct Session {
 impl Session {
     pub fn new(info: SessionInfo, source: Arc<Path>, size: Rows) -> Self {
         Self {
-            info,
+            info: info.into(),
             source,
             size,
             trimmable: Rows::default(),

@@ -2,6 +2,7 @@
 
 use super::facts::{DeletionCause, PlanNotice};
 use super::last_day::LAST_DAY;
+use super::protection::was_just_restored;
 use super::sessions::Decisions;
 use crate::model::units::Size;
 use crate::model::{Database, ROW_OVERHEAD, Rows};
@@ -14,7 +15,7 @@ const TARGET_SHARE: f64 = 0.98;
 /// This is more than the empty tables and the bookkeeping of any release take.
 const EMPTY_TABLES: Size = Size(1_000_000);
 
-/// Adds deletions to `decisions` until the database should fit, and returns a warning if it cannot be made to.
+/// Adds deletions to `decisions` until the database should fit, and returns a notice if it stays too large.
 ///
 /// `used_bytes` is the size of the database without its free pages and the events that this pass prunes.
 pub(super) fn enforce(
@@ -33,9 +34,16 @@ pub(super) fn enforce(
         return None;
     }
 
+    // What the user has just brought back comes on top. Otherwise undoing a pass would cost as many newer sessions.
+    let restored = just_restored(decisions, &sessions);
+    let restored_bytes = remaining_weight(decisions, &restored) as f64 * estimate.page_factor;
+    let allowance = budget.0 as f64 + restored_bytes;
+    let target = budget.0 as f64 * TARGET_SHARE + restored_bytes;
+
     let candidates = Candidates::among(decisions, &sessions);
+    let needs_deletions = estimate.file_size() > allowance;
     for root in candidates.oldest_first {
-        if estimate.file_size() <= budget.0 as f64 * TARGET_SHARE {
+        if !needs_deletions || estimate.file_size() <= target {
             break;
         }
         estimate.remaining_weight -= remaining_weight(decisions, &decisions.families.family(root));
@@ -46,8 +54,18 @@ pub(super) fn enforce(
     if remaining <= budget {
         return None;
     }
+    if estimate.file_size() <= allowance {
+        return Some(PlanNotice::RestoredComeOnTop { count: restored.len(), remaining, budget });
+    }
     let is_trimming = decisions.context.rules.trim_compacted;
     Some(PlanNotice::BudgetMissed { remaining, budget, recent_sessions: candidates.too_recent, is_trimming })
+}
+
+/// Those of the sessions that are protected because they have been restored.
+fn just_restored(decisions: &Decisions, sessions: &[usize]) -> Vec<usize> {
+    let context = decisions.context;
+    let is_protected = |&index: &usize| was_just_restored(context.survey.sessions[index].restored, context.trusted_now);
+    sessions.iter().copied().filter(is_protected).collect()
 }
 
 /// The weight of rows is their bytes together with their headers and index entries.

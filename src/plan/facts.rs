@@ -258,6 +258,12 @@ pub enum PlanNotice {
         recent_sessions: usize,
         is_trimming: bool,
     },
+    /// The database stays over `--max-size` only by the `count` sessions that have just been restored.
+    RestoredComeOnTop {
+        count: usize,
+        remaining: Size,
+        budget: Size,
+    },
     /// Files of the last day stay although they are over a cap.
     CapExceeded {
         cap: Cap,

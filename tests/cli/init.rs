@@ -106,7 +106,7 @@ fn each_pass_names_the_protected_sessions_that_exceed_the_budget() {
     sandbox.run(&["init", "--budget", "1MB", "--keep-title", "Day 1?", "--yes"]).success().says("have to stay");
     for _ in 0..2 {
         let pass = sandbox.run(&["clean", "--quiet"]).success().says("more than the budget of 1 MB");
-        pass.says("of the 13 sessions that have to stay");
+        pass.says("13 sessions have to stay").says("\"Day 10\" (ses_10, ");
     }
     assert!(has_session(&sandbox, "ses_19") && !has_session(&sandbox, "ses_09"));
 }

@@ -49,6 +49,42 @@ fn sessions_and_their_project_move_and_the_run_moves_them_back() {
     }
 }
 
+fn folder_of(sandbox: &Sandbox, table: &str, id: &str) -> String {
+    sandbox.database().rows(&format!("SELECT directory FROM {table} WHERE id = '{id}'")).concat()
+}
+
+#[test]
+fn a_session_that_was_archived_follows_each_move_when_it_is_restored() {
+    for (generation, table) in [(Generation::V1_19, "session"), (Generation::V2, "session_v2")] {
+        let sandbox = project(generation);
+        sandbox.run(&["delete", "--yes", "ses_1", "ses_2"]).success();
+        sandbox.run(&["relocate", "/work/app", "/srv/app", "--yes"]).success();
+        sandbox.run(&["relocate", "/srv", "/data", "--yes"]).success();
+        // The old folder is in use again, for other work.
+        sandbox.database().session("ses_later", "Later", 0.0).set("directory", "/work/app");
+
+        sandbox.run(&["restore", "ses_1", "ses_2"]).success().says("1 restored session has followed its folder");
+
+        let folders = ["ses_1", "ses_2", "ses_later"].map(|id| folder_of(&sandbox, table, id));
+        assert_eq!(folders, ["/data/app/web", "/work/apple", "/work/app"], "{generation:?}");
+    }
+}
+
+#[test]
+fn a_restored_session_follows_no_move_that_was_undone_and_none_beside_opencode() {
+    let sandbox = project(Generation::V2);
+    sandbox.run(&["delete", "--yes", "ses_1", "ses_3"]).success();
+    let undone = sandbox.json(&["relocate", "/work/app", "/srv/app", "--yes"]);
+    sandbox.run(&["restore", "--run", undone["run"].as_str().unwrap()]).success();
+    sandbox.run(&["restore", "ses_1"]).success();
+    assert_eq!(folder_of(&sandbox, "session_v2", "ses_1"), "/work/app/web");
+
+    sandbox.run(&["relocate", "/work/app", "/data/app", "--yes"]).success();
+    let _opencode = sandbox.database();
+    sandbox.run(&["restore", "--live", "ses_3"]).success().says("`relocate /work/app /data/app` moves it");
+    assert_eq!(folder_of(&sandbox, "session_v2", "ses_3"), "/work/app");
+}
+
 #[test]
 fn it_shows_what_changes_and_changes_nothing_unasked() {
     let sandbox = project(Generation::V1_19);

@@ -1,6 +1,7 @@
 //! One survey under many policies. The library keeps the plan private, so `src/plan/mod.rs` includes this file.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use crate::model::units::{Age, DAY, Millis, Size};
 use crate::model::*;
@@ -28,7 +29,7 @@ fn session(id: &str, project: &str, days: i64) -> Session {
 
 fn subagent(id: &str, parent: &str, days: i64) -> Session {
     let mut child = session(id, "app", days);
-    child.info.parent = Some(parent.into());
+    Arc::make_mut(&mut child.info).parent = Some(parent.into());
     child
 }
 

@@ -32,6 +32,7 @@ use self::removal::content;
 use self::restore::{backups, elsewhere, strays};
 use self::salvage::readable::Readables;
 use self::schema::database::Db;
+use self::survey::changes::UnsavedMarks;
 use self::survey::facts::SurveyFact;
 use self::undo::bookmark::{self, UnsavedBookmarks};
 use self::undo::rearming;
@@ -56,6 +57,7 @@ pub struct OpenCode {
     archive: Archive,
     readables: Readables,
     unsaved_bookmarks: UnsavedBookmarks,
+    unsaved_marks: UnsavedMarks,
     held_back: HeldBackByDatabase,
 }
 
@@ -66,6 +68,7 @@ impl OpenCode {
             archive: archive.clone(),
             readables: Readables::default(),
             unsaved_bookmarks: UnsavedBookmarks::default(),
+            unsaved_marks: UnsavedMarks::default(),
             held_back: HeldBackByDatabase::default(),
         }
     }
@@ -164,6 +167,7 @@ impl Sessions for OpenCode {
     fn wind_up(&self) {
         let _ = self.install.record_starts(Moment::AfterWork);
         bookmark::save_bookmarks(&self.install, &self.unsaved_bookmarks);
+        self.unsaved_marks.save(&self.install);
     }
 
     fn probe(&self) -> Option<&dyn AgentProbe> {

@@ -41,7 +41,9 @@ impl<'a> Cleaner<'a> {
         let has_failed = self.obstacles.iter().any(|obstacle| obstacle.failure().is_some());
         for obstacle in &self.obstacles {
             match obstacle {
-                Outcome::Failed(problem) => notices.push(Notice { level: Level::Error, problem: problem.clone() }),
+                Outcome::Failed(problem) => {
+                    notices.push(Notice { level: Level::Error, problem: Problem::clone(problem) })
+                }
                 Outcome::Deferred(reason) | Outcome::Skipped(reason) => {
                     notices.push(Notice::warning(Problem::of(reason.clone())));
                 }
@@ -50,7 +52,7 @@ impl<'a> Cleaner<'a> {
         }
         let mut outcome = None;
         if has_failed {
-            outcome = Some(Outcome::Failed(Problem::of(EraseFact::ArchiveWaits)));
+            outcome = Some(Outcome::failed(Problem::of(EraseFact::ArchiveWaits)));
         } else if !self.obstacles.is_empty() {
             notices.push(Notice::note(Problem::of(EraseFact::ArchiveWaits)));
             outcome = Some(Outcome::Deferred(EraseFact::ArchiveWaits.into()));

@@ -210,7 +210,7 @@ fn erase_from_archive(
         match &left {
             Err(error) => Outcome::from(error),
             Ok(left) if left.iter().any(|entry| entry.session.id == entries[0].session.id) => {
-                Outcome::Failed(Problem::of(EraseFact::StillInArchive))
+                Outcome::failed(Problem::of(EraseFact::StillInArchive))
             }
             Ok(_) => Outcome::Done,
         }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::plan::{RestorePlan, SourcePlan, record_of, record_of_stray};
 use super::survey::{Stray, find_strays};
 use super::verify::{self, Verdict};
-use super::{Restoration, Wanted, set_status};
+use super::{Restoration, Wanted};
 use crate::agents::{Agent, Restored, RunContext, Sessions, media};
 use crate::archive::{Archived, HomeState, Status};
 use crate::engine::run::Run;
 use crate::model::units::Millis;
-use crate::model::{Notice, Outcome};
+use crate::model::{Change, Notice, Outcome};
 use crate::sys::Home;
 
 pub(super) fn carry_out(run: &Run, plan: RestorePlan, wanted: &Wanted) -> Result<Restoration> {
@@ -91,7 +91,11 @@ impl Restoration {
             restored_entries.extend(back);
             results.push((record_of(entries).with_outcome(&outcome), outcome));
         }
-        if let Err(error) = set_status(run.janitor, restored_entries, Status::Restored) {
+        for entry in restored_entries.iter().filter(|entry| entry.change == Change::DeleteSession) {
+            // The entries come newest first, and the newest deletion has the session's last folder.
+            self.deleted_by.entry(entry.session.id.clone()).or_insert_with(|| entry.run.clone());
+        }
+        if let Err(error) = record_as_restored(run, restored_entries) {
             self.notices.push(Notice::error(&error));
         }
         started.end(results.iter().map(|(record, _)| record.clone()));
@@ -149,6 +153,16 @@ impl Restoration {
         }
         Outcome::Done
     }
+}
+
+/// Takes the entries off the archive's offer. A move that is undone is one that no session follows any more.
+fn record_as_restored(run: &Run, entries: Vec<&Archived>) -> Result<()> {
+    HomeState::update(&run.janitor.home.own, |state| {
+        for entry in entries.iter().filter(|entry| entry.change == Change::Relocate) {
+            state.moves.remove(&entry.run);
+        }
+        state.mark(entries, Status::Restored);
+    })
 }
 
 fn restore_media(entries: &[Archived], agent: &dyn Agent, home: &Home, run: RunContext) -> Result<()> {

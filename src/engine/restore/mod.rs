@@ -10,12 +10,14 @@ mod survey;
 mod verify;
 mod whole_backup;
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 
 use self::plan::RestorePlan;
 use self::survey::RestoreSurvey;
-use super::Janitor;
 use super::run::Run;
+use super::{Janitor, relocate};
 use crate::archive::journal::ActionRecord;
 use crate::archive::{Archived, HomeState, Status};
 use crate::model::{Mode, Notice, Outcome, Policy, Rules};
@@ -37,6 +39,8 @@ pub struct Restoration {
     /// One record for each session or media item.
     pub sessions: Vec<(ActionRecord, Outcome)>,
     pub notices: Vec<Notice>,
+    /// For each session that is back from a deletion, the run that had deleted it.
+    deleted_by: BTreeMap<String, String>,
 }
 
 /// Gets notices that may explain why the wanted was not found, before that error is returned.
@@ -47,7 +51,7 @@ pub fn preview(janitor: &Janitor, wanted: &Wanted, explain: Explain) -> Result<R
     let survey = RestoreSurvey::take(janitor, wanted, Vec::new())?;
     let plan = RestorePlan::make(janitor, survey, wanted, explain)?;
     let sessions = plan.records().into_iter().map(|record| (record, Outcome::Planned)).collect();
-    Ok(Restoration { sessions, notices: plan.notices })
+    Ok(Restoration { sessions, notices: plan.notices, ..Restoration::default() })
 }
 
 /// With `live`, it works beside a running agent.
@@ -58,6 +62,9 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, explain: Explain)
     let plan = RestorePlan::make(janitor, survey, wanted, explain)?;
     let mut restoration = apply::carry_out(&run, plan, wanted)?;
     run.finish(Vec::new(), &mut restoration.notices);
+    // Each move is a run of its own, which needs the home's lock.
+    drop(run);
+    restoration.notices.extend(relocate::follow_missed_moves(janitor, &restoration.deleted_by));
     Ok(restoration)
 }
 

@@ -49,7 +49,7 @@ fn judge(entries: &[Archived], answers: Result<Vec<bool>>, claimed: Outcome) -> 
     let has_changed = is_claimed_done || !back.is_empty();
     let mut outcome = claimed;
     if is_claimed_done && !runs.is_empty() {
-        outcome = Outcome::Failed(Problem::of(ArchiveFact::NotAllIsBack { runs }));
+        outcome = Outcome::failed(Problem::of(ArchiveFact::NotAllIsBack { runs }));
     } else if !is_claimed_done && runs.is_empty() {
         // Nothing shows which entry the agent has failed on, so all of them stay on offer.
         back.clear();
@@ -62,7 +62,7 @@ pub(super) fn verify_strays(owner: &dyn Sessions, ids: &[&str], mut claimed: Vec
     let left: Result<HashSet<String>> = owner.strays().map(|strays| strays.into_iter().map(|stray| stray.id).collect());
     for (id, outcome) in ids.iter().zip(&mut claimed).filter(|(_, outcome)| **outcome == Outcome::Done) {
         match &left {
-            Ok(left) if left.contains(*id) => *outcome = Outcome::Failed(Problem::of(ArchiveFact::StillLeftBehind)),
+            Ok(left) if left.contains(*id) => *outcome = Outcome::failed(Problem::of(ArchiveFact::StillLeftBehind)),
             Ok(_) => {}
             Err(error) => *outcome = unreadable(error),
         }
@@ -71,7 +71,7 @@ pub(super) fn verify_strays(owner: &dyn Sessions, ids: &[&str], mut claimed: Vec
 }
 
 fn unreadable(error: &anyhow::Error) -> Outcome {
-    Outcome::Failed(Problem::of(ArchiveFact::CannotReadBack { cause: Problem::from(error) }))
+    Outcome::failed(Problem::of(ArchiveFact::CannotReadBack { cause: Problem::from(error) }))
 }
 
 /// Tells for each session of the source, and for each of its entries, whether the agent has all of it.

@@ -75,7 +75,7 @@ impl Scan {
 
     /// The entries of the folder. One that is named by a project's id gets the name of that project's folder instead.
     fn inside(&self, folder: &Path, category: &'static str) -> Vec<Node> {
-        let sessions = self.surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+        let sessions = self.surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &*session.info);
         let project_folders: HashMap<_, _> = sessions.map(|session| (&session.project_id, &session.project)).collect();
         let mut nodes = footprint::inside(folder, category);
         for node in nodes.iter_mut().filter(|node| node.name != GLOBAL_PROJECT) {

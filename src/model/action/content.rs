@@ -14,9 +14,9 @@ pub struct Content {
     pub change: Change,
     /// The database or file that has the session.
     pub source: Arc<Path>,
-    pub session: SessionInfo,
+    pub session: Arc<SessionInfo>,
     /// For a deletion, the subagents that go with the session, children before parents.
-    pub descendants: Vec<SessionInfo>,
+    pub descendants: Vec<Arc<SessionInfo>>,
     /// Whether the user has picked the session. Otherwise a rule has.
     pub is_chosen: bool,
     /// How many rows of a database it deletes.
@@ -26,11 +26,11 @@ pub struct Content {
 
 impl Content {
     /// A change that a rule makes, to this session alone.
-    pub fn new(change: Change, source: impl Into<Arc<Path>>, session: SessionInfo) -> Self {
+    pub fn new(change: Change, source: impl Into<Arc<Path>>, session: impl Into<Arc<SessionInfo>>) -> Self {
         Self {
             change,
             source: source.into(),
-            session,
+            session: session.into(),
             descendants: Vec::new(),
             is_chosen: false,
             rows: 0,
@@ -40,7 +40,7 @@ impl Content {
 
     /// The sessions that it changes, children before parents.
     pub fn family(&self) -> impl Iterator<Item = &SessionInfo> {
-        self.descendants.iter().chain([&self.session])
+        self.descendants.iter().chain([&self.session]).map(Arc::as_ref)
     }
 
     /// Whether a rule has to leave the session after all, given the pins as they are now.

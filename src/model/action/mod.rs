@@ -34,7 +34,8 @@ pub enum Outcome {
     Deferred(Reason),
     /// What the plan relied on was no longer true when the action was due.
     Skipped(Reason),
-    Failed(Problem),
+    /// The problem is boxed, because it would be a third of the size of every action.
+    Failed(Box<Problem>),
 }
 
 impl Action {
@@ -110,6 +111,10 @@ impl Outcome {
         }
     }
 
+    pub fn failed(problem: impl Into<Problem>) -> Self {
+        Self::Failed(Box::new(problem.into()))
+    }
+
     pub fn kind(&self) -> OutcomeKind {
         match self {
             Self::Planned => OutcomeKind::Planned,
@@ -147,7 +152,7 @@ impl From<&anyhow::Error> for Outcome {
         match Refusal::behind(error) {
             Some(Refusal::Busy(reason)) => Self::Deferred(reason.clone()),
             Some(Refusal::Outdated(reason)) => Self::Skipped(reason.clone()),
-            _ => Self::Failed(error.into()),
+            _ => Self::failed(error),
         }
     }
 }

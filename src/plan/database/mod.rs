@@ -74,8 +74,10 @@ impl DatabasePlan<'_> {
             self.remove_orphan_events();
             if let Some(budget) = self.context.rules.max_size {
                 let used_bytes = size.total_bytes - size.free_bytes;
-                if let Some(warning) = budget::enforce(decisions, self.database, used_bytes, budget) {
-                    self.warn_of_budget(warning, decisions);
+                match budget::enforce(decisions, self.database, used_bytes, budget) {
+                    Some(note @ PlanNotice::RestoredComeOnTop { .. }) => self.note(note),
+                    Some(warning) => self.warn_of_budget(warning, decisions),
+                    None => {}
                 }
             }
         }
@@ -125,7 +127,7 @@ impl DatabasePlan<'_> {
         if let Some(problem) = &database.unseen_wal
             && !mode.precedes_start
         {
-            self.set_all_outcomes(&Outcome::Failed(problem.clone()));
+            self.set_all_outcomes(&Outcome::failed(problem.clone()));
         } else if let Some(unseen) = &database.unseen_agent {
             self.add_placeholder_if_empty(DatabaseReason::MayBeInUse);
             self.defer_all(unseen.explained(agent));

@@ -9,7 +9,7 @@ use super::{DryRun, Exit, Options, clean, confirmation};
 use crate::engine::facts::ListedBy;
 use crate::engine::{Janitor, Pass, select};
 use crate::model::units::{self, Size};
-use crate::model::{Approval, Depth, Events, Notice, Policy, Rules, Session, Survey};
+use crate::model::{Action, Approval, Depth, Events, Notice, Policy, Rules, Session, Survey};
 use crate::plan::{self, Families};
 use crate::ui::report::{self, Table, clippable, right};
 use crate::ui::wording::{phrase, tr};
@@ -54,12 +54,13 @@ impl Delete {
             surveys.iter().filter_map(|survey| plan::lost_share_keys(survey, &policy.choice, &policy.rules)).collect();
         report::say_notices(&warnings);
         if !self.yes {
-            if !is_confirmed(&surveys, &policy)? {
+            let plans = surveys.iter().map(|survey| plan::plan(survey, &policy, units::now()));
+            let shown: Vec<Action> = plans.flat_map(|plan| plan.actions).collect();
+            // If all has to wait, there is nothing to ask about, and the pass says why.
+            if shown.iter().any(Action::is_planned) && !is_confirmed(&surveys, &policy)? {
                 return Ok(Exit::Done);
             }
             // The home may have changed while the user was reading. Nothing goes that they have not seen.
-            let shown: Vec<_> =
-                surveys.iter().flat_map(|survey| plan::plan(survey, &policy, units::now()).actions).collect();
             policy.choice.approval = Some(Approval::of(&shown));
         }
 
@@ -74,7 +75,7 @@ impl Delete {
 
 /// The id of the session that the user means. If there is none, this first says whatever may explain that.
 fn find_session_id(name: &str, surveys: &[Survey], janitor: &Janitor) -> Result<String> {
-    let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &session.info);
+    let sessions = surveys.iter().flat_map(|survey| &survey.sessions).map(|session| &*session.info);
     match select::session(name, sessions, ListedBy::Sessions) {
         Ok(session) => Ok(session.id.clone()),
         Err(error) => {

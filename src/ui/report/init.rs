@@ -117,7 +117,7 @@ impl Offer<'_> {
         }
     }
 
-    /// The sentences on what the first pass does to sessions, and on why it leaves a part over its limit.
+    /// The sentences on what the first pass does to sessions, and on what it leaves over its limit.
     fn first_pass(&self) -> Vec<String> {
         let Proposal { sessions, deleted_sessions, deletes_until, .. } = self.proposal;
         let mut sentences = Vec::new();
@@ -132,6 +132,10 @@ impl Offer<'_> {
         let is_over = |part: Part| self.limit(part).is_some_and(|limit| self.proposal.after.bytes(part) > limit.0);
         if [Part::Snapshots, Part::Logs, Part::Output].into_iter().any(is_over) {
             sentences.push(tr!("init-last-day-stays"));
+        }
+        let size = Size(self.proposal.after.total());
+        if size > self.proposal.budget {
+            sentences.push(tr!("init-still-over", size));
         }
         sentences
     }

@@ -80,15 +80,18 @@ fn category_table(scan: &Scan) -> Table {
             0 => "-".into(),
             bytes => Size(bytes).to_string(),
         };
-        table.row([Size(category.bytes).to_string(), frees, category.name.into()]);
+        table.row([Size(category.bytes).to_string(), frees, tr!("scan-report-category", name = category.name)]);
     }
     table
 }
 
 fn summary(scan: &Scan) -> String {
     let total = scan.footprint.total();
-    let mut text =
-        tr!("scan-report-would-free", size = Size(scan.reclaimable_bytes()), total = Size(total.bytes)) + "\n";
+    let mut text = match scan.reclaimable_bytes() {
+        0 => tr!("scan-report-nothing-to-free", total = Size(total.bytes)),
+        bytes => tr!("scan-report-would-free", size = Size(bytes), total = Size(total.bytes)),
+    };
+    text.push('\n');
     if let Some(advice) = running(scan) {
         text += &format!("{}\n", advice.local());
     }
@@ -104,9 +107,9 @@ fn summary(scan: &Scan) -> String {
 /// The flags with which `clean` would free more.
 fn savings_table(scan: &Scan) -> Table {
     let mut table = Table::new([
-        right(tr!("scan-report-column-about")),
-        tr!("scan-report-column-more-with"),
-        clippable(tr!("scan-report-column-takes")),
+        right(tr!("scan-report-column-also-frees")),
+        tr!("scan-report-column-flag"),
+        clippable(tr!("scan-report-column-what-goes")),
     ]);
     for saving in &scan.savings {
         table.row([Size(saving.bytes).to_string(), saving.flags.clone(), saving.what.text().message.local().into()]);

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -189,6 +190,7 @@ impl Listed {
     /// Fills the fields that live and archived sessions have in common, and leaves the others empty.
     fn new(sessions: &[Session], families: &Families, position: Position) -> Self {
         let Session { info, size, trimmable, is_pinned, is_shelved, .. } = sessions[position.index].clone();
+        let info = Arc::unwrap_or_clone(info);
         Self {
             id: info.id,
             title: info.title,

@@ -43,7 +43,8 @@ impl Fact for Part {
 
 impl Fact for KeptSessions {
     fn text(&self) -> Text {
-        let sessions = Phrase::join(self.largest.iter().map(with_size_and_reason), "; ");
+        let lines = self.largest.iter().map(|kept| with_size_and_reason(kept).map(|line| format!("\n  {line}")));
+        let sessions = Phrase::join(lines, "");
         text!("budget-kept-sessions", count = self.count, sessions)
     }
 }

@@ -18,6 +18,7 @@ impl Fact for SurveyFact {
                 text!("opencode-survey-nothing-counts-as-unused", cause).hint_of(cause)
             }
             Self::LegacyJsonIsOnlyCopy { sessions } => text!("opencode-survey-legacy-json-is-only-copy", sessions),
+            Self::OnlyChangesWereSurveyed => text!("opencode-survey-only-changes"),
             Self::AbandonedPack => text!("opencode-survey-abandoned-pack"),
             Self::StaleLock => text!("opencode-survey-stale-lock"),
             Self::RestOfRemovedStore => text!("opencode-survey-rest-of-removed-store"),

@@ -28,6 +28,9 @@ impl Fact for PlanNotice {
             Self::BudgetMissed { remaining, budget, recent_sessions, is_trimming } => {
                 text!("plan-notices-budget-missed", recent_sessions, remaining, budget, is_trimming)
             }
+            Self::RestoredComeOnTop { count, remaining, budget } => {
+                text!("plan-notices-restored-come-on-top", count, remaining, budget)
+            }
             Self::CapExceeded { cap, files, size } => cap_exceeded(cap, *files, *size),
 
             Self::NoEventsToBlock { database } => text!("plan-notices-no-events-to-block", database),

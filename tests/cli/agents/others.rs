@@ -135,7 +135,7 @@ fn scan_measures_every_agent_and_offers_what_clean_then_frees() {
     }
     let named = sandbox.json(&["scan", "--agent", "antigravity"]);
     assert!(field(&named["options"], "flags", "--media", "bytes") >= 1_000_000);
-    insta::assert_snapshot!(sandbox.run(&["scan"]).shown().split_once("`clean` would").unwrap().1);
+    insta::assert_snapshot!(sandbox.run(&["scan"]).shown().split_once("`clean` has").unwrap().1);
 }
 
 #[test]

@@ -201,7 +201,7 @@ fn no_rule_deletes_a_protected_session() {
         "t?tl*",
     ];
 
-    sandbox.run(&[&["clean"], &flags[..]].concat()).success().says("protected sessions alone take");
+    sandbox.run(&[&["clean"], &flags[..]].concat()).success().says("with protected sessions alone");
 
     assert_eq!(sandbox.database().session_ids(), protected.map(|name| format!("ses_{name}")));
     assert_eq!(sandbox.database().rows("SELECT session_id FROM job"), ["ses_job"]);
@@ -446,4 +446,26 @@ fn a_purge_spares_the_pending_revert_of_an_archived_session_and_honours_the_back
         (sandbox.names(format!("{DATA}/snapshot")), sandbox.names("../backups").len()),
         (vec!["busy".into()], 1)
     );
+}
+
+#[test]
+fn sessions_that_were_restored_push_no_newer_ones_out() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V2);
+    for days in 10..20 {
+        database.session(&format!("ses_{days}"), "", days.into()).turn(&"calm ".repeat(100_000));
+    }
+    drop(database);
+    let limit = ["clean", "--max-size", "3MB"];
+    let pass = sandbox.json(&limit);
+    assert!(sandbox.database().session_ids().len() <= 6);
+    sandbox.run(&["restore", "--run", pass["run"].as_str().unwrap()]).success();
+
+    sandbox.run(&limit).success().says("no session is deleted to make room");
+    assert_eq!(sandbox.database().session_ids().len(), 10);
+
+    // New work still makes the oldest of the others go.
+    sandbox.database().session("ses_new", "", 2.0).turn(&"calm ".repeat(200_000));
+    let left = survivors(&sandbox, &limit[1..]);
+    assert!((8..11).contains(&left.len()) && left.contains(&"ses_19".into()), "{left:?}");
 }

@@ -148,6 +148,13 @@ fn a_warning_is_given_at_every_start() {
 }
 
 #[test]
+fn a_large_database_gets_its_warning_without_a_pass() {
+    let (sandbox, limit) = (idle_home(), ["--warn-size", "1kB"]);
+    start_until_idle(&sandbox, &limit);
+    run(&sandbox, &[&["-v"], &limit[..]].concat()).says("nothing has changed").says("over --warn-size");
+}
+
+#[test]
 fn a_plain_pass_never_goes_by_the_record() {
     let sandbox = idle_home();
     let stderr = sandbox.run(&["-v", "clean"]).success().stderr;

@@ -1,5 +1,6 @@
 //! `run` and `clean --best-effort`: the agent starts whatever happens to the pass.
 
+mod changes;
 mod idle;
 
 use std::io::{Read, Write};

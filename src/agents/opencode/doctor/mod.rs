@@ -195,7 +195,8 @@ impl OpenCode {
     /// The finding about the sessions of legacy JSON that no database has, if there are any.
     fn only_in_legacy_json(&self, census: &Census) -> Result<Option<Finding>> {
         let sessions = legacy_rows::legacy_sessions(&self.install, |id| !census.ids.contains(id))?;
-        let titles: Titles = sessions.into_iter().map(|session| (session.info.id, session.info.title)).collect();
+        let titles: Titles =
+            sessions.iter().map(|session| (session.info.id.clone(), session.info.title.clone())).collect();
         if titles.is_empty() {
             return Ok(None);
         }

@@ -59,7 +59,7 @@ pub fn list_sessions(
     }
     let in_databases: HashSet<String> = found.iter().map(|session| session.id.clone()).collect();
     match legacy_rows::legacy_sessions(install, |id| !in_databases.contains(id)) {
-        Ok(legacy) => found.extend(legacy.into_iter().map(|session| session.info)),
+        Ok(legacy) => found.extend(legacy.into_iter().map(|session| Arc::unwrap_or_clone(session.info))),
         Err(error) => notices.push(Notice::error(&error)),
     }
     let archived = conversation_entries(install, archive, None, |error| notices.push(Notice::error(&error)));

@@ -201,10 +201,10 @@ impl<'a> Tables<'a> {
     fn require_as_planned(&self, content: &Content) -> Result<Vec<SessionInfo>> {
         if content.change == Change::RemoveOrphanEvents {
             ensure!(events::are_orphans(self.db, &content.session.id)?, outdated(ChangeSinceSurvey::SessionIsBack));
-            return Ok(vec![content.session.clone()]);
+            return Ok(vec![SessionInfo::clone(&content.session)]);
         }
         if content.change == Change::Relocate {
-            return Ok(vec![content.session.clone()]);
+            return Ok(vec![SessionInfo::clone(&content.session)]);
         }
         let family: HashSet<&String> = content.family().map(|session| &session.id).collect();
         // Such a trim takes nothing recent, and the recheck works it out again from the rows as they are then.

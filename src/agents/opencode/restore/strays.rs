@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -56,7 +57,7 @@ pub fn stray_sessions(install: &Install) -> Result<Vec<SessionInfo>> {
         in_databases.extend(found.all_ids);
     }
     let only_in_files = legacy_rows::legacy_sessions(install, |id| !in_databases.contains(id))?;
-    strays.extend(only_in_files.into_iter().map(|session| session.info));
+    strays.extend(only_in_files.into_iter().map(|session| Arc::unwrap_or_clone(session.info)));
     Ok(strays)
 }
 

@@ -1,5 +1,6 @@
 //! The tables and rows of OpenCode's database in each generation, and the JSON that they hold.
 
+pub mod anchor;
 pub mod boundary;
 pub mod database;
 pub mod decode;

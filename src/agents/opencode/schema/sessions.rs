@@ -1,7 +1,7 @@
 //! Queries about the sessions of a database: which there are, what they are called, when they were last used, and how
 //! large they are.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::Result;
 use rusqlite::OptionalExtension;
@@ -11,7 +11,7 @@ use super::generations::{GENERATIONS, Generation, v1, v2};
 use crate::archive::SAMPLE_BYTES;
 use crate::model::units::{self, Millis};
 use crate::model::{Rows, SessionInfo, clock};
-use crate::sqlite::{self, collect, lossy, unsigned};
+use crate::sqlite::{self, lossy, unsigned};
 
 pub use super::holds::holds;
 
@@ -59,23 +59,20 @@ pub fn shelved(db: &Db) -> Result<HashSet<String>> {
     Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
-/// Returns the ids of the sessions that have a message from the user or the assistant. 2.x also stores a change of
+/// Returns the ids of the sessions that have no message from the user or the assistant. 2.x also stores a change of
 /// model or agent as a message, which does not count.
-pub fn spoken_in(db: &Db) -> Result<HashSet<String>> {
-    let mut ids = HashSet::new();
+pub fn without_speech(db: &Db) -> Result<HashSet<String>> {
+    let mut conditions = Vec::new();
     for generation in &db.generations {
         for layout in message_layouts(db, generation)? {
             let has_types = db.schema.has_columns(layout.messages, &["type"])?;
             let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
-            let sql = format!(
-                "SELECT id FROM {} own WHERE EXISTS (SELECT 1 FROM {} WHERE session_id = own.id AND {is_speech})",
-                generation.sessions, layout.messages
-            );
-            let found: Vec<String> = sqlite::strings(db.connection, &sql, [])?;
-            ids.extend(found);
+            let table = layout.messages;
+            conditions.push(format!("NOT EXISTS (SELECT 1 FROM {table} WHERE session_id = own.id AND {is_speech})"));
         }
     }
-    Ok(ids)
+    let sql = format!("SELECT id FROM ({}) own WHERE {}", select_ids(db, "id IS NOT NULL"), conditions.join(" AND "));
+    Ok(sqlite::strings(db.connection, &sql, [])?)
 }
 
 /// Returns the ids of all sessions, sorted.
@@ -201,16 +198,18 @@ fn latest_update(db: &Db, clause: &str) -> Result<Option<Millis>> {
     Ok(latest.filter(|time| *time > 0))
 }
 
-/// Measures the rows of every session, without its events. The bytes of a blob are divided equally among its users.
-pub fn sizes(db: &Db) -> Result<BTreeMap<String, Rows>> {
-    let mut sizes: BTreeMap<String, Rows> = BTreeMap::new();
+/// Measures the rows of every session, without its events. It calls `add` with a session's id and its rows in one table.
+/// The bytes of a blob are divided equally among its users.
+pub fn measure(db: &Db, mut add: impl FnMut(&str, Rows)) -> Result<()> {
     for sql in size_queries(db)? {
-        let found: Vec<(String, Rows)> = collect(db.connection, &sql, [], read_size)?;
-        for (id, rows) in found {
-            *sizes.entry(id).or_default() += rows;
+        let mut statement = db.connection.prepare(&sql)?;
+        let mut rows = statement.raw_query();
+        while let Some(row) = rows.next()? {
+            let session = lossy(row, 0)?.unwrap_or_default();
+            add(&session, Rows { count: unsigned(row, 1)?, bytes: unsigned(row, 2)? });
         }
     }
-    Ok(sizes)
+    Ok(())
 }
 
 /// Returns a query for each table that holds data of sessions. Each yields session ids with a number of rows and bytes.
@@ -243,12 +242,6 @@ fn size_query(db: &Db, table: &str, session_column: &str) -> Result<Option<Strin
     }
     let row_size = &db.schema.table(table)?.row_size;
     Ok(Some(format!("SELECT {session_column}, count(*), sum({row_size}) FROM {table} GROUP BY 1")))
-}
-
-fn read_size(row: &rusqlite::Row) -> rusqlite::Result<(String, Rows)> {
-    let session = lossy(row, 0)?.unwrap_or_default();
-    let rows = Rows { count: unsigned(row, 1)?, bytes: unsigned(row, 2)? };
-    Ok((session, rows))
 }
 
 /// Returns the first bytes of the session's content, from which to estimate how well it compresses.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use rusqlite::{Connection, ErrorCode};
 
+use super::changes::Changes;
 use super::facts::SurveyFact;
 use super::sessions;
 use crate::agents::opencode::OpenCode;
@@ -13,7 +14,6 @@ use crate::agents::opencode::events::{self, event_block, held_back};
 use crate::agents::opencode::install::legacy::Legacy;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
-use crate::agents::opencode::snapshots::swept;
 use crate::model::{
     Area, Database, Depth, Events, Kind, Notice, Pages, Problem, Request, Session, Snapshots, Stat, Survey, UnseenAgent,
 };
@@ -121,40 +121,17 @@ impl OpenCode {
         let notices = &mut survey.notices;
         let read = |connection: &Connection| {
             let db = Db::recognise(connection)?;
-            let mut database = self.describe_database(&db, path, request, notices)?;
+            let mut database = describe_database(&db, path)?;
             let mut sessions = Vec::new();
             if request.covers(Area::Database) {
                 sessions = self.survey_content(&db, &mut database, files, request, legacy, notices)?;
             }
             database.undo = self.survey_undo(&db, path, request, setting, notices);
+            self.survey_swept_turns(&db, &mut database, request, notices)?;
             Ok((database, sessions))
         };
         // A list changes nothing, so it may read past damage.
         if request.policy.mode.only_lists { self.readables.of(path).query(read) } else { sqlite::read(path, read) }
-    }
-
-    /// What a pass needs to know of a database even if it leaves the content alone.
-    fn describe_database(&self, db: &Db, path: &Path, request: Request, notices: &mut Vec<Notice>) -> Result<Database> {
-        let pages = Pages::read(db.connection)?;
-        let mut database = Database {
-            path: path.into(),
-            generation: db.name(),
-            untrusted_mount: sys::untrusted_locks(path),
-            unseen_wal: sqlite::unseen_wal(path),
-            pages,
-            has_room_for_rebuild: has_room_for_rebuild(path, &pages),
-            hole_bytes: sqlite::hole_bytes(path, &pages),
-            wal_bytes: sqlite::wal_len(path),
-            bytes_beyond_file: Stat::of(path).map_or(0, |file| pages.total_bytes().saturating_sub(file.len)),
-            ..Database::default()
-        };
-        let rules = &request.policy.rules;
-        if rules.purges_snapshots() && rules.bounds_snapshots() {
-            let swept = swept::find(db, &self.install.data, None, |doubt| notices.push(Notice::note(doubt)))?;
-            database.swept_sessions =
-                swept.into_iter().map(|(project, sessions)| (project, sessions.len() as u64)).collect();
-        }
-        Ok(database)
     }
 
     /// Fills in what `database` says about tables and events, and returns the sessions if the request needs them.
@@ -168,7 +145,16 @@ impl OpenCode {
         notices: &mut Vec<Notice>,
     ) -> Result<Vec<Session>> {
         let policy = request.policy;
-        if policy.rules.max_size.is_some() || request.wants_estimates() {
+        let mut changes = None;
+        if request.wants_sessions() {
+            changes = Changes::begin(&self.install, db, database, request)?;
+        }
+        let changed = match &changes {
+            Some(changes) => changes.sessions(db)?,
+            None => None,
+        };
+        let weighs_sessions = policy.rules.max_size.is_some() && changed.is_none();
+        if weighs_sessions || request.wants_estimates() {
             database.tables = sqlite::table_sizes(&db.schema, events::TABLE)?;
         }
         if request.wants_estimates() {
@@ -190,8 +176,32 @@ impl OpenCode {
         if !request.wants_sessions() {
             return Ok(Vec::new());
         }
-        sessions::survey(&self.install, db, database, sweep.as_ref(), request, legacy)
+        let sessions = match changed {
+            Some(ids) => sessions::survey_changed(&self.install, db, database, ids, request, legacy)?,
+            None => sessions::survey(&self.install, db, database, sweep.as_ref(), request, legacy)?,
+        };
+        if let Some(changes) = changes {
+            changes.finish(&sessions, &self.unsaved_marks);
+        }
+        Ok(sessions)
     }
+}
+
+/// What a pass needs to know of a database even if it leaves the content alone.
+fn describe_database(db: &Db, path: &Path) -> Result<Database> {
+    let pages = Pages::read(db.connection)?;
+    Ok(Database {
+        path: path.into(),
+        generation: db.name(),
+        untrusted_mount: sys::untrusted_locks(path),
+        unseen_wal: sqlite::unseen_wal(path),
+        pages,
+        has_room_for_rebuild: has_room_for_rebuild(path, &pages),
+        hole_bytes: sqlite::hole_bytes(path, &pages),
+        wal_bytes: sqlite::wal_len(path),
+        bytes_beyond_file: Stat::of(path).map_or(0, |file| pages.total_bytes().saturating_sub(file.len)),
+        ..Database::default()
+    })
 }
 
 /// A rebuild takes two copies of the database, so three leave room to spare.

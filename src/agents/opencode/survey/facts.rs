@@ -31,6 +31,7 @@ pub enum SurveyFact {
     LegacyJsonIsOnlyCopy {
         sessions: usize,
     },
+    OnlyChangesWereSurveyed,
 
     // The kinds of leftover files.
     AbandonedPack,

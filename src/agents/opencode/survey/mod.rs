@@ -1,5 +1,6 @@
 //! The survey: reading everything that the plan needs to know about OpenCode's data, and nothing that it does not.
 
+pub mod changes;
 mod cuts;
 mod databases;
 pub mod facts;

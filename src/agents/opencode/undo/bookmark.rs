@@ -8,16 +8,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
-use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::opencode::install::Install;
+use crate::agents::opencode::schema::anchor::Anchor;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::turns::Turn;
 use crate::agents::opencode::schema::undo_rows::UndoRows;
 use crate::archive::{read_versioned, write_private};
 use crate::model::Place;
-use crate::sqlite::lossy;
 use crate::sys;
 
 /// The agent may still be writing to the newest rows, or undo them, so the anchor is this far from the end.
@@ -39,13 +38,6 @@ pub struct Bookmark {
     witnesses: Vec<Witness>,
     /// Which of the witnesses were armed when the archive was last found to have nothing more to arm.
     when_fully_armed: Option<Vec<bool>>,
-}
-
-/// SQLite gives a new row a rowid above all that are there. So while this row has this rowid, no new row is below it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Anchor {
-    rowid: i64,
-    id: String,
 }
 
 /// A row that a pass has disarmed. If it is armed again, the database is an older copy or has been armed anew.
@@ -99,8 +91,7 @@ impl Bookmark {
     pub fn holds(&self, db: &Db, path: &Path) -> Result<bool> {
         for rows in db.undo_rows()? {
             let Some(anchor) = self.anchors.get(rows.table) else { continue };
-            let sql = format!("SELECT 1 FROM {} WHERE rowid = ?1 AND id = ?2", rows.table);
-            if !db.connection.prepare_cached(&sql)?.exists((anchor.rowid, &anchor.id))? {
+            if !anchor.holds(db, rows.table)? {
                 return Ok(false);
             }
         }
@@ -116,9 +107,7 @@ impl Bookmark {
     pub fn advance(&mut self, db: &Db, path: &Path) -> Result<()> {
         self.file = sys::identity(path);
         for rows in db.undo_rows()? {
-            let sql = format!("SELECT rowid, id FROM {} ORDER BY rowid DESC LIMIT 1 OFFSET ?1", rows.table);
-            let read = |row: &rusqlite::Row| Ok(Anchor { rowid: row.get(0)?, id: lossy(row, 1)?.unwrap_or_default() });
-            let Some(anchor) = db.connection.query_row(&sql, [UNSETTLED_ROWS], read).optional()? else { continue };
+            let Some(anchor) = Anchor::near_end(db, rows.table, UNSETTLED_ROWS)? else { continue };
             // A few more rows to read cost a start less than a file to write.
             if anchor.rowid > self.first_unread(rows).saturating_add(UNSETTLED_ROWS) {
                 self.anchors.insert(rows.table.into(), anchor);

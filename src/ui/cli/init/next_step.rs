@@ -32,7 +32,7 @@ impl NextStep {
             return Self { sentence: tr!("init-next-compose"), lines };
         }
         if is_mounted_into_container(home) {
-            return Self { sentence: tr!("init-next-compose"), lines: service_like_this_container(home, &places) };
+            return Self { sentence: tr!("init-next-sidecar"), lines: service_like_this_container(home, &places) };
         }
         let named_home = options.home.as_deref().map(|path| PathFlag { key: "home", path });
         let mut lines = "  opencode-janitor schedule install".to_owned();
@@ -71,7 +71,7 @@ fn service_from_host(folder: &Path, places: &[PathFlag], janitor: &Janitor) -> S
     for other in folders {
         mounts += &format!("      - {}\n", quoted(&format!("{0}:{0}", other.display())));
     }
-    service(&command, Some(Path::new(mount_point)), owner, &mounts)
+    service("janitor", &command, Some(Path::new(mount_point)), owner, &mounts)
 }
 
 /// The service for a home that is mounted into this container, whose paths on the host are not known here.
@@ -81,12 +81,13 @@ fn service_like_this_container(home: &Home, places: &[PathFlag]) -> String {
         command.extend([format!("--{key}"), absolute(path).to_string_lossy().into_owned()]);
     }
     let mounts = format!("    volumes_from: [opencode]  # {}\n", tr!("init-same-mounts"));
-    service(&command, home.dir.as_deref(), owner_of(home), &mounts)
+    // This container may be the service `janitor`, which OpenCode waits for and which therefore has to end.
+    service("janitor-sidecar", &command, home.dir.as_deref(), owner_of(home), &mounts)
 }
 
-fn service(command: &[String], home: Option<&Path>, (user, group): (u32, u32), mounts: &str) -> String {
+fn service(name: &str, command: &[String], home: Option<&Path>, (user, group): (u32, u32), mounts: &str) -> String {
     let words: Vec<String> = command.iter().map(|word| quoted(word)).collect();
-    let mut lines = "services:\n  janitor:\n    image: opencode-janitor\n".to_owned();
+    let mut lines = format!("services:\n  {name}:\n    image: opencode-janitor\n");
     lines += &format!("    command: [{}]\n", words.join(", "));
     if let Some(home) = home {
         // As a variable, the home also holds for `docker compose run janitor scan`.

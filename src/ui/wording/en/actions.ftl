@@ -1,7 +1,7 @@
 actions-column-size = SIZE
 actions-column-what = WHAT
 actions-column-count = COUNT
-actions-column-cost = COST
+actions-column-cost = EFFECT
 actions-failed = failed
 actions-has-to-wait = has to wait
 actions-interrupted = interrupted

@@ -1,7 +1,7 @@
 # A home that is over its budget, and what keeps it there.
 
 budget-exceeded = this pass leaves { $total }, more than the budget of { $budget }: { $parts }
-    .hint = `init` divides the budget anew, or sets another
+    .hint = run `init` again to divide the budget anew, or `init --budget SIZE` for a larger one
 budget-not-ours = { $size } are not the janitor's to remove, and count against the budget: { $paths }
     .hint = they may hold your only copy of something; move those that OpenCode does not need, or raise the budget
 budget-archive-will-shrink =
@@ -13,9 +13,10 @@ budget-out-of-reach =
 
 budget-kept-sessions =
     { $count ->
-        [one] the session that has to stay is { $sessions }
-       *[other] of the { $count } sessions that have to stay, the largest are { $sessions }
+        [one] { $count } session has to stay
+       *[other] { $count } sessions have to stay
     }
+    .hint = `delete` takes one by its id; the largest first:{ $sessions }
 budget-kept-session = "{ $title }" ({ $id }, { $size }): { $why }
 budget-used-today = used in the last day
 

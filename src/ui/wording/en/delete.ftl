@@ -4,7 +4,7 @@ delete-question =
         [one]
             { $no_archive ->
                 [yes] Delete { $count } session for good, with no archive?
-               *[no] Delete { $count } session into the archive, from which `restore` brings them back?
+               *[no] Delete { $count } session into the archive, from which `restore` brings it back?
             }
        *[other]
             { $no_archive ->

@@ -2,13 +2,16 @@
 
 init-present-size = The agent's files and the archive take { $size } in { $home }.
 init-empty-home = There is nothing to clean in { $home } yet.
-init-budget-given = To stay within a budget of { $budget }, each pass takes what costs least first:
+init-budget-given =
+    With a budget of { $budget }, every pass takes the following, even below the budget. Whole sessions go only if they
+    must:
 init-budget-proposed =
-    A budget of { $budget } leaves room to grow. To stay within it, each pass takes what costs least first:
+    A budget of { $budget } leaves room to grow. Every pass takes the following, even below the budget. Whole sessions go
+    only if they must:
 
 init-heading-frees = FREES NOW
 init-heading-what = WHAT
-init-heading-cost = COST
+init-heading-cost = EFFECT
 init-heading-now = NOW
 init-heading-after = AFTER A PASS
 init-heading-limit = LIMIT
@@ -19,7 +22,7 @@ init-heading-new = NEW
 init-free-pages = Unused room in the database
 init-free-pages-cost = none
 init-events = Redundant events
-init-events-cost = lost to repairs and remote workspaces
+init-events-cost = repairs and remote workspaces lack them
 init-caches = Caches
 init-caches-cost = they are downloaded again
 init-logs = Old logs and tool output
@@ -44,9 +47,10 @@ init-sessions-cost = only while the database is too large
 init-in-all = in all, with a reserve
 
 init-deletes-none = No session has to go now.
-init-deletes-some = The first pass takes { $count } of your { $total } sessions, the newest of them last used on { $date }.
+init-deletes-some = The first pass takes { $count } of your { $total } sessions, with their subagents. The newest of them was last used on { $date }.
 init-resume-unchanged = Every session that stays resumes as before.
-init-last-day-stays = No limit takes the files of the last day.
+init-last-day-stays = Files from the last day stay, even over a limit.
+init-still-over = After the first pass the home still takes about { $size }, which is over the budget.
 init-archive-inside =
     Whatever is taken from a conversation goes to the archive, from which `restore` brings it back. What leaves a full
     archive is gone for good, the oldest first. An archive on another disk needs no limit.
@@ -68,16 +72,19 @@ init-question =
         [yes] Change this policy?
        *[no] Write this policy?
     }
-init-choices = To see another, type a budget such as 5GB, or a folder for the archive.
+init-choices = To try another budget, type a size such as 5GB. To move the archive, type a folder.
 init-prompt = [y/N/size/folder]
 init-not-understood = Type y, n, a size with its unit such as 5GB, or a path such as /mnt/archive.
 init-declined = Nothing was written.
 init-written = Wrote { $file }
 init-unchanged = { $file } already has this policy.
-init-next-schedule = Nothing has been removed yet. Next, have a pass run every day:
+init-next-schedule = Nothing has been removed yet; `clean` makes a pass now. To have one made every day:
 init-next-compose =
     Nothing has been removed yet. Next, add this service to your compose file. It makes a pass when it starts, and
     then every six hours:
+init-next-sidecar =
+    Nothing has been removed yet. A janitor in your compose file follows this policy from its next pass on. If OpenCode
+    runs for weeks, add this service too, which makes a pass every six hours:
 init-same-mount = mount it where OpenCode's container has it
 init-same-mounts = the service that has this home's mounts
 

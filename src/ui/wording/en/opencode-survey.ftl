@@ -9,6 +9,7 @@ opencode-survey-legacy-json-is-only-copy =
         [one] the legacy JSON of { $sessions } session stays: it is in no database, so it is the only copy
        *[other] the legacy JSON of { $sessions } sessions stays: it is in no database, so it is the only copy
     }
+opencode-survey-only-changes = this start looks only at what has changed
 opencode-survey-abandoned-pack = abandoned git pack
 opencode-survey-stale-lock = git lock that blocks snapshots,
 opencode-survey-rest-of-removed-store = rest of a removed store

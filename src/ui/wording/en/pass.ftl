@@ -46,6 +46,7 @@ pass-wait-for-quiet-day = a pass does it once the session has been quiet for a d
 pass-stop-other-program = run it again once that has stopped
 pass-next-start = a start does it when no other { $agent } is running
 pass-clean-without-live = `clean` without --live does it once { $agent } has stopped
+pass-repeat-without-live = no later pass does it by itself; stop { $agent }, and run it again without --live
 pass-stop-agent-or-go-live =
     { $agent ->
         [OpenCode] stop { $agent } and run it again, or add --live or --quit-agent; `opencode service stop` ends the background service of 2.x

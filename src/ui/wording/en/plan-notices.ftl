@@ -36,7 +36,7 @@ plan-notices-budget-unreachable =
     .hint = `scan` shows the database by table
 plan-notices-budget-missed =
     { $recent_sessions ->
-        [0] protected sessions alone take about { $remaining }, more than --max-size { $budget }
+        [0] with protected sessions alone the database takes about { $remaining }, more than --max-size { $budget }
         [one] keeping { $recent_sessions } session used in the last day, so about { $remaining } stay, more than
             --max-size { $budget }
        *[other] keeping { $recent_sessions } sessions used in the last day, so about { $remaining } stay, more than
@@ -47,6 +47,14 @@ plan-notices-budget-missed =
             [yes] raise the budget, or `delete` some by name
            *[no] raise the budget, add --trim-compacted, or `delete` some by name
         }
+plan-notices-restored-come-on-top =
+    { $count ->
+        [one] the database stays at about { $remaining }, over --max-size { $budget }: no session is deleted to make
+            room for the { $count } that was restored
+       *[other] the database stays at about { $remaining }, over --max-size { $budget }: no session is deleted to make
+            room for the { $count } that were restored
+    }
+    .hint = the rules apply to a session again 30 days after its restore; to keep it, raise the budget
 plan-notices-no-events-to-block =
     there are no events to block in { $database }: this release stores none that are redundant
 plan-notices-sync-prevents-block =

@@ -50,6 +50,13 @@ relocate-cannot-read-back = the move cannot be confirmed: { $cause }
     .hint = run the same command again, which moves what is left
 relocate-still-in-old-folder = the database still has it as it was
     .hint = run the same command again, which moves what is left
+relocate-restored-have-followed =
+    { $sessions ->
+        [one] { $sessions } restored session has followed its folder from { $old } to { $new }
+       *[other] { $sessions } restored sessions have followed their folder from { $old } to { $new }
+    }
+relocate-restored-have-not-followed = what was restored is still listed under { $old }, which has moved: { $cause }
+    .hint = `relocate { $old } { $new }` moves it
 relocate-not-listed =
     { $agent } will not list { $sessions ->
         [one] { $sessions } moved session

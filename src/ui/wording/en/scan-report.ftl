@@ -1,8 +1,8 @@
 scan-report-column-frees = CLEAN FREES
 scan-report-column-category = CATEGORY
-scan-report-column-about = ABOUT
-scan-report-column-more-with = MORE WITH
-scan-report-column-takes = WHICH TAKES
+scan-report-column-also-frees = ALSO FREES
+scan-report-column-flag = FLAG
+scan-report-column-what-goes = WHAT GOES
 scan-report-column-files = FILES
 scan-report-column-path = PATH
 scan-report-column-rows = ROWS
@@ -25,6 +25,19 @@ scan-report-live-frees-some =
     }
 scan-report-how-to-stop-opencode = `opencode service stop` ends the background service of 2.x.
 scan-report-would-free = `clean` would free about { $size } of { $total }.
+scan-report-nothing-to-free = `clean` has nothing to free in these { $total }.
+scan-report-category =
+    { $name ->
+        [database] database
+        [logs] logs
+        [snapshots] snapshots
+        [output] output
+        [caches] caches
+        [config] config
+        [archive] archive
+        [other] other
+       *[as-it-is] { $name }
+    }
 scan-report-not-counted =
     { $count ->
         [one] Not counted: { $count } folder that cannot be read.

@@ -50,6 +50,7 @@ fn advice(next_step: NextStep, agent: &str) -> Phrase {
         NextStep::NextStart => phrase!("pass-next-start", agent),
         NextStep::CleanWithoutLive => phrase!("pass-clean-without-live", agent),
         NextStep::StopAgentOrGoLive => phrase!("pass-stop-agent-or-go-live", agent),
+        NextStep::RepeatWithoutLive => phrase!("pass-repeat-without-live", agent),
         NextStep::StopAgent => phrase!("pass-stop-agent", agent),
     }
 }

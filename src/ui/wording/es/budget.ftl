@@ -1,7 +1,7 @@
 # Una carpeta personal que supera su presupuesto, y lo que lo causa.
 
 budget-exceeded = esta pasada deja { $total }, más que el presupuesto de { $budget }: { $parts }
-    .hint = `init` vuelve a repartir el presupuesto, o fija otro
+    .hint = ejecuta `init` otra vez para repartir de nuevo el presupuesto, o `init --budget SIZE` para aumentarlo
 budget-not-ours = { $size } no le corresponde eliminarlos a este programa, y cuentan en el presupuesto: { $paths }
     .hint = pueden contener tu única copia de algo; mueve los que OpenCode no necesite, o aumenta el presupuesto
 budget-archive-will-shrink =
@@ -13,9 +13,10 @@ budget-out-of-reach =
 
 budget-kept-sessions =
     { $count ->
-        [one] la sesión que debe quedarse es { $sessions }
-       *[other] de las { $count } sesiones que deben quedarse, las más grandes son { $sessions }
+        [one] { $count } sesión debe quedarse
+       *[other] { $count } sesiones deben quedarse
     }
+    .hint = `delete` elimina una por su id; primero las más grandes:{ $sessions }
 budget-kept-session = "{ $title }" ({ $id }, { $size }): { $why }
 budget-used-today = usada en el último día
 

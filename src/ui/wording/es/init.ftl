@@ -1,10 +1,13 @@
 # `init`: su propuesta, su pregunta, los comentarios del archivo de política y el paso siguiente.
 
-init-present-size = Los archivos del agente y el archivo histórico ocupan { $size } en { $home }.
+init-present-size = Los datos del agente y el archivo histórico ocupan { $size } en { $home }.
 init-empty-home = Todavía no hay nada que limpiar en { $home }.
-init-budget-given = Para no superar un presupuesto de { $budget }, cada pasada quita primero lo que menos cuesta:
+init-budget-given =
+    Con un presupuesto de { $budget }, cada pasada quita lo siguiente, aunque no se supere. Las sesiones enteras solo se
+    quitan si hace falta:
 init-budget-proposed =
-    Un presupuesto de { $budget } deja margen para crecer. Para no superarlo, cada pasada quita primero lo que menos cuesta:
+    Un presupuesto de { $budget } deja margen para crecer. Cada pasada quita lo siguiente, aunque no se supere. Las
+    sesiones enteras solo se quitan si hace falta:
 
 init-heading-frees = LIBERA YA
 init-heading-what = QUÉ
@@ -19,7 +22,7 @@ init-heading-new = NUEVO
 init-free-pages = Huecos de la base de datos
 init-free-pages-cost = ninguno
 init-events = Eventos redundantes
-init-events-cost = no servirán para reparar ni enviar
+init-events-cost = faltarán al reparar y en remoto
 init-caches = Cachés
 init-caches-cost = se vuelven a descargar
 init-logs = Registros y salidas antiguos
@@ -28,7 +31,7 @@ init-snapshots = Instantáneas
 init-snapshots-cost =
     { $stay_on ->
         [yes] sin Deshacer en proyectos inactivos
-       *[no] se desactivan: sin Deshacer archivos
+       *[no] Deshacer ya no revierte archivos
     }
 init-old-copies = Copias de antes de actualizar
 init-old-copies-cost = impide volver a OpenCode 1.x
@@ -44,9 +47,10 @@ init-sessions-cost = solo si la base de datos no cabe
 init-in-all = en total, con una reserva
 
 init-deletes-none = Por ahora no hay que quitar ninguna sesión.
-init-deletes-some = La primera pasada quita { $count } de tus { $total } sesiones; la más reciente de ellas se usó el { $date }.
+init-deletes-some = La primera pasada quita { $count } de tus { $total } sesiones, con sus subagentes; la más reciente de ellas se usó el { $date }.
 init-resume-unchanged = Cada sesión que se conserva se reanuda igual que antes.
-init-last-day-stays = Ningún límite quita los archivos del último día.
+init-last-day-stays = Los archivos del último día se conservan, aunque superen un límite.
+init-still-over = Tras la primera pasada, la carpeta personal aún ocupará unos { $size }, más que el presupuesto.
 init-archive-inside =
     Lo que se quita de una conversación va al archivo histórico, de donde `restore` lo recupera. Cuando este se llena,
     lo más antiguo sale de él y se pierde para siempre. En otro disco no necesita límite.
@@ -69,16 +73,19 @@ init-question =
         [yes] ¿Cambiar esta política?
        *[no] ¿Escribir esta política?
     }
-init-choices = Para ver otra, escribe un presupuesto, como 5GB, o una carpeta para el archivo histórico.
+init-choices = Para probar otro presupuesto, escribe un tamaño, como 5GB. Para mover el archivo histórico, una carpeta.
 init-prompt = [s/N/tamaño/carpeta]
 init-not-understood = Responde s, n, un tamaño como 5GB o una ruta completa como /mnt/archivo.
 init-declined = No se escribió nada.
 init-written = Se escribió { $file }
 init-unchanged = { $file } ya tiene esta política.
-init-next-schedule = Todavía no se ha eliminado nada. Ahora, programa una pasada diaria:
+init-next-schedule = Todavía no se ha eliminado nada; `clean` hace una pasada ahora. Para que se haga una cada día:
 init-next-compose =
     Todavía no se ha eliminado nada. Ahora, añade este servicio a tu archivo de compose. Hace una pasada al arrancar, y
     luego cada seis horas:
+init-next-sidecar =
+    Todavía no se ha eliminado nada. El servicio de limpieza de tu archivo de compose seguirá esta política desde su
+    próxima pasada. Si OpenCode funciona durante semanas, añade también este servicio, que hace una pasada cada seis horas:
 init-same-mount = móntala donde la tiene el contenedor de OpenCode
 init-same-mounts = el servicio que tiene los montajes de esta carpeta
 

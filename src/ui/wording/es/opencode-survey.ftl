@@ -11,6 +11,7 @@ opencode-survey-legacy-json-is-only-copy =
        *[other] se conserva el JSON antiguo de { $sessions } sesiones: no está en ninguna base de datos, así que es la
             única copia
     }
+opencode-survey-only-changes = este inicio solo examina lo que ha cambiado
 opencode-survey-abandoned-pack = pack de git abandonado
 opencode-survey-stale-lock = bloqueo de git que impide las instantáneas,
 opencode-survey-rest-of-removed-store = resto de un almacén eliminado

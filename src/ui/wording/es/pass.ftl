@@ -52,6 +52,7 @@ pass-wait-for-quiet-day = una pasada lo hará cuando la sesión lleve un día si
 pass-stop-other-program = vuelve a ejecutarlo cuando ese programa se haya detenido
 pass-next-start = se hará en un inicio en el que no haya otro { $agent } en ejecución
 pass-clean-without-live = `clean` sin --live lo hará cuando { $agent } se haya detenido
+pass-repeat-without-live = ninguna pasada lo hará por sí sola; detén { $agent } y vuelve a ejecutarlo sin --live
 pass-stop-agent-or-go-live =
     { $agent ->
         [OpenCode] detén { $agent } y vuelve a ejecutarlo, o añade --live o --quit-agent; `opencode service stop` detiene el servicio en segundo plano de 2.x

@@ -39,7 +39,7 @@ plan-notices-budget-unreachable =
     .hint = `scan` muestra la base de datos por tablas
 plan-notices-budget-missed =
     { $recent_sessions ->
-        [0] solo las sesiones protegidas ya ocupan unos { $remaining }, más que --max-size { $budget }
+        [0] solo con las sesiones protegidas la base de datos ya ocupa unos { $remaining }, más que --max-size { $budget }
         [one] se conserva { $recent_sessions } sesión usada en el último día, así que quedan unos { $remaining }, más
             que --max-size { $budget }
        *[other] se conservan { $recent_sessions } sesiones usadas en el último día, así que quedan unos { $remaining },
@@ -50,6 +50,14 @@ plan-notices-budget-missed =
             [yes] aumenta el presupuesto o elimina algunas por su nombre con `delete`
            *[no] aumenta el presupuesto, añade --trim-compacted o elimina algunas por su nombre con `delete`
         }
+plan-notices-restored-come-on-top =
+    { $count ->
+        [one] la base de datos se queda en unos { $remaining }, más que --max-size { $budget }: no se elimina ninguna
+            sesión para hacer sitio a { $count } restaurada
+       *[other] la base de datos se queda en unos { $remaining }, más que --max-size { $budget }: no se elimina ninguna
+            sesión para hacer sitio a las { $count } restauradas
+    }
+    .hint = las reglas vuelven a aplicarse a una sesión 30 días después de restaurarla; para conservarla, aumenta el presupuesto
 plan-notices-no-events-to-block =
     no hay eventos que bloquear en { $database }: esta versión no guarda ninguno redundante
 plan-notices-sync-prevents-block =

@@ -50,6 +50,13 @@ relocate-cannot-read-back = no se puede confirmar el traslado: { $cause }
     .hint = repite el mismo comando, que traslada lo que falte
 relocate-still-in-old-folder = sigue en la base de datos como estaba
     .hint = repite el mismo comando, que traslada lo que falte
+relocate-restored-have-followed =
+    { $sessions ->
+        [one] { $sessions } sesión restaurada ha seguido a su carpeta de { $old } a { $new }
+       *[other] { $sessions } sesiones restauradas han seguido a su carpeta de { $old } a { $new }
+    }
+relocate-restored-have-not-followed = lo restaurado sigue figurando en { $old }, que se ha trasladado: { $cause }
+    .hint = `relocate { $old } { $new }` lo traslada
 relocate-not-listed =
     { $agent } no mostrará { $sessions ->
         [one] { $sessions } sesión trasladada

@@ -1,8 +1,8 @@
 scan-report-column-frees = CLEAN LIBERA
 scan-report-column-category = CATEGORÍA
-scan-report-column-about = UNOS
-scan-report-column-more-with = MÁS CON
-scan-report-column-takes = QUE ELIMINA
+scan-report-column-also-frees = LIBERA MÁS
+scan-report-column-flag = OPCIÓN
+scan-report-column-what-goes = QUÉ ELIMINA
 scan-report-column-files = ARCHIVOS
 scan-report-column-path = RUTA
 scan-report-column-rows = FILAS
@@ -26,6 +26,19 @@ scan-report-live-frees-some =
     }
 scan-report-how-to-stop-opencode = `opencode service stop` detiene el servicio en segundo plano de 2.x.
 scan-report-would-free = `clean` liberaría unos { $size } de { $total }.
+scan-report-nothing-to-free = `clean` no tiene nada que liberar en estos { $total }.
+scan-report-category =
+    { $name ->
+        [database] base de datos
+        [logs] registros
+        [snapshots] instantáneas
+        [output] salidas de herramientas
+        [caches] cachés
+        [config] configuración
+        [archive] archivo histórico
+        [other] otros
+       *[as-it-is] { $name }
+    }
 scan-report-not-counted =
     { $count ->
         [one] Sin contar: { $count } carpeta que no se puede leer.

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::Connection;
@@ -136,7 +137,7 @@ impl Source {
         Ok(Some(Self {
             path: data.path().join("storage"),
             label: label.into(),
-            sessions: found.into_iter().map(|session| session.info).collect(),
+            sessions: found.into_iter().map(|session| Arc::unwrap_or_clone(session.info)).collect(),
             store: Store::Legacy(Box::new(install), Legacy::list(&data)?),
             data,
         }))

@@ -34,7 +34,8 @@ pub fn measure_cuts(
     pruned: Option<&Sweep>,
     sessions: &mut [Session],
 ) -> Result<()> {
-    let mut cuts = Cuts::find(install, db, request, legacy)?;
+    let mut cuts = Cuts::new(install, db, request, legacy);
+    cuts.find_sessions_with_edits()?;
     for (index, session) in sessions.iter_mut().enumerate() {
         cuts.measure(index, session)?;
     }
@@ -47,6 +48,27 @@ pub fn measure_cuts(
             let strip = |id: &str| Ok(cuts.removal(change, id)?.after(&cuts.removal(Change::TrimSession, id)?));
             forecasts::forecast(change, candidates, sessions, pruned, strip);
         }
+    }
+    Ok(())
+}
+
+/// Does the same without forecasts for a few of the database's sessions, and reads no row of the others.
+pub fn measure_cuts_of_few(
+    install: &Install,
+    db: &Db,
+    request: Request,
+    legacy: &Legacy,
+    sessions: &mut [Session],
+) -> Result<()> {
+    let ids: HashSet<String> = sessions.iter().map(|session| session.info.id.clone()).collect();
+    let mut cuts = Cuts {
+        with_compacted_output: ids.clone(),
+        with_large_diffs: ids.clone(),
+        with_large_attachments: ids,
+        ..Cuts::new(install, db, request, legacy)
+    };
+    for (index, session) in sessions.iter_mut().enumerate() {
+        cuts.measure(index, session)?;
     }
     Ok(())
 }
@@ -75,7 +97,7 @@ struct Cuts<'a> {
 }
 
 impl<'a> Cuts<'a> {
-    fn find(install: &'a Install, db: &'a Db<'a>, request: Request<'a>, legacy: &'a Legacy) -> Result<Self> {
+    fn new(install: &'a Install, db: &'a Db<'a>, request: Request<'a>, legacy: &'a Legacy) -> Self {
         let rules = &request.policy.rules;
         let may_trim = rules.trim_compacted || !request.policy.choice.trim.is_empty();
         let wants_trim = request.wants(may_trim, Depth::Sessions);
@@ -83,21 +105,7 @@ impl<'a> Cuts<'a> {
             None if request.depth == Depth::Everything => Some(SUGGESTED_DIFF_SIZE),
             limit => limit,
         };
-
-        let mut with_compacted_output = HashSet::new();
-        if wants_trim {
-            let edits = db.generations.iter().filter_map(|generation| generation.compacted_output);
-            with_compacted_output = Edit::sessions(edits.map(|edit| edit(ANY_TIME)), db)?;
-        }
-        let mut with_large_diffs = HashSet::new();
-        if let Some(limit) = diff_limit {
-            with_large_diffs = Edit::sessions(Edit::diffs_over(db, limit)?, db)?;
-        }
-        let mut with_large_attachments = HashSet::new();
-        if let Some(limit) = rules.max_attachment_size {
-            with_large_attachments = Edit::sessions(Edit::attachments_over(db, limit)?, db)?;
-        }
-        Ok(Self {
+        Self {
             install,
             db,
             request,
@@ -106,13 +114,28 @@ impl<'a> Cuts<'a> {
             chosen: request.policy.choice.delete.iter().collect(),
             wants_trim,
             diff_limit,
-            with_compacted_output,
-            with_large_diffs,
-            with_large_attachments,
+            with_compacted_output: HashSet::new(),
+            with_large_diffs: HashSet::new(),
+            with_large_attachments: HashSet::new(),
             dropped: BTreeMap::new(),
             candidates: BTreeMap::new(),
             candidates_after_trim: BTreeMap::new(),
-        })
+        }
+    }
+
+    fn find_sessions_with_edits(&mut self) -> Result<()> {
+        let db = self.db;
+        if self.wants_trim {
+            let edits = db.generations.iter().filter_map(|generation| generation.compacted_output);
+            self.with_compacted_output = Edit::sessions(edits.map(|edit| edit(ANY_TIME)), db)?;
+        }
+        if let Some(limit) = self.diff_limit {
+            self.with_large_diffs = Edit::sessions(Edit::diffs_over(db, limit)?, db)?;
+        }
+        if let Some(limit) = self.request.policy.rules.max_attachment_size {
+            self.with_large_attachments = Edit::sessions(Edit::attachments_over(db, limit)?, db)?;
+        }
+        Ok(())
     }
 
     fn measure(&mut self, index: usize, session: &mut Session) -> Result<()> {
