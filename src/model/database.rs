@@ -40,6 +40,8 @@ pub struct Database {
     pub undo: Undo,
     /// For each project's id, how many sessions have turns whose snapshots the agent itself has swept away.
     pub swept_sessions: BTreeMap<String, u64>,
+    /// Whether the survey has only the sessions that have changed, without their sizes. None of them can be deleted.
+    pub has_only_changes: bool,
     /// The events whose session is gone, by the id of that session.
     pub orphan_events: Vec<(String, Rows)>,
     pub tables: Vec<TableSize>,

@@ -78,10 +78,13 @@ fn a_restored_session_follows_no_move_that_was_undone_and_none_beside_opencode()
     sandbox.run(&["restore", "--run", undone["run"].as_str().unwrap()]).success();
     sandbox.run(&["restore", "ses_1"]).success();
     assert_eq!(folder_of(&sandbox, "session_v2", "ses_1"), "/work/app/web");
+    let listed = sandbox.run(&["sessions", "--json"]).success().stdout;
+    assert_eq!(listed.matches("restored in the last").count(), 1, "undoing the move protects nothing: {listed}");
 
     sandbox.run(&["relocate", "/work/app", "/data/app", "--yes"]).success();
+    sandbox.run(&["relocate", "/data", "/disk", "--yes"]).success();
     let _opencode = sandbox.database();
-    sandbox.run(&["restore", "--live", "ses_3"]).success().says("`relocate /work/app /data/app` moves it");
+    sandbox.run(&["restore", "--live", "ses_3"]).success().says("`relocate /work/app /disk/app` lists");
     assert_eq!(folder_of(&sandbox, "session_v2", "ses_3"), "/work/app");
 }
 
@@ -135,15 +138,14 @@ fn turns_that_were_in_the_archive_during_the_move_come_back_with_undo_harmless()
 }
 
 #[test]
-fn a_session_that_was_deleted_during_the_move_is_named_and_follows_with_undo_harmless() {
+fn a_session_that_was_deleted_during_the_move_follows_with_undo_harmless() {
     let sandbox = project(Generation::V1_19);
     sandbox.run(&["delete", "--yes", "ses_0"]).success();
     sandbox.run(&MOVE).success();
     sandbox.run(&["restore", "ses_0"]).success();
 
-    sandbox.run(&["doctor"]).success().says("The folder of 1 session is /work/app").says("relocate /work/app ");
-    sandbox.run(&MOVE).success().says("Moved 1 session and 0 projects.");
-
+    sandbox.run(&["doctor"]).success().says("Found nothing wrong");
+    assert_eq!(folder_of(&sandbox, "session", "ses_0"), MOVE[2]);
     assert_eq!(sandbox.database().number(ARMED), 0);
 }
 

@@ -88,6 +88,21 @@ class EveryRelease(unittest.TestCase):
             {new / folder.relative_to(self.code): session for folder, session in sessions.items()}
         )
 
+    def test_restored_after_a_move(self) -> None:
+        with self.home.serving() as api:
+            staying = begin(api, self.folders)
+            sessions = begin(api, self.folders)
+        self.home.janitor.run("delete", "--yes", *sessions.values())
+        new = self.code.rename(self.code.with_name("harbour"))
+        self.home.janitor.run("relocate", str(self.code), str(new), "--yes")
+
+        self.home.janitor.run("restore", *sessions.values())
+
+        for each in (staying, sessions):
+            self.assert_listed_and_resumed(
+                {new / folder.relative_to(self.code): session for folder, session in each.items()}
+            )
+
     def test_doctor_finds_what_a_new_project_hides(self) -> None:
         with self.home.serving() as api:
             sessions = begin(api, self.folders)

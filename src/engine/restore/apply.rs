@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::plan::{RestorePlan, SourcePlan, record_of, record_of_stray};
 use super::survey::{Stray, find_strays};
 use super::verify::{self, Verdict};
-use super::{Restoration, Wanted};
+use super::{Restoration, Wanted, set_status};
 use crate::agents::{Agent, Restored, RunContext, Sessions, media};
 use crate::archive::{Archived, HomeState, Status};
+use crate::engine::relocate::missed::Deletion;
 use crate::engine::run::Run;
 use crate::model::units::Millis;
 use crate::model::{Change, Notice, Outcome};
@@ -85,7 +86,9 @@ impl Restoration {
         let mut restored_entries = Vec::new();
         let mut results = Vec::new();
         for (entries, Verdict { outcome, back, has_changed }) in source.sessions.iter().zip(verdicts) {
-            if has_changed {
+            // Undoing a move brings nothing back that a rule could take again.
+            let is_only_moved = entries.iter().all(|entry| entry.change == Change::Relocate);
+            if has_changed && !is_only_moved {
                 protection.confirm(&entries[0].session.id);
             }
             restored_entries.extend(back);
@@ -93,9 +96,10 @@ impl Restoration {
         }
         for entry in restored_entries.iter().filter(|entry| entry.change == Change::DeleteSession) {
             // The entries come newest first, and the newest deletion has the session's last folder.
-            self.deleted_by.entry(entry.session.id.clone()).or_insert_with(|| entry.run.clone());
+            let deletion = || Deletion { run: entry.run.clone(), source: entry.source.clone() };
+            self.deletions.entry(entry.session.id.clone()).or_insert_with(deletion);
         }
-        if let Err(error) = record_as_restored(run, restored_entries) {
+        if let Err(error) = set_status(run.janitor, restored_entries, Status::Restored) {
             self.notices.push(Notice::error(&error));
         }
         started.end(results.iter().map(|(record, _)| record.clone()));
@@ -153,16 +157,6 @@ impl Restoration {
         }
         Outcome::Done
     }
-}
-
-/// Takes the entries off the archive's offer. A move that is undone is one that no session follows any more.
-fn record_as_restored(run: &Run, entries: Vec<&Archived>) -> Result<()> {
-    HomeState::update(&run.janitor.home.own, |state| {
-        for entry in entries.iter().filter(|entry| entry.change == Change::Relocate) {
-            state.moves.remove(&entry.run);
-        }
-        state.mark(entries, Status::Restored);
-    })
 }
 
 fn restore_media(entries: &[Archived], agent: &dyn Agent, home: &Home, run: RunContext) -> Result<()> {

@@ -16,8 +16,9 @@ use anyhow::Result;
 
 use self::plan::RestorePlan;
 use self::survey::RestoreSurvey;
+use super::Janitor;
+use super::relocate::missed::{self, Deletion};
 use super::run::Run;
-use super::{Janitor, relocate};
 use crate::archive::journal::ActionRecord;
 use crate::archive::{Archived, HomeState, Status};
 use crate::model::{Mode, Notice, Outcome, Policy, Rules};
@@ -39,8 +40,8 @@ pub struct Restoration {
     /// One record for each session or media item.
     pub sessions: Vec<(ActionRecord, Outcome)>,
     pub notices: Vec<Notice>,
-    /// For each session that is back from a deletion, the run that had deleted it.
-    deleted_by: BTreeMap<String, String>,
+    /// The deletions that have been undone, by the session's id.
+    deletions: BTreeMap<String, Deletion>,
 }
 
 /// Gets notices that may explain why the wanted was not found, before that error is returned.
@@ -64,7 +65,7 @@ pub fn restore(janitor: &Janitor, wanted: &Wanted, live: bool, explain: Explain)
     run.finish(Vec::new(), &mut restoration.notices);
     // Each move is a run of its own, which needs the home's lock.
     drop(run);
-    restoration.notices.extend(relocate::follow_missed_moves(janitor, &restoration.deleted_by));
+    restoration.notices.extend(missed::follow(janitor, &restoration.deletions));
     Ok(restoration)
 }
 

@@ -15,7 +15,8 @@ use crate::model::{Action, Area, Database, LARGEST_LIVE_WAL, Notice, Outcome, Pr
 /// Adds the actions for every database. `decisions` is `None` if the policy removes no content.
 pub(super) fn clean_all(context: Context, mut decisions: Option<&mut Decisions>, purge: &Purge, plan: &mut Plan) {
     for database in &context.survey.databases {
-        let mut database_plan = DatabasePlan { context, database, actions: Vec::new(), notices: Vec::new() };
+        let mut database_plan =
+            DatabasePlan { context, database, actions: Vec::new(), notices: Vec::new(), may_exceed_max_size: false };
         if context.rules.covers(Area::Database) {
             database_plan.clean(decisions.as_deref_mut(), purge);
         } else {
@@ -32,6 +33,8 @@ struct DatabasePlan<'a> {
     database: &'a Database,
     actions: Vec<Action>,
     notices: Vec<Notice>,
+    /// Whether the file is meant to stay over `--max-size`, by the sessions that have just been restored.
+    may_exceed_max_size: bool,
 }
 
 /// How large the database's file is expected to be at some point of the work.
@@ -72,10 +75,15 @@ impl DatabasePlan<'_> {
     fn remove_content(&mut self, decisions: &mut Decisions, size: FileSize) {
         if self.context.survey.doubts.is_empty() {
             self.remove_orphan_events();
-            if let Some(budget) = self.context.rules.max_size {
+            if let Some(budget) = self.context.rules.max_size
+                && !self.database.has_only_changes
+            {
                 let used_bytes = size.total_bytes - size.free_bytes;
                 match budget::enforce(decisions, self.database, used_bytes, budget) {
-                    Some(note @ PlanNotice::RestoredComeOnTop { .. }) => self.note(note),
+                    Some(note @ PlanNotice::RestoredComeOnTop { .. }) => {
+                        self.may_exceed_max_size = true;
+                        self.note(note);
+                    }
                     Some(warning) => self.warn_of_budget(warning, decisions),
                     None => {}
                 }

@@ -65,7 +65,8 @@ impl DatabasePlan<'_> {
     pub(super) fn shrink(&mut self, size: FileSize) {
         let removed_bytes = self.removed_content_bytes();
         let gain = size.free_bytes + removed_bytes;
-        let is_over_budget = self.context.rules.max_size.is_some_and(|budget| size.total_bytes > budget.0);
+        let budget = self.context.rules.max_size.filter(|_| !self.may_exceed_max_size);
+        let is_over_budget = budget.is_some_and(|budget| size.total_bytes > budget.0);
         let is_rebuilt_already = self.actions.iter().any(is_pruning_with_rebuild);
         // A rebuild turns incremental auto-vacuum on, so after one the file can be shortened in place.
         let is_incremental = self.database.pages.is_incremental || is_rebuilt_already;

@@ -71,7 +71,12 @@ impl<'a> Decisions<'a> {
         let doubted_until = if context.doubts_clock() {
             Some(Millis::MAX)
         } else {
-            let times = sessions.iter().map(|session| session.info.last_active);
+            // A list of only some sessions has gaps in time that say nothing about the clock.
+            let partial: Vec<_> =
+                context.survey.databases.iter().filter(|database| database.has_only_changes).collect();
+            let is_of_whole_list =
+                |session: &&Session| partial.iter().all(|database| *session.source != *database.path);
+            let times = sessions.iter().filter(is_of_whole_list).map(|session| session.info.last_active);
             clock::before_jump(times, context.now)
         };
         Self {

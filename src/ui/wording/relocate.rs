@@ -14,8 +14,8 @@ impl Fact for RelocationFact {
             Self::NotListed { agent, sessions, folder } => {
                 text!("relocate-not-listed", agent, sessions, folder = shell_word(folder), flag = agent.flag())
             }
-            Self::RestoredHaveFollowed { sessions, relocation } => {
-                text!("relocate-restored-have-followed", sessions, old = relocation.old, new = relocation.new)
+            Self::RestoredHaveFollowed { sessions, relocation, run } => {
+                text!("relocate-restored-have-followed", sessions, run, old = relocation.old, new = relocation.new)
             }
             Self::RestoredHaveNotFollowed { relocation, cause } => {
                 let (old, new) = (shell_word(&relocation.old), shell_word(&relocation.new));

@@ -464,6 +464,13 @@ fn sessions_that_were_restored_push_no_newer_ones_out() {
     sandbox.run(&limit).success().says("no session is deleted to make room");
     assert_eq!(sandbox.database().session_ids().len(), 10);
 
+    // The file is meant to be that large, so a free page is no reason to rebuild it.
+    sandbox.database().execute("CREATE TABLE scratch (x); DROP TABLE scratch");
+    let rebuilds = || sandbox.database().number("PRAGMA schema_version");
+    let before = rebuilds();
+    sandbox.run(&limit).success();
+    assert_eq!(rebuilds(), before);
+
     // New work still makes the oldest of the others go.
     sandbox.database().session("ses_new", "", 2.0).turn(&"calm ".repeat(200_000));
     let left = survivors(&sandbox, &limit[1..]);

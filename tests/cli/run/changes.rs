@@ -133,6 +133,20 @@ fn a_kept_title_is_looked_for_among_all_sessions() {
 }
 
 #[test]
+fn the_sessions_that_are_left_out_are_no_sign_of_a_wrong_clock() {
+    let sandbox = after_a_start(Generation::V2);
+    for days in (100..1000).step_by(50) {
+        sandbox.database().session(&format!("ses_{days}"), "", days.into()).turns(1);
+    }
+    run(&sandbox, &RULES);
+    sandbox.database().session("ses_today", "", 0.0).turns(1);
+
+    let output = run(&sandbox, &RULES);
+
+    assert!(!output.stderr.contains("clock"), "{output}");
+}
+
+#[test]
 fn a_rule_that_deletes_sees_all_sessions() {
     for rule in [["--max-size", "5MB"], ["--older-than", "45d"]] {
         let sandbox = after_a_start(Generation::V2);

@@ -112,6 +112,7 @@ impl Changes {
         let Some(mark) = &self.earlier else { return Ok(None) };
         let mut ids = mark.unfinished.clone();
         for table in tables_of_messages(db)? {
+            // The anchor's own row counts too, because its turn may have gone on.
             let first_rowid = mark.anchors.get(table).map_or(i64::MIN, |anchor| anchor.rowid);
             let sql = format!("SELECT DISTINCT session_id FROM {table} NOT INDEXED WHERE rowid >= ?1");
             let written_to: Vec<String> = sqlite::strings(db.connection, &sql, [first_rowid])?;

@@ -86,11 +86,12 @@ fn add_to_size(sessions: &mut [Session], id: &str, rows: Rows) {
 pub fn survey_changed(
     install: &Install,
     db: &Db,
-    database: &Database,
+    database: &mut Database,
     changed: BTreeSet<String>,
     request: Request,
     legacy: &Legacy,
 ) -> Result<Vec<Session>> {
+    database.has_only_changes = true;
     let source = Arc::<Path>::from(database.path.as_path());
     let held = |info: SessionInfo| Session {
         hold: Some(&SurveyFact::OnlyChangesWereSurveyed),

@@ -55,8 +55,9 @@ relocate-restored-have-followed =
         [one] { $sessions } restored session has followed its folder from { $old } to { $new }
        *[other] { $sessions } restored sessions have followed their folder from { $old } to { $new }
     }
+    .hint = `restore --run { $run }` undoes that
 relocate-restored-have-not-followed = what was restored is still listed under { $old }, which has moved: { $cause }
-    .hint = `relocate { $old } { $new }` moves it
+    .hint = `relocate { $old } { $new }` lists all that is in that folder, and asks before it moves it
 relocate-not-listed =
     { $agent } will not list { $sessions ->
         [one] { $sessions } moved session

@@ -55,8 +55,9 @@ relocate-restored-have-followed =
         [one] { $sessions } sesión restaurada ha seguido a su carpeta de { $old } a { $new }
        *[other] { $sessions } sesiones restauradas han seguido a su carpeta de { $old } a { $new }
     }
+    .hint = `restore --run { $run }` lo deshace
 relocate-restored-have-not-followed = lo restaurado sigue figurando en { $old }, que se ha trasladado: { $cause }
-    .hint = `relocate { $old } { $new }` lo traslada
+    .hint = `relocate { $old } { $new }` muestra todo lo que hay en esa carpeta y pregunta antes de trasladarlo
 relocate-not-listed =
     { $agent } no mostrará { $sessions ->
         [one] { $sessions } sesión trasladada

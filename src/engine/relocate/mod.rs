@@ -1,10 +1,12 @@
 //! Making sessions follow a folder that has moved. The old paths go to the archive, like any content.
 
-use std::collections::{BTreeMap, HashSet};
+pub(super) mod missed;
+
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
 use super::apply::Worker;
 use super::facts::PassFact;
@@ -35,6 +37,7 @@ pub enum RelocationFact {
     RestoredHaveFollowed {
         sessions: usize,
         relocation: Relocation,
+        run: String,
     },
     RestoredHaveNotFollowed {
         relocation: Relocation,
@@ -77,45 +80,6 @@ fn plan(janitor: &Janitor, relocation: &Relocation, movers: Movers) -> Result<Pa
 /// Plans the move again under the lock, and carries out only those actions that the user was `shown`.
 pub fn carry_out(janitor: &Janitor, relocation: &Relocation, shown: &[Action]) -> Result<Pass> {
     make_move(janitor, relocation, Movers::All, shown)
-}
-
-/// Takes restored sessions through each move that they have missed. `deleted_by` has the run that had deleted each.
-pub(super) fn follow_missed_moves(janitor: &Janitor, deleted_by: &BTreeMap<String, String>) -> Vec<Notice> {
-    let mut notices = Vec::new();
-    for (run, relocation) in HomeState::load(&janitor.home.own).unwrap_or_default().moves {
-        let missed = deleted_by.iter().filter(|(_, deletion)| **deletion < run);
-        let ids: HashSet<&String> = missed.map(|(id, _)| id).collect();
-        match move_only(janitor, &relocation, &ids) {
-            Ok(0) => {}
-            Ok(sessions) => {
-                notices.push(Notice::note(Problem::of(RelocationFact::RestoredHaveFollowed { sessions, relocation })));
-            }
-            Err(error) => {
-                let fact = RelocationFact::RestoredHaveNotFollowed { relocation, cause: Problem::from(&error) };
-                notices.push(Notice::warning(Problem::of(fact)));
-            }
-        }
-    }
-    notices
-}
-
-/// Returns how many of the sessions were in the old folder, and are in the new one now.
-fn move_only(janitor: &Janitor, relocation: &Relocation, ids: &HashSet<&String>) -> Result<usize> {
-    if ids.is_empty() {
-        return Ok(0);
-    }
-    let planned = plan(janitor, relocation, Movers::Only(ids))?.actions;
-    if planned.is_empty() {
-        return Ok(0);
-    }
-    let pass = make_move(janitor, relocation, Movers::Only(ids), &planned)?;
-    if let Some(failure) = pass.first_failure() {
-        bail!(failure.clone());
-    }
-    if let Some(obstacle) = pass.outcomes().find_map(Outcome::obstacle) {
-        bail!(obstacle);
-    }
-    Ok(pass.actions.len())
 }
 
 fn make_move(janitor: &Janitor, relocation: &Relocation, movers: Movers, shown: &[Action]) -> Result<Pass> {
