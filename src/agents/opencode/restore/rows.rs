@@ -124,6 +124,9 @@ impl RowReturn<'_> {
         if row.table == events::TABLE {
             return self.insert_event(row);
         }
+        if self.entry.change == Change::TrimSession && row.table == GENERATIONS[0].messages {
+            add_old_session_row(self.db, &self.entry.session.id)?;
+        }
         self.insert(row)?;
         // A counter from a backup would hand out the numbers of the rows that are coming back.
         if row.table == "event_sequence"
@@ -173,6 +176,23 @@ impl RowReturn<'_> {
         }
         Ok(())
     }
+}
+
+/// Makes sure that the old copies of trimmed messages have a session to belong to. One that has been converted from the
+/// archive since the trim has no row in the tables of 1.x, and gets one from its row in those of 2.x.
+fn add_old_session_row(db: &Db, id: &str) -> Result<()> {
+    let v1 = GENERATIONS[0];
+    if !db.has(v1) || db.holds_in(v1, id)? {
+        return Ok(());
+    }
+    let same_columns = "id, project_id, parent_id, slug, directory, version, time_created, time_updated";
+    let sql = format!(
+        "INSERT INTO {} ({same_columns}, title) SELECT {same_columns}, coalesce(title, '') FROM {} WHERE id = ?1",
+        v1.sessions,
+        db.current().sessions
+    );
+    db.connection.execute(&sql, [id])?;
+    Ok(())
 }
 
 /// Gives the twin the values of the archived row, and leaves it where it is.

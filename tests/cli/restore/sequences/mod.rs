@@ -75,6 +75,12 @@ fn a_row_that_an_older_entry_mends_is_not_reported_as_changed() {
     Sequence::new(214, &mut Tally::new()).play();
 }
 
+/// A session is trimmed after an upgrade, is deleted from a backup of 1.x, and comes back converted after a second one.
+#[test]
+fn trimmed_old_copies_come_back_with_a_session_to_belong_to() {
+    Sequence::new(420, &mut Tally::new()).play();
+}
+
 struct Sequence<'a> {
     sandbox: Sandbox,
     random: Rng,
