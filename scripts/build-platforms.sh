@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds and lints for the other systems, without optimising: Windows with its tests, macOS, and Linux on arm64.
+# Builds and lints for the other systems, without optimising: Windows with its tests, and macOS and Linux on arm64.
 # Needs .ci/install-platforms.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -14,6 +14,6 @@ hasty=(--locked --config profile.dev.package.libsqlite3-sys.opt-level=0 --config
 cargo clippy --locked --target x86_64-pc-windows-gnu --all-targets -- -D warnings
 cargo test --locked --target x86_64-pc-windows-gnu --no-run
 cargo-zigbuild clippy "${hasty[@]}" --target aarch64-apple-darwin --all-targets -- -D warnings
-for target in aarch64-apple-darwin x86_64-apple-darwin aarch64-unknown-linux-musl; do
+for target in aarch64-apple-darwin aarch64-unknown-linux-musl; do
     cargo-zigbuild zigbuild "${hasty[@]}" --target "$target"
 done

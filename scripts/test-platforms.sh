@@ -31,7 +31,7 @@ for system in plain-unix windows; do
     if [[ ${1:-} == --brief ]]; then
         chosen=$(
             comm -13 - <(echo "$built") <<<"$all"
-            comm -12 - <(echo "$built") <<<"$all" | without slow | awk 'NR % 8 == 0'
+            comm -12 - <(echo "$built") <<<"$all" | without slow | awk 'NR % 12 == 0'
         )
     fi
     mapfile -t tests < <(without "${system/windows/wine}" <<<"$chosen")

@@ -10,7 +10,8 @@ from e2e.harness.sandbox import Sandbox
 LINUX = "x86_64-unknown-linux-musl"
 ARM64 = "aarch64-unknown-linux-musl"
 WINDOWS = "x86_64-pc-windows-gnu"
-TARGETS = (LINUX, ARM64, WINDOWS, "x86_64-apple-darwin", "aarch64-apple-darwin")
+INTEL_MAC = "x86_64-apple-darwin"
+TARGETS = (LINUX, ARM64, WINDOWS, INTEL_MAC, "aarch64-apple-darwin")
 
 
 def binary_for(target: str) -> Path:

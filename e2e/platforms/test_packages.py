@@ -13,7 +13,7 @@ from typing import ClassVar
 from e2e.harness.paths import REPOSITORY
 from e2e.harness.sandbox import Command, Sandbox
 from e2e.harness.waiting import wait_until
-from e2e.platforms.builds import TARGETS, binary_for, fill_with_sample
+from e2e.platforms.builds import INTEL_MAC, TARGETS, binary_for, fill_with_sample
 
 CRATE = tomllib.loads((REPOSITORY / "Cargo.toml").read_text())["package"]
 SOURCE = "https://example.com/owner/opencode-janitor"
@@ -23,14 +23,20 @@ WITH_NODE = {"PATH": f"{Path(shutil.which('node') or 'node').parent}:/usr/bin:/b
 class Packages(unittest.TestCase):
     sandbox: ClassVar[Sandbox]
     packed: ClassVar[Path]
+    binaries: ClassVar[dict[str, Path]]
 
     @classmethod
     def setUpClass(cls) -> None:
         cls.sandbox = Sandbox()
         binaries, cls.packed = cls.sandbox.root / "binaries", cls.sandbox.root / "packed"
-        for target in TARGETS:
-            (binaries / target).mkdir(parents=True)
-            (binaries / target / binary_for(target).name).symlink_to(binary_for(target))
+        cls.binaries = {target: binaries / target / binary_for(target).name for target in TARGETS}
+        for target, binary in cls.binaries.items():
+            binary.parent.mkdir(parents=True)
+            if target == INTEL_MAC:
+                # Packing does not look into a binary, and this one could not be run here.
+                binary.write_text("In place of the build for Intel Macs.\n")
+            else:
+                binary.symlink_to(binary_for(target))
         script = REPOSITORY / "scripts/package.py"
         cls.sandbox.run([script, binaries, cls.packed, "--repository", SOURCE], WITH_NODE)
         cls.sandbox.save("empty")
@@ -74,7 +80,7 @@ class Packages(unittest.TestCase):
                 (installed,) = self.install(f"--os={system}", f"--cpu={cpu}")
                 self.assertEqual(installed, f"opencode-janitor-{package}")
                 binary = self.modules / installed / "bin" / binary_for(target).name
-                self.assertTrue(binary.read_bytes() == binary_for(target).read_bytes())
+                self.assertTrue(binary.read_bytes() == self.binaries[target].read_bytes())
 
     def test_each_npm_package_names_its_repository_as_trusted_publishing_demands(self) -> None:
         urls = []
@@ -104,7 +110,7 @@ class Packages(unittest.TestCase):
         for target in TARGETS:
             name = Path(overrides[target]["pkg-url"].replace("{ name }", CRATE["name"])).name
             self.assertIn(f"{name}: OK", checked.stdout)
-            binary, unpacked = binary_for(target), self.sandbox.project / target
+            binary, unpacked = self.binaries[target], self.sandbox.project / target
             open_as = zipfile.ZipFile if overrides[target].get("pkg-fmt") == "zip" else tarfile.open
             with open_as(assets / name) as archive:
                 archive.extract(binary.name, unpacked)

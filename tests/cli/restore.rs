@@ -118,7 +118,7 @@ fn content_that_was_not_archived_does_not_hold_up_what_was() {
     let sandbox = family(Generation::V1_3);
     let messages = sandbox.database().message_ids("ses_parent");
     sandbox.run(&["clean", "--trim-compacted"]).success();
-    sandbox.run(&["clean", "--max-diff-size", "2B", "--no-archive"]).success().says("Oversized patches");
+    sandbox.run(&["clean", "--max-diff-size", "2B", "--no-archive"]).success().says("Large diffs and file copies");
 
     sandbox.run(&["restore", "ses_parent"]).success().says("is not undone: its content is not in the archive");
 
