@@ -43,6 +43,11 @@ pub fn pattern_ignoring_accents(word: &str) -> String {
     pattern
 }
 
+/// The word as a text without accents has it.
+pub fn plain_spelling(word: &str) -> String {
+    word.chars().filter(|character| !ACCENTS.contains(character)).map(without_accents).collect()
+}
+
 fn without_accents(letter: char) -> char {
     let mut pieces = Vec::new();
     decompose_canonical(letter, |piece| pieces.push(piece));

@@ -3,12 +3,14 @@
 use memchr::memmem::Finder;
 use regex::bytes::{Regex, RegexBuilder};
 
-use super::accents::pattern_ignoring_accents;
+use super::accents::{pattern_ignoring_accents, plain_spelling};
 
 /// A prefilter for a search. It may admit JSON without a match, but it never rejects JSON with one.
 pub struct Sieve {
     /// Matches a piece of each query. If it is `None`, everything is admitted.
     needles: Option<Regex>,
+    /// Stands in for `needles` where the JSON is ASCII. Allowing for accents makes a search several times slower.
+    ascii_needles: Option<Regex>,
     /// Finds `\u`. Any character can be written as such an escape, so JSON that has one is always admitted.
     unicode_escape: Finder<'static>,
 }
@@ -16,7 +18,7 @@ pub struct Sieve {
 impl Sieve {
     /// A sieve that admits everything.
     pub fn open() -> Self {
-        Self { needles: None, unicode_escape: Finder::new(br"\u") }
+        Self { needles: None, ascii_needles: None, unicode_escape: Finder::new(br"\u") }
     }
 
     /// A sieve that admits JSON whose text may contain any of `literals`.
@@ -26,7 +28,9 @@ impl Sieve {
 
     /// The same for words, whose accents do not count.
     pub fn for_words(words: &[String], is_case_sensitive: bool) -> Self {
-        Self::with_needles(words, pattern_ignoring_accents, is_case_sensitive)
+        let plain_words: Vec<String> = words.iter().map(|word| plain_spelling(word)).collect();
+        let ascii_needles = Self::for_literals(&plain_words, is_case_sensitive).needles;
+        Self { ascii_needles, ..Self::with_needles(words, pattern_ignoring_accents, is_case_sensitive) }
     }
 
     fn with_needles(literals: &[String], pattern_of: fn(&str) -> String, is_case_sensitive: bool) -> Self {
@@ -44,7 +48,8 @@ impl Sieve {
 
     /// Whether this JSON may contain a match, and so has to be parsed.
     pub fn admits(&self, json: &[u8]) -> bool {
-        match &self.needles {
+        let quick_needles = self.ascii_needles.as_ref().filter(|_| json.is_ascii());
+        match quick_needles.or(self.needles.as_ref()) {
             Some(needles) => needles.is_match(json) || self.unicode_escape.find(json).is_some(),
             None => true,
         }
