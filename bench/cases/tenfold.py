@@ -1,12 +1,10 @@
 """Each kind of work on many small things, and on ten times as many."""
 
 import json
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -18,8 +16,6 @@ from e2e.harness import crowds
 OLD = ["--older-than", "90d"]
 # Linear, with room for the logarithm of an index and for the noise of a short run.
 MOST_GROWTH = 12
-# For this long, ext4 without a journal passes over every deleted inode whenever it makes a file.
-SECONDS_UNTIL_INODES_ARE_REUSED = 61
 
 Fill = Callable[[Path, int], None]
 AGENTS: dict[str, tuple[Fill, int, str]] = {
@@ -30,15 +26,8 @@ AGENTS: dict[str, tuple[Fill, int, str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Trial:
-    costs: dict[str, Cost]
-    archived: Home | None = None
-    """The home whose sessions are still to be restored."""
-
-
-def up_to_the_archive(bench: Bench, fill: Fill, agent: str, count: int) -> Trial:
-    home = bench.fill(fill, count, name=f"{fill.__name__}-{count}")
+def life_of_sessions(bench: Bench, fill: Fill, agent: str, count: int) -> dict[str, Cost]:
+    home = bench.fill(fill, count)
     janitor = partial(bench.janitor, home)
     costs = {"`scan`": bench.measure(janitor("scan", "--agent", agent))}
     costs["`init`"] = bench.measure(janitor("init", "--agent", agent, "--dry-run"))
@@ -49,16 +38,8 @@ def up_to_the_archive(bench: Bench, fill: Fill, agent: str, count: int) -> Trial
     if (archived := len(json.loads(listed)["sessions"])) != count:
         sys.exit(f"{archived} of {count} sessions were archived")
     costs["search the archive"] = bench.measure(janitor("search", "--agent", agent, "harbour"))
-    return Trial(costs, home)
-
-
-def restore_all(bench: Bench, trials: list[Trial]) -> None:
-    os.sync()
-    time.sleep(SECONDS_UNTIL_INODES_ARE_REUSED)
-    for trial in trials:
-        if home := trial.archived:
-            command = bench.janitor(home, "restore", "--run", bench.last_run(home))
-            trial.costs["restore"] = bench.measure(command)
+    costs["restore"] = bench.measure(janitor("restore", "--run", bench.last_run(home)))
+    return costs
 
 
 def bring_in(bench: Bench, source: Home, fill: Fill, count: int) -> Cost:
@@ -72,7 +53,7 @@ def bring_in(bench: Bench, source: Home, fill: Fill, count: int) -> Cost:
     return cost
 
 
-def start_after_a_stop(bench: Bench, count: int) -> Trial:
+def start_after_a_stop(bench: Bench, count: int) -> dict[str, Cost]:
     """The pass is killed when it has archived, and has begun to delete."""
     home = bench.fill(partial(crowds.sessions, messages=16), count)
     command = bench.janitor(home, "clean", *OLD)
@@ -82,8 +63,7 @@ def start_after_a_stop(bench: Bench, count: int) -> Trial:
         it.kill()
     if it.returncode >= 0:
         sys.exit("the pass was over before it could be stopped")
-    start = bench.measure(bench.janitor(home, "run", "--", "true"))
-    return Trial({"start after a killed pass": start})
+    return {"start after a killed pass": bench.measure(bench.janitor(home, "run", "--", "true"))}
 
 
 def is_deleting(home: Home) -> bool:
@@ -96,22 +76,17 @@ def is_deleting(home: Home) -> bool:
 def run(bench: Bench) -> Table:
     table = Table(
         "Ten times as many sessions",
-        "Sessions of one message; of 16 where the pass is killed. CPU time, once each. The "
-        "restores come a minute after the deletions.",
+        "Sessions of one message; of 16 where the pass is killed. CPU time, once each.",
         ["Sessions of", "Work", "Sessions", "CPU", "At ten times", "Growth", "Peak memory then"],
     )
     works = [
-        (name, count, partial(up_to_the_archive, bench, fill, agent))
+        (name, count, partial(life_of_sessions, bench, fill, agent))
         for name, (fill, count, agent) in AGENTS.items()
     ]
-    works.insert(0, ("1.x", 400, partial(start_after_a_stop, bench)))
-    pairs = [(work(count), work(10 * count)) for _, count, work in works]
-    restore_all(bench, [trial for pair in pairs for trial in pair])
-
     worst = 0.0
     largest: list[Cost] = []
-    for (name, count, _), (small, large) in zip(works, pairs, strict=True):
-        few, many = small.costs, large.costs
+    for name, count, work in [("1.x", 400, partial(start_after_a_stop, bench)), *works]:
+        few, many = work(count), work(10 * count)
         largest += many.values()
         for step, cost in many.items():
             growth = cost.cpu_seconds / few[step].cpu_seconds

@@ -27,6 +27,7 @@ impl OpenDatabase<'_> {
                 // The agent opened the database, or disk space is short. Skip the rebuild and work in place. A file
                 // with incremental auto-vacuum shrinks that way too.
                 Err(error) if Refusal::behind(&error).is_some() => {
+                    log::debug!("no rebuild: {error}");
                     if !pages.is_incremental {
                         obstacle = Some(error);
                     }
@@ -53,6 +54,8 @@ impl OpenDatabase<'_> {
 
         let pages = Pages::read(&self.writer.connection)?;
         if rebuild == Rebuild::IfWorthIt && Rebuild::is_worth_it(pages.free_bytes(), pages.total_bytes()) {
+            // The write-back would start our WAL over, which looks to the rebuild like another process's commit.
+            self.writer.truncate_wal()?;
             return self.shrink(None, Rebuild::Yes, worker);
         }
         if pages.is_incremental {

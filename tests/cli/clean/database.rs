@@ -290,3 +290,22 @@ fn an_interrupted_transaction_outside_wal_mode_is_named_and_then_rolled_back() {
     assert!(!sandbox.has(&journal));
     assert_eq!(without_events(sandbox.database().tables()), without_events(tables));
 }
+
+/// So many events are only estimated, and here as too few for a rebuild. That then follows their deletion in place.
+#[test]
+fn a_rebuild_after_our_own_deletions_does_not_take_them_for_an_agents_writes() {
+    let sandbox = with_events(1);
+    sandbox.database().execute(
+        "CREATE TABLE ballast AS
+         WITH RECURSIVE counter(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counter WHERE n < 70)
+         SELECT zeroblob(1000000) AS data FROM counter;
+         WITH RECURSIVE counter(n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM counter WHERE n < 12000)
+         INSERT INTO event SELECT 'evt_' || n, aggregate_id, n, type, data || printf('%700s', '')
+         FROM counter, (SELECT * FROM event WHERE type = 'message.updated.1' LIMIT 1)",
+    );
+
+    let output = sandbox.run(&["clean"]).success();
+
+    assert_eq!(sandbox.database().number("PRAGMA freelist_count"), 0, "{output}");
+    assert_eq!(redundant_events(&sandbox.database()), 0);
+}
