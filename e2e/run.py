@@ -34,7 +34,9 @@ THOROUGH = re.compile(
     | test_repair\.(Repair2_2|Repair1_19\.test_(?!a_sample))
     | test_relocate\.(Relocate1_19|Relocate2_2\.test_(?!a_renamed))
     | test_quit\.(?!Quit2_2\.test_it_quits_after)
-    | opencode\.test_leftovers\.(?!StaleLock\.test_on_1_19)
+    | opencode\.test_leftovers\. | test_event_block\.Upgrades
+    | Reading1_19\.test_(?!reading_after) | test_only_copy\.Release1_19\.test_compactions
+    | test_resume\.(Claude2_1_150|Codex0_120)\.test_(?!default|trim)
     | test_listed\.(Listed1_19|Listed2_2\.test_(?!moved))
     | test_erase\.Erase\.test_on_(1_19|claude|codex)
     | test_file_copies\. | test_daily_session\.

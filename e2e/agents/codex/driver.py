@@ -38,6 +38,8 @@ ENVIRONMENT = {"SCRIPTED_KEY": "dummy"}
 CONTEXT_IS_FULL = 150_000
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 CLOCK = r'((?:create_time|turn_started_at_unix_ms)\\?": ?)[0-9.]+'
+# Codex asks git for these beside the turn, and sends what has come in time.
+GIT_STATE = r'\\"workspaces\\":\{.*?\}\},'
 
 
 class AppServer:
@@ -81,7 +83,7 @@ class Codex:
         shared_model().during(lambda: self._exec("resume", thread, "Look", f"--image={image}"))
 
     def next_request(self, session: str) -> Any:
-        """Masks the clock and the ids that this very turn mints, and nothing else."""
+        """Masks the clock, the state of git and the ids that this very turn mints."""
         began = time.time() * 1000
         request = self.resume(session, "One more prompt")[0]
 
@@ -91,6 +93,7 @@ class Codex:
             return "NEW" if is_new else found[0]
 
         text = re.sub(UUID, unless_new, json.dumps(request))
+        text = re.sub(GIT_STATE, "", text)
         return json.loads(re.sub(CLOCK, r"\g<1>0", text))
 
     def compact(self, thread: str, summary: str) -> None:
