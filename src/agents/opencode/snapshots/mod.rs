@@ -155,8 +155,14 @@ fn remove_store(install: &Install, step: &Step, removable: &HashSet<String>, run
     }
     install.require_stopped()?;
 
-    // A half-removed store must not be found by an OpenCode that starts, nor look freshly used to the next pass.
-    let renames_first = run.policy.mode.live || surveyed.is_some();
-    let folder = if renames_first { store.rename(&format!("{TRASH_PREFIX}{}", units::now()))? } else { store.clone() };
+    let is_offline_purge = !run.policy.mode.live && surveyed.is_none();
+    // A half-removed store must not be found by an OpenCode that starts. Nor must the next pass find it, which would
+    // keep it as freshly used, or as unreadable.
+    let folder = match store.rename(&format!("{TRASH_PREFIX}{}", units::now())) {
+        Ok(renamed) => renamed,
+        // A full disk may have no room for the new name, and a purge is how the user makes some.
+        Err(_) if is_offline_purge && store.item()?.is_some() => store.clone(),
+        Err(error) => return Err(error.into()),
+    };
     folder.remove().with_context(|| Failure::CannotRemoveAll(store.to_string()))
 }
