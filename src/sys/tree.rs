@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 
 use super::Dir;
-use crate::model::{Failure, Kind, if_found};
+use crate::model::{Failure, Kind, Stat, if_found};
 
 /// How deep a tree may be. Each level keeps a descriptor open, and a process may be limited to 1,024 of them.
 const MAX_DEPTH: usize = 256;
@@ -27,6 +27,29 @@ impl Listing {
     }
 }
 
+/// Fails if the entry `name`, or anything below it, is a mount point.
+pub(super) fn require_no_mount_in(parent: &Dir, name: &OsStr, depth: usize) -> io::Result<()> {
+    let Some(stat) = if_found(parent.stat(name))? else { return Ok(()) };
+    require_no_mount(name, &stat, parent.stat_self()?.device())?;
+    if stat.kind == Kind::Folder {
+        let Listing { dir, names } = Listing::read(parent, name, depth)?;
+        for name in names {
+            require_no_mount_in(&dir, &name, depth + 1)?;
+        }
+    }
+    Ok(())
+}
+
+/// Fails if the entry is a mount point. `device` is that of the folder that it is in.
+fn require_no_mount(name: &OsStr, stat: &Stat, device: u64) -> io::Result<()> {
+    // A Btrfs subvolume is not a mount point, but it has a device of its own and is kept like one.
+    let is_subvolume = stat.kind == Kind::Folder && stat.device() != device;
+    if stat.is_mount || is_subvolume {
+        return Err(io::Error::other(Failure::MountPoint(name.display().to_string())));
+    }
+    Ok(())
+}
+
 /// Removes the entry `name` and everything below it, and returns the bytes that were freed. Mount points are kept.
 pub(super) fn remove(parent: &Dir, name: &OsStr) -> io::Result<u64> {
     let device = parent.stat_self()?.device();
@@ -35,11 +58,7 @@ pub(super) fn remove(parent: &Dir, name: &OsStr) -> io::Result<u64> {
 
 fn remove_entry(parent: &Dir, name: &OsStr, device: u64, depth: usize) -> io::Result<u64> {
     let Some(stat) = if_found(parent.stat(name))? else { return Ok(0) };
-    // A Btrfs subvolume is not a mount point, but it has a device of its own and is kept like one.
-    let is_subvolume = stat.kind == Kind::Folder && stat.device() != device;
-    if stat.is_mount || is_subvolume {
-        return Err(io::Error::other(Failure::MountPoint(name.display().to_string())));
-    }
+    require_no_mount(name, &stat, device)?;
     let mut freed = stat.freeable();
     if stat.kind == Kind::Folder {
         freed += remove_contents(parent, name, device, depth)?;

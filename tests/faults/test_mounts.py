@@ -124,6 +124,7 @@ class Mounts(unittest.TestCase):
         # A bind mount from the same disk, so the device number does not give it away.
         with mounts.mounted(inside, "--bind", precious):
             self.home.janitor("clean", "--snapshots", "purge").expect(1, saying="mount point")
+            self.assertTrue((inside / "thesis.txt").exists(), "the mount has moved")
         self.assertEqual((precious / "thesis.txt").read_text(), "the only copy")
         self.assertNotIn(store.name, self.home.armed_projects())
         self.rows = self.home.conversations_but_for_undo()

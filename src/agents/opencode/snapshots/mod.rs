@@ -153,6 +153,8 @@ fn remove_store(install: &Install, step: &Step, removable: &HashSet<String>, run
     {
         require_as_surveyed(&item, surveyed, WaitsFor::Agent)?;
     }
+    // The rename below would take a mount point along, away from where the user's files are expected.
+    store.require_no_mount().with_context(|| Failure::CannotRemove(store.to_string()))?;
     install.require_stopped()?;
 
     let is_offline_purge = !run.policy.mode.live && surveyed.is_none();
