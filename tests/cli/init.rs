@@ -76,6 +76,20 @@ fn a_home_within_its_budget_keeps_the_volumes_of_the_last_day() {
 }
 
 #[test]
+fn a_restore_does_not_cost_the_volumes_of_the_last_day() {
+    let sandbox = home_with_days(Generation::V2, 20);
+    let ids: Vec<String> = (10..20).map(|day| format!("ses_{day}")).collect();
+    let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+    sandbox.run(&[&["delete", "--yes"], &ids[..]].concat()).success();
+    let budget = format!("--budget={}B", size_of(&sandbox) + MB / 2);
+    sandbox.run(&[&["restore"], &ids[1..]].concat()).success();
+
+    let pass = sandbox.run(&["clean", &budget, "--max-size=3MB", "--archive-max-size=1kB"]);
+    pass.success().says("more than the budget");
+    sandbox.run(&["restore", ids[0]]).success();
+}
+
+#[test]
 fn under_a_budget_the_catalogues_count_against_the_archives_limit() {
     let sandbox = home_with_days(Generation::V2, 10);
     sandbox.run(&["delete", "ses_09", "--yes"]).success();
