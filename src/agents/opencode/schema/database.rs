@@ -8,7 +8,7 @@ use super::generations::{GENERATIONS, Generation};
 use super::rewrite;
 use super::undo_rows::UndoRows;
 use crate::model::Problem;
-use crate::sqlite::Schema;
+use crate::sqlite::{self, Schema};
 
 /// SQL that is true for a row of a session in which the user has undone turns, and could still redo them.
 pub const PENDING_REVERT: &str = "revert NOT IN ('', 'null')";
@@ -49,8 +49,9 @@ impl<'c> Db<'c> {
         Ok(db)
     }
 
-    /// Takes the database to have these generations, and gives its connection the functions that edits call.
+    /// Takes the database to have these generations, and gives its connection the functions that our SQL calls.
     pub fn of(schema: Schema<'c>, generations: Vec<&'static Generation>) -> Result<Self> {
+        sqlite::define_contains(schema.connection)?;
         rewrite::define_common(schema.connection)?;
         Ok(Self { connection: schema.connection, schema, generations })
     }

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use rusqlite::Connection;
-use rusqlite::functions::{Context, FunctionFlags};
+use rusqlite::functions::Context;
 
 use super::splice::Splices;
+use crate::sqlite;
 use crate::transcript::json::{Index, Json};
 
 /// An SQL function of a JSON text and one more argument. It returns the changed text as a blob, or NULL if it changes
@@ -73,13 +74,7 @@ pub fn limit(context: &Context) -> rusqlite::Result<usize> {
 impl Rewrite {
     /// Makes the function known to a connection that does not know it yet.
     pub fn define(self, connection: &Connection) -> Result<()> {
-        // SQLite refuses to define a function again while a query is under way.
-        if connection.prepare_cached(&format!("SELECT {}(NULL, NULL)", self.name)).is_ok() {
-            return Ok(());
-        }
-        let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_DIRECTONLY;
-        connection.create_scalar_function(self.name, 2, flags, move |context| self.call(context))?;
-        Ok(())
+        sqlite::define_function(connection, self.name, move |context| self.call(context))
     }
 
     fn call(self, context: &Context) -> rusqlite::Result<Option<Vec<u8>>> {

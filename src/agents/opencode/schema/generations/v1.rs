@@ -45,7 +45,7 @@ pub static GENERATION: Generation = Generation {
     undo_rows: UndoRows {
         table: "part",
         columns: &["id", "session_id", "data"],
-        gate: "data GLOB '*patch*'",
+        gate: "contains(data, 'patch')",
         test: "data ->> 'type' = 'patch' AND json_array_length(data, '$.files') > 0",
         member: "files",
         harmless: Some("[]"),
@@ -150,7 +150,7 @@ fn compacted_output(time: Millis) -> Edit {
         "data ->> 'type' = 'tool' AND data ->> '$.state.status' = 'completed'
          AND data ->> '$.state.time.compacted' BETWEEN 1 AND {time} AND data ->> '$.state.output' <> ''"
     );
-    Edit::of_json("part", "data GLOB '*compacted*'", &test, &rewrite::with_member("data", "state.output", r#""""#))
+    Edit::of_json("part", "contains(data, 'compacted')", &test, &rewrite::with_member("data", "state.output", r#""""#))
 }
 
 fn patches_over(limit: u64) -> Edit {

@@ -45,7 +45,7 @@ pub static GENERATION: Generation = Generation {
     undo_rows: UndoRows {
         table: "session_message",
         columns: &["id", "session_id", "type", "data"],
-        gate: r#"type = 'assistant' AND data GLOB '*"snapshot"*'"#,
+        gate: r#"type = 'assistant' AND contains(data, '"snapshot"')"#,
         test: "json_type(data, '$.snapshot') = 'object'",
         member: "snapshot",
         harmless: None,
