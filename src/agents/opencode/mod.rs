@@ -32,9 +32,9 @@ use self::removal::content;
 use self::restore::{backups, elsewhere, strays};
 use self::salvage::readable::Readables;
 use self::schema::database::Db;
-use self::survey::changes::UnsavedMarks;
+use self::survey::changes::Marks;
 use self::survey::facts::SurveyFact;
-use self::undo::bookmark::{self, UnsavedBookmarks};
+use self::undo::bookmark::Bookmarks;
 use self::undo::rearming;
 use super::{
     Agent, Backups, Conversations, Doctor, Elsewhere, Pieces, Replacement, Restored, RunContext, Sessions, Source,
@@ -56,8 +56,8 @@ pub struct OpenCode {
     install: Install,
     archive: Archive,
     readables: Readables,
-    unsaved_bookmarks: UnsavedBookmarks,
-    unsaved_marks: UnsavedMarks,
+    bookmarks: Bookmarks,
+    marks: Marks,
     held_back: HeldBackByDatabase,
 }
 
@@ -67,8 +67,8 @@ impl OpenCode {
             install: Install::new(edition, home),
             archive: archive.clone(),
             readables: Readables::default(),
-            unsaved_bookmarks: UnsavedBookmarks::default(),
-            unsaved_marks: UnsavedMarks::default(),
+            bookmarks: Bookmarks::new(),
+            marks: Marks::new(),
             held_back: HeldBackByDatabase::default(),
         }
     }
@@ -166,8 +166,8 @@ impl Sessions for OpenCode {
 
     fn wind_up(&self) {
         let _ = self.install.record_starts(Moment::AfterWork);
-        bookmark::save_bookmarks(&self.install, &self.unsaved_bookmarks);
-        self.unsaved_marks.save(&self.install);
+        self.bookmarks.save(&self.install);
+        self.marks.save(&self.install);
     }
 
     fn probe(&self) -> Option<&dyn AgentProbe> {
@@ -187,7 +187,7 @@ impl Sessions for OpenCode {
         let edited = match steps[0] {
             Step::EnableSnapshots(file) => config::set_snapshots(&self.install, file, true),
             Step::DisableSnapshots(file) => {
-                undo::turn_snapshots_off(&self.install, &self.unsaved_bookmarks, file, run.policy.mode.precedes_start)
+                undo::turn_snapshots_off(&self.install, &self.bookmarks, file, run.policy.mode.precedes_start)
             }
             _ => return snapshots::remove_stores(&self.install, &self.archive, steps, run),
         };
@@ -198,13 +198,9 @@ impl Sessions for OpenCode {
     fn tend_database(&self, work: &Work, database: &Writer) -> Result<()> {
         match work {
             Work::BlockEvents { bytes_a_day } => event_block::block_events(&self.install, database, *bytes_a_day),
-            Work::RearmUndo { edited_config } => rearming::rearm(
-                &self.install,
-                &self.archive,
-                &self.unsaved_bookmarks,
-                database,
-                edited_config.as_deref(),
-            ),
+            Work::RearmUndo { edited_config } => {
+                rearming::rearm(&self.install, &self.archive, &self.bookmarks, database, edited_config.as_deref())
+            }
             Work::UnblockEvents => event_block::unblock_events(&self.install, database),
             other => anyhow::bail!("{other:?} is not work for OpenCode's own code"),
         }
@@ -219,7 +215,7 @@ impl Sessions for OpenCode {
             db.generations.iter().flat_map(|generation| [generation.sessions, generation.messages]).collect();
         sqlite::check_indexes(&db.schema, &tables)?;
         let is_alone = writer.access == Access::Alone;
-        let source = content::Tables::new(db, &self.install, &self.unsaved_bookmarks, run.policy, is_alone)?;
+        let source = content::Tables::new(db, &self.install, &self.bookmarks, run.policy, is_alone)?;
         work(&source);
         Ok(())
     }
@@ -233,7 +229,7 @@ impl Sessions for OpenCode {
     }
 
     fn restore(&self, sessions: &[Vec<Archived>], run: RunContext, done: &mut dyn FnMut(Restored)) {
-        restore::restore_sessions(&self.install, &self.archive, &self.unsaved_bookmarks, sessions, run, done);
+        restore::restore_sessions(&self.install, &self.archive, &self.bookmarks, sessions, run, done);
     }
 
     fn read_back(&self, sessions: &[Vec<Archived>]) -> Result<Vec<Result<Vec<bool>>>> {
@@ -293,6 +289,6 @@ impl Backups for OpenCode {
     }
 
     fn put_back(&self, file: &Path, run: RunContext) -> Result<Replacement> {
-        backups::put_backup_back(&self.install, &self.archive, &self.unsaved_bookmarks, file, run)
+        backups::put_backup_back(&self.install, &self.archive, &self.bookmarks, file, run)
     }
 }

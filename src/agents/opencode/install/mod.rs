@@ -9,6 +9,7 @@ mod layout;
 pub mod leftovers;
 pub mod legacy;
 pub mod logs;
+pub mod notebook;
 pub mod output;
 mod packages;
 pub mod pins;

@@ -18,7 +18,7 @@ use crate::agents::opencode::projects::Projects;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::edit::Edit;
 use crate::agents::opencode::schema::sessions;
-use crate::agents::opencode::undo::bookmark::UnsavedBookmarks;
+use crate::agents::opencode::undo::bookmark::Bookmarks;
 use crate::agents::opencode::undo::disarming;
 use crate::agents::{Removable, Source};
 use crate::archive::{Portion, Receipt, Sink};
@@ -35,7 +35,7 @@ const DEPTH_OF_FILE_IN_COMMON_FOLDER: usize = 3;
 pub struct Tables<'a> {
     db: &'a Db<'a>,
     install: &'a Install,
-    unsaved_bookmarks: &'a UnsavedBookmarks,
+    bookmarks: &'a Bookmarks,
     policy: &'a Policy,
     legacy: Legacy,
     /// For a move, the projects as they were before it.
@@ -66,7 +66,7 @@ impl Source for Tables<'_> {
         if let Step::Database(path, Work::DisarmUndo(turns)) = &action.step {
             let disarmings = disarming::disarmings(
                 self.install,
-                self.unsaved_bookmarks,
+                self.bookmarks,
                 self.db,
                 path,
                 turns,
@@ -142,14 +142,14 @@ impl<'a> Tables<'a> {
     pub fn new(
         db: &'a Db<'a>,
         install: &'a Install,
-        unsaved_bookmarks: &'a UnsavedBookmarks,
+        bookmarks: &'a Bookmarks,
         policy: &'a Policy,
         is_alone: bool,
     ) -> Result<Self> {
         Ok(Self {
             db,
             install,
-            unsaved_bookmarks,
+            bookmarks,
             policy,
             legacy: Legacy::list(&install.data)?,
             projects: policy.choice.relocation.as_ref().map(|_| Projects::read(install, db)).transpose()?,

@@ -14,7 +14,7 @@ use crate::agents::opencode::install::Install;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::{sessions, turns};
 use crate::agents::opencode::snapshots;
-use crate::agents::opencode::undo::bookmark::{self, UnsavedBookmarks};
+use crate::agents::opencode::undo::bookmark::{self, Bookmarks};
 use crate::agents::opencode::undo::restored;
 use crate::agents::{Replacement, RunContext};
 use crate::archive::{Archive, Lineage, backup};
@@ -58,13 +58,13 @@ pub fn target_of_backup(install: &Install, file: &Path) -> Result<PathBuf> {
 pub fn put_backup_back(
     install: &Install,
     archive: &Archive,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     file: &Path,
     run: RunContext,
 ) -> Result<Replacement> {
     let backup = Backup::identify(install, file)?;
     let replacing = sqlite::open_for_replacing(run.lock, &backup.database, install)?;
-    bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
+    bookmark::reset_all(install, bookmarks)?;
 
     let is_block_wanted = event_block::is_wanted(install, &backup.database);
     let mut warnings = Vec::new();

@@ -28,7 +28,7 @@ use crate::agents::opencode::config::setting;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::projects::Projects;
 use crate::agents::opencode::schema::database::Db;
-use crate::agents::opencode::undo::bookmark::{self, UnsavedBookmarks};
+use crate::agents::opencode::undo::bookmark::{self, Bookmarks};
 use crate::agents::opencode::undo::restored::{self, ArmedBefore};
 use crate::agents::opencode::{events, snapshots};
 use crate::agents::{Restored, RunContext};
@@ -42,7 +42,7 @@ use crate::sys::progress::Progress;
 pub fn restore_sessions(
     install: &Install,
     archive: &Archive,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     sessions: &[Vec<Archived>],
     run: RunContext,
     done: &mut dyn FnMut(Restored),
@@ -51,7 +51,7 @@ pub fn restore_sessions(
         let are_snapshots_off = setting::are_snapshots_off(install);
         let path = install.database_for(&sessions[0][0])?;
         let writer = open_for_restoring(install, &path, run)?;
-        bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
+        bookmark::reset_all(install, bookmarks)?;
         let db = Db::recognise(&writer.connection)?;
         let history = snapshots::store_history(install, archive);
         let earlier = EarlierEntries::in_archive(archive);

@@ -51,6 +51,15 @@ pub fn message_layouts(db: &Db, generation: &'static Generation) -> Result<Vec<&
     Ok(if has_api_messages(db, generation)? { vec![generation, API] } else { vec![generation] })
 }
 
+/// Returns the tables that hold messages in this database.
+pub fn message_tables(db: &Db) -> Result<Vec<&'static str>> {
+    let mut tables = Vec::new();
+    for generation in &db.generations {
+        tables.extend(message_layouts(db, generation)?.iter().map(|layout| layout.messages));
+    }
+    Ok(tables)
+}
+
 /// Returns the ids of the sessions that the user has archived inside OpenCode.
 pub fn shelved(db: &Db) -> Result<HashSet<String>> {
     let table = db.current().sessions;
@@ -63,13 +72,10 @@ pub fn shelved(db: &Db) -> Result<HashSet<String>> {
 /// model or agent as a message, which does not count.
 pub fn without_speech(db: &Db) -> Result<HashSet<String>> {
     let mut conditions = Vec::new();
-    for generation in &db.generations {
-        for layout in message_layouts(db, generation)? {
-            let has_types = db.schema.has_columns(layout.messages, &["type"])?;
-            let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
-            let table = layout.messages;
-            conditions.push(format!("NOT EXISTS (SELECT 1 FROM {table} WHERE session_id = own.id AND {is_speech})"));
-        }
+    for table in message_tables(db)? {
+        let has_types = db.schema.has_columns(table, &["type"])?;
+        let is_speech = if has_types { "type IN ('user', 'assistant')" } else { "true" };
+        conditions.push(format!("NOT EXISTS (SELECT 1 FROM {table} WHERE session_id = own.id AND {is_speech})"));
     }
     let sql = format!("SELECT id FROM ({}) own WHERE {}", select_ids(db, "id IS NOT NULL"), conditions.join(" AND "));
     Ok(sqlite::strings(db.connection, &sql, [])?)
@@ -185,15 +191,11 @@ pub fn last_activity(db: &Db) -> Result<Option<Millis>> {
 /// Returns the latest time of update among sessions and messages. The SQL `clause` may limit the rows that are read.
 fn latest_update(db: &Db, clause: &str) -> Result<Option<Millis>> {
     let mut latest = None;
-    for generation in &db.generations {
-        let mut tables = vec![generation.sessions];
-        tables.extend(message_layouts(db, generation)?.iter().map(|layout| layout.messages));
-        for table in tables {
-            let sql =
-                format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {clause})");
-            let time: Option<Millis> = db.connection.query_row(&sql, [], |row| row.get(0))?;
-            latest = latest.max(time);
-        }
+    let session_tables = db.generations.iter().map(|generation| generation.sessions);
+    for table in session_tables.chain(message_tables(db)?) {
+        let sql = format!("SELECT max(CAST(time_updated AS INTEGER)) FROM (SELECT time_updated FROM {table} {clause})");
+        let time: Option<Millis> = db.connection.query_row(&sql, [], |row| row.get(0))?;
+        latest = latest.max(time);
     }
     Ok(latest.filter(|time| *time > 0))
 }

@@ -3,7 +3,6 @@
 //! Each pass with such rules leaves a mark. Only a start goes by it, and only while no rule can delete a session. If
 //! the mark is missing, a week old, or not borne out by the database, the start looks at every session.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -11,12 +10,12 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::opencode::install::Install;
+use crate::agents::opencode::install::notebook::{Note, Notebook};
 use crate::agents::opencode::schema::anchor::Anchor;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
-use crate::archive::{read_versioned, write_private};
 use crate::model::units::{self, DAY, Millis};
-use crate::model::{Database, Depth, Place, Request, Rules, Session};
+use crate::model::{Database, Depth, Request, Rules, Session};
 use crate::{sqlite, sys};
 
 /// A smaller database is surveyed whole in a few hundredths of a second, and gets no mark.
@@ -28,7 +27,7 @@ const LONGEST_TURN: Millis = DAY;
 
 /// What a survey of the content rules has found in one database.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Mark {
+pub struct Mark {
     /// The identity of the database's file.
     file: Option<String>,
     /// The rules that take something out of a session, as [`cutting_rules`] gives them.
@@ -42,43 +41,14 @@ struct Mark {
     unfinished: BTreeSet<String>,
 }
 
-/// The content of `changes.json` in the janitor's own folder.
-#[derive(Default, Serialize, Deserialize)]
-struct StoredMarks {
-    version: u32,
-    /// By the database's name in reports.
-    databases: BTreeMap<String, Mark>,
+impl Note for Mark {
+    const FILE: &'static str = "changes.json";
 }
 
-impl StoredMarks {
-    fn place(install: &Install) -> Place {
-        Place::root(&install.home.own).join("changes.json")
-    }
-
-    fn load(install: &Install) -> Self {
-        read_versioned(&Self::place(install)).ok().flatten().unwrap_or_default()
-    }
-}
-
-/// By database, the marks that are saved when the pass ends, because a survey must not write anything.
-#[derive(Default)]
-pub struct UnsavedMarks(RefCell<BTreeMap<String, Mark>>);
-
-impl UnsavedMarks {
-    /// A failure is ignored, since an older mark only makes the next start read more.
-    pub fn save(&self, install: &Install) {
-        let unsaved = self.0.take();
-        if !unsaved.is_empty() {
-            let mut databases = StoredMarks::load(install).databases;
-            databases.extend(unsaved);
-            let _ = write_private(&StoredMarks::place(install), &StoredMarks { version: 1, databases });
-        }
-    }
-}
+pub type Marks = Notebook<Mark>;
 
 /// One survey's use of the marks.
 pub struct Changes {
-    name: String,
     /// The mark that this survey goes by.
     earlier: Option<Mark>,
     /// The mark that it leaves. It is begun before any session is read, so that it cannot claim a row that came later.
@@ -87,31 +57,36 @@ pub struct Changes {
 
 impl Changes {
     /// Returns `None` for a survey that neither goes by a mark nor leaves one.
-    pub fn begin(install: &Install, db: &Db, database: &Database, request: Request) -> Result<Option<Self>> {
+    pub fn begin(
+        install: &Install,
+        marks: &Marks,
+        db: &Db,
+        database: &Database,
+        request: Request,
+    ) -> Result<Option<Self>> {
         let policy = request.policy;
         let is_by_rules_alone = policy.choice.delete.is_empty() && policy.choice.trim.is_empty();
         let used_bytes = database.pages.used_bytes();
         if request.depth != Depth::Pass || !is_by_rules_alone || used_bytes < WORTH_A_MARK {
             return Ok(None);
         }
-        let name = install.home.shown(&database.path);
         let next = Mark::begin(db, &database.path, &policy.rules)?;
         let mut earlier = None;
         if policy.mode.holds_up_a_start()
             && !may_delete(&policy.rules, used_bytes)
-            && let Some(mark) = StoredMarks::load(install).databases.remove(&name)
+            && let Some(mark) = marks.get(install, &database.path)
             && mark.holds(db, &next)?
         {
             earlier = Some(mark);
         }
-        Ok(Some(Self { name, earlier, next }))
+        Ok(Some(Self { earlier, next }))
     }
 
     /// The ids of the only sessions that may have something for the rules, or `None` if any may.
     pub fn sessions(&self, db: &Db) -> Result<Option<BTreeSet<String>>> {
         let Some(mark) = &self.earlier else { return Ok(None) };
         let mut ids = mark.unfinished.clone();
-        for table in tables_of_messages(db)? {
+        for table in sessions::message_tables(db)? {
             // The anchor's own row counts too, because its turn may have gone on.
             let first_rowid = mark.anchors.get(table).map_or(i64::MIN, |anchor| anchor.rowid);
             let sql = format!("SELECT DISTINCT session_id FROM {table} NOT INDEXED WHERE rowid >= ?1");
@@ -126,19 +101,19 @@ impl Changes {
         Ok(Some(ids))
     }
 
-    /// Proposes the next mark, given the `sessions` that the survey has measured.
-    pub fn finish(self, sessions: &[Session], unsaved: &UnsavedMarks) {
-        let Self { name, earlier, mut next } = self;
+    /// The next mark, given the `sessions` that the survey has measured. It is `None` if the earlier one will do.
+    pub fn next_mark(self, sessions: &[Session]) -> Option<Mark> {
+        let Self { earlier, mut next } = self;
         let unfinished = sessions.iter().filter(|session| has_something_to_cut(session));
         next.unfinished = unfinished.map(|session| session.info.id.clone()).collect();
         if let Some(earlier) = earlier {
             // A start does not wait for the disk only to note a later time.
             if (&earlier.anchors, &earlier.unfinished) == (&next.anchors, &next.unfinished) {
-                return;
+                return None;
             }
             next.last_whole_look = earlier.last_whole_look;
         }
-        unsaved.0.borrow_mut().insert(name, next);
+        Some(next)
     }
 }
 
@@ -146,7 +121,7 @@ impl Mark {
     fn begin(db: &Db, path: &Path, rules: &Rules) -> Result<Self> {
         let time = units::now();
         let mut anchors = BTreeMap::new();
-        for table in tables_of_messages(db)? {
+        for table in sessions::message_tables(db)? {
             if let Some(anchor) = Anchor::near_end(db, table, 0)? {
                 anchors.insert(table.to_owned(), anchor);
             }
@@ -163,7 +138,7 @@ impl Mark {
         if !is_of_same || !is_recent(self.time) || !is_recent(self.last_whole_look) {
             return Ok(false);
         }
-        for table in tables_of_messages(db)? {
+        for table in sessions::message_tables(db)? {
             if let Some(anchor) = self.anchors.get(table)
                 && !anchor.holds(db, table)?
             {
@@ -189,12 +164,4 @@ fn cutting_rules(rules: &Rules) -> String {
 fn has_something_to_cut(session: &Session) -> bool {
     let bytes = session.trimmable.bytes + session.oversized_diffs.bytes + session.oversized_attachments.bytes;
     bytes > 0 || session.old_copy.is_some()
-}
-
-fn tables_of_messages(db: &Db) -> Result<Vec<&'static str>> {
-    let mut tables = Vec::new();
-    for generation in &db.generations {
-        tables.extend(sessions::message_layouts(db, generation)?.iter().map(|layout| layout.messages));
-    }
-    Ok(tables)
 }

@@ -147,7 +147,7 @@ impl OpenCode {
         let policy = request.policy;
         let mut changes = None;
         if request.wants_sessions() {
-            changes = Changes::begin(&self.install, db, database, request)?;
+            changes = Changes::begin(&self.install, &self.marks, db, database, request)?;
         }
         let changed = match &changes {
             Some(changes) => changes.sessions(db)?,
@@ -180,8 +180,8 @@ impl OpenCode {
             Some(ids) => sessions::survey_changed(&self.install, db, database, ids, request, legacy)?,
             None => sessions::survey(&self.install, db, database, sweep.as_ref(), request, legacy)?,
         };
-        if let Some(changes) = changes {
-            changes.finish(&sessions, &self.unsaved_marks);
+        if let Some(mark) = changes.and_then(|changes| changes.next_mark(&sessions)) {
+            self.marks.propose(&self.install, &database.path, mark);
         }
         Ok(sessions)
     }

@@ -26,23 +26,15 @@ impl OpenCode {
         let found = match setting {
             SnapshotSetting::Off | SnapshotSetting::OffOnceEdited => undo::look_for_armed_turns(
                 &self.install,
-                &self.unsaved_bookmarks,
+                &self.bookmarks,
                 db,
                 path,
                 setting,
                 policy.mode.precedes_start,
             ),
             SnapshotSetting::On | SnapshotSetting::OnOnceEdited if policy.rules.snapshots == Snapshots::Enable => {
-                rearming::count_rearmable(
-                    &self.install,
-                    &self.archive,
-                    &self.unsaved_bookmarks,
-                    db,
-                    path,
-                    setting,
-                    notices,
-                )
-                .map(|sessions| Undo::Rearmable { sessions })
+                rearming::count_rearmable(&self.install, &self.archive, &self.bookmarks, db, path, setting, notices)
+                    .map(|sessions| Undo::Rearmable { sessions })
             }
             _ => Ok(Undo::Unknown),
         };

@@ -3,7 +3,6 @@
 //! A bookmark counts only while the database itself bears it out. If it does not, or if the file of bookmarks is
 //! lost, the next pass reads everything. Nothing here goes by the clock.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -11,12 +10,11 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::agents::opencode::install::Install;
+use crate::agents::opencode::install::notebook::{Note, Notebook};
 use crate::agents::opencode::schema::anchor::Anchor;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::turns::Turn;
 use crate::agents::opencode::schema::undo_rows::UndoRows;
-use crate::archive::{read_versioned, write_private};
-use crate::model::Place;
 use crate::sys;
 
 /// The agent may still be writing to the newest rows, or undo them, so the anchor is this far from the end.
@@ -39,6 +37,12 @@ pub struct Bookmark {
     /// Which of the witnesses were armed when the archive was last found to have nothing more to arm.
     when_fully_armed: Option<Vec<bool>>,
 }
+
+impl Note for Bookmark {
+    const FILE: &'static str = "undo.json";
+}
+
+pub type Bookmarks = Notebook<Bookmark>;
 
 /// A row that a pass has disarmed. If it is armed again, the database is an older copy or has been armed anew.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -130,86 +134,7 @@ impl Bookmark {
     }
 }
 
-/// The content of `undo.json` in the janitor's own folder.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct Bookmarks {
-    version: u32,
-    /// By the database's name in reports.
-    databases: BTreeMap<String, Bookmark>,
-}
-
-impl Bookmarks {
-    fn place(folder: &Path) -> Place {
-        Place::root(folder).join("undo.json")
-    }
-
-    fn load(folder: &Path) -> Self {
-        read_versioned(&Self::place(folder)).ok().flatten().unwrap_or_default()
-    }
-
-    /// Changes the stored bookmarks. If the new ones cannot be written, as on a full disk, the file is removed, because
-    /// the old ones may no longer be true.
-    fn update(folder: &Path, change: impl FnOnce(&mut BTreeMap<String, Bookmark>)) -> Result<()> {
-        let before = Self::load(folder);
-        let mut databases = before.databases.clone();
-        change(&mut databases);
-        if databases == before.databases {
-            return Ok(());
-        }
-        let place = Self::place(folder);
-        if write_private(&place, &Self { version: 1, databases }).is_err() {
-            place.remove()?;
-        }
-        Ok(())
-    }
-}
-
-/// By database, the bookmarks that are saved when the pass ends.
-#[derive(Default)]
-pub struct UnsavedBookmarks(RefCell<BTreeMap<String, Bookmark>>);
-
-/// A database's newest bookmark, whether or not it has been saved yet.
-pub fn bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path) -> Bookmark {
-    let name = install.home.shown(database);
-    let unsaved = unsaved_bookmarks.0.borrow().get(&name).cloned();
-    unsaved.or_else(|| Bookmarks::load(&install.home.own).databases.remove(&name)).unwrap_or_default()
-}
-
-/// Keeps a bookmark until the end of the pass, because a survey must not write anything.
-pub fn propose_bookmark(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, database: &Path, bookmark: Bookmark) {
-    unsaved_bookmarks.0.borrow_mut().insert(install.home.shown(database), bookmark);
-}
-
-/// Saves the proposed bookmarks. A failure is ignored, since it only makes the next pass read more.
-pub fn save_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) {
-    let unsaved = unsaved_bookmarks.0.take();
-    if !unsaved.is_empty() {
-        let _ = Bookmarks::update(&install.home.own, |bookmarks| bookmarks.extend(unsaved));
-    }
-}
-
-/// Changes a database's stored bookmark at once, and discards any that was proposed for it.
-pub fn change_bookmark(
-    install: &Install,
-    unsaved_bookmarks: &UnsavedBookmarks,
-    database: &Path,
-    change: impl FnOnce(&mut Bookmark),
-) -> Result<()> {
-    let name = install.home.shown(database);
-    unsaved_bookmarks.0.borrow_mut().remove(&name);
-    Bookmarks::update(&install.home.own, |bookmarks| change(bookmarks.entry(name).or_default()))
-}
-
 /// Makes the next pass look at every turn. Call it before old rows come back or are armed again.
-pub fn reset_bookmarks(install: &Install, unsaved_bookmarks: &UnsavedBookmarks) -> Result<()> {
-    unsaved_bookmarks.0.take();
-    for folder in install.home.own_folders() {
-        Bookmarks::update(&folder, |bookmarks| {
-            for bookmark in bookmarks.values_mut() {
-                bookmark.reset();
-            }
-        })?;
-    }
-    Ok(())
+pub fn reset_all(install: &Install, bookmarks: &Bookmarks) -> Result<()> {
+    bookmarks.change_all(install, Bookmark::reset)
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 use rusqlite::types::ValueRef;
 
-use super::bookmark::{self, UnsavedBookmarks};
+use super::bookmark::Bookmarks;
 use super::sparing::Sparing;
 use super::spent_revert::{self, SpentRevert};
 use crate::agents::Removable;
@@ -79,7 +79,7 @@ pub fn taken_from(row: &StoredRow) -> Option<Taken> {
 /// The changes that disarm the turns that `which` means, and the spent reverts of the same projects.
 pub fn disarmings<'a>(
     install: &Install,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     db: &'a Db<'a>,
     path: &Path,
     which: &Turns,
@@ -101,7 +101,7 @@ pub fn disarmings<'a>(
             chosen.push((session, turns));
         }
     }
-    record_witnesses(install, unsaved_bookmarks, path, chosen.iter().flat_map(|(_, turns)| turns))?;
+    record_witnesses(install, bookmarks, path, chosen.iter().flat_map(|(_, turns)| turns))?;
     let mut changes: Vec<Box<dyn Removable>> = Vec::new();
     for (session, turns) in chosen {
         for portion in in_portions(db, &session, turns) {
@@ -135,7 +135,7 @@ fn swept_turns(install: &Install, db: &Db) -> Result<BTreeMap<String, Vec<ArmedT
 /// Adds the oldest of these turns in each table to the database's bookmark, before any of them is disarmed.
 fn record_witnesses<'t>(
     install: &Install,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     path: &Path,
     turns: impl Iterator<Item = &'t ArmedTurn>,
 ) -> Result<()> {
@@ -149,7 +149,7 @@ fn record_witnesses<'t>(
     if oldest_by_table.is_empty() {
         return Ok(());
     }
-    bookmark::change_bookmark(install, unsaved_bookmarks, path, |bookmark| {
+    bookmarks.change(install, path, |bookmark| {
         for armed in oldest_by_table.values() {
             bookmark.add_witness(&armed.turn, &armed.session);
         }

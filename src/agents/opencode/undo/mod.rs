@@ -21,7 +21,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::bookmark::UnsavedBookmarks;
+use self::bookmark::Bookmarks;
 use self::facts::UndoFact;
 use self::sparing::Sparing;
 use crate::agents::opencode::config::{self, setting};
@@ -39,14 +39,14 @@ const WORTH_A_BOOKMARK: u64 = 4_000_000;
 /// and stops at the first such turn.
 pub fn look_for_armed_turns(
     install: &Install,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     db: &Db,
     path: &Path,
     setting: SnapshotSetting,
     precedes_start: bool,
 ) -> Result<Undo> {
     let is_large = Pages::read(db.connection)?.used_bytes() > WORTH_A_BOOKMARK;
-    let mut bookmark = bookmark::bookmark(install, unsaved_bookmarks, path);
+    let mut bookmark = bookmarks.get(install, path).unwrap_or_default();
     let mut sparing = Sparing::new(install, db, precedes_start);
     // The project of each spared session.
     let mut spared = BTreeMap::new();
@@ -81,7 +81,7 @@ pub fn look_for_armed_turns(
     if is_large {
         bookmark.spared = spared.keys().cloned().collect();
         bookmark.advance(db, path)?;
-        bookmark::propose_bookmark(install, unsaved_bookmarks, path, bookmark);
+        bookmarks.propose(install, path, bookmark);
     }
     Ok(Undo::Disarmed { spared_projects: spared.into_values().collect() })
 }
@@ -120,11 +120,11 @@ pub fn require_disarmable(install: &Install, request: Request, legacy: &Legacy, 
 }
 
 /// Fails if a turn is still armed. It reads the databases again, just before the config is edited.
-pub fn require_disarmed(install: &Install, unsaved_bookmarks: &UnsavedBookmarks, precedes_start: bool) -> Result<()> {
+pub fn require_disarmed(install: &Install, bookmarks: &Bookmarks, precedes_start: bool) -> Result<()> {
     for path in install.databases().iter().filter(|path| !is_empty(path)) {
         let look = |connection: &rusqlite::Connection| {
             let db = Db::recognise(connection)?;
-            look_for_armed_turns(install, unsaved_bookmarks, &db, path, SnapshotSetting::OffOnceEdited, precedes_start)
+            look_for_armed_turns(install, bookmarks, &db, path, SnapshotSetting::OffOnceEdited, precedes_start)
         };
         let database = install.home.shown(path);
         let undo = sqlite::read(path, look)
@@ -144,15 +144,10 @@ fn is_empty(database: &Path) -> bool {
 
 /// Turns snapshots off in a config file. It first checks again what the plan relied on: that no Redo needs snapshots,
 /// and that no Undo is harmful without them.
-pub fn turn_snapshots_off(
-    install: &Install,
-    unsaved_bookmarks: &UnsavedBookmarks,
-    file: &Path,
-    precedes_start: bool,
-) -> Result<()> {
+pub fn turn_snapshots_off(install: &Install, bookmarks: &Bookmarks, file: &Path, precedes_start: bool) -> Result<()> {
     config::require_may_turn_off(install, file)?;
     if !setting::is_global_config_overridden(install, precedes_start) {
-        require_disarmed(install, unsaved_bookmarks, precedes_start)?;
+        require_disarmed(install, bookmarks, precedes_start)?;
     }
     config::set_snapshots(install, file, false)
 }

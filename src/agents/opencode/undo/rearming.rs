@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::bookmark::{self, UnsavedBookmarks};
+use super::bookmark::{self, Bookmarks};
 use super::disarming::taken_from;
 use super::facts::UndoFact;
 use crate::agents::opencode::config::setting;
@@ -45,14 +45,14 @@ struct RearmedTurn {
 pub fn count_rearmable(
     install: &Install,
     archive: &Archive,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     db: &Db,
     path: &Path,
     setting: SnapshotSetting,
     notices: &mut Vec<Notice>,
 ) -> Result<u64> {
     let is_turned_on_now = setting == SnapshotSetting::OnOnceEdited;
-    let mut bookmark = bookmark::bookmark(install, unsaved_bookmarks, path);
+    let mut bookmark = bookmarks.get(install, path).unwrap_or_default();
     if !is_turned_on_now && bookmark.is_fully_armed(db, path)? {
         return Ok(0);
     }
@@ -80,7 +80,7 @@ pub fn count_rearmable(
     }
     if rearmable.is_empty() && doubts.is_empty() {
         bookmark.set_fully_armed(db, path)?;
-        bookmark::propose_bookmark(install, unsaved_bookmarks, path, bookmark);
+        bookmarks.propose(install, path, bookmark);
     }
     if is_turned_on_now && !lost.is_empty() {
         doubts.push(Problem::of(UndoFact::SnapshotsAreGone { sessions: lost.len() }));
@@ -94,7 +94,7 @@ pub fn count_rearmable(
 pub fn rearm(
     install: &Install,
     archive: &Archive,
-    unsaved_bookmarks: &UnsavedBookmarks,
+    bookmarks: &Bookmarks,
     writer: &Writer,
     edited: Option<&Path>,
 ) -> Result<()> {
@@ -102,7 +102,7 @@ pub fn rearm(
     // A running agent may have loaded the config while snapshots were off, and its Undo could then not be redone.
     let is_running = writer.is_open_elsewhere()? || install.has_log_open();
     ensure!(!is_running, busy(UndoFact::AgentIsRunning { agent: install.edition.id }));
-    bookmark::reset_bookmarks(install, unsaved_bookmarks)?;
+    bookmark::reset_all(install, bookmarks)?;
     let db = Db::recognise(&writer.connection)?;
     let entries = entries_with_undo(install, archive, writer.path(), &mut Vec::new())?;
     let history = snapshots::store_history(install, archive);
