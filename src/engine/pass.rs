@@ -157,7 +157,10 @@ impl Pass {
                 self.outlook.add_survey(&survey, &policy, run.now);
             }
             // The actions have all that they need of the sessions, and the work can use the memory.
-            survey.sessions = Vec::new();
+            if !survey.sessions.is_empty() {
+                survey.sessions = Vec::new();
+                sys::release_freed_memory();
+            }
             worker.apply(agent, &mut plan.actions);
             let is_last_round =
                 round == BUDGET_ROUNDS || !survey.doubts.is_empty() || !has_missed_budget(&plan.actions, &policy);
