@@ -96,6 +96,9 @@ fn closing_lines(pass: &Pass, telling: &Telling) -> String {
         text.push('\n');
     }
     text += &format!("{}\n", summary(pass).local());
+    if pass.freed_bytes == 0 && pass.is_restorable() && has_changed_sessions(pass) {
+        text += &(tr!("pass-report-why-nothing-was-freed") + "\n");
+    }
     if let Some(now) = telling.bytes_now {
         let before = if is_dry_run { now } else { now.saturating_add(pass.freed_bytes) };
         let after = if is_dry_run { now.saturating_sub(pass.freed_bytes) } else { now };
@@ -113,6 +116,10 @@ fn closing_lines(pass: &Pass, telling: &Telling) -> String {
         text += &(tr!("pass-report-not-archived") + "\n");
     }
     text
+}
+
+fn has_changed_sessions(pass: &Pass) -> bool {
+    pass.actions.iter().any(|action| action.outcome == Outcome::Done && action.content().is_some())
 }
 
 /// A sentence on how much of what the pass removed is in the archive.

@@ -1,4 +1,6 @@
 pass-report-before-and-after = Before: { $before }. After: { $after }.
+pass-report-why-nothing-was-freed =
+    No space came back: the archive takes room too, and a database keeps some for new rows.
 pass-report-verbose-lists-each = Add -v to list each file and session.
 pass-report-bring-back = To bring it back: opencode-janitor restore --run { $run }{ $locations }
 pass-report-not-archived = Nothing was archived, so this cannot be undone.

@@ -1,4 +1,7 @@
 pass-report-before-and-after = Antes: { $before }. Después: { $after }.
+pass-report-why-nothing-was-freed =
+    No se ha recuperado espacio: el archivo histórico también ocupa, y una base de datos se reserva algo de sitio
+    para filas nuevas.
 pass-report-verbose-lists-each = Con -v se muestra cada archivo y cada sesión.
 pass-report-bring-back = Para recuperarlo: opencode-janitor restore --run { $run }{ $locations }
 pass-report-not-archived = No se ha archivado nada, así que esto no se puede deshacer.
