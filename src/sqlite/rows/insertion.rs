@@ -25,16 +25,22 @@ pub struct Misfits {
 impl Misfits {
     /// Fails if whole rows could not be put back. Returns a warning if only the values of some columns could not.
     pub fn verdict(self) -> Result<Option<Problem>> {
+        let columns = self.into_missing_columns()?;
+        if columns.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Problem::of(SqliteFact::ColumnsAreGone { columns })))
+    }
+
+    /// Fails as [`Self::verdict`] does, and returns those columns.
+    pub fn into_missing_columns(self) -> Result<BTreeSet<String>> {
         if !self.missing_tables.is_empty() {
             bail!(Problem::of(SqliteFact::TablesAreGone { rows_by_table: self.missing_tables }));
         }
         if !self.rewritten.is_empty() {
             bail!(Problem::of(SqliteFact::RowsWereRewritten { rows: self.rewritten.len() as u64 }));
         }
-        if self.missing_columns.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(Problem::of(SqliteFact::ColumnsAreGone { columns: self.missing_columns })))
+        Ok(self.missing_columns)
     }
 }
 

@@ -46,6 +46,9 @@ impl Fact for ElsewhereFact {
             Self::UndoIsDisarmed => text!("elsewhere-undo-is-disarmed"),
             Self::RowsAreLost { id, rows } => text!("elsewhere-rows-are-lost", id, rows),
             Self::TableIsMissing { table } => text!("elsewhere-table-is-missing", table),
+            Self::ColumnsAreMissing { columns } => {
+                text!("elsewhere-columns-are-missing", columns = Vec::from_iter(columns.clone()).join(", "))
+            }
             Self::FileIsUnreadable { path, cause } => text!("elsewhere-file-is-unreadable", path, cause),
         }
     }

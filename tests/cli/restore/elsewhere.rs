@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::damage::{finish_import, zero_leaf};
-use crate::support::{DATA, DB, Database, Generation, Output, Sandbox};
+use crate::support::{ARCHIVE, DATA, DB, Database, Generation, Output, Sandbox};
 
 /// A home with these sessions, each of two turns.
 fn home_with(generation: Generation, ids: &[&str]) -> Sandbox {
@@ -277,6 +277,99 @@ fn output_that_a_trim_has_cleared_there_stays_here() {
         here.database().rows("SELECT data FROM part WHERE id GLOB 'prt_a_0003_0*'"),
         [pruned("All").to_string()]
     );
+    bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+}
+
+#[test]
+fn what_a_pass_has_cut_from_a_row_comes_back_unless_the_archive_offers_it() {
+    let image = json!({ "type": "file", "filename": "a.png", "url": "A".repeat(50_000) });
+    let edit = call(&json!({ "status": "completed", "output": "Done", "metadata": { "diff": "+".repeat(50_000) } }));
+    let pruned = call(&json!({ "status": "completed", "output": "x".repeat(50_000), "time": { "compacted": 2 } }));
+    let cases = [
+        (Generation::V1_19, image, "--max-attachment-size=10kB"),
+        (Generation::V1_19, edit.clone(), "--max-diff-size=10kB"),
+        (Generation::V2, edit, "--max-diff-size=10kB"),
+        (Generation::V1_19, pruned, "--trim-compacted"),
+    ];
+    for (generation, piece, rule) in cases {
+        let there = home_with(generation, &["ses_a"]);
+        rewrite_reply(&there, generation, &piece, 10);
+        let here = there.cloned();
+        let table = if generation == Generation::V2 { "session_message" } else { "part" };
+        let whole = there.database().tables()[table].clone();
+        here.run(&["clean", rule]).success();
+        assert!(here.database().tables()[table] != whole, "{rule}");
+
+        bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+        bring(&there, &here, &["--all"]).success().says("Restored 0 sessions");
+        for volume in here.ending_in(ARCHIVE, ".zst") {
+            std::fs::remove_file(volume).unwrap();
+        }
+        bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+        assert!(here.database().tables()[table] == whole, "{rule}");
+        assert!(there.database().tables()[table] == whole, "{rule}");
+        bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+    }
+}
+
+#[test]
+fn a_cleared_output_comes_back_from_a_copy_of_before_the_pruning() {
+    let there = home_with(Generation::V1_19, &["ses_a"]);
+    let here = there.cloned();
+    let pruned = |output| call(&json!({ "status": "completed", "output": output, "time": { "compacted": 2 } }));
+    rewrite_reply(&there, Generation::V1_19, &call(&json!({ "status": "completed", "output": "All" })), 10);
+    rewrite_reply(&here, Generation::V1_19, &pruned(""), 20);
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert_eq!(here.database().rows("SELECT data FROM part WHERE id = 'prt_a_0003_0'"), [pruned("All").to_string()]);
+}
+
+#[test]
+fn a_piece_that_was_deleted_here_does_not_return_to_a_conversation_that_has_gone_on() {
+    let there = home_with(Generation::V1_19, &["ses_a"]);
+    rewrite_reply(&there, Generation::V1_19, &text("The password"), 10);
+    let here = there.cloned();
+    here.database().execute("DELETE FROM part WHERE id = 'prt_a_0003_0'");
+    here.database().resume("ses_a", 10).turn("Later");
+    let ours_before = said(&here, "ses_a");
+
+    bring(&here, &there, &["--all"]).success().says("both are kept");
+
+    assert_eq!(said(&here, "ses_a"), ours_before);
+    let [second] = &other_than(&here.database(), "ses_a")[..] else { panic!("there is no second version") };
+    assert!(said(&here, second).contains("The password"));
+    bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+}
+
+#[test]
+fn a_backup_gives_a_repaired_session_its_title_back() {
+    let there = home_with(Generation::V1_3, &["ses_a"]);
+    let here = there.cloned();
+    zero_leaf(&here, "session", "Title of ses_a");
+    here.run(&["doctor", "--repair"]);
+    assert_eq!(here.database().rows("SELECT title FROM session"), ["Recovered session"]);
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert_eq!(here.database().rows("SELECT title FROM session"), ["Title of ses_a"]);
+    bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+}
+
+#[test]
+fn output_files_follow_a_session_that_came_from_a_lone_database() {
+    let there = home_with(Generation::V1_19, &["ses_a"]);
+    let here = there.cloned();
+    let output = format!("{DATA}/tool-output/tool_1");
+    there.write(&output, "All of the output");
+    for home in [&here, &there] {
+        rewrite_reply(home, Generation::V1_19, &text("Full output saved to: /old/tool-output/tool_1"), 10);
+    }
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert_eq!(here.read(&output), "All of the output");
     bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
 }
 

@@ -12,9 +12,18 @@ use crate::agents::opencode::schema::documents::{self, Row};
 use crate::agents::opencode::schema::generations::Generation;
 use crate::agents::opencode::schema::rewrite;
 use crate::sqlite::{self, collect, lossy};
+use crate::transcript::json::Index;
 
 /// The title that is stored for a session whose own is lost.
 pub const TITLE: &str = "Recovered session";
+
+/// Whether this JSON is that of a stand-in for a reply. No real one ends in the millisecond in which it began.
+pub fn is_reply(data: &[u8]) -> bool {
+    Index::default().parse(data).is_ok_and(|message| {
+        let time = message.get("time");
+        time.get("completed").exists() && time.get("completed").raw() == time.get("created").raw()
+    })
+}
 
 /// Adds every stand-in that the database needs, and then puts OpenCode's own records right. Messages come first and
 /// projects last, because each stand-in may need another for its parent.

@@ -26,7 +26,7 @@ elsewhere-already-here =
     { $sessions ->
         [one] { $sessions } session is
        *[other] { $sessions } sessions are
-    } here already, with all that the source has
+    } here already, with every message that the source has
 
 elsewhere-generation-is-later = it is a session of { $theirs }, and this database is of { $ours }, which cannot read it
     .hint = upgrade { $agent } here and start it once, then run this again
@@ -43,6 +43,7 @@ elsewhere-rows-are-lost =
        *[other] { $rows } rows
     } that the damage has destroyed
 elsewhere-table-is-missing = this database has no table { $table }, so its rows stay behind
+elsewhere-columns-are-missing = this database lacks { $columns }, so those values stay behind
 elsewhere-file-is-unreadable = { $path } stays behind: { $cause }
 
 elsewhere-unread-database = { $shown } is a database of { $size } that was not read

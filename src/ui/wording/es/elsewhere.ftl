@@ -26,7 +26,7 @@ elsewhere-already-here =
     { $sessions ->
         [one] { $sessions } sesión ya está
        *[other] { $sessions } sesiones ya están
-    } aquí, con todo lo que tiene el origen
+    } aquí, con todos los mensajes que tiene el origen
 
 elsewhere-generation-is-later = es una sesión de { $theirs }, y esta base de datos es de { $ours }, que no puede leerla
     .hint = actualiza { $agent } aquí, inícialo una vez y repite la orden
@@ -43,6 +43,7 @@ elsewhere-rows-are-lost =
        *[other] faltan { $rows } filas
     } por culpa del daño
 elsewhere-table-is-missing = esta base de datos no tiene la tabla { $table }, así que sus filas no se copian
+elsewhere-columns-are-missing = a esta base de datos le falta { $columns }, así que esos valores no se copian
 elsewhere-file-is-unreadable = { $path } no se copia: { $cause }
 
 elsewhere-unread-database = { $shown } es una base de datos de { $size } que no se ha leído

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::files::Mentions;
 use super::placing::{Line, Placement, is_spoken};
 use crate::agents::opencode::restore::carry_over::{self, OldRows};
 use crate::agents::opencode::restore::conversion::{Conversion, Extent, convert};
@@ -45,19 +44,11 @@ impl Converting {
     }
 
     /// Writes inside the caller's transaction. Returns warnings.
-    pub fn write(
-        mut self,
-        to: &Db,
-        placement: &Placement,
-        title: &str,
-        parent: Option<&str>,
-        mentions: &mut Mentions,
-    ) -> Result<Vec<Problem>> {
+    pub fn write(mut self, to: &Db, placement: &Placement, title: &str, parent: Option<&str>) -> Result<Vec<Problem>> {
         let session = placement.session.as_str();
         self.conversion.messages.retain_mut(|message| {
             let Some(id_here) = placement.messages.get(&message.id) else { return false };
             message.id.clone_from(id_here);
-            mentions.look_in(&message.data);
             true
         });
         if placement.is_whole() {

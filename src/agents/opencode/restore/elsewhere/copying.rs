@@ -5,14 +5,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rusqlite::types::ValueRef;
 
 use super::facts::ElsewhereFact;
-use super::files::Mentions;
 use super::placing::Placement;
 use super::succession::{self, State, Succession};
-use super::{ids, source};
+use super::{ids, refilling, source};
 use crate::agents::opencode::events::{self, event_block};
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
@@ -59,11 +58,13 @@ pub struct Copying<'a> {
 }
 
 /// What has to be done with a row of the source.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 enum Need {
     Insert,
     Update,
-    /// Both sides have edited it, so the session needs a second version.
+    /// A pass has taken something out of our row, which gets this JSON back.
+    Refill(Vec<u8>),
+    /// The two sides differ in it, and ours must not change. So the session needs a second version.
     KeepBoth,
 }
 
@@ -75,7 +76,7 @@ struct Arriving<'r> {
     was_armed: bool,
 }
 
-/// The rows that this database lacks, and those of which it has an older state.
+/// The rows that this database lacks in whole or in part, and those of which it has an older state.
 #[derive(Default)]
 pub struct Lack {
     pub missing: Rows,
@@ -87,14 +88,14 @@ impl Copying<'_> {
         let mut lack = Lack::default();
         self.each_needed_row(&mut |row| {
             let bytes = row.columns.iter().map(|(_, value)| value.as_bytes().map_or(0, <[u8]>::len) as u64).sum();
-            let total = if row.need == Need::Insert { &mut lack.missing } else { &mut lack.outdated };
+            let total = if row.need == Need::Update { &mut lack.outdated } else { &mut lack.missing };
             *total += Rows { count: 1, bytes };
             Ok(())
         })?;
         Ok(lack)
     }
 
-    /// Whether both sides have edited one of its messages or parts, each in its own way.
+    /// Whether one of its messages or parts has gone its own way on each side.
     pub fn has_diverged(&self) -> Result<bool> {
         let mut has_diverged = false;
         self.each_needed_row(&mut |row| {
@@ -105,22 +106,30 @@ impl Copying<'_> {
     }
 
     /// Writes inside the caller's transaction. Returns warnings.
-    pub fn write(&self, mentions: &mut Mentions) -> Result<Vec<Problem>> {
+    pub fn write(&self) -> Result<Vec<Problem>> {
         let mut misfits = Misfits::default();
         let mut has_disarmed = false;
         self.each_needed_row(&mut |row| {
-            ensure!(row.need != Need::KeepBoth, outdated(ElsewhereFact::OursHasChanged));
             has_disarmed |= row.was_armed;
-            mentions.look_in(bytes_of(row.columns, "data"));
-            if row.need == Need::Update {
-                return self.update(row.table, row.columns);
+            let schema = &self.to.schema;
+            let mut insert = || insert_missing(schema, row.table, None, row.columns, &mut misfits);
+            match &row.need {
+                // The janitor may have blocked new events, which would keep this one out too.
+                Need::Insert if row.table == events::TABLE => event_block::lifted(self.to, insert),
+                Need::Insert => insert(),
+                Need::Update => self.update(row.table, row.columns),
+                Need::Refill(data) => {
+                    Twin::of(row.table, schema.table(row.table)?, row.columns).set(schema, "data", ValueRef::Text(data))
+                }
+                Need::KeepBoth => Err(outdated(ElsewhereFact::OursHasChanged)),
             }
-            let mut insert = || insert_missing(&self.to.schema, row.table, None, row.columns, &mut misfits);
-            // The janitor may have blocked new events, which would keep this one out too.
-            if row.table == events::TABLE { event_block::lifted(self.to, insert) } else { insert() }
         })?;
 
-        let mut warnings = Vec::from_iter(misfits.verdict()?);
+        let mut warnings = Vec::new();
+        let columns = misfits.into_missing_columns()?;
+        if !columns.is_empty() {
+            warnings.push(Problem::of(ElsewhereFact::ColumnsAreMissing { columns }));
+        }
         if has_disarmed {
             warnings.push(Problem::of(ElsewhereFact::UndoIsDisarmed));
         }
@@ -221,7 +230,7 @@ impl Copying<'_> {
             self.adapt(table, message_column.zip(message_here), &mut row);
 
             let columns = row.columns();
-            if let Some(need) = self.need_of(table, &columns, message_column.is_some())? {
+            if let Some(need) = self.need_of(table, &columns, message_here)? {
                 visit(Arriving { table, columns: &columns, need, was_armed })?;
             }
             self.each_shared_row(table, &columns, visit)
@@ -292,7 +301,8 @@ impl Copying<'_> {
         Ok(())
     }
 
-    fn need_of(&self, table: &str, row: &Columns, is_of_message: bool) -> Result<Option<Need>> {
+    /// `message` is the id here of the message that the row is or belongs to, if it has one.
+    fn need_of(&self, table: &str, row: &Columns, message: Option<&String>) -> Result<Option<Need>> {
         if table == events::TABLE {
             // Our own events may have taken its number, such as that of a new title.
             let sql = "SELECT 1 FROM event WHERE id = ?1 OR (aggregate_id = ?2 AND seq = ?3)";
@@ -304,32 +314,45 @@ impl Copying<'_> {
         let their_age = value_of(row, age_column).and_then(|value| value.as_i64().ok());
         let has_age = their_age.is_some() && self.to.schema.has_columns(table, &[age_column])?;
         let Some(our_age) = self.twin_value(table, row, if has_age { age_column } else { "0" })? else {
-            return Ok(Some(Need::Insert));
+            // The user may have deleted or undone a piece of a message, and the conversation has gone on without it.
+            let would_change_the_past = self.placement.has_ours_gone_on
+                && message.is_some_and(|message| self.placement.our_messages.contains(message));
+            return Ok(Some(if would_change_the_past { Need::KeepBoth } else { Need::Insert }));
         };
-        // State without a time, such as the instructions, is theirs because they are ahead.
-        let is_newer = if has_age { their_age > Some(our_age) } else { !is_of_message };
-        // The counter has to cover the new messages in any case.
-        let may_update = table == COUNTER || (self.may_update && !self.placement.has_ours_gone_on);
         // A placeholder in a salvaged source is no edit.
-        if is_of_message
+        if message.is_some()
             && has_age
             && self.may_update
-            && let Some(their_age) = their_age.filter(|age| *age != our_age)
+            && let Some(their_age) = their_age
         {
-            return Ok(match self.succession(table, row, our_age, their_age)? {
-                Succession::TheirsFollows => may_update.then_some(Need::Update),
-                Succession::OursStays => None,
-                Succession::Diverged => Some(Need::KeepBoth),
-            });
+            return self.need_of_content(table, row, our_age, their_age);
         }
+        // State without a time, such as the instructions, is theirs because they are ahead.
+        let is_newer = if has_age { their_age > Some(our_age) } else { message.is_none() };
+        // The counter has to cover the new messages in any case.
+        let may_update = table == COUNTER || (self.may_update && !self.placement.has_ours_gone_on);
         Ok((is_newer && may_update).then_some(Need::Update))
     }
 
-    fn succession(&self, table: &str, row: &Columns, our_age: Millis, their_age: Millis) -> Result<Succession> {
+    /// What has to be done with a message or part that both sides have.
+    fn need_of_content(&self, table: &str, row: &Columns, our_age: Millis, their_age: Millis) -> Result<Option<Need>> {
         let created = value_of(row, "time_created").and_then(|value| value.as_i64().ok());
         let ours = State { data: &self.twin_data(table, row)?, created, updated: our_age };
         let theirs = State { data: bytes_of(row, "data"), created, updated: their_age };
-        Ok(succession::between(table, &ours, &theirs))
+        if refilling::replaces_stand_in(&ours, &theirs) {
+            return Ok(Some(Need::Update));
+        }
+        if our_age != their_age {
+            match succession::between(table, &ours, &theirs) {
+                Succession::TheirsFollows if !self.placement.has_ours_gone_on => return Ok(Some(Need::Update)),
+                Succession::Diverged => return Ok(Some(Need::KeepBoth)),
+                Succession::TheirsFollows | Succession::OursStays => {}
+            }
+        }
+        if self.placement.cut_into_archive.contains(text_of(row, "id")) {
+            return Ok(None);
+        }
+        Ok(refilling::fuller_data(table, &ours, &theirs).map(Need::Refill))
     }
 
     /// The JSON of our row with the same key. It is empty if the table has none.

@@ -1,5 +1,6 @@
 //! What is reported while sessions are brought in from elsewhere. The words are in `ui/wording/elsewhere.rs`.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::model::units::Size;
@@ -27,5 +28,6 @@ pub enum ElsewhereFact {
     UndoIsDisarmed,
     RowsAreLost { id: String, rows: u64 },
     TableIsMissing { table: String },
+    ColumnsAreMissing { columns: BTreeSet<String> },
     FileIsUnreadable { path: PathBuf, cause: Problem },
 }

@@ -11,16 +11,33 @@ use regex::bytes::Regex;
 
 use super::facts::ElsewhereFact;
 use crate::agents::opencode::install::legacy;
-use crate::model::{Failure, Item, Place, Problem, if_found};
+use crate::agents::opencode::schema::database::Db;
+use crate::agents::opencode::schema::generations::Generation;
+use crate::agents::opencode::schema::sessions;
+use crate::model::{Failure, Item, Place, Problem, Rows, if_found};
 use crate::sys::{self, AtomicFile};
 
 /// The files that a session's messages name, as paths below the data folder.
-#[derive(Default)]
 pub struct Mentions(BTreeSet<String>);
 
 impl Mentions {
+    pub fn in_session(db: &Db, generation: &'static Generation, session: &str) -> Result<Self> {
+        let mut tables = vec![generation.parts];
+        tables.extend(sessions::message_layouts(db, generation)?.iter().map(|layout| layout.messages));
+        let mut mentions = Self(BTreeSet::new());
+        for table in tables.into_iter().filter(|table| db.schema.has_table(table)) {
+            let sql = format!("SELECT data FROM {table} WHERE session_id = ?1");
+            let mut statement = db.connection.prepare_cached(&sql)?;
+            let mut rows = statement.query([session])?;
+            while let Some(row) = rows.next()? {
+                mentions.look_in(row.get_ref(0)?.as_bytes().unwrap_or_default());
+            }
+        }
+        Ok(mentions)
+    }
+
     /// The patterns admit no `..`, so no text in a conversation can name a file outside those folders.
-    pub fn look_in(&mut self, json: &[u8]) {
+    fn look_in(&mut self, json: &[u8]) {
         static OUTPUT_FILE: LazyLock<Regex> = LazyLock::new(|| {
             let pattern = r"(?-u)(tool-output)[/\\]+(tool_\w+)|(shell)[/\\]+([\w-]+)[/\\]+(sh_\w+\.out)";
             Regex::new(pattern).expect("the pattern is valid")
@@ -33,27 +50,47 @@ impl Mentions {
 }
 
 /// Copies files from one data folder to another. A file that is there already stays.
-pub struct Files<'a> {
-    from: &'a Place,
-    to: &'a Place,
+pub struct Files {
+    from: Place,
+    to: Place,
     /// The folders from which the unfinished copies of a killed run have been removed.
     tidied: RefCell<HashSet<PathBuf>>,
 }
 
-impl<'a> Files<'a> {
-    pub fn new(from: &'a Place, to: &'a Place) -> Self {
+impl Files {
+    pub fn new(from: Place, to: Place) -> Self {
         Self { from, to, tidied: RefCell::default() }
+    }
+
+    /// Where only the database is mounted, there is no folder to put them into.
+    fn have_a_place(&self) -> bool {
+        self.to.path().is_dir()
+    }
+
+    /// Counts the mentioned files that the source can give and that are not here.
+    pub fn missing(&self, mentions: &Mentions) -> Result<Rows> {
+        let mut missing = Rows::default();
+        if !self.have_a_place() {
+            return Ok(missing);
+        }
+        for path in &mentions.0 {
+            if self.to.join(path).item()?.is_none()
+                && let Ok(Some(original)) = open_file(&self.from.join(path))
+            {
+                missing += Rows { count: 1, bytes: original.metadata()?.len() };
+            }
+        }
+        Ok(missing)
     }
 
     /// Returns a warning for each file that cannot be read. One that has expired at the source is passed over.
     pub fn copy(&self, mentions: &Mentions, id: &str, id_here: &str) -> Result<Vec<Problem>> {
-        // Where only the database is mounted, there is no folder to put them into.
-        if !self.to.path().is_dir() {
+        if !self.have_a_place() {
             return Ok(Vec::new());
         }
         let mut pairs: Vec<_> = mentions.0.iter().map(|path| (self.from.join(path), self.to.join(path))).collect();
-        if let Ok(Some(diffs)) = legacy::diff_file(self.from, id) {
-            pairs.push((diffs.place, legacy::diffs_folder(self.to).join(format!("{id_here}.json"))));
+        if let Ok(Some(diffs)) = legacy::diff_file(&self.from, id) {
+            pairs.push((diffs.place, legacy::diffs_folder(&self.to).join(format!("{id_here}.json"))));
         }
         let mut warnings = Vec::new();
         for (original, target) in pairs {

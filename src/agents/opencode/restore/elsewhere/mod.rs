@@ -9,6 +9,7 @@ pub mod facts;
 mod files;
 mod ids;
 mod placing;
+mod refilling;
 mod source;
 mod succession;
 pub mod unread;
@@ -30,7 +31,7 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::GENERATIONS;
 use crate::agents::{Arrival, ArrivalKind, Elsewhere, Restored, RunContext};
 use crate::archive::Archive;
-use crate::model::{Notice, Problem, SessionInfo, outdated};
+use crate::model::{Notice, Problem, Rows, SessionInfo, outdated};
 use crate::sqlite;
 
 /// Opens each source at `path`, which is a home, a data folder or a database.
@@ -48,7 +49,8 @@ pub fn open<'a>(
     let mut imports: Vec<Box<dyn Elsewhere>> = Vec::new();
     for source in found.open(notices)? {
         let removed = Removed::in_archive(archive, install.edition.id);
-        imports.push(Box::new(Import { install, source, target: target.clone(), removed }));
+        let files = Files::new(source.data.clone(), install.data.clone());
+        imports.push(Box::new(Import { install, source, target: target.clone(), removed, files }));
     }
     Ok(imports)
 }
@@ -71,6 +73,7 @@ struct Import<'a> {
     source: Source,
     target: PathBuf,
     removed: Removed<'a>,
+    files: Files,
 }
 
 impl Elsewhere for Import<'_> {
@@ -99,13 +102,12 @@ impl Elsewhere for Import<'_> {
             let to = Db::recognise(&writer.connection)?;
             let projects = Projects::read(self.install, &to)?;
             let reader = self.source.reader()?;
-            let files = Files::new(&self.source.data, &self.install.data);
             let sizes: Vec<u64> = arrivals.iter().map(|arrival| arrival.bytes).collect();
             let bring_one = |position: usize| {
                 let arrival = &arrivals[position];
                 let written = reader.with(&arrival.session.id, |from, mut warnings| {
                     let incoming = Incoming::read(self, from, &to, &arrival.session)?;
-                    warnings.extend(incoming.write(arrival, &projects, &files)?);
+                    warnings.extend(incoming.write(arrival, &projects)?);
                     Ok(warnings)
                 });
                 // This comes first, because a source that changes under a reader can cause any other error.
@@ -141,6 +143,8 @@ impl Import<'_> {
 /// One session of the source, compared with the database as it is now.
 struct Incoming<'a> {
     source: &'a Source,
+    files: &'a Files,
+    mentions: Mentions,
     from: &'a Db<'a>,
     to: &'a Db<'a>,
     session: &'a SessionInfo,
@@ -171,7 +175,8 @@ impl<'a> Incoming<'a> {
         };
         let theirs = Theirs { id, lines: &lines, is_converted, has_diverged: &has_diverged };
         let placement = placing::place(to, &import.removed, &theirs)?;
-        Ok(Self { source: &import.source, from, to, session, converted, placement })
+        let mentions = Mentions::in_session(from, generation, id)?;
+        Ok(Self { source: &import.source, files: &import.files, mentions, from, to, session, converted, placement })
     }
 
     fn copying<'c>(&'c self, title: &'c str, parent: Option<&'c str>) -> Copying<'c> {
@@ -180,16 +185,25 @@ impl<'a> Incoming<'a> {
     }
 
     fn lack(&self) -> Result<Lack> {
-        match &self.converted {
-            Some(converted) => Ok(Lack { missing: converted.measure(self.to, &self.placement)?, ..Lack::default() }),
-            None => self.copying("", None).measure(),
+        let mut lack = match &self.converted {
+            Some(converted) => Lack { missing: converted.measure(self.to, &self.placement)?, ..Lack::default() },
+            None => self.copying("", None).measure()?,
+        };
+        lack.missing += self.files.missing(&self.mentions)?;
+        if self.lacks_title()? {
+            lack.missing += Rows { count: 1, bytes: self.session.title.len() as u64 };
         }
+        Ok(lack)
+    }
+
+    fn lacks_title(&self) -> Result<bool> {
+        refilling::lacks_title(self.to, &self.placement.session, &self.session.title)
     }
 
     fn arrival(&self) -> Result<Arrival> {
         let Lack { missing, outdated } = self.lack()?;
         let mut kind = self.placement.kind;
-        // We have each of their messages, but one of them was still being written when it was copied.
+        // We have each of their messages, but one was still being written when it was copied, or has lost something.
         if kind == ArrivalKind::AlreadyHere && missing.count + outdated.count > 0 {
             kind = ArrivalKind::Completed;
         }
@@ -208,7 +222,7 @@ impl<'a> Incoming<'a> {
     }
 
     /// Writes inside the caller's transaction. Returns warnings.
-    fn write(mut self, planned: &Arrival, projects: &Projects, files: &Files) -> Result<Vec<Problem>> {
+    fn write(mut self, planned: &Arrival, projects: &Projects) -> Result<Vec<Problem>> {
         let id_here = planned.id_here.as_str();
         ensure!(self.placement.session == id_here, outdated(ElsewhereFact::OursHasChanged));
         let is_whole = self.placement.is_whole();
@@ -216,16 +230,18 @@ impl<'a> Incoming<'a> {
             copying::copy_project(self.from, self.to, &self.session.project_id)?;
         }
         let (title, parent) = (planned.title_here.as_str(), planned.parent_here.as_deref());
-        let mut mentions = Mentions::default();
+        if self.lacks_title()? {
+            refilling::give_title(self.to, id_here, title, parent)?;
+        }
         let mut warnings = match self.converted.take() {
-            Some(converted) => converted.write(self.to, &self.placement, title, parent, &mut mentions)?,
-            None => self.copying(title, parent).write(&mut mentions)?,
+            Some(converted) => converted.write(self.to, &self.placement, title, parent)?,
+            None => self.copying(title, parent).write()?,
         };
         if is_whole {
             warnings.extend(projects.list_restored(self.to, id_here)?);
         }
-        // The files come before the commit, because a second try would not look at a session that is here.
-        warnings.extend(files.copy(&mentions, &self.session.id, id_here)?);
+        // The files come before the commit, so that no session is here without them.
+        warnings.extend(self.files.copy(&self.mentions, &self.session.id, id_here)?);
         Ok(warnings)
     }
 

@@ -68,13 +68,25 @@ pub struct Placement {
     /// Whether theirs has gone on and ours has not, so that their to-do list, totals and the like are the later ones.
     pub is_theirs_ahead: bool,
     pub has_ours_gone_on: bool,
+    /// The ids of the messages that our session has already.
+    pub our_messages: HashSet<String>,
+    /// The ids of our rows from which a pass has taken something that the archive still offers.
+    pub cut_into_archive: HashSet<String>,
 }
 
 impl Placement {
     /// The whole of their session goes into a session that is not here yet.
     fn whole(kind: ArrivalKind, theirs: &Theirs, session: String) -> Self {
         let messages = theirs.lines.iter().map(|line| (line.id.clone(), theirs.id_in(line, &session))).collect();
-        Self { kind, session, messages, is_theirs_ahead: true, has_ours_gone_on: false }
+        Self {
+            kind,
+            session,
+            messages,
+            is_theirs_ahead: true,
+            has_ours_gone_on: false,
+            our_messages: HashSet::new(),
+            cut_into_archive: HashSet::new(),
+        }
     }
 
     /// Whether the session is not here yet.
@@ -114,8 +126,11 @@ impl<'a> Removed<'a> {
         let by_session = self.by_session.get_or_init(|| {
             let mut by_session: HashMap<String, Vec<Archived>> = HashMap::new();
             for entry in self.archive.removed().map(|(entries, _)| entries).unwrap_or_default() {
-                let has_messages = matches!(entry.change, Change::DeleteSession | Change::TrimSession);
-                if has_messages && entry.agent == self.agent.name && entry.stranger.is_none() {
+                let has_content = matches!(
+                    entry.change,
+                    Change::DeleteSession | Change::TrimSession | Change::StripDiffs | Change::StripAttachments
+                );
+                if has_content && entry.agent == self.agent.name && entry.stranger.is_none() {
                     by_session.entry(entry.session.id.clone()).or_default().push(entry);
                 }
             }
@@ -127,6 +142,23 @@ impl<'a> Removed<'a> {
     fn lines_of(&self, session: &str) -> Vec<Line> {
         self.of(session).iter().flat_map(|entry| lines_in_entry(entry).unwrap_or_default()).collect()
     }
+
+    fn edited_rows_of(&self, session: &str) -> HashSet<String> {
+        self.of(session).iter().flat_map(|entry| edited_rows_in_entry(entry).unwrap_or_default()).collect()
+    }
+}
+
+fn edited_rows_in_entry(entry: &Archived) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    entry.read(|record| {
+        if let Record::Row(row) = record
+            && row.note.changed.is_some()
+        {
+            ids.extend(row.text("id").map(str::to_owned));
+        }
+        Ok(())
+    })?;
+    Ok(ids)
 }
 
 fn lines_in_entry(entry: &Archived) -> Result<Vec<Line>> {
@@ -252,8 +284,15 @@ fn compare_lines(db: &Db, removed: &Removed, theirs: &Theirs, session: &str) -> 
         missing.retain(|(_, line)| !archived_ids.contains(ids::original(&line.id)));
     }
     let has_ours_gone_on = has_gone_on(&ours, theirs.lines);
-    let (kind, session) = (ArrivalKind::AlreadyHere, session.to_owned());
-    let mut placement = Placement { kind, session, messages, is_theirs_ahead: false, has_ours_gone_on };
+    let mut placement = Placement {
+        kind: ArrivalKind::AlreadyHere,
+        session: session.to_owned(),
+        messages,
+        is_theirs_ahead: false,
+        has_ours_gone_on,
+        our_messages: ours.iter().map(|line| line.id.clone()).collect(),
+        cut_into_archive: removed.edited_rows_of(session),
+    };
     if !missing.iter().any(|(_, line)| line.is_spoken) {
         return Ok(Some(placement));
     }

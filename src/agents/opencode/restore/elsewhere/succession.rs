@@ -26,7 +26,7 @@ pub struct State<'a> {
 
 impl State<'_> {
     /// Such a row is what every other state of it has started from.
-    fn is_as_created(&self) -> bool {
+    pub fn is_as_created(&self) -> bool {
         self.created == Some(self.updated)
     }
 }
@@ -80,7 +80,7 @@ pub fn with_our_output<'a>(theirs: &'a [u8], ours: &[u8]) -> Cow<'a, [u8]> {
     [&theirs[..their_output.start()], our_output.raw(), &theirs[their_output.end()..]].concat().into()
 }
 
-fn disarmed<'a>(table: &str, data: &'a [u8]) -> Cow<'a, [u8]> {
+pub fn disarmed<'a>(table: &str, data: &'a [u8]) -> Cow<'a, [u8]> {
     match UndoRows::of_table(table).and_then(|rows| rows.disarm(data)) {
         Some((disarmed, _)) => disarmed.into(),
         None => data.into(),
@@ -95,7 +95,8 @@ fn has_unfinished_work(row: Json) -> bool {
     is_unfinished(row) || row.get("content").items().chain([row]).any(|call| is_unfinished(call.get("state")))
 }
 
-fn is_text_kept_in(earlier: &[u8], later: &[u8]) -> bool {
+/// Whether the JSON `later` has all that `earlier` says.
+pub fn is_text_kept_in(earlier: &[u8], later: &[u8]) -> bool {
     match (Index::default().parse(earlier), Index::default().parse(later)) {
         (Ok(earlier), Ok(later)) => is_kept_in(earlier, later, 0),
         _ => later.starts_with(earlier),
