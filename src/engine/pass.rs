@@ -48,9 +48,8 @@ impl Pass {
         let started = Instant::now();
         let now = units::now();
         let mut pass = Self::default();
-        let surveys = janitor.survey(policy, Depth::Estimate);
-        pass.actions = pass.plan_archive_expiry(janitor, policy, &surveys, now);
-        for (agent, survey) in janitor.agents.iter().zip(surveys) {
+        pass.actions = pass.plan_archive_expiry(janitor, policy, now);
+        for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Estimate)) {
             let mut plan = logged_plan(&survey, policy, now);
             let size_warnings =
                 warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, Stage::Planned);
@@ -120,9 +119,10 @@ impl Pass {
         let Run { janitor, policy, .. } = *run;
         let mut worker = Worker::new(run);
         let mut pass = Self { notices: run.warnings.clone(), ..Self::default() };
+        // Expiry is planned first, so that what this pass archives can always be restored after it.
+        let mut expiries = pass.plan_archive_expiry(janitor, policy, run.now);
+        // It is carried out after the survey, which may need those volumes to tell whether a snapshot store is in use.
         let surveys = janitor.survey(policy, Depth::Pass);
-        // Expiry comes before the other work, so that what this pass archives can always be restored after it.
-        let mut expiries = pass.plan_archive_expiry(janitor, policy, &surveys, run.now);
         for (agent, survey) in janitor.agents.iter().zip(surveys) {
             worker.apply(agent.as_ref(), &mut expiries);
             pass.actions.append(&mut expiries);
@@ -218,13 +218,7 @@ impl Pass {
     }
 
     /// The actions that keep the archive within its limits. Their notices are added to this pass.
-    fn plan_archive_expiry(
-        &mut self,
-        janitor: &Janitor,
-        policy: &Policy,
-        surveys: &[Survey],
-        now: Millis,
-    ) -> Vec<Action> {
+    fn plan_archive_expiry(&mut self, janitor: &Janitor, policy: &Policy, now: Millis) -> Vec<Action> {
         if !policy.rules.recovery.expires_archives() {
             return Vec::new();
         }
@@ -232,7 +226,7 @@ impl Pass {
             self.notices.push(Notice::error(&error));
             Default::default()
         });
-        let pressure = budget::pressure_on_archive(janitor, &policy.rules, &files, surveys, now);
+        let pressure = budget::pressure_on_archive(janitor, &policy.rules, &files);
         self.outlook.add_archive(&files, pressure, policy, now);
         let plan = plan::archive_expiry(&files, &policy.rules, pressure, now);
         self.notices.extend(plan.notices);

@@ -202,6 +202,14 @@ impl Janitor {
         }
     }
 
+    /// Whether anything was restored so recently that the rules still spare it, or that cannot be told.
+    pub(super) fn may_have_just_restored(&self) -> bool {
+        let now = units::now();
+        let Ok(states) = self.states_of_restores(now) else { return true };
+        let mut times = states.iter().flat_map(|state| state.restored.values());
+        times.any(|&time| was_just_restored(Some(time), now))
+    }
+
     /// The state in each of our folders. Fails if one has recently lost its record of what was restored.
     fn states_of_restores(&self, now: Millis) -> Result<Vec<HomeState>> {
         let mut states = Vec::new();

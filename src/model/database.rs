@@ -52,6 +52,13 @@ pub struct Database {
     pub packs_to: f64,
 }
 
+impl Database {
+    /// Of one that was locked during the survey, only the path is known.
+    pub fn was_read(&self) -> bool {
+        self.pages.total > 0
+    }
+}
+
 /// Whether redundant events are dropped as they arrive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum EventBlock {

@@ -1,5 +1,7 @@
 //! What is said about the budget of a whole home. `ui/wording/budget.rs` has the sentences.
 
+use std::path::PathBuf;
+
 use super::Part;
 use crate::model::units::Size;
 
@@ -19,6 +21,12 @@ pub enum BudgetFact {
     ArchiveWillShrink {
         archive: Size,
         limit: Size,
+    },
+    /// The archive has been given the folder `archive`, and its earlier volumes are still in `folder`.
+    EarlierArchive {
+        folder: PathBuf,
+        size: Size,
+        archive: PathBuf,
     },
     /// What no limit bounds takes all of the budget, or nearly all.
     OutOfReach {

@@ -11,9 +11,9 @@ use std::cmp::Reverse;
 use self::facts::BudgetFact;
 use self::weights::holds_archive;
 use super::Janitor;
-use crate::model::units::{Millis, Size};
-use crate::model::{Action, ArchiveFiles, Notice, Problem, Rules, Survey};
-use crate::plan::{BudgetPressure, was_just_restored};
+use crate::model::units::Size;
+use crate::model::{Action, ArchiveFiles, Notice, Problem, Rules};
+use crate::plan::BudgetPressure;
 
 pub use self::proposal::{Proposal, Sacrifice, Study};
 pub use self::weights::{Part, Weights};
@@ -21,27 +21,15 @@ pub use self::weights::{Part, Weights};
 const PARTS_NAMED: usize = 3;
 
 /// An archive outside the home is under no pressure, because nothing that leaves it would help the budget.
-pub(super) fn pressure_on_archive(
-    janitor: &Janitor,
-    rules: &Rules,
-    files: &ArchiveFiles,
-    surveys: &[Survey],
-    now: Millis,
-) -> BudgetPressure {
+pub(super) fn pressure_on_archive(janitor: &Janitor, rules: &Rules, files: &ArchiveFiles) -> BudgetPressure {
     let Some(budget) = rules.budget.filter(|_| holds_archive(janitor)) else { return BudgetPressure::default() };
     let catalogue_bytes = janitor.archive.catalogue_bytes();
     let file_bytes: u64 = files.own.iter().chain(&files.replaced).map(|file| file.bytes).sum();
     // Weighing the home means walking through all of it, which changes nothing for an archive within its limit.
     let is_over_limit = rules.recovery.archive_max_size.is_some_and(|limit| catalogue_bytes + file_bytes > limit.0);
-    // What the user has just brought back comes on top, or a restore would cost the last day's other volumes.
-    let allowance = budget.0.saturating_add(just_restored_bytes(surveys, now));
-    BudgetPressure { catalogue_bytes, is_exceeded: is_over_limit && Weights::of(janitor).total() > allowance }
-}
-
-fn just_restored_bytes(surveys: &[Survey], now: Millis) -> u64 {
-    let sessions = surveys.iter().flat_map(|survey| &survey.sessions);
-    let restored = sessions.filter(|session| was_just_restored(session.restored, now));
-    restored.map(|session| session.size.bytes).sum()
+    // Restored sessions come on top of the budget, and must not cost the user the last day's other volumes.
+    let is_exceeded = is_over_limit && !janitor.may_have_just_restored() && Weights::of(janitor).total() > budget.0;
+    BudgetPressure { catalogue_bytes, is_exceeded }
 }
 
 /// Warnings that name the causes, if the home is over its budget once the `planned` actions are done too.
@@ -61,7 +49,9 @@ pub(super) fn check(janitor: &Janitor, rules: &Rules, planned: &[Action]) -> Vec
         facts.push(weights.what_is_left_alone());
     }
     let archive = Size(weights.bytes(Part::Archive));
-    if let Some(limit) = rules.recovery.archive_max_size
+    if let Some(earlier) = weights.what_was_archived_earlier(janitor) {
+        facts.push(earlier);
+    } else if let Some(limit) = rules.recovery.archive_max_size
         && archive.0 > limit.0 + budget.0 / 10
     {
         facts.push(BudgetFact::ArchiveWillShrink { archive, limit });

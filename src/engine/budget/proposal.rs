@@ -69,6 +69,10 @@ pub struct Study {
     agent_count: u64,
     /// How large the home could get on its disk, if that is known.
     capacity: Option<u64>,
+    /// Whether a doubt holds the content rules back for now. The proposals show what they do once it is cleared.
+    pub is_held_back: bool,
+    /// The warnings that go with every proposal.
+    warnings: Vec<Problem>,
 }
 
 /// The rules for one budget, and what their first pass would do once the agents are stopped.
@@ -102,6 +106,8 @@ impl Study {
             rules: users_rules,
             settled,
             surveys: Vec::new(),
+            is_held_back: false,
+            warnings: Vec::from_iter(weights.what_was_archived_earlier(janitor).map(Problem::of)),
             capacity: free_space.map(|free| free + weights.total()),
             weights,
             holds_archive: holds_archive(janitor),
@@ -127,6 +133,12 @@ impl Study {
         self.surveys = janitor.survey(&widest.into(), Depth::Everything);
         for survey in &mut self.surveys {
             survey.set_running(false);
+            // The policy outlasts a doubt, so the user has to see what it takes without one.
+            let doubts = std::mem::take(&mut survey.doubts);
+            if !survey.sessions.is_empty() {
+                self.is_held_back |= !doubts.is_empty();
+                self.warnings.extend(doubts.into_iter().map(|doubt| Notice::holding_back(doubt).problem));
+            }
         }
 
         if self.is_open("drop-imported") {
@@ -141,6 +153,11 @@ impl Study {
 
     fn databases(&self) -> impl Iterator<Item = &Database> {
         self.surveys.iter().flat_map(|survey| &survey.databases)
+    }
+
+    /// Whether a database was locked, so that nothing is known of what the rules would take from it.
+    pub fn has_unread_database(&self) -> bool {
+        self.databases().any(|database| !database.was_read())
     }
 
     /// What the survey has to say. After an error among these, the figures cannot be trusted.
@@ -177,7 +194,7 @@ impl Study {
         let (rules, demands) = self.rules_for(budget);
         let plan = self.plan(&rules);
 
-        let mut notices = Vec::new();
+        let mut notices: Vec<Notice> = self.warnings.iter().cloned().map(Notice::warning).collect();
         if !demands.fit(budget) {
             let out_of_reach = BudgetFact::OutOfReach { fixed: Size(demands.fixed_bytes), budget };
             notices.push(Notice::warning(Problem::of(out_of_reach)));
@@ -195,8 +212,7 @@ impl Study {
                 deleted_times.push(content.session.last_active);
             }
         }
-        let undoubted = self.surveys.iter().filter(|survey| survey.doubts.is_empty());
-        let sessions = undoubted.flat_map(|survey| &survey.sessions);
+        let sessions = self.surveys.iter().flat_map(|survey| &survey.sessions);
         Proposal {
             budget,
             gains: gains(&rules, &plan.actions),

@@ -1,15 +1,17 @@
 //! What counts against the budget, part by part.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::Serialize;
 
 use super::facts::BudgetFact;
+use crate::archive::Archive;
 use crate::engine::Janitor;
 use crate::engine::footprint::Footprint;
-use crate::model::Action;
 use crate::model::units::Size;
-use crate::sys;
+use crate::model::{Action, Place};
+use crate::sys::{self, Meter};
 
 /// A part of the home that has a limit or a rule of its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -50,6 +52,8 @@ pub struct Weights {
     /// The bytes that no rule takes.
     pub(super) left_alone_bytes: u64,
     largest_left_alone: Vec<(String, Size)>,
+    /// The default folder of the archive with its size, if that has files although the archive is elsewhere now.
+    earlier_archive: Option<(PathBuf, Size)>,
 }
 
 /// Whether the archive is a part of the home. One that the user has put outside it or on another disk is not.
@@ -59,6 +63,15 @@ pub fn holds_archive(janitor: &Janitor) -> bool {
     let real_folder = sys::resolved(folder);
     let is_inside = home.dir.iter().chain([&home.own]).any(|outer| real_folder.starts_with(sys::resolved(outer)));
     is_inside && home.shares_disk_with(folder)
+}
+
+fn earlier_archive(janitor: &Janitor) -> Option<(PathBuf, Size)> {
+    let folder = Archive::at(None, &janitor.home).folder().to_owned();
+    if sys::resolved(janitor.archive.folder()).starts_with(sys::resolved(&folder)) {
+        return None;
+    }
+    let item = Place::of_file(&folder).if_filled().ok()??;
+    Some((folder, Size(Meter::default().measure(&item).bytes)))
 }
 
 impl Weights {
@@ -79,7 +92,16 @@ impl Weights {
             }
         }
         let (left_alone_bytes, largest_left_alone) = footprint.beyond_rules(janitor);
-        Self { bytes_by_part, holds_archive, storage_bytes, left_alone_bytes, largest_left_alone }
+        let earlier_archive = earlier_archive(janitor);
+        let earlier_bytes = earlier_archive.as_ref().map_or(0, |(_, size)| size.0);
+        let mut weights =
+            Self { bytes_by_part, holds_archive, storage_bytes, left_alone_bytes, largest_left_alone, earlier_archive };
+        if !holds_archive {
+            // Among the other files it would shrink the database's share, and so cost sessions.
+            weights.take(Part::Other, earlier_bytes);
+            *weights.bytes_by_part.entry(Part::Archive).or_default() += earlier_bytes;
+        }
+        weights
     }
 
     /// The weights that are expected once these actions are done.
@@ -117,6 +139,11 @@ impl Weights {
 
     pub(super) fn parts(&self) -> impl Iterator<Item = (Part, Size)> {
         self.bytes_by_part.iter().map(|(&part, &bytes)| (part, Size(bytes)))
+    }
+
+    pub(super) fn what_was_archived_earlier(&self, janitor: &Janitor) -> Option<BudgetFact> {
+        let (folder, size) = self.earlier_archive.clone()?;
+        Some(BudgetFact::EarlierArchive { folder, size, archive: janitor.archive.folder().into() })
     }
 
     pub(super) fn what_is_left_alone(&self) -> BudgetFact {

@@ -72,8 +72,8 @@ impl DatabasePlan<'_> {
             EventBlock::Lost => self.add(block, 0, DatabaseReason::BlockLostInUpgrade),
             EventBlock::On => {}
             EventBlock::Needless => {
-                // A database without pages is empty or was not read, so nothing is known about its release.
-                if database.pages.total > 0 {
+                // Nothing is known about the release of a database that was not read.
+                if database.was_read() {
                     self.note(PlanNotice::NoEventsToBlock { database: self.file_name() });
                 }
             }

@@ -8,7 +8,7 @@ use super::{Table, paragraph};
 use crate::engine::Janitor;
 use crate::engine::budget::{Part, Proposal, Sacrifice, Study};
 use crate::model::units::{Size, day};
-use crate::model::{Fact, Notice, Problem, Rules, Snapshots};
+use crate::model::{Events, Fact, Notice, Problem, Rules, Snapshots};
 use crate::ui::wording::{text, tr};
 
 const PARTS: [Part; 7] =
@@ -121,6 +121,9 @@ impl Offer<'_> {
     fn first_pass(&self) -> Vec<String> {
         let Proposal { sessions, deleted_sessions, deletes_until, .. } = self.proposal;
         let mut sentences = Vec::new();
+        if self.study.is_held_back {
+            sentences.push(tr!("init-held-back"));
+        }
         if let Some(time) = deletes_until {
             sentences.push(tr!("init-deletes-some", count = deleted_sessions, total = sessions, date = day(time)));
         } else if sessions > 0 {
@@ -128,6 +131,9 @@ impl Offer<'_> {
         }
         if sessions > 0 && self.proposal.rules.max_attachment_size.is_none() {
             sentences.push(tr!("init-resume-unchanged"));
+        }
+        if self.proposal.rules.events == Events::Block {
+            sentences.push(tr!("init-events-are-blocked"));
         }
         let is_over = |part: Part| self.limit(part).is_some_and(|limit| self.proposal.after.bytes(part) > limit.0);
         if [Part::Snapshots, Part::Logs, Part::Output].into_iter().any(is_over) {

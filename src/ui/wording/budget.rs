@@ -22,6 +22,7 @@ impl Fact for BudgetFact {
                 text!("budget-not-ours", size, paths = paths.join(", "))
             }
             Self::ArchiveWillShrink { archive, limit } => text!("budget-archive-will-shrink", archive, limit),
+            Self::EarlierArchive { folder, size, archive } => text!("budget-earlier-archive", folder, size, archive),
             Self::OutOfReach { fixed, budget } => text!("budget-out-of-reach", fixed, budget),
         }
     }

@@ -151,6 +151,7 @@ impl Interview<'_> {
         if notices.iter().any(|notice| notice.level == Level::Error) {
             bail!(Problem::from(text!("init-survey-failed")));
         }
+        ensure!(!study.has_unread_database(), Problem::from(text!("init-database-is-unread")));
         Ok(study)
     }
 

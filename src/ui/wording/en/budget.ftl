@@ -5,8 +5,10 @@ budget-exceeded = this pass leaves { $total }, more than the budget of { $budget
 budget-not-ours = { $size } are not the janitor's to remove, and count against the budget: { $paths }
     .hint = they may hold your only copy of something; move those that OpenCode does not need, or raise the budget
 budget-archive-will-shrink =
-    the archive takes { $archive }, so the next pass cuts it to { $limit } or less; what leaves it is gone for good
-    .hint = `restore` what you need before that, or move the archive with `init --archive-dir DIR`
+    the archive takes { $archive }, and the next pass may cut it to { $limit } or less; what leaves it is gone for good
+    .hint = `restore` what you need before that, or name another disk with `init --archive-dir DIR` and move its files there
+budget-earlier-archive = the earlier archive in { $folder } takes { $size }, and no limit holds for it
+    .hint = move its files to { $archive }; until then they count against the budget
 budget-out-of-reach =
     files that no limit bounds take { $fixed }, so no pass can keep to a budget of { $budget }
     .hint = the limits are set as if those files were gone, so that no session is deleted for them

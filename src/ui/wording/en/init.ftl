@@ -22,7 +22,7 @@ init-heading-new = NEW
 init-free-pages = Unused room in the database
 init-free-pages-cost = none
 init-events = Redundant events
-init-events-cost = repairs and remote workspaces lack them
+init-events-cost = a repair can no longer use them
 init-caches = Caches
 init-caches-cost = they are downloaded again
 init-logs = Old logs and tool output
@@ -46,8 +46,12 @@ init-sessions-cost = only while the database is too large
 
 init-in-all = in all, with a reserve
 
+init-held-back = This is what happens once the content rules are no longer held back.
 init-deletes-none = No session has to go now.
 init-deletes-some = The first pass takes { $count } of your { $total } sessions, with their subagents. The newest of them was last used on { $date }.
+init-events-are-blocked =
+    New redundant events are blocked too. No message is lost by that, but a session that you send to a remote workspace
+    arrives empty.
 init-resume-unchanged = Every session that stays resumes as before.
 init-last-day-stays = Files from the last day stay, even over a limit.
 init-still-over = After the first pass the home still takes about { $size }, which is over the budget.
@@ -95,6 +99,8 @@ init-mend-first = nothing was written, because a policy file is understood only 
     .hint = correct it, and run `init` again
 init-survey-failed = nothing was written, because the home could not be measured
     .hint = `doctor` says what is wrong
+init-database-is-unread = nothing was written, because what a budget takes from a locked database cannot be shown
+    .hint = stop OpenCode, and run `init` again
 init-no-home = there is no home to keep a policy in
     .hint = name a file with --policy
 init-would-vanish = { $file } would vanish with this container, so nothing was written

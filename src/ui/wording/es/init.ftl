@@ -22,7 +22,7 @@ init-heading-new = NUEVO
 init-free-pages = Huecos de la base de datos
 init-free-pages-cost = ninguno
 init-events = Eventos redundantes
-init-events-cost = faltarán al reparar y en remoto
+init-events-cost = ya no servirán para reparar
 init-caches = Cachés
 init-caches-cost = se vuelven a descargar
 init-logs = Registros y salidas antiguos
@@ -46,8 +46,12 @@ init-sessions-cost = solo si la base de datos no cabe
 
 init-in-all = en total, con una reserva
 
+init-held-back = Esto es lo que ocurrirá cuando las reglas de contenido dejen de estar en suspenso.
 init-deletes-none = Por ahora no hay que quitar ninguna sesión.
 init-deletes-some = La primera pasada quita { $count } de tus { $total } sesiones, con sus subagentes; la más reciente de ellas se usó el { $date }.
+init-events-are-blocked =
+    También se bloquean los nuevos eventos redundantes. No se pierde ningún mensaje, pero una sesión que envíes a un
+    espacio de trabajo remoto llegará vacía.
 init-resume-unchanged = Cada sesión que se conserva se reanuda igual que antes.
 init-last-day-stays = Los archivos del último día se conservan, aunque superen un límite.
 init-still-over = Tras la primera pasada, la carpeta personal aún ocupará unos { $size }, más que el presupuesto.
@@ -96,6 +100,9 @@ init-mend-first = no se escribió nada, porque un archivo de política solo se e
     .hint = corrígelo y vuelve a ejecutar `init`
 init-survey-failed = no se escribió nada, porque no se pudo medir la carpeta personal
     .hint = `doctor` dice qué falla
+init-database-is-unread =
+    no se escribió nada, porque no se puede mostrar lo que un presupuesto quita de una base de datos bloqueada
+    .hint = detén OpenCode y vuelve a ejecutar `init`
 init-no-home = no hay carpeta personal en la que guardar una política
     .hint = indica un archivo con --policy
 init-would-vanish = { $file } desaparecería con este contenedor, así que no se escribió nada
