@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{ARCHIVE, BINARY, Generation, Sandbox, system};
+use crate::support::{ARCHIVE, BINARY, DB, Generation, Sandbox, system};
 
 const POLICY: &str = ".config/opencode-janitor/policy.toml";
 const MB: u64 = 1_000_000;
@@ -81,10 +81,10 @@ fn a_restore_does_not_cost_the_volumes_of_the_last_day() {
     let ids: Vec<String> = (10..20).map(|day| format!("ses_{day}")).collect();
     let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
     sandbox.run(&[&["delete", "--yes"], &ids[..]].concat()).success();
-    let budget = format!("--budget={}B", size_of(&sandbox) + MB / 2);
+    let budget = format!("--budget={}B", size_of(&sandbox) + MB / 10);
     sandbox.run(&[&["restore"], &ids[1..]].concat()).success();
 
-    let pass = sandbox.run(&["clean", &budget, "--max-size=3MB", "--archive-max-size=1kB"]);
+    let pass = sandbox.run(&["clean", &budget, "--archive-max-size=1kB"]);
     pass.success().says("more than the budget");
     sandbox.run(&["restore", ids[0]]).success();
 }
@@ -147,6 +147,66 @@ fn an_archive_elsewhere_has_no_limit_and_does_not_count() {
     }
     assert!(size_of(&sandbox) <= 4 * MB && !has_session(&sandbox, "ses_59"));
     sandbox.run(&["restore", "ses_59"]).success();
+}
+
+#[test]
+fn an_earlier_archive_costs_no_session_and_can_be_moved() {
+    let sandbox = home_with_days(Generation::V2, 30);
+    let folder = sandbox.outside("archive");
+    let init = ["init", "--budget=8MB", "--dry-run", "--archive-dir", folder.to_str().unwrap()];
+    let limit_before = limit(&sandbox.json(&init), "database").unwrap();
+    sandbox.run(&["clean", "--older-than=10d"]).success();
+
+    sandbox.run(&init).success().says("the earlier archive in");
+    // The journal of that pass takes a little.
+    assert!(limit(&sandbox.json(&init), "database") > Some(limit_before - MB / 4));
+
+    fs::create_dir(&folder).unwrap();
+    for name in sandbox.names(ARCHIVE) {
+        fs::rename(sandbox.path(ARCHIVE).join(&name), folder.join(&name)).unwrap();
+    }
+    assert!(!sandbox.run(&init).success().stderr.contains("earlier archive"));
+    sandbox.run(&["restore", "ses_29", "--archive-dir", folder.to_str().unwrap()]).success();
+}
+
+#[test]
+fn nothing_is_written_while_a_database_is_locked() {
+    let sandbox = home_with_days(Generation::V2, 20);
+    let locker = sandbox.database();
+    locker.execute("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+
+    sandbox.run(&["init", "--budget=2MB", "--yes"]).exits_with(1).says("locked database");
+
+    assert!(!sandbox.has(POLICY));
+}
+
+#[test]
+fn rules_that_are_held_back_are_shown_with_all_that_they_will_take() {
+    let sandbox = home_with_days(Generation::V2, 20);
+    let init = ["init", "--budget=2MB", "--dry-run"];
+    let deleted = sandbox.json(&init)["deleted_sessions"].clone();
+    assert!(deleted.as_u64() > Some(10));
+    sandbox.write(".local/state/opencode/session.json", "{ not JSON");
+
+    sandbox.run(&init).success().says("no longer held").says("session.json").says("gone for good");
+
+    assert_eq!(sandbox.json(&init)["deleted_sessions"], deleted);
+}
+
+#[test]
+fn the_actions_of_a_pass_account_for_a_large_wal() {
+    let sandbox = home_with_days(Generation::V2, 10);
+    let database = sandbox.database();
+    database.execute("PRAGMA wal_autocheckpoint = 0; VACUUM");
+    let wal = fs::read(sandbox.path(format!("{DB}-wal"))).unwrap();
+    drop(database);
+    sandbox.write(format!("{DB}-wal"), &wal);
+
+    let pass = sandbox.json(&["clean", "--older-than=5d"]);
+
+    let of_actions: u64 = pass["actions"].as_array().unwrap().iter().filter_map(|it| it["bytes"].as_u64()).sum();
+    assert!(pass["freed_bytes"].as_u64() > Some(wal.len() as u64));
+    assert!(Some(of_actions) >= pass["freed_bytes"].as_u64(), "{pass}");
 }
 
 #[test]

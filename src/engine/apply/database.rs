@@ -46,18 +46,23 @@ impl<'a> OpenDatabase<'a> {
 
     /// An error from here ends all work on this database. Any other is the outcome of one action.
     fn apply(&mut self, actions: &mut [&mut Action], worker: &mut Worker) -> Result<()> {
-        // Removed content counts on its own actions, although it is the shrinking that returns it to the disk.
-        let mut content_bytes = 0;
+        // What the files would take if they had lost only what the actions so far have reported. Removed content counts
+        // on its own actions, although it is the shrinking that returns it to the disk. Whatever else its removal has
+        // freed, such as a large WAL, counts on the next action.
+        let mut expected_bytes = files_on_disk(self.path);
         for group in actions.chunk_by_mut(|a, b| a.content().is_some() && b.content().is_some()) {
             if group[0].step.removal().is_some() {
-                content_bytes += self.remove_content(group, worker)?;
+                expected_bytes = expected_bytes.saturating_sub(self.remove_content(group, worker)?);
                 continue;
             }
             let action = &mut group[0];
             let Step::Database(_, work) = action.step.clone() else { continue };
-            let bytes_before = files_on_disk(self.path);
             match self.carry_out(&work, worker) {
-                Ok(()) => action.settle(Ok(bytes_before.saturating_sub(files_on_disk(self.path) + content_bytes))),
+                Ok(()) => {
+                    let freed_bytes = expected_bytes.saturating_sub(files_on_disk(self.path));
+                    expected_bytes -= freed_bytes;
+                    action.settle(Ok(freed_bytes));
+                }
                 // Nothing may be changed without the backup that was asked for, nor in a damaged file.
                 Err(error) if work == Work::Backup || sqlite::is_corruption(&error) => return Err(error),
                 Err(error) => action.settle(Err(error)),
