@@ -118,8 +118,10 @@ fn closing_lines(pass: &Pass, telling: &Telling) -> String {
     text
 }
 
+/// Whether sessions were changed and nothing went wrong, so that no other line can explain a gain of nothing.
 fn has_changed_sessions(pass: &Pass) -> bool {
-    pass.actions.iter().any(|action| action.outcome == Outcome::Done && action.content().is_some())
+    let is_all_done = pass.outcomes().all(|outcome| *outcome == Outcome::Done);
+    is_all_done && pass.actions.iter().any(|action| action.content().is_some())
 }
 
 /// A sentence on how much of what the pass removed is in the archive.

@@ -358,6 +358,24 @@ fn a_backup_gives_a_repaired_session_its_title_back() {
 }
 
 #[test]
+fn a_backup_replaces_the_replies_that_a_repair_has_made_up_also_after_more_work() {
+    let there = home_with(Generation::V1_3, &["ses_a"]);
+    let reply = "SELECT data FROM message WHERE id = 'msg_a_0003'";
+    rewrite_reply(&there, Generation::V1_3, &call(&json!({ "status": "completed", "output": "All" })), 5);
+    there.database().execute("UPDATE message SET time_updated = time_created + 5 WHERE data ->> 'role' = 'assistant'");
+    let here = there.cloned();
+    zero_leaf(&here, "message", "msg_a_0003");
+    here.run(&["doctor", "--repair"]);
+    here.database().resume("ses_a", 10).turn("Later");
+    assert_ne!(here.database().rows(reply), there.database().rows(reply));
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert_eq!(here.database().rows(reply), there.database().rows(reply));
+    assert_eq!(here.database().session_ids(), ["ses_a"]);
+}
+
+#[test]
 fn output_files_follow_a_session_that_came_from_a_lone_database() {
     let there = home_with(Generation::V1_19, &["ses_a"]);
     let here = there.cloned();

@@ -73,8 +73,8 @@ plan-notices-recent-stores-kept =
             for a database that is out of sight
     }
 plan-notices-stores-over-limit =
-    the snapshot stores that are held or in use take { $total }, more than --snapshot-max-size { $limit }
-    .hint = raise the limit, or pass --snapshots purge
+    snapshots take { $total }, more than --snapshot-max-size { $limit }: they are in use, or a session still needs them
+    .hint = a later pass takes those of a project that has been quiet for a day and has no pending revert
 plan-notices-volumes-of-other-home =
     { $volumes ->
         [one] the archive's limits leave out { $volumes } volume of another home, or of this one before it was moved

@@ -6,7 +6,7 @@ recovery-no-such-run = { $archive } holds nothing to restore from a run "{ $run 
 recovery-ambiguous-run = "{ $run }" could mean { $count } runs
     .hint = `history` lists their full ids
 recovery-run = run { $run }
-recovery-undoes-runs = undoes { $runs }
+recovery-undoes-runs = undoes its part of { $runs }
 recovery-left-behind-by = left behind by { $agent }
 recovery-still-in-archive =
     { $sessions ->

@@ -1,5 +1,5 @@
 select-no-such-session = no session has the id or title "{ $wanted }"
-select-these-are-close = these are close:{ $sessions }
+select-these-are-close = these are close, and an id works as a name:{ $sessions }
 select-ambiguous =
     { $count ->
         [one] "{ $wanted }" could mean { $count } session

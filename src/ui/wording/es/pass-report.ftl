@@ -15,9 +15,9 @@ pass-report-restorable =
             }
        *[other]
             { $others ->
-                [0] Se pueden deshacer { $count } eliminaciones de { $size }.
-                [one] Se pueden deshacer { $count } eliminaciones de { $size }; la otra acción, no.
-               *[other] Se pueden deshacer { $count } eliminaciones de { $size }; las otras { $others } acciones, no.
+                [0] Se pueden deshacer { $count } eliminaciones ({ $size } en total).
+                [one] Se pueden deshacer { $count } eliminaciones ({ $size } en total); la otra acción, no.
+               *[other] Se pueden deshacer { $count } eliminaciones ({ $size } en total); las otras { $others } acciones, no.
             }
     }
 

@@ -78,8 +78,8 @@ plan-notices-recent-stores-kept =
             últimos { $days } días, quizá para una base de datos que no está a la vista
     }
 plan-notices-stores-over-limit =
-    los almacenes de instantáneas retenidos o en uso ocupan { $total }, más que --snapshot-max-size { $limit }
-    .hint = aumenta el límite o usa --snapshots purge
+    las instantáneas ocupan { $total }, más que --snapshot-max-size { $limit }: están en uso o una sesión aún las necesita
+    .hint = una pasada posterior elimina las de un proyecto que lleve un día inactivo y no tenga una reversión pendiente
 plan-notices-volumes-of-other-home =
     { $volumes ->
         [one] los límites del archivo histórico no cuentan { $volumes } volumen de otra carpeta personal, o de esta

@@ -7,7 +7,7 @@ recovery-no-such-run = { $archive } no contiene nada que restaurar de la ejecuci
 recovery-ambiguous-run = «{ $run }» puede referirse a { $count } ejecuciones
     .hint = `history` muestra sus ids completos
 recovery-run = la ejecución { $run }
-recovery-undoes-runs = deshace { $runs }
+recovery-undoes-runs = deshace su parte de { $runs }
 recovery-left-behind-by = { $agent } la dejó atrás
 recovery-still-in-archive =
     { $sessions ->

@@ -1,5 +1,5 @@
 select-no-such-session = ninguna sesión tiene el id o el título «{ $wanted }»
-select-these-are-close = estas se parecen:{ $sessions }
+select-these-are-close = estas se parecen, y un id sirve como nombre:{ $sessions }
 select-ambiguous =
     { $count ->
         [one] «{ $wanted }» puede referirse a { $count } sesión

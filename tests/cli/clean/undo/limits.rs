@@ -66,7 +66,7 @@ fn a_new_session_or_a_new_snapshot_makes_a_project_active() {
     sandbox.database().session("ses_back", "", 0.0).set("project_id", "year");
     sandbox.write(store("month") + "/objects/ab/cd", "tree");
 
-    sandbox.run(&["clean", "--snapshot-max-size=1kB"]).success().says("held or in use take");
+    sandbox.run(&["clean", "--snapshot-max-size=1kB"]).success().says("more than --snapshot-max-size");
 
     assert_eq!(sandbox.names(store("")), ["month", "today", "year"]);
 }
