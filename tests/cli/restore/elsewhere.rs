@@ -314,6 +314,22 @@ fn what_a_pass_has_cut_from_a_row_comes_back_unless_the_archive_offers_it() {
 }
 
 #[test]
+fn a_row_that_gets_its_file_copies_back_keeps_its_undo() {
+    let there = home_with(Generation::V2, &["ses_a"]);
+    let edit = call(&json!({ "status": "completed", "metadata": { "diff": "+".repeat(50_000) } }));
+    rewrite_reply(&there, Generation::V2, &edit, 10);
+    let snapshot = json!({ "start": "abc", "end": "def", "files": ["a"] });
+    let arm = format!("UPDATE session_message SET data = json_set(data, '$.snapshot', json('{snapshot}'))");
+    there.database().execute(&format!("{arm} WHERE id = 'msg_a_0003'"));
+    let here = there.cloned();
+    here.run(&["clean", "--snapshots=keep", "--max-diff-size=10kB", "--no-archive"]).success();
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session");
+
+    assert!(here.database().tables()["session_message"] == there.database().tables()["session_message"]);
+}
+
+#[test]
 fn a_cleared_output_comes_back_from_a_copy_of_before_the_pruning() {
     let there = home_with(Generation::V1_19, &["ses_a"]);
     let here = there.cloned();
@@ -363,9 +379,13 @@ fn a_backup_replaces_the_replies_that_a_repair_has_made_up_also_after_more_work(
     let reply = "SELECT data FROM message WHERE id = 'msg_a_0003'";
     rewrite_reply(&there, Generation::V1_3, &call(&json!({ "status": "completed", "output": "All" })), 5);
     there.database().execute("UPDATE message SET time_updated = time_created + 5 WHERE data ->> 'role' = 'assistant'");
+    there.database().execute("UPDATE part SET time_created = time_created + 2");
     let here = there.cloned();
+    // Without its index, a lost message has only its parts to give it a time.
+    zero_leaf(&here, "message_session_time_created_id_idx", "msg_a_0003");
     zero_leaf(&here, "message", "msg_a_0003");
     here.run(&["doctor", "--repair"]);
+    bring(&there, &here, &["--all"]).success().says("Restored 0 sessions");
     here.database().resume("ses_a", 10).turn("Later");
     assert_ne!(here.database().rows(reply), there.database().rows(reply));
 
@@ -389,6 +409,13 @@ fn output_files_follow_a_session_that_came_from_a_lone_database() {
 
     assert_eq!(here.read(&output), "All of the output");
     bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+
+    for home in [&here, &there] {
+        home.age(format!("{DATA}/tool-output"), 30.0);
+    }
+    here.run(&["clean"]).success();
+    bring(&here, &there, &["--all"]).success().says("Restored 0 sessions");
+    assert!(!here.has(&output));
 }
 
 #[test]

@@ -11,17 +11,20 @@ use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::documents::{self, Row};
 use crate::agents::opencode::schema::generations::Generation;
 use crate::agents::opencode::schema::rewrite;
+use crate::model::units::Millis;
 use crate::sqlite::{self, collect, lossy};
 use crate::transcript::json::Index;
 
 /// The title that is stored for a session whose own is lost.
 pub const TITLE: &str = "Recovered session";
 
-/// Whether this JSON is that of a stand-in for a reply. No real one ends in the millisecond in which it began.
-pub fn is_reply(data: &[u8]) -> bool {
+/// Whether this JSON has the shape of a stand-in for a message of that time. No real reply ends in the millisecond in
+/// which it began, but a real prompt can look the same.
+pub fn may_be_message(data: &[u8], time: Millis) -> bool {
     Index::default().parse(data).is_ok_and(|message| {
-        let time = message.get("time");
-        time.get("completed").exists() && time.get("completed").raw() == time.get("created").raw()
+        let is_at_time = |key| message.get("time").get(key).number() == Some(time as f64);
+        let is_bare_prompt = message.get("role").is("user") && !message.get("summary").exists();
+        is_at_time("created") && (is_at_time("completed") || is_bare_prompt)
     })
 }
 

@@ -122,7 +122,7 @@ impl UndoRows {
     }
 
     /// Returns `data` armed in the same way as `example`, or disarmed if `example` is.
-    fn armed_like(&self, data: &[u8], example: &[u8]) -> Option<Vec<u8>> {
+    pub fn armed_like(&self, data: &[u8], example: &[u8]) -> Option<Vec<u8>> {
         let disarmed = match self.disarm(data) {
             Some((disarmed, _)) => disarmed,
             None => data.to_vec(),

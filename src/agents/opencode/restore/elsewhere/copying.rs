@@ -110,7 +110,7 @@ impl Copying<'_> {
         let mut misfits = Misfits::default();
         let mut has_disarmed = false;
         self.each_needed_row(&mut |row| {
-            has_disarmed |= row.was_armed;
+            has_disarmed |= row.was_armed && !matches!(row.need, Need::Refill(_));
             let schema = &self.to.schema;
             let mut insert = || insert_missing(schema, row.table, None, row.columns, &mut misfits);
             match &row.need {
@@ -319,10 +319,8 @@ impl Copying<'_> {
                 && message.is_some_and(|message| self.placement.our_messages.contains(message));
             return Ok(Some(if would_change_the_past { Need::KeepBoth } else { Need::Insert }));
         };
-        // A placeholder in a salvaged source is no edit.
         if message.is_some()
             && has_age
-            && self.may_update
             && let Some(their_age) = their_age
         {
             return self.need_of_content(table, row, our_age, their_age);
@@ -336,13 +334,21 @@ impl Copying<'_> {
 
     /// What has to be done with a message or part that both sides have.
     fn need_of_content(&self, table: &str, row: &Columns, our_age: Millis, their_age: Millis) -> Result<Option<Need>> {
-        let created = value_of(row, "time_created").and_then(|value| value.as_i64().ok());
-        let ours = State { data: &self.twin_data(table, row)?, created, updated: our_age };
-        let theirs = State { data: bytes_of(row, "data"), created, updated: their_age };
-        if refilling::replaces_stand_in(&ours, &theirs) {
+        let their_creation = value_of(row, "time_created").and_then(|value| value.as_i64().ok());
+        let mut our_creation = None;
+        if self.to.schema.has_columns(table, &["time_created"])? {
+            our_creation = self.twin_value(table, row, "time_created")?;
+        }
+        let ours = State { data: &self.twin_data(table, row)?, created: our_creation, updated: our_age };
+        let theirs = State { data: bytes_of(row, "data"), created: their_creation, updated: their_age };
+        if refilling::is_stand_in(&ours, &theirs) && self.may_update {
             return Ok(Some(Need::Update));
         }
-        if our_age != their_age {
+        if refilling::is_stand_in(&theirs, &ours) {
+            return Ok(None);
+        }
+        // What differs in a salvaged source may be damage, and is no edit.
+        if our_age != their_age && self.may_update {
             match succession::between(table, &ours, &theirs) {
                 Succession::TheirsFollows if !self.placement.has_ours_gone_on => return Ok(Some(Need::Update)),
                 Succession::Diverged => return Ok(Some(Need::KeepBoth)),

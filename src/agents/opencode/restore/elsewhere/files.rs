@@ -14,7 +14,7 @@ use crate::agents::opencode::install::legacy;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::generations::Generation;
 use crate::agents::opencode::schema::sessions;
-use crate::model::{Failure, Item, Place, Problem, Rows, if_found};
+use crate::model::{Failure, Item, Place, Problem, Rows, Rules, Stat, if_found, units};
 use crate::sys::{self, AtomicFile};
 
 /// The files that a session's messages name, as paths below the data folder.
@@ -67,7 +67,8 @@ impl Files {
         self.to.path().is_dir()
     }
 
-    /// Counts the mentioned files that the source can give and that are not here.
+    /// Counts the mentioned files that the source can give and that are not here. Those that the next pass would remove
+    /// again for their age do not count.
     pub fn missing(&self, mentions: &Mentions) -> Result<Rows> {
         let mut missing = Rows::default();
         if !self.have_a_place() {
@@ -76,8 +77,10 @@ impl Files {
         for path in &mentions.0 {
             if self.to.join(path).item()?.is_none()
                 && let Ok(Some(original)) = open_file(&self.from.join(path))
+                && let Stat { len, modified, .. } = Stat::of_open(&original)?
+                && !Rules::DEFAULT.output_max_age.has_passed(modified, units::now())
             {
-                missing += Rows { count: 1, bytes: original.metadata()?.len() };
+                missing += Rows { count: 1, bytes: len };
             }
         }
         Ok(missing)

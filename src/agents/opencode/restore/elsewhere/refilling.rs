@@ -10,6 +10,7 @@ use crate::agents::opencode::restore::rows::count_attachment_notes;
 use crate::agents::opencode::salvage::stand_ins;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::file_copies;
+use crate::agents::opencode::schema::undo_rows::UndoRows;
 
 /// The JSON that our row is to get, if a pass has taken something out of it that theirs still has.
 pub fn fuller_data(table: &str, ours: &State, theirs: &State) -> Option<Vec<u8>> {
@@ -19,7 +20,11 @@ pub fn fuller_data(table: &str, ours: &State, theirs: &State) -> Option<Vec<u8>>
     if ours.updated == theirs.updated {
         let merged = succession::with_our_output(theirs.data, ours.data);
         if is_cut_from(&succession::disarmed(table, ours.data), &merged) {
-            return Some(merged.into_owned());
+            // Theirs comes disarmed, but the turn ran here too, and its Undo stays as it is.
+            return match UndoRows::of_table(table) {
+                Some(rows) => rows.armed_like(&merged, ours.data),
+                None => Some(merged.into_owned()),
+            };
         }
     }
     // OpenCode's pruning does change the time, so a cleared output may come from an earlier state of the row.
@@ -35,9 +40,12 @@ fn is_cut_from(ours: &[u8], theirs: &[u8]) -> bool {
     theirs.len() > ours.len() && has_all_of_ours && !has_lost_something
 }
 
-/// Whether a repair has made up our reply, and theirs is the real one.
-pub fn replaces_stand_in(ours: &State, theirs: &State) -> bool {
-    ours.is_as_created() && theirs.updated > ours.updated && stand_ins::is_reply(ours.data)
+/// Whether a repair has made up this state of a message, and the `other` is the real one.
+///
+/// A stand-in whose own time was lost has that of its first part, which is later.
+pub fn is_stand_in(state: &State, other: &State) -> bool {
+    let is_outlived = state.created > other.created || state.updated < other.updated;
+    state.is_as_created() && is_outlived && stand_ins::may_be_message(state.data, state.updated)
 }
 
 /// Whether a repair has made up the row of our session, and `their_title` is a real one.
