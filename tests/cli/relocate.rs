@@ -89,6 +89,31 @@ fn a_restored_session_follows_no_move_that_was_undone_and_none_beside_opencode()
 }
 
 #[test]
+fn a_restored_session_follows_no_move_that_a_backup_has_taken_back() {
+    let sandbox = project(Generation::V1_19);
+    sandbox.run(&["delete", "--yes", "ses_3"]).success();
+    let folder = sandbox.outside("backups");
+    sandbox.run(&["backup", folder.to_str().unwrap()]).success();
+    sandbox.run(&MOVE).success();
+    let backup = folder.read_dir().unwrap().next().unwrap().unwrap().path();
+    sandbox.run(&["restore", "--backup", backup.to_str().unwrap()]).success();
+
+    sandbox.run(&["restore", "ses_3"]).success();
+
+    assert_eq!(["ses_0", "ses_3"].map(|id| folder_of(&sandbox, "session", id)), ["/work/app"; 2]);
+}
+
+#[test]
+fn a_move_to_the_folder_above_succeeds_although_a_session_lands_in_the_old_folder() {
+    let sandbox = project(Generation::V1_19);
+    sandbox.database().resume("ses_1", 0).set("directory", "/work/app/app");
+
+    sandbox.run(&["relocate", "/work/app", "/work", "--yes"]).success();
+
+    assert_eq!(["ses_0", "ses_1"].map(|id| folder_of(&sandbox, "session", id)), ["/work", "/work/app"]);
+}
+
+#[test]
 fn it_shows_what_changes_and_changes_nothing_unasked() {
     let sandbox = project(Generation::V1_19);
     let before = sandbox.files();

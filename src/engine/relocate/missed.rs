@@ -24,6 +24,8 @@ struct Move {
     relocation: Relocation,
     /// The databases in which it has moved something.
     sources: HashSet<String>,
+    /// The ids of the sessions and projects that it has moved.
+    moved: HashSet<String>,
 }
 
 /// Moves the sessions whose `deletions` have just been undone, and says what came of that.
@@ -33,10 +35,10 @@ pub fn follow(janitor: &Janitor, deletions: &BTreeMap<String, Deletion>) -> Vec<
         return notices;
     }
     let moves = standing_moves(janitor);
-    for (position, Move { run, relocation, sources }) in moves.iter().enumerate() {
+    for (position, Move { run, relocation, sources, moved }) in moves.iter().enumerate() {
         let has_missed = |deletion: &Deletion| deletion.run < *run && sources.contains(&deletion.source);
         let ids = deletions.iter().filter(|(_, deletion)| has_missed(deletion)).map(|(id, _)| id).collect();
-        match move_only(janitor, relocation, &ids) {
+        match move_only(janitor, relocation, &ids, moved) {
             Ok(None) => {}
             Ok(Some(done)) => notices.push(Notice::note(Problem::of(done))),
             Err(error) => {
@@ -61,21 +63,32 @@ fn standing_moves(janitor: &Janitor) -> Vec<Move> {
     let mut moves = Vec::new();
     for (run, relocation) in recorded {
         let of_run = entries.iter().filter(|entry| entry.run == run);
-        let sources: HashSet<String> = of_run.map(|entry| entry.source.clone()).collect();
+        let (sources, moved): (HashSet<_>, HashSet<_>) =
+            of_run.map(|entry| (entry.source.clone(), entry.session.id.clone())).unzip();
         if !sources.is_empty() {
-            moves.push(Move { run, relocation, sources });
+            moves.push(Move { run, relocation, sources, moved });
         }
     }
     moves
 }
 
-/// Moves those of the sessions that are in the old folder. Returns `None` if there are none.
-fn move_only(janitor: &Janitor, relocation: &Relocation, ids: &HashSet<&String>) -> Result<Option<RelocationFact>> {
+/// Moves those of the sessions that are in the old folder. Returns `None` if there are none, or if all that was `moved`
+/// is back there, as after a backup from before the move has been put back.
+fn move_only(
+    janitor: &Janitor,
+    relocation: &Relocation,
+    ids: &HashSet<&String>,
+    moved: &HashSet<String>,
+) -> Result<Option<RelocationFact>> {
     if ids.is_empty() {
         return Ok(None);
     }
-    let planned = plan(janitor, relocation, Movers::Only(ids))?.actions;
-    if planned.is_empty() {
+    let mut planned = plan(janitor, relocation, Movers::All)?.actions;
+    let in_old_folder: HashSet<&String> =
+        planned.iter().filter_map(|action| Some(&action.content()?.session.id)).collect();
+    let is_taken_back = moved.iter().all(|id| in_old_folder.contains(id));
+    planned.retain(|action| action.content().is_some_and(|content| ids.contains(&content.session.id)));
+    if planned.is_empty() || is_taken_back {
         return Ok(None);
     }
     let pass = make_move(janitor, relocation, Movers::Only(ids), &planned)?;

@@ -121,7 +121,7 @@ fn make_move(janitor: &Janitor, relocation: &Relocation, movers: Movers, shown: 
 
 /// Reads back one agent's databases, and corrects the outcome of each action that they do not bear out. Returns errors.
 ///
-/// A move is complete if a second one would find nothing to do: not from the old folder, and not in the new one.
+/// A move is complete if a second one would find nothing where it was, and nothing to do in the new folder.
 fn verify(doctor: &dyn Doctor, relocation: &Relocation, actions: &mut [Action]) -> Vec<Notice> {
     let in_place = Relocation { old: relocation.new.clone(), new: relocation.new.clone() };
     let read = |relocation| doctor.relocations(relocation).map(|(changes, _)| changes);
@@ -133,9 +133,10 @@ fn verify(doctor: &dyn Doctor, relocation: &Relocation, actions: &mut [Action]) 
         }
     };
 
-    let unmoved: HashSet<_> = unmoved.iter().map(key_of).collect();
+    // After a move from `/a/app` to `/a`, what was in `/a/app/app` is in the old folder again, but elsewhere in it.
+    let unmoved: HashSet<_> = unmoved.iter().map(|content| (key_of(content), &content.session.project)).collect();
     let problem = Problem::of(RelocationFact::StillInOldFolder);
-    let mut errors = fail(actions, &problem, |content| unmoved.contains(&key_of(content)));
+    let mut errors = fail(actions, &problem, |content| unmoved.contains(&(key_of(content), &content.session.project)));
 
     let unlisted: HashSet<_> = unlisted.iter().map(key_of).collect();
     let moved = actions.iter().filter(|action| action.outcome == Outcome::Done).filter_map(Action::content);

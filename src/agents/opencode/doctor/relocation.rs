@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::facts::DoctorFact;
 use crate::agents::opencode::install::Install;
 use crate::agents::opencode::projects::Projects;
+use crate::agents::opencode::projects::filing::Filing;
 use crate::agents::opencode::removal::Removal;
 use crate::agents::opencode::schema::database::Db;
 use crate::agents::opencode::schema::sessions;
@@ -33,7 +34,11 @@ pub fn find(install: &Install, db: &Db, path: &Path, relocation: &Relocation) ->
         if !is_moved(&id)? {
             continue;
         }
-        let Some(session) = sessions::info(db, &id)? else { continue };
+        let Some(mut session) = sessions::info(db, &id)? else { continue };
+        // By its own folder, and not its project's, the read-back can tell that it has moved.
+        if let Some(filing) = Filing::of(db, &id)? {
+            session.project = filing.directory;
+        }
         // Redo of undone turns needs their snapshots, which OpenCode finds by the path that the move changes.
         if db.has_pending_revert(db.current(), &id)? {
             let fact = DoctorFact::RedoRestoresNoFilesAfterMove { session: id };
