@@ -203,3 +203,16 @@ fn a_home_keeps_its_snapshots_under_a_named_policy() {
     let is_off = |home| fs::read_to_string(path(&sandbox, home, CONFIG)).unwrap().contains("false");
     assert_eq!([is_off("ann"), is_off("bob")], [false, true]);
 }
+
+#[test]
+fn under_a_named_policy_a_home_whose_file_has_a_mistake_keeps_its_events_and_snapshots() {
+    let sandbox = with_events(10);
+    sandbox.write(".config/opencode-janitor/policy.toml", "events = 'keep'\nolder-than = '6m'\n");
+    let named = sandbox.outside("policy.toml");
+    std::fs::write(&named, "log-keep = 5\n").unwrap();
+    let before = sandbox.database().tables();
+
+    sandbox.run(&["clean", "--policy", named.to_str().unwrap()]).success().says("6m");
+
+    assert!(sandbox.database().tables() == before);
+}

@@ -108,6 +108,7 @@ impl Files {
         let tilde = find_tilde(given, named_file.as_ref())?;
         let mut doubts = Vec::new();
         let mut own_file = None;
+        let mut is_own_file_broken = false;
         if let Some(home) = tilde.single_home() {
             match read_own_file(invocation, home, named_file.as_ref()) {
                 Ok(file) => own_file = file,
@@ -115,8 +116,11 @@ impl Files {
                 Err(error) if own_file_path(home).symlink_metadata().is_err() => {
                     doubts.push(Problem::from(&error.context(phrase!("policy-file-unknown"))));
                 }
-                // Beside a named file, only its protections are missing.
-                Err(error) if named_file.is_some() => doubts.push(Problem::from(&error)),
+                // Beside a named file, only its protections and its more careful choices are missing.
+                Err(error) if named_file.is_some() => {
+                    doubts.push(Problem::from(&error));
+                    is_own_file_broken = true;
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -129,6 +133,9 @@ impl Files {
         if let Some(named_file) = &named_file {
             files.named = Some(trusted_settings(named_file, &files.tilde, ignored)?);
             files.own = own_file.as_ref().map(PolicyFile::settings_without_paths);
+            if is_own_file_broken {
+                files.own = Some(most_careful_choices());
+            }
         } else if let Some(own_file) = &own_file {
             files.own = Some(trusted_settings(own_file, &files.tilde, ignored)?);
         }
@@ -138,6 +145,15 @@ impl Files {
     fn are_empty(&self) -> bool {
         self.named.iter().chain(&self.own).all(Settings::is_empty)
     }
+}
+
+/// What a home's file is taken to say if it cannot be read. Pruned events and expired stores cannot be had back.
+fn most_careful_choices() -> Settings {
+    let mut settings = Settings::default();
+    for key in ["snapshots", "events"] {
+        settings.set(key, vec!["keep".into()]);
+    }
+    settings
 }
 
 /// The keys that the policy file cannot set for this process.

@@ -39,6 +39,9 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
                 "keep-newer-than" => largest(all_values(key, &all_sources), |text| text.parse::<Age>().ok()),
                 "snapshots" => careful_choice(arg, sources, &["purge", "disable", "enable", "keep"]),
                 "events" => careful_choice(arg, sources, &["block", "prune", "keep"]),
+                "snapshot-max-age" | "snapshot-max-size" if does_home_keep_snapshots(sources) => {
+                    strongest(key, &[sources.flags, sources.variables]).to_vec()
+                }
                 _ => strongest(key, &by_precedence).to_vec(),
             }
         } else {
@@ -48,6 +51,14 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
         merged.set(key, values);
     }
     merged
+}
+
+/// Whether the home has chosen `keep` against a named file, whose limits would take the stores all the same.
+fn does_home_keep_snapshots(sources: &Sources) -> bool {
+    let is_given = !strongest("snapshots", &[sources.flags, sources.variables]).is_empty();
+    let own = all_values("snapshots", sources.own_file.as_slice());
+    let says_keep = own.iter().any(|value| value.to_string_lossy().trim().eq_ignore_ascii_case("keep"));
+    sources.named_file.is_some() && says_keep && !is_given
 }
 
 /// The value of a flag or a variable, or else the more careful of those in the two files. `choices` begins with the
@@ -163,6 +174,17 @@ mod tests {
         assert_eq!(merged("clean", "", "", Some("snapshots=keep"), "snapshots=purge"), "snapshots=keep");
         assert_eq!(merged("clean", "", "", Some(""), "snapshots=purge events=block"), "");
         assert_eq!(merged("clean", "snapshots=purge", "", Some(""), "snapshots=keep"), "snapshots=purge");
+    }
+
+    #[test]
+    fn the_limits_of_a_named_file_take_no_snapshots_that_a_home_keeps() {
+        let limits = "snapshot-max-age=7d snapshot-max-size=1MB";
+        assert_eq!(merged("clean", "", "", Some(limits), "snapshots=keep"), "snapshots=keep");
+        assert_eq!(merged("clean", limits, "", Some(""), "snapshots=keep"), format!("{limits} snapshots=keep"));
+        assert_eq!(
+            merged("clean", "", "", None, &format!("{limits} snapshots=keep")),
+            format!("{limits} snapshots=keep")
+        );
     }
 
     #[test]
