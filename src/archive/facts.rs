@@ -5,6 +5,8 @@ use crate::model::Problem;
 /// Something to report about the archive, a backup or the home's state.
 #[derive(Debug)]
 pub enum ArchiveFact {
+    /// Why a replaced database stays although it has expired.
+    MayBeOnlyGoodCopy,
     /// A later release has written the file.
     NewerFormat { version: u32, newest_known: u32 },
     /// The catalogue lists an entry whose volume has expired, or was never written.

@@ -284,6 +284,10 @@ impl Backups for OpenCode {
         backups::is_source_of_backup(&self.install, backup)
     }
 
+    fn is_superseded(&self, copy: &Path) -> bool {
+        backups::is_superseded(&self.install, copy)
+    }
+
     fn target_of(&self, backup: &Path) -> Result<PathBuf> {
         backups::target_of_backup(&self.install, backup)
     }

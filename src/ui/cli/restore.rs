@@ -159,6 +159,7 @@ fn restore_backup(janitor: &Janitor, backup: &Path, options: &Options) -> Result
         let mut text = tr!("restore-backup-restored", database = one_line(&database)) + "\n";
         if let Some(saved) = saved {
             text += &(tr!("restore-replaced-is-in", saved = one_line(&saved)) + "\n");
+            text += &report::paragraph("", &tr!("restore-saved-may-expire"));
         }
         report::print(&text)?;
     }

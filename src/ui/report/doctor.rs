@@ -133,6 +133,7 @@ impl Page<'_> {
         let saved = repair.saved.to_string_lossy();
         let losses = &repair.losses;
         let mut text = format!("{}\n{}\n", tr!("doctor-repaired", database = one_line(&database)), one_line(&saved));
+        text += &paragraph("", &tr!("restore-saved-may-expire"));
         for session in &losses.sessions {
             text += &session_losses(session);
         }

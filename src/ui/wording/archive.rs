@@ -7,6 +7,7 @@ use crate::model::{Fact, Text};
 impl Fact for ArchiveFact {
     fn text(&self) -> Text {
         match self {
+            Self::MayBeOnlyGoodCopy => text!("archive-may-be-only-good-copy"),
             Self::NewerFormat { version, newest_known } => {
                 text!("archive-newer-format", version = version.to_string(), newest_known = newest_known.to_string())
             }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::support::{ARCHIVE, DAY, Generation, OWN, Sandbox, now};
+use crate::support::damage::zero_leaf;
+use crate::support::{ARCHIVE, DAY, DB, Generation, OWN, Sandbox, now};
 
 const MONTH: [&str; 3] = ["clean", "--archive-max-age", "30d"];
 
@@ -52,6 +53,24 @@ fn one_that_does_not_fit_goes_and_pushes_no_volume_out() {
 
     assert_eq!([fitting, too_large, from_today].map(|file| file.exists()), [true, false, true]);
     sandbox.run(&["restore", "ses_old"]).success();
+}
+
+#[test]
+fn one_stays_while_the_database_is_damaged_missing_or_empty() {
+    let harms: [fn(&Sandbox); 3] = [
+        |sandbox| zero_leaf(sandbox, "part", "Today"),
+        |sandbox| std::fs::remove_file(sandbox.path(DB)).unwrap(),
+        |sandbox| sandbox.database().execute("DELETE FROM session"),
+    ];
+    for harm in harms {
+        let sandbox = in_use();
+        let copy = saved(&sandbox, OWN, "replaced", 3, 2_000_000);
+        harm(&sandbox);
+
+        sandbox.run(&["clean", "--archive-max-size", "1MB"]).says("may be the only good copy");
+
+        assert!(copy.exists());
+    }
 }
 
 #[test]

@@ -42,8 +42,24 @@ enum Origin {
 
 /// Whether the backup's name has the label of one of this install's databases.
 pub fn is_source_of_backup(install: &Install, backup: &Path) -> bool {
-    let name = backup.file_name().unwrap_or_default().to_string_lossy();
-    origin_of_backup(&name).is_some_and(|(label, _)| database_with(install, label).is_some())
+    source_of(install, backup).is_some()
+}
+
+fn source_of(install: &Install, copy: &Path) -> Option<PathBuf> {
+    let name = copy.file_name()?.to_string_lossy();
+    let (label, _) = origin_of_backup(&name)?;
+    database_with(install, label)
+}
+
+/// Whether the database that this copy was made from can take its place. One without sessions cannot, because OpenCode
+/// makes an empty database where it finds none.
+pub fn is_superseded(install: &Install, copy: &Path) -> bool {
+    let Some(database) = source_of(install, copy) else { return false };
+    let has_sessions = sqlite::read(&database, |connection| {
+        sqlite::check(connection, "quick_check", None)?;
+        Ok(!sessions::ids(&Db::recognise(connection)?)?.is_empty())
+    });
+    has_sessions.unwrap_or(false)
 }
 
 /// The database that the backup would replace. The backup gets the same checks as in a real restore.

@@ -13,3 +13,4 @@ restore-media =
 restore-would-replace = Would replace { $database } with the backup. Nothing was changed.
 restore-backup-restored = Restored { $database }.
 restore-replaced-is-in = What it replaced is in { $saved }.
+restore-saved-may-expire = A limit on the archive, as in a budget, can remove that file after a day. Move it to keep it.

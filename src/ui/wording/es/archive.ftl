@@ -15,3 +15,5 @@ archive-cannot-save-present-database = no se puede guardar la base de datos actu
 archive-backup-is-still-in-wal = la base de datos restaurada sigue en su archivo -wal; consérvalo: { $cause }
 archive-state-was-rebuilt = { $damage }; se ha reconstruido a partir del diario
 archive-checking-archive = comprobando el archivo histórico
+archive-may-be-only-good-copy =
+    puede ser la única copia buena: la base de datos que la sustituyó falta, está vacía o está dañada

@@ -21,3 +21,6 @@ restore-media =
 restore-would-replace = Se sustituiría { $database } por la copia de seguridad. No se ha cambiado nada.
 restore-backup-restored = Se ha restaurado { $database }.
 restore-replaced-is-in = Lo que se ha sustituido está en { $saved }.
+restore-saved-may-expire =
+    Un límite del archivo histórico, como el de un presupuesto, puede eliminar ese archivo al cabo de un día. Muévelo
+    para conservarlo.
