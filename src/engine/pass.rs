@@ -14,8 +14,8 @@ use crate::agents::Agent;
 use crate::agents::facts::ends_after_quiet_day;
 use crate::model::units::{self, Millis};
 use crate::model::{
-    Action, Depth, Level, Mode, Notice, Outcome, Policy, Problem, Reason, Rebuild, Refusal, Request, SnapshotSetting,
-    Stat, Step, Survey, Wait, Work,
+    Action, AgentId, Depth, Level, Mode, Notice, Outcome, Policy, Problem, Reason, Rebuild, Refusal, Request,
+    SnapshotSetting, Stat, Step, Survey, Wait, Work,
 };
 use crate::plan::{self, Plan};
 use crate::sys;
@@ -45,11 +45,19 @@ impl Pass {
 
     /// What a pass would do. It writes nothing, and takes no lock.
     pub fn preview(janitor: &Janitor, policy: &Policy) -> Self {
+        Self::preview_without(&[], janitor, policy)
+    }
+
+    /// What a pass would do once these agents have stopped.
+    pub fn preview_without(stopped: &[AgentId], janitor: &Janitor, policy: &Policy) -> Self {
         let started = Instant::now();
         let now = units::now();
         let mut pass = Self::default();
         pass.actions = pass.plan_archive_expiry(janitor, policy, now);
-        for (agent, survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Estimate)) {
+        for (agent, mut survey) in janitor.agents.iter().zip(janitor.survey(policy, Depth::Estimate)) {
+            if stopped.contains(&agent.id()) {
+                survey.set_running(false);
+            }
             let mut plan = logged_plan(&survey, policy, now);
             let size_warnings =
                 warn_size::check(janitor, agent.as_ref(), &survey, policy, &plan.actions, Stage::Planned);

@@ -15,23 +15,29 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(250);
 /// Waits for each running agent for which some work would have to wait, and gives `announce` its name first.
 /// It holds no lock meanwhile, so other janitors go on.
 pub fn until_stopped(janitor: &Janitor, policy: &Policy, announce: impl Fn(&str)) {
-    if !janitor.agents.iter().any(|agent| agent.is_running()) {
-        return;
-    }
-    let mut deferred = Pass::preview(janitor, policy).actions;
-    deferred.retain(|action| matches!(action.outcome, Outcome::Deferred(_)));
-    for agent in &janitor.agents {
-        let holds_up_work = deferred.iter().any(|action| action.agent == agent.id());
-        if !holds_up_work || !agent.is_running() {
+    for agent in holding_up_work(janitor, policy) {
+        if !agent.is_running() {
             continue;
         }
-        announce(&name_of_process(agent.as_ref()));
+        announce(&name_of_process(agent));
         while agent.is_running() {
             // Waiting counts as progress, so that a parent process does not give up on us.
             progress::tick();
             std::thread::sleep(BETWEEN_LOOKS);
         }
     }
+}
+
+/// The running agents for which some work would have to wait.
+fn holding_up_work<'a>(janitor: &'a Janitor, policy: &Policy) -> Vec<&'a dyn Agent> {
+    let mut agents: Vec<&dyn Agent> =
+        janitor.agents.iter().map(Box::as_ref).filter(|agent| agent.is_running()).collect();
+    if !agents.is_empty() {
+        let mut deferred = Pass::preview(janitor, policy).actions;
+        deferred.retain(|action| matches!(action.outcome, Outcome::Deferred(_)));
+        agents.retain(|agent| deferred.iter().any(|action| action.agent == agent.id()));
+    }
+    agents
 }
 
 /// The agent's title, with the process that has one of its files locked if that can be seen from here.

@@ -14,6 +14,8 @@ pub struct Process {
     /// The file name of its program.
     pub name: String,
     pub started: Millis,
+    /// Whether it has been stopped, as by Ctrl-Z.
+    pub is_suspended: bool,
 }
 
 /// Tells which processes are the agent's, and whether they are at work.

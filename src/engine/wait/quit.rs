@@ -12,7 +12,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::agents::Agent;
 use crate::engine::Janitor;
-use crate::model::{AgentId, Failure, Notice, Problem, Process, Quittable, Reason};
+use crate::model::{AgentId, Failure, Mode, Notice, Policy, Problem, Process, Quittable, Reason};
 use crate::sys::process::holders;
 use crate::sys::progress;
 
@@ -36,29 +36,44 @@ pub enum QuitFact {
     HeldByOtherProgram(Process),
     MayWorkElsewhere(Process),
     IsOurAncestor(Process),
+    IsSuspended(Process),
     IsInTurn { session: String },
     CannotAsk(Process),
     HasNotQuit { process: Process, seconds: u64 },
     RunsAgain,
 }
 
-/// Asks each running agent to quit, and waits for that. `announce` is told of each process just before it is asked.
+/// What has come of asking.
+#[derive(Default)]
+pub struct Answers {
+    /// The agents that have quit or, in a dry run, that would be asked.
+    pub stopped: Vec<AgentId>,
+    pub notices: Vec<Notice>,
+}
+
+/// Asks each agent that holds up some work to quit, and waits for that. `announce` is told of each process just before
+/// it is asked.
 ///
 /// An agent that stays is no error: a warning says why, and the pass then leaves its work for later as usual.
-pub fn ask_agents(janitor: &Janitor, is_dry_run: bool, announce: impl Fn(Reason)) -> Vec<Notice> {
-    let mut notices = Vec::new();
-    for agent in janitor.agents.iter().filter(|agent| agent.is_running()) {
-        let said = Running::find(agent.as_ref())
+pub fn ask_agents(janitor: &Janitor, policy: &Policy, is_dry_run: bool, announce: impl Fn(Reason)) -> Answers {
+    // `--live` is only for an agent that stays.
+    let offline = Policy { mode: Mode { live: false, ..policy.mode }, ..policy.clone() };
+    let mut answers = Answers::default();
+    for agent in super::holding_up_work(janitor, &offline) {
+        let said = Running::find(agent)
             .and_then(|running| if is_dry_run { Ok(running.preview()) } else { running.quit(&announce) });
         match said {
-            Ok(facts) => notices.extend(facts.into_iter().map(|fact| Notice::note(Problem::of(fact)))),
+            Ok(facts) => {
+                answers.stopped.push(agent.id());
+                answers.notices.extend(facts.into_iter().map(|fact| Notice::note(Problem::of(fact))));
+            }
             Err(error) => {
                 let fact = QuitFact::StillRunning { agent: agent.id(), cause: Problem::from(&error) };
-                notices.push(Notice::warning(Problem::of(fact)));
+                answers.notices.push(Notice::warning(Problem::of(fact)));
             }
         }
     }
-    notices
+    answers
 }
 
 /// The processes of one agent in this home, all of which may be asked to quit.
@@ -97,6 +112,10 @@ impl<'a> Running<'a> {
         let ancestors = ancestors();
         if let Some(ancestor) = running.all().find(|process| ancestors.contains(&process.id)) {
             bail!(Problem::of(QuitFact::IsOurAncestor(ancestor.clone())));
+        }
+        // It would get the request only when the user resumes it, and would then end in front of them.
+        if let Some(suspended) = running.all().find(|process| process.is_suspended) {
+            bail!(Problem::of(QuitFact::IsSuspended(suspended.clone())));
         }
         if let Some(client) = running.clients.iter().find(|client| may_work_elsewhere(client, quittable)) {
             bail!(Problem::of(QuitFact::MayWorkElsewhere(client.clone())));

@@ -15,7 +15,8 @@ pub use super::ask_to_quit;
 
 /// The kernel cuts the name of a process off at this length.
 const LONGEST_NAME: usize = 15;
-/// The positions of two fields of `/proc/ID/stat`, among those that follow the name.
+/// The positions of three fields of `/proc/ID/stat`, among those that follow the name.
+const STATE_FIELD: usize = 0;
 const PARENT_FIELD: usize = 1;
 const START_TIME_FIELD: usize = 19;
 /// `/proc` gives times in hundredths of a second on every architecture that we build for.
@@ -81,7 +82,8 @@ pub fn environment(process: u32) -> io::Result<Vec<u8>> {
 
 pub fn describe(id: u32) -> Option<Process> {
     let ticks_after_boot: Millis = stat_field(id, START_TIME_FIELD)?.parse().ok()?;
-    Some(Process { id, name: name_of(id)?, started: boot_time()? + ticks_after_boot * MILLIS_PER_TICK })
+    let started = boot_time()? + ticks_after_boot * MILLIS_PER_TICK;
+    Some(Process { id, name: name_of(id)?, started, is_suspended: stat_field(id, STATE_FIELD)? == "T" })
 }
 
 pub fn parent_of(process: u32) -> Option<u32> {

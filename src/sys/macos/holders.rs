@@ -116,7 +116,8 @@ pub fn environment(process: u32) -> io::Result<Vec<u8>> {
 pub fn describe(id: u32) -> Option<Process> {
     let info = info_about(id)?;
     let name = up_to_zero(&info.pbi_name).to_string_lossy().into_owned();
-    Some(Process { id, name, started: info.pbi_start_tvsec.cast_signed() * 1000 })
+    let started = info.pbi_start_tvsec.cast_signed() * 1000;
+    Some(Process { id, name, started, is_suspended: info.pbi_status == libc::SSTOP })
 }
 
 pub fn parent_of(process: u32) -> Option<u32> {

@@ -126,7 +126,7 @@ pub fn describe(id: u32) -> Option<Process> {
 
     let started = start_time(&process).ok()?;
     let steps = (Millis::from(started.dwHighDateTime) << 32) | Millis::from(started.dwLowDateTime);
-    Some(Process { id, name, started: steps / STEPS_PER_MILLI - MILLIS_BEFORE_1970 })
+    Some(Process { id, name, started: steps / STEPS_PER_MILLI - MILLIS_BEFORE_1970, is_suspended: false })
 }
 
 fn open(process: u32) -> io::Result<OwnedHandle> {

@@ -120,18 +120,24 @@ impl Clean {
             ..Mode::default()
         };
         let mut policy = self.rules.policy(mode, options)?;
-        let mut notices = Vec::new();
+        let mut answers = wait::quit::Answers::default();
         // A best-effort pass comes before a start, when an agent that runs is the one that was wanted.
         if self.quit_agent && !self.best_effort {
-            notices =
-                wait::quit::ask_agents(janitor, self.preview.dry_run, |asking| report::say(asking.text().message));
-            policy.mode.live &= janitor.agents.iter().any(|agent| agent.is_running());
+            answers = wait::quit::ask_agents(janitor, &policy, self.preview.dry_run, |asking| {
+                report::say(asking.text().message);
+            });
+            let mut others = janitor.agents.iter().filter(|agent| !answers.stopped.contains(&agent.id()));
+            policy.mode.live &= others.any(|agent| agent.is_running());
         }
         if self.waits() && !self.preview.dry_run {
             wait::until_stopped(janitor, &policy, |agent| report::say(phrase!("pass-report-waiting", agent)));
         }
-        let mut pass = Pass::make(janitor, &policy, "clean", self.preview.dry_run)?;
-        pass.notices.splice(0..0, notices);
+        let mut pass = if self.preview.dry_run {
+            Pass::preview_without(&answers.stopped, janitor, &policy)
+        } else {
+            Pass::carry_out(janitor, &policy, "clean")?
+        };
+        pass.notices.splice(0..0, answers.notices);
         Ok(pass)
     }
 

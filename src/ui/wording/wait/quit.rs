@@ -27,6 +27,7 @@ impl Fact for QuitFact {
                 text!("quit-may-work-elsewhere", name, id = id.to_string())
             }
             Self::IsOurAncestor(Process { name, id, .. }) => text!("quit-is-our-ancestor", name, id = id.to_string()),
+            Self::IsSuspended(Process { name, id, .. }) => text!("quit-is-suspended", name, id = id.to_string()),
             Self::IsInTurn { session } => text!("quit-is-in-turn", session),
             Self::CannotAsk(Process { name, id, .. }) => text!("quit-cannot-ask", name, id = id.to_string()),
             Self::HasNotQuit { process: Process { name, id, .. }, seconds } => {

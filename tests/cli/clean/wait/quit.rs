@@ -4,6 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::json;
 
 use crate::support::events::{redundant_events, with_events};
@@ -62,6 +63,8 @@ fn it_asks_this_homes_client_and_then_its_server_and_nobody_else() {
     sandbox.run(&["clean"]).exits_with(75).says("`opencode service stop`");
     let preview = sandbox.run(&[&QUIT[..], &["--dry-run"]].concat()).success();
     preview.says(&format!("would ask OpenCode (opencode, process {}) to quit", server.0.id()));
+    assert!(!preview.stdout.contains("left for later"), "{preview}");
+    sandbox.run(&[&QUIT[..], &["--only=logs"]].concat()).success();
     sandbox.run(&[&QUIT[..], &["--best-effort"]].concat()).success();
     assert!(server.is_running() && client.is_running());
 
@@ -95,6 +98,19 @@ fn it_asks_nobody_while_one_process_is_in_doubt() {
 
         assert!(server.is_running() && doubtful.is_running());
     }
+}
+
+#[test]
+fn it_leaves_no_request_for_a_suspended_agent() {
+    let sandbox = with_events(5);
+    let agent = Program::start(&sandbox, "opencode", DATABASE_AND_LOG);
+    let id = Pid::from_child(&agent.0);
+    kill_process(id, Signal::STOP).unwrap();
+    waitpid(Some(id), WaitOptions::UNTRACED).unwrap();
+
+    let pass = sandbox.run(&QUIT).exits_with(75).says("is suspended");
+
+    assert!(!pass.stderr.contains("Asking"), "{pass}");
 }
 
 #[test]
