@@ -72,7 +72,7 @@ fn standing_moves(janitor: &Janitor) -> Vec<Move> {
     moves
 }
 
-/// Moves those of the sessions that are in the old folder. Returns `None` if there are none, or if all that was `moved`
+/// Moves those of the sessions that are in the old folder. Returns `None` if there are none, or if what was `moved`
 /// is back there, as after a backup from before the move has been put back.
 fn move_only(
     janitor: &Janitor,
@@ -86,7 +86,7 @@ fn move_only(
     let mut planned = plan(janitor, relocation, Movers::All)?.actions;
     let in_old_folder: HashSet<&String> =
         planned.iter().filter_map(|action| Some(&action.content()?.session.id)).collect();
-    let is_taken_back = moved.iter().all(|id| in_old_folder.contains(id));
+    let is_taken_back = moved.iter().any(|id| in_old_folder.contains(id));
     planned.retain(|action| action.content().is_some_and(|content| ids.contains(&content.session.id)));
     if planned.is_empty() || is_taken_back {
         return Ok(None);

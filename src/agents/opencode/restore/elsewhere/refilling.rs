@@ -44,8 +44,9 @@ fn is_cut_from(ours: &[u8], theirs: &[u8]) -> bool {
 ///
 /// A stand-in whose own time was lost has that of its first part, which is later.
 pub fn is_stand_in(state: &State, other: &State) -> bool {
-    let is_outlived = state.created > other.created || state.updated < other.updated;
-    state.is_as_created() && is_outlived && stand_ins::may_be_message(state.data, state.updated)
+    let has_time_of_part = state.created > other.created;
+    let lacks_updates = state.created == other.created && state.updated < other.updated;
+    state.is_as_created() && (has_time_of_part || lacks_updates) && stand_ins::may_be_message(state.data, state.updated)
 }
 
 /// Whether a repair has made up the row of our session, and `their_title` is a real one.
