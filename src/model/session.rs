@@ -107,6 +107,8 @@ pub struct Forecast {
     pub slack_bytes: u64,
     /// What its edits leave as unused room in pages, which only a rebuild wins back.
     pub stranded_bytes: u64,
+    /// What a rebuild wins or loses because the edited rows fit the pages better or worse than before.
+    pub repacking_bytes: i64,
     /// What its files free on top.
     pub file_bytes: u64,
 }
@@ -114,11 +116,13 @@ pub struct Forecast {
 impl Forecast {
     /// The forecast for `bytes`, given that this one is for `own_bytes`.
     pub fn scaled(self, bytes: u64, own_bytes: u64) -> Self {
-        let scale = |figure: u64| (figure as f64 * bytes as f64 / own_bytes.max(1) as f64) as u64;
+        let factor = bytes as f64 / own_bytes.max(1) as f64;
+        let scale = |figure: u64| (figure as f64 * factor) as u64;
         Self {
             archive_bytes: scale(self.archive_bytes),
             slack_bytes: scale(self.slack_bytes),
             stranded_bytes: scale(self.stranded_bytes),
+            repacking_bytes: (self.repacking_bytes as f64 * factor) as i64,
             ..self
         }
     }
@@ -129,6 +133,7 @@ impl std::ops::AddAssign for Forecast {
         self.archive_bytes += other.archive_bytes;
         self.slack_bytes += other.slack_bytes;
         self.stranded_bytes += other.stranded_bytes;
+        self.repacking_bytes += other.repacking_bytes;
         self.file_bytes += other.file_bytes;
     }
 }

@@ -126,7 +126,7 @@ impl DatabasePlan<'_> {
             let (rows, forecast) = (content.rows, content.forecast);
             let page_bytes = action.bytes + rows * row_overhead + forecast.slack_bytes;
             match emptied_pages {
-                EmptiedPages::Rebuilt => action.bytes = page_bytes,
+                EmptiedPages::Rebuilt => action.bytes = page_bytes.saturating_add_signed(forecast.repacking_bytes),
                 EmptiedPages::GivenBackInPlace => {
                     // The first and the last page of a session's rows are shared with its neighbours, and stay.
                     let shared_bytes = if rows > 0 { page_size.min(page_bytes / 2) } else { 0 };

@@ -147,3 +147,22 @@ fn for_logs_that_are_compressed() {
 
     assert_true_estimates(&sandbox, "");
 }
+
+#[test]
+fn for_small_file_copies_without_which_more_rows_share_a_page() {
+    let sandbox = Sandbox::new();
+    let database = sandbox.create_database(Generation::V1_3);
+    database.execute("BEGIN");
+    for number in 0..10 {
+        let state = json!({ "status": "completed", "output": "Done", "metadata": { "diff": "+".repeat(2100) } });
+        let calls = vec![json!({ "type": "tool", "state": state }); 100];
+        database.session(&format!("ses_{number}"), "", 5.0).reply("", &calls, json!([]));
+    }
+    database.execute("COMMIT");
+    drop(database);
+
+    let estimate = bytes(&sandbox.json(&["clean", "--max-diff-size=1kB", "--dry-run"])["freed_bytes"]);
+    let freed = bytes(&sandbox.json(&["clean", "--max-diff-size=1kB"])["freed_bytes"]);
+
+    assert!(freed > 3_000_000 && estimate.abs_diff(freed) <= freed / 10, "it frees {freed}, not {estimate}");
+}

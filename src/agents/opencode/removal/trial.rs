@@ -4,10 +4,11 @@ use anyhow::{Result, bail};
 use rusqlite::types::ValueRef;
 
 use super::Removal;
+use crate::agents::opencode::schema::edit::Edit;
 use crate::archive::{Changed, Gauge, RowNote, Sink, packed_share, sample_of};
 use crate::model::{Forecast, Pages};
-use crate::sqlite::Sweep;
 use crate::sqlite::rows::{Columns, Selection, value_of};
+use crate::sqlite::{Sweep, unsigned};
 
 /// This much of one table's rows is compressed, and stands for the rest. It is as far as the archive looks back for
 /// repeats, so copies of a large file count as little here as they do there.
@@ -37,6 +38,7 @@ impl Removal<'_> {
         }
         for edit in &self.edits {
             forecast += trial.of_rows(&edit.selection(), Some((edit.column, &edit.replacement)))?;
+            forecast.repacking_bytes += trial.repacking_by(edit)?;
         }
         forecast.archive_bytes += trial.of_files()?;
         Ok(forecast)
@@ -96,6 +98,26 @@ impl Trial<'_> {
         }
         let (_, all_bytes) = rows.measure(schema, &parameters)?;
         Ok(tried.scaled(all_bytes, tried_bytes))
+    }
+
+    /// How much less room a rebuild leaves unused once the rows are edited. The other rows of the session count too,
+    /// since they share pages with these.
+    fn repacking_by(&self, edit: &Edit) -> Result<i64> {
+        let Edit { table, owner_column, column, replacement, .. } = edit;
+        let row_size = &self.removal.db.schema.table(table)?.row_size;
+        let condition = edit.selection().condition;
+        let saving = format!("iif({condition}, octet_length({column}) - octet_length({replacement}), 0)");
+        let sql = format!("SELECT {row_size}, {saving} FROM {table} WHERE {owner_column} = ?1");
+        let rows = self.removal.query(&sql, |row| Ok((unsigned(row, 0)?, unsigned(row, 1)?)))?;
+
+        let (mut room_before, mut room_after) = (0, 0);
+        let mut gain = 0;
+        for (bytes, saved_bytes) in rows {
+            let (_, unused_before) = self.pages.append_row(bytes, &mut room_before);
+            let (_, unused_after) = self.pages.append_row(bytes.saturating_sub(saved_bytes), &mut room_after);
+            gain += unused_before.cast_signed() - unused_after.cast_signed();
+        }
+        Ok(gain)
     }
 
     /// What the files take in the archive.

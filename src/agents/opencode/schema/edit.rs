@@ -19,7 +19,7 @@ const LONGEST_ROW: u64 = u32::MAX as u64;
 pub struct Edit {
     pub table: &'static str,
     /// The column that has the id of the session, or of the project, that a row belongs to.
-    owner_column: &'static str,
+    pub owner_column: &'static str,
     /// The column that is replaced.
     pub column: &'static str,
     /// SQL that is true for the rows to edit.
