@@ -10,6 +10,8 @@ use unicode_normalization::char::decompose_canonical;
 const ACCENTS: RangeInclusive<char> = '\u{300}'..='\u{36f}';
 /// Every letter that is composed with such an accent lies in this range.
 const ACCENTED_LETTERS: RangeInclusive<char> = '\u{c0}'..='\u{1fff}';
+/// Unicode does not take these apart, but people type them without the stroke.
+const STROKED_LETTERS: [(char, char); 6] = [('Ł', 'L'), ('ł', 'l'), ('Ø', 'O'), ('ø', 'o'), ('Đ', 'D'), ('đ', 'd')];
 
 /// For each plain letter, its accented forms.
 static FORMS: LazyLock<BTreeMap<char, String>> = LazyLock::new(|| {
@@ -20,6 +22,8 @@ static FORMS: LazyLock<BTreeMap<char, String>> = LazyLock::new(|| {
             forms.entry(plain).or_default().push(letter);
         }
     }
+    // The lower case of this Turkish letter is the plain `i`, which the case folding of a pattern does not know.
+    forms.entry('i').or_default().push('İ');
     forms
 });
 
@@ -49,6 +53,9 @@ pub fn plain_spelling(word: &str) -> String {
 }
 
 fn without_accents(letter: char) -> char {
+    if let Some(&(_, plain)) = STROKED_LETTERS.iter().find(|(stroked, _)| *stroked == letter) {
+        return plain;
+    }
     let mut pieces = Vec::new();
     decompose_canonical(letter, |piece| pieces.push(piece));
     match pieces.as_slice() {
@@ -68,9 +75,13 @@ mod tests {
 
     #[test]
     fn each_spelling_of_a_word_matches_every_other() {
-        for spellings in
-            [["sesión", "SESION", "sesio\u{301}n"], ["Việt", "viet", "vie\u{323}\u{302}t"], ["οδός", "ΟΔΟΣ", "οδος"]]
-        {
+        for spellings in [
+            ["sesión", "SESION", "sesio\u{301}n"],
+            ["Việt", "viet", "vie\u{323}\u{302}t"],
+            ["οδός", "ΟΔΟΣ", "οδος"],
+            ["Łódź", "lodz", "LODZ"],
+            ["İzmir", "izmir", "IZMIR"],
+        ] {
             for word in spellings {
                 for text in spellings {
                     assert!(matches_whole(word, text), "{word} in {text}");
