@@ -17,6 +17,7 @@ use crate::model::text::one_line;
 use crate::model::units::Age;
 use crate::model::{Notice, Problem};
 use crate::ui::report;
+use crate::ui::report::commands::Commands;
 use crate::ui::report::homes::{HomeRow, Overview};
 use crate::ui::report::metrics::Reading;
 use crate::ui::wording::{phrase, usage};
@@ -124,7 +125,7 @@ impl Round<'_> {
     }
 
     /// Goes through the homes like [`Self::make`], but prints one table of what the children hand in.
-    pub fn make_table(&self, options: &Options) -> Result<Exit> {
+    pub fn make_table(&self, options: &Options, commands: &Commands) -> Result<Exit> {
         let mut exits = Vec::new();
         let mut rows = Vec::new();
         for home in list(self.folder, options)? {
@@ -133,7 +134,7 @@ impl Round<'_> {
             exits.push(result.exit);
             rows.push(HomeRow { name, overview: result.overview });
         }
-        report::print(&report::homes::text(rows, self.folder))?;
+        report::print(&report::homes::text(rows, self.folder, commands))?;
         Ok(gravest(&exits))
     }
 

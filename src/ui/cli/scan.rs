@@ -46,7 +46,11 @@ impl Scan {
             max_stall: LONG_STALL,
             has_headings: true,
         };
-        if shows_each_home(options) { round.make(options) } else { round.make_table(options) }
+        if shows_each_home(options) {
+            round.make(options)
+        } else {
+            round.make_table(options, &Commands(flags_to_repeat(invocation)))
+        }
     }
 
     fn scan_home(&self, options: &Options, invocation: &Invocation) -> Result<Exit> {

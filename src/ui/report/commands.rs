@@ -23,6 +23,13 @@ impl Commands {
         command_line("clean", self.0.iter().filter(|flag| !is_replaced(flag)))
     }
 
+    /// A `scan` of one of many homes, with the rules of this one. Other places are left out, because each of many homes
+    /// has its own.
+    pub fn scan_of(&self, home: &str) -> String {
+        let rules = self.0.iter().filter(|flag| !flag.is_place || flag.name == "--policy");
+        command_line(&format!("scan --home {}", shell_word(home)), rules)
+    }
+
     /// Any command but `clean`. It takes no rules, so it gets only the flags that lead to this one home.
     pub fn other(&self, arguments: &str) -> String {
         command_line(arguments, self.0.iter().filter(|flag| flag.is_place && flag.name != "--homes"))

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Table;
+use super::commands::Commands;
 use super::table::{Tone, clippable, right};
 use crate::engine::scan::Scan;
 use crate::model::Level;
@@ -46,7 +47,7 @@ pub struct HomeRow {
 }
 
 /// The table, its sums, and the command that looks into the largest home.
-pub fn text(mut rows: Vec<HomeRow>, folder: &Path) -> String {
+pub fn text(mut rows: Vec<HomeRow>, folder: &Path, commands: &Commands) -> String {
     rows.sort_by_key(|row| Reverse(row.overview.map(|overview| overview.bytes)));
     let mut text = table(&rows).to_string();
     let Some(largest) = rows.first().filter(|row| row.overview.is_some()) else { return text };
@@ -55,9 +56,14 @@ pub fn text(mut rows: Vec<HomeRow>, folder: &Path) -> String {
     let size = Size(overviews().map(|overview| overview.reclaimable_bytes).sum());
     let total = Size(overviews().map(|overview| overview.bytes).sum());
     text += &format!("\n{}\n", tr!("scan-report-would-free", size, total));
-    let home = folder.join(&largest.name);
-    let command = format!("opencode-janitor scan --home {}", shell_word(&home.to_string_lossy()));
-    text + &tr!("homes-look-into-largest", command) + "\n"
+    let path_of = |row: &HomeRow| folder.join(&row.name).to_string_lossy().into_owned();
+    text += &(tr!("homes-look-into-largest", command = commands.scan_of(&path_of(largest))) + "\n");
+    // The hints of the errors name no home.
+    if let Some(failed) = rows.iter().find(|row| row.overview.is_some_and(|overview| overview.has_error)) {
+        let command = format!("opencode-janitor doctor --home {}", shell_word(&path_of(failed)));
+        text += &(tr!("homes-look-into-error", command) + "\n");
+    }
+    text
 }
 
 fn table(rows: &[HomeRow]) -> Table {

@@ -24,3 +24,4 @@ homes-column-state = STATE
 homes-state-running = in use
 homes-state-failed = error
 homes-look-into-largest = To look into the largest: { $command }
+homes-look-into-error = For a home with an error, add --home to any command: { $command }

@@ -25,3 +25,4 @@ homes-column-state = ESTADO
 homes-state-running = en uso
 homes-state-failed = error
 homes-look-into-largest = Para examinar la mayor: { $command }
+homes-look-into-error = Para una carpeta con un error, añade --home a cualquier comando: { $command }
