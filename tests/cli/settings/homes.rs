@@ -9,6 +9,7 @@ use serde_json::Value;
 
 #[cfg(unix)]
 use crate::support::DATA;
+use crate::support::events::with_events;
 use crate::support::policy::{POLICY, add_sessions};
 use crate::support::sidecar::Sidecar;
 use crate::support::{CONFIG, DB, Database, Sandbox, system};
@@ -207,7 +208,7 @@ fn a_home_keeps_its_snapshots_under_a_named_policy() {
 #[test]
 fn under_a_named_policy_a_home_whose_file_has_a_mistake_keeps_its_events_and_snapshots() {
     let sandbox = with_events(10);
-    sandbox.write(".config/opencode-janitor/policy.toml", "events = 'keep'\nolder-than = '6m'\n");
+    sandbox.write(POLICY, "events = 'keep'\nolder-than = '6m'\n");
     let named = sandbox.outside("policy.toml");
     std::fs::write(&named, "log-keep = 5\n").unwrap();
     let before = sandbox.database().tables();

@@ -62,8 +62,8 @@ fn it_asks_this_homes_client_and_then_its_server_and_nobody_else() {
 
     sandbox.run(&["clean"]).exits_with(75).says("`opencode service stop`");
     let preview = sandbox.run(&[&QUIT[..], &["--dry-run"]].concat()).success();
-    preview.says(&format!("would ask OpenCode (opencode, process {}) to quit", server.0.id()));
     assert!(!preview.stdout.contains("left for later"), "{preview}");
+    preview.says(&format!("would ask OpenCode (opencode, process {}) to quit", server.0.id()));
     sandbox.run(&[&QUIT[..], &["--only=logs"]].concat()).success();
     sandbox.run(&[&QUIT[..], &["--best-effort"]].concat()).success();
     assert!(server.is_running() && client.is_running());
@@ -197,9 +197,10 @@ fn a_policy_file_cannot_ask_for_it() {
 fn it_refuses_if_the_turns_cannot_be_read() {
     let sandbox = Sandbox::new();
     sandbox.write(DB, "no database");
+    sandbox.write_aged(".npm/_cacache/index", "This has to wait for the agent.", 30.0);
     let mut agent = Program::start(&sandbox, "opencode", DATABASE_AND_LOG);
 
-    sandbox.run(&QUIT).says("it is not known whether it is in the middle of a turn");
+    sandbox.run(&[&QUIT[..], &["--caches"]].concat()).says("it is not known whether it is in the middle of a turn");
 
     assert!(agent.is_running());
 }
