@@ -207,13 +207,15 @@ fn a_home_keeps_its_snapshots_under_a_named_policy() {
 
 #[test]
 fn under_a_named_policy_a_home_whose_file_has_a_mistake_keeps_its_events_and_snapshots() {
-    let sandbox = with_events(10);
-    sandbox.write(POLICY, "events = 'keep'\nolder-than = '6m'\n");
-    let named = sandbox.outside("policy.toml");
-    std::fs::write(&named, "log-keep = 5\n").unwrap();
-    let before = sandbox.database().tables();
+    for (text, mistake) in [("events = 'keep'\nolder-than = '6m'\n", "6m"), ("event = 'keep'\n", "event")] {
+        let sandbox = with_events(10);
+        sandbox.write(POLICY, text);
+        let named = sandbox.outside("policy.toml");
+        fs::write(&named, "log-keep = 5\n").unwrap();
+        let before = sandbox.database().tables();
 
-    sandbox.run(&["clean", "--policy", named.to_str().unwrap()]).success().says("6m");
+        sandbox.run(&["clean", "--policy", named.to_str().unwrap()]).success().says(mistake);
 
-    assert!(sandbox.database().tables() == before);
+        assert!(sandbox.database().tables() == before, "{text}");
+    }
 }

@@ -133,8 +133,8 @@ impl Files {
         if let Some(named_file) = &named_file {
             files.named = Some(trusted_settings(named_file, &files.tilde, ignored)?);
             files.own = own_file.as_ref().map(PolicyFile::settings_without_paths);
-            if is_own_file_broken {
-                files.own = Some(most_careful_choices());
+            if is_own_file_broken || own_file.is_some_and(|file| !file.unknown_keys.is_empty()) {
+                choose_most_carefully(files.own.get_or_insert_default());
             }
         } else if let Some(own_file) = &own_file {
             files.own = Some(trusted_settings(own_file, &files.tilde, ignored)?);
@@ -147,13 +147,11 @@ impl Files {
     }
 }
 
-/// What a home's file is taken to say if it cannot be read. Pruned events and expired stores cannot be had back.
-fn most_careful_choices() -> Settings {
-    let mut settings = Settings::default();
+/// What a home's file is taken to say if it is not understood. Pruned events and expired stores cannot be had back.
+fn choose_most_carefully(settings: &mut Settings) {
     for key in ["snapshots", "events"] {
         settings.set(key, vec!["keep".into()]);
     }
-    settings
 }
 
 /// The keys that the policy file cannot set for this process.

@@ -55,10 +55,10 @@ pub fn merge<'a>(args: impl Iterator<Item = &'a Arg>, sources: &Sources) -> Sett
 
 /// Whether the home has chosen `keep` against a named file, whose limits would take the stores all the same.
 fn does_home_keep_snapshots(sources: &Sources) -> bool {
-    let is_given = !strongest("snapshots", &[sources.flags, sources.variables]).is_empty();
-    let own = all_values("snapshots", sources.own_file.as_slice());
-    let says_keep = own.iter().any(|value| value.to_string_lossy().trim().eq_ignore_ascii_case("keep"));
-    sources.named_file.is_some() && says_keep && !is_given
+    let is_keep = |value: &OsString| value.to_string_lossy().trim().eq_ignore_ascii_case("keep");
+    let says_keep = all_values("snapshots", sources.own_file.as_slice()).iter().any(is_keep);
+    let is_overruled = sources.flags.has("snapshots") || sources.variables.has("snapshots");
+    sources.named_file.is_some() && says_keep && !is_overruled
 }
 
 /// The value of a flag or a variable, or else the more careful of those in the two files. `choices` begins with the
