@@ -258,7 +258,7 @@ pub trait Backups {
     /// Whether the backup's file name shows that it was made from one of the agent's databases.
     fn is_source_of(&self, backup: &Path) -> bool;
 
-    /// Whether the database that this copy was made from is there, is sound and has sessions.
+    /// Whether the database that this copy was made from is there and sound, and is no new one.
     fn is_superseded(&self, copy: &Path) -> bool;
 
     /// The database that [`Self::put_back`] would replace. It fails if the backup could not be put back.

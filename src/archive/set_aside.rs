@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{ArchiveFact, HomeState, Lineage};
+use super::{HomeState, Lineage};
 use crate::model::names::{REPLACED_SUFFIX, origin_of_backup};
-use crate::model::{ArchiveFiles, Failure, Leftover, Place, Problem, busy, outdated, units};
+use crate::model::{ArchiveFiles, Failure, Leftover, Place, Problem, busy, units};
 use crate::sys::facts::FileFact;
 use crate::sys::{self, Home};
 
@@ -83,18 +83,21 @@ fn run_of_replaced(name: &str) -> Option<&str> {
     name.ends_with(REPLACED_SUFFIX).then_some(run)
 }
 
-/// Removes a volume or a copy that has expired, and returns the bytes freed. A replaced database goes only if it
-/// `is_superseded`.
-pub fn expire(file: &Place, is_superseded: impl FnOnce(&Path) -> bool) -> Result<u64> {
+/// Whether this file of the archive's is a replaced database, and not a volume.
+pub fn is_replaced(file: &Place) -> bool {
+    run_of_replaced(&file.name()).is_some()
+}
+
+/// Removes a volume or a copy that has expired, and returns the bytes freed.
+pub fn expire(file: &Place) -> Result<u64> {
     let remove = |place: &Place| place.remove().with_context(|| Failure::to_remove(place));
     let name = file.name();
-    if run_of_replaced(&name).is_none() {
+    if !is_replaced(file) {
         return remove(file);
     }
     // The user may have opened the copy to get something out of it.
     let is_in_use = file.item()?.is_some_and(|item| sys::may_be_written(&item)) || sys::is_locked(file).may_be();
     ensure!(!is_in_use, busy(FileFact::StillBeingWritten));
-    ensure!(is_superseded(&file.path()), outdated(ArchiveFact::MayBeOnlyGoodCopy));
     // The database goes first, so that no kill can leave it without its WAL.
     let mut freed_bytes = remove(file)?;
     for suffix in SIDE_FILE_SUFFIXES {

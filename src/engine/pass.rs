@@ -12,6 +12,7 @@ use super::warn_size::{self, Stage};
 use super::{Janitor, budget, doctor};
 use crate::agents::Agent;
 use crate::agents::facts::ends_after_quiet_day;
+use crate::archive::{ArchiveFact, set_aside};
 use crate::model::units::{self, Millis};
 use crate::model::{
     Action, AgentId, Depth, Level, Mode, Notice, Outcome, Policy, Problem, Reason, Rebuild, Refusal, Request,
@@ -236,7 +237,8 @@ impl Pass {
         });
         let pressure = budget::pressure_on_archive(janitor, &policy.rules, &files);
         self.outlook.add_archive(&files, pressure, policy, now);
-        let plan = plan::archive_expiry(&files, &policy.rules, pressure, now);
+        let mut plan = plan::archive_expiry(&files, &policy.rules, pressure, now);
+        spare_only_good_copies(janitor, &mut plan.actions);
         self.notices.extend(plan.notices);
         plan.actions
     }
@@ -258,6 +260,18 @@ impl Pass {
 
     pub fn has_removed_content(&self) -> bool {
         self.actions.iter().any(|action| action.outcome == Outcome::Done && action.step.is_archived())
+    }
+}
+
+/// Skips the expiry of each replaced database that may still be needed. Finding that out reads the whole database in its
+/// place, so it is asked only of those that are due.
+fn spare_only_good_copies(janitor: &Janitor, expiries: &mut [Action]) {
+    for action in expiries {
+        let Step::ExpireArchive(file) = &action.step else { continue };
+        let mut agents = janitor.every_agent().filter_map(|agent| agent.backups());
+        if set_aside::is_replaced(file) && !agents.any(|backups| backups.is_superseded(&file.path())) {
+            action.outcome = Outcome::Skipped(ArchiveFact::MayBeOnlyGoodCopy.into());
+        }
     }
 }
 

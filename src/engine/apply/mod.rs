@@ -133,17 +133,12 @@ impl<'a> Worker<'a> {
             }
             Step::Remove { leftovers, waits_for, .. } => self.count_removal(files::remove_all(leftovers, *waits_for)),
             Step::RemoveBacklog(backlog) => self.count_removal(files::remove_backlog(backlog)),
-            Step::ExpireArchive(file) => set_aside::expire(file, |copy| self.is_superseded(copy)),
+            Step::ExpireArchive(file) => set_aside::expire(file),
             Step::CompressLog(log) => logs::compress(log),
             Step::RotateLog { log, keep, stale_since } => logs::rotate(log, *keep, *stale_since, self.run.now),
             _ => return,
         };
         self.settle(action, result);
-    }
-
-    fn is_superseded(&self, copy: &Path) -> bool {
-        let mut agents = self.run.janitor.every_agent().filter_map(|agent| agent.backups());
-        agents.any(|backups| backups.is_superseded(copy))
     }
 
     /// The result of the action. If it has failed, what its other files have freed is still counted.

@@ -56,18 +56,25 @@ fn one_that_does_not_fit_goes_and_pushes_no_volume_out() {
 }
 
 #[test]
-fn one_stays_while_the_database_is_damaged_missing_or_empty() {
-    let harms: [fn(&Sandbox); 3] = [
+fn one_stays_while_the_database_is_damaged_missing_or_new() {
+    let harms: [fn(&Sandbox); 4] = [
         |sandbox| zero_leaf(sandbox, "part", "Today"),
         |sandbox| std::fs::remove_file(sandbox.path(DB)).unwrap(),
         |sandbox| sandbox.database().execute("DELETE FROM session"),
+        |sandbox| {
+            std::fs::remove_file(sandbox.path(DB)).unwrap();
+            sandbox.create_database(Generation::V1_19).session("ses_first", "", 0.0).turn("Where is my work?");
+        },
     ];
     for harm in harms {
         let sandbox = in_use();
-        let copy = saved(&sandbox, OWN, "replaced", 3, 2_000_000);
+        let copy = saved(&sandbox, OWN, "replaced", 3, 0);
+        sandbox.write_aged(&copy, std::fs::read(sandbox.path(DB)).unwrap(), 3.0);
         harm(&sandbox);
 
-        sandbox.run(&["clean", "--archive-max-size", "1MB"]).says("may be the only good copy");
+        for mode in [&["--dry-run"][..], &[]] {
+            sandbox.run(&[&["clean", "--archive-max-size=1kB"], mode].concat()).says("may be the only good copy");
+        }
 
         assert!(copy.exists());
     }

@@ -51,15 +51,15 @@ fn source_of(install: &Install, copy: &Path) -> Option<PathBuf> {
     database_with(install, label)
 }
 
-/// Whether the database that this copy was made from can take its place. One without sessions cannot, because OpenCode
-/// makes an empty database where it finds none.
+/// Whether the database that this copy was made from is sound and has one of the copy's sessions. OpenCode makes a new
+/// database where it finds none, and that cannot take the copy's place.
 pub fn is_superseded(install: &Install, copy: &Path) -> bool {
     let Some(database) = source_of(install, copy) else { return false };
-    let has_sessions = sqlite::read(&database, |connection| {
-        sqlite::check(connection, "quick_check", None)?;
-        Ok(!sessions::ids(&Db::recognise(connection)?)?.is_empty())
-    });
-    has_sessions.unwrap_or(false)
+    let ids_in = |path| sqlite::read(path, |connection| sessions::ids(&Db::recognise(connection)?)).unwrap_or_default();
+    // Of a damaged copy no session is known, and then any in the database will do.
+    let of_copy: HashSet<String> = HashSet::from_iter(ids_in(copy));
+    let is_successor = ids_in(&database).iter().any(|id| of_copy.is_empty() || of_copy.contains(id));
+    is_successor && sqlite::read(&database, |connection| sqlite::check(connection, "quick_check", None)).is_ok()
 }
 
 /// The database that the backup would replace. The backup gets the same checks as in a real restore.

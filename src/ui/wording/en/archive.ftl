@@ -15,4 +15,4 @@ archive-cannot-save-present-database = cannot save the present database, so it s
 archive-backup-is-still-in-wal = the restored database is still in its -wal file; keep that: { $cause }
 archive-state-was-rebuilt = { $damage }; it has been rebuilt from the journal
 archive-checking-archive = checking the archive
-archive-may-be-only-good-copy = it may be the only good copy: the database that replaced it is missing, empty or damaged
+archive-may-be-only-good-copy = it may be the only good copy: the database that replaced it is missing, new or damaged

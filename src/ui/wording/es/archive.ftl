@@ -16,4 +16,4 @@ archive-backup-is-still-in-wal = la base de datos restaurada sigue en su archivo
 archive-state-was-rebuilt = { $damage }; se ha reconstruido a partir del diario
 archive-checking-archive = comprobando el archivo histórico
 archive-may-be-only-good-copy =
-    puede ser la única copia buena: la base de datos que la sustituyó falta, está vacía o está dañada
+    puede ser la única copia buena: la base de datos que la sustituyó falta, es nueva o está dañada
