@@ -107,10 +107,25 @@ fn a_restored_session_follows_no_move_that_a_backup_has_taken_back() {
 fn a_move_to_the_folder_above_succeeds_although_a_session_lands_in_the_old_folder() {
     let sandbox = project(Generation::V1_19);
     sandbox.database().resume("ses_1", 0).set("directory", "/work/app/app");
+    sandbox.run(&["delete", "--yes", "ses_3"]).success();
 
     sandbox.run(&["relocate", "/work/app", "/work", "--yes"]).success();
+    sandbox.run(&["restore", "ses_3"]).success();
 
-    assert_eq!(["ses_0", "ses_1"].map(|id| folder_of(&sandbox, "session", id)), ["/work", "/work/app"]);
+    let folders = ["ses_0", "ses_1", "ses_3"].map(|id| folder_of(&sandbox, "session", id));
+    assert_eq!(folders, ["/work", "/work/app", "/work"]);
+}
+
+#[test]
+fn a_restored_session_follows_moves_that_end_inside_the_old_folder() {
+    let sandbox = project(Generation::V1_19);
+    sandbox.run(&["delete", "--yes", "ses_3"]).success();
+    sandbox.run(&["relocate", "/work/app", "/work/tmp", "--yes"]).success();
+    sandbox.run(&["relocate", "/work/tmp", "/work/app/v1", "--yes"]).success();
+
+    sandbox.run(&["restore", "ses_3"]).success();
+
+    assert_eq!(["ses_0", "ses_3"].map(|id| folder_of(&sandbox, "session", id)), ["/work/app/v1"; 2]);
 }
 
 #[test]

@@ -35,14 +35,16 @@ pub fn follow(janitor: &Janitor, deletions: &BTreeMap<String, Deletion>) -> Vec<
         return notices;
     }
     let moves = standing_moves(janitor);
-    for (position, Move { run, relocation, sources, moved }) in moves.iter().enumerate() {
+    for (position, made) in moves.iter().enumerate() {
+        let Move { run, relocation, sources, .. } = made;
+        let later = &moves[position + 1..];
         let has_missed = |deletion: &Deletion| deletion.run < *run && sources.contains(&deletion.source);
         let ids = deletions.iter().filter(|(_, deletion)| has_missed(deletion)).map(|(id, _)| id).collect();
-        match move_only(janitor, relocation, &ids, moved) {
+        match move_only(janitor, made, later, &ids) {
             Ok(None) => {}
             Ok(Some(done)) => notices.push(Notice::note(Problem::of(done))),
             Err(error) => {
-                let relocation = with_later_moves(relocation, &moves[position + 1..]);
+                let relocation = with_later_moves(relocation, later);
                 let fact = RelocationFact::RestoredHaveNotFollowed { relocation, cause: Problem::from(&error) };
                 notices.push(Notice::warning(Problem::of(fact)));
             }
@@ -72,23 +74,27 @@ fn standing_moves(janitor: &Janitor) -> Vec<Move> {
     moves
 }
 
-/// Moves those of the sessions that are in the old folder. Returns `None` if there are none, or if what was `moved`
-/// is back there, as after a backup from before the move has been put back.
-fn move_only(
-    janitor: &Janitor,
-    relocation: &Relocation,
-    ids: &HashSet<&String>,
-    moved: &HashSet<String>,
-) -> Result<Option<RelocationFact>> {
-    if ids.is_empty() {
+/// Whether the database is as it was before the move, as it is once an older backup has been put back.
+///
+/// That shows in something that it has moved being in the old folder again, unless a move has put it there.
+fn is_taken_back(janitor: &Janitor, made: &Move, later: &[Move]) -> Result<bool> {
+    let Relocation { old, new } = &made.relocation;
+    if way_into(old, new).is_some() {
+        return Ok(false);
+    }
+    let has_moved_only_then = |id: &&String| later.iter().all(|other| !other.moved.contains(*id));
+    let witnesses = made.moved.iter().filter(has_moved_only_then).collect();
+    Ok(!plan(janitor, &made.relocation, Movers::Only(&witnesses))?.actions.is_empty())
+}
+
+/// Moves those of the sessions that are in the old folder. Returns `None` if there are none, or the move no longer stands.
+fn move_only(janitor: &Janitor, made: &Move, later: &[Move], ids: &HashSet<&String>) -> Result<Option<RelocationFact>> {
+    if ids.is_empty() || is_taken_back(janitor, made, later)? {
         return Ok(None);
     }
-    let mut planned = plan(janitor, relocation, Movers::All)?.actions;
-    let in_old_folder: HashSet<&String> =
-        planned.iter().filter_map(|action| Some(&action.content()?.session.id)).collect();
-    let is_taken_back = moved.iter().any(|id| in_old_folder.contains(id));
-    planned.retain(|action| action.content().is_some_and(|content| ids.contains(&content.session.id)));
-    if planned.is_empty() || is_taken_back {
+    let relocation = &made.relocation;
+    let planned = plan(janitor, relocation, Movers::Only(ids))?.actions;
+    if planned.is_empty() {
         return Ok(None);
     }
     let pass = make_move(janitor, relocation, Movers::Only(ids), &planned)?;
@@ -106,11 +112,15 @@ fn move_only(
 fn with_later_moves(first: &Relocation, later: &[Move]) -> Relocation {
     let mut whole = first.clone();
     for Move { relocation, .. } in later {
-        if let Some(rest) = whole.new.strip_prefix(&relocation.old)
-            && (rest.is_empty() || rest.starts_with(['/', '\\']))
-        {
+        if let Some(rest) = way_into(&whole.new, &relocation.old) {
             whole.new = format!("{}{rest}", relocation.new);
         }
     }
     whole
+}
+
+/// What `folder` has after `top`, with its separator, if it is `top` or lies in it.
+fn way_into<'a>(folder: &'a str, top: &str) -> Option<&'a str> {
+    let rest = folder.strip_prefix(top)?;
+    (rest.is_empty() || rest.starts_with(['/', '\\'])).then_some(rest)
 }
