@@ -422,6 +422,22 @@ fn output_files_follow_a_session_that_came_from_a_lone_database() {
 }
 
 #[test]
+fn no_output_file_comes_for_a_trimmed_message_and_an_impossible_name_stops_nothing() {
+    let there = home_with(Generation::V1_19, &["ses_a"]);
+    rewrite_reply(&there, Generation::V1_19, &text("Saved to tool-output/tool_1"), 10);
+    there.database().resume("ses_a", 10).compact(None);
+    let here = there.cloned();
+    here.write(format!("{DATA}/tool-output/tool_2"), "Another session's");
+    here.run(&["clean", "--trim-compacted"]).success();
+    there.write(format!("{DATA}/tool-output/tool_1"), "All of the output");
+    there.database().session("ses_b", "", 1.0).turn(&format!("tool-output/tool_{}", "a".repeat(300)));
+
+    bring(&here, &there, &["--all"]).success().says("Restored 1 session").says("1 session is here already");
+
+    assert_eq!(here.names(format!("{DATA}/tool-output")), ["tool_2"]);
+}
+
+#[test]
 fn undo_and_redo_of_its_turns_leave_files_alone_and_its_output_files_come_along() {
     let there = home_with(Generation::V1_19, &[]);
     let output = format!("{DATA}/tool-output/tool_1");

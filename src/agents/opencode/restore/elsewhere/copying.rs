@@ -393,7 +393,7 @@ impl Copying<'_> {
                 stays = twin.get(schema, &quoted(name), is_untitled)? != Some(true);
             }
             if table == GENERATIONS[0].parts && name == "data" {
-                let data = succession::with_our_output(bytes_of(row, name), &self.twin_data(table, row)?);
+                let data = succession::with_output_from(bytes_of(row, name), &self.twin_data(table, row)?);
                 twin.set(schema, name, ValueRef::Text(&data))?;
             } else if !stays && let Some(value) = value_of(row, name) {
                 twin.set(schema, name, value)?;

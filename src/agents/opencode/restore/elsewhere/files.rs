@@ -21,16 +21,24 @@ use crate::sys::{self, AtomicFile};
 pub struct Mentions(BTreeSet<String>);
 
 impl Mentions {
-    pub fn in_session(db: &Db, generation: &'static Generation, session: &str) -> Result<Self> {
-        let mut tables = vec![generation.parts];
-        tables.extend(sessions::message_layouts(db, generation)?.iter().map(|layout| layout.messages));
+    /// Looks in those messages of the session that `is_wanted` picks by their ids.
+    pub fn in_session(
+        db: &Db,
+        generation: &'static Generation,
+        session: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
+        let mut tables = vec![(generation.parts, "message_id")];
+        tables.extend(sessions::message_layouts(db, generation)?.iter().map(|layout| (layout.messages, "id")));
         let mut mentions = Self(BTreeSet::new());
-        for table in tables.into_iter().filter(|table| db.schema.has_table(table)) {
-            let sql = format!("SELECT data FROM {table} WHERE session_id = ?1");
+        for (table, message) in tables.into_iter().filter(|(table, _)| db.schema.has_table(table)) {
+            let sql = format!("SELECT {message}, data FROM {table} WHERE session_id = ?1");
             let mut statement = db.connection.prepare_cached(&sql)?;
             let mut rows = statement.query([session])?;
             while let Some(row) = rows.next()? {
-                mentions.look_in(row.get_ref(0)?.as_bytes().unwrap_or_default());
+                if is_wanted(row.get_ref(0)?.as_str().unwrap_or_default()) {
+                    mentions.look_in(row.get_ref(1)?.as_bytes().unwrap_or_default());
+                }
             }
         }
         Ok(mentions)
@@ -75,8 +83,9 @@ impl Files {
             return Ok(missing);
         }
         for path in &mentions.0 {
-            if self.to.join(path).item()?.is_none()
-                && let Ok(Some(original)) = open_file(&self.from.join(path))
+            // The source is asked first, because the text of a message can make up a name that no file can have.
+            if let Ok(Some(original)) = open_file(&self.from.join(path))
+                && self.to.join(path).item()?.is_none()
                 && let Stat { len, modified, .. } = Stat::of_open(&original)?
                 && !Rules::DEFAULT.output_max_age.has_passed(modified, units::now())
             {

@@ -175,7 +175,8 @@ impl<'a> Incoming<'a> {
         };
         let theirs = Theirs { id, lines: &lines, is_converted, has_diverged: &has_diverged };
         let placement = placing::place(to, &import.removed, &theirs)?;
-        let mentions = Mentions::in_session(from, generation, id)?;
+        let belongs_here = |message: &str| placement.is_whole() || placement.messages.contains_key(message);
+        let mentions = Mentions::in_session(from, generation, id, belongs_here)?;
         Ok(Self { source: &import.source, files: &import.files, mentions, from, to, session, converted, placement })
     }
 

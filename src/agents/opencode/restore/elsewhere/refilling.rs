@@ -18,7 +18,7 @@ pub fn fuller_data(table: &str, ours: &State, theirs: &State) -> Option<Vec<u8>>
         return None;
     }
     if ours.updated == theirs.updated {
-        let merged = succession::with_our_output(theirs.data, ours.data);
+        let merged = succession::with_output_from(theirs.data, ours.data);
         if is_cut_from(&succession::disarmed(table, ours.data), &merged) {
             // Theirs comes disarmed, but the turn ran here too, and its Undo stays as it is.
             return match UndoRows::of_table(table) {
@@ -28,7 +28,7 @@ pub fn fuller_data(table: &str, ours: &State, theirs: &State) -> Option<Vec<u8>>
         }
     }
     // OpenCode's pruning does change the time, so a cleared output may come from an earlier state of the row.
-    let with_their_output = succession::with_our_output(ours.data, theirs.data);
+    let with_their_output = succession::with_output_from(ours.data, theirs.data);
     (with_their_output.len() > ours.data.len()).then(|| with_their_output.into_owned())
 }
 

@@ -44,7 +44,7 @@ pub enum Succession {
 pub fn between(table: &str, ours: &State, theirs: &State) -> Succession {
     let our_data = disarmed(table, ours.data);
     let their_data = disarmed(table, theirs.data);
-    let their_data = with_our_output(&their_data, &our_data);
+    let their_data = with_output_from(&their_data, &our_data);
     let theirs_has_all = is_text_kept_in(&our_data, &their_data);
     let ours_has_all = is_text_kept_in(&their_data, &our_data);
     let is_theirs_later = theirs.updated > ours.updated;
@@ -66,18 +66,18 @@ pub fn between(table: &str, ours: &State, theirs: &State) -> Succession {
     Succession::Diverged
 }
 
-/// Their row, with our output if it is a tool call that OpenCode has pruned there and a trim has then emptied.
-pub fn with_our_output<'a>(theirs: &'a [u8], ours: &[u8]) -> Cow<'a, [u8]> {
-    let (mut their_index, mut our_index) = (Index::default(), Index::default());
-    let (Ok(their_row), Ok(our_row)) = (their_index.parse(theirs), our_index.parse(ours)) else {
-        return theirs.into();
+/// The `row` with the output of `donor`, if it is a tool call that OpenCode has pruned and a trim has then emptied.
+pub fn with_output_from<'a>(row: &'a [u8], donor: &[u8]) -> Cow<'a, [u8]> {
+    let (mut index, mut donor_index) = (Index::default(), Index::default());
+    let (Ok(call), Ok(donor_call)) = (index.parse(row), donor_index.parse(donor)) else {
+        return row.into();
     };
-    let their_state = their_row.get("state");
-    let (their_output, our_output) = (their_state.get("output"), our_row.get("state").get("output"));
-    if !their_state.get("time").get("compacted").exists() || !their_output.is("") || !our_output.exists() {
-        return theirs.into();
+    let state = call.get("state");
+    let (output, donated) = (state.get("output"), donor_call.get("state").get("output"));
+    if !state.get("time").get("compacted").exists() || !output.is("") || !donated.exists() {
+        return row.into();
     }
-    [&theirs[..their_output.start()], our_output.raw(), &theirs[their_output.end()..]].concat().into()
+    [&row[..output.start()], donated.raw(), &row[output.end()..]].concat().into()
 }
 
 pub fn disarmed<'a>(table: &str, data: &'a [u8]) -> Cow<'a, [u8]> {
