@@ -12,6 +12,7 @@ use crate::engine::facts::PassFact;
 use crate::model::units::DAY;
 use crate::model::{Action, Notice, Outcome, Pages, Place, Problem, Step, Work};
 use crate::sqlite::{self, Writer, files_on_disk};
+use crate::sys;
 
 /// Carries out the actions on the database at `path`, and measures what the disk has gained or lost by them.
 pub fn apply(context: RunContext, path: &Path, actions: &mut [&mut Action], worker: &mut Worker, owner: &dyn Sessions) {
@@ -77,6 +78,8 @@ impl<'a> OpenDatabase<'a> {
         if let Err(error) = worker.remove_content(self.context, self.owner, Some(&self.writer), actions) {
             abandon(actions, &sqlite::explained(error, self.path));
         }
+        // A rebuild may follow, with caches of its own.
+        sys::release_freed_memory();
         self.writer.truncate_wal()?;
         let done = actions.iter().filter(|action| action.outcome == Outcome::Done);
         Ok(done.map(|action| action.bytes).sum())
