@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{ARCHIVE, BINARY, DB, Generation, Sandbox, system};
+use crate::support::{ARCHIVE, BINARY, DB, Generation, Output, Sandbox, system};
 
 const POLICY: &str = ".config/opencode-janitor/policy.toml";
 const MB: u64 = 1_000_000;
@@ -19,6 +19,14 @@ fn home_with_days(generation: Generation, days: u64) -> Sandbox {
         database.session(&format!("ses_{day:02}"), &format!("Day {day}"), day as f64).turn(&text);
     }
     sandbox
+}
+
+/// Runs as the user whose home it is. On Windows the sandbox otherwise counts as another user's profile, whose policy
+/// may name no folder outside it.
+fn as_owner(sandbox: &Sandbox, arguments: &[&str]) -> Output {
+    let mut command = sandbox.bare_command(BINARY);
+    command.env(system::HOME, sandbox.home()).args(arguments);
+    sandbox.output_of(&mut command)
 }
 
 fn size_of(sandbox: &Sandbox) -> u64 {
@@ -37,9 +45,7 @@ fn limit(document: &Value, part: &str) -> Option<u64> {
 #[test]
 fn an_empty_home_gets_a_short_policy_and_one_next_step() {
     let sandbox = Sandbox::empty();
-    let mut init = sandbox.bare_command(BINARY);
-    init.env(system::HOME, sandbox.home()).args(["init", "--budget", "2GB", "--yes"]);
-    let output = sandbox.output_of(&mut init).success();
+    let output = as_owner(&sandbox, &["init", "--budget", "2GB", "--yes"]).success();
 
     assert!(output.stdout.ends_with("\n  opencode-janitor schedule install\n"), "{output}");
     assert_eq!(output.stderr, "");
@@ -140,33 +146,36 @@ fn each_pass_names_the_files_that_are_not_ours_and_no_session_goes_for_them() {
 fn an_archive_elsewhere_has_no_limit_and_does_not_count() {
     let sandbox = home_with_days(Generation::V2, 60);
     let vault = sandbox.outside("vault");
-    let proposal = sandbox.json(&["init", "--budget", "4MB", "--archive-dir", vault.to_str().unwrap(), "--yes"]);
+    let proposal =
+        as_owner(&sandbox, &["init", "--budget", "4MB", "--archive-dir", vault.to_str().unwrap(), "--yes", "--json"])
+            .success()
+            .json();
     assert_eq!(limit(&proposal, "archive"), None);
     for _ in 0..2 {
-        assert!(!sandbox.run(&["clean"]).success().stderr.contains("budget"));
+        assert!(!as_owner(&sandbox, &["clean"]).success().stderr.contains("budget"));
     }
     assert!(size_of(&sandbox) <= 4 * MB && !has_session(&sandbox, "ses_59"));
-    sandbox.run(&["restore", "ses_59"]).success();
+    as_owner(&sandbox, &["restore", "ses_59"]).success();
 }
 
 #[test]
 fn an_earlier_archive_costs_no_session_and_can_be_moved() {
     let sandbox = home_with_days(Generation::V2, 30);
     let folder = sandbox.outside("archive");
-    let init = ["init", "--budget=8MB", "--dry-run", "--archive-dir", folder.to_str().unwrap()];
-    let limit_before = limit(&sandbox.json(&init), "database").unwrap();
-    sandbox.run(&["clean", "--older-than=10d"]).success();
+    let init = ["init", "--budget=8MB", "--dry-run", "--json", "--archive-dir", folder.to_str().unwrap()];
+    let limit_before = limit(&as_owner(&sandbox, &init).success().json(), "database").unwrap();
+    as_owner(&sandbox, &["clean", "--older-than=10d"]).success();
 
-    sandbox.run(&init).success().says("the earlier archive in");
+    as_owner(&sandbox, &init).success().says("the earlier archive in");
     // The journal of that pass takes a little.
-    assert!(limit(&sandbox.json(&init), "database") > Some(limit_before - MB / 4));
+    assert!(limit(&as_owner(&sandbox, &init).success().json(), "database") > Some(limit_before - MB / 4));
 
     fs::create_dir(&folder).unwrap();
     for name in sandbox.names(ARCHIVE) {
         fs::rename(sandbox.path(ARCHIVE).join(&name), folder.join(&name)).unwrap();
     }
-    assert!(!sandbox.run(&init).success().stderr.contains("earlier archive"));
-    sandbox.run(&["restore", "ses_29", "--archive-dir", folder.to_str().unwrap()]).success();
+    assert!(!as_owner(&sandbox, &init).success().stderr.contains("earlier archive"));
+    as_owner(&sandbox, &["restore", "ses_29", "--archive-dir", folder.to_str().unwrap()]).success();
 }
 
 #[test]
@@ -212,7 +221,10 @@ fn the_actions_of_a_pass_account_for_a_large_wal() {
 #[test]
 fn a_path_that_only_passes_through_the_home_is_outside_it() {
     let sandbox = home_with_days(Generation::V2, 1);
-    let proposal = sandbox.json(&["init", "--archive-dir", sandbox.path("../vault").to_str().unwrap(), "--yes"]);
+    let proposal =
+        as_owner(&sandbox, &["init", "--archive-dir", sandbox.path("../vault").to_str().unwrap(), "--yes", "--json"])
+            .success()
+            .json();
 
     assert_eq!(limit(&proposal, "archive"), None);
     let policy = sandbox.read(POLICY);
