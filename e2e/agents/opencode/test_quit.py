@@ -128,15 +128,16 @@ class Quit1_19(EveryRelease):
             self.assertIn("may be working in another database", said)
             process.require_running()
 
-    def test_one_that_does_not_answer_is_not_killed(self) -> None:
+    def test_one_that_is_suspended_goes_on_working_when_it_is_resumed(self) -> None:
         home = Home(self.release)
-        with running(home) as (_, process):
+        with running(home) as (api, process):
             process.child.send_signal(signal.SIGSTOP)
             try:
-                self.assertIn("has not quit within", clean(home, status=AGENT_IS_RUNNING))
-                process.require_running()
+                self.assertIn("is suspended", clean(home, status=AGENT_IS_RUNNING))
             finally:
                 process.child.send_signal(signal.SIGCONT)
+            api.new_session("Tides")
+            process.require_running()
 
     def test_kilo_quits_only_when_it_is_named(self) -> None:
         home = Home(KILO_7_7)

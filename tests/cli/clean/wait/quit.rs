@@ -101,6 +101,16 @@ fn it_asks_nobody_while_one_process_is_in_doubt() {
 }
 
 #[test]
+fn it_never_kills_an_agent_that_ignores_the_request() {
+    let sandbox = with_events(5);
+    let mut agent = Program::start(&sandbox, "opencode", &format!("trap '' TERM; {DATABASE_AND_LOG}"));
+
+    sandbox.run(&QUIT).exits_with(75).says("has not quit within");
+
+    assert!(agent.is_running());
+}
+
+#[test]
 fn it_leaves_no_request_for_a_suspended_agent() {
     let sandbox = with_events(5);
     let agent = Program::start(&sandbox, "opencode", DATABASE_AND_LOG);
