@@ -225,7 +225,7 @@ impl Place {
     /// Fails if there is a mount point at or below this place.
     pub fn require_no_mount(&self) -> io::Result<()> {
         let (dir, name) = self.parent_and_name()?;
-        tree::require_no_mount_in(&dir, name, 0)
+        tree::require_no_mount_in(&dir, name)
     }
 
     /// Removes the folder if nothing is left in it.

@@ -28,13 +28,18 @@ impl Listing {
 }
 
 /// Fails if the entry `name`, or anything below it, is a mount point.
-pub(super) fn require_no_mount_in(parent: &Dir, name: &OsStr, depth: usize) -> io::Result<()> {
+pub(super) fn require_no_mount_in(parent: &Dir, name: &OsStr) -> io::Result<()> {
+    let device = parent.stat_self()?.device();
+    check_entry(parent, name, device, 0)
+}
+
+fn check_entry(parent: &Dir, name: &OsStr, device: u64, depth: usize) -> io::Result<()> {
     let Some(stat) = if_found(parent.stat(name))? else { return Ok(()) };
-    require_no_mount(name, &stat, parent.stat_self()?.device())?;
+    require_no_mount(name, &stat, device)?;
     if stat.kind == Kind::Folder {
         let Listing { dir, names } = Listing::read(parent, name, depth)?;
         for name in names {
-            require_no_mount_in(&dir, &name, depth + 1)?;
+            check_entry(&dir, &name, device, depth + 1)?;
         }
     }
     Ok(())
